@@ -40,7 +40,7 @@ def command(
     from kbc_iac.keboola.branches import polls
     from kbc_iac.operations.connecting import connect
     from kbc_iac.operations.project import Workspace
-    from kbc_iac.operations.running import runnable, variable_values
+    from kbc_iac.operations.running import applied, runnable, variable_values
     from kbc_iac.planning.masking import Masker
 
     directory, (address,) = options.split_directory(arguments, 1)
@@ -48,8 +48,9 @@ def command(
         project = Workspace(directory, os.environ, variables, branch).project(env)
         key, rows = runnable(project.desired, address)
         with connect(project) as session:
+            config = applied(session, key)
             job = session.queue.start(
-                key, rows | variable_values(session, project.desired, key, value_set, values)
+                key, rows | variable_values(session, project.desired, config, value_set, values)
             )
             say(f"Started {address} as job {job.id}.", stderr=True)
             for _ in polls(timeout):

@@ -27,14 +27,20 @@ def runnable(desired: Desired, address: str) -> tuple[ConfigKey, JsonObject]:
     return choices[address]
 
 
+def applied(session: Session, key: ConfigKey) -> Config:
+    reply = session.storage.config(key)
+    if reply is None:
+        raise _not_applied(str(key))
+    return reply.config(key)
+
+
 def variable_values(
-    session: Session, desired: Desired, key: ConfigKey, stored_set: str | None, inline: Mapping[str, str]
+    session: Session, desired: Desired, config: Config, stored_set: str | None, inline: Mapping[str, str]
 ) -> JsonObject:
     """Keboola takes all values from one source, so inline ones are completed from the stored set."""
-    config = _live(session, key)
     if stored_set is None and not inline:
         return {}
-    body = config.configuration
+    key, body = config.key, config.configuration
     declaration_id = link(body, "variables_id")
     if declaration_id is None:
         if key.component in FLOWS and stored_set is None:  # a flow hands them on to its jobs
@@ -43,7 +49,7 @@ def variable_values(
         if any(link(row.configuration, "variables_id") for row in config.rows):
             message += " of its own, and values cannot be given to those of a row"
         raise KbcIacError(error("no-variables", message, "run it without values"))
-    declaration = _live(session, ConfigKey(VARIABLES, declaration_id))
+    declaration = applied(session, ConfigKey(VARIABLES, declaration_id))
     row_id = link(body, "variables_values_id")
     if stored_set is not None:
         row_id = _set_id(stored_set, declaration, desired.resources.get(declaration.key))
@@ -55,13 +61,6 @@ def variable_values(
         raise KbcIacError(error("unknown-variable", f'{key} declares no variable "{name}"', hint))
     row = declaration.row(row_id) if row_id else None
     return _inline({**values_in(row.configuration if row else {}), **inline})
-
-
-def _live(session: Session, key: ConfigKey) -> Config:
-    reply = session.storage.config(key)
-    if reply is None:
-        raise _not_applied(str(key))
-    return reply.config(key)
 
 
 def _set_id(name: str, declaration: Config, resource: Resource | None) -> str:
