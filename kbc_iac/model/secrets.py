@@ -6,7 +6,7 @@ A desired body holds the text `${secret.NAME}` where a secret belongs. Its value
 import re
 from collections.abc import Callable, Mapping
 
-from kbc_iac.model.values import Json, JsonObject, JsonPath, by_index, item_ids
+from kbc_iac.model.values import Json, JsonObject, JsonPath, by_index, children, item_ids
 
 SECRET_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 
@@ -60,6 +60,23 @@ def with_secrets(value: Json, secrets: Mapping[JsonPath, Json]) -> Json:
 def map_secrets(value: Json, convert: Callable[[JsonPath, Json], Json], root: JsonPath = ()) -> Json:
     """`root` is put before each path that `convert` is given."""
     return with_secrets(value, {path: convert((*root, *path), held) for path, held in _places(value)})
+
+
+def map_strays(value: Json, convert: Callable[[JsonPath, Json], Json]) -> Json:
+    """Converts the secrets that have no place: a cipher elsewhere, and text in a structure under a `#` key."""
+    places = secrets_in(value)
+
+    def walked(item: Json, path: JsonPath, *, is_hidden: bool) -> Json:
+        if isinstance(item, _CONTAINERS):
+            converted = [
+                walked(child, (*path, step), is_hidden=is_hidden or str(step).startswith("#"))
+                for step, child in children(item)
+            ]
+            return dict(zip(item, converted, strict=True)) if isinstance(item, dict) else converted
+        is_stray = is_cipher(item) or (is_hidden and isinstance(item, str) and is_plaintext(item))
+        return convert(path, item) if is_stray and path not in places else item
+
+    return walked(value, (), is_hidden=False)
 
 
 def _places(value: Json) -> list[tuple[JsonPath, Json]]:

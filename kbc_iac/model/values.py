@@ -60,6 +60,13 @@ def item_ids(items: list[Json]) -> list[str] | None:
     return ids if len(set(ids)) == len(items) else None
 
 
+def children(value: JsonObject | list[Json]) -> Iterator[tuple[str | int, Json]]:
+    """A list's items go by id where they have one."""
+    if isinstance(value, dict):
+        return iter(value.items())
+    return zip(item_ids(value) or range(len(value)), value, strict=True)
+
+
 def by_index(value: Json, path: JsonPath) -> JsonPath:
     """A path that names list items by id, with their positions instead."""
     steps = []

@@ -9,7 +9,7 @@ from kbc_iac.model.config import Config
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.plans import Comparison, Difference
-from kbc_iac.model.secrets import is_cipher, is_plaintext, map_secrets, secret_name
+from kbc_iac.model.secrets import is_cipher, is_plaintext, map_secrets, map_strays, secret_name
 from kbc_iac.model.values import Json, JsonObject, JsonPath, leaves, serialized
 
 SENSITIVE = "(sensitive)"
@@ -127,14 +127,17 @@ def _without_secrets(
 ) -> JsonObject | None:
     """Ciphers are numbered, so that one that moved still shows, and a change reads alike in every environment."""
 
-    def label(_: object, value: Json) -> Json:
+    def numbered(_: object, value: Json) -> Json:
+        return labels.setdefault(value, f"(secret {len(labels) + 1})")
+
+    def label(path: JsonPath, value: Json) -> Json:
         if name := secret_name(value):
             return f"(new secret {name})"
         if is_cipher(value):
-            return labels.setdefault(value, f"(secret {len(labels) + 1})")
+            return numbered(path, value)
         return plaintext_label if is_plaintext(value) else value
 
-    masked: JsonObject | None = map_secrets(document, label)
+    masked: JsonObject | None = map_strays(map_secrets(document, label), numbered)
     return masked
 
 

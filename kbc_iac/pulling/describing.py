@@ -6,10 +6,8 @@ from itertools import takewhile
 from operator import eq
 
 from kbc_iac.model.plans import Difference
-from kbc_iac.model.secrets import secrets_in
 from kbc_iac.model.values import Json, JsonObject, JsonPath
 from kbc_iac.planning.masking import SENSITIVE, Masker
-from kbc_iac.pulling.secrets import map_strays
 
 _LONGEST = 300  # characters of one value
 
@@ -26,12 +24,6 @@ def changed_fields(
 
     `in_full` never cuts the files' value short.
     """
-    labels: dict[Json, str] = {}
-
-    def label(_: JsonPath, secret: Json) -> str:
-        return labels.setdefault(secret, f"(withheld secret {len(labels) + 1})")
-
-    files, live = (map_strays(side, secrets_in(side), label) for side in (files, live))
     found = Masker(sensitive).compare(files, live, None).diff
     if "" in sensitive.values():
         found = tuple(map(_without_insertion, found))

@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 from kbc_iac.comparing.ignoring import OAUTH_POINTERS, without
 from kbc_iac.model.config import Config
 from kbc_iac.model.desired import Pointer
-from kbc_iac.model.secrets import is_cipher, is_plaintext, map_secrets, secret_reference
-from kbc_iac.model.values import Json, JsonObject, JsonPath, dig, item_ids, serialized
+from kbc_iac.model.secrets import is_cipher, is_plaintext, map_secrets, map_strays, secret_reference
+from kbc_iac.model.values import Json, JsonObject, JsonPath, children, dig, serialized
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.names import slug, variants
 
@@ -103,35 +103,12 @@ def without_strays(config: Config, places: Held, written: Sequence[Json]) -> tup
         pointers.append(tuple(map(str, path)))
         return ""
 
-    cleaned = map_strays(document, places, blanked)
+    cleaned = map_strays(document, blanked)
     return Config.from_document(config.key, cleaned) if pointers else config, pointers
-
-
-def map_strays(document: JsonObject, places: Held, convert: Callable[[JsonPath, Json], Json]) -> JsonObject:
-    """Converts each cipher outside `places`, and each text in an object or a list under a `#` key."""
-
-    def walked(value: Json, path: JsonPath, *, is_hidden: bool) -> Json:
-        if isinstance(value, dict | list):
-            children = [
-                walked(child, (*path, step), is_hidden=is_hidden or str(step).startswith("#"))
-                for step, child in _children(value)
-            ]
-            return dict(zip(value, children, strict=True)) if isinstance(value, dict) else children
-        is_stray = is_cipher(value) or (is_hidden and isinstance(value, str) and is_plaintext(value))
-        return convert(path, value) if is_stray and path not in places else value
-
-    cleaned: JsonObject = walked(document, (), is_hidden=False)
-    return cleaned
 
 
 def pointer_text(pointer: Pointer) -> str:
     return "".join("/" + step.replace("~", "~0").replace("/", "~1") for step in pointer)
-
-
-def _children(value: Json) -> Iterator[tuple[str | int, Json]]:
-    if isinstance(value, dict):
-        return iter(value.items())
-    return zip(item_ids(value) or range(len(value)), value, strict=True)
 
 
 def _field_name(path: JsonPath, config: Config) -> str:
@@ -140,5 +117,5 @@ def _field_name(path: JsonPath, config: Config) -> str:
         return str(path[-1])
     holder: Json = config.document()
     for step in path[:-1]:
-        holder = dict(_children(holder))[step]
+        holder = dict(children(holder))[step]
     return str(holder["name"])

@@ -226,3 +226,28 @@ def test_a_value_that_only_stands_for_a_secret_replaces_nothing(world, value):
     )
 
     assert password(world) == "first"
+
+
+@pytest.mark.parametrize("output", ["text", "markdown", "json"])
+@pytest.mark.parametrize("command", [["plan"], ["plan", "--overwrite-drift"], ["drift"]], ids=" ".join)
+def test_a_secret_that_has_no_place_of_its_own_is_never_shown(world, command, output):
+    cipher = world.ui.encrypt("x", EXTRACTOR)
+    world.ui.set_parameters(KEY, login={"#keys": {"private": "canary", "spare": ["canary"]}, "old": cipher})
+
+    shown = world.run(*command, "--format", output).text
+
+    assert "private" in shown
+    assert "canary" not in shown
+    assert cipher[-20:] not in shown
+
+
+def test_a_change_to_such_a_secret_still_shows(world):
+    world.write({"other.yaml": config("Other", parameters={"#keys": {"private": "one"}})})
+    world.apply()
+    world.edit("other.yaml", '"one"', '"two"')
+
+    [change] = world.plan()["changes"]
+
+    assert [(one["path"][-1], one["before"], one["after"]) for one in change["diff"]] == [
+        ("private", "(secret 1)", "(secret 2)")
+    ]
