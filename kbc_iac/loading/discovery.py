@@ -1,8 +1,8 @@
 """Which files of a directory may be resources."""
 
 import os
-import re
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from kbc_iac.loading.ids import composed
@@ -12,18 +12,17 @@ EXCLUDE_HINT = "if it is not a resource, list it under `exclude` in kbc-iac.toml
 TEST_SUFFIXES = (".test.yaml", ".test.yml")
 
 _SUFFIXES = (".yaml", ".yml", ".json")
-_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
 class Selection:
     """Leaves out hidden paths and what `exclude` names, with all that is below them."""
 
     def __init__(self, exclude: Iterable[str]) -> None:
-        patterns = [r"(?:.*/)?\.[^/]*", *map(_pattern, exclude)]
-        self._left_out = re.compile(f"(?:{'|'.join(patterns)})(?:/.*)?", re.DOTALL)
+        self._globs = list(map(_steps, exclude))
 
     def includes(self, path: str) -> bool:
-        return self._left_out.fullmatch(composed(path)) is None
+        names = composed(path).split("/")
+        return "/." not in f"/{path}" and not any(_covers(glob, names) for glob in self._globs)
 
     def is_candidate(self, file: str) -> bool:
         name = file.lower()
@@ -76,8 +75,22 @@ def _is_searched_anyway(target: Path, root: Path, selection: Selection) -> bool:
     )
 
 
-def _pattern(glob: str) -> str:
-    """As in .gitignore, a glob with no slash before its end matches at any depth."""
-    glob = composed(glob).replace("\\", "/").rstrip("/")
-    anchored = glob.removeprefix("./").lstrip("/") if "/" in glob else f"**/{glob}"
-    return re.sub(r"\*\*/|\*\*|.", lambda match: _WILDCARDS.get(match[0], re.escape(match[0])), anchored)
+def _steps(glob: str) -> list[str]:
+    """As in .gitignore, a glob with no slash before its end matches at any depth. A `[` is only itself."""
+    glob = composed(glob).replace("\\", "/").replace("[", "[[]").rstrip("/")
+    return glob.removeprefix("./").lstrip("/").split("/") if "/" in glob else ["**", glob]
+
+
+def _covers(glob: list[str], names: list[str]) -> bool:
+    """Whether it matches the path or a folder above it. One regex for it all could backtrack for hours."""
+    matched = [0]  # how many names the steps so far can stand for
+    for step in glob:
+        if step == "**":
+            matched = list(range(matched[0], len(names) + 1))
+        else:
+            matched = [
+                count + 1 for count in matched if count < len(names) and fnmatchcase(names[count], step)
+            ]
+        if not matched:
+            return False
+    return True

@@ -104,3 +104,14 @@ def test_merges_of_merges_are_searched_once(project):
 def test_the_line_of_a_setting(path, line):
     text = 'a = """\n[b] \\""" "\n""""\nb = [ # it\'s ]\n["]"],\n]\n[t.u]\nx = {y = \'\\\'}'
     assert line_of(text, path) == line
+
+
+@pytest.mark.parametrize("glob", ["*a" * 30 + "b", "**/a*/" * 15 + "b"])
+def test_a_glob_with_many_stars_that_nearly_matches_comes_to_an_end(project, glob):
+    project.settings(f'exclude = ["{glob}"]').config("a/" * 40 + "a" * 60)
+    assert list(project.resources()) == ["config." + "a" * 60]
+
+
+def test_a_bracket_in_a_glob_is_only_a_bracket(project):
+    project.settings('exclude = ["[old]"]').config("[old]/a").config("o/b")
+    assert list(project.resources()) == ["config.b"]
