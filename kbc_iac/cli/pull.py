@@ -56,6 +56,11 @@ def command(
         pulled = pull(project, PullOptions(only, new, as_override))
         for line in _report(pulled, project.environment.name):
             say(line)
+        is_bare = not (
+            pulled.texts or pulled.skipped or pulled.diagnostics or project.workspace.sources.resources
+        )
+        if is_bare:
+            say("There is nothing in Keboola to import. Write a resource file, then `plan` and `apply`.")
     if pulled.diagnostics:
         print_diagnostics(pulled.diagnostics, console(stderr=True))
     return int(has_errors(pulled.diagnostics))

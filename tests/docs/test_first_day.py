@@ -111,3 +111,9 @@ def test_bash_completes(folder, line, offered):
     done = subprocess.run(["bash", "-c", script], cwd=folder, env=environ, capture_output=True, text=True)
 
     assert (done.stdout.split(), done.stderr) == (offered, "")
+
+
+def test_a_pull_says_when_there_is_nothing_to_import():
+    run("init").expect(0)
+
+    run("pull").expect(0, "There is nothing in Keboola to import")

@@ -1,5 +1,6 @@
 """The manual's examples run, and what it names exists."""
 
+import json
 import os
 import re
 import shutil
@@ -8,7 +9,9 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
+from tests.support.files import EXTRACTOR, config
 from tests.support.world import REPOSITORY, run_command
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
@@ -82,3 +85,29 @@ def test_the_python_example_gives_the_project_of_the_readmes_plan(tmp_path, monk
     exec(example, {})
 
     assert run_command(command.split()[2:], {}).expect(0).out == output
+
+
+def test_the_flow_of_the_page_on_flows_is_valid_and_takes_its_retry(world):
+    nightly, retry = map(yaml.safe_load, blocks("docs/flows.md", "yaml"))
+    nightly["phases"][1] |= retry
+    revenue = config("Revenue") | {"variables": {"values": {"lookback_days": "30"}}}
+    world.write({"nightly.yaml": nightly, "orders-db.yaml": config("Orders"), "revenue.yaml": revenue})
+
+    assert world.run("validate", "--format", "json").expect(0).json["diagnostics"] == []
+
+
+def test_a_plan_has_every_field_of_the_json_example(world):
+    def fields(value):
+        if isinstance(value, list):
+            return {field for item in value for field in fields(item)}
+        items = value.items() if isinstance(value, dict) else ()
+        return {(name, *rest) for name, item in items for rest in {(), *fields(item)}}
+
+    reader = config("Reader", configuration={"storage": {"input": {"tables": [{"source": "in.c-no.such"}]}}})
+    world.write({"a.yaml": config("A", parameters={"port": 3306}), "b.yaml": reader})
+    world.apply()
+    world.edit("a.yaml", "3306", "3307")
+    world.ui.update(f"{EXTRACTOR}/b", name="Renamed")
+    (example,) = blocks("docs/commands.md", "json")
+
+    assert fields(json.loads(example)) - fields(world.plan()) == set()
