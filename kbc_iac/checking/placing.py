@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from kbc_iac.model.desired import Resource
-from kbc_iac.model.diagnostics import Diagnostic, Finding, Place
+from kbc_iac.model.diagnostics import Diagnostic, Finding, LinesDown, Place
 from kbc_iac.model.values import JsonPath
 
 
@@ -25,8 +25,5 @@ def is_in_code_file(resource: Resource, path: JsonPath) -> bool:
 
 
 def _place(resource: Resource, found: Finding) -> Place:
-    """In YAML or JSON a text may be folded or escaped, so only in a code file can its lines be counted."""
-    file, line = resource.place(found.path)
-    if isinstance(found, FindingInText) and line and is_in_code_file(resource, found.path):
-        line += found.lines_down
-    return Place(file, line)
+    into_text = (LinesDown(found.lines_down),) if isinstance(found, FindingInText) else ()
+    return resource.place((*found.path, *into_text))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kbc_iac.loading.interpolation import Included
 from kbc_iac.loading.report import Report
 from kbc_iac.model.desired import Resource
-from kbc_iac.model.diagnostics import Place
+from kbc_iac.model.diagnostics import LinesDown, Place
 from kbc_iac.model.values import JsonPath
 
 
@@ -23,12 +23,16 @@ class Script:
     source: Included
     elements: Sequence[str] = field(repr=False)
 
-    def place(self, index: int) -> Place:
+    def place(self, path: JsonPath) -> Place:
+        """Of an element, or of a line in it."""
+        index = path[0] if path and type(path[0]) is int else 0
         text = self.source.text
         start = end = 0
         for element in self.elements[: index + 1]:
             start = text.find(element, end)
             end = start + len(element)
+        for _ in range(path[-1] if path and isinstance(path[-1], LinesDown) else 0):
+            start = text.find("\n", start) + 1
         return Place(self.source.file, self.source.line_at(start))
 
 
@@ -42,7 +46,7 @@ class Origins:
     def __call__(self, path: JsonPath) -> Place:
         source, rest = self.follow(path)
         if isinstance(source, Script):
-            return source.place(rest[0] if rest and isinstance(rest[0], int) else 0)
+            return source.place(rest)
         return self.report.place((*source, *rest))
 
     def __setitem__(self, compiled: JsonPath, source: JsonPath | Script) -> None:

@@ -15,6 +15,10 @@ class Place(NamedTuple):
     line: int | None = None
 
 
+class LinesDown(int):
+    """The last step of a path that leads on into a text, so many lines below its first."""
+
+
 @dataclass(frozen=True)
 class Finding:
     """A problem at a path in some JSON, found by code that knows nothing of files."""

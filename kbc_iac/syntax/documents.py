@@ -7,7 +7,7 @@ from functools import cached_property
 
 import yaml
 
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, LinesDown, Place
 from kbc_iac.model.values import Json, JsonPath
 from kbc_iac.syntax.builder import Builder, too_deep
 from kbc_iac.syntax.events import events_of, is_json
@@ -38,6 +38,8 @@ class Document:
         """The line of the deepest step of `path` that exists."""
         written_at = node = self.root
         for step in path:
+            if isinstance(step, LinesDown) and _keeps_lines(node, step):
+                return Place(self.file, self._source.line_at(node.start) + 1 + step)
             if not (child := node.child(step)):
                 break
             written_at, node = child
@@ -61,6 +63,12 @@ class Document:
             node = self.scalar(path)
             if node and not node.tag and type(node.value) is float and loses_spelling(node.text):
                 yield respelled(node.text, self.place(path))
+
+
+def _keeps_lines(node: Node, count: int) -> bool:
+    """Any other style folds or escapes its line breaks, and a placeholder may bring in more."""
+    lines = node.text.split("\n")
+    return node.style == "|" and count < len(lines) and not any("${" in line for line in lines[:count])
 
 
 def parse_document(text: str, file: str) -> Document:

@@ -5,7 +5,7 @@ import pytest
 from kbc_iac.checking import check, findings
 from kbc_iac.model.config import Config, ConfigKey, Row
 from kbc_iac.model.desired import Desired, Resource
-from kbc_iac.model.diagnostics import Place
+from kbc_iac.model.diagnostics import LinesDown, Place
 from kbc_iac.model.live import Component, Live, LiveConfig, Target, Version
 from tests.flows.builders import damaged, flow, job, legacy, notify, phase, static, when
 from tests.support.corpus import CORPUS, corpus_cases, read_json
@@ -22,7 +22,7 @@ def desired(*configs, **fields):
     """A place's file is the path that was asked for, so that tests can see it."""
 
     def place(path):
-        return Place("/".join(map(str, path)), 7)
+        return Place("/".join(str(step) for step in path if not isinstance(step, LinesDown)), 7)
 
     return Desired(
         "owner", "prod", {c.key: Resource(f"config.{c.key.id}", c, place, **fields) for c in configs}

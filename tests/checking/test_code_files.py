@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.flow_projects import MULTIPLY
 
 
@@ -21,3 +23,32 @@ def test_an_empty_code_file_gets_a_warning_and_an_empty_script_does_not(world):
     world.run("validate").expect(
         0, "a.sql:1: warning[empty-code-file]", "b.sql:1: warning[empty-code-file]", "2 warnings"
     )
+
+
+def test_lines_that_a_variable_brings_do_not_move_a_finding(world):
+    world.settings('variables.columns = "a,\\nb,\\nc"')
+    code = "SELECT ${var.columns},\n  {{ multiplier }},\n  {{ x }};\n"
+    world.write({"t.yaml": with_codes({"file": "t.sql"}), "t.sql": code})
+    world.run("validate").expect(1, "t.sql:3: error[undeclared-placeholder]: `{{ x }}`")
+
+
+@pytest.mark.parametrize(
+    ("style", "first", "line"), [("|", "1", 12), (">", "1", 10), ("|", "${env.name}", 10)]
+)
+def test_a_finding_in_a_yaml_block_is_on_its_own_line_where_lines_can_be_counted(world, style, first, line):
+    text = f"""
+        kind: config
+        component: keboola.snowflake-transformation
+        name: T
+        variables: {{values: {{known: "1"}}}}
+        blocks:
+          - name: B
+            codes:
+              - name: C
+                script:
+                  - {style}
+                    SELECT {first}, {{{{ known }}}},
+                      {{{{ x }}}};
+    """
+    world.write({"t.yaml": text})
+    world.run("validate").expect(1, f"t.yaml:{line}: error[undeclared-placeholder]: `{{{{ x }}}}`")
