@@ -95,6 +95,7 @@ class Attacher:
         dropped = {item["id"] for item in before} - {item["id"] for item in wanted}
         for found in listed:
             if found.item["id"] in dropped:
+                dropped.remove(found.item["id"])  # a second one that says the same is somebody's own
                 service.delete(found)
 
     def _listed(self, service: Triggers | Subscriptions) -> list[Attached]:

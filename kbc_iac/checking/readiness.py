@@ -9,7 +9,7 @@ from kbc_iac.checking.placing import reported
 from kbc_iac.flows.rules.findings import Findings, warning
 from kbc_iac.model.components import bucket_name
 from kbc_iac.model.config import Config
-from kbc_iac.model.desired import Desired, Resource
+from kbc_iac.model.desired import Desired, Resource, file_address
 from kbc_iac.model.diagnostics import Diagnostic, did_you_mean, note
 from kbc_iac.model.live import Live
 from kbc_iac.model.secrets import is_cipher
@@ -38,6 +38,7 @@ def check_readiness(desired: Desired, live: Live) -> Iterator[Diagnostic]:
 class _Readiness:
     def __init__(self, desired: Desired, live: Live) -> None:
         self._live = live
+        self._in_files = desired.resources
         # What is ours and has no file is about to be deleted, and then writes no table.
         others = {key: found.config for key, found in live.configs.items() if not found.baseline}
         self._configs = {**others, **desired.configs()}
@@ -50,6 +51,8 @@ class _Readiness:
             yield from self._vault_keys(config)
         if "KBC::" in config.text:
             yield from self._ciphers(config)
+        if config.key not in self._live.configs and resource.address == file_address(resource.address):
+            yield from self._namesakes(resource)
         if resource.oauth and not self._is_authorised(config):
             message = f"{resource.address} is not authorised in this environment, so its jobs will fail"
             yield warning("not-authorised", message, "once it exists, authorise it in Keboola's UI", ())
@@ -130,6 +133,23 @@ class _Readiness:
     @cached_property
     def _live_secrets(self) -> set[object]:
         return {value for found in self._live.configs.values() for value in found.config.secrets.values()}
+
+    def _namesakes(self, resource: Resource) -> Findings:
+        if ids := self._unmanaged.get((resource.config.key.component, resource.config.name)):
+            message = (
+                f"{resource.address} is new here, but its name is that of the unmanaged {', '.join(ids)}"
+            )
+            hint = "if that is the same thing, run `kbc-iac pull` to pair them, or apply makes a second one"
+            yield warning("unmanaged-namesake", message, hint, ("name",))
+
+    @cached_property
+    def _unmanaged(self) -> dict[tuple[str, str], list[str]]:
+        """By component and name."""
+        named: dict[tuple[str, str], list[str]] = {}
+        for key, found in sorted(self._live.configs.items()):
+            if not (found.owner or found.baseline or key in self._in_files):
+                named.setdefault((key.component, found.config.name), []).append(str(key))
+        return named
 
     def _is_authorised(self, config: Config) -> bool:
         found = self._live.configs.get(config.key)

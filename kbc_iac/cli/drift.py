@@ -42,4 +42,4 @@ def command(
             print_report(plans[0], output_format, as_drift=True, unmanaged=unmanaged)
     if sum(plan.is_conclusive for plan in plans) < len(projects):
         return 1
-    return 2 if any(plan.drift or plan.has_changes for plan in plans) else 0
+    return 2 if any(plan.differs for plan in plans) else 0

@@ -54,7 +54,7 @@ def command(
     with reporting_errors():
         project = Workspace(directory, os.environ, variables, branch).project(env)
         pulled = pull(project, PullOptions(only, new, as_override))
-        for line in _report(pulled, project.environment.name):
+        for line in _report(pulled, project.environment.name, branch):
             say(line)
         is_bare = not (
             pulled.texts or pulled.skipped or pulled.diagnostics or project.workspace.sources.resources
@@ -73,7 +73,7 @@ def _pairs(pulled: "Pulled") -> list[str]:
     return lines + [f"phases, tasks and transitions: {len(steps)}"] * bool(steps)
 
 
-def _report(pulled: "Pulled", environment: str) -> Iterator[str]:
+def _report(pulled: "Pulled", environment: str, branch: str | None) -> Iterator[str]:
     signs = {
         file: "-" if text is None else "+" if file in pulled.new_files else "~"
         for file, text in pulled.texts.items()
@@ -98,7 +98,8 @@ def _report(pulled: "Pulled", environment: str) -> Iterator[str]:
         yield ""
     added, changed, removed = map(list(signs.values()).count, "+~-")
     counts = f"{added} added, {changed} changed, {removed} removed" if signs else "no file changed"
-    yield f"Pulled from {environment}: {counts}."
+    source = f'the branch "{branch}" of {environment}' if branch else environment
+    yield f"Pulled from {source}: {counts}."
     if pulled.reaches:
         yield f"The files are shared, so this also reaches {', '.join(pulled.reaches)} with the next apply there."
         yield f"To keep it to {environment}, undo these edits and pull with --as-override."

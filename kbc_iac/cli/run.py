@@ -63,6 +63,6 @@ def command(
         say(f"Job {job.id} is still {job.status} after {timeout:g} s, and goes on in Keboola.")
         return 1
     say(f"Job {job.id} of {address} ended in {job.status}.")
-    for line in Masker(project.sensitive).text(job.message).splitlines():
+    for line in session.http.scrubbed(Masker(project.sensitive).text(job.message)).splitlines():
         say(f"  {line}")
     return 0 if job.status in ("success", "warning") else 1

@@ -28,22 +28,18 @@ def check_drift(job: Job, name: str) -> None:
     print_drift(made, Console())
     plan = shown(made, name)
     job.summarize(drift_markdown([plan], whole_plan_at="the log", limit=REPORT_LIMIT))
-    if plan.is_conclusive or (_differs(plan) and not has_errors(plan.diagnostics)):
+    if plan.is_conclusive or (plan.differs and not has_errors(plan.diagnostics)):
         job.tell(_sync_issue(job, plan))
     if not plan.is_conclusive:
         hint = "the summary of this job says why"
         raise KbcIacError(error("drift-not-checked", f"{name} could not be fully checked", hint))
 
 
-def _differs(plan: ShownPlan) -> bool:
-    return bool(plan.drift) or plan.has_changes
-
-
 def _sync_issue(job: Job, plan: ShownPlan) -> str:
     """Says what it did."""
     name = plan.environment
     issue = _open_issue(job, name)
-    if not _differs(plan):
+    if not plan.differs:
         if issue is None:
             return f"{name} matches the files."
         path = f"/issues/{issue['number']}"

@@ -9,6 +9,7 @@ from kbc_iac.keboola.storage import step
 from kbc_iac.model.attachments import notification, trigger
 from kbc_iac.model.config import ConfigKey
 from kbc_iac.model.values import Json, JsonObject
+from kbc_iac.model.webhooks import channel_of
 
 _COMPONENT, _CONFIG, _BRANCH = "job.component.id", "job.configuration.id", "branch.id"
 
@@ -90,24 +91,24 @@ class Subscriptions:
         self._branch_id = branch_id
 
     def all(self) -> list[Attached]:
-        """Those that are about one configuration in our branch, and do not expire."""
+        """Those that are about one configuration in our branch, and do not expire.
+
+        Those that name the branch, as ours do, come first.
+        """
         reply = self._http.read(
             Request("list the notification subscriptions", "GET", self._url, is_optional=True)
         )
-        return [
-            found
-            for one in parsed(list[_Subscription], reply, "the subscriptions")
-            for found in self._attached(one)
-        ]
+        listed = parsed(list[_Subscription], reply, "the subscriptions")
+        listed.sort(key=lambda one: all(narrowing.field != _BRANCH for narrowing in one.filters))
+        return [found for one in listed for found in self._attached(one)]
 
     def create(self, owner: ConfigKey, item: JsonObject, has_landed: Callable[[], bool]) -> None:
         scope = {_COMPONENT: owner.component, _CONFIG: owner.id, _BRANCH: self._branch_id}
         to = item["to"]
+        channel = channel_of(to)
         body = {
             "event": item["event"],
-            "recipient": {"channel": "webhook", "url": to}
-            if "://" in to
-            else {"channel": "email", "address": to},
+            "recipient": {"channel": channel, "url" if channel == "webhook" else "address": to},
             "filters": [
                 *({"field": field, "value": value} for field, value in scope.items()),
                 *item.get("filters", ()),

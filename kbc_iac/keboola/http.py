@@ -115,6 +115,12 @@ class Http:
                 if not _may_pass(failure) or attempt == ATTEMPTS or (only_once and not failure.was_unheard):
                     raise
 
+    def scrubbed(self, text: str) -> str:
+        """Without the token, or anything else that must not be repeated."""
+        for hidden in self._hidden:
+            text = hidden.sub("(hidden)", text)
+        return text
+
     def close(self) -> None:
         self._client.close()
 
@@ -130,17 +136,17 @@ class Http:
         except httpx.RequestError as failure:
             cause = f"no answer from {failure.request.url.host} ({str(failure) or type(failure).__name__})"
             raise ApiError(
-                self._scrubbed(request.operation),
-                self._scrubbed(cause),
+                self.scrubbed(request.operation),
+                self.scrubbed(cause),
                 transient=True,
                 was_unheard=isinstance(failure, httpx.ConnectError | httpx.ConnectTimeout),
             ) from None
-        _log.debug("%s %s: %d", request.method, self._scrubbed(request.url), response.status_code)
+        _log.debug("%s %s: %d", request.method, self.scrubbed(request.url), response.status_code)
         if response.is_success and ((reply := json_of(response)) is not None or _is_bare_success(response)):
             return reply
         raise ApiError(
-            self._scrubbed(request.operation),
-            self._scrubbed(cause_of(response, quote_server=not request.holds_plaintext))[:_LONGEST_CAUSE],
+            self.scrubbed(request.operation),
+            self.scrubbed(cause_of(response, quote_server=not request.holds_plaintext))[:_LONGEST_CAUSE],
             response.status_code,
             transient=is_transient(response),
             retry_after=retry_after(response),
@@ -152,11 +158,6 @@ class Http:
         if failure.status == 429:
             self._brake.hold(pause)
         time.sleep(pause)
-
-    def _scrubbed(self, text: str) -> str:
-        for hidden in self._hidden:
-            text = hidden.sub("(hidden)", text)
-        return text
 
 
 def _echo_of(text: str) -> re.Pattern[str]:

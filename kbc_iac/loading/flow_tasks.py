@@ -7,6 +7,7 @@ from kbc_iac.loading.body import Body
 from kbc_iac.loading.forms import Task
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.values import Json, JsonObject, JsonPath
+from kbc_iac.model.webhooks import channel_of
 
 WRAPPER_KEYS = ("key", "id", "name", "enabled", "continue_on_failure", "continueOnFailure")
 
@@ -117,7 +118,3 @@ def _recipients(written: Json) -> list[Json]:
     return [
         item if isinstance(item, dict) else {"channel": channel_of(item), "address": item} for item in items
     ]
-
-
-def channel_of(address: str) -> str:
-    return "webhook" if address.lower().startswith(("http://", "https://")) else "email"

@@ -1,7 +1,7 @@
 """An override is merged into a file's data, in the file's own form.
 
-Mappings merge. A list whose items all have a key merges by key, and adds new items at the end. Anything else
-replaces. `{$remove: true}` removes a field or an item, and `{$replace: VALUE}` sets a value without merging.
+Mappings merge. A list whose items all have a key merges by key. Anything else replaces. `$add: true` adds an
+item at the end, `$remove: true` removes a field or an item, and `{$replace: VALUE}` sets a value without merging.
 """
 
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from kbc_iac.loading.traced import Traced
 from kbc_iac.model.diagnostics import Diagnostic, error, warning
 from kbc_iac.model.values import Json, JsonObject, JsonPath, serialized
 
-REMOVE, REPLACE = "$remove", "$replace"
+ADD, REMOVE, REPLACE = "$add", "$remove", "$replace"
 
 # What an item with no `key` goes by, in the lists of these names.
 _OTHERWISE = dict.fromkeys(("rows", "schedules", "phases", "tasks", "sets"), "id") | dict.fromkeys(
@@ -97,11 +97,30 @@ def _merged_items(items: list[Traced], patches: list[Traced], complain: Complain
                 complain(patch.source, _NOTHING_TO_REMOVE)
             for index in matches:
                 del result[index]
+        elif ADD in patch.fields():
+            added.append(_added_item(patch, complain, group, is_taken=bool(matches)))
         elif matches:
             result |= {index: _merged_item(result[index], patch, complain, group) for index in matches}
+        elif group in _OTHERWISE:
+            # Once its part has left the file, a patch must not live on as half a part.
+            message = f'`{group}` has no "{key_of(patch, group)}" here for this override to change'
+            hint = f"take it out of the override, or write `{ADD}: true` if it is a new one"
+            complain(patch.source, error("stray-override", message, hint))
         else:
             added.append(merged(None, patch, complain))
     return [*result.values(), *added]
+
+
+def _added_item(patch: Traced, complain: Complain, group: str, *, is_taken: bool) -> Traced:
+    fields = patch.fields()
+    if fields.pop(ADD).value is not True:
+        complain(patch.source, error("invalid-value", f"`{ADD}` can only be true", "remove it"))
+    elif is_taken:
+        message = f'`{group}` already has "{key_of(patch, group)}"'
+        complain(
+            patch.source, error("duplicate-key", message, f"rename it, or remove `{ADD}` to change that one")
+        )
+    return patch.holding(fields)
 
 
 def _merged_item(item: Traced, patch: Traced, complain: Complain, group: str) -> Traced:
@@ -146,7 +165,7 @@ def _between(before: Json, after: Json, name: str) -> Json:
 
 def _fields_between(before: JsonObject, after: JsonObject) -> JsonObject | None:
     """None where the data has fields that would be taken for ours."""
-    return override_between(before, after) if {REMOVE, REPLACE}.isdisjoint([*before, *after]) else None
+    return override_between(before, after) if {ADD, REMOVE, REPLACE}.isdisjoint([*before, *after]) else None
 
 
 def _items_between(before: list[Json], after: list[Json], group: str) -> list[Json] | None:
@@ -154,8 +173,10 @@ def _items_between(before: list[Json], after: list[Json], group: str) -> list[Js
     earlier = {key_of(item, group): item.value for item in Traced(before, ()).items()}
     patches = []
     for item in Traced(after, ()).items():
-        name, old = str(_key_field(item, group)), earlier.pop(key_of(item, group), {})
-        if changed := _fields_between(old, item.value):
+        name, old = str(_key_field(item, group)), earlier.pop(key_of(item, group), None)
+        if old is None:
+            patches.append({name: item.value[name], ADD: True, **item.value})
+        elif changed := _fields_between(old, item.value):
             patches.append({name: item.value[name], **changed})
     patches += [{"key": key, REMOVE: True} for key in earlier]
     result = overridden({group: before}, {group: patches})[group]

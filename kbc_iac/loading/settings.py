@@ -14,7 +14,7 @@ from kbc_iac.loading.files import read_text
 from kbc_iac.loading.selecting import Roster, unknown_environment
 from kbc_iac.loading.shapes import Shape, ShapeError, describe, matching
 from kbc_iac.loading.toml_lines import fractions_in, line_of
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located, warning
 from kbc_iac.model.secrets import SECRET_NAME
 from kbc_iac.model.values import Json, JsonObject, JsonPath, leaves, map_leaves
 from kbc_iac.syntax.scalars import loses_spelling, respelled
@@ -179,6 +179,11 @@ class Settings(Shape):
             message = f"choose an environment: {', '.join(names)}"
             hint = f"pass --env NAME, or set `default_environment` in {SETTINGS_FILE}"
             raise KbcIacError(error("no-environment", message, hint))
+        if name in self.groups:
+            message = f'"{name}" is a group, and this command takes one environment'
+            raise KbcIacError(
+                error("no-environment", message, f"choose one: {', '.join(self.roster.groups[name])}")
+            )
         if name not in self.environments:
             raise KbcIacError(unknown_environment(name, names))
         return self.environments[name]
@@ -215,6 +220,7 @@ def parse_settings(text: str) -> Settings:
     mistakes += _join_groups(settings) or _target_mistakes(settings)
     if mistakes:
         raise KbcIacError(*mistakes)
+    settings._warnings += tuple(_repeated_projects(settings))
     return settings
 
 
@@ -249,6 +255,17 @@ def _target_mistakes(settings: Settings) -> Iterator[Diagnostic]:
             continue
         message = f"`environments.{name}` needs {needed}"
         yield error("invalid-value", message, hint, settings.place("environments", name))
+
+
+def _repeated_projects(settings: Settings) -> Iterator[Diagnostic]:
+    """With another token it is likely meant, and a wrong `project_id` alone is caught by its token."""
+    first: dict[object, str] = {}
+    for name, one in settings.environments.items():
+        earlier = first.setdefault((one.url, one.project_id, one.token_env), name)
+        if one.url and earlier != name:
+            message = f"{earlier} and {name} are the same project, so each one's apply undoes the other's"
+            hint = "correct `project_id` and `token_env`"
+            yield warning("same-project", message, hint, settings.place("environments", name))
 
 
 def _parse_toml(text: str) -> JsonObject:

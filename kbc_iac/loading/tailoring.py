@@ -12,7 +12,7 @@ from typing import NamedTuple
 from kbc_iac.loading.files import MAX_FILE_BYTES
 from kbc_iac.loading.forms import part_address
 from kbc_iac.loading.interpolation import Interpolator, Scope
-from kbc_iac.loading.overrides import REMOVE, REPLACE, key_of, merged
+from kbc_iac.loading.overrides import ADD, REMOVE, REPLACE, key_of, merged
 from kbc_iac.loading.repeating import items_of
 from kbc_iac.loading.report import Report
 from kbc_iac.loading.selecting import Roster
@@ -101,7 +101,7 @@ class _Tailor:
         ]
 
     def _is_override(self, override: Traced) -> bool:
-        misplaced = sorted(override.fields().keys() & {"kind", *_OURS, REMOVE, REPLACE})
+        misplaced = sorted(override.fields().keys() & {"kind", *_OURS, ADD, REMOVE, REPLACE})
         for name in misplaced:
             hint = "an override changes fields; `environments` decides where the resource exists"
             self._report.error(

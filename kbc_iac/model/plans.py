@@ -147,6 +147,16 @@ class ShownPlan:
         return any(change.action not in BOOKKEEPING for change in self.changes)
 
     @property
+    def waiting(self) -> int:
+        """How many resources have a trigger that apply cannot make yet."""
+        return sum(found.code == "trigger-waiting" for found in self.diagnostics)
+
+    @property
+    def differs(self) -> bool:
+        """Whether the live project is not what the files say."""
+        return bool(self.drift or self.has_changes or self.waiting)
+
+    @property
     def is_conclusive(self) -> bool:
         """Whether all that is managed could be compared."""
         return not has_errors(self.diagnostics) and not any(

@@ -1,6 +1,6 @@
 """Undoing applies: the journal and the versions stand in for the files, and the ordinary planner does the rest."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -71,7 +71,7 @@ def plan_rollback(
         desired,
         replace(live, configs={**live.configs, **rebased}),
         options,
-        _losses(earliest, returning, live),
+        [*_losses(earliest, returning, live), *_lost_tokens(map(earliest.__getitem__, returning), live)],
         within=returning.keys() | adding,
     )
     changes = tuple(
@@ -148,6 +148,17 @@ def _losses(
         elif entry.action == "update" and key in live.trash:
             message = f"{entry.address} can only come back as it was when it was deleted"
             yield warning("beyond-rollback", message, "revert the commits and apply to finish the job")
+
+
+def _lost_tokens(entries: Iterable[JournalEntry], live: Live) -> Iterator[Diagnostic]:
+    listed = live.surroundings.triggers
+    for entry in entries:
+        is_remade = listed is not None and len(entry.triggers) > len(listed.get(entry.key, ()))
+        if is_remade and any("token_id" not in one for one in entry.triggers):
+            message = (
+                f"a trigger of {entry.address} comes back running with this token, whichever it had before"
+            )
+            yield warning("beyond-rollback", message, "to choose its token, give it a `token_id` in the file")
 
 
 def _is_due(change: Change, entry: JournalEntry) -> bool:

@@ -54,16 +54,22 @@ def _in_a_branch(resource: Resource, live: Live) -> tuple[Config, Diagnostic] | 
 def _until_tables_exist(resource: Resource, live: Live) -> tuple[Config, Diagnostic] | None:
     config, found = resource.config, live.configs.get(resource.config.key)
     now = found.config.triggers if found else ()
-    missing = config.triggers and _missing_tables(config.triggers, now, live.surroundings)
-    if not missing:
+    waiting = config.triggers and _waiting(config.triggers, now, live.surroundings)
+    if not waiting:
         return None
+    missing = sorted(
+        {table for one in waiting for table in one["tables"]}.difference(live.surroundings.tables or ())
+    )
     finding = warning(
         "trigger-waiting",
-        f"the triggers of {resource.address} are not applied yet: there is no table {', '.join(missing)}",
+        f"a trigger of {resource.address} is not applied yet: there is no table {', '.join(missing)}",
         "Keboola can watch only a table that exists; apply again once a job has made it",
         resource.place(("triggers",)),
     )
-    return replace(config, triggers=found.record.triggers if found and found.record else now), finding
+    # One that has left the files stays, since the one that waits may be its successor.
+    applied = _by_id(found.record.triggers if found and found.record else now)
+    ready = _by_id(tuple(one for one in config.triggers if one not in waiting))
+    return replace(config, triggers=tuple(one for _, one in sorted((applied | ready).items()))), finding
 
 
 def _attached(found: LiveConfig, resource: Resource | None, live: Live) -> LiveConfig:
@@ -133,12 +139,12 @@ def _with_live_tokens(applied: Items, now: Items) -> Items:
     return tuple(tokens.get(one["id"], {}) | one for one in applied)
 
 
-def _missing_tables(wanted: Items, now: Items, around: Surroundings) -> list[str]:
+def _waiting(wanted: Items, now: Items, around: Surroundings) -> Items:
     if around.tables is None:
-        return []
-    existing = {one["id"] for one in now}
-    return sorted(
-        {table for one in wanted if one["id"] not in existing for table in one["tables"]} - around.tables
+        return ()
+    existing = _by_id(now)
+    return tuple(
+        one for one in wanted if one["id"] not in existing and not around.tables.issuperset(one["tables"])
     )
 
 

@@ -9,7 +9,7 @@ from kbc_iac.comparing.merging import includes_changes
 from kbc_iac.model.components import SCHEDULER
 from kbc_iac.model.config import ATTACHMENTS, Config, ConfigKey
 from kbc_iac.model.desired import Desired, Pointer, Resource
-from kbc_iac.model.live import Live, LiveConfig
+from kbc_iac.model.live import Live, LiveConfig, Target
 from kbc_iac.model.plans import Intent, PlanOptions
 from kbc_iac.model.records import Action
 from kbc_iac.planning.attachments import as_recorded
@@ -135,7 +135,7 @@ class Decider:
         decision = self._writing(decision, "update", bound.as_live)
         if sides.loses_nothing(bound.as_live):
             return decision
-        return replace(decision, blocked=_conflict(found))
+        return replace(decision, blocked=_conflict(found, self._live.target))
 
     def _for_equal(self, decision: Decision, found: LiveConfig) -> Decision:
         intent = replace(decision.intent, wanted=found.config)
@@ -169,7 +169,13 @@ class Decider:
         return bind(wanted, found.config, baseline, entries, self._desired, self._options.rotate_secrets)
 
 
-def _conflict(found: LiveConfig) -> str:
+def _conflict(found: LiveConfig, target: Target) -> str:
+    is_copy = not target.is_production and found.record and found.record.branch != target.branch_id
+    if is_copy and found.baseline and not found.baseline.config:  # `pull` would undo the files' own edits
+        return (
+            "It differs from what production last applied, and a branch has no history to show who changed what. "
+            "Pass --overwrite-drift to make the files win in this branch."
+        )
     if found.baseline:
         return f"It was changed both in the files and outside. {TWO_WAYS_OUT}"
     if found.owner:  # `pull` leaves alone what another directory manages

@@ -34,6 +34,9 @@ class Masker:
             for one, other in combinations(states, 2):
                 self._learn(differences(one.document(), other.document()))
 
+    def hide(self, texts: Iterable[str]) -> None:
+        self._texts = sorted(dict.fromkeys([*self._texts, *sorted(texts)]), key=len, reverse=True)
+
     def text(self, text: str) -> str:
         for hidden in self._texts:
             text = text.replace(hidden, SENSITIVE)
@@ -71,9 +74,9 @@ class Masker:
                 if held := self._held(other) - self._held(side):
                     for value in side:
                         if value not in other:
-                            self._hide(value, other, held)
+                            self._hide_former(value, other, held)
 
-    def _hide(self, former: Json, successors: list[Json], held: set[str]) -> None:
+    def _hide_former(self, former: Json, successors: list[Json], held: set[str]) -> None:
         """Only the part that stands where the sensitive value does, if the text around it tells."""
         text = str(former)
         for successor, hidden in product(successors, sorted(held)):
@@ -82,7 +85,7 @@ class Masker:
                 text = text.removeprefix(start).removesuffix(end)
                 break
         if isinstance(former, str) and len(text) >= DISTINCTIVE:
-            self._texts = sorted(dict.fromkeys([*self._texts, text]), key=len, reverse=True)
+            self.hide([text])
         else:
             self._former.add(serialized(former))
 

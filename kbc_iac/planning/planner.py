@@ -12,6 +12,7 @@ from kbc_iac.model.plans import BOOKKEEPING, Plan, PlanOptions, Unmanaged
 from kbc_iac.model.references import links
 from kbc_iac.model.secrets import is_plaintext
 from kbc_iac.model.values import digest
+from kbc_iac.model.webhooks import webhooks
 from kbc_iac.planning.attachments import with_attachments, within_reach
 from kbc_iac.planning.decisions import Decider, Decision
 from kbc_iac.planning.describing import Describer
@@ -29,12 +30,14 @@ def make_plan(
     within: Collection[ConfigKey] | None = None,
 ) -> Plan:
     """`within` limits the plan to these configurations, in place of `options.only`."""
-    live = with_attachments(desired, live)
-    reachable, held_back = within_reach(desired, live)
-    decider = Decider(desired, live, options)
     orphans = {
         key: found for key, found in live.configs.items() if found.baseline and key not in desired.resources
     }
+    live = with_attachments(desired, live)
+    if live.target.is_production:  # a delete in a branch leaves the triggers and notifications alone
+        orphans = {key: live.configs[key] for key in orphans}
+    reachable, held_back = within_reach(desired, live)
+    decider = Decider(desired, live, options)
     managed = {key: (resource.address, resource.config) for key, resource in desired.resources.items()}
     managed |= {key: (live.address_of(key), found.config) for key, found in orphans.items()}
     addresses = {key: address for key, (address, _) in managed.items()}
@@ -84,10 +87,14 @@ def make_plan(
 def _masker(desired: Desired, decisions: Iterable[Decision]) -> Masker:
     """A former value that one change gives away must be hidden in all the others, and in the drift."""
     masker = Masker(desired.sensitive)
+    resources = desired.resources.values()  # in a rollback they come from history, and have no file
+    in_files = {url for one in resources for url in webhooks(one.config) if one.place(()).file}
     for one in decisions:
         if one.action not in (None, *BOOKKEEPING) or one.changed_outside_from or one.deleted_outside:
-            states = (one.intent.wanted, one.intent.before, one.changed_outside_from)
-            masker.learn([state for state in states if state])
+            states = list(filter(None, (one.intent.wanted, one.intent.before, one.changed_outside_from)))
+            masker.learn(states)
+            # It may have come from a sensitive variable that has left the files with it.
+            masker.hide({url for state in states for url in webhooks(state)} - in_files)
     return masker
 
 

@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from kbc_iac.checking import findings
-from kbc_iac.loading.flow_tasks import channel_of
-from kbc_iac.model.components import FLOWS
 from kbc_iac.model.config import ATTACHMENTS
 from kbc_iac.model.desired import Resource, file_address
 from kbc_iac.model.diagnostics import Diagnostic, Place, warning
 from kbc_iac.model.live import Live
-from kbc_iac.model.values import dig, objects_in
+from kbc_iac.model.webhooks import channel_of, webhooks
 from kbc_iac.pulling.directory import Directory
 from kbc_iac.pulling.edits import Edit
 from kbc_iac.pulling.merging import is_enabled_schedule, switched_on
@@ -39,7 +37,8 @@ def advice(
         if file_address(resource.address) not in edits:
             continue
         old = before.desired.resources.get(key)
-        if _webhooks(resource) - (_webhooks(old) if old else set()) and _is_in_file(resource, after):
+        is_new = webhooks(resource.config) - (webhooks(old.config) if old else set())
+        if is_new and _is_in_file(resource, after):
             message = f"{resource.address} holds a webhook URL, and whoever knows one can post to it"
             hint = "move it to a variable that `sensitive` lists, and supply that as KBC_VAR_NAME"
             yield warning("webhook-in-file", message, hint, Place(edits[file_address(resource.address)].file))
@@ -73,14 +72,6 @@ def _codes(directory: Directory, live: Live) -> dict[str, set[str]]:
     return codes
 
 
-def _webhooks(resource: Resource) -> set[str]:
-    config = resource.config
-    tasks = objects_in(config.configuration.get("tasks")) if config.key.component in FLOWS else ()
-    recipients = (one for _, task in tasks for _, one in objects_in(dig(task, "task", "recipients")))
-    addresses = [str(one.get("address")) for one in recipients] + [one["to"] for one in config.notifications]
-    return {address for address in addresses if channel_of(address) == "webhook"}
-
-
 def _is_in_file(resource: Resource, directory: Directory) -> bool:
     text = directory.sources.resources[resource.address].text
-    return any(url in text for url in _webhooks(resource))
+    return any(url in text for url in webhooks(resource.config))

@@ -160,7 +160,9 @@ class _Puller:
                     error("cannot-import", message, "it stays in Keboola, and is not managed")
                 )
             else:
-                hint = "make the change by hand"
+                hint = (
+                    "make the change by hand, or run `kbc-iac apply --overwrite-drift` to make the files win"
+                )
                 self._leave_to_user(
                     fault.address, error("cannot-edit", fault.reason, hint, Place(edit.file)), editor
                 )

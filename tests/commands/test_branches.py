@@ -74,3 +74,27 @@ def test_a_plan_saved_for_a_branch_is_not_applied_to_production(world, tmp_path)
 
     world.run("apply", "--plan", tmp_path / "plan").expect(1, "wrong-target")
     world.run("apply", "--plan", tmp_path / "plan", *BRANCH).expect(0)
+
+
+def test_a_branch_of_a_production_that_was_changed_outside_points_to_the_way_that_loses_no_edit(world):
+    world.ui.set_parameters(f"{EXTRACTOR}/orders", hot=1)
+    world.run("pull").expect(0)
+    world.edit("orders.yaml", '"h"', '"new"')
+
+    blocked = world.run("apply", "--auto-approve", *BRANCH, "--create-branch").expect(
+        1, "a branch has no history"
+    )
+
+    assert "kbc-iac pull" not in blocked.err
+    world.apply(*BRANCH, "--overwrite-drift")
+    world.run("pull", *BRANCH).expect(0, 'Pulled from the branch "try" of prod: no file changed')
+
+
+def test_a_delete_in_a_branch_does_not_claim_the_triggers_and_notifications(world):
+    world.apply(*BRANCH, "--create-branch")
+    world.write({"nightly.yaml": None})
+
+    shown = world.run("plan", *BRANCH).expect(0, "2 to delete").out
+
+    assert "in.c-raw.a" not in shown
+    assert "team@example.com" not in shown

@@ -99,3 +99,11 @@ def test_what_is_only_in_the_files_starts_nothing(world):
         world.run("run", *arguments).expect(1, "not-applied", "kbc-iac apply")
 
     assert jobs(world) == []
+
+
+def test_a_jobs_message_does_not_repeat_the_token(world):
+    world.sandbox.set_job_result(
+        EXTRACTOR, "orders", "error", f"Sent {world.environ['KBC_STORAGE_API_TOKEN']}."
+    )
+
+    world.run("run", "config.orders").expect(1, "Sent (hidden).")

@@ -178,6 +178,10 @@ def test_a_reference_to_what_is_absent_says_so(project, phase):
         ("overrides: {eu: 1}", "invalid-value"),
         ("overrides: {eu: {kind: flow}}", "misplaced-key"),
         ("overrides: {local: {nmae: X}}", "unknown-key"),
+        ("overrides: {local: {rows: [{key: gone, name: X}]}}", "stray-override"),
+        ("overrides: {local: {rows: [{key: gone, name: X}]}}\nrows: [{for_each: [a, b]}]", "stray-override"),
+        ("overrides: {local: {rows: [{key: a, $add: 1}]}}", "invalid-value"),
+        ("overrides: {local: {rows: [{key: a, $add: true}]}}\nrows: [{key: a}]", "duplicate-key"),
         ("overrides: {local: {name: {$remove: false}}}", "invalid-value"),
         ("overrides: {local: {configuration: {'#p': hunter2}}}", "plaintext-secret"),
         ("overrides: {local: {configuration: {a: 1}}}\nconfiguration: ${var.body}", "invalid-value"),
@@ -206,7 +210,7 @@ def test_overrides_merge_with_the_environment_s_own_last_and_keep_their_lines(pr
             description: 1.10
             configuration: {db: {host: "${env.name}", port: 2}, list: [3]}
             rows:
-              - {key: new}
+              - {key: new, $add: true}
               - {id: 7, name: Seven}
               - {key: a, $remove: true}
               - {key: elsewhere, name: Still absent}
@@ -249,11 +253,11 @@ def test_a_computed_override_names_only_what_differs():
     after = {"name": "A", "rows": [{"key": "a", "x": 1}, {"key": "c", "x": None}, {"key": "d"}]}
     assert override_between(before, after) == {
         "folder": {"$remove": True},
-        "rows": [{"key": "c", "x": None}, {"key": "d"}, {"key": "b", "$remove": True}],
+        "rows": [{"key": "c", "x": None}, {"key": "d", "$add": True}, {"key": "b", "$remove": True}],
     }
 
 
-_NAMES = st.sampled_from(["a", "key", "id", "name", "rows", "codes", "$remove", "$replace"])
+_NAMES = st.sampled_from(["a", "key", "id", "name", "rows", "codes", "$add", "$remove", "$replace"])
 _KEYS = st.sampled_from(["a", "b", "c", 1, "1"])
 _VALUES = st.recursive(
     _KEYS | st.sampled_from([None, True, 1.0, "${var.x}"]),
@@ -274,3 +278,15 @@ def test_a_computed_override_turns_any_data_into_any_other(before, after):
     assert serialized(overridden(before, override_between(before, after))) == serialized(after)
     assert serialized(before) == untouched
     assert override_between(after, after) == {}
+
+
+def test_a_group_is_not_taken_for_a_misspelt_environment(project):
+    with pytest.raises(KbcIacError, match='"eu" is a group.*\n.*choose one: eu-a, eu-b'):
+        read_settings(project.directory).environment("eu")
+
+
+@pytest.mark.parametrize(("more", "codes"), [("", ["same-project"]), ('token_env = "OTHER"', [])])
+def test_a_copied_environment_gets_a_warning(more, codes):
+    target = 'url = "https://connection.keboola.com"\nproject_id = 1\n'
+    found = parse_settings(f"{HEAD}[environments.a]\n{target}[environments.b]\n{target}{more}").warnings
+    assert [one.code for one in found] == codes

@@ -89,7 +89,7 @@ def test_an_override_names_a_copy_by_its_key_and_may_repeat_too(project):
         ROWS
         + """overrides:
           "*": {rows: [{for_each: "${var.none}", disabled: true}]}
-          local: {rows: [{key: b, name: "Own ${each.key}"}, {for_each: [c], name: "New ${each.key}"}]}
+          local: {rows: [{key: b, name: "Own ${each.key}"}, {for_each: [c], $add: true, name: "New ${each.key}"}]}
         """,
     )
     assert [row.name for row in rows_of(project)] == ["first", "Table a", "Own b", "New c"]

@@ -192,3 +192,55 @@ def test_a_take_over_does_not_undo_a_trigger_that_was_added_outside(world):
     world.settings(owner="heir")
 
     assert world.steps("--take-over", "test") == ["update config.orders BLOCKED", "adopt flow.nightly"]
+
+
+def test_a_trigger_that_waits_counts_as_a_difference_and_holds_back_no_other(world):
+    waiting = {"tables": ["in.c-later.t"]}
+    nightly(world, triggers=[TRIGGER | {"cooldown_minutes": 60}, waiting], notifications=[ALERT])
+
+    world.apply()
+
+    assert triggers(world) == [(["in.c-raw.a"], 60)]
+    world.run("drift").expect(2, "1 not yet applied", "trigger-waiting")
+    world.run("plan", "--detailed-exitcode").expect(0)
+
+
+def test_a_persons_subscription_that_says_what_ours_does_outlives_ours(world):
+    world.ui.subscribe("keboola.flow/nightly", "team@example.com")
+    theirs = world.ui.subscriptions()[-1]
+    nightly(world, triggers=[TRIGGER])
+
+    world.apply()
+
+    assert world.ui.subscriptions() == [theirs]
+    world.assert_settled()
+
+
+def test_a_rollback_says_that_a_trigger_comes_back_with_its_token(world):
+    nightly(world, notifications=[ALERT])
+    world.apply()
+
+    world.run("rollback", "--auto-approve").expect(0, "comes back running with this token")
+
+
+@pytest.mark.parametrize("where", ["notification", "task"])
+def test_a_webhook_is_not_shown_when_it_leaves_with_its_sensitive_variable(world, where):
+    task = {"key": "tell", "notify": ["${var.hook}"], "title": "Done"}
+    fields = {
+        "notification": {"notifications": [ALERT | {"to": "${var.hook}"}]},
+        "task": {"phases": [{"key": "only", "tasks": [task]}]},
+    }
+    world.settings('sensitive = ["hook"]')
+    world.environ["KBC_VAR_hook"] = "https://hooks.example.com/canary"
+    world.write({"other.yaml": flow("Other", "config.orders") | fields[where]})
+    world.apply()
+    world.settings()
+    del world.environ["KBC_VAR_hook"]
+    world.write({"other.yaml": flow("Other", "config.orders")})
+
+    for command in (
+        ["plan", "--format", "markdown"],
+        ["apply", "--auto-approve"],
+        ["rollback", "--auto-approve"],
+    ):
+        assert "canary" not in world.run(*command).expect(0, "(sensitive)").text

@@ -97,3 +97,16 @@ def test_a_configuration_that_is_being_deleted_produces_nothing(world):
     world.write({"source.yaml": None})
 
     assert "missing-table" in world.run("plan").text
+
+
+def test_a_create_beside_an_unmanaged_namesake_gets_a_warning(world):
+    world.ui.create(f"{EXTRACTOR}/7", name="Orders", configuration={"parameters": {}})
+    world.ui.create(f"{WRITER}/8", name="Items")
+    world.write({"orders.yaml": config("Orders"), "items.yaml": config("Items")})
+    assert codes(world) == ["unmanaged-namesake"]
+
+    world.run("plan").expect(
+        0, f"config.orders is new here, but its name is that of the unmanaged {EXTRACTOR}/7"
+    )
+    world.run("pull").expect(0)
+    assert codes(world) == []

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from tests.support.copies import files_of
+from tests.support.files import config
 
 DB, DB_FILE = "keboola.ex-db-mysql/db", "extractors/db.yaml"
 REVENUE, FLOW = "keboola.snowflake-transformation/revenue", "keboola.flow/nightly"
@@ -145,7 +146,7 @@ def test_mv_follows_a_key_into_overrides(files):
     append(
         files, "overrides:\n  prod: {rows: [{key: orders, disabled: true}], ignore: [/rows/orders/name]}\n"
     )
-    task = "{key: orders, configRowIds: [items, orders]}, {key: more, run: config.db}"
+    task = "{key: orders, configRowIds: [items, orders]}, {key: more, run: config.db, $add: true}"
     append(
         files, f"overrides:\n  prod: {{phases: [{{key: extract, tasks: [{task}]}}]}}\n", "flows/nightly.yaml"
     )
@@ -162,3 +163,19 @@ def test_a_deleted_flow_takes_its_tests_along(shop, changed_lines):
     shop.write({"a.test.yaml": "flow: flow.nightly\n", "b.test.yaml": "flow: flow.other\n"})
     shop.ui.delete(FLOW)
     assert list(changed_lines(shop, "pull")) == ["a.test.yaml", "flows/nightly.yaml"]
+
+
+@pytest.mark.parametrize("later", [[], [{"key": "last"}]])
+def test_a_new_row_finds_its_place_after_the_copies_of_a_for_each(world, later):
+    world.settings('default_environment = "prod"\nenvironments.dev.sandbox = true')
+    rows = [{"for_each": ["a", "b"], "configuration": {"parameters": {"table": "${each.key}"}}}, *later]
+    world.write({"db.yaml": config("Db", rows)})
+    world.apply()
+    dev = in_dev(world)
+    world.ui.on("POST", DB, "/rows", rowId="7", name="New")
+    world.ui.update(DB, rowsSortOrder=["a", "b", "7", *(row["key"] for row in later)])
+
+    world.run("pull", "--as-override").expect(0)
+
+    assert_in_step(world)
+    assert (world.plan()["drift"], in_dev(world)) == ([], dev)

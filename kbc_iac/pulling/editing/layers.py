@@ -1,5 +1,7 @@
 """Divides a change to a file, as one environment sees it, between its shared fields and that one's override."""
 
+from typing import TypeAlias
+
 from kbc_iac.comparing.merging import interleaved, merge
 from kbc_iac.loading.interpolation import Scope
 from kbc_iac.loading.overrides import key_of, overridden, override_between
@@ -9,6 +11,8 @@ from kbc_iac.model.diagnostics import KbcIacError, Place, error
 from kbc_iac.model.values import Json, JsonObject, JsonPath, dig, serialized
 from kbc_iac.pulling.directory import Directory
 from kbc_iac.syntax.documents import Document
+
+_Key: TypeAlias = str | int
 
 _ABSENT = object()
 _PARTS = ("rows", "schedules", "phases", "tasks", "blocks", "codes")  # lists whose items take `environments`
@@ -118,7 +122,7 @@ def _carried_items(
     if not all(isinstance(key, str) for key in (*old, *new)):
         return lower
     items = {}
-    for key in interleaved(list(written), [key for key in new if key in written or key not in old]):
+    for key in _in_written_order(list(written), list(new), copies=old.keys() - written.keys()):
         if key in old:
             items[key] = _carried(written[key], old[key], new.get(key, _ABSENT), "", only_for)
         else:
@@ -126,9 +130,23 @@ def _carried_items(
     return [item for item in items.values() if item is not _ABSENT]
 
 
-def _by_key(items: list[Json], name: str) -> dict[str | int, Json]:
+def _in_written_order(written: list[_Key], wanted: list[_Key], copies: set[_Key]) -> list[_Key]:
+    """With the new keys of `wanted`. `copies` are not written out, so one that follows them goes by its successor."""
+    order, known = list(written), {*written, *copies}
+    for index, key in enumerate(wanted):
+        if key in known:
+            continue
+        if index and wanted[index - 1] in copies:
+            successors = (order.index(later) for later in wanted[index:] if later in written)
+            order.insert(next(successors, len(order)), key)
+        else:
+            order.insert(order.index(wanted[index - 1]) + 1 if index else 0, key)
+    return order
+
+
+def _by_key(items: list[Json], name: str) -> dict[_Key, Json]:
     """An item with no key of its own goes by its position."""
-    found: dict[str | int, Json] = {}
+    found: dict[_Key, Json] = {}
     for index, item in enumerate(items):
         key = key_of(Traced(item, ()), name)
         found[index if key is None or key in found else key] = item
