@@ -1,3 +1,8 @@
+import random
+import re
+from collections import Counter
+from itertools import product
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -197,3 +202,56 @@ conditions = st.recursive(
 def test_tree_to_text_to_tree(case):
     parse, tree = case
     assert serialized(parse(format_expression(tree, NAMES), NAMES)) == serialized(tree)
+
+
+@pytest.mark.parametrize("text", ["const(1 > 0) == true", 'phase("a").status in const(["x" == "y"])'])
+def test_a_constant_holds_no_comparison(text):
+    with pytest.raises(ExpressionError, match=r"const\(\) is not written this way"):
+        parse_condition(text, NAMES)
+
+
+def test_any_text_is_read_or_refused():
+    rng = random.Random(1)
+    atoms = [
+        "1",
+        "-2.5",
+        "1e999",
+        "0x" + "f" * 5000,
+        "1j",
+        '"a"',
+        "b''",
+        "f'{1}'",
+        "true",
+        "None",
+        "x",
+        "...",
+    ]
+    functions = [
+        "phase",
+        "task",
+        "const",
+        "count",
+        "contains",
+        "all_of",
+        "any_tasks_in_phase",
+        "continue_on_failure",
+    ]
+    forms = [
+        f"_ {sign} _" for sign in ("==", ">", ">=", "in", "not in", "is", "and", "or", "+", "if 1 else", "")
+    ]
+    forms += [f"{name}({arguments})" for name in functions for arguments in ("_", "_, _", "*_", "k=_")]
+    forms += ["(_)", "[_, _]", "{_: _}", "_.status", "_[_]", "_[_:]", "-_", "(lambda: _)", "(_", "'_"]
+
+    def made(depth):
+        text = rng.choice(forms) if depth and rng.random() < 0.8 else "_"
+        return re.sub(r"\b_\b", lambda _: made(depth - 1) if text != "_" else rng.choice(atoms), text)
+
+    outcomes = Counter()
+    for parse, _ in product((parse_condition, parse_source), range(3000)):
+        try:
+            outcomes[bool(serialized(parse(made(3), NAMES)))] += 1
+        except ExpressionError as refusal:
+            outcomes[refusal.hint] += 1
+
+    assert outcomes[True] > 100
+    assert len(outcomes) > 15

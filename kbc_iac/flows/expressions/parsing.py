@@ -1,7 +1,6 @@
 """From an expression to Keboola's condition tree."""
 
 import ast
-import sys
 from dataclasses import dataclass
 
 from kbc_iac.flows.expressions.names import Names
@@ -141,6 +140,8 @@ def _text(node: ast.expr, function: str) -> str:
 
 
 def _literal(node: ast.expr) -> Json:
+    if isinstance(node, ast.Compare | ast.BoolOp | ast.Call):
+        raise _misuse("const")
     return [_literal(item) for item in node.elts] if isinstance(node, ast.List) else _scalar(node)
 
 
@@ -148,19 +149,11 @@ def _scalar(node: ast.expr) -> str | float | bool:
     match node:
         case ast.Name(id="true" | "false" as word):
             return word == "true"
-        case ast.Constant(value=str(value) | bool(value)):
+        case ast.Constant(value=str(value) | int(value) | float(value)):
             return value
-        case ast.Constant(value=int(number) | float(number)):
-            return _finite(number)
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(number) | float(number))):
-            return -_finite(number)
+            return -number
     raise refusal(node)
-
-
-def _finite(number: float) -> float:
-    if number > sys.float_info.max:
-        raise ExpressionError("the number is too large", "write a smaller one, or put it in quotes")
-    return number
 
 
 def _misuse(name: str) -> ExpressionError:

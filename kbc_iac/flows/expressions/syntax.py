@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 import warnings
 
 MAX_LENGTH = 20_000
@@ -23,6 +24,13 @@ _SLIPS = (
     (r"===|(?<![=!<>])=(?![=<>])", "equality is written `==`", "write `a == b`"),
     (r"!(?!=)|\bnot\b(?!\s+in\b)", "Keboola has no `not`", _NEGATE),
 )
+_MISSING_COMPARISONS = {
+    ast.GtE: (">=", "`a > b or a == b`; for whole numbers, `a > 9` is `a >= 10`"),
+    ast.LtE: ("<=", "`a < b or a == b`; for whole numbers, `a < 11` is `a <= 10`"),
+    ast.NotIn: ("not in", '`a != "x" and a != "y"`'),
+    ast.Is: ("is", "`a == b`"),
+    ast.IsNot: ("is not", "`a != b`"),
+}
 
 
 class ExpressionError(Exception):
@@ -39,6 +47,7 @@ def syntax_tree(text: str) -> ast.expr:
     _refuse_slips(_TEXT.sub('""', line))
     tree = _parse(line)
     _refuse_deep_nesting(tree)
+    _refuse_huge_numbers(tree)
     return tree
 
 
@@ -72,6 +81,12 @@ def _refuse_deep_nesting(tree: ast.expr) -> None:
         raise _too_deep()
 
 
+def _refuse_huge_numbers(tree: ast.expr) -> None:
+    values = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    if any(isinstance(value, int | float) and value > sys.float_info.max for value in values):
+        raise ExpressionError("the number is too large", "write a smaller one, or put it in quotes")
+
+
 def _too_deep() -> ExpressionError:
     return ExpressionError(f"the expression is nested more than {MAX_DEPTH} levels deep", _SHORTEN)
 
@@ -81,8 +96,9 @@ def refusal(node: ast.expr) -> ExpressionError:
     match node:
         case ast.Compare(ops=[_, _, *_]):
             return ExpressionError("comparisons cannot be chained", "write `a < b and b < c`")
-        case ast.Compare():
-            return _missing_comparison(node)
+        case ast.Compare(ops=[sign]) if type(sign) in _MISSING_COMPARISONS:
+            missing, instead = _MISSING_COMPARISONS[type(sign)]
+            return ExpressionError(f"Keboola has no `{missing}`", f"write {instead}")
         case ast.BinOp() | ast.UnaryOp():
             return ExpressionError(
                 "Keboola has no arithmetic",
@@ -100,14 +116,3 @@ def refusal(node: ast.expr) -> ExpressionError:
         case ast.Tuple() | ast.Set():
             return ExpressionError("a list needs square brackets", 'write ["a", "b"]')
     return ExpressionError(f"Keboola cannot express `{ast.unparse(node)}`", f"write, for example, {EXAMPLE}")
-
-
-def _missing_comparison(node: ast.Compare) -> ExpressionError:
-    missing, instead = {
-        ast.GtE: (">=", "`a > b or a == b`; for whole numbers, `a > 9` is `a >= 10`"),
-        ast.LtE: ("<=", "`a < b or a == b`; for whole numbers, `a < 11` is `a <= 10`"),
-        ast.NotIn: ("not in", '`a != "x" and a != "y"`'),
-        ast.Is: ("is", "`a == b`"),
-        ast.IsNot: ("is not", "`a != b`"),
-    }[type(node.ops[0])]
-    return ExpressionError(f"Keboola has no `{missing}`", f"write {instead}")
