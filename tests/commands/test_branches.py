@@ -98,3 +98,18 @@ def test_a_delete_in_a_branch_does_not_claim_the_triggers_and_notifications(worl
 
     assert "in.c-raw.a" not in shown
     assert "team@example.com" not in shown
+
+
+def test_a_record_that_was_copied_into_a_branch_does_not_vouch_for_its_versions(world):
+    """Version 2 has the record's content in both, but in the branch the record is not about it."""
+    world.edit("orders.yaml", '"Orders"', '"Second"')
+    world.apply()
+    world.ui.update(f"{EXTRACTOR}/orders", name="Third")
+    world.run("apply", *BRANCH, "--create-branch")
+    url = f"/v2/storage/branch/{world.ui.branch_id('try')}/components/{EXTRACTOR}/configs/orders"
+    for name in ("Second", "Theirs"):
+        world.ui.call("PUT", url, {"name": name})
+    world.edit("orders.yaml", '"Second"', '"Theirs"')
+    world.edit("orders.yaml", '"h"', '"new"')
+
+    assert "update config.orders BLOCKED" in world.steps(*BRANCH)

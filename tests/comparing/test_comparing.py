@@ -56,6 +56,13 @@ DIFFERENT = {
     "no retry": (flow(), flow(task={"retry": {}})),
     "no overrides": (flow(), flow(task={"variableOverrides": []})),
     "order in a phase": (tasks("a1", "a2"), tasks("a2", "a1")),
+    "order of transitions": (
+        flow({"next": [{"id": "a"}, {"id": "b"}]}),
+        flow({"next": [{"id": "b"}, {"id": "a"}]}),
+    ),
+    "order of operands": tuple(
+        flow({"next": [{"condition": {"operands": list(pair)}}]}) for pair in ("ab", "ba")
+    ),
     "inside a script": (script("a b"), script("a  b")),
     "statement boundary": (script("a;", "b;"), script("a;\nb;")),
 }

@@ -203,3 +203,34 @@ def test_a_schedule_that_lost_its_registration_is_drift_and_is_registered_again(
     assert [paths(one) for one in report["drift"] + report["changes"]] == [["registered"], ["registered"]]
     world.apply()
     assert list(world.ui.schedules()) == ["orders-daily"]
+
+
+def test_a_tag_that_only_the_schedule_has_is_registered(world):
+    world.write({"orders.yaml": ORDERS | {"schedules": [{"key": "daily", "cron": "0 5 * * *"}]}})
+    world.apply()
+    key = "keboola.scheduler/orders-daily"
+    body = world.ui.get(key)["configuration"]
+    world.ui.update(key, configuration=body | {"target": body["target"] | {"tag": "1.2"}})
+    world.run("pull").expect(0)
+
+    assert [paths(one) for one in world.plan()["changes"]] == [["registered"]]
+
+
+def test_a_legacy_flow_that_keboola_migrated_is_not_enabled_again(world):
+    old = {
+        "kind": "flow",
+        "legacy": True,
+        "name": "Old",
+        "phases": [{"key": "p", "tasks": [{"key": "t", "run": "config.orders"}]}],
+    }
+    world.write({"old.yaml": old})
+    world.apply()
+    world.ui.update("keboola.orchestrator/old", isDisabled=True)
+    world.ui.create("keboola.flow/9", name="Old")
+
+    world.apply()
+    assert world.ui.get("keboola.orchestrator/old")["isDisabled"]
+
+    world.run("pull", "--new").expect(0)
+    world.write({"old.yaml": None})
+    assert sorted(step.split()[0] for step in world.steps()) == ["adopt", "delete"]
