@@ -44,13 +44,11 @@ def command(
     else:
         with reporting_errors(output_format, projects[0].environment.name):
             plan = planned(projects[0], PlanOptions(**planning))
-            if out is not None and plan.can_apply:
-                from kbc_iac.operations.saved_plans import saved_text
+            if out is not None:
+                from kbc_iac.operations.saved_plans import save_plan
 
-                out.write_text(saved_text(plan), encoding="utf-8")
-                say(f"Saved the plan to {out}.", stderr=True)
-            elif out is not None:  # an earlier plan must not pass for this one
-                out.unlink(missing_ok=True)
+                if save_plan(plan, out, directory):
+                    say(f"Saved the plan to {out}.", stderr=True)
             print_report(plan, output_format)
             if output_format == "text" and not (plan.changes or projects[0].workspace.sources.resources):
                 say("There are no resource files yet. Write one, or run `kbc-iac pull`.", stderr=True)

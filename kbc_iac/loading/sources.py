@@ -17,6 +17,7 @@ from kbc_iac.model.values import JsonObject, dig, leaves, objects_in
 from kbc_iac.syntax.documents import Document, parse_document
 
 KINDS = ("config", "flow")
+SAVED_PLAN = "kbc-iac saved plan"  # a kind too, but of no resource
 
 _Parsed: TypeAlias = Document | tuple[Diagnostic, ...]
 
@@ -89,6 +90,8 @@ def _sort_out(files: ProjectFiles, search: _Search) -> Sources:
     included = set(map(composed, _included(files, search.candidates)))
     for file in sorted(file for file in search.candidates if composed(file) not in included):
         parsed = search.candidates[file]
+        if isinstance(parsed, Document) and dig(parsed.data, "kind") == SAVED_PLAN:
+            continue
         key = composed(PurePosixPath(file).stem)
         if mistakes := _mistakes(parsed, key) if isinstance(parsed, Document) else parsed:
             problems += (_explained(mistake, files) for mistake in mistakes)
@@ -106,7 +109,10 @@ def _sort_out(files: ProjectFiles, search: _Search) -> Sources:
 def _explained(mistake: Diagnostic, files: ProjectFiles) -> Diagnostic:
     """All the files of Keboola's own CLIs are one mistake."""
     if mistake.code == "not-a-resource":
-        for folder in PurePosixPath(str(mistake.file)).parents:
+        for folder in (
+            *PurePosixPath(str(mistake.file)).parents,
+            PurePosixPath(".."),
+        ):  # a branch is a folder
             if is_foreign(files.root / folder):
                 return foreign_format(str(files.directory / folder))
     return mistake

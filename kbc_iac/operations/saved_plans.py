@@ -15,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 
 from kbc_iac.applying.applier import confirmed
 from kbc_iac.keboola.session import Session
+from kbc_iac.loading.sources import SAVED_PLAN
 from kbc_iac.model.config import Config, ConfigKey
 from kbc_iac.model.desired import Desired, Pointer, Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
@@ -28,7 +29,6 @@ from kbc_iac.operations.project import Project
 from kbc_iac.planning.masking import sensitive_scalars
 
 FORMAT = 1
-_KIND = "kbc-iac saved plan"
 
 
 class SavedChange(BaseModel):
@@ -103,8 +103,21 @@ def saved_text(plan: Plan) -> str:
         compiled=_without_sensitive(text, plan.desired.sensitive),
         compiled_digest=digest(text),
     )
-    content = {"format": FORMAT, "kind": _KIND, "digest": plan.digest, **saved.model_dump(mode="json")}
+    content = {"format": FORMAT, "kind": SAVED_PLAN, "digest": plan.digest, **saved.model_dump(mode="json")}
     return json.dumps({**content, "checksum": digest(content)}, indent=1) + "\n"
+
+
+def save_plan(plan: Plan, path: Path, directory: Path) -> bool:
+    """Whether it was saved, which a plan that cannot be applied is not."""
+    is_in_project = path.is_file() and path.resolve().is_relative_to(directory.resolve())
+    if is_in_project and (content := path.read_bytes()) and SAVED_PLAN.encode() not in content:
+        message = f"{path} is a file of the project, and not a saved plan"
+        raise KbcIacError(error("would-overwrite", message, "give --out another name"))
+    if plan.can_apply:
+        path.write_text(saved_text(plan), encoding="utf-8")
+    else:  # an earlier plan must not pass for this one
+        path.unlink(missing_ok=True)
+    return plan.can_apply
 
 
 def read_saved(path: Path) -> SavedPlan:
@@ -112,7 +125,7 @@ def read_saved(path: Path) -> SavedPlan:
         content = json.loads(path.read_bytes())
     except (ValueError, RecursionError):
         content = None
-    if dig(content, "kind") != _KIND:
+    if dig(content, "kind") != SAVED_PLAN:
         raise KbcIacError(_unusable(path, "is not a saved plan, or is damaged"))
     if content.get("format") != FORMAT:
         raise KbcIacError(

@@ -146,3 +146,21 @@ def test_another_digest_stops_the_apply_and_shows_the_new_plan(world):
     )
 
     assert world.server.writes == []
+
+
+@pytest.mark.parametrize("name", ["kbc-iac.toml", "users.yaml"])
+def test_a_plan_is_not_saved_over_a_file_of_the_project(world, name):
+    before = world.read(name)
+
+    world.run("plan", "--out", world.directory / name).expect(1, "would-overwrite")
+
+    assert world.read(name) == before
+
+
+def test_a_plan_that_is_saved_in_the_project_is_no_resource(world):
+    for _ in range(2):
+        world.run("plan", "--out", world.directory / "plan.json").expect(0)
+
+    world.run("apply", "--plan", world.directory / "plan.json").expect(0)
+
+    world.assert_settled()
