@@ -111,3 +111,15 @@ def test_a_plan_has_every_field_of_the_json_example(world):
     (example,) = blocks("docs/commands.md", "json")
 
     assert fields(json.loads(example)) - fields(world.plan()) == set()
+
+
+def test_every_code_can_be_looked_up():
+    made = re.compile(r'\b(?:error|warning|note)\(\s*(?:[\w.()*, ]+?,\s*)??"([a-z0-9]+(?:-[a-z0-9]+)*)",')
+    codes = {
+        code for file in REPOSITORY.glob("kbc_iac/**/*.py") for code in made.findall(file.read_text("utf-8"))
+    }
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    listed = re.findall(r"^\| (`.*?) \|", (REPOSITORY / "docs/errors.md").read_text("utf-8"), re.MULTILINE)
+
+    assert sorted(code for code in codes if f"`{code}`" not in manual) == []
+    assert set(re.findall(r"`(.*?)`", "".join(listed))) - codes == set()
