@@ -49,6 +49,8 @@ class ProjectFiles:
         if is_garbled(os.fsdecode(file.encode(errors="replace"))):
             return LOCALE_HINT
         with suppress(OSError, ValueError):
+            if (self.root / file).is_symlink():
+                return "it is a link that leads to no file: mend or remove it"
             for other in (path.name for path in (self.root / folder).iterdir()):
                 if other != name and composed(other).casefold() == composed(name).casefold():
                     return f'"{other}" differs in its case, or in how its accents are stored: rename one to match'

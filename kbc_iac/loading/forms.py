@@ -244,7 +244,7 @@ class Phase(Keyed, Limited):
 
 class ResourceForm(Limited):
     id: _Id = None
-    name: str = Field(description="The name that Keboola shows.")
+    name: _Filled = Field(description="The name that Keboola shows.")
     description: _Description = None
     folder: str | None = Field(None, description="The folder that Keboola shows it in.")
     disabled: _Disabled = False

@@ -25,6 +25,7 @@ class FilledFile:
 
     def __init__(self, report: Report, scope: Scope) -> None:
         self.report = report
+        report.diagnostics += report.document.warnings
         self.interpolator = Interpolator(scope, report.document.file, report.diagnostics)
         self.unquoted: dict[JsonPath, Json] = {}  # numbers and booleans that stood where text belongs
         self.has_dropped_keys = False

@@ -248,7 +248,8 @@ def _join_groups(settings: Settings) -> list[Diagnostic]:
 def _target_mistakes(settings: Settings) -> Iterator[Diagnostic]:
     for name, environment in settings.environments.items():
         if environment.sandbox == (environment.url is not None):
-            needed, hint = "one of `url` and `sandbox = true`", "write one of the two, not both"
+            needed = "one of `url` and `sandbox = true`"
+            hint = "write one of the two, not both" if environment.sandbox else "add one of the two"
         elif environment.url and environment.project_id is None:
             needed, hint = "a `project_id`", "it is the number after /projects/ in Keboola's address"
         else:
@@ -310,9 +311,12 @@ def _environment_mistakes(settings: Settings) -> Iterator[Diagnostic]:
 
 
 def _not_a_project(directory: Path) -> Diagnostic:
-    if is_foreign(directory):
-        return foreign_format(str(directory))
+    if foreign := next(filter(is_foreign, (directory, directory / "..")), None):
+        return foreign_format(str(foreign))
     place = directory.resolve()
+    if directory.is_file():
+        hint = "name the project's directory; a resource goes by its address, such as flow.nightly"
+        return error("no-settings", f"{directory} is a file", hint)
     if not directory.is_dir():
         return error("no-settings", f"there is no directory {directory}", "check its name")
     above = next((folder for folder in place.parents if (folder / SETTINGS_FILE).is_file()), None)

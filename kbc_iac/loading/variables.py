@@ -9,8 +9,9 @@ from typing import Literal, TypeAlias
 
 from kbc_iac.loading.files import LOCALE_HINT, is_garbled
 from kbc_iac.loading.settings import Environment, Settings, is_too_deep
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, has_errors, warning
 from kbc_iac.model.values import Json, leaves
+from kbc_iac.syntax.scalars import loses_spelling
 
 ENVIRON_PREFIX = "KBC_VAR_"
 
@@ -43,7 +44,7 @@ def resolve_variables(
     environ: Mapping[str, str] = {},
 ) -> dict[str, Variable]:
     variables, mistakes = layer_variables(settings, environment, overrides, environ)
-    if mistakes:
+    if has_errors(mistakes):
         raise KbcIacError(*mistakes)
     return variables
 
@@ -81,6 +82,9 @@ def layer_variables(
             if (kind := _KINDS.get(type(declared.get(name)))) and (value := _read_as(kind, value)) is None:
                 mistakes.append(error("invalid-override", f"{given} must be {kind}", _KEEPS_TYPE))
                 value = declared[name]
+            elif type(value) is float and loses_spelling(layers[layer][name].strip()):
+                message = f"{given} is read as a number, and does not keep its spelling"
+                mistakes.append(warning("ambiguous-number", message, _KEEPS_TYPE))
         variables[name] = Variable(
             value, layer, name in sensitive, set_by[name] if layer == "group" else None
         )

@@ -70,7 +70,7 @@ def note(code: str, message: str, hint: str = "", place: Place | None = None) ->
 def diagnostics_of(failure: KbcIacError | OSError) -> tuple[Diagnostic, ...]:
     if isinstance(failure, KbcIacError):
         return failure.diagnostics
-    return (error("file-error", f"{failure.filename or 'a file'}: {failure.strerror}"),)
+    return (error("file-error", f"{failure.filename or 'cannot write the output'}: {failure.strerror}"),)
 
 
 def located(diagnostic: Diagnostic, place: Place) -> Diagnostic:

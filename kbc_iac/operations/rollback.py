@@ -101,9 +101,12 @@ def _after_commit(journal: Sequence[Run], commit: str) -> int:
     ]
     matching = [index for index in matching if not journal[index].undoes]
     if len({journal[index].commit for index in matching}) != 1:
-        known = ", ".join(dict.fromkeys(run.commit[:12] for run in reversed(journal) if run.commit)) or "none"
+        known = ", ".join(dict.fromkeys(run.commit[:12] for run in reversed(journal) if run.commit))
+        hint = (
+            f"the journal knows, newest first: {known}" if known else "no apply here ran in a git repository"
+        )
         message = f'"{commit}" is not the start of exactly one commit that was applied here'
-        raise KbcIacError(error("unknown-commit", message, f"the journal knows, newest first: {known}"))
+        raise KbcIacError(error("unknown-commit", message, hint))
     return matching[-1] + 1
 
 

@@ -20,7 +20,9 @@ def runnable(desired: Desired, address: str) -> tuple[ConfigKey, JsonObject]:
             for row, row_id in resource.row_ids.items():
                 choices[f"{resource.address}.rows.{row}"] = key, {"configRowIds": [row_id]}
     if address not in choices:
-        hint = did_you_mean(address, choices, "give the address of a flow, a configuration or a row")
+        hint = "give the address of a flow, a configuration or a row"
+        if all(resource.address != address for resource in desired.resources.values()):
+            hint = did_you_mean(address, choices, hint)
         raise KbcIacError(
             error("unknown-address", f'no file defines "{address}" as something that runs', hint)
         )

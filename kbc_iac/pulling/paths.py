@@ -29,8 +29,9 @@ class Paths:
     def resource(self, kind: str, config: Config, key: str) -> tuple[str, str]:
         """The address and the file of a new resource, with `key` if that is free."""
         component = config.key.component
+        suffixes = [one for one in (short_name(component), slug(config.key.id)) if one != key]
         for folder in filter(self._is_usable, (_folder_for(component), "configs", "")):
-            for choice in islice(variants(key, short_name(component), slug(config.key.id)), _TRIES):
+            for choice in islice(variants(key, *suffixes), _TRIES):
                 address, file = f"{kind}.{choice}", posixpath.join(folder, f"{choice}.yaml")
                 if (
                     address.casefold() not in self._addresses

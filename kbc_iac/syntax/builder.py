@@ -16,7 +16,14 @@ from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
 from kbc_iac.model.values import Json, JsonObject
 from kbc_iac.syntax.events import Event, NextEvent, events_of
 from kbc_iac.syntax.quoting_mistakes import CONDITION_KEYS, corrections, cut_condition
-from kbc_iac.syntax.scalars import TYPED_STARTS, AmbiguousNullError, double_quoted, loses_spelling, resolve
+from kbc_iac.syntax.scalars import (
+    CURLY_QUOTES,
+    TYPED_STARTS,
+    AmbiguousNullError,
+    double_quoted,
+    loses_spelling,
+    resolve,
+)
 from kbc_iac.syntax.source import Source
 
 MAX_DEPTH = 100
@@ -112,6 +119,8 @@ class Builder:
                 self._duplicate(key_event, "remove or rename one of them")
             if key in CONDITION_KEYS:
                 self._check_condition(event)
+            elif "#" in key:
+                self._check_quotes(key_event)
             mapping[key] = self._value(event, depth)
         return merged | mapping if merged else mapping
 
@@ -188,6 +197,11 @@ class Builder:
         is_plain = type(event) is ScalarEvent and not event.style
         if is_plain and (cut := cut_condition(self._source, event.start_mark.index, event.end_mark.index)):
             self._add(cut)
+
+    def _check_quotes(self, key: Event) -> None:
+        if not key.style and key.value[0] in CURLY_QUOTES and key.value[1] == "#":
+            message = "the quotes around this # key are typographic, so its value would not be encrypted"
+            self._report(key, "curly-quotes", message, 'use straight ones: "')
 
     def _duplicate(self, key: Event, hint: str) -> None:
         line = self._line(key)

@@ -15,7 +15,7 @@ from kbc_iac.syntax.nodes import Node, build_nodes
 from kbc_iac.syntax.scalars import loses_spelling, respelled
 from kbc_iac.syntax.source import Source
 from kbc_iac.syntax.syntax_errors import json_error, yaml_errors
-from kbc_iac.syntax.text_mistakes import commented_secrets, damage
+from kbc_iac.syntax.text_mistakes import commented_secrets, cut_values, damage
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +24,7 @@ class Document:
     text: str = field(repr=False)  # a file may hold a plaintext secret
     data: Json = field(repr=False)
     respells: bool = False  # whether it has a number such as 1.10; in JSON a number is always meant as one
+    warnings: tuple[Diagnostic, ...] = ()
 
     @cached_property
     def root(self) -> Node:
@@ -87,4 +88,4 @@ def parse_document(text: str, file: str) -> Document:
         raise KbcIacError(*yaml_errors(source)) from None
     if mistakes := builder.mistakes + commented_secrets(source, len(text)):
         raise KbcIacError(*mistakes)
-    return Document(file, text, data, builder.respells and not is_json(file))
+    return Document(file, text, data, builder.respells and not is_json(file), tuple(cut_values(source)))

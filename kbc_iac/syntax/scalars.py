@@ -10,6 +10,7 @@ from kbc_iac.model.values import Json
 
 # YAML refuses these, or takes them for line breaks that no editor shows.
 UNPRINTABLE = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff"
+CURLY_QUOTES = "\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb"
 QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
 
 _WORDS = {

@@ -7,7 +7,7 @@ from itertools import islice
 
 import yaml
 
-from kbc_iac.model.diagnostics import Diagnostic
+from kbc_iac.model.diagnostics import Diagnostic, Place, warning
 from kbc_iac.syntax.builder import MAX_MISTAKES
 from kbc_iac.syntax.events import events_of, is_json
 from kbc_iac.syntax.quoting_mistakes import commented_secret, secret_keys
@@ -18,6 +18,7 @@ _YAML_CONTROL = re.compile(f"[{UNPRINTABLE}]")
 _JSON_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _STRAY_BYTE_ORDER_MARK = re.compile("\ufeff")  # the parser would skip it, and be off by one in every offset
 _CONFLICT = re.compile(r"^<{7}(?!\S)", re.MULTILINE)
+_HASH_IN_LINE = re.compile(r"(?<=\S)[ \t]++#\w")
 _HASH_KEY = re.compile(r"#\w[\w./-]*+[ \t]*+:")
 
 
@@ -61,6 +62,22 @@ def commented_secrets(source: Source, before: int) -> list[Diagnostic]:
         if source.text.find("#", gap_start, offset) < 0 and gap_start <= line_start + match.start():
             found.append(commented_secret(source, line, match[1]))
     return found[:MAX_MISTAKES]
+
+
+def cut_values(source: Source) -> list[Diagnostic]:
+    """A warning for each unquoted value that seems to go on in its comment: `Report #2`, `color: #fff`."""
+    if is_json(source.file) or "#" not in source.text or not _HASH_IN_LINE.search(source.text):
+        return []
+    found: list[Diagnostic] = []
+    next_event = events_of(source.text, source.file)
+    while type(event := next_event()) is not yaml.StreamEndEvent and len(found) < MAX_MISTAKES:
+        is_plain = type(event) is yaml.ScalarEvent and not event.style
+        if is_plain and _HASH_IN_LINE.match(source.text, event.end_mark.index):
+            message = 'YAML reads " #" as the start of a comment, so this value ends there'
+            hint = "put the value in quotes; if it is meant as a comment, add a space after the #"
+            place = Place(source.file, source.line_at(event.end_mark.index))
+            found.append(warning("unquoted-hash", message, hint, place))
+    return found
 
 
 def _scalar_edges(source: Source, before: int) -> list[int]:

@@ -9,7 +9,7 @@ import re
 from functools import lru_cache
 
 from kbc_iac.model.values import Json
-from kbc_iac.syntax.scalars import UNPRINTABLE, double_quoted, single_quoted
+from kbc_iac.syntax.scalars import CURLY_QUOTES, UNPRINTABLE, double_quoted, single_quoted
 
 INDENT = 2
 _SHORT_LIST = 60  # characters
@@ -17,7 +17,7 @@ _LONGEST_SIMPLE_KEY = 250  # characters; YAML looks only 1,024 bytes ahead for t
 
 _NEEDS_ESCAPES = re.compile(rf"[{UNPRINTABLE}\ufeff\r]")
 _NOT_PLAIN = re.compile(
-    rf"""\A(?:[\s?:,\[\]{{}}#&*!|>'"%@`]|-[- ]|\.\.\.)|[\s:]\Z|: | #|[{UNPRINTABLE}\ufeff\t\r\n]"""
+    rf"""\A(?:[\s?:,\[\]{{}}#&*!|>'"%@`]|-[- ]|\.\.\.|[{CURLY_QUOTES}]#)|[\s:]\Z|: | #|[{UNPRINTABLE}\ufeff\t\r\n]"""
 )
 _NOT_PLAIN_IN_FLOW = re.compile(r"[,\[\]{}?:#]")
 _TYPED_FOR_SOME_READER = re.compile(

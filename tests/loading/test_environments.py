@@ -281,7 +281,7 @@ def test_a_computed_override_turns_any_data_into_any_other(before, after):
 
 
 def test_a_group_is_not_taken_for_a_misspelt_environment(project):
-    with pytest.raises(KbcIacError, match='"eu" is a group.*\n.*choose one: eu-a, eu-b'):
+    with pytest.raises(KbcIacError, match=r'"eu" is a group.*\n.*choose one: eu-a, eu-b'):
         read_settings(project.directory).environment("eu")
 
 

@@ -116,6 +116,7 @@ def test_what_a_secret_s_place_may_hold(project, text):
     [
         ("hunter2", "plaintext-secret"),
         (12345, "plaintext-secret"),
+        ("hunter2 {{ vault.pw }}", "plaintext-secret"),
         ("${var.pw}", "plaintext-secret"),
         ("${file.pw.txt}", "plaintext-secret"),
         ("$${secret.hunter2}", "plaintext-secret"),

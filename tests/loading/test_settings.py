@@ -131,6 +131,12 @@ def test_an_override_of_another_type_is_refused(project, declared, text):
     assert project.mistakes(overrides={"x": text}) == [("invalid-override", None, None)]
 
 
+@pytest.mark.parametrize(("text", "codes"), [("1.10", ["ambiguous-number"]), ("1.3", [])])
+def test_an_override_that_loses_its_spelling_gets_a_warning(project, text, codes):
+    project.settings("variables = {x = 1.2}").config("a", "description: v${var.x}")
+    assert [found.code for found in project.load(environ={"KBC_VAR_x": text}).warnings] == codes
+
+
 def test_an_override_must_be_declared_or_used(project):
     project.settings("variables = {db_port = 1}").config("a", "description: ${var.used}")
     assert project.resources(overrides={"used": "x", "db_port": "2"})["config.a"].config.description == "x"

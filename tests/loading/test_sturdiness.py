@@ -7,6 +7,7 @@ import pytest
 
 from kbc_iac.loading.toml_lines import line_of
 from kbc_iac.syntax import builder
+from kbc_iac.syntax.yaml_writer import dump_yaml
 
 SQL = "keboola.snowflake-transformation"
 CODE = "blocks: [{name: B, codes: [{name: C, file: %s}]}]"
@@ -115,3 +116,36 @@ def test_a_glob_with_many_stars_that_nearly_matches_comes_to_an_end(project, glo
 def test_a_bracket_in_a_glob_is_only_a_bracket(project):
     project.settings('exclude = ["[old]"]').config("[old]/a").config("o/b")
     assert list(project.resources()) == ["config.b"]
+
+
+def test_a_secrets_key_in_typographic_quotes_is_refused_without_its_value(project):
+    project.config("a", "configuration:\n  “#password”: hunter2")
+    assert project.mistakes() == [("curly-quotes", "a.yaml", 5)]
+    assert "hunter2" not in str(project.failure())
+    assert project.config("a", dump_yaml({"configuration": {"“#a”": 1}})).body("config.a") == {"“#a”": 1}
+
+
+@pytest.mark.parametrize(
+    ("line", "is_cut"),
+    [
+        ("a: Report #2", True),
+        ("a: #ff0000", True),
+        ("a: Report  # a remark", False),
+        ('a: "Report #2"', False),
+        ("a: #remark\n    b: 1", False),
+        ("a: |\n    Report #2", False),
+    ],
+)
+def test_a_value_that_a_hash_cuts_short_gets_a_warning(project, line, is_cut):
+    warnings = project.config("a", f"configuration:\n  {line}").load().warnings
+    assert [(found.code, found.line) for found in warnings] == [("unquoted-hash", 5)] * is_cut
+
+
+def test_an_empty_name_is_refused_before_keboola_does(project):
+    project.write("a.yaml", 'kind: config\ncomponent: x\nname: ""')
+    assert project.mistakes() == [("invalid-value", "a.yaml", 3)]
+
+
+def test_a_broken_link_is_named(project):
+    (project.directory / "a.yaml").symlink_to("gone.txt")
+    assert "link" in str(project.failure())
