@@ -23,8 +23,13 @@ class Configs:
 
     def all(self, component: str | None = None, *, trashed: bool = False) -> list[Document]:
         node = self.branch.data / "configs"
-        stored = (node / component if component else node).all()
+        stored = (node / component if component else node).all('"isDeleted":true' if trashed else "")
         return [config for config in stored if config["isDeleted"] == trashed]
+
+    def metadata_of_all(self) -> list[Document]:
+        """Each live configuration's `component`, `id` and `metadata`."""
+        outlines = (self.branch.data / "configs").outlines("component", "id", "metadata", "isDeleted")
+        return [config for config in outlines if not config["isDeleted"]]
 
     def find(self, component: str, config_id: str) -> Document | None:
         """The configuration, live or in the trash."""

@@ -48,10 +48,19 @@ class Node:
             [self.path, json.dumps(document, separators=(",", ":"))],
         )
 
-    def all(self) -> list[Document]:
-        """Every document below this place, oldest first."""
-        query = f"SELECT body FROM documents WHERE {_BELOW} ORDER BY rowid"
-        return [json.loads(body) for (body,) in self.db.execute(query, {"path": self.path})]
+    def all(self, mentioning: str = "") -> list[Document]:
+        """Every document below this place, oldest first. Searching their text is far quicker than reading them."""
+        query = f"SELECT body FROM documents WHERE {_BELOW} AND instr(body, :text) ORDER BY rowid"
+        return [
+            json.loads(body) for (body,) in self.db.execute(query, {"path": self.path, "text": mentioning})
+        ]
+
+    def outlines(self, *fields: str) -> list[Document]:
+        """Like `all`, but only two or more of their fields are read."""
+        paths = ", ".join(f"'$.{field}'" for field in fields)
+        query = f"SELECT json_extract(body, {paths}) FROM documents WHERE {_BELOW} ORDER BY rowid"
+        rows = self.db.execute(query, {"path": self.path})
+        return [dict(zip(fields, json.loads(values), strict=True)) for (values,) in rows]
 
     def delete(self) -> None:
         """Remove the document here and everything below it."""

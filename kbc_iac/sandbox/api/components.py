@@ -46,7 +46,7 @@ def listing(call: Call) -> list[Document]:
     include = query.words("include")
     if not include <= {*BODIES, "rows"}:
         raise query.invalid('"include" accepts only configuration, rows and state.')
-    configs = visible_configs(call, trashed=query.flag("isDeleted"))
+    configs = visible(call, call.configs.all(trashed=query.flag("isDeleted")))
     by_component: dict[str, list[Document]] = {}
     for config in configs if call.quirks.listing_oldest_first else reversed(configs):
         by_component.setdefault(config["component"], []).append(_listed(config, call.quirks, include))
@@ -57,13 +57,11 @@ def listing(call: Call) -> list[Document]:
     return [each for each in components if query.text("componentType") in ("", each["type"])]
 
 
-def visible_configs(call: Call, *, trashed: bool = False) -> list[Document]:
+def visible(call: Call, configs: list[Document]) -> list[Document]:
     """A token limited to some components gets a shorter list, with no sign that it is shorter."""
     if not (call.token.sees_everything or call.token.component_access):
         raise access_denied()
-    return [
-        each for each in call.configs.all(trashed=trashed) if call.token.sees_component(each["component"])
-    ]
+    return [each for each in configs if call.token.sees_component(each["component"])]
 
 
 def _listed(config: Document, quirks: Quirks, include: set[str]) -> Document:

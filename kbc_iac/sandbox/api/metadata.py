@@ -1,6 +1,6 @@
 """Metadata of configurations and branches. Writing it makes no version."""
 
-from kbc_iac.sandbox.api.components import visible_configs
+from kbc_iac.sandbox.api.components import visible
 from kbc_iac.sandbox.api.configurations import set_folder
 from kbc_iac.sandbox.api.routing import BRANCH, CONFIG, Call, Routes
 from kbc_iac.sandbox.errors import ApiError
@@ -52,7 +52,7 @@ def search(call: Call) -> list[Document]:
     with_metadata = "filteredMetadata" in query.words("include")
     lists_bare = call.quirks.search_lists_configs_without_metadata and not keys
     found = []
-    for config in visible_configs(call):
+    for config in visible(call, call.configs.metadata_of_all()):
         hit = {"idComponent": config["component"], "configurationId": config["id"]}
         entries = [entry for entry in config["metadata"] if not keys or entry["key"] in keys]
         if ids.items() <= hit.items() and (entries or lists_bare):
