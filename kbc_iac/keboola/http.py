@@ -121,9 +121,6 @@ class Http:
             text = hidden.sub("(hidden)", text)
         return text
 
-    def close(self) -> None:
-        self._client.close()
-
     def _send(self, request: Request) -> Json:
         headers = dict(self._credentials) if request.with_token else {}
         content = None

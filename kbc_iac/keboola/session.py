@@ -3,16 +3,16 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cache
 
 import httpx
 
 from kbc_iac.keboola.attachments import Subscriptions, Triggers
 from kbc_iac.keboola.branches import Branches
-from kbc_iac.keboola.hosts import is_loopback, trusted_url
-from kbc_iac.keboola.http import TIMEOUT, Http, Request
+from kbc_iac.keboola.connections import Connections
+from kbc_iac.keboola.hosts import trusted_url
+from kbc_iac.keboola.http import Http, Request
 from kbc_iac.keboola.queue import Queue
 from kbc_iac.keboola.replies import Index, Table, VaultVariable, parsed
 from kbc_iac.keboola.services import Encryption, Scheduler
@@ -22,7 +22,6 @@ from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.live import Target
 
 _PROGRAMMATIC = ("kbc_pat_", "kbc_at_")
-_tls_context = cache(httpx.create_ssl_context)  # reading the certificates is slow
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,7 @@ class Access:
     token: str = field(repr=False)
     allowed_hosts: Collection[str] = ()
     transport: httpx.BaseTransport | None = None
+    connections: Connections | None = None  # to share with other sessions
     branch: str | None = None  # a development branch
     may_create_branch: bool = False
 
@@ -94,16 +94,11 @@ class Session:
 def open_session(access: Access, hidden: Iterable[str] = ()) -> Iterator[Session]:
     """`hidden` is text, besides the token, that no error may repeat."""
     url = trusted_url(access.url, access.allowed_hosts)
-    client = httpx.Client(
-        transport=access.transport,
-        verify=access.transport is not None or _tls_context(),
-        timeout=TIMEOUT,
-        limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
-        headers={"User-Agent": "kbc-iac"},
-        # Plain HTTP to this machine must not take the token through a proxy.
-        trust_env=not (url.scheme == "http" and is_loopback(url.host)),
-    )
-    with closing(Http(client, _credentials(access), [access.token, *hidden])) as http:
+    with (
+        Connections(access.transport) as own,
+        (access.connections or own).client(url) as client,
+    ):
+        http = Http(client, _credentials(access), [access.token, *hidden])
         api = str(url.join("/v2/storage"))
         token, index = _introductions(http, api)
         _check(token, access)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
+from kbc_iac.keboola.connections import Connections
 from kbc_iac.keboola.hosts import ALLOWED_HOSTS_VARIABLE
 from kbc_iac.keboola.session import Access, Session, open_session
 from kbc_iac.model.diagnostics import KbcIacError, error
@@ -13,14 +14,14 @@ from kbc_iac.planning.masking import sensitive_scalars
 
 
 @contextmanager
-def connect(project: Project) -> Iterator[Session]:
+def connect(project: Project, connections: Connections | None = None) -> Iterator[Session]:
     with ExitStack() as stack:
         if project.environment.sandbox:
             from kbc_iac.operations.sandboxing import sandbox_access  # its server is slow to import
 
             access = stack.enter_context(sandbox_access(project))
         else:
-            access = _access(project)
+            access = replace(_access(project), connections=connections)
         workspace = project.workspace
         access = replace(access, branch=workspace.branch, may_create_branch=workspace.create_branch)
         yield stack.enter_context(open_session(access, sensitive_scalars(project.sensitive)))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from kbc_iac.applying.applier import check_ready
+from kbc_iac.keboola.connections import Connections
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import KbcIacError, diagnostics_of
 from kbc_iac.model.fleet import Attempt
@@ -12,12 +13,12 @@ from kbc_iac.operations.connecting import connect
 from kbc_iac.operations.pipeline import plan_changes
 from kbc_iac.operations.project import Project
 
-MAX_AT_ONCE = 32
+MAX_AT_ONCE = 8  # enough to keep a core busy; each one more opens connections of its own
 
 
 def plan_fleet(projects: Sequence[Project], options: PlanOptions, *, to_apply: bool = False) -> list[Attempt]:
     """In the order given. `to_apply` also finds out what apply would refuse, such as a missing secret."""
-    pool = ThreadPoolExecutor(MAX_AT_ONCE)
+    pool, connections = ThreadPoolExecutor(MAX_AT_ONCE), Connections()
     try:
         futures = []
         for project in projects:
@@ -27,16 +28,21 @@ def plan_fleet(projects: Sequence[Project], options: PlanOptions, *, to_apply: b
             except KbcIacError as failure:
                 futures.append(pool.submit(Attempt, project.environment.name, None, failure.diagnostics))
             else:
-                futures.append(pool.submit(_attempt, project, desired, options, to_apply=to_apply))
+                futures.append(
+                    pool.submit(_attempt, project, desired, options, connections, to_apply=to_apply)
+                )
         return [future.result() for future in futures]
     finally:
         pool.shutdown(cancel_futures=True)
+        connections.close()
 
 
-def _attempt(project: Project, desired: Desired, options: PlanOptions, *, to_apply: bool) -> Attempt:
+def _attempt(
+    project: Project, desired: Desired, options: PlanOptions, connections: Connections, *, to_apply: bool
+) -> Attempt:
     plan = None
     try:
-        with connect(project) as session:
+        with connect(project, connections) as session:
             plan = plan_changes(session, desired, options)
             if to_apply:
                 check_ready(session, plan, project.workspace.environ)
