@@ -8,8 +8,9 @@ from kbc_iac.applying.applier import ApplyOptions
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
 from kbc_iac.model.outcome import Outcome
 from kbc_iac.model.plans import Plan, PlanOptions
+from kbc_iac.operations.applying import carry_out, check_target, current_commit, holder_name
 from kbc_iac.operations.connecting import connect
-from kbc_iac.operations.pipeline import carry_out, check_target, current_commit, holder_name, planned
+from kbc_iac.operations.pipeline import planned
 from kbc_iac.operations.project import Project, Workspace
 
 __all__ = ["Diagnostic", "KbcIacError", "Outcome", "Plan", "Project", "apply", "load", "plan"]

@@ -80,7 +80,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name in another script must not crash an ASCII console
         sys.stdout.reconfigure(errors="backslashreplace")
     # A plan builds a great many small objects and few cycles, so frequent collections only cost time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     # Or httpx imports its own command line, and with it much of rich and pygments.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
     exit_code = execute()

@@ -19,9 +19,9 @@ def command(
     from kbc_iac.applying.applier import ApplyOptions, check_rights
     from kbc_iac.cli.output import confirm, reporting_errors, say
     from kbc_iac.fetching import fetch_live
+    from kbc_iac.operations.applying import holder_name
     from kbc_iac.operations.connecting import connect
     from kbc_iac.operations.forgetting import forget, managed_under
-    from kbc_iac.operations.pipeline import holder_name
     from kbc_iac.operations.project import Workspace
 
     directory, (address,) = options.split_directory(arguments, 1)

@@ -6,7 +6,6 @@ import click
 
 from kbc_iac.cli.output import console, print_json
 from kbc_iac.model.plans import Plan, PlanOptions
-from kbc_iac.operations.fleet import plan_fleet
 from kbc_iac.operations.project import Project
 
 
@@ -39,6 +38,8 @@ def report_fleet(
     unmanaged: bool = False,
 ) -> list[Plan]:
     """Returns the plans that could be made. The report tells of the other environments."""
+    from kbc_iac.operations.fleet import plan_fleet
+
     attempts = plan_fleet(projects, options)
     plans = [attempt.plan for attempt in attempts if attempt.plan]
     failures = {attempt.environment: attempt.failure for attempt in attempts if not attempt.plan}

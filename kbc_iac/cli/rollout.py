@@ -9,9 +9,9 @@ from kbc_iac.cli.writing import STOPPING, apply_approved, stopping_on_signals
 from kbc_iac.model.diagnostics import KbcIacError, diagnostics_of
 from kbc_iac.model.fleet import Attempt
 from kbc_iac.model.plans import PlanOptions
+from kbc_iac.operations.applying import check_target
 from kbc_iac.operations.connecting import connect
 from kbc_iac.operations.fleet import plan_fleet
-from kbc_iac.operations.pipeline import check_target
 from kbc_iac.operations.project import Project
 from kbc_iac.rendering.fleet import print_fleet_plan
 from kbc_iac.rendering.terminal import print_diagnostics

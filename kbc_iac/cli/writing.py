@@ -11,7 +11,7 @@ from kbc_iac.applying.applier import ApplyOptions, check_ready, has_work
 from kbc_iac.cli.output import confirm, console, say
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.plans import Plan
-from kbc_iac.operations.pipeline import carry_out, current_commit, holder_name
+from kbc_iac.operations.applying import carry_out, current_commit, holder_name
 from kbc_iac.operations.project import Project
 from kbc_iac.rendering.terminal import print_outcome, print_result
 

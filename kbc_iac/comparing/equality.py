@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from kbc_iac.comparing.ignoring import without
+from kbc_iac.comparing.ignoring import OAUTH_POINTERS, without
 from kbc_iac.model.components import FLOW, FLOWS, SHARED_CODE
 from kbc_iac.model.config import ATTACHMENTS, Config
 from kbc_iac.model.desired import Pointer
@@ -32,8 +32,11 @@ def comparable(config: Config, ignore: Sequence[Pointer] = ()) -> JsonObject:
     """The configuration's document, without what is ignored, and with one spelling for each meaning."""
     component = config.key.component
     document = {**config.document(), **{name: list(getattr(config, name)) for name in ATTACHMENTS}}
-    for holder in (document, *document["rows"]):
+    holders = (document, *document["rows"])
+    for holder in holders:
         holder["configuration"] = _trim_scripts(holder["configuration"], component)
+    if not any("authorization" in holder["configuration"] for holder in holders):  # as with most
+        ignore = [pointer for pointer in ignore if pointer not in OAUTH_POINTERS]
     if component in FLOWS:
         document["configuration"] = _spell_out_flow(document["configuration"], component)
     document = without(document, ignore)

@@ -198,7 +198,8 @@ def as_text(value: Json) -> str:
 
 def link(holder: Json, key: str) -> str | None:
     """The id under `key`, if one is set."""
-    return next(iter(ids_in([dig(holder, key)])), None)
+    value = holder.get(key) if isinstance(holder, dict) else None
+    return None if value is None else next(iter(ids_in([value])), None)
 
 
 def ids_in(items: Json) -> list[str]:

@@ -13,7 +13,7 @@ from kbc_iac.loading.placeholders import EACH_KEY
 from kbc_iac.loading.report import Report
 from kbc_iac.loading.shapes import Shape, describe, dotted
 from kbc_iac.model.diagnostics import KbcIacError
-from kbc_iac.model.secrets import is_plaintext, secret_name, secrets_in
+from kbc_iac.model.secrets import is_plaintext, secret_name, secrets_in_document
 from kbc_iac.model.values import Json, JsonObject, JsonPath, by_index, dig, leaves
 
 _Form = TypeVar("_Form", bound=Shape)
@@ -97,7 +97,7 @@ class FilledFile:
         if secret_name(text):
             self._secrets.add(path)
             return text
-        for _, warning in near_miss_warnings(text, each):
+        for _, warning in () if path in self._waiting else near_miss_warnings(text, each):
             self.report.add(path, warning)
         postponed = self.interpolator.postponed
         try:
@@ -113,7 +113,7 @@ class FilledFile:
                 self._waiting[path] = text
 
     def _check_secrets(self) -> None:
-        found = secrets_in(self.data) if '"#' in json.dumps(self.data) else {}  # far quicker than the walk
+        found = secrets_in_document(self.data, json.dumps(self.data, check_circular=False))
         places = {by_index(self.data, path): value for path, value in found.items()}
         for path in self._secrets - places.keys():
             self.report.add(path, MISPLACED_SECRET)

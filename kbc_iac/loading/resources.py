@@ -62,7 +62,9 @@ def compile_file(
         phase_ids=_as_text(names.phases),
         task_ids=_as_text(names.tasks),
     )
-    resources = [replace(one, protect=form.protect, allow=frozenset(form.allow)) for one in (own, *parts)]
+    resources = [own, *parts]
+    if form.protect or form.allow:
+        resources = [replace(one, protect=form.protect, allow=frozenset(form.allow)) for one in resources]
     file.report.diagnostics += (found for resource in resources for found in _oversized(resource))
     return resources
 
@@ -70,7 +72,7 @@ def compile_file(
 def _compile_row(root: Body, form: ConfigForm, index: int, row: RowForm, parts: list[Resource]) -> Row:
     """Adds the row's own variables to `parts`."""
     address = part_address(root.address, "rows", row.handle)
-    body = replace(root, address=address, path=("rows", index), json=dict(row.configuration))
+    body = Body(root.file, root.addresses, root.origins, address, ("rows", index), dict(row.configuration))
     is_snippet = form.component == SHARED_CODE
     if row.variables:
         parts.append(
@@ -100,6 +102,10 @@ def _as_text(ids: Mapping[str, str | int]) -> dict[str, str]:
 
 def _oversized(resource: Resource) -> Iterator[Diagnostic]:
     config = resource.config
+    if (
+        len(config.text) <= MAX_BODY_BYTES
+    ):  # it holds every body, and an escape is longer than what it stands for
+        return
     rows = ((("rows", index), row.configuration) for index, row in enumerate(config.rows))
     for path, body in ((("configuration",), config.configuration), *rows):
         text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Self
 
-from kbc_iac.model.secrets import secrets_in, with_secrets
+from kbc_iac.model.secrets import secrets_in_document, with_secrets
 from kbc_iac.model.values import Json, JsonObject, JsonPath, serialized
 
 ATTACHMENTS = ("triggers", "notifications")
@@ -55,7 +55,7 @@ class Config:
 
     @cached_property
     def secrets(self) -> Mapping[JsonPath, Json]:
-        return secrets_in(self.document()) if '"#' in self.text else {}
+        return secrets_in_document(self.document(), self.text) if '"#' in self.text else {}
 
     def with_secrets(self, secrets: Mapping[JsonPath, Json]) -> Self:
         return self.from_document(self.key, with_secrets(self.document(), secrets)) if secrets else self

@@ -50,6 +50,13 @@ def secrets_in(value: Json) -> dict[JsonPath, Json]:
     return dict(_places(value))
 
 
+def secrets_in_document(document: JsonObject, text: str) -> dict[JsonPath, Json]:
+    """Each place shows as `"#` in the document's JSON `text`. Counting those spares most of the walk."""
+    marks = text.count('"#')
+    in_root = secrets_in({"configuration": document.get("configuration")}) if marks else {}
+    return in_root if len(in_root) == marks else secrets_in(document)
+
+
 def with_secrets(value: Json, secrets: Mapping[JsonPath, Json]) -> Json:
     """`value` with these of its secrets replaced. Parts that do not change are shared."""
     for path, secret in secrets.items():

@@ -23,8 +23,8 @@ from kbc_iac.model.live import Target
 from kbc_iac.model.plans import Plan, PlanOptions
 from kbc_iac.model.records import Action
 from kbc_iac.model.values import Json, JsonObject, dig, digest
+from kbc_iac.operations.applying import check_target, plan_again
 from kbc_iac.operations.connecting import connect
-from kbc_iac.operations.pipeline import check_target, plan_again
 from kbc_iac.operations.project import Project
 from kbc_iac.planning.masking import sensitive_scalars
 

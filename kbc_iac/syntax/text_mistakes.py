@@ -18,6 +18,7 @@ _YAML_CONTROL = re.compile(f"[{UNPRINTABLE}]")
 _JSON_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _STRAY_BYTE_ORDER_MARK = re.compile("\ufeff")  # the parser would skip it, and be off by one in every offset
 _CONFLICT = re.compile(r"^<{7}(?!\S)", re.MULTILINE)
+_HASH_BEFORE_WORD = re.compile(r"#(?<=[ \t]#)\w")
 _HASH_IN_LINE = re.compile(r"(?<=\S)[ \t]++#\w")
 _HASH_KEY = re.compile(r"#\w[\w./-]*+[ \t]*+:")
 
@@ -66,7 +67,7 @@ def commented_secrets(source: Source, before: int) -> list[Diagnostic]:
 
 def cut_values(source: Source) -> list[Diagnostic]:
     """A warning for each unquoted value that seems to go on in its comment: `Report #2`, `color: #fff`."""
-    if is_json(source.file) or "#" not in source.text or not _HASH_IN_LINE.search(source.text):
+    if is_json(source.file) or not _HASH_BEFORE_WORD.search(source.text):
         return []
     found: list[Diagnostic] = []
     next_event = events_of(source.text, source.file)

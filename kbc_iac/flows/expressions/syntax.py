@@ -4,6 +4,7 @@ import ast
 import re
 import sys
 import warnings
+from functools import lru_cache
 
 MAX_LENGTH = 20_000
 MAX_DEPTH = 50
@@ -40,6 +41,7 @@ class ExpressionError(Exception):
         self.hint = hint
 
 
+@lru_cache(maxsize=1024)  # flows repeat their conditions, and so do environments
 def syntax_tree(text: str) -> ast.expr:
     line = re.sub(r"[\r\n]", " ", text).strip()
     if len(line) > MAX_LENGTH:
