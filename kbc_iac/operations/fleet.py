@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 
 from kbc_iac.applying.applier import check_ready
 from kbc_iac.keboola.connections import Connections
@@ -10,14 +12,23 @@ from kbc_iac.model.diagnostics import KbcIacError, diagnostics_of
 from kbc_iac.model.fleet import Attempt
 from kbc_iac.model.plans import PlanOptions
 from kbc_iac.operations.connecting import connect
+from kbc_iac.operations.forking import in_shares
 from kbc_iac.operations.pipeline import plan_changes
 from kbc_iac.operations.project import Project
 
-MAX_AT_ONCE = 8  # enough to keep a core busy; each one more opens connections of its own
+MAX_AT_ONCE = (
+    6  # in one process: enough to keep its core busy, and each one more opens connections of its own
+)
 
 
 def plan_fleet(projects: Sequence[Project], options: PlanOptions, *, to_apply: bool = False) -> list[Attempt]:
     """In the order given. `to_apply` also finds out what apply would refuse, such as a missing secret."""
+    with suppress(KbcIacError):  # before any fork, so that the files are read once and shared
+        _ = projects[0].desired
+    return in_shares(partial(_plan_share, options=options, to_apply=to_apply), projects)
+
+
+def _plan_share(projects: Sequence[Project], options: PlanOptions, *, to_apply: bool) -> list[Attempt]:
     pool, connections = ThreadPoolExecutor(MAX_AT_ONCE), Connections()
     try:
         futures = []

@@ -1,13 +1,18 @@
 """One set of files, and many projects."""
 
 import io
+import json
+import os
 import shutil
+import subprocess
+import sys
 import threading
 from unittest import mock
 
 import httpx
 import pytest
 
+from kbc_iac.keboola.connections import Connections
 from tests.support.server import refusal
 from tests.support.world import REPOSITORY
 
@@ -211,3 +216,58 @@ def test_the_agency_example_applies_and_explains(world):
 def test_an_empty_env_does_not_fall_back_on_the_only_environment(world, command):
     set_up(world, ["prod"]).run(*command, "--env", "").expect(1, "it is empty")
     assert written_to(world) == []
+
+
+def test_a_process_of_its_own_which_forks_reports_and_applies_the_same(fleet):
+    fleet.sandbox.add_token("token-of-initech", project_id=103, expired=True)
+    arguments = ("--env", "clients", "--format", "json")
+
+    def plans(text):
+        return [
+            (one["environment"], one["digest"], one["changes"]) for one in json.loads(text)["environments"]
+        ]
+
+    assert plans(fleet.start("plan", *arguments).communicate()[0]) == plans(fleet.run("plan", *arguments).out)
+    applied, _ = fleet.start("apply", "--env", "clients", "--auto-approve").communicate()
+    assert "Applied (3): canary, acme, globex" in applied
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="nothing is forked here"
+)
+@pytest.mark.parametrize(
+    ("mishap", "is_forked"), [("None", True), ("os.kill(os.getpid(), 9)", False), ("1 / 0", False)]
+)
+def test_shares_come_back_in_order_and_that_of_a_dead_process_is_done_again(mishap, is_forked):
+    script = f"""if True:
+        import os
+        from kbc_iac.operations.forking import in_shares
+        parent = os.getpid()
+        def work(share):
+            os.getpid() == parent or {mishap}
+            return [(item, os.getpid() != parent) for item in share]
+        items, forked = zip(*in_shares(work, range(5)))
+        print(items, any(forked))
+    """
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+
+    assert (done.stdout, done.stderr) == (f"(0, 1, 2, 3, 4) {is_forked}\n", "")
+
+
+def test_a_connection_serves_the_next_environment_without_its_cookies():
+    cookies = []
+
+    def answer(request):
+        cookies.append(request.headers.get("Cookie"))
+        return httpx.Response(200, headers={"Set-Cookie": "session=first"})
+
+    url, clients = httpx.URL("https://connection.keboola.com"), []
+    with Connections(httpx.MockTransport(answer)) as connections:
+        for _ in range(2):
+            with connections.client(url) as client, connections.client(url) as other:
+                clients += [client, other]
+                client.get(url)
+
+    assert cookies == [None, None]
+    assert len(set(clients)) == 2
+    assert all(client.is_closed for client in clients)
