@@ -10,8 +10,8 @@ from kbc_iac.loading.files import LOCALE_HINT, is_garbled
 from kbc_iac.model.config import Config
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.plans import BOOKKEEPING, Change
-from kbc_iac.model.secrets import is_plaintext, map_secrets, secret_name
-from kbc_iac.model.values import Json, JsonPath
+from kbc_iac.model.secrets import is_plaintext, secret_name
+from kbc_iac.model.values import Json
 from kbc_iac.planning.ciphers import reader_of
 
 # Copied from a log or a plan, it would be encrypted and replace the real secret.
@@ -80,10 +80,10 @@ class Sealer:
             list(pool.map(self._encrypt, waiting, waiting.values()))
 
     def sealed(self, config: Config) -> Config:
-        def seal(path: JsonPath, value: Json) -> Json:
-            return self._ciphers[reader_of(config, path), value] if _is_unsealed(value) else value
-
-        return Config.from_document(config.key, map_secrets(config.document(), seal))
+        unsealed = ((path, value) for path, value in config.secrets.items() if _is_unsealed(value))
+        return config.with_secrets(
+            {path: self._ciphers[reader_of(config, path), value] for path, value in unsealed}
+        )
 
     def _encrypt(self, component: str | None, values: list[Json]) -> None:
         plaintexts = [self._secrets[name] if (name := secret_name(value)) else value for value in values]

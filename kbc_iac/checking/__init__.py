@@ -1,6 +1,5 @@
 """Finds, before anything is written, what Keboola would store happily and then fail to run."""
 
-import re
 from collections.abc import Iterator
 
 from kbc_iac.checking.bodies import check_bodies, check_code_files, check_secret_keys, stored_bodies
@@ -18,10 +17,9 @@ from kbc_iac.model.config import Config
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, Finding, in_order
 from kbc_iac.model.live import Live
+from kbc_iac.model.secrets import STRUCTURED_SECRET
 
 __all__ = ["check", "findings"]
-
-_STRUCTURED_SECRET = re.compile(r'"#(?:[^"\\]|\\.)*+":[\[{]')
 
 
 def check(desired: Desired, live: Live | None = None) -> tuple[Diagnostic, ...]:
@@ -62,7 +60,7 @@ def _check_contents(config: Config, project: Project) -> Findings:
     """Walking every body is slow in a large project, so a search of its text picks the few that need it."""
     bodies = dict(stored_bodies(config))
     text = config.text
-    if _STRUCTURED_SECRET.search(text):
+    if STRUCTURED_SECRET.search(text):
         for path, body in bodies.items():
             yield from check_secret_keys(body, path)
     if "{{" in text or any("variables_id" in body or "shared_code_id" in body for body in bodies.values()):

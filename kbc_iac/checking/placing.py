@@ -21,7 +21,7 @@ def reported(findings: Iterable[tuple[Resource, Finding]]) -> Iterator[Diagnosti
 
 
 def is_in_code_file(resource: Resource, path: JsonPath) -> bool:
-    return resource.place(path).file != resource.place(()).file
+    return resource.place(path).file != resource.file
 
 
 def _place(resource: Resource, found: Finding) -> Place:

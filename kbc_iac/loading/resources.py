@@ -56,6 +56,7 @@ def compile_file(
         address,
         config,
         body.origins,
+        file.report.document.file,
         oauth=form.oauth,
         ignore=tuple(_pointers(body, form.ignore, row_ids)),
         row_ids=row_ids,

@@ -42,4 +42,4 @@ def compile_schedule(owner: Body, form: Schedule, index: int, owner_name: str) -
     origins = Origins(owner.report, {(): ("schedules", index)})
     for compiled, key in _WRITTEN_AS.items():
         origins[("configuration", *compiled)] = ("schedules", index, key)
-    return Resource(address, config, origins)
+    return Resource(address, config, origins, owner.report.document.file)

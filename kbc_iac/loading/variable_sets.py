@@ -29,7 +29,9 @@ def compile_variables(owner: Body, form: Variables, owner_name: str, *, is_snipp
         configuration={"variables": [declaration.model_dump() for declaration in _declarations(form)]},
         rows=tuple(_row(one, set_ids[one.handle]) for one in form.all_sets),
     )
-    return Resource(address, config, _origins(owner, form, source), row_ids=set_ids)
+    return Resource(
+        address, config, _origins(owner, form, source), owner.report.document.file, row_ids=set_ids
+    )
 
 
 def _link_default(owner: Body, default: str | None, set_ids: dict[str, str]) -> None:

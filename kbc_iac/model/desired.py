@@ -18,9 +18,8 @@ class Resource:
 
     address: str  # config.orders, config.orders.variables, flow.nightly.schedules.morning
     config: Config
-    place: Callable[[JsonPath], Place] = field(
-        compare=False, repr=False
-    )  # a path in its document, to its line
+    place: Callable[[JsonPath], Place] = field(compare=False, repr=False)  # of a path in its document
+    file: str | None = field(default=None, compare=False)  # None in a rollback, where it comes from history
     protect: bool = False
     oauth: bool = False  # it needs authorising in each environment
     ignore: tuple[Pointer, ...] = ()

@@ -6,9 +6,10 @@ A desired body holds the text `${secret.NAME}` where a secret belongs. Its value
 import re
 from collections.abc import Callable, Mapping
 
-from kbc_iac.model.values import Json, JsonObject, JsonPath, by_index, children, item_ids
+from kbc_iac.model.values import Json, JsonObject, JsonPath, by_index, children, item_ids, serialized
 
 SECRET_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+STRUCTURED_SECRET = re.compile(r'"#(?:[^"\\]|\\.)*+":[\[{]')  # in serialized JSON
 
 _CONTAINERS = (dict, list)
 _REFERENCE = re.compile(rf"\$\{{secret\.({SECRET_NAME})\}}")
@@ -64,13 +65,15 @@ def with_secrets(value: Json, secrets: Mapping[JsonPath, Json]) -> Json:
     return value
 
 
-def map_secrets(value: Json, convert: Callable[[JsonPath, Json], Json], root: JsonPath = ()) -> Json:
-    """`root` is put before each path that `convert` is given."""
-    return with_secrets(value, {path: convert((*root, *path), held) for path, held in _places(value)})
+def map_secrets(value: Json, convert: Callable[[JsonPath, Json], Json]) -> Json:
+    return with_secrets(value, {path: convert(path, held) for path, held in _places(value)})
 
 
 def map_strays(value: Json, convert: Callable[[JsonPath, Json], Json]) -> Json:
     """Converts the secrets that have no place: a cipher elsewhere, and text in a structure under a `#` key."""
+    text = serialized(value)
+    if '"KBC::' not in text and not STRUCTURED_SECRET.search(text):  # as with most
+        return value
     places = secrets_in(value)
 
     def walked(item: Json, path: JsonPath, *, is_hidden: bool) -> Json:

@@ -60,11 +60,12 @@ def item_ids(items: list[Json]) -> list[str] | None:
     return ids if len(set(ids)) == len(items) else None
 
 
-def children(value: JsonObject | list[Json]) -> Iterator[tuple[str | int, Json]]:
+def children(value: Json) -> Iterator[tuple[str | int, Json]]:
     """A list's items go by id where they have one."""
     if isinstance(value, dict):
-        return iter(value.items())
-    return zip(item_ids(value) or range(len(value)), value, strict=True)
+        yield from value.items()
+    elif isinstance(value, list):
+        yield from zip(item_ids(value) or range(len(value)), value, strict=True)
 
 
 def by_index(value: Json, path: JsonPath) -> JsonPath:

@@ -174,4 +174,4 @@ def _undoing(change: Change, entry: JournalEntry) -> Change:
     blocked = change.blocked and change.blocked.replace(TWO_WAYS_OUT, _WAY_OUT).replace(
         "in the files", "by the apply"
     )
-    return replace(change, blocked=blocked, file=None, intent=replace(change.intent, undoing=entry))
+    return replace(change, blocked=blocked, intent=replace(change.intent, undoing=entry))

@@ -79,9 +79,7 @@ class _SavedResource(BaseModel):
     task_ids: dict[str, str]
 
     def resource(self) -> Resource:
-        fields = dict(self)
-        place = Place(fields.pop("file"))
-        return Resource(**fields, place=lambda _: place)
+        return Resource(**dict(self), place=lambda _: Place(self.file))
 
 
 class _Compiled(BaseModel):
@@ -150,7 +148,7 @@ def _compiled(desired: Desired) -> JsonObject:
     resources = [
         {
             "address": resource.address,
-            "file": resource.place(()).file,
+            "file": resource.file,
             "config": asdict(resource.config),
             "protect": resource.protect,
             "ignore": resource.ignore,

@@ -108,7 +108,7 @@ class Describer:
 
     def _file(self, key: ConfigKey) -> str | None:
         resource = self._desired.resources.get(key)
-        return resource.place(()).file if resource else None
+        return resource.file if resource else None
 
     def _affected(self, decision: Decision) -> tuple[str, ...]:
         """Editing shared code or variables changes their users, with no new version to show for it."""

@@ -87,8 +87,7 @@ def make_plan(
 def _masker(desired: Desired, decisions: Iterable[Decision]) -> Masker:
     """A former value that one change gives away must be hidden in all the others, and in the drift."""
     masker = Masker(desired.sensitive)
-    resources = desired.resources.values()  # in a rollback they come from history, and have no file
-    in_files = {url for one in resources for url in webhooks(one.config) if one.place(()).file}
+    in_files = {url for one in desired.resources.values() if one.file for url in webhooks(one.config)}
     for one in decisions:
         if one.action not in (None, *BOOKKEEPING) or one.changed_outside_from or one.deleted_outside:
             states = list(filter(None, (one.intent.wanted, one.intent.before, one.changed_outside_from)))

@@ -72,7 +72,7 @@ class Directory:
     def definer(self, resource: Resource) -> str:
         """The address of the file that defines it. A copy that `for_each` makes has an address of its own."""
         address = file_address(resource.address)
-        return address if address in self.sources.resources else self.users[resource.place(()).file][0]
+        return address if address in self.sources.resources else self.users[str(resource.file)][0]
 
     def with_texts(self, texts: Mapping[str, str | None]) -> "Directory":
         """In memory only."""

@@ -13,7 +13,7 @@ from kbc_iac.model.config import Config, ConfigKey
 from kbc_iac.model.desired import Pointer, file_address
 from kbc_iac.model.diagnostics import KbcIacError, Place, error
 from kbc_iac.model.live import Live
-from kbc_iac.model.secrets import SECRET_NAME, secret_name
+from kbc_iac.model.secrets import SECRET_NAME, secret_name, secret_reference
 from kbc_iac.model.values import Json, JsonObject, JsonPath, dig, leaves
 from kbc_iac.planning.ciphers import cipher_digest
 from kbc_iac.pulling.catalog import Catalog
@@ -28,9 +28,7 @@ from kbc_iac.pulling.paths import Paths
 from kbc_iac.pulling.placing import Placer
 from kbc_iac.pulling.secrets import (
     SecretNames,
-    held_in,
     pointer_text,
-    with_references,
     without_oauth,
     without_strays,
 )
@@ -165,7 +163,7 @@ class Editor:
     def _secret_names_in_use(self, importing: Iterable[ConfigKey]) -> list[str]:
         desired = self._directory.desired
         used = [
-            secret_name(value) or "" for one in desired.configs().values() for value in held_in(one).values()
+            secret_name(value) or "" for one in desired.configs().values() for value in one.secrets.values()
         ]
         records = (self._live.configs[key].record for key in importing)
         return used + [entry.name for record in records if record for entry in record.secrets]
@@ -191,14 +189,15 @@ class Editor:
     def _without_secrets(
         self, edit: Edit, config: Config, known: Mapping[JsonPath, str | None], written: list[Json]
     ) -> Config:
-        held = held_in(config)
-        config, withheld = without_strays(config, held, written)
+        held = config.secrets
+        config, withheld = without_strays(config, written)
         edit.withheld += withheld
         names = self._names.name(config, held, self.catalog, known)
-        named, found = with_references(config, names), self._live.configs[config.key]
+        named = config.with_secrets({path: secret_reference(name) for path, name in names.items()})
+        found = self._live.configs[config.key]
         edit.secrets += [name for at, name in names.items() if edit.is_new or at not in known]
         if names and found.baseline:  # otherwise a cipher is kept anyway
-            bound = held_in(self._merger.bind(named, found).as_applied)
+            bound = self._merger.bind(named, found).as_applied.secrets
             edit.accepted += [(names[at], cipher_digest(held[at])) for at in names if bound[at] != held[at]]
         return named
 
@@ -209,7 +208,7 @@ class Editor:
             return {}
         names = {one.cipher: one.name for one in record.secrets if re.fullmatch(SECRET_NAME, one.name)}
         names.pop(cipher_digest(None), None)
-        digests = {path: cipher_digest(value) for path, value in held_in(config).items()}
+        digests = {path: cipher_digest(value) for path, value in config.secrets.items()}
         return {path: names[digest] for path, digest in digests.items() if digest in names}
 
     def _new_text(self, edit: Edit, speller: Speller) -> str:

@@ -1,22 +1,19 @@
 """Keeps ciphers, plaintext secrets and OAuth authorisations off the disk."""
 
-import json
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 from kbc_iac.comparing.ignoring import OAUTH_POINTERS, without
 from kbc_iac.model.config import Config
 from kbc_iac.model.desired import Pointer
-from kbc_iac.model.secrets import is_cipher, is_plaintext, map_secrets, map_strays, secret_reference
-from kbc_iac.model.values import Json, JsonObject, JsonPath, children, dig, serialized
+from kbc_iac.model.secrets import STRUCTURED_SECRET, is_cipher, is_plaintext, map_strays
+from kbc_iac.model.values import Json, JsonPath, children, dig, serialized
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.names import slug, variants
 
 Held: TypeAlias = Mapping[JsonPath, Json]  # what each secret's place holds
 
 _OAUTH = OAUTH_POINTERS[0]
-_STRUCTURE_UNDER_SECRET_KEY = re.compile(r'"#(?:[^"\\]|\\.)*+":[\[{]')
 
 
 class SecretNames:
@@ -46,32 +43,8 @@ class SecretNames:
         return name
 
 
-def converted(config: Config, convert: Callable[[JsonPath, Json], Json]) -> JsonObject:
-    """Its document, with each secret's place converted. Searching a body is far quicker than walking it."""
-    document = config.document()
-    for path, holder in [((), document), *((("rows", row["id"]), row) for row in document["rows"])]:
-        if '"#' in json.dumps(holder["configuration"]):
-            holder["configuration"] = map_secrets(holder["configuration"], convert, (*path, "configuration"))
-    return document
-
-
-def held_in(config: Config) -> Held:
-    found: dict[JsonPath, Json] = {}
-    converted(config, found.setdefault)
-    return found
-
-
 def is_secret(value: Json) -> bool:
     return is_cipher(value) or is_plaintext(value)
-
-
-def with_references(config: Config, names: Mapping[JsonPath, str]) -> Config:
-    if not names:
-        return config
-    document = converted(
-        config, lambda path, value: secret_reference(names[path]) if path in names else value
-    )
-    return Config.from_document(config.key, document)
 
 
 def without_oauth(config: Config) -> tuple[Config, list[Pointer]]:
@@ -88,12 +61,10 @@ def without_oauth(config: Config) -> tuple[Config, list[Pointer]]:
     return Config.from_document(config.key, without(config.document(), pointers)), pointers
 
 
-def without_strays(config: Config, places: Held, written: Sequence[Json]) -> tuple[Config, list[Pointer]]:
+def without_strays(config: Config, written: Sequence[Json]) -> tuple[Config, list[Pointer]]:
     """Blanks the secrets that stand where `${secret.NAME}` cannot, unless the file has them already."""
-    document = config.document()
-    text = serialized(document)
-    has_other_ciphers = text.count('"KBC::') > sum(map(is_cipher, places.values()))
-    if not has_other_ciphers and not _STRUCTURE_UNDER_SECRET_KEY.search(text):
+    has_other_ciphers = config.text.count('"KBC::') > sum(map(is_cipher, config.secrets.values()))
+    if not has_other_ciphers and not STRUCTURED_SECRET.search(config.text):
         return config, []
     pointers: list[Pointer] = []
 
@@ -103,7 +74,7 @@ def without_strays(config: Config, places: Held, written: Sequence[Json]) -> tup
         pointers.append(tuple(map(str, path)))
         return ""
 
-    cleaned = map_strays(document, blanked)
+    cleaned = map_strays(config.document(), blanked)
     return Config.from_document(config.key, cleaned) if pointers else config, pointers
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from kbc_iac.model.components import FLOWS
 from kbc_iac.model.plans import Difference, Drift, ShownChange
-from kbc_iac.model.values import Json, JsonPath, dig, item_ids
+from kbc_iac.model.values import Json, JsonPath, children, dig
 from kbc_iac.rendering.code_diff import CodeLine, Line, Sign, code_diff, listing, script_lines, text_lines
 from kbc_iac.rendering.labels import Label, Labels, flow_names
 from kbc_iac.rendering.summary import field_differences, without_defaults
@@ -37,7 +37,7 @@ class _Writer:
         by_step: dict[str | int, list[Difference]] = {}
         for difference in differences:
             by_step.setdefault(difference.path[depth], []).append(difference)
-        children = dict(_children(value))
+        by_name = dict(children(value))
         neighbours = []
         if path and isinstance(value, dict) and any(len(found.path) == depth + 1 for found in differences):
             neighbours = [key for key in value if key not in by_step and key not in told]
@@ -45,7 +45,7 @@ class _Writer:
         for key in context:
             yield from self._whole(" ", (*path, key), value[key], in_list=False)
         for step, below in by_step.items():
-            child = dig(value, step) if isinstance(step, int) else children.get(step)
+            child = dig(value, step) if isinstance(step, int) else by_name.get(step)
             yield from self._child((*path, step), child, below, in_list=_is_item(value, step, below[0]))
         if hidden := len(neighbours) - len(context):
             yield Line(" ", depth, f"({counted(hidden, 'unchanged field')})")
@@ -101,9 +101,9 @@ class _Writer:
             yield from listing(sign, code, depth + 1)
         else:
             shown = without_defaults(value) if path[:-1] == ("rows",) else value
-            children = [(step, child) for step, child in _children(shown) if step not in label.tells]
-            yield Line(sign, depth, f"{label.text}:" if children else label.text)
-            for step, child in children:
+            listed = [(step, child) for step, child in children(shown) if step not in label.tells]
+            yield Line(sign, depth, f"{label.text}:" if listed else label.text)
+            for step, child in listed:
                 yield from self._whole(sign, (*path, step), child, in_list=isinstance(value, list))
 
     def _fits_a_line(self, path: JsonPath, value: Json) -> bool:
@@ -115,13 +115,6 @@ class _Writer:
 
     def _label(self, path: JsonPath, value: Json, in_list: bool) -> Label:
         return self.labels.item(path, value) if in_list else self.labels.field(path)
-
-
-def _children(value: Json) -> Iterator[tuple[str | int, Json]]:
-    if isinstance(value, dict):
-        yield from value.items()
-    elif isinstance(value, list):
-        yield from zip(item_ids(value) or range(len(value)), value, strict=True)
 
 
 def _is_item(holder: Json, step: str | int, difference: Difference) -> bool:

@@ -85,11 +85,14 @@ def print_outcome(outcome: Outcome, console: Console) -> None:
 
 def print_styled(console: Console, *parts: Iterable[Styled]) -> None:
     """Segments bypass rich's markup, wrapping and highlighting, and are many times faster than `Text`."""
-    segments = []
-    for part in parts:
-        for text, style in part:
-            segments += [Segment(inert(text), Style.parse(style)), Segment.line()]
-    if segments:
+    lines = [(inert(text), style) for part in parts for text, style in part]
+    if console.color_system is None:  # as in a job's log, where rich would only cost time
+        console.file.write("".join(f"{text}\n" for text, _ in lines))
+        console.file.flush()
+    elif lines:
+        segments = (
+            one for text, style in lines for one in (Segment(text, Style.parse(style)), Segment.line())
+        )
         console.print(Segments(segments), crop=False)
 
 

@@ -97,7 +97,9 @@ def address(one):
 def desired(files, environment="prod"):
     def resource(one):
         place = Place(f"{one.key.id}.yaml", 1)
-        return Resource(address(one), one, lambda _: place, phase_ids=PHASE_IDS, task_ids=TASK_IDS)
+        return Resource(
+            address(one), one, lambda _: place, place.file, phase_ids=PHASE_IDS, task_ids=TASK_IDS
+        )
 
     return Desired("shop", environment, {one.key: resource(one) for one in files})
 

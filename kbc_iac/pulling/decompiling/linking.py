@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 from kbc_iac.model.config import Config, ConfigKey
 from kbc_iac.model.references import links
-from kbc_iac.model.secrets import secret_name
+from kbc_iac.model.secrets import secret_name, with_secrets
 from kbc_iac.model.values import JsonPath, dig
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.drafts import Fields, NumericId, Ref, Secret, with_value
-from kbc_iac.pulling.secrets import converted
 
 _ARTIFACTS = ("configuration", "artifacts", "custom", "filter")
 
 
 def linked_document(config: Config, catalog: Catalog) -> Fields:
-    document = converted(config, lambda _, value: Secret(value) if secret_name(value) else value)
+    marked = {path: Secret(value) for path, value in config.secrets.items() if secret_name(value)}
+    document: Fields = with_secrets(config.document(), marked)
     for path, address in _addresses(config, catalog):
         value = dig(document, *path)
         if type(value) is int:
