@@ -1,4 +1,5 @@
 import gc
+import os
 from contextlib import ExitStack
 
 import pytest
@@ -18,6 +19,26 @@ def _impatience():
         patch.setattr(http, "FIRST_PAUSE", 0)
         patch.setattr(lease, "POLL_INTERVAL", 0.01)
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def cores(worker_id):
+    """Gives each worker a core. The client and the sandbox take turns, which costs a fifth more across two."""
+    cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+    if cores and worker_id != "master":
+        os.sched_setaffinity(0, [cores[int(worker_id.removeprefix("gw")) % len(cores)]])
+    return cores
+
+
+@pytest.fixture
+def several_cores(cores):
+    """For the processes that the test starts."""
+    if len(cores) < 2:
+        pytest.skip("nothing is forked on one core, or off Linux")
+    own = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, cores)
+    yield
+    os.sched_setaffinity(0, own)
 
 
 @pytest.fixture

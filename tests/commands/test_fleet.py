@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -218,6 +217,7 @@ def test_an_empty_env_does_not_fall_back_on_the_only_environment(world, command)
     assert written_to(world) == []
 
 
+@pytest.mark.usefixtures("several_cores")
 def test_a_process_of_its_own_which_forks_reports_and_applies_the_same(fleet):
     fleet.sandbox.add_token("token-of-initech", project_id=103, expired=True)
     arguments = ("--env", "clients", "--format", "json")
@@ -232,9 +232,7 @@ def test_a_process_of_its_own_which_forks_reports_and_applies_the_same(fleet):
     assert "Applied (3): canary, acme, globex" in applied
 
 
-@pytest.mark.skipif(
-    sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="nothing is forked here"
-)
+@pytest.mark.usefixtures("several_cores")
 @pytest.mark.parametrize(
     ("mishap", "is_forked"), [("None", True), ("os.kill(os.getpid(), 9)", False), ("1 / 0", False)]
 )
