@@ -23,7 +23,7 @@ def environments_and_groups(context: click.Context, _parameter: click.Parameter,
 
 
 def _declared(context: click.Context, typed: str, *, with_groups: bool) -> list[str]:
-    from kbc_iac.loading.settings import read_settings
+    from kbc_iac.loading.settings_file import read_settings
     from kbc_iac.model.diagnostics import KbcIacError
 
     # An option that still lacks its value stops the parser, which leaves the arguments in `args`.

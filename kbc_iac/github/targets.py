@@ -7,7 +7,8 @@ from pathlib import Path, PurePosixPath
 
 from kbc_iac.github.git import git
 from kbc_iac.github.job import Job
-from kbc_iac.loading.settings import SETTINGS_FILE, Environment, Settings, read_settings
+from kbc_iac.loading.settings import SETTINGS_FILE, Environment, Settings
+from kbc_iac.loading.settings_file import read_settings
 from kbc_iac.loading.variables import ENVIRON_PREFIX
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.secrets import secret_name

@@ -7,7 +7,8 @@ from pathlib import Path
 from kbc_iac.flow_tests.forms import SuiteForm
 from kbc_iac.loading.discovery import TEST_SUFFIXES, Selection
 from kbc_iac.loading.schemas import AsWritten, json_schemas
-from kbc_iac.loading.settings import SETTINGS_FILE, read_settings
+from kbc_iac.loading.settings import SETTINGS_FILE
+from kbc_iac.loading.settings_file import read_settings
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.values import JsonObject
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from kbc_iac.loading.compiling import compile_with_scope
 from kbc_iac.loading.interpolation import Scope
-from kbc_iac.loading.settings import Environment, Settings, read_settings
+from kbc_iac.loading.settings import Environment, Settings
+from kbc_iac.loading.settings_file import read_settings
 from kbc_iac.loading.sharing import Shared
 from kbc_iac.loading.sources import Sources, read_sources
 from kbc_iac.loading.variables import resolve_variables

@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from kbc_iac.loading.discovery import foreign_format, is_foreign
-from kbc_iac.loading.settings import FORMAT, SETTINGS_FILE, parse_settings
+from kbc_iac.loading.settings import FORMAT, SETTINGS_FILE
+from kbc_iac.loading.settings_file import parse_settings
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.operations.editor_files import SCHEMA_DIRECTIVE
 

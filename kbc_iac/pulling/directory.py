@@ -7,7 +7,8 @@ from functools import cached_property
 from kbc_iac.comparing.equality import same
 from kbc_iac.loading.compiling import compile_project
 from kbc_iac.loading.discovery import TEST_SUFFIXES, Selection, find_files
-from kbc_iac.loading.settings import SETTINGS_FILE, Environment, Settings, parse_settings
+from kbc_iac.loading.settings import SETTINGS_FILE, Environment, Settings
+from kbc_iac.loading.settings_file import parse_settings
 from kbc_iac.loading.sources import Sources, included_files
 from kbc_iac.loading.variables import Variable, resolve_variables
 from kbc_iac.model.desired import Desired, Resource, file_address

@@ -3,7 +3,7 @@ from textwrap import dedent
 import pytest
 
 from kbc_iac.loading.compiling import compile_project
-from kbc_iac.loading.settings import read_settings
+from kbc_iac.loading.settings_file import read_settings
 from kbc_iac.loading.sources import read_sources
 from kbc_iac.model.diagnostics import KbcIacError
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from kbc_iac.loading.compiling import compile_project
 from kbc_iac.loading.origins import origin_of
 from kbc_iac.loading.overrides import overridden, override_between
-from kbc_iac.loading.settings import parse_settings, read_settings
+from kbc_iac.loading.settings_file import parse_settings, read_settings
 from kbc_iac.loading.variables import resolve_variables
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.values import serialized

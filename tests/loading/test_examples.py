@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from kbc_iac.loading.compiling import compile_project
 from kbc_iac.loading.forms import EVENTS
 from kbc_iac.loading.schemas import json_schemas
-from kbc_iac.loading.settings import read_settings
+from kbc_iac.loading.settings_file import read_settings
 from kbc_iac.loading.sources import read_sources
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.references import links

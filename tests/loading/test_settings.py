@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from kbc_iac.loading.settings import read_settings
+from kbc_iac.loading.settings_file import read_settings
 from kbc_iac.loading.variables import resolve_variables
 from kbc_iac.model.diagnostics import KbcIacError
 
