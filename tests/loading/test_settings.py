@@ -87,7 +87,7 @@ def test_settings_reach_desired(project):
 
 def test_reading_settings_does_not_import_yaml(project):
     code = (
-        "import sys, pathlib; from kbc_iac.loading.settings import read_settings;"
+        "import sys, pathlib; from kbc_iac.loading.settings_file import read_settings;"
         "read_settings(pathlib.Path(sys.argv[1])); sys.exit('yaml' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code, project.directory], check=False).returncode == 0
