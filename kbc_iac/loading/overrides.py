@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from kbc_iac.loading.traced import Traced
 from kbc_iac.model.diagnostics import Diagnostic, error, warning
-from kbc_iac.model.values import Json, JsonObject, JsonPath, serialized
+from kbc_iac.model.values import Json, JsonObject, JsonPath, leaves, serialized
 
 ADD, REMOVE, REPLACE = "$add", "$remove", "$replace"
 
@@ -27,6 +27,12 @@ _INTO_PLACEHOLDER = error(
     "an override cannot be merged into a placeholder's value",
     f"set the variable for this environment, or write {{{REPLACE}: VALUE}}",
 )
+_NOT_BY_KEY = error(
+    "invalid-value",
+    f"`{ADD}` or `{REMOVE}` has no effect here, since this is no list whose items all have a `key`",
+    "a mapping takes new fields as they are; any other list is replaced, so write it out in full",
+)
+_STRAY = "stray-override"
 _NOTHING_TO_REMOVE = warning("unused-override", "there is nothing here to remove", "check its spelling")
 
 Complain: TypeAlias = Callable[[JsonPath, Diagnostic], None]
@@ -60,7 +66,10 @@ def merged(base: Traced | None, patch: Traced, complain: Complain, name: str = "
         if len(fields) > 1:
             complain(patch.source, _MISUSED)
         return fields[REPLACE]
-    if not isinstance(patch.value, dict) and not _merges_by_key(items, name):
+    is_whole = not isinstance(patch.value, dict) and not _merges_by_key(items, name)
+    if _holds_marker(patch.plain()) if is_whole else ADD in fields and fields[ADD].value is True:
+        complain(patch.source, _NOT_BY_KEY)
+    if is_whole:
         return patch
     if base and _is_placeholder(base.value):
         complain(patch.source, _INTO_PLACEHOLDER)
@@ -101,12 +110,13 @@ def _merged_items(items: list[Traced], patches: list[Traced], complain: Complain
             added.append(_added_item(patch, complain, group, is_taken=bool(matches)))
         elif matches:
             result |= {index: _merged_item(result[index], patch, complain, group) for index in matches}
-        elif group in _OTHERWISE:
-            # Once its part has left the file, a patch must not live on as half a part.
-            message = f'`{group}` has no "{key_of(patch, group)}" here for this override to change'
-            hint = f"take it out of the override, or write `{ADD}: true` if it is a new one"
-            complain(patch.source, error("stray-override", message, hint))
         else:
+            if (
+                group in _OTHERWISE
+            ):  # once its part has left the file, a patch must not live on as half a part
+                message = f'`{group}` has no "{key_of(patch, group)}" here for this override to change'
+                hint = f"take it out of the override, or write `{ADD}: true` if it is a new one"
+                complain(patch.source, error(_STRAY, message, hint))
             added.append(merged(None, patch, complain))
     return [*result.values(), *added]
 
@@ -120,7 +130,12 @@ def _added_item(patch: Traced, complain: Complain, group: str, *, is_taken: bool
         complain(
             patch.source, error("duplicate-key", message, f"rename it, or remove `{ADD}` to change that one")
         )
-    return patch.holding(fields)
+
+    def unless_stray(path: JsonPath, found: Diagnostic) -> None:
+        if found.code != _STRAY:  # the parts of a new item are new too
+            complain(path, found)
+
+    return merged(None, patch.holding(fields), unless_stray)
 
 
 def _merged_item(item: Traced, patch: Traced, complain: Complain, group: str) -> Traced:
@@ -147,6 +162,10 @@ def _merges_by_key(items: list[Traced], group: str) -> bool:
     return bool(items) and all(_key_field(item, group) for item in items)
 
 
+def _holds_marker(value: Json) -> bool:
+    return any(leaf is True and path[-1:] in ((ADD,), (REMOVE,)) for path, leaf in leaves(value))
+
+
 def _is_placeholder(value: Json) -> bool:
     return isinstance(value, str) and value.startswith(("${var.", "${each.")) and value.endswith("}")
 
@@ -154,7 +173,7 @@ def _is_placeholder(value: Json) -> bool:
 def _between(before: Json, after: Json, name: str) -> Json:
     items = Traced(after, ()).items()
     if not isinstance(after, dict) and not _merges_by_key(items, name):
-        return after
+        return {REPLACE: after} if _holds_marker(after) else after
     if not _is_placeholder(before):
         before = before if type(before) is type(after) else type(after)()
         patch = _items_between(before, after, name) if items else _fields_between(before, after)
@@ -175,9 +194,10 @@ def _items_between(before: list[Json], after: list[Json], group: str) -> list[Js
     for item in Traced(after, ()).items():
         name, old = str(_key_field(item, group)), earlier.pop(key_of(item, group), None)
         if old is None:
-            patches.append({name: item.value[name], ADD: True, **item.value})
+            patches.append({name: item.value[name], ADD: True, **(_fields_between({}, item.value) or {})})
         elif changed := _fields_between(old, item.value):
             patches.append({name: item.value[name], **changed})
     patches += [{"key": key, REMOVE: True} for key in earlier]
-    result = overridden({group: before}, {group: patches})[group]
-    return patches if serialized(result) == serialized(after) else None
+    complaints: list[Diagnostic] = []
+    result = merged(Traced(before, ()), Traced(patches, ()), lambda _, found: complaints.append(found), group)
+    return patches if not complaints and serialized(result.plain()) == serialized(after) else None

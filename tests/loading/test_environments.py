@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from kbc_iac.loading.compiling import compile_project
 from kbc_iac.loading.origins import origin_of
-from kbc_iac.loading.overrides import overridden, override_between
+from kbc_iac.loading.overrides import merged, override_between
 from kbc_iac.loading.settings_file import parse_settings, read_settings
+from kbc_iac.loading.traced import Traced
 from kbc_iac.loading.variables import resolve_variables
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.values import serialized
@@ -181,6 +182,9 @@ def test_a_reference_to_what_is_absent_says_so(project, phase):
         ("overrides: {local: {rows: [{key: gone, name: X}]}}", "stray-override"),
         ("overrides: {local: {rows: [{key: gone, name: X}]}}\nrows: [{for_each: [a, b]}]", "stray-override"),
         ("overrides: {local: {rows: [{key: a, $add: 1}]}}", "invalid-value"),
+        ("overrides: {local: {configuration: {tables: [{$add: true, source: b}]}}}", "invalid-value"),
+        ("overrides: {local: {configuration: {tables: [{a: {$remove: true}}]}}}", "invalid-value"),
+        ("overrides: {local: {configuration: {extra: {$add: true, v: 1}}}}", "invalid-value"),
         ("overrides: {local: {rows: [{key: a, $add: true}]}}\nrows: [{key: a}]", "duplicate-key"),
         ("overrides: {local: {name: {$remove: false}}}", "invalid-value"),
         ("overrides: {local: {configuration: {'#p': hunter2}}}", "plaintext-secret"),
@@ -275,7 +279,10 @@ _FILES = st.fixed_dictionaries({"rows": _VALUES}, optional={"configuration": _VA
 @given(_FILES, _FILES)
 def test_a_computed_override_turns_any_data_into_any_other(before, after):
     untouched = serialized(before)
-    assert serialized(overridden(before, override_between(before, after))) == serialized(after)
+    complaints = []
+    override = Traced(override_between(before, after), ())
+    result = merged(Traced(before, ()), override, lambda _, found: complaints.append(found)).plain()
+    assert (serialized(result), complaints) == (serialized(after), [])
     assert serialized(before) == untouched
     assert override_between(after, after) == {}
 
@@ -290,3 +297,17 @@ def test_a_copied_environment_gets_a_warning(more, codes):
     target = 'url = "https://connection.keboola.com"\nproject_id = 1\n'
     found = parse_settings(f"{HEAD}[environments.a]\n{target}[environments.b]\n{target}{more}").warnings
     assert [one.code for one in found] == codes
+
+
+def test_no_marker_inside_an_added_item_reaches_keboola(project):
+    project.config(
+        "x", "overrides: {local: {rows: [{key: b, $add: true, configuration: {r: {$replace: {$add: [1]}}}}]}}"
+    )
+    tasks = "[{key: t, run: config.x}, {key: u, $add: true, run: config.x}]"
+    project.flow(
+        "f", f"phases: []\noverrides: {{local: {{phases: [{{key: p, $add: true, tasks: {tasks}}}]}}}}"
+    )
+
+    assert project.resources()["config.x"].config.rows[0].configuration == {"r": {"$add": [1]}}
+    assert [one["id"] for one in project.body("flow.f")["tasks"]] == ["t", "u"]
+    assert "$add" not in str(project.body("flow.f"))
