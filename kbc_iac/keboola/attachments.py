@@ -91,19 +91,16 @@ class Subscriptions:
         self._branch_id = branch_id
 
     def all(self) -> list[Attached]:
-        """Those that are about one configuration in our branch, and do not expire.
-
-        Those that name the branch, as ours do, come first.
-        """
+        """Those that are about one configuration, in our branch or in all, and do not expire."""
         reply = self._http.read(
             Request("list the notification subscriptions", "GET", self._url, is_optional=True)
         )
         listed = parsed(list[_Subscription], reply, "the subscriptions")
-        listed.sort(key=lambda one: all(narrowing.field != _BRANCH for narrowing in one.filters))
         return [found for one in listed for found in self._attached(one)]
 
     def create(self, owner: ConfigKey, item: JsonObject, has_landed: Callable[[], bool]) -> None:
-        scope = {_COMPONENT: owner.component, _CONFIG: owner.id, _BRANCH: self._branch_id}
+        scope = {_COMPONENT: owner.component, _CONFIG: owner.id}
+        scope |= {} if item.get("every_branch") else {_BRANCH: self._branch_id}
         to = item["to"]
         channel = channel_of(to)
         body = {
@@ -135,7 +132,8 @@ class Subscriptions:
         if is_here and scope.keys() >= {_COMPONENT, _CONFIG} and not subscription.expires_at:
             to = subscription.recipient.get("address") or subscription.recipient.get("url")
             owner = ConfigKey(scope[_COMPONENT], scope[_CONFIG])
-            yield Attached(owner, subscription.id, notification(subscription.event, str(to), others))
+            item = notification(subscription.event, str(to), others, every_branch=_BRANCH not in scope)
+            yield Attached(owner, subscription.id, item)
 
 
 def _trigger_fields(item: JsonObject) -> JsonObject:

@@ -36,7 +36,8 @@ def _subscriptions(body: Body, form: Notification, index: int) -> Iterator[tuple
     filters = [one.model_dump() for one in form.filters]
     is_list = isinstance(dig(body.file.data, *source, "to"), list)
     for position, recipient in enumerate(form.to):
-        yield notification(form.event, recipient, filters), (*source, "to", position) if is_list else source
+        item = notification(form.event, recipient, filters, every_branch=form.every_branch)
+        yield item, (*source, "to", position) if is_list else source
 
 
 def _attached(

@@ -205,6 +205,7 @@ class Notification(Limited):
         BeforeValidator(_as_list, json_schema_input_type=str | list[str]),
     ] = Field(description="An e-mail address or a URL, or a list of them.")
     filters: list[Filter] = Field(default_factory=list, description="Only events that pass all of these.")
+    every_branch: bool = Field(False, description="Also tell of jobs in development branches.")
 
 
 class Transition(Limited):

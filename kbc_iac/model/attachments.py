@@ -17,7 +17,9 @@ def trigger(tables: Iterable[str], cooldown_minutes: int, token_id: str | None =
     return {"id": ", ".join(watched), "tables": watched, "cooldown_minutes": cooldown_minutes, **token}
 
 
-def notification(event: str, to: str, filters: Iterable[JsonObject] = ()) -> JsonObject:
+def notification(
+    event: str, to: str, filters: Iterable[JsonObject] = (), *, every_branch: bool = False
+) -> JsonObject:
     """`to` is an e-mail address or a URL. `filters` are those beyond the configuration and the branch."""
     narrowed = sorted(
         (
@@ -27,9 +29,11 @@ def notification(event: str, to: str, filters: Iterable[JsonObject] = ()) -> Jso
         key=serialized,
     )
     conditions = "".join(f" if {one['field']} {one['operator']} {one['value']}" for one in narrowed)
-    return {"id": f"{event} to {to}{conditions}", "event": event, "to": to} | (
-        {"filters": narrowed} if narrowed else {}
-    )
+    scope = " in every branch" if every_branch else ""
+    optional = {"filters": narrowed, "every_branch": every_branch}
+    return {"id": f"{event} to {to}{conditions}{scope}", "event": event, "to": to} | {
+        name: value for name, value in optional.items() if value
+    }
 
 
 def in_set_order(items: Iterable[JsonObject]) -> tuple[JsonObject, ...]:

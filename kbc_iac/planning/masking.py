@@ -1,6 +1,7 @@
 """Hides secrets and sensitive variables before anything enters a plan, so no renderer has to."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, product
 
@@ -27,6 +28,8 @@ class Masker:
         self._current = list(sensitive_scalars(sensitive))
         self._texts = self._current  # hidden wherever they occur, longest first
         self._former: set[str] = set()  # serialized values that are hidden where they stand alone
+        self._webhooks: dict[str, str] = {}
+        self._any_webhook: re.Pattern[str] | None = None
 
     def learn(self, states: Sequence[Config]) -> None:
         """From now on, also hides what any state of a configuration holds in a sensitive value's place."""
@@ -34,12 +37,20 @@ class Masker:
             for one, other in combinations(states, 2):
                 self._learn(differences(one.document(), other.document()))
 
-    def hide(self, texts: Iterable[str]) -> None:
-        self._texts = sorted(dict.fromkeys([*self._texts, *sorted(texts)]), key=len, reverse=True)
+    def hide_webhooks(self, urls: Iterable[str], shown: Collection[str]) -> None:
+        """They are numbered, so that a reader can tell them apart. A URL in `shown` may start with one."""
+        self._webhooks = {
+            url: f"(webhook {n})" for n, url in enumerate(sorted(set(urls).difference(shown)), 1)
+        }
+        if self._webhooks:
+            longest_first = sorted([*self._webhooks, *shown], key=len, reverse=True)
+            self._any_webhook = re.compile("|".join(map(re.escape, longest_first)))
 
     def text(self, text: str) -> str:
         for hidden in self._texts:
             text = text.replace(hidden, SENSITIVE)
+        if self._any_webhook:
+            return self._any_webhook.sub(lambda url: self._webhooks.get(url[0], url[0]), text)
         return text
 
     def diagnostics(self, found: Iterable[Diagnostic]) -> list[Diagnostic]:
@@ -59,7 +70,7 @@ class Masker:
         plaintext = "(secret, now encrypted)" if writes else "(secret in plaintext)"
         after = _without_secrets(after, labels, plaintext)
         diff = differences(before, after) if before is not None and after is not None else ()
-        if self._texts:
+        if self._texts or self._webhooks:
             self._learn(diff)
             diff = tuple(map(self._difference, diff))
             before, after = self._value(before), self._value(after)
@@ -85,7 +96,7 @@ class Masker:
                 text = text.removeprefix(start).removesuffix(end)
                 break
         if isinstance(former, str) and len(text) >= DISTINCTIVE:
-            self.hide([text])
+            self._texts = sorted(dict.fromkeys([*self._texts, text]), key=len, reverse=True)
         else:
             self._former.add(serialized(former))
 

@@ -87,13 +87,15 @@ def make_plan(
 def _masker(desired: Desired, decisions: Iterable[Decision]) -> Masker:
     """A former value that one change gives away must be hidden in all the others, and in the drift."""
     masker = Masker(desired.sensitive)
-    in_files = {url for one in desired.resources.values() if one.file for url in webhooks(one.config)}
+    urls: set[str] = set()
     for one in decisions:
         if one.action not in (None, *BOOKKEEPING) or one.changed_outside_from or one.deleted_outside:
             states = list(filter(None, (one.intent.wanted, one.intent.before, one.changed_outside_from)))
             masker.learn(states)
-            # It may have come from a sensitive variable that has left the files with it.
-            masker.hide({url for state in states for url in webhooks(state)} - in_files)
+            urls.update(*map(webhooks, states))
+    # One that is not in the files may have come from a sensitive variable that has left with it.
+    in_files = {url for one in desired.resources.values() if one.file for url in webhooks(one.config)}
+    masker.hide_webhooks(urls, in_files)
     return masker
 
 

@@ -43,4 +43,7 @@ def test_only_lasting_subscriptions_to_one_configuration_in_this_branch_count():
         ("this branch", "keboola.flow/123"),
         ("every branch", "keboola.flow/123"),
     ]
-    assert found[0].item == found[1].item
+    assert found[1].item == found[0].item | {
+        "id": f"{found[0].item['id']} in every branch",
+        "every_branch": True,
+    }

@@ -207,13 +207,46 @@ def test_a_trigger_that_waits_counts_as_a_difference_and_holds_back_no_other(wor
 
 def test_a_persons_subscription_that_says_what_ours_does_outlives_ours(world):
     world.ui.subscribe("keboola.flow/nightly", "team@example.com")
-    theirs = world.ui.subscriptions()[-1]
     nightly(world, triggers=[TRIGGER])
 
     world.apply()
 
-    assert world.ui.subscriptions() == [theirs]
+    assert world.ui.recipients() == ["team@example.com"]
     world.assert_settled()
+
+
+def test_a_persons_subscription_for_every_branch_is_not_taken_for_ours_even_on_a_retry(world):
+    world.ui.subscribe("keboola.flow/nightly", "team@example.com", every_branch=True)
+    theirs = world.ui.subscriptions()[-1]
+    nightly(world, triggers=[TRIGGER])
+    world.server.on(lambda call: call.is_change and call.path.endswith("/metadata"), lambda _: refusal(400))
+    world.run("apply", "--auto-approve").expect(1)
+
+    world.apply()
+
+    assert world.ui.subscriptions() == [theirs]
+
+
+def test_a_subscription_for_every_branch_is_pulled_and_made_again_as_it_was(world):
+    world.ui.subscribe(f"{EXTRACTOR}/orders", "me@example.com", every_branch=True)
+    theirs = world.ui.subscriptions()[-1]
+    world.run("pull", "--new").expect(0)
+    world.apply()
+    world.ui.call("DELETE", f"/project-subscriptions/{theirs['id']}")
+
+    world.apply("--overwrite-drift")
+
+    assert "every_branch" in world.read("orders.yaml")
+    assert world.ui.subscriptions()[-1]["filters"] == theirs["filters"]
+
+
+def test_a_webhook_in_the_files_shows_in_full_beside_one_that_it_starts_with(world):
+    nightly(world, triggers=[TRIGGER], notifications=[ALERT | {"to": "https://hooks.example.com/1/v2"}])
+
+    assert sorted(paths(world.plan()["changes"][0])) == [
+        f"notifications/job-failed to {to}"
+        for to in ("(webhook 1)", "https://hooks.example.com/1/v2", "team@example.com")
+    ]
 
 
 def test_a_rollback_says_that_a_trigger_comes_back_with_its_token(world):
@@ -243,4 +276,4 @@ def test_a_webhook_is_not_shown_when_it_leaves_with_its_sensitive_variable(world
         ["apply", "--auto-approve"],
         ["rollback", "--auto-approve"],
     ):
-        assert "canary" not in world.run(*command).expect(0, "(sensitive)").text
+        assert "canary" not in world.run(*command).expect(0, "(webhook 1)").text

@@ -96,11 +96,12 @@ class Ui:
     def recipients(self):
         return [one["recipient"].get("address") or one["recipient"]["url"] for one in self.subscriptions()]
 
-    def subscribe(self, key, address):
+    def subscribe(self, key, address, *, every_branch=False):
         fields = ("job.component.id", "job.configuration.id")
         filters = [
             {"field": field, "value": value} for field, value in zip(fields, key.split("/"), strict=True)
         ]
+        filters += [] if every_branch else [{"field": "branch.id", "value": self.branch_id("Main")}]
         body = {
             "event": "job-failed",
             "recipient": {"channel": "email", "address": address},

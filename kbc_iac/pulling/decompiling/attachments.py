@@ -12,7 +12,10 @@ from kbc_iac.pulling.drafts import Fields, unless
 def draft_attachments(config: Config, known: Resource | None) -> Fields:
     triggers = [_trigger(one) for one, *_ in _entries(config, known, "triggers", lambda one: one["id"])]
     audiences = _entries(
-        config, known, "notifications", lambda one: serialized([one["event"], one.get("filters")])
+        config,
+        known,
+        "notifications",
+        lambda one: serialized([one["event"], one.get("filters"), one.get("every_branch")]),
     )
     return {
         "triggers": unless([], triggers),
@@ -47,4 +50,9 @@ def _trigger(trigger: JsonObject) -> Fields:
 
 def _notification(items: list[JsonObject]) -> Fields:
     filters = [{**one, "operator": unless("==", one["operator"])} for one in items[0].get("filters", ())]
-    return {"event": items[0]["event"], "to": [item["to"] for item in items], "filters": unless([], filters)}
+    return {
+        "event": items[0]["event"],
+        "to": [item["to"] for item in items],
+        "filters": unless([], filters),
+        "every_branch": unless(False, "every_branch" in items[0]),
+    }
