@@ -88,9 +88,13 @@ def _covers(glob: list[str], names: list[str]) -> bool:
         if step == "**":
             matched = list(range(matched[0], len(names) + 1))
         else:
-            matched = [
-                count + 1 for count in matched if count < len(names) and fnmatchcase(names[count], step)
-            ]
+            reach = len(names) if "**" in step else 1  # as in old/**.yaml
+            ends = (
+                (start, end)
+                for start in matched
+                for end in range(start + 1, min(start + reach, len(names)) + 1)
+            )
+            matched = sorted({end for start, end in ends if fnmatchcase("/".join(names[start:end]), step)})
         if not matched:
             return False
     return True

@@ -70,7 +70,7 @@ def map_secrets(value: Json, convert: Callable[[JsonPath, Json], Json]) -> Json:
 
 
 def map_strays(value: Json, convert: Callable[[JsonPath, Json], Json]) -> Json:
-    """Converts the secrets that have no place: a cipher elsewhere, and text in a structure under a `#` key."""
+    """Converts the secrets that have no place: a cipher elsewhere, and what a structure under a `#` key holds."""
     text = serialized(value)
     if '"KBC::' not in text and not STRUCTURED_SECRET.search(text):  # as with most
         return value
@@ -83,7 +83,7 @@ def map_strays(value: Json, convert: Callable[[JsonPath, Json], Json]) -> Json:
                 for step, child in children(item)
             ]
             return dict(zip(item, converted, strict=True)) if isinstance(item, dict) else converted
-        is_stray = is_cipher(item) or (is_hidden and isinstance(item, str) and is_plaintext(item))
+        is_stray = is_cipher(item) or (is_hidden and not isinstance(item, bool) and is_plaintext(item))
         return convert(path, item) if is_stray and path not in places else item
 
     return walked(value, (), is_hidden=False)

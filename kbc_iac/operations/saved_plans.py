@@ -108,7 +108,7 @@ def saved_text(plan: Plan) -> str:
 def save_plan(plan: Plan, path: Path, directory: Path) -> bool:
     """Whether it was saved, which a plan that cannot be applied is not."""
     is_in_project = path.is_file() and path.resolve().is_relative_to(directory.resolve())
-    if is_in_project and (content := path.read_bytes()) and SAVED_PLAN.encode() not in content:
+    if is_in_project and path.stat().st_size and _content(path) is None:
         message = f"{path} is a file of the project, and not a saved plan"
         raise KbcIacError(error("would-overwrite", message, "give --out another name"))
     if plan.can_apply:
@@ -119,11 +119,8 @@ def save_plan(plan: Plan, path: Path, directory: Path) -> bool:
 
 
 def read_saved(path: Path) -> SavedPlan:
-    try:
-        content = json.loads(path.read_bytes())
-    except (ValueError, RecursionError):
-        content = None
-    if dig(content, "kind") != SAVED_PLAN:
+    content = _content(path)
+    if content is None:
         raise KbcIacError(_unusable(path, "is not a saved plan, or is damaged"))
     if content.get("format") != FORMAT:
         raise KbcIacError(
@@ -142,6 +139,14 @@ def resuming(project: Project, saved: SavedPlan) -> Iterator[tuple[Session, Plan
     with connect(project) as session:
         check_target(saved.target, saved.environment, project, session)
         yield session, confirmed(saved.changes, plan_again(session, desired, saved.options, saved.changes))
+
+
+def _content(path: Path) -> JsonObject | None:
+    """None unless it is a saved plan."""
+    with suppress(ValueError, RecursionError):
+        content: JsonObject = json.loads(path.read_bytes())
+        return content if dig(content, "kind") == SAVED_PLAN else None
+    return None
 
 
 def _compiled(desired: Desired) -> JsonObject:

@@ -126,7 +126,8 @@ def _broken_elsewhere(before: Directory, after: Directory) -> Iterator[Diagnosti
     if any(_TAILORED.search(document.text) for document in after.sources.resources.values()):
         for then, now in zip(before.others, after.others, strict=True):
             if (mistakes := _mistakes(now)) and not _mistakes(then):
-                yield from mistakes
+                for one in mistakes:
+                    yield replace(one, message=f"it would break {now.environment_name}: {one.message}")
 
 
 def _is_as_meant(resource: Resource | None, meant: Config, directory: Directory) -> bool:

@@ -19,7 +19,7 @@ _JSON_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _STRAY_BYTE_ORDER_MARK = re.compile("\ufeff")  # the parser would skip it, and be off by one in every offset
 _CONFLICT = re.compile(r"^<{7}(?!\S)", re.MULTILINE)
 _HASH_BEFORE_WORD = re.compile(r"#(?<=[ \t]#)\w")
-_HASH_IN_LINE = re.compile(r"(?<=\S)[ \t]++#\w")
+_HASH_IN_LINE = re.compile(r"(?<=\S)[ \t]++#(\w)")
 _HASH_KEY = re.compile(r"#\w[\w./-]*+[ \t]*+:")
 
 
@@ -73,7 +73,9 @@ def cut_values(source: Source) -> list[Diagnostic]:
     next_event = events_of(source.text, source.file)
     while type(event := next_event()) is not yaml.StreamEndEvent and len(found) < MAX_MISTAKES:
         is_plain = type(event) is yaml.ScalarEvent and not event.style
-        if is_plain and _HASH_IN_LINE.match(source.text, event.end_mark.index):
+        comment = is_plain and _HASH_IN_LINE.match(source.text, event.end_mark.index)
+        # After one word, as in `port: 22 #default`, it is most likely a comment.
+        if comment and (comment[1].isdigit() or len(event.value.split()) != 1):
             message = 'YAML reads " #" as the start of a comment, so this value ends there'
             hint = "put the value in quotes; if it is meant as a comment, add a space after the #"
             place = Place(source.file, source.line_at(event.end_mark.index))

@@ -148,8 +148,9 @@ def test_another_digest_stops_the_apply_and_shows_the_new_plan(world):
     assert world.server.writes == []
 
 
-@pytest.mark.parametrize("name", ["kbc-iac.toml", "users.yaml"])
+@pytest.mark.parametrize("name", ["kbc-iac.toml", "users.yaml", "README.md"])
 def test_a_plan_is_not_saved_over_a_file_of_the_project(world, name):
+    world.write({"README.md": "A kbc-iac saved plan is made with --out."})
     before = world.read(name)
 
     world.run("plan", "--out", world.directory / name).expect(1, "would-overwrite")

@@ -113,6 +113,11 @@ def test_a_glob_with_many_stars_that_nearly_matches_comes_to_an_end(project, glo
     assert list(project.resources()) == ["config." + "a" * 60]
 
 
+def test_two_stars_inside_a_name_cross_folders(project):
+    project.settings('exclude = ["old/**.yaml"]').config("old/a").config("old/more/b").config("c")
+    assert list(project.resources()) == ["config.c"]
+
+
 def test_a_bracket_in_a_glob_is_only_a_bracket(project):
     project.settings('exclude = ["[old]"]').config("[old]/a").config("o/b")
     assert list(project.resources()) == ["config.b"]
@@ -130,6 +135,8 @@ def test_a_secrets_key_in_typographic_quotes_is_refused_without_its_value(projec
     [
         ("a: Report #2", True),
         ("a: #ff0000", True),
+        ("a: post to #general", True),
+        ("a: 3306 #default", False),
         ("a: Report  # a remark", False),
         ('a: "Report #2"', False),
         ("a: #remark\n    b: 1", False),

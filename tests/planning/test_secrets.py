@@ -232,12 +232,15 @@ def test_a_value_that_only_stands_for_a_secret_replaces_nothing(world, value):
 @pytest.mark.parametrize("command", [["plan"], ["plan", "--overwrite-drift"], ["drift"]], ids=" ".join)
 def test_a_secret_that_has_no_place_of_its_own_is_never_shown(world, command, output):
     cipher = world.ui.encrypt("x", EXTRACTOR)
-    world.ui.set_parameters(KEY, login={"#keys": {"private": "canary", "spare": ["canary"]}, "old": cipher})
+    world.ui.set_parameters(
+        KEY, login={"#keys": {"private": "canary", "spare": ["canary", 987654321]}, "old": cipher}
+    )
 
     shown = world.run(*command, "--format", output).text
 
     assert "private" in shown
     assert "canary" not in shown
+    assert "987654321" not in shown
     assert cipher[-20:] not in shown
 
 

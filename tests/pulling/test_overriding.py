@@ -179,3 +179,11 @@ def test_a_new_row_finds_its_place_after_the_copies_of_a_for_each(world, later):
 
     assert_in_step(world)
     assert (world.plan()["drift"], in_dev(world)) == ([], dev)
+
+
+def test_a_deleted_row_that_another_environment_overrides_is_left_to_the_user(shop):
+    append(shop, "overrides:\n  dev: {rows: [{key: items, name: Own}]}\n")
+    shop.ui.on("DELETE", DB, "/rows/items")
+
+    shop.run("pull").expect(1, 'it would break dev: `rows` has no "items" here')
+    shop.run("pull", "--as-override").expect(0)
