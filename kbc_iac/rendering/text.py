@@ -7,6 +7,7 @@ from kbc_iac.model.values import Json
 
 # CI runners obey a line of the log that starts with `::`, or that holds `##[` or `##vso[`.
 _RUNNER_COMMAND = re.compile(r"^\s*::|##(?:vso)?\[", re.IGNORECASE)
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 def printable(text: str) -> str:
@@ -18,11 +19,14 @@ def printable(text: str) -> str:
 
 def inert(line: str) -> str:
     """A line of output that neither a terminal nor a CI runner takes for a command."""
-    return _RUNNER_COMMAND.sub(lambda found: f"{found[0][:-1]}\\u{ord(found[0][-1]):04x}", printable(line))
+    line = printable(line)
+    if "::" not in line and "##" not in line:  # far quicker than the search, and a plan has many lines
+        return line
+    return _RUNNER_COMMAND.sub(lambda found: f"{found[0][:-1]}\\u{ord(found[0][-1]):04x}", line)
 
 
 def literal(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return _ENCODER.encode(value)
 
 
 def shortened(text: str, length: int) -> str:
