@@ -10,7 +10,7 @@ from kbc_iac.model.outcome import Outcome
 from kbc_iac.model.plans import Plan, PlanOptions
 from kbc_iac.operations.applying import carry_out, check_target, current_commit, holder_name
 from kbc_iac.operations.connecting import connect
-from kbc_iac.operations.pipeline import planned
+from kbc_iac.operations.pipeline import planning
 from kbc_iac.operations.project import Project, Workspace
 
 __all__ = ["Diagnostic", "KbcIacError", "Outcome", "Plan", "Project", "apply", "load", "plan"]
@@ -46,7 +46,8 @@ def plan(
     options = PlanOptions(
         tuple(only), overwrite_drift, allow_deletes, tuple(rotate_secrets), tuple(take_over)
     )
-    return planned(project, options)
+    with planning(project, options) as (_, made):  # the caller's process is never forked
+        return made
 
 
 def apply(project: Project, plan: Plan, *, parallelism: int = 16, lock_timeout: float = 300) -> Outcome:

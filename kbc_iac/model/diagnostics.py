@@ -54,6 +54,10 @@ class KbcIacError(Exception):
         self.diagnostics = in_order(diagnostics)
         super().__init__("\n".join(map(str, self.diagnostics)))
 
+    def __reduce__(self) -> tuple[type["KbcIacError"], tuple[Diagnostic, ...]]:
+        """So that it can come from another process, where its subclass no longer matters."""
+        return KbcIacError, self.diagnostics
+
 
 def error(code: str, message: str, hint: str = "", place: Place | None = None) -> Diagnostic:
     return Diagnostic("error", code, message, hint, *(place or ()))

@@ -12,6 +12,7 @@ from kbc_iac.model.desired import Desired
 from kbc_iac.model.live import Live
 from kbc_iac.model.plans import Plan, PlanOptions
 from kbc_iac.operations.connecting import connect
+from kbc_iac.operations.forking import forked, usable_cores
 from kbc_iac.operations.project import Project
 from kbc_iac.planning import make_plan
 
@@ -36,6 +37,15 @@ def planning(project: Project, options: PlanOptions) -> Iterator[tuple[Session, 
 
 
 def planned(project: Project, options: PlanOptions) -> Plan:
+    """With no session to keep, a large project is fetched on another core."""
+
+    def fetch() -> Live:
+        with connect(project) as session:
+            return fetch_live(session, project.owner)
+
+    if project.workspace.is_large and usable_cores() > 1:
+        with forked(fetch) as fetched:
+            return _checked_plan(project.desired, fetched(), options)
     with planning(project, options) as (_, plan):
         return plan
 

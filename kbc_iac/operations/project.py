@@ -37,7 +37,7 @@ class Workspace:
     def sources(self) -> Sources:
         return read_sources(self.directory, self.settings)
 
-    @property
+    @cached_property
     def is_large(self) -> bool:
         """Roughly, whether loading takes longer than a request."""
         files = (

@@ -1,11 +1,12 @@
 """What scripts rely on: exit codes, streams and the shape of JSON."""
 
+import json
 import subprocess
 import sys
 
 import pytest
 
-from tests.support.files import config
+from tests.support.files import EXTRACTOR, config
 
 REPORT_FIELDS = {"format", "environment", "digest", "changes", "drift", "diagnostics"}
 
@@ -125,3 +126,24 @@ def test_a_message_names_the_cause(world, fields, message):
     world.write({"a.yaml": config("A", ["a"], **fields)})
 
     assert message in world.run("validate").out
+
+
+@pytest.mark.usefixtures("several_cores")
+def test_a_large_project_which_is_fetched_in_a_fork_gets_the_same_plan_and_the_same_errors(world):
+    def forked():
+        world.server.calls.clear()
+        return json.loads(world.start("plan", "--format", "json", stderr=subprocess.DEVNULL).communicate()[0])
+
+    world.write({"a.yaml": config("A", parameters={"#key": "${secret.KEY}", "limit": 1})})
+    world.environ["KBC_SECRET_KEY"] = "value"
+    world.apply()
+    world.ui.set_parameters(f"{EXTRACTOR}/a", limit=2)
+    world.write({f"more/{number}.yaml": config("More") for number in range(201)})
+    plan = world.plan()
+
+    assert (len(plan["changes"]), len(plan["drift"])) == (201, 1)
+    assert forked() == plan
+
+    world.settings(project_id=2)
+    assert [found["code"] for found in forked()["diagnostics"]] == ["wrong-project"]
+    assert [call.path for call in world.server.calls].count("/v2/storage/tokens/verify") == 1
