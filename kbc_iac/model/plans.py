@@ -147,9 +147,9 @@ class ShownPlan:
         return any(change.action not in BOOKKEEPING for change in self.changes)
 
     @property
-    def waiting(self) -> int:
-        """How many resources have a trigger that apply cannot make yet."""
-        return sum(found.code == "trigger-waiting" for found in self.diagnostics)
+    def waiting(self) -> list[Diagnostic]:
+        """One for each resource with a trigger that apply cannot make yet."""
+        return [found for found in self.diagnostics if found.code == "trigger-waiting"]
 
     @property
     def differs(self) -> bool:

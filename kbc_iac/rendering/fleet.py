@@ -9,7 +9,7 @@ from kbc_iac.model.fleet import Attempt
 from kbc_iac.model.plans import Drift, ShownChange, ShownPlan
 from kbc_iac.model.values import serialized
 from kbc_iac.rendering import summary, terminal
-from kbc_iac.rendering.grouping import Shared, Subject, cohorts, distinct, likeness
+from kbc_iac.rendering.grouping import Likeness, Shared, cohorts, distinct, likeness
 from kbc_iac.rendering.terminal import BLANK, Styled, section
 from kbc_iac.rendering.text import counted
 
@@ -26,7 +26,7 @@ def print_fleet_plan(attempts: Sequence[Attempt], console: Console) -> None:
         section("Findings", fleet.findings()),
         section("Could not be planned", fleet.failures()),
         section("Deletions", fleet.deletions()),
-        section("Summary", fleet.outliers(summary.visible_changes, "change")),
+        section("Summary", fleet.outliers(_changes, "change")),
         fleet.plan_conclusion(),
     )
 
@@ -88,7 +88,7 @@ class _Fleet:
         for name, plan in self._plans.items():
             yield from section(f"Not managed in {name}", terminal.unmanaged_lines(plan.unmanaged))
 
-    def outliers(self, subjects_of: Callable[[ShownPlan], Sequence[Subject]], noun: str) -> Iterator[Styled]:
+    def outliers(self, subjects_of: Callable[[ShownPlan], Sequence[Likeness]], noun: str) -> Iterator[Styled]:
         for position, (names, words) in enumerate(cohorts(self._each(subjects_of), noun)):
             is_bulk = position == 0 and len(names) > 1
             yield f"  {counted(len(names), 'environment') if is_bulk else ', '.join(names)}: {words}", "none"
@@ -150,8 +150,13 @@ class _Fleet:
         return f"  in {', '.join(here)}", "cyan"
 
 
-def _differences(plan: ShownPlan) -> list[Subject]:
-    return [*plan.drift, *summary.visible_changes(plan)]
+def _changes(plan: ShownPlan) -> list[Likeness]:
+    return list(map(likeness, summary.visible_changes(plan)))
+
+
+def _differences(plan: ShownPlan) -> list[Likeness]:
+    waiting = ((str(found.file), found.message) for found in plan.waiting)
+    return [*map(likeness, plan.drift), *_changes(plan), *waiting]
 
 
 def _listed(title: str, names: Sequence[str]) -> list[Styled]:

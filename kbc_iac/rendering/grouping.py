@@ -10,6 +10,7 @@ from kbc_iac.rendering.summary import field_differences
 from kbc_iac.rendering.text import counted
 
 Subject: TypeAlias = ShownChange | Drift
+Likeness: TypeAlias = tuple[str, str]  # what it is about, and what happens there
 _Item = TypeVar("_Item")
 
 
@@ -35,7 +36,7 @@ def distinct(
     return sorted(found.values(), key=lambda shared: -len(shared.by_environment))
 
 
-def likeness(subject: Subject) -> tuple[str, str]:
+def likeness(subject: Subject) -> Likeness:
     """Its address, and what happens there. Ids and names stay out of it, since twins have their own."""
     diff = [[one.kind, one.path, one.before, one.after] for one in field_differences(subject.comparison)]
     if isinstance(subject, Drift):
@@ -43,9 +44,9 @@ def likeness(subject: Subject) -> tuple[str, str]:
     return subject.address, serialized([subject.action, subject.blocked, diff])
 
 
-def cohorts(subjects: Mapping[str, Sequence[Subject]], noun: str) -> Iterator[tuple[list[str], str]]:
+def cohorts(subjects: Mapping[str, Sequence[Likeness]], noun: str) -> Iterator[tuple[list[str], str]]:
     """Environments with identical subjects, the largest cohort first, each with words for what it has."""
-    sets = {environment: [frozenset(map(likeness, own))] for environment, own in subjects.items()}
+    sets = {environment: [frozenset(own)] for environment, own in subjects.items()}
     found = distinct(sets, lambda one: one)
     usual = found[0].first if found and len(found[0].by_environment) > 1 else frozenset()
     for cohort in found:
@@ -58,12 +59,12 @@ def cohorts(subjects: Mapping[str, Sequence[Subject]], noun: str) -> Iterator[tu
             yield names, f"{'the same ' if len(names) > 1 else ''}{counted(len(own), noun)}"
 
 
-def _against(own: frozenset[tuple[str, str]], usual: frozenset[tuple[str, str]]) -> str:
+def _against(own: frozenset[Likeness], usual: frozenset[Likeness]) -> str:
     only_here, not_here = own - usual, usual - own
     different = len(_addresses(only_here) & _addresses(not_here))
     counts = {"more": len(only_here) - different, "fewer": len(not_here) - different, "different": different}
     return ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
 
 
-def _addresses(likenesses: Iterable[tuple[str, str]]) -> set[str]:
+def _addresses(likenesses: Iterable[Likeness]) -> set[str]:
     return {address for address, _ in likenesses}

@@ -81,7 +81,7 @@ def bookkeeping_sentence(counts: Counter[str]) -> str | None:
 def drift_counts(*plans: ShownPlan) -> Counter[str]:
     """How many are `changed` and `deleted` outside, and how many are `unapplied`."""
     counts = Counter[str](drift.kind for plan in plans for drift in plan.drift)
-    counts["unapplied"] = sum(len(visible_changes(plan)) + plan.waiting for plan in plans)
+    counts["unapplied"] = sum(len(visible_changes(plan)) + len(plan.waiting) for plan in plans)
     return counts
 
 

@@ -269,3 +269,10 @@ def test_a_connection_serves_the_next_environment_without_its_cookies():
     assert cookies == [None, None]
     assert len(set(clients)) == 2
     assert all(client.is_closed for client in clients)
+
+
+def test_the_summary_of_drift_counts_a_trigger_that_waits(fleet):
+    fleet.write({"orders.yaml": CONFIG + "triggers: [{tables: [in.c-later.t], environments: [acme]}]"})
+    fleet.apply("--env", "clients")
+
+    fleet.run("drift", "--env", "clients").expect(2, "3 environments: no differences", "acme: 1 difference")
