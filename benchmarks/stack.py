@@ -39,7 +39,7 @@ class Stack:
 
 @contextmanager
 def open_stack(folder, host, port):
-    gc.set_threshold(200_000)  # as `kbc-iac sandbox` does; it shares the machine with what is measured
+    gc.set_threshold(200_000)  # the sandbox shares the machine with what is measured
     authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert(host).configure_cert(context)
     authority.cert_pem.write_to_path(folder / "ca.pem")

@@ -14,7 +14,7 @@ from tests.support.world import open_world  # noqa: E402
 
 @pytest.fixture(autouse=True, scope="session")
 def _impatience():
-    gc.set_threshold(200_000)  # as the command line does
+    gc.set_threshold(200_000)  # frequent collections only cost time, as on the command line
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(http, "FIRST_PAUSE", 0)
         patch.setattr(lease, "POLL_INTERVAL", 0.01)

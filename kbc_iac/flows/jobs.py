@@ -198,7 +198,7 @@ def as_text(value: Json) -> str:
 
 def link(holder: Json, key: str) -> str | None:
     """The id under `key`, if one is set."""
-    value = holder.get(key) if isinstance(holder, dict) else None
+    value = dig(holder, key)
     return None if value is None else next(iter(ids_in([value])), None)
 
 

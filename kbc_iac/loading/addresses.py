@@ -99,12 +99,8 @@ class Addresses:
             if not known and not _is_among(composed(address), elsewhere):
                 place = self._settings.place("environments", self._environment.name, "ids", address)
                 message = f'`ids` names "{address}", which no file defines'
-                yield error(
-                    "unknown-address",
-                    message,
-                    f"remove the entry if it is gone; {self._hint(address)}",
-                    place,
-                )
+                hint = f"remove the entry if it is gone; {self._hint(address)}"
+                yield error("unknown-address", message, hint, place)
 
     def _add_variables(self, owner: _Definition, variables: Variables | None, *owner_ids: str) -> None:
         if variables:

@@ -66,11 +66,12 @@ def merged(base: Traced | None, patch: Traced, complain: Complain, name: str = "
         if len(fields) > 1:
             complain(patch.source, _MISUSED)
         return fields[REPLACE]
-    is_whole = not isinstance(patch.value, dict) and not _merges_by_key(items, name)
-    if _holds_marker(patch.plain()) if is_whole else ADD in fields and fields[ADD].value is True:
-        complain(patch.source, _NOT_BY_KEY)
-    if is_whole:
+    if not isinstance(patch.value, dict) and not _merges_by_key(items, name):
+        if _holds_marker(patch.plain()):
+            complain(patch.source, _NOT_BY_KEY)
         return patch
+    if ADD in fields and fields[ADD].value is True:
+        complain(patch.source, _NOT_BY_KEY)
     if base and _is_placeholder(base.value):
         complain(patch.source, _INTO_PLACEHOLDER)
         return base
@@ -111,9 +112,8 @@ def _merged_items(items: list[Traced], patches: list[Traced], complain: Complain
         elif matches:
             result |= {index: _merged_item(result[index], patch, complain, group) for index in matches}
         else:
-            if (
-                group in _OTHERWISE
-            ):  # once its part has left the file, a patch must not live on as half a part
+            # Once its part has left the file, a patch must not live on as half a part.
+            if group in _OTHERWISE:
                 message = f'`{group}` has no "{key_of(patch, group)}" here for this override to change'
                 hint = f"take it out of the override, or write `{ADD}: true` if it is a new one"
                 complain(patch.source, error(_STRAY, message, hint))

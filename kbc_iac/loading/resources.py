@@ -103,9 +103,8 @@ def _as_text(ids: Mapping[str, str | int]) -> dict[str, str]:
 
 def _oversized(resource: Resource) -> Iterator[Diagnostic]:
     config = resource.config
-    if (
-        len(config.text) <= MAX_BODY_BYTES
-    ):  # it holds every body, and an escape is longer than what it stands for
+    # The text holds every body, and an escape is longer than what it stands for.
+    if len(config.text) <= MAX_BODY_BYTES:
         return
     rows = ((("rows", index), row.configuration) for index, row in enumerate(config.rows))
     for path, body in ((("configuration",), config.configuration), *rows):

@@ -109,10 +109,8 @@ def _sort_out(files: ProjectFiles, search: _Search) -> Sources:
 def _explained(mistake: Diagnostic, files: ProjectFiles) -> Diagnostic:
     """All the files of Keboola's own CLIs are one mistake."""
     if mistake.code == "not-a-resource":
-        for folder in (
-            *PurePosixPath(str(mistake.file)).parents,
-            PurePosixPath(".."),
-        ):  # a branch is a folder
+        # The project may itself be the folder of one of their branches.
+        for folder in (*PurePosixPath(str(mistake.file)).parents, PurePosixPath("..")):
             if is_foreign(files.root / folder):
                 return foreign_format(str(files.directory / folder))
     return mistake

@@ -16,9 +16,8 @@ from kbc_iac.operations.forking import in_shares
 from kbc_iac.operations.pipeline import plan_changes
 from kbc_iac.operations.project import Project
 
-MAX_AT_ONCE = (
-    6  # in one process: enough to keep its core busy, and each one more opens connections of its own
-)
+# In one process: enough to keep its core busy, and each one more opens connections of its own.
+MAX_AT_ONCE = 6
 
 
 def plan_fleet(projects: Sequence[Project], options: PlanOptions, *, to_apply: bool = False) -> list[Attempt]:

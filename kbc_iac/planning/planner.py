@@ -93,9 +93,9 @@ def _masker(desired: Desired, decisions: Iterable[Decision]) -> Masker:
             states = list(filter(None, (one.intent.wanted, one.intent.before, one.changed_outside_from)))
             masker.learn(states)
             urls.update(*map(webhooks, states))
-    # One that is not in the files may have come from a sensitive variable that has left with it.
-    in_files = {url for one in desired.resources.values() if one.file for url in webhooks(one.config)}
-    masker.hide_webhooks(urls, in_files)
+    if urls:  # one that is not in the files may have come from a sensitive variable that has left with it
+        in_files = {url for one in desired.resources.values() if one.file for url in webhooks(one.config)}
+        masker.hide_webhooks(urls, in_files)
     return masker
 
 

@@ -132,16 +132,12 @@ def _carried_items(
 
 def _in_written_order(written: list[_Key], wanted: list[_Key], copies: set[_Key]) -> list[_Key]:
     """With the new keys of `wanted`. `copies` are not written out, so one that follows them goes by its successor."""
-    order, known = list(written), {*written, *copies}
-    for index, key in enumerate(wanted):
-        if key in known:
-            continue
-        if index and wanted[index - 1] in copies:
+    order = list(written)
+    for index, key in enumerate(wanted[1:], 1):
+        if wanted[index - 1] in copies and key not in copies and key not in written:
             successors = (order.index(later) for later in wanted[index:] if later in written)
             order.insert(next(successors, len(order)), key)
-        else:
-            order.insert(order.index(wanted[index - 1]) + 1 if index else 0, key)
-    return order
+    return interleaved(order, [key for key in wanted if key not in copies])
 
 
 def _by_key(items: list[Json], name: str) -> dict[_Key, Json]:
