@@ -89,6 +89,16 @@ def test_the_comment_must_be_for_the_last_commit(team):
     team.apply().expect("failure", "has no plan for its last commit")
 
 
+def test_a_review_counts_only_for_a_merge_into_the_default_branch(team):
+    number = team.propose("limit", *LIMIT)
+    team.plan(number)
+    team.merge(number)
+    # As if it had been merged into another branch, whose commit was then pushed to the default one.
+    team.hub.pull(number)["base"]["ref"] = "staging"
+    team.apply().expect("failure", "this commit came with no pull request")
+    assert limit(team) == 10
+
+
 def test_a_rerun_of_an_old_commit_reverts_nothing_even_when_its_digest_fits(team):
     merged(team, "up", *LIMIT)
     old = team.apply().expect("success")
