@@ -10,6 +10,7 @@ from kbc_iac.github.job import REPORT_LIMIT, Job
 from kbc_iac.github.results import shown
 from kbc_iac.github.review import why_not_reviewed
 from kbc_iac.github.targets import WRITE_TOKEN, find_target, find_targets
+from kbc_iac.github.unset_secrets import UnsetSecrets
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.diagnostics import KbcIacError, error, warning
 from kbc_iac.model.plans import Plan, PlanOptions
@@ -42,11 +43,13 @@ def apply_reviewed(
         return
     job.check_is_current()
     project = target.project(job.environ, WRITE_TOKEN)
+    unset = UnsetSecrets(target, project)
     with planning(project, inputs.options) as (session, plan):
+        job.announce(unset.warnings(), target.directory)
         print_plan(plan, Console())
         job.summarize(plans_markdown([shown(plan, name)], whole_plan_at="the log", limit=REPORT_LIMIT))
         if plan.can_apply:  # else its own refusals say more
-            _check_approved(job, session, name, plan, inputs.approve)
+            _check_approved(job, session, name, plan, inputs.approve, unset)
         if write(project, session, plan):
             hint = "the log lists what is left"
             raise KbcIacError(error("apply-failed", f"{name} is only partly applied", hint))
@@ -63,16 +66,21 @@ def _is_chosen(job: Job, name: str, globs: Sequence[str]) -> bool:
     return not globs or any(fnmatchcase(name, glob) for glob in globs)
 
 
-def _check_approved(job: Job, session: Session, name: str, plan: Plan, approved: Collection[str]) -> None:
+def _check_approved(
+    job: Job, session: Session, name: str, plan: Plan, approved: Collection[str], unset: UnsetSecrets
+) -> None:
     if plan.digest in approved:
         return
     rest = plan
     if plan.options.rotate_secrets:  # asking for a rotation approves that, and nothing else
         rest = plan_changes(session, plan.desired, replace(plan.options, rotate_secrets=()))
-    if (
-        rest.has_changes
-        and rest.digest not in approved
-        and (reason := why_not_reviewed(job, name, rest.digest))
-    ):
-        hint = f"review the plan, then run this workflow by hand with `approve` set to {plan.digest}"
-        raise KbcIacError(error("not-reviewed", f"nothing was applied to {name}: {reason}", hint))
+    if not rest.has_changes or rest.digest in approved:
+        return
+    by_hand = f"run this workflow by hand with `approve` set to {plan.digest}"
+    # A plan masks both values, so its review cannot show which one is right.
+    hint = f"nothing was applied: add the secret to the repository; or, if kbc-iac.toml is right, {by_hand}"
+    if errors := unset.overwrites(rest, hint):
+        raise KbcIacError(*errors)
+    if reason := why_not_reviewed(job, name, rest.digest):
+        message = f"nothing was applied to {name}: {reason}"
+        raise KbcIacError(error("not-reviewed", message, f"review the plan, then {by_hand}"))

@@ -6,6 +6,7 @@ from kbc_iac.github.client import BODY_LIMIT, marked, marker
 from kbc_iac.github.job import REPORT_LIMIT, Job
 from kbc_iac.github.results import shown
 from kbc_iac.github.targets import find_target
+from kbc_iac.github.unset_secrets import UnsetSecrets
 from kbc_iac.model.diagnostics import KbcIacError, error, has_errors
 from kbc_iac.model.plans import PlanOptions, ShownPlan
 from kbc_iac.model.values import JsonObject, digest
@@ -24,7 +25,8 @@ def check_drift(job: Job, name: str) -> None:
         job.tell(f"Skipped {name}: the secret {target.read_token} is not set.")
         return
     job.check_is_current()
-    made = planned(target.project(job.environ, target.read_token), PlanOptions())
+    project = target.project(job.environ, target.read_token)
+    made = UnsetSecrets(target, project).with_warnings(planned(project, PlanOptions()))
     print_drift(made, Console())
     plan = shown(made, name)
     job.summarize(drift_markdown([plan], whole_plan_at="the log", limit=REPORT_LIMIT))

@@ -6,7 +6,11 @@ from collections.abc import Sequence
 from kbc_iac.github.git import git
 from kbc_iac.github.job import Job
 from kbc_iac.github.targets import Target, find_target, find_targets
+from kbc_iac.github.unset_secrets import UnsetSecrets
 from kbc_iac.model.diagnostics import KbcIacError, error, has_errors
+from kbc_iac.model.plans import PlanOptions
+from kbc_iac.operations.pipeline import planned
+from kbc_iac.operations.project import Project
 from kbc_iac.operations.pulling import pull
 from kbc_iac.pulling.puller import PullOptions
 from kbc_iac.rendering.markdown.escaping import code
@@ -37,7 +41,9 @@ def propose_hotfix(job: Job, name: str, *, as_override: bool) -> str:
             )
         )
     job.check_is_current()
-    pulled = pull(target.project(job.environ, target.read_token), PullOptions(as_override=as_override))
+    project = target.project(job.environ, target.read_token)
+    _check_sensitive_values_are_known(job, target, project)
+    pulled = pull(project, PullOptions(as_override=as_override))
     job.announce(pulled.diagnostics, target.directory)
     if has_errors(pulled.diagnostics):
         raise KbcIacError(error("pull-failed", f"{name} could not be pulled", "pull it by hand"))
@@ -47,6 +53,16 @@ def propose_hotfix(job: Job, name: str, *, as_override: bool) -> str:
         if one.environment.name in pulled.reaches
     ]
     return _open_pull_request(job, target, _BODY.format(name=name, reach=_reach(others)))
+
+
+def _check_sensitive_values_are_known(job: Job, target: Target, project: Project) -> None:
+    """Pull keeps a sensitive value out of the files only if it knows that value."""
+    unset = UnsetSecrets(target, project)
+    if unset.variables:
+        hint = "add the secret to the repository, or the hotfix could commit the real value"
+        if errors := unset.overwrites(planned(project, PlanOptions(overwrite_drift=True)), hint):
+            raise KbcIacError(*errors)
+        job.announce(unset.warnings(), target.directory)
 
 
 def _reach(others: Sequence[str]) -> str:

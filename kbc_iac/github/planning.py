@@ -7,6 +7,7 @@ from rich.console import Console
 from kbc_iac.github.job import Job
 from kbc_iac.github.results import Results, shown
 from kbc_iac.github.targets import find_target
+from kbc_iac.github.unset_secrets import UnsetSecrets
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.plans import PlanOptions
 from kbc_iac.operations.pipeline import planned
@@ -20,8 +21,9 @@ def plan_target(job: Job, name: str, folder: Path) -> bool:
         job.log(f"Skipped {name}: the secret {target.read_token} is not set.")
         Results(skipped={name: target.read_token}).save(folder, name)
         return True
+    project = target.project(job.environ, target.read_token)
     try:
-        plan = planned(target.project(job.environ, target.read_token), PlanOptions())
+        plan = UnsetSecrets(target, project).with_warnings(planned(project, PlanOptions()))
     except KbcIacError as failure:
         Results(failures={name: failure.diagnostics}).save(folder, name)
         print_diagnostics(failure.diagnostics, Console())  # no annotations: the checks have made them
