@@ -9,8 +9,9 @@ from rich.console import Console
 from kbc_iac.github.job import REPORT_LIMIT, Job
 from kbc_iac.github.results import shown
 from kbc_iac.github.review import why_not_reviewed
-from kbc_iac.github.targets import WRITE_TOKEN, find_target, find_targets
+from kbc_iac.github.targets import WRITE_TOKEN, find_target, find_targets, vendored_targets
 from kbc_iac.github.unset_secrets import UnsetSecrets
+from kbc_iac.github.workflows import REWRITE_HINT
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.diagnostics import KbcIacError, error, warning
 from kbc_iac.model.plans import Plan, PlanOptions
@@ -33,6 +34,10 @@ def apply_reviewed(
     job: Job, name: str, inputs: Inputs, write: Callable[[Project, Session, Plan], int]
 ) -> None:
     """`write` carries a plan out, and gives an exit code."""
+    if _is_vendored_example(job, name):
+        message = f"Skipped {name}: it is an example in this repository's copy of kbc-iac"
+        job.announce([warning("not-applied", message, REWRITE_HINT)])
+        return
     target = find_target(job.root, name)
     if not _is_chosen(job, name, inputs.only):
         job.tell(f"Skipped {name}: this run is for other environments.")
@@ -54,6 +59,11 @@ def apply_reviewed(
             hint = "the log lists what is left"
             raise KbcIacError(error("apply-failed", f"{name} is only partly applied", hint))
     job.tell(f"Applied {job['GITHUB_SHA'][:7]} to {name}.")
+
+
+def _is_vendored_example(job: Job, name: str) -> bool:
+    is_own = any(target.name == name for target in find_targets(job.root))
+    return not is_own and any(target.name == name for target in vendored_targets(job.root))
 
 
 def _is_chosen(job: Job, name: str, globs: Sequence[str]) -> bool:

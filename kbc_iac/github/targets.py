@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from kbc_iac.github.git import git
 from kbc_iac.github.job import Job
+from kbc_iac.loading.discovery import is_vendored_copy
 from kbc_iac.loading.settings import SETTINGS_FILE, Environment, Settings
 from kbc_iac.loading.settings_file import read_settings
 from kbc_iac.loading.variables import ENVIRON_PREFIX
@@ -53,7 +54,21 @@ class Target:
 
 
 def project_directories(root: Path) -> list[str]:
-    """All that git does not ignore, outside hidden folders."""
+    """All that git does not ignore, outside hidden folders and copies of kbc-iac."""
+    return [directory for directory in _all_directories(root) if not _is_vendored(root, directory)]
+
+
+def vendored_targets(root: Path) -> list[Target]:
+    """Those of the examples in a copy of kbc-iac. Workflows from an earlier release have jobs for them."""
+    return find_targets(root, [folder for folder in _all_directories(root) if _is_vendored(root, folder)])
+
+
+def _is_vendored(root: Path, directory: str) -> bool:
+    path = PurePosixPath(directory)
+    return any(is_vendored_copy(root / folder) for folder in (path, *path.parents) if folder.name)
+
+
+def _all_directories(root: Path) -> list[str]:
     listed = git(root, "ls-files", "-z", "-co", "--exclude-standard", f":(glob)**/{SETTINGS_FILE}")
     files = {PurePosixPath(file) for file in listed.split("\0") if (root / file).is_file()}
     return sorted(str(file.parent) for file in files if not any(part[0] == "." for part in file.parts))

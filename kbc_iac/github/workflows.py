@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from string import Template
 
-from kbc_iac.github.targets import WRITE_TOKEN, Target
+from kbc_iac.github.targets import WRITE_TOKEN, Target, vendored_targets
 from kbc_iac.loading.files import read_text
 from kbc_iac.model.diagnostics import Diagnostic, Place, error
 from kbc_iac.model.values import Json, JsonObject, dig, leaves
@@ -15,10 +15,11 @@ from kbc_iac.syntax.documents import parse_document
 
 PLAN, APPLY, DRIFT = (f".github/workflows/kbc-iac-{name}.yml" for name in ("plan", "apply", "drift"))
 ACTION = ".github/actions/kbc-iac/action.yml"
+ACTIONLINT = ".github/actionlint.yaml"
 
 _CHECK_JOB = "check"
 _LOCAL_ACTION = " # zizmor: ignore[self-repository] actionlint refuses $/"
-_REWRITE = "run `kbc-iac init --github --force` to write the workflows again"
+REWRITE_HINT = "run `kbc-iac init --github --force` to write the workflows again"
 
 
 class _Template(Template):
@@ -41,6 +42,10 @@ def action_file(source: str | None) -> str:
     return _filled("action.yml", source=source + _LOCAL_ACTION if source.startswith("./") else source)
 
 
+def actionlint_file() -> str:
+    return _filled("actionlint.yaml")
+
+
 def outdated(root: Path, targets: Sequence[Target]) -> Iterator[Diagnostic]:
     """A workflow gets only the secrets that it names, so a new environment or secret must be added to it."""
     jobs = {path: _jobs(root, path) for path in (PLAN, APPLY, DRIFT) if (root / path).is_file()}
@@ -56,11 +61,15 @@ def outdated(root: Path, targets: Sequence[Target]) -> Iterator[Diagnostic]:
             yield from _not_passed(APPLY, f"the job {name}", jobs[APPLY][name], _writing_secrets(target))
         else:
             yield error(
-                "outdated-workflow", f"there is no job {name} that needs {previous}", _REWRITE, Place(APPLY)
+                "outdated-workflow",
+                f"there is no job {name} that needs {previous}",
+                REWRITE_HINT,
+                Place(APPLY),
             )
     for name in sorted(jobs[APPLY].keys() - set(map(_job_id, targets))):
-        if name.startswith("apply-") and "kbc-iac github apply" in json.dumps(jobs[APPLY][name]):
-            yield error("outdated-workflow", f"the job {name} has no environment", _REWRITE, Place(APPLY))
+        is_ours = name.startswith("apply-") and "kbc-iac github apply" in json.dumps(jobs[APPLY][name])
+        if is_ours and name not in map(_job_id, vendored_targets(root)):
+            yield error("outdated-workflow", f"the job {name} has no environment", REWRITE_HINT, Place(APPLY))
 
 
 def _in_turn(targets: Sequence[Target]) -> Iterator[tuple[Target, str]]:
@@ -111,5 +120,5 @@ def _not_passed(path: str, who: str, definition: Json, secrets: Iterable[str]) -
     passed = {steps[-1] for steps, _ in leaves(definition) if steps[-2:-1] == ("env",)}
     for secret in secrets:
         if secret not in passed:
-            hint = f"add `{_env_line(secret)}` beside the other secrets, or {_REWRITE}"
+            hint = f"add `{_env_line(secret)}` beside the other secrets, or {REWRITE_HINT}"
             yield error("outdated-workflow", f"{who} does not pass {secret}", hint, Place(path))

@@ -41,13 +41,19 @@ def find_files(root: Path, selection: Selection) -> tuple[list[str], list[Diagno
             if not selection.includes(path):
                 continue
             if entry.is_dir(follow_symlinks=False):
-                folders.append(f"{path}/")
+                if not is_vendored_copy(root / path):
+                    folders.append(f"{path}/")
             elif not (entry.is_symlink() and Path(entry).is_dir()):
                 files.append(path)
             elif not _is_searched_anyway(Path(entry).resolve(), root, selection):
                 message = "this folder is a link to a place that is not searched for resources"
                 problems.append(error("linked-folder", message, f"move it here; {EXCLUDE_HINT}", Place(path)))
     return files, problems
+
+
+def is_vendored_copy(folder: Path) -> bool:
+    """Whether it holds kbc-iac's own source, whose example projects are not the user's."""
+    return os.path.isfile(folder / "kbc_iac" / "__main__.py")  # noqa: PTH113  Path.is_file raises without access
 
 
 def is_foreign(folder: Path) -> bool:
