@@ -24,6 +24,7 @@ permissions: {}
 concurrency:
   group: kbc-iac-apply-${{ github.ref }}
   cancel-in-progress: false
+  queue: max # without it, a new run cancels the one that is waiting
 
 env:
   INPUT_APPROVE: ${{ inputs.approve }}

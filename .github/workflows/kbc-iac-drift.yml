@@ -18,6 +18,7 @@ permissions: {}
 concurrency:
   group: kbc-iac-drift-${{ github.ref }}
   cancel-in-progress: false
+  queue: max # without it, a new run cancels the one that is waiting
 
 jobs:
   list:

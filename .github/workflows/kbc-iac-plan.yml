@@ -4,6 +4,8 @@ name: kbc-iac plan
 on:
   pull_request:
     branches: ["main", "master"]
+  merge_group: # a merge queue waits for the required checks
+    branches: ["main", "master"]
   workflow_dispatch:
 
 permissions: {}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from kbc_iac.github.git import git
 from kbc_iac.github.targets import WRITE_TOKEN, Target, find_targets, project_directories
-from kbc_iac.github.workflows import ACTION, action_file, workflow_files
+from kbc_iac.github.workflows import ACTION, ACTIONLINT, action_file, actionlint_file, workflow_files
 from kbc_iac.loading.settings import SETTINGS_FILE
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.values import dig
@@ -33,6 +33,8 @@ def install(directory: Path, source: str | None, *, force: bool) -> list[str]:
         del present[ACTION]
     if source or ACTION not in present:  # a version that the team has chosen stays
         wanted[ACTION] = action_file(source or _installed_from())
+    if not any(root.glob(".github/actionlint.y*ml")):  # the team's own settings stay
+        wanted[ACTIONLINT] = actionlint_file()
     changed = {name: text for name, text in wanted.items() if present.get(name) != text.encode()}
     if not force and (in_the_way := [name for name in changed if name in present]):
         message = f"no workflow was written, because it would change {', '.join(in_the_way)}"

@@ -21,7 +21,8 @@ def report_plans(job: Job, folder: Path, *, checks_passed: bool) -> str:
     notes = _skipped(results)
     if not checks_passed:
         notes.append(f"**The offline checks failed.** [See why]({job.url}).")
-    if job.pull_request is None and (digests := [plan.digest for plan in results.plans if plan.has_changes]):
+    digests = [plan.digest for plan in results.plans if plan.has_changes]
+    if digests and job.environ.get("GITHUB_EVENT_NAME") != "merge_group" and job.pull_request is None:
         notes.append(f"To apply this, run the apply workflow with **approve** set to `{' '.join(digests)}`.")
     job.summarize(_page(results, "", notes, "the logs of the plan jobs", SUMMARY_LIMIT))
     if job.pull_request is None:

@@ -72,9 +72,8 @@ class Run:
         text = git(self.hub.path, "show", f"{self.sha}:.github/workflows/{self.workflow}")
         self.definition = _known(yaml.load(text, yaml.BaseLoader), "name on permissions concurrency env jobs")
         trigger = self.definition["on"][self.event]
-        assert self.event not in ("push", "pull_request") or _known(trigger, "branches")["branches"].count(
-            "main"
-        )
+        if self.event in ("push", "pull_request", "merge_group"):
+            assert "main" in _known(trigger, "branches")["branches"]
         declared = trigger["inputs"] if self.event == "workflow_dispatch" and trigger else {}
         assert set(self.inputs) <= set(declared)
         self.given = {name: one.get("default", "") for name, one in declared.items()} | self.inputs
@@ -139,6 +138,7 @@ class _Machine:
             "RUNNER_TEMP": str(self.temp),
             "GITHUB_ACTOR": run.actor,
             "GITHUB_API_URL": hub.url,
+            "GITHUB_EVENT_NAME": run.event,
             "GITHUB_EVENT_PATH": str(folder / "event.json"),
             "GITHUB_OUTPUT": str(folder / "output"),
             "GITHUB_REF": run.ref,

@@ -88,13 +88,25 @@ class Team:
         self.switch()
         return self._run("plan", "pull_request", ref, sha, payload={"pull_request": pull}, **options)
 
+    def enqueue(self, number):
+        """A merge queue checks the merge on a branch of its own."""
+        ref, sha = (
+            f"refs/heads/gh-readonly-queue/main/pr-{number}",
+            self._join(self.hub.pull(number), "merge"),
+        )
+        self.switch()
+        return self._run("plan", "merge_group", ref, sha, payload={"merge_group": {"head_sha": sha}})
+
     def merge(self, number, method="merge"):
         pull = self.hub.pull(number)
         pull |= {"merge_commit_sha": self._join(pull, method), "merged_at": "2026-01-31", "state": "closed"}
         self._publish("main")
         return pull["merge_commit_sha"]
 
-    def apply(self):
+    def apply(self, commit=None):
+        """The run for a push of this commit, or of the newest."""
+        if commit:
+            return self._run("apply", "push", "refs/heads/main", commit)
         return self._on_branch("apply", "push")
 
     def cron(self):

@@ -59,6 +59,16 @@ def test_a_merge_whose_run_was_dropped_is_not_lost(fleet):
     assert (limit(fleet), fleet.ui().parameters(REPORT)["table"]) == (20, "hourly")
 
 
+def test_merges_that_waited_in_the_queue_are_each_applied_with_their_own_review(team):
+    numbers = [team.propose("limit", *LIMIT), team.propose("table", "report.yaml", "daily", "hourly")]
+    for number in numbers:
+        team.plan(number)
+    for commit in [team.merge(number) for number in numbers]:
+        run = team.apply(commit).expect("success", "1 to update")
+        assert run.definition["concurrency"]["queue"] == "max"
+    assert (limit(team), team.ui().parameters(REPORT)["table"]) == (20, "hourly")
+
+
 def test_a_direct_push_is_not_reviewed_but_an_empty_plan_needs_no_review(team):
     team.apply().expect("success", "No changes")
     team.files.edit(*LIMIT)

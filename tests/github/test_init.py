@@ -6,7 +6,7 @@ import yaml
 
 from kbc_iac.github import installing, workflows
 from kbc_iac.github.targets import find_targets
-from kbc_iac.github.workflows import ACTION, APPLY, DRIFT, PLAN
+from kbc_iac.github.workflows import ACTION, ACTIONLINT, APPLY, DRIFT, PLAN
 from tests.github.hub import git
 from tests.github.runner import SOURCE
 from tests.support.world import REPOSITORY
@@ -32,7 +32,8 @@ def test_our_own_workflows_are_what_init_writes():
         f"projects/{file.parent.name}" for file in REPOSITORY.glob("projects/*/kbc-iac.toml")
     )
     files = workflows.workflow_files(find_targets(REPOSITORY, directories), ["main"])
-    for name, text in (files | {ACTION: workflows.action_file("./")}).items():
+    files |= {ACTION: workflows.action_file("./"), ACTIONLINT: workflows.actionlint_file()}
+    for name, text in files.items():
         ours = (REPOSITORY / name).read_text(encoding="utf-8").replace('["main", "master"]', '["main"]')
         assert ours == text, "run `kbc-iac init --github --force`"
 
@@ -88,6 +89,13 @@ def test_the_source_is_worked_out_or_asked_for(project, tmp_path, monkeypatch, o
     assert ("cannot run yet" in run.out) == (source is None)
     if source is None:
         project.run("init", "--github", "--github-action", SOURCE).expect(0, ACTION)
+
+
+@pytest.mark.parametrize("name", ["actionlint.yaml", "actionlint.yml"])
+def test_a_teams_own_actionlint_settings_stay(project, tmp_path, name):
+    project.write({f"../.github/{name}": "# mine"})
+    project.run("init", "--github", "--force").expect(0)
+    assert [file.read_text() for file in tmp_path.glob(".github/actionlint.*")] == ["# mine"]
 
 
 def test_bad_input_is_explained(project):

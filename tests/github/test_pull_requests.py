@@ -28,6 +28,16 @@ def test_one_comment_holds_every_environment_in_order_and_no_job_can_write(fleet
     assert "intent" not in str(run.artifacts)
 
 
+def test_a_merge_queue_gets_every_check_and_leaves_the_comment_alone(team):
+    number = team.propose("limit", *LIMIT)
+    reviewed = team.plan(number)
+    queued = team.enqueue(number).expect("success")
+    assert "limit: 20" in queued.summary
+    assert queued.results == reviewed.results
+    assert "**approve**" not in queued.summary
+    assert team.hub.writes == ["comment"]
+
+
 def test_an_environment_that_fails_hides_no_other(fleet):
     fleet.hub.secrets["KBC_READ_TOKEN_SHOP_TEST"] = "revoked"
     number = fleet.propose("limit", *LIMIT)

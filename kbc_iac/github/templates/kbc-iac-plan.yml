@@ -4,6 +4,8 @@ name: kbc-iac plan
 on:
   pull_request:
     branches: %{branches}
+  merge_group: # a merge queue waits for the required checks
+    branches: %{branches}
   workflow_dispatch:
 
 permissions: {}
