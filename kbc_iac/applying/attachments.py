@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import zip_longest
 
-from kbc_iac.keboola.attachments import Attached, Subscriptions, Triggers
+from kbc_iac.keboola.attachments import Subscriptions, Triggers
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.config import ATTACHMENTS, Config
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error
@@ -37,15 +37,18 @@ def attachment_refusals(session: Session, plan: Plan) -> Iterator[Diagnostic]:
                 yield error(
                     "cannot-attach", f'{cannot} with the role "{token.role}"', "use a user's own token"
                 )
-            elif (
-                name == "triggers"
-                and token.expires
-                and sum("token_id" not in one for one in wanted) > len(before)
-            ):
+            elif name == "triggers" and token.expires and _needs_our_token(before, wanted):
                 hint = "give the trigger the `token_id` of a token that never expires"
                 yield error(
                     "cannot-attach", f"{cannot}: a new one would run with this token, which expires", hint
                 )
+
+
+def _needs_our_token(before: Items, wanted: Items) -> bool:
+    """Whether a trigger that names no token is created. One that replaces another keeps that one's token."""
+    missing = [item for item in wanted if not any(_fits(found, item) for found in before)]
+    replaced = len(before) - (len(wanted) - len(missing))
+    return any("token_id" not in item for item in missing[replaced:])
 
 
 class Attacher:
@@ -63,14 +66,14 @@ class Attacher:
 
     def _converge_triggers(self, before: Items, wanted: Items) -> None:
         service = self._session.triggers
-        spare, missing = self._listed(service), []
+        spare, missing = service.of(self._key), []
         for item in wanted:
-            if kept := next((one for one in spare if _fits(one, item)), None):
+            if kept := next((one for one in spare if _fits(one.item, item)), None):
                 spare.remove(kept)
             else:
                 missing.append(item)
         is_new = self._change.action == "create"  # any that it has are left from a purged namesake
-        if not is_new and not all(any(_fits(one, seen) for seen in before) for one in spare):
+        if not is_new and not all(any(_fits(one.item, seen) for seen in before) for one in spare):
             raise KbcIacError(
                 error("changed-meanwhile", "its triggers were changed while apply ran", "plan again")
             )
@@ -88,9 +91,9 @@ class Attacher:
     def _converge_notifications(self, before: Items, wanted: Items) -> None:
         """There is no update. The new one comes first, so that no alert is missed."""
         service = self._session.subscriptions
-        listed = self._listed(service)
+        listed = service.of(self._key)
         for item in wanted:
-            if not any(_fits(one, item) for one in listed):
+            if not any(_fits(one.item, item) for one in listed):
                 service.create(self._key, item, partial(self._has, service, item))
         dropped = {item["id"] for item in before} - {item["id"] for item in wanted}
         for found in listed:
@@ -98,16 +101,12 @@ class Attacher:
                 dropped.remove(found.item["id"])  # a second one that says the same is somebody's own
                 service.delete(found)
 
-    def _listed(self, service: Triggers | Subscriptions) -> list[Attached]:
-        return [one for one in service.all() if one.owner == self._key]
-
     def _has(self, service: Triggers | Subscriptions, item: JsonObject) -> bool:
-        return any(_fits(one, item) for one in self._listed(service))
+        return any(_fits(one.item, item) for one in service.of(self._key))
 
 
-def _fits(found: Attached, item: JsonObject) -> bool:
+def _fits(found: JsonObject, item: JsonObject) -> bool:
     """A trigger that names no token fits one with any."""
     return all(
-        found.item.get(field) == item.get(field)
-        for field in (found.item.keys() - {"token_id"} | item.keys()) - {"id"}
+        found.get(field) == item.get(field) for field in (found.keys() - {"token_id"} | item.keys()) - {"id"}
     )

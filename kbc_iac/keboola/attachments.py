@@ -53,7 +53,15 @@ class Triggers:
         self._url = f"{api}/triggers"
 
     def all(self) -> list[Attached]:
-        reply = self._http.read(Request("list the triggers", "GET", self._url, is_optional=True))
+        return self._list({})
+
+    def of(self, owner: ConfigKey) -> list[Attached]:
+        """Asks for these alone, so that a limit on the project's whole list could not hide one."""
+        listed = self._list({"component": owner.component, "configurationId": owner.id})
+        return [found for found in listed if found.owner == owner]
+
+    def _list(self, query: dict[str, str]) -> list[Attached]:
+        reply = self._http.read(Request("list the triggers", "GET", self._url, query=query, is_optional=True))
         return [
             Attached(
                 ConfigKey(one.component, one.configuration_id),
@@ -81,7 +89,7 @@ class Triggers:
 
     def delete(self, found: Attached) -> None:
         request = Request(f"delete a trigger of {found.owner}", "DELETE", f"{self._url}/{step(found.id)}")
-        self._http.write(request, lambda: all(one.id != found.id for one in self.all()))
+        self._http.write(request, lambda: all(left.id != found.id for left in self.of(found.owner)))
 
 
 class Subscriptions:
@@ -97,6 +105,9 @@ class Subscriptions:
         )
         listed = parsed(list[_Subscription], reply, "the subscriptions")
         return [found for one in listed for found in self._attached(one)]
+
+    def of(self, owner: ConfigKey) -> list[Attached]:
+        return [found for found in self.all() if found.owner == owner]
 
     def create(self, owner: ConfigKey, item: JsonObject, has_landed: Callable[[], bool]) -> None:
         scope = {_COMPONENT: owner.component, _CONFIG: owner.id}
