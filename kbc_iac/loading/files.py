@@ -16,6 +16,9 @@ MAX_FILE_BYTES = 32 * 2**20
 LOCALE_HINT = "write it in UTF-8, and use a UTF-8 locale or set PYTHONUTF8=1"
 
 _MOVE_IT = "keep it in the project directory; a path starts at the folder of the file that names it"
+_WINDOWS_DEVICE = re.compile(
+    r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[1-9¹²³]) *([.:].*)?", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -97,6 +100,11 @@ def read_text(path: Path, file: str) -> str:
 def is_garbled(text: str) -> bool:
     """Whether a name or value from the system has bytes that the locale could not read."""
     return re.search(r"[\udc80-\udcff]", text) is not None
+
+
+def is_reserved_on_windows(name: str) -> bool:
+    """Such as `aux` or `nul.yaml`. No function of the standard library tells this in both 3.11 and 3.15."""
+    return _WINDOWS_DEVICE.fullmatch(name) is not None
 
 
 def beside(file: str, path: str) -> str:

@@ -1,13 +1,13 @@
 """Reads kbc-iac.toml, and finds the mistakes that its shape alone does not show."""
 
 from collections.abc import Iterator
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import tomli
 from pydantic import ValidationError
 
 from kbc_iac.loading.discovery import foreign_format, is_foreign
-from kbc_iac.loading.files import read_text
+from kbc_iac.loading.files import is_reserved_on_windows, read_text
 from kbc_iac.loading.selecting import Roster, unknown_environment
 from kbc_iac.loading.settings import FORMAT, SETTINGS_FILE, Settings, place_in
 from kbc_iac.loading.shapes import describe
@@ -128,7 +128,7 @@ def _environment_mistakes(settings: Settings) -> Iterator[Diagnostic]:
         unknown = unknown_environment(str(settings.default_environment), names)
         yield located(unknown, settings.place("default_environment"))
     for index, name in enumerate(names):
-        if PureWindowsPath(name).is_reserved() or name.lower() in map(str.lower, names[:index]):
+        if is_reserved_on_windows(name) or name.lower() in map(str.lower, names[:index]):
             message = f'"{name}" cannot name a file of its own on every system'
             yield error(
                 "invalid-value", message, "rename the environment", settings.place("environments", name)

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import PureWindowsPath
 
+from kbc_iac.loading.files import is_reserved_on_windows
 from kbc_iac.loading.ids import derived_id
 from kbc_iac.loading.settings import SETTINGS_FILE
 from kbc_iac.model.desired import Desired
@@ -181,7 +181,7 @@ def _is_taken(directory: Directory, file: str) -> bool:
     """Also by a file whose name differs only in case: on Windows and macOS that is the same file."""
     path = directory.sources.files.root / file
     names = {other.name.casefold() for other in path.parent.iterdir()}
-    return path.name.casefold() in names or PureWindowsPath(path.name).is_reserved()
+    return path.name.casefold() in names or is_reserved_on_windows(path.name)
 
 
 def _check_unchanged(before: Mapping[str, Desired], after: Mapping[str, Desired]) -> None:

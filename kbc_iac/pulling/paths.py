@@ -3,9 +3,10 @@
 import posixpath
 from contextlib import suppress
 from itertools import islice
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from kbc_iac.loading.discovery import Selection
+from kbc_iac.loading.files import is_reserved_on_windows
 from kbc_iac.model.components import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.config import Config
 from kbc_iac.model.diagnostics import KbcIacError, error
@@ -55,7 +56,7 @@ class Paths:
     def _take(self, file: str) -> bool:
         folder, name = posixpath.split(file)
         listing = self._listing(folder)
-        if name.casefold() in listing or PureWindowsPath(name).is_reserved():
+        if name.casefold() in listing or is_reserved_on_windows(name):
             return False
         listing[name.casefold()] = name
         return True
