@@ -1,5 +1,6 @@
 """Where a token or a secret may be sent."""
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from ipaddress import ip_address
@@ -10,6 +11,8 @@ from kbc_iac.model.diagnostics import KbcIacError, error
 
 ALLOWED_HOSTS_VARIABLE = "KBC_IAC_ALLOWED_HOSTS"
 
+_KEBOOLA_HOSTS = ("*.keboola.com", "*.keboola.cloud")  # single-tenant stacks are under the second
+
 
 def is_loopback(host: str) -> bool:
     with suppress(ValueError):
@@ -19,16 +22,27 @@ def is_loopback(host: str) -> bool:
 
 def trusted_url(url: str, allowed_hosts: Collection[str]) -> httpx.URL:
     """A pull request can edit the settings, so they alone must not be able to send the token elsewhere."""
-    with suppress(httpx.InvalidURL):
+    with suppress(httpx.InvalidURL, UnicodeError):
         parsed = httpx.URL(url)
-        is_keboola = parsed.scheme == "https" and f".{parsed.host}".endswith(".keboola.com")
-        is_named = parsed.host in allowed_hosts or parsed.netloc.decode() in allowed_hosts
-        if parsed.scheme in ("http", "https") and (is_keboola or is_named or is_loopback(parsed.host)):
+        names = (parsed.host, parsed.netloc.decode())  # without the port, and with it
+        if parsed.scheme in ("http", "https") and (is_loopback(parsed.host) or {*names} & {*allowed_hosts}):
+            return parsed
+        patterns = (*_KEBOOLA_HOSTS, *allowed_hosts)
+        if parsed.scheme == "https" and any(
+            _is_under(name, pattern) for name in names for pattern in patterns
+        ):
             return parsed
     raise KbcIacError(
         error(
             "untrusted-host",
-            f"{url} is not an https address under keboola.com, so nothing is sent there",
-            f"correct the address, or name its host in {ALLOWED_HOSTS_VARIABLE}",
+            f"{url} is not an https address under keboola.com or keboola.cloud, so nothing is sent there",
+            f"correct the address, or name its host in {ALLOWED_HOSTS_VARIABLE}; "
+            "there, *.example.com allows every https host under example.com",
         )
     )
+
+
+def _is_under(host: str, pattern: str) -> bool:
+    """For a pattern such as `*.example.com`."""
+    star, _, domain = pattern.partition(".")
+    return star == "*" and bool(domain and re.fullmatch(rf"([a-z0-9_-]{{1,63}}\.)+{re.escape(domain)}", host))
