@@ -1,13 +1,15 @@
 """Open connections, kept from one session for the next: a TLS handshake costs more than a request."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 
 import httpx
 
-from kbc_iac.keboola.hosts import is_loopback
 from kbc_iac.keboola.http import TIMEOUT
+from kbc_iac.keboola.proxies import ProxyAwareTransport
+from kbc_iac.model.diagnostics import KbcIacError, error
 
 _tls_context = cache(httpx.create_ssl_context)  # reading the certificates is slow
 
@@ -26,20 +28,25 @@ class Connections(ExitStack):
         try:
             client = idle.pop()
         except IndexError:
-            client = self.enter_context(self._new(stack_url))
+            client = self.enter_context(self._new())
         try:
             yield client
         finally:
             client.cookies.clear()
             idle.append(client)
 
-    def _new(self, url: httpx.URL) -> httpx.Client:
-        return httpx.Client(
-            transport=self._transport,
-            verify=self._transport is not None or _tls_context(),
-            timeout=TIMEOUT,
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
-            headers={"User-Agent": "kbc-iac"},
-            # Plain HTTP to this machine must not take the token through a proxy.
-            trust_env=not (url.scheme == "http" and is_loopback(url.host)),
-        )
+    def _new(self) -> httpx.Client:
+        transport = self._transport or network_transport()
+        return httpx.Client(transport=transport, timeout=TIMEOUT, headers={"User-Agent": "kbc-iac"})
+
+
+def network_transport() -> httpx.BaseTransport:
+    """With this machine's proxies and certificates."""
+    try:
+        return ProxyAwareTransport(_tls_context())
+    except OSError as failure:
+        if failure.filename or not (file := os.environ.get("SSL_CERT_FILE")):
+            raise
+        message = f"SSL_CERT_FILE names {file}, from which no certificate can be read: {failure.strerror}"
+        hint = "set it to a file of certificates in PEM format, or unset it"
+        raise KbcIacError(error("unusable-certificates", message, hint)) from None
