@@ -12,7 +12,9 @@ from kbc_iac.cli import options
 @options.fleet
 @options.branch
 @click.option(
-    "--create-branch", is_flag=True, help="First create that branch from production, if it does not exist."
+    "--create-branch",
+    is_flag=True,
+    help="If that branch does not exist, create it from production once the plan is approved.",
 )
 @options.variables
 @options.auto_approve
@@ -41,11 +43,13 @@ def command(
     **plan_options: Any,
 ) -> int:
     """Plan, ask, and make the changes."""
-    from kbc_iac.applying.applier import check_digest
-    from kbc_iac.cli.output import console, reporting_errors
+    from kbc_iac.applying.applier import check_digest, check_ready, has_work
+    from kbc_iac.cli.output import confirm, console, reporting_errors, say
     from kbc_iac.cli.rollout import roll_out
     from kbc_iac.cli.writing import approve_and_apply
     from kbc_iac.model.plans import PlanOptions
+    from kbc_iac.operations.branching import create_branch_for
+    from kbc_iac.operations.connecting import connect
     from kbc_iac.operations.pipeline import planning
     from kbc_iac.operations.project import Workspace
     from kbc_iac.operations.saved_plans import read_saved, resuming
@@ -62,11 +66,21 @@ def command(
         projects = workspace.projects(env or ([saved.environment] if saved else []))
         options.require_one(projects, {"--plan": plan_file, "--expect-digest": expect_digest})
         if len(projects) > 1:
+            for project in projects if create_branch else ():
+                with connect(project) as session:
+                    session.create_branch()
             return roll_out(projects, chosen, auto_approve, parallelism, lock_timeout)
         (project,) = projects
         with resuming(project, saved) if saved else planning(project, chosen) as (session, plan):
             print_plan(plan, console())
             check_digest(plan, expect_digest)
-            return approve_and_apply(
-                project, session, plan, auto_approve or bool(saved), parallelism, lock_timeout
-            )
+            is_approved = auto_approve or bool(saved)
+            if session.is_preview:
+                check_ready(session, plan, workspace.environ)
+                if has_work(plan):
+                    question = f'Create the branch "{branch}" in {plan.environment}, and apply this there?'
+                    confirm(question, auto_approve=is_approved)
+                session, plan = create_branch_for(session, plan)
+                say(f'Created the branch "{branch}".', stderr=True)
+                is_approved = True
+            return approve_and_apply(project, session, plan, is_approved, parallelism, lock_timeout)

@@ -14,7 +14,7 @@ from kbc_iac.keboola.connections import Connections
 from kbc_iac.keboola.hosts import trusted_url
 from kbc_iac.keboola.http import Http, Request
 from kbc_iac.keboola.queue import Queue
-from kbc_iac.keboola.replies import Index, Table, VaultVariable, parsed
+from kbc_iac.keboola.replies import Branch, ComponentReply, Index, Table, VaultVariable, parsed
 from kbc_iac.keboola.services import Encryption, Scheduler
 from kbc_iac.keboola.storage import Storage, step
 from kbc_iac.keboola.token import Token
@@ -22,6 +22,7 @@ from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.live import Target
 
 _PROGRAMMATIC = ("kbc_pat_", "kbc_at_")
+_NOT_CREATED = "new"  # in place of a branch's id
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Access:
     transport: httpx.BaseTransport | None = None
     connections: Connections | None = None  # to share with other sessions
     branch: str | None = None  # a development branch
-    may_create_branch: bool = False
+    may_create_branch: bool = False  # if it is missing, the session previews it
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,25 @@ class Session:
     api: str  # the Storage API's URL
     services: Mapping[str, str]
     allowed_hosts: Collection[str]
+    copy_of: str | None = (
+        None  # while its branch does not exist: the id of production, which it reads instead
+    )
+
+    @property
+    def is_preview(self) -> bool:
+        """Whether it shows what a new branch would hold. Nothing can be written until `create_branch`."""
+        return self.copy_of is not None
+
+    def create_branch(self) -> "Session":
+        """The session in that branch, which somebody else may have created meanwhile."""
+        branches, name = Branches(self.http, self.api), self.target.branch_name
+        if not branches.exists(name):
+            branches.create(name)
+        branch = branches.named(name)
+        target = replace(self.target, branch_id=branch.id)
+        return replace(
+            self, target=target, storage=Storage(self.http, _url_of(branch, self.api)), copy_of=None
+        )
 
     @property
     def encryption(self) -> Encryption:
@@ -77,7 +97,7 @@ class Session:
         return frozenset(table.id for table in parsed(list[Table], reply, "the tables"))
 
     def vault_keys(self) -> frozenset[str]:
-        url = f"{self.service_url('vault')}/variables/scoped/branch/{step(self.target.branch_id)}"
+        url = f"{self.service_url('vault')}/variables/scoped/branch/{step(self.copy_of or self.target.branch_id)}"
         reply = self.http.read(Request("list the vault's keys", "GET", url, is_optional=True))
         return frozenset(variable.key for variable in parsed(list[VaultVariable], reply, "the vault's keys"))
 
@@ -103,10 +123,9 @@ def open_session(access: Access, hidden: Iterable[str] = ()) -> Iterator[Session
         token, index = _introductions(http, api)
         _check(token, access)
         branches = Branches(http, api)
-        if access.branch and access.may_create_branch and not branches.exists(access.branch):
-            branches.create(access.branch)
-        branch = branches.named(access.branch)
-        yield Session(
+        is_missing = access.branch and access.may_create_branch and not branches.exists(access.branch)
+        branch = branches.named(None if is_missing else access.branch)
+        session = Session(
             Target(
                 url.netloc.decode(),
                 token.owner.id,
@@ -116,12 +135,37 @@ def open_session(access: Access, hidden: Iterable[str] = ()) -> Iterator[Session
                 branch.is_default,
             ),
             token,
-            Storage(http, f"{api}/branch/{step(branch.id)}"),
+            Storage(http, _url_of(branch, api)),
             http,
             api,
             {service.id: service.url for service in index.services if service.url},
             access.allowed_hosts,
         )
+        yield _preview(session, branch, str(access.branch)) if is_missing else session
+
+
+def _preview(session: Session, production: Branch, name: str) -> Session:
+    target = replace(session.target, branch_id=_NOT_CREATED, branch_name=name, is_production=False)
+    storage = _PreviewStorage(session.http.guarded(_refuse_write), _url_of(production, session.api))
+    return replace(session, target=target, storage=storage, copy_of=production.id)
+
+
+def _refuse_write() -> None:
+    raise RuntimeError("a write to a branch that does not exist yet would go to production")
+
+
+class _PreviewStorage(Storage):
+    """Production as a new branch would copy it, which is without the trash."""
+
+    def through(self, http: Http) -> Storage:
+        return self  # so that it goes on refusing to write
+
+    def components(self, *, trashed: bool = False) -> list[ComponentReply]:
+        return [] if trashed else super().components()
+
+
+def _url_of(branch: Branch, api: str) -> str:
+    return f"{api}/branch/{step(branch.id)}"
 
 
 def _credentials(access: Access) -> dict[str, str]:

@@ -86,7 +86,7 @@ def test_a_branch_of_a_production_that_was_changed_outside_points_to_the_way_tha
     )
 
     assert "kbc-iac pull" not in blocked.err
-    world.apply(*BRANCH, "--overwrite-drift")
+    world.apply(*BRANCH, "--create-branch", "--overwrite-drift")
     world.run("pull", *BRANCH).expect(0, 'Pulled from the branch "try" of prod: no file changed')
 
 
@@ -105,7 +105,7 @@ def test_a_record_that_was_copied_into_a_branch_does_not_vouch_for_its_versions(
     world.edit("orders.yaml", '"Orders"', '"Second"')
     world.apply()
     world.ui.update(f"{EXTRACTOR}/orders", name="Third")
-    world.run("apply", *BRANCH, "--create-branch")
+    world.ui.call("POST", "/v2/storage/dev-branches", {"name": "try"})
     url = f"/v2/storage/branch/{world.ui.branch_id('try')}/components/{EXTRACTOR}/configs/orders"
     for name in ("Second", "Theirs"):
         world.ui.call("PUT", url, {"name": name})
