@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -66,7 +67,18 @@ def _cli() -> None:
 
 
 def execute(arguments: Sequence[str] | None = None) -> int:
-    """The exit code. Click's own for a usage error is 2, which here means "there are differences"."""
+    """The exit code."""
+    try:
+        return _run_command(arguments)
+    except OSError as failure:  # such as output to a full disk
+        from kbc_iac.cli.output import print_failure
+
+        print_failure(failure)
+        return 1
+
+
+def _run_command(arguments: Sequence[str] | None) -> int:
+    """Click's own exit code for a usage error is 2, which here means "there are differences"."""
     try:
         return int(_cli.main(arguments, "kbc-iac", standalone_mode=False) or 0)
     except click.ClickException as mistake:
@@ -83,6 +95,21 @@ def main() -> None:
     gc.set_threshold(1_000_000)
     # Or httpx imports its own command line, and with it much of rich and pygments.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
-    exit_code = execute()
+    try:
+        exit_code = execute()
+    finally:
+        is_written = _flush_or_discard_output()
     gc.freeze()  # or the interpreter walks all of them once more on its way out
-    sys.exit(exit_code)
+    sys.exit(exit_code if is_written else 1)
+
+
+def _flush_or_discard_output() -> bool:
+    """Whether all was written. Python would try the rest again as it exits, print an error, and exit with 120."""
+    is_written = True
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            is_written = False
+    return is_written

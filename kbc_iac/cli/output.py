@@ -4,7 +4,7 @@ import json
 import logging
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -35,7 +35,7 @@ def print_json(report: JsonObject) -> None:
 def confirm(question: str, *, auto_approve: bool) -> None:
     if auto_approve:
         return
-    if not sys.stdin.isatty():
+    if sys.stdin is None or not sys.stdin.isatty():
         raise KbcIacError(error("not-approved", "there is no terminal to ask at", "pass --auto-approve"))
     click.echo(f'\n{inert(question)} Only "yes" goes ahead: ', nl=False, err=True)
     if sys.stdin.readline().strip().lower() != "yes":
@@ -52,7 +52,7 @@ def reporting_errors(
     except BrokenPipeError:
         raise  # click ends quietly when the reader has left
     except (KbcIacError, OSError) as failure:
-        _print_failure(diagnostics_of(failure), output_format, environment, as_drift=as_drift)
+        print_failure(failure, output_format, environment, as_drift=as_drift)
         raise click.exceptions.Exit(1) from None
 
 
@@ -72,12 +72,25 @@ class _Handler(logging.Handler):
         say(record.getMessage(), stderr=True)
 
 
-def _print_failure(
-    diagnostics: tuple[Diagnostic, ...], output_format: str, environment: str | None, *, as_drift: bool
+def print_failure(
+    failure: KbcIacError | OSError,
+    output_format: str = "text",
+    environment: str | None = None,
+    *,
+    as_drift: bool = False,
 ) -> None:
+    """Either stream may be on a full disk. The other one, and the exit code, still tell of the failure."""
     from kbc_iac.rendering.terminal import print_diagnostics
 
-    print_diagnostics(diagnostics, console(stderr=True))
+    with suppress(OSError):
+        print_diagnostics(diagnostics_of(failure), console(stderr=True))
+    with suppress(OSError):
+        _print_failure_report(diagnostics_of(failure), output_format, environment, as_drift=as_drift)
+
+
+def _print_failure_report(
+    diagnostics: tuple[Diagnostic, ...], output_format: str, environment: str | None, *, as_drift: bool
+) -> None:
     if output_format == "json":
         from kbc_iac.rendering.json_report import diagnostics_json
 
