@@ -12,7 +12,7 @@ def command(arguments: tuple[str, ...], variables: dict[str, str]) -> None:
     """Rename something in the files, and keep its id.
 
     OLD and NEW are addresses of a resource, row, schedule or set of values. It works offline, and also after
-    you have renamed the file or the key yourself.
+    you have renamed the file or the key yourself. Code files in a folder with the old name move too.
     """
     from kbc_iac.cli.output import reporting_errors, say
     from kbc_iac.operations.project import Workspace
@@ -24,5 +24,10 @@ def command(arguments: tuple[str, ...], variables: dict[str, str]) -> None:
     for file, text in sorted(moved.texts.items()):
         if text is not None:
             say(f"  ~ {moved.moved_from[file]} -> {file}" if file in moved.moved_from else f"  ~ {file}")
+    if moved.folder_left:
+        say(
+            f"Its code stays in the folder {moved.folder_left}: the new name is taken, "
+            "or a link or a path with a placeholder leads into it."
+        )
     kept = f', and keeps the id "{moved.pinned}"' if moved.pinned else ""
     say(f"{old} is now {moved.address}{kept}. Nothing changes in Keboola.")

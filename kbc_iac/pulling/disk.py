@@ -53,6 +53,6 @@ def _stage(temporary: Path, text: str, like: Path) -> None:
 
 def _remove(root: Path, path: Path) -> None:
     path.unlink()
-    if path.parent != root:
-        with suppress(OSError):  # it still holds something
-            path.parent.rmdir()
+    with suppress(OSError):  # it still holds something
+        for folder in path.relative_to(root).parents[:-1]:
+            (root / folder).rmdir()

@@ -1,15 +1,18 @@
 """Renames a resource or a part in the files, so that nothing changes in any project."""
 
+import posixpath
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from kbc_iac.loading.files import is_reserved_on_windows
+from kbc_iac.loading.files import beside, is_reserved_on_windows
 from kbc_iac.loading.ids import derived_id
 from kbc_iac.loading.settings import SETTINGS_FILE
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, error
 from kbc_iac.model.values import JsonObject, dig, objects_in
 from kbc_iac.pulling.catalog import Catalog
+from kbc_iac.pulling.code_folder import folder_moves, involves_links, with_files_moved
 from kbc_iac.pulling.directory import Directory, changed_resources
 from kbc_iac.pulling.editing.settings import SettingsEditor
 from kbc_iac.pulling.renaming import Address, definition_path, key_of, renamed, with_field
@@ -22,6 +25,7 @@ class Moved:
     texts: Mapping[str, str | None]  # by file; None removes it
     moved_from: Mapping[str, str]  # the new name of a file, and its old one
     pinned: str | None  # the id that had to be written
+    folder_left: str | None = None  # the folder of its code files, if that could not move too
 
 
 def plan_move(directory: Directory, old: Address, new: Address) -> Moved:
@@ -39,6 +43,8 @@ def plan_move(directory: Directory, old: Address, new: Address) -> Moved:
     move.pin(old, before)
     move.rename(old, new)
     _check_unchanged(before, move.compiled())
+    if old.group is None:
+        move.move_code_folder(old, new, before)
     return move.result(old, new)
 
 
@@ -47,6 +53,8 @@ class _Move:
         self._start = self._directory = directory
         self._texts: dict[str, str | None] = {}
         self._pinned: str | None = None
+        self._code_moves: dict[str, str] = {}  # from the old path to the new one
+        self._folder_left: str | None = None
 
     def undo_by_hand(self, old: Address, new: Address) -> Address:
         """Goes back to the old key, from which the old id derives. Gives the part's address by its key."""
@@ -58,8 +66,7 @@ class _Move:
         return by_key
 
     def compiled(self) -> dict[str, Desired]:
-        names = self._directory.settings.environments
-        return {name: replace(self._directory, environment_name=name).desired for name in names}
+        return _compiled(self._directory)
 
     def pin(self, address: Address, compiled: Mapping[str, Desired]) -> None:
         """Writes out what would change with the key: the id, and a name that was left out."""
@@ -85,6 +92,21 @@ class _Move:
     def rename(self, old: Address, new: Address) -> None:
         self._change(renamed(self._directory, old, new))
 
+    def move_code_folder(self, old: Address, new: Address, before: Mapping[str, Desired]) -> None:
+        """It stays if its new name is taken, or if a link or a path with a placeholder leads into it."""
+        directory = self._directory
+        file = directory.sources.resources[new.resource].file
+        if not (moves := folder_moves(directory, new.resource, old.key)):
+            return
+        if not _is_taken(directory, posixpath.splitext(file)[0]) and not involves_links(directory, moves):
+            with suppress(KbcIacError):
+                texts = with_files_moved(directory, moves)
+                _check_unchanged(before, _compiled(directory.with_texts(texts)))
+                self._change(texts)
+                self._code_moves = moves
+                return
+        self._folder_left = beside(file, old.key)
+
     def result(self, old: Address, new: Address) -> Moved:
         sources = self._start.sources
         was = (sources.resources.get(old.resource) or sources.resources[new.resource]).file
@@ -92,17 +114,21 @@ class _Move:
         if now is None or (now.file != was and _is_taken(self._start, now.file)):
             message = f"{new} needs a file name that is taken, excluded, or not allowed on Windows"
             raise KbcIacError(error("invalid-address", message, "choose another key"))
+        moved_from = {path: old_path for old_path, path in self._code_moves.items()}
         texts = {
             file: text
             for file, text in self._texts.items()
-            if text != self._text_at_start(file, was, now.file)
+            if file in self._code_moves
+            or file in moved_from
+            or text != self._text_at_start(file, was, now.file)
         }
         if not texts:
             message = f"there is no {old}, and {new} has its `id` written and nothing left to rewrite"
             raise KbcIacError(
                 error("nothing-to-move", message, "if its id has changed, put the old one back")
             )
-        return Moved(str(new), texts, {now.file: was} if now.file != was else {}, self._pinned)
+        moved_from |= {now.file: was} if now.file != was else {}
+        return Moved(str(new), texts, moved_from, self._pinned, self._folder_left)
 
     def _text_at_start(self, file: str, was: str, now: str) -> str | None:
         is_passing = file != was and (file == now or self._texts[file] is None)
@@ -156,6 +182,12 @@ class _Move:
     def _change(self, texts: Mapping[str, str | None]) -> None:
         self._texts |= texts
         self._directory = self._directory.with_texts(texts)
+
+
+def _compiled(directory: Directory) -> dict[str, Desired]:
+    return {
+        name: replace(directory, environment_name=name).desired for name in directory.settings.environments
+    }
 
 
 def _check_written_out(directory: Directory, address: Address) -> None:

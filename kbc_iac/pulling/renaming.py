@@ -20,7 +20,7 @@ from kbc_iac.syntax.editing import rewrite
 
 _GROUPS = ("rows", "schedules", "sets")
 _ADDRESS_FIELDS = ("run", "shared", "flow")
-_KEBOOLAS = ("configuration", "configData", "task", "values")  # fields whose content is not ours
+KEBOOLA_FIELDS = ("configuration", "configData", "task", "values")  # fields whose content is not ours
 
 
 class Address(NamedTuple):
@@ -128,7 +128,9 @@ class _Renamer:
             return [self.fields(item, runs) for item in value]
         if not isinstance(value, dict):
             return value
-        fields = {key: item if key in _KEBOOLAS else self.fields(item, runs) for key, item in value.items()}
+        fields = {
+            key: item if key in KEBOOLA_FIELDS else self.fields(item, runs) for key, item in value.items()
+        }
         for name in _ADDRESS_FIELDS:
             if isinstance(fields.get(name), str):
                 fields[name] = self._address(fields[name])
