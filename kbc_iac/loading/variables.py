@@ -53,15 +53,12 @@ def layer_variables(
     settings: Settings, environment: Environment, overrides: Mapping[str, str], environ: Mapping[str, str]
 ) -> tuple[dict[str, Variable], list[Diagnostic]]:
     """An override of the wrong type is a mistake and leaves the old value, so that loading can go on."""
-    # CI systems pass an empty text for a value that they do not have.
-    from_environ = {
-        name.removeprefix(ENVIRON_PREFIX): text
-        for name, text in environ.items()
-        if name.startswith(ENVIRON_PREFIX) and text
-    }
     groups = settings.groups_of(environment)
     set_by = {name: group for group, shared in groups.items() for name in shared.variables}
     from_groups = {name: groups[group].variables[name] for name, group in set_by.items()}
+    declared = {**settings.variables, **from_groups, **environment.variables}
+    sensitive = {*settings.sensitive, *environment.sensitive}
+    from_environ, mistakes = _from_environ(environ, [*declared, *sorted(sensitive)])
     layers: dict[Layer, Mapping[str, Json]] = {
         "defaults": settings.variables,
         "group": from_groups,
@@ -69,10 +66,8 @@ def layer_variables(
         "KBC_VAR": from_environ,
         "--var": overrides,
     }
-    declared = {**settings.variables, **from_groups, **environment.variables}
-    sensitive = {*settings.sensitive, *environment.sensitive}
     strongest = {name: layer for layer, values in layers.items() for name in values}
-    variables, mistakes = {}, []
+    variables = {}
     for name, layer in strongest.items():
         value = layers[layer][name]
         if layer in ("KBC_VAR", "--var"):
@@ -89,6 +84,24 @@ def layer_variables(
             value, layer, name in sensitive, set_by[name] if layer == "group" else None
         )
     return variables, mistakes
+
+
+def _from_environ(environ: Mapping[str, str], known: list[str]) -> tuple[dict[str, str], list[Diagnostic]]:
+    """On Windows, `os.environ` lists every name in capitals, but finds it under any spelling."""
+    values, warnings = {}, []
+    for variable, text in environ.items():
+        # CI systems pass an empty text for a value that they do not have.
+        if variable.startswith(ENVIRON_PREFIX) and text:
+            listed = variable.removeprefix(ENVIRON_PREFIX)
+            alike = [name for name in known if name.upper() == listed.upper()]
+            meant = [name for name in alike if environ.get(ENVIRON_PREFIX + name)]
+            for name in (*meant, listed, listed.lower()):
+                if found := environ.get(ENVIRON_PREFIX + name):
+                    values[name] = found
+            if alike and not meant:
+                message = f"{variable} does not set the variable `{alike[0]}`: upper and lower case differ"
+                warnings.append(warning("variable-case", message, f"set {ENVIRON_PREFIX}{alike[0]} instead"))
+    return values, warnings
 
 
 def _read_as(kind: str, text: str) -> Json:
