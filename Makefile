@@ -5,7 +5,7 @@ DEMO := .kbc-iac/demo
 CONDA ?= $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
 LINTERS := $(CURDIR)/.venv/linters
 
-.PHONY: setup test lint lint-workflows demo
+.PHONY: setup test test-oldest test-newest lint lint-workflows demo
 
 setup: $(READY)
 
@@ -16,6 +16,9 @@ $(READY): pyproject.toml uv.lock
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses auto --dist worksteal --quiet
+
+test-oldest test-newest: test-%: $(READY)
+	CONDA="$(CONDA)" bash .ci/test-versions $*
 
 # On a copy, so that it starts from an empty sandbox each time. The password is a dummy that only the sandbox sees.
 demo: $(READY)
