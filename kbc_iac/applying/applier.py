@@ -18,7 +18,7 @@ from kbc_iac.model.config import ConfigKey
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
 from kbc_iac.model.outcome import Outcome, Result
 from kbc_iac.model.plans import BOOKKEEPING, Plan
-from kbc_iac.model.records import Action, mark
+from kbc_iac.model.records import Action, mark, runs_in
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,8 @@ def apply_plan(
         sealer.prepare(plan.changes)
         run = begin_run(ledger, plan, lease.number, options.commit)
         guarded = session.guarded(before_write)
-        pen = Pen(guarded.storage, mark(owner), _note(plan, options.commit))
+        journalled = {entry.key for earlier in runs_in(lease.ledger_at_start) for entry in earlier.entries}
+        pen = Pen(guarded.storage, mark(owner), _note(plan, options.commit), journalled)
         steps = [Steps(change, guarded, pen, sealer, owner) for change in plan.changes]
         outcome = Stages(steps, options.stop, options.report).run(options.parallelism)
         if run is not None and outcome.succeeded:

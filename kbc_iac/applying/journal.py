@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 
 from kbc_iac.applying.attachments import changed_attachments
 from kbc_iac.applying.ledger import Ledger
-from kbc_iac.fetching.project import runs_in
+from kbc_iac.comparing.equality import fingerprint
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.plans import BOOKKEEPING, Change, Plan
-from kbc_iac.model.records import RUN_ROW, JournalEntry, Run
+from kbc_iac.model.records import RUN_ROW, JournalEntry, Run, runs_in
 
 RUNS_KEPT = 20  # for each owner
 
@@ -36,7 +36,8 @@ def finish_run(ledger: Ledger, run: Run) -> None:
     try:
         ledger.update(_row_id(run), run.model_copy(update={"finished": True}))
         if run.number > RUNS_KEPT and (rows := ledger.read()):
-            ledger.prune(map(_row_id, runs_in(rows, run.owner)[:-RUNS_KEPT]))
+            own = [other for other in runs_in(rows) if other.owner == run.owner]
+            ledger.prune(map(_row_id, own[:-RUNS_KEPT]))
     except KbcIacError as failure:
         _log.warning(
             "%s; the changes were made, but the journal does not say so", failure.diagnostics[0].message
@@ -61,6 +62,8 @@ def _entry(change: Change) -> JournalEntry:
     return entry.model_copy(
         update={
             "version": found.version.number,
+            # The trash need not list all of a configuration.
+            "fingerprint": None if change.action == "restore" else fingerprint(found.config, ()),
             "folder": found.config.folder,
             "disabled": found.config.disabled,
             "triggers": found.config.triggers,

@@ -24,8 +24,9 @@ _log = logging.getLogger(__name__)
 
 
 class HeldLease:
-    def __init__(self, ledger: Ledger, number: int, lease: Lease, taken_at: float) -> None:
+    def __init__(self, ledger: Ledger, number: int, lease: Lease, taken_at: float, rows: Config) -> None:
         self.number = number
+        self.ledger_at_start = rows
         self._ledger = ledger
         self._lease = lease
         self._safe_until = taken_at + DURATION * _SAFE_SHARE
@@ -63,12 +64,13 @@ class HeldLease:
 
 @contextmanager
 def holding_lease(ledger: Ledger, holder: str, timeout: float, stop: threading.Event) -> Iterator[HeldLease]:
-    held, rows = _acquire(ledger, holder, timeout, stop)
+    held = _acquire(ledger, holder, timeout, stop)
     done = threading.Event()
     renewer = threading.Thread(target=held.renew_until, args=[done], daemon=True)
     renewer.start()
     try:
-        ledger.prune([row_id for number, row_id in _numbered(rows).items() if number < held.number])
+        leases = _numbered(held.ledger_at_start)
+        ledger.prune([row_id for number, row_id in leases.items() if number < held.number])
         yield held
     finally:
         done.set()
@@ -90,9 +92,7 @@ def break_lease(ledger: Ledger, lease: Lease) -> None:
     ledger.add(_row_id(number + 1), "Lease", lease.model_copy(update={"expires": None}))
 
 
-def _acquire(
-    ledger: Ledger, holder: str, timeout: float, stop: threading.Event
-) -> tuple[HeldLease, Config | None]:
+def _acquire(ledger: Ledger, holder: str, timeout: float, stop: threading.Event) -> HeldLease:
     deadline, claim = time.monotonic() + timeout, uuid.uuid4().hex
     rows: Config | None = ledger.read() or ledger.create()
     waiting_for = None
@@ -103,8 +103,8 @@ def _acquire(
             refusal = _try_adding(ledger, number + 1, lease)
             rows = ledger.read()
             newest, active = _latest(rows)
-            if active is not None and active.claim == claim:
-                return HeldLease(ledger, newest, lease, started), rows
+            if rows and active is not None and active.claim == claim:
+                return HeldLease(ledger, newest, lease, started, rows)
             if newest == number and refusal:
                 raise refusal
         if active is not None:

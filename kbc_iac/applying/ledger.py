@@ -30,11 +30,7 @@ class Ledger:
         return reply.config(self._key) if reply else None
 
     def create(self) -> Config | None:
-        try:  # creating it over a trashed one would drop the journal
-            self._storage.restore(self._key)
-        except ApiError as failure:
-            if not failure.is_not_found:
-                raise
+        if not self._storage.restore_if_trashed(self._key):
             self._storage.create(self._key, _FIELDS, lambda: self.read() is not None)
         return self.read()
 

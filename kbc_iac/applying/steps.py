@@ -1,12 +1,13 @@
 """One change, as up to three steps that run in the three stages of an apply."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from enum import Enum, auto
 
 from kbc_iac.applying.attachments import Attacher, changed_attachments
 from kbc_iac.applying.leftovers import with_leftovers
 from kbc_iac.applying.sealing import Sealer
-from kbc_iac.applying.writer import ConfigWriter, Pen
+from kbc_iac.applying.writer import ConfigWriter, Pen, is_same_content
 from kbc_iac.comparing.equality import same
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.config import ATTACHMENTS, Config
@@ -30,6 +31,7 @@ class Steps:
         self._session = session
         self._pen = pen
         self._owner = owner
+        self._may_be_trashed = change.key in pen.journalled
         self._writer = ConfigWriter(
             pen, change.key, intent.before, intent.found.version.number if intent.found else 0
         )
@@ -67,9 +69,18 @@ class Steps:
     def _write(self, interim: Config) -> None:
         before, undoing = self._intent.before, self._intent.undoing
         if before is None:
-            self._writer.create(interim)
+            restored = self._writer.restore_if_trashed() if self._may_be_trashed else None
+            if restored is None:
+                self._writer.create(interim)
+            else:
+                _check_nothing_is_lost(restored, interim)
         elif self.change.action == "restore":
-            self._writer.restore()
+            restored = self._writer.restore()
+            if undoing and not before.rows:  # Keboola need not list the rows of what is in the trash
+                before = replace(before, rows=restored.rows)
+                interim = self._wanted = replace(interim, rows=restored.rows)
+            if not is_same_content(restored, before):
+                _check_nothing_is_lost(restored, interim)
         if before and undoing and undoing.version and not all(before.row(row.id) for row in interim.rows):
             self._writer.bring_rows_back(interim, undoing.version)
         self._writer.converge(interim)
@@ -127,3 +138,15 @@ class Steps:
             ownership(undoing.owner or NOBODY, undoing.record) if undoing else ownership(self._owner, record)
         )
         self._pen.storage.set_metadata(self.change.key, ours | ({FOLDER_KEY: folder} if folder else {}))
+
+
+def _check_nothing_is_lost(restored: Config, wanted: Config) -> None:
+    """For one that came back from the trash with content that the plan never saw."""
+    sides = (config.with_secrets(dict.fromkeys(config.secrets, "")) for config in (restored, wanted))
+    if not is_same_content(*sides):
+        message = (
+            "it is back from the trash with content that Keboola had not listed, so it was left as it is"
+        )
+        raise KbcIacError(
+            error("replies-disagree", message, "run the command again to see what would change")
+        )

@@ -1,8 +1,10 @@
 """Writes one configuration, a request at a time, and stops if anyone else touches it meanwhile."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from kbc_iac.comparing.equality import comparable, same
+from kbc_iac.fetching.listings import disagreement
 from kbc_iac.keboola.replies import ConfigReply
 from kbc_iac.keboola.storage import Check, Storage
 from kbc_iac.model.config import Config, ConfigKey, Row
@@ -26,6 +28,7 @@ class Pen:
     storage: Storage
     mark: str
     note: str  # the change description, which starts with the mark
+    journalled: Collection[ConfigKey]  # what earlier runs wrote to, and so may be in the trash
 
 
 class ConfigWriter:
@@ -35,6 +38,7 @@ class ConfigWriter:
         self._key = key
         self._config = config or Config(key, "")  # as it stands after our writes so far
         self._first_version = self.version = version
+        self._checked_version: int | None = None  # the newest that we have seen, with no one else's before it
         self._just_read: ConfigReply | None = None
 
     def create(self, wanted: Config) -> None:
@@ -43,12 +47,30 @@ class ConfigWriter:
             "name": root.name,
             "configuration": root.configuration,
         }
-        self._wrote(root, self._storage.create(self._key, self._noted(fields), self._check(root)))
 
-    def restore(self) -> None:
+        def has_landed() -> bool:
+            reply = self._storage.config(self._key)  # an equal one that someone else made is not ours
+            return reply is not None and _is_stored(self._accept(reply), root, ordered=False)
+
+        self._wrote(root, self._storage.create(self._key, self._noted(fields), has_landed))
+
+    def restore(self) -> Config:
+        """What came back, which can be more than the trash listed."""
         self._storage.restore(self._key)
-        self._first_version = self.version = self.version + 1
-        self._config = self._read().config(self._key, folder=self._config.folder)
+        return self._start_from_restored()
+
+    def restore_if_trashed(self) -> Config | None:
+        return self._start_from_restored() if self._storage.restore_if_trashed(self._key) else None
+
+    def _start_from_restored(self) -> Config:
+        reply = self._storage.config(self._key)
+        if reply is None:
+            raise _changed_meanwhile("it was deleted while apply ran")
+        self._first_version = self.version + 1 if self.version else reply.version
+        self.version = self._first_version
+        self._config = reply.config(self._key, folder=self._config.folder)
+        self._accept(reply)
+        return self._config
 
     def bring_rows_back(self, wanted: Config, oldest: int) -> None:
         """Only a rollback brings deleted rows back with their state. But it drops the rows added since,
@@ -121,14 +143,14 @@ class ConfigWriter:
             self._wrote(result, None)
         elif fields := self._fields(existing, row):
             result = replace(self._config, rows=tuple(row if one is existing else one for one in rows))
-            self._read()
+            self._check_untouched()
             self._storage.update_row(self._key, row.id, self._noted(fields), self._check(result))
             self._wrote(result, None)
         return existing is None
 
     def _delete_row(self, row: Row) -> None:
         result = replace(self._config, rows=tuple(one for one in self._config.rows if one.id != row.id))
-        self._read()
+        self._check_untouched()
         self._storage.delete_row(self._key, row.id, self._noted({}), self._check(result))
         self._wrote(result, None)
 
@@ -168,6 +190,16 @@ class ConfigWriter:
             raise _changed_meanwhile("it was deleted while apply ran")
         return self._accept(reply)
 
+    def _check_untouched(self) -> None:
+        """Reading the whole configuration before each row would cost the square of its size."""
+        if (checked := self._checked_version) is not None:
+            versions = self._storage.newest_versions(self._key, self.version - checked + 1)
+            newer = [version for version in versions if version.number > checked]
+            if len(newer) < len(versions) and all(map(self._is_ours, newer)):
+                self.version = self._checked_version = versions[0].number
+                return
+        self._read()
+
     def _accept(self, reply: ConfigReply) -> ConfigReply:
         """Fails if someone else has made a version. Counting is not enough: a write of ours may make none."""
         is_last_foreign = reply.version > self._first_version and not self._is_ours(reply.stamp())
@@ -177,7 +209,11 @@ class ConfigWriter:
                     raise _changed_meanwhile(
                         f"{version.by or 'someone'} changed it while apply ran; their edit is version {version.number}"
                     )
-        self.version, self._just_read = reply.version, reply
+        is_as_planned = self._checked_version is None and reply.version == self.version == self._first_version
+        if is_as_planned and not _is_stored(reply, self._config, ordered=False):
+            raise disagreement(f"{self._key} holds something other than what was listed for the plan")
+        self.version = self._checked_version = reply.version
+        self._just_read = reply
         return reply
 
     def _is_ours(self, version: Version) -> bool:
@@ -185,11 +221,15 @@ class ConfigWriter:
 
 
 def _is_stored(reply: ConfigReply, wanted: Config, *, ordered: bool) -> bool:
+    return is_same_content(reply.config(wanted.key), wanted, ordered=ordered)
+
+
+def is_same_content(one: Config, other: Config, *, ordered: bool = False) -> bool:
     def document(config: Config) -> JsonObject:
         rows = config.rows if ordered else tuple(sorted(config.rows, key=lambda row: row.id))
         return comparable(replace(config, rows=rows, folder="", triggers=(), notifications=()))
 
-    return same(document(reply.config(wanted.key)), document(wanted))
+    return same(document(one), document(other))
 
 
 def _changed_meanwhile(message: str) -> KbcIacError:

@@ -46,7 +46,7 @@ def command(
         max_deletes = project.workspace.settings.max_deletes
         base = Desired(project.owner, project.environment.name, {}, max_deletes, sensitive=project.sensitive)
         with connect(project) as session:
-            live = fetch_live(session, project.owner)
+            live = fetch_live(session, project.owner, confirming=())
             runs = runs_to_undo(live.journal, commit)
             for run in runs:
                 what = (

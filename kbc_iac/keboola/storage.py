@@ -40,11 +40,11 @@ class Storage:
         reply = self._http.read(Request(f"list {what}", "GET", f"{self._url}/components", query=query))
         return parsed(list[ComponentReply], reply, what)
 
-    def configs_of(self, component: str) -> list[ConfigReply]:
-        what = f"the configurations of {component}"
-        return parsed(
-            list[ConfigReply], self._http.read(Request(f"list {what}", "GET", self._configs(component))), what
-        )
+    def configs_of(self, component: str, *, trashed: bool = False) -> list[ConfigReply]:
+        what = f"the {'trash' if trashed else 'configurations'} of {component}"
+        query = {"isDeleted": "true"} if trashed else None
+        reply = self._http.read(Request(f"list {what}", "GET", self._configs(component), query=query))
+        return parsed(list[ConfigReply], reply, what)
 
     def metadata_of_all(self, keys: Sequence[str]) -> dict[ConfigKey, dict[str, str]]:
         what, url = "the configurations' metadata", f"{self._url}/search/component-configurations"
@@ -73,17 +73,19 @@ class Storage:
 
     def versions_after(self, key: ConfigKey, number: int) -> list[Version]:
         """Oldest first."""
-        what, url = f"the versions of {key}", f"{self._config(key)}/versions"
-        found: list[VersionReply] = []
+        found: list[Version] = []
         while True:
-            reply = self._http.find(
-                Request(f"list {what}", "GET", url, query={"limit": _PAGE, "offset": len(found)})
-            )
-            page = parsed(list[VersionReply], reply or [], what)
+            page = self.newest_versions(key, _PAGE, offset=len(found))
             found += page
-            if len(page) < _PAGE or page[-1].version <= number + 1:
-                newer = {one.version: one for one in found if one.version > number}
-                return [newer[version].of_version(version) for version in sorted(newer)]
+            if len(page) < _PAGE or page[-1].number <= number + 1:
+                newer = {version.number: version for version in found if version.number > number}
+                return [newer[each] for each in sorted(newer)]
+
+    def newest_versions(self, key: ConfigKey, count: int, offset: int = 0) -> list[Version]:
+        """Newest first. One in the trash has none."""
+        what, url = f"the versions of {key}", f"{self._config(key)}/versions"
+        reply = self._http.find(Request(f"list {what}", "GET", url, query={"limit": count, "offset": offset}))
+        return [one.of_version(one.version) for one in parsed(list[VersionReply], reply or [], what)]
 
     def metadata(self, key: ConfigKey) -> dict[str, MetadataEntry]:
         what = f"the metadata of {key}"
@@ -103,6 +105,16 @@ class Storage:
     def trash(self, key: ConfigKey, has_landed: Check) -> None:
         # A second DELETE would purge it for good, even if the first is merely slow.
         self._http.write(Request(f"delete {key}", "DELETE", self._config(key)), has_landed, only_once=True)
+
+    def restore_if_trashed(self, key: ConfigKey) -> bool:
+        """The one sure way to tell whether it is in the trash. Creating it there would drop its rows."""
+        try:
+            self.restore(key)
+        except ApiError as failure:
+            if not failure.is_not_found:
+                raise
+            return False
+        return True
 
     def restore(self, key: ConfigKey) -> None:
         request = Request(f"restore {key}", "POST", f"{self._config(key)}/restore")

@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 
-from kbc_iac.model.config import ConfigKey, Row
+from kbc_iac.model.config import Config, ConfigKey, Row
 from kbc_iac.model.desired import Pointer
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.values import Json, JsonObject, dig
@@ -15,6 +15,7 @@ RECORD_KEY = "kbc-iac.applied"
 FOLDER_KEY = "KBC.configuration.folderName"
 RUN_ROW = "run-"
 LEASE_ROW = "lease-"
+MARK_START = "kbc-iac["
 NOBODY = "(forgotten)"  # an owner; metadata cannot be deleted in a development branch, only overwritten
 
 Action: TypeAlias = Literal["create", "restore", "update", "delete", "adopt", "record"]
@@ -63,6 +64,7 @@ class JournalEntry(_Stored):
     address: str
     action: Action
     version: int | None = None
+    fingerprint: str | None = None  # of all of that version, to check it by when it is read back
     folder: str = ""
     disabled: bool = False
     triggers: tuple[JsonObject, ...] = ()
@@ -133,6 +135,12 @@ def ledger_entry(kind: type[Stored], row: Row) -> Stored | None:
     return parse_stored(kind, dig(row.configuration, "values", 0, "value"))
 
 
+def runs_in(ledger: Config) -> tuple[Run, ...]:
+    """Of every owner, oldest first."""
+    runs = (ledger_entry(Run, row) for row in ledger.rows if row.id.startswith(RUN_ROW))
+    return tuple(sorted(filter(None, runs), key=lambda run: run.number))
+
+
 def mark(owner: str) -> str:
     """How each of our change descriptions starts. Unlike the record, it is atomic with the write."""
-    return f"kbc-iac[{owner}]"
+    return f"{MARK_START}{owner}]"

@@ -5,9 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
+from kbc_iac.comparing.equality import fingerprint
 from kbc_iac.comparing.ignoring import OAUTH_POINTERS
 from kbc_iac.fetching import fetch_live
 from kbc_iac.fetching.history import History
+from kbc_iac.fetching.listings import disagreement
 from kbc_iac.fetching.project import READERS
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.config import Config, ConfigKey
@@ -46,7 +48,7 @@ def plan_rollback(
     session: Session, base: Desired, options: PlanOptions, runs: Collection[int], live: Live | None = None
 ) -> Plan:
     """Of `base`, only the settings are read."""
-    live = live or fetch_live(session, base.owner)
+    live = live or fetch_live(session, base.owner, confirming=())
     since = min(runs, default=None)
     window = [run for run in live.journal if since is not None and run.number >= since]
     earliest = {entry.key: entry for run in reversed(window) for entry in run.entries}
@@ -122,6 +124,10 @@ def _look_up(live: Live, history: History, entry: JournalEntry) -> tuple[Config 
     if found.baseline is None:  # forgotten or taken over since
         return None, None
     start = history.version(entry.key, number, entry.folder, disabled=entry.disabled)
+    if start is not None and entry.fingerprint not in (None, fingerprint(start, ())):
+        if not any(later.action == "create" for later in live.entries_for(entry.key)[1:]):
+            raise disagreement(f"version {number} of {entry.key} is not what the journal says it was")
+        start = None  # it was purged and created again, and its versions started over
     if start is None:
         return None, replace(found, baseline=Baseline(None))
     folder = found.record.folder if found.record else entry.folder

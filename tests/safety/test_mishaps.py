@@ -119,3 +119,22 @@ def test_a_large_write_that_lands_but_is_answered_with_an_error_is_reported_as_d
     world.apply()
     assert world.ui.parameters(KEY) == {"host": "new", "large": "x" * 250_000}
     assert world.ui.get(KEY)["version"] == 2
+
+
+def test_changing_ten_times_the_rows_reads_about_ten_times_the_bytes(make_world):
+    def bytes_read(count):
+        world, sizes = make_world(), []
+
+        def measure(_call, forward):
+            response = forward()
+            sizes.append(len(response.data))
+            return response
+
+        world.write(database("h", [row(f"r{number:02}") for number in range(count)]))
+        world.apply()
+        world.write(database("h", [row(f"r{number:02}", limit=1) for number in range(count // 2)]))
+        world.server.intercept = measure
+        world.apply("--allow-deletes", count)
+        return sum(sizes)
+
+    assert bytes_read(60) < 10 * bytes_read(6)
