@@ -9,7 +9,9 @@ from kbc_iac.applying.attachments import attachment_refusals
 from kbc_iac.applying.journal import begin_run, finish_run
 from kbc_iac.applying.lease import holding_lease
 from kbc_iac.applying.ledger import Ledger
+from kbc_iac.applying.pending_deletes import PendingDeletes
 from kbc_iac.applying.sealing import Sealer, supplied_secrets
+from kbc_iac.applying.sizes import size_refusals
 from kbc_iac.applying.stages import Stages, StoppedError
 from kbc_iac.applying.steps import Steps
 from kbc_iac.applying.writer import Pen
@@ -52,6 +54,7 @@ def apply_plan(
     secrets = check_ready(session, plan, options.environ)
     if not has_work(plan):
         return Outcome()
+    session.http.stop_waiting_when(options.stop)
     sealer, ledger, owner = Sealer(session, secrets), Ledger(session), plan.desired.owner
     sealer.prepare(plan.changes)
     with holding_lease(ledger, options.holder, options.lock_timeout, options.stop) as lease:
@@ -66,7 +69,9 @@ def apply_plan(
         run = begin_run(ledger, plan, lease.number, options.commit)
         guarded = session.guarded(before_write)
         journalled = {entry.key for earlier in runs_in(lease.ledger_at_start) for entry in earlier.entries}
-        pen = Pen(guarded.storage, mark(owner), _note(plan, options.commit), journalled)
+        deletes = PendingDeletes(session, ledger, lease, before_write)
+        deletes.prune()
+        pen = Pen(guarded.storage, mark(owner), _note(plan, options.commit), journalled, deletes)
         steps = [Steps(change, guarded, pen, sealer, owner) for change in plan.changes]
         outcome = Stages(steps, options.stop, options.report).run(options.parallelism)
         if run is not None and outcome.succeeded:
@@ -86,6 +91,7 @@ def check_ready(session: Session, plan: Plan, environ: Mapping[str, str]) -> dic
         *(_missing_rights(session) if has_work(plan) else ()),
         *_missing_role(session, plan),
         *attachment_refusals(session, plan),
+        *size_refusals(plan),
     ]
     try:
         secrets = supplied_secrets(plan.changes, plan.environment, environ)
@@ -118,7 +124,8 @@ def confirmed(reviewed: Iterable[Reviewed], fresh: Plan) -> Plan:
             message = f"the plan is stale: {change.address} has changed since it was made"
             if key in drifted and drifted[key].diff:
                 message += f", at {', '.join('/'.join(map(str, one.path)) for one in drifted[key].diff)}"
-            moved.append(error("stale-plan", message, "nothing was changed; plan again"))
+            again = "run rollback again" if fresh.undoes else "plan again"
+            moved.append(error("stale-plan", message, f"nothing was changed; {again}"))
     if problems := moved or _refusals(fresh):
         raise KbcIacError(*problems)
     return fresh

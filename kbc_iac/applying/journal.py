@@ -20,7 +20,13 @@ def begin_run(ledger: Ledger, plan: Plan, number: int, commit: str | None) -> Ru
     """Written before the first change. A run that only updates our records leaves nothing to undo."""
     if not (plan.has_changes or plan.undoes):
         return None
-    run = Run(
+    run = run_of(plan, number, commit)
+    ledger.add(_row_id(run), f"Apply by {run.owner}", run)
+    return run
+
+
+def run_of(plan: Plan, number: int, commit: str | None) -> Run:
+    return Run(
         number=number,
         owner=plan.desired.owner,
         at=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -28,8 +34,6 @@ def begin_run(ledger: Ledger, plan: Plan, number: int, commit: str | None) -> Ru
         undoes=plan.undoes,
         entries=_entries(plan.changes),
     )
-    ledger.add(_row_id(run), f"Apply by {run.owner}", run)
-    return run
 
 
 def finish_run(ledger: Ledger, run: Run) -> None:

@@ -35,7 +35,11 @@ class HeldLease:
         """Call before each write."""
         if time.monotonic() > self._safe_until:
             raise KbcIacError(
-                error("lease-lost", "the lease could not be renewed, so writing stopped", "apply again")
+                error(
+                    "lease-lost",
+                    "the lease could not be renewed, so writing stopped",
+                    "run the command again",
+                )
             )
 
     def renew_until(self, done: threading.Event) -> None:

@@ -1,15 +1,16 @@
 """The inert configuration whose rows hold the lease and the journal."""
 
 import logging
+import threading
 from collections.abc import Iterable
 from functools import partial
 
 from kbc_iac.comparing.equality import same
-from kbc_iac.keboola.errors import ApiError
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.components import ledger_key
 from kbc_iac.model.config import Config
-from kbc_iac.model.records import Lease, Run, ledger_body
+from kbc_iac.model.diagnostics import KbcIacError
+from kbc_iac.model.records import LedgerEntry, ledger_body
 from kbc_iac.model.values import JsonObject
 
 _FIELDS = {
@@ -24,6 +25,8 @@ class Ledger:
     def __init__(self, session: Session) -> None:
         self._storage = session.storage
         self._key = ledger_key(session.target.branch_id)
+        # The lease is renewed from a thread of its own, and Keboola can deadlock on two writes to rows at once.
+        self._writing = threading.Lock()
 
     def read(self) -> Config | None:
         reply = self._storage.config(self._key)
@@ -34,26 +37,29 @@ class Ledger:
             self._storage.create(self._key, _FIELDS, lambda: self.read() is not None)
         return self.read()
 
-    def add(self, row_id: str, name: str, stored: Lease | Run) -> None:
+    def add(self, row_id: str, name: str, stored: LedgerEntry) -> None:
         body = ledger_body(stored)
-        self._storage.create_row(
-            self._key, row_id, {"name": name, "configuration": body}, partial(self._holds, row_id, body)
-        )
+        with self._writing:
+            self._storage.create_row(
+                self._key, row_id, {"name": name, "configuration": body}, partial(self._holds, row_id, body)
+            )
 
-    def update(self, row_id: str, stored: Lease | Run) -> None:
+    def update(self, row_id: str, stored: LedgerEntry) -> None:
         body = ledger_body(stored)
-        self._storage.update_row(
-            self._key, row_id, {"configuration": body}, partial(self._holds, row_id, body)
-        )
+        with self._writing:
+            self._storage.update_row(
+                self._key, row_id, {"configuration": body}, partial(self._holds, row_id, body)
+            )
 
     def prune(self, row_ids: Iterable[str]) -> None:
         """Old rows do no harm, so failing to remove them fails nothing."""
         try:
             for row_id in row_ids:
-                self._storage.delete_row(
-                    self._key, row_id, {"changeDescription": "Pruned"}, partial(self._holds, row_id, None)
-                )
-        except ApiError as failure:
+                with self._writing:
+                    self._storage.delete_row(
+                        self._key, row_id, {"changeDescription": "Pruned"}, partial(self._holds, row_id, None)
+                    )
+        except KbcIacError as failure:
             _log.info("%s", failure)
 
     def _holds(self, row_id: str, body: JsonObject | None) -> bool:

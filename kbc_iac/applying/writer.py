@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+from kbc_iac.applying.pending_deletes import PendingDeletes
 from kbc_iac.comparing.equality import comparable, same
 from kbc_iac.fetching.listings import disagreement
 from kbc_iac.keboola.replies import ConfigReply
@@ -29,6 +30,7 @@ class Pen:
     mark: str
     note: str  # the change description, which starts with the mark
     journalled: Collection[ConfigKey]  # what earlier runs wrote to, and so may be in the trash
+    deletes: PendingDeletes
 
 
 class ConfigWriter:
@@ -124,8 +126,9 @@ class ConfigWriter:
         return reply is None
 
     def trash(self) -> None:
-        if not self.is_gone():
-            self._storage.trash(self._key, self.is_gone)
+        with self._pen.deletes.sending(self._key):
+            if not self.is_gone():
+                self._storage.trash(self._key, self.is_gone)
 
     def _had_rows(self, number: int, wanted: Config) -> bool:
         reply = self._storage.version(self._key, number)

@@ -55,7 +55,7 @@ def apply_approved(
     with _collecting_often():
         outcome = carry_out(session, plan, options)
     say()
-    print_outcome(outcome, console())
+    print_outcome(outcome, console(), is_rollback=bool(plan.undoes))
     return outcome.succeeded
 
 

@@ -4,6 +4,8 @@ import json
 import logging
 import random
 import re
+import ssl
+import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
@@ -12,6 +14,7 @@ from dataclasses import dataclass, field
 import httpx
 
 from kbc_iac.keboola.errors import ApiError, cause_of, is_transient, json_of, retry_after
+from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.values import Json
 
 ATTEMPTS = 6
@@ -21,6 +24,8 @@ LONGEST_PAUSE = 60  # asked to wait longer than this, we give up and say why
 TIMEOUT = httpx.Timeout(120, connect=10)
 
 _LONGEST_CAUSE = 600
+_GAVE_UP_WAITING = (408, 502, 504)
+_UNKNOWN_AUTHORITY = (2, 18, 19, 20, 21)  # OpenSSL's codes for a missing issuer, or a self-signed certificate
 _log = logging.getLogger(__name__)
 
 
@@ -36,11 +41,16 @@ class Request:
     is_optional: bool = False  # a plan can do without its answer
 
 
+class UnansweredWriteError(ApiError):
+    """Keboola itself has not answered, so it may still carry the write out."""
+
+
 class _Brake:
     """A rate limit is on all of us, so a 429 holds every thread back."""
 
     def __init__(self) -> None:
         self._until = 0.0
+        self.stop: threading.Event | None = None  # ends every wait, once it is set
 
     def hold(self, seconds: float) -> None:
         self._until = max(self._until, time.monotonic() + seconds)
@@ -49,8 +59,15 @@ class _Brake:
         """Whether it had to."""
         seconds = self._until - time.monotonic()
         if seconds > 0:
-            time.sleep(seconds)
+            self.sleep(seconds)
         return seconds > 0
+
+    def sleep(self, seconds: float) -> bool:
+        """False if it was stopped."""
+        if self.stop is None:
+            time.sleep(seconds)
+            return True
+        return not self.stop.wait(seconds)
 
 
 class Http:
@@ -69,6 +86,10 @@ class Http:
         twin._before_write = before_write
         return twin
 
+    def stop_waiting_when(self, stop: threading.Event) -> None:
+        """From then on, this client and its guarded twins neither pause nor try a request again."""
+        self._brake.stop = stop
+
     def read(self, request: Request) -> Json:
         """For a request that changes nothing."""
         attempt = 0
@@ -79,9 +100,8 @@ class Http:
             except ApiError as failure:
                 seems_absent = request.is_optional and failure.status in (None, 404)
                 attempts = ATTEMPTS_IF_ABSENT if seems_absent else ATTEMPTS
-                if not _may_pass(failure) or attempt + 1 >= attempts:
+                if not _may_pass(failure) or attempt + 1 >= attempts or not self._pause(failure, attempt):
                     raise
-                self._pause(failure, attempt)
                 attempt += 1
 
     def find(self, request: Request) -> Json:
@@ -107,12 +127,11 @@ class Http:
             try:
                 return self._send(request)
             except ApiError as failure:
-                if _may_pass(failure):
-                    self._pause(failure, attempt)
-                if failure.status not in (401, 403) and _settle(has_landed, failure):
+                may_retry = _may_pass(failure) and self._pause(failure, attempt)
+                if failure.status not in (401, 403) and _settle(has_landed, failure, only_once=only_once):
                     return None
                 attempt += 1
-                if not _may_pass(failure) or attempt == ATTEMPTS or (only_once and not failure.was_unheard):
+                if not may_retry or attempt == ATTEMPTS or (only_once and not failure.was_unheard):
                     raise
 
     def scrubbed(self, text: str) -> str:
@@ -131,17 +150,21 @@ class Http:
                 request.method, request.url, params=request.query, headers=headers, content=content
             )
         except httpx.RequestError as failure:
+            check_certificate(failure)
             cause = f"no answer from {failure.request.url.host} ({str(failure) or type(failure).__name__})"
-            raise ApiError(
+            was_unheard = isinstance(failure, httpx.ConnectError | httpx.ConnectTimeout)
+            kind = ApiError if was_unheard or request.method == "GET" else UnansweredWriteError
+            raise kind(
                 self.scrubbed(request.operation),
                 self.scrubbed(cause),
                 transient=True,
-                was_unheard=isinstance(failure, httpx.ConnectError | httpx.ConnectTimeout),
+                was_unheard=was_unheard,
             ) from None
         _log.debug("%s %s: %d", request.method, self.scrubbed(request.url), response.status_code)
         if response.is_success and ((reply := json_of(response)) is not None or _is_bare_success(response)):
             return reply
-        raise ApiError(
+        kind = UnansweredWriteError if request.method != "GET" and _is_from_gateway(response) else ApiError
+        raise kind(
             self.scrubbed(request.operation),
             self.scrubbed(cause_of(response, quote_server=not request.holds_plaintext))[:_LONGEST_CAUSE],
             response.status_code,
@@ -149,12 +172,29 @@ class Http:
             retry_after=retry_after(response),
         )
 
-    def _pause(self, failure: ApiError, attempt: int) -> None:
+    def _pause(self, failure: ApiError, attempt: int) -> bool:
+        """False if it was stopped."""
         pause = max(failure.retry_after, FIRST_PAUSE * 2**attempt * random.uniform(0.5, 1))
         _log.info("%s; waiting %.1f s", failure.diagnostics[0].message, pause)
         if failure.status == 429:
             self._brake.hold(pause)
-        time.sleep(pause)
+        return self._brake.sleep(pause)
+
+
+def check_certificate(failure: httpx.RequestError) -> None:
+    """Raises if the server's certificate was refused, which no retry would change."""
+    cause: BaseException | None = failure
+    while cause and not isinstance(cause, ssl.SSLCertVerificationError):
+        cause = cause.__cause__ or cause.__context__
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        message = f"the certificate of {failure.request.url.host} is not trusted: {cause.verify_message}"
+        hint = (
+            "if your company or its proxy signs certificates, set SSL_CERT_FILE to a PEM file "
+            "that holds its authority's certificate and the public authorities'"
+            if cause.verify_code in _UNKNOWN_AUTHORITY
+            else "check the address, and this machine's clock"
+        )
+        raise KbcIacError(error("untrusted-certificate", message, hint)) from None
 
 
 def _echo_of(text: str) -> re.Pattern[str]:
@@ -171,12 +211,21 @@ def _is_bare_success(response: httpx.Response) -> bool:
     return not response.content and response.request.method != "GET"
 
 
+def _is_from_gateway(response: httpx.Response) -> bool:
+    """Keboola's own errors are JSON, and come once it is done with the request."""
+    is_foreign = json_of(response) is None and not response.is_client_error
+    return response.status_code in _GAVE_UP_WAITING or is_foreign
+
+
 def _may_pass(failure: ApiError) -> bool:
     return failure.transient and failure.retry_after <= LONGEST_PAUSE
 
 
-def _settle(has_landed: Callable[[], bool], failure: ApiError) -> bool:
+def _settle(has_landed: Callable[[], bool], failure: ApiError, *, only_once: bool) -> bool:
     try:
         return has_landed()
-    except ApiError:
-        raise failure from None
+    except KbcIacError as other:
+        # That the write may still land matters more than whatever the read found.
+        if isinstance(other, ApiError) or (only_once and isinstance(failure, UnansweredWriteError)):
+            raise failure from None
+        raise

@@ -15,6 +15,7 @@ RECORD_KEY = "kbc-iac.applied"
 FOLDER_KEY = "KBC.configuration.folderName"
 RUN_ROW = "run-"
 LEASE_ROW = "lease-"
+DELETE_ROW = "delete-"
 MARK_START = "kbc-iac["
 NOBODY = "(forgotten)"  # an owner; metadata cannot be deleted in a development branch, only overwritten
 
@@ -101,7 +102,17 @@ class Lease(_Stored):
     expires: AwareDatetime | None  # None once it is released
 
 
-Stored = TypeVar("Stored", Record, Run, Lease)
+class PendingDelete(_Stored):
+    """A DELETE that is about to be sent, or that got no answer."""
+
+    format: int = RECORD_FORMAT
+    component: str
+    id: str
+    expires: AwareDatetime
+
+
+LedgerEntry: TypeAlias = Run | Lease | PendingDelete
+Stored = TypeVar("Stored", Record, Run, Lease, PendingDelete)
 
 
 def parse_stored(kind: type[Stored], text: Json) -> Stored | None:
@@ -126,7 +137,7 @@ def ownership(owner: str, record: Record | None) -> dict[str, str]:
     return {OWNER_KEY: owner, RECORD_KEY: record.model_dump_json() if record else "{}"}
 
 
-def ledger_body(stored: Run | Lease) -> JsonObject:
+def ledger_body(stored: LedgerEntry) -> JsonObject:
     """Shaped as a set of variable values, so that Keboola and its UI take it for one."""
     return {"values": [{"name": "kbc-iac", "value": stored.model_dump_json()}]}
 

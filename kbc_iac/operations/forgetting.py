@@ -24,6 +24,7 @@ def managed_under(address: str, live: Live) -> dict[ConfigKey, str]:
 
 
 def forget(session: Session, keys: Iterable[ConfigKey], options: ApplyOptions) -> None:
+    session.http.stop_waiting_when(options.stop)
     with holding_lease(Ledger(session), options.holder, options.lock_timeout, options.stop) as lease:
         for key in keys:
             lease.check()

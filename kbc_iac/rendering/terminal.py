@@ -64,12 +64,13 @@ def print_result(result: Result, console: Console) -> None:
     print_styled(console, [_result(result)])
 
 
-def print_outcome(outcome: Outcome, console: Console) -> None:
+def print_outcome(outcome: Outcome, console: Console, *, is_rollback: bool = False) -> None:
     statuses = Counter(result.status for result in outcome.results)
     counts = ", ".join(f"{statuses[status]:,} {status}" for status in ("done", "failed", "skipped"))
     if outcome.succeeded:
         print_styled(console, [(f"Apply complete: {counts}.", "bold green")])
         return
+    command, options = ("rollback", ", with the same options") if is_rollback else ("apply", "")
     print_styled(
         console,
         (
@@ -78,8 +79,8 @@ def print_outcome(outcome: Outcome, console: Console) -> None:
             for result in outcome.results
             if result.status == status
         ),
-        [BLANK, (f"Apply incomplete: {counts}.", "bold red")],
-        [("Run apply again to finish; what is done is not repeated.", "none")],
+        [BLANK, (f"{command.title()} incomplete: {counts}.", "bold red")],
+        [(f"Run {command} again to finish{options}; what is done is not repeated.", "none")],
     )
 
 

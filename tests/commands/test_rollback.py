@@ -193,3 +193,14 @@ def test_an_apply_that_broke_off_and_was_completed_is_not_undone_with_the_next(m
     world.run("rollback", "--auto-approve").expect(0)
 
     assert world.ui.get(KEY)["name"] == "First"
+
+
+def test_a_rollback_that_fails_says_to_run_rollback_again(world):
+    commit_and_apply(world, SECOND)
+    world.server.on(lambda call: call.is_change, lambda _: refusal(400))
+
+    failed = world.run("rollback", "--auto-approve").expect(1, "Rollback incomplete", "Run rollback again")
+
+    assert "apply again" not in failed.text
+    world.run("rollback", "--auto-approve").expect(0)
+    assert contents(world) == world.at_first

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from tests.support.busy_project import DB, config, row
-from tests.support.faults import FAULTS, load, states_of
+from tests.support.faults import FAULTS, load, minutes_later, states_of
 from tests.support.world import open_world
 
 KEYS = st.sampled_from("xy")
@@ -112,7 +112,8 @@ class History(RuleBasedStateMachine):
 
     @rule()
     def overwrite(self):
-        self.world.apply("--overwrite-drift", "--allow-deletes", 9)
+        with minutes_later(11):
+            self.world.apply("--overwrite-drift", "--allow-deletes", 9)
         self.outside.clear()
         self.world.assert_settled()
         for key in "xy":

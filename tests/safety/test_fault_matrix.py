@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import busy_project as busy
 from tests.support.busy_project import DB, STATE
-from tests.support.faults import FAULTS, Tracker, load, save, states_of
+from tests.support.faults import FAULTS, Tracker, load, minutes_later, save, states_of
 from tests.support.world import World, open_world
 
 SHARES = 4
@@ -30,6 +30,15 @@ class Rehearsal:
 
     def run(self):
         return self.world.run(self.command, "--auto-approve", "--parallelism", 1, "--lock-timeout", 0)
+
+    def finish(self):
+        """Only a delete that may be on its way makes the next run wait."""
+        run = self.run()
+        if run.code != 0:
+            run.expect(1, "an earlier run got no answer to its delete")
+            with minutes_later(11):
+                self.run().expect(0)
+        return run.code == 0
 
     def start_from(self, state):
         load(self.world, self.states[state])
@@ -158,13 +167,19 @@ def run_with_faults(rehearsal, faults):
     if run.code != 0:
         assert re.search("could not (delete|create a trigger|subscribe)", run.expect(1).text)
         assert world.plan()["drift"] == []
-        rehearsal.run().expect(0)
+        assert rehearsal.finish() or FAULTS["html-502"] in faults.values()
     rehearsal.assert_finished()
     return tracker.fired
 
 
 def is_attaching(call):
     return call.method == "POST" and call.path.endswith(("/triggers", "/project-subscriptions"))
+
+
+def is_about_to_delete(rehearsal, state):
+    """Whether the write after that state is a configuration's DELETE."""
+    names = list(rehearsal.states)
+    return re.search("DELETE .*/configs/[^/]+$", names[names.index(state) + 1])
 
 
 def is_trashing(call):
@@ -179,7 +194,7 @@ def test_an_apply_survives_dying_before_or_after_each_request(rehearsals, share)
             rehearsal.start_from(state)
             assert rehearsal.world.plan()["drift"] == []
             rehearsal.world.run("unlock", "--auto-approve").expect(0)
-            rehearsal.run().expect(0)
+            assert rehearsal.finish() or is_about_to_delete(rehearsal, state)
             rehearsal.assert_finished()
 
 
@@ -191,5 +206,5 @@ def test_a_rollback_survives_dying_before_or_after_each_request(rehearsals, shar
         with naming(state):
             rehearsal.start_from(state)
             rehearsal.world.run("unlock", "--auto-approve").expect(0)
-            rehearsal.run().expect(0)
+            assert rehearsal.finish() or is_about_to_delete(rehearsal, state)
             rehearsal.assert_finished()

@@ -202,3 +202,33 @@ def test_a_rollback_gets_past_an_apply_that_changed_nothing(world):
     for _ in range(2):
         world.run("rollback", "--auto-approve").expect(0)
     assert [one["name"] for one in world.ui.configs().values()] == ["First 0"]
+
+
+@pytest.mark.parametrize(("seconds", "writes"), [(44, 6), (46, 1)])
+def test_writing_stops_15_seconds_before_a_lease_that_was_not_renewed_expires(
+    world, monkeypatch, seconds, writes
+):
+    """That margin is for a slow last request, and for the next holder's clock."""
+    clock = [0]
+    monkeypatch.setattr(lease, "time", Mock(monotonic=lambda: clock[0]))
+    world.write(FILES)
+    world.server.on(lambda call: call.is_change, lambda forward: (clock.insert(0, seconds), forward())[1])
+    outcome = planned(world)()
+    assert (outcome.succeeded, len(world.server.changes)) == (writes == 6, writes)
+
+
+def test_a_renewal_waits_for_a_write_to_the_journal(world, monkeypatch):
+    monkeypatch.setattr(lease, "_RENEWAL_SHARE", 0.0001)
+    renewed, overlaps = threading.Event(), []
+
+    def intercept(call, forward):
+        if is_renewal(call):
+            renewed.set()
+        elif call.is_write and "run-" in call.path + call.body:
+            renewed.clear()
+            overlaps.append(renewed.wait(0.2))
+        return forward()
+
+    world.server.intercept = intercept
+    use(world)
+    assert overlaps == [False, False]

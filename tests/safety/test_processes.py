@@ -2,12 +2,15 @@
 
 import os
 import signal
+import threading
 
 import pytest
 
+from kbc_iac.keboola.http import LONGEST_PAUSE
 from tests.support import busy_project as busy
 from tests.support.busy_project import DB, config
 from tests.support.faults import Gate, load, save
+from tests.support.server import refusal
 
 pty = pytest.importorskip("pty", reason="needs POSIX signals and terminals")
 
@@ -84,3 +87,24 @@ def test_only_yes_at_the_terminal_goes_ahead(world, start, typed, code):
         os.close(terminal)
     assert "Apply this to prod?" in output
     assert (process.returncode, bool(world.server.writes)) == (code, code == 0)
+
+
+@pytest.mark.parametrize("first", [lambda call: call.is_change, lambda call: '"rowId": "run-' in call.body])
+def test_a_signal_ends_the_wait_for_a_rate_limit(world, start, first):
+    """The limit lasts as long as any that is waited for, which is longer than this test waits."""
+    world.write(SIX)
+    is_limited = threading.Event()
+
+    def limit(call, forward):
+        if first(call):
+            is_limited.set()
+        return refusal(429, Retry_After=str(LONGEST_PAUSE)) if is_limited.is_set() else forward()
+
+    world.server.intercept = limit
+    process = start(*APPLY)
+    assert is_limited.wait(60)
+    process.terminate()
+    output, _ = process.communicate(timeout=LONGEST_PAUSE / 2)
+    assert (process.returncode, world.ui.configs()) == (1, {})
+    assert "the lease expires by itself" in output
+    assert "Traceback" not in output

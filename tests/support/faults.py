@@ -2,9 +2,12 @@
 
 import threading
 from collections import Counter
+from datetime import datetime, timedelta
+from unittest import mock
 
 from werkzeug import Response
 
+from kbc_iac.applying import pending_deletes
 from tests.support.server import refusal
 
 _PAGE = "<html><body><h1>Something went wrong</h1></body></html>"
@@ -115,3 +118,9 @@ class Gate:
 
     def __exit__(self, *_):
         self._open.set()
+
+
+def minutes_later(minutes):
+    """Within the block, a delete that got no answer is this much older."""
+    clock = mock.Mock(now=lambda zone: datetime.now(zone) + timedelta(minutes=minutes))
+    return mock.patch.object(pending_deletes, "datetime", clock)
