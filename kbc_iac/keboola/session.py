@@ -14,7 +14,7 @@ from kbc_iac.keboola.connections import Connections
 from kbc_iac.keboola.hosts import trusted_url
 from kbc_iac.keboola.http import Http, Request
 from kbc_iac.keboola.queue import Queue
-from kbc_iac.keboola.replies import Branch, ComponentReply, Index, Table, VaultVariable, parsed
+from kbc_iac.keboola.replies import Branch, ComponentReply, ConfigReply, Index, Table, VaultVariable, parsed
 from kbc_iac.keboola.services import Encryption, Scheduler
 from kbc_iac.keboola.storage import Storage, step
 from kbc_iac.keboola.token import Token
@@ -162,6 +162,9 @@ class _PreviewStorage(Storage):
 
     def components(self, *, trashed: bool = False) -> list[ComponentReply]:
         return [] if trashed else super().components()
+
+    def configs_of(self, component: str, *, trashed: bool = False) -> list[ConfigReply]:
+        return [] if trashed else super().configs_of(component)
 
 
 def _url_of(branch: Branch, api: str) -> str:
