@@ -6,6 +6,7 @@ A desired body holds the text `${secret.NAME}` where a secret belongs. Its value
 import re
 from collections.abc import Callable, Mapping
 
+from kbc_iac.model.function_calls import function_called, is_public_in_call, is_reference
 from kbc_iac.model.values import Json, JsonObject, JsonPath, by_index, children, item_ids, serialized
 
 SECRET_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
@@ -70,23 +71,38 @@ def map_secrets(value: Json, convert: Callable[[JsonPath, Json], Json]) -> Json:
 
 
 def map_strays(value: Json, convert: Callable[[JsonPath, Json], Json]) -> Json:
-    """Converts the secrets that have no place: a cipher elsewhere, and what a structure under a `#` key holds."""
+    """Converts the secrets that have no place: a cipher elsewhere, and what a structure under a `#` key holds.
+
+    A reference or a function call there is no secret, but an argument of the call may be.
+    """
     text = serialized(value)
     if '"KBC::' not in text and not STRUCTURED_SECRET.search(text):  # as with most
         return value
-    places = secrets_in(value)
+    places = {by_index(value, path) for path in secrets_in(value)}
 
-    def walked(item: Json, path: JsonPath, *, is_hidden: bool) -> Json:
-        if isinstance(item, _CONTAINERS):
-            converted = [
-                walked(child, (*path, step), is_hidden=is_hidden or str(step).startswith("#"))
-                for step, child in children(item)
-            ]
-            return dict(zip(item, converted, strict=True)) if isinstance(item, dict) else converted
-        is_stray = is_cipher(item) or (is_hidden and not isinstance(item, bool) and is_plaintext(item))
-        return convert(path, item) if is_stray and path not in places else item
+    def walked(item: Json, path: JsonPath, function: str | None, *, is_hidden: bool) -> Json:
+        if is_hidden and isinstance(item, dict):
+            is_hidden, function = not is_reference(item, text), function_called(item)
+        if isinstance(item, dict):
+            return {
+                key: walked(child, (*path, key), function, is_hidden=is_hidden or key.startswith("#"))
+                for key, child in item.items()
+            }
+        if isinstance(item, list):
+            steps = enumerate(item) if is_hidden else children(item)  # there, an id may be the secret
+            return [walked(child, (*path, step), function, is_hidden=is_hidden) for step, child in steps]
+        is_public = isinstance(item, bool) or (function and is_public_in_call(function, item))
+        is_stray = is_cipher(item) or (is_hidden and not is_public and is_plaintext(item))
+        return convert(path, item) if is_stray and by_index(value, path) not in places else item
 
-    return walked(value, (), is_hidden=False)
+    return walked(value, (), None, is_hidden=False)
+
+
+def strays_in(value: Json) -> dict[JsonPath, Json]:
+    """What `map_strays` would convert."""
+    found: dict[JsonPath, Json] = {}
+    map_strays(value, found.setdefault)
+    return found
 
 
 def _places(value: Json) -> list[tuple[JsonPath, Json]]:

@@ -71,11 +71,13 @@ def without_strays(config: Config, written: Sequence[Json]) -> tuple[Config, lis
     def blanked(path: JsonPath, value: Json) -> Json:
         if value in written:
             return value
-        pointers.append(tuple(map(str, path)))
+        # With its id blank, an item cannot be paired with the live one, so the whole list is ignored.
+        is_item_id = path[-1] == "id" and isinstance(path[-2], int)
+        pointers.append(tuple(map(str, path[:-2] if is_item_id else path)))
         return ""
 
     cleaned = map_strays(config.document(), blanked)
-    return Config.from_document(config.key, cleaned) if pointers else config, pointers
+    return Config.from_document(config.key, cleaned) if pointers else config, list(dict.fromkeys(pointers))
 
 
 def pointer_text(pointer: Pointer) -> str:
