@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 
-from kbc_iac.checking.bodies import check_bodies, check_code_files, check_secret_keys, stored_bodies
+from kbc_iac.checking.bodies import check_bodies, check_code_files, stored_bodies
 from kbc_iac.checking.flows import check_flow_in_project
 from kbc_iac.checking.links import check_links
+from kbc_iac.checking.mappings import check_mappings
 from kbc_iac.checking.parameters import Schemas
 from kbc_iac.checking.placeholders import check_placeholders
 from kbc_iac.checking.placing import reported
 from kbc_iac.checking.project import Project
 from kbc_iac.checking.schedules import check_schedule
+from kbc_iac.checking.scripts import check_scripts, check_snippets
+from kbc_iac.checking.sensitive_ids import check_sensitive_ids
+from kbc_iac.checking.unencrypted import check_unencrypted
 from kbc_iac.checking.variables import check_declaration, check_library
 from kbc_iac.flows.rules.findings import Findings
 from kbc_iac.model.components import FLOWS, NEVER_COPIED, SCHEDULER, SHARED_CODE, VARIABLES
@@ -17,7 +21,6 @@ from kbc_iac.model.config import Config
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, Finding, in_order
 from kbc_iac.model.live import Live
-from kbc_iac.model.secrets import STRUCTURED_SECRET
 
 __all__ = ["check", "findings"]
 
@@ -34,12 +37,14 @@ def findings(desired: Desired, live: Live | None = None) -> Iterator[tuple[Resou
     for resource in desired.resources.values():
         # A problem in a root body comes up once for every row that is laid over it.
         yield from ((resource, found) for found in dict.fromkeys(_findings(resource, project, schemas)))
+    yield from check_sensitive_ids(desired)
 
 
 def _findings(resource: Resource, project: Project, schemas: Schemas) -> Findings:
     config = resource.config
     component = config.key.component
     yield from check_links(config, project)
+    yield from check_unencrypted(config, project.sensitive)
     if component in FLOWS:
         yield from check_flow_in_project(config, project)
     elif component == SCHEDULER:
@@ -48,20 +53,22 @@ def _findings(resource: Resource, project: Project, schemas: Schemas) -> Finding
         yield from check_declaration(config)
     elif component == SHARED_CODE:
         yield from check_library(config)
+        yield from check_snippets(config)
         yield from check_code_files(resource)
     elif component not in NEVER_COPIED:
         yield from check_bodies(config)
-        yield from _check_contents(config, project)
+        yield from check_mappings(config)
+        for path, body in stored_bodies(config):
+            yield from check_scripts(body, component, path)
+        yield from _check_placeholders(config, project)
         yield from check_code_files(resource)
         yield from schemas.check(resource)
 
 
-def _check_contents(config: Config, project: Project) -> Findings:
+def _check_placeholders(config: Config, project: Project) -> Findings:
     """Walking every body is slow in a large project, so a search of its text picks the few that need it."""
     bodies = dict(stored_bodies(config))
-    text = config.text
-    if STRUCTURED_SECRET.search(text):
-        for path, body in bodies.items():
-            yield from check_secret_keys(body, path)
-    if "{{" in text or any("variables_id" in body or "shared_code_id" in body for body in bodies.values()):
+    if "{{" in config.text or any(
+        "variables_id" in body or "shared_code_id" in body for body in bodies.values()
+    ):
         yield from check_placeholders(config, project)

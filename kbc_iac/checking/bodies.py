@@ -8,7 +8,7 @@ from kbc_iac.flows.rules.findings import Findings, error, warning
 from kbc_iac.model.config import Config
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.values import Json, JsonObject, JsonPath, dig
+from kbc_iac.model.values import JsonObject, JsonPath, dig
 
 _ROOT_KEYS = (
     "parameters",
@@ -62,13 +62,3 @@ def check_root_keys(body: JsonObject, path: JsonPath) -> Findings:
 
 def _has_processors(body: JsonObject) -> bool:
     return bool(dig(body, "processors", "before") or dig(body, "processors", "after"))
-
-
-def check_secret_keys(value: Json, path: JsonPath) -> Findings:
-    for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-        if item and isinstance(item, dict | list):
-            if str(step).startswith("#"):
-                message = f"`{step}` holds an object or a list, and only single values are encrypted"
-                hint = "put the # on each secret inside it, or store it as one text"
-                yield warning("structured-secret", message, hint, (*path, step))
-            yield from check_secret_keys(item, (*path, step))

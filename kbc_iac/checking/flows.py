@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from kbc_iac.checking.bodies import check_root_keys, check_secret_keys
+from kbc_iac.checking.bodies import check_root_keys
+from kbc_iac.checking.mappings import check_tables
 from kbc_iac.checking.placeholders import check_job
 from kbc_iac.checking.project import Project, target_of
+from kbc_iac.checking.scripts import check_scripts
 from kbc_iac.flows.jobs import Job, bodies_to_run, ids_in, lets_through, link, prepare
 from kbc_iac.flows.rules import Flow, Task, check_flow
 from kbc_iac.flows.rules.findings import Findings, error, quoted, warning
@@ -75,8 +77,12 @@ def _check_inline_body(launch: _Launch, project: Project) -> Findings:
     task = launch.task
     body, component = task.spec.get("configData"), link(task.spec, "componentId")
     if body and isinstance(body, dict) and component not in FLOWS:
-        keys = (*check_root_keys(body, ()), *check_secret_keys(body, ()))
-        for found in (*keys, *check_job(launch.jobs[0], component, project)):
+        for found in (
+            *check_root_keys(body, ()),
+            *check_tables(body, component or "", ()),
+            *check_scripts(body, component or "", ()),
+            *check_job(launch.jobs[0], component, project),
+        ):
             yield replace(found, path=task.at("configData", *found.path))
 
 

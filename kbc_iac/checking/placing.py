@@ -13,6 +13,10 @@ class FindingInText(Finding):
     lines_down: int  # from the start of the text that the path leads to
 
 
+class FindingWithoutPlace(Finding):
+    """Naming its file would give a sensitive value away."""
+
+
 def reported(findings: Iterable[tuple[Resource, Finding]]) -> Iterator[Diagnostic]:
     """Those that their resources do not allow."""
     for resource, found in findings:
@@ -24,6 +28,8 @@ def is_in_code_file(resource: Resource, path: JsonPath) -> bool:
     return resource.place(path).file != resource.file
 
 
-def _place(resource: Resource, found: Finding) -> Place:
+def _place(resource: Resource, found: Finding) -> Place | tuple[None, None]:
+    if isinstance(found, FindingWithoutPlace):
+        return None, None
     into_text = (LinesDown(found.lines_down),) if isinstance(found, FindingInText) else ()
     return resource.place((*found.path, *into_text))

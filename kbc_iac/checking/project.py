@@ -11,6 +11,7 @@ from kbc_iac.model.components import FLOWS, LEGACY_FLOW
 from kbc_iac.model.config import Config, ConfigKey
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.live import Live
+from kbc_iac.model.values import leaves
 
 
 class Project:
@@ -18,6 +19,7 @@ class Project:
         self.resources = desired.resources
         self.configs: Mapping[ConfigKey, Config] = {**(live.contents() if live else {}), **desired.configs()}
         self.is_complete = live is not None  # otherwise, what is not in `configs` may still exist
+        self.sensitive = {str(value) for _, value in leaves(dict(desired.sensitive)) if value}
         self.flow = cache(self._flow)
         self._nested = cache(self._flows_run_by)
 

@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from kbc_iac.checking.authorisation import check_authorisation
+from kbc_iac.checking.blanks import check_blanks
 from kbc_iac.checking.bodies import stored_bodies
+from kbc_iac.checking.outputs import names_for_bucket_of, outputs_of
 from kbc_iac.checking.placing import reported
 from kbc_iac.flows.rules.findings import Findings, warning
-from kbc_iac.model.components import bucket_name
-from kbc_iac.model.config import Config
+from kbc_iac.model.components import SHARED_CODE, bucket_name
+from kbc_iac.model.config import Config, ConfigKey
 from kbc_iac.model.desired import Desired, Resource, file_address
 from kbc_iac.model.diagnostics import Diagnostic, did_you_mean, note
 from kbc_iac.model.live import Live
@@ -17,12 +20,6 @@ from kbc_iac.model.values import dig, leaves, objects_in
 
 _VAULT_KEY = re.compile(r"(?<!\{)\{\{\s*vault\.([A-Za-z0-9_-]+)\s*\}\}")
 _FOR_ANY_PROJECT = ("KBC::ComponentSecure", "KBC::Secure")
-_OUTPUT_SETTINGS = (
-    ("storage", "output", "default_bucket"),
-    ("parameters", "outputTable"),
-    ("parameters", "outputBucket"),
-    ("parameters", "config", "outputBucket"),
-)
 
 
 def check_readiness(desired: Desired, live: Live) -> Iterator[Diagnostic]:
@@ -30,6 +27,7 @@ def check_readiness(desired: Desired, live: Live) -> Iterator[Diagnostic]:
     yield from reported(
         (one, found) for one in desired.resources.values() for found in readiness.findings(one)
     )
+    yield from reported(check_authorisation(desired, live))
     for name, what in (("tables", "input tables"), ("vault", "vault keys")):
         if name in readiness.needed and (cause := live.surroundings.unread.get(name)):
             yield note(f"{name}-not-checked", f"{what} were not checked: {cause}")
@@ -53,9 +51,10 @@ class _Readiness:
             yield from self._ciphers(config)
         if config.key not in self._live.configs and resource.address == file_address(resource.address):
             yield from self._namesakes(resource)
-        if resource.oauth and not self._is_authorised(config):
-            message = f"{resource.address} is not authorised in this environment, so its jobs will fail"
-            yield warning("not-authorised", message, "once it exists, authorise it in Keboola's UI", ())
+        if config.key.component == SHARED_CODE:
+            yield from self._library_id(config)
+        if resource.ignore:
+            yield from check_blanks(resource, self._live.configs.get(config.key))
 
     def _input_tables(self, config: Config) -> Findings:
         tables = self._live.surroundings.tables
@@ -65,7 +64,7 @@ class _Readiness:
                 source = mapping.get("source")
                 if tables is None or not isinstance(source, str) or "{{" in source or source in tables:
                     continue
-                if not self._is_produced(source):
+                if self._outputs.isdisjoint({source, *names_for_bucket_of(source)}):
                     yield warning(
                         "missing-table",
                         f"the input table {source} does not exist, and nothing in the project writes it",
@@ -85,25 +84,12 @@ class _Readiness:
             known.setdefault(table.rpartition(".")[0], []).append(table)
         return known
 
-    def _is_produced(self, table: str) -> bool:
-        bucket = table.rpartition(".")[0]
-        name = bucket.partition(".")[2]
-        # A component may write any table into its default bucket, or into one that it is told by name.
-        return not self._outputs.isdisjoint(
-            {table, bucket, name, name.removeprefix("c-"), name.removeprefix("c-ex-api-")}
-        )
-
     @cached_property
     def _outputs(self) -> set[str]:
         outputs = {bucket_name(key) for key in self._configs}
         for config in self._configs.values():
             for _, body in stored_bodies(config):
-                mappings = objects_in(dig(body, "storage", "output", "tables"))
-                named = [
-                    *(one.get("destination") for _, one in mappings),
-                    *(dig(body, *at) for at in _OUTPUT_SETTINGS),
-                ]
-                outputs.update(name for name in named if isinstance(name, str))
+                outputs.update(outputs_of(body))
         return outputs
 
     def _vault_keys(self, config: Config) -> Findings:
@@ -151,7 +137,15 @@ class _Readiness:
                 named.setdefault((key.component, found.config.name), []).append(str(key))
         return named
 
-    def _is_authorised(self, config: Config) -> bool:
-        found = self._live.configs.get(config.key)
-        bodies = stored_bodies(found.config) if found else ()
-        return any(dig(body, "authorization", "oauth_api") for _, body in bodies)
+    def _library_id(self, library: Config) -> Findings:
+        """A library that exists keeps its id. One of digits was given by Keboola, so it exists somewhere."""
+        made_for, key = library.configuration.get("componentId"), library.key
+        exists = key in self._live.configs or key in self._live.trash or key.id.isdigit()
+        if exists or not isinstance(made_for, str):
+            return
+        usual = ConfigKey(SHARED_CODE, f"shared-codes.{made_for.rpartition('.')[2]}")
+        if key != usual:
+            message = f"Keboola's UI will not show this new library: it looks only for the id {usual.id}"
+            is_taken = usual in self._configs
+            hint = "move the rows to the library that has that id" if is_taken else f"write `id: {usual.id}`"
+            yield warning("shared-code-id", message, hint, ("id",))

@@ -12,7 +12,12 @@ from kbc_iac.model.values import Json, JsonPath, dig
 
 _FIELDS = 'write minute, hour, day, month and weekday, such as "15 5 * * 1-5"'
 _MACROS = ("@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly")
-_CONFIRMED = re.compile(r"([\d*,/-]+ ){2}[\d*,/L-]+( [\d*,/-]+){2}", re.ASCII)
+# What follows is all that Keboola's MCP server accepts. The Scheduler's own rules are not published.
+_ITEM = r"(\*|\d+(-\d+)?)(/\d+)?"
+_LIST = rf"{_ITEM}(,{_ITEM})*"
+_CONFIRMED = re.compile(rf"({_LIST} ){{2}}({_LIST}|L)( {_LIST}){{2}}", re.ASCII)
+_NAMES = ("minute", "hour", "day", "month", "weekday")
+_NEEDS = {"hour": "minute", "day": "hour", "month": "day", "weekday": "hour"}  # to be more than a bare *
 _ANY_MOMENT = datetime(2000, 1, 1, tzinfo=UTC)
 
 
@@ -33,9 +38,22 @@ def _cron(value: Json, path: JsonPath) -> Findings:
         yield error("invalid-cron", f'"{value}" is not a cron line: {problem}', _FIELDS, path)
     elif not _CONFIRMED.fullmatch(" ".join(parts)):
         message = f'Keboola may not understand "{value}"'
-        yield warning("unusual-cron", message, "keep to numbers, *, lists, ranges, steps and the day L", path)
+        hint = "keep to numbers, *, lists, ranges and steps; the day may also be L, on its own"
+        yield warning("unusual-cron", message, hint, path)
     elif parts[0] == "*" and set(parts) != {"*"}:
         yield warning("unusual-cron", f'"{value}" fires every minute', "set the minute, such as 0", path)
+    else:
+        yield from _check_open_fields(value, path)
+
+
+def _check_open_fields(line: str, path: JsonPath) -> Findings:
+    parts = dict(zip(_NAMES, line.split(), strict=True))
+    for name, needed in _NEEDS.items():
+        if parts[name] != "*" and parts[needed] == "*":
+            message = f'"{line}" sets the {name} but not the {needed}, which Keboola\'s own tools refuse'
+            hint = f"set the {needed}, or allow this finding if you mean every {needed}"
+            yield warning("unusual-cron", message, hint, path)
+            return
 
 
 def _cron_problem(parts: list[str]) -> str | None:

@@ -8,9 +8,11 @@ from dataclasses import replace
 
 from kbc_iac.loading.addresses import Addresses
 from kbc_iac.loading.interpolation import Scope
+from kbc_iac.loading.misplaced_keys import check_misplaced_keys
 from kbc_iac.loading.report import Report
 from kbc_iac.loading.resource_file import ResourceFile
 from kbc_iac.loading.resources import compile_file
+from kbc_iac.loading.selecting import Roster
 from kbc_iac.loading.settings import Environment, Settings
 from kbc_iac.loading.sharing import Shared, SharedFile
 from kbc_iac.loading.sources import Sources
@@ -28,6 +30,7 @@ from kbc_iac.model.diagnostics import (
     in_order,
     warning,
 )
+from kbc_iac.model.values import Json
 from kbc_iac.planning.masking import Masker
 from kbc_iac.syntax.documents import Document
 
@@ -54,7 +57,13 @@ def compile_with_scope(
 ) -> tuple[Desired, Scope]:
     """The scope tells what any placeholder stands for, also in a file that is no resource."""
     variables, diagnostics = layer_variables(settings, environment, overrides, environ)
-    scope = Scope(environment.name, variables, sources.files, set_elsewhere=_declared(settings))
+    scope = Scope(
+        environment.name,
+        variables,
+        sources.files,
+        set_elsewhere=_declared(settings),
+        file_addresses=sources.resources.keys(),
+    )
     addresses = Addresses(settings, environment, sources.unreadable)
     files, mistakes = _files_here(sources, settings, scope, addresses, shared.files if shared else {})
     diagnostics += mistakes
@@ -97,7 +106,7 @@ def _files_here(
     roster = settings.roster
     for written_address, document in sources.resources.items():
         tailored = tailor(written_address, document, scope, roster)
-        diagnostics += tailored.diagnostics
+        diagnostics += _not_allowed(tailored.diagnostics, document.data.get("allow"))
         addresses.absent |= tailored.absent
         if has_errors(tailored.diagnostics):
             addresses.unreadable |= {written_address, f"{written_address}-*"}
@@ -106,13 +115,20 @@ def _files_here(
             if (first := documents.setdefault(address, document)) is document:
                 is_shared = address in shared and data is document.data
                 files[address] = (
-                    shared[address] if is_shared else ResourceFile(Report(document, data, trace), scope)
+                    shared[address] if is_shared else _read(Report(document, data, trace), scope, roster)
                 )
             else:
                 message = f"{first.file} and {document.file} both give the address {address}"
                 hint = "a copy's address is the file's, a hyphen and its key: rename one of the files"
                 diagnostics.append(error("duplicate-address", message, hint, document.place(("kind",))))
     return files, diagnostics
+
+
+def _read(report: Report, scope: Scope, roster: Roster) -> ResourceFile:
+    file = ResourceFile(report, scope)
+    if not has_errors(report.diagnostics):  # an error may be about the same key
+        check_misplaced_keys(report, roster)
+    return file
 
 
 def _learn_ids(address: str, file: ResourceFile | SharedFile, sources: Sources, addresses: Addresses) -> bool:
@@ -158,10 +174,12 @@ def _compile(
     report = file.report
     file.fill_references()
     resources = compile_file(address, file, file.form, addresses) if file.form and report.is_usable else []
-    allowed = file.form.allow if file.form else ()
-    return resources, [
-        one for one in report.diagnostics if one.severity == "error" or one.code not in allowed
-    ]
+    return resources, _not_allowed(report.diagnostics, file.form and file.form.allow)
+
+
+def _not_allowed(diagnostics: list[Diagnostic], allow: Json) -> list[Diagnostic]:
+    allowed = allow if isinstance(allow, list) else ()
+    return [one for one in diagnostics if one.severity == "error" or one.code not in allowed]
 
 
 def _declared(settings: Settings) -> set[str]:

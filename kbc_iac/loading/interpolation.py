@@ -4,24 +4,23 @@ import json
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import NamedTuple
 
 from kbc_iac.loading.addresses import Addresses
 from kbc_iac.loading.files import MAX_FILE_BYTES, ProjectFiles, beside
-from kbc_iac.loading.placeholders import EACH_KEY, Placeholder, near_misses, scan
+from kbc_iac.loading.near_misses import near_misses
+from kbc_iac.loading.placeholders import EACH_KEY, Placeholder, scan
 from kbc_iac.loading.repeating import value_of
 from kbc_iac.loading.suggesting import Suggestions
 from kbc_iac.loading.traced import Each
 from kbc_iac.loading.variables import ENVIRON_PREFIX, Variable
 from kbc_iac.model.components import default_bucket
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located, warning
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located
 from kbc_iac.model.secrets import secret_name
 from kbc_iac.model.values import Json
-from kbc_iac.syntax.builder import MAX_MISTAKES
 from kbc_iac.syntax.source import Source
 
 MISPLACED_SECRET = error(
@@ -32,9 +31,6 @@ MISPLACED_SECRET = error(
 
 _INVALID_SECRET_NAME = error(
     "invalid-value", "this is not a secret's name", "use letters, digits and _, and start with a letter"
-)
-_OURS = (
-    "${var.X}, ${secret.X}, ${ref.ADDRESS.id}, ${ref.ADDRESS.default_bucket}, ${env.name} and ${file.PATH}"
 )
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?""", re.DOTALL)
 _INSIDE_QUOTES = {ord(character): f"\\x{ord(character):02x}" for character in "\\\"'\n\r\0"}
@@ -48,7 +44,8 @@ class Scope:
     variables: Mapping[str, Variable]
     files: ProjectFiles
     addresses: Addresses | None = None  # None until every id is known
-    set_elsewhere: Container[str] = ()  # the variables of any environment
+    set_elsewhere: Collection[str] = ()  # the variables of any environment
+    file_addresses: Collection[str] = ()  # of any environment, before `for_each` makes copies
     used_variables: set[str] = field(default_factory=set)
     inserted: Counter[str] = field(default_factory=Counter)  # characters, into all copies of each file
     suggestions: Suggestions = field(default_factory=Suggestions)
@@ -90,6 +87,7 @@ class Interpolator:
     diagnostics: list[Diagnostic]  # takes the warnings about included files
     postponed: int = 0  # how many references have been left for the second pass
     reads_environment: bool = False  # its name, or a variable
+    sensitive_reads: list[str] = field(default_factory=list)  # the variable's name, for each such value
     _is_nested: bool = False
 
     def value(self, text: str, each: Each | None = None, *, is_expression: bool = False) -> Json:
@@ -116,13 +114,14 @@ class Interpolator:
         def place(offset: int) -> Place:
             return Place(file, source.line_at(offset))
 
-        self.diagnostics += (
-            located(found, place(offset)) for offset, found in near_miss_warnings(text, each)
-        )
+        self.diagnostics += (located(found, place(offset)) for offset, found in self.near_misses(text, each))
         pieces = scan(text, in_copy=bool(each))
         texts = self._fill(pieces, _Site(file, each), _as_text, place)
         is_own = (isinstance(piece, str) for piece in pieces)
         return Included(file, tuple(zip(texts, is_own, strict=True)))
+
+    def near_misses(self, text: str, each: Each | None) -> Iterator[tuple[int, Diagnostic]]:
+        return near_misses(text, self.scope.file_addresses, self.scope.set_elsewhere, in_copy=bool(each))
 
     def _fill(
         self,
@@ -153,6 +152,8 @@ class Interpolator:
         match placeholder.kind:
             case "each" if site.each:
                 value = value_of(site.each, placeholder.argument)
+                if origin := site.each.key_from if placeholder.argument == "key" else site.each.value_from:
+                    self.sensitive_reads.append(origin)
             case "var":
                 value = self._variable(placeholder.argument)
             case "ref":
@@ -180,6 +181,8 @@ class Interpolator:
     def _variable(self, name: str) -> Json:
         self.scope.used_variables.add(name)
         if name in self.scope.variables:
+            if self.scope.variables[name].sensitive:
+                self.sensitive_reads.append(name)
             return self.scope.variables[name].value
         message = f'the variable "{name}" has no value in the environment "{self.scope.environment}"'
         otherwise = f"set it in kbc-iac.toml, in {ENVIRON_PREFIX}{name} or with --var"
@@ -242,13 +245,6 @@ def _in_expression(pieces: list[str | Placeholder]) -> Callable[[Json, Placehold
         return _as_text(value, placeholder).translate(_INSIDE_QUOTES)
 
     return spell
-
-
-def near_miss_warnings(text: str, each: Each | None) -> Iterator[tuple[int, Diagnostic]]:
-    for match in islice(near_misses(text, in_copy=bool(each)), MAX_MISTAKES):
-        written = re.match(r"[^\n}]{0,60}\}?", text[match.start() : match.start() + 61])
-        message = f"`{written and written[0]}` is not one of our placeholders, and stays as it is"
-        yield match.start(), warning("unknown-placeholder", message, f"ours are {_OURS}")
 
 
 def _positions(pieces: list[str | Placeholder]) -> Iterator[tuple[Placeholder, int]]:

@@ -5,7 +5,6 @@ An even number is literal text, with half as many dollars.
 """
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 EACH_KEY = "${each.key}"
@@ -17,9 +16,6 @@ _CANDIDATE = re.compile(rf"{_OPENING}(?:([^{{}}\n]++)\}})?")
 # Inside a `for_each` there is one kind more, and its key may stand inside another placeholder.
 _CANDIDATE_IN_COPY = re.compile(
     rf"(?<!\$)(\$++)\{{({_KINDS}|each)\.(?:((?:{re.escape(EACH_KEY)}|[^{{}}\n])++)\}})?"
-)
-_NEAR_MISS = re.compile(
-    r"(?<!\$)\$\{\s*+(?:vars?|variables?|secrets?|refs?|envs?|environment|files?)\.", re.IGNORECASE
 )
 _REFERENCE = re.compile(r".+\.(?:id|default_bucket)")
 
@@ -59,12 +55,9 @@ def escape(text: str) -> str:
     return _ESCAPABLE.sub(lambda match: match[1] + match[0], text)
 
 
-def near_misses(text: str, *, in_copy: bool = False) -> Iterator[re.Match[str]]:
-    """Openings such as `${vars.` that look like ours, and stay as they are."""
-    for match in _NEAR_MISS.finditer(text):
-        candidate = _candidates(in_copy).match(text, match.start())
-        if not (candidate and _is_ours(candidate[2], candidate[3])):
-            yield match
+def opens_placeholder(text: str, offset: int, *, in_copy: bool) -> bool:
+    candidate = _candidates(in_copy).match(text, offset)
+    return candidate is not None and _is_ours(candidate[2], candidate[3])
 
 
 def _candidates(in_copy: bool) -> re.Pattern[str]:

@@ -10,7 +10,7 @@ from kbc_iac.model.values import Json
 _WITH_KEYS = "use a table, or a list of texts, or a list of tables that each have a `key`"
 
 
-def items_of(collection: Json) -> list[Each]:
+def items_of(collection: Json, sensitive_variable: str | None = None) -> list[Each]:
     """A key never comes from a position, so adding an item changes no other."""
     if isinstance(collection, dict):
         pairs = list(collection.items())
@@ -28,7 +28,9 @@ def items_of(collection: Json) -> list[Each]:
             raise _mistake(message, f"{KEY_RULE}; keep such a text in a table, under a key of your own")
         if key in items:
             raise _mistake(f"this `for_each` gives the key {_quoted(key)} twice", "remove one of the two")
-        items[key] = Each(key, value)
+        items[key] = Each(
+            key, value, sensitive_variable if isinstance(collection, list) else None, sensitive_variable
+        )
     return list(items.values())
 
 

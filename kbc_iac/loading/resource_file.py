@@ -8,9 +8,10 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from kbc_iac.loading.forms import ConfigForm, FlowForm
-from kbc_iac.loading.interpolation import MISPLACED_SECRET, Interpolator, Scope, near_miss_warnings
+from kbc_iac.loading.interpolation import MISPLACED_SECRET, Interpolator, Scope
 from kbc_iac.loading.placeholders import EACH_KEY
 from kbc_iac.loading.report import Report
+from kbc_iac.loading.sensitive_ids import is_key_or_id, sensitive_id
 from kbc_iac.loading.shapes import Shape, describe, dotted
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.secrets import is_plaintext, secret_name, secrets_in_document
@@ -88,6 +89,8 @@ class FilledFile:
             key = self.interpolator.text(written, self.report.each(path))
         self._is_key_waiting |= self.interpolator.postponed > postponed
         self.report.written_keys[(*path, key)] = written
+        for _, warning in self.interpolator.near_misses(written, self.report.each(path)):
+            self.report.add((*path, key), warning)
         return key
 
     def _filled_text(self, text: str, path: JsonPath) -> Json:
@@ -97,9 +100,9 @@ class FilledFile:
         if secret_name(text):
             self._secrets.add(path)
             return text
-        for _, warning in () if path in self._waiting else near_miss_warnings(text, each):
+        for _, warning in () if path in self._waiting else self.interpolator.near_misses(text, each):
             self.report.add(path, warning)
-        postponed = self.interpolator.postponed
+        postponed, reads = self.interpolator.postponed, len(self.interpolator.sensitive_reads)
         try:
             return self.interpolator.value(text, each, is_expression=_is_expression(path))
         except KbcIacError as failure:
@@ -108,6 +111,9 @@ class FilledFile:
             self.report.failed.add(path)
             return text
         finally:
+            for variable in self.interpolator.sensitive_reads[reads:]:
+                if is_key_or_id(path):
+                    self.report.add(path, sensitive_id(variable))
             if self.interpolator.postponed > postponed:
                 self.report.references.add(path)
                 self._waiting[path] = text

@@ -16,6 +16,7 @@ from kbc_iac.loading.overrides import ADD, REMOVE, REPLACE, key_of, merged
 from kbc_iac.loading.repeating import items_of
 from kbc_iac.loading.report import Report
 from kbc_iac.loading.selecting import Roster
+from kbc_iac.loading.sensitive_ids import sensitive_id
 from kbc_iac.loading.traced import Each, Trace, Traced
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error
 from kbc_iac.model.values import JsonObject, JsonPath, leaves
@@ -73,6 +74,8 @@ class _Tailor:
             self._result.absent.add(f"{address}-*" if "for_each" in fields else address)
         elif "for_each" in fields:
             for each in self._items(root, None):
+                if each.key_from:
+                    self._report.add(("for_each",), sensitive_id(each.key_from))
                 self._add(f"{address}-{each.key}", definition._replace(each=each), overrides)
         else:
             self._add(address, definition, overrides)
@@ -149,7 +152,10 @@ class _Tailor:
             return
         for each in self._items(part, outer):
             with self._report.at(*key.source):
+                reads = len(self._interpolator.sensitive_reads)
                 own_key = key._replace(value=self._interpolator.text(str(key.value), each))
+                for variable in self._interpolator.sensitive_reads[reads:]:
+                    self._report.add(key.source, sensitive_id(variable))
                 yield part._replace(each=each).holding(fields | {"key": own_key})
 
     def _items(self, definition: Traced, outer: Each | None) -> list[Each]:
@@ -157,7 +163,9 @@ class _Tailor:
             return []
         written = definition.fields()["for_each"]
         with self._report.at(*written.source):
-            items = items_of(self._collection(written, outer))
+            reads = len(self._interpolator.sensitive_reads)
+            collection = self._collection(written, outer)
+            items = items_of(collection, next(iter(self._interpolator.sensitive_reads[reads:]), None))
             self._copies += len(items)
             self._bytes += len(items) * len(json.dumps(definition.plain()))
             if not self._is_past_limit():

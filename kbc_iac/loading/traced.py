@@ -11,6 +11,9 @@ class Each(NamedTuple):
 
     key: str
     value: Json
+    # The sensitive variable that each comes from, if one does. The keys of a table are not sensitive.
+    key_from: str | None = None
+    value_from: str | None = None
 
 
 @dataclass

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from kbc_iac.checking import findings
+from kbc_iac.checking.placing import reported
+from kbc_iac.checking.sensitive_ids import check_sensitive_ids
 from kbc_iac.model.config import ATTACHMENTS
 from kbc_iac.model.desired import Resource, file_address
 from kbc_iac.model.diagnostics import Diagnostic, Place, warning
@@ -33,6 +35,9 @@ def advice(
             )
             hint = 'it is written as "" and ignored; set it by hand in each other environment'
             yield warning("secret-withheld", message, hint, Place(edit.file))
+    if edits and after.desired.sensitive:  # it is allowed like the others, but must not go unseen
+        found = (*after.desired.warnings, *reported(check_sensitive_ids(after.desired)))
+        yield from (one for one in found if one.code == "sensitive-id")
     for key, resource in after.desired.resources.items():
         if file_address(resource.address) not in edits:
             continue

@@ -23,6 +23,18 @@ def find(root: Node, component_id: str) -> Document | None:
     return (root / "components" / component_id).get()
 
 
+def is_misspelt(root: Node, component_id: str) -> bool:
+    """Whether it is a described id with one letter too few or too many, as no real component's is."""
+    return any(
+        component_id in _less_one_letter(other["id"]) or other["id"] in _less_one_letter(component_id)
+        for other in known(root)
+    )
+
+
+def _less_one_letter(text: str) -> set[str]:
+    return {text[:index] + text[index + 1 :] for index, letter in enumerate(text) if letter.isalpha()}
+
+
 def describe(root: Node, component_id: str) -> Document:
     return find(root, component_id) or {
         "id": component_id,

@@ -64,6 +64,9 @@ class _Scanner:
             self._unclosed = Unclosed(block.offset, f"{block.word} block")
         return Statement(self._text[start:end], end is not None, blocks.seen, self._unclosed)
 
+    def has_code(self) -> bool:
+        return any(token.text != ";" for token in self._tokens(self._every_token, 0))
+
     def _may_open_block(self, first: _Token) -> bool:
         if self._dialect.blocks == "tsql" or self._text.startswith(":", first.end):
             return True
@@ -102,3 +105,8 @@ def statements(text: str, dialect: Dialect) -> tuple[Statement, ...]:
         found.append(scanner.statement(start))
         start += len(found[-1].text)
     return tuple(found)
+
+
+def count_statements(text: str, dialect: Dialect) -> int:
+    """A piece with nothing but comments and a semicolon is no statement."""
+    return sum(_Scanner(statement.text, dialect).has_code() for statement in statements(text, dialect))

@@ -85,7 +85,7 @@ def uses(text):
 
 
 def tables(direction, field, table):
-    return {"storage": {direction: {"tables": [{field: table}]}}}
+    return {"storage": {direction: {"tables": [{"source": "in.c-a.b", field: table}]}}}
 
 
 LINKED = {"variables_id": "v", "variables_values_id": "r0"}
@@ -319,7 +319,9 @@ def test_a_schema_that_cannot_be_compiled_alone_is_skipped_with_one_note(tmp_pat
 def test_no_damage_to_any_body_stops_the_check():
     task = job(variableValuesData=values(x="7"), variableOverrides=["x"], configRowIds=["r0"])
     configs = [
-        config(script("{{ r0 }}", "{{ x }}", **LINKED, **SHARED), tables("input", "source", "t") | LINKED),
+        config(
+            script("{{ r0 }}", "{{ x }}", **LINKED, **SHARED), tables("input", "source", "in.c-a.t") | LINKED
+        ),
         runs(task, x=static("x"), u=job("2", configData=script("{{ x }}", **LINKED))),
         config({}, config_id="2"),
         X,

@@ -64,7 +64,7 @@ def test_the_structure_check_agrees_with_keboolas_schema():
     schema = read_json(SHARED / "keboola/schemas/flow-current.json")
     oracle = jsonschema_rs.Draft7Validator(schema, validate_formats=False)
     malformed = {"wrong-type", "missing-field", "invalid-value", "value-or-source", "invalid-delay"}
-    tolerated = {"number-for-text", "empty-field", "plain-recipient"}
+    tolerated = {"number-for-text", "empty-field", "plain-recipient", "unknown-function"}
     assert oracle.is_valid(EVERY_CONSTRUCT)
     for path, new, body in damaged(EVERY_CONSTRUCT):
         if new in ([], {}, "") or (path, new) == (("tasks", 1, "task", "type"), REMOVED):

@@ -108,7 +108,7 @@ class _Reader:
                 return {"type": "variable", "value": _text(variable, name)}
             case "const", [literal]:
                 return {"type": "const", "value": _literal(literal)}
-            case "count" | "date", [operand]:
+            case "count" | "date" | "year" | "YEAR", [operand]:
                 return {"type": "function", "function": name.upper(), "operands": [self.value(operand)]}
         raise _misuse(name)
 

@@ -22,6 +22,7 @@ from kbc_iac.flows.rules.shapes import (
     or_null,
     wrong_type,
 )
+from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.values import Json, JsonPath
 
 NUMERIC = re.compile(r"\s*[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?\s*", re.ASCII)
@@ -154,6 +155,19 @@ def _typed(**required: Shape) -> Shape:
     return fields({"type": TEXT, **required})
 
 
+def _function(value: Json, path: JsonPath) -> Findings:
+    """Keboola has more functions than it has published: real flows call YEAR."""
+    name = value.get("function")
+    if not isinstance(name, str) or name in _FUNCTIONS:
+        yield from _typed(function=TEXT, operands=_operands(_value_node, 1))(value, path)
+        return
+    message = f'Keboola has not published a function "{name}"; the flow is sent as it is'
+    hint = did_you_mean(name.upper(), _FUNCTIONS, "if the flow runs, allow this finding")
+    yield warning("unknown-function", message, hint, (*path, "function"))
+    yield from fields({"type": TEXT, "function": TEXT}, {"operands": list_of(_value_node)})(value, path)
+
+
+_FUNCTIONS = ("COUNT", "DATE")
 _CONSTANT = _typed(value=of_type("text, a number, true, false or a list", str, int, float, bool, list))
 _VALUE_NODES = {
     "const": _CONSTANT,
@@ -162,7 +176,7 @@ _VALUE_NODES = {
     "phase": _typed(phase=_ID, value=TEXT),
     "task": _typed(task=_ID, value=TEXT),
     "array": _typed(operands=list_of(_value_node)),
-    "function": _typed(function=one_of("COUNT", "DATE"), operands=_operands(_value_node, 1)),
+    "function": _function,
 }
 _OPERATORS = {
     **dict.fromkeys(("AND", "OR"), _operator(operands=_operands(_node))),
@@ -281,4 +295,8 @@ _LEGACY_WRAPPER = fields(
     {"id": _LEGACY_ID, "name": TEXT, "phase": _LEGACY_ID, "task": _LEGACY_JOB},
     {"enabled": _better_left_out(BOOLEAN), "continueOnFailure": _better_left_out(BOOLEAN)},
 )
-LEGACY_FLOW = fields({"phases": list_of(_LEGACY_PHASE), "tasks": list_of(_LEGACY_WRAPPER)}, _OWN_VARIABLES)
+# Flows that came from the retired orchestrator have these.
+_CARRIED_OVER = dict.fromkeys(("legacyConfigId", "variableValuesData", "variableValuesId"), ANYTHING)
+LEGACY_FLOW = fields(
+    {"phases": list_of(_LEGACY_PHASE), "tasks": list_of(_LEGACY_WRAPPER)}, _OWN_VARIABLES | _CARRIED_OVER
+)

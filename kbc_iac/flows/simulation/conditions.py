@@ -79,6 +79,8 @@ class _Evaluator:
                 return len(self._list(operand, each, "count() needs a list"))
             case {"type": "function", "function": "DATE", "operands": [operand]}:
                 return self._date(self._text(operand, each, "date() needs text"))
+            case {"type": "function", "function": str(name)} if name not in ("COUNT", "DATE"):
+                raise _NoValueError(f"Keboola has not published what the function {name} does")
         raise _NoValueError(_MALFORMED)
 
     def _operator(self, node: JsonObject, each: str | None) -> bool:

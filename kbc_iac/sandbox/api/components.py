@@ -34,10 +34,11 @@ def index(call: Call) -> Document:
 
 @routes.add("GET", f"{BRANCH}/components/<component>", public=True)
 def detail(call: Call, component: str) -> Document:
-    found = catalog.find(call.root, component)
-    if found is None:
+    """The stack's catalog has only what was described. A project can use other components too."""
+    is_usable = call.branch_id is not None and not catalog.is_misspelt(call.root, component)
+    if not (is_usable or catalog.find(call.root, component)):
         raise ApiError(404, f'Component "{component}" not found.', "notFound")
-    return found
+    return catalog.describe(call.root, component)
 
 
 @routes.add("GET", f"{BRANCH}/components")

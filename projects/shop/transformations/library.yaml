@@ -1,6 +1,7 @@
 kind: config
 component: keboola.shared-code
 name: Shared Snowflake code
+allow: [shared-code-id]
 configuration:
   componentId: keboola.snowflake-transformation
 rows:

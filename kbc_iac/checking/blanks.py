@@ -1,0 +1,48 @@
+"""Secrets that `pull` had to leave out: it writes `""` in their place, and lists the place under `ignore`."""
+
+from collections.abc import Iterator
+
+from kbc_iac.comparing.ignoring import keeping_ignored
+from kbc_iac.flows.rules.findings import Findings, warning
+from kbc_iac.model.desired import Pointer, Resource
+from kbc_iac.model.live import LiveConfig
+from kbc_iac.model.values import Json, JsonPath, children, dig, leaves
+
+
+def check_blanks(resource: Resource, found: LiveConfig | None) -> Findings:
+    """The project that was pulled from keeps its own value there. Any other has none."""
+    config = resource.config
+    document = config.document()
+    blanks = [path for pointer in resource.ignore for path in _blanks_at(pointer, document, ())]
+    if not blanks:
+        return
+    applied = keeping_ignored(config, found.config, resource.ignore).document() if found else document
+    for path in blanks:
+        # An empty `#` key, or an empty name, is not of pull's making.
+        if (
+            "configuration" not in path
+            or str(path[-1]).startswith("#")
+            or dig(applied, *path) not in ("", None)
+        ):
+            continue
+        # Outside a `#` key, the place may be one that is rightly empty. That is said only once.
+        if not found or _is_under_secret_key(path):
+            pointer = "/".join(map(str, path))
+            message = f"/{pointer} has no value in this project, and the file has only an ignored blank"
+            hint = "`pull` leaves a secret out this way; set the value in Keboola's UI once it exists"
+            yield warning("blank-secret", message, hint, path)
+
+
+def _blanks_at(pointer: Pointer, value: Json, path: JsonPath) -> Iterator[JsonPath]:
+    if not pointer:
+        if value == "" or _is_under_secret_key(path):
+            yield from (at for at, leaf in leaves(value, path) if leaf == "")
+        return
+    for index, (name, child) in enumerate(children(value)):
+        step = index if isinstance(value, list) else name
+        if pointer[0] in ("*", str(name), str(step)):
+            yield from _blanks_at(pointer[1:], child, (*path, step))
+
+
+def _is_under_secret_key(path: JsonPath) -> bool:
+    return any(str(step).startswith("#") for step in path)

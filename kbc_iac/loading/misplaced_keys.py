@@ -1,0 +1,49 @@
+"""`for_each`, `environments` and `overrides` where they do nothing, and would go to Keboola as they are."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from kbc_iac.loading.report import Report
+from kbc_iac.loading.selecting import Roster
+from kbc_iac.model.diagnostics import KbcIacError, warning
+from kbc_iac.model.values import Json, JsonPath
+
+_INSTEAD = {
+    "for_each": "it repeats a file, row, schedule, phase or task; write this list out, or make it a variable",
+    "environments": "put what differs under the file's `overrides`, or make it a variable",
+    "overrides": "move it to the top of the file",
+}
+
+
+def check_misplaced_keys(report: Report, roster: Roster) -> None:
+    """Once the file is tailored, and the keys that did something are gone."""
+    if any(key in report.document.text for key in _INSTEAD):
+        for path in _misplaced(report.written, (), roster):
+            message = f"`{path[-1]}` does nothing here, and is sent to Keboola as it is"
+            report.add(path, warning("ineffective-key", message, _INSTEAD[str(path[-1])]))
+
+
+def _misplaced(value: Json, path: JsonPath, roster: Roster) -> Iterator[JsonPath]:
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _misplaced(item, (*path, index), roster)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if key in _INSTEAD and _is_ours(key, item, path, roster):
+                yield (*path, key)
+            else:
+                yield from _misplaced(item, (*path, key), roster)
+
+
+def _is_ours(key: str, value: Json, holder: JsonPath, roster: Roster) -> bool:
+    """A component may have a parameter of the same name, and a variable may have any name."""
+    if holder[-1:] == ("values",):
+        return False
+    if "parameters" not in holder:
+        return True
+    if key == "for_each":
+        return isinstance(value, list | dict) or "${" in str(value)
+    if isinstance(holder[-1], int) and value and isinstance(value, list | dict):
+        with suppress(KbcIacError):
+            return bool(roster.select([str(pattern) for pattern in value]))
+    return False
