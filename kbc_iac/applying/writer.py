@@ -49,12 +49,7 @@ class ConfigWriter:
             "name": root.name,
             "configuration": root.configuration,
         }
-
-        def has_landed() -> bool:
-            reply = self._storage.config(self._key)  # an equal one that someone else made is not ours
-            return reply is not None and _is_stored(self._accept(reply), root, ordered=False)
-
-        self._wrote(root, self._storage.create(self._key, self._noted(fields), has_landed))
+        self._wrote(root, self._storage.create(self._key, self._noted(fields), self._check(root)))
 
     def restore(self) -> Config:
         """What came back, which can be more than the trash listed."""

@@ -34,7 +34,7 @@ _FIRST_LEASE_VERSION = 2  # of the configuration that holds the lease and the jo
 
 
 def disagreement(what: str) -> KbcIacError:
-    hint = "nothing was changed; try again later, and tell Keboola's support if it goes on"
+    hint = "try again later, and tell Keboola's support if it goes on"
     return KbcIacError(error("replies-disagree", f"Keboola's replies disagree: {what}", hint))
 
 

@@ -124,16 +124,11 @@ def test_when_every_listing_is_empty_apply_misses_its_own_lease_and_stops(world)
     assert world.server.changes == []
 
 
-@pytest.mark.parametrize("components_too", [False, True])
-def test_an_unmanaged_one_that_is_not_listed_is_not_taken_for_our_creation(unmanaged, components_too):
+def test_an_unmanaged_one_that_is_not_listed_is_not_journalled_as_our_creation(unmanaged):
     unmanaged.write({"orders.yaml": ORDERS})
-    for key in "ab":
-        unmanaged.ui.on("DELETE", KEY, f"/rows/{key}")
-    spoil_listing(unmanaged, only("orders", left_out), components_too=components_too)
-    unmanaged.run("apply", YES).expect(1)
-    unmanaged.server.intercept = None
-    unmanaged.run("rollback", YES, "--overwrite-drift")
-    assert list(unmanaged.ui.configs()) == [KEY]
+    spoil_listing(unmanaged, only("orders", left_out))
+    unmanaged.run("apply", YES).expect(1, "replies-disagree")
+    unmanaged.run("rollback", YES).expect(1, "nothing-to-roll-back")
 
 
 @pytest.mark.parametrize("quirks", [Quirks(), Quirks.opposite()], ids=["usual", "opposite"])

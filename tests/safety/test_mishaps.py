@@ -1,6 +1,7 @@
 """Edits made while an apply runs, and writes that fail for good."""
 
 import pytest
+from werkzeug import Response
 
 from tests.support.busy_project import DB, config, flow, row
 from tests.support.faults import Tracker, fail_afterwards, load, lose_reply, save
@@ -138,3 +139,15 @@ def test_changing_ten_times_the_rows_reads_about_ten_times_the_bytes(make_world)
         return sum(sizes)
 
     assert bytes_read(60) < 10 * bytes_read(6)
+
+
+def test_an_edit_between_two_rows_is_kept_even_if_our_own_write_made_no_version(world):
+    world.write(database("h", [row("a"), row("b")]))
+    world.apply()
+    world.write(database("h", [row("a", limit=1), row("b", limit=1)]))
+    world.server.on(
+        lambda call: call.is_change,
+        lambda _: (world.ui.set_parameters(KEY, "b", hotfix=1), Response("{}"))[1],
+    )
+    world.run("apply", "--auto-approve").expect(1, COLLEAGUE)
+    assert world.ui.parameters(KEY, "b")["hotfix"] == 1

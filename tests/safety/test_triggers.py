@@ -2,6 +2,7 @@
 
 import pytest
 
+from kbc_iac.planning import attachments
 from tests.support.files import config
 from tests.support.server import refusal
 
@@ -43,3 +44,9 @@ def test_no_trigger_or_subscription_is_written_from_a_branch(world, files):
     world.apply(*BRANCH, "--create-branch")
     world.run("rollback", "--auto-approve", *BRANCH).expect(0)
     assert [str(call) for call in world.server.writes if "branch" not in call.path] == []
+
+
+def test_apply_writes_none_from_a_branch_even_if_the_plan_asks_for_it(world, monkeypatch):
+    monkeypatch.setattr(attachments, "_in_a_branch", lambda *_: None)
+    world.apply(*BRANCH, "--create-branch").expect(0, "in.c-raw.a")
+    assert (world.ui.triggers(), world.ui.subscriptions()) == ([], [])
