@@ -49,7 +49,6 @@ def command(
     from kbc_iac.cli.writing import approve_and_apply
     from kbc_iac.model.plans import PlanOptions
     from kbc_iac.operations.branching import create_branch_for
-    from kbc_iac.operations.connecting import connect
     from kbc_iac.operations.pipeline import planning
     from kbc_iac.operations.project import Workspace
     from kbc_iac.operations.saved_plans import read_saved, resuming
@@ -66,9 +65,6 @@ def command(
         projects = workspace.projects(env or ([saved.environment] if saved else []))
         options.require_one(projects, {"--plan": plan_file, "--expect-digest": expect_digest})
         if len(projects) > 1:
-            for project in projects if create_branch else ():
-                with connect(project) as session:
-                    session.create_branch()
             return roll_out(projects, chosen, auto_approve, parallelism, lock_timeout)
         (project,) = projects
         with resuming(project, saved) if saved else planning(project, chosen) as (session, plan):

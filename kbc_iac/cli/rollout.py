@@ -10,6 +10,7 @@ from kbc_iac.model.diagnostics import KbcIacError, diagnostics_of
 from kbc_iac.model.fleet import Attempt
 from kbc_iac.model.plans import PlanOptions
 from kbc_iac.operations.applying import check_target
+from kbc_iac.operations.branching import create_branch_for
 from kbc_iac.operations.connecting import connect
 from kbc_iac.operations.fleet import plan_fleet
 from kbc_iac.operations.project import Project
@@ -61,7 +62,7 @@ def _take_turn(
 ) -> bool:
     """Whether the environment now matches the files."""
     plan, failure = attempt.plan, attempt.failure
-    if not failure and not _has_work(attempt):
+    if not failure and not _has_work(attempt) and not project.workspace.create_branch:
         return True
     say()
     say(f"Environment {attempt.environment}:")
@@ -69,6 +70,9 @@ def _take_turn(
         try:
             with connect(project) as session:
                 check_target(plan.target, plan.environment, project, session)
+                if session.is_preview:
+                    session, plan = create_branch_for(session, plan)
+                    say(f'Created the branch "{session.target.branch_name}".', stderr=True)
                 return apply_approved(project, session, plan, parallelism, lock_timeout, stop)
         except (KbcIacError, OSError) as refusal:
             failure = diagnostics_of(refusal)

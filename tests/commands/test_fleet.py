@@ -276,3 +276,22 @@ def test_the_summary_of_drift_counts_a_trigger_that_waits(fleet):
     fleet.apply("--env", "clients")
 
     fleet.run("drift", "--env", "clients").expect(2, "3 environments: no differences", "acme: 1 difference")
+
+
+def test_a_branch_is_created_only_where_the_rollout_goes_ahead(fleet):
+    in_branch = ("--env", "clients", "--branch", "try", "--create-branch")
+    fleet.edit("orders.yaml", "name: Orders", "environments: [acme, globex, initech]\nname: Orders")
+    secret = {"parameters": {"#key": "${secret.KEY}"}}
+    extra = {"kind": "config", "component": "acme.ex", "name": "Extra", "configuration": secret}
+    fleet.write({"extra.yaml": extra | {"environments": ["globex"]}})
+
+    fleet.run("apply", *in_branch).expect(1, "not-approved")
+    assert fleet.server.writes == []
+
+    fleet.run("apply", "--auto-approve", *in_branch).expect(1, "missing-secret", "Failed (1): globex")
+    assert written_to(fleet) == ["canary", "acme"]
+
+    fleet.environ["KBC_SECRET_KEY"] = "value"
+    fleet.apply(*in_branch)
+    fleet.run("plan", "--env", "clients", "--branch", "try", "--detailed-exitcode").expect(0)
+    assert [str(call) for call in fleet.server.writes].count("POST /v2/storage/dev-branches") == 4
