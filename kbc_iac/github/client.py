@@ -3,10 +3,10 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 
 import httpx
 
+from kbc_iac.keboola.connections import network_transport
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.values import Json, JsonObject, dig
 
@@ -20,7 +20,6 @@ _HINTS = {
     403: "check the job's `permissions`, and the repository's Settings > Actions > General",
     410: "turn Issues on in the repository's settings",
 }
-_tls_context = cache(httpx.create_ssl_context)
 
 
 class GitHub:
@@ -54,9 +53,8 @@ class GitHub:
     def _send(self, method: str, url: str, body: Json = None) -> httpx.Response:
         for attempt in range(1, _ATTEMPTS + 1):
             try:
-                response = httpx.request(
-                    method, url, json=body, headers=self._headers, verify=_tls_context(), timeout=30
-                )
+                with httpx.Client(transport=network_transport(), timeout=30) as client:
+                    response = client.request(method, url, json=body, headers=self._headers)
             except httpx.TransportError as failure:
                 response = httpx.Response(503, json={"message": f"no answer: {failure}"})
             if response.is_success:
