@@ -1,13 +1,20 @@
-"""Three-way merge of JSON: objects by key, lists by id or by alignment, and text by line."""
+"""Three-way merge of JSON: objects by key, lists by their items' names or by alignment, and text by line.
 
-from collections.abc import Iterator, Sequence
+It never guesses. Where it cannot tell which item an edit belongs to, it reports a conflict.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from kbc_iac.comparing.equality import canonical, same
-from kbc_iac.model.alignment import Alignment
+from kbc_iac.comparing.sequences import agree_in_order, may_revive, merge_sequences
+from kbc_iac.model.list_items import Originals, name_of, unique_names
 from kbc_iac.model.values import Json, JsonObject, JsonPath, item_ids
 
 _ABSENT = object()
+_CODE_FIELDS = ("codes", "script")
 Item = TypeVar("Item")
 
 
@@ -28,22 +35,33 @@ def includes_changes(base: Json, ours: Json, theirs: Json) -> bool:
     return not merged.conflicts and same(merged.value, ours)
 
 
+def interleaved(primary: list[Item], other: list[Item]) -> list[Item]:
+    """`primary`, with each name that only `other` has put after the one that it follows there."""
+    order, known = list(primary), set(primary)
+    for index, name in enumerate(other):
+        if name not in known:
+            order.insert(order.index(other[index - 1]) + 1 if index else 0, name)
+    return order
+
+
 def _merge(base: Json, ours: Json, theirs: Json, path: JsonPath, conflicts: list[JsonPath]) -> Json:
     if _alike(ours, theirs) or _alike(base, theirs):
         return ours
     if _alike(base, ours):
         return theirs
     sides = ([] if base is _ABSENT else base, ours, theirs)
+    merged: Json = None
     if all(isinstance(side, dict) or side == [] for side in sides):
-        return _merge_objects(dict(sides[0]), dict(ours), dict(theirs), path, conflicts)
-    if all(isinstance(side, list) or side == {} for side in sides):
-        return _merge_lists(list(sides[0]), list(ours), list(theirs), path, conflicts)
-    if all(isinstance(side, str) for side in sides):
-        text = _merge_text(base, ours, theirs)
-        if text is not None:
-            return text
-    conflicts.append(path)
-    return ours
+        merged = _merge_objects(dict(sides[0]), dict(ours), dict(theirs), path, conflicts)
+    elif all(isinstance(side, list) or side == {} for side in sides):
+        merged = _merge_lists(list(sides[0]), list(ours), list(theirs), path, conflicts)
+    elif all(isinstance(side, str) for side in sides):
+        lines = merge_sequences(base.split("\n"), ours.split("\n"), theirs.split("\n"))
+        merged = None if lines is None else "\n".join(lines)
+    if merged is None:
+        conflicts.append(path)
+        return ours
+    return merged
 
 
 def _alike(one: Json, other: Json) -> bool:
@@ -64,82 +82,85 @@ def _merge_objects(
 
 def _merge_lists(
     base: list[Json], ours: list[Json], theirs: list[Json], path: JsonPath, conflicts: list[JsonPath]
-) -> list[Json]:
+) -> list[Json] | None:
+    """None if the lists conflict as a whole."""
     sides = (base, ours, theirs)
-    keyed = [dict(zip(ids, side, strict=True)) for side in sides if (ids := item_ids(side)) is not None]
-    if len(keyed) == len(sides):
-        items = _merge_objects(keyed[0], keyed[1], keyed[2], path, conflicts)
-        order = _merge_order(list(keyed[0]), list(keyed[1]), list(keyed[2]))
-        if order is None:
-            conflicts.append(path)
-        return [items[name] for name in order or items if name in items]
-    merged: list[Json] = []
-    for start, (old, mine, yours) in _hunks(base, ours, theirs):
-        if same(mine, yours) or same(old, yours):
-            merged += mine
-        elif same(old, mine):
-            merged += yours
-        elif len(old) == len(mine) == len(yours):
-            triples = enumerate(zip(old, mine, yours, strict=True), start)
-            merged += [_merge(*triple, (*path, index), conflicts) for index, triple in triples]
-        else:
-            conflicts.append(path)
-            merged += mine
-    return merged
+    by_id = [dict(zip(ids, side, strict=True)) for side in sides if (ids := item_ids(side)) is not None]
+    if len(by_id) == len(sides):
+        return _in_merged_order(_merge_objects(by_id[0], by_id[1], by_id[2], path, conflicts), by_id)
+    by_name = _by_name(sides)
+    if by_name is None:
+        return merge_sequences(base, ours, theirs, partial(_merge_edits_of_one_item, sides))
+    if may_revive(*by_name):
+        return None
+    found: list[JsonPath] = []
+    items = _merge_objects(by_name[0], by_name[1], by_name[2], (), found)
+    positions = {name: index for index, name in enumerate(by_name[1])}
+    conflicts += [(*path, positions[name], *rest) if name in positions else path for name, *rest in found]
+    return _in_merged_order(items, by_name)
 
 
-def _merge_order(base: list[str], ours: list[str], theirs: list[str]) -> list[str] | None:
-    def agree(one: list[str], other: list[str]) -> bool:
-        shared = set(one) & set(other)
-        return [name for name in one if name in shared] == [name for name in other if name in shared]
-
-    if agree(base, theirs) or agree(ours, theirs):
-        return interleaved(ours, theirs)
-    return interleaved(theirs, ours) if agree(base, ours) else None
-
-
-def interleaved(primary: list[Item], other: list[Item]) -> list[Item]:
-    """`primary`, with each name that only `other` has put after the one that it follows there."""
-    order, known = list(primary), set(primary)
-    for index, name in enumerate(other):
-        if name not in known:
-            order.insert(order.index(other[index - 1]) + 1 if index else 0, name)
-    return order
+def _by_name(sides: Sequence[list[Json]]) -> list[JsonObject] | None:
+    """Each side's items under their names in the base, or None unless every item has a name of its own."""
+    named = [{name: item for item in side if (name := name_of(item))} for side in sides]
+    if list(map(len, named)) != list(map(len, sides)):
+        return None
+    former = _former_names(named[0], named[1]) | _former_names(named[0], named[2])
+    renamed = [{former.get(name, name): item for name, item in side.items()} for side in named]
+    return renamed if list(map(len, renamed)) == list(map(len, sides)) else None
 
 
-def _merge_text(base: str, ours: str, theirs: str) -> str | None:
-    merged: list[str] = []
-    for _, (old, mine, yours) in _hunks(base.split("\n"), ours.split("\n"), theirs.split("\n")):
-        # Where no line was added or removed, edits to neighbouring lines do not get in each other's way.
-        by_line = len(old) == len(mine) == len(yours)
-        pieces = (
-            [([a], [b], [c]) for a, b, c in zip(old, mine, yours, strict=False)]
-            if by_line
-            else [(old, mine, yours)]
+def _former_names(base: JsonObject, side: JsonObject) -> dict[str, str]:
+    """A block or a code was only renamed if it holds exactly the code of one that is gone."""
+
+    def by_code(items: JsonObject, others: JsonObject) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for name, item in items.items():
+            code = [item.get(field) for field in _CODE_FIELDS]
+            if name not in others and any(code):
+                names.setdefault(canonical(code), []).append(name)
+        return names
+
+    gone = by_code(base, side)
+    return {
+        names[0]: gone[code][0]
+        for code, names in by_code(side, base).items()
+        if len(names) == len(gone.get(code, ())) == 1
+    }
+
+
+def _in_merged_order(items: JsonObject, sides: Sequence[JsonObject]) -> list[Json] | None:
+    """None if both sides changed the order, or added one item in different places."""
+    base, ours, theirs = map(list, sides)
+    in_both = set(ours) & set(theirs)
+    ours_before, theirs_before = (
+        {name: before for before, name in pairwise([None, *filter(in_both.__contains__, side)])}
+        for side in (ours, theirs)
+    )
+    if agree_in_order(ours, theirs):
+        order = interleaved(ours, theirs)
+    elif any(ours_before[name] != theirs_before[name] for name in in_both.difference(base)):
+        return None
+    elif agree_in_order(base, theirs):
+        order = interleaved(ours, theirs)
+    elif agree_in_order(base, ours):
+        order = interleaved(theirs, ours)
+    else:
+        return None
+    return [items[name] for name in order if name in items]
+
+
+def _merge_edits_of_one_item(sides: Sequence[list[Json]], base: Json, ours: Json, theirs: Json) -> Json:
+    """For an item whose place both sides changed. None unless it is still that item on both, and the edits combine."""
+    if all(isinstance(text, str) for text in (base, ours, theirs)):
+        originals = Originals(sides[0])
+        is_one_item = originals.edited_into(ours) == originals.edited_into(theirs) == sides[0].index(base)
+    else:
+        name = name_of(base)
+        is_one_item = (
+            name is not None
+            and name == name_of(ours) == name_of(theirs)
+            and all(name in unique_names(side) for side in sides)
         )
-        for was, left, right in pieces:
-            if was not in (left, right) and left != right:
-                return None
-            merged += right if left == was else left
-    return "\n".join(merged)
-
-
-def _hunks(
-    base: list[Item], ours: list[Item], theirs: list[Item]
-) -> Iterator[tuple[int, tuple[list[Item], list[Item], list[Item]]]]:
-    """The lists, cut around each item that both sides left alone; and where each piece starts in `ours`."""
-    in_ours, in_theirs = _survivors(base, ours), _survivors(base, theirs)
-    anchors = [
-        (index, in_ours[index], in_theirs[index]) for index in sorted(in_ours.keys() & in_theirs.keys())
-    ]
-    old = mine = yours = 0
-    for old_end, mine_end, yours_end in [*anchors, (len(base), len(ours), len(theirs))]:
-        yield mine, (base[old:old_end], ours[mine:mine_end], theirs[yours:yours_end])
-        old, mine, yours = old_end + 1, mine_end + 1, yours_end + 1
-        yield mine_end, (base[old_end:old], ours[mine_end:mine], theirs[yours_end:yours])
-
-
-def _survivors(base: Sequence[Json], side: Sequence[Json]) -> dict[int, int]:
-    texts = [[canonical(item) for item in items] for items in (base, side)]
-    blocks = Alignment(texts[0], texts[1]).get_matching_blocks()
-    return {block.a + offset: block.b + offset for block in blocks for offset in range(block.size)}
+    merged = merge(base, ours, theirs) if is_one_item else None
+    return None if merged is None or merged.conflicts else merged.value

@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 
 from kbc_iac.model.alignment import Alignment
+from kbc_iac.model.list_items import name_of, unique_names
 from kbc_iac.model.values import Json, serialized
 
 _IDENTITY_KEYS = ("key", "id")
@@ -10,10 +11,11 @@ _NEARBY = 20  # how many old items are tried for a changed one
 
 
 def match_items(old: list[Json], new: list[Json]) -> list[int | None]:
-    """For each new item, the position of its old self: by `key` or `id`, by value, then by likeness."""
+    """For each new item, the position of its old self: by `key` or `id`, by name, by value, then by likeness."""
     matches: dict[int, int] = {}
     for key in _IDENTITY_KEYS:
         _match_equal(_identities(old, key), _identities(new, key), matches)
+    _match_equal(_names(old), _names(new), matches)
     old_marks, new_marks = [serialized(item) for item in old], [serialized(item) for item in new]
     for new_index, old_index in matches.items():
         old_marks[old_index] = new_marks[new_index] = f"matched {old_index}"
@@ -36,6 +38,10 @@ def _identities(items: list[Json], key: str) -> dict[int, str]:
     return {
         index: str(item[key]) for index, item in enumerate(items) if isinstance(item, dict) and key in item
     }
+
+
+def _names(items: list[Json]) -> dict[int, str]:
+    return {index: name for index, name in enumerate(unique_names(items)) if name}
 
 
 def _match_equal(old: dict[int, str], new: dict[int, str], matches: dict[int, int]) -> None:
@@ -74,5 +80,5 @@ def _likeness(old: Json, new: Json) -> int | None:
         return 0
     fields = [key for key in old if key not in _IDENTITY_KEYS]
     agreeing = sum(key in new and old[key] == new[key] for key in fields)
-    has_identity = len(fields) < len(old)
+    has_identity = len(fields) < len(old) or name_of(old) != name_of(new)
     return None if has_identity and 2 * agreeing < len(fields) else agreeing
