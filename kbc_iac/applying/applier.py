@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from kbc_iac.applying.attachments import attachment_refusals
@@ -64,7 +64,7 @@ def apply_plan(
                 raise StoppedError
             lease.check()
 
-        plan = confirmed(plan.changes, plan_again())
+        plan = replace(confirmed(plan.changes, plan_again()), saved_as=plan.saved_as)
         sealer.prepare(plan.changes)
         run = begin_run(ledger, plan, lease.number, options.commit)
         guarded = session.guarded(before_write)

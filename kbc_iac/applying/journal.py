@@ -32,6 +32,7 @@ def run_of(plan: Plan, number: int, commit: str | None) -> Run:
         at=datetime.now(UTC).isoformat(timespec="seconds"),
         commit=commit,
         undoes=plan.undoes,
+        saved_plan=plan.saved_as,
         entries=_entries(plan.changes),
     )
 

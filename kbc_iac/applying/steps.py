@@ -37,7 +37,7 @@ class Steps:
         )
         self._steps: dict[Stage, Callable[[], None]] = {}
         self._wanted: Config | None = None
-        if change.action in BOOKKEEPING:
+        if change.action in BOOKKEEPING or intent.leaves_drift:
             self._steps[Stage.WRITE] = self._record_only
         elif intent.wanted is None:
             self._steps[Stage.REMOVE] = self._delete
@@ -122,7 +122,7 @@ class Steps:
     def _record_only(self) -> None:
         found, wanted = self._intent.found, self._intent.wanted
         assert found is not None
-        if wanted is not None:
+        if wanted is not None and not self._intent.leaves_drift:
             self._store(self._record(wanted, found.version.number))
         elif found.record is not None:
             update = {"address": self.change.address, "protect": self._intent.protect}

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from kbc_iac.comparing.ignoring import keeping_ignored
-from kbc_iac.flows.rules.findings import Findings, warning
-from kbc_iac.model.desired import Pointer, Resource
+from kbc_iac.flows.rules.findings import Findings, error, warning
+from kbc_iac.model.desired import Resource
 from kbc_iac.model.live import LiveConfig
-from kbc_iac.model.values import Json, JsonPath, children, dig, leaves
+from kbc_iac.model.values import Json, JsonPath, Pointer, children, dig, leaves
 
 
 def check_blanks(resource: Resource, found: LiveConfig | None) -> Findings:
@@ -25,10 +25,16 @@ def check_blanks(resource: Resource, found: LiveConfig | None) -> Findings:
             or dig(applied, *path) not in ("", None)
         ):
             continue
+        pointer = "/".join(map(str, path))
+        message = f"/{pointer} has no value in this project, and the file has only an ignored blank"
+        if not found and _is_under_secret_key(path):  # the new configuration's credential would be broken
+            hint = (
+                '`pull` left a secret out there. Write {attr: "#name"} in its place, with "#name": ${secret.NAME} '
+                "beside it, and drop the pointer; or write `allow: [secret-left-out]` and set it in Keboola's UI"
+            )
+            yield error("secret-left-out", message, hint, path)
         # Outside a `#` key, the place may be one that is rightly empty. That is said only once.
-        if not found or _is_under_secret_key(path):
-            pointer = "/".join(map(str, path))
-            message = f"/{pointer} has no value in this project, and the file has only an ignored blank"
+        elif not found or _is_under_secret_key(path):
             hint = "`pull` leaves a secret out this way; set the value in Keboola's UI once it exists"
             yield warning("blank-secret", message, hint, path)
 

@@ -100,6 +100,8 @@ def _report(pulled: "Pulled", environment: str, branch: str | None) -> Iterator[
     counts = f"{added} added, {changed} changed, {removed} removed" if signs else "no file changed"
     source = f'the branch "{branch}" of {environment}' if branch else environment
     yield f"Pulled from {source}: {counts}."
+    if pulled.notes:
+        yield "Commit kbc-iac.pulled too: until the first apply, it tells your edits from those made in Keboola."
     if pulled.reaches:
         yield f"The files are shared, so this also reaches {', '.join(pulled.reaches)} with the next apply there."
         yield f"To keep it to {environment}, undo these edits and pull with --as-override."

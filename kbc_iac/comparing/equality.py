@@ -2,17 +2,20 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from kbc_iac.comparing.ignoring import OAUTH_POINTERS, without
-from kbc_iac.model.components import FLOW, FLOWS, SHARED_CODE
+from kbc_iac.model.components import FLOW, FLOWS, SHARED_CODE, is_python
 from kbc_iac.model.config import ATTACHMENTS, Config
-from kbc_iac.model.desired import Pointer
 from kbc_iac.model.secrets import is_plaintext
-from kbc_iac.model.values import Json, JsonObject, dig, digest, serialized
+from kbc_iac.model.values import Json, JsonObject, JsonPath, Pointer, dig, digest, leaves, serialized
 
 _UNVERSIONED = [(name,) for name in ("folder", *ATTACHMENTS)]
 _NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
+_SCRIPTS = ("parameters", "blocks", "*", "codes", "*", "script", "*")
+_SHARED_SCRIPTS = ("code_content", "*")
+
+_Trim = Callable[[str], str]
 
 
 def same(one: Json, other: Json) -> bool:
@@ -30,11 +33,42 @@ def canonical(value: Json) -> str:
 
 def comparable(config: Config, ignore: Sequence[Pointer] = ()) -> JsonObject:
     """The configuration's document, without what is ignored, and with one spelling for each meaning."""
+    return _comparable(config, ignore, _trim_python if holds_python(config) else str.strip)
+
+
+def fingerprint(config: Config, ignore: Sequence[Pointer]) -> str:
+    """A digest of what a version holds. Records keep it, so it must not change between releases.
+
+    It cannot see how the first line of a Python element is indented: see `indentation`.
+    """
+    concealed = {path: "plaintext" for path, value in config.secrets.items() if is_plaintext(value)}
+    return digest(canonical(_comparable(config.with_secrets(concealed), [*ignore, *_UNVERSIONED], str.strip)))
+
+
+def indentation(config: Config, ignore: Sequence[Pointer]) -> list[tuple[JsonPath, str]]:
+    """Each Python element whose first line is indented, which makes it go on with a block of the one before."""
+    texts = leaves(comparable(config, ignore)) if holds_python(config) else ()
+    return [
+        (path, indent)
+        for path, text in texts
+        if path[-2:-1] in (("script",), ("code_content",))
+        and isinstance(text, str)
+        and (indent := text.removesuffix(text.lstrip()))
+    ]
+
+
+def holds_python(config: Config) -> bool:
+    component = config.key.component
+    return is_python(str(config.configuration.get("componentId")) if component == SHARED_CODE else component)
+
+
+def _comparable(config: Config, ignore: Sequence[Pointer], trim: _Trim) -> JsonObject:
     component = config.key.component
     document = {**config.document(), **{name: list(getattr(config, name)) for name in ATTACHMENTS}}
     holders = (document, *document["rows"])
+    scripts = _SHARED_SCRIPTS if component == SHARED_CODE else _SCRIPTS
     for holder in holders:
-        holder["configuration"] = _trim_scripts(holder["configuration"], component)
+        holder["configuration"] = _trimmed(holder["configuration"], scripts, trim)
     if not any("authorization" in holder["configuration"] for holder in holders):  # as with most
         ignore = [pointer for pointer in ignore if pointer not in OAUTH_POINTERS]
     if component in FLOWS:
@@ -45,12 +79,6 @@ def comparable(config: Config, ignore: Sequence[Pointer] = ()) -> JsonObject:
         by_phase = sorted(tasks, key=lambda task: str(dig(task, "phase")))
         document["configuration"] = {**document["configuration"], "tasks": by_phase}
     return document
-
-
-def fingerprint(config: Config, ignore: Sequence[Pointer]) -> str:
-    """A digest of what a version holds. Records keep it, so it must not change between releases."""
-    concealed = {path: "plaintext" for path, value in config.secrets.items() if is_plaintext(value)}
-    return digest(canonical(comparable(config.with_secrets(concealed), [*ignore, *_UNVERSIONED])))
 
 
 def _respelled(text: str) -> str:
@@ -64,20 +92,19 @@ def _number(text: str) -> int | float:
     return int(number) if number.is_integer() else number
 
 
-def _trim_scripts(body: JsonObject, component: str) -> Json:
-    if component == SHARED_CODE:
-        return _trim(body, ("code_content", "*"))
-    return _trim(body, ("parameters", "blocks", "*", "codes", "*", "script", "*"))
-
-
-def _trim(value: Json, path: tuple[str, ...]) -> Json:
+def _trimmed(value: Json, path: tuple[str, ...], trim: _Trim) -> Json:
     if not path:
-        return value.strip() if isinstance(value, str) else value
+        return trim(value) if isinstance(value, str) else value
     if path[0] == "*" and isinstance(value, list):
-        return [_trim(item, path[1:]) for item in value]
+        return [_trimmed(item, path[1:], trim) for item in value]
     if isinstance(value, dict) and path[0] in value:
-        return {**value, path[0]: _trim(value[path[0]], path[1:])}
+        return {**value, path[0]: _trimmed(value[path[0]], path[1:], trim)}
     return value
+
+
+def _trim_python(element: str) -> str:
+    first_line = element.rfind("\n", 0, len(element) - len(element.lstrip())) + 1
+    return element[first_line:].rstrip()
 
 
 def _spell_out_flow(body: JsonObject, component: str) -> JsonObject:

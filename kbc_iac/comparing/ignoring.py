@@ -1,11 +1,11 @@
 """Parts of a configuration that belong to the environment: neither compared nor overwritten."""
 
 from collections.abc import Sequence
-from itertools import product
 
 from kbc_iac.model.config import Config
-from kbc_iac.model.desired import Pointer, Resource
-from kbc_iac.model.values import Json, JsonObject, dig, item_ids, leaves
+from kbc_iac.model.desired import Resource
+from kbc_iac.model.list_items import Originals, same_items
+from kbc_iac.model.values import Json, JsonObject, Pointer, dig, item_ids
 
 _OAUTH = ("configuration", "authorization", "oauth_api")
 OAUTH_POINTERS: tuple[Pointer, ...] = (_OAUTH, ("rows", "*", *_OAUTH))
@@ -40,6 +40,26 @@ def keeping_ignored(wanted: Config, live: Config, pointers: Sequence[Pointer]) -
     for pointer in present:
         document = _overlay(document, theirs, pointer)
     return Config.from_document(wanted.key, document)
+
+
+def with_new_items_whole(shown: Json, wanted: Json, live: Json) -> Json:
+    """`shown` is `wanted` without what is ignored. But a new row or list item is written with that too."""
+    if shown == wanted or type(shown) is not type(wanted):
+        return shown
+    if isinstance(shown, dict):
+        return {key: with_new_items_whole(item, wanted[key], dig(live, key)) for key, item in shown.items()}
+    if not isinstance(shown, list) or len(shown) != len(wanted):
+        return shown
+    existing = same_items(wanted, live) if isinstance(live, list) else {}
+    return [
+        with_new_items_whole(item, whole, live[existing[index]]) if index in existing else whole
+        for index, (item, whole) in enumerate(zip(shown, wanted, strict=True))
+    ]
+
+
+def misplacing(wanted: Config, live: Config, pointers: Sequence[Pointer]) -> list[Pointer]:
+    """The pointers whose live value might land on another item of a list than the one that has it now."""
+    return [pointer for pointer in pointers if _misplaced(wanted.document(), live.document(), pointer)]
 
 
 def _may_hold(config: Config, pointer: Pointer) -> bool:
@@ -92,21 +112,46 @@ def _kept_alone(live: Json, pointer: Pointer) -> Json:
 
 def _counterparts(wanted: Json, live: Json, pointer: Pointer) -> list[tuple[str, str]]:
     """The live children that the pointer's first step names, each after its name in `wanted`."""
-    lists = [side for side in (wanted, live) if isinstance(side, list) and item_ids(side) is None]
-    if pointer[0] != "*" or len(lists) < 2:
+    if pointer[0] != "*" or not _have_no_ids(wanted, live):
         return [(step, step) for step in _matches(pointer[0], live)]
     # With no ids, an ignored value must follow its item to wherever the files have moved that.
-    ours, theirs = ([set(leaves(_without(item, pointer[1:]))) for item in side] for side in lists)
-    likely = sorted(
-        (-shared, abs(mine - other), mine, other)
-        for mine, other in product(range(len(ours)), range(len(theirs)))
-        if (shared := len(ours[mine] & theirs[other])) * 2 >= len(ours[mine]) or mine == other
-    )
-    pairs: dict[int, int] = {}
-    for *_, mine, other in likely:
-        if mine not in pairs and other not in pairs.values():
-            pairs[mine] = other
-    return [(str(mine), str(other)) for mine, other in pairs.items()]
+    certain, guessed = _pairs(wanted, live, pointer[1:])
+    return [(str(mine), str(other)) for mine, other in (certain | guessed).items()]
+
+
+def _have_no_ids(*lists: Json) -> bool:
+    return all(isinstance(items, list) and item_ids(items) is None for items in lists)
+
+
+def _pairs(wanted: list[Json], live: list[Json], ignored: Pointer) -> tuple[dict[int, int], dict[int, int]]:
+    """Positions in `wanted` to positions in `live`: those that are certain, and those that are a guess."""
+    ours, theirs = ([_without(item, ignored) for item in side] for side in (wanted, live))
+    certain = same_items(ours, theirs)
+    originals, free = Originals(theirs), set(range(len(theirs))).difference(certain.values())
+    guessed: dict[int, int] = {}
+    for index in (index for index in range(len(ours)) if index not in certain):
+        if other := [at for at in (originals.closest(ours[index]), index) if at in free]:
+            guessed[index] = other[0]
+            free.remove(other[0])
+    return certain, guessed
+
+
+def _misplaced(wanted: Json, live: Json, pointer: Pointer) -> bool:
+    if len(pointer) == 1:  # a whole item of a list: another must not have moved into its place
+        at = _matches(pointer[0], wanted) if _have_no_ids(wanted, live) and pointer != ("*",) else ()
+        return any(wanted[int(step)] in live and wanted[int(step)] != dig(live, int(step)) for step in at)
+    ours, theirs = _children(wanted), _children(live)
+    holders = {
+        step for step in _matches(pointer[0], live) if _without(theirs[step], pointer[1:]) != theirs[step]
+    }
+    landing = {
+        step: mine for mine, step in _counterparts(wanted, live, pointer) if step in holders and mine in ours
+    }
+    if holders and _have_no_ids(wanted, live):
+        certain, _ = _pairs(wanted, live, pointer[1:])
+        if landing != {str(other): str(mine) for mine, other in certain.items() if str(other) in holders}:
+            return True
+    return any(_misplaced(ours[mine], theirs[step], pointer[1:]) for step, mine in landing.items())
 
 
 def _children(value: Json) -> dict[str, Json]:

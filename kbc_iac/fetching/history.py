@@ -1,15 +1,19 @@
 """Works out what we last applied from a configuration's versions, where live no longer matches it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from kbc_iac.comparing.equality import fingerprint
+from kbc_iac.comparing.equality import comparable, fingerprint, holds_python, indentation, same
+from kbc_iac.comparing.ignoring import OAUTH_POINTERS
 from kbc_iac.comparing.merging import merge
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.config import Config, ConfigKey
-from kbc_iac.model.live import Baseline, LiveConfig, Version
-from kbc_iac.model.records import mark
+from kbc_iac.model.live import AsPulled, Baseline, LiveConfig, Version
+from kbc_iac.model.pulled import PullNote
+from kbc_iac.model.records import Record, Run, mark
+
+_MOST_EDITS_READ = 20
 
 
 def unchanged_baseline(found: LiveConfig) -> Baseline | None:
@@ -23,30 +27,109 @@ def unchanged_baseline(found: LiveConfig) -> Baseline | None:
 
 
 class History:
-    def __init__(self, session: Session, owner: str) -> None:
+    def __init__(self, session: Session, owner: str, journal: Iterable[Run] = ()) -> None:
         self._storage = session.storage
         self._branch = session.target.branch_id
         self._mark = mark(owner)
+        # The newest version of each configuration that an apply has seen before it wrote.
+        self._seen = {entry.key: entry.version or 0 for run in journal for entry in run.entries}
+
+    def is_needed(self, found: LiveConfig) -> bool:
+        """Whether the record's fingerprint alone cannot tell what has happened to it."""
+        return not found.baseline or self._may_be_reindented(found) or self._may_have_overwritten(found)
 
     def baseline(self, found: LiveConfig) -> Baseline | None:
         """None if it is not ours after all."""
-        key, record = found.config.key, found.record
-        if found.owner is None:
-            return self._unrecorded(found)
-        # In a branch, a copied record's version number means nothing: versions restart there.
-        if record is not None and record.branch == self._branch:
-            start = self.version(key, record.version, record.folder, disabled=record.disabled)
-            if start is not None and fingerprint(start, record.ignore) == record.fingerprint:
-                return self.since(found, record.version, start)
-        return Baseline(None, (found.version,))
+        baseline = found.baseline or self._from_versions(found)
+        if found.baseline and self._may_be_reindented(found):
+            baseline = self._reindented(found) or baseline
+        if baseline and baseline.config and self._may_have_overwritten(found):
+            return self._with_overwritten_edit(found, baseline)
+        return baseline
+
+    def as_pulled(self, found: LiveConfig, note: PullNote) -> AsPulled | None:
+        """None if no version is what the note says, as when it was made in another project."""
+        is_same = fingerprint(found.config, OAUTH_POINTERS) == note.fingerprint
+        if not is_same or (found.version.number != note.version and holds_python(found.config)):
+            start = self.version(found.config.key, note.version, note.folder, disabled=note.disabled)
+            if start is not None and fingerprint(start, OAUTH_POINTERS) == note.fingerprint:
+                return AsPulled(note, self.since(found, note.version, start))
+        return AsPulled(note, Baseline(replace(found.config, folder=note.folder))) if is_same else None
 
     def version(self, key: ConfigKey, number: int, folder: str, *, disabled: bool) -> Config | None:
         reply = self._storage.version(key, number)
         return replace(reply.config(key, disabled=disabled), folder=folder) if reply else None
 
+    def outside_edits(self, found: LiveConfig) -> Iterator[tuple[Version, Config]]:
+        """The versions that others have made since the record, newest first, each read only when it is asked for."""
+        config, record = found.config, found.record
+        versions = self._storage.versions_after(config.key, self._recorded_number(record)) if record else []
+        for version in reversed(versions[-_MOST_EDITS_READ:]):
+            if not self._is_ours(version) and (edited := self._at(found, version.number, config)):
+                yield version, replace(edited, triggers=config.triggers, notifications=config.notifications)
+
     def since(self, found: LiveConfig, number: int, start: Config) -> Baseline:
         """`start`, which is version `number`, with our own later versions played onto it."""
         return self._replay(found, start, self._storage.versions_after(found.config.key, number))
+
+    def _from_versions(self, found: LiveConfig) -> Baseline | None:
+        record = found.record
+        if found.owner is None:
+            return self._unrecorded(found)
+        if record is not None and record.branch == self._branch and (start := self._recorded(found, record)):
+            return self.since(found, record.version, start)
+        return Baseline(None, (found.version,))
+
+    def _recorded(self, found: LiveConfig, record: Record) -> Config | None:
+        """The version that the record describes, if it can still be read."""
+        number = self._recorded_number(record)
+        start = self.version(found.config.key, number, record.folder, disabled=record.disabled)
+        return start if start and fingerprint(start, record.ignore) == record.fingerprint else None
+
+    def _recorded_number(self, record: Record) -> int:
+        """A branch gets a copy of production's record, but its versions start again from 1."""
+        return record.version if record.branch == self._branch else 1
+
+    def _may_be_reindented(self, found: LiveConfig) -> bool:
+        """A fingerprint cannot see Python's indentation, but changing that makes a version."""
+        record = found.record
+        has_moved = record is not None and found.version.number != self._recorded_number(record)
+        return has_moved and holds_python(found.config)
+
+    def _reindented(self, found: LiveConfig) -> Baseline | None:
+        record = found.record
+        start = record and self._recorded(found, record)
+        if record and start and indentation(start, record.ignore) != indentation(found.config, record.ignore):
+            return self.since(found, self._recorded_number(record), start)
+        return None
+
+    def _last_known(self, found: LiveConfig) -> int:
+        recorded = self._recorded_number(found.record) if found.record else 0
+        return max(recorded, self._seen[found.config.key])
+
+    def _may_have_overwritten(self, found: LiveConfig) -> bool:
+        """Whether the newest version is ours, and there are others before it that no apply has seen."""
+        return (
+            found.config.key in self._seen
+            and self._is_ours(found.version)
+            and found.version.number > self._last_known(found) + 1
+        )
+
+    def _with_overwritten_edit(self, found: LiveConfig, baseline: Baseline) -> Baseline:
+        """A write that timed out can still land later, and undo what someone has edited meanwhile."""
+        config, ignore = found.config, found.record.ignore if found.record else OAUTH_POINTERS
+        versions = self._storage.versions_after(config.key, self._last_known(found))
+        outside = tuple(version for version in versions if not self._is_ours(version))
+        if not outside:
+            return baseline
+        before, edited = (self._at(found, at, config) for at in (outside[0].number - 1, outside[-1].number))
+        if before is None or edited is None:
+            return baseline
+        merged = merge(before.document(), edited.document(), config.document())
+        with_edit = Config.from_document(config.key, merged.value)
+        if same(comparable(with_edit, ignore), comparable(config, ignore)):
+            return baseline
+        return Baseline(baseline.config, baseline.outside or outside, overwritten=with_edit)
 
     def _unrecorded(self, found: LiveConfig) -> Baseline | None:
         versions = self._storage.versions_after(found.config.key, 0)

@@ -12,13 +12,20 @@ from kbc_iac.model.components import SCHEDULER
 from kbc_iac.model.config import ConfigKey
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.live import Component, Live, LiveConfig
+from kbc_iac.model.pulled import NO_NOTES, PullNote, PullNotes
 from kbc_iac.model.records import OWNER_KEY
 from kbc_iac.model.values import Json, JsonObject
 
 READERS = 16
 
 
-def fetch_live(session: Session, owner: str, *, confirming: Collection[ConfigKey] | None = None) -> Live:
+def fetch_live(
+    session: Session,
+    owner: str,
+    pulled: PullNotes = NO_NOTES,
+    *,
+    confirming: Collection[ConfigKey] | None = None,
+) -> Live:
     """Before writing, to Keboola or to the files, pass `confirming`: the keys that may be created, if any.
 
     That costs a request or two for each component in which something is not as we last left it.
@@ -39,7 +46,12 @@ def fetch_live(session: Session, owner: str, *, confirming: Collection[ConfigKey
             if entry.action == "create" and OWNER_KEY not in listings.metadata.get(entry.key, {})
         }
         ours = [found for key, found in configs.items() if found.owner == owner or key in unrecorded]
-        configs |= _with_baselines(ours, History(session, owner), pool)
+        history = History(session, owner, journal)
+        configs |= _with_baselines(ours, history, pool)
+        noted = [
+            found for key, found in configs.items() if _goes_by_note(found, pulled.get(key), owner, session)
+        ]
+        configs |= _with_pulled(noted, pulled, history, pool)
 
         try:
             registrations = scheduling.result() if scheduling else None
@@ -62,10 +74,27 @@ def fetch_live(session: Session, owner: str, *, confirming: Collection[ConfigKey
 
 
 def _with_baselines(ours: list[LiveConfig], history: History, pool: Executor) -> dict[ConfigKey, LiveConfig]:
-    changed = [found for found in ours if not found.baseline]
+    changed = [found for found in ours if history.is_needed(found)]
     return {
         found.config.key: replace(found, baseline=baseline)
         for found, baseline in zip(changed, pool.map(history.baseline, changed), strict=True)
+    }
+
+
+def _goes_by_note(found: LiveConfig, note: PullNote | None, owner: str, session: Session) -> bool:
+    """A record is newer than any note, unless its history is gone and a pull has followed."""
+    if note is None or found.base or found.owner not in (None, owner):
+        return False
+    record = found.record
+    return record is None or (record.branch == session.target.branch_id and record.version < note.version)
+
+
+def _with_pulled(
+    noted: list[LiveConfig], notes: PullNotes, history: History, pool: Executor
+) -> dict[ConfigKey, LiveConfig]:
+    pulled = pool.map(history.as_pulled, noted, [notes[found.config.key] for found in noted])
+    return {
+        found.config.key: replace(found, pulled=state) for found, state in zip(noted, pulled, strict=True)
     }
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from kbc_iac.model.config import ATTACHMENTS
-from kbc_iac.model.desired import Pointer
 from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.values import Pointer
 
 _DOCUMENT_KEYS = frozenset(
     {"name", "description", "disabled", "folder", "configuration", "rows", *ATTACHMENTS}

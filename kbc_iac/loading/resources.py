@@ -19,8 +19,9 @@ from kbc_iac.loading.schedules import compile_schedule
 from kbc_iac.loading.variable_sets import compile_variables
 from kbc_iac.model.components import SHARED_CODE
 from kbc_iac.model.config import Config, Row
-from kbc_iac.model.desired import Pointer, Resource
+from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Diagnostic, located
+from kbc_iac.model.values import Pointer
 
 
 def compile_file(

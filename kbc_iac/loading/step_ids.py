@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from kbc_iac.loading.forms import part_address
 from kbc_iac.model.components import FLOWS, LEGACY_FLOW
-from kbc_iac.model.desired import Pointer, Resource
-from kbc_iac.model.values import Json, JsonObject, objects_in
+from kbc_iac.model.desired import Resource
+from kbc_iac.model.values import Json, JsonObject, Pointer, objects_in
 
 STEPS = ("phases", "tasks")
 _NUMBER = re.compile("0|[1-9][0-9]{0,17}")

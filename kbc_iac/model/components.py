@@ -35,6 +35,11 @@ def is_ledger(key: ConfigKey) -> bool:
     return key.component == VARIABLES and key.id.startswith(_LEDGER_PREFIX)
 
 
+def is_python(component: str) -> bool:
+    """As for keboola.python-transformation-v2."""
+    return "python" in component.lower().rpartition(".")[2].split("-")
+
+
 def bucket_name(key: ConfigKey) -> str:
     """The name of the bucket that a configuration writes to by default, without its stage."""
     return f"c-{re.sub('[^a-zA-Z0-9-]', '-', key.component)}-{key.id}"

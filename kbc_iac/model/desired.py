@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 from kbc_iac.model.config import Config, ConfigKey
 from kbc_iac.model.diagnostics import Diagnostic, Place
-from kbc_iac.model.values import Json, JsonPath
-
-# Steps into a configuration's document. `*` matches any one step; a list item goes by its id or its index.
-Pointer: TypeAlias = tuple[str, ...]
+from kbc_iac.model.pulled import PullNotes
+from kbc_iac.model.values import Json, JsonPath, Pointer
 
 
 @dataclass(frozen=True)
@@ -42,6 +39,7 @@ class Desired:
     accepted_ciphers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     sensitive: Mapping[str, Json] = field(default_factory=dict, repr=False)  # variable name -> value to mask
     warnings: tuple[Diagnostic, ...] = ()
+    pulled: PullNotes = field(default_factory=dict, repr=False)
 
     def configs(self) -> dict[ConfigKey, Config]:
         return {key: resource.config for key, resource in self.resources.items()}

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from kbc_iac.model.config import Config, ConfigKey
-from kbc_iac.model.records import JournalEntry, Record, Run
+from kbc_iac.model.pulled import PullNote
+from kbc_iac.model.records import JournalEntry, Record, Run, SecretEntry
 from kbc_iac.model.values import JsonObject
 
 
@@ -36,6 +37,16 @@ class Baseline:
     config: Config | None  # None when history cannot tell
     outside: tuple[Version, ...] = ()
     matches_record: bool = False  # live has the record's fingerprint, so no history was read
+    # Live as it would be, had a write of ours not landed late, on top of somebody's edit.
+    overwritten: Config | None = None
+
+
+@dataclass(frozen=True)
+class AsPulled:
+    """A configuration as `pull` last found it. It stands in for a baseline until the first apply."""
+
+    note: PullNote
+    baseline: Baseline
 
 
 @dataclass(frozen=True)
@@ -45,6 +56,29 @@ class LiveConfig:
     owner: str | None = None
     record: Record | None = None
     baseline: Baseline | None = None  # known only for what is ours
+    pulled: AsPulled | None = None  # only where nothing tells what was last applied
+
+    @property
+    def base(self) -> Config | None:
+        """What the files' edits started from: the configuration as it was last applied, or else as pulled."""
+        baseline = self.pulled.baseline if self.pulled else self.baseline
+        return baseline.config if baseline else None
+
+    @property
+    def outside_versions(self) -> tuple[Version, ...]:
+        """Those that others have made since `base`, oldest first."""
+        baseline = self.pulled.baseline if self.pulled else self.baseline
+        return baseline.outside if baseline else ()
+
+    @property
+    def secret_entries(self) -> tuple[SecretEntry, ...]:
+        """Which cipher in `base` stands for which secret."""
+        source = self.pulled.note if self.pulled else self.record
+        return source.secrets if source else ()
+
+    @property
+    def overwritten(self) -> Config | None:
+        return self.baseline.overwritten if self.baseline else None
 
 
 @dataclass(frozen=True)

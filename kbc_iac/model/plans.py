@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from kbc_iac.model.config import Config, ConfigKey
-from kbc_iac.model.desired import Desired, Pointer
+from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, has_errors
 from kbc_iac.model.live import LiveConfig, Target, Version
-from kbc_iac.model.records import Action, JournalEntry
-from kbc_iac.model.values import Json, JsonObject, JsonPath
+from kbc_iac.model.records import Action, JournalEntry, Run
+from kbc_iac.model.values import Json, JsonObject, JsonPath, Pointer
 
 BOOKKEEPING: frozenset[Action] = frozenset({"adopt", "record"})
 
@@ -59,10 +59,16 @@ class Intent:
     needs: frozenset[ConfigKey] = frozenset()  # other changes, to what `wanted` refers to
     needed: frozenset[ConfigKey] = frozenset()  # other changes, to what `found` refers to
     undoing: JournalEntry | None = None  # in a rollback: what was there before
+    leaves_drift: bool = False  # only the address and `protect` in the record change
 
     @property
     def before(self) -> Config | None:
         return self.found.config if self.found else None
+
+    @property
+    def lifts_protect(self) -> bool:
+        record = self.found.record if self.found else None
+        return record is not None and record.protect and not self.protect
 
 
 @dataclass(frozen=True)
@@ -175,3 +181,5 @@ class Plan(ShownPlan):
     desired: Desired = field(repr=False, compare=False)
     options: PlanOptions = PlanOptions()
     undoes: tuple[int, ...] = ()  # in a rollback: the numbers of the runs
+    journal: tuple[Run, ...] = field(default=(), repr=False, compare=False)
+    saved_as: str | None = None  # the checksum of the saved plan that it comes from

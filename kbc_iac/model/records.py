@@ -5,9 +5,8 @@ from typing import Literal, TypeAlias, TypeVar
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 
 from kbc_iac.model.config import Config, ConfigKey, Row
-from kbc_iac.model.desired import Pointer
 from kbc_iac.model.diagnostics import KbcIacError, error
-from kbc_iac.model.values import Json, JsonObject, dig
+from kbc_iac.model.values import Json, JsonObject, Pointer, dig
 
 RECORD_FORMAT = 1
 OWNER_KEY = "kbc-iac.owner"
@@ -89,6 +88,7 @@ class Run(_Stored):
     at: str
     commit: str | None = None
     undoes: tuple[int, ...] = ()  # the runs that this one rolls back
+    saved_plan: str | None = None  # the checksum of the one that it applies
     finished: bool = False
     entries: tuple[JournalEntry, ...]
 

@@ -9,6 +9,8 @@ from typing import Any, TypeAlias
 Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
 JsonPath: TypeAlias = tuple[str | int, ...]
+# Steps into a configuration's document. `*` matches any one step; a list item goes by its id or its index.
+Pointer: TypeAlias = tuple[str, ...]
 
 _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False)
 
@@ -77,6 +79,10 @@ def by_index(value: Json, path: JsonPath) -> JsonPath:
         steps.append(step)
         value = dig(value, step)
     return tuple(steps)
+
+
+def pointer_text(pointer: Pointer) -> str:
+    return "".join("/" + step.replace("~", "~0").replace("/", "~1") for step in pointer)
 
 
 def serialized(value: Json) -> str:

@@ -22,7 +22,9 @@ from kbc_iac.planning import make_plan
 def plan_again(session: Session, desired: Desired, options: PlanOptions, changes: Iterable[Reviewed]) -> Plan:
     """Only the configurations that were reviewed, so that an edit elsewhere makes nothing stale."""
     keys = {change.key for change in changes}
-    return make_plan(desired, fetch_live(session, desired.owner, confirming=keys), options, within=keys)
+    return make_plan(
+        desired, fetch_live(session, desired.owner, desired.pulled, confirming=keys), options, within=keys
+    )
 
 
 def carry_out(session: Session, plan: Plan, options: ApplyOptions) -> Outcome:

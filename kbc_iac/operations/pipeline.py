@@ -1,16 +1,19 @@
 """The pipeline up to the plan: fetch, check and compare."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import cache
 
 from kbc_iac.checking import check
 from kbc_iac.checking.components import check_components
 from kbc_iac.checking.lost_tables import check_lost_tables
 from kbc_iac.checking.readiness import check_readiness
+from kbc_iac.checking.undone_edits import check_undone_edits, edited_twice_outside
 from kbc_iac.fetching import fetch_live
 from kbc_iac.fetching.components import look_up_components, new_components
+from kbc_iac.fetching.history import History
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.live import Live
@@ -29,16 +32,16 @@ def planning(project: Project, options: PlanOptions) -> Iterator[tuple[Session, 
 
         def fetch() -> tuple[Session, Live]:
             session = stack.enter_context(connect(project))
-            return session, fetch_live(session, project.owner)
+            return session, fetch_live(session, project.owner, project.pulled)
 
-        # Where loading is quick, or connecting writes, a mistake in the files is reported before any request.
-        if project.workspace.create_branch or not project.workspace.is_large:
+        # Where loading is quick, a mistake in the files is reported before any request.
+        if not project.workspace.is_large:
             desired, (session, live) = project.desired, fetch()
         else:
             with ThreadPoolExecutor(1) as pool:
                 fetching = pool.submit(fetch)
                 desired, (session, live) = project.desired, fetching.result()
-        yield session, _plan_in(session, desired, live, options)
+        yield session, _checked_plan(lambda: session, desired, live, options)
 
 
 def planned(project: Project, options: PlanOptions) -> Plan:
@@ -46,31 +49,35 @@ def planned(project: Project, options: PlanOptions) -> Plan:
 
     def fetch() -> Live:
         with connect(project) as session:
-            return fetch_live(session, project.owner)
+            return fetch_live(session, project.owner, project.pulled)
 
     if project.workspace.is_large and usable_cores() > 1:
         with forked(fetch) as fetched:
             desired, live = project.desired, fetched()
-        if not new_components(desired, live):
-            return _checked_plan(desired, live, NewComponents(), options)
-        with connect(project) as session:
-            return _plan_in(session, desired, live, options)
+        with ExitStack() as stack:
+            return _checked_plan(cache(lambda: stack.enter_context(connect(project))), desired, live, options)
     with planning(project, options) as (_, plan):
         return plan
 
 
 def plan_changes(session: Session, desired: Desired, options: PlanOptions) -> Plan:
-    return _plan_in(session, desired, fetch_live(session, desired.owner), options)
+    return _checked_plan(
+        lambda: session, desired, fetch_live(session, desired.owner, desired.pulled), options
+    )
 
 
-def _plan_in(session: Session, desired: Desired, live: Live, options: PlanOptions) -> Plan:
-    return _checked_plan(desired, live, look_up_components(session, new_components(desired, live)), options)
-
-
-def _checked_plan(desired: Desired, live: Live, new: NewComponents, options: PlanOptions) -> Plan:
+def _checked_plan(session: Callable[[], Session], desired: Desired, live: Live, options: PlanOptions) -> Plan:
+    """Few plans need to read more than `live`, so the session is opened only on demand."""
+    unknown = new_components(desired, live)
+    new = look_up_components(session(), unknown) if unknown else NewComponents()
     live = replace(live, components={**live.components, **new.found})
     findings = [*check(desired, live), *check_readiness(desired, live), *check_components(desired, new)]
     plan = make_plan(desired, live, options, findings)
     # These depend on the changes, and are rare. Planning again masks them as it does all the others.
-    lost = list(check_lost_tables(plan.changes, desired, live))
-    return make_plan(desired, live, options, [*findings, *lost]) if lost else plan
+    later = list(check_lost_tables(plan.changes, desired, live))
+    for change in plan.changes:
+        if found := edited_twice_outside(change):
+            later += check_undone_edits(
+                change, History(session(), desired.owner).outside_edits(found), desired
+            )
+    return make_plan(desired, live, options, [*findings, *later]) if later else plan

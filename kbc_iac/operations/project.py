@@ -1,19 +1,21 @@
 """A project directory, seen from one of its environments."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
 from kbc_iac.loading.compiling import compile_with_scope
 from kbc_iac.loading.interpolation import Scope
+from kbc_iac.loading.pulled_file import PulledFile, read_pulled_file
 from kbc_iac.loading.settings import Environment, Settings
 from kbc_iac.loading.settings_file import read_settings
 from kbc_iac.loading.sharing import Shared
 from kbc_iac.loading.sources import Sources, read_sources
 from kbc_iac.loading.variables import resolve_variables
 from kbc_iac.model.desired import Desired
+from kbc_iac.model.pulled import PullNotes
 from kbc_iac.model.values import Json
 
 _LARGE = 200  # files
@@ -36,6 +38,10 @@ class Workspace:
     @cached_property
     def sources(self) -> Sources:
         return read_sources(self.directory, self.settings)
+
+    @cached_property
+    def pulled_file(self) -> PulledFile:
+        return read_pulled_file(self.directory)
 
     @cached_property
     def is_large(self) -> bool:
@@ -64,9 +70,13 @@ class Project:
     def owner(self) -> str:
         return self.workspace.settings.owner
 
-    @property
+    @cached_property
     def desired(self) -> Desired:
-        return self.compiled[0]
+        return replace(self.compiled[0], pulled=self.pulled)
+
+    @property
+    def pulled(self) -> PullNotes:
+        return self.workspace.pulled_file.notes(self.environment.name, self.workspace.branch)
 
     @cached_property
     def compiled(self) -> tuple[Desired, Scope]:

@@ -1,11 +1,9 @@
 """The two commands that rewrite the files: pull and mv."""
 
-from collections.abc import Iterator
-
 from kbc_iac.fetching import fetch_live
 from kbc_iac.fetching.history import History
-from kbc_iac.model.config import Config
-from kbc_iac.model.live import LiveConfig
+from kbc_iac.loading.pulled_file import PULLED_FILE
+from kbc_iac.model.pulled import PullNotes
 from kbc_iac.operations.connecting import connect
 from kbc_iac.operations.project import Project, Workspace
 from kbc_iac.pulling.directory import Directory
@@ -19,18 +17,9 @@ def pull(project: Project, options: PullOptions) -> Pulled:
     directory = _directory(project.workspace, project.environment.name)
     owner = directory.desired.owner
     with connect(project) as session:
-        history = History(session, owner)
-
-        def outside_versions(found: LiveConfig) -> Iterator[Config]:
-            config = found.config
-            for version in reversed(found.baseline.outside if found.baseline else ()):
-                if earlier := history.version(
-                    config.key, version.number, config.folder, disabled=config.disabled
-                ):
-                    yield earlier
-
-        pulled = plan_pull(directory, fetch_live(session, owner), outside_versions, options)
-    write_files(directory.sources.files.root, pulled.texts)
+        live = fetch_live(session, owner, project.pulled, confirming=())
+        pulled = plan_pull(directory, live, History(session, owner).outside_edits, options)
+    write_files(directory.sources.files.root, {**pulled.texts, **_with_notes(project, pulled.notes)})
     return pulled
 
 
@@ -39,6 +28,13 @@ def move(workspace: Workspace, old: str, new: str) -> Moved:
     moved = plan_move(directory, Address.parse(old), Address.parse(new))
     write_files(directory.sources.files.root, moved.texts, moved.moved_from)
     return moved
+
+
+def _with_notes(project: Project, new: PullNotes) -> dict[str, str]:
+    """The new text of kbc-iac.pulled, if it changes."""
+    workspace = project.workspace
+    file = workspace.pulled_file.with_notes(project.environment.name, workspace.branch, new)
+    return {PULLED_FILE: file.text()} if new else {}
 
 
 def _directory(workspace: Workspace, environment: str) -> Directory:

@@ -140,8 +140,9 @@ def _resource(entry: JournalEntry, config: Config, live: Live) -> Resource:
     ignore = entry.record.ignore if entry.record else OAUTH_POINTERS
     if found and found.record:
         ignore = tuple(pointer for pointer in ignore if pointer in found.record.ignore)
+    protect = bool(entry.record and entry.record.protect)
     config = replace(config, triggers=entry.triggers, notifications=entry.notifications)
-    return Resource(entry.address, config, lambda _: Place(""), ignore=ignore)
+    return Resource(entry.address, config, lambda _: Place(""), protect=protect, ignore=ignore)
 
 
 def _losses(
@@ -171,9 +172,13 @@ def _lost_tokens(entries: Iterable[JournalEntry], live: Live) -> Iterator[Diagno
 
 
 def _is_due(change: Change, entry: JournalEntry) -> bool:
-    """Bookkeeping is due only where a rollback that died put the content back, but not the record."""
-    found, wanted = change.intent.found, change.intent.wanted
-    return change.action not in BOOKKEEPING or bool(found and wanted and found.record != entry.record)
+    """Bookkeeping is due where the apply lifted `protect`, or a rollback died before it put the record back."""
+    intent, record = change.intent, change.intent.found.record if change.intent.found else None
+    if change.action not in BOOKKEEPING:
+        return True
+    return (
+        bool(record and record.protect != intent.protect) if intent.leaves_drift else record != entry.record
+    )
 
 
 def _undoing(change: Change, entry: JournalEntry) -> Change:

@@ -6,23 +6,25 @@ compiled files, and goes ahead only if every change is still the one that was re
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
-from kbc_iac.applying.applier import confirmed
+from kbc_iac.applying.applier import Reviewed, confirmed
+from kbc_iac.applying.journal import RUNS_KEPT
 from kbc_iac.keboola.session import Session
 from kbc_iac.loading.sources import SAVED_PLAN
 from kbc_iac.model.config import Config, ConfigKey
-from kbc_iac.model.desired import Desired, Pointer, Resource
+from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
 from kbc_iac.model.live import Target
-from kbc_iac.model.plans import Plan, PlanOptions
-from kbc_iac.model.records import Action
-from kbc_iac.model.values import Json, JsonObject, dig, digest
+from kbc_iac.model.plans import Change, Plan, PlanOptions
+from kbc_iac.model.pulled import PullNote
+from kbc_iac.model.records import Action, Run
+from kbc_iac.model.values import Json, JsonObject, Pointer, dig, digest
 from kbc_iac.operations.applying import check_target, plan_again
 from kbc_iac.operations.connecting import connect
 from kbc_iac.operations.project import Project
@@ -51,6 +53,10 @@ class SavedPlan(BaseModel):
     # The JSON text of the compiled files, cut where a sensitive variable's value stood; its path stands there.
     compiled: list[str | list[str | int]]
     compiled_digest: str
+    last_run: int | None = (
+        None  # the newest in the journal when it was saved; the first release did not note it
+    )
+    checksum: str = Field(default="", exclude=True)
 
     def desired(self, sensitive: Mapping[str, Json]) -> Desired:
         pieces = (
@@ -64,7 +70,9 @@ class SavedPlan(BaseModel):
         settings = _Compiled.model_validate(json.loads(text))
         resources = {one.config.key: one.resource() for one in settings.resources}
         return Desired(
-            **{**dict(settings), "resources": resources}, environment=self.environment, sensitive=sensitive
+            **{**dict(settings), "resources": resources, "pulled": dict(settings.pulled)},
+            environment=self.environment,
+            sensitive=sensitive,
         )
 
 
@@ -89,6 +97,7 @@ class _Compiled(BaseModel):
     secret_versions: dict[str, int]
     accepted_ciphers: dict[str, tuple[str, ...]]
     resources: list[_SavedResource]
+    pulled: list[tuple[ConfigKey, PullNote]] = []
 
 
 def saved_text(plan: Plan) -> str:
@@ -100,6 +109,7 @@ def saved_text(plan: Plan) -> str:
         changes=[SavedChange.model_validate(change, from_attributes=True) for change in plan.changes],
         compiled=_without_sensitive(text, plan.desired.sensitive),
         compiled_digest=digest(text),
+        last_run=plan.journal[-1].number if plan.journal else 0,
     )
     content = {"format": FORMAT, "kind": SAVED_PLAN, "digest": plan.digest, **saved.model_dump(mode="json")}
     return json.dumps({**content, "checksum": digest(content)}, indent=1) + "\n"
@@ -113,8 +123,8 @@ def save_plan(plan: Plan, path: Path, directory: Path) -> bool:
         raise KbcIacError(error("would-overwrite", message, "give --out another name"))
     if plan.can_apply:
         path.write_text(saved_text(plan), encoding="utf-8")
-    else:  # an earlier plan must not pass for this one
-        path.unlink(missing_ok=True)
+    elif path.is_file():  # an earlier plan must not pass for this one
+        path.unlink()
     return plan.can_apply
 
 
@@ -126,7 +136,7 @@ def read_saved(path: Path) -> SavedPlan:
         raise KbcIacError(
             _unusable(path, f"has format {content.get('format')}, and this release reads {FORMAT}")
         )
-    if content.pop("checksum", None) == digest(content):
+    if content.get("checksum") == digest({key: value for key, value in content.items() if key != "checksum"}):
         with suppress(ValidationError):
             return SavedPlan.model_validate(content)
     raise KbcIacError(_unusable(path, "was damaged or edited after it was saved"))
@@ -138,7 +148,37 @@ def resuming(project: Project, saved: SavedPlan) -> Iterator[tuple[Session, Plan
     desired = saved.desired(project.sensitive)
     with connect(project) as session:
         check_target(saved.target, saved.environment, project, session)
-        yield session, confirmed(saved.changes, plan_again(session, desired, saved.options, saved.changes))
+        plan = plan_again(session, desired, saved.options, saved.changes)
+        _check_is_unused(saved, plan.journal)
+        reviewed = saved.changes if saved.last_run is not None else _with_todays_digests(saved.changes, plan)
+        yield session, replace(confirmed(reviewed, plan), saved_as=saved.checksum)
+
+
+def _check_is_unused(saved: SavedPlan, journal: Sequence[Run]) -> None:
+    """After a rollback the project looks as it did in the plan, and applying that again would undo the rollback."""
+    if used := next((run for run in journal if run.saved_plan == saved.checksum), None):
+        message = f"the plan is stale: it was applied at {used.at}, and a saved plan is good for one apply"
+    elif saved.last_run is not None and sum(run.number > saved.last_run for run in journal) >= RUNS_KEPT:
+        message = (
+            f"the plan is stale: {RUNS_KEPT} or more applies have followed it, and it may be one of them"
+        )
+    else:
+        return
+    raise KbcIacError(error("stale-plan", message, "nothing was changed; plan again"))
+
+
+def _with_todays_digests(changes: Sequence[SavedChange], plan: Plan) -> list[Reviewed]:
+    """The first release left `protect` and Python's indentation out of a digest. The saved files still pin both."""
+    fresh = {change.key: change for change in plan.changes}
+
+    def is_same(saved: SavedChange, change: Change) -> bool:
+        only_protects = [difference.path for difference in change.diff] == [("protect",)]
+        return change.digest.startswith(f"{saved.digest}+") or (saved.action == "record" and only_protects)
+
+    return [
+        fresh[saved.key] if saved.key in fresh and is_same(saved, fresh[saved.key]) else saved
+        for saved in changes
+    ]
 
 
 def _content(path: Path) -> JsonObject | None:
@@ -163,7 +203,9 @@ def _compiled(desired: Desired) -> JsonObject:
         }
         for resource in desired.resources.values()
     ]
-    return {name: getattr(desired, name) for name in _Compiled.model_fields} | {"resources": resources}
+    pulled = [(key, note.model_dump(exclude_defaults=True)) for key, note in desired.pulled.items()]
+    settings = {name: getattr(desired, name) for name in _Compiled.model_fields}
+    return settings | {"resources": resources, "pulled": pulled}
 
 
 def _without_sensitive(text: str, sensitive: Mapping[str, Json]) -> list[str | list[str | int]]:

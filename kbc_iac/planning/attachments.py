@@ -7,7 +7,8 @@ from itertools import chain, takewhile
 from kbc_iac.model.config import ATTACHMENTS, Config, ConfigKey
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, note, warning
-from kbc_iac.model.live import Live, LiveConfig, Surroundings
+from kbc_iac.model.live import Baseline, Live, LiveConfig, Surroundings
+from kbc_iac.model.pulled import PullNote, attachment_digest
 from kbc_iac.model.records import Record
 from kbc_iac.model.values import JsonObject
 
@@ -73,22 +74,44 @@ def _until_tables_exist(resource: Resource, live: Live) -> tuple[Config, Diagnos
 
 
 def _attached(found: LiveConfig, resource: Resource | None, live: Live) -> LiveConfig:
-    key, config, baseline = found.config.key, found.config, found.baseline
+    key = found.config.key
     for name in ATTACHMENTS:
         recorded: Items = getattr(found.record, name) if found.record else ()
         listing: Mapping[ConfigKey, Items] | None = getattr(live.surroundings, name)
-        if not recorded and key not in (listing or ()):  # as with most
+        if not (recorded or key in (listing or ()) or (found.pulled and found.pulled.note.attachments)):
             continue
+        in_files: Items = getattr(resource.config, name) if resource else ()
+        if found.pulled:
+            recorded = _noted(found.pulled.note, [*(listing or {}).get(key, ()), *in_files])
         now = applied = recorded  # what could not be read is taken to be as we left it
         if listing is not None:
             attempts = _attempts(live, key, name, recorded)
-            ours = [*recorded, *chain(*attempts), *(getattr(resource.config, name) if resource else ())]
-            now = _CONCERNING_US[name](listing.get(key, ()), ours)
+            now = _CONCERNING_US[name](listing.get(key, ()), [*recorded, *chain(*attempts), *in_files])
             applied = _last_applied(recorded, attempts, now)
-        config = _holding(config, name, now)
-        if baseline and baseline.config:
-            baseline = replace(baseline, config=_holding(baseline.config, name, applied))
-    return found if config is found.config else replace(found, config=config, baseline=baseline)
+        found = _with_items(found, name, now, applied)
+    return found
+
+
+def _noted(note: PullNote, candidates: Sequence[JsonObject]) -> Items:
+    """The note has only digests, so what was pulled is looked up among what is live or in the files."""
+    pulled = _by_id(tuple(item for item in candidates if attachment_digest(item) in note.attachments))
+    return _our_view_of_triggers(tuple(pulled[name] for name in sorted(pulled)), ())
+
+
+def _with_items(found: LiveConfig, name: str, now: Items, applied: Items) -> LiveConfig:
+    def attach(baseline: Baseline) -> Baseline:
+        return replace(
+            baseline,
+            config=baseline.config and _holding(baseline.config, name, applied),
+            overwritten=baseline.overwritten and _holding(baseline.overwritten, name, now),
+        )
+
+    return replace(
+        found,
+        config=_holding(found.config, name, now),
+        baseline=found.baseline and attach(found.baseline),
+        pulled=found.pulled and replace(found.pulled, baseline=attach(found.pulled.baseline)),
+    )
 
 
 def _holding(config: Config, name: str, items: Items) -> Config:

@@ -7,6 +7,8 @@ from fnmatch import fnmatchcase
 from kbc_iac.model.components import FLOWS, VARIABLES
 from kbc_iac.model.config import Config
 from kbc_iac.model.desired import Desired
+from kbc_iac.model.list_items import same_place
+from kbc_iac.model.live import LiveConfig
 from kbc_iac.model.plans import SecretUse
 from kbc_iac.model.records import SecretEntry
 from kbc_iac.model.secrets import is_cipher, is_plaintext, secret_name
@@ -56,16 +58,17 @@ def secret_entries(uses: Iterable[SecretUse], written: Config) -> tuple[SecretEn
 
 
 def bind(
-    wanted: Config,
-    live: Config,
-    baseline: Config | None,
-    entries: Sequence[SecretEntry],
-    desired: Desired,
-    rotate: Sequence[str],
+    wanted: Config, found: LiveConfig, baseline: Config | None, desired: Desired, rotate: Sequence[str] = ()
 ) -> Bound:
-    uses = secret_uses(wanted, desired)
+    uses, live, entries = secret_uses(wanted, desired), found.config, found.secret_entries
     if not uses:
         return Bound(wanted, wanted)
+    is_foreign = found.owner not in (None, desired.owner)
+    if (
+        is_foreign or found.pulled
+    ):  # another owner or `pull` chose the names, so renaming one keeps its cipher
+        names = {use.name for use in uses} if baseline else set()
+        entries = tuple(entry for entry in entries if entry.name in names)
     now = _Held(live, entries)
     then = _Held(baseline, entries) if baseline and baseline is not live else now
     as_applied: dict[JsonPath, Json] = {}
@@ -79,15 +82,18 @@ def bind(
             as_applied[use.path] = now.values[accepted]
             continue
         path = then.find(use.path, reader, [entry.cipher for entry in own])
-        if path is None and _goes_by_place(own, baseline) and then.is_unclaimed(use.path):
-            path = use.path
+        if path is None and _goes_by_place(own, baseline):
+            place = then.place_of(use.path, wanted)
+            path = place if place and then.is_unclaimed(place) else None
         if path is not None:
             as_applied[use.path] = then.values[path]
         # A secret that the files have just renamed is new, whatever has happened to the old one.
         is_renamed = not own and then.is_claimed(use.path)
         is_gone = as_applied.get(use.path) not in now.values.values()
-        if is_gone and not is_renamed and now.may_be_replacement(path or use.path):
-            replaced[use.path] = now.values[path or use.path]
+        if is_gone and not is_renamed:
+            place = now.place_of(path, baseline or live) if path else now.place_of(use.path, wanted)
+            if place and now.may_be_replacement(place):
+                replaced[use.path] = now.values[place]
     kept = wanted.with_secrets(as_applied)
     return Bound(kept, kept.with_secrets(replaced))
 
@@ -133,6 +139,10 @@ class _Held:
         )
         places = [path] if is_here else (at for at, tag in self._tags.items() if tag in tags)
         return next((at for at in places if reader_of(self._config, at) == reader), None)
+
+    def place_of(self, path: JsonPath, other: Config) -> JsonPath | None:
+        """The place here that is `path` in `other`, even if its list is in another order."""
+        return same_place(path, other.document(), self._config.document())
 
     def is_claimed(self, path: JsonPath) -> bool:
         """Whether the record knows the value there as one of our secrets."""

@@ -8,10 +8,11 @@ from kbc_iac.comparing.ignoring import OAUTH_POINTERS, ignored_in, keeping_ignor
 from kbc_iac.comparing.merging import includes_changes
 from kbc_iac.model.components import SCHEDULER
 from kbc_iac.model.config import ATTACHMENTS, Config, ConfigKey
-from kbc_iac.model.desired import Desired, Pointer, Resource
+from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.live import Live, LiveConfig, Target
 from kbc_iac.model.plans import Intent, PlanOptions
 from kbc_iac.model.records import Action
+from kbc_iac.model.values import Pointer
 from kbc_iac.planning.attachments import as_recorded
 from kbc_iac.planning.ciphers import Bound, bind, secret_uses
 from kbc_iac.planning.recording import is_up_to_date
@@ -33,12 +34,13 @@ class Decision:
 
 
 class _Sides:
-    """What we last applied, if that is known, and what is live: the two that the files are held against."""
+    """Compares the files with the live configuration, and with the one that their edits started from."""
 
-    def __init__(self, applied: Config | None, live: Config, ignore: Sequence[Pointer]) -> None:
+    def __init__(self, applied: Config | None, found: LiveConfig, ignore: Sequence[Pointer]) -> None:
         self._ignore = ignore
         self._applied = comparable(applied, ignore) if applied else None
-        self._live = comparable(live, ignore)
+        self._live = comparable(found.config, ignore)
+        self._outside = comparable(found.overwritten, ignore) if found.overwritten else self._live
 
     def is_live(self, files: Config) -> bool:
         return same(comparable(files, self._ignore), self._live)
@@ -49,7 +51,7 @@ class _Sides:
     def loses_nothing(self, files: Config) -> bool:
         """Whether the files hold every change that was made outside."""
         return self._applied is not None and includes_changes(
-            self._applied, comparable(files, self._ignore), self._live
+            self._applied, comparable(files, self._ignore), self._outside
         )
 
 
@@ -113,17 +115,22 @@ class Decider:
     def _for_existing(self, decision: Decision, config: Config, found: LiveConfig) -> Decision:
         baseline = _last_applied(found)
         bound = self._bind(decision, config, found, baseline)
-        if bound.as_applied.text == found.config.text:  # as most are
+        if bound.as_applied.text == found.config.text and not found.overwritten:  # as most are
             return self._for_equal(decision, found)
-        sides = _Sides(baseline, found.config, decision.intent.ignore)
-        if sides.is_live(bound.as_applied):
+        sides = _Sides(baseline, found, decision.intent.ignore)
+        is_live = sides.is_live(bound.as_applied)
+        if is_live and not found.overwritten:
             return self._for_equal(decision, found)
         if sides.loses_nothing(bound.as_applied):
             return self._writing(decision, "update", bound.as_applied)
         if found.baseline or baseline:
             decision = replace(decision, changed_outside_from=baseline or bound.as_applied)
         if self._overwrite:
-            return self._writing(decision, "update", bound.as_applied)
+            return (
+                self._for_equal(decision, found)
+                if is_live
+                else self._writing(decision, "update", bound.as_applied)
+            )
         return self._keeping_outside_changes(decision, found, bound, sides)
 
     def _keeping_outside_changes(
@@ -147,6 +154,8 @@ class Decider:
         if registration_for(found.config, self._live) == "required":
             is_lost = is_recorded and not self._live.unfinished(decision.key)
             return replace(self._writing(decision, "update", found.config), lost_registration=is_lost)
+        if intent.lifts_protect:
+            return replace(decision, action="update")
         return decision if is_recorded else replace(decision, action="record" if record else "adopt")
 
     def _for_drifted(self, decision: Decision, found: LiveConfig) -> Decision:
@@ -154,28 +163,27 @@ class Decider:
         record = found.record
         if record is None or (record.address, record.protect) == (decision.address, decision.intent.protect):
             return decision
-        return replace(decision, action="record", intent=replace(decision.intent, wanted=None))
+        intent = replace(decision.intent, wanted=found.config, leaves_drift=True)
+        return replace(decision, action="update" if intent.lifts_protect else "record", intent=intent)
 
     def _writing(self, decision: Decision, action: Action, wanted: Config) -> Decision:
         intent = replace(decision.intent, wanted=wanted, registration=registration_for(wanted, self._live))
         return replace(decision, action=action, intent=intent)
 
     def _bind(self, decision: Decision, config: Config, found: LiveConfig, baseline: Config | None) -> Bound:
-        entries = found.record.secrets if found.record else ()
-        if found.owner not in (None, self._desired.owner):  # whose names for the secrets need not be ours
-            names = {use.name for use in decision.intent.secrets} if baseline else set()
-            entries = tuple(entry for entry in entries if entry.name in names)
         wanted = keeping_ignored(config, found.config, decision.intent.ignore)
-        return bind(wanted, found.config, baseline, entries, self._desired, self._options.rotate_secrets)
+        return bind(wanted, found, baseline, self._desired, self._options.rotate_secrets)
 
 
 def _conflict(found: LiveConfig, target: Target) -> str:
     is_copy = not target.is_production and found.record and found.record.branch != target.branch_id
-    if is_copy and found.baseline and not found.baseline.config:  # `pull` would undo the files' own edits
+    if is_copy and found.baseline and not found.base:  # `pull` would undo the files' own edits
         return (
             "It differs from what production last applied, and a branch has no history to show who changed what. "
             "Pass --overwrite-drift to make the files win in this branch."
         )
+    if found.pulled:
+        return f"It was changed in Keboola after it was pulled. {TWO_WAYS_OUT}"
     if found.baseline:
         return f"It was changed both in the files and outside. {TWO_WAYS_OUT}"
     if found.owner:  # `pull` leaves alone what another directory manages
@@ -183,12 +191,15 @@ def _conflict(found: LiveConfig, target: Target) -> str:
             f'It differs from its file, and from what "{found.owner}" last applied. '
             "Make the file say what is live, or pass --overwrite-drift to make the files win."
         )
-    return f"It exists in Keboola, is not managed yet, and differs from its file. {TWO_WAYS_OUT}"
+    return (
+        "It exists in Keboola, is not managed yet, and differs from its file. Run `kbc-iac pull` to replace "
+        "the file's values with Keboola's, or pass --overwrite-drift to make the files win."
+    )
 
 
 def _last_applied(found: LiveConfig) -> Config | None:
-    if found.baseline:
-        return found.baseline.config
+    if found.baseline or found.pulled:
+        return found.base
     record = found.record  # if any, that of the owner from whom it is being taken over
     if record and fingerprint(found.config, record.ignore) == record.fingerprint:
         return as_recorded(found.config, record)

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from kbc_iac.comparing.equality import comparable, fingerprint, same
+from kbc_iac.comparing.equality import comparable, fingerprint, indentation, same
+from kbc_iac.comparing.ignoring import with_new_items_whole
 from kbc_iac.model.components import SHARED_CODE, VARIABLES
 from kbc_iac.model.config import Config, ConfigKey
 from kbc_iac.model.desired import Desired, Resource, file_address
@@ -16,6 +17,7 @@ from kbc_iac.planning.decisions import Decision
 from kbc_iac.planning.masking import Masker
 
 _REGISTERS = Difference("changed", ("registered",), before=False, after=True)
+_LIFTS_PROTECT = Difference("changed", ("protect",), before=True, after=False)
 _UNREGISTERED = Difference("changed", ("registered",), before=True, after=False)
 
 
@@ -57,14 +59,15 @@ class Describer:
         if found is None:
             return None
         resource = self._desired.resources.get(decision.key)
-        versions = found.baseline.outside if found.baseline else ()
+        versions = found.outside_versions
         if decision.deleted_outside:
             comparison, versions = (
                 self._masker.compare(comparable(found.config, ignore), None, resource),
                 (found.version,),
             )
         elif decision.changed_outside_from:
-            sides = comparable(decision.changed_outside_from, ignore), comparable(found.config, ignore)
+            outside = found.overwritten or found.config
+            sides = comparable(decision.changed_outside_from, ignore), comparable(outside, ignore)
             comparison = self._masker.compare(*sides, resource)
         elif decision.lost_registration:
             document = comparable(found.config, ignore)
@@ -87,20 +90,21 @@ class Describer:
         if intent.found is None or intent.wanted is None:
             before, after = (side.document() if side else None for side in (intent.before, intent.wanted))
             return self._masker.compare(before, after, resource)
-        before, after = (
-            comparable(intent.found.config, intent.ignore),
+        before = comparable(intent.found.config, intent.ignore)
+        after = with_new_items_whole(
             comparable(intent.wanted, intent.ignore),
+            comparable(intent.wanted),
+            comparable(intent.found.config),
         )
-        if "rows" in after:  # a new row is written whole, with what is ignored from then on
-            whole = comparable(intent.wanted)["rows"]
-            new = {row["id"]: row for row in whole if not intent.found.config.row(row["id"])}
-            after["rows"] = [new.get(row.get("id"), row) for row in after["rows"]]
-        comparison = self._masker.compare(before, after, resource, writes=True)
+        comparison = self._masker.compare(before, after, resource, writes=not intent.leaves_drift)
+        diff = list(comparison.diff)
         if intent.registration == "required" and same(
             before.get("configuration"), after.get("configuration")
         ):
-            return replace(comparison, diff=(*comparison.diff, _REGISTERS))
-        return comparison
+            diff.append(_REGISTERS)
+        if intent.lifts_protect:
+            diff.append(_LIFTS_PROTECT)
+        return replace(comparison, diff=tuple(diff))
 
     def _name(self, intent: Intent) -> str:
         config = intent.wanted or intent.before
@@ -149,7 +153,7 @@ def _digest(decision: Decision, resource: Resource | None) -> str:
         ]
 
     unwritten = set(map(secret_name, intent.wanted.secrets.values())) if intent.wanted else set()
-    return digest(
+    content = digest(
         [
             decision.action,
             decision.key,
@@ -161,3 +165,8 @@ def _digest(decision: Decision, resource: Resource | None) -> str:
             *([fingerprint(resource.config, ())] if resource and resource.ignore else ()),
         ]
     )
+    # What no fingerprint holds comes after a `+`, so that every other change keeps its released digest.
+    indents = [indentation(side, intent.ignore) if side else [] for side in (intent.before, intent.wanted)]
+    if intent.lifts_protect or (intent.wanted and indents[0] != indents[1]):
+        return f"{content}+{digest([intent.lifts_protect, indents])}"
+    return content

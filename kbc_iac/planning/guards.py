@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from kbc_iac.comparing.equality import comparable, same
+from kbc_iac.comparing.ignoring import misplacing
 from kbc_iac.model.config import Config, ConfigKey, Row
-from kbc_iac.model.desired import Desired, file_address
+from kbc_iac.model.desired import Desired
 from kbc_iac.model.live import Live
-from kbc_iac.model.plans import PlanOptions
+from kbc_iac.model.plans import BOOKKEEPING, PlanOptions
 from kbc_iac.model.references import Link, Producers, links
+from kbc_iac.model.values import pointer_text
 from kbc_iac.planning.decisions import Decision
+from kbc_iac.planning.renames import rename_refusals
 
 Refusals = Iterator[tuple[ConfigKey, str]]
 
@@ -23,14 +25,16 @@ def refusals(
 ) -> Refusals:
     """`after` is the project as it would be once the decisions were carried out."""
     yield from _missing_targets(decisions, after, addresses, desired)
+    writing = [decision for decision in decisions if decision.action not in BOOKKEEPING]
+    yield from _misplaced_values(writing, desired)
     removing = [decision for decision in decisions if _removals(decision)]
-    if not removing:
-        return
-    yield from _protected(removing)
-    yield from _still_used(removing, after, addresses, live)
     count = sum(map(_removals, removing))
     if options.allow_deletes is None:
-        yield from _renames(removing, decisions, count)
+        yield from rename_refusals(writing, desired, count)
+    if not removing:
+        return
+    yield from _protected(removing, desired)
+    yield from _still_used(removing, after, addresses, live)
     yield from _too_many(removing, count, desired, options)
 
 
@@ -46,10 +50,11 @@ def _removals(decision: Decision) -> int:
     return 1 if decision.action == "delete" else len(_dropped_rows(decision))
 
 
-def _protected(removing: Sequence[Decision]) -> Refusals:
+def _protected(removing: Sequence[Decision], desired: Desired) -> Refusals:
     for decision in removing:
         record = decision.intent.found.record if decision.intent.found else None
-        if decision.intent.protect or (record and record.protect):
+        resource = desired.resources.get(decision.key)
+        if (resource and resource.file and resource.protect) or (record and record.protect):
             what = "it" if decision.action == "delete" else "the row"
             way_out = f"Put {what} back in the files, remove `protect`, apply, and then delete {what}."
             yield decision.key, f"It is protected. {way_out}"
@@ -69,49 +74,21 @@ def _too_many(removing: Sequence[Decision], count: int, desired: Desired, option
         yield from ((decision.key, reason) for decision in removing)
 
 
-def _renames(removing: Sequence[Decision], decisions: Sequence[Decision], count: int) -> Refusals:
-    creates = [decision for decision in decisions if decision.action == "create"]
-    for decision in removing:
-        for old, new in _renamed(decision, creates):
-            way_out = "Put the old id back in the file" if old == new else f"Run `kbc-iac mv {old} {new}`"
+def _misplaced_values(decisions: Sequence[Decision], desired: Desired) -> Refusals:
+    """An ignored value is not shown in a plan, so nobody would see it land on another item of its list."""
+    for decision in decisions:
+        resource, before = desired.resources.get(decision.key), decision.intent.before
+        for pointer in misplacing(resource.config, before, resource.ignore) if resource and before else ():
+            way_out = "Make this change to the list in Keboola and run `kbc-iac pull`"
+            if any(step.isdecimal() for step in pointer[2:]):
+                way_out += (
+                    ", or write * in place of the position in `ignore`, so that each value follows its item"
+                )
             yield (
                 decision.key,
-                f"This looks like a rename to {new}, and a new id would reset incremental loads and move the "
-                f"default bucket. {way_out}, or pass --allow-deletes {count} if it really is a replacement.",
+                f"The list items around the ignored {pointer_text(pointer)} were moved, renamed or replaced, "
+                f"so its live value could end up on another item. {way_out}.",
             )
-
-
-def _renamed(decision: Decision, creates: Sequence[Decision]) -> Iterator[tuple[str, str]]:
-    found, wanted = decision.intent.found, decision.intent.wanted
-    assert found is not None
-    if wanted is None:
-        if file_address(decision.address) == decision.address:  # variables and schedules carry no state
-            for create in creates:
-                if create.address == decision.address or _is_twin(found.config, create):
-                    yield decision.address, create.address
-        return
-    added = [row for row in wanted.rows if found.config.row(row.id) is None]
-    for old in _dropped_rows(decision):
-        for new in added:
-            if (old.name and old.name == new.name) or (
-                old.configuration and same(old.configuration, new.configuration)
-            ):
-                yield f"{decision.address}.rows.{old.id}", f"{decision.address}.rows.{new.id}"
-
-
-def _is_twin(old: Config, create: Decision) -> bool:
-    new = create.intent.wanted
-    if new is None or new.key.component != old.key.component:
-        return False
-    # The new one has no cipher yet, and its links to its own parts have moved with it.
-    ignore = [
-        *create.intent.ignore,
-        *(tuple(map(str, use.path)) for use in create.intent.secrets),
-        *((field,) for field in ("name", "description", "folder")),
-        ("configuration", "variables_id"),
-    ]
-    has_content = bool(old.configuration or old.rows)
-    return old.name == new.name or (has_content and same(comparable(old, ignore), comparable(new, ignore)))
 
 
 def _still_used(

@@ -19,7 +19,7 @@ from kbc_iac.planning.describing import Describer
 from kbc_iac.planning.guards import refusals
 from kbc_iac.planning.masking import Masker
 from kbc_iac.planning.ordering import in_apply_order
-from kbc_iac.planning.selection import select
+from kbc_iac.planning.selection import about_selected, select
 
 
 def make_plan(
@@ -64,7 +64,13 @@ def make_plan(
         for one in in_apply_order(acting, before, after, live.registrations or {})
     )
     diagnostics = [*desired.warnings, *held_back, *findings, *foreign.values()]
-    diagnostics += [*_live_plaintext(decisions, desired), *_idle_rotations(decisions, options)]
+    diagnostics += [
+        *_live_plaintext(decisions, desired),
+        *_overwritten_edits(decisions),
+        *_idle_rotations(decisions, options),
+    ]
+    if options.only:
+        diagnostics = about_selected(diagnostics, desired, within)
     target = live.target
     reviewed = sorted(change.digest for change in changes if change.action not in BOOKKEEPING)
     return Plan(
@@ -81,6 +87,7 @@ def make_plan(
         ),
         desired=desired,
         options=options,
+        journal=live.journal,
     )
 
 
@@ -153,6 +160,18 @@ def _live_plaintext(decisions: Iterable[Decision], desired: Desired) -> Iterator
                     "the next write encrypts it, but old versions keep it: change the secret and rotate it",
                     resource.place(()),
                 )
+
+
+def _overwritten_edits(decisions: Iterable[Decision]) -> Iterator[Diagnostic]:
+    for decision in decisions:
+        found = decision.intent.found
+        if found and found.overwritten and decision.changed_outside_from:
+            yield warning(
+                "edit-overwritten",
+                f"an edit of {decision.address} is only in version {found.outside_versions[-1].number}: "
+                f"a write from an apply landed after it, as version {found.version.number}",
+                "to get the edit back, run `kbc-iac pull` and apply; to drop it, apply with --overwrite-drift",
+            )
 
 
 def _idle_rotations(decisions: Iterable[Decision], options: PlanOptions) -> Iterator[Diagnostic]:

@@ -18,7 +18,7 @@ def is_up_to_date(record: Record, address: str, intent: Intent, target: Target) 
     found = intent.found
     assert found is not None
     if not (found.baseline and found.baseline.matches_record):
-        return record == record_of(address, intent, found.config, record.version, target.branch_id)
+        return False
     return record == _record(
         address, intent, found.config, record.version, target.branch_id, record.fingerprint
     )

@@ -1,11 +1,13 @@
 """What `--only` picks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 
+from kbc_iac.flows.code import codes_in
 from kbc_iac.model.config import Config, ConfigKey
-from kbc_iac.model.desired import file_address
-from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, error
+from kbc_iac.model.desired import Desired, Resource, file_address
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, did_you_mean, error
+from kbc_iac.model.values import JsonObject, JsonPath
 
 
 def select(globs: Sequence[str], candidates: Mapping[ConfigKey, tuple[str, Config]]) -> set[ConfigKey]:
@@ -20,6 +22,28 @@ def select(globs: Sequence[str], candidates: Mapping[ConfigKey, tuple[str, Confi
         chosen |= matched
     files = {candidates[key][0] for key in chosen}
     return chosen | {key for key, (address, _) in candidates.items() if file_address(address) in files}
+
+
+def about_selected(
+    diagnostics: Iterable[Diagnostic], desired: Desired, selected: Collection[ConfigKey]
+) -> list[Diagnostic]:
+    """Without those in files that only other resources use."""
+    own: set[str] = set()
+    others: set[str] = set()
+    for key, resource in desired.resources.items():
+        (own if key in selected else others).update(_files_of(resource))
+    return [found for found in diagnostics if found.file in own or found.file not in others]
+
+
+def _files_of(resource: Resource) -> Iterator[str]:
+    """Its own file, and its code files."""
+    yield resource.place(()).file
+    config = resource.config
+    bodies: dict[JsonPath, JsonObject] = {("configuration",): config.configuration}
+    bodies |= {("rows", index, "configuration"): row.configuration for index, row in enumerate(config.rows)}
+    for root, body in bodies.items():
+        for path in (("code_content",), *(code.path for code in codes_in(body))):
+            yield resource.place((*root, *path)).file
 
 
 def _matches(glob: str, address: str, config: Config) -> bool:

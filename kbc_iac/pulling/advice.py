@@ -10,11 +10,11 @@ from kbc_iac.model.config import ATTACHMENTS
 from kbc_iac.model.desired import Resource, file_address
 from kbc_iac.model.diagnostics import Diagnostic, Place, warning
 from kbc_iac.model.live import Live
+from kbc_iac.model.values import pointer_text
 from kbc_iac.model.webhooks import channel_of, webhooks
 from kbc_iac.pulling.directory import Directory
 from kbc_iac.pulling.edits import Edit
 from kbc_iac.pulling.merging import is_enabled_schedule, switched_on
-from kbc_iac.pulling.secrets import pointer_text
 
 
 def to_allow(before: Directory, after: Directory, live: Live) -> dict[str, list[str]]:

@@ -10,11 +10,11 @@ from kbc_iac.loading.discovery import Selection
 from kbc_iac.loading.sources import included_files
 from kbc_iac.model.components import FLOWS, SCHEDULER
 from kbc_iac.model.config import Config, ConfigKey
-from kbc_iac.model.desired import Pointer, file_address
+from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import KbcIacError, Place, error
 from kbc_iac.model.live import Live
 from kbc_iac.model.secrets import SECRET_NAME, secret_name, secret_reference
-from kbc_iac.model.values import Json, JsonObject, JsonPath, dig, leaves
+from kbc_iac.model.values import Json, JsonObject, JsonPath, Pointer, dig, leaves, pointer_text
 from kbc_iac.planning.ciphers import cipher_digest
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.decompiling import draft_file, fits_flow, fits_schedule, fits_variables
@@ -28,7 +28,6 @@ from kbc_iac.pulling.paths import Paths
 from kbc_iac.pulling.placing import Placer
 from kbc_iac.pulling.secrets import (
     SecretNames,
-    pointer_text,
     without_oauth,
     without_strays,
 )

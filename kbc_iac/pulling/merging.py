@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
+from kbc_iac.comparing.differences import differences
 from kbc_iac.comparing.equality import comparable, fingerprint, same
 from kbc_iac.comparing.ignoring import OAUTH_POINTERS, ignored_in, keeping_ignored
-from kbc_iac.comparing.merging import includes_changes, merge
+from kbc_iac.comparing.merging import Merged, includes_changes, merge
 from kbc_iac.model.components import SCHEDULER
 from kbc_iac.model.config import Config, ConfigKey
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, warning
-from kbc_iac.model.live import Live, LiveConfig
+from kbc_iac.model.live import Live, LiveConfig, Version
 from kbc_iac.model.plans import PlanOptions
 from kbc_iac.model.secrets import secret_name, secrets_in
 from kbc_iac.model.values import JsonObject, JsonPath, by_index, dig
@@ -23,7 +24,7 @@ from kbc_iac.pulling.secrets import is_secret
 from kbc_iac.pulling.twins import is_untouched
 
 # The versions that others have made since the last apply, newest first.
-OutsideVersions: TypeAlias = Callable[[LiveConfig], Iterable[Config]]
+OutsideVersions: TypeAlias = Callable[[LiveConfig], Iterable[tuple[Version, Config]]]
 
 _FILES_WIN = "run `kbc-iac apply --overwrite-drift` to make the files win"
 
@@ -36,6 +37,12 @@ class Merge:
     after: Config | None  # with live ciphers; None if it was deleted outside
     secrets: Mapping[JsonPath, str | None] = field(default_factory=dict)  # None: written as it is
     diagnostics: tuple[Diagnostic, ...] = ()  # to tell once it is in the files
+
+
+class AlreadyHeld(NamedTuple):
+    """The file says what is live."""
+
+    config: Config  # with live ciphers
 
 
 class Difference(NamedTuple):
@@ -56,12 +63,14 @@ class Merger:
         self._live = live
         self._outside_versions = outside_versions
 
-    def merge(self, resource: Resource) -> Merge | Difference | None:
-        """None if there is nothing to pull. A conflict raises."""
+    def merge(self, resource: Resource) -> Merge | AlreadyHeld | Difference | None:
+        """None if nothing was changed outside. A conflict raises."""
         found = self._live.configs.get(resource.config.key)
         if found is None:
             return self._deleted(resource)
-        ignore, baseline = ignored_in(resource), _last_applied(found)
+        if found.overwritten:
+            found = replace(found, config=found.overwritten)
+        ignore, baseline = ignored_in(resource), found.base
         if baseline is found.config:  # as most are
             return None
         live = comparable(found.config, ignore)
@@ -69,9 +78,9 @@ class Merger:
             return None
         bound = self.bind(resource.config, found)
         if same(comparable(bound.as_applied, ignore), live):
-            return None
+            return AlreadyHeld(bound.as_applied)
         ours = comparable(bound.as_live, ignore)
-        if not found.baseline and self._is_twin(resource):
+        if not (found.baseline or found.pulled) and self._is_twin(resource):
             return Difference(resource.address, changed_fields(ours, live, self._desired.sensitive))
         if baseline:
             merged, told = self._three_way(resource, found, comparable(baseline, ignore), ours, live), []
@@ -85,13 +94,12 @@ class Merger:
         return Merge(spelled_out(resource), after, names, tuple(told))
 
     def bind(self, config: Config, found: LiveConfig) -> Bound:
-        entries = found.record.secrets if found.record else ()
-        return bind(config, found.config, _last_applied(found), entries, self._desired, ())
+        return bind(config, found, found.base, self._desired)
 
     def changed_after_removal(self, key: ConfigKey) -> Iterator[Diagnostic]:
         """A conflict too: the files have deleted what someone else has changed."""
         found = self._live.configs[key]
-        baseline = _last_applied(found)
+        baseline = found.base
         ignore = found.record.ignore if found.record else OAUTH_POINTERS
         if not baseline or not same(comparable(baseline, ignore), comparable(found.config, ignore)):
             message = f"{self._live.address_of(key)} was removed from the files, and changed in Keboola"
@@ -100,12 +108,14 @@ class Merger:
     def _three_way(
         self, resource: Resource, found: LiveConfig, base: JsonObject, ours: JsonObject, live: JsonObject
     ) -> JsonObject:
-        merged = merge(base, ours, live)
+        merged = _confirmed(base, merge(base, ours, live), live)
         if merged.conflicts:
             # An earlier pull may have taken in part of the changes. What it took is no edit of the files.
-            versions = (comparable(one, ignored_in(resource)) for one in self._outside_versions(found))
+            versions = (
+                comparable(edited, ignored_in(resource)) for _, edited in self._outside_versions(found)
+            )
             pulled = next((one for one in versions if includes_changes(base, ours, one)), base)
-            merged = merge(pulled, ours, live)
+            merged = _confirmed(base, merge(pulled, ours, live), live)
         if not merged.conflicts:
             document: JsonObject = merged.value
             return document
@@ -143,7 +153,7 @@ class Merger:
         if self._is_untouched and self._is_twin(resource):
             return Difference(resource.address, ["it is in the trash"])
         ignore = (*ignored_in(resource), ("folder",))  # the trash does not tell the folder
-        bound = bind(resource.config, trashed.config, None, (), self._desired, ())
+        bound = bind(resource.config, trashed, None, self._desired)
         if resource.protect and not self._as_override:
             raise kept(resource, "it is protected")
         if not same(comparable(bound.as_live, ignore), comparable(trashed.config, ignore)):
@@ -189,14 +199,23 @@ def switched_on(resource: Resource, environment: str) -> Diagnostic:
     return error("conflict", message, f"remove that setting, or {_FILES_WIN}", resource.place(()))
 
 
-def kept(resource: Resource, reason: str) -> KbcIacError:
-    message = f"{resource.address} was deleted in Keboola, and stays in the files because {reason}"
+def kept(resource: Resource, reason: str, *, is_deleted: bool = True) -> KbcIacError:
+    """Variables and schedules also leave the files when their owner is deleted, or stops using them."""
+    fate = (
+        "was deleted in Keboola" if is_deleted else "is still in Keboola, but no longer belongs to its owner"
+    )
+    message = f"{resource.address} {fate}, and stays in the files because {reason}"
     hint = "remove it by hand, or run `kbc-iac apply --overwrite-drift` to bring it back"
     return KbcIacError(error("conflict", message, hint, resource.place(())))
 
 
-def _last_applied(found: LiveConfig) -> Config | None:
-    return found.baseline.config if found.baseline else None
+def _confirmed(base: JsonObject, merged: Merged, live: JsonObject) -> Merged:
+    """A merge counts only if the next plan, which merges again, finds every outside change in it."""
+    if merged.conflicts:
+        return merged
+    again = merge(base, merged.value, live)
+    unsettled = tuple(difference.path for difference in differences(merged.value, again.value))
+    return Merged(merged.value, again.conflicts or unsettled)
 
 
 def _restored(document: JsonObject, resource: Resource) -> Config:

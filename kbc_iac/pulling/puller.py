@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from kbc_iac.loading.settings import SETTINGS_FILE
-from kbc_iac.model.config import ConfigKey
+from kbc_iac.model.config import Config, ConfigKey
 from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, in_order
 from kbc_iac.model.live import Live
+from kbc_iac.model.pulled import PullNotes
 from kbc_iac.planning.attachments import with_attachments
 from kbc_iac.planning.masking import Masker
 from kbc_iac.pulling.advice import advice, new_subscriptions, not_checked, to_allow
@@ -16,7 +17,8 @@ from kbc_iac.pulling.describing import changed_fields
 from kbc_iac.pulling.directory import Directory
 from kbc_iac.pulling.editing.layers import Layers
 from kbc_iac.pulling.edits import Editor, Manner
-from kbc_iac.pulling.merging import Difference, Merge, Merger, OutsideVersions
+from kbc_iac.pulling.merging import AlreadyHeld, Difference, Merge, Merger, OutsideVersions
+from kbc_iac.pulling.notes import new_notes
 from kbc_iac.pulling.scope import scope_of
 from kbc_iac.pulling.spelling import with_listed
 from kbc_iac.pulling.twins import Twins, pair_twins
@@ -44,6 +46,7 @@ class Pulled:
     reaches: tuple[str, ...]  # the other environments that change too
     skipped: tuple[Skipped, ...]
     unmanaged: int
+    notes: PullNotes  # for kbc-iac.pulled
     diagnostics: tuple[Diagnostic, ...]
 
 
@@ -86,6 +89,7 @@ class _Puller:
         self._scope = scope_of(directory, live, options.only, twins.undecided(live), new=options.new)
         self._importing = set(self._scope.importing)
         self._merges: dict[ConfigKey, Merge] = {}
+        self._held: dict[ConfigKey, Config] = {}
         self._differences: list[str] = []
         self._manner = Manner(options.as_override)
         self._refused: set[str] = set()  # the addresses of files that stay as they are
@@ -112,6 +116,8 @@ class _Puller:
                 match self._merger.merge(resource):
                     case Merge() as merge:
                         self._merges[key] = merge
+                    case AlreadyHeld(config):
+                        self._held[key] = config
                     case Difference(address, fields):
                         self._differences += (f"{address}: {text}" for text in fields)
             except KbcIacError as conflict:
@@ -128,7 +134,7 @@ class _Puller:
 
     def _write(self, editor: Editor) -> bool:
         """Whether every edit could be made."""
-        if used := list(still_used(editor)):
+        if used := list(still_used(editor, self._live)):
             for address, conflict in used:
                 self._refuse(address, conflict.diagnostics)
             return False
@@ -189,6 +195,15 @@ class _Puller:
         self._refused.add(address)
         self._problems += problems
 
+    def _taken(self) -> dict[ConfigKey, Config]:
+        """Each configuration whose live version the files hold now, and did not before."""
+        merged = {
+            key: merge.after
+            for key, merge in self._merges.items()
+            if merge.after and self._file_of(key) not in self._refused
+        }
+        return self._held | merged | {key: self._live.configs[key].config for key in self._importing}
+
     def _file_of(self, key: ConfigKey) -> str:
         return file_address(self._resources[key].address)
 
@@ -235,5 +250,6 @@ class _Puller:
                 for key, reason in self._scope.skipped.items()
             ),
             unmanaged=self._scope.unmanaged,
+            notes=new_notes(self._taken(), after.desired, self._live),
             diagnostics=in_order(masker.diagnostics(diagnostics)),
         )

@@ -5,9 +5,8 @@ from typing import TypeAlias
 
 from kbc_iac.comparing.ignoring import OAUTH_POINTERS, without
 from kbc_iac.model.config import Config
-from kbc_iac.model.desired import Pointer
 from kbc_iac.model.secrets import STRUCTURED_SECRET, is_cipher, is_plaintext, map_strays
-from kbc_iac.model.values import Json, JsonPath, children, dig, serialized
+from kbc_iac.model.values import Json, JsonPath, Pointer, children, dig, serialized
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.names import slug, variants
 
@@ -78,10 +77,6 @@ def without_strays(config: Config, written: Sequence[Json]) -> tuple[Config, lis
 
     cleaned = map_strays(config.document(), blanked)
     return Config.from_document(config.key, cleaned) if pointers else config, list(dict.fromkeys(pointers))
-
-
-def pointer_text(pointer: Pointer) -> str:
-    return "".join("/" + step.replace("~", "~0").replace("/", "~1") for step in pointer)
 
 
 def _field_name(path: JsonPath, config: Config) -> str:

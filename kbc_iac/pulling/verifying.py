@@ -12,6 +12,7 @@ from kbc_iac.loading.sources import included_files
 from kbc_iac.model.config import Config, ConfigKey
 from kbc_iac.model.desired import Resource, file_address
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
+from kbc_iac.model.live import Live
 from kbc_iac.model.references import Producers, links
 from kbc_iac.model.values import leaves, serialized
 from kbc_iac.planning.masking import DISTINCTIVE, SENSITIVE, Masker, sensitive_scalars
@@ -31,7 +32,7 @@ class Fault(NamedTuple):
     key: ConfigKey | None = None  # the configuration that came out wrong
 
 
-def still_used(editor: Editor) -> Iterator[tuple[str, KbcIacError]]:
+def still_used(editor: Editor, live: Live) -> Iterator[tuple[str, KbcIacError]]:
     """What was deleted outside, and cannot leave the files while others in them refer to it."""
     remaining = editor.catalog.configs
     gone = editor.before.configs.keys() - remaining.keys()
@@ -41,7 +42,11 @@ def still_used(editor: Editor) -> Iterator[tuple[str, KbcIacError]]:
             resource = editor.before.resources[key]
             yield (
                 file_address(resource.address),
-                kept(resource, f"{editor.catalog.addresses[user]} refers to it"),
+                kept(
+                    resource,
+                    f"{editor.catalog.addresses[user]} refers to it",
+                    is_deleted=key not in live.configs,
+                ),
             )
 
 

@@ -136,7 +136,7 @@ def _is_script(path: JsonPath, value: Json) -> bool:
 
 def _as_code(path: JsonPath, value: Json) -> list[CodeLine]:
     if _is_script(path, value):
-        return script_lines([statement.strip() for statement in value])
+        return script_lines([statement.lstrip("\r\n").rstrip() for statement in value])
     return text_lines(value) if isinstance(value, str) and "\n" in value else []
 
 

@@ -190,7 +190,7 @@ def copy_files(source, target):
         [{"id": "canary-1"}, {"id": "canary-2"}],
     ],
 )
-def test_plaintext_in_a_structure_stays_behind_and_another_project_is_told(make_world, secret):
+def test_plaintext_in_a_structure_stays_behind_and_another_project_is_refused(make_world, secret):
     source, target = make_world(), make_world()
     source.ui.create(f"{GENERIC}/1", configuration={"parameters": {"#token": secret}})
 
@@ -201,7 +201,11 @@ def test_plaintext_in_a_structure_stays_behind_and_another_project_is_told(make_
     source.apply()
     assert source.ui.parameters(f"{GENERIC}/1") == {"#token": secret}
     copy_files(source, target)
-    target.apply().expect(0, "blank-secret", "/configuration/parameters/#token/")
+    target.run("apply", "--auto-approve").expect(1, "secret-left-out", "/configuration/parameters/#token/")
+    assert target.server.writes == []
+    (file,) = (name for name in files_of(target) if name.endswith(".yaml"))
+    target.write({file: target.read(file) + "allow: [secret-left-out]\n"})
+    target.apply()
     assert set(codes(target)) == {"blank-secret"}
     target.ui.set_parameters(f"{GENERIC}/1", **{"#token": secret})
     assert codes(target) == []

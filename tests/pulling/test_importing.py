@@ -79,7 +79,7 @@ LINKED = {
 def pulled(world, configs, *arguments):
     world.sandbox.load_snapshot(snapshot(configs))
     world.last = world.run("pull", *arguments).expect(0)
-    return {name: text for name, text in files_of(world).items() if name != "kbc-iac.toml"}
+    return {name: text for name, text in files_of(world).items() if not name.startswith("kbc-iac.")}
 
 
 def test_every_link_becomes_a_reference_and_resolves_in_a_copy(make_world):
@@ -269,4 +269,4 @@ def test_what_no_file_gives_back_is_reported_and_the_rest_is_pulled(world):
     configs = {f"{MYSQL}/1": {"configuration": {"variables_id": 1.5}}, f"{MYSQL}/2": {"name": "Fine"}}
     world.sandbox.load_snapshot(snapshot(configs))
     world.run("pull").expect(1, "cannot-import", f"{MYSQL}/1")
-    assert list(files_of(world)) == ["extractors/fine.yaml", "kbc-iac.toml"]
+    assert list(files_of(world)) == ["extractors/fine.yaml", "kbc-iac.pulled", "kbc-iac.toml"]

@@ -309,7 +309,7 @@ def test_what_is_unmanaged_stays_a_raw_id_until_it_is_asked_for(shop, changed_li
         *["- run: keboola.wr-sftp/9", "+ run: config.upload"],
         *["+ - key: evening", '+ id: "5"', "+ name: Evening", "+ cron: 15 5 * * *"],
     ]
-    assert list(changed) == [FLOW_FILE, "writers/upload.yaml"]
+    assert list(changed) == [FLOW_FILE, "kbc-iac.pulled", "writers/upload.yaml"]
     assert_in_step(shop)
 
 
@@ -347,6 +347,15 @@ def test_a_deleted_configuration_stays_while_it_is_used_or_edited(shop, changed_
     assert "its file differs" in shop.last.text
 
 
+def test_variables_that_were_only_unlinked_are_not_called_deleted(shop):
+    links = "  variables_id: ${ref.config.revenue.variables.id}\n  variables_values_id: default\n"
+    shop.edit(DB_FILE, "  parameters:", f"{links}  parameters:")
+    shop.apply()
+    change(shop.ui, REVENUE, lambda body: [body.pop(key) for key in ("variables_id", "variables_values_id")])
+
+    shop.run("pull").expect(1, "config.revenue.variables is still in Keboola")
+
+
 def test_a_deleted_row_that_a_flow_selects_is_left_to_the_user(shop, changed_lines):
     shop.edit(DB_FILE, "- key: orders", "- key: orders\n    id: '5'")
     shop.apply("--allow-deletes", 1)
@@ -363,14 +372,6 @@ def test_a_removed_file_stays_removed_unless_it_is_named(shop, changed_lines):
     shop.last.expect(1, f"pull --only {FLOW}")
     assert list(changed_lines(shop, "pull", "--only", FLOW)) == [FLOW_FILE]
     assert_in_step(shop)
-
-
-def test_with_nothing_applied_live_wins_and_says_what_it_overwrote(world):
-    world.ui.create(DB, configuration={"parameters": {"limit": 1}})
-    world.run("pull").expect(0)
-    world.edit(DB_FILE, "limit: 1", "limit: 2")
-    world.run("pull").expect(0, "overwritten", "limit was 2 in the files")
-    assert_in_step(world)
 
 
 def test_an_empty_clone_gets_its_keys_and_secret_names_back(shop):

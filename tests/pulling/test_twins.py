@@ -35,7 +35,7 @@ def ids_of(world):
 
 
 def resource_files(world):
-    return {name: text for name, text in files_of(world).items() if name != "kbc-iac.toml"}
+    return {name: text for name, text in files_of(world).items() if not name.startswith("kbc-iac.")}
 
 
 def assert_only_adopts(world):

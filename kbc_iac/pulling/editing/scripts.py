@@ -15,12 +15,11 @@ def with_elements(file: ScriptFile, wanted: Script) -> ScriptFile:
         end = start + len(element)
         spans.append((start, end))
     text = file.text
-    matcher = Alignment([one.strip() for one in old], [one.strip() for one in new])
+    matcher = Alignment(old, new)
     for verb, first, after, new_first, new_after in reversed(matcher.get_opcodes()):
         if verb != "equal" and spans:
             text = _spliced(text, spans, first, after, new[new_first:new_after])
-    result = split_script(text, wanted.dialect, split=file.split)
-    is_right = [one.strip() for one in result] == [one.strip() for one in new]
+    is_right = split_script(text, wanted.dialect, split=file.split) == new
     return ScriptFile(text, file.split) if is_right else wanted.joined
 
 
@@ -28,7 +27,7 @@ def _spliced(text: str, spans: list[tuple[int, int]], first: int, after: int, el
     """The text with `elements` in place of those from `first` up to `after`."""
     if after - first == len(elements):
         for (start, end), element in reversed(list(zip(spans[first:after], elements, strict=True))):
-            text = text[:start] + _indented_as(text[start:end], element) + text[end:]
+            text = text[:start] + element + text[end:]
         return text
     joined = "\n\n".join(elements)
     if first == after:
@@ -40,8 +39,3 @@ def _spliced(text: str, spans: list[tuple[int, int]], first: int, after: int, el
     elif not elements and first:
         start = spans[first - 1][1]
     return text[:start] + joined + text[end:]
-
-
-def _indented_as(old: str, new: str) -> str:
-    """Comparing trims an element, and Python needs its first line's indentation back."""
-    return old[: len(old) - len(old.lstrip())] + new.lstrip()

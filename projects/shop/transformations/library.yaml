@@ -1,7 +1,7 @@
 kind: config
 component: keboola.shared-code
 name: Shared Snowflake code
-allow: [shared-code-id]
+id: shared-codes.snowflake-transformation
 configuration:
   componentId: keboola.snowflake-transformation
 rows:

@@ -1,0 +1,33 @@
+"""Notes which version of each configuration the files now hold, where Keboola has no record that tells."""
+
+from collections.abc import Mapping
+
+from kbc_iac.comparing.equality import fingerprint
+from kbc_iac.comparing.ignoring import OAUTH_POINTERS
+from kbc_iac.model.config import Config, ConfigKey
+from kbc_iac.model.desired import Desired
+from kbc_iac.model.live import Live
+from kbc_iac.model.pulled import PullNote, attachment_digest
+from kbc_iac.planning.ciphers import secret_entries, secret_uses
+
+
+def new_notes(taken: Mapping[ConfigKey, Config], desired: Desired, live: Live) -> dict[ConfigKey, PullNote]:
+    """`taken` is what the files now say, with the live ciphers in the places of their secrets."""
+    notes = {}
+    for key, with_ciphers in taken.items():
+        found, resource = live.configs[key], desired.resources.get(key)
+        if resource and not (found.baseline and found.baseline.config):
+            config = found.config
+            # Of a configuration that is new to the files, they take every subscription.
+            subscriptions = (live.surroundings.notifications or {}).get(key, ())
+            taken_over = [item for item in subscriptions if item in resource.config.notifications]
+            attachments = [*config.triggers, *config.notifications, *taken_over]
+            notes[key] = PullNote(
+                version=found.version.number,
+                fingerprint=fingerprint(config, OAUTH_POINTERS),
+                folder=config.folder,
+                disabled=config.disabled,
+                secrets=secret_entries(secret_uses(resource.config, desired), with_ciphers),
+                attachments=tuple(sorted(set(map(attachment_digest, attachments)))),
+            )
+    return notes
