@@ -55,6 +55,7 @@ def apply_plan(
     if not has_work(plan):
         return Outcome()
     session.http.stop_waiting_when(options.stop)
+    session.user_http.stop_waiting_when(options.stop)
     sealer, ledger, owner = Sealer(session, secrets), Ledger(session), plan.desired.owner
     sealer.prepare(plan.changes)
     with holding_lease(ledger, options.holder, options.lock_timeout, options.stop) as lease:
@@ -148,7 +149,7 @@ def _missing_rights(session: Session) -> list[Diagnostic]:
 
 
 def _missing_role(session: Session, plan: Plan) -> list[Diagnostic]:
-    token = session.token
+    token = session.user_token
     schedules = [change.address for change in plan.changes if change.intent.registration == "required"]
     if schedules:
         session.service_url("scheduler")  # raises where the stack has none
@@ -158,7 +159,7 @@ def _missing_role(session: Session, plan: Plan) -> list[Diagnostic]:
         error(
             "cannot-schedule",
             f'the token has the role "{token.role}", which may not activate or stop schedules: {", ".join(schedules)}',
-            f"use the token of a user with the role {' or '.join(token.scheduling_roles)}",
+            token.role_hint,
         )
     ]
 

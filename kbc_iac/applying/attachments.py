@@ -27,20 +27,22 @@ def attachment_refusals(session: Session, plan: Plan) -> Iterator[Diagnostic]:
     """What would fail halfway, said before the first write."""
     if not session.target.is_production:
         return
-    token, unread = session.token, {found.code for found in plan.diagnostics}
+    token, unread = session.user_token, {found.code for found in plan.diagnostics}
     for change in plan.changes:
         for name, (before, wanted) in changed_attachments(change).items():
             cannot = f"cannot change the {name} of {change.address}"
             if f"{name}-not-checked" in unread:
                 yield error("cannot-attach", f"{cannot}, since they cannot be listed", "use another token")
             elif name == "notifications" and not token.may_subscribe:
-                yield error(
-                    "cannot-attach", f'{cannot} with the role "{token.role}"', "use a user's own token"
-                )
-            elif name == "triggers" and token.expires and _needs_our_token(before, wanted):
+                yield error("cannot-attach", f'{cannot} with the role "{token.role}"', token.role_hint)
+            elif (
+                name == "triggers"
+                and _needs_our_token(before, wanted)
+                and (reason := session.triggers.why_cannot_run_with(token))
+            ):
                 hint = "give the trigger the `token_id` of a token that never expires"
                 yield error(
-                    "cannot-attach", f"{cannot}: a new one would run with this token, which expires", hint
+                    "cannot-attach", f"{cannot}: a new one would run with this token, which {reason}", hint
                 )
 
 
@@ -83,7 +85,9 @@ class Attacher:
                 service.delete(found)
             elif found is None:
                 service.create(
-                    self._key, {"token_id": self._session.token.id, **item}, partial(self._has, service, item)
+                    self._key,
+                    {"token_id": self._session.user_token.id, **item},
+                    partial(self._has, service, item),
                 )
             else:
                 service.update(found, item, partial(self._has, service, item))

@@ -59,7 +59,7 @@ class Steps:
         self._steps[Stage.WRITE] = lambda: self._write(interim)
         registration = self._intent.registration
         registers = registration == "required" or bool(
-            registration and self._session.token.may_schedule and "scheduler" in self._session.services
+            registration and self._session.user_token.may_schedule and "scheduler" in self._session.services
         )
         if registers or changed_attachments(self.change):
             self._steps[Stage.ACTIVATE] = lambda: self._activate(wanted, registers=registers)

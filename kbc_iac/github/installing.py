@@ -8,7 +8,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from kbc_iac.github.git import git
-from kbc_iac.github.targets import WRITE_TOKEN, Target, find_targets, project_directories
+from kbc_iac.github.targets import Target, find_targets, project_directories
 from kbc_iac.github.workflows import ACTION, ACTIONLINT, action_file, actionlint_file, workflow_files
 from kbc_iac.loading.settings import SETTINGS_FILE
 from kbc_iac.model.diagnostics import KbcIacError, error
@@ -86,6 +86,6 @@ def _installed_from() -> str | None:
 
 def _secrets_of(target: Target) -> Iterator[str]:
     of_repository = ", ".join([target.read_token, *target.variables.values()])
-    yield f"  {of_repository} in the repository; {WRITE_TOKEN} in its environment {target.name}"
+    yield f"  {of_repository} in the repository; {', '.join(target.write_tokens)} in its environment {target.name}"
     if secrets := target.secrets():
         yield f"    and there, but only when Keboola lacks one or you rotate it: {', '.join(secrets)}"

@@ -16,6 +16,7 @@ from kbc_iac.model.secrets import secret_name
 from kbc_iac.operations.project import Project, Workspace
 
 WRITE_TOKEN = "KBC_WRITE_TOKEN"  # each GitHub environment has its own
+USER_TOKEN = "KBC_USER_TOKEN"  # likewise, for an environment that sets `user_token_env`
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class Target:
         return _as_secret(f"KBC_READ_TOKEN_{self.name}")
 
     @property
+    def write_tokens(self) -> list[str]:
+        return [WRITE_TOKEN, USER_TOKEN] if self.environment.user_token_env else [WRITE_TOKEN]
+
+    @property
     def variables(self) -> dict[str, str]:
         """The secret that supplies each sensitive variable."""
         names = sorted({*self.settings.sensitive, *self.environment.sensitive})
@@ -49,6 +54,8 @@ class Target:
     def project(self, environ: Mapping[str, str], token: str) -> Project:
         """With the workflow's secrets under the names that the project reads. `token` names one of them."""
         renamed = {ENVIRON_PREFIX + name: environ.get(secret, "") for name, secret in self.variables.items()}
+        if self.environment.user_token_env:
+            renamed[self.environment.user_token_env] = environ.get(USER_TOKEN, "")
         renamed[self.environment.token_env] = environ.get(token, "")
         return Project(Workspace(self.root / self.directory, {**environ, **renamed}), self.environment)
 

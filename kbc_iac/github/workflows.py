@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from string import Template
 
-from kbc_iac.github.targets import WRITE_TOKEN, Target, vendored_targets
+from kbc_iac.github.targets import Target, vendored_targets
 from kbc_iac.loading.files import read_text
 from kbc_iac.model.diagnostics import Diagnostic, Place, error
 from kbc_iac.model.values import Json, JsonObject, dig, leaves
@@ -90,7 +90,7 @@ def _reading_secrets(targets: Iterable[Target]) -> list[str]:
 
 
 def _writing_secrets(target: Target) -> list[str]:
-    return [WRITE_TOKEN, *target.variables.values(), *target.secrets()]
+    return [*target.write_tokens, *target.variables.values(), *target.secrets()]
 
 
 def _apply_job(target: Target, previous: str) -> str:

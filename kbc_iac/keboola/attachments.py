@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from kbc_iac.keboola.errors import ApiError
 from kbc_iac.keboola.http import Http, Request
 from kbc_iac.keboola.replies import Body, Many, Reply, parsed
 from kbc_iac.keboola.storage import step
+from kbc_iac.keboola.token import Token
 from kbc_iac.model.attachments import notification, trigger
 from kbc_iac.model.config import ConfigKey
-from kbc_iac.model.values import Json, JsonObject
+from kbc_iac.model.values import Json, JsonObject, dig
 from kbc_iac.model.webhooks import channel_of
 
 _COMPONENT, _CONFIG, _BRANCH = "job.component.id", "job.configuration.id", "branch.id"
@@ -51,6 +53,25 @@ class Triggers:
     def __init__(self, http: Http, api: str) -> None:
         self._http = http
         self._url = f"{api}/triggers"
+        self._tokens_url = f"{api}/tokens"
+
+    def why_cannot_run_with(self, token: Token) -> str | None:
+        """A trigger needs a Storage token that never expires. A programmatic token's id may not name one."""
+        if token.expires:
+            return "expires"
+        if not token.is_programmatic:
+            return None
+        try:
+            reply = self._http.read(
+                Request("look up the token", "GET", f"{self._tokens_url}/{step(token.id)}")
+            )
+        except ApiError as failure:
+            if failure.status not in (400, 403, 404):
+                raise
+            reply = None
+        if str(dig(reply, "id")) != token.id:
+            return "is not among the project's Storage tokens"
+        return "expires" if dig(reply, "expires") else None
 
     def all(self) -> list[Attached]:
         return self._list({})

@@ -22,6 +22,7 @@ from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.live import Target
 
 _PROGRAMMATIC = ("kbc_pat_", "kbc_at_")
+_SECOND = "the second token"
 _NOT_CREATED = "new"  # in place of a branch's id
 
 
@@ -35,6 +36,7 @@ class Access:
     connections: Connections | None = None  # to share with other sessions
     branch: str | None = None  # a development branch
     may_create_branch: bool = False  # if it is missing, the session previews it
+    user_token: str = field(default="", repr=False)  # a second one, for schedules, triggers and notifications
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,9 @@ class Session:
     api: str  # the Storage API's URL
     services: Mapping[str, str]
     allowed_hosts: Collection[str]
+    # For schedules, triggers and notifications. Without a second token, they are `token` and `http`.
+    user_token: Token
+    user_http: Http
     copy_of: str | None = (
         None  # while its branch does not exist: the id of production, which it reads instead
     )
@@ -72,20 +77,21 @@ class Session:
 
     @property
     def scheduler(self) -> Scheduler:
-        return Scheduler(self.http, self.service_url("scheduler"))
+        return Scheduler(self.user_http, self.service_url("scheduler"))
 
     def guarded(self, before_write: Callable[[], None]) -> "Session":
         """See `Http.guarded`."""
         http = self.http.guarded(before_write)
-        return replace(self, http=http, storage=self.storage.through(http))
+        user_http = self.user_http.guarded(before_write)
+        return replace(self, http=http, user_http=user_http, storage=self.storage.through(http))
 
     @property
     def triggers(self) -> Triggers:
-        return Triggers(self.http, self.api)
+        return Triggers(self.user_http, self.api)
 
     @property
     def subscriptions(self) -> Subscriptions:
-        return Subscriptions(self.http, self.service_url("notification"), self.target.branch_id)
+        return Subscriptions(self.user_http, self.service_url("notification"), self.target.branch_id)
 
     @property
     def queue(self) -> Queue:
@@ -118,10 +124,15 @@ def open_session(access: Access, hidden: Iterable[str] = ()) -> Iterator[Session
         Connections(access.transport) as own,
         (access.connections or own).client(url) as client,
     ):
-        http = Http(client, _credentials(access), [access.token, *hidden])
+        hidden = [access.token, access.user_token, *hidden]
+        http = Http(client, _credentials(access.token, access.project_id), hidden)
         api = str(url.join("/v2/storage"))
-        token, index = _introductions(http, api)
-        _check(token, access)
+        token, index = _introductions(http, api, access)
+        _check_sees_everything(token)
+        user_token, user_http = token, http
+        if access.user_token:
+            user_http = Http(client, _credentials(access.user_token, access.project_id, _SECOND), hidden)
+            user_token = _verified(user_http, api, access.user_token, access.project_id, _SECOND)
         branches = Branches(http, api)
         is_missing = access.branch and access.may_create_branch and not branches.exists(access.branch)
         branch = branches.named(None if is_missing else access.branch)
@@ -140,6 +151,8 @@ def open_session(access: Access, hidden: Iterable[str] = ()) -> Iterator[Session
             api,
             {service.id: service.url for service in index.services if service.url},
             access.allowed_hosts,
+            user_token,
+            user_http,
         )
         yield _preview(session, branch, str(access.branch)) if is_missing else session
 
@@ -171,35 +184,41 @@ def _url_of(branch: Branch, api: str) -> str:
     return f"{api}/branch/{step(branch.id)}"
 
 
-def _credentials(access: Access) -> dict[str, str]:
-    if not re.fullmatch(r"[!-~]+", access.token):
-        message = "the token holds a space, a line break or another character that no token has"
+def _credentials(secret: str, project_id: str, called: str = "the token") -> dict[str, str]:
+    if not re.fullmatch(r"[!-~]+", secret):
+        message = f"{called} holds a space, a line break or another character that no token has"
         raise KbcIacError(error("bad-token", message, "copy it again"))
-    if access.token.startswith(_PROGRAMMATIC):
-        return {"Authorization": f"Bearer {access.token}", "X-KBC-ProjectId": access.project_id}
-    return {"X-StorageApi-Token": access.token}
+    if secret.startswith(_PROGRAMMATIC):
+        return {"Authorization": f"Bearer {secret}", "X-KBC-ProjectId": project_id}
+    return {"X-StorageApi-Token": secret}
 
 
-def _introductions(http: Http, api: str) -> tuple[Token, Index]:
+def _introductions(http: Http, api: str, access: Access) -> tuple[Token, Index]:
     with ThreadPoolExecutor(1) as pool:
         discovery = Request(
             "list Keboola's services", "GET", api, query={"exclude": "components"}, with_token=False
         )
         index = pool.submit(http.read, discovery)
-        token = http.read(Request("verify the token", "GET", f"{api}/tokens/verify"))
-        return parsed(Token, token, "the token's rights"), parsed(Index, index.result(), "Keboola's services")
+        token = _verified(http, api, access.token, access.project_id)
+        return token, parsed(Index, index.result(), "Keboola's services")
 
 
-def _check(token: Token, access: Access) -> None:
-    if token.owner.id != access.project_id:
+def _verified(http: Http, api: str, secret: str, project_id: str, called: str = "the token") -> Token:
+    reply = http.read(Request(f"verify {called}", "GET", f"{api}/tokens/verify"))
+    token = parsed(Token, reply, f"{called}'s rights")
+    if token.owner.id != project_id:
         raise KbcIacError(
             error(
                 "wrong-project",
-                f'the token belongs to project {token.owner.id} ("{token.owner.name}"), '
-                f"but the environment is project {access.project_id}",
+                f'{called} belongs to project {token.owner.id} ("{token.owner.name}"), '
+                f"but the environment is project {project_id}",
                 "use that project's token, or correct project_id in kbc-iac.toml",
             )
         )
+    return token.model_copy(update={"is_programmatic": secret.startswith(_PROGRAMMATIC)})
+
+
+def _check_sees_everything(token: Token) -> None:
     if not token.sees_everything:
         raise KbcIacError(
             error(

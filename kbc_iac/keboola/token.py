@@ -22,6 +22,7 @@ class Token(Reply):
     can_manage_protected_default_branch: Flag = False
     owner: _Owner
     admin: Maybe[_Admin] = None  # only a person's own token has one
+    is_programmatic: bool = False  # not from the reply: it starts with `kbc_pat_` or `kbc_at_`
 
     @property
     def role(self) -> str:
@@ -40,6 +41,12 @@ class Token(Reply):
     @property
     def scheduling_roles(self) -> tuple[str, ...]:
         return ("productionManager",) if self.is_project_protected else ("admin", "share")
+
+    @property
+    def role_hint(self) -> str:
+        """For a token whose role is refused."""
+        roles = " or ".join(self.scheduling_roles)
+        return f"use the token of a user with the role {roles}; to add it as a second token, set `user_token_env`"
 
     @property
     def may_schedule(self) -> bool:

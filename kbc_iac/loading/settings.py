@@ -18,7 +18,7 @@ SETTINGS_FILE = "kbc-iac.toml"
 FORMAT = 1
 MAX_VARIABLE_DEPTH = 50
 
-_REPLACED = frozenset({"sandbox", "url", "token_env", "schedules", "on_drift"})
+_REPLACED = frozenset({"sandbox", "url", "token_env", "user_token_env", "schedules", "on_drift"})
 
 
 def is_too_deep(value: Json) -> bool:
@@ -79,6 +79,9 @@ class _Shared(Shape):
     sandbox: bool = Field(False, description="Use the built-in stand-in for Keboola: no account, no token.")
     url: _Url | None = Field(None, description="The stack, such as https://connection.keboola.com.")
     token_env: _TokenEnv = Field("KBC_STORAGE_API_TOKEN", description="The variable that holds the token.")
+    user_token_env: _TokenEnv | None = Field(
+        None, description="The variable that holds a user's token, for schedules, triggers and notifications."
+    )
     variables: _Variables = Field({}, repr=False, description="Values that win over [variables].")
     sensitive: list[str] = Field([], description="More variables to mask in this environment.")
     secret_versions: dict[_SecretName, Annotated[int, Field(ge=1)]] = Field(

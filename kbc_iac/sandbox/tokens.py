@@ -28,6 +28,10 @@ class Token:
     bucket_permissions: dict[str, str] = field(default_factory=dict)
     expires: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.can_manage_protected_default_branch:  # Keboola gives this right to no user's own token
+            object.__setattr__(self, "role", None)
+
     @property
     def is_master(self) -> bool:
         return self.role is not None

@@ -154,3 +154,20 @@ def test_undoing_drift_is_approved_like_any_plan(team):
     stopped = team.by_hand("apply", overwrite_drift=True).expect("failure")
     team.by_hand("apply", overwrite_drift=True, approve=digest_to_approve(stopped)).expect("success")
     assert limit(team) == 10
+
+
+def test_a_protected_default_branch_gets_its_schedule_from_the_second_token(team):
+    sandbox = team.files.sandbox
+    sandbox.add_project(1, features=["protected-default-branch"])
+    sandbox.add_token("privileged", role=None, can_manage_protected_default_branch=True)
+    sandbox.add_token("manager", role="productionManager")
+    team.hub.environments["shop-prod"] |= {"KBC_WRITE_TOKEN": "privileged", "KBC_USER_TOKEN": "manager"}
+    team.files.edit("kbc-iac.toml", "token_env", 'user_token_env = "MANAGER"\ntoken_env')
+    team.files.run("init", "--github", "--force").expect(
+        0, "KBC_WRITE_TOKEN, KBC_USER_TOKEN in its environment"
+    )
+    merged(team, "daily", "orders.yaml", "kind:", 'schedules: [{key: daily, cron: "0 5 * * *"}]\nkind:')
+
+    team.apply().expect("success")
+
+    assert len(team.ui().call("GET", "/schedules")) == 1

@@ -36,6 +36,13 @@ def listing(call: Call) -> list[Document]:
     return [_shown(token) for token in visible]
 
 
+@routes.add("GET", f"{_TOKENS}/<token_id>")
+def detail(call: Call, token_id: str) -> Document:
+    if token_id != str(call.token.id) and not _manages_tokens(call.token):
+        raise access_denied()
+    return _shown(_require_token(call, token_id))
+
+
 @routes.add("POST", _TOKENS, 201)
 def create(call: Call) -> Document:
     if not _manages_tokens(call.token):
@@ -63,9 +70,7 @@ def create(call: Call) -> Document:
 def delete(call: Call, token_id: str) -> None:
     if not _manages_tokens(call.token):
         raise access_denied()
-    token = find_token(call, token_id)
-    if token is None:
-        raise ApiError(404, f'Token "{token_id}" not found.', "notFound")
+    token = _require_token(call, token_id)
     if token.is_master:
         raise ApiError(400, "A master token cannot be deleted.", "storage.tokens.validation")
     if any(trigger["runWithTokenId"] == token.id for trigger in (call.project.data / "triggers").all()):
@@ -79,6 +84,13 @@ def find_token(call: Call, token_id: str) -> Token | None:
     return next(
         (each for each in tokens.of_project(call.root, call.project.id) if str(each.id) == token_id), None
     )
+
+
+def _require_token(call: Call, token_id: str) -> Token:
+    token = find_token(call, token_id)
+    if token is None:
+        raise ApiError(404, f'Token "{token_id}" not found.', "notFound")
+    return token
 
 
 def _manages_tokens(token: Token) -> bool:
