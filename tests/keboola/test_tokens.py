@@ -1,7 +1,10 @@
 """A token that does not fit stops an apply before its first write."""
 
+from unittest.mock import Mock
+
 import pytest
 
+from kbc_iac.applying import lease
 from tests.support.busy_project import config
 from tests.support.server import refusal
 
@@ -104,3 +107,18 @@ def test_a_programmatic_token_can_apply(world):
     use_token(world, "kbc_pat_other")
     world.apply()
     world.assert_settled()
+
+
+def test_the_second_token_stops_writing_too_when_the_lease_runs_out(world, monkeypatch):
+    use_token(world, role=None)
+    use_second_token(world)
+    clock = Mock(**{"monotonic.return_value": 0})
+    monkeypatch.setattr(lease, "time", clock)
+
+    def an_hour_passes(forward):
+        clock.monotonic.return_value = 3600
+        return forward()
+
+    world.server.on(lambda call: call.is_change and "keboola.scheduler" in call.path, an_hour_passes)
+    world.run("apply", "--auto-approve").expect(1, "the lease could not be renewed")
+    assert world.ui.call("GET", "/schedules") == []
