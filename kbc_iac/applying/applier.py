@@ -70,7 +70,7 @@ def apply_plan(
         run = begin_run(ledger, plan, lease.number, options.commit)
         guarded = session.guarded(before_write)
         journalled = {entry.key for earlier in runs_in(lease.ledger_at_start) for entry in earlier.entries}
-        deletes = PendingDeletes(session, ledger, lease, before_write)
+        deletes = PendingDeletes(session, ledger, lease)
         deletes.prune()
         pen = Pen(guarded.storage, mark(owner), _note(plan, options.commit), journalled, deletes)
         steps = [Steps(change, guarded, pen, sealer, owner) for change in plan.changes]

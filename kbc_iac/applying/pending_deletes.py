@@ -1,6 +1,7 @@
 """Keeps a DELETE from being sent while an earlier run's may still arrive: the second would purge."""
 
-from collections.abc import Callable, Iterator
+import logging
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
@@ -15,15 +16,15 @@ from kbc_iac.model.values import digest
 
 LONGEST_DELAY = timedelta(minutes=10)  # after which we take a request for lost
 
+_log = logging.getLogger(__name__)
+
 
 class PendingDeletes:
-    def __init__(
-        self, session: Session, ledger: Ledger, lease: HeldLease, before_write: Callable[[], None]
-    ) -> None:
-        self._before_write = before_write
+    def __init__(self, session: Session, ledger: Ledger, lease: HeldLease) -> None:
         self._ledger = ledger
         self._run = lease.number
-        self._can_purge = session.target.is_production  # a branch's trash cannot be purged
+        # A branch's trash cannot be purged.
+        self._can_purge = session.target.is_production and session.token.can_purge_trash is not False
         rows = (row for row in lease.ledger_at_start.rows if row.id.startswith(DELETE_ROW))
         self._earlier = {row.id: pending for row in rows if (pending := ledger_entry(PendingDelete, row))}
 
@@ -32,27 +33,26 @@ class PendingDeletes:
 
     @contextmanager
     def sending(self, key: ConfigKey) -> Iterator[None]:
-        """Noted beforehand, so that the note also outlives a run that is killed or cut off from Keboola."""
-        if not self._can_purge:
-            yield
-            return
-        for earlier in self._earlier.values():
+        """A run that is killed notes nothing, but its lease holds the next one back."""
+        for earlier in self._earlier.values() if self._can_purge else ():
             if ConfigKey(earlier.component, earlier.id) == key and not _is_over(earlier):
-                raise _still_pending(
-                    f"could not delete {key}: an earlier run got no answer to its delete", earlier
-                )
-        row_id = f"{DELETE_ROW}{self._run:06d}-{digest(list(key))[:16]}"
-        pending = PendingDelete(component=key.component, id=key.id, expires=datetime.now(UTC) + LONGEST_DELAY)
-        self._before_write()
-        self._ledger.add(row_id, "Delete in progress", pending)
+                cause = f"could not delete {key}: an earlier run got no answer to its delete"
+                raise _still_pending(cause, earlier)
         try:
             yield
         except UnansweredWriteError as failure:
+            if not self._can_purge:
+                raise
+            expires = datetime.now(UTC) + LONGEST_DELAY
+            pending = PendingDelete(component=key.component, id=key.id, expires=expires)
+            row_id = f"{DELETE_ROW}{self._run:06d}-{digest(list(key))[:16]}"
+            try:
+                self._ledger.add(row_id, "Delete with no answer", pending)
+            except KbcIacError:
+                _log.warning(
+                    "Could not note the unanswered delete of %s, so the next run will not wait.", key
+                )
             raise _still_pending(failure.diagnostics[0].message, pending) from None
-        except Exception:  # it was refused, or never sent
-            self._ledger.prune([row_id])
-            raise
-        self._ledger.prune([row_id])
 
 
 def _is_over(pending: PendingDelete) -> bool:

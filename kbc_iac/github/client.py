@@ -7,6 +7,7 @@ from contextlib import suppress
 import httpx
 
 from kbc_iac.keboola.connections import network_transport
+from kbc_iac.keboola.http import check_certificate
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.values import Json, JsonObject, dig
 
@@ -56,6 +57,7 @@ class GitHub:
                 with httpx.Client(transport=network_transport(), timeout=30) as client:
                     response = client.request(method, url, json=body, headers=self._headers)
             except httpx.TransportError as failure:
+                check_certificate(failure)
                 response = httpx.Response(503, json={"message": f"no answer: {failure}"})
             if response.is_success:
                 return response

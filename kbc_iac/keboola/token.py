@@ -20,6 +20,7 @@ class Token(Reply):
     is_master_token: Flag = False
     can_manage_buckets: Flag = False
     can_manage_protected_default_branch: Flag = False
+    can_purge_trash: bool | None = None
     owner: _Owner
     admin: Maybe[_Admin] = None  # only a person's own token has one
     is_programmatic: bool = False  # not from the reply: it starts with `kbc_pat_` or `kbc_at_`

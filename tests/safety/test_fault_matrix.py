@@ -176,12 +176,6 @@ def is_attaching(call):
     return call.method == "POST" and call.path.endswith(("/triggers", "/project-subscriptions"))
 
 
-def is_about_to_delete(rehearsal, state):
-    """Whether the write after that state is a configuration's DELETE."""
-    names = list(rehearsal.states)
-    return re.search("DELETE .*/configs/[^/]+$", names[names.index(state) + 1])
-
-
 def is_trashing(call):
     return call.method == "DELETE" and call.path.split("/")[-2] == "configs"
 
@@ -194,7 +188,7 @@ def test_an_apply_survives_dying_before_or_after_each_request(rehearsals, share)
             rehearsal.start_from(state)
             assert rehearsal.world.plan()["drift"] == []
             rehearsal.world.run("unlock", "--auto-approve").expect(0)
-            assert rehearsal.finish() or is_about_to_delete(rehearsal, state)
+            rehearsal.run().expect(0)
             rehearsal.assert_finished()
 
 
@@ -206,5 +200,5 @@ def test_a_rollback_survives_dying_before_or_after_each_request(rehearsals, shar
         with naming(state):
             rehearsal.start_from(state)
             rehearsal.world.run("unlock", "--auto-approve").expect(0)
-            assert rehearsal.finish() or is_about_to_delete(rehearsal, state)
+            rehearsal.run().expect(0)
             rehearsal.assert_finished()

@@ -292,3 +292,10 @@ def test_a_version_that_is_not_what_the_journal_saw_is_not_rolled_back_to(world)
         )
         world.run("rollback", YES).expect(1, "not what the journal says")
         assert world.server.writes == []
+
+
+def test_the_first_pull_writes_the_rows_that_the_listing_lacks(unmanaged):
+    spoil_listing(unmanaged, SPOILED["no rows"])
+    unmanaged.run("pull").expect(0)
+    unmanaged.server.intercept = None
+    assert unmanaged.steps() == ["adopt config.orders"]

@@ -3,7 +3,7 @@
 import pytest
 from werkzeug import Response
 
-from tests.support.faults import Gate, minutes_later, page
+from tests.support.faults import minutes_later, page
 from tests.support.files import EXTRACTOR, config
 from tests.support.server import refusal
 
@@ -74,15 +74,10 @@ def test_a_delete_that_keboola_refused_is_repeated_at_once(world, status):
     assert (deletes_sent(world), notes(world)) == (2, [])
 
 
-@pytest.mark.parametrize("is_on_its_way", [False, True])
-def test_after_a_kill_only_a_delete_that_may_have_been_sent_waits(world, start, is_on_its_way):
-    world.write({"keep.yaml": config("Renamed")})
-    with Gate(world.server, is_delete if is_on_its_way else lambda call: call.is_change) as gate:
-        process = start(*APPLY)
-        gate.wait()
-        process.kill()
-        process.wait()
-        world.run("unlock", "--auto-approve").expect(0)
-        world.run(*APPLY).expect(int(is_on_its_way))
-        assert deletes_sent(world) == 1
-        gate.drops = True
+def test_a_token_that_cannot_purge_need_not_wait(world):
+    world.sandbox.add_token("careful", can_purge_trash=False)
+    world.environ["KBC_STORAGE_API_TOKEN"] = "careful"
+    world.server.on(is_delete, NO_ANSWER["504"])
+    world.run(*APPLY).expect(1)
+    world.apply()
+    assert (list(world.ui.configs(trashed=True)), notes(world)) == ([KEY], [])
