@@ -103,7 +103,7 @@ class Lease(_Stored):
 
 
 class PendingDelete(_Stored):
-    """A DELETE that is about to be sent, or that got no answer."""
+    """A DELETE that got no answer."""
 
     format: int = RECORD_FORMAT
     component: str

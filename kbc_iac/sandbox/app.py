@@ -70,7 +70,8 @@ class Sandbox:
         """Add or replace a token and return its id. With no `role` it is a token made for automation.
 
         Unless told otherwise, it manages buckets if it is neither read-only nor limited to some components,
-        and purges the trash if its role is `admin` or `share`.
+        and purges the trash if its role is `admin` or `share`. One that manages the protected default branch
+        gets no role.
         """
         if can_manage_buckets is None:
             can_manage_buckets = role != "readOnly" and not component_access

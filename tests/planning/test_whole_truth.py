@@ -1,7 +1,10 @@
 """Whatever an apply would do, or has done, that matters shows in the plan."""
 
+import json
+
 import pytest
 
+from kbc_iac.model.values import digest
 from tests.support.files import EXTRACTOR, config, paths
 from tests.support.server import refusal
 
@@ -200,3 +203,23 @@ def test_only_reports_the_findings_of_what_it_selects(world):
 
     assert files() == {"a.yaml", "b.yaml", "b.sql"}
     assert (files("--only", "config.a"), files("--only", "config.b")) == ({"a.yaml"}, {"b.yaml", "b.sql"})
+
+
+@pytest.mark.parametrize("edit", ["indentation", "protect"])
+def test_a_plan_saved_by_the_first_release_applies_though_its_digests_lack_these(world, tmp_path, edit):
+    world.write(python("commit()") | {"a.yaml": config("A", protect=True)})
+    world.apply()
+    world.write(python("    save()") if edit == "indentation" else {"a.yaml": config("A")})
+    saved = tmp_path / "saved"
+    world.run("plan", "--out", saved).expect(0)
+    content = json.loads(saved.read_text("utf-8"))
+    del content["checksum"], content["last_run"]
+    (change,) = content["changes"]
+    change |= (
+        {"digest": change["digest"].partition("+")[0]} if edit == "indentation" else {"action": "record"}
+    )
+    saved.write_text(json.dumps(content | {"checksum": digest(content)}), "utf-8")
+
+    world.run("apply", "--plan", saved).expect(0)
+
+    world.assert_settled()
