@@ -7,7 +7,8 @@ from kbc_iac.model.diagnostics import Finding
 from kbc_iac.model.values import Json, JsonObject, JsonPath, dig, serialized
 from kbc_iac.syntax.dialects import dialect_of
 
-_TABLE_ID = "write STAGE.BUCKET.TABLE, such as in.c-shop.orders"
+_TABLE_ID = "write in.BUCKET.TABLE or out.BUCKET.TABLE, such as in.c-shop.orders"
+_STAGES = ("in", "out", "sys")  # old projects still have `sys`
 
 
 def check_mappings(config: Config) -> Findings:
@@ -74,7 +75,8 @@ def _may_have_default(table: JsonObject, body: JsonObject, component: str) -> bo
 def _is_table_id(value: Json) -> bool:
     if not isinstance(value, str):
         return False
-    return "{{" in value or (value.count(".") == 2 and all(value.split(".")))
+    parts = value.split(".")
+    return "{{" in value or (len(parts) == 3 and all(parts) and parts[0] in _STAGES)
 
 
 def _invalid(message: str, hint: str, path: JsonPath) -> Finding:

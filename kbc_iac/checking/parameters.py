@@ -43,7 +43,7 @@ class Schemas:
                 is_excused = _is_excused(problem, schema, config.configuration.get("parameters"))
                 if not (is_excused or _is_about_ignored(problem, (*path, *where), resource)):
                     message = f"{'.'.join(map(str, where))}: {problem.message}"
-                    hint = f"the schema of {name} says so; if the job works, allow this finding"
+                    hint = f"the schema of {name} says so; if the job works, write `allow: [schema-mismatch]`"
                     yield warning("schema-mismatch", message, hint, (*path, *where))
 
 

@@ -51,7 +51,7 @@ def _check_open_fields(line: str, path: JsonPath) -> Findings:
     for name, needed in _NEEDS.items():
         if parts[name] != "*" and parts[needed] == "*":
             message = f'"{line}" sets the {name} but not the {needed}, which Keboola\'s own tools refuse'
-            hint = f"set the {needed}, or allow this finding if you mean every {needed}"
+            hint = f"set the {needed}, or write `allow: [unusual-cron]` if you mean every {needed}"
             yield warning("unusual-cron", message, hint, path)
             return
 

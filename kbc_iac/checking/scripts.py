@@ -18,6 +18,7 @@ def check_scripts(body: Json, component: str, start: JsonPath) -> Findings:
         if code.path[-1] != "script":
             continue
         if isinstance(script, list):
+            yield from _check_all_are_texts(script, path)
             yield from _check_elements(script, dialect_of(component), path)
         elif script != {}:
             message = "`script` must be a list, or the job fails"
@@ -31,6 +32,14 @@ def check_snippets(library: Config) -> Findings:
         code = row.configuration.get("code_content")
         elements = code if isinstance(code, list) else [code]
         yield from _check_elements(elements, dialect, ("rows", index, "configuration", "code_content"))
+
+
+def _check_all_are_texts(script: list[Json], path: JsonPath) -> Findings:
+    for index, element in enumerate(script):
+        if not isinstance(element, str):
+            message = f"`script` must be a list of texts, and element {index + 1} is not a text"
+            hint = 'write each element in quotes, such as `script: ["SELECT 1;", "SELECT 2;"]`'
+            yield warning("script-not-a-list", message, hint, (*path, index))
 
 
 def _check_elements(elements: list[Json], dialect: Dialect, path: JsonPath) -> Findings:

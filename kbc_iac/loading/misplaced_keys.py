@@ -13,6 +13,8 @@ _INSTEAD = {
     "environments": "put what differs under the file's `overrides`, or make it a variable",
     "overrides": "move it to the top of the file",
 }
+# The user names the keys of these: they are variables, columns or metadata.
+_FREELY_NAMED = ("values", "column_metadata", "table_metadata", "metadata")
 
 
 def check_misplaced_keys(report: Report, roster: Roster) -> None:
@@ -36,8 +38,8 @@ def _misplaced(value: Json, path: JsonPath, roster: Roster) -> Iterator[JsonPath
 
 
 def _is_ours(key: str, value: Json, holder: JsonPath, roster: Roster) -> bool:
-    """A component may have a parameter of the same name, and a variable may have any name."""
-    if holder[-1:] == ("values",):
+    """A component may have a parameter of the same name."""
+    if holder and holder[-1] in _FREELY_NAMED:
         return False
     if "parameters" not in holder:
         return True

@@ -11,9 +11,10 @@ def is_key_or_id(path: JsonPath) -> bool:
     return path[-1] in ("key", "id") and _PARTS.issuperset(holders)
 
 
-def sensitive_id(variable: str) -> Diagnostic:
+def sensitive_id(variable: str, *, gives_for_each_keys: bool = False) -> Diagnostic:
+    table = "give `for_each` a table such as {eu = SECRET, us = SECRET}, whose keys may be shown"
     return warning(
         "sensitive-id",
         f'the sensitive variable "{variable}" becomes part of an address or an id, and those are never masked',
-        "use a key that may be shown; for `for_each`, write a table such as {eu = SECRET, us = SECRET}",
+        table if gives_for_each_keys else "write a key or an id that may be shown",
     )

@@ -75,7 +75,7 @@ class _Tailor:
         elif "for_each" in fields:
             for each in self._items(root, None):
                 if each.key_from:
-                    self._report.add(("for_each",), sensitive_id(each.key_from))
+                    self._report.add(("for_each",), sensitive_id(each.key_from, gives_for_each_keys=True))
                 self._add(f"{address}-{each.key}", definition._replace(each=each), overrides)
         else:
             self._add(address, definition, overrides)
@@ -155,7 +155,8 @@ class _Tailor:
                 reads = len(self._interpolator.sensitive_reads)
                 own_key = key._replace(value=self._interpolator.text(str(key.value), each))
                 for variable in self._interpolator.sensitive_reads[reads:]:
-                    self._report.add(key.source, sensitive_id(variable))
+                    is_each_key = variable == each.key_from
+                    self._report.add(key.source, sensitive_id(variable, gives_for_each_keys=is_each_key))
                 yield part._replace(each=each).holding(fields | {"key": own_key})
 
     def _items(self, definition: Traced, outer: Each | None) -> list[Each]:

@@ -57,9 +57,20 @@ def scheduled(cron):
 
 ORDERS = {"source": "in.c-shop.orders", "destination": "orders"}
 YEAR = {"type": "function", "function": "YEAR", "operands": [{"type": "const", "value": "U"}]}
+SECRET_NAMES = (
+    *("sync_password", "nextcloud_password", "pagerduty_api_key", "page_access_token", "X-API-Key"),
+    *("pass", "dbPass", "password_prod", "password2", "DBPASSWORD"),
+)
 CASES = {  # a code: files that get it, and files that get nothing
     "script-not-a-list": (
-        [code("SELECT 1;"), code("print(1)", PYTHON), inline(code("SELECT 1;"))],
+        [
+            code("SELECT 1;"),
+            code("print(1)", PYTHON),
+            inline(code("SELECT 1;")),
+            code([1]),
+            code(["SELECT 1;", ["a"]]),
+            code([None], PYTHON),
+        ],
         [code(["SELECT 1;"]), code([]), code("text", "acme.app-notes")],
     ),
     "several-statements": (
@@ -81,6 +92,8 @@ CASES = {  # a code: files that get it, and files that get nothing
             writes(source="revenue"),
             writes(PYTHON, source="revenue.csv"),
             writes(source="revenue", destination="out.revenue"),
+            writes(source="revenue", destination="output.c-a.b"),
+            reads(source="c-shop.orders.x", destination="orders"),
             body({"storage": {"input": {"tables": ["in.c-shop.orders"]}}}),
             body({"storage": {"input": {"tables": ORDERS}}}),
             row_reads(config("A"), source="orders"),
@@ -88,6 +101,8 @@ CASES = {  # a code: files that get it, and files that get nothing
         ],
         [
             reads(**ORDERS),
+            reads(source="sys.c-shop.orders", destination="orders"),
+            reads(source="${ref.config.db.default_bucket}.orders", destination="orders"),
             reads(PYTHON, source="in.c-shop.orders"),
             reads(source="{{ table }}", destination="t") | {"variables": {"values": {"table": "in.c-a.b"}}},
             writes(source="revenue", default_bucket="out.c-shop"),
@@ -105,6 +120,12 @@ CASES = {  # a code: files that get it, and files that get nothing
             with_parameters(token="canary-2"),
             inline(with_parameters(password="canary-2")),
             config("A", variables={"values": {"db_password": "canary-2"}}),
+            *(with_parameters(**{name: "canary-2"}) for name in SECRET_NAMES),
+            with_parameters(keys={"private": "-----BEGIN RSA PRIVATE KEY-----\ncan4ry"}),
+            with_parameters(headers={"Authorization": "Bearer can4ry"}),
+            with_parameters(headers=["Authorization: Basic can4ry"]),
+            with_parameters(url="postgres://u:can4ry@example.com/db"),
+            code(['connect("redis://:can4ry@example.com")'], PYTHON),
         ],
         [
             with_parameters(password="", token="{{ vault.token }}", secret=None, use_token="yes"),
@@ -112,6 +133,16 @@ CASES = {  # a code: files that get it, and files that get nothing
             with_parameters(pageToken="next", access_token="data.access_token"),
             with_parameters(mappings={"users": {"password": "password_hash"}}),
             with_parameters(**{"#password": "${secret.A}"}),
+            with_parameters(useToken="yes", requireToken="false", max_token=100, nextPageToken="a"),
+            with_parameters(
+                columnTypes={"token": "VARCHAR"}, password_file="a.txt", bypass="all", compass="N"
+            ),
+            with_parameters(
+                url="postgres://u:${var.hidden}@example.com", Authorization="Bearer ${var.hidden}"
+            ),
+            with_parameters(url="https://example.com:8080/a@b", Authorization="Bearer {{ vault.token }}"),
+            code(['f"postgres://{u}:{pw}@h"', '{"Authorization": "Bearer " + token}'], PYTHON),
+            code(['key.replace("-----BEGIN PRIVATE KEY-----", "")', "# ftp://user:password@host"], PYTHON),
         ],
     ),
     "unknown-placeholder": (
@@ -120,12 +151,19 @@ CASES = {  # a code: files that get it, and files that get nothing
             with_parameters(x="${rfe.config.db.id}"),
             with_parameters(x="${config.db.default_bucket}.orders"),
             with_parameters(x="${reference.config.db.rows.orders.id}"),
+            with_parameters(x="${config.db}"),
+            with_parameters(x="${config.db.rows.orders}"),
+            with_parameters(x="${ref:config.db.id}"),
+            with_parameters(x="${Config.db.id}"),
+            with_parameters(x="${CONFIG.DB.ID}"),
+            with_parameters(x="${var:tables}"),
             with_parameters(x="${vr.tables}"),
             with_parameters(x="in.c-a.${each.key}"),
             with_parameters(**{"${each.value.name}": 1}),
         ],
         [
             with_parameters(x="${HOME} ${row.id} ${config.other.id} ${config.db.host} ${bar.tables}"),
+            with_parameters(x="${config.other} ${this.config.db} ${config.db || 1} ${env:HOME} ${var:-x}"),
             with_parameters(x="${each.key}") | {"for_each": ["eu"]},
         ],
     ),
@@ -143,6 +181,10 @@ CASES = {  # a code: files that get it, and files that get nothing
             ),
             config("A", rows=[{"for_each": "${var.tables}", "environments": ["prod"]}]),
             config("A", variables={"values": {"environments": "all"}}),
+            writes(
+                source="r", destination="out.c-a.b", column_metadata={"environments": [], "overrides": []}
+            ),
+            writes(source="r", destination="out.c-a.b", table_metadata={"for_each": "day"}),
         ],
     ),
     "sensitive-id": (
@@ -155,11 +197,14 @@ CASES = {  # a code: files that get it, and files that get nothing
             config("A", schedules=[{"key": "${var.hidden}", "cron": "0 5 * * *"}]),
             flow("F", {"key": "${var.hidden}", "run": "config.db"}),
             config("A", rows=[{"key": "canary-in-table"}]),
+            config("A", rows=[{"key": "orders-canary"}]),
+            config("A", id="canary_1"),
         ],
         [
             with_parameters(id="${var.hidden}", key="${each.value}") | {"for_each": "${var.hidden_table}"},
             config("${var.hidden}", rows=[{"for_each": "${var.hidden_table}", "name": "${each.value}"}]),
             config("A", for_each="${var.hidden_list}", allow=["sensitive-id"]),
+            config("A", rows=[{"key": "canaryseed"}]),
         ],
     ),
     "unknown-function": ([sets(YEAR), sets('year("U")')], [sets('date("Y")')]),
@@ -193,14 +238,35 @@ def test_each_mistake_gets_a_warning_and_its_correct_twin_gets_none(world, expec
             assert {found["code"] for found in run.json["diagnostics"]} == codes, file
             assert all(found["file"] == "a.yaml" and found["line"] for found in run.json["diagnostics"])
             assert "canary" not in run.text.lower()
+            assert "can4ry" not in run.text
 
 
-def test_a_key_that_pull_makes_from_a_sensitive_value_is_pointed_out(world):
-    world.settings('sensitive = ["client"]\n[variables]\nclient = "Canary Holdings"')
-    world.ui.create(f"{EXTRACTOR}/1", name="Orders of Canary Holdings")
+@pytest.mark.parametrize(
+    ("client", "in_key"), [("Canary Holdings", "canary"), ("acme", "acme"), ("Žabka", "zabka")]
+)
+def test_a_key_that_pull_makes_from_a_sensitive_value_is_pointed_out(world, client, in_key):
+    world.settings(f'sensitive = ["client"]\n[variables]\nclient = "{client}"')
+    world.ui.create(f"{EXTRACTOR}/1", name=f"Orders of {client}")
 
     told = world.run("pull").expect(0).err
 
     assert "sensitive-id" in told
-    assert "canary" not in told.lower()
+    assert in_key not in told.lower()
     assert world.plan()["diagnostics"] == []
+
+
+@pytest.mark.parametrize(
+    ("file", "hint"),
+    [
+        (scheduled("0 * * * 1"), "write `allow: [unusual-cron]` if you mean every hour"),
+        (config("A", id="a-${var.hidden}"), "write a key or an id that may be shown"),
+        (config("A", for_each="${var.hidden_list}"), "give `for_each` a table"),
+        (config("A", rows=[{"for_each": "${var.hidden_list}"}]), "give `for_each` a table"),
+        (with_parameters(x="${Config.a}"), "write ${ref.config.a.id}"),
+    ],
+)
+def test_the_hint_says_what_to_write(world, file, hint):
+    world.settings(SETTINGS)
+    world.write({"a.yaml": file})
+
+    world.run("validate").expect(0, hint)
