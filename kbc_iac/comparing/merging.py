@@ -9,7 +9,8 @@ from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from kbc_iac.comparing.equality import canonical, same
-from kbc_iac.comparing.sequences import agree_in_order, may_revive, merge_sequences
+from kbc_iac.comparing.moves import conflicting_moves
+from kbc_iac.comparing.sequences import agree_in_order, merge_sequences, revived
 from kbc_iac.model.list_items import Originals, name_of, unique_names
 from kbc_iac.model.values import Json, JsonObject, JsonPath, item_ids
 
@@ -19,14 +20,17 @@ Item = TypeVar("Item")
 
 
 class Merged(NamedTuple):
-    value: Json  # holds `ours` wherever the two conflict
+    value: Json  # holds `ours` wherever the two changed the same thing
     conflicts: tuple[JsonPath, ...]  # list items go by id where they have one, else by their index in `ours`
 
 
 def merge(base: Json, ours: Json, theirs: Json) -> Merged:
     """`ours`, with the changes that `theirs` made to `base`."""
     conflicts: list[JsonPath] = []
-    return Merged(_merge(base, ours, theirs, (), conflicts), tuple(conflicts))
+    merged = _merge(base, ours, theirs, (), conflicts)
+    if not conflicts and not same(base, theirs) and not same(base, ours):
+        conflicts = conflicting_moves(base, ours, theirs, merged)
+    return Merged(merged, tuple(conflicts))
 
 
 def includes_changes(base: Json, ours: Json, theirs: Json) -> bool:
@@ -91,7 +95,7 @@ def _merge_lists(
     by_name = _by_name(sides)
     if by_name is None:
         return merge_sequences(base, ours, theirs, partial(_merge_edits_of_one_item, sides))
-    if may_revive(*by_name):
+    if revived(*by_name) or _is_name_reused(*by_name) or _share_a_destination(*by_name):
         return None
     found: list[JsonPath] = []
     items = _merge_objects(by_name[0], by_name[1], by_name[2], (), found)
@@ -116,9 +120,8 @@ def _former_names(base: JsonObject, side: JsonObject) -> dict[str, str]:
     def by_code(items: JsonObject, others: JsonObject) -> dict[str, list[str]]:
         names: dict[str, list[str]] = {}
         for name, item in items.items():
-            code = [item.get(field) for field in _CODE_FIELDS]
-            if name not in others and any(code):
-                names.setdefault(canonical(code), []).append(name)
+            if name not in others and (code := _code_of(item)):
+                names.setdefault(code, []).append(name)
         return names
 
     gone = by_code(base, side)
@@ -127,6 +130,43 @@ def _former_names(base: JsonObject, side: JsonObject) -> dict[str, str]:
         for code, names in by_code(side, base).items()
         if len(names) == len(gone.get(code, ())) == 1
     }
+
+
+def _is_name_reused(base: JsonObject, ours: JsonObject, theirs: JsonObject) -> bool:
+    """Whether both sides changed a code, and on one its old content has another name now.
+
+    That is so when "Step 1" becomes "Step 2", to make room for a new "Step 1".
+    """
+    arrived = {
+        _code_of(item)
+        for side in (ours, theirs)
+        for name, item in side.items()
+        if name not in base or _code_of(item) != _code_of(base[name])
+    }
+    in_dispute = (
+        item
+        for name, item in base.items()
+        if len({canonical(side.get(name)) for side in (base, ours, theirs)}) == 3
+    )
+    return any(code and code in arrived for code in map(_code_of, in_dispute))
+
+
+def _share_a_destination(base: JsonObject, ours: JsonObject, theirs: JsonObject) -> bool:
+    """Whether the two sides added different tables under one destination."""
+    mine, yours = (
+        {
+            str(item["destination"])
+            for name, item in side.items()
+            if "destination" in item and name not in known
+        }
+        for side, known in ((ours, base | theirs), (theirs, base | ours))
+    )
+    return not mine.isdisjoint(yours)
+
+
+def _code_of(item: JsonObject) -> str | None:
+    code = [item.get(field) for field in _CODE_FIELDS]
+    return canonical(code) if any(code) else None
 
 
 def _in_merged_order(items: JsonObject, sides: Sequence[JsonObject]) -> list[Json] | None:

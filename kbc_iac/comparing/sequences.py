@@ -41,18 +41,30 @@ def merge_sequences(
         {text: item for text, item in zip(own, side, strict=True) if text not in combined}
         for own, side in zip(texts, sides, strict=True)
     ]
-    return None if may_revive(*by_text) else merged
+    return None if revived(*by_text) else merged
 
 
-def may_revive(base: Mapping[str, Json], ours: Mapping[str, Json], theirs: Mapping[str, Json]) -> bool:
-    """Whether an item that both sides seem to have removed may live on in one of them, edited or renamed."""
+def revived(
+    base: Mapping[str, Json], ours: Mapping[str, Json], theirs: Mapping[str, Json]
+) -> dict[str, set[int]]:
+    """Each new item that may be an edited or renamed form of some that both sides lack, with their positions."""
     removed = {index for index, name in enumerate(base) if name not in ours and name not in theirs}
     if not removed:
-        return False
+        return {}
     originals, added = Originals(list(base.values())), {**ours, **theirs}
-    made_from = {name: originals.closest(item) for name, item in added.items() if name not in base}
-    replaced_alike = {index for name, index in made_from.items() if name in ours and name in theirs}
-    return not (removed - replaced_alike).isdisjoint(made_from.values())
+    made_from = {name: originals.sources_of(item) for name, item in added.items() if name not in base}
+    for name in made_from.keys() & ours.keys() & theirs.keys():  # both sides made the same edit
+        removed -= made_from[name]
+    return {name: sources & removed for name, sources in made_from.items() if sources & removed}
+
+
+def right_counts(base: int, ours: int, theirs: int) -> set[int]:
+    """How often an item may be in a merge, given how often each side has it."""
+    mine, yours = ours - base, theirs - base
+    if mine * yours <= 0:
+        return {base + mine + yours}
+    # Both added it, or both removed it: that is one change, or two if the item repeats anyway.
+    return {base + max(mine, yours, key=abs), *([base + mine + yours] if base else [])}
 
 
 def agree_in_order(one: Sequence[str], other: Sequence[str]) -> bool:
@@ -66,21 +78,12 @@ def _is_as_meant(texts: Sequence[list[str]], combined: set[str]) -> bool:
     counts = [Counter(side) for side in texts]
     # An empty line or a closing bracket comes and goes with the code around it.
     counted = (text for text in set().union(*counts) - combined if any(map(str.isalnum, text)))
-    if not all(_is_right_count(*(count[text] for count in counts)) for text in counted):
+    if not all(counts[3][text] in right_counts(*(count[text] for count in counts[:3])) for text in counted):
         return False
     base, ours, theirs, merged = (
         [text for text in side if all(count[text] == 1 for count in counts)] for side in texts
     )
     return (merged, base) in ((ours, theirs), (theirs, ours)) or ours == theirs == merged
-
-
-def _is_right_count(base: int, ours: int, theirs: int, merged: int) -> bool:
-    """An item that one side moved and the other deleted comes out once too often."""
-    mine, yours = ours - base, theirs - base
-    if mine * yours <= 0:
-        return merged == base + mine + yours
-    # Both added it, or both removed it: that is one change, or two if the item repeats anyway.
-    return merged == base + max(mine, yours, key=abs) or (base > 0 and merged == base + mine + yours)
 
 
 def _pieces(*hunk: list[Json]) -> Iterator[tuple[list[Json], ...]]:

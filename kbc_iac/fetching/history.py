@@ -108,28 +108,34 @@ class History:
         return max(recorded, self._seen[found.config.key])
 
     def _may_have_overwritten(self, found: LiveConfig) -> bool:
-        """Whether the newest version is ours, and there are others before it that no apply has seen."""
+        """Whether a write of ours may have followed a version that no apply has seen."""
         return (
             found.config.key in self._seen
-            and self._is_ours(found.version)
             and found.version.number > self._last_known(found) + 1
+            and (self._is_ours(found.version) or not found.baseline)
         )
 
     def _with_overwritten_edit(self, found: LiveConfig, baseline: Baseline) -> Baseline:
         """A write that timed out can still land later, and undo what someone has edited meanwhile."""
         config, ignore = found.config, found.record.ignore if found.record else OAUTH_POINTERS
         versions = self._storage.versions_after(config.key, self._last_known(found))
-        outside = tuple(version for version in versions if not self._is_ours(version))
-        if not outside:
+        late = max((version.number for version in versions if self._is_ours(version)), default=0)
+        edits = tuple(version for version in versions if version.number < late and not self._is_ours(version))
+        numbers = (edits[0].number - 1, edits[-1].number, late) if edits else ()
+        states = [state.document() for number in numbers if (state := self._at(found, number, config))]
+        if len(states) < 3:
             return baseline
-        before, edited = (self._at(found, at, config) for at in (outside[0].number - 1, outside[-1].number))
-        if before is None or edited is None:
+        before, edited, written = states
+        with_edit = merge(written, config.document(), merge(before, edited, written).value).value
+        intact = Config.from_document(config.key, with_edit)
+        if same(comparable(intact, ignore), comparable(config, ignore)):
             return baseline
-        merged = merge(before.document(), edited.document(), config.document())
-        with_edit = Config.from_document(config.key, merged.value)
-        if same(comparable(with_edit, ignore), comparable(config, ignore)):
-            return baseline
-        return Baseline(baseline.config, baseline.outside or outside, overwritten=with_edit)
+        return Baseline(
+            baseline.config,
+            baseline.outside or edits,
+            overwritten=intact,
+            overwritten_version=edits[-1].number,
+        )
 
     def _unrecorded(self, found: LiveConfig) -> Baseline | None:
         versions = self._storage.versions_after(found.config.key, 0)

@@ -8,7 +8,7 @@ from kbc_iac.model.secrets import is_cipher, secret_name
 from kbc_iac.model.values import Json, JsonPath, children, leaves, map_leaves, serialized
 
 # A table mapping goes by its source and destination; a block, a code or a column by its name;
-# a filter by its column; a processor by its definition; and a job of the Generic Extractor by its endpoint.
+# a filter by its column; a processor by its definition; and a job of the Generic Extractor by its endpoint and type.
 _NAMING_FIELDS = (
     "key",
     "name",
@@ -19,6 +19,7 @@ _NAMING_FIELDS = (
     "column",
     "definition",
     "endpoint",
+    "dataType",
 )
 _WORD = re.compile(r"\w+")
 
@@ -39,7 +40,7 @@ def unique_names(items: Sequence[Json]) -> list[str | None]:
 def same_items(ours: Sequence[Json], theirs: Sequence[Json]) -> dict[int, int]:
     """For each of our items that is certainly one of theirs, its position there.
 
-    It has the same name, or the same content, or no name and most of the content. Secrets do not count,
+    It has the same name, or the same content, or the same place and most of the content. Secrets do not count,
     since a file has a placeholder where Keboola has a cipher.
     """
     ours, theirs = ([map_leaves(item, _without_secret) for item in side] for side in (ours, theirs))
@@ -53,11 +54,9 @@ def same_items(ours: Sequence[Json], theirs: Sequence[Json]) -> dict[int, int]:
             if mark and index not in pairs and free.get(mark):
                 pairs[index] = free[mark].pop(0)
     originals = Originals(theirs)
-    edited = {index: originals.edited_into(item) for index, item in enumerate(ours) if index not in pairs}
-    claims = Counter([*pairs.values(), *edited.values()])
-    return pairs | {
-        index: other for index, other in edited.items() if other is not None and claims[other] == 1
-    }
+    free_places = set(range(len(theirs))).difference(pairs.values())
+    in_place = (index for index in free_places if index < len(ours) and index not in pairs)
+    return pairs | {index: index for index in in_place if originals.edited_into(ours[index]) == index}
 
 
 def same_place(path: JsonPath, ours: Json, theirs: Json) -> JsonPath | None:
@@ -90,8 +89,12 @@ class Originals:
         if not most or shared.count(most) > 1:
             return None
         index = shared.index(most)
-        keeps_part_of_name = _traits(_naming_fields(item)) & _traits(_naming_fields(self._items[index]))
-        return index if keeps_part_of_name or 2 * most >= len(self._traits[index]) else None
+        return index if 2 * most >= len(self._traits[index]) else None
+
+    def sources_of(self, item: Json) -> set[int]:
+        """Each that it may be: the closest, and those with a part of its name, such as its `source`."""
+        naming, closest = _traits(_naming_fields(item)), self.closest(item)
+        return {index for index, traits in enumerate(self._traits) if index == closest or naming & traits}
 
     def edited_into(self, item: Json) -> int | None:
         """Like `closest`, but it must have the same name, or none, and more than half of that one."""
@@ -118,9 +121,11 @@ def _naming_fields(item: Json) -> dict[str, Json]:
 
 
 def _traits(item: Json) -> set[Hashable]:
-    """The words of a text, or the values of an object with their paths."""
-    return (
-        set(_WORD.findall(item))
-        if isinstance(item, str)
-        else {leaf for leaf in leaves(item) if leaf[1] != ""}
-    )
+    """The words of a text, or the values of an object with the keys that lead to them."""
+    if isinstance(item, str):
+        return set(_WORD.findall(item))
+    return {
+        (*(step for step in path if isinstance(step, str)), value)
+        for path, value in leaves(item)
+        if value != ""
+    }

@@ -39,6 +39,7 @@ class Baseline:
     matches_record: bool = False  # live has the record's fingerprint, so no history was read
     # Live as it would be, had a write of ours not landed late, on top of somebody's edit.
     overwritten: Config | None = None
+    overwritten_version: int = 0  # the one that holds that edit
 
 
 @dataclass(frozen=True)

@@ -183,6 +183,6 @@ def _is_due(change: Change, entry: JournalEntry) -> bool:
 
 def _undoing(change: Change, entry: JournalEntry) -> Change:
     blocked = change.blocked and change.blocked.replace(TWO_WAYS_OUT, _WAY_OUT).replace(
-        "in the files", "by the apply"
+        "both in the files", "both by the apply"
     )
     return replace(change, blocked=blocked, intent=replace(change.intent, undoing=entry))

@@ -17,6 +17,7 @@ Refusals = Iterator[tuple[ConfigKey, str]]
 
 def refusals(
     decisions: Sequence[Decision],
+    unselected: Sequence[Decision],
     after: Mapping[ConfigKey, Config],
     addresses: Mapping[ConfigKey, str],
     desired: Desired,
@@ -29,8 +30,7 @@ def refusals(
     yield from _misplaced_values(writing, desired)
     removing = [decision for decision in decisions if _removals(decision)]
     count = sum(map(_removals, removing))
-    if options.allow_deletes is None:
-        yield from rename_refusals(writing, desired, count)
+    yield from rename_refusals(writing, unselected, desired, count if options.allow_deletes is None else None)
     if not removing:
         return
     yield from _protected(removing, desired)
@@ -78,16 +78,15 @@ def _misplaced_values(decisions: Sequence[Decision], desired: Desired) -> Refusa
     """An ignored value is not shown in a plan, so nobody would see it land on another item of its list."""
     for decision in decisions:
         resource, before = desired.resources.get(decision.key), decision.intent.before
-        for pointer in misplacing(resource.config, before, resource.ignore) if resource and before else ():
+        pointers = misplacing(resource.config, before, resource.ignore) if resource and before else ()
+        if pointers:
             way_out = "Make this change to the list in Keboola and run `kbc-iac pull`"
-            if any(step.isdecimal() for step in pointer[2:]):
-                way_out += (
-                    ", or write * in place of the position in `ignore`, so that each value follows its item"
-                )
+            if any(step.isdecimal() for step in pointers[0][2:]):
+                way_out += "; or, if you only moved items, write * in place of the position in `ignore`"
             yield (
                 decision.key,
-                f"The list items around the ignored {pointer_text(pointer)} were moved, renamed or replaced, "
-                f"so its live value could end up on another item. {way_out}.",
+                f"It is not clear which item of the changed list the ignored {pointer_text(pointers[0])} "
+                f"belongs to, so its live value could end up on another item. {way_out}.",
             )
 
 

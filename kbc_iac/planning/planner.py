@@ -46,15 +46,20 @@ def make_plan(
         within = _with_needs(select(options.only, managed), desired, before) if options.only else managed
 
     foreign = _owned_elsewhere(desired, live, options, within)
-    decisions = [
-        decider.for_orphan(orphans[key]) if key in orphans else decider.for_file(reachable.resources[key])
-        for key in sorted(managed, key=addresses.__getitem__)
-        if key in within and key not in foreign
-    ]
+
+    def decide(keys: Iterable[ConfigKey]) -> list[Decision]:
+        return [
+            decider.for_orphan(orphans[key]) if key in orphans else decider.for_file(reachable.resources[key])
+            for key in sorted(keys, key=addresses.__getitem__)
+        ]
+
+    decisions = decide(key for key in managed if key in within and key not in foreign)
     acting = [decision for decision in decisions if decision.action]
     after = _applied(acting, before)
     refused: dict[ConfigKey, list[str]] = {}
-    for key, reason in refusals(acting, after, addresses, desired, live, options):
+    # One of two swapped files looks like an ordinary edit, so `--only` must not hide the other.
+    unselected = decide(key for key in managed if key not in within) if options.only else []
+    for key, reason in refusals(acting, unselected, after, addresses, desired, live, options):
         refused.setdefault(key, []).append(reason)
 
     masker = _masker(desired, decisions)
@@ -67,6 +72,7 @@ def make_plan(
     diagnostics += [
         *_live_plaintext(decisions, desired),
         *_overwritten_edits(decisions),
+        *_pulled_and_dropped(desired, live),
         *_idle_rotations(decisions, options),
     ]
     if options.only:
@@ -165,13 +171,29 @@ def _live_plaintext(decisions: Iterable[Decision], desired: Desired) -> Iterator
 def _overwritten_edits(decisions: Iterable[Decision]) -> Iterator[Diagnostic]:
     for decision in decisions:
         found = decision.intent.found
-        if found and found.overwritten and decision.changed_outside_from:
+        if found and found.baseline and found.overwritten and decision.changed_outside_from:
             yield warning(
                 "edit-overwritten",
-                f"an edit of {decision.address} is only in version {found.outside_versions[-1].number}: "
-                f"a write from an apply landed after it, as version {found.version.number}",
+                f"an edit of {decision.address} is only in version {found.baseline.overwritten_version}: "
+                "a write from an apply landed after it",
                 "to get the edit back, run `kbc-iac pull` and apply; to drop it, apply with --overwrite-drift",
             )
+
+
+def _pulled_and_dropped(desired: Desired, live: Live) -> Iterator[Diagnostic]:
+    """Taking something out of the files deletes it only once it is managed."""
+    is_first_apply = not any(found.baseline for found in live.configs.values())
+    for key in sorted(desired.pulled.keys() - desired.resources.keys()):
+        found = live.configs.get(key)
+        if found and found.pulled and not found.baseline:
+            starts = {link.target for link in links(found.config, {}) if link.kind == "schedule"}
+            if is_first_apply or not starts.isdisjoint(desired.resources):
+                yield warning(
+                    "left-unmanaged",
+                    f'{key} ("{found.config.name}") was taken out of the files before its first apply, '
+                    f"so it stays in Keboola{' and keeps starting jobs' if starts else ''}",
+                    "if it should go, delete it in Keboola; or put it back, apply, and then take it out",
+                )
 
 
 def _idle_rotations(decisions: Iterable[Decision], options: PlanOptions) -> Iterator[Diagnostic]:

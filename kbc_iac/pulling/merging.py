@@ -1,6 +1,6 @@
 """What a managed configuration should become: its file, with the changes that were made outside."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
@@ -15,7 +15,7 @@ from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, warning
 from kbc_iac.model.live import Live, LiveConfig, Version
 from kbc_iac.model.plans import PlanOptions
 from kbc_iac.model.secrets import secret_name, secrets_in
-from kbc_iac.model.values import JsonObject, JsonPath, by_index, dig
+from kbc_iac.model.values import Json, JsonObject, JsonPath, by_index, dig, item_ids
 from kbc_iac.planning.ciphers import Bound, bind
 from kbc_iac.planning.decisions import Decider
 from kbc_iac.pulling.describing import changed_fields
@@ -119,14 +119,26 @@ class Merger:
         if not merged.conflicts:
             document: JsonObject = merged.value
             return document
-        hint = f"write Keboola's value in the file and pull again, or {_FILES_WIN}"
-        place = resource.place(by_index(resource.config.document(), merged.conflicts[0]))
-        raise KbcIacError(
-            *(
-                error("conflict", f"{resource.address} was changed on both sides: {text}", hint, place)
-                for text in changed_fields(ours, live, self._desired.sensitive, merged.conflicts)
+        raise KbcIacError(*self._conflicts(resource, ours, live, merged.conflicts))
+
+    def _conflicts(
+        self, resource: Resource, ours: JsonObject, live: JsonObject, paths: Sequence[JsonPath]
+    ) -> Iterator[Diagnostic]:
+        start = f"{resource.address} was changed on both sides"
+        place = resource.place(by_index(resource.config.document(), paths[0]))
+        # Comparing such items by position would pair one table or job with another.
+        lists = [path for path in paths if _has_items_without_ids(dig(ours, *by_index(ours, path)))]
+        for path in dict.fromkeys(lists):
+            message = f"{start}: the changes to the list {'.'.join(map(str, path))} cannot be combined"
+            hint = (
+                "`kbc-iac drift` shows Keboola's change; write the list that you want in the file, "
+                "and run `kbc-iac apply --overwrite-drift`"
             )
-        )
+            yield error("conflict", message, hint, place)
+        fields = [path for path in paths if path not in lists]
+        for text in changed_fields(ours, live, self._desired.sensitive, fields) if fields else ():
+            hint = f"write Keboola's value in the file and pull again, or {_FILES_WIN}"
+            yield error("conflict", f"{start}: {text}", hint, place)
 
     def _overwritten(
         self, resource: Resource, found: LiveConfig, bound: Bound, ours: JsonObject, live: JsonObject
@@ -207,6 +219,10 @@ def kept(resource: Resource, reason: str, *, is_deleted: bool = True) -> KbcIacE
     message = f"{resource.address} {fate}, and stays in the files because {reason}"
     hint = "remove it by hand, or run `kbc-iac apply --overwrite-drift` to bring it back"
     return KbcIacError(error("conflict", message, hint, resource.place(())))
+
+
+def _has_items_without_ids(value: Json) -> bool:
+    return isinstance(value, list) and item_ids(value) is None and isinstance(value[0], dict)
 
 
 def _confirmed(base: JsonObject, merged: Merged, live: JsonObject) -> Merged:

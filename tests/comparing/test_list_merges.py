@@ -102,6 +102,41 @@ IN_DOUBT = {  # base, ours, theirs
         [B, COMMIT, COMMIT, A, COMMIT, D],
         [A, B, COMMIT, D, COMMIT, COMMIT],
     ),
+    "a statement moved to another code, and removed": (
+        [code("one", A, B), code("two", D)],
+        [code("one", B), code("two", D, A)],
+        [code("one", B), code("two", D)],
+    ),
+    "a statement moved to another code and edited, and removed": (
+        [code("one", A, B), code("two", D)],
+        [code("one", B), code("two", D, f"{A} -- edited")],
+        [code("one", B), code("two", D)],
+    ),
+    "a statement moved to two other codes": (
+        [code("one", A, B), code("two", D)],
+        [code("one", B), code("two", D, A)],
+        [code("one", B), code("two", D), code("three", A)],
+    ),
+    "a code moved to another block, and removed": (
+        [{"name": "x", "codes": [code("one", A), code("two", B)]}, {"name": "y", "codes": []}],
+        [{"name": "x", "codes": [code("two", B)]}, {"name": "y", "codes": [code("one", A)]}],
+        [{"name": "x", "codes": [code("two", B)]}, {"name": "y", "codes": []}],
+    ),
+    "a code edited, and its name given to a new one": (
+        [code("step 1", A, COMMIT)],
+        [code("step 1", A, COMMIT, N)],
+        [code("step 1", B, COMMIT), code("step 2", A, COMMIT)],
+    ),
+    "a table moved to another row, and removed": (
+        [{"id": 1, "tables": [ORDERS, CUSTOMERS]}, {"id": 2, "tables": []}],
+        [{"id": 1, "tables": [CUSTOMERS]}, {"id": 2, "tables": [ORDERS]}],
+        [{"id": 1, "tables": [CUSTOMERS]}, {"id": 2, "tables": []}],
+    ),
+    "two tables added under one destination": (
+        [CUSTOMERS],
+        [CUSTOMERS, ORDERS],
+        [CUSTOMERS, REFUNDS | {"destination": "orders"}],
+    ),
     "a line moved, and removed": ("a()\nb()\nc()", "b()\nc()\na()", "b()\nc()"),
     "a statement edited, and swapped with its like": (
         [LONG, LONG.replace("orders", "refunds")],

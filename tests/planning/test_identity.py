@@ -19,6 +19,10 @@ RENAMED = {  # the files, and the ids that keep each one's state
         {"a.yaml": B | {"name": "X"}, "b.yaml": A | {"name": "Y"}},
         {"a": "b", "b": "a"},
     ),
+    "swapped, with the old names": (
+        {"a.yaml": B | {"name": "Orders"}, "b.yaml": A | {"name": "Refunds"}},
+        {"a": "b", "b": "a"},
+    ),
     "a chain": ({"a.yaml": None, "b.yaml": A, "c.yaml": B}, {"b": "a", "c": "b"}),
     "one over another": ({"a.yaml": None, "b.yaml": A}, {"b": "a"}),
 }
@@ -47,13 +51,31 @@ def test_a_new_file_does_not_inherit_the_state_of_the_one_whose_name_it_takes(wo
 
     assert 'Write `id: "a"` in config.old' in blocked(world)["config.a"]
     assert "config.a has another id" in blocked(world)["config.a"]
-    assert world.steps("--allow-deletes", 0) == ["update config.a", "create config.old"]
+    world.write({"old.yaml": A | {"allow": ["looks-renamed"]}})
+    assert world.steps() == ["update config.a", "create config.old"]
 
 
-def test_rows_whose_keys_are_swapped_are_refused(world):
-    world.write({"a.yaml": config("A", ["x", "y"])})
+@pytest.mark.parametrize("flags", [("--only", "config.a"), ("--allow-deletes", 5)])
+def test_no_flag_lets_a_swap_through(world, flags):
+    world.write({"a.yaml": A, "b.yaml": B})
     world.apply()
-    world.write({"a.yaml": config("A", [row("x") | {"key": "y"}, row("y") | {"key": "x"}])})
+    world.write({"a.yaml": B, "b.yaml": A})
+
+    world.run("apply", "--auto-approve", *flags).expect(1, "looks like a rename")
+
+    world.write({"a.yaml": B | {"allow": ["looks-renamed"]}})
+    world.apply()
+    world.run("rollback", "--auto-approve").expect(0)
+
+
+@pytest.mark.parametrize("has_names", [True, False])
+def test_rows_whose_keys_are_swapped_are_refused(world, has_names):
+    x, y = (
+        {field: value for field, value in row(key).items() if has_names or field != "name"} for key in "xy"
+    )
+    world.write({"a.yaml": config("A", [x, y])})
+    world.apply()
+    world.write({"a.yaml": config("A", [x | {"key": "y"}, y | {"key": "x"}])})
 
     assert 'Write `id: "x"` in config.a.rows.y' in blocked(world)["config.a"]
 
@@ -65,6 +87,11 @@ NO_RENAMES = {
         "old.yaml": A | {"name": "Orders, as it was"},
     },
     "a copy takes the name": {"a.yaml": A | {"name": "Old"}, "copy.yaml": A},
+    "a successor takes the name": {
+        "a.yaml": A | {"name": "Old", "disabled": True},
+        "b.yaml": B | {"name": "Orders"},
+    },
+    "a successor takes the name of a deleted one": {"a.yaml": None, "b.yaml": B | {"name": "Orders"}},
     "a copy": {"copy.yaml": A},
 }
 
@@ -115,6 +142,21 @@ def test_an_ignored_value_is_not_left_at_its_position(world, field, names):
 
 def test_an_item_that_takes_the_place_of_another_does_not_get_its_ignored_value(world, field):
     world.write(servers(field, "ny", "*"))
+
+    assert "could end up on another item" in blocked(world)["config.a"]
+
+
+def test_a_new_item_that_resembles_a_removed_one_does_not_get_its_ignored_value(world):
+    def file(*items):
+        listed = [{"host": host, "port": 22, "user": user, "token": ""} for host, user in items]
+        return {"a.yaml": config("A", parameters={"servers": listed}, ignore=["/parameters/servers/*/token"])}
+
+    world.write(file("xu", "yv"))
+    world.apply()
+    world.ui.set_parameters(
+        KEY, servers=[item | {"token": "set"} for item in world.ui.parameters(KEY)["servers"]]
+    )
+    world.write(file("yv", "nu"))
 
     assert "could end up on another item" in blocked(world)["config.a"]
 

@@ -138,6 +138,19 @@ def test_an_edit_that_a_late_write_has_undone_is_drift_and_can_be_brought_back(o
     world.assert_settled()
 
 
+def test_a_later_edit_does_not_hide_the_one_that_a_late_write_has_undone(overwritten):
+    overwritten.ui.update(KEY, description="Later")
+
+    overwritten.run("drift").expect(2, "only in version 3")
+    overwritten.run("pull").expect(0)
+    overwritten.apply()
+
+    assert (overwritten.ui.parameters(KEY)["host"], overwritten.ui.get(KEY)["description"]) == (
+        "hotfix",
+        "Later",
+    )
+
+
 def test_an_edit_that_a_late_write_has_undone_can_be_given_up(overwritten):
     overwritten.apply()
     overwritten.run("drift").expect(2)

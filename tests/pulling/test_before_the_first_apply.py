@@ -128,6 +128,21 @@ def test_a_saved_plan_a_branch_and_a_rollback_work_too(pulled, tmp_path):
     assert (pulled.ui.parameters(DB)["limit"], pulled.steps()) == (1, ["update config.db"])
 
 
+def test_what_is_taken_out_of_the_files_stays_in_keboola_and_the_plan_says_so(world):
+    target = {"componentId": EXTRACTOR, "configurationId": "918", "mode": "run"}
+    timing = {"cronTab": "0 5 * * *", "timezone": "UTC", "state": "enabled"}
+    world.ui.create(DB, name="Db")
+    world.ui.create(f"{EXTRACTOR}/7", name="Other")
+    world.ui.create("keboola.scheduler/5", configuration={"target": target, "schedule": timing})
+    world.run("pull").expect(0)
+    world.write({FILE: world.read(FILE).partition("schedules:")[0], "extractors/other.yaml": None})
+
+    world.apply().expect(0, '("Other") was taken out', "keeps starting jobs")
+
+    assert len(world.ui.configs()) == 3
+    assert [found["message"].split()[0] for found in world.plan()["diagnostics"]] == ["keboola.scheduler/5"]
+
+
 def test_notes_from_another_project_excuse_nothing(pulled, make_world):
     other = make_world()
     other.ui.create(DB, name="Db", configuration={"parameters": {"limit": 7}})
