@@ -232,3 +232,32 @@ def test_a_renewal_waits_for_a_write_to_the_journal(world, monkeypatch):
     world.server.intercept = intercept
     use(world)
     assert overlaps == [False, False]
+
+
+@pytest.mark.parametrize(("seconds", "may_write"), [(44, True), (46, False)])
+def test_the_margin_holds_after_a_renewal_and_counts_from_when_it_was_sent(
+    world, monkeypatch, seconds, may_write
+):
+    clock, renew_until = [0], lease.HeldLease.renew_until
+    monkeypatch.setattr(lease, "time", Mock(monotonic=lambda: clock[0]))
+    writing, renewed = threading.Event(), threading.Event()
+
+    def renew_once(held, _done):
+        writing.wait(60)
+        clock[0] = 12
+        renew_until(held, Mock(wait=Mock(side_effect=[False, True])))
+        clock[0] = 12 + seconds
+        renewed.set()
+
+    def intercept(call, forward):
+        if call.is_change:
+            writing.set()
+            renewed.wait(60)
+        elif is_renewal(call):
+            clock[0] += 10  # a slow answer
+        return forward()
+
+    monkeypatch.setattr(lease.HeldLease, "renew_until", renew_once)
+    world.write(FILES)
+    world.server.intercept = intercept
+    assert (planned(world)().succeeded, len(world.server.changes)) == (may_write, 6 if may_write else 1)
