@@ -10,6 +10,7 @@ from kbc_iac.applying.journal import begin_run, finish_run
 from kbc_iac.applying.lease import holding_lease
 from kbc_iac.applying.ledger import Ledger
 from kbc_iac.applying.pending_deletes import PendingDeletes
+from kbc_iac.applying.retrying import how_to_retry
 from kbc_iac.applying.sealing import Sealer, supplied_secrets
 from kbc_iac.applying.sizes import size_refusals
 from kbc_iac.applying.stages import Stages, StoppedError
@@ -20,7 +21,7 @@ from kbc_iac.model.config import ConfigKey
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
 from kbc_iac.model.outcome import Outcome, Result
 from kbc_iac.model.plans import BOOKKEEPING, Plan
-from kbc_iac.model.records import Action, mark, runs_in
+from kbc_iac.model.records import Action, mark
 
 
 @dataclass(frozen=True)
@@ -69,11 +70,23 @@ def apply_plan(
         sealer.prepare(plan.changes)
         run = begin_run(ledger, plan, lease.number, options.commit)
         guarded = session.guarded(before_write)
-        journalled = {entry.key for earlier in runs_in(lease.ledger_at_start) for entry in earlier.entries}
         deletes = PendingDeletes(session, ledger, lease)
         deletes.prune()
-        pen = Pen(guarded.storage, mark(owner), _note(plan, options.commit), journalled, deletes)
-        steps = [Steps(change, guarded, pen, sealer, owner) for change in plan.changes]
+        pen = Pen(
+            guarded.storage, mark(owner), _note(plan, options.commit), deletes, is_rollback=bool(plan.undoes)
+        )
+        # Only the first apply to a branch, which may create thousands, takes the lists of the trash at their word.
+        steps = [
+            Steps(
+                change,
+                guarded,
+                pen,
+                sealer,
+                owner,
+                may_be_trashed=lease.number > 1 or change.key in plan.desired.pulled,
+            )
+            for change in plan.changes
+        ]
         outcome = Stages(steps, options.stop, options.report).run(options.parallelism)
         if run is not None and outcome.succeeded:
             finish_run(ledger, run)
@@ -125,7 +138,7 @@ def confirmed(reviewed: Iterable[Reviewed], fresh: Plan) -> Plan:
             message = f"the plan is stale: {change.address} has changed since it was made"
             if key in drifted and drifted[key].diff:
                 message += f", at {', '.join('/'.join(map(str, one.path)) for one in drifted[key].diff)}"
-            again = "run rollback again" if fresh.undoes else "plan again"
+            again = how_to_retry(is_rollback=bool(fresh.undoes))
             moved.append(error("stale-plan", message, f"nothing was changed; {again}"))
     if problems := moved or _refusals(fresh):
         raise KbcIacError(*problems)
@@ -159,7 +172,7 @@ def _missing_role(session: Session, plan: Plan) -> list[Diagnostic]:
         error(
             "cannot-schedule",
             f'the token has the role "{token.role}", which may not activate or stop schedules: {", ".join(schedules)}',
-            token.role_hint,
+            session.role_hint,
         )
     ]
 

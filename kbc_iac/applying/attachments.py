@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import zip_longest
 
+from kbc_iac.applying.retrying import changed_meanwhile
 from kbc_iac.keboola.attachments import Subscriptions, Triggers
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.config import ATTACHMENTS, Config
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error
+from kbc_iac.model.diagnostics import Diagnostic, error
 from kbc_iac.model.plans import BOOKKEEPING, Change, Plan
 from kbc_iac.model.values import JsonObject
 
@@ -34,7 +35,7 @@ def attachment_refusals(session: Session, plan: Plan) -> Iterator[Diagnostic]:
             if f"{name}-not-checked" in unread:
                 yield error("cannot-attach", f"{cannot}, since they cannot be listed", "use another token")
             elif name == "notifications" and not token.may_subscribe:
-                yield error("cannot-attach", f'{cannot} with the role "{token.role}"', token.role_hint)
+                yield error("cannot-attach", f'{cannot} with the role "{token.role}"', session.role_hint)
             elif (
                 name == "triggers"
                 and _needs_our_token(before, wanted)
@@ -76,8 +77,8 @@ class Attacher:
                 missing.append(item)
         is_new = self._change.action == "create"  # any that it has are left from a purged namesake
         if not is_new and not all(any(_fits(one.item, seen) for seen in before) for one in spare):
-            raise KbcIacError(
-                error("changed-meanwhile", "its triggers were changed while apply ran", "plan again")
+            raise changed_meanwhile(
+                "its triggers were changed", is_rollback=self._change.intent.undoing is not None
             )
         # Changing one in place keeps its token, and leaves no moment with two or with none.
         for found, item in zip_longest(spare, missing):

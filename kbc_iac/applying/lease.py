@@ -30,6 +30,7 @@ class HeldLease:
         self._ledger = ledger
         self._lease = lease
         self._safe_until = taken_at + DURATION * _SAFE_SHARE
+        self._is_left_to_expire = False
 
     def check(self) -> None:
         """Call before each write."""
@@ -57,7 +58,13 @@ class HeldLease:
             if not is_still_ours:
                 return
 
+    def leave_to_expire(self) -> None:
+        """It will not be released, so the next run has to wait, as it does after a kill."""
+        self._is_left_to_expire = True
+
     def release(self) -> None:
+        if self._is_left_to_expire:
+            return
         try:
             self._ledger.update(_row_id(self.number), self._lease.model_copy(update={"expires": None}))
         except KbcIacError as failure:

@@ -1,6 +1,5 @@
 """Keeps a DELETE from being sent while an earlier run's may still arrive: the second would purge."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -16,13 +15,11 @@ from kbc_iac.model.values import digest
 
 LONGEST_DELAY = timedelta(minutes=10)  # after which we take a request for lost
 
-_log = logging.getLogger(__name__)
-
 
 class PendingDeletes:
     def __init__(self, session: Session, ledger: Ledger, lease: HeldLease) -> None:
         self._ledger = ledger
-        self._run = lease.number
+        self._lease = lease
         # A branch's trash cannot be purged.
         self._can_purge = session.target.is_production and session.token.can_purge_trash is not False
         rows = (row for row in lease.ledger_at_start.rows if row.id.startswith(DELETE_ROW))
@@ -45,22 +42,29 @@ class PendingDeletes:
                 raise
             expires = datetime.now(UTC) + LONGEST_DELAY
             pending = PendingDelete(component=key.component, id=key.id, expires=expires)
-            row_id = f"{DELETE_ROW}{self._run:06d}-{digest(list(key))[:16]}"
+            row_id = f"{DELETE_ROW}{self._lease.number:06d}-{digest(list(key))[:16]}"
+            cause = failure.diagnostics[0].message
             try:
                 self._ledger.add(row_id, "Delete with no answer", pending)
             except KbcIacError:
-                _log.warning(
-                    "Could not note the unanswered delete of %s, so the next run will not wait.", key
-                )
-            raise _still_pending(failure.diagnostics[0].message, pending) from None
+                self._lease.leave_to_expire()
+                raise _still_pending(cause, pending, is_noted=False) from None
+            raise _still_pending(cause, pending) from None
 
 
 def _is_over(pending: PendingDelete) -> bool:
     return pending.expires <= datetime.now(UTC)
 
 
-def _still_pending(cause: str, pending: PendingDelete) -> KbcIacError:
+def _still_pending(cause: str, pending: PendingDelete, *, is_noted: bool = True) -> KbcIacError:
     message = (
         f"{cause}; Keboola may still carry that delete out, and a second one would purge the configuration"
     )
-    return KbcIacError(error("delete-pending", message, f"try again after {pending.expires:%H:%M:%S %Z}"))
+    time = f"{pending.expires:%H:%M:%S %Z}"
+    hint = f"try again after {time}"
+    if not is_noted:
+        message += (
+            "; that could not be noted in Keboola, so other runs are held back only until the lease expires"
+        )
+        hint = f"let nobody run apply or rollback here before {time}"
+    return KbcIacError(error("delete-pending", message, hint))

@@ -80,12 +80,14 @@ class Stages:
             self._finish(key, "skipped", "interrupted before it was finished")
         except KbcIacError as failure:
             cause = failure.diagnostics[0]
-            self._finish(key, "failed", "; ".join(filter(None, [cause.message, cause.hint])))
+            self._finish(key, "failed", "; ".join(filter(None, [cause.message, cause.hint])), cause.code)
         else:
             if stage is self._steps[key].stages[-1]:
                 self._finish(key, "done")
 
-    def _finish(self, key: ConfigKey, status: Literal["done", "failed", "skipped"], reason: str = "") -> None:
+    def _finish(
+        self, key: ConfigKey, status: Literal["done", "failed", "skipped"], reason: str = "", code: str = ""
+    ) -> None:
         change = self._steps[key].change
-        self._results[key] = Result(change.address, change.action, status, reason)
+        self._results[key] = Result(change.address, change.action, status, reason, code)
         self._report(self._results[key])

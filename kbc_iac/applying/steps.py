@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from kbc_iac.applying.attachments import Attacher, changed_attachments
 from kbc_iac.applying.leftovers import with_leftovers
+from kbc_iac.applying.retrying import how_to_retry
 from kbc_iac.applying.sealing import Sealer
 from kbc_iac.applying.writer import ConfigWriter, Pen, is_same_content
 from kbc_iac.comparing.equality import same
@@ -25,13 +26,16 @@ class Stage(Enum):
 
 
 class Steps:
-    def __init__(self, change: Change, session: Session, pen: Pen, sealer: Sealer, owner: str) -> None:
+    def __init__(
+        self, change: Change, session: Session, pen: Pen, sealer: Sealer, owner: str, *, may_be_trashed: bool
+    ) -> None:
         self.change = change
         self._intent = intent = change.intent
         self._session = session
         self._pen = pen
         self._owner = owner
-        self._may_be_trashed = change.key in pen.journalled
+        self._may_be_trashed = may_be_trashed
+        self._is_restored = change.action == "restore"
         self._writer = ConfigWriter(
             pen, change.key, intent.before, intent.found.version.number if intent.found else 0
         )
@@ -73,6 +77,7 @@ class Steps:
             if restored is None:
                 self._writer.create(interim)
             else:
+                self._is_restored = True
                 _check_nothing_is_lost(restored, interim)
         elif self.change.action == "restore":
             restored = self._writer.restore()
@@ -82,7 +87,7 @@ class Steps:
             if not is_same_content(restored, before):
                 _check_nothing_is_lost(restored, interim)
         if before and undoing and undoing.version and not all(before.row(row.id) for row in interim.rows):
-            self._writer.bring_rows_back(interim, undoing.version)
+            self._writer.bring_rows_back(self._wanted or interim, undoing.version)
         self._writer.converge(interim)
 
     def _activate(self, wanted: Config, *, registers: bool) -> None:
@@ -110,14 +115,15 @@ class Steps:
         is_stored = self._writer.holds(wanted)
         before = self._intent.before
         # The trash hides a configuration's folder, so a restored one may have any.
-        moves = self.change.action == "restore" or wanted.folder != (before.folder if before else "")
+        moves = self._is_restored or wanted.folder != (before.folder if before else "")
         folder = wanted.folder if moves else ""  # sent again, it could undo a move made meanwhile
         if moves and not folder:
             self._writer.clear_folder(is_production=self._session.target.is_production)
         self._store(self._record(wanted, self._writer.version), folder)
         if not is_stored:
             message = "Keboola stored something other than what was sent"
-            raise KbcIacError(error("not-as-sent", message, "plan again to see what"))
+            hint = f"{how_to_retry(is_rollback=self._pen.is_rollback)} to see what"
+            raise KbcIacError(error("not-as-sent", message, hint))
 
     def _record_only(self) -> None:
         found, wanted = self._intent.found, self._intent.wanted

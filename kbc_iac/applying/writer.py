@@ -1,15 +1,15 @@
 """Writes one configuration, a request at a time, and stops if anyone else touches it meanwhile."""
 
-from collections.abc import Collection
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 
 from kbc_iac.applying.pending_deletes import PendingDeletes
+from kbc_iac.applying.retrying import changed_meanwhile
 from kbc_iac.comparing.equality import comparable, same
 from kbc_iac.fetching.listings import disagreement
 from kbc_iac.keboola.replies import ConfigReply
 from kbc_iac.keboola.storage import Check, Storage
 from kbc_iac.model.config import Config, ConfigKey, Row
-from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.live import Version
 from kbc_iac.model.records import FOLDER_KEY
 from kbc_iac.model.values import JsonObject
@@ -29,8 +29,8 @@ class Pen:
     storage: Storage
     mark: str
     note: str  # the change description, which starts with the mark
-    journalled: Collection[ConfigKey]  # what earlier runs wrote to, and so may be in the trash
     deletes: PendingDeletes
+    is_rollback: bool
 
 
 class ConfigWriter:
@@ -62,7 +62,7 @@ class ConfigWriter:
     def _start_from_restored(self) -> Config:
         reply = self._storage.config(self._key)
         if reply is None:
-            raise _changed_meanwhile("it was deleted while apply ran")
+            raise changed_meanwhile("it was deleted", is_rollback=self._pen.is_rollback)
         self._first_version = self.version + 1 if self.version else reply.version
         self.version = self._first_version
         self._config = reply.config(self._key, folder=self._config.folder)
@@ -71,9 +71,12 @@ class ConfigWriter:
 
     def bring_rows_back(self, wanted: Config, oldest: int) -> None:
         """Only a rollback brings deleted rows back with their state. But it drops the rows added since,
-        which others may still use, so it goes to the newest version that has both.
+        which others may still use, so it goes to the version just before a row of `wanted` was deleted.
+
+        Each deleted row made a version, and each version holds all rows, so only a few are read.
         """
-        number = next((n for n in range(self.version - 1, oldest, -1) if self._had_rows(n, wanted)), oldest)
+        later = range(oldest + 1, self.version)
+        number = oldest + bisect_left(later, True, key=lambda each: not self._had_rows(each, wanted))
         version = self._read().version
         self._storage.roll_back(self._key, number, self._noted({}), lambda: self._read().version > version)
         self._wrote(self._config, None)
@@ -185,7 +188,7 @@ class ConfigWriter:
     def _read(self) -> ConfigReply:
         reply = self._storage.config(self._key)
         if reply is None:
-            raise _changed_meanwhile("it was deleted while apply ran")
+            raise changed_meanwhile("it was deleted", is_rollback=self._pen.is_rollback)
         return self._accept(reply)
 
     def _check_untouched(self) -> None:
@@ -204,8 +207,10 @@ class ConfigWriter:
         if reply.version > self.version or is_last_foreign:
             for version in self._storage.versions_after(self._key, self._first_version):
                 if not self._is_ours(version):
-                    raise _changed_meanwhile(
-                        f"{version.by or 'someone'} changed it while apply ran; their edit is version {version.number}"
+                    raise changed_meanwhile(
+                        f"{version.by or 'someone'} changed it",
+                        is_rollback=self._pen.is_rollback,
+                        edit=version.number,
                     )
         is_as_planned = self._checked_version is None and reply.version == self.version == self._first_version
         if is_as_planned and not _is_stored(reply, self._config, ordered=False):
@@ -228,7 +233,3 @@ def is_same_content(one: Config, other: Config, *, ordered: bool = False) -> boo
         return comparable(replace(config, rows=rows, folder="", triggers=(), notifications=()))
 
     return same(document(one), document(other))
-
-
-def _changed_meanwhile(message: str) -> KbcIacError:
-    return KbcIacError(error("changed-meanwhile", message, "plan again"))

@@ -9,6 +9,8 @@ from importlib import import_module
 
 import click
 
+from kbc_iac.keboola.ctrl_c import end_pauses_on_ctrl_c
+
 # Each is the function `command` in the module of its name.
 _COMMANDS = (
     "init",
@@ -95,6 +97,7 @@ def main() -> None:
     gc.set_threshold(1_000_000)
     # Or httpx imports its own command line, and with it much of rich and pygments.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
+    end_pauses_on_ctrl_c()
     try:
         exit_code = execute()
     finally:

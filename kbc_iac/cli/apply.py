@@ -48,7 +48,7 @@ def command(
     from kbc_iac.cli.rollout import roll_out
     from kbc_iac.cli.writing import approve_and_apply
     from kbc_iac.model.plans import PlanOptions
-    from kbc_iac.operations.branching import create_branch_for
+    from kbc_iac.operations.branching import in_new_branch
     from kbc_iac.operations.pipeline import planning
     from kbc_iac.operations.project import Workspace
     from kbc_iac.operations.saved_plans import read_saved, resuming
@@ -71,12 +71,12 @@ def command(
             print_plan(plan, console())
             check_digest(plan, expect_digest)
             is_approved = auto_approve or bool(saved)
-            if session.is_preview:
-                check_ready(session, plan, workspace.environ)
-                if has_work(plan):
-                    question = f'Create the branch "{branch}" in {plan.environment}, and apply this there?'
-                    confirm(question, auto_approve=is_approved)
-                session, plan = create_branch_for(session, plan)
+            if not session.is_preview:
+                return approve_and_apply(project, session, plan, is_approved, parallelism, lock_timeout)
+            check_ready(session, plan, workspace.environ)
+            if has_work(plan):
+                question = f'Create the branch "{branch}" in {plan.environment}, and apply this there?'
+                confirm(question, auto_approve=is_approved)
+            with in_new_branch(session, plan, workspace.environ) as (in_branch, its_plan):
                 say(f'Created the branch "{branch}".', stderr=True)
-                is_approved = True
-            return approve_and_apply(project, session, plan, is_approved, parallelism, lock_timeout)
+                return approve_and_apply(project, in_branch, its_plan, True, parallelism, lock_timeout)

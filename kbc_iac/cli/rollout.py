@@ -10,7 +10,7 @@ from kbc_iac.model.diagnostics import KbcIacError, diagnostics_of
 from kbc_iac.model.fleet import Attempt
 from kbc_iac.model.plans import PlanOptions
 from kbc_iac.operations.applying import check_target
-from kbc_iac.operations.branching import create_branch_for
+from kbc_iac.operations.branching import in_new_branch
 from kbc_iac.operations.connecting import connect
 from kbc_iac.operations.fleet import plan_fleet
 from kbc_iac.operations.project import Project
@@ -70,10 +70,11 @@ def _take_turn(
         try:
             with connect(project) as session:
                 check_target(plan.target, plan.environment, project, session)
-                if session.is_preview:
-                    session, plan = create_branch_for(session, plan)
+                if not session.is_preview:
+                    return apply_approved(project, session, plan, parallelism, lock_timeout, stop)
+                with in_new_branch(session, plan, project.workspace.environ) as (in_branch, its_plan):
                     say(f'Created the branch "{session.target.branch_name}".', stderr=True)
-                return apply_approved(project, session, plan, parallelism, lock_timeout, stop)
+                    return apply_approved(project, in_branch, its_plan, parallelism, lock_timeout, stop)
         except (KbcIacError, OSError) as refusal:
             failure = diagnostics_of(refusal)
     print_diagnostics(failure, console(stderr=True))

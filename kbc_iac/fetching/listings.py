@@ -9,7 +9,8 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 
-from kbc_iac.comparing.equality import same
+from kbc_iac.comparing.equality import fingerprint, same
+from kbc_iac.comparing.ignoring import OAUTH_POINTERS
 from kbc_iac.fetching.history import unchanged_baseline
 from kbc_iac.keboola.errors import ApiError
 from kbc_iac.keboola.replies import ComponentReply, ConfigReply
@@ -18,6 +19,7 @@ from kbc_iac.model.components import is_ledger, ledger_key
 from kbc_iac.model.config import Config, ConfigKey
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.live import LiveConfig
+from kbc_iac.model.pulled import PullNotes
 from kbc_iac.model.records import (
     FOLDER_KEY,
     MARK_START,
@@ -29,6 +31,7 @@ from kbc_iac.model.records import (
     parse_stored,
     runs_in,
 )
+from kbc_iac.model.values import JsonObject, serialized
 
 _FIRST_LEASE_VERSION = 2  # of the configuration that holds the lease and the journal
 
@@ -39,14 +42,14 @@ def disagreement(what: str) -> KbcIacError:
 
 
 def read_listings(
-    session: Session, owner: str, pool: Executor, confirming: Collection[ConfigKey] | None
+    session: Session, owner: str, pulled: PullNotes, pool: Executor, confirming: Collection[ConfigKey] | None
 ) -> "Listings":
     """With `confirming`, all that no record vouches for is read twice, and so is the absence of those keys."""
-    first = Listings(session, owner, pool)
+    first = Listings(session, owner, pulled, pool)
     if not (gaps := first.cross_check(confirming)):
         return first
     # Something may have been created between two requests. Only a gap that stays is a fault.
-    second = Listings(session, owner, pool)
+    second = Listings(session, owner, pulled, pool)
     if lasting := sorted(gaps & second.cross_check(confirming)):
         more = f" (and {len(lasting) - 1:,} more)" if len(lasting) > 1 else ""
         raise disagreement(lasting[0] + more)
@@ -54,11 +57,12 @@ def read_listings(
 
 
 class Listings:
-    def __init__(self, session: Session, owner: str, pool: Executor) -> None:
+    def __init__(self, session: Session, owner: str, pulled: PullNotes, pool: Executor) -> None:
         self._storage = storage = session.storage
         self._branch = session.target.branch_id
         self._ledger = ledger_key(self._branch)
         self._owner = owner
+        self._pulled = pulled
         self._pool = pool
         search = pool.submit(storage.metadata_of_all, [OWNER_KEY, RECORD_KEY, FOLDER_KEY])
         trash = pool.submit(storage.components, trashed=True)
@@ -93,6 +97,7 @@ class Listings:
         self._read_each(
             [key for key, one in self.configs.items() if one.owner == self._owner and not one.baseline]
         )
+        self._check_known_versions()
         if self._lacks_content:  # then the listing cannot be trusted about the others either
             self._read_each([key for key in self.configs if not self._is_as_recorded(key)])
         return self._gaps
@@ -170,13 +175,40 @@ class Listings:
                 disputed.append(key)
         self._read_each(disputed)
 
+    def _check_known_versions(self) -> None:
+        """A fingerprint that differs proves nothing: the disabled flag can change with no version, and a
+        record describes what we meant to write. So it takes the version itself to show that content is missing.
+        """
+        doubted = list(filter(self._differs_at_known_version, self.configs))
+        self._read_each(doubted)
+        doubted = list(filter(self._differs_at_known_version, doubted))
+        numbers = [self.configs[key].version.number for key in doubted]
+        for key, reply in zip(doubted, self._pool.map(self._storage.version, doubted, numbers), strict=True):
+            if reply and _lacks_content_of(self.configs[key].config, reply.config(key)):
+                raise disagreement(
+                    f"{key} is at version {reply.version}, but holds less than that version does"
+                )
+
+    def _differs_at_known_version(self, key: ConfigKey) -> bool:
+        """Whether it is at the version that was last applied or pulled, but has another fingerprint."""
+        found, note = self.configs[key], self._pulled.get(key)
+        if found.owner == self._owner and self._is_at_recorded_version(found):
+            return found.baseline is None
+        return (
+            note is not None
+            and note.version == found.version.number
+            and note.fingerprint != fingerprint(found.config, OAUTH_POINTERS)
+        )
+
+    def _is_at_recorded_version(self, found: LiveConfig) -> bool:
+        record = found.record
+        return record is not None and (record.branch, record.version) == (self._branch, found.version.number)
+
     def _is_as_recorded(self, key: ConfigKey) -> bool:
         """Every edit makes a version, so with none since the record, its fingerprint vouches for the listing."""
         found = self.configs[key]
         return (
-            found.record is not None
-            and (found.record.branch, found.record.version) == (self._branch, found.version.number)
-            and (found.baseline or unchanged_baseline(found)) is not None
+            self._is_at_recorded_version(found) and (found.baseline or unchanged_baseline(found)) is not None
         )
 
     def _list_each(self, components: Collection[str], *, trashed: bool) -> dict[ConfigKey, ConfigReply]:
@@ -222,6 +254,18 @@ def _have_same_content(one: Config, other: Config) -> bool:
         for config in (one, other)
     )
     return same(first, second)
+
+
+def _lacks_content_of(config: Config, whole: Config) -> bool:
+    """Whether a row is missing, or a part of any body."""
+
+    def is_less(body: JsonObject, whole_body: JsonObject) -> bool:
+        return not same(body, whole_body) and len(serialized(body)) < len(serialized(whole_body))
+
+    bodies = {row.id: row.configuration for row in config.rows}
+    return is_less(config.configuration, whole.configuration) or any(
+        row.id not in bodies or is_less(bodies[row.id], row.configuration) for row in whole.rows
+    )
 
 
 def _by_key(components: list[ComponentReply]) -> Iterator[tuple[ConfigKey, ConfigReply]]:

@@ -35,7 +35,7 @@ def fetch_live(
             pool.submit(lambda: session.scheduler.registrations()) if session.target.is_production else None
         )
         surroundings = start_reading(session, pool)
-        listings = read_listings(session, owner, pool, confirming)
+        listings = read_listings(session, owner, pulled, pool, confirming)
         configs = listings.configs
         journal = tuple(run for run in listings.runs if run.owner == owner)
         # A run can die between creating a configuration and recording it.

@@ -11,7 +11,7 @@ class _Catalog(Reply):
 
 
 def component_detail(session: Session, component: str) -> ComponentReply | None:
-    url = f"{session.api}/branch/{step(session.target.branch_id)}/components/{step(component)}"
+    url = f"{session.api}/branch/{step(session.readable_branch_id)}/components/{step(component)}"
     what = f"the component {component}"
     reply = session.http.find(Request(f"read {what}", "GET", url, is_optional=True))
     return None if reply is None else parsed(ComponentReply, reply, what)

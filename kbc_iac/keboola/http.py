@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 
 import httpx
 
+from kbc_iac.keboola.ctrl_c import CTRL_C
 from kbc_iac.keboola.errors import ApiError, cause_of, is_transient, json_of, retry_after
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.values import Json
@@ -50,7 +51,7 @@ class _Brake:
 
     def __init__(self) -> None:
         self._until = 0.0
-        self.stop: threading.Event | None = None  # ends every wait, once it is set
+        self.stop = CTRL_C  # ends every wait, once it is set
 
     def hold(self, seconds: float) -> None:
         self._until = max(self._until, time.monotonic() + seconds)
@@ -64,9 +65,6 @@ class _Brake:
 
     def sleep(self, seconds: float) -> bool:
         """False if it was stopped."""
-        if self.stop is None:
-            time.sleep(seconds)
-            return True
         return not self.stop.wait(seconds)
 
 
@@ -113,10 +111,18 @@ class Http:
                 raise
             return None
 
-    def write(self, request: Request, has_landed: Callable[[], bool], *, only_once: bool = False) -> Json:
+    def write(
+        self,
+        request: Request,
+        has_landed: Callable[[], bool],
+        *,
+        only_once: bool = False,
+        expects_404: bool = False,
+    ) -> Json:
         """The reply, or None if it was lost. Any error can follow a write that succeeded.
 
         With `only_once`, it is sent again only if it was certainly not looked at.
+        With `expects_404`, that answer to the first attempt is raised at once, with nothing read.
         """
         attempt = 0
         while True:
@@ -127,6 +133,8 @@ class Http:
             try:
                 return self._send(request)
             except ApiError as failure:
+                if expects_404 and failure.is_not_found and attempt == 0:
+                    raise
                 may_retry = _may_pass(failure) and self._pause(failure, attempt)
                 if failure.status not in (401, 403) and _settle(has_landed, failure, only_once=only_once):
                     return None

@@ -18,8 +18,9 @@ from kbc_iac.keboola.replies import Branch, ComponentReply, ConfigReply, Index, 
 from kbc_iac.keboola.services import Encryption, Scheduler
 from kbc_iac.keboola.storage import Storage, step
 from kbc_iac.keboola.token import Token
+from kbc_iac.model.config import ConfigKey
 from kbc_iac.model.diagnostics import KbcIacError, error
-from kbc_iac.model.live import Target
+from kbc_iac.model.live import Target, Version
 
 _PROGRAMMATIC = ("kbc_pat_", "kbc_at_")
 _SECOND = "the second token"
@@ -37,6 +38,7 @@ class Access:
     branch: str | None = None  # a development branch
     may_create_branch: bool = False  # if it is missing, the session previews it
     user_token: str = field(default="", repr=False)  # a second one, for schedules, triggers and notifications
+    user_token_env: str | None = None  # the variable that should hold it
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Session:
     # For schedules, triggers and notifications. Without a second token, they are `token` and `http`.
     user_token: Token
     user_http: Http
+    role_hint: str  # for when the role of `user_token` is refused
     copy_of: str | None = (
         None  # while its branch does not exist: the id of production, which it reads instead
     )
@@ -59,6 +62,11 @@ class Session:
     def is_preview(self) -> bool:
         """Whether it shows what a new branch would hold. Nothing can be written until `create_branch`."""
         return self.copy_of is not None
+
+    @property
+    def readable_branch_id(self) -> str:
+        """For a URL. Keboola does not know the id that a preview has in its target."""
+        return self.copy_of or self.target.branch_id
 
     def create_branch(self) -> "Session":
         """The session in that branch, which somebody else may have created meanwhile."""
@@ -103,7 +111,7 @@ class Session:
         return frozenset(table.id for table in parsed(list[Table], reply, "the tables"))
 
     def vault_keys(self) -> frozenset[str]:
-        url = f"{self.service_url('vault')}/variables/scoped/branch/{step(self.copy_of or self.target.branch_id)}"
+        url = f"{self.service_url('vault')}/variables/scoped/branch/{step(self.readable_branch_id)}"
         reply = self.http.read(Request("list the vault's keys", "GET", url, is_optional=True))
         return frozenset(variable.key for variable in parsed(list[VaultVariable], reply, "the vault's keys"))
 
@@ -153,8 +161,16 @@ def open_session(access: Access, hidden: Iterable[str] = ()) -> Iterator[Session
             access.allowed_hosts,
             user_token,
             user_http,
+            _role_hint(user_token, access),
         )
         yield _preview(session, branch, str(access.branch)) if is_missing else session
+
+
+def _role_hint(token: Token, access: Access) -> str:
+    wanted = f"the token of a user with the role {' or '.join(token.scheduling_roles)}"
+    if access.user_token_env is None:
+        return f"use {wanted}; to add it as a second token, set `user_token_env`"
+    return f"set {access.user_token_env} to {wanted}" + ("" if access.user_token else "; it is empty now")
 
 
 def _preview(session: Session, production: Branch, name: str) -> Session:
@@ -168,16 +184,34 @@ def _refuse_write() -> None:
 
 
 class _PreviewStorage(Storage):
-    """Production as a new branch would copy it, which is without the trash."""
+    """Production as a new branch would copy it, which is without the trash, and with all at version 1."""
 
     def through(self, http: Http) -> Storage:
         return self  # so that it goes on refusing to write
 
     def components(self, *, trashed: bool = False) -> list[ComponentReply]:
-        return [] if trashed else super().components()
+        return [
+            component.model_copy(update={"configurations": tuple(map(_as_copied, component.configurations))})
+            for component in ([] if trashed else super().components())
+        ]
 
     def configs_of(self, component: str, *, trashed: bool = False) -> list[ConfigReply]:
-        return [] if trashed else super().configs_of(component)
+        return [] if trashed else list(map(_as_copied, super().configs_of(component)))
+
+    def config(self, key: ConfigKey) -> ConfigReply | None:
+        reply = super().config(key)
+        return _as_copied(reply) if reply else None
+
+    def version(self, key: ConfigKey, number: int) -> ConfigReply | None:
+        return self.config(key) if number == 1 else None
+
+    def versions_after(self, key: ConfigKey, number: int) -> list[Version]:
+        reply = self.config(key) if number < 1 else None
+        return [reply.stamp()] if reply else []
+
+
+def _as_copied(config: ConfigReply) -> ConfigReply:
+    return config.model_copy(update={"version": 1})
 
 
 def _url_of(branch: Branch, api: str) -> str:

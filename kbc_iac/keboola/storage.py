@@ -109,16 +109,16 @@ class Storage:
     def restore_if_trashed(self, key: ConfigKey) -> bool:
         """The one sure way to tell whether it is in the trash. Creating it there would drop its rows."""
         try:
-            self.restore(key)
+            self.restore(key, expects_404=True)
         except ApiError as failure:
             if not failure.is_not_found:
                 raise
             return False
         return True
 
-    def restore(self, key: ConfigKey) -> None:
+    def restore(self, key: ConfigKey, *, expects_404: bool = False) -> None:
         request = Request(f"restore {key}", "POST", f"{self._config(key)}/restore")
-        self._http.write(request, lambda: self.config(key) is not None)
+        self._http.write(request, lambda: self.config(key) is not None, expects_404=expects_404)
 
     def roll_back(self, key: ConfigKey, number: int, fields: JsonObject, has_landed: Check) -> None:
         url = f"{self._config(key)}/versions/{number}/rollback"

@@ -44,12 +44,6 @@ class Token(Reply):
         return ("productionManager",) if self.is_project_protected else ("admin", "share")
 
     @property
-    def role_hint(self) -> str:
-        """For a token whose role is refused."""
-        roles = " or ".join(self.scheduling_roles)
-        return f"use the token of a user with the role {roles}; to add it as a second token, set `user_token_env`"
-
-    @property
     def may_schedule(self) -> bool:
         return self.role in self.scheduling_roles
 

@@ -12,6 +12,7 @@ class Result:
     action: Action
     status: Literal["done", "failed", "skipped"]
     reason: str = ""
+    code: str = ""  # of the error, if it failed
 
 
 @dataclass(frozen=True)

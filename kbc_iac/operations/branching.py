@@ -1,17 +1,24 @@
 """Creates a development branch, once the plan for it has been approved."""
 
-from kbc_iac.applying.applier import confirmed
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from kbc_iac.applying.applier import check_ready, confirmed
+from kbc_iac.applying.sealing import Sealer
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.diagnostics import KbcIacError, note
 from kbc_iac.model.plans import Plan
 from kbc_iac.operations.pipeline import plan_changes
 
 
-def create_branch_for(session: Session, plan: Plan) -> tuple[Session, Plan]:
-    """A session in the new branch, and the same plan made there."""
+@contextmanager
+def in_new_branch(session: Session, plan: Plan, environ: Mapping[str, str]) -> Iterator[tuple[Session, Plan]]:
+    """A session in the new branch, and the same plan made there. An error in the block says that it exists."""
+    # A trial, so that secrets which cannot be encrypted leave no branch behind.
+    Sealer(session, check_ready(session, plan, environ)).prepare(plan.changes)
     session = session.create_branch()
     try:
-        return session, confirmed(plan.changes, plan_changes(session, plan.desired, plan.options))
+        yield session, confirmed(plan.changes, plan_changes(session, plan.desired, plan.options))
     except KbcIacError as failure:
         # Somebody else may be working in it already, so it is not deleted.
         message = f'the branch "{session.target.branch_name}" now exists, and this run changed nothing in it'

@@ -41,5 +41,10 @@ def _access(project: Project) -> Access:
     allowed_hosts = re.findall(r"[^,\s]+", environ.get(ALLOWED_HOSTS_VARIABLE, "").lower())
     user_token = environ.get(environment.user_token_env or "", "").strip()
     return Access(
-        str(environment.url), str(environment.project_id), token, allowed_hosts, user_token=user_token
+        str(environment.url),
+        str(environment.project_id),
+        token,
+        allowed_hosts,
+        user_token=user_token,
+        user_token_env=environment.user_token_env,
     )

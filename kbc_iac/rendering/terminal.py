@@ -71,6 +71,8 @@ def print_outcome(outcome: Outcome, console: Console, *, is_rollback: bool = Fal
         print_styled(console, [(f"Apply complete: {counts}.", "bold green")])
         return
     command, options = ("rollback", ", with the same options") if is_rollback else ("apply", "")
+    must_wait = any(result.code == "delete-pending" for result in outcome.results)
+    run = "A delete may still arrive, so wait until the time given above. Then run" if must_wait else "Run"
     print_styled(
         console,
         (
@@ -80,7 +82,7 @@ def print_outcome(outcome: Outcome, console: Console, *, is_rollback: bool = Fal
             if result.status == status
         ),
         [BLANK, (f"{command.title()} incomplete: {counts}.", "bold red")],
-        [(f"Run {command} again to finish{options}; what is done is not repeated.", "none")],
+        [(f"{run} {command} again to finish{options}; what is done is not repeated.", "none")],
     )
 
 

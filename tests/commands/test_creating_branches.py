@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.support.files import EXTRACTOR, config, flow
+from tests.support.server import refusal
 
 BRANCH = ("--branch", "try")
 CREATE = (*BRANCH, "--create-branch")
@@ -130,3 +131,40 @@ def test_an_edit_of_production_just_before_the_copy_is_not_overwritten(world):
     world.run("apply", "--auto-approve", *CREATE).expect(1, "config.orders", 'the branch "try" now exists')
 
     assert [str(call) for call in world.server.writes] == ["POST /v2/storage/dev-branches"]
+
+
+def test_a_component_that_is_new_to_the_project_is_looked_up_in_production(world):
+    schema = {"properties": {"port": {"type": "integer"}}}
+    world.sandbox.add_component({"id": "acme.public", "configurationSchema": schema})
+    world.write({"a.yaml": config("A", component="private.ex-ours")})
+    world.write({"b.yaml": config("B", component="acme.public", parameters={"port": "x"})})
+
+    world.apply(*CREATE).expect(0, "schema-mismatch")
+
+    assert [str(call) for call in world.server.calls if "new" in call.path] == []
+
+
+def test_the_plan_does_not_go_by_a_history_that_the_branch_will_lack(make_world):
+    world = make_world()
+    world.ui.create(f"{EXTRACTOR}/orders", configuration={"parameters": {"host": "old"}})
+    world.run("pull").expect(0)
+    world.ui.set_parameters(f"{EXTRACTOR}/orders", host="theirs")
+    world.edit("extractors/orders.yaml", "host: old", "host: theirs\n    port: 1")
+    assert world.steps() == ["update config.orders"]
+
+    world.run("apply", "--auto-approve", *CREATE).expect(1, "blocked")
+
+    assert branches(world) == ["Main"]
+
+
+@pytest.mark.parametrize("expected", [["Main"], ["Main", "try"]], ids=["at once", "after the copy"])
+def test_a_failure_to_encrypt_leaves_no_branch_or_says_that_it_did(world, expected):
+    world.write({"a.yaml": config("A", parameters={"#key": "${secret.KEY}"})})
+    world.environ["KBC_SECRET_KEY"] = "secret"
+    world.server.on(
+        lambda call: call.path == "/encrypt" and branches(world) == expected, lambda _: refusal(400)
+    )
+
+    failed = world.run("apply", "--auto-approve", *CREATE).expect(1, "could not encrypt")
+
+    assert (branches(world), "branch-created" in failed.text) == (expected, "try" in expected)

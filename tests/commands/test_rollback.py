@@ -204,3 +204,33 @@ def test_a_rollback_that_fails_says_to_run_rollback_again(world):
     assert "apply again" not in failed.text
     world.run("rollback", "--auto-approve").expect(0)
     assert contents(world) == world.at_first
+
+
+def test_bringing_many_rows_back_reads_few_versions(make_world):
+    world, keys = make_world(), [f"r{number}" for number in range(32)]
+    world.write({"orders.yaml": config("Orders", keys)})
+    world.apply()
+    world.ui.on("PUT", KEY, "/rows/r9/state", state={"cursor": 7})
+    before = contents(world)
+    world.write({"orders.yaml": config("Orders", ["r0", "added"])})
+    world.apply("--allow-deletes", 99)
+    world.server.calls.clear()
+
+    world.run("rollback", "--auto-approve").expect(0)
+
+    assert contents(world) == before
+    assert sum(call.method == "GET" and "/versions/" in call.path for call in world.server.calls) <= 10
+    assert not any('"rowId": "added"' in call.body for call in world.server.changes)
+
+
+def test_a_rollback_that_meets_an_edit_speaks_of_rollback(world):
+    def edit_first(forward):
+        world.ui.set_parameters(KEY, host="theirs")
+        return forward()
+
+    commit_and_apply(world, {"orders.yaml": FIRST["orders.yaml"] | {"name": "Renamed"}})
+    world.server.on(lambda call: call.is_change, edit_first)
+
+    failed = world.run("rollback", "--auto-approve").expect(1, "while rollback ran", "; run rollback again")
+
+    assert "plan again" not in failed.text

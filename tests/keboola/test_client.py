@@ -17,10 +17,16 @@ STACK = "https://connection.keboola.com"
 READ, WRITE = Request("read it", "GET", STACK), Request("write it", "PUT", STACK, {})
 
 
+def never_pressed(seconds):
+    http.time.sleep(seconds)
+    return False
+
+
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
     slept = []
     monkeypatch.setattr(http, "time", SimpleNamespace(sleep=slept.append, monotonic=lambda: sum(slept)))
+    monkeypatch.setattr(http, "CTRL_C", SimpleNamespace(wait=never_pressed))
     monkeypatch.setattr(http, "FIRST_PAUSE", 1)
     return slept
 

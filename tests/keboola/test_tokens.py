@@ -122,3 +122,12 @@ def test_the_second_token_stops_writing_too_when_the_lease_runs_out(world, monke
     world.server.on(lambda call: call.is_change and "keboola.scheduler" in call.path, an_hour_passes)
     world.run("apply", "--auto-approve").expect(1, "the lease could not be renewed")
     assert world.ui.call("GET", "/schedules") == []
+
+
+def test_the_hint_names_the_second_tokens_variable_when_it_is_empty(world):
+    use_token(world, role="guest")
+    world.settings(environment='user_token_env = "SECOND"')
+    refused = world.run("apply", "--auto-approve").expect(
+        1, "cannot-schedule", "set SECOND to", "it is empty"
+    )
+    assert "user_token_env" not in refused.text

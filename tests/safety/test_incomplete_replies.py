@@ -299,3 +299,88 @@ def test_the_first_pull_writes_the_rows_that_the_listing_lacks(unmanaged):
     unmanaged.run("pull").expect(0)
     unmanaged.server.intercept = None
     assert unmanaged.steps() == ["adopt config.orders"]
+
+
+@pytest.mark.parametrize("first", ["pull", "apply"])
+def test_what_no_list_of_the_trash_and_no_journal_has_is_restored_and_not_created(unmanaged, first):
+    unmanaged.ui.on("PUT", KEY, "/rows/a/state", state=STATE)
+    if first == "pull":
+        unmanaged.run("pull").expect(0)
+    else:  # which only adopts
+        unmanaged.write({"orders.yaml": ORDERS})
+        unmanaged.apply()
+    unmanaged.ui.set_metadata(KEY, {"KBC.configuration.folderName": "Old"})
+    unmanaged.ui.delete(KEY)
+    spoil_listing(unmanaged, left_out, trash=True, components_too=True)
+    unmanaged.apply()
+    assert rows_of(unmanaged) == INTACT
+    unmanaged.assert_settled()
+
+
+def test_trying_to_restore_costs_one_request_and_none_in_the_first_apply(make_world):
+    world, counts = make_world(), []
+    for name in ("first", "second"):
+        world.write({f"{name}.yaml": config(name)})
+        world.apply()
+        counts.append(sum(f"/configs/{name}" in call.path for call in world.server.calls))
+    assert counts[1] == counts[0] + 1
+
+
+def spoil_all_but_history(world, spoil):
+    def change(call, reply):
+        if call.path.endswith("/components"):
+            return [
+                one | {"configurations": list(map(only("orders", spoil), one["configurations"]))}
+                for one in reply
+            ]
+        if call.path.endswith("/configs"):
+            return list(map(only("orders", spoil), reply))
+        return spoil(reply) if call.path.endswith("/configs/orders") else reply
+
+    answer_with(world, change)
+
+
+@pytest.mark.parametrize("known_from", ["apply", "pull"])
+def test_a_known_version_that_every_reply_shows_with_less_is_not_believed(unmanaged, known_from):
+    unmanaged.run("pull").expect(0)
+    if known_from == "apply":
+        unmanaged.apply()
+        unmanaged.write({"kbc-iac.pulled": None})
+    for spoil in SPOILED.values():
+        spoil_all_but_history(unmanaged, spoil)
+        for command in (["pull"], ["apply", YES, "--overwrite-drift"]):
+            unmanaged.run(*command).expect(1, "replies-disagree", "holds less than that version")
+        assert unmanaged.server.writes == []
+
+
+def test_a_pulled_version_that_every_listing_shows_with_less_is_read_alone(unmanaged):
+    unmanaged.run("pull").expect(0)
+    spoil_listing(unmanaged, only("orders", SPOILED["no rows"]), components_too=True)
+    unmanaged.run("pull").expect(0)
+    unmanaged.server.intercept = None
+    assert unmanaged.steps() == ["adopt config.orders"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda one: one | {"isDisabled": True},
+        lambda one: one | {"rows": one["rows"][::-1], "rowsSortOrder": ["b", "a"]},
+    ],
+    ids=["disabled", "reordered"],
+)
+def test_a_change_that_made_no_version_and_lost_nothing_is_only_drift(world, change):
+    spoil_all_but_history(world, change)
+    world.run("drift").expect(2, "config.orders")
+
+
+def test_a_record_of_more_than_keboola_stored_is_no_disagreement(world):
+    def drop_the_body(_):
+        world.ui.update(KEY, configuration={}, changeDescription="kbc-iac[test] apply")
+        return Response("{}")
+
+    world.edit("orders.yaml", '"h"', '"edited"')
+    world.server.on(lambda call: call.is_change, drop_the_body)
+    world.run("apply", YES).expect(1, "other than what was sent")
+    assert json.loads(world.ui.metadata(KEY)["kbc-iac.applied"])["version"] == world.ui.get(KEY)["version"]
+    world.run("drift").expect(2, "config.orders")

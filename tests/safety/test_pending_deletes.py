@@ -81,3 +81,21 @@ def test_a_token_that_cannot_purge_need_not_wait(world):
     world.run(*APPLY).expect(1)
     world.apply()
     assert (list(world.ui.configs(trashed=True)), notes(world)) == ([KEY], [])
+
+
+def test_the_summary_says_to_wait(world):
+    world.server.on(is_delete, NO_ANSWER["504"])
+    for _ in range(2):
+        assert "Run apply again" not in world.run(*APPLY).expect(1, "wait until the time given above").text
+
+
+def test_a_delete_that_cannot_be_noted_either_leaves_the_lease_to_hold_the_next_run_back(world, caplog):
+    world.server.on(
+        lambda call: is_delete(call) or '"rowId": "delete-' in call.body, NO_ANSWER["504"], times=99
+    )
+    failed = world.run(*APPLY).expect(1, "held back only until the lease expires", "let nobody run apply")
+    assert "will not wait" not in failed.text + caplog.text
+
+    world.server.intercept = None
+    world.run(*APPLY).expect(1, "holds the lease")
+    assert (deletes_sent(world), notes(world)) == (1, [])

@@ -108,3 +108,16 @@ def test_a_signal_ends_the_wait_for_a_rate_limit(world, start, first):
     assert (process.returncode, world.ui.configs()) == (1, {})
     assert "the lease expires by itself" in output
     assert "Traceback" not in output
+
+
+def test_ctrl_c_ends_a_plan_whose_parallel_read_waits_for_a_rate_limit(world, start):
+    world.write(SIX)
+    is_limited = threading.Event()
+    limit = refusal(429, Retry_After=str(LONGEST_PAUSE))
+    world.server.on(lambda call: "/search/" in call.path, lambda _: (is_limited.set(), limit)[1])
+    # Tests that run in the background would hand on their own deafness to Ctrl-C.
+    process = start("plan", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    assert is_limited.wait(60)
+    process.send_signal(signal.SIGINT)
+    output, _ = process.communicate(timeout=LONGEST_PAUSE / 2)
+    assert (process.returncode, output.strip()) == (1, "Interrupted.")

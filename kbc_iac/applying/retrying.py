@@ -1,0 +1,15 @@
+"""What an apply or a rollback says when it has to be run again."""
+
+from kbc_iac.model.diagnostics import KbcIacError, error
+
+
+def how_to_retry(*, is_rollback: bool) -> str:
+    return "run rollback again" if is_rollback else "plan again"
+
+
+def changed_meanwhile(what: str, *, is_rollback: bool, edit: int | None = None) -> KbcIacError:
+    """`edit` is the version that someone else made."""
+    message = f"{what} while {'rollback' if is_rollback else 'apply'} ran"
+    if edit is not None:
+        message += f"; their edit is version {edit}"
+    return KbcIacError(error("changed-meanwhile", message, how_to_retry(is_rollback=is_rollback)))
