@@ -98,7 +98,7 @@ def _is_move(old: _Slot, new: _Slot) -> bool:
     if old.keeps_content:  # two that differ only in name and secrets, such as one extractor for each account
         return new.before is not None and takes_content and arriving == held != staying
     if held.name is not None and staying.name == held.name and arriving.name != held.name:
-        return takes_content and new.before is not None  # a new file would be a copy, kept before an edit
+        return False  # a renamed file takes its name along, so this is an edit, and the other a copy
     return takes_content or not new.keeps_content
 
 

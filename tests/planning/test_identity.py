@@ -19,10 +19,6 @@ RENAMED = {  # the files, and the ids that keep each one's state
         {"a.yaml": B | {"name": "X"}, "b.yaml": A | {"name": "Y"}},
         {"a": "b", "b": "a"},
     ),
-    "swapped, with the old names": (
-        {"a.yaml": B | {"name": "Orders"}, "b.yaml": A | {"name": "Refunds"}},
-        {"a": "b", "b": "a"},
-    ),
     "a chain": ({"a.yaml": None, "b.yaml": A, "c.yaml": B}, {"b": "a", "c": "b"}),
     "one over another": ({"a.yaml": None, "b.yaml": A}, {"b": "a"}),
 }
@@ -92,6 +88,10 @@ NO_RENAMES = {
         "b.yaml": B | {"name": "Orders"},
     },
     "a successor takes the name of a deleted one": {"a.yaml": None, "b.yaml": B | {"name": "Orders"}},
+    "each keeps its name, and gets the other's settings": {
+        "a.yaml": B | {"name": "Orders"},
+        "b.yaml": A | {"name": "Refunds"},
+    },
     "a copy": {"copy.yaml": A},
 }
 
