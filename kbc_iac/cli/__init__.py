@@ -11,26 +11,20 @@ import click
 
 from kbc_iac.keboola.ctrl_c import end_pauses_on_ctrl_c
 
-# Each is the function `command` in the module of its name.
-_COMMANDS = (
-    "init",
-    "pull",
-    "validate",
-    "plan",
-    "apply",
-    "drift",
-    "test",
-    "explain",
-    "graph",
-    "run",
-    "rollback",
-    "mv",
-    "forget",
-    "unlock",
-    "schema",
-    "sandbox",
-)
+# The sections of `--help`. Each command is the function `command` in the module of its name.
+_SECTIONS = {
+    "Set up a project": ("init", "pull", "schema", "sandbox"),
+    "Check the files, offline": ("validate", "test", "explain", "graph"),
+    "Plan and apply": ("plan", "apply", "drift", "run"),
+    "Undo, rename and repair": ("rollback", "mv", "forget", "unlock"),
+}
+_COMMANDS = tuple(name for names in _SECTIONS.values() for name in names)
 _UNLISTED = ("github",)  # for the workflows, not for people
+
+
+def _import_command(name: str) -> click.Command:
+    command: click.Command = import_module(f"{__name__}.{name}").command
+    return command
 
 
 class _Commands(click.Group):
@@ -39,7 +33,15 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         is_known = cmd_name in (*_COMMANDS, *_UNLISTED)
-        return import_module(f"{__name__}.{cmd_name}").command if is_known else None
+        return _import_command(cmd_name) if is_known else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _COMMANDS))  # so that the sections line up with each other
+        for title, names in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(name.ljust(width), _import_command(name).get_short_help_str(120)) for name in names]
+                )
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

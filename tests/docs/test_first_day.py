@@ -1,6 +1,7 @@
 """What a new user meets outside the manual: help, completion, and the messages for first mistakes."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -30,9 +31,28 @@ def run(line):
     return run_command(shlex.split(line), {})
 
 
+def sections_of_commands(group):
+    """The lines under each heading that follows the options."""
+    after_options = run(f"{group} --help").expect(0).out.partition("Options:\n")[2]
+    sections = re.findall(r"^(\S.*):\n((?:  .*\n)+)", after_options, re.MULTILINE)
+    return {title: lines.splitlines() for title, lines in sections}
+
+
+def test_help_groups_the_commands_by_purpose():
+    sections = sections_of_commands("")
+
+    assert {title: " ".join(line.split()[0] for line in lines) for title, lines in sections.items()} == {
+        "Set up a project": "init pull schema sandbox",
+        "Check the files, offline": "validate test explain graph",
+        "Plan and apply": "plan apply drift run",
+        "Undo, rename and repair": "rollback mv forget unlock",
+    }
+    assert len({re.match(r"  \w+ +", line).end() for lines in sections.values() for line in lines}) == 1
+
+
 @pytest.mark.parametrize("group", ["", "github"])
 def test_the_list_of_commands_is_whole_and_every_option_is_explained(group):
-    listed = run(f"{group} --help").expect(0).out.partition("Commands:\n")[2].splitlines()
+    listed = [line for lines in sections_of_commands(group).values() for line in lines]
     options = [
         option
         for line in listed
