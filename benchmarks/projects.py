@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 
-from kbc_iac.sandbox.cipher import encrypt
+from kbc_iac.sandbox.fake_ciphers import encrypt
 
 EXTRACTOR = "keboola.ex-db-mysql"
 WRITER = "keboola.wr-db-pgsql"

@@ -4,14 +4,14 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from kbc_iac.applying.applier import ApplyOptions
+from kbc_iac.commands.apply_plan import carry_out, check_target, current_commit, holder_name
+from kbc_iac.commands.connect import connect
+from kbc_iac.commands.make_plan import planning
+from kbc_iac.commands.project import Project, Workspace
+from kbc_iac.engine.apply.applier import ApplyOptions
+from kbc_iac.model.apply_outcome import Outcome
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
-from kbc_iac.model.outcome import Outcome
-from kbc_iac.model.plans import Plan, PlanOptions
-from kbc_iac.operations.applying import carry_out, check_target, current_commit, holder_name
-from kbc_iac.operations.connecting import connect
-from kbc_iac.operations.pipeline import planning
-from kbc_iac.operations.project import Project, Workspace
+from kbc_iac.model.plan import Plan, PlanOptions
 
 __all__ = ["Diagnostic", "KbcIacError", "Outcome", "Plan", "Project", "apply", "load", "plan"]
 

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from kbc_iac.applying import lease
+from kbc_iac.engine.apply import lease
 from kbc_iac.keboola import http
 
 pytest.register_assert_rewrite("tests.support")

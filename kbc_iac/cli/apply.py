@@ -43,16 +43,16 @@ def command(
     **plan_options: Any,
 ) -> int:
     """Plan, ask, and make the changes."""
-    from kbc_iac.applying.applier import check_digest, check_ready, has_work
+    from kbc_iac.cli.apply_fleet import roll_out
+    from kbc_iac.cli.confirm_and_apply import approve_and_apply
     from kbc_iac.cli.output import confirm, console, reporting_errors, say
-    from kbc_iac.cli.rollout import roll_out
-    from kbc_iac.cli.writing import approve_and_apply
-    from kbc_iac.model.plans import PlanOptions
-    from kbc_iac.operations.branching import in_new_branch
-    from kbc_iac.operations.pipeline import planning
-    from kbc_iac.operations.project import Workspace
-    from kbc_iac.operations.saved_plans import read_saved, resuming
-    from kbc_iac.rendering.terminal import print_plan
+    from kbc_iac.commands.create_branch import in_new_branch
+    from kbc_iac.commands.make_plan import planning
+    from kbc_iac.commands.project import Workspace
+    from kbc_iac.commands.saved_plans import read_saved, resuming
+    from kbc_iac.engine.apply.applier import check_digest, check_ready, has_work
+    from kbc_iac.model.plan import PlanOptions
+    from kbc_iac.render.terminal import print_plan
 
     chosen = PlanOptions(**plan_options)
     if create_branch and not branch:

@@ -27,10 +27,10 @@ def command(
     Exits with 2 if the live project and the files differ, and with 1 if it could not check.
     """
     from kbc_iac.cli.output import reporting_errors
-    from kbc_iac.cli.reports import print_report, report_fleet
-    from kbc_iac.model.plans import PlanOptions
-    from kbc_iac.operations.pipeline import planned
-    from kbc_iac.operations.project import Workspace
+    from kbc_iac.cli.print_plans import print_report, report_fleet
+    from kbc_iac.commands.make_plan import planned
+    from kbc_iac.commands.project import Workspace
+    from kbc_iac.model.plan import PlanOptions
 
     with reporting_errors(output_format, ",".join(env) or None, as_drift=True):
         projects = Workspace(directory, os.environ, variables, branch).projects(env)

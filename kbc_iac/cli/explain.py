@@ -12,10 +12,10 @@ from kbc_iac.cli import options
 def command(arguments: tuple[str, ...], env: str | None, variables: dict[str, str]) -> None:
     """Show where each value of a configuration or a flow comes from. Needs no token."""
     from kbc_iac.cli.output import console, reporting_errors
-    from kbc_iac.operations.inspecting import explanation
-    from kbc_iac.operations.project import Workspace
-    from kbc_iac.rendering.explanations import explanation_lines
-    from kbc_iac.rendering.lines import print_lines, report_masker
+    from kbc_iac.commands.offline_reports import explanation
+    from kbc_iac.commands.project import Workspace
+    from kbc_iac.explain.terminal_report import explanation_lines
+    from kbc_iac.render.indented_lines import print_lines, report_masker
 
     directory, [address] = options.split_directory(arguments, 1)
     with reporting_errors():

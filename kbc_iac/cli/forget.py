@@ -16,13 +16,13 @@ def command(
     arguments: tuple[str, ...], env: str | None, branch: str | None, auto_approve: bool, lock_timeout: float
 ) -> None:
     """Stop managing a resource, and leave it in Keboola."""
-    from kbc_iac.applying.applier import ApplyOptions, check_rights
     from kbc_iac.cli.output import confirm, reporting_errors, say
-    from kbc_iac.fetching import fetch_live
-    from kbc_iac.operations.applying import holder_name
-    from kbc_iac.operations.connecting import connect
-    from kbc_iac.operations.forgetting import forget, managed_under
-    from kbc_iac.operations.project import Workspace
+    from kbc_iac.commands.apply_plan import holder_name
+    from kbc_iac.commands.connect import connect
+    from kbc_iac.commands.forget_resource import forget, managed_under
+    from kbc_iac.commands.project import Workspace
+    from kbc_iac.engine.apply.applier import ApplyOptions, check_rights
+    from kbc_iac.kinds.configuration.fetch import fetch_live
 
     directory, (address,) = options.split_directory(arguments, 1)
     with reporting_errors():

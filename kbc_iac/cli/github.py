@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from kbc_iac.cli import options
-from kbc_iac.github.job import Job
+from kbc_iac.github.runner_job import Job
 from kbc_iac.model.diagnostics import KbcIacError, diagnostics_of
 
 _name = click.argument("name")
@@ -52,7 +52,7 @@ def list_targets(job: Job) -> None:
 @click.pass_obj
 def check(job: Job) -> int:
     """Run every offline check and test. Then do what `list` does."""
-    from kbc_iac.github.checks import check_files
+    from kbc_iac.github.check_step import check_files
 
     return 0 if check_files(job) else 1
 
@@ -63,7 +63,7 @@ def check(job: Job) -> int:
 @click.pass_obj
 def plan(job: Job, name: str, results: Path) -> int:
     """Plan one environment, and leave the result for `report`."""
-    from kbc_iac.github.planning import plan_target
+    from kbc_iac.github.plan_step import plan_target
 
     return 0 if plan_target(job, name, results) else 1
 
@@ -74,7 +74,7 @@ def plan(job: Job, name: str, results: Path) -> int:
 @click.pass_obj
 def report(job: Job, results: Path, checks: str) -> None:
     """Show all plans in the run's summary, and in one comment."""
-    from kbc_iac.github.review import report_plans
+    from kbc_iac.github.pull_request_comment import report_plans
 
     job.log(report_plans(job, results, checks_passed=checks == "success"))
 
@@ -112,9 +112,9 @@ def apply(
     **planning: Any,
 ) -> None:
     """Apply to one environment, if its plan is the reviewed one."""
-    from kbc_iac.cli.writing import approve_and_apply
-    from kbc_iac.github.applying import Inputs, apply_reviewed
-    from kbc_iac.model.plans import PlanOptions
+    from kbc_iac.cli.confirm_and_apply import approve_and_apply
+    from kbc_iac.github.apply_step import Inputs, apply_reviewed
+    from kbc_iac.model.plan import PlanOptions
 
     write = partial(approve_and_apply, auto_approve=True, parallelism=parallelism, lock_timeout=lock_timeout)
     apply_reviewed(job, name, Inputs(approve, only, PlanOptions(**planning)), write)
@@ -125,7 +125,7 @@ def apply(
 @click.pass_obj
 def drift(job: Job, name: str) -> None:
     """Check one environment, and open, update or close its issue."""
-    from kbc_iac.github.drift import check_drift
+    from kbc_iac.github.drift_step import check_drift
 
     check_drift(job, name)
 
@@ -138,6 +138,6 @@ def drift(job: Job, name: str) -> None:
 @click.pass_obj
 def hotfix(job: Job, name: str, as_override: bool) -> None:
     """Pull one environment, and open a pull request with the result."""
-    from kbc_iac.github.hotfix import propose_hotfix
+    from kbc_iac.github.hotfix_step import propose_hotfix
 
     job.tell(propose_hotfix(job, name, as_override=as_override))

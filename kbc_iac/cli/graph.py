@@ -15,8 +15,8 @@ def command(arguments: tuple[str, ...], env: str | None, variables: dict[str, st
     With a configuration's address, it draws that one and its neighbours.
     """
     from kbc_iac.cli.output import reporting_errors
-    from kbc_iac.operations.inspecting import diagram
-    from kbc_iac.operations.project import Workspace
+    from kbc_iac.commands.offline_reports import diagram
+    from kbc_iac.commands.project import Workspace
 
     directory, addresses = options.split_directory(arguments, 1, optional=True)
     with reporting_errors():

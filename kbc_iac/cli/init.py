@@ -44,7 +44,7 @@ def command(
 ) -> None:
     """Start a project: write kbc-iac.toml."""
     from kbc_iac.cli.output import reporting_errors, say
-    from kbc_iac.github.installing import holds_projects, install
+    from kbc_iac.github.install_workflows import holds_projects, install
 
     if url is not None:
         url, project_id = _stack_and_project(url, project_id)
@@ -72,8 +72,8 @@ def _stack_and_project(url: str, project_id: int | None) -> tuple[str, int]:
 
 def _start(directory: Path, url: str | None, project_id: int | None, env: str) -> None:
     from kbc_iac.cli.output import say
-    from kbc_iac.operations.editor_files import editor_files, missing_wiring
-    from kbc_iac.operations.starting import settings_file, write_new
+    from kbc_iac.commands.editor_schemas import editor_files, missing_wiring
+    from kbc_iac.commands.init_project import settings_file, write_new
 
     for path in write_new(
         directory, settings_file(directory, env, url, project_id) | editor_files(directory)

@@ -15,8 +15,8 @@ def command(arguments: tuple[str, ...], variables: dict[str, str]) -> None:
     you have renamed the file or the key yourself. Code files in a folder with the old name move too.
     """
     from kbc_iac.cli.output import reporting_errors, say
-    from kbc_iac.operations.project import Workspace
-    from kbc_iac.operations.pulling import move
+    from kbc_iac.commands.project import Workspace
+    from kbc_iac.commands.pull_and_move import move
 
     directory, (old, new) = options.split_directory(arguments, 2)
     with reporting_errors():

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import click
 
-from kbc_iac.cli import completion
+from kbc_iac.cli import shell_completion as completion
 
 Command = TypeVar("Command", bound=Callable[..., object])
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import click
 
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, diagnostics_of, error
-from kbc_iac.model.values import JsonObject
-from kbc_iac.rendering.text import inert
+from kbc_iac.model.json_values import JsonObject
+from kbc_iac.syntax.printable_text import inert
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -80,7 +80,7 @@ def print_failure(
     as_drift: bool = False,
 ) -> None:
     """Either stream may be on a full disk. The other one, and the exit code, still tell of the failure."""
-    from kbc_iac.rendering.terminal import print_diagnostics
+    from kbc_iac.render.terminal import print_diagnostics
 
     with suppress(OSError):
         print_diagnostics(diagnostics_of(failure), console(stderr=True))
@@ -92,11 +92,11 @@ def _print_failure_report(
     diagnostics: tuple[Diagnostic, ...], output_format: str, environment: str | None, *, as_drift: bool
 ) -> None:
     if output_format == "json":
-        from kbc_iac.rendering.json_report import diagnostics_json
+        from kbc_iac.render.json_report import diagnostics_json
 
         print_json(diagnostics_json(diagnostics, environment))
     elif output_format == "markdown":
-        from kbc_iac.rendering.markdown import drift_markdown, plans_markdown
+        from kbc_iac.render.markdown import drift_markdown, plans_markdown
 
         render = drift_markdown if as_drift else plans_markdown
         click.echo(render([], failures={environment or "project": diagnostics}))

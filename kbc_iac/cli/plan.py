@@ -31,10 +31,10 @@ def command(
 ) -> int:
     """Show what apply would change. Only reads."""
     from kbc_iac.cli.output import reporting_errors, say
-    from kbc_iac.cli.reports import print_report, report_fleet
-    from kbc_iac.model.plans import PlanOptions
-    from kbc_iac.operations.pipeline import planned
-    from kbc_iac.operations.project import Workspace
+    from kbc_iac.cli.print_plans import print_report, report_fleet
+    from kbc_iac.commands.make_plan import planned
+    from kbc_iac.commands.project import Workspace
+    from kbc_iac.model.plan import PlanOptions
 
     with reporting_errors(output_format, ",".join(env) or None):
         projects = Workspace(directory, os.environ, variables, branch).projects(env)
@@ -45,7 +45,7 @@ def command(
         with reporting_errors(output_format, projects[0].environment.name):
             plan = planned(projects[0], PlanOptions(**planning))
             if out is not None:
-                from kbc_iac.operations.saved_plans import save_plan
+                from kbc_iac.commands.saved_plans import save_plan
 
                 if save_plan(plan, out, directory):
                     say(f"Saved the plan to {out}.", stderr=True)

@@ -45,11 +45,11 @@ def command(
     other ids is paired with the files.
     """
     from kbc_iac.cli.output import console, reporting_errors, say
+    from kbc_iac.commands.project import Workspace
+    from kbc_iac.commands.pull_and_move import pull
     from kbc_iac.model.diagnostics import has_errors
-    from kbc_iac.operations.project import Workspace
-    from kbc_iac.operations.pulling import pull
     from kbc_iac.pulling.puller import PullOptions
-    from kbc_iac.rendering.terminal import print_diagnostics
+    from kbc_iac.render.terminal import print_diagnostics
 
     with reporting_errors():
         project = Workspace(directory, os.environ, variables, branch).project(env)

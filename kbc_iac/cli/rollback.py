@@ -31,15 +31,15 @@ def command(
     lock_timeout: float,
 ) -> int:
     """Undo the last apply. Run it again to undo the one before."""
+    from kbc_iac.cli.confirm_and_apply import approve_and_apply
     from kbc_iac.cli.output import console, reporting_errors, say
-    from kbc_iac.cli.writing import approve_and_apply
-    from kbc_iac.fetching import fetch_live
+    from kbc_iac.commands.connect import connect
+    from kbc_iac.commands.project import Workspace
+    from kbc_iac.engine.rollback import plan_rollback, runs_to_undo
+    from kbc_iac.kinds.configuration.fetch import fetch_live
     from kbc_iac.model.desired import Desired
-    from kbc_iac.model.plans import PlanOptions
-    from kbc_iac.operations.connecting import connect
-    from kbc_iac.operations.project import Workspace
-    from kbc_iac.operations.rollback import plan_rollback, runs_to_undo
-    from kbc_iac.rendering.terminal import print_plan
+    from kbc_iac.model.plan import PlanOptions
+    from kbc_iac.render.terminal import print_plan
 
     with reporting_errors():
         project = Workspace(directory, os.environ, variables, branch).project(env)

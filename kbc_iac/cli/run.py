@@ -37,11 +37,11 @@ def command(
     Exits with 0 if the job ends in success or a warning, and with 1 otherwise. Leaving does not stop the job.
     """
     from kbc_iac.cli.output import reporting_errors, say
+    from kbc_iac.commands.connect import connect
+    from kbc_iac.commands.project import Workspace
+    from kbc_iac.commands.run_job import applied, runnable, variable_values
+    from kbc_iac.compare.mask_secrets import Masker
     from kbc_iac.keboola.branches import polls
-    from kbc_iac.operations.connecting import connect
-    from kbc_iac.operations.project import Workspace
-    from kbc_iac.operations.running import applied, runnable, variable_values
-    from kbc_iac.planning.masking import Masker
 
     directory, (address,) = options.split_directory(arguments, 1)
     with reporting_errors():

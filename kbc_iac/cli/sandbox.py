@@ -25,10 +25,10 @@ from kbc_iac.cli import options
 @click.option("--load-only", is_flag=True, help="Load the snapshot, and do not serve.")
 def command(directory: Path, env: str | None, port: int, snapshot: Path | None, load_only: bool) -> None:
     """Serve an environment's stand-in for Keboola on this machine."""
+    from kbc_iac.cli.confirm_and_apply import stopping_on_signals
     from kbc_iac.cli.output import reporting_errors, say
-    from kbc_iac.cli.writing import stopping_on_signals
-    from kbc_iac.operations.project import Workspace
-    from kbc_iac.operations.sandboxing import open_sandbox, read_snapshot
+    from kbc_iac.commands.open_sandbox import open_sandbox, read_snapshot
+    from kbc_iac.commands.project import Workspace
     from kbc_iac.sandbox import PROJECT_ID, TOKEN, serve
 
     if load_only and snapshot is None:

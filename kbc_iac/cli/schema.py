@@ -16,9 +16,9 @@ from kbc_iac.cli import options
 def command(directory: Path, out: Path | None) -> None:
     """Write JSON Schemas, for completion and checks in editors."""
     from kbc_iac.cli.output import reporting_errors, say
-    from kbc_iac.loading.settings_file import read_settings
-    from kbc_iac.operations.editor_files import check_folder, editor_files, missing_wiring, schema_files
-    from kbc_iac.operations.starting import write_new
+    from kbc_iac.commands.editor_schemas import check_folder, editor_files, missing_wiring, schema_files
+    from kbc_iac.commands.init_project import write_new
+    from kbc_iac.settings.read_settings import read_settings
 
     with reporting_errors():
         if out:

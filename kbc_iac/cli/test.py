@@ -18,12 +18,12 @@ def command(
 ) -> int:
     """Run the flow tests in *.test.yaml files. Needs no token."""
     from kbc_iac.cli.output import console, reporting_errors
+    from kbc_iac.commands.offline_reports import flow_test_results
+    from kbc_iac.commands.project import Workspace
+    from kbc_iac.flow_tests.junit_report import mistakes_xml, results_xml
+    from kbc_iac.flow_tests.terminal_report import results_lines
     from kbc_iac.model.diagnostics import KbcIacError
-    from kbc_iac.operations.inspecting import flow_test_results
-    from kbc_iac.operations.project import Workspace
-    from kbc_iac.rendering.flow_tests import results_lines
-    from kbc_iac.rendering.junit import mistakes_xml, results_xml
-    from kbc_iac.rendering.lines import print_lines, report_masker
+    from kbc_iac.render.indented_lines import print_lines, report_masker
 
     directory, addresses = options.split_directory(arguments, 1, optional=True)
     with reporting_errors():

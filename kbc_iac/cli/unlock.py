@@ -14,11 +14,11 @@ from kbc_iac.cli import options
 @options.verbose
 def command(directory: Path, env: str | None, branch: str | None, auto_approve: bool) -> None:
     """Free the lease of an apply that died."""
-    from kbc_iac.applying.lease import active_lease, break_lease
-    from kbc_iac.applying.ledger import Ledger
     from kbc_iac.cli.output import confirm, reporting_errors, say
-    from kbc_iac.operations.connecting import connect
-    from kbc_iac.operations.project import Workspace
+    from kbc_iac.commands.connect import connect
+    from kbc_iac.commands.project import Workspace
+    from kbc_iac.engine.apply.lease import active_lease, break_lease
+    from kbc_iac.engine.apply.lease_and_journal_store import Ledger
 
     with reporting_errors(), connect(Workspace(directory, os.environ, branch=branch).project(env)) as session:
         ledger = Ledger(session)

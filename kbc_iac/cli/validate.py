@@ -14,13 +14,13 @@ from kbc_iac.cli import options
 def command(directory: Path, env: list[str], variables: dict[str, str], output_format: str) -> int:
     """Check the files for every environment. Needs no token."""
     from kbc_iac.cli.output import console, print_json, reporting_errors, say
+    from kbc_iac.commands.project import Workspace
+    from kbc_iac.commands.validate_files import each_once, findings_by_environment
     from kbc_iac.model.diagnostics import has_errors
-    from kbc_iac.operations.project import Workspace
-    from kbc_iac.operations.validating import each_once, findings_by_environment
-    from kbc_iac.rendering.annotations import github_annotations
-    from kbc_iac.rendering.json_report import diagnostics_json, fleet_json
-    from kbc_iac.rendering.terminal import print_diagnostics
-    from kbc_iac.rendering.text import counted
+    from kbc_iac.render.github_annotations import github_annotations
+    from kbc_iac.render.json_report import diagnostics_json, fleet_json
+    from kbc_iac.render.terminal import print_diagnostics
+    from kbc_iac.syntax.printable_text import counted
 
     asked_for = ",".join(env) or None
     with reporting_errors(output_format, asked_for):

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from kbc_iac.flows.expressions import Names
-from kbc_iac.flows.rules.flow import Phase, Transition
-from kbc_iac.flows.simulation.trace import Run
+from kbc_iac.flows.flow import Phase, Transition
+from kbc_iac.flows.simulator.trace import Run
 from kbc_iac.model.diagnostics import Place
 
 

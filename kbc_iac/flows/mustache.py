@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from kbc_iac.model.values import Json
+from kbc_iac.model.json_values import Json
 
 TagKind: TypeAlias = Literal[
     "variable",

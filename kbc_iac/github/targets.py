@@ -5,15 +5,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from kbc_iac.commands.project import Project, Workspace
+from kbc_iac.files.find_files import is_vendored_copy
 from kbc_iac.github.git import git
-from kbc_iac.github.job import Job
-from kbc_iac.loading.discovery import is_vendored_copy
-from kbc_iac.loading.settings import SETTINGS_FILE, Environment, Settings
-from kbc_iac.loading.settings_file import read_settings
-from kbc_iac.loading.variables import ENVIRON_PREFIX
+from kbc_iac.github.runner_job import Job
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.secrets import secret_name
-from kbc_iac.operations.project import Project, Workspace
+from kbc_iac.settings.read_settings import read_settings
+from kbc_iac.settings.settings_form import SETTINGS_FILE, Environment, Settings
+from kbc_iac.settings.variable_values import ENVIRON_PREFIX
 
 WRITE_TOKEN = "KBC_WRITE_TOKEN"  # each GitHub environment has its own
 USER_TOKEN = "KBC_USER_TOKEN"  # likewise, for an environment that sets `user_token_env`

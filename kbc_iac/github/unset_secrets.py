@@ -3,11 +3,11 @@
 from collections import Counter
 from dataclasses import replace
 
+from kbc_iac.commands.project import Project
 from kbc_iac.github.targets import Target
 from kbc_iac.model.diagnostics import Diagnostic, error, warning
-from kbc_iac.model.plans import Change, Plan
-from kbc_iac.model.values import Json, leaves
-from kbc_iac.operations.project import Project
+from kbc_iac.model.json_values import Json, leaves
+from kbc_iac.model.plan import Change, Plan
 
 
 class UnsetSecrets:

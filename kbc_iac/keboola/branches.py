@@ -3,12 +3,12 @@
 import time
 from collections.abc import Iterator
 
-from kbc_iac.keboola.errors import ApiError
+from kbc_iac.keboola.api_errors import ApiError
 from kbc_iac.keboola.http import Http, Request
 from kbc_iac.keboola.replies import Branch, parsed
-from kbc_iac.keboola.storage import step
+from kbc_iac.keboola.storage_api import step
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, error
-from kbc_iac.model.values import dig
+from kbc_iac.model.json_values import dig
 
 _PATIENCE = 1800  # seconds; a branch is a copy of every configuration
 

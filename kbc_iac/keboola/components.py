@@ -3,7 +3,7 @@
 from kbc_iac.keboola.http import Request
 from kbc_iac.keboola.replies import ComponentReply, Many, Reply, parsed
 from kbc_iac.keboola.session import Session
-from kbc_iac.keboola.storage import step
+from kbc_iac.keboola.storage_api import step
 
 
 class _Catalog(Reply):

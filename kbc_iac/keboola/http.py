@@ -13,10 +13,10 @@ from dataclasses import dataclass, field
 
 import httpx
 
+from kbc_iac.keboola.api_errors import ApiError, cause_of, is_transient, json_of, retry_after
 from kbc_iac.keboola.ctrl_c import CTRL_C
-from kbc_iac.keboola.errors import ApiError, cause_of, is_transient, json_of, retry_after
 from kbc_iac.model.diagnostics import KbcIacError, error
-from kbc_iac.model.values import Json
+from kbc_iac.model.json_values import Json
 
 ATTEMPTS = 6
 ATTEMPTS_IF_ABSENT = 2  # every plan would wait for an optional service that a stack lacks

@@ -12,7 +12,7 @@ from urllib.request import getproxies
 
 import httpx
 
-from kbc_iac.keboola.hosts import is_loopback
+from kbc_iac.keboola.allowed_hosts import is_loopback
 from kbc_iac.model.diagnostics import KbcIacError, error
 
 _NO_LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=None)

@@ -9,10 +9,10 @@ from typing import Annotated, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel
 
-from kbc_iac.keboola.errors import ApiError
-from kbc_iac.model.config import Config, ConfigKey, Row
+from kbc_iac.keboola.api_errors import ApiError
+from kbc_iac.model.configuration import Config, ConfigKey, Row
+from kbc_iac.model.json_values import Json, JsonObject, dig
 from kbc_iac.model.live import Version
-from kbc_iac.model.values import Json, JsonObject, dig
 
 Shape = TypeVar("Shape")
 

@@ -8,17 +8,17 @@ from dataclasses import dataclass, field, replace
 
 import httpx
 
-from kbc_iac.keboola.attachments import Subscriptions, Triggers
+from kbc_iac.keboola.allowed_hosts import trusted_url
 from kbc_iac.keboola.branches import Branches
-from kbc_iac.keboola.connections import Connections
-from kbc_iac.keboola.hosts import trusted_url
+from kbc_iac.keboola.connection_pool import Connections
+from kbc_iac.keboola.encryption_and_scheduler import Encryption, Scheduler
 from kbc_iac.keboola.http import Http, Request
-from kbc_iac.keboola.queue import Queue
+from kbc_iac.keboola.job_queue import Queue
 from kbc_iac.keboola.replies import Branch, ComponentReply, ConfigReply, Index, Table, VaultVariable, parsed
-from kbc_iac.keboola.services import Encryption, Scheduler
-from kbc_iac.keboola.storage import Storage, step
-from kbc_iac.keboola.token import Token
-from kbc_iac.model.config import ConfigKey
+from kbc_iac.keboola.storage_api import Storage, step
+from kbc_iac.keboola.token_rights import Token
+from kbc_iac.keboola.triggers_and_notifications import Subscriptions, Triggers
+from kbc_iac.model.configuration import ConfigKey
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.live import Target, Version
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from kbc_iac.model.config import Config, ConfigKey
+from kbc_iac.model.configuration import Config, ConfigKey
 from kbc_iac.model.diagnostics import Diagnostic, Place
-from kbc_iac.model.pulled import PullNotes
-from kbc_iac.model.values import Json, JsonPath, Pointer
+from kbc_iac.model.json_values import Json, JsonPath, Pointer
+from kbc_iac.model.pull_notes import PullNotes
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Literal, NamedTuple, TypeAlias
 
-from kbc_iac.model.values import JsonPath
+from kbc_iac.model.json_values import JsonPath
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from kbc_iac.model.diagnostics import Diagnostic
-from kbc_iac.model.plans import Plan
+from kbc_iac.model.plan import Plan
 
 
 @dataclass(frozen=True)

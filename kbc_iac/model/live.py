@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from kbc_iac.model.config import Config, ConfigKey
-from kbc_iac.model.pulled import PullNote
+from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.json_values import JsonObject
+from kbc_iac.model.pull_notes import PullNote
 from kbc_iac.model.records import JournalEntry, Record, Run, SecretEntry
-from kbc_iac.model.values import JsonObject
 
 
 @dataclass(frozen=True)

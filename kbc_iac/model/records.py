@@ -4,9 +4,9 @@ from typing import Literal, TypeAlias, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 
-from kbc_iac.model.config import Config, ConfigKey, Row
+from kbc_iac.model.configuration import Config, ConfigKey, Row
 from kbc_iac.model.diagnostics import KbcIacError, error
-from kbc_iac.model.values import Json, JsonObject, Pointer, dig
+from kbc_iac.model.json_values import Json, JsonObject, Pointer, dig
 
 RECORD_FORMAT = 1
 OWNER_KEY = "kbc-iac.owner"

@@ -6,8 +6,8 @@ A desired body holds the text `${secret.NAME}` where a secret belongs. Its value
 import re
 from collections.abc import Callable, Mapping
 
-from kbc_iac.model.function_calls import function_called, is_public_in_call, is_reference
-from kbc_iac.model.values import Json, JsonObject, JsonPath, by_index, children, item_ids, serialized
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, by_index, children, item_ids, serialized
+from kbc_iac.model.secret_function_calls import function_called, is_public_in_call, is_reference
 
 SECRET_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 STRUCTURED_SECRET = re.compile(r'"#(?:[^"\\]|\\.)*+":[\[{]')  # in serialized JSON

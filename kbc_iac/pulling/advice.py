@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from kbc_iac.checking import findings
-from kbc_iac.checking.placing import reported
-from kbc_iac.checking.sensitive_ids import check_sensitive_ids
-from kbc_iac.model.config import ATTACHMENTS
+from kbc_iac.engine.report_findings import reported
+from kbc_iac.kinds.configuration.check import findings
+from kbc_iac.kinds.configuration.check.sensitive_ids import check_sensitive_ids
+from kbc_iac.kinds.configuration.webhooks import channel_of, webhooks
+from kbc_iac.model.configuration import ATTACHMENTS
 from kbc_iac.model.desired import Resource, file_address
 from kbc_iac.model.diagnostics import Diagnostic, Place, warning
+from kbc_iac.model.json_values import pointer_text
 from kbc_iac.model.live import Live
-from kbc_iac.model.values import pointer_text
-from kbc_iac.model.webhooks import channel_of, webhooks
 from kbc_iac.pulling.directory import Directory
 from kbc_iac.pulling.edits import Edit
 from kbc_iac.pulling.merging import is_enabled_schedule, switched_on

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 
-from kbc_iac.loading.forms import part_address
-from kbc_iac.model.components import SCHEDULER, bucket_name
-from kbc_iac.model.config import Config, ConfigKey
+from kbc_iac.kinds.configuration.load.file_forms import part_address
+from kbc_iac.model.component_ids import SCHEDULER, bucket_name
+from kbc_iac.model.configuration import Config, ConfigKey
 from kbc_iac.model.desired import Resource, file_address
 from kbc_iac.pulling.names import part_keys
 

@@ -3,16 +3,16 @@
 import posixpath
 from collections.abc import Mapping
 
-from kbc_iac.loading.files import beside
-from kbc_iac.loading.ids import composed
-from kbc_iac.loading.placeholders import placeholders_in
+from kbc_iac.files.read_files import beside
+from kbc_iac.model.derived_ids import composed
 from kbc_iac.model.diagnostics import KbcIacError
-from kbc_iac.model.values import leaves
+from kbc_iac.model.json_values import leaves
 from kbc_iac.pulling.directory import Directory
 from kbc_iac.pulling.drafts import with_value
 from kbc_iac.pulling.renaming import KEBOOLA_FIELDS
-from kbc_iac.syntax.documents import parse_document
-from kbc_iac.syntax.editing import rewrite
+from kbc_iac.syntax.read.document import parse_document
+from kbc_iac.syntax.write.rewrite import rewrite
+from kbc_iac.templates.find_placeholders import placeholders_in
 
 
 def folder_moves(directory: Directory, address: str, old_key: str) -> dict[str, str]:

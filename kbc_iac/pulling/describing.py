@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from operator import eq
 
-from kbc_iac.model.plans import Difference
-from kbc_iac.model.values import Json, JsonObject, JsonPath
-from kbc_iac.planning.masking import SENSITIVE, Masker
+from kbc_iac.compare.mask_secrets import SENSITIVE, Masker
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath
+from kbc_iac.model.plan import Difference
 
 _LONGEST = 300  # characters of one value
 

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from kbc_iac.comparing.equality import same
-from kbc_iac.loading.compiling import compile_project
-from kbc_iac.loading.discovery import TEST_SUFFIXES, Selection, find_files
-from kbc_iac.loading.settings import SETTINGS_FILE, Environment, Settings
-from kbc_iac.loading.settings_file import parse_settings
-from kbc_iac.loading.sources import Sources, included_files
-from kbc_iac.loading.variables import Variable, resolve_variables
+from kbc_iac.engine.load.compile_project import compile_project
+from kbc_iac.engine.load.parse_files import Sources, included_files
+from kbc_iac.files.find_files import TEST_SUFFIXES, Selection, find_files
+from kbc_iac.kinds.configuration.normal_form import same
 from kbc_iac.model.desired import Desired, Resource, file_address
+from kbc_iac.settings.read_settings import parse_settings
+from kbc_iac.settings.settings_form import SETTINGS_FILE, Environment, Settings
+from kbc_iac.settings.variable_values import Variable, resolve_variables
 
 
 @dataclass(frozen=True)

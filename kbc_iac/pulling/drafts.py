@@ -7,9 +7,9 @@ can be compared, and the difference carried onto a file that a person has writte
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
-from kbc_iac.model.values import Json, JsonPath
-from kbc_iac.syntax.dialects import TEXT
-from kbc_iac.syntax.scripts import Dialect, ScriptFile, join_script
+from kbc_iac.model.json_values import Json, JsonPath
+from kbc_iac.syntax.code.languages import TEXT
+from kbc_iac.syntax.code.split_script import Dialect, ScriptFile, join_script
 
 Draft: TypeAlias = Any
 Fields: TypeAlias = dict[str, Draft]

@@ -5,17 +5,17 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from kbc_iac.comparing.ignoring import OAUTH_POINTERS
-from kbc_iac.loading.discovery import Selection
-from kbc_iac.loading.sources import included_files
-from kbc_iac.model.components import FLOWS, SCHEDULER
-from kbc_iac.model.config import Config, ConfigKey
+from kbc_iac.compare.ignored_paths import OAUTH_POINTERS
+from kbc_iac.engine.load.parse_files import included_files
+from kbc_iac.engine.plan.keep_or_rotate_secrets import cipher_digest
+from kbc_iac.files.find_files import Selection
+from kbc_iac.model.component_ids import FLOWS, SCHEDULER
+from kbc_iac.model.configuration import Config, ConfigKey
 from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import KbcIacError, Place, error
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, dig, leaves, pointer_text
 from kbc_iac.model.live import Live
 from kbc_iac.model.secrets import SECRET_NAME, secret_name, secret_reference
-from kbc_iac.model.values import Json, JsonObject, JsonPath, Pointer, dig, leaves, pointer_text
-from kbc_iac.planning.ciphers import cipher_digest
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.decompiling import draft_file, fits_flow, fits_schedule, fits_variables
 from kbc_iac.pulling.directory import Directory
@@ -32,8 +32,8 @@ from kbc_iac.pulling.secrets import (
     without_strays,
 )
 from kbc_iac.pulling.spelling import Speller, new_file_text, with_listed
-from kbc_iac.syntax.documents import parse_document
-from kbc_iac.syntax.editing import rewrite
+from kbc_iac.syntax.read.document import parse_document
+from kbc_iac.syntax.write.rewrite import rewrite
 
 
 @dataclass

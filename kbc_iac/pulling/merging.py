@@ -4,20 +4,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
-from kbc_iac.comparing.differences import differences
-from kbc_iac.comparing.equality import comparable, fingerprint, same
-from kbc_iac.comparing.ignoring import OAUTH_POINTERS, ignored_in, keeping_ignored
-from kbc_iac.comparing.merging import Merged, includes_changes, merge
-from kbc_iac.model.components import SCHEDULER
-from kbc_iac.model.config import Config, ConfigKey
+from kbc_iac.compare.differences import differences
+from kbc_iac.compare.ignored_paths import OAUTH_POINTERS, ignored_in, keeping_ignored
+from kbc_iac.compare.three_way_merge import Merged, includes_changes, merge
+from kbc_iac.engine.plan.decide import Decider
+from kbc_iac.engine.plan.keep_or_rotate_secrets import Bound, bind
+from kbc_iac.kinds.configuration.normal_form import comparable, fingerprint, same
+from kbc_iac.model.component_ids import SCHEDULER
+from kbc_iac.model.configuration import Config, ConfigKey
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, warning
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, by_index, dig, item_ids
 from kbc_iac.model.live import Live, LiveConfig, Version
-from kbc_iac.model.plans import PlanOptions
+from kbc_iac.model.plan import PlanOptions
 from kbc_iac.model.secrets import secret_name, secrets_in
-from kbc_iac.model.values import Json, JsonObject, JsonPath, by_index, dig, item_ids
-from kbc_iac.planning.ciphers import Bound, bind
-from kbc_iac.planning.decisions import Decider
 from kbc_iac.pulling.describing import changed_fields
 from kbc_iac.pulling.directory import Directory
 from kbc_iac.pulling.secrets import is_secret

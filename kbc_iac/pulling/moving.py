@@ -5,18 +5,18 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from kbc_iac.loading.files import beside, is_reserved_on_windows
-from kbc_iac.loading.ids import derived_id
-from kbc_iac.loading.settings import SETTINGS_FILE
+from kbc_iac.files.read_files import beside, is_reserved_on_windows
+from kbc_iac.model.derived_ids import derived_id
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, error
-from kbc_iac.model.values import JsonObject, dig, objects_in
+from kbc_iac.model.json_values import JsonObject, dig, objects_in
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.code_folder import folder_moves, involves_links, with_files_moved
 from kbc_iac.pulling.directory import Directory, changed_resources
 from kbc_iac.pulling.editing.settings import SettingsEditor
 from kbc_iac.pulling.renaming import Address, definition_path, key_of, renamed, with_field
-from kbc_iac.syntax.editing import rewrite
+from kbc_iac.settings.settings_form import SETTINGS_FILE
+from kbc_iac.syntax.write.rewrite import rewrite
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from kbc_iac.comparing.equality import fingerprint
-from kbc_iac.comparing.ignoring import OAUTH_POINTERS
-from kbc_iac.model.config import Config, ConfigKey
+from kbc_iac.compare.ignored_paths import OAUTH_POINTERS
+from kbc_iac.engine.plan.keep_or_rotate_secrets import secret_entries, secret_uses
+from kbc_iac.kinds.configuration.normal_form import fingerprint
+from kbc_iac.model.configuration import Config, ConfigKey
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.live import Live
-from kbc_iac.model.pulled import PullNote, attachment_digest
-from kbc_iac.planning.ciphers import secret_entries, secret_uses
+from kbc_iac.model.pull_notes import PullNote, attachment_digest
 
 
 def new_notes(taken: Mapping[ConfigKey, Config], desired: Desired, live: Live) -> dict[ConfigKey, PullNote]:

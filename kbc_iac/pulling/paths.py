@@ -5,10 +5,10 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from kbc_iac.loading.discovery import Selection
-from kbc_iac.loading.files import is_reserved_on_windows
-from kbc_iac.model.components import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
-from kbc_iac.model.config import Config
+from kbc_iac.files.find_files import Selection
+from kbc_iac.files.read_files import is_reserved_on_windows
+from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
+from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.pulling.names import slug, variants
 

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from kbc_iac.model.components import SCHEDULER, VARIABLES
-from kbc_iac.model.config import Config, ConfigKey
+from kbc_iac.kinds.configuration.links import links
+from kbc_iac.model.component_ids import SCHEDULER, VARIABLES
+from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.json_values import JsonPath, dig
 from kbc_iac.model.live import Live
-from kbc_iac.model.references import links
-from kbc_iac.model.values import JsonPath, dig
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.decompiling import fits_flow, fits_schedule, fits_variables
 from kbc_iac.pulling.names import part_keys

@@ -4,14 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from kbc_iac.loading.settings import SETTINGS_FILE
-from kbc_iac.model.config import Config, ConfigKey
+from kbc_iac.compare.mask_secrets import Masker
+from kbc_iac.kinds.configuration.plan.triggers_and_notifications import with_attachments
+from kbc_iac.model.configuration import Config, ConfigKey
 from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, in_order
 from kbc_iac.model.live import Live
-from kbc_iac.model.pulled import PullNotes
-from kbc_iac.planning.attachments import with_attachments
-from kbc_iac.planning.masking import Masker
+from kbc_iac.model.pull_notes import PullNotes
 from kbc_iac.pulling.advice import advice, new_subscriptions, not_checked, to_allow
 from kbc_iac.pulling.describing import changed_fields
 from kbc_iac.pulling.directory import Directory
@@ -23,7 +22,8 @@ from kbc_iac.pulling.scope import scope_of
 from kbc_iac.pulling.spelling import with_listed
 from kbc_iac.pulling.twins import Twins, pair_twins
 from kbc_iac.pulling.verifying import Fault, all_texts, faults, reached, still_used
-from kbc_iac.syntax.editing import rewrite
+from kbc_iac.settings.settings_form import SETTINGS_FILE
+from kbc_iac.syntax.write.rewrite import rewrite
 
 
 class Skipped(NamedTuple):

@@ -4,19 +4,19 @@ import posixpath
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
-from kbc_iac.loading.ids import KEY_RULE, composed, is_key
-from kbc_iac.loading.overrides import REPLACE
-from kbc_iac.loading.placeholders import placeholders_in
-from kbc_iac.loading.settings import SETTINGS_FILE
-from kbc_iac.loading.sources import Sources
+from kbc_iac.engine.load.parse_files import Sources
+from kbc_iac.model.derived_ids import KEY_RULE, composed, is_key
 from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import KbcIacError, error
-from kbc_iac.model.values import Json, JsonObject, JsonPath, dig, objects_in
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
 from kbc_iac.pulling.directory import Directory
 from kbc_iac.pulling.drafts import with_value
 from kbc_iac.pulling.editing.settings import SettingsEditor
-from kbc_iac.syntax.documents import parse_document
-from kbc_iac.syntax.editing import rewrite
+from kbc_iac.settings.settings_form import SETTINGS_FILE
+from kbc_iac.syntax.read.document import parse_document
+from kbc_iac.syntax.write.rewrite import rewrite
+from kbc_iac.templates.find_placeholders import placeholders_in
+from kbc_iac.templates.overrides import REPLACE
 
 _GROUPS = ("rows", "schedules", "sets")
 _ADDRESS_FIELDS = ("run", "shared", "flow")

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from kbc_iac.model.components import FLOWS, NEVER_COPIED, SCHEDULER
-from kbc_iac.model.config import Config, ConfigKey
+from kbc_iac.engine.plan.only_filter import select
+from kbc_iac.kinds.configuration.links import Producers, links
+from kbc_iac.model.component_ids import FLOWS, NEVER_COPIED, SCHEDULER
+from kbc_iac.model.configuration import Config, ConfigKey
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.live import Live
-from kbc_iac.model.references import Producers, links
-from kbc_iac.planning.selection import select
 from kbc_iac.pulling.directory import Directory
 from kbc_iac.pulling.paths import key_for
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
-from kbc_iac.comparing.ignoring import OAUTH_POINTERS, without
-from kbc_iac.model.config import Config
+from kbc_iac.compare.ignored_paths import OAUTH_POINTERS, without
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.json_values import Json, JsonPath, Pointer, children, dig, serialized
 from kbc_iac.model.secrets import STRUCTURED_SECRET, is_cipher, is_plaintext, map_strays
-from kbc_iac.model.values import Json, JsonPath, Pointer, children, dig, serialized
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.names import slug, variants
 

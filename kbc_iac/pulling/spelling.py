@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterable, Mapping
 from itertools import takewhile
 
-from kbc_iac.loading.placeholders import escape
-from kbc_iac.model.values import Json, JsonObject, leaves
+from kbc_iac.model.json_values import Json, JsonObject, leaves
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.drafts import Default, Draft, Either, Fields, LongText, NumericId, Ref, Script, Secret
 from kbc_iac.pulling.paths import Paths
-from kbc_iac.syntax.documents import parse_document
-from kbc_iac.syntax.yaml_writer import INDENT, after_dash, dump_yaml
+from kbc_iac.syntax.read.document import parse_document
+from kbc_iac.syntax.write.dump_yaml import INDENT, after_dash, dump_yaml
+from kbc_iac.templates.find_placeholders import escape
 
 SECTIONS = (
     "schedules",

@@ -6,11 +6,11 @@ Their ids are only labels. A wrong guess loses nothing: it shows as differences,
 from collections.abc import Callable, Iterator, Mapping
 from typing import TypeAlias
 
-from kbc_iac.loading.forms import part_address
-from kbc_iac.loading.step_ids import step_addresses
-from kbc_iac.model.config import Config
+from kbc_iac.kinds.configuration.load.file_forms import part_address
+from kbc_iac.kinds.configuration.load.flow_step_ids import step_addresses
+from kbc_iac.model.configuration import Config
 from kbc_iac.model.desired import Resource
-from kbc_iac.model.values import Json, JsonObject, dig, item_ids, serialized
+from kbc_iac.model.json_values import Json, JsonObject, dig, item_ids, serialized
 
 # What a step has in common with its twin. It is given the ids that its phases have in the twin.
 _Trait: TypeAlias = Callable[[JsonObject, Mapping[str, str]], Json]

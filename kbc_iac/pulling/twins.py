@@ -6,18 +6,18 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from kbc_iac.loading.settings import SETTINGS_FILE
-from kbc_iac.model.components import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
-from kbc_iac.model.config import Config, ConfigKey
+from kbc_iac.kinds.configuration.links import Producers, links
+from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
+from kbc_iac.model.configuration import Config, ConfigKey
 from kbc_iac.model.desired import Resource, file_address
 from kbc_iac.model.diagnostics import Diagnostic, error
+from kbc_iac.model.json_values import dig
 from kbc_iac.model.live import Live
-from kbc_iac.model.references import Producers, links
-from kbc_iac.model.values import dig
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.directory import Directory
 from kbc_iac.pulling.editing.settings import SettingsEditor
 from kbc_iac.pulling.twin_steps import step_ids
+from kbc_iac.settings.settings_form import SETTINGS_FILE
 
 _LINKS = {"variables_id": VARIABLES, "shared_code_id": SHARED_CODE}
 

@@ -5,23 +5,23 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from kbc_iac.comparing.equality import comparable, same
-from kbc_iac.comparing.ignoring import ignored_in
-from kbc_iac.loading.settings import SETTINGS_FILE
-from kbc_iac.loading.sources import included_files
-from kbc_iac.model.config import Config, ConfigKey
+from kbc_iac.compare.ignored_paths import ignored_in
+from kbc_iac.compare.mask_secrets import DISTINCTIVE, SENSITIVE, Masker, sensitive_scalars
+from kbc_iac.engine.load.parse_files import included_files
+from kbc_iac.kinds.configuration.links import Producers, links
+from kbc_iac.kinds.configuration.normal_form import comparable, same
+from kbc_iac.model.configuration import Config, ConfigKey
 from kbc_iac.model.desired import Resource, file_address
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
+from kbc_iac.model.json_values import leaves, serialized
 from kbc_iac.model.live import Live
-from kbc_iac.model.references import Producers, links
-from kbc_iac.model.values import leaves, serialized
-from kbc_iac.planning.masking import DISTINCTIVE, SENSITIVE, Masker, sensitive_scalars
 from kbc_iac.pulling.directory import Directory, changed_resources
 from kbc_iac.pulling.editing.settings import SettingsEditor
 from kbc_iac.pulling.edits import Edit, Editor
 from kbc_iac.pulling.merging import is_enabled_schedule, kept, switched_off
 from kbc_iac.pulling.renaming import Address, definition_path
-from kbc_iac.syntax.documents import parse_document
+from kbc_iac.settings.settings_form import SETTINGS_FILE
+from kbc_iac.syntax.read.document import parse_document
 
 _TAILORED = re.compile("environments|for_each|overrides")
 

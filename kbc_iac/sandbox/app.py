@@ -9,13 +9,16 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 
 from werkzeug import Request, Response
 
-from kbc_iac.sandbox import api, catalog, cipher, snapshots, tokens
-from kbc_iac.sandbox.api import queue
+from kbc_iac.sandbox import api, snapshots
+from kbc_iac.sandbox import fake_ciphers as cipher
+from kbc_iac.sandbox import known_components as catalog
+from kbc_iac.sandbox import stored_tokens as tokens
+from kbc_iac.sandbox.api import job_queue as queue
 from kbc_iac.sandbox.errors import ApiError, SandboxError
 from kbc_iac.sandbox.projects import Project, put_project
 from kbc_iac.sandbox.quirks import Quirks
-from kbc_iac.sandbox.stamps import timestamp
-from kbc_iac.sandbox.store import Document, Node, Store
+from kbc_iac.sandbox.sqlite_store import Document, Node, Store
+from kbc_iac.sandbox.timestamps_and_ids import timestamp
 
 PROJECT_ID = 1
 TOKEN = "sandbox-token"

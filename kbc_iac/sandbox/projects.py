@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kbc_iac.sandbox.errors import SandboxError
-from kbc_iac.sandbox.stamps import timestamp
-from kbc_iac.sandbox.store import Document, Node
+from kbc_iac.sandbox.sqlite_store import Document, Node
+from kbc_iac.sandbox.timestamps_and_ids import timestamp
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,13 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter, ValidationError
 
-from kbc_iac.sandbox import catalog, schedules
-from kbc_iac.sandbox.configs import CONTENT, Configs, ordered_rows, pick
+from kbc_iac.sandbox import active_schedules as schedules
+from kbc_iac.sandbox import known_components as catalog
 from kbc_iac.sandbox.errors import ApiError, SandboxError
 from kbc_iac.sandbox.projects import Project
 from kbc_iac.sandbox.quirks import Quirks
-from kbc_iac.sandbox.store import Document, Node
+from kbc_iac.sandbox.sqlite_store import Document, Node
+from kbc_iac.sandbox.stored_configurations import CONTENT, Configs, ordered_rows, pick
 
 _AUTHOR = {"id": 0, "description": "snapshot"}
 _FIELDS = ("id", *CONTENT, "state")

@@ -6,7 +6,7 @@ import re
 from decimal import Decimal
 
 from kbc_iac.model.diagnostics import Diagnostic, Place, warning
-from kbc_iac.model.values import Json
+from kbc_iac.model.json_values import Json
 
 # YAML refuses these, or takes them for line breaks that no editor shows.
 UNPRINTABLE = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff"

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from kbc_iac.checking import check, findings
-from kbc_iac.model.config import Config, ConfigKey, Row
+from kbc_iac.kinds.configuration.check import check, findings
+from kbc_iac.model.configuration import Config, ConfigKey, Row
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import LinesDown, Place
 from kbc_iac.model.live import Component, Live, LiveConfig, Target, Version

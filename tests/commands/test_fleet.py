@@ -11,7 +11,7 @@ from unittest import mock
 import httpx
 import pytest
 
-from kbc_iac.keboola.connections import Connections
+from kbc_iac.keboola.connection_pool import Connections
 from tests.support.server import refusal
 from tests.support.world import REPOSITORY
 
@@ -239,7 +239,7 @@ def test_a_process_of_its_own_which_forks_reports_and_applies_the_same(fleet):
 def test_shares_come_back_in_order_and_that_of_a_dead_process_is_done_again(mishap, is_forked):
     script = f"""if True:
         import os
-        from kbc_iac.operations.forking import in_shares
+        from kbc_iac.commands.fork import in_shares
         parent = os.getpid()
         def work(share):
             os.getpid() == parent or {mishap}

@@ -4,8 +4,8 @@ import jsonschema_rs
 import pytest
 import tomli
 
-from kbc_iac.operations.editor_files import schema_files
-from kbc_iac.syntax.documents import parse_document
+from kbc_iac.commands.editor_schemas import schema_files
+from kbc_iac.syntax.read.document import parse_document
 from tests.support.world import REPOSITORY
 
 SHOP = REPOSITORY / "projects/shop"

@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kbc_iac.comparing.differences import differences
-from kbc_iac.comparing.equality import comparable, fingerprint, same
-from kbc_iac.comparing.ignoring import keeping_ignored
-from kbc_iac.comparing.merging import includes_changes, merge
-from kbc_iac.model.alignment import Alignment
-from kbc_iac.model.config import Config, ConfigKey, Row
+from kbc_iac.compare.align_sequences import Alignment
+from kbc_iac.compare.differences import differences
+from kbc_iac.compare.ignored_paths import keeping_ignored
+from kbc_iac.compare.three_way_merge import includes_changes, merge
+from kbc_iac.kinds.configuration.normal_form import comparable, fingerprint, same
+from kbc_iac.model.configuration import Config, ConfigKey, Row
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 scalars = st.sampled_from([None, True, 1, 1.0, 2, "", "a", "a\nb", "b\na\nc"])

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import pytest
 
-from kbc_iac.comparing.merging import includes_changes, merge
+from kbc_iac.compare.three_way_merge import includes_changes, merge
 from tests.support.list_edits import SHAPES, edited, expected_counts, starting_items
 
 

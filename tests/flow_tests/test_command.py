@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from kbc_iac.flows.simulation.assumptions import Assumption
+from kbc_iac.flows.simulator.assumptions import Assumption
 from tests.support.flow_projects import MULTIPLY, job, phase, run_case, to, write_flow
 from tests.support.world import REPOSITORY
 

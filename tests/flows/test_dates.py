@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from kbc_iac.flows.simulation.dates import php_date
+from kbc_iac.flows.simulator.php_dates import php_date
 
 WINTER = datetime(2027, 1, 3, 0, 7, 9, 12345, tzinfo=ZoneInfo("UTC"))
 SUMMER = datetime(2028, 7, 22, 13, tzinfo=ZoneInfo("America/St_Johns"))

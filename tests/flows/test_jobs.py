@@ -1,8 +1,8 @@
 import pytest
 
-from kbc_iac.flows.jobs import Value, bodies_to_run, laid_over, prepare
 from kbc_iac.flows.mustache import render
-from kbc_iac.model.config import Config, ConfigKey, Row
+from kbc_iac.flows.prepare_job import Value, bodies_to_run, laid_over, prepare
+from kbc_iac.model.configuration import Config, ConfigKey, Row
 
 
 def pairs(**values):

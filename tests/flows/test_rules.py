@@ -1,7 +1,7 @@
 import pytest
 
+from kbc_iac.flows.checks import Flow, check_flow
 from kbc_iac.flows.expressions import Names
-from kbc_iac.flows.rules import Flow, check_flow
 from tests.flows.builders import (
     EVERY_CONSTRUCT,
     REMOVED,

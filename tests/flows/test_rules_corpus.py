@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kbc_iac.flows.checks import Flow, check_flow
 from kbc_iac.flows.expressions import Names
-from kbc_iac.flows.rules import Flow, check_flow
 from tests.flows.builders import EVERY_CONSTRUCT, REMOVED, changed, damaged, legacy, paths
 from tests.support.corpus import SHARED, corpus_cases, needs_corpus, read_json
 

@@ -1,7 +1,7 @@
 """Values that a release has stored, written out. They are never changed: a new format gets new ones."""
 
-from kbc_iac.comparing.equality import fingerprint
-from kbc_iac.model.config import Config, ConfigKey
+from kbc_iac.kinds.configuration.normal_form import fingerprint
+from kbc_iac.model.configuration import Config, ConfigKey
 from tests.support.files import EXTRACTOR, config, paths
 
 PULLED_IN_FORMAT_1 = {

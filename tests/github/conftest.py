@@ -1,6 +1,6 @@
 import pytest
 
-from kbc_iac.github import client
+from kbc_iac.github import api_client as client
 
 pytest.register_assert_rewrite("tests.github.hub", "tests.github.runner", "tests.github.team")
 

@@ -4,9 +4,10 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from kbc_iac.github import installing, workflows
+from kbc_iac.github import install_workflows as installing
+from kbc_iac.github import workflow_templates as workflows
 from kbc_iac.github.targets import find_targets
-from kbc_iac.github.workflows import ACTION, ACTIONLINT, APPLY, DRIFT, PLAN
+from kbc_iac.github.workflow_templates import ACTION, ACTIONLINT, APPLY, DRIFT, PLAN
 from tests.github.hub import git
 from tests.github.runner import SOURCE
 from tests.support.world import REPOSITORY

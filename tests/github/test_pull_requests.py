@@ -1,7 +1,7 @@
 import pytest
 from werkzeug import Response
 
-from kbc_iac.github.results import Results
+from kbc_iac.github.plan_artifacts import Results
 from tests.github.hub import BOT
 from tests.github.team import READ_TOKEN
 

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from kbc_iac.github.targets import find_targets
-from kbc_iac.github.workflows import APPLY, workflow_files
+from kbc_iac.github.workflow_templates import APPLY, workflow_files
 from tests.github.hub import git
 from tests.github.team import FILES, ORDERS
 from tests.support.world import REPOSITORY

@@ -2,7 +2,7 @@
 
 import pytest
 
-from kbc_iac.keboola.hosts import trusted_url
+from kbc_iac.keboola.allowed_hosts import trusted_url
 from kbc_iac.model.diagnostics import KbcIacError
 
 ALLOWED = ["*.acme.example", "*.ports.example:8443", "exact.example"]

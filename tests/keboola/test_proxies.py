@@ -13,7 +13,7 @@ import pytest
 import trustme
 from werkzeug.serving import make_server
 
-from kbc_iac.keboola import connections
+from kbc_iac.keboola import connection_pool as connections
 from kbc_iac.keboola.proxies import proxy_for
 
 

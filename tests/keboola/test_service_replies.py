@@ -3,9 +3,9 @@
 import httpx
 import pytest
 
-from kbc_iac.keboola.attachments import Subscriptions
+from kbc_iac.keboola.encryption_and_scheduler import Encryption
 from kbc_iac.keboola.http import Http
-from kbc_iac.keboola.services import Encryption
+from kbc_iac.keboola.triggers_and_notifications import Subscriptions
 from kbc_iac.model.diagnostics import KbcIacError
 
 URL = "https://service.keboola.com"

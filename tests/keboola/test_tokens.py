@@ -4,7 +4,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from kbc_iac.applying import lease
+from kbc_iac.engine.apply import lease
 from tests.support.busy_project import config
 from tests.support.server import refusal
 

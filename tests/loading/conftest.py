@@ -2,10 +2,10 @@ from textwrap import dedent
 
 import pytest
 
-from kbc_iac.loading.compiling import compile_project
-from kbc_iac.loading.settings_file import read_settings
-from kbc_iac.loading.sources import read_sources
+from kbc_iac.engine.load.compile_project import compile_project
+from kbc_iac.engine.load.parse_files import read_sources
 from kbc_iac.model.diagnostics import KbcIacError
+from kbc_iac.settings.read_settings import read_settings
 
 
 class Project:

@@ -1,6 +1,6 @@
 import pytest
 
-from kbc_iac.model.attachments import notification, trigger
+from kbc_iac.model.triggers_and_notifications import notification, trigger
 
 
 def test_they_compile_in_an_order_of_their_own_and_keep_their_lines(project):

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kbc_iac.loading.ids import derived_id
-from kbc_iac.loading.origins import origin_of
-from kbc_iac.model.config import Config, ConfigKey, Row
+from kbc_iac.engine.load.source_lines import origin_of
+from kbc_iac.model.configuration import Config, ConfigKey, Row
+from kbc_iac.model.derived_ids import derived_id
 
 SQL = "keboola.snowflake-transformation"
 

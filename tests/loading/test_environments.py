@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kbc_iac.loading.compiling import compile_project
-from kbc_iac.loading.origins import origin_of
-from kbc_iac.loading.overrides import merged, override_between
-from kbc_iac.loading.settings_file import parse_settings, read_settings
-from kbc_iac.loading.traced import Traced
-from kbc_iac.loading.variables import resolve_variables
+from kbc_iac.engine.load.compile_project import compile_project
+from kbc_iac.engine.load.source_lines import origin_of
 from kbc_iac.model.diagnostics import KbcIacError
-from kbc_iac.model.values import serialized
+from kbc_iac.model.json_values import serialized
+from kbc_iac.settings.read_settings import parse_settings, read_settings
+from kbc_iac.settings.variable_values import resolve_variables
+from kbc_iac.templates.overrides import merged, override_between
+from kbc_iac.templates.source_paths import Traced
 
 OTHERS = """
 [environments.eu-a]

@@ -11,14 +11,14 @@ import tomli
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from kbc_iac.loading.compiling import compile_project
-from kbc_iac.loading.forms import EVENTS
-from kbc_iac.loading.schemas import json_schemas
-from kbc_iac.loading.settings_file import read_settings
-from kbc_iac.loading.sources import read_sources
+from kbc_iac.engine.load.compile_project import compile_project
+from kbc_iac.engine.load.json_schemas import json_schemas
+from kbc_iac.engine.load.parse_files import read_sources
+from kbc_iac.kinds.configuration.links import links
+from kbc_iac.kinds.configuration.load.file_forms import EVENTS
 from kbc_iac.model.diagnostics import KbcIacError
-from kbc_iac.model.references import links
-from kbc_iac.model.values import dig, leaves
+from kbc_iac.model.json_values import dig, leaves
+from kbc_iac.settings.read_settings import read_settings
 
 ROOT = Path(__file__).resolve().parents[2]
 MANUAL = (ROOT / "docs/files.md").read_text(encoding="utf-8")

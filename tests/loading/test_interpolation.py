@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kbc_iac.loading.placeholders import Placeholder, escape, scan
+from kbc_iac.templates.find_placeholders import Placeholder, escape, scan
 
 VARIABLES = 'variables = {text = "a", port = 3306, on = true, table = {x = [1]}, again = "${var.text}"}'
 FRAGMENTS = ["$", "$$", "{", "}", "${", "var.", "env.", "name", "ref.", ".id", "file.", "secret.", "x", "\n"]

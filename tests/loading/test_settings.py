@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from kbc_iac.loading.settings_file import read_settings
-from kbc_iac.loading.variables import resolve_variables
 from kbc_iac.model.diagnostics import KbcIacError
+from kbc_iac.settings.read_settings import read_settings
+from kbc_iac.settings.variable_values import resolve_variables
 
 HEAD = 'format = 1\nowner = "me"\n'
 LOCAL = "[environments.local]\nsandbox = true\n"
@@ -87,7 +87,7 @@ def test_settings_reach_desired(project):
 
 def test_reading_settings_does_not_import_yaml(project):
     code = (
-        "import sys, pathlib; from kbc_iac.loading.settings_file import read_settings;"
+        "import sys, pathlib; from kbc_iac.settings.read_settings import read_settings;"
         "read_settings(pathlib.Path(sys.argv[1])); sys.exit('yaml' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code, project.directory], check=False).returncode == 0

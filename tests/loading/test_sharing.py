@@ -4,8 +4,8 @@ from itertools import permutations
 
 import pytest
 
+from kbc_iac.commands.project import Workspace
 from kbc_iac.model.diagnostics import KbcIacError
-from kbc_iac.operations.project import Workspace
 from tests.support.files import config, flow
 
 SETTINGS = """

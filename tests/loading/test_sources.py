@@ -1,6 +1,6 @@
 import pytest
 
-from kbc_iac.loading.files import MAX_FILE_BYTES
+from kbc_iac.files.read_files import MAX_FILE_BYTES
 
 PLAIN = "kind: config\ncomponent: acme.ex\nname: Name\n"
 SQL = "keboola.snowflake-transformation"

@@ -5,9 +5,9 @@ import unicodedata
 
 import pytest
 
-from kbc_iac.loading.toml_lines import line_of
-from kbc_iac.syntax import builder
-from kbc_iac.syntax.yaml_writer import dump_yaml
+from kbc_iac.syntax.read import build_values as builder
+from kbc_iac.syntax.toml_line_numbers import line_of
+from kbc_iac.syntax.write.dump_yaml import dump_yaml
 
 SQL = "keboola.snowflake-transformation"
 CODE = "blocks: [{name: B, codes: [{name: C, file: %s}]}]"

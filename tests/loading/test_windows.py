@@ -5,7 +5,7 @@ import os
 import pytest
 
 from kbc_iac import api
-from kbc_iac.loading.files import is_reserved_on_windows
+from kbc_iac.files.read_files import is_reserved_on_windows
 from kbc_iac.sandbox import TOKEN
 from tests.support.files import EXTRACTOR, config
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kbc_iac.model.values import digest
+from kbc_iac.model.json_values import digest
 from tests.support.files import EXTRACTOR, config, paths
 from tests.support.server import refusal
 
@@ -191,7 +191,7 @@ def test_a_saved_plan_is_good_for_one_apply(world, tmp_path):
 
 
 def test_a_saved_plan_that_is_older_than_the_journal_is_refused(world, tmp_path, monkeypatch):
-    monkeypatch.setattr("kbc_iac.operations.saved_plans.RUNS_KEPT", 2)
+    monkeypatch.setattr("kbc_iac.commands.saved_plans.RUNS_KEPT", 2)
     world.write({"a.yaml": config("A")})
     world.run("plan", "--out", tmp_path / "saved").expect(0)
     for name in "BC":

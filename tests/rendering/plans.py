@@ -6,14 +6,14 @@ from pathlib import Path
 from hypothesis import strategies as st
 from rich.console import Console
 
-from kbc_iac.comparing.ignoring import OAUTH_POINTERS
-from kbc_iac.model.config import Config, ConfigKey, Row
+from kbc_iac.compare.ignored_paths import OAUTH_POINTERS
+from kbc_iac.engine.plan import make_plan
+from kbc_iac.kinds.configuration.record import record_of
+from kbc_iac.model.configuration import Config, ConfigKey, Row
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Place, warning
 from kbc_iac.model.live import Baseline, Live, LiveConfig, Target, Version
-from kbc_iac.model.plans import Intent, PlanOptions
-from kbc_iac.planning import make_plan
-from kbc_iac.planning.recording import record_of
+from kbc_iac.model.plan import Intent, PlanOptions
 
 TARGET = Target("connection.keboola.com", "1234", "Shop", "1", "Main")
 HOTFIX = Version(2, "ann@example.com", "2026-01-31T02:10:00+00:00", "Fix the port")

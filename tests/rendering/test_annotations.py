@@ -1,7 +1,7 @@
 import pytest
 
 from kbc_iac.model.diagnostics import Place, error, note, warning
-from kbc_iac.rendering.annotations import github_annotations
+from kbc_iac.render.github_annotations import github_annotations
 
 CASES = {
     "a place and a hint": (

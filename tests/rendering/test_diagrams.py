@@ -3,7 +3,7 @@ import re
 import pytest
 from hypothesis import given, settings
 
-from kbc_iac.rendering.diagrams import flow_diagram, project_diagram
+from kbc_iac.kinds.configuration.diagrams import flow_diagram, project_diagram
 from tests.rendering.plans import ANY_FLOW, AWKWARD, assert_inert, config, database, desired, flow, status_is
 from tests.support.corpus import corpus_cases, read_json
 

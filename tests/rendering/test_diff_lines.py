@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import given, settings
 
-from kbc_iac.model.config import Row
-from kbc_iac.rendering.diff_lines import diff_lines
+from kbc_iac.model.configuration import Row
+from kbc_iac.render.diff_lines import diff_lines
 from tests.rendering.plans import ANY_FLOW, config, flow, plan, status_is
 
 NUMBERED = [f"line {number}" for number in range(20)]

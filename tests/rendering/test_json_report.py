@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 from kbc_iac.model.diagnostics import Place, error
-from kbc_iac.rendering.json_report import diagnostics_json, plan_json
+from kbc_iac.render.json_report import diagnostics_json, plan_json
 from tests.rendering.plans import busy_plan, config, golden, plan
 
 
@@ -23,5 +23,5 @@ def test_findings_alone_have_the_shape_of_a_plan():
 
 
 def test_it_does_not_wait_for_rich_to_load():
-    code = "import sys, kbc_iac.rendering.json_report; sys.exit('rich' in sys.modules)"
+    code = "import sys, kbc_iac.render.json_report; sys.exit('rich' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

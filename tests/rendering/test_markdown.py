@@ -5,9 +5,9 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from kbc_iac.model.config import Row
+from kbc_iac.model.configuration import Row
 from kbc_iac.model.diagnostics import error
-from kbc_iac.rendering.markdown import drift_markdown, plans_markdown
+from kbc_iac.render.markdown import drift_markdown, plans_markdown
 from tests.rendering.plans import (
     AWKWARD,
     assert_inert,

@@ -3,11 +3,11 @@ from dataclasses import replace
 
 import pytest
 
-from kbc_iac.model.config import Row
+from kbc_iac.model.apply_outcome import Outcome, Result
+from kbc_iac.model.configuration import Row
 from kbc_iac.model.diagnostics import Place, error, note
-from kbc_iac.model.outcome import Outcome, Result
-from kbc_iac.model.plans import PlanOptions
-from kbc_iac.rendering.terminal import print_diagnostics, print_drift, print_outcome, print_plan, print_result
+from kbc_iac.model.plan import PlanOptions
+from kbc_iac.render.terminal import print_diagnostics, print_drift, print_outcome, print_plan, print_result
 from tests.rendering.plans import (
     AWKWARD,
     assert_inert,

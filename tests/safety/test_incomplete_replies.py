@@ -5,9 +5,9 @@ import json
 import pytest
 from werkzeug import Response
 
-from kbc_iac.fetching import fetch_live
 from kbc_iac.keboola.session import Access, open_session
-from kbc_iac.model.config import ConfigKey
+from kbc_iac.kinds.configuration.fetch import fetch_live
+from kbc_iac.model.configuration import ConfigKey
 from kbc_iac.sandbox import TOKEN, Quirks
 from tests.support.files import EXTRACTOR, config, row
 

@@ -10,7 +10,7 @@ from unittest.mock import Mock
 import pytest
 
 import kbc_iac
-from kbc_iac.applying import journal, lease
+from kbc_iac.engine.apply import journal, lease
 from kbc_iac.sandbox import TOKEN
 from tests.support.busy_project import config
 from tests.support.faults import Gate

@@ -1,6 +1,6 @@
 """What Keboola could not store is refused before the first write."""
 
-from kbc_iac.applying import sizes
+from kbc_iac.kinds.configuration.apply import size_limits as sizes
 from tests.support.files import config
 
 

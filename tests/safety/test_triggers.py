@@ -2,7 +2,7 @@
 
 import pytest
 
-from kbc_iac.planning import attachments
+from kbc_iac.kinds.configuration.plan import triggers_and_notifications as attachments
 from tests.support.files import config
 from tests.support.server import refusal
 

@@ -7,7 +7,7 @@ from unittest import mock
 
 from werkzeug import Response
 
-from kbc_iac.applying import pending_deletes
+from kbc_iac.kinds.configuration.apply import pending_deletes
 from tests.support.server import refusal
 
 _PAGE = "<html><body><h1>Something went wrong</h1></body></html>"

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kbc_iac.model.diagnostics import KbcIacError, Place
-from kbc_iac.syntax.builder import MAX_DEPTH
-from kbc_iac.syntax.documents import parse_document
+from kbc_iac.syntax.read.build_values import MAX_DEPTH
+from kbc_iac.syntax.read.document import parse_document
 
 SCALARS = {
     **{text: text for text in ("no", "on", "012", "006", "0x1F", "1_000", "2024-01-31", "12:30", "+1", ".5")},

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kbc_iac.model.diagnostics import KbcIacError
-from kbc_iac.model.values import serialized
-from kbc_iac.syntax.documents import parse_document
-from kbc_iac.syntax.editing import rewrite
-from kbc_iac.syntax.yaml_writer import dump_yaml
+from kbc_iac.model.json_values import serialized
+from kbc_iac.syntax.read.document import parse_document
+from kbc_iac.syntax.write.dump_yaml import dump_yaml
+from kbc_iac.syntax.write.rewrite import rewrite
 from tests.syntax.awkward_json import AWKWARD_TEXTS, json_values
 
 ROWS = """\

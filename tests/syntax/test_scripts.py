@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlglot.tokens import TokenType
 
-from kbc_iac.model.values import dig
-from kbc_iac.syntax.dialects import BIGQUERY, DUCKDB, ORACLE, PYTHON, REDSHIFT, SNOWFLAKE, SYNAPSE
-from kbc_iac.syntax.scripts import dialect_of, join_script, split_script, unterminated
+from kbc_iac.model.json_values import dig
+from kbc_iac.syntax.code.languages import BIGQUERY, DUCKDB, ORACLE, PYTHON, REDSHIFT, SNOWFLAKE, SYNAPSE
+from kbc_iac.syntax.code.split_script import dialect_of, join_script, split_script, unterminated
 from tests.support.corpus import corpus_cases, read_json
 
 # Each of these is exactly one element.

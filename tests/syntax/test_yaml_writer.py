@@ -4,8 +4,8 @@ import pytest
 import yaml
 from hypothesis import given, settings
 
-from kbc_iac.syntax.documents import parse_document
-from kbc_iac.syntax.yaml_writer import dump_yaml
+from kbc_iac.syntax.read.document import parse_document
+from kbc_iac.syntax.write.dump_yaml import dump_yaml
 from tests.support.corpus import corpus_cases, read_json
 from tests.syntax.awkward_json import AWKWARD_TEXTS, json_values
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from kbc_iac.loading.origins import origin_of
-from kbc_iac.model.config import Config
+from kbc_iac.engine.load.source_lines import origin_of
+from kbc_iac.model.configuration import Config
 from kbc_iac.model.desired import Resource
-from kbc_iac.model.values import JsonObject, JsonPath, serialized
+from kbc_iac.model.json_values import JsonObject, JsonPath, serialized
 from kbc_iac.pulling.drafts import Fields, unless
 
 

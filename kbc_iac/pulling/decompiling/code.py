@@ -2,7 +2,7 @@
 
 import re
 
-from kbc_iac.model.values import Json, dig
+from kbc_iac.model.json_values import Json, dig
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.drafts import (
     Default,
@@ -16,7 +16,7 @@ from kbc_iac.pulling.drafts import (
     unless,
     unless_empty,
 )
-from kbc_iac.syntax.scripts import dialect_of, join_script
+from kbc_iac.syntax.code.split_script import dialect_of, join_script
 
 _CODE_KEYS = frozenset({"file", "split", "shared", "spaces"})
 _SHARED = re.compile(r"\{\{( ?)([^\s{}]+)\1\}\}")

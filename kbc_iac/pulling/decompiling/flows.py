@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 
 from kbc_iac.flows.expressions import Names, format_expression
-from kbc_iac.loading.ids import derived_id
-from kbc_iac.model.components import FLOWS, LEGACY_FLOW
-from kbc_iac.model.config import Config
-from kbc_iac.model.values import Json, JsonObject, dig, item_ids
+from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.derived_ids import derived_id
+from kbc_iac.model.json_values import Json, JsonObject, dig, item_ids
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.decompiling.tasks import VERBS, short_task, without_keys
 from kbc_iac.pulling.drafts import Either, Fields, Ref, named_after, unless

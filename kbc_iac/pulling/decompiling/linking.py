@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from kbc_iac.model.config import Config, ConfigKey
-from kbc_iac.model.references import links
+from kbc_iac.kinds.configuration.links import links
+from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.json_values import JsonPath, dig
 from kbc_iac.model.secrets import secret_name, with_secrets
-from kbc_iac.model.values import JsonPath, dig
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.drafts import Fields, NumericId, Ref, Secret, with_value
 

@@ -1,9 +1,9 @@
 """Variables and schedules: configurations of their own, which a file holds inside their owner."""
 
-from kbc_iac.model.components import VARIABLES
-from kbc_iac.model.config import Config, ConfigKey, Row
+from kbc_iac.model.component_ids import VARIABLES
+from kbc_iac.model.configuration import Config, ConfigKey, Row
 from kbc_iac.model.desired import file_address
-from kbc_iac.model.values import Json, dig
+from kbc_iac.model.json_values import Json, dig
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.decompiling.linking import linked_document
 from kbc_iac.pulling.drafts import Default, Draft, Either, Fields, Ref, named_after, unless

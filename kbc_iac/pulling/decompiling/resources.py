@@ -1,7 +1,7 @@
 """The draft of one resource file."""
 
-from kbc_iac.model.components import LEGACY_FLOW, SHARED_CODE
-from kbc_iac.model.config import Config
+from kbc_iac.model.component_ids import LEGACY_FLOW, SHARED_CODE
+from kbc_iac.model.configuration import Config
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.decompiling.attachments import draft_attachments
 from kbc_iac.pulling.decompiling.code import with_blocks, with_long_texts, with_snippet

@@ -1,8 +1,8 @@
 """Keboola's inner `task` object as `run`, `set` or `notify`."""
 
 from kbc_iac.flows.expressions import Names, format_expression
-from kbc_iac.loading.flow_tasks import WRAPPER_KEYS
-from kbc_iac.model.webhooks import channel_of
+from kbc_iac.kinds.configuration.load.flow_tasks import WRAPPER_KEYS
+from kbc_iac.kinds.configuration.webhooks import channel_of
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.drafts import Draft, Fields, Ref, unless
 

@@ -2,18 +2,18 @@
 
 from typing import NamedTuple
 
-from kbc_iac.comparing.equality import same
-from kbc_iac.comparing.merging import interleaved
-from kbc_iac.loading.files import beside
-from kbc_iac.loading.placeholders import Placeholder, escape, scan
+from kbc_iac.compare.three_way_merge import interleaved
+from kbc_iac.files.read_files import beside
+from kbc_iac.kinds.configuration.normal_form import same
 from kbc_iac.model.diagnostics import KbcIacError, error
-from kbc_iac.model.values import Json, JsonObject, JsonPath, dig, leaves
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, leaves
 from kbc_iac.pulling.drafts import Default, Draft, Either, Fields, LongText, Script, fits_a_file, plain
 from kbc_iac.pulling.editing.layers import Layers
 from kbc_iac.pulling.editing.lists import positions
 from kbc_iac.pulling.editing.texts import TextEditor
 from kbc_iac.pulling.spelling import Speller
-from kbc_iac.syntax.matching import match_items
+from kbc_iac.syntax.write.pair_list_items import match_items
+from kbc_iac.templates.find_placeholders import Placeholder, escape, scan
 
 _ABSENT = object()
 _BY_HAND = "make the change by hand"

@@ -2,15 +2,15 @@
 
 from typing import TypeAlias
 
-from kbc_iac.comparing.merging import interleaved, merge
-from kbc_iac.loading.interpolation import Scope
-from kbc_iac.loading.overrides import key_of, overridden, override_between
-from kbc_iac.loading.tailoring import Copy, tailor
-from kbc_iac.loading.traced import Traced
+from kbc_iac.compare.three_way_merge import interleaved, merge
 from kbc_iac.model.diagnostics import KbcIacError, Place, error
-from kbc_iac.model.values import Json, JsonObject, JsonPath, dig, serialized
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, serialized
 from kbc_iac.pulling.directory import Directory
-from kbc_iac.syntax.documents import Document
+from kbc_iac.syntax.read.document import Document
+from kbc_iac.templates.expand import Copy, tailor
+from kbc_iac.templates.fill_placeholders import Scope
+from kbc_iac.templates.overrides import key_of, overridden, override_between
+from kbc_iac.templates.source_paths import Traced
 
 _Key: TypeAlias = str | int
 

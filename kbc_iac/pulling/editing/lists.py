@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from kbc_iac.model.values import Json, dig
+from kbc_iac.model.json_values import Json, dig
 
 _CONDITIONAL = ("for_each", "environments")
 

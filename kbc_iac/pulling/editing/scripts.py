@@ -1,8 +1,8 @@
 """Changes the statements of a code file, and keeps the layout between them."""
 
-from kbc_iac.model.alignment import Alignment
+from kbc_iac.compare.align_sequences import Alignment
 from kbc_iac.pulling.drafts import Script
-from kbc_iac.syntax.scripts import ScriptFile, split_script
+from kbc_iac.syntax.code.split_script import ScriptFile, split_script
 
 
 def with_elements(file: ScriptFile, wanted: Script) -> ScriptFile:

@@ -8,9 +8,9 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Array, InlineTable, Table
 
-from kbc_iac.loading.ids import composed
-from kbc_iac.model.alignment import Alignment
-from kbc_iac.model.values import Json, serialized
+from kbc_iac.compare.align_sequences import Alignment
+from kbc_iac.model.derived_ids import composed
+from kbc_iac.model.json_values import Json, serialized
 
 
 class SettingsEditor:

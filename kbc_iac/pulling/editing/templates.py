@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
-from kbc_iac.loading.placeholders import Placeholder, escape, scan
-from kbc_iac.model.alignment import Alignment
+from kbc_iac.compare.align_sequences import Alignment
+from kbc_iac.templates.find_placeholders import Placeholder, escape, scan
 
 _TOKEN = r"\w+|."
 

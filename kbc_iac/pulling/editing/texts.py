@@ -5,20 +5,20 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from kbc_iac.loading.files import ProjectFiles, beside
-from kbc_iac.loading.ids import composed
-from kbc_iac.loading.placeholders import Placeholder, placeholders_in
-from kbc_iac.loading.variables import ENVIRON_PREFIX
-from kbc_iac.model.components import default_bucket
+from kbc_iac.files.read_files import ProjectFiles, beside
+from kbc_iac.model.component_ids import default_bucket
+from kbc_iac.model.derived_ids import composed
 from kbc_iac.model.diagnostics import KbcIacError, Place, error
-from kbc_iac.model.values import Json
+from kbc_iac.model.json_values import Json
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.directory import Directory
 from kbc_iac.pulling.drafts import Script
 from kbc_iac.pulling.editing.scripts import with_elements
 from kbc_iac.pulling.editing.templates import AmbiguousError, Template
 from kbc_iac.pulling.spelling import Speller
-from kbc_iac.syntax.scripts import ScriptFile
+from kbc_iac.settings.variable_values import ENVIRON_PREFIX
+from kbc_iac.syntax.code.split_script import ScriptFile
+from kbc_iac.templates.find_placeholders import Placeholder, placeholders_in
 
 
 @dataclass(frozen=True)

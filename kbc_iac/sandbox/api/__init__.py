@@ -13,32 +13,32 @@ from kbc_iac.sandbox.api import (
     components,
     configurations,
     encryption,
-    jobs,
+    job_queue,
     metadata,
     notifications,
-    queue,
     rows,
     scheduler,
+    storage_jobs,
     tables,
     tokens,
     triggers,
     vault,
     versions,
 )
-from kbc_iac.sandbox.api.routing import STORAGE, Call
+from kbc_iac.sandbox.api.routes import STORAGE, Call
 from kbc_iac.sandbox.errors import ApiError
 from kbc_iac.sandbox.quirks import Quirks
-from kbc_iac.sandbox.store import Node
+from kbc_iac.sandbox.sqlite_store import Node
 
 _MODULES = (
     branches,
     components,
     configurations,
     encryption,
-    jobs,
+    storage_jobs,
     metadata,
     notifications,
-    queue,
+    job_queue,
     rows,
     scheduler,
     tables,

@@ -1,11 +1,11 @@
 """Development branches: one-time copies of production."""
 
-from kbc_iac.sandbox.api.jobs import start_job
 from kbc_iac.sandbox.api.metadata import branch_entries, save_branch_entries
-from kbc_iac.sandbox.api.routing import STORAGE, Call, Routes
-from kbc_iac.sandbox.configs import Configs, renumbered
+from kbc_iac.sandbox.api.routes import STORAGE, Call, Routes
+from kbc_iac.sandbox.api.storage_jobs import start_job
 from kbc_iac.sandbox.errors import ApiError, access_denied
-from kbc_iac.sandbox.store import Document
+from kbc_iac.sandbox.sqlite_store import Document
+from kbc_iac.sandbox.stored_configurations import Configs, renumbered
 
 routes = Routes()
 

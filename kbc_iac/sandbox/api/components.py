@@ -1,12 +1,12 @@
 """The index of the stack, components, and the listing of a whole branch."""
 
-from kbc_iac.sandbox import catalog
-from kbc_iac.sandbox.api.content import BODIES, VALIDATION, show_config, show_rows
-from kbc_iac.sandbox.api.routing import BRANCH, STORAGE, Call, Routes
-from kbc_iac.sandbox.configs import pick
+from kbc_iac.sandbox import known_components as catalog
+from kbc_iac.sandbox.api.configuration_json import BODIES, VALIDATION, show_config, show_rows
+from kbc_iac.sandbox.api.routes import BRANCH, STORAGE, Call, Routes
 from kbc_iac.sandbox.errors import ApiError, access_denied
 from kbc_iac.sandbox.quirks import Quirks
-from kbc_iac.sandbox.store import Document
+from kbc_iac.sandbox.sqlite_store import Document
+from kbc_iac.sandbox.stored_configurations import pick
 
 routes = Routes()
 

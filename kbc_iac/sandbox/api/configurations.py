@@ -1,12 +1,12 @@
 """Configurations and the trash."""
 
-from kbc_iac.sandbox.api import content
-from kbc_iac.sandbox.api.content import VALIDATION, show_detail
-from kbc_iac.sandbox.api.routing import BRANCH, CONFIG, Call, Routes
-from kbc_iac.sandbox.configs import Configs, not_found
+from kbc_iac.sandbox.api import configuration_json as content
+from kbc_iac.sandbox.api.configuration_json import VALIDATION, show_detail
+from kbc_iac.sandbox.api.routes import BRANCH, CONFIG, Call, Routes
 from kbc_iac.sandbox.errors import ApiError, access_denied
-from kbc_iac.sandbox.fields import Fields
-from kbc_iac.sandbox.store import Document
+from kbc_iac.sandbox.request_fields import Fields
+from kbc_iac.sandbox.sqlite_store import Document
+from kbc_iac.sandbox.stored_configurations import Configs, not_found
 
 routes = Routes()
 

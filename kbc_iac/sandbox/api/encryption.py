@@ -4,10 +4,10 @@ from typing import Any
 
 from werkzeug import Response
 
-from kbc_iac.sandbox import cipher
-from kbc_iac.sandbox.api.routing import Call, Routes
+from kbc_iac.sandbox import fake_ciphers as cipher
+from kbc_iac.sandbox.api.routes import Call, Routes
 from kbc_iac.sandbox.errors import ApiError
-from kbc_iac.sandbox.fields import json_body
+from kbc_iac.sandbox.request_fields import json_body
 
 routes = Routes()
 

@@ -2,11 +2,11 @@
 
 from kbc_iac.sandbox.api.components import visible
 from kbc_iac.sandbox.api.configurations import set_folder
-from kbc_iac.sandbox.api.routing import BRANCH, CONFIG, Call, Routes
+from kbc_iac.sandbox.api.routes import BRANCH, CONFIG, Call, Routes
 from kbc_iac.sandbox.errors import ApiError
 from kbc_iac.sandbox.projects import Branch
-from kbc_iac.sandbox.stamps import timestamp
-from kbc_iac.sandbox.store import Document
+from kbc_iac.sandbox.sqlite_store import Document
+from kbc_iac.sandbox.timestamps_and_ids import timestamp
 
 routes = Routes()
 

@@ -1,8 +1,8 @@
 """Notification subscriptions. They cannot be updated, may repeat, and never send anything."""
 
-from kbc_iac.sandbox.api.routing import Call, Routes
-from kbc_iac.sandbox.fields import Fields
-from kbc_iac.sandbox.store import Document
+from kbc_iac.sandbox.api.routes import Call, Routes
+from kbc_iac.sandbox.request_fields import Fields
+from kbc_iac.sandbox.sqlite_store import Document
 
 routes = Routes()
 

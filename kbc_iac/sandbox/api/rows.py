@@ -1,11 +1,11 @@
 """Rows. Every change to one is also a new version of its configuration."""
 
-from kbc_iac.sandbox.api import content
-from kbc_iac.sandbox.api.content import show_row
-from kbc_iac.sandbox.api.routing import CONFIG, Call, Routes
-from kbc_iac.sandbox.configs import ordered_rows
+from kbc_iac.sandbox.api import configuration_json as content
+from kbc_iac.sandbox.api.configuration_json import show_row
+from kbc_iac.sandbox.api.routes import CONFIG, Call, Routes
 from kbc_iac.sandbox.errors import ApiError
-from kbc_iac.sandbox.store import Document
+from kbc_iac.sandbox.sqlite_store import Document
+from kbc_iac.sandbox.stored_configurations import ordered_rows
 
 routes = Routes()
 

@@ -1,9 +1,9 @@
 """The Scheduler service. It knows only production, and no schedule ever fires."""
 
-from kbc_iac.sandbox import schedules
-from kbc_iac.sandbox.api.routing import Call, Routes
+from kbc_iac.sandbox import active_schedules as schedules
+from kbc_iac.sandbox.api.routes import Call, Routes
 from kbc_iac.sandbox.errors import ApiError
-from kbc_iac.sandbox.store import Document
+from kbc_iac.sandbox.sqlite_store import Document
 
 routes = Routes()
 

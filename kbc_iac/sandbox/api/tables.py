@@ -2,12 +2,12 @@
 
 import re
 
-from kbc_iac.sandbox.api.jobs import start_job
-from kbc_iac.sandbox.api.routing import BRANCH, Call, Routes
+from kbc_iac.sandbox.api.routes import BRANCH, Call, Routes
+from kbc_iac.sandbox.api.storage_jobs import start_job
 from kbc_iac.sandbox.errors import ApiError, access_denied
-from kbc_iac.sandbox.fields import Fields
-from kbc_iac.sandbox.stamps import timestamp
-from kbc_iac.sandbox.store import Document
+from kbc_iac.sandbox.request_fields import Fields
+from kbc_iac.sandbox.sqlite_store import Document
+from kbc_iac.sandbox.timestamps_and_ids import timestamp
 
 routes = Routes()
 

@@ -2,12 +2,12 @@
 
 import secrets
 
-from kbc_iac.sandbox import tokens
-from kbc_iac.sandbox.api.routing import STORAGE, Call, Routes
+from kbc_iac.sandbox import stored_tokens as tokens
+from kbc_iac.sandbox.api.routes import STORAGE, Call, Routes
 from kbc_iac.sandbox.errors import ApiError, access_denied
-from kbc_iac.sandbox.stamps import timestamp
-from kbc_iac.sandbox.store import Document
-from kbc_iac.sandbox.tokens import Token
+from kbc_iac.sandbox.sqlite_store import Document
+from kbc_iac.sandbox.stored_tokens import Token
+from kbc_iac.sandbox.timestamps_and_ids import timestamp
 
 routes = Routes()
 

@@ -1,12 +1,12 @@
 """Table triggers. They exist only in production, may repeat, and may name a missing configuration."""
 
-from kbc_iac.sandbox.api.routing import STORAGE, Call, Routes
+from kbc_iac.sandbox.api.routes import STORAGE, Call, Routes
 from kbc_iac.sandbox.api.tables import table
 from kbc_iac.sandbox.api.tokens import find_token
 from kbc_iac.sandbox.errors import access_denied
-from kbc_iac.sandbox.fields import Fields
-from kbc_iac.sandbox.stamps import timestamp
-from kbc_iac.sandbox.store import Document
+from kbc_iac.sandbox.request_fields import Fields
+from kbc_iac.sandbox.sqlite_store import Document
+from kbc_iac.sandbox.timestamps_and_ids import timestamp
 
 routes = Routes()
 

@@ -1,9 +1,9 @@
 """The vault's variables. One without a `branchId` attribute is seen by every branch."""
 
-from kbc_iac.sandbox import cipher
-from kbc_iac.sandbox.api.routing import Call, Routes
-from kbc_iac.sandbox.stamps import ulid
-from kbc_iac.sandbox.store import Document
+from kbc_iac.sandbox import fake_ciphers as cipher
+from kbc_iac.sandbox.api.routes import Call, Routes
+from kbc_iac.sandbox.sqlite_store import Document
+from kbc_iac.sandbox.timestamps_and_ids import ulid
 
 routes = Routes()
 

@@ -1,9 +1,9 @@
 """The history of a configuration. State is no part of it."""
 
-from kbc_iac.sandbox.api.content import VALIDATION, show_bodies, show_rows
-from kbc_iac.sandbox.api.routing import CONFIG, Call, Routes
-from kbc_iac.sandbox.configs import CONTENT, pick, renumbered, without
-from kbc_iac.sandbox.store import Document
+from kbc_iac.sandbox.api.configuration_json import VALIDATION, show_bodies, show_rows
+from kbc_iac.sandbox.api.routes import CONFIG, Call, Routes
+from kbc_iac.sandbox.sqlite_store import Document
+from kbc_iac.sandbox.stored_configurations import CONTENT, pick, renumbered, without
 
 routes = Routes()
 

@@ -1,0 +1,69 @@
+"""JSON Schemas of our files, and the settings that make editors use them."""
+
+import json
+import os
+from pathlib import Path
+
+from kbc_iac.engine.load.json_schemas import AsWritten, json_schemas
+from kbc_iac.files.find_files import TEST_SUFFIXES, Selection
+from kbc_iac.flow_tests.file_form import SuiteForm
+from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.json_values import JsonObject
+from kbc_iac.settings.read_settings import read_settings
+from kbc_iac.settings.settings_form import SETTINGS_FILE
+
+_FOLDER = ".schemas"  # hidden, so that the schemas are not taken for resources
+_VSCODE_FILE = ".vscode/settings.json"
+_TESTS = [f"**/*{suffix}" for suffix in TEST_SUFFIXES]
+_NO_RESOURCES = [*_TESTS, "**/.github/**", "**/.*.yaml", "**/.*.yml"]
+_VSCODE_SETTINGS = {
+    "yaml.schemas": {
+        f"./{_FOLDER}/resource.json": ["**/*.yaml", "**/*.yml", *(f"!{glob}" for glob in _NO_RESOURCES)],
+        f"./{_FOLDER}/flow-test.json": _TESTS,
+    }
+}
+
+SCHEMA_DIRECTIVE = f"#:schema ./{_FOLDER}/settings.json"  # Taplo reads it at the top of kbc-iac.toml
+
+
+def schema_files() -> dict[str, str]:
+    suite = SuiteForm.model_json_schema(schema_generator=AsWritten)
+    flow_test = {"$schema": AsWritten.schema_dialect, **suite, "title": "kbc-iac flow tests"}
+    schemas = {**json_schemas(), "flow-test": flow_test}
+    return {f"{name}.json": _as_json(schema) for name, schema in schemas.items()}
+
+
+def editor_files(directory: Path) -> dict[str, str]:
+    """Texts by their path from `directory`. Editor settings that exist are left out: they are the user's."""
+    files = {f"{_FOLDER}/{name}": text for name, text in schema_files().items()}
+    if not os.path.lexists(directory / _VSCODE_FILE):
+        files[_VSCODE_FILE] = _as_json(_VSCODE_SETTINGS)
+    return files
+
+
+def missing_wiring(directory: Path) -> list[str]:
+    """Lines that say what to add to the user's own files, where those do not name the schemas yet."""
+    additions = {
+        _VSCODE_FILE: ("add this to", _as_json(_VSCODE_SETTINGS).splitlines()[1:-1]),
+        SETTINGS_FILE: ("put this line at the top of", [f"  {SCHEMA_DIRECTIVE}"]),
+    }
+    lines = []
+    for file, (request, addition) in additions.items():
+        path = directory / file
+        if not path.is_file() or f"{_FOLDER}/".encode() not in path.read_bytes():
+            lines += [f"For your editor to use the schemas, {request} {path}:", *addition]
+    return lines
+
+
+def check_folder(folder: Path, directory: Path) -> None:
+    """Refuses a place where the project would read the schemas as resources."""
+    folder, directory = folder.resolve(), directory.resolve()
+    if folder.is_relative_to(directory) and (directory / SETTINGS_FILE).is_file():
+        file = (folder.relative_to(directory) / "resource.json").as_posix()
+        if Selection(read_settings(directory).exclude).is_candidate(file):
+            hint = f"choose a hidden folder or one outside the project, or list it under `exclude` in {SETTINGS_FILE}"
+            raise KbcIacError(error("not-a-resource", f"{file} would be read as a resource", hint))
+
+
+def _as_json(value: JsonObject) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"

@@ -1,0 +1,66 @@
+"""The files of a new project."""
+
+import json
+import re
+import secrets
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from kbc_iac.commands.editor_schemas import SCHEMA_DIRECTIVE
+from kbc_iac.files.find_files import foreign_format, is_foreign
+from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.settings.read_settings import parse_settings
+from kbc_iac.settings.settings_form import FORMAT, SETTINGS_FILE
+
+_SETTINGS = """\
+format = {format}
+owner = "{owner}"  # marks what this directory manages; never change it
+default_environment = {default}
+
+[variables]  # for ${{var.NAME}} in every environment
+
+[environments.local]
+sandbox = true  # the built-in stand-in for Keboola: no account, no token
+"""
+_ENVIRONMENT = """\
+[environments.{name}]
+url = {url}
+project_id = {project_id}
+token_env = "KBC_STORAGE_API_TOKEN"
+"""
+
+
+def settings_file(directory: Path, name: str, url: str | None, project_id: int | None) -> dict[str, str]:
+    if (directory / SETTINGS_FILE).exists():
+        raise KbcIacError(
+            error("already-a-project", f"{directory / SETTINGS_FILE} exists", "edit it instead")
+        )
+    if is_foreign(directory):
+        raise KbcIacError(foreign_format(str(directory)))
+    if name == "local":
+        raise KbcIacError(
+            error("invalid-value", '"local" is the sandbox\'s name', "choose another --env, or leave it out")
+        )
+    key = name if re.fullmatch(r"[\w-]+", name, re.ASCII) else json.dumps(name)
+    stem = "-".join(re.findall("[a-z0-9]+", directory.resolve().name.lower()))[:40] or "project"
+    text = _SETTINGS.format(
+        format=FORMAT, owner=f"{stem}-{secrets.token_hex(2)}", default=json.dumps(name if url else "local")
+    )
+    environment = _ENVIRONMENT.format(
+        name=key, url=json.dumps(url or "https://connection.keboola.com"), project_id=project_id or 1234
+    )
+    text += "\n" + (environment if url else re.sub("(?m)^(?=.)", "# ", environment))
+    try:
+        parse_settings(text)
+    except KbcIacError as failure:  # the mistake is in an option, and no file is written
+        raise KbcIacError(*(replace(found, file=None, line=None) for found in failure.diagnostics)) from None
+    return {SETTINGS_FILE: f"{SCHEMA_DIRECTIVE}\n{text}"}
+
+
+def write_new(directory: Path, files: Mapping[str, str]) -> list[Path]:
+    paths = [directory / name for name in files]
+    for path, text in zip(paths, files.values(), strict=True):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    return paths

@@ -1,0 +1,53 @@
+"""The sandbox behind an environment with `sandbox = true`."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+import httpx
+
+from kbc_iac.commands.project import Project
+from kbc_iac.keboola.session import Access
+from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.sandbox import PROJECT_ID, TOKEN, Sandbox, SandboxError
+
+DATA_FOLDER = ".kbc-iac"
+
+
+@contextmanager
+def open_sandbox(project: Project) -> Iterator[Sandbox]:
+    if not project.environment.sandbox:
+        message = f"the environment {project.environment.name} is not a sandbox"
+        raise KbcIacError(error("not-a-sandbox", message, "choose one with `sandbox = true`"))
+    folder = project.workspace.directory / DATA_FOLDER
+    folder.mkdir(exist_ok=True)
+    (folder / ".gitignore").write_text("*\n", encoding="utf-8")
+    try:
+        with closing(Sandbox(folder / f"{project.environment.name}.sqlite")) as sandbox:
+            yield sandbox
+    except SandboxError as failure:
+        raise KbcIacError(error("sandbox-error", str(failure))) from None
+
+
+@contextmanager
+def sandbox_access(project: Project) -> Iterator[Access]:
+    with open_sandbox(project) as sandbox:
+
+        def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+            # WSGI wants the path's bytes as Latin-1, and httpx hands over decoded text.
+            return sandbox(
+                {**environ, "PATH_INFO": environ["PATH_INFO"].encode().decode("latin-1")}, start_response
+            )
+
+        yield Access("http://localhost", str(PROJECT_ID), TOKEN, transport=httpx.WSGITransport(application))
+
+
+def read_snapshot(path: Path) -> object:
+    try:
+        return json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as failure:
+        raise KbcIacError(
+            error("invalid-json", f"{path} is not JSON: {failure}", "give a saved listing of components")
+        ) from None

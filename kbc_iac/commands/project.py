@@ -1,0 +1,101 @@
+"""A project directory, seen from one of its environments."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from kbc_iac.engine.load.compile_project import compile_with_scope
+from kbc_iac.engine.load.fleet_cache import Shared
+from kbc_iac.engine.load.parse_files import Sources, read_sources
+from kbc_iac.engine.load.pulled_file import PulledFile, read_pulled_file
+from kbc_iac.model.desired import Desired
+from kbc_iac.model.json_values import Json
+from kbc_iac.model.pull_notes import PullNotes
+from kbc_iac.settings.read_settings import read_settings
+from kbc_iac.settings.settings_form import Environment, Settings
+from kbc_iac.settings.variable_values import resolve_variables
+from kbc_iac.templates.fill_placeholders import Scope
+
+_LARGE = 200  # files
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The directory, and what the shell adds to it. Files are read on first use, once for all environments."""
+
+    directory: Path
+    environ: Mapping[str, str] = field(repr=False)
+    overrides: Mapping[str, str] = field(default_factory=dict, repr=False)
+    branch: str | None = None  # a development branch, in place of production
+    create_branch: bool = False
+
+    @cached_property
+    def settings(self) -> Settings:
+        return read_settings(self.directory)
+
+    @cached_property
+    def sources(self) -> Sources:
+        return read_sources(self.directory, self.settings)
+
+    @cached_property
+    def pulled_file(self) -> PulledFile:
+        return read_pulled_file(self.directory)
+
+    @cached_property
+    def is_large(self) -> bool:
+        """Roughly, whether loading takes longer than a request."""
+        files = (
+            file for pattern in ("[!.]*.y*ml", "[!.]*/**/*.y*ml") for file in self.directory.glob(pattern)
+        )
+        return any(islice(files, _LARGE, None))
+
+    def project(self, environment: str | None) -> "Project":
+        return Project(self, self.settings.environment(environment))
+
+    def projects(self, patterns: Sequence[str]) -> list["Project"]:
+        environments = self.settings.select(patterns)
+        shared = Shared() if len(environments) > 1 else None
+        return [Project(self, environment, shared) for environment in environments]
+
+
+@dataclass(frozen=True)
+class Project:
+    workspace: Workspace
+    environment: Environment
+    _shared: Shared | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def owner(self) -> str:
+        return self.workspace.settings.owner
+
+    @cached_property
+    def desired(self) -> Desired:
+        return replace(self.compiled[0], pulled=self.pulled)
+
+    @property
+    def pulled(self) -> PullNotes:
+        return self.workspace.pulled_file.notes(self.environment.name, self.workspace.branch)
+
+    @cached_property
+    def compiled(self) -> tuple[Desired, Scope]:
+        """The scope tells what a placeholder stands for, also in a flow test."""
+        workspace = self.workspace
+        return compile_with_scope(
+            workspace.sources,
+            workspace.settings,
+            self.environment,
+            workspace.overrides,
+            workspace.environ,
+            self._shared,
+        )
+
+    @cached_property
+    def sensitive(self) -> dict[str, Json]:
+        """Needs only the settings, so that a rollback works while the files are broken."""
+        workspace = self.workspace
+        variables = resolve_variables(
+            workspace.settings, self.environment, workspace.overrides, workspace.environ
+        )
+        return {name: variable.value for name, variable in variables.items() if variable.sensitive}

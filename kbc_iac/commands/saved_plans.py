@@ -1,0 +1,222 @@
+"""A plan on disk: what was reviewed, and the compiled files that it was made from.
+
+It holds no secret, no live body and no sensitive value. Applying it plans again from those
+compiled files, and goes ahead only if every change is still the one that was reviewed.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from pydantic import BaseModel, Field, ValidationError
+
+from kbc_iac.commands.apply_plan import check_target, plan_again
+from kbc_iac.commands.connect import connect
+from kbc_iac.commands.project import Project
+from kbc_iac.compare.mask_secrets import sensitive_scalars
+from kbc_iac.engine.apply.applier import Reviewed, confirmed
+from kbc_iac.engine.apply.journal import RUNS_KEPT
+from kbc_iac.engine.load.parse_files import SAVED_PLAN
+from kbc_iac.keboola.session import Session
+from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.desired import Desired, Resource
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
+from kbc_iac.model.json_values import Json, JsonObject, Pointer, dig, digest
+from kbc_iac.model.live import Target
+from kbc_iac.model.plan import Change, Plan, PlanOptions
+from kbc_iac.model.pull_notes import PullNote
+from kbc_iac.model.records import Action, Run
+
+FORMAT = 1
+
+
+class SavedChange(BaseModel):
+    address: str
+    action: Action
+    component: str
+    id: str
+    digest: str
+
+    @property
+    def key(self) -> ConfigKey:
+        return ConfigKey(self.component, self.id)
+
+
+class SavedPlan(BaseModel):
+    environment: str
+    target: Target
+    options: PlanOptions
+    changes: list[SavedChange]
+    # The JSON text of the compiled files, cut where a sensitive variable's value stood; its path stands there.
+    compiled: list[str | list[str | int]]
+    compiled_digest: str
+    last_run: int | None = (
+        None  # the newest in the journal when it was saved; the first release did not note it
+    )
+    checksum: str = Field(default="", exclude=True)
+
+    def desired(self, sensitive: Mapping[str, Json]) -> Desired:
+        pieces = (
+            piece if isinstance(piece, str) else _in_json(dig(dict(sensitive), *piece))
+            for piece in self.compiled
+        )
+        if digest(text := "".join(pieces)) != self.compiled_digest:
+            names = ", ".join(sorted({str(piece[0]) for piece in self.compiled if isinstance(piece, list)}))
+            message = f"a sensitive variable ({names}) does not have the value that it had in the plan"
+            raise KbcIacError(error("stale-plan", message, "supply the same value, or plan again"))
+        settings = _Compiled.model_validate(json.loads(text))
+        resources = {one.config.key: one.resource() for one in settings.resources}
+        return Desired(
+            **{**dict(settings), "resources": resources, "pulled": dict(settings.pulled)},
+            environment=self.environment,
+            sensitive=sensitive,
+        )
+
+
+class _SavedResource(BaseModel):
+    address: str
+    file: str
+    config: Config
+    protect: bool
+    ignore: tuple[Pointer, ...]
+    allow: frozenset[str]
+    phase_ids: dict[str, str]
+    task_ids: dict[str, str]
+
+    def resource(self) -> Resource:
+        return Resource(**dict(self), place=lambda _: Place(self.file))
+
+
+class _Compiled(BaseModel):
+    owner: str
+    max_deletes: int
+    overwrite_drift: bool
+    secret_versions: dict[str, int]
+    accepted_ciphers: dict[str, tuple[str, ...]]
+    resources: list[_SavedResource]
+    pulled: list[tuple[ConfigKey, PullNote]] = []
+
+
+def saved_text(plan: Plan) -> str:
+    text = json.dumps(_compiled(plan.desired))
+    saved = SavedPlan(
+        environment=plan.environment,
+        target=plan.target,
+        options=plan.options,
+        changes=[SavedChange.model_validate(change, from_attributes=True) for change in plan.changes],
+        compiled=_without_sensitive(text, plan.desired.sensitive),
+        compiled_digest=digest(text),
+        last_run=plan.journal[-1].number if plan.journal else 0,
+    )
+    content = {"format": FORMAT, "kind": SAVED_PLAN, "digest": plan.digest, **saved.model_dump(mode="json")}
+    return json.dumps({**content, "checksum": digest(content)}, indent=1) + "\n"
+
+
+def save_plan(plan: Plan, path: Path, directory: Path) -> bool:
+    """Whether it was saved, which a plan that cannot be applied is not."""
+    is_in_project = path.is_file() and path.resolve().is_relative_to(directory.resolve())
+    if is_in_project and path.stat().st_size and _content(path) is None:
+        message = f"{path} is a file of the project, and not a saved plan"
+        raise KbcIacError(error("would-overwrite", message, "give --out another name"))
+    if plan.can_apply:
+        path.write_text(saved_text(plan), encoding="utf-8")
+    elif path.is_file():  # an earlier plan must not pass for this one
+        path.unlink()
+    return plan.can_apply
+
+
+def read_saved(path: Path) -> SavedPlan:
+    content = _content(path)
+    if content is None:
+        raise KbcIacError(_unusable(path, "is not a saved plan, or is damaged"))
+    if content.get("format") != FORMAT:
+        raise KbcIacError(
+            _unusable(path, f"has format {content.get('format')}, and this release reads {FORMAT}")
+        )
+    if content.get("checksum") == digest({key: value for key, value in content.items() if key != "checksum"}):
+        with suppress(ValidationError):
+            return SavedPlan.model_validate(content)
+    raise KbcIacError(_unusable(path, "was damaged or edited after it was saved"))
+
+
+@contextmanager
+def resuming(project: Project, saved: SavedPlan) -> Iterator[tuple[Session, Plan]]:
+    """The plan, made again and found unchanged, and the session to apply it in."""
+    desired = saved.desired(project.sensitive)
+    with connect(project) as session:
+        check_target(saved.target, saved.environment, project, session)
+        plan = plan_again(session, desired, saved.options, saved.changes)
+        _check_is_unused(saved, plan.journal)
+        reviewed = saved.changes if saved.last_run is not None else _with_todays_digests(saved.changes, plan)
+        yield session, replace(confirmed(reviewed, plan), saved_as=saved.checksum)
+
+
+def _check_is_unused(saved: SavedPlan, journal: Sequence[Run]) -> None:
+    """After a rollback the project looks as it did in the plan, and applying that again would undo the rollback."""
+    if used := next((run for run in journal if run.saved_plan == saved.checksum), None):
+        message = f"the plan is stale: it was applied at {used.at}, and a saved plan is good for one apply"
+    elif saved.last_run is not None and sum(run.number > saved.last_run for run in journal) >= RUNS_KEPT:
+        message = (
+            f"the plan is stale: {RUNS_KEPT} or more applies have followed it, and it may be one of them"
+        )
+    else:
+        return
+    raise KbcIacError(error("stale-plan", message, "nothing was changed; plan again"))
+
+
+def _with_todays_digests(changes: Sequence[SavedChange], plan: Plan) -> list[Reviewed]:
+    """The first release left `protect` and Python's indentation out of a digest. The saved files still pin both."""
+    fresh = {change.key: change for change in plan.changes}
+
+    def is_same(saved: SavedChange, change: Change) -> bool:
+        only_protects = [difference.path for difference in change.diff] == [("protect",)]
+        return change.digest.startswith(f"{saved.digest}+") or (saved.action == "record" and only_protects)
+
+    return [
+        fresh[saved.key] if saved.key in fresh and is_same(saved, fresh[saved.key]) else saved
+        for saved in changes
+    ]
+
+
+def _content(path: Path) -> JsonObject | None:
+    """None unless it is a saved plan."""
+    with suppress(ValueError, RecursionError):
+        content: JsonObject = json.loads(path.read_bytes())
+        return content if dig(content, "kind") == SAVED_PLAN else None
+    return None
+
+
+def _compiled(desired: Desired) -> JsonObject:
+    resources = [
+        {
+            "address": resource.address,
+            "file": resource.file,
+            "config": asdict(resource.config),
+            "protect": resource.protect,
+            "ignore": resource.ignore,
+            "allow": sorted(resource.allow),
+            "phase_ids": {key: str(value) for key, value in resource.phase_ids.items()},
+            "task_ids": {key: str(value) for key, value in resource.task_ids.items()},
+        }
+        for resource in desired.resources.values()
+    ]
+    pulled = [(key, note.model_dump(exclude_defaults=True)) for key, note in desired.pulled.items()]
+    settings = {name: getattr(desired, name) for name in _Compiled.model_fields}
+    return settings | {"resources": resources, "pulled": pulled}
+
+
+def _without_sensitive(text: str, sensitive: Mapping[str, Json]) -> list[str | list[str | int]]:
+    paths = {_in_json(value): path for value, path in sensitive_scalars(sensitive).items()}
+    pieces = re.split(f"({'|'.join(map(re.escape, paths))})", text) if paths else [text]
+    return [list(paths[piece]) if index % 2 else piece for index, piece in enumerate(pieces)]
+
+
+def _in_json(value: Json) -> str:
+    return json.dumps(str(value))[1:-1]
+
+
+def _unusable(path: Path, cause: str) -> Diagnostic:
+    return error("bad-plan-file", f"{path} {cause}", "save the plan again with `kbc-iac plan --out FILE`")

@@ -1,0 +1,121 @@
+"""Describes how two documents differ, field by field."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Literal, NamedTuple
+
+from kbc_iac.compare.align_sequences import Alignment
+from kbc_iac.kinds.configuration.normal_form import canonical, same
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, item_ids
+from kbc_iac.model.plan import Difference
+
+_SCRIPTS = ("script", "code_content")
+_EXPRESSIONS = ("condition", "source")
+_KINDS: dict[str, Literal["added", "removed"]] = {
+    "dictionary_item_added": "added",
+    "dictionary_item_removed": "removed",
+}
+
+
+class _Step(NamedTuple):
+    """A child's place. A removed item and an added one can share an index, so the side is part of it."""
+
+    name: str | int
+    side: str = ""
+
+
+def differences(before: JsonObject, after: JsonObject) -> tuple[Difference, ...]:
+    if same(before, after):
+        return ()
+    from deepdiff import DeepDiff  # slow to import, and most plans change nothing
+
+    pairing = _Pairing()
+    old, new = pairing.pair(before, after, ())
+    tree = DeepDiff(old, new, view="tree", ignore_private_variables=False, threshold_to_diff_deeper=0)
+    found = [
+        pairing.difference(_KINDS.get(report, "changed"), level.t1, level.t2)
+        for report, levels in tree.items()
+        for level in levels
+    ]
+    return tuple(
+        difference for _, difference in sorted([*found, *pairing.reorders], key=lambda pair: pair[0])
+    )
+
+
+class _Pairing:
+    """Lines two documents up for deepdiff, which would otherwise match list items by position alone.
+
+    Lists become objects keyed by item, equal parts drop out, and each value that is to be reported
+    whole becomes its number in `_values`. The numbers also keep the documents' order.
+    """
+
+    def __init__(self) -> None:
+        self._values: list[tuple[JsonPath, Json]] = []
+        self.reorders: list[tuple[int, Difference]] = []
+
+    def pair(self, before: Json, after: Json, path: JsonPath) -> tuple[Json, Json]:
+        if _is_one_piece(before, after, path):
+            return self._number(path, before), self._number(path, after)
+        old: dict[_Step, Json] = {}
+        new: dict[_Step, Json] = {}
+        for step, sides in self._children(before, after, path):
+            where = (*path, step.name)
+            if step.side:
+                (old if step.side == "before" else new)[step] = self._number(where, sides[0])
+            elif not same(*sides):
+                old[step], new[step] = self.pair(sides[0], sides[1], where)
+        return old, new
+
+    def difference(
+        self, kind: Literal["added", "removed", "changed"], old: int, new: int
+    ) -> tuple[int, Difference]:
+        number = new if kind == "added" else old
+        before = None if kind == "added" else self._values[old][1]
+        after = None if kind == "removed" else self._values[new][1]
+        return number, Difference(kind, self._values[number][0], before, after)
+
+    def _number(self, path: JsonPath, value: Json) -> int:
+        self._values.append((path, value))
+        return len(self._values) - 1
+
+    def _children(
+        self, before: Json, after: Json, path: JsonPath
+    ) -> Iterator[tuple[_Step, tuple[Json, ...]]]:
+        if isinstance(before or after, dict):
+            return _by_name(before or {}, after or {})
+        old_ids, new_ids = item_ids(before or []), item_ids(after or [])
+        if old_ids is None or new_ids is None:
+            return _by_alignment(before or [], after or [])
+        old, new = dict(zip(old_ids, before, strict=True)), dict(zip(new_ids, after, strict=True))
+        old_order, new_order = [name for name in old if name in new], [name for name in new if name in old]
+        if old_order != new_order:
+            self.reorders.append((len(self._values) - 1, Difference("reordered", path, old_order, new_order)))
+        return _by_name(old, new)
+
+
+def _is_one_piece(before: Json, after: Json, path: JsonPath) -> bool:
+    if not all(isinstance(side, dict | list) for side in (before, after)):
+        return True
+    if before and after and type(before) is not type(after):
+        return True
+    is_expression = path[:2] in (("configuration", "phases"), ("configuration", "tasks")) and len(path) > 3
+    return bool(path) and (path[-1] in _SCRIPTS or (is_expression and path[-1] in _EXPRESSIONS))
+
+
+def _by_name(before: JsonObject, after: JsonObject) -> Iterator[tuple[_Step, tuple[Json, ...]]]:
+    for name, value in after.items():
+        yield (_Step(name), (before[name], value)) if name in before else (_Step(name, "after"), (value,))
+    yield from ((_Step(name, "before"), (value,)) for name, value in before.items() if name not in after)
+
+
+def _by_alignment(before: list[Json], after: list[Json]) -> Iterator[tuple[_Step, tuple[Json, ...]]]:
+    texts = [[canonical(item) for item in side] for side in (before, after)]
+    matcher = Alignment(texts[0], texts[1])
+    for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        for old, new in zip_longest(range(old_start, old_end), range(new_start, new_end)):
+            if new is None:
+                yield _Step(old, "before"), (before[old],)
+            elif old is None:
+                yield _Step(new, "after"), (after[new],)
+            else:
+                yield _Step(new), (before[old], after[new])

@@ -1,0 +1,44 @@
+"""Finds what a merge of single lists cannot see: a statement or a table that has moved to another list.
+
+Say that the files move a statement to another code, and someone deletes it in Keboola. Each of the two
+codes then merges cleanly, and the deleted statement would be back.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kbc_iac.compare.match_list_items import name_of
+from kbc_iac.compare.merge_sequences import revived, right_counts
+from kbc_iac.model.json_values import Json, JsonPath, children
+
+_SCRIPTS = ("script", "code_content")
+
+
+class _Movable(NamedTuple):
+    name: str  # a statement's text, or a table's source and destination
+    is_statement: bool
+    list_path: JsonPath
+
+
+def conflicting_moves(base: Json, ours: Json, theirs: Json, merged: Json) -> list[JsonPath]:
+    """The lists in `merged` that hold something more often than the two sides meant."""
+    sides = [list(_movables(side, ())) for side in (base, ours, theirs, merged)]
+    old, mine, yours, new = (Counter(item.name for item in side) for side in sides)
+    surplus = {name for name in old if new[name] > max(right_counts(old[name], mine[name], yours[name]))}
+    statements = [{item.name: item.name for item in side if item.is_statement} for side in sides[:3]]
+    edited = revived(*statements)
+    by_us, by_them = (set[int]().union(*(edited.get(name, ()) for name in side)) for side in (mine, yours))
+    surplus |= {name for name, originals in edited.items() if originals - (by_us & by_them)}
+    return list(dict.fromkeys(item.list_path for item in sides[3] if item.name in surplus))
+
+
+def _movables(value: Json, path: JsonPath) -> Iterator[_Movable]:
+    for step, child in children(value):
+        if isinstance(child, list) and step in _SCRIPTS:
+            yield from (_Movable(text, True, (*path, step)) for text in child if isinstance(text, str))
+        elif isinstance(child, list) and step == "tables":
+            side, names = "input" if "input" in path else "output", filter(None, map(name_of, child))
+            yield from (_Movable(f"{side} {name}", False, (*path, step)) for name in names)
+        else:
+            yield from _movables(child, (*path, step))

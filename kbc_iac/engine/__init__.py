@@ -1,0 +1,1 @@
+"""The stages that every kind of resource goes through. They know a kind only through `kind.py`."""

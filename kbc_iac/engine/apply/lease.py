@@ -1,0 +1,176 @@
+"""The advisory lease that keeps two applies apart. The API has no conditional write, but a row id is unique."""
+
+import logging
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+
+from kbc_iac.engine.apply.lease_and_journal_store import Ledger
+from kbc_iac.keboola.api_errors import ApiError
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.records import LEASE_ROW, Lease, ledger_entry
+
+DURATION = 60.0  # seconds that a lease lasts without being renewed
+POLL_INTERVAL = 1.0
+# Writing stops this far into the lease, which leaves the rest for slow requests and skewed clocks.
+_SAFE_SHARE = 0.75
+_RENEWAL_SHARE = 0.2
+
+_log = logging.getLogger(__name__)
+
+
+class HeldLease:
+    def __init__(self, ledger: Ledger, number: int, lease: Lease, taken_at: float, rows: Config) -> None:
+        self.number = number
+        self.ledger_at_start = rows
+        self._ledger = ledger
+        self._lease = lease
+        self._safe_until = taken_at + DURATION * _SAFE_SHARE
+        self._is_left_to_expire = False
+
+    def check(self) -> None:
+        """Call before each write."""
+        if time.monotonic() > self._safe_until:
+            raise KbcIacError(
+                error(
+                    "lease-lost",
+                    "the lease could not be renewed, so writing stopped",
+                    "run the command again",
+                )
+            )
+
+    def renew_until(self, done: threading.Event) -> None:
+        while not done.wait(DURATION * _RENEWAL_SHARE):
+            try:
+                started = time.monotonic()
+                self._ledger.update(
+                    _row_id(self.number), self._lease.model_copy(update={"expires": _expiry()})
+                )
+                is_still_ours = _latest(self._ledger.read())[0] == self.number
+                self.check()
+            except KbcIacError:
+                is_still_ours = False
+            self._safe_until = started + DURATION * _SAFE_SHARE if is_still_ours else 0
+            if not is_still_ours:
+                return
+
+    def leave_to_expire(self) -> None:
+        """It will not be released, so the next run has to wait, as it does after a kill."""
+        self._is_left_to_expire = True
+
+    def release(self) -> None:
+        if self._is_left_to_expire:
+            return
+        try:
+            self._ledger.update(_row_id(self.number), self._lease.model_copy(update={"expires": None}))
+        except KbcIacError as failure:
+            _log.warning(
+                "%s; the lease expires by itself within %d s", failure.diagnostics[0].message, DURATION
+            )
+
+
+@contextmanager
+def holding_lease(ledger: Ledger, holder: str, timeout: float, stop: threading.Event) -> Iterator[HeldLease]:
+    held = _acquire(ledger, holder, timeout, stop)
+    done = threading.Event()
+    renewer = threading.Thread(target=held.renew_until, args=[done], daemon=True)
+    renewer.start()
+    try:
+        leases = _numbered(held.ledger_at_start)
+        ledger.prune([row_id for number, row_id in leases.items() if number < held.number])
+        yield held
+    finally:
+        done.set()
+        renewer.join()
+        held.release()
+
+
+def active_lease(ledger: Ledger) -> Lease | None:
+    return _latest(ledger.read())[1]
+
+
+def break_lease(ledger: Ledger, lease: Lease) -> None:
+    """Supersedes it, so that a holder that is still alive finds out at its next renewal."""
+    number, active = _latest(ledger.read())
+    if active is not None and active.claim != lease.claim:
+        raise KbcIacError(
+            error("locked", f"the lease has just passed to {active.holder}", "run unlock again")
+        )
+    ledger.add(_row_id(number + 1), "Lease", lease.model_copy(update={"expires": None}))
+
+
+def _acquire(ledger: Ledger, holder: str, timeout: float, stop: threading.Event) -> HeldLease:
+    deadline, claim = time.monotonic() + timeout, uuid.uuid4().hex
+    rows: Config | None = ledger.read() or ledger.create()
+    waiting_for = None
+    while True:
+        number, active = _latest(rows)
+        if active is None:
+            started, lease = time.monotonic(), Lease(holder=holder, claim=claim, expires=_expiry())
+            refusal = _try_adding(ledger, number + 1, lease)
+            rows = ledger.read()
+            newest, active = _latest(rows)
+            if rows and active is not None and active.claim == claim:
+                return HeldLease(ledger, newest, lease, started, rows)
+            if newest == number and refusal:
+                raise refusal
+        if active is not None:
+            if time.monotonic() >= deadline:
+                raise _locked(active)
+            if waiting_for != active.claim:
+                waiting_for = active.claim
+                _log.warning("Waiting for the lease, which %s holds.", active.holder)
+            if stop.wait(POLL_INTERVAL):
+                raise KbcIacError(
+                    error("interrupted", "stopped while waiting for the lease; nothing was changed")
+                )
+            rows = ledger.read()
+
+
+def _try_adding(ledger: Ledger, number: int, lease: Lease) -> ApiError | None:
+    """Of two runs that add the same number, one is refused. Reading back tells which."""
+    try:
+        ledger.add(_row_id(number), "Lease", lease)
+    except ApiError as refusal:
+        return refusal
+    return None
+
+
+def _locked(lease: Lease) -> KbcIacError:
+    return KbcIacError(
+        error(
+            "locked",
+            f"another apply is running: {lease.holder} holds the lease until {lease.expires:%H:%M:%S %Z}",
+            "wait longer with --lock-timeout; if that run is dead, its lease expires, or `kbc-iac unlock` frees it",
+        )
+    )
+
+
+def _latest(ledger: Config | None) -> tuple[int, Lease | None]:
+    """The highest number, and its lease if that is still in force."""
+    numbered = _numbered(ledger)
+    number = max(numbered, default=0)
+    row = ledger.row(numbered[number]) if ledger and numbered else None
+    lease = ledger_entry(Lease, row) if row else None
+    return number, lease if lease and lease.expires and lease.expires > datetime.now(UTC) else None
+
+
+def _numbered(ledger: Config | None) -> dict[int, str]:
+    numbered = {}
+    for row in ledger.rows if ledger else ():
+        if row.id.startswith(LEASE_ROW):
+            with suppress(ValueError):
+                numbered[int(row.id.removeprefix(LEASE_ROW))] = row.id
+    return numbered
+
+
+def _row_id(number: int) -> str:
+    return f"{LEASE_ROW}{number:06d}"
+
+
+def _expiry() -> datetime:
+    return datetime.now(UTC) + timedelta(seconds=DURATION)

@@ -1,0 +1,68 @@
+"""The inert configuration whose rows hold the lease and the journal."""
+
+import logging
+import threading
+from collections.abc import Iterable
+from functools import partial
+
+from kbc_iac.keboola.session import Session
+from kbc_iac.kinds.configuration.normal_form import same
+from kbc_iac.model.component_ids import ledger_key
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.diagnostics import KbcIacError
+from kbc_iac.model.json_values import JsonObject
+from kbc_iac.model.records import LedgerEntry, ledger_body
+
+_FIELDS = {
+    "name": "kbc-iac: lease and journal",
+    "description": "Kept by kbc-iac. It keeps two applies apart, and lets them be rolled back. Do not edit it.",
+    "configuration": {"variables": []},
+}
+_log = logging.getLogger(__name__)
+
+
+class Ledger:
+    def __init__(self, session: Session) -> None:
+        self._storage = session.storage
+        self._key = ledger_key(session.target.branch_id)
+        # The lease is renewed from a thread of its own, and Keboola can deadlock on two writes to rows at once.
+        self._writing = threading.Lock()
+
+    def read(self) -> Config | None:
+        reply = self._storage.config(self._key)
+        return reply.config(self._key) if reply else None
+
+    def create(self) -> Config | None:
+        if not self._storage.restore_if_trashed(self._key):
+            self._storage.create(self._key, _FIELDS, lambda: self.read() is not None)
+        return self.read()
+
+    def add(self, row_id: str, name: str, stored: LedgerEntry) -> None:
+        body = ledger_body(stored)
+        with self._writing:
+            self._storage.create_row(
+                self._key, row_id, {"name": name, "configuration": body}, partial(self._holds, row_id, body)
+            )
+
+    def update(self, row_id: str, stored: LedgerEntry) -> None:
+        body = ledger_body(stored)
+        with self._writing:
+            self._storage.update_row(
+                self._key, row_id, {"configuration": body}, partial(self._holds, row_id, body)
+            )
+
+    def prune(self, row_ids: Iterable[str]) -> None:
+        """Old rows do no harm, so failing to remove them fails nothing."""
+        try:
+            for row_id in row_ids:
+                with self._writing:
+                    self._storage.delete_row(
+                        self._key, row_id, {"changeDescription": "Pruned"}, partial(self._holds, row_id, None)
+                    )
+        except KbcIacError as failure:
+            _log.info("%s", failure)
+
+    def _holds(self, row_id: str, body: JsonObject | None) -> bool:
+        ledger = self.read()
+        row = ledger.row(row_id) if ledger else None
+        return same(row.configuration if row else None, body)

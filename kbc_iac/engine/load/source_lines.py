@@ -1,0 +1,81 @@
+"""From a path in a compiled configuration back to where the user wrote it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from kbc_iac.model.desired import Resource
+from kbc_iac.model.diagnostics import LinesDown, Place
+from kbc_iac.model.json_values import JsonPath
+from kbc_iac.templates.file_report import Report
+from kbc_iac.templates.fill_placeholders import Included
+
+
+class Origin(NamedTuple):
+    file: str
+    path: JsonPath  # into the resource file, where its last steps may not exist; () in a code file
+
+
+@dataclass(frozen=True)
+class Script:
+    """A code file, and the elements that it was split into."""
+
+    source: Included
+    elements: Sequence[str] = field(repr=False)
+
+    def place(self, path: JsonPath) -> Place:
+        """Of an element, or of a line in it."""
+        index = path[0] if path and type(path[0]) is int else 0
+        text = self.source.text
+        start = end = 0
+        for element in self.elements[: index + 1]:
+            start = text.find(element, end)
+            end = start + len(element)
+        for _ in range(path[-1] if path and isinstance(path[-1], LinesDown) else 0):
+            start = text.find("\n", start) + 1
+        return Place(self.source.file, self.source.line_at(start))
+
+
+@dataclass(frozen=True, eq=False)
+class Origins:
+    """A resource's `place`. A path goes by its longest known start, and keeps the rest of its steps."""
+
+    report: Report
+    known: dict[JsonPath, JsonPath | Script] = field(default_factory=dict)
+
+    def __call__(self, path: JsonPath) -> Place:
+        source, rest = self.follow(path)
+        if isinstance(source, Script):
+            return source.place(rest)
+        return self.report.place((*source, *rest))
+
+    def __setitem__(self, compiled: JsonPath, source: JsonPath | Script) -> None:
+        self.known[compiled] = source
+
+    def follow(self, path: JsonPath) -> tuple[JsonPath | Script, JsonPath]:
+        for length in range(len(path), -1, -1):
+            if path[:length] in self.known:
+                return self.known[path[:length]], path[length:]
+        return (), path
+
+
+def origin_of(resource: Resource, path: JsonPath) -> Origin:
+    """Where a path into the document of a resource that `compile_project` made was written."""
+    origins = _origins_of(resource)
+    source, rest = origins.follow(path)
+    if isinstance(source, Script):
+        return Origin(source.source.file, ())
+    return Origin(origins.report.document.file, origins.report.source_path((*source, *rest)))
+
+
+def part_of(resource: Resource, path: JsonPath) -> tuple[Report, JsonPath]:
+    """Where a resource or one of its rows stands in `Report.written`: its file, as this environment sees it."""
+    origins = _origins_of(resource)
+    source, rest = origins.follow(path)
+    return origins.report, () if isinstance(source, Script) else (*source, *rest)
+
+
+def _origins_of(resource: Resource) -> Origins:
+    if not isinstance(resource.place, Origins):
+        raise TypeError(f"{resource.address} was not compiled from files")
+    return resource.place

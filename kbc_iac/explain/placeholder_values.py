@@ -1,0 +1,120 @@
+"""Our `${...}` placeholders in a resource's files, and what each became."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from kbc_iac.engine.load.parse_files import included_files
+from kbc_iac.files.read_files import beside
+from kbc_iac.model.diagnostics import Place
+from kbc_iac.model.json_values import Json, JsonPath, dig
+from kbc_iac.settings.variable_values import ENVIRON_PREFIX
+from kbc_iac.templates.file_report import Report
+from kbc_iac.templates.fill_placeholders import Interpolator, Scope
+from kbc_iac.templates.find_placeholders import EACH_KEY, Placeholder, scan
+from kbc_iac.templates.source_paths import Each
+
+
+@dataclass(frozen=True)
+class Substitution:
+    placeholder: str
+    value: Json = field(repr=False)  # None for a secret, whose value is never read, and for a file
+    source: str
+    places: list[Place] = field(default_factory=list)
+
+
+def substitutions(parts: Iterable[tuple[Report, JsonPath]], scope: Scope) -> list[Substitution]:
+    """Those in these parts of resource files, and in the files that are included there."""
+    found: dict[tuple[str, str, str], Substitution] = {}
+    for use in (use for report, part in parts for use in _uses(report, part, scope)):
+        written, (value, source) = str(use.placeholder), _resolved(use, scope)
+        entry = found.setdefault((written, source, repr(value)), Substitution(written, value, source))
+        if use.place not in entry.places:
+            entry.places.append(use.place)
+    return list(found.values())
+
+
+class _Use(NamedTuple):
+    placeholder: Placeholder
+    place: Place
+    each: Each | None
+
+    @property
+    def name(self) -> str:
+        """What follows the kind, in this copy of a `for_each`."""
+        written = self.placeholder.argument
+        return written.replace(EACH_KEY, self.each.key) if self.each else written
+
+
+def _uses(report: Report, part: JsonPath, scope: Scope) -> Iterator[_Use]:
+    document = report.document
+    yield from _collections(report, part)
+    included = included_files(document, scope.files)
+    for path, text in _texts(dig(report.written, *part), part):
+        each = report.each(path)
+        for placeholder in _placeholders(text, each):
+            yield from _with_included(_Use(placeholder, report.place(path), each), scope)
+        if path[-1] == "file" and beside(document.file, text) in included:
+            named = Interpolator(scope, document.file, []).text(text, each)
+            yield from _uses_in_file(beside(document.file, named), each, scope)
+
+
+def _collections(report: Report, part: JsonPath) -> Iterator[_Use]:
+    """A copy no longer has its `for_each`, so that is read from the file."""
+    for copy in report.trace.items:
+        if part[: len(copy)] == copy[: len(part)]:
+            source = (*report.trace.source(copy), "for_each")
+            if isinstance(text := dig(report.document.data, *source), str):
+                each = report.each(copy[:-1]) if copy else None
+                yield from (
+                    _Use(one, report.document.place(source), each) for one in _placeholders(text, each)
+                )
+
+
+def _uses_in_file(file: str, each: Each | None, scope: Scope) -> Iterator[_Use]:
+    text = scope.files.text(file)
+    for placeholder in _placeholders(text, each):
+        place = Place(file, text.count("\n", 0, placeholder.start) + 1)
+        yield from _with_included(_Use(placeholder, place, each), scope)
+
+
+def _with_included(use: _Use, scope: Scope) -> Iterator[_Use]:
+    yield use
+    if use.placeholder.kind == "file":
+        yield from _uses_in_file(beside(use.place.file, use.name), use.each, scope)
+
+
+def _placeholders(text: str, each: Each | None) -> list[Placeholder]:
+    return [piece for piece in scan(text, in_copy=bool(each)) if isinstance(piece, Placeholder)]
+
+
+def _texts(value: Json, path: JsonPath) -> Iterator[tuple[JsonPath, str]]:
+    if isinstance(value, str):
+        yield path, value
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield (*path, key), key
+            yield from _texts(item, (*path, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _texts(item, (*path, index))
+
+
+def _resolved(use: _Use, scope: Scope) -> tuple[Json, str]:
+    kind, name = use.placeholder.kind, use.name
+    if kind == "secret":
+        return None, "a secret, which apply reads only when it has to write it"
+    if kind == "file":
+        return None, f"the text of {beside(use.place.file, name)}"
+    value = Interpolator(scope, use.place.file, []).value(str(use.placeholder), use.each)
+    if kind != "var":
+        is_of_item = kind == "each" or name != use.placeholder.argument
+        return value, f'for the item "{use.each.key}" of a for_each' if use.each and is_of_item else ""
+    layers = {
+        "defaults": "[variables] in kbc-iac.toml",
+        "group": f"[groups.{scope.variables[name].group}] in kbc-iac.toml",
+        "environment": f"[environments.{scope.environment}] in kbc-iac.toml",
+        "KBC_VAR": f"{ENVIRON_PREFIX}{name}",
+        "--var": "--var",
+    }
+    return value, f"set by {layers[scope.variables[name].layer]}"

@@ -1,0 +1,116 @@
+"""The text of a project's files, with nothing read from outside the project."""
+
+import os
+import posixpath
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from kbc_iac.model.derived_ids import composed
+from kbc_iac.model.diagnostics import KbcIacError, Place, error
+
+MAX_FILE_BYTES = 32 * 2**20
+LOCALE_HINT = "write it in UTF-8, and use a UTF-8 locale or set PYTHONUTF8=1"
+
+_MOVE_IT = "keep it in the project directory; a path starts at the folder of the file that names it"
+_WINDOWS_DEVICE = re.compile(
+    r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[1-9¹²³]) *([.:].*)?", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class ProjectFiles:
+    """Files go by their path from the project directory, with forward slashes. Each is read once."""
+
+    directory: Path
+    known: dict[str, str | None] = field(default_factory=dict, repr=False)  # None: as good as removed
+    _folders: dict[str, Path] = field(default_factory=dict, repr=False)  # resolving costs more than reading
+
+    def text(self, file: str) -> str:
+        """A mistake in the file's content has a place; a mistake in its path is for the caller to place."""
+        if file not in self.known:
+            self.known[file] = self._read(file)
+        text = self.known[file]
+        if text is None:
+            raise KbcIacError(error("missing-file", f'there is no file "{file}"', self._why_missing(file)))
+        return text
+
+    def with_texts(self, texts: Mapping[str, str | None]) -> "ProjectFiles":
+        as_read = {file: text and _as_read_back(text) for file, text in texts.items()}
+        return ProjectFiles(self.directory, {**self.known, **as_read})
+
+    @cached_property
+    def root(self) -> Path:
+        return self.directory.resolve()
+
+    def _why_missing(self, file: str) -> str:
+        """Windows and macOS overlook differences in a name that Linux does not."""
+        folder, name = posixpath.split(file)
+        if is_garbled(os.fsdecode(file.encode(errors="replace"))):
+            return LOCALE_HINT
+        with suppress(OSError, ValueError):
+            if (self.root / file).is_symlink():
+                return "it is a link that leads to no file: mend or remove it"
+            for other in (path.name for path in (self.root / folder).iterdir()):
+                if other != name and composed(other).casefold() == composed(name).casefold():
+                    return f'"{other}" differs in its case, or in how its accents are stored: rename one to match'
+        return _MOVE_IT
+
+    def _read(self, file: str) -> str | None:
+        try:
+            folder, name = posixpath.split(file)
+            if folder not in self._folders:
+                self._folders[folder] = self._resolved(self.root / folder, file)
+            path = self._folders[folder] / name
+            if path.is_symlink() or ":" in name:  # to Windows, `D:name` is on another drive
+                path = self._resolved(path, file)
+            return read_text(path, file) if path.is_file() else None
+        except (OSError, RuntimeError, ValueError):  # a name too long, a loop of links, a NUL
+            message = f'"{file}" is not a path that can be opened'
+            raise KbcIacError(error("unreadable-file", message, "check its name and its links")) from None
+
+    def _resolved(self, path: Path, file: str) -> Path:
+        path = path.resolve()
+        # Git keeps a CI job's token in its folder.
+        if not path.is_relative_to(self.root) or ".git" in path.relative_to(self.root).parts:
+            raise KbcIacError(error("outside-project", f'"{file}" lies outside the project', _MOVE_IT))
+        return path
+
+
+def read_text(path: Path, file: str) -> str:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            message = f"the file is larger than {MAX_FILE_BYTES // 2**20} MB"
+            hint = "if it is data, list it under `exclude` in kbc-iac.toml"
+            raise KbcIacError(error("too-large", message, hint, Place(file)))
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as failure:
+        place = Place(file, failure.object.count(b"\n", 0, failure.start) + 1)
+        raise KbcIacError(
+            error("not-utf-8", "the file is not UTF-8 text", "save it as UTF-8", place)
+        ) from None
+    except OSError as failure:
+        message = f"the file cannot be read: {failure.strerror}"
+        raise KbcIacError(error("unreadable-file", message, "check its permissions", Place(file))) from None
+
+
+def is_garbled(text: str) -> bool:
+    """Whether a name or value from the system has bytes that the locale could not read."""
+    return re.search(r"[\udc80-\udcff]", text) is not None
+
+
+def is_reserved_on_windows(name: str) -> bool:
+    """Such as `aux` or `nul.yaml`. No function of the standard library tells this in both 3.11 and 3.15."""
+    return _WINDOWS_DEVICE.fullmatch(name) is not None
+
+
+def beside(file: str, path: str) -> str:
+    """The file that `path` names when it is written in `file`."""
+    return posixpath.normpath(posixpath.join(posixpath.dirname(file), path.replace("\\", "/")))
+
+
+def _as_read_back(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,41 @@
+"""From what a case gives to what the simulator takes."""
+
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from kbc_iac.flow_tests.file_form import Case, Given, GivenAttempt, Table
+from kbc_iac.flow_tests.read_tests import Suite
+from kbc_iac.flows.prepare_job import laid_over
+from kbc_iac.flows.simulator import Ending, Scenario
+from kbc_iac.model.json_values import JsonObject
+
+_ANY_TIME = "2026-01-01"  # a case that reads the date fails unless it gives one
+
+
+def scenario_of(case: Case, suite: Suite) -> Scenario:
+    zone = ZoneInfo(suite.form.timezone)
+    start = datetime.fromisoformat(case.time or suite.form.time or _ANY_TIME)
+    tasks = suite.subject.tasks
+    return Scenario(
+        start.astimezone(zone) if start.tzinfo else start.replace(tzinfo=zone),
+        {tasks[key].id: _endings(given) for key, given in case.given.items()},
+    )
+
+
+def _endings(given: Given) -> list[list[Ending]]:
+    return [[_ending(attempt) for attempt in visit.attempts or [visit]] for visit in given.visits or [given]]
+
+
+def _ending(given: GivenAttempt) -> Ending:
+    result: JsonObject = {"output": {"tables": [_table(table) for table in given.tables]}}
+    if given.artifacts is not None:
+        result["artifacts"] = given.artifacts
+    job = laid_over({"result": result}, given.job)
+    return Ending(
+        "user_error" if given.status == "error" else given.status, given.message, given.duration, job
+    )
+
+
+def _table(table: Table) -> JsonObject:
+    name = table.name or table.id.rpartition(".")[2]
+    return {**table.model_dump(by_alias=True), "name": name, "displayName": table.display_name or name}

@@ -1,0 +1,160 @@
+"""The shape of a `*.test.yaml` file. Editors show the descriptions."""
+
+from datetime import datetime
+from typing import Annotated, Literal, Self
+from zoneinfo import available_timezones
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from kbc_iac.model.diagnostics import did_you_mean
+from kbc_iac.model.json_values import Json, JsonObject
+from kbc_iac.syntax.form_errors import Shape, ShapeError
+
+
+def _check_time(text: str) -> str:
+    try:
+        year = datetime.fromisoformat(text).year
+    except ValueError:
+        raise ShapeError("is not a date and time", "write it as 2026-01-31 05:15") from None
+    if not 1970 <= year < 9000:
+        raise ShapeError("is too far from today", "use a year from 1970 to 8999")
+    return text
+
+
+def _check_zone(name: str) -> str:
+    if name not in (zones := available_timezones()):
+        raise ShapeError("is not a time zone", did_you_mean(name, zones, "write one such as Europe/Prague"))
+    return name
+
+
+def _check_filled(value: Json) -> Json:
+    if not value or (isinstance(value, str) and value.isspace()):
+        raise ShapeError("is empty", "fill it in, or remove it")
+    return value
+
+
+def _check_job(job: JsonObject) -> JsonObject:
+    if "status" in job:
+        raise ShapeError("cannot set the status", "write `status` beside `job`")
+    return job
+
+
+_FILLED = AfterValidator(_check_filled)
+_Text = Annotated[str, _FILLED]
+_Time = Annotated[
+    Annotated[str, AfterValidator(_check_time)] | None,
+    Field(description="When the flow starts, such as 2026-01-31 05:15."),
+]
+_Texts = Annotated[
+    list[_Text],
+    BeforeValidator(
+        lambda given: [given] if isinstance(given, str) else given, json_schema_input_type=str | list[str]
+    ),
+    _FILLED,
+]
+
+
+class _Form(Shape):
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_blank(cls, value: Json) -> Json:
+        """A key with nothing after it must not pass for a key that is left out."""
+        if value is None:
+            raise ShapeError("has no value", "give it one, or remove it; an empty list is written []")
+        return value
+
+    def _refuse_others_beside(self, key: str) -> None:
+        if key in self.model_fields_set and (others := sorted(self.model_fields_set - {key})):
+            raise ShapeError(f"has `{others[0]}` beside `{key}`", f"move it into the items of `{key}`")
+
+
+class Table(_Form):
+    id: str = Field(description="Such as in.c-shop.orders.")
+    name: str | None = Field(None, description="By default, the last part of the id.")
+    display_name: str | None = Field(None, alias="displayName")
+    columns: list[Json] = Field([])
+    imported_rows: int = Field(0, ge=0, alias="importedRowsCount")
+
+
+class GivenAttempt(_Form):
+    status: Literal[
+        "success", "warning", "error", "application_error", "terminated", "cancelled", "not_created"
+    ] = Field("success", description="`error` is the user's error; the task's status is then user_error.")
+    message: str = Field("", description="job.result.message, which `retryOn` reads.")
+    duration: int = Field(0, ge=0, description="In seconds.")
+    tables: list[Table] = Field([], description="job.result.output.tables.")
+    artifacts: JsonObject | None = Field(None, description="job.result.artifacts.")
+    job: Annotated[JsonObject, AfterValidator(_check_job)] = Field(
+        {}, description="Any other field of `job`."
+    )
+
+
+class GivenVisit(GivenAttempt):
+    attempts: Annotated[list[GivenAttempt], _FILLED] = Field([], description="The last one repeats.")
+
+    @model_validator(mode="after")
+    def _check_attempts(self) -> Self:
+        self._refuse_others_beside("attempts")
+        return self
+
+
+class Given(GivenVisit):
+    visits: Annotated[list[GivenVisit], _FILLED] = Field([], description="In a loop. The last one repeats.")
+
+    @model_validator(mode="after")
+    def _check_visits(self) -> Self:
+        self._refuse_others_beside("visits")
+        return self
+
+
+class ExpectedBody(_Form):
+    variables: Annotated[dict[str, str], _FILLED] = Field({}, description="Values that the job receives.")
+    code: _Texts = Field([], description="Pieces of the code as it would run. White space is not compared.")
+    configuration: Annotated[JsonObject, _FILLED] = Field(
+        {}, description="A part of the body as it would run."
+    )
+
+
+class ExpectedVisit(ExpectedBody):
+    status: Literal["success", "user_error", "application_error", "terminated"] | None = None
+    attempts: int | None = Field(None, ge=0, description="How many jobs it took.")
+    message: _Text | None = Field(None, description="A piece of the job's or the notification's message.")
+    rows: Annotated[dict[str, ExpectedBody], _FILLED] = Field({}, description="The same for one row, by key.")
+    subject: str | None = Field(None, alias="title", description="The notification's title.")
+    to: _Texts = Field([], description="All the recipients of the notification, in any order.")
+
+
+class ExpectedTask(ExpectedVisit):
+    visits: Annotated[list[ExpectedVisit], _FILLED] = Field([], description="One for each time that it runs.")
+
+
+class Expected(_Form):
+    status: Literal["success", "warning", "error", "terminated"] | None = Field(
+        None, description="How the flow ends."
+    )
+    phases: list[str] | None = Field(None, description="All the phases visited, in order.")
+    jobs: list[str] | None = Field(None, description="All the tasks that start a job, in any order.")
+    notifications: list[str] | None = Field(None, description="All the notifications sent, in order.")
+    variables: Annotated[JsonObject, _FILLED] = Field(
+        {}, description="Flow variables, as they are at the end."
+    )
+    tasks: Annotated[dict[str, ExpectedTask], _FILLED] = Field({}, description="Tasks that run, by key.")
+
+
+class Case(_Form):
+    name: _Text
+    time: _Time = None
+    given: dict[str, Given] = Field({}, description="How jobs end, by task key. The others succeed.")
+    expect: Expected
+
+
+class SuiteForm(_Form):
+    """Tests of one flow."""
+
+    flow: str = Field(description="The flow's address, such as flow.nightly.")
+    environments: Annotated[list[str], _FILLED] = Field(
+        [], description="Run only in these: names, globs or groups."
+    )
+    time: _Time = None
+    timezone: Annotated[str, AfterValidator(_check_zone)] = Field("UTC", description="Of `time` and date().")
+    cases: Annotated[list[Case], _FILLED]

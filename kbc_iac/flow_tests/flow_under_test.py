@@ -1,0 +1,43 @@
+"""A flow under test, and what its tasks run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from kbc_iac.flows.checks import Flow, Task
+from kbc_iac.kinds.configuration.check.project_after_apply import Project, target_of
+from kbc_iac.model.component_ids import FLOWS
+from kbc_iac.model.desired import Desired, Resource
+
+
+@dataclass(frozen=True)
+class Subject:
+    resource: Resource
+    project: Project
+
+    @property
+    def flow(self) -> Flow:
+        return self.project.flow(self.resource.config.key)
+
+    @property
+    def phase_keys(self) -> list[str]:
+        return [self.flow.names.phase_key(phase.id) for phase in self.flow.phases]
+
+    @property
+    def tasks(self) -> dict[str, Task]:
+        return {self.key_of(task): task for task in self.flow.tasks}
+
+    def key_of(self, task: Task) -> str:
+        return self.flow.names.task_key(task.id)
+
+    def row_ids(self, task: Task) -> Mapping[str, str]:
+        """By key, of the configuration that the task runs."""
+        target = target_of(task)
+        resources = self.project.resources
+        return resources[target].row_ids if target is not None and target in resources else {}
+
+
+def subjects_in(desired: Desired) -> dict[str, Subject]:
+    """Every flow, by address."""
+    project = Project(desired, None)
+    flows = (resource for key, resource in desired.resources.items() if key.component in FLOWS)
+    return {resource.address: Subject(resource, project) for resource in flows}

@@ -1,0 +1,75 @@
+"""The results of flow tests, for a terminal or a job log."""
+
+from collections.abc import Iterator
+
+from kbc_iac.flow_tests.results import CaseResult, Coverage, Results
+from kbc_iac.flow_tests.trace_report import trace_lines
+from kbc_iac.flows.simulator.assumptions import Assumption
+from kbc_iac.render.indented_lines import Line, at, deeper, transition_label
+from kbc_iac.syntax.printable_text import counted
+
+ASSUMED = "Keboola has not published these rules, so they are assumed:"
+
+
+def results_lines(results: Results) -> Iterator[Line]:
+    used = dict.fromkeys(one for case in results.cases for one in assumptions_of(case))
+    numbers = {assumption: number for number, assumption in enumerate(used, start=1)}
+    for file, cases in results.by_file().items():
+        yield Line(f"{file} ({cases[0].flow})", style="bold")
+        for case in cases:
+            yield from deeper(_case(case, sorted(numbers[one] for one in case.run.assumptions)))
+        yield Line()
+    if numbers:
+        yield Line(ASSUMED, style="bold")
+        yield from (Line(f"[{number}] {assumption.value}", 1) for assumption, number in numbers.items())
+        yield Line()
+    for coverage in results.coverage:
+        yield from _coverage(coverage)
+    if results.skipped:
+        yield Line(f"Skipped, as meant for other environments: {', '.join(results.skipped)}.", style="yellow")
+    if results.untested:
+        yield Line(f"No tests for {', '.join(results.untested)}.", style="yellow")
+    yield _conclusion(results)
+
+
+def failure_lines(case: CaseResult) -> Iterator[Line]:
+    for place, message in case.failures:
+        yield Line(f"{at(place)}: {message}", style="red")
+    yield Line("What happened:")
+    yield from deeper(trace_lines(case.run, case.names))
+
+
+def assumptions_of(case: CaseResult) -> list[Assumption]:
+    return [assumption for assumption in Assumption if assumption in case.run.assumptions]
+
+
+def _case(case: CaseResult, assumed: list[int]) -> Iterator[Line]:
+    title = case.name + (f"  (assumes {', '.join(map(str, assumed))})" if assumed else "")
+    if case.failures:
+        yield Line(f"FAILED  {title}", style="bold red")
+        yield from deeper(failure_lines(case))
+    else:
+        yield Line(f"passed  {title}", style="green")
+
+
+def _coverage(coverage: Coverage) -> Iterator[Line]:
+    if not coverage.transitions:
+        return
+    taken = f"{coverage.transitions - len(coverage.untaken)} of {counted(coverage.transitions, 'transition')}"
+    if not coverage.untaken:
+        yield Line(f"{coverage.flow}: the tests take {taken}.")
+        return
+    yield Line(f"{coverage.flow}: the tests take {taken}. None takes:", style="yellow")
+    for place, phase, transition in coverage.untaken:
+        label = transition_label(transition, coverage.names)
+        yield Line(f"{at(place)}: phase {coverage.names.phase_key(phase.id)}: {label}", 1)
+
+
+def _conclusion(results: Results) -> Line:
+    if not results.cases:
+        return Line("There are no flow tests to run. Write them in a file whose name ends in .test.yaml.")
+    counts = f"{len(results.cases) - results.failed:,} passed, {results.failed:,} failed"
+    return Line(
+        f"{counted(len(results.cases), 'test')}: {counts}.",
+        style="bold red" if results.failed else "bold green",
+    )

@@ -1,0 +1,93 @@
+"""A simulated run, step by step, with the reason for each turn that it took."""
+
+from collections.abc import Iterator
+
+from kbc_iac.flows.expressions import Names
+from kbc_iac.flows.prepare_job import Value
+from kbc_iac.flows.simulator import Ending
+from kbc_iac.flows.simulator.trace import Decision, Evaluation, Run, TaskRun, Visit, recipients_of
+from kbc_iac.kinds.configuration.diff_labels import expression
+from kbc_iac.render.indented_lines import Line, deeper, transition_label
+from kbc_iac.syntax.printable_text import counted, literal
+
+_ENDS = 10  # a longer list of visits or attempts is shown by its two ends
+_ORIGINS = {
+    "default": "the default",
+    "flow": "a flow variable",
+    "variableValuesId": "from variableValuesId",
+    "variableValuesData": "from variableValuesData",
+}
+
+
+def trace_lines(run: Run, names: Names) -> Iterator[Line]:
+    yield from _abridged([list(_visit(visit, names)) for visit in run.visits], "visit")
+    yield Line(
+        f"the flow ends: {run.status}" + (f", as {run.reason}" if run.reason else "")
+        if run.is_complete
+        else run.reason
+    )
+
+
+def _abridged(items: list[list[Line]], noun: str) -> Iterator[Line]:
+    if len(items) > 2 * _ENDS:
+        gap = Line(f"... {counted(len(items) - 2 * _ENDS, f'more {noun}')}", style="dim")
+        items = [*items[:_ENDS], [gap], *items[-_ENDS:]]
+    return (line for item in items for line in item)
+
+
+def _visit(visit: Visit, names: Names) -> Iterator[Line]:
+    yield Line(f"phase {names.phase_key(visit.phase.id)}: {visit.status}", style="bold")
+    for run in visit.tasks:
+        yield from deeper(_task(run, names))
+    for decision in visit.decisions:
+        yield from deeper(_decision(decision, names))
+
+
+def _task(run: TaskRun, names: Names) -> Iterator[Line]:
+    key, spec = names.task_key(run.task.id), run.task.spec
+    if run.task.kind == "notification":
+        yield Line(f"task {key}: sends {literal(spec.get('title'))} to {', '.join(recipients_of(run.task))}")
+    elif run.evaluation:
+        value = "" if run.evaluation.problem else f" to {literal(run.evaluation.value)}"
+        yield Line(f"task {key}: {'sets' if value else 'cannot set'} {spec.get('name')}{value}")
+        yield from deeper(_readings(run.evaluation, names))
+    else:
+        yield from _job(key, run)
+
+
+def _job(key: str, run: TaskRun) -> Iterator[Line]:
+    outcome = run.status if run.job else f"{run.status}, as its job cannot be created"
+    yield Line(f"task {key}: {_with_message(outcome, run.message)}")
+    received = (_received(*pair) for job in run.bodies.values() for pair in job.values.items())
+    yield from (Line(text, 1) for text in dict.fromkeys(received))
+    if len(run.attempts) > 1:
+        yield from _abridged([[_attempt(*pair)] for pair in enumerate(run.attempts, start=1)], "attempt")
+
+
+def _received(name: str, value: Value) -> str:
+    return f"receives {name} = {literal(value.text)} ({_ORIGINS[value.origin]})"
+
+
+def _attempt(number: int, ending: Ending) -> Line:
+    return Line(f"attempt {number}: {_with_message(ending.status, ending.message)}", 1)
+
+
+def _with_message(outcome: str, message: str) -> str:
+    return f"{outcome}: {message}" if message else outcome
+
+
+def _decision(decision: Decision, names: Names) -> Iterator[Line]:
+    evaluation = decision.evaluation
+    if evaluation is None:
+        verdict = "taken" if decision.taken else "not taken, as the phase failed"
+    else:
+        verdict = "no answer" if evaluation.problem else "true, taken" if decision.taken else "false"
+    yield Line(f"{transition_label(decision.transition, names)}: {verdict}", style="cyan")
+    if evaluation:
+        yield from deeper(_readings(evaluation, names))
+
+
+def _readings(evaluation: Evaluation, names: Names) -> Iterator[Line]:
+    yield from (Line(f"{expression(node, names)} is {literal(value)}") for node, value in evaluation.readings)
+    if evaluation.problem:
+        yield Line(evaluation.problem, style="red")

@@ -1,0 +1,39 @@
+"""What can be told about a flow from its body alone. Keboola stores any JSON, and finds out at run time.
+
+An error means that the run is refused or the definition is invalid. What is legal but probably a
+mistake, and what no source settles, is a warning.
+"""
+
+from collections.abc import Set
+
+from kbc_iac.flows.checks.condition_inputs import check_readings
+from kbc_iac.flows.checks.flow_shape import CONDITIONAL_FLOW, LEGACY_FLOW
+from kbc_iac.flows.checks.phase_order import check_dependencies, check_ids, check_transitions
+from kbc_iac.flows.checks.suspect_comparisons import check_conditions
+from kbc_iac.flows.checks.task_contents import check_phase_contents, check_tasks
+from kbc_iac.flows.flow import Flow, Task
+from kbc_iac.model.diagnostics import Finding
+from kbc_iac.model.findings import Findings, warning
+
+__all__ = ["Flow", "Task", "check_flow"]
+
+
+def check_flow(flow: Flow, inherited: Set[str] = frozenset()) -> list[Finding]:
+    """Findings with paths into the body. `inherited` are the variables of flows that run this one."""
+    try:
+        return [flow.with_subject(finding) for finding in _findings(flow, inherited)]
+    except RecursionError:
+        return [warning("too-deep", "the flow is nested too deeply to be checked", "flatten it", ())]
+
+
+def _findings(flow: Flow, inherited: Set[str]) -> Findings:
+    yield from (LEGACY_FLOW if flow.legacy else CONDITIONAL_FLOW)(flow.body, ())
+    yield from check_ids(flow)
+    yield from check_tasks(flow)
+    yield from check_phase_contents(flow)
+    if flow.legacy:
+        yield from check_dependencies(flow)
+    else:
+        yield from check_transitions(flow)
+        yield from check_conditions(flow)
+        yield from check_readings(flow, inherited)

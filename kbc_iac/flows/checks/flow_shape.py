@@ -1,0 +1,302 @@
+"""The shape of a flow's body.
+
+Keboola's published schema rejects some flows that run, so those spellings only get a warning here.
+"""
+
+import re
+
+from kbc_iac.flows.checks.json_shapes import (
+    ANYTHING,
+    BOOLEAN,
+    TEXT,
+    Shape,
+    by_field,
+    fields,
+    filled,
+    label,
+    list_of,
+    of_type,
+    one_of,
+    or_null,
+    wrong_type,
+)
+from kbc_iac.flows.flow import task_kind
+from kbc_iac.model.diagnostics import did_you_mean
+from kbc_iac.model.findings import Findings, error, warning
+from kbc_iac.model.json_values import Json, JsonPath
+
+NUMERIC = re.compile(r"\s*[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?\s*", re.ASCII)
+
+
+def _text_or(*tolerated: type) -> Shape:
+    def check(value: Json, path: JsonPath) -> Findings:
+        if type(value) in tolerated:
+            message = f"{label(path)} is a number, where Keboola's schema wants text"
+            yield warning("number-for-text", message, f'write "{value}"', path)
+        else:
+            yield from TEXT(value, path)
+
+    return check
+
+
+def _better_left_out(shape: Shape, *empty: Json) -> Shape:
+    def check(value: Json, path: JsonPath) -> Findings:
+        if value is None or value in empty:
+            message = f"{label(path)} is empty, which Keboola's schema does not allow"
+            yield warning("empty-field", message, "leave it out", path)
+        else:
+            yield from shape(value, path)
+
+    return check
+
+
+def _amount(value: Json, path: JsonPath) -> Findings:
+    if type(value) not in (int, float) or value % 1:
+        yield wrong_type(value, path, "a whole number")
+    else:
+        yield from _not_negative(value, path)
+
+
+def _delay(value: Json, path: JsonPath) -> Findings:
+    if type(value) in (int, float):
+        yield from _not_negative(value, path)
+    elif isinstance(value, str) and NUMERIC.fullmatch(value):
+        yield from _not_negative(float(value), path)
+    else:
+        yield error("invalid-delay", "`delay` is not a number", "write seconds, such as 30", path)
+
+
+def _not_negative(number: float, path: JsonPath) -> Findings:
+    if number < 0:
+        yield warning("negative-number", f"{label(path)} is negative", "write 0 or more", path)
+
+
+def _mode(*usual: str) -> Shape:
+    def check(value: Json, path: JsonPath) -> Findings:
+        if value in ("forceRun", "debug") and value not in usual:
+            message = f'jobs know the mode "{value}", but this kind of flow may not'
+            yield warning("unusual-mode", message, 'write "run"', path)
+        else:
+            yield from one_of(*usual)(value, path)
+
+    return check
+
+
+def _left_over(instead: str) -> Shape:
+    def check(_: Json, path: JsonPath) -> Findings:
+        yield warning("legacy-field", f"{label(path)} works only in legacy flows", instead, path)
+
+    return check
+
+
+def _needless_retry(_: Json, path: JsonPath) -> Findings:
+    yield warning("retry-without-job", "only job tasks are retried", "remove `retry`", path)
+
+
+def _object(value: Json, path: JsonPath) -> Findings:
+    if not isinstance(value, dict) and value != []:
+        yield wrong_type(value, path, "an object")
+
+
+def variable_value(value: Json, path: JsonPath) -> Findings:
+    if value is None or value == "":
+        hint = "give it a value; a single space will do"
+        yield error("empty-variable-value", "an empty variable value fails the job", hint, path)
+    elif isinstance(value, dict | list):
+        yield wrong_type(value, path, "text")
+
+
+VARIABLE_NAME = filled(of_type("text", str, int))
+VARIABLE_VALUES = list_of(fields({"name": VARIABLE_NAME, "value": variable_value}, strict=True))
+_ID = _text_or(int)
+
+
+# Conditions. Nodes hold nodes, so these are functions, which can name what is defined below them.
+
+
+def _node(value: Json, path: JsonPath) -> Findings:
+    return _NODE(value, path)
+
+
+def _value_node(value: Json, path: JsonPath) -> Findings:
+    match value:
+        case {"type": "operator"}:
+            message = "an operator cannot stand inside a function, an array or a variable's source"
+            yield error("operator-as-value", message, "move it to a transition's condition", path)
+        case _:
+            yield from _node(value, path)
+
+
+def _operator_node(value: Json, path: JsonPath) -> Findings:
+    match value:
+        case {"type": str(kind)} if kind in _VALUE_NODES:
+            yield error("value-as-condition", "a value alone is not a condition", "compare it", path)
+        case _:
+            yield from _node(value, path)
+
+
+def _operands(operand: Shape, exactly: int | None = None) -> Shape:
+    def check(value: Json, path: JsonPath) -> Findings:
+        count = len(value) if isinstance(value, list) or value == {} else None
+        if count == 0 or (count and exactly and count != exactly):
+            wanted = f"exactly {exactly}" if exactly else "at least 1"
+            message = f"this takes {wanted} in `operands`, and has {count}"
+            yield error("operand-count", message, f"give it {wanted}", path)
+        yield from list_of(operand)(value, path)
+
+    return check
+
+
+def _operator(**required: Shape) -> Shape:
+    return fields({"type": TEXT, "operator": TEXT, **required})
+
+
+def _typed(**required: Shape) -> Shape:
+    return fields({"type": TEXT, **required})
+
+
+def _function(value: Json, path: JsonPath) -> Findings:
+    """Keboola has more functions than it has published: real flows call YEAR."""
+    name = value.get("function")
+    if not isinstance(name, str) or name in _FUNCTIONS:
+        yield from _typed(function=TEXT, operands=_operands(_value_node, 1))(value, path)
+        return
+    message = f'Keboola has not published a function "{name}"; the flow is sent as it is'
+    hint = did_you_mean(name.upper(), _FUNCTIONS, "if the flow runs, write `allow: [unknown-function]`")
+    yield warning("unknown-function", message, hint, (*path, "function"))
+    yield from fields({"type": TEXT, "function": TEXT}, {"operands": list_of(_value_node)})(value, path)
+
+
+_FUNCTIONS = ("COUNT", "DATE")
+_CONSTANT = _typed(value=of_type("text, a number, true, false or a list", str, int, float, bool, list))
+_VALUE_NODES = {
+    "const": _CONSTANT,
+    "constant": _CONSTANT,
+    "variable": _typed(value=TEXT),
+    "phase": _typed(phase=_ID, value=TEXT),
+    "task": _typed(task=_ID, value=TEXT),
+    "array": _typed(operands=list_of(_value_node)),
+    "function": _function,
+}
+_OPERATORS = {
+    **dict.fromkeys(("AND", "OR"), _operator(operands=_operands(_node))),
+    **dict.fromkeys(
+        ("EQUALS", "NOT_EQUALS", "GREATER_THAN", "LESS_THAN", "INCLUDES", "CONTAINS"),
+        _operator(operands=_operands(_node, 2)),
+    ),
+    **dict.fromkeys(
+        ("ALL_TASKS_IN_PHASE", "ANY_TASKS_IN_PHASE"),
+        _operator(phase=_ID, operands=_operands(_operator_node, 1)),
+    ),
+    "ANY_TASKS_IN_ANY_PHASE": _operator(operands=_operands(_operator_node, 1)),
+    "CONTINUE_ON_FAILURE": _operator(phase=_ID, tasks=list_of(_ID)),
+}
+_NODE = by_field("type", {**_VALUE_NODES, "operator": by_field("operator", _OPERATORS)})
+
+
+# Tasks.
+
+_RETRY_ON = fields({"type": one_of("errorMessageContains", "errorMessageExact"), "value": TEXT})
+_RETRY = fields(
+    {},
+    {
+        "strategy": one_of("linear"),
+        "strategyParams": fields({}, {"maxRetries": _amount, "delay": _amount}),
+        "retryOn": list_of(_RETRY_ON),
+    },
+)
+_JOB_REQUEST: dict[str, Shape] = {
+    "configId": _ID,
+    "configData": _object,
+    "configRowIds": or_null(list_of(_ID)),
+    "variableValuesId": or_null(_ID),
+    "variableValuesData": or_null(fields({}, {"values": VARIABLE_VALUES})),
+    "delay": _delay,
+    "tag": or_null(TEXT),
+    "backend": ANYTHING,
+    "previousJobId": ANYTHING,
+}
+_CONTINUE_ON_FAILURE = _left_over("use continue_on_failure(...) in a transition's condition")
+_JOB = fields(
+    {"componentId": filled(TEXT), "mode": _mode("run")},
+    {
+        **_JOB_REQUEST,
+        "type": TEXT,
+        "retry": _RETRY,
+        "variableOverrides": list_of(TEXT),
+        "continueOnFailure": _CONTINUE_ON_FAILURE,
+    },
+)
+_RECIPIENT = fields({"channel": one_of("email", "webhook"), "address": TEXT})
+
+
+def _recipient(value: Json, path: JsonPath) -> Findings:
+    if isinstance(value, str):
+        hint = "write {channel: email or webhook, address: ...}"
+        yield warning("plain-recipient", "a recipient is plain text, which may not be delivered", hint, path)
+    else:
+        yield from _RECIPIENT(value, path)
+
+
+_TASK_BY_TYPE = by_field(
+    "type",
+    {
+        "job": _JOB,
+        "notification": fields(
+            {"type": TEXT, "title": TEXT, "recipients": filled(list_of(_recipient))},
+            {"message": _better_left_out(TEXT), "retry": _needless_retry},
+        ),
+        "variable": fields(
+            {"type": TEXT, "name": TEXT},
+            {"value": _text_or(int, float), "source": _value_node, "retry": _needless_retry},
+        ),
+    },
+)
+
+
+def _task(value: Json, path: JsonPath) -> Findings:
+    kind = task_kind(value)
+    yield from (_JOB if kind == "job" else _TASK_BY_TYPE)(value, path)
+    if kind == "job" and not value.keys() & {"configId", "configData"}:
+        yield error("missing-field", "`task` has no `configId` or `configData`", "say what to run", path)
+    if kind == "variable" and ("value" in value) == ("source" in value):
+        yield error("value-or-source", "a variable needs either a value or a source", "give it one", path)
+
+
+# Whole flows.
+
+_TRANSITION = fields(
+    {"id": _ID, "goto": or_null(_ID)},
+    {"name": _better_left_out(TEXT), "condition": _better_left_out(_operator_node, {}, [])},
+)
+_PHASE = fields(
+    {"id": _ID, "name": TEXT},
+    {
+        "description": _better_left_out(TEXT),
+        "retry": _RETRY,
+        "next": _better_left_out(list_of(_TRANSITION)),
+        "dependsOn": _left_over("lead here from the earlier phase's `next`"),
+    },
+)
+_WRAPPER = fields(
+    {"id": _ID, "name": TEXT, "phase": _ID, "task": _task},
+    {"enabled": _better_left_out(BOOLEAN), "continueOnFailure": _CONTINUE_ON_FAILURE},
+)
+_OWN_VARIABLES = {"variables_id": ANYTHING, "variables_values_id": ANYTHING}
+CONDITIONAL_FLOW = fields({"phases": filled(list_of(_PHASE)), "tasks": list_of(_WRAPPER)}, _OWN_VARIABLES)
+
+_LEGACY_ID = filled(of_type("text or a whole number", str, int))
+_LEGACY_PHASE = fields(
+    {"id": _LEGACY_ID, "name": TEXT},
+    {"description": or_null(TEXT), "dependsOn": or_null(list_of(_LEGACY_ID)), "behavior": ANYTHING},
+)
+_LEGACY_JOB = fields({"componentId": filled(TEXT)}, {**_JOB_REQUEST, "mode": _mode("run", "debug")})
+_LEGACY_WRAPPER = fields(
+    {"id": _LEGACY_ID, "name": TEXT, "phase": _LEGACY_ID, "task": _LEGACY_JOB},
+    {"enabled": _better_left_out(BOOLEAN), "continueOnFailure": _better_left_out(BOOLEAN)},
+)
+# Flows that came from the retired orchestrator have these.
+_CARRIED_OVER = dict.fromkeys(("legacyConfigId", "variableValuesData", "variableValuesId"), ANYTHING)
+LEGACY_FLOW = fields(
+    {"phases": list_of(_LEGACY_PHASE), "tasks": list_of(_LEGACY_WRAPPER)}, _OWN_VARIABLES | _CARRIED_OVER
+)

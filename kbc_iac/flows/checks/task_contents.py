@@ -1,0 +1,86 @@
+"""What tasks hold, and how they are grouped into phases."""
+
+import re
+
+from kbc_iac.flows.flow import Flow, Task
+from kbc_iac.flows.prepare_job import ids_in, link
+from kbc_iac.model.diagnostics import did_you_mean
+from kbc_iac.model.findings import Findings, error, warning
+from kbc_iac.model.json_values import dig, leaves, objects_in
+from kbc_iac.model.secrets import is_plaintext
+
+ADVISED_JOBS = 10
+_ADDRESSES = {
+    "email": (re.compile(r"[^@\s]+@[^@\s]+"), "one e-mail address"),
+    "webhook": (re.compile(r"https?://[^\s/]\S*", re.IGNORECASE), "an http or https URL"),
+}
+
+
+def check_tasks(flow: Flow) -> Findings:
+    for task in flow.tasks:
+        if task.kind == "notification":
+            yield from _check_recipients(task)
+        elif task.kind == "job":
+            yield from _check_job(task)
+    for job in () if flow.legacy else flow.jobs:
+        yield from _check_overrides(flow, job)
+
+
+def check_phase_contents(flow: Flow) -> Findings:
+    for phase in flow.phases:
+        tasks = flow.tasks_in[phase.id]
+        jobs = [task for task in tasks if task.kind == "job" and task.enabled]
+        yield from _check_repeated_jobs(flow, jobs)
+        if len(jobs) > ADVISED_JOBS:
+            message = f"{len(jobs)} jobs start at once; Keboola advises {ADVISED_JOBS} at most"
+            yield warning("crowded-phase", message, "split the phase", phase.path)
+        if flow.legacy or any(task.enabled for task in tasks):
+            continue
+        if tasks:
+            message = "every task is disabled, and a phase needs an enabled one"
+            yield error("no-enabled-task", message, "enable one, or route round the phase", phase.path)
+        else:
+            yield warning("empty-phase", "it has no task, which Keboola may refuse", "add one", phase.path)
+
+
+def _check_recipients(task: Task) -> Findings:
+    for index, recipient in objects_in(task.spec.get("recipients")):
+        match recipient:
+            case {"channel": "email" | "webhook" as channel, "address": str(address)}:
+                pattern, expected = _ADDRESSES[channel]
+                if not pattern.fullmatch(address):
+                    # A webhook's URL is often a secret, so the address stays out of the message.
+                    message = f"the address does not suit the channel {channel}"
+                    path = task.at("recipients", index, "address")
+                    yield error("invalid-recipient", message, f"write {expected}", path)
+
+
+def _check_job(task: Task) -> Findings:
+    if link(task.spec, "variableValuesId") and dig(task.spec, "variableValuesData", "values"):
+        message = "Keboola refuses a job with both `variableValuesId` and `variableValuesData`"
+        yield error("conflicting-variable-values", message, "keep one", task.at("variableValuesData"))
+    for path, value in leaves(task.spec.get("configData"), task.at("configData")):
+        if str(path[-1]).startswith("#") and is_plaintext(value):
+            yield error("plaintext-secret", f"`{path[-1]}` holds plaintext", "write ${secret.NAME}", path)
+
+
+def _check_overrides(flow: Flow, job: Task) -> Findings:
+    if not (listed := ids_in(job.spec.get("variableOverrides"))):
+        return
+    available = flow.variables_at(job)
+    for index, name in enumerate(listed):
+        if name not in available:
+            message = f'`variableOverrides` names "{name}", which no task sets before this job'
+            hint = did_you_mean(name, available, "set it in this phase or an earlier one")
+            yield warning("override-never-set", message, hint, job.at("variableOverrides", index))
+
+
+def _check_repeated_jobs(flow: Flow, jobs: list[Task]) -> Findings:
+    first: dict[tuple[str | None, str], Task] = {}
+    for job in jobs:
+        if config_id := link(job.spec, "configId"):
+            other = first.setdefault((link(job.spec, "componentId"), config_id), job)
+            if other is not job:
+                message = f'"{flow.names.task_key(other.id)}" runs the same configuration in the same phase'
+                hint = "one will wait for the other, in no set order; move it to a phase of its own"
+                yield warning("repeated-job", message, hint, job.at("configId"))

@@ -1,0 +1,166 @@
+"""From an expression to Keboola's condition tree."""
+
+import ast
+from dataclasses import dataclass
+
+from kbc_iac.flows.expressions.step_names import Names
+from kbc_iac.flows.expressions.syntax_errors import EXAMPLE, ExpressionError, refusal, syntax_tree
+from kbc_iac.model.diagnostics import did_you_mean
+from kbc_iac.model.json_values import Json, JsonObject
+
+_COMPARISONS = {
+    ast.Eq: "EQUALS",
+    ast.NotEq: "NOT_EQUALS",
+    ast.Gt: "GREATER_THAN",
+    ast.Lt: "LESS_THAN",
+    ast.In: "INCLUDES",
+}
+_USAGE = {
+    "phase": 'phase("extract").status or phase("extract", "JMESPATH")',
+    "task": 'task("orders").job.duration or task("orders", "JMESPATH")',
+    "variable": 'variable("rows")',
+    "const": 'const(["a", "b"])',
+    "count": 'count(task("orders").job.result.output.tables)',
+    "date": 'date("Y-m-d")',
+    "contains": 'contains(task("orders").job.result.message, "timeout")',
+    "all_of": "all_of(CONDITION, ...)",
+    "any_of": "any_of(CONDITION, ...)",
+    "all_tasks_in_phase": 'all_tasks_in_phase("extract", task("*").status == "success")',
+    "any_tasks_in_phase": 'any_tasks_in_phase("extract", task("*").status != "success")',
+    "any_tasks_in_any_phase": 'any_tasks_in_any_phase(task("*").status != "success")',
+    "continue_on_failure": 'continue_on_failure("extract", ["orders"])',
+}
+
+
+def parse_condition(text: str, names: Names) -> JsonObject:
+    """The tree of a transition's condition, which has an operator at its top."""
+    return _Reader(names).condition(syntax_tree(text))
+
+
+def parse_source(text: str, names: Names) -> JsonObject:
+    """The tree of a computed variable, which holds no operator."""
+    return _Reader(names).value(syntax_tree(text))
+
+
+@dataclass(frozen=True)
+class _Reader:
+    names: Names
+
+    def condition(self, node: ast.expr) -> JsonObject:
+        tree = self._operator(node)
+        if tree is None:
+            self.value(node)  # whatever is wrong inside it says more
+            raise ExpressionError("a value alone is not a condition", f"compare it, as in {EXAMPLE}")
+        return tree
+
+    def value(self, node: ast.expr) -> JsonObject:
+        if self._operator(node):
+            raise ExpressionError(
+                "Keboola cannot use a condition as a value",
+                'put it under `if`, or inside the path: task("orders", "job.duration > `60`")',
+            )
+        match node:
+            case ast.List(elts=items):
+                return {"type": "array", "operands": [self.value(item) for item in items]}
+            case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
+                return self._value_call(name, arguments)
+            case ast.Attribute() | ast.Subscript():
+                return self._dotted(node)
+        return {"type": "const", "value": _scalar(node)}
+
+    def _operand(self, node: ast.expr) -> JsonObject:
+        return self._operator(node) or self.value(node)
+
+    def _operator(self, node: ast.expr) -> JsonObject | None:
+        match node:
+            case ast.BoolOp(op=word, values=operands):
+                return self._over("AND" if isinstance(word, ast.And) else "OR", operands)
+            case ast.Compare(left=left, ops=[sign], comparators=[right]) if type(sign) in _COMPARISONS:
+                return self._over(_COMPARISONS[type(sign)], [left, right])
+            case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
+                return self._operator_call(name, arguments)
+        return None
+
+    def _over(self, operator: str, operands: list[ast.expr]) -> JsonObject:
+        return _operator(operator, operands=[self._operand(operand) for operand in operands])
+
+    def _operator_call(self, name: str, arguments: list[ast.expr]) -> JsonObject | None:
+        match name, arguments:
+            case "contains", [_, _]:
+                return self._over("CONTAINS", arguments)
+            case "all_of" | "any_of", [_, *_]:
+                return self._over("AND" if name == "all_of" else "OR", arguments)
+            case "all_tasks_in_phase" | "any_tasks_in_phase", [phase, test]:
+                phase_id = self.names.phase_id(_text(phase, name))
+                return _operator(name.upper(), phase=phase_id, operands=[self.condition(test)])
+            case "any_tasks_in_any_phase", [test]:
+                return _operator(name.upper(), operands=[self.condition(test)])
+            case "continue_on_failure", [phase, ast.List(elts=tasks)]:
+                task_ids = [self.names.task_id(_text(task, name)) for task in tasks]
+                return _operator(name.upper(), phase=self.names.phase_id(_text(phase, name)), tasks=task_ids)
+        return None
+
+    def _value_call(self, name: str, arguments: list[ast.expr]) -> JsonObject:
+        match name, arguments:
+            case "phase" | "task", [key, path]:
+                return self._reading(name, _text(key, name), _text(path, name))
+            case "variable", [variable]:
+                return {"type": "variable", "value": _text(variable, name)}
+            case "const", [literal]:
+                return {"type": "const", "value": _literal(literal)}
+            case "count" | "date" | "year" | "YEAR", [operand]:
+                return {"type": "function", "function": name.upper(), "operands": [self.value(operand)]}
+        raise _misuse(name)
+
+    def _dotted(self, node: ast.expr, path: str = "") -> JsonObject:
+        match node:
+            case ast.Attribute(value=inner, attr=step):
+                return self._dotted(inner, f".{step}{path}")
+            case ast.Subscript(value=inner, slice=ast.Constant(value=int(index))):
+                return self._dotted(inner, f"[{index}]{path}")
+            case ast.Call(func=ast.Name(id="phase" | "task" as kind), args=[key], keywords=[]):
+                return self._reading(kind, _text(key, kind), path.removeprefix("."))
+        raise ExpressionError(
+            "a path follows a phase or a task, and is made of dots and positions", f"write {_USAGE['task']}"
+        )
+
+    def _reading(self, kind: str, key: str, path: str) -> JsonObject:
+        subject = self.names.phase_id(key) if kind == "phase" else self.names.task_id(key)
+        return {"type": kind, kind: subject, "value": path}
+
+
+def _operator(operator: str, **fields: Json) -> JsonObject:
+    return {"type": "operator", "operator": operator, **fields}
+
+
+def _text(node: ast.expr, function: str) -> str:
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        return node.value
+    raise ExpressionError(f"{function}() takes names in quotes", f"write {_USAGE[function]}")
+
+
+def _literal(node: ast.expr) -> Json:
+    if isinstance(node, ast.Compare | ast.BoolOp | ast.Call):
+        raise _misuse("const")
+    return [_literal(item) for item in node.elts] if isinstance(node, ast.List) else _scalar(node)
+
+
+def _scalar(node: ast.expr) -> str | float | bool:
+    match node:
+        case ast.Name(id="true" | "false" as word):
+            return word == "true"
+        case ast.Constant(value=str(value) | int(value) | float(value)):
+            return value
+        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(number) | float(number))):
+            return -number
+    raise refusal(node)
+
+
+def _misuse(name: str) -> ExpressionError:
+    if name in _USAGE:
+        return ExpressionError(f"{name}() is not written this way", f"write {_USAGE[name]}")
+    if name in ("sum", "min", "max", "avg", "length"):
+        hint = f'it belongs inside the path: task("orders", "{name}(...)")'
+    else:
+        hint = did_you_mean(name.lower(), _USAGE, f"the functions are {', '.join(_USAGE)}")
+    return ExpressionError(f"there is no function {name}()", hint)

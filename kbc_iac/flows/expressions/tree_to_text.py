@@ -1,0 +1,104 @@
+"""From Keboola's condition tree to an expression."""
+
+import json
+import keyword
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+from kbc_iac.flows.expressions.step_names import Names
+from kbc_iac.flows.expressions.syntax_errors import ExpressionError
+from kbc_iac.flows.expressions.text_to_tree import parse_condition, parse_source
+from kbc_iac.model.json_values import Json, JsonObject, dig, serialized
+
+_SIGNS = {"EQUALS": "==", "NOT_EQUALS": "!=", "GREATER_THAN": ">", "LESS_THAN": "<", "INCLUDES": "in"}
+_WORDS = {"AND": "and", "OR": "or"}
+_CALLS = {"AND": "all_of", "OR": "any_of"}
+_PATH_STEP = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(\[(0|[1-9][0-9]*)\])*")
+
+
+def format_expression(tree: Json, names: Names) -> str | None:
+    """The text that parses back to exactly this tree, or None if there is none."""
+    parse = parse_condition if dig(tree, "type") == "operator" else parse_source
+    with suppress(_UnprintableError, ExpressionError, RecursionError):
+        text = _Writer(names).node(tree)
+        if serialized(parse(text, names)) == serialized(_with_one_spelling(tree)):
+            return text
+    return None
+
+
+class _UnprintableError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class _Writer:
+    names: Names
+
+    def node(self, tree: Json) -> str:
+        match tree:
+            case {"type": "const" | "constant", "value": value}:
+                return f"const({_literal(value)})" if isinstance(value, list) else _literal(value)
+            case {"type": "variable", "value": name}:
+                return f"variable({_literal(name)})"
+            case {"type": "phase", "phase": phase, "value": str(path)}:
+                return _reading("phase", self.names.phase_key(phase), path)
+            case {"type": "task", "task": task, "value": str(path)}:
+                return _reading("task", self.names.task_key(task), path)
+            case {"type": "array", "operands": list(operands)}:
+                return f"[{self._listed(operands)}]"
+            case {"type": "function", "function": str(function), "operands": list(operands)}:
+                return f"{function.lower()}({self._listed(operands)})"
+            case {"type": "operator", "operator": str(operator)}:
+                return self._operator(operator, tree)
+        raise _UnprintableError
+
+    def _operator(self, operator: str, tree: JsonObject) -> str:
+        call = _CALLS.get(operator, operator.lower())
+        match tree:
+            case {"phase": phase, "tasks": list(tasks)}:
+                keys = [self.names.task_key(task) for task in tasks]
+                return f"{call}({_literal(self.names.phase_key(phase))}, {_literal(keys)})"
+            case {"phase": phase, "operands": list(operands)}:
+                return f"{call}({_literal(self.names.phase_key(phase))}, {self._listed(operands)})"
+            case {"operands": list(operands)} if infix := _infix(tree):
+                return f" {infix} ".join(self._operand(operand, infix) for operand in operands)
+            case {"operands": list(operands)}:
+                return f"{call}({self._listed(operands)})"
+        raise _UnprintableError
+
+    def _operand(self, tree: Json, outer: str) -> str:
+        """In brackets wherever a reader might hesitate, such as `and` inside `or`."""
+        inner = _infix(tree)
+        plain = inner is None or (inner in _SIGNS.values() and outer in _WORDS.values())
+        return self.node(tree) if plain else f"({self.node(tree)})"
+
+    def _listed(self, operands: list[Json]) -> str:
+        return ", ".join(map(self.node, operands))
+
+
+def _infix(tree: Json) -> str | None:
+    match tree:
+        case {"operator": str(operator), "operands": [_, _, *_]}:
+            return _SIGNS.get(operator) or _WORDS.get(operator)
+    return None
+
+
+def _reading(kind: str, key: str, path: str) -> str:
+    steps = [_PATH_STEP.fullmatch(step) for step in path.split(".")]
+    if all(step and not keyword.iskeyword(step[1]) for step in steps):
+        return f"{kind}({_literal(key)}).{path}"
+    return f"{kind}({_literal(key)}, {_literal(path)})"
+
+
+def _literal(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _with_one_spelling(tree: Json) -> Json:
+    match tree:
+        case {"type": "constant"}:
+            return {**tree, "type": "const"}
+        case {"operands": list(operands)}:
+            return {**tree, "operands": [_with_one_spelling(operand) for operand in operands]}
+    return tree

@@ -1,0 +1,42 @@
+"""How two values compare. Keboola has not published how it treats mixed types, so each such case is noted."""
+
+import re
+from decimal import Decimal
+
+from kbc_iac.flows.simulator.assumptions import Assumption
+from kbc_iac.model.json_values import Json
+
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
+
+
+def as_number(value: Json) -> Decimal | None:
+    is_number = type(value) in (int, float, str) and _NUMBER.fullmatch(str(value))
+    return Decimal(str(value)) if is_number else None
+
+
+def equal(left: Json, right: Json, assumed: set[Assumption]) -> bool:
+    numbers = as_number(left), as_number(right)
+    if None not in numbers:
+        if numbers[0] == numbers[1] and left != right:
+            assumed.add(Assumption.NUMERIC_TEXT)
+        return numbers[0] == numbers[1]
+    if left is None or right is None:
+        assumed.add(Assumption.NULL)
+    elif type(left) is not type(right):
+        assumed.add(Assumption.MIXED_TYPES)
+    elif isinstance(left, str) and left != right and left.lower() == right.lower():
+        assumed.add(Assumption.CASE)
+    return type(left) is type(right) and left == right
+
+
+def greater(left: Json, right: Json, assumed: set[Assumption]) -> bool:
+    first, second = as_number(left), as_number(right)
+    if first is not None and second is not None:
+        if isinstance(left, str) or isinstance(right, str):
+            assumed.add(Assumption.NUMERIC_TEXT)
+        return first > second
+    if isinstance(left, str) and isinstance(right, str):
+        assumed.add(Assumption.TEXT_ORDER)
+        return left > right
+    assumed.add(Assumption.NULL if left is None or right is None else Assumption.MIXED_TYPES)
+    return False

@@ -1,0 +1,57 @@
+"""A legacy flow: each phase waits for those that it depends on, and a failure stops what waits for it."""
+
+from collections.abc import Iterator
+from graphlib import TopologicalSorter
+
+from kbc_iac.flows.checks.phase_order import check_dependencies, check_ids
+from kbc_iac.flows.flow import Flow, Phase
+from kbc_iac.flows.prepare_job import Configs, ids_in
+from kbc_iac.flows.simulator.assumptions import Assumption
+from kbc_iac.flows.simulator.run_jobs import run_jobs
+from kbc_iac.flows.simulator.run_state import State
+from kbc_iac.flows.simulator.scenario import Scenario
+from kbc_iac.flows.simulator.trace import Run, Visit
+from kbc_iac.model.json_values import dig
+
+
+def run_legacy(flow: Flow, configs: Configs, scenario: Scenario) -> Run:
+    state = State(flow, configs, scenario)
+    for found in (*check_ids(flow), *check_dependencies(flow)):
+        state.run.abandon(f"Keboola would refuse the run: {flow.with_subject(found).message}")
+        return state.run
+    stopped: set[str] = set()
+    for phase in _in_order(flow):
+        if stopped.intersection(_dependencies(flow, phase)):
+            stopped.add(phase.id)
+            continue
+        if stopped:
+            state.assume(Assumption.LEGACY_BRANCHES)
+        if _stops(state.finish(phase, run_jobs(phase, state)), state):
+            stopped.add(phase.id)
+    return state.run
+
+
+def _stops(visit: Visit, state: State) -> bool:
+    body = state.flow.body
+    failed = [run.task for run in visit.tasks if run.status != "success"]
+    if failed and dig(body, *visit.phase.path, "behavior", "onError") not in (None, "stop"):
+        state.assume(Assumption.LEGACY_BEHAVIOR)
+    if any(dig(body, *task.path, "continueOnFailure") is not True for task in failed):
+        state.fail_at(visit)
+        return True
+    if failed and state.run.status == "success":
+        state.run.fail("a task that may fail did fail", "warning")
+    return False
+
+
+def _in_order(flow: Flow) -> Iterator[Phase]:
+    """Phases that could run side by side come in the order in which they are written."""
+    sorter = TopologicalSorter({phase.id: _dependencies(flow, phase) for phase in flow.phases})
+    sorter.prepare()
+    while ready := sorter.get_ready():
+        yield from (phase for phase in flow.phases if phase.id in ready)
+        sorter.done(*ready)
+
+
+def _dependencies(flow: Flow, phase: Phase) -> list[str]:
+    return ids_in(dig(flow.body, *phase.path, "dependsOn"))

@@ -1,0 +1,167 @@
+"""The job tasks of a phase: what each job is given, its attempts, and the time that they take."""
+
+from collections.abc import Iterable, Mapping
+from itertools import count
+
+from kbc_iac.flows.flow import Phase, Task
+from kbc_iac.flows.prepare_job import Job, bodies_to_run, laid_over, link, prepare
+from kbc_iac.flows.simulator.assumptions import Assumption
+from kbc_iac.flows.simulator.compare_values import as_number
+from kbc_iac.flows.simulator.job_start_errors import creation_refusal, resolution_failure
+from kbc_iac.flows.simulator.run_state import State
+from kbc_iac.flows.simulator.scenario import Ending, EndingStatus
+from kbc_iac.flows.simulator.trace import TaskRun, TaskStatus
+from kbc_iac.model.component_ids import FLOWS
+from kbc_iac.model.configuration import ConfigKey
+from kbc_iac.model.json_values import Json, JsonObject, dig, objects_in
+
+MAX_ATTEMPTS = 1000
+
+_DEFAULT_RETRIES = 3
+_DEFAULT_RETRY_DELAY = 10
+_ERROR_TYPES = {"user_error": "user", "application_error": "application"}
+_TASK_STATUSES: dict[EndingStatus, TaskStatus] = {
+    "success": "success",
+    "warning": "success",
+    "user_error": "user_error",
+    "application_error": "application_error",
+    "terminated": "terminated",
+    "cancelled": "terminated",
+    "not_created": "user_error",
+}
+
+
+def run_jobs(phase: Phase, state: State) -> list[TaskRun]:
+    """They all start at once, so the phase lasts as long as the slowest."""
+    tasks = [task for task in state.flow.tasks_in[phase.id] if task.enabled and task.kind == "job"]
+    launches = [_Launch(task, phase, state) for task in tasks]
+    runs = [launch.run() for launch in launches]
+    state.elapsed = max((launch.elapsed for launch in launches), default=state.elapsed)
+    return runs
+
+
+class _Launch:
+    def __init__(self, task: Task, phase: Phase, state: State) -> None:
+        self._task = task
+        self._state = state
+        self._key = ConfigKey(link(task.spec, "componentId") or "", link(task.spec, "configId") or "")
+        own, shared = task.spec.get("retry"), dig(state.flow.body, *phase.path, "retry")
+        self._retry = None if state.flow.legacy else shared if own is None else own
+        self.elapsed = state.elapsed + _amount(task.spec.get("delay"), 0)
+
+    def run(self) -> TaskRun:
+        state, spec = self._state, self._task.spec
+        bodies = self._bodies()
+        refusal = creation_refusal(spec, state.configs.get(self._key)) or self._empty_variable(
+            bodies.values()
+        )
+        failure = next(
+            filter(None, (resolution_failure(job, spec, state.configs) for job in bodies.values())), None
+        )
+        attempts: list[Ending] = []
+        for number in count():
+            ending = state.scenario.ending(self._task.id, state.visit_counts[self._task.phase], number)
+            if refusal or ending.status == "not_created":
+                if self._retry is not None:
+                    state.assume(Assumption.ONLY_ERRORS_RETRY)
+                return TaskRun(self._task, "user_error", refusal or ending.message, attempts=tuple(attempts))
+            attempts.append(Ending("user_error", failure) if failure else ending)
+            job = self._job(attempts[-1])
+            if not self._waits_to_retry(attempts):
+                break
+        last = attempts[-1]
+        if last.status in ("warning", "cancelled"):
+            state.assume(Assumption.JOB_STATUS)
+        return TaskRun(
+            self._task, _TASK_STATUSES[last.status], last.message, None, tuple(attempts), job, bodies
+        )
+
+    def _bodies(self) -> Mapping[str | None, Job]:
+        state, spec = self._state, self._task.spec
+        if self._key.component in FLOWS:
+            if state.run.variables:
+                state.assume(Assumption.NESTED_FLOW)
+            return {}
+        bodies = bodies_to_run(state.configs.get(self._key), spec)
+        jobs = {row: prepare(body, state.configs, spec, state.run.variables) for row, body in bodies.items()}
+        for job in jobs.values():
+            self._note_assumptions(job)
+        return jobs
+
+    def _note_assumptions(self, job: Job) -> None:
+        state = self._state
+        for name in _from_flow(job):
+            if name in state.set_in_this_phase:
+                state.assume(Assumption.OWN_PHASE)
+            if (replaced := job.values[name].replaces) and replaced.origin != "default":
+                state.assume(Assumption.FLOW_VARIABLE_WINS)
+            if isinstance(state.run.variables[name], bool | list | dict):
+                state.assume(Assumption.NOT_TEXT)
+        is_inline = dig(self._task.spec, "variableValuesData", "values")
+        if is_inline and not state.flow.legacy and set(job.declared or ()) - job.values.keys():
+            state.assume(Assumption.NO_FILLING)
+
+    def _empty_variable(self, jobs: Iterable[Job]) -> str | None:
+        for name in (name for job in jobs for name in _from_flow(job)):
+            if self._state.run.variables[name] in (None, ""):
+                self._state.assume(Assumption.EMPTY_VARIABLE)
+                return f'The value of "{name}" is empty.'
+        return None
+
+    def _job(self, ending: Ending) -> JsonObject:
+        """Spends the attempt's time, and gives the job as conditions read it."""
+        state, started = self._state, self.elapsed
+        self.elapsed += ending.duration
+        state.jobs_created += 1
+        result = {"message": ending.message, "input": {"tables": []}, "output": {"tables": []}}
+        is_error = ending.status in _ERROR_TYPES
+        job = {
+            "id": str(state.jobs_created),
+            "componentId": self._key.component,
+            "configId": self._key.id or None,
+            "status": "error" if is_error else ending.status,
+            "startTime": state.moment(started).isoformat(timespec="seconds"),
+            "endTime": state.moment(self.elapsed).isoformat(timespec="seconds"),
+            "duration": ending.duration,
+            "result": {**result, "error": {"type": _ERROR_TYPES[ending.status]}} if is_error else result,
+        }
+        return dict(laid_over(job, ending.job))
+
+    def _waits_to_retry(self, attempts: list[Ending]) -> bool:
+        state, last = self._state, attempts[-1]
+        if _TASK_STATUSES[last.status] == "success" or state.flow.legacy:
+            return False
+        if self._retry is None:
+            state.assume(Assumption.NO_RETRY)
+            return False
+        if last.status not in _ERROR_TYPES:
+            state.assume(Assumption.ONLY_ERRORS_RETRY)
+            return False
+        retries = _amount(dig(self._retry, "strategyParams", "maxRetries"), _DEFAULT_RETRIES)
+        if len(attempts) > retries or not _calls_for_retry(dig(self._retry, "retryOn"), last.message):
+            return False
+        if len(attempts) == MAX_ATTEMPTS:
+            key = state.flow.names.task_key(self._task.id)
+            state.run.abandon(f'the task "{key}" is still failing after {MAX_ATTEMPTS} attempts')
+            return False
+        self.elapsed += _amount(dig(self._retry, "strategyParams", "delay"), _DEFAULT_RETRY_DELAY)
+        state.has_repeated_delays |= len(attempts) > 1
+        return True
+
+
+def _from_flow(job: Job) -> list[str]:
+    return [name for name, value in job.values.items() if value.origin == "flow"]
+
+
+def _calls_for_retry(retry_on: Json, message: str) -> bool:
+    def matches(test: JsonObject) -> bool:
+        if test.get("type") == "errorMessageContains":
+            return str(test.get("value")).lower() in message.lower()
+        return test.get("type") == "errorMessageExact" and test.get("value") == message
+
+    return not retry_on or any(matches(test) for _, test in objects_in(retry_on))
+
+
+def _amount(written: Json, default: float) -> float:
+    number = as_number(written)
+    return default if number is None else max(float(number), 0)

@@ -1,0 +1,1 @@
+"""Configurations and flows, with their rows, variables, code, schedules, triggers and notifications."""

@@ -1,0 +1,1 @@
+"""Writes configurations to Keboola."""

@@ -1,0 +1,96 @@
+"""The body of a schedule: its cron line and its time zone."""
+
+import re
+from datetime import UTC, datetime
+from functools import cache
+
+from kbc_iac.flows.checks.json_shapes import ANYTHING, TEXT, fields, filled, of_type, one_of, wrong_type
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.diagnostics import did_you_mean
+from kbc_iac.model.findings import Findings, error, warning
+from kbc_iac.model.json_values import Json, JsonPath, dig
+
+_FIELDS = 'write minute, hour, day, month and weekday, such as "15 5 * * 1-5"'
+_MACROS = ("@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly")
+# What follows is all that Keboola's MCP server accepts. The Scheduler's own rules are not published.
+_ITEM = r"(\*|\d+(-\d+)?)(/\d+)?"
+_LIST = rf"{_ITEM}(,{_ITEM})*"
+_CONFIRMED = re.compile(rf"({_LIST} ){{2}}({_LIST}|L)( {_LIST}){{2}}", re.ASCII)
+_NAMES = ("minute", "hour", "day", "month", "weekday")
+_NEEDS = {"hour": "minute", "day": "hour", "month": "day", "weekday": "hour"}  # to be more than a bare *
+_ANY_MOMENT = datetime(2000, 1, 1, tzinfo=UTC)
+
+
+def check_schedule(config: Config) -> Findings:
+    yield from _SCHEDULER(config.configuration, ("configuration",))
+    schedule = dig(config.configuration, "schedule")
+    if isinstance(schedule, dict) and "timezone" not in schedule:
+        path = ("configuration", "schedule")
+        yield warning("no-timezone", "the schedule has no time zone", "add `timezone`, such as UTC", path)
+
+
+def _cron(value: Json, path: JsonPath) -> Findings:
+    if not isinstance(value, str):
+        yield wrong_type(value, path, "text")
+        return
+    parts = value.split()
+    if value not in _MACROS and (problem := _cron_problem(parts)):
+        yield error("invalid-cron", f'"{value}" is not a cron line: {problem}', _FIELDS, path)
+    elif not _CONFIRMED.fullmatch(" ".join(parts)):
+        message = f'Keboola may not understand "{value}"'
+        hint = "keep to numbers, *, lists, ranges and steps; the day may also be L, on its own"
+        yield warning("unusual-cron", message, hint, path)
+    elif parts[0] == "*" and set(parts) != {"*"}:
+        yield warning("unusual-cron", f'"{value}" fires every minute', "set the minute, such as 0", path)
+    else:
+        yield from _check_open_fields(value, path)
+
+
+def _check_open_fields(line: str, path: JsonPath) -> Findings:
+    parts = dict(zip(_NAMES, line.split(), strict=True))
+    for name, needed in _NEEDS.items():
+        if parts[name] != "*" and parts[needed] == "*":
+            message = f'"{line}" sets the {name} but not the {needed}, which Keboola\'s own tools refuse'
+            hint = f"set the {needed}, or write `allow: [unusual-cron]` if you mean every {needed}"
+            yield warning("unusual-cron", message, hint, path)
+            return
+
+
+def _cron_problem(parts: list[str]) -> str | None:
+    from cronsim import CronSim, CronSimError
+
+    if len(parts) != 5:
+        return f"it has {len(parts)} fields, not 5"
+    try:
+        CronSim(" ".join("*" if part == "?" else part for part in parts), _ANY_MOMENT)
+    except (CronSimError, ValueError) as problem:
+        return str(problem).lower()
+    return None
+
+
+def _timezone(value: Json, path: JsonPath) -> Findings:
+    if not isinstance(value, str):
+        yield wrong_type(value, path, "text")
+    elif value != "UTC" and value not in _timezones():
+        hint = did_you_mean(value, _timezones(), "write an IANA name, such as Europe/Prague, or UTC")
+        yield error("unknown-timezone", f'there is no time zone "{value}"', hint, path)
+
+
+@cache
+def _timezones() -> set[str]:
+    from zoneinfo import available_timezones
+
+    return available_timezones() - {"localtime"}
+
+
+_SCHEDULER = fields(
+    {
+        "schedule": fields(
+            {"cronTab": _cron}, {"timezone": _timezone, "state": one_of("enabled", "disabled")}
+        ),
+        "target": fields(
+            {"componentId": filled(TEXT), "configurationId": filled(of_type("text", str, int))},
+            dict.fromkeys(("mode", "configurationRowIds", "tag"), ANYTHING),
+        ),
+    }
+)

@@ -1,0 +1,41 @@
+"""Links by id that lead nowhere."""
+
+from dataclasses import replace
+
+from kbc_iac.kinds.configuration.check.project_after_apply import Project
+from kbc_iac.kinds.configuration.links import Link, links
+from kbc_iac.model.component_ids import NEVER_COPIED
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.diagnostics import Finding, did_you_mean
+from kbc_iac.model.findings import Findings, error, warning
+from kbc_iac.model.json_values import dig
+
+
+def check_links(config: Config, project: Project) -> Findings:
+    for link in links(config, project.configs):
+        target = project.configs.get(link.target)
+        if target is None and link.row is None and project.is_complete:
+            yield _softened(_missing_target(link), config)
+        elif target is not None and link.row is not None and target.row(link.row) is None:
+            message = f'{project.name(link.target)} has no row "{link.row}"'
+            hint = did_you_mean(link.row, (row.id for row in target.rows), "add the row, or remove the link")
+            yield _softened(error("dangling-link", message, hint, link.path), config)
+
+
+def _missing_target(link: Link) -> Finding:
+    message = f"{link.target} is neither in the files nor in the project"
+    if what := NEVER_COPIED.get(link.target.component):
+        return warning("missing-external-target", message, f"create it in Keboola: it is {what}", link.path)
+    return error("dangling-link", message, "correct the id, add a file for it, or remove the link", link.path)
+
+
+def _softened(finding: Finding, config: Config) -> Finding:
+    """A link in a disabled task or row fails no job."""
+    match finding.path:
+        case ["configuration", "tasks", int(task), *_]:
+            disabled = dig(config.configuration, "tasks", task, "enabled") is False
+        case ["rows", int(row), *_]:
+            disabled = config.rows[row].disabled
+        case _:
+            disabled = False
+    return replace(finding, severity="warning") if disabled else finding

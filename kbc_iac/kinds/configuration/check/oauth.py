@@ -1,0 +1,58 @@
+"""Configurations that nobody has authorised in this environment, and what would start them."""
+
+from collections.abc import Iterator
+
+from kbc_iac.kinds.configuration.check.job_bodies import stored_bodies
+from kbc_iac.kinds.configuration.check.project_after_apply import Project, target_of
+from kbc_iac.kinds.configuration.links import links
+from kbc_iac.model.component_ids import FLOWS, SCHEDULER
+from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.desired import Desired, Resource
+from kbc_iac.model.diagnostics import Finding
+from kbc_iac.model.findings import warning
+from kbc_iac.model.json_values import JsonPath, dig
+from kbc_iac.model.live import Live
+
+
+def check_authorisation(desired: Desired, live: Live) -> Iterator[tuple[Resource, Finding]]:
+    waiting = {
+        key: resource
+        for key, resource in desired.resources.items()
+        if resource.oauth and "not-authorised" not in resource.allow and not _is_authorised(key, live)
+    }
+    for resource in waiting.values():
+        message = f"{resource.address} is not authorised in this environment, so its jobs will fail"
+        yield resource, warning("not-authorised", message, "once it exists, authorise it in Keboola's UI", ())
+    if not (waiting and live.target.is_production):  # nothing starts by itself in a branch
+        return
+    project = Project(desired, live)
+    for resource in desired.resources.values():
+        for started, path in _starts(resource.config):
+            if failing := sorted(map(project.name, _run_by(started, project) & waiting.keys())):
+                starter = f"the trigger of {resource.address}" if path else resource.address
+                message = (
+                    f"{starter} starts runs that will fail: nobody has authorised {', '.join(failing)} here"
+                )
+                hint = "leave the trigger out" if path else "give the schedule `enabled: false`"
+                yield resource, warning("starts-unauthorised", message, f"{hint} until that is done", path)
+
+
+def _is_authorised(key: ConfigKey, live: Live) -> bool:
+    bodies = stored_bodies(live.configs[key].config) if key in live.configs else ()
+    return any(dig(body, "authorization", "oauth_api") for _, body in bodies)
+
+
+def _starts(config: Config) -> Iterator[tuple[ConfigKey, JsonPath]]:
+    """What it starts as a schedule, or by a trigger."""
+    if config.triggers:
+        yield config.key, ("triggers",)
+    if config.key.component == SCHEDULER and dig(config.configuration, "schedule", "state") != "disabled":
+        yield from ((link.target, ()) for link in links(config, {}) if link.row is None)
+
+
+def _run_by(key: ConfigKey, project: Project) -> set[ConfigKey]:
+    """Itself, and what its enabled tasks run at any depth."""
+    if key not in project.configs or project.configs[key].disabled:
+        return set()
+    flows = project.flows_under(key) if key.component in FLOWS else ()
+    return {key, *filter(None, (target_of(job) for flow in flows for job in project.flow(flow).jobs))}

@@ -1,0 +1,51 @@
+"""Scripts that a transformation would refuse. A code file is split as it should be; raw JSON may not be."""
+
+from kbc_iac.flows.codes_in_body import codes_in
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.findings import Findings, warning
+from kbc_iac.model.json_values import Json, JsonPath, dig
+from kbc_iac.syntax.code.languages import ORACLE, REDSHIFT, SNOWFLAKE, Dialect, dialect_of
+from kbc_iac.syntax.code.split_sql import count_statements
+
+_ONE_STATEMENT_AT_A_TIME = (SNOWFLAKE, REDSHIFT, ORACLE)
+
+
+def check_scripts(body: Json, component: str, start: JsonPath) -> Findings:
+    if "transformation" not in component:
+        return
+    for code in codes_in(body):
+        script, path = dig(body, *code.path), (*start, *code.path)
+        if code.path[-1] != "script":
+            continue
+        if isinstance(script, list):
+            yield from _check_all_are_texts(script, path)
+            yield from _check_elements(script, dialect_of(component), path)
+        elif script != {}:
+            message = "`script` must be a list, or the job fails"
+            hint = "write `script: [...]`, or use `blocks` with `file: NAME`, which splits the code for you"
+            yield warning("script-not-a-list", message, hint, path)
+
+
+def check_snippets(library: Config) -> Findings:
+    dialect = dialect_of(str(library.configuration.get("componentId")))
+    for index, row in enumerate(library.rows):
+        code = row.configuration.get("code_content")
+        elements = code if isinstance(code, list) else [code]
+        yield from _check_elements(elements, dialect, ("rows", index, "configuration", "code_content"))
+
+
+def _check_all_are_texts(script: list[Json], path: JsonPath) -> Findings:
+    for index, element in enumerate(script):
+        if not isinstance(element, str):
+            message = f"`script` must be a list of texts, and element {index + 1} is not a text"
+            hint = 'write each element in quotes, such as `script: ["SELECT 1;", "SELECT 2;"]`'
+            yield warning("script-not-a-list", message, hint, (*path, index))
+
+
+def _check_elements(elements: list[Json], dialect: Dialect, path: JsonPath) -> Findings:
+    for index, element in enumerate(elements if dialect in _ONE_STATEMENT_AT_A_TIME else ()):
+        has_inner_semicolon = isinstance(element, str) and ";" in element.rstrip()[:-1]
+        if has_inner_semicolon and (count := count_statements(element, dialect)) > 1:
+            message = f"this element of the script has {count} statements, and {dialect.name} takes only one"
+            hint = "give each statement an element of its own; a code's `file` is split for you"
+            yield warning("several-statements", message, hint, (*path, index))

@@ -1,0 +1,36 @@
+"""Declarations, sets of values and snippets of shared code. Jobs read all three strictly."""
+
+from kbc_iac.flows.checks.flow_shape import VARIABLE_NAME, VARIABLE_VALUES
+from kbc_iac.flows.checks.json_shapes import ANYTHING, TEXT, fields, filled, list_of, of_type
+from kbc_iac.flows.prepare_job import declared_in, values_in
+from kbc_iac.model.configuration import Config, Row
+from kbc_iac.model.findings import Findings, error, quoted
+from kbc_iac.model.json_values import JsonPath
+
+_VARIABLE = fields({"name": VARIABLE_NAME, "type": filled(TEXT)}, strict=True)
+_DECLARATION = fields({}, {"variables": list_of(_VARIABLE)}, strict=True)
+_VALUES = fields({}, {"values": VARIABLE_VALUES}, strict=True)
+_SNIPPET = fields(
+    {"code_content": of_type("a list of statements", list, str)}, {"variables_id": ANYTHING}, strict=True
+)
+
+
+def check_declaration(config: Config) -> Findings:
+    yield from _DECLARATION(config.configuration, ("configuration",))
+    for index, row in enumerate(config.rows):
+        path = ("rows", index, "configuration")
+        yield from _VALUES(row.configuration, path)
+        yield from check_values_cover(config, row, (*path, "values"))
+
+
+def check_values_cover(declaration: Config, row: Row, path: JsonPath) -> Findings:
+    values = values_in(row.configuration)
+    if absent := [name for name in declared_in(declaration.configuration) if name not in values]:
+        message = f'the set of values "{row.name or row.id}" has none for {quoted(absent)}'
+        hint = 'give each variable one, used or not, or jobs fail with "No value provided for variable"'
+        yield error("missing-variable-value", message, hint, path)
+
+
+def check_library(config: Config) -> Findings:
+    for index, row in enumerate(config.rows):
+        yield from _SNIPPET(row.configuration, ("rows", index, "configuration"))

@@ -1,0 +1,163 @@
+"""A flow, or the references in a project, as Mermaid."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from kbc_iac.flows.expressions import Names
+from kbc_iac.kinds.configuration.diff_labels import expression, flow_names
+from kbc_iac.kinds.configuration.links import Producers, links
+from kbc_iac.kinds.configuration.normal_form import same
+from kbc_iac.model.component_ids import FLOWS
+from kbc_iac.model.desired import Desired, file_address
+from kbc_iac.model.json_values import Json, JsonObject, dig, objects_in
+from kbc_iac.syntax.mermaid import Edge, Mark, Node, flowchart
+from kbc_iac.syntax.printable_text import counted
+
+_END = "end"
+_MAX_TASKS = 20
+_TASK_SIGNS = {None: "•", "added": "+", "changed": "~", "removed": "-"}
+_LINK_LABELS = {"task": "runs", "schedule": "starts", "variables": "variables", "shared-code": "shared code"}
+
+
+class _Phase(NamedTuple):
+    fields: JsonObject
+    tasks: dict[str, JsonObject]  # by id, in their order
+
+
+def flow_diagram(
+    body: JsonObject,
+    phase_keys: Mapping[str, str],
+    task_keys: Mapping[str, str],
+    *,
+    before: JsonObject | None = None,
+) -> str:
+    """A conditional or legacy flow, however malformed. With `before`, what differs from it is marked."""
+    names = flow_names(phase_keys, task_keys)
+    new = _phases(body)
+    old = new if before is None else _phases(before)
+    nodes = {
+        _node_key(phase_id): _phase_node(phase_id, old.get(phase_id), new.get(phase_id), names)
+        for phase_id in new | old
+    }
+    edges = list(_marked(list(_edges(old, names)), list(_edges(new, names))))
+    for key in (key for edge in edges for key in (edge.source, edge.target) if key not in nodes):
+        nodes[key] = Node(key, _END, shape="round") if key == _END else Node(key, key, ["does not exist"])
+    return flowchart("TD", list(nodes.values()) or [Node("", "no phases")], edges)
+
+
+def project_diagram(desired: Desired, around: str | None = None) -> str:
+    """One node for each file, its variables and schedules included; or only one file and its neighbours."""
+    edges = list(dict.fromkeys(edge for edge in _references(desired) if edge.source != edge.target))
+    nodes = {
+        resource.address: Node(
+            resource.address,
+            resource.address,
+            [resource.config.name, key.component],
+            "round" if key.component in FLOWS else "box",
+        )
+        for key, resource in desired.resources.items()
+        if resource.address == file_address(resource.address)
+    }
+    if around:
+        edges = [edge for edge in edges if around in (edge.source, edge.target)]
+    # Linked nodes come first, so that they are the last to be left out of a diagram that is too large.
+    linked = {
+        key: nodes.get(key, Node(key, key, ["not in these files"]))
+        for edge in edges
+        for key in (edge.source, edge.target)
+    }
+    shown = linked | ({around: nodes[around]} if around else nodes)
+    return flowchart("LR", list(shown.values()) or [Node("", "no resources")], edges)
+
+
+def _references(desired: Desired) -> Iterator[Edge]:
+    configs = desired.configs()
+    producers = Producers(configs)
+    files = {key: file_address(resource.address) for key, resource in desired.resources.items()}
+    for key, config in configs.items():
+        for link in links(config, configs):
+            yield Edge(files[key], files.get(link.target, str(link.target)), _LINK_LABELS[link.kind])
+        for producer in sorted(producers.read_by(config)):
+            yield Edge(files[key], files[producer], "reads from")
+
+
+def _phases(body: Json) -> dict[str, _Phase]:
+    phases = {str(fields.get("id")): _Phase(fields, {}) for _, fields in objects_in(dig(body, "phases"))}
+    for index, task in objects_in(dig(body, "tasks")):
+        phase = phases.setdefault(str(task.get("phase")), _Phase({}, {}))
+        phase.tasks[str(task.get("id", index))] = task
+    return phases
+
+
+def _node_key(phase_id: Json) -> str:
+    return f"phase {phase_id}"
+
+
+def _phase_node(phase_id: str, old: _Phase | None, new: _Phase | None, names: Names) -> Node:
+    old_tasks, new_tasks = old.tasks if old else {}, new.tasks if new else {}
+    marks = {key: _mark(old_tasks.get(key), new_tasks.get(key)) for key in new_tasks | old_tasks}
+    shown = set(sorted(marks, key=lambda key: marks[key] is None)[:_MAX_TASKS])
+    lines = [
+        f"{_TASK_SIGNS[mark]} {_task_label(key, new_tasks.get(key, old_tasks.get(key)), names)}"
+        for key, mark in marks.items()
+        if key in shown
+    ]
+    if len(marks) > len(shown):
+        lines.append(f"and {counted(len(marks) - len(shown), 'more task')}")
+    sides = [phase and [phase.fields, list(phase.tasks.values())] for phase in (old, new)]
+    fields = dig(sides[1] or sides[0], 0)
+    title = _title(phase_id, names.phase_key(phase_id), fields.get("name"))
+    return Node(
+        _node_key(phase_id), title, lines if fields else ["does not exist", *lines], mark=_mark(*sides)
+    )
+
+
+def _task_label(task_id: str, task: Json, names: Names) -> str:
+    traits = {
+        "notifies": dig(task, "task", "type") == "notification",
+        f"sets {dig(task, 'task', 'name')}": dig(task, "task", "type") == "variable",
+        "may fail": task.get("continueOnFailure") is True,
+        "disabled": task.get("enabled") is False,
+    }
+    title = _title(task_id, names.task_key(task_id), task.get("name"))
+    listed = ", ".join(trait for trait, applies in traits.items() if applies)
+    return f"{title} ({listed})" if listed else title
+
+
+def _title(part_id: str, key: str, name: Json) -> str:
+    """The key, which conditions use. A name is added where the key is only Keboola's id."""
+    is_telling = key == part_id and isinstance(name, str) and name.lower() not in ("", key.lower())
+    return f"{key}: {name}" if is_telling else key
+
+
+def _mark(old: Json, new: Json) -> Mark | None:
+    if old is None:
+        return "added"
+    if new is None:
+        return "removed"
+    return None if same(old, new) else "changed"
+
+
+def _edges(phases: Mapping[str, _Phase], names: Names) -> Iterator[Edge]:
+    for phase_id, phase in phases.items():
+        if isinstance(earlier := phase.fields.get("dependsOn"), list):
+            yield from (Edge(_node_key(other), _node_key(phase_id)) for other in earlier)
+        transitions = [transition for _, transition in objects_in(phase.fields.get("next"))]
+        conditions = sum(bool(transition.get("condition")) for transition in transitions)
+        for number, transition in enumerate(transitions, start=1):
+            label = "otherwise" if conditions else ""
+            if condition := transition.get("condition"):
+                # The first match wins, so the order matters once there are several.
+                label = f"{f'{number}. ' if conditions > 1 else ''}if {expression(condition, names)}"
+            goto = transition.get("goto")
+            yield Edge(_node_key(phase_id), _END if goto is None else _node_key(goto), label)
+
+
+def _marked(old: list[Edge], new: list[Edge]) -> Iterator[Edge]:
+    """An edge that joins the same phases under another condition is `changed`."""
+    kept = set(old) & set(new)
+    gone = {edge[:2] for edge in old if edge not in kept}
+    come = {edge[:2] for edge in new if edge not in kept}
+    for edge in new:
+        yield edge if edge in kept else edge._replace(mark="changed" if edge[:2] in gone else "added")
+    yield from (edge._replace(mark="removed") for edge in old if edge not in kept and edge[:2] not in come)

@@ -1,0 +1,102 @@
+"""One branch in eight requests, and a few more for each configuration that was changed outside."""
+
+from collections.abc import Collection
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import replace
+
+from kbc_iac.keboola.session import Session
+from kbc_iac.kinds.configuration.fetch.cross_check_listings import read_listings
+from kbc_iac.kinds.configuration.fetch.other_services import start_reading
+from kbc_iac.kinds.configuration.fetch.version_history import History
+from kbc_iac.model.component_ids import SCHEDULER
+from kbc_iac.model.configuration import ConfigKey
+from kbc_iac.model.diagnostics import KbcIacError
+from kbc_iac.model.json_values import Json, JsonObject
+from kbc_iac.model.live import Component, Live, LiveConfig
+from kbc_iac.model.pull_notes import NO_NOTES, PullNote, PullNotes
+from kbc_iac.model.records import OWNER_KEY
+
+READERS = 16
+
+
+def fetch_live(
+    session: Session,
+    owner: str,
+    pulled: PullNotes = NO_NOTES,
+    *,
+    confirming: Collection[ConfigKey] | None = None,
+) -> Live:
+    """Before writing, to Keboola or to the files, pass `confirming`: the keys that may be created, if any.
+
+    That costs a request or two for each component in which something is not as we last left it.
+    """
+    with ThreadPoolExecutor(READERS) as pool:
+        scheduling = (
+            pool.submit(lambda: session.scheduler.registrations()) if session.target.is_production else None
+        )
+        surroundings = start_reading(session, pool)
+        listings = read_listings(session, owner, pulled, pool, confirming)
+        configs = listings.configs
+        journal = tuple(run for run in listings.runs if run.owner == owner)
+        # A run can die between creating a configuration and recording it.
+        unrecorded = {
+            entry.key
+            for run in journal
+            for entry in run.entries
+            if entry.action == "create" and OWNER_KEY not in listings.metadata.get(entry.key, {})
+        }
+        ours = [found for key, found in configs.items() if found.owner == owner or key in unrecorded]
+        history = History(session, owner, journal)
+        configs |= _with_baselines(ours, history, pool)
+        noted = [
+            found for key, found in configs.items() if _goes_by_note(found, pulled.get(key), owner, session)
+        ]
+        configs |= _with_pulled(noted, pulled, history, pool)
+
+        try:
+            registrations = scheduling.result() if scheduling else None
+        except KbcIacError:
+            if "scheduler" in session.services and any(key.component == SCHEDULER for key in configs):
+                raise
+            registrations = {}  # with no such service or no such configuration, nothing is registered
+        return Live(
+            session.target,
+            configs,
+            {key: LiveConfig(reply.config(key), reply.stamp()) for key, reply in listings.trash.items()},
+            registrations,
+            {
+                one.id: Component(_schema(one.configuration_schema), _schema(one.configuration_row_schema))
+                for one in listings.components
+            },
+            journal,
+            surroundings(),
+        )
+
+
+def _with_baselines(ours: list[LiveConfig], history: History, pool: Executor) -> dict[ConfigKey, LiveConfig]:
+    changed = [found for found in ours if history.is_needed(found)]
+    return {
+        found.config.key: replace(found, baseline=baseline)
+        for found, baseline in zip(changed, pool.map(history.baseline, changed), strict=True)
+    }
+
+
+def _goes_by_note(found: LiveConfig, note: PullNote | None, owner: str, session: Session) -> bool:
+    """A record is newer than any note, unless its history is gone and a pull has followed."""
+    if note is None or found.base or found.owner not in (None, owner):
+        return False
+    record = found.record
+    return record is None or (record.branch == session.target.branch_id and record.version < note.version)
+
+
+def _with_pulled(
+    noted: list[LiveConfig], notes: PullNotes, history: History, pool: Executor
+) -> dict[ConfigKey, LiveConfig]:
+    pulled = pool.map(history.as_pulled, noted, [notes[found.config.key] for found in noted])
+    return {
+        found.config.key: replace(found, pulled=state) for found, state in zip(noted, pulled, strict=True)
+    }
+
+
+def _schema(value: Json) -> JsonObject:
+    return value if isinstance(value, dict) else {}

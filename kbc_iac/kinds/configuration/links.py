@@ -1,0 +1,106 @@
+"""The links that one configuration holds to others."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES, bucket_name
+from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in, serialized
+
+BUCKET = re.compile(r"(?:in|out)\.(c-[\w-]+)", re.ASCII)
+
+
+class Link(NamedTuple):
+    """A job fails when one of these dangles."""
+
+    kind: Literal["task", "schedule", "variables", "shared-code"]
+    target: ConfigKey
+    row: str | None
+    path: JsonPath  # into the holder's document
+
+    def __str__(self) -> str:
+        return str(self.target) if self.row is None else f"row {self.row} of {self.target}"
+
+    def resolves_in(self, configs: Mapping[ConfigKey, Config]) -> bool:
+        target = configs.get(self.target)
+        return target is not None and (self.row is None or target.row(self.row) is not None)
+
+
+def links(config: Config, configs: Mapping[ConfigKey, Config]) -> Iterator[Link]:
+    """Every link by id. `configs` tells which variables a flow task's `variableValuesId` belongs to."""
+    body = config.configuration
+    if config.key.component in FLOWS:
+        for index, wrapper in objects_in(body.get("tasks")):
+            if isinstance(wrapper.get("task"), dict):
+                yield from _task_links(wrapper["task"], ("configuration", "tasks", index, "task"), configs)
+    elif config.key.component == SCHEDULER and isinstance(body.get("target"), dict):
+        path = ("configuration", "target")
+        yield from _job_links("schedule", body["target"], "configurationId", "configurationRowIds", path)
+    yield from _body_links(body, {}, ("configuration",))
+    for index, row in enumerate(config.rows):
+        yield from _body_links(row.configuration, body, ("rows", index, "configuration"))
+
+
+class Producers:
+    """Finds the configurations whose output another one reads: by default bucket, or as artifacts."""
+
+    def __init__(self, keys: Iterable[ConfigKey]) -> None:
+        self._by_bucket = {bucket_name(key): key for key in keys}
+
+    def read_by(self, config: Config) -> set[ConfigKey]:
+        bodies = [config.configuration, *(row.configuration for row in config.rows)]
+        names = BUCKET.findall(serialized(bodies))
+        for body in bodies:
+            source = dig(body, "artifacts", "custom", "filter")
+            if key := _key(dig(source, "component_id"), dig(source, "config_id")):
+                names.append(bucket_name(key))
+        return {self._by_bucket[name] for name in names if name in self._by_bucket} - {config.key}
+
+
+def _task_links(task: JsonObject, path: JsonPath, configs: Mapping[ConfigKey, Config]) -> Iterator[Link]:
+    yield from _job_links("task", task, "configId", "configRowIds", path)
+    body = task.get("configData")
+    if isinstance(body, dict):
+        yield from _body_links(body, {}, (*path, "configData"))
+    elif (target := _key(task.get("componentId"), task.get("configId"))) and target in configs:
+        body = configs[target].configuration
+    declaration = _key(VARIABLES, dig(body, "variables_id"))
+    if declaration and _is_id(task.get("variableValuesId")):
+        yield Link("variables", declaration, str(task["variableValuesId"]), (*path, "variableValuesId"))
+
+
+def _job_links(
+    kind: Literal["task", "schedule"], job: JsonObject, id_field: str, rows_field: str, path: JsonPath
+) -> Iterator[Link]:
+    if target := _key(job.get("componentId"), job.get(id_field)):
+        yield Link(kind, target, None, (*path, id_field))
+        for index, row in _ids(job.get(rows_field)):
+            yield Link(kind, target, row, (*path, rows_field, index))
+
+
+def _body_links(body: JsonObject, root: JsonObject, path: JsonPath) -> Iterator[Link]:
+    """A row's body is laid over `root`, so it may name rows of the root's variables and shared code."""
+    if declaration := _key(VARIABLES, body.get("variables_id", root.get("variables_id"))):
+        if "variables_id" in body:
+            yield Link("variables", declaration, None, (*path, "variables_id"))
+        if _is_id(values := body.get("variables_values_id")):
+            yield Link("variables", declaration, str(values), (*path, "variables_values_id"))
+    if library := _key(SHARED_CODE, body.get("shared_code_id", root.get("shared_code_id"))):
+        if "shared_code_id" in body:
+            yield Link("shared-code", library, None, (*path, "shared_code_id"))
+        for index, row in _ids(body.get("shared_code_row_ids")):
+            yield Link("shared-code", library, row, (*path, "shared_code_row_ids", index))
+
+
+def _is_id(value: Json) -> bool:
+    return type(value) in (str, int) and value != ""
+
+
+def _key(component: Json, config_id: Json) -> ConfigKey | None:
+    return ConfigKey(str(component), str(config_id)) if _is_id(component) and _is_id(config_id) else None
+
+
+def _ids(value: Json) -> Iterator[tuple[int, str]]:
+    if isinstance(value, list):
+        yield from ((index, str(item)) for index, item in enumerate(value) if _is_id(item))

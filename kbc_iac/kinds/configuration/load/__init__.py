@@ -1,0 +1,1 @@
+"""Compiles `kind: config` and `kind: flow` files to Keboola's JSON."""

@@ -1,0 +1,111 @@
+"""`blocks:` becomes `parameters.blocks`, and a code file becomes the elements of a script."""
+
+from collections.abc import Sequence
+
+from kbc_iac.engine.load.source_lines import Script
+from kbc_iac.files.read_files import beside
+from kbc_iac.kinds.configuration.load.body_builder import MAX_BODY_BYTES, TOO_LARGE, Body
+from kbc_iac.kinds.configuration.load.file_forms import Block, Code, RowForm
+from kbc_iac.model.component_ids import SHARED_CODE
+from kbc_iac.model.diagnostics import KbcIacError, Place, error, warning
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath
+from kbc_iac.syntax.code.split_script import dialect_of, split_script, unterminated
+
+_CODE_KEYS = ("file", "split", "script", "shared", "spaces")
+
+
+def add_blocks(body: Body, blocks: Sequence[Block], component: str) -> None:
+    source = (*body.path, "blocks")
+    compiler = _BlockCompiler(body, component)
+    compiled = [compiler.block(block, index) for index, block in enumerate(blocks)]
+    compiler.link_shared_code()
+    parameters = body.json.get("parameters") or {}
+    if not isinstance(parameters, dict) or "blocks" in parameters:
+        body.report.conflict(source, "parameters.blocks")
+    else:
+        body.json["parameters"] = {**parameters, "blocks": compiled}
+        body.origins[body.compiled("parameters", "blocks")] = source
+
+
+def add_snippet(body: Body, row: RowForm, library: JsonObject) -> None:
+    """The `file` of a row of shared code, in the language of the library's component."""
+    source = (*body.path, "file")
+    with body.report.at(*source):
+        script = _read_script(body, str(row.file), str(library.get("componentId")), split=row.split)
+        body.put("code_content", script.elements, source)
+        body.origins[body.compiled("code_content")] = script
+
+
+class _BlockCompiler:
+    def __init__(self, body: Body, component: str) -> None:
+        self._body = body
+        self._component = component
+        self._library: str | None = None
+        self._snippets: dict[str, JsonPath] = {}  # each row's id, and its first use
+
+    def block(self, block: Block, index: int) -> JsonObject:
+        codes = [
+            self._code(code, ("blocks", index, "codes", position))
+            for position, code in enumerate(block.codes)
+        ]
+        return {**self._body.passed_on((*self._body.path, "blocks", index)), "codes": codes}
+
+    def link_shared_code(self) -> None:
+        body, uses = self._body, list(self._snippets.values())
+        if uses and "shared_code_id" not in body.json:
+            body.put("shared_code_id", self._library, uses[0])
+        if uses and "shared_code_row_ids" not in body.json:
+            body.put("shared_code_row_ids", list(self._snippets), uses[0])
+            for index, use in enumerate(uses):
+                body.origins[body.compiled("shared_code_row_ids", index)] = use
+
+    def _code(self, code: Code, steps: JsonPath) -> JsonObject:
+        body, source = self._body, (*self._body.path, *steps)
+        compiled = body.compiled("parameters", *steps, "script")
+        elements: Sequence[Json] = code.script or []
+        if [code.file, code.script, code.shared].count(None) != 2:
+            message = "a code needs exactly one of `file`, `script` and `shared`"
+            body.report.error(source, "invalid-value", message, "most codes have `file: NAME.sql`")
+        elif code.file is not None:
+            with body.report.at(*source, "file"):
+                body.origins[compiled] = script = _read_script(
+                    body, code.file, self._component, split=code.split
+                )
+                elements = script.elements
+        elif code.shared is not None:
+            with body.report.at(*source, "shared"):
+                row_id = self._use_snippet(code.shared, (*source, "shared"))
+                body.origins[compiled] = (*source, "shared")
+                elements = ["{{ " + row_id + " }}" if code.spaces else "{{" + row_id + "}}"]
+        return {**body.passed_on(source, *_CODE_KEYS), "script": elements}
+
+    def _use_snippet(self, address: str, source: JsonPath) -> str:
+        library, row_id = self._body.addresses[address]
+        if library.component != SHARED_CODE or row_id is None:
+            message = f"{address} is not a row of {SHARED_CODE}"
+            raise KbcIacError(error("invalid-reference", message, "write `shared: config.LIBRARY.rows.KEY`"))
+        self._library = self._library or str(self._body.json.get("shared_code_id", library.id))
+        if library.id != self._library:
+            message = f"{address} is in a second library of shared code, and Keboola links only one"
+            raise KbcIacError(
+                error("invalid-reference", message, "keep the rows that it uses in one library")
+            )
+        self._snippets.setdefault(row_id, source)
+        return row_id
+
+
+def _read_script(body: Body, path: str, component: str, *, split: bool) -> Script:
+    source = body.file.interpolator.include(
+        beside(body.report.document.file, path), body.report.each(body.path)
+    )
+    text, dialect = source.text, dialect_of(component)
+    if len(text) > MAX_BODY_BYTES:  # before the work of splitting it
+        raise KbcIacError(TOO_LARGE)
+    if split and (unclosed := unterminated(text, dialect)):
+        line, what = unclosed
+        offset = sum(len(before) + 1 for before in text.split("\n")[: line - 1])
+        message = f"this {what} is never closed, so the statements after it are not split"
+        hint = "close it; if the code is right, put `-- kbc-iac: split` lines between its statements"
+        place = Place(source.file, source.line_at(offset))
+        body.report.diagnostics.append(warning("unterminated-sql", message, hint, place))
+    return Script(source, split_script(text, dialect, split=split))

@@ -1,0 +1,174 @@
+"""A flow's `phases:` become Keboola's two lists, `phases` and `tasks`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count
+
+from kbc_iac.flows.expressions import Names, parse_condition
+from kbc_iac.kinds.configuration.load.body_builder import Body
+from kbc_iac.kinds.configuration.load.file_forms import FlowForm, Keyed, Phase, Task, Transition, part_address
+from kbc_iac.kinds.configuration.load.flow_tasks import WRAPPER_KEYS, TaskCompiler, tree_of
+from kbc_iac.model.derived_ids import derived_id
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath
+
+
+def add_flow(body: Body, form: FlowForm) -> Names:
+    compiler = _FlowCompiler(body, form)
+    body.put("phases", compiler.phases(), ("phases",))
+    body.put("tasks", compiler.tasks(), ("phases",))
+    return compiler.names
+
+
+@dataclass(frozen=True, kw_only=True)
+class _NamesHere(Names):
+    """Refuses the key of a phase or a task that only other environments have."""
+
+    body: Body
+
+    def phase_id(self, key: str) -> str | int:
+        self.body.addresses.refuse_absent(
+            part_address(self.body.address, "phases", key), f'the phase "{key}"'
+        )
+        return super().phase_id(key)
+
+    def task_id(self, key: str) -> str | int:
+        self.body.addresses.refuse_absent(part_address(self.body.address, "tasks", key), f'the task "{key}"')
+        return super().task_id(key)
+
+
+class _FlowCompiler:
+    def __init__(self, body: Body, form: FlowForm) -> None:
+        self._body = body
+        self._report = body.report
+        self._legacy = form.legacy
+        self._phases: dict[JsonPath, Phase] = {
+            ("phases", index): one for index, one in enumerate(form.phases)
+        }
+        self._tasks: dict[JsonPath, Task] = {
+            (*source, "tasks", index): task
+            for source, phase in self._phases.items()
+            for index, task in enumerate(phase.tasks)
+        }
+        self._transition_ids = {one.id for phase in form.phases for one in phase.next or ()}
+        self.names = _NamesHere(
+            self._ids("phases", self._phases.items()), self._ids("tasks", self._tasks.items()), body=body
+        )
+        self._task_compiler = TaskCompiler(body, self.names, legacy=form.legacy)
+
+    def phases(self) -> list[JsonObject]:
+        return [self._phase(phase, source) for source, phase in self._phases.items()]
+
+    def tasks(self) -> list[JsonObject]:
+        return [
+            self._task(task, source, self._body.compiled("tasks", index))
+            for index, (source, task) in enumerate(self._tasks.items())
+        ]
+
+    def _ids(self, group: str, parts: Iterable[tuple[JsonPath, Keyed]]) -> dict[str, str | int]:
+        ids: dict[str, str | int] = {}
+        for source, part in parts:
+            if part.handle in ids:
+                self._report.repeated_key(source, group, part.handle)
+            ids[part.handle] = (
+                self._literal_id(part.id, (*source, "id")) if part.id else derived_id(part.handle)
+            )
+        return ids
+
+    def _literal_id(self, text: str, source: JsonPath) -> str | int:
+        number = self._body.file.unquoted.get(source)
+        return number if self._legacy and type(number) is int else text
+
+    def _phase(self, phase: Phase, source: JsonPath) -> JsonObject:
+        self._refuse(source, "next" if self._legacy else "depends_on")
+        phase_id = self.names.phases[phase.handle]
+        others = self._body.passed_on(source, "key", "id", "name", "tasks", "next", "depends_on")
+        compiled = {"id": phase_id, "name": phase.title, **others}
+        if self._legacy:
+            earlier = [
+                self._earlier_phase(key, (*source, "depends_on", index))
+                for index, key in enumerate(phase.depends_on or ())
+            ]
+            self._fill(compiled, "dependsOn", earlier, (*source, "depends_on"))
+            self._body.origins[self._body.compiled(*source, "dependsOn")] = (*source, "depends_on")
+        elif phase.next is not None:
+            compiled["next"] = [
+                self._transition(transition, str(phase_id), (*source, "next", index))
+                for index, transition in enumerate(phase.next)
+            ]
+        return compiled
+
+    def _earlier_phase(self, key: str, source: JsonPath) -> str | int:
+        with self._report.at(*source):
+            self.names.phase_id(key)
+        return self.names.phases.get(key, self._literal_id(key, source))
+
+    def _transition(self, transition: Transition, phase_id: str, source: JsonPath) -> JsonObject:
+        goto: str | int | None = None
+        with self._report.at(*source, "goto"):
+            goto = transition.goto and self.names.phase_id(transition.goto)
+        compiled = {
+            "id": transition.id or self._transition_id(phase_id, goto, is_default=transition.if_ is None),
+            **self._body.passed_on(source, "id", "if", "goto"),
+        }
+        written = (*source, "if")
+        if transition.if_ is not None:
+            if "condition" in compiled:
+                self._report.conflict(written, "condition")
+            self._body.origins[self._body.compiled(*source, "condition")] = written
+            with self._report.at(*written):
+                compiled["condition"] = tree_of(transition.if_, parse_condition, self.names)
+        elif "if_" in transition.model_fields_set:
+            hint = "write a condition, or remove `if` to make this the default transition"
+            self._report.error(written, "invalid-value", "`if` is empty", hint)
+        return {**compiled, "goto": goto}
+
+    def _transition_id(self, phase_id: str, goto: str | int | None, *, is_default: bool) -> str:
+        """Free of the position and of the condition's text, so that editing either changes no id."""
+        words = (phase_id, "to" if is_default else "if", "end" if goto is None else str(goto))
+        candidates = (
+            derived_id(*words, str(number)) if number > 1 else derived_id(*words) for number in count(1)
+        )
+        chosen = next(candidate for candidate in candidates if candidate not in self._transition_ids)
+        self._transition_ids.add(chosen)
+        return chosen
+
+    def _task(self, task: Task, source: JsonPath, compiled: JsonPath) -> JsonObject:
+        phase_id = self.names.phases[self._phases[source[:2]].handle]
+        self._body.origins[compiled] = source
+        wrapper = {"id": self.names.tasks[task.handle], "name": task.title, "phase": phase_id}
+        written = self._body.passed_on(source)
+        if task.task is not None:
+            wrapper |= self._body.passed_on(source, *WRAPPER_KEYS, "task")
+        if "phase" in written:
+            message = "a task is in the phase that it is written under"
+            self._report.error((*source, "phase"), "misplaced-key", message, "remove `phase`")
+        if "continueOnFailure" in written:
+            wrapper["continueOnFailure"] = written["continueOnFailure"]
+        if self._legacy:
+            self._fill(
+                wrapper, "continueOnFailure", bool(task.continue_on_failure), (*source, "continue_on_failure")
+            )
+            self._body.origins[(*compiled, "continueOnFailure")] = (*source, "continue_on_failure")
+            self._fill(wrapper, "enabled", task.enabled is not False, (*source, "enabled"))
+        else:
+            self._refuse(source, "continue_on_failure")
+            wrapper |= {} if task.enabled is None else {"enabled": task.enabled}
+        return {**wrapper, "task": self._task_compiler.inner(task, source, (*compiled, "task"))}
+
+    def _fill(self, compiled: JsonObject, theirs: str, value: Json, source: JsonPath) -> None:
+        """Gives a key that Keboola's UI always writes its value. Null, in either spelling, leaves it out."""
+        written = self._body.passed_on(source[:-1])
+        ours = str(source[-1])
+        if theirs in compiled and ours in written:
+            self._report.conflict(source, theirs)
+        compiled.setdefault(theirs, value)
+        if written.get(ours, compiled[theirs]) is None:
+            del compiled[theirs]
+
+    def _refuse(self, source: JsonPath, key: str) -> None:
+        if key in self._body.passed_on(source):
+            kind = "legacy" if self._legacy else "conditional"
+            hint = (
+                "legacy flows have `depends_on` and `continue_on_failure`, and conditional flows have `next`"
+            )
+            self._report.error((*source, key), "misplaced-key", f"a {kind} flow has no `{key}`", hint)

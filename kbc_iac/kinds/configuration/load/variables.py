@@ -1,0 +1,69 @@
+"""`variables:` becomes a keboola.variables configuration, its rows of values, and the owner's links."""
+
+from kbc_iac.engine.load.source_lines import Origins
+from kbc_iac.kinds.configuration.load.body_builder import Body
+from kbc_iac.kinds.configuration.load.file_forms import Declaration, ValueSet, Variables, part_address
+from kbc_iac.model.configuration import Config, Row
+from kbc_iac.model.desired import Resource
+from kbc_iac.model.diagnostics import did_you_mean
+from kbc_iac.model.json_values import JsonPath
+
+
+def compile_variables(owner: Body, form: Variables, owner_name: str, *, is_snippet: bool = False) -> Resource:
+    """A snippet of shared code may not link to a set of values, so it has no default unless it names one."""
+    address = f"{owner.address}.variables"
+    source = (*owner.path, "variables")
+    key = owner.addresses[address].key
+    set_ids = {
+        one.handle: owner.addresses[part_address(address, "sets", one.handle)].id for one in form.all_sets
+    }
+    owner.put("variables_id", key.id, source)
+    if "default" in form.model_fields_set:
+        _link_default(owner, form.default, set_ids)
+    elif set_ids and not is_snippet:
+        owner.put("variables_values_id", next(iter(set_ids.values())), source)
+    config = Config(
+        key,
+        name=form.name or f"Variables of {owner_name}",
+        description=form.description or "",
+        configuration={"variables": [declaration.model_dump() for declaration in _declarations(form)]},
+        rows=tuple(_row(one, set_ids[one.handle]) for one in form.all_sets),
+    )
+    return Resource(
+        address, config, _origins(owner, form, source), owner.report.document.file, row_ids=set_ids
+    )
+
+
+def _link_default(owner: Body, default: str | None, set_ids: dict[str, str]) -> None:
+    source = (*owner.path, "variables", "default")
+    if default in set_ids:
+        owner.put("variables_values_id", set_ids[default], source)
+    elif default is not None:
+        hint = did_you_mean(default, set_ids, "name the key of a set, or write null")
+        owner.report.error(source, "unknown-set", f'there is no set of values "{default}"', hint)
+
+
+def _declarations(form: Variables) -> list[Declaration]:
+    if form.declare is not None:
+        return form.declare
+    return [Declaration(name=name) for first in form.all_sets[:1] for name in first.values]
+
+
+def _row(value_set: ValueSet, row_id: str) -> Row:
+    values = [{"name": name, "value": value} for name, value in value_set.values.items()]
+    return Row(row_id, value_set.title, value_set.description or "", configuration={"values": values})
+
+
+def _origins(owner: Body, form: Variables, source: JsonPath) -> Origins:
+    origins = Origins(owner.report, {(): source, ("configuration", "variables"): (*source, "declare")})
+    for index, value_set in enumerate(form.all_sets):
+        written = (*source, "sets", index) if form.sets else source
+        origins["rows", index] = written
+        origins["rows", index, "configuration"] = written
+        for position, name in enumerate(value_set.values):
+            entry = (*written, "values", name)
+            origins["rows", index, "configuration", "values", position] = entry
+            origins["rows", index, "configuration", "values", position, "value"] = entry
+            if index == 0 and form.declare is None:
+                origins["configuration", "variables", position] = entry
+    return origins

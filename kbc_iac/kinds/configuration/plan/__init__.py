@@ -1,0 +1,1 @@
+"""What the planner needs to know about configurations."""

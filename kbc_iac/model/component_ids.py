@@ -1,0 +1,49 @@
+"""The components that get special treatment."""
+
+import re
+
+from kbc_iac.model.configuration import ConfigKey
+
+FLOW = "keboola.flow"
+LEGACY_FLOW = "keboola.orchestrator"
+FLOWS = frozenset({FLOW, LEGACY_FLOW})
+SCHEDULER = "keboola.scheduler"
+SHARED_CODE = "keboola.shared-code"
+VARIABLES = "keboola.variables"
+
+# Their configuration is only half of the thing, so a copy of it would not work.
+NEVER_COPIED = {
+    "keboola.sandboxes": "a personal workspace",
+    "keboola.mcp-server-tool": "a marker that another tool keeps",
+    "keboola.data-apps": "a data app, half of which lives in another service",
+    "keboola.app-data-gateway": "tied to a workspace made for it",
+    "transformation": "a retired kind of transformation",
+    "orchestrator": "a retired kind of orchestration",
+}
+# These come and go as people work, and are no part of any pipeline.
+PERSONAL = frozenset({"keboola.sandboxes", "keboola.mcp-server-tool"})
+
+_LEDGER_PREFIX = "kbc-iac-"
+
+
+def ledger_key(branch_id: str) -> ConfigKey:
+    """The inert configuration that holds a branch's lease and journal."""
+    return ConfigKey(VARIABLES, f"{_LEDGER_PREFIX}{branch_id}")
+
+
+def is_ledger(key: ConfigKey) -> bool:
+    return key.component == VARIABLES and key.id.startswith(_LEDGER_PREFIX)
+
+
+def is_python(component: str) -> bool:
+    """As for keboola.python-transformation-v2."""
+    return "python" in component.lower().rpartition(".")[2].split("-")
+
+
+def bucket_name(key: ConfigKey) -> str:
+    """The name of the bucket that a configuration writes to by default, without its stage."""
+    return f"c-{re.sub('[^a-zA-Z0-9-]', '-', key.component)}-{key.id}"
+
+
+def default_bucket(key: ConfigKey) -> str:
+    return f"in.{bucket_name(key)}"

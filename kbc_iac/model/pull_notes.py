@@ -1,0 +1,34 @@
+"""What `pull` notes of each configuration that has no record in Keboola yet.
+
+A plan tells your edits from other people's by comparing both with what was last applied. Before the first
+apply, what was pulled stands in for that. Every later release must be able to read these notes.
+"""
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+from pydantic import BaseModel, ConfigDict
+
+from kbc_iac.model.configuration import ConfigKey
+from kbc_iac.model.json_values import JsonObject, digest
+from kbc_iac.model.records import SecretEntry
+
+
+class PullNote(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True, extra="forbid")
+
+    version: int
+    fingerprint: str
+    folder: str = ""
+    disabled: bool = False
+    secrets: tuple[SecretEntry, ...] = ()
+    attachments: tuple[str, ...] = ()  # digests, since a notification can hold a webhook URL
+
+
+PullNotes: TypeAlias = Mapping[ConfigKey, PullNote]
+NO_NOTES: PullNotes = {}
+
+
+def attachment_digest(item: JsonObject) -> str:
+    """Of a trigger or a notification. A trigger's token belongs to the environment."""
+    return digest({field: value for field, value in item.items() if field != "token_id"})[:16]

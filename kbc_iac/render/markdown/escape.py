@@ -1,0 +1,64 @@
+"""Keeps users' text as text.
+
+GitHub finds mentions, issue numbers, links and emoji after it has read the Markdown, so backslashes do not
+stop it. It does leave code alone, so whatever is not a plain word becomes code.
+"""
+
+import html
+import re
+from collections.abc import Iterable
+from itertools import groupby
+
+from kbc_iac.syntax.printable_text import inert, printable, shortened
+
+_MAX_NAME = 200
+_MAX_MESSAGE = 1_500
+_TOO_MANY_TICKS = re.compile("`{80,}")  # GitHub reads no code span that opens with more than 80
+_TOKEN = re.compile(r'`[^`]+`[.,:;?]?(?!\S)|"[^"]*"\S*|\S+')
+_ALREADY_CODE = re.compile(r"`[^`]+`[.,:;?]?")
+_PLAIN_WORD = re.compile(r"(?!.*www\.)\(?(?:[^\W\d_]+(?:['-][^\W\d_]+)*|\d{1,6})\)?[.,:;?]?")
+
+
+def code(text: str, length: int = _MAX_NAME) -> str:
+    content = _TOO_MANY_TICKS.sub("`…`", shortened(printable(text), length)) or " "
+    ticks = _ticks(content, 1)
+    padding = " " if content.strip() and {content[0], content[-1]} & {"`", " "} else ""
+    return f"{ticks}{padding}{content}{padding}{ticks}"
+
+
+def html_code(text: str) -> str:
+    """For a line of HTML, where Markdown is not read."""
+    return f"<code>{html.escape(shortened(printable(text), _MAX_NAME), quote=False)}</code>"
+
+
+def prose(message: str) -> str:
+    """One of our messages, which may quote anything. It must not start a line."""
+    tokens = _TOKEN.findall(shortened(printable(message), _MAX_MESSAGE))
+    parts = []
+    for is_safe, run in groupby(tokens, _is_safe):
+        text = " ".join(run)
+        bare = text.rstrip(".,;:") or text
+        parts.append(text if is_safe else code(bare, _MAX_MESSAGE) + text.removeprefix(bare))
+    return " ".join(parts)
+
+
+def fenced(language: str, lines: list[str]) -> list[str]:
+    ticks = _ticks("\n".join(lines), 3)
+    return [f"{ticks}{language}", *lines, ticks]
+
+
+def table_row(cells: Iterable[str]) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def joined(lines: Iterable[str]) -> str:
+    """Markdown is printed to job logs too."""
+    return "".join(f"{inert(line)}\n" for line in lines)
+
+
+def _is_safe(token: str) -> bool:
+    return bool(_PLAIN_WORD.fullmatch(token) or _ALREADY_CODE.fullmatch(token))
+
+
+def _ticks(content: str, at_least: int) -> str:
+    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", content))])

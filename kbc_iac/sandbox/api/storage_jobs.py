@@ -1,0 +1,35 @@
+"""Storage's asynchronous jobs. The work is done at once, but its result has to be polled for."""
+
+from kbc_iac.sandbox.api.routes import STORAGE, Call, Routes
+from kbc_iac.sandbox.sqlite_store import Document
+from kbc_iac.sandbox.timestamps_and_ids import timestamp
+
+routes = Routes()
+
+
+def start_job(call: Call, operation: str, results: Document | None = None) -> Document:
+    job_id = call.root.next_id()
+    job = {
+        "id": job_id,
+        "status": "waiting",
+        "url": f"{call.origin}{STORAGE}/jobs/{job_id}",
+        "operationName": operation,
+        "operationParams": [],
+        "createdTime": timestamp(),
+        "results": results or [],
+    }
+    (call.project.data / "storage-jobs" / job_id).put(job)
+    return _shown(job)
+
+
+@routes.add("GET", f"{STORAGE}/jobs/<job_id>")
+def poll(call: Call, job_id: str) -> Document:
+    node = call.project.data / "storage-jobs" / job_id
+    job = node.require(f'Job "{job_id}"', "notFound")
+    job["status"] = "processing" if job["status"] == "waiting" else "success"
+    node.put(job)
+    return _shown(job)
+
+
+def _shown(job: Document) -> Document:
+    return job if job["status"] == "success" else job | {"results": []}

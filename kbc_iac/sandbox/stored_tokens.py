@@ -1,0 +1,105 @@
+"""Tokens and their rights. Only a digest of each secret is stored."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+
+from werkzeug import Request
+
+from kbc_iac.sandbox.errors import ApiError, access_denied
+from kbc_iac.sandbox.sqlite_store import Document, Node
+from kbc_iac.sandbox.timestamps_and_ids import timestamp
+
+_PROGRAMMATIC = ("kbc_pat_", "kbc_at_")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Token:
+    id: int
+    digest: str
+    project_id: int
+    description: str
+    role: str | None = None  # only a user's own (master) token has one
+    can_manage_buckets: bool = False
+    can_purge_trash: bool = False
+    can_manage_protected_default_branch: bool = False
+    can_create_jobs: bool = False
+    component_access: Sequence[str] = ()
+    bucket_permissions: dict[str, str] = field(default_factory=dict)
+    expires: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.can_manage_protected_default_branch:  # Keboola gives this right to no user's own token
+            object.__setattr__(self, "role", None)
+
+    @property
+    def is_master(self) -> bool:
+        return self.role is not None
+
+    @property
+    def is_expired(self) -> bool:
+        return self.expires is not None and self.expires <= timestamp()
+
+    @property
+    def sees_everything(self) -> bool:
+        return self.can_manage_buckets or self.role == "readOnly"
+
+    @property
+    def signature(self) -> Document:
+        return {"id": self.id, "description": self.description}
+
+    def sees_component(self, component: str) -> bool:
+        return self.sees_everything or component in self.component_access
+
+    def sees_bucket(self, bucket_id: str) -> bool:
+        return self.sees_everything or bucket_id in self.bucket_permissions
+
+    def require_component(self, component: str) -> None:
+        if not self.sees_component(component):
+            raise access_denied()
+
+    def require_writer(self) -> None:
+        if self.role == "readOnly":
+            raise access_denied()
+
+    def require_role(self, *roles: str) -> None:
+        if self.role not in roles:
+            raise ApiError(403, f'Role "{self.role or "none"}" is insufficient for this operation.')
+
+    def save(self, root: Node) -> None:
+        (root / "tokens" / self.digest / self.project_id).put(asdict(self))
+
+    def delete(self, root: Node) -> None:
+        (root / "tokens" / self.digest / self.project_id).delete()
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def is_programmatic(secret: str) -> bool:
+    """Such a token belongs to a user, who may be in several projects; a header says which is meant."""
+    return secret.startswith(_PROGRAMMATIC)
+
+
+def of_project(root: Node, project_id: int) -> list[Token]:
+    return [Token(**stored) for stored in (root / "tokens").all() if stored["project_id"] == project_id]
+
+
+def authenticate(root: Node, request: Request) -> Token:
+    found = _matching(root, request)
+    if not found:
+        raise ApiError(401, "Invalid access token", "storage.tokenInvalid")
+    token = Token(**found[0])
+    if token.is_expired:
+        raise ApiError(401, "Access token expired", "storage.tokenExpired")
+    return token
+
+
+def _matching(root: Node, request: Request) -> list[Document]:
+    if secret := request.headers.get("X-StorageApi-Token"):
+        return [] if is_programmatic(secret) else (root / "tokens" / digest(secret)).all()
+    secret = request.headers.get("Authorization", "").removeprefix("Bearer ")
+    project_id = request.headers.get("X-KBC-ProjectId", "")
+    stored = (root / "tokens" / digest(secret) / project_id).get()
+    return [stored] if stored and is_programmatic(secret) else []

@@ -1,0 +1,1 @@
+"""Reads kbc-iac.toml: the environments, their groups and their variables."""

@@ -1,0 +1,153 @@
+"""Reads kbc-iac.toml, and finds the mistakes that its shape alone does not show."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import tomli
+from pydantic import ValidationError
+
+from kbc_iac.files.find_files import foreign_format, is_foreign
+from kbc_iac.files.read_files import is_reserved_on_windows, read_text
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located, warning
+from kbc_iac.model.json_values import JsonObject, leaves
+from kbc_iac.settings.environment_filter import Roster, unknown_environment
+from kbc_iac.settings.settings_form import FORMAT, SETTINGS_FILE, Settings, place_in
+from kbc_iac.syntax.form_errors import describe
+from kbc_iac.syntax.scalars import loses_spelling, respelled
+from kbc_iac.syntax.toml_line_numbers import fractions_in
+
+
+def read_settings(directory: Path) -> Settings:
+    path = directory / SETTINGS_FILE
+    if not path.is_file():
+        raise KbcIacError(_not_a_project(directory))
+    return parse_settings(read_text(path, SETTINGS_FILE))
+
+
+def parse_settings(text: str) -> Settings:
+    data = _parse_toml(text)
+    _check_format(data, text)
+    try:
+        settings = Settings.model_validate(data)
+    except ValidationError as failure:
+        findings = describe(failure.errors(), Settings)
+        raise KbcIacError(
+            *(error(found.code, found.message, found.hint, place_in(text, found.path)) for found in findings)
+        ) from None
+    settings._text = text
+    if any(type(value) is float for _, value in leaves(data)):
+        settings._warnings = tuple(
+            respelled(written, Place(SETTINGS_FILE, line))
+            for line, written in fractions_in(text)
+            if loses_spelling(written)
+        )
+    mistakes = [*_environment_mistakes(settings)]
+    mistakes += _join_groups(settings) or _target_mistakes(settings)
+    if mistakes:
+        raise KbcIacError(*mistakes)
+    settings._warnings += tuple(_repeated_projects(settings))
+    return settings
+
+
+def _join_groups(settings: Settings) -> list[Diagnostic]:
+    """Gives every environment what its groups share, unless there are mistakes."""
+    members, mistakes = {}, []
+    for name, group in settings.groups.items():
+        if name in settings.environments:
+            message = f'"{name}" names both a group and an environment'
+            mistakes.append(
+                error("invalid-value", message, "rename the group", settings.place("groups", name))
+            )
+        try:
+            members[name] = settings.roster.select(group.environments)
+        except KbcIacError as failure:
+            place = settings.place("groups", name, "environments")
+            mistakes += (located(found, place) for found in failure.diagnostics)
+    if not mistakes:
+        settings._roster = Roster(list(settings.environments), members)
+        for name, environment in settings.environments.items():
+            settings.environments[name] = environment.within([*settings.groups_of(environment).values()])
+    return mistakes
+
+
+def _target_mistakes(settings: Settings) -> Iterator[Diagnostic]:
+    for name, environment in settings.environments.items():
+        if environment.sandbox == (environment.url is not None):
+            needed = "one of `url` and `sandbox = true`"
+            hint = "write one of the two, not both" if environment.sandbox else "add one of the two"
+        elif environment.url and environment.project_id is None:
+            needed, hint = "a `project_id`", "it is the number after /projects/ in Keboola's address"
+        else:
+            continue
+        message = f"`environments.{name}` needs {needed}"
+        yield error("invalid-value", message, hint, settings.place("environments", name))
+
+
+def _repeated_projects(settings: Settings) -> Iterator[Diagnostic]:
+    """With another token it is likely meant, and a wrong `project_id` alone is caught by its token."""
+    first: dict[object, str] = {}
+    for name, one in settings.environments.items():
+        earlier = first.setdefault((one.url, one.project_id, one.token_env), name)
+        if one.url and earlier != name:
+            message = f"{earlier} and {name} are the same project, so each one's apply undoes the other's"
+            hint = "correct `project_id` and `token_env`"
+            yield warning("same-project", message, hint, settings.place("environments", name))
+
+
+def _parse_toml(text: str) -> JsonObject:
+    try:
+        return tomli.loads(text)
+    except (ValueError, RecursionError) as failure:
+        message = f"this is not valid TOML: {getattr(failure, 'msg', 'a value is too long or too deep')}"
+        place = Place(SETTINGS_FILE, getattr(failure, "lineno", None))
+        hint = "text, also 006, needs straight quotes; spaces must be ordinary ones; a key is written once"
+        raise KbcIacError(error("invalid-toml", message, hint, place)) from None
+
+
+def _check_format(data: JsonObject, text: str) -> None:
+    """Before anything else: the keys of another format may mean something else."""
+    written = data.get("format")
+    if type(written) is int and written == FORMAT:
+        return
+    if type(written) is int and written > FORMAT:
+        message, hint = (
+            f"the project has format {written}, and this release reads {FORMAT}",
+            "upgrade kbc-iac",
+        )
+    else:
+        message, hint = "the settings do not name a known format", f"start the file with `format = {FORMAT}`"
+    raise KbcIacError(error("unknown-format", message, hint, place_in(text, ("format",))))
+
+
+def _environment_mistakes(settings: Settings) -> Iterator[Diagnostic]:
+    names = list(settings.environments)
+    if not names:
+        hint = "add [environments.local] with `sandbox = true`"
+        yield error("no-environment", "there is no environment", hint, settings.place("environments"))
+    elif settings.default_environment not in (None, *names):
+        unknown = unknown_environment(str(settings.default_environment), names)
+        yield located(unknown, settings.place("default_environment"))
+    for index, name in enumerate(names):
+        if is_reserved_on_windows(name) or name.lower() in map(str.lower, names[:index]):
+            message = f'"{name}" cannot name a file of its own on every system'
+            yield error(
+                "invalid-value", message, "rename the environment", settings.place("environments", name)
+            )
+
+
+def _not_a_project(directory: Path) -> Diagnostic:
+    if foreign := next(filter(is_foreign, (directory, directory / "..")), None):
+        return foreign_format(str(foreign))
+    place = directory.resolve()
+    if directory.is_file():
+        hint = "name the project's directory; a resource goes by its address, such as flow.nightly"
+        return error("no-settings", f"{directory} is a file", hint)
+    if not directory.is_dir():
+        return error("no-settings", f"there is no directory {directory}", "check its name")
+    above = next((folder for folder in place.parents if (folder / SETTINGS_FILE).is_file()), None)
+    hint = (
+        f"name the project's directory, {above}"
+        if above
+        else "run `kbc-iac init` there, or name the project's directory"
+    )
+    return error("no-settings", f"there is no {SETTINGS_FILE} in {place}", hint)

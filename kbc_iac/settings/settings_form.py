@@ -1,0 +1,194 @@
+"""The shape of kbc-iac.toml: the owner, the variables and the environments."""
+
+import math
+from collections.abc import Sequence
+from datetime import date, time
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
+
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, map_leaves
+from kbc_iac.model.secrets import SECRET_NAME
+from kbc_iac.settings.environment_filter import Roster, unknown_environment
+from kbc_iac.syntax.form_errors import Shape, ShapeError, matching
+from kbc_iac.syntax.toml_line_numbers import line_of
+
+SETTINGS_FILE = "kbc-iac.toml"
+FORMAT = 1
+MAX_VARIABLE_DEPTH = 50
+
+_REPLACED = frozenset({"sandbox", "url", "token_env", "user_token_env", "schedules", "on_drift"})
+
+
+def is_too_deep(value: Json) -> bool:
+    level = [value]
+    for _ in range(MAX_VARIABLE_DEPTH + 1):
+        containers = (
+            one.values() if isinstance(one, dict) else one for one in level if type(one) in (dict, list)
+        )
+        level = [item for items in containers for item in items]
+    return bool(level)
+
+
+def _as_variable(value: Json) -> Json:
+    if is_too_deep(value):
+        raise ShapeError(f"is nested more than {MAX_VARIABLE_DEPTH} levels deep", "flatten it")
+    return map_leaves(value, _as_json)
+
+
+def _as_json(value: Json) -> Json:
+    if type(value) is date:
+        return value.isoformat()
+    if isinstance(value, date | time) or (isinstance(value, float) and not math.isfinite(value)):
+        raise ShapeError("holds a time, inf or nan, which JSON has no form for", "put it in quotes")
+    return value
+
+
+def _as_id(value: Json) -> Json:
+    if isinstance(value, dict):
+        raise ShapeError("is not an address", 'an address needs quotes: "config.orders" = "123"')
+    return str(value) if type(value) is int else value
+
+
+_Owner = Annotated[
+    str, matching(r"[A-Za-z0-9._-]{1,100}", "is not a valid owner", "use letters, digits, -, _ and .")
+]
+_EnvironmentName = Annotated[
+    str, matching(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", "is not a valid name", "use letters, digits, - and _")
+]
+_VariableName = Annotated[str, matching(r"[\w-]+", "is not a valid name", "use letters, digits, _ and -")]
+_SecretName = Annotated[str, matching(SECRET_NAME, "is not a secret's name", "use letters, digits and _")]
+_Url = Annotated[
+    str, matching(r"https?://\S+", "is not a URL", 'write it as "https://connection.keboola.com"')
+]
+_TokenEnv = Annotated[
+    str,
+    matching(
+        r"[A-Za-z_][A-Za-z0-9_]*",
+        "must be the name of an environment variable",
+        'write a name such as "KBC_TOKEN_PROD", never the token itself',
+    ),
+]
+_Variables = dict[_VariableName, Annotated[Json, AfterValidator(_as_variable)]]
+
+
+class _Shared(Shape):
+    """What an environment may set itself, or get from its groups."""
+
+    sandbox: bool = Field(False, description="Use the built-in stand-in for Keboola: no account, no token.")
+    url: _Url | None = Field(None, description="The stack, such as https://connection.keboola.com.")
+    token_env: _TokenEnv = Field("KBC_STORAGE_API_TOKEN", description="The variable that holds the token.")
+    user_token_env: _TokenEnv | None = Field(
+        None, description="The variable that holds a user's token, for schedules, triggers and notifications."
+    )
+    variables: _Variables = Field({}, repr=False, description="Values that win over [variables].")
+    sensitive: list[str] = Field([], description="More variables to mask in this environment.")
+    secret_versions: dict[_SecretName, Annotated[int, Field(ge=1)]] = Field(
+        {}, description="Each secret's version, 1 by default. Raise it to write the secret again."
+    )
+    schedules: Literal["on", "off"] = Field("on", description='"off" disables every schedule here.')
+    on_drift: Literal["report", "overwrite"] = Field(
+        "report", description='"overwrite" makes the files win over changes made outside.'
+    )
+
+
+class Group(_Shared):
+    """Environments that share settings. An environment's own win, and then those of the later group."""
+
+    environments: list[str] = Field(min_length=1, description="Names or globs; a leading ! leaves out.")
+
+
+class Environment(_Shared):
+    """One Keboola project, or the sandbox."""
+
+    project_id: int | None = Field(None, strict=False, ge=1, description="Checked against the token.")
+    accepted_ciphers: dict[_SecretName, list[str]] = Field(
+        {}, description="Written by pull: digests of secrets that were set in Keboola."
+    )
+    ids: dict[str, Annotated[str, Field(min_length=1), BeforeValidator(_as_id)]] = Field(
+        {}, description="Addresses whose twin in this project already has another id."
+    )
+    _name: str = PrivateAttr("")
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    def within(self, groups: Sequence[Group]) -> Self:
+        """With what its groups give it. Their variables stay with them, as layers of their own."""
+        values: JsonObject = {"sensitive": [], "secret_versions": {}}
+        layers: list[_Shared] = [*groups, self]
+        for layer in layers:
+            given = layer.model_dump(include=layer.model_fields_set & _REPLACED)
+            if layer.sandbox or layer.url:  # either takes the place of the other
+                values |= {"sandbox": False, "url": None}
+            values |= given
+            values["sensitive"] += layer.sensitive
+            values["secret_versions"] |= layer.secret_versions
+        return self.model_copy(update=values)
+
+
+class Settings(Shape):
+    """The settings of a kbc-iac project."""
+
+    format: Literal[1] = Field(description="The version of the file format.")
+    owner: _Owner = Field(description="Marks what is ours, so that directories can share a project.")
+    max_deletes: int = Field(10, ge=0, description="More deletions than this need --allow-deletes.")
+    exclude: list[str] = Field([], description="Globs of files and folders that are not resources.")
+    sensitive: list[str] = Field([], description="Variables whose values are masked in all output.")
+    default_environment: str | None = Field(None, description="Used when --env is left out.")
+    variables: _Variables = Field({}, repr=False, description="Values for ${var.NAME} in every environment.")
+    environments: dict[_EnvironmentName, Environment] = Field(description="Where the files can be applied.")
+    groups: dict[_EnvironmentName, Group] = Field({}, description="Environments that share settings.")
+    _text: str = PrivateAttr("")
+    _roster: Roster = PrivateAttr()
+    _warnings: tuple[Diagnostic, ...] = PrivateAttr(())
+
+    def model_post_init(self, context: object) -> None:
+        for name, environment in self.environments.items():
+            environment._name = name
+        self._roster = Roster(list(self.environments))
+
+    @property
+    def roster(self) -> Roster:
+        return self._roster
+
+    @property
+    def warnings(self) -> tuple[Diagnostic, ...]:
+        return self._warnings
+
+    def groups_of(self, environment: Environment) -> dict[str, Group]:
+        """Weakest first."""
+        members = self.roster.groups
+        return {name: group for name, group in self.groups.items() if environment.name in members[name]}
+
+    def select(self, patterns: Sequence[str]) -> list[Environment]:
+        """By name, glob or group, in the declared order. With no patterns, as `environment` chooses."""
+        if not patterns:
+            return [self.environment(None)]
+        return [self.environments[name] for name in self.roster.select(patterns)]
+
+    def environment(self, name: str | None) -> Environment:
+        """The one named, else the only one, else the default."""
+        names = list(self.environments)
+        name = name or (names[0] if len(names) == 1 else self.default_environment)
+        if name is None:
+            message = f"choose an environment: {', '.join(names)}"
+            hint = f"pass --env NAME, or set `default_environment` in {SETTINGS_FILE}"
+            raise KbcIacError(error("no-environment", message, hint))
+        if name in self.groups:
+            message = f'"{name}" is a group, and this command takes one environment'
+            raise KbcIacError(
+                error("no-environment", message, f"choose one: {', '.join(self.roster.groups[name])}")
+            )
+        if name not in self.environments:
+            raise KbcIacError(unknown_environment(name, names))
+        return self.environments[name]
+
+    def place(self, *path: str | int) -> Place:
+        return place_in(self._text, path)
+
+
+def place_in(text: str, path: JsonPath) -> Place:
+    return Place(SETTINGS_FILE, line_of(text, path))

@@ -1,0 +1,113 @@
+"""The value of each `${var.NAME}`, and the layer that set it."""
+
+import json
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from kbc_iac.files.read_files import LOCALE_HINT, is_garbled
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, has_errors, warning
+from kbc_iac.model.json_values import Json, leaves
+from kbc_iac.settings.settings_form import Environment, Settings, is_too_deep
+from kbc_iac.syntax.scalars import loses_spelling
+
+ENVIRON_PREFIX = "KBC_VAR_"
+
+Layer: TypeAlias = Literal["defaults", "group", "environment", "KBC_VAR", "--var"]  # weakest first
+
+_KEEPS_TYPE = (
+    "an override keeps the type of the value in kbc-iac.toml; put that one in quotes to make it text"
+)
+_KINDS = {
+    bool: "true or false",
+    int: "a number",
+    float: "a number",
+    list: "a JSON list",
+    dict: "a JSON object",
+}
+
+
+@dataclass(frozen=True)
+class Variable:
+    value: Json = field(repr=False)
+    layer: Layer
+    sensitive: bool
+    group: str | None = None  # which one, in the layer "group"
+
+
+def resolve_variables(
+    settings: Settings,
+    environment: Environment,
+    overrides: Mapping[str, str] = {},
+    environ: Mapping[str, str] = {},
+) -> dict[str, Variable]:
+    variables, mistakes = layer_variables(settings, environment, overrides, environ)
+    if has_errors(mistakes):
+        raise KbcIacError(*mistakes)
+    return variables
+
+
+def layer_variables(
+    settings: Settings, environment: Environment, overrides: Mapping[str, str], environ: Mapping[str, str]
+) -> tuple[dict[str, Variable], list[Diagnostic]]:
+    """An override of the wrong type is a mistake and leaves the old value, so that loading can go on."""
+    groups = settings.groups_of(environment)
+    set_by = {name: group for group, shared in groups.items() for name in shared.variables}
+    from_groups = {name: groups[group].variables[name] for name, group in set_by.items()}
+    declared = {**settings.variables, **from_groups, **environment.variables}
+    sensitive = {*settings.sensitive, *environment.sensitive}
+    from_environ, mistakes = _from_environ(environ, [*declared, *sorted(sensitive)])
+    layers: dict[Layer, Mapping[str, Json]] = {
+        "defaults": settings.variables,
+        "group": from_groups,
+        "environment": environment.variables,
+        "KBC_VAR": from_environ,
+        "--var": overrides,
+    }
+    strongest = {name: layer for layer, values in layers.items() for name in values}
+    variables = {}
+    for name, layer in strongest.items():
+        value = layers[layer][name]
+        if layer in ("KBC_VAR", "--var"):
+            given = f"--var {name}" if layer == "--var" else f"{ENVIRON_PREFIX}{name}"
+            if is_garbled(value):
+                mistakes.append(error("not-utf-8", f"the value of {given} cannot be read", LOCALE_HINT))
+            if (kind := _KINDS.get(type(declared.get(name)))) and (value := _read_as(kind, value)) is None:
+                mistakes.append(error("invalid-override", f"{given} must be {kind}", _KEEPS_TYPE))
+                value = declared[name]
+            elif type(value) is float and loses_spelling(layers[layer][name].strip()):
+                message = f"{given} is read as a number, and does not keep its spelling"
+                mistakes.append(warning("ambiguous-number", message, _KEEPS_TYPE))
+        variables[name] = Variable(
+            value, layer, name in sensitive, set_by[name] if layer == "group" else None
+        )
+    return variables, mistakes
+
+
+def _from_environ(environ: Mapping[str, str], known: list[str]) -> tuple[dict[str, str], list[Diagnostic]]:
+    """On Windows, `os.environ` lists every name in capitals, but finds it under any spelling."""
+    values, warnings = {}, []
+    for variable, text in environ.items():
+        # CI systems pass an empty text for a value that they do not have.
+        if variable.startswith(ENVIRON_PREFIX) and text:
+            listed = variable.removeprefix(ENVIRON_PREFIX)
+            alike = [name for name in known if name.upper() == listed.upper()]
+            meant = [name for name in alike if environ.get(ENVIRON_PREFIX + name)]
+            for name in (*meant, listed, listed.lower()):
+                if found := environ.get(ENVIRON_PREFIX + name):
+                    values[name] = found
+            if alike and not meant:
+                message = f"{variable} does not set the variable `{alike[0]}`: upper and lower case differ"
+                warnings.append(warning("variable-case", message, f"set {ENVIRON_PREFIX}{alike[0]} instead"))
+    return values, warnings
+
+
+def _read_as(kind: str, text: str) -> Json:
+    with suppress(ValueError, RecursionError):
+        value = json.loads(text)
+        is_finite = all(math.isfinite(leaf) for _, leaf in leaves(value) if isinstance(leaf, float))
+        if is_finite and not is_too_deep(value) and _KINDS.get(type(value)) == kind:
+            return value
+    return None

@@ -1,0 +1,112 @@
+"""Cuts SQL into statements, in one pass, keeping quotes, comments and scripting blocks whole."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from kbc_iac.syntax.code.languages import Dialect
+from kbc_iac.syntax.code.sql_blocks import BLOCK_STARTS, Blocks
+
+_PLACEHOLDER = r"\{\{[ \t]*+[\w.-]++[ \t]*+\}\}|\$\{[\w./-]++\}"
+
+
+class Unclosed(NamedTuple):
+    offset: int
+    what: str
+
+
+class Statement(NamedTuple):
+    text: str  # with the comments before it, and its semicolon if it has one
+    terminated: bool
+    is_block: bool
+    unclosed: Unclosed | None = None
+
+
+class _Token(NamedTuple):
+    text: str  # a word in capitals, a punctuation mark, or "'" for anything quoted
+    start: int
+    end: int
+
+
+@cache
+def _patterns(dialect: Dialect) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """One pattern finds every token. The other is much faster, and finds only spans and semicolons."""
+    spans = "|".join(
+        f"(?P<{span.what}_{index}>(?:{span.opening})(?:{span.rest}|(?P<unclosed_{index}>.*)))"
+        for index, span in enumerate(dialect.spans)
+    )
+    common = f"{spans}|{_PLACEHOLDER}"
+    return (
+        re.compile(rf"{common}|[@.]?\w++|\S", re.DOTALL),
+        re.compile(rf"""(?=[-/#'"`$\[{{@:;])(?:{common}|;)""", re.DOTALL),
+    )
+
+
+class _Scanner:
+    def __init__(self, text: str, dialect: Dialect) -> None:
+        self._text = text
+        self._dialect = dialect
+        self._every_token, self._landmarks = _patterns(dialect)
+        self._unclosed: Unclosed | None = None
+
+    def statement(self, start: int) -> Statement:
+        first = next(self._tokens(self._every_token, start), None)
+        blocks = Blocks(self._dialect)
+        end = None
+        if first and self._dialect.blocks and self._may_open_block(first):
+            end = self._end_of_blocks(blocks, start)
+        elif first:
+            end = next(
+                (token.end for token in self._tokens(self._landmarks, start) if token.text == ";"), None
+            )
+        if not self._unclosed and (block := blocks.unclosed):
+            self._unclosed = Unclosed(block.offset, f"{block.word} block")
+        return Statement(self._text[start:end], end is not None, blocks.seen, self._unclosed)
+
+    def has_code(self) -> bool:
+        return any(token.text != ";" for token in self._tokens(self._every_token, 0))
+
+    def _may_open_block(self, first: _Token) -> bool:
+        if self._dialect.blocks == "tsql" or self._text.startswith(":", first.end):
+            return True
+        return bool(BLOCK_STARTS.match(self._text, first.start))
+
+    def _end_of_blocks(self, blocks: Blocks, start: int) -> int | None:
+        tokens = self._tokens(self._every_token, start)
+        token = next(tokens, None)
+        while token:
+            following = next(tokens, None)
+            if blocks.ends_statement(token.text, following.text if following else ";", token.start):
+                self._unclosed = None  # the token read ahead belongs to the next statement
+                return token.end
+            token = following
+        return None
+
+    def _tokens(self, pattern: re.Pattern[str], start: int) -> Iterator[_Token]:
+        for match in pattern.finditer(self._text, start):
+            if not match.lastgroup:
+                yield _Token(match[0].upper(), *match.span())
+                continue
+            what, _, index = match.lastgroup.partition("_")
+            if match.start(f"unclosed_{index}") >= 0:
+                self._unclosed = Unclosed(match.start(), what)
+            if what == "quote":
+                yield _Token("'", *match.span())
+
+
+@lru_cache(maxsize=512)  # a file is scanned to be checked and to be split, and again for each environment
+def statements(text: str, dialect: Dialect) -> tuple[Statement, ...]:
+    """Every piece of the text, in order. Whatever is left unclosed takes the rest."""
+    scanner = _Scanner(text, dialect)
+    found: list[Statement] = []
+    start = 0
+    while start < len(text):
+        found.append(scanner.statement(start))
+        start += len(found[-1].text)
+    return tuple(found)
+
+
+def count_statements(text: str, dialect: Dialect) -> int:
+    """A piece with nothing but comments and a semicolon is no statement."""
+    return sum(_Scanner(statement.text, dialect).has_code() for statement in statements(text, dialect))

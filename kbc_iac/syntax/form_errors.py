@@ -1,0 +1,108 @@
+"""What pydantic finds wrong with a file, in the user's words. No message repeats a value."""
+
+import re
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+from typing import get_args
+
+from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic_core import ErrorDetails
+
+from kbc_iac.model.diagnostics import Finding, did_you_mean
+from kbc_iac.model.json_values import JsonPath
+
+_MAPPING = ("must be a mapping of keys to values", "an empty one is written {}")
+_NUMBER = ("must be a whole number", "write it without quotes")
+_EXPECTATIONS = {
+    "bool_type": ("must be true or false", "write it without quotes"),
+    "dict_type": _MAPPING,
+    "model_type": _MAPPING,
+    "greater_than_equal": ("must be at least {ge}", "raise it"),
+    "int_type": _NUMBER,
+    "int_parsing": _NUMBER,
+    "int_from_float": _NUMBER,
+    "list_type": ("must be a list", "write [a, b], or [] for an empty one"),
+    "literal_error": ("must be {expected}", "write one of those"),
+    "string_too_short": ("cannot be empty", "give it a value"),
+    "too_short": ("cannot be empty", "give it an item"),
+    "string_type": ("must be text", "put it in quotes"),
+}
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(strict=True, frozen=True, extra="forbid", defer_build=True)
+
+
+class ShapeError(ValueError):
+    """For a validator to raise. The complaint goes on from the name of the field."""
+
+    def __init__(self, complaint: str, hint: str) -> None:
+        super().__init__(complaint)
+        self.complaint = complaint
+        self.hint = hint
+
+
+def matching(pattern: str, complaint: str, hint: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ShapeError(complaint, hint)
+        return text
+
+    return AfterValidator(check)
+
+
+def describe(errors: Sequence[ErrorDetails], model: type[BaseModel]) -> Iterator[Finding]:
+    misspelt = {
+        (*details["loc"][:-1], meant)
+        for details in errors
+        if details["type"] == "extra_forbidden"
+        for meant in get_close_matches(str(details["loc"][-1]), _keys_beside(model, details["loc"]), n=1)
+    }
+    for details in errors:
+        if details["type"] != "missing" or details["loc"] not in misspelt:
+            yield _finding(details, model)
+
+
+def dotted(path: JsonPath) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
+
+
+def _finding(details: ErrorDetails, model: type[BaseModel]) -> Finding:
+    path = tuple(step for step in details["loc"] if step != "[key]")
+    name = f"`{dotted(path)}`"
+    if details["type"] == "extra_forbidden":
+        keys = _keys_beside(model, path)
+        hint = did_you_mean(str(path[-1]), keys, f"the keys here are {', '.join(keys)}")
+        return Finding("error", "unknown-key", f"{name} is not a known key", hint, path)
+    if details["type"] == "missing":
+        return Finding("error", "missing-key", f"{name} is missing", f"add `{path[-1]}`", path)
+    if details["input"] is None and details["type"] == "string_type":
+        return Finding(
+            "error", "invalid-value", f"{name} has no value", 'give it one; the word is written "null"', path
+        )
+    context = details.get("ctx", {})
+    if isinstance(failure := context.get("error"), ShapeError):
+        complaint, hint = failure.complaint, failure.hint
+    elif details["type"] in _EXPECTATIONS:
+        complaint, hint = _EXPECTATIONS[details["type"]]
+        complaint = complaint.format_map(context)
+    else:
+        complaint, hint = "cannot have this value", details["msg"]
+    return Finding("error", "invalid-value", f"{name} {complaint}", hint, path)
+
+
+def _keys_beside(model: type[BaseModel], path: JsonPath) -> list[str]:
+    for step in path[:-1]:
+        model = next(_models_in(_annotations(model).get(str(step))), model)
+    return list(_annotations(model))
+
+
+def _annotations(model: type[BaseModel]) -> dict[str, object]:
+    return {field.alias or name: field.annotation for name, field in model.model_fields.items()}
+
+
+def _models_in(annotation: object) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _models_in(argument)

@@ -1,0 +1,1 @@
+"""Parses YAML and JSON, and explains the mistakes in them."""

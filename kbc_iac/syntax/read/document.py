@@ -1,0 +1,91 @@
+"""A YAML or JSON file as plain data, which can still say where each value was written."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import yaml
+
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, LinesDown, Place
+from kbc_iac.model.json_values import Json, JsonPath
+from kbc_iac.syntax.read.build_values import Builder, too_deep
+from kbc_iac.syntax.read.damaged_text import commented_secrets, cut_values, damage
+from kbc_iac.syntax.read.parser_errors import json_error, yaml_errors
+from kbc_iac.syntax.read.parser_events import events_of, is_json
+from kbc_iac.syntax.read.value_positions import Node, build_nodes
+from kbc_iac.syntax.scalars import loses_spelling, respelled
+from kbc_iac.syntax.source_text import Source
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    file: str
+    text: str = field(repr=False)  # a file may hold a plaintext secret
+    data: Json = field(repr=False)
+    respells: bool = False  # whether it has a number such as 1.10; in JSON a number is always meant as one
+    warnings: tuple[Diagnostic, ...] = ()
+
+    @cached_property
+    def root(self) -> Node:
+        """Positions take a second pass over the text, which most files never need."""
+        return build_nodes(events_of(self.text, self.file))
+
+    @cached_property
+    def _source(self) -> Source:
+        return Source(self.file, self.text)
+
+    def place(self, path: JsonPath) -> Place:
+        """The line of the deepest step of `path` that exists."""
+        written_at = node = self.root
+        for step in path:
+            if isinstance(step, LinesDown) and _keeps_lines(node, step):
+                return Place(self.file, self._source.line_at(node.start) + 1 + step)
+            if not (child := node.child(step)):
+                break
+            written_at, node = child
+        return Place(self.file, self._source.line_at(written_at.start))
+
+    def scalar(self, path: JsonPath) -> Node | None:
+        """Its `text` is as it was typed, less any quotes: "1.10" where the data has 1.1."""
+        node = self.root
+        for step in path:
+            if not (child := node.child(step)):
+                return None
+            node = child[1]
+        return node.resolved if node.resolved.kind == "scalar" else None
+
+    def written(self, path: JsonPath) -> str | None:
+        return node.text if (node := self.scalar(path)) else None
+
+    def respelled_numbers(self, paths: Iterable[JsonPath]) -> Iterator[Diagnostic]:
+        """A warning for each of these values that is written as 1.10 is."""
+        for path in paths if self.respells else ():
+            node = self.scalar(path)
+            if node and not node.tag and type(node.value) is float and loses_spelling(node.text):
+                yield respelled(node.text, self.place(path))
+
+
+def _keeps_lines(node: Node, count: int) -> bool:
+    """Any other style folds or escapes its line breaks, and a placeholder may bring in more."""
+    lines = node.text.split("\n")
+    return node.style == "|" and count < len(lines) and not any("${" in line for line in lines[:count])
+
+
+def parse_document(text: str, file: str) -> Document:
+    """Read JSON if `file` ends in .json, else YAML. Raises KbcIacError with every mistake found."""
+    source = Source(file, text)
+    if mistakes := damage(source):
+        raise KbcIacError(*mistakes)
+    try:
+        builder = Builder(source)
+        data = builder.document()
+    except json.JSONDecodeError as failure:
+        raise KbcIacError(json_error(source, failure)) from None
+    except RecursionError:
+        raise KbcIacError(too_deep(source, 1)) from None
+    except yaml.MarkedYAMLError:
+        raise KbcIacError(*yaml_errors(source)) from None
+    if mistakes := builder.mistakes + commented_secrets(source, len(text)):
+        raise KbcIacError(*mistakes)
+    return Document(file, text, data, builder.respells and not is_json(file), tuple(cut_values(source)))

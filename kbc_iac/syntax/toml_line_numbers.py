@@ -1,0 +1,60 @@
+"""Line numbers in a valid TOML text, which the parser does not keep."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+import tomli
+
+from kbc_iac.model.json_values import Json, JsonPath
+
+# Texts and comments are matched only to be passed over.
+_TOKEN = re.compile(
+    r'"""(?:[^\\]|\\.)*?"{3,5}|"(?:[^"\\]|\\.)*+"|' r"'''.*?'{3,5}|'[^']*+'|#[^\n]*+|[\[\]{}\n]", re.DOTALL
+)
+
+
+def line_of(text: str, path: JsonPath) -> int | None:
+    """The first line of the statement that sets the deepest step of `path` that exists."""
+    lines = _lines(text)
+    return next((lines[path[:length]] for length in range(len(path), 0, -1) if path[:length] in lines), None)
+
+
+@lru_cache(maxsize=1)
+def _lines(text: str) -> dict[JsonPath, int]:
+    lines: dict[JsonPath, int] = {}
+    header = ""
+    for line, statement in _statements(text):
+        is_header = statement.lstrip().startswith("[")
+        header = statement if is_header else header
+        for path in _keys(tomli.loads(header if is_header else header + statement)):
+            lines.setdefault(path, line)
+    return lines
+
+
+def fractions_in(text: str) -> Iterator[tuple[int, str]]:
+    """Each number with a fraction or an exponent, as it is written, and the line of its statement."""
+    for line, statement in _statements(text):
+        found: list[str] = []
+        tomli.loads(statement, parse_float=found.append)
+        yield from ((line, written) for written in found)
+
+
+def _statements(text: str) -> Iterator[tuple[int, str]]:
+    text += "\n"
+    line, start, depth = 1, 0, 0
+    for token in _TOKEN.finditer(text):
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        if token[0] == "\n" and not depth:
+            yield line, text[start : token.end()]
+            line += text.count("\n", start, token.end())
+            start = token.end()
+
+
+def _keys(table: Json) -> Iterator[JsonPath]:
+    waiting: list[tuple[JsonPath, Json]] = [((), table)]
+    while waiting:
+        path, value = waiting.pop()
+        yield path
+        if isinstance(value, dict):
+            waiting += (((*path, key), item) for key, item in value.items())

@@ -1,0 +1,117 @@
+"""Data as YAML that a person would write, and that every YAML reader takes the same way.
+
+PyYAML's C emitter cannot do this: it does not indent lists, escapes emoji, and refuses a literal block
+to text with a tab or a trailing space.
+"""
+
+import json
+import re
+from functools import lru_cache
+
+from kbc_iac.model.json_values import Json
+from kbc_iac.syntax.scalars import CURLY_QUOTES, UNPRINTABLE, double_quoted, single_quoted
+
+INDENT = 2
+_SHORT_LIST = 60  # characters
+_LONGEST_SIMPLE_KEY = 250  # characters; YAML looks only 1,024 bytes ahead for the colon
+
+_NEEDS_ESCAPES = re.compile(rf"[{UNPRINTABLE}\ufeff\r]")
+_NOT_PLAIN = re.compile(
+    rf"""\A(?:[\s?:,\[\]{{}}#&*!|>'"%@`]|-[- ]|\.\.\.|[{CURLY_QUOTES}]#)|[\s:]\Z|: | #|[{UNPRINTABLE}\ufeff\t\r\n]"""
+)
+_NOT_PLAIN_IN_FLOW = re.compile(r"[,\[\]{}?:#]")
+_TYPED_FOR_SOME_READER = re.compile(
+    r"""|-|~|=|<<|y|n|yes|no|on|off|true|false|null
+    |[-+]?(?:\.inf|\.nan|0[xob][0-9a-f_]+|[0-9_.][0-9_.:]*+(?:e[-+]?[0-9]+)?)
+    |[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}(?:(?:t|\ +)[0-9].*)?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def dump_yaml(data: Json) -> str:
+    if data and isinstance(data, dict | list):
+        return _block(data, 0)
+    return f"{inline(data)}\n"
+
+
+def key_at(key: str, column: int) -> str:
+    """A key with its indentation and its colon."""
+    margin, name = " " * column, inline(key)
+    return f"{margin}? {name}\n{margin}:" if len(name) > _LONGEST_SIMPLE_KEY else f"{margin}{name}:"
+
+
+def after_colon(value: Json, column: int) -> str:
+    """What follows the colon of a key that starts at `column`, to the end of its last line."""
+    if isinstance(value, str) and "\n" in value and (block := literal(value, column)):
+        return f" {block}"
+    if not value or not isinstance(value, dict | list):
+        return f" {inline(value)}\n"
+    if isinstance(value, list) and (short := _short_list(value)):
+        return f" {short}\n"
+    return "\n" + _block(value, column + INDENT)
+
+
+def after_dash(value: Json, column: int) -> str:
+    text = after_colon(value, column)
+    return " " + text.lstrip() if text[0] == "\n" else text
+
+
+def literal(text: str, column: int, indent: int = INDENT) -> str | None:
+    """A literal block under a key or dash at `column`, or None if none holds exactly this text."""
+    if not text.strip() or _NEEDS_ESCAPES.search(text):
+        return None
+    indicator = str(indent) if text.lstrip("\n")[0] in " \t" else ""
+    chomping = "+" if text.endswith("\n\n") else "" if text.endswith("\n") else "-"
+    margin = " " * (column + indent)
+    lines = (f"{margin}{line}\n" if line else "\n" for line in text.removesuffix("\n").split("\n"))
+    return f"|{indicator}{chomping}\n{''.join(lines)}"
+
+
+def inline(value: Json, *, in_flow: bool = False) -> str:
+    """Any value on one line. `in_flow` is for a place inside brackets or braces."""
+    if isinstance(value, str):
+        return _text(value, in_flow)
+    if isinstance(value, dict):
+        return "{" + ", ".join(flow_entry(key, each) for key, each in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(inline(each, in_flow=True) for each in value) + "]"
+    text = json.dumps(value, allow_nan=False)
+    # To a reader of YAML 1.1, 1e+16 is text and 1.0e+16 is a number.
+    return text.replace("e", ".0e") if isinstance(value, float) and "." not in text else text
+
+
+def flow_entry(key: str, value: Json) -> str:
+    name = inline(key, in_flow=True)
+    return f"{'? ' * (len(name) > _LONGEST_SIMPLE_KEY)}{name}: {inline(value, in_flow=True)}"
+
+
+def fits_single_quotes(text: str) -> bool:
+    return not _NEEDS_ESCAPES.search(text) and "\n" not in text and "\t" not in text
+
+
+@lru_cache(maxsize=4096)  # the same keys and values recur in every file
+def _text(text: str, in_flow: bool) -> str:
+    needs_quotes = (
+        _NOT_PLAIN.search(text)
+        or _TYPED_FOR_SOME_READER.fullmatch(text)
+        or (in_flow and _NOT_PLAIN_IN_FLOW.search(text))
+    )
+    if not needs_quotes:
+        return text
+    spares_backslashes = ('"' in text or "\\" in text) and "'" not in text
+    return single_quoted(text) if spares_backslashes and fits_single_quotes(text) else double_quoted(text)
+
+
+def _block(value: dict[str, Json] | list[Json], column: int) -> str:
+    if isinstance(value, dict):
+        return "".join([key_at(key, column) + after_colon(each, column) for key, each in value.items()])
+    return "".join([" " * column + "-" + after_dash(each, column) for each in value])
+
+
+def _short_list(items: list[Json]) -> str | None:
+    if len(items) > _SHORT_LIST:
+        return None
+    if any(isinstance(each, dict | list) or (isinstance(each, str) and "\n" in each) for each in items):
+        return None
+    text = inline(items)
+    return text if len(text) <= _SHORT_LIST else None

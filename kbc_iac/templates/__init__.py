@@ -1,0 +1,1 @@
+"""Turns a file into what one environment sees: `for_each`, overrides and `${...}` placeholders."""

@@ -1,0 +1,64 @@
+"""Collects what is wrong with one resource file, at the right lines and without follow-on noise."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located
+from kbc_iac.model.json_values import JsonObject, JsonPath
+from kbc_iac.syntax.read.document import Document
+from kbc_iac.templates.source_paths import Each, Trace
+
+
+@dataclass(eq=False)
+class Report:
+    """Its paths lead into the file's data once it is tailored to the environment and filled in."""
+
+    document: Document
+    tailored: JsonObject | None = field(default=None, repr=False)  # its data as one environment sees it
+    trace: Trace = field(default_factory=Trace)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    is_usable: bool = True  # whether compiling the file can tell anything more
+    references: set[JsonPath] = field(default_factory=set)  # values that wait for the second pass
+    written_keys: dict[JsonPath, str] = field(default_factory=dict)
+    failed: set[JsonPath] = field(default_factory=set)  # values whose placeholders could not be filled in
+
+    @property
+    def written(self) -> JsonObject:
+        """The data that placeholders are filled into."""
+        return self.tailored or self.document.data
+
+    def source_path(self, path: JsonPath) -> JsonPath:
+        return self.trace.source(self._unfilled(path))
+
+    def each(self, path: JsonPath) -> Each | None:
+        return self.trace.each(self._unfilled(path)) if self.trace.items else None
+
+    def _unfilled(self, path: JsonPath) -> JsonPath:
+        return tuple(self.written_keys.get(path[: index + 1], step) for index, step in enumerate(path))
+
+    def place(self, path: JsonPath) -> Place:
+        return self.document.place(self.source_path(path))
+
+    def error(self, path: JsonPath, code: str, message: str, hint: str) -> None:
+        self.add(path, error(code, message, hint))
+
+    def add(self, path: JsonPath, diagnostic: Diagnostic) -> None:
+        if self.failed.isdisjoint((path, path[:-1])):  # one value may stand for a list of one
+            self.diagnostics.append(located(diagnostic, self.place(path)))
+
+    @contextmanager
+    def at(self, *path: str | int) -> Iterator[None]:
+        """Reports an error raised inside, and goes on after the block."""
+        try:
+            yield
+        except KbcIacError as failure:
+            for diagnostic in failure.diagnostics:
+                self.add(path, diagnostic)
+
+    def conflict(self, path: JsonPath, raw: str) -> None:
+        message = f"`{path[-1]}` sets `{raw}`, which is also written out"
+        self.error(path, "conflicting-keys", message, "remove one of the two")
+
+    def repeated_key(self, path: JsonPath, group: str, key: str) -> None:
+        self.error((*path, "key"), "duplicate-key", f'two {group} have the key "{key}"', "rename one of them")
