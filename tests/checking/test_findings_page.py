@@ -9,7 +9,7 @@ ROW = re.compile(r"^\| `([a-z-]+)` \| (\w+)", re.MULTILINE)
 def test_the_page_lists_every_code_with_its_level_and_no_other():
     sources = [
         file
-        for folder in ("checking", "flows/rules", "planning")
+        for folder in ("kinds/*/check", "kinds/*/plan", "flows/checks", "engine/plan")
         for file in ROOT.glob(f"kbc_iac/{folder}/*.py")
     ]
     made = {(code, level) for file in sources for level, code in MADE.findall(file.read_text("utf-8"))}

@@ -55,10 +55,11 @@ def test_an_example_loads_in_every_environment(project, name, least_links):
 
 
 def test_the_manual_lists_the_loader_s_codes():
-    paths = [path for folder in ("loading", "syntax") for path in (ROOT / "kbc_iac" / folder).glob("*.py")]
+    folders = ("engine/load", "kinds/*/load", "files", "settings", "templates", "syntax/**")
+    paths = [path for folder in folders for path in ROOT.glob(f"kbc_iac/{folder}/*.py")]
     source = "".join(path.read_text(encoding="utf-8") for path in paths)
     codes = set(re.findall(r'"([a-z]+(?:-[a-z0-9]+)+)",\s', source))
-    codes -= {"utf-16-le", *(event.removeprefix("job-") for event in EVENTS)}
+    codes -= {"utf-8", "utf-16-le", *(event.removeprefix("job-") for event in EVENTS)}
     assert len(codes) > 25
     assert {code for code in codes if f"| `{code}` |" not in MANUAL} == set()
 
