@@ -33,14 +33,14 @@ def diagram(project: Project, address: str | None) -> str:
     desired = project.desired
     masker = Masker(desired.sensitive)
     resource = look_up(address, desired)[0] if address else None
-    if resource is None or resource.config.key.component not in FLOWS:
+    if resource is None or resource.content.key.component not in FLOWS:
         around = file_address(resource.address) if resource else None
         return project_diagram(_with_masked_labels(desired, masker), around)
     phase_keys, task_keys = (
         {masker.text(part_id): masker.text(key) for key, part_id in ids.items()}
         for ids in (resource.phase_ids, resource.task_ids)
     )
-    body = map_leaves(resource.config.configuration, lambda value: _masked(value, masker))
+    body = map_leaves(resource.content.configuration, lambda value: _masked(value, masker))
     return flow_diagram(body, phase_keys, task_keys)
 
 
@@ -61,5 +61,5 @@ def _with_masked_labels(desired: Desired, masker: Masker) -> Desired:
         )
         return Config.from_document(config.key, {**document, "name": masker.text(config.name)})
 
-    resources = {key: replace(one, config=masked(one.config)) for key, one in desired.resources.items()}
+    resources = {key: replace(one, content=masked(one.content)) for key, one in desired.resources.items()}
     return replace(desired, resources=resources)

@@ -5,15 +5,16 @@ from collections.abc import Mapping
 from kbc_iac.flows.prepare_job import declared_in, link, values_in
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, error
 from kbc_iac.model.json_values import JsonObject
 
 
-def runnable(desired: Desired, address: str) -> tuple[ConfigKey, JsonObject]:
+def runnable(desired: Desired, address: str) -> tuple[ResourceKey, JsonObject]:
     """The configuration, and what narrows its job down to a row."""
-    choices: dict[str, tuple[ConfigKey, JsonObject]] = {}
+    choices: dict[str, tuple[ResourceKey, JsonObject]] = {}
     for key, resource in desired.resources.items():
         if key.component not in (SCHEDULER, SHARED_CODE, VARIABLES):
             choices[resource.address] = key, {}
@@ -29,7 +30,7 @@ def runnable(desired: Desired, address: str) -> tuple[ConfigKey, JsonObject]:
     return choices[address]
 
 
-def applied(session: Session, key: ConfigKey) -> Config:
+def applied(session: Session, key: ResourceKey) -> Config:
     reply = session.storage.config(key)
     if reply is None:
         raise _not_applied(str(key))
@@ -51,7 +52,7 @@ def variable_values(
         if any(link(row.configuration, "variables_id") for row in config.rows):
             message += " of its own, and values cannot be given to those of a row"
         raise KbcIacError(error("no-variables", message, "run it without values"))
-    declaration = applied(session, ConfigKey(VARIABLES, declaration_id))
+    declaration = applied(session, ResourceKey(VARIABLES, declaration_id))
     row_id = link(body, "variables_values_id")
     if stored_set is not None:
         row_id = _set_id(stored_set, declaration, desired.resources.get(declaration.key))

@@ -21,7 +21,8 @@ from kbc_iac.engine.apply.applier import Reviewed, confirmed
 from kbc_iac.engine.apply.journal import RUNS_KEPT
 from kbc_iac.engine.load.parse_files import SAVED_PLAN
 from kbc_iac.keboola.session import Session
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
 from kbc_iac.model.json_values import Json, JsonObject, Pointer, dig, digest
@@ -41,8 +42,8 @@ class SavedChange(BaseModel):
     digest: str
 
     @property
-    def key(self) -> ConfigKey:
-        return ConfigKey(self.component, self.id)
+    def key(self) -> ResourceKey:
+        return ResourceKey(self.component, self.id)
 
 
 class SavedPlan(BaseModel):
@@ -87,7 +88,9 @@ class _SavedResource(BaseModel):
     task_ids: dict[str, str]
 
     def resource(self) -> Resource:
-        return Resource(**dict(self), place=lambda _: Place(self.file))
+        return Resource(
+            **{k: v for k, v in self if k != "config"}, content=self.config, place=lambda _: Place(self.file)
+        )
 
 
 class _Compiled(BaseModel):
@@ -97,7 +100,7 @@ class _Compiled(BaseModel):
     secret_versions: dict[str, int]
     accepted_ciphers: dict[str, tuple[str, ...]]
     resources: list[_SavedResource]
-    pulled: list[tuple[ConfigKey, PullNote]] = []
+    pulled: list[tuple[ResourceKey, PullNote]] = []
 
 
 def saved_text(plan: Plan) -> str:
@@ -194,7 +197,7 @@ def _compiled(desired: Desired) -> JsonObject:
         {
             "address": resource.address,
             "file": resource.file,
-            "config": asdict(resource.config),
+            "config": asdict(resource.content),
             "protect": resource.protect,
             "ignore": resource.ignore,
             "allow": sorted(resource.allow),

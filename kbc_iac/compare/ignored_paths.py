@@ -13,9 +13,9 @@ OAUTH_POINTERS: tuple[Pointer, ...] = (_OAUTH, ("rows", "*", *_OAUTH))
 
 def ignored_in(resource: Resource) -> tuple[Pointer, ...]:
     """The resource's own pointers, and the OAuth authorisation unless its file sets one."""
-    if '"oauth_api"' not in resource.config.text:
+    if '"oauth_api"' not in resource.content.text:
         return (*resource.ignore, *OAUTH_POINTERS)
-    document = resource.config.document()
+    document = resource.content.document()
     holders = ([document], document["rows"])
     unset = (
         pointer

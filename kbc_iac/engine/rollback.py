@@ -14,7 +14,8 @@ from kbc_iac.kinds.configuration.fetch.cross_check_listings import disagreement
 from kbc_iac.kinds.configuration.fetch.read_branch import READERS
 from kbc_iac.kinds.configuration.fetch.version_history import History
 from kbc_iac.kinds.configuration.normal_form import fingerprint
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, warning
 from kbc_iac.model.live import Baseline, Live, LiveConfig
@@ -120,7 +121,7 @@ def _look_up(live: Live, history: History, entry: JournalEntry) -> tuple[Config 
     found, number = live.configs.get(entry.key), entry.version or 1
     if found is None:  # in the trash, versions cannot be read
         trashed = live.trash.get(entry.key)
-        return replace(trashed.config, folder=entry.folder) if trashed else None, None
+        return replace(trashed.content, folder=entry.folder) if trashed else None, None
     if found.baseline is None:  # forgotten or taken over since
         return None, None
     start = history.version(entry.key, number, entry.folder, disabled=entry.disabled)
@@ -146,7 +147,7 @@ def _resource(entry: JournalEntry, config: Config, live: Live) -> Resource:
 
 
 def _losses(
-    earliest: dict[ConfigKey, JournalEntry], returning: Collection[ConfigKey], live: Live
+    earliest: dict[ResourceKey, JournalEntry], returning: Collection[ResourceKey], live: Live
 ) -> Iterator[Diagnostic]:
     for key, entry in earliest.items():
         if entry.action not in _ADDING and key not in returning:

@@ -44,7 +44,7 @@ class Explanation:
 def explain(address: str, desired: Desired, scope: Scope) -> Explanation:
     project = Project(desired, None)
     resource, row = look_up(address, desired)
-    config = resource.config
+    config = resource.content
     path: JsonPath = ("rows", config.rows.index(row)) if row else ()
     is_flow = config.key.component in FLOWS
     is_job = config.key.component not in (*FLOWS, SCHEDULER, SHARED_CODE, VARIABLES)
@@ -72,7 +72,7 @@ def look_up(address: str, desired: Desired) -> tuple[Resource, Row | None]:
         known[resource.address] = resource, None
         if address.startswith(file_address(resource.address)):
             for row_id in resource.row_ids.values():
-                known[row_address(resource, row_id)] = resource, resource.config.row(row_id)
+                known[row_address(resource, row_id)] = resource, resource.content.row(row_id)
     if address not in known:
         hint = did_you_mean(address, known, "an address is a kind and a file name, such as config.orders")
         raise KbcIacError(error("unknown-address", f'no file defines "{address}"', hint))
@@ -88,17 +88,17 @@ def _written_parts(
     if not is_job:
         return
     yield from ((report, (key,)) for key in ("configuration", "blocks", "variables"))
-    for one in links(resource.config, project.configs):
+    for one in links(resource.content, project.configs):
         is_used = not path or one.path[0] != "rows" or one.path[:2] == path
         linked = project.resources.get(one.target)
-        if is_used and linked and one.row and (row := linked.config.row(one.row)):
-            yield part_of(linked, ("rows", linked.config.rows.index(row)))
+        if is_used and linked and one.row and (row := linked.content.row(one.row)):
+            yield part_of(linked, ("rows", linked.content.rows.index(row)))
 
 
 def _starts_of(resource: Resource, row: Row | None, project: Project) -> Iterator[Start]:
     for key, holder in project.resources.items():
         for task in project.flow(key).jobs if key.component in FLOWS else ():
-            if target_of(task) == resource.config.key:
+            if target_of(task) == resource.content.key:
                 start = start_of(task, holder, project)
                 if row is None or row.id in start.jobs:
                     yield start
@@ -106,6 +106,6 @@ def _starts_of(resource: Resource, row: Row | None, project: Project) -> Iterato
 
 def _users(resource: Resource, row: Row | None, project: Project) -> Iterator[User]:
     for holder in project.resources.values():
-        for one in links(holder.config, project.configs):
-            if one.target == resource.config.key and one.row == (row.id if row else None):
+        for one in links(holder.content, project.configs):
+            if one.target == resource.content.key and one.row == (row.id if row else None):
                 yield User(holder.address, one.kind, holder.place(one.path))

@@ -25,7 +25,7 @@ class Body(NamedTuple):
 
 
 def bodies_of(resource: Resource, row: Row | None, project: Project, files: ProjectFiles) -> Iterator[Body]:
-    for row_id, body in bodies_to_run(resource.config, {"configRowIds": [row.id]} if row else None).items():
+    for row_id, body in bodies_to_run(resource.content, {"configRowIds": [row.id]} if row else None).items():
         job = prepare(body, project.configs)
         uses: dict[str, list[Place]] = {name: [] for name in job.declared or ()}
         earlier: Counter[tuple[JsonPath, str]] = Counter()  # lines of one text that have the same tag
@@ -52,7 +52,7 @@ def row_address(resource: Resource, row_id: str) -> str:
 
 
 def _written_at(path: JsonPath, row_id: str | None, resource: Resource) -> JsonPath:
-    for index, row in enumerate(resource.config.rows):
+    for index, row in enumerate(resource.content.rows):
         if row.id == row_id and dig(row.configuration, *path) is not None:
             return "rows", index, "configuration", *path
     return "configuration", *path

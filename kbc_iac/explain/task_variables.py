@@ -44,7 +44,7 @@ class Start:
 
 
 def start_of(task: Task, resource: Resource, project: Project) -> Start:
-    flow, target = project.flow(resource.config.key), target_of(task)
+    flow, target = project.flow(resource.content.key), target_of(task)
     setters = {name: _setters_before(task, name, flow) for name in flow.variables_at(task)}
     variables = {name: _value(name, tasks) for name, tasks in setters.items()}
     is_flow = link(task.spec, "componentId") in FLOWS

@@ -39,7 +39,7 @@ _USES = {
 
 
 def explanation_lines(found: Explanation, masker: Masker) -> Iterator[Line]:
-    config = found.resource.config
+    config = found.resource.content
     identity = f"row {found.row.id} of {config.key}" if found.row else str(config.key)
     yield Line(f"{found.address} in the environment {found.environment}", style="bold")
     yield Line(f"{literal((found.row or config).name)}, {identity}, in {at(found.place)}", 1, "dim")
@@ -83,7 +83,7 @@ def _schedule(config: Config) -> Iterator[Line]:
 
 def _stored_rows(found: Explanation) -> Iterator[Line]:
     """Sets of values, and snippets of shared code."""
-    config = found.resource.config
+    config = found.resource.content
     for row in [found.row] if found.row else config.rows:
         if config.key.component == VARIABLES:
             yield Line(row_address(found.resource, row.id))

@@ -16,7 +16,7 @@ class Subject:
 
     @property
     def flow(self) -> Flow:
-        return self.project.flow(self.resource.config.key)
+        return self.project.flow(self.resource.content.key)
 
     @property
     def phase_keys(self) -> list[str]:

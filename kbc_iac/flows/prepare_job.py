@@ -14,12 +14,13 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from kbc_iac.flows.mustache import Scanner, Tag, render
 from kbc_iac.model.component_ids import SHARED_CODE, VARIABLES
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in, serialized
 
 SNIPPET_PLACEHOLDER = re.compile(r"\{\{\s*([A-Za-z0-9_-]+)\s*\}\}")
 
-Configs: TypeAlias = Mapping[ConfigKey, Config]
+Configs: TypeAlias = Mapping[ResourceKey, Config]
 Origin: TypeAlias = Literal["default", "variableValuesId", "variableValuesData", "flow"]
 
 
@@ -130,11 +131,11 @@ def prepare(body: Json, configs: Configs, task: Json = None, flow_variables: Jso
 
 
 def declaration_of(job: Job, configs: Configs) -> Config | None:
-    return configs.get(ConfigKey(VARIABLES, link(job.body, "variables_id") or ""))
+    return configs.get(ResourceKey(VARIABLES, link(job.body, "variables_id") or ""))
 
 
 def library_of(job: Job, configs: Configs) -> Config | None:
-    return configs.get(ConfigKey(SHARED_CODE, link(job.body, "shared_code_id") or ""))
+    return configs.get(ResourceKey(SHARED_CODE, link(job.body, "shared_code_id") or ""))
 
 
 def lets_through(task: Json, flow_variable: str) -> bool:
@@ -169,7 +170,7 @@ def _snippets(body: Json, configs: Configs) -> dict[str, list[Json]]:
 
 
 def _stored(configs: Configs, component: str, config_id: str, row_id: str | None = None) -> Json:
-    config = configs.get(ConfigKey(component, config_id))
+    config = configs.get(ResourceKey(component, config_id))
     holder = config.row(row_id) if config and row_id else config
     return holder.configuration if holder else None
 

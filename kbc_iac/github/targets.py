@@ -48,7 +48,7 @@ class Target:
 
     def secrets(self) -> list[str]:
         resources = self.project({}, WRITE_TOKEN).desired.resources.values()
-        held = (value for resource in resources for value in resource.config.secrets.values())
+        held = (value for resource in resources for value in resource.content.secrets.values())
         return [f"KBC_SECRET_{name}" for name in sorted(set(filter(None, map(secret_name, held))))]
 
     def project(self, environ: Mapping[str, str], token: str) -> Project:

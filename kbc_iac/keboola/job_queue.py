@@ -5,7 +5,7 @@ import re
 from kbc_iac.keboola.http import Http, Request
 from kbc_iac.keboola.replies import Body, Reply, Text, parsed
 from kbc_iac.keboola.storage_api import step
-from kbc_iac.model.configuration import ConfigKey
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import JsonObject, dig
 from kbc_iac.model.live import Target
 
@@ -31,7 +31,7 @@ class Queue:
         self._url = url
         self._target = target
 
-    def start(self, key: ConfigKey, more: JsonObject) -> Job:
+    def start(self, key: ResourceKey, more: JsonObject) -> Job:
         """A repeated request would start a second job, so a lost reply is settled by looking for a new one."""
         earlier = {job.id for job in self._latest(key)}
         started: list[Job] = []
@@ -55,7 +55,7 @@ class Queue:
             Job, self._http.read(Request(f"read {what}", "GET", f"{self._url}/jobs/{step(job_id)}")), what
         )
 
-    def _latest(self, key: ConfigKey) -> list[Job]:
+    def _latest(self, key: ResourceKey) -> list[Job]:
         what = f"the jobs of {key}"
         query = {
             "component": key.component,

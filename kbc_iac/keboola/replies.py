@@ -10,7 +10,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, TypeAdapter, Valida
 from pydantic.alias_generators import to_camel
 
 from kbc_iac.keboola.api_errors import ApiError
-from kbc_iac.model.configuration import Config, ConfigKey, Row
+from kbc_iac.model.configuration import Config, Row
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Json, JsonObject, dig
 from kbc_iac.model.live import Version
 
@@ -96,7 +97,7 @@ class ConfigReply(Reply):
             len(ids) < 2 or bool(self.rows_sort_order) or (self.rows_sort_order == [] and ids == sorted(ids))
         )
 
-    def config(self, key: ConfigKey, *, folder: str = "", disabled: bool = False) -> Config:
+    def config(self, key: ResourceKey, *, folder: str = "", disabled: bool = False) -> Config:
         """The two defaults are for replies that lack the field."""
         positions = {row_id: position for position, row_id in enumerate(self.rows_sort_order or ())}
         rows = sorted(self.rows, key=lambda row: positions.get(row.id, len(positions)))

@@ -18,7 +18,7 @@ from kbc_iac.keboola.replies import Branch, ComponentReply, ConfigReply, Index, 
 from kbc_iac.keboola.storage_api import Storage, step
 from kbc_iac.keboola.token_rights import Token
 from kbc_iac.keboola.triggers_and_notifications import Subscriptions, Triggers
-from kbc_iac.model.configuration import ConfigKey
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.live import Target, Version
 
@@ -198,14 +198,14 @@ class _PreviewStorage(Storage):
     def configs_of(self, component: str, *, trashed: bool = False) -> list[ConfigReply]:
         return [] if trashed else list(map(_as_copied, super().configs_of(component)))
 
-    def config(self, key: ConfigKey) -> ConfigReply | None:
+    def config(self, key: ResourceKey) -> ConfigReply | None:
         reply = super().config(key)
         return _as_copied(reply) if reply else None
 
-    def version(self, key: ConfigKey, number: int) -> ConfigReply | None:
+    def version(self, key: ResourceKey, number: int) -> ConfigReply | None:
         return self.config(key) if number == 1 else None
 
-    def versions_after(self, key: ConfigKey, number: int) -> list[Version]:
+    def versions_after(self, key: ResourceKey, number: int) -> list[Version]:
         reply = self.config(key) if number < 1 else None
         return [reply.stamp()] if reply else []
 

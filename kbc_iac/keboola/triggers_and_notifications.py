@@ -8,16 +8,15 @@ from kbc_iac.keboola.http import Http, Request
 from kbc_iac.keboola.replies import Body, Many, Reply, parsed
 from kbc_iac.keboola.storage_api import step
 from kbc_iac.keboola.token_rights import Token
-from kbc_iac.kinds.configuration.webhooks import channel_of
-from kbc_iac.model.configuration import ConfigKey
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Json, JsonObject, dig
-from kbc_iac.model.triggers_and_notifications import notification, trigger
+from kbc_iac.model.triggers_and_notifications import channel_of, notification, trigger
 
 _COMPONENT, _CONFIG, _BRANCH = "job.component.id", "job.configuration.id", "branch.id"
 
 
 class Attached(NamedTuple):
-    owner: ConfigKey
+    owner: ResourceKey
     id: str  # Keboola's
     item: JsonObject
 
@@ -76,7 +75,7 @@ class Triggers:
     def all(self) -> list[Attached]:
         return self._list({})
 
-    def of(self, owner: ConfigKey) -> list[Attached]:
+    def of(self, owner: ResourceKey) -> list[Attached]:
         """Asks for these alone, so that a limit on the project's whole list could not hide one."""
         listed = self._list({"component": owner.component, "configurationId": owner.id})
         return [found for found in listed if found.owner == owner]
@@ -85,7 +84,7 @@ class Triggers:
         reply = self._http.read(Request("list the triggers", "GET", self._url, query=query, is_optional=True))
         return [
             Attached(
-                ConfigKey(one.component, one.configuration_id),
+                ResourceKey(one.component, one.configuration_id),
                 one.id,
                 trigger(
                     (table.table_id for table in one.tables),
@@ -96,7 +95,7 @@ class Triggers:
             for one in parsed(list[_Trigger], reply, "the triggers")
         ]
 
-    def create(self, owner: ConfigKey, item: JsonObject, has_landed: Callable[[], bool]) -> None:
+    def create(self, owner: ResourceKey, item: JsonObject, has_landed: Callable[[], bool]) -> None:
         body = {"component": owner.component, "configurationId": owner.id, **_trigger_fields(item)}
         self._http.write(
             Request(f"create a trigger for {owner}", "POST", self._url, body), has_landed, only_once=True
@@ -127,10 +126,10 @@ class Subscriptions:
         listed = parsed(list[_Subscription], reply, "the subscriptions")
         return [found for one in listed for found in self._attached(one)]
 
-    def of(self, owner: ConfigKey) -> list[Attached]:
+    def of(self, owner: ResourceKey) -> list[Attached]:
         return [found for found in self.all() if found.owner == owner]
 
-    def create(self, owner: ConfigKey, item: JsonObject, has_landed: Callable[[], bool]) -> None:
+    def create(self, owner: ResourceKey, item: JsonObject, has_landed: Callable[[], bool]) -> None:
         scope = {_COMPONENT: owner.component, _CONFIG: owner.id}
         scope |= {} if item.get("every_branch") else {_BRANCH: self._branch_id}
         to = item["to"]
@@ -163,7 +162,7 @@ class Subscriptions:
         is_here = scope.get(_BRANCH, self._branch_id) == self._branch_id
         if is_here and scope.keys() >= {_COMPONENT, _CONFIG} and not subscription.expires_at:
             to = subscription.recipient.get("address") or subscription.recipient.get("url")
-            owner = ConfigKey(scope[_COMPONENT], scope[_CONFIG])
+            owner = ResourceKey(scope[_COMPONENT], scope[_CONFIG])
             item = notification(subscription.event, str(to), others, every_branch=_BRANCH not in scope)
             yield Attached(owner, subscription.id, item)
 

@@ -2,7 +2,7 @@
 
 import re
 
-from kbc_iac.model.configuration import ConfigKey
+from kbc_iac.model.content import ResourceKey
 
 FLOW = "keboola.flow"
 LEGACY_FLOW = "keboola.orchestrator"
@@ -26,12 +26,12 @@ PERSONAL = frozenset({"keboola.sandboxes", "keboola.mcp-server-tool"})
 _LEDGER_PREFIX = "kbc-iac-"
 
 
-def ledger_key(branch_id: str) -> ConfigKey:
+def ledger_key(branch_id: str) -> ResourceKey:
     """The inert configuration that holds a branch's lease and journal."""
-    return ConfigKey(VARIABLES, f"{_LEDGER_PREFIX}{branch_id}")
+    return ResourceKey(VARIABLES, f"{_LEDGER_PREFIX}{branch_id}")
 
 
-def is_ledger(key: ConfigKey) -> bool:
+def is_ledger(key: ResourceKey) -> bool:
     return key.component == VARIABLES and key.id.startswith(_LEDGER_PREFIX)
 
 
@@ -40,10 +40,10 @@ def is_python(component: str) -> bool:
     return "python" in component.lower().rpartition(".")[2].split("-")
 
 
-def bucket_name(key: ConfigKey) -> str:
+def bucket_name(key: ResourceKey) -> str:
     """The name of the bucket that a configuration writes to by default, without its stage."""
     return f"c-{re.sub('[^a-zA-Z0-9-]', '-', key.component)}-{key.id}"
 
 
-def default_bucket(key: ConfigKey) -> str:
+def default_bucket(key: ResourceKey) -> str:
     return f"in.{bucket_name(key)}"

@@ -1,24 +1,19 @@
-"""A Keboola configuration: the one shape that files and the live project are both read into."""
+"""A Keboola configuration.
 
-from collections.abc import Mapping
+It is here, and not with its kind, because the API client and the flow language read configurations too.
+"""
+
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath, serialized
-from kbc_iac.model.secrets import secrets_in_document, with_secrets
+from kbc_iac.model.component_ids import FLOWS, VARIABLES
+from kbc_iac.model.content import Content, ResourceKey
+from kbc_iac.model.json_values import JsonObject, JsonPath, dig, objects_in
+from kbc_iac.model.triggers_and_notifications import channel_of
 
 ATTACHMENTS = ("triggers", "notifications")
-
-
-class ConfigKey(NamedTuple):
-    """Two components may use the same id, so it takes both to name a configuration."""
-
-    component: str
-    id: str
-
-    def __str__(self) -> str:
-        return f"{self.component}/{self.id}"
 
 
 @dataclass(frozen=True)
@@ -34,40 +29,22 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Config:
+class Config(Content):
     """What we manage of a configuration. Its `state` belongs to running jobs, and is never read."""
 
-    key: ConfigKey
-    name: str
     description: str = ""
     disabled: bool = False
     folder: str = ""
     configuration: JsonObject = field(default_factory=dict, repr=False)
     rows: tuple[Row, ...] = ()
-    # Keboola keeps these apart from the configuration, with no versions. See `attachments`.
+    # Keboola stores these two apart from the configuration, and keeps no versions of them.
     triggers: tuple[JsonObject, ...] = ()
     notifications: tuple[JsonObject, ...] = field(default=(), repr=False)
-
-    @cached_property
-    def text(self) -> str:
-        """Its document as JSON. Searching this is far quicker than walking that."""
-        return serialized(self.document())
-
-    @cached_property
-    def secrets(self) -> Mapping[JsonPath, Json]:
-        return secrets_in_document(self.document(), self.text) if '"#' in self.text else {}
-
-    def with_secrets(self, secrets: Mapping[JsonPath, Json]) -> Self:
-        return self.from_document(self.key, with_secrets(self.document(), secrets)) if secrets else self
 
     def row(self, row_id: str) -> Row | None:
         return next((row for row in self.rows if row.id == row_id), None)
 
     def document(self) -> JsonObject:
-        """As one JSON object: what diffs, findings and `ignore` pointers have paths into.
-
-        It shares its bodies with this value, so copy before you change them.
-        """
         return {
             "name": self.name,
             "description": self.description,
@@ -79,6 +56,36 @@ class Config:
         }
 
     @classmethod
-    def from_document(cls, key: ConfigKey, document: JsonObject) -> Self:
+    def from_document(cls, key: ResourceKey, document: JsonObject) -> Self:
         lists = {name: tuple(document.get(name, ())) for name in ATTACHMENTS}
         return cls(key, **{**document, **lists, "rows": tuple(Row(**row) for row in document["rows"])})
+
+    def decrypted_by(self, path: JsonPath) -> str | None:
+        if self.key.component == VARIABLES:
+            return None
+        if self.key.component in FLOWS and path[:2] == ("configuration", "tasks"):
+            for index, task in objects_in(self.configuration.get("tasks")):
+                if path[2] in (index, str(task.get("id"))) and (
+                    component := dig(task, "task", "componentId")
+                ):
+                    return str(component)
+        return self.key.component
+
+    @cached_property
+    def part_ids(self) -> Collection[str]:
+        return {row.id for row in self.rows}
+
+    @property
+    def webhooks(self) -> Collection[str]:
+        tasks = objects_in(self.configuration.get("tasks")) if self.key.component in FLOWS else ()
+        addresses = [
+            str(recipient.get("address"))
+            for _, task in tasks
+            for _, recipient in objects_in(dig(task, "task", "recipients"))
+        ]
+        addresses += (notification["to"] for notification in self.notifications)
+        return {address for address in addresses if channel_of(address) == "webhook"}
+
+    @property
+    def search_names(self) -> list[str]:
+        return [*super().search_names, *([f"folder:{self.folder}"] if self.folder else ())]

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, Place
 from kbc_iac.model.json_values import Json, JsonPath, Pointer
 from kbc_iac.model.pull_notes import PullNotes
@@ -14,7 +15,7 @@ class Resource:
     """One configuration. A file gives one, and one more for its variables and for each schedule."""
 
     address: str  # config.orders, config.orders.variables, flow.nightly.schedules.morning
-    config: Config
+    content: Config
     place: Callable[[JsonPath], Place] = field(compare=False, repr=False)  # of a path in its document
     file: str | None = field(default=None, compare=False)  # None in a rollback, where it comes from history
     protect: bool = False
@@ -31,7 +32,7 @@ class Resource:
 class Desired:
     owner: str
     environment: str
-    resources: Mapping[ConfigKey, Resource]
+    resources: Mapping[ResourceKey, Resource]
     max_deletes: int = 10
     overwrite_drift: bool = False
     secret_versions: Mapping[str, int] = field(default_factory=dict)
@@ -41,8 +42,8 @@ class Desired:
     warnings: tuple[Diagnostic, ...] = ()
     pulled: PullNotes = field(default_factory=dict, repr=False)
 
-    def configs(self) -> dict[ConfigKey, Config]:
-        return {key: resource.config for key, resource in self.resources.items()}
+    def configs(self) -> dict[ResourceKey, Config]:
+        return {key: resource.content for key, resource in self.resources.items()}
 
 
 def file_address(address: str) -> str:

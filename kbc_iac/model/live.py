@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.pull_notes import PullNote
 from kbc_iac.model.records import JournalEntry, Record, Run, SecretEntry
@@ -34,7 +35,7 @@ class Version:
 class Baseline:
     """A configuration as we last left it, and the versions that others have made since."""
 
-    config: Config | None  # None when history cannot tell
+    content: Config | None  # None when history cannot tell
     outside: tuple[Version, ...] = ()
     matches_record: bool = False  # live has the record's fingerprint, so no history was read
     # Live as it would be, had a write of ours not landed late, on top of somebody's edit.
@@ -52,7 +53,7 @@ class AsPulled:
 
 @dataclass(frozen=True)
 class LiveConfig:
-    config: Config
+    content: Config
     version: Version
     owner: str | None = None
     record: Record | None = None
@@ -63,7 +64,7 @@ class LiveConfig:
     def base(self) -> Config | None:
         """What the files' edits started from: the configuration as it was last applied, or else as pulled."""
         baseline = self.pulled.baseline if self.pulled else self.baseline
-        return baseline.config if baseline else None
+        return baseline.content if baseline else None
 
     @property
     def outside_versions(self) -> tuple[Version, ...]:
@@ -94,8 +95,8 @@ class Component:
 class Surroundings:
     """What lies around the configurations. Each is None where it was not read."""
 
-    triggers: Mapping[ConfigKey, tuple[JsonObject, ...]] | None = None
-    notifications: Mapping[ConfigKey, tuple[JsonObject, ...]] | None = field(default=None, repr=False)
+    triggers: Mapping[ResourceKey, tuple[JsonObject, ...]] | None = None
+    notifications: Mapping[ResourceKey, tuple[JsonObject, ...]] | None = field(default=None, repr=False)
     tables: frozenset[str] | None = None
     vault: frozenset[str] | None = None  # its keys
     unread: Mapping[str, str] = field(default_factory=dict)  # a field's name -> why reading it failed
@@ -104,41 +105,41 @@ class Surroundings:
 @dataclass(frozen=True)
 class Live:
     target: Target
-    configs: Mapping[ConfigKey, LiveConfig]
-    trash: Mapping[ConfigKey, LiveConfig] = field(default_factory=dict)
+    configs: Mapping[ResourceKey, LiveConfig]
+    trash: Mapping[ResourceKey, LiveConfig] = field(default_factory=dict)
     # The Scheduler service's copy of each scheduler configuration, by its id. Only the copy starts jobs.
     registrations: Mapping[str, JsonObject] | None = None  # None when it was not read
     components: Mapping[str, Component] = field(default_factory=dict)
     journal: tuple[Run, ...] = ()  # our own runs, oldest first
     surroundings: Surroundings = field(default_factory=Surroundings)
 
-    def contents(self) -> dict[ConfigKey, Config]:
-        return {key: found.config for key, found in self.configs.items()}
+    def contents(self) -> dict[ResourceKey, Config]:
+        return {key: found.content for key, found in self.configs.items()}
 
-    def entries_for(self, key: ConfigKey) -> list[JournalEntry]:
+    def entries_for(self, key: ResourceKey) -> list[JournalEntry]:
         """Oldest first."""
         return self._entries.get(key, [])
 
-    def unfinished(self, key: ConfigKey) -> list[JournalEntry]:
+    def unfinished(self, key: ResourceKey) -> list[JournalEntry]:
         """What runs that broke off set out to do to it, since the last one that finished. Oldest first."""
         return self._unfinished.get(key, [])
 
-    def address_of(self, key: ConfigKey) -> str:
+    def address_of(self, key: ResourceKey) -> str:
         """What one of ours was called when it was last applied."""
         record, entries = self.configs[key].record, self.entries_for(key)
         return record.address if record else entries[-1].address if entries else str(key)
 
     @cached_property
-    def _entries(self) -> dict[ConfigKey, list[JournalEntry]]:
-        entries: dict[ConfigKey, list[JournalEntry]] = {}
+    def _entries(self) -> dict[ResourceKey, list[JournalEntry]]:
+        entries: dict[ResourceKey, list[JournalEntry]] = {}
         for run in self.journal:
             for entry in run.entries:
                 entries.setdefault(entry.key, []).append(entry)
         return entries
 
     @cached_property
-    def _unfinished(self) -> dict[ConfigKey, list[JournalEntry]]:
-        entries: dict[ConfigKey, list[JournalEntry]] = {}
+    def _unfinished(self) -> dict[ResourceKey, list[JournalEntry]]:
+        entries: dict[ResourceKey, list[JournalEntry]] = {}
         for run in self.journal:
             for entry in run.entries:
                 entries[entry.key] = [] if run.finished else [*entries.get(entry.key, ()), entry]

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, has_errors
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer
@@ -56,14 +57,14 @@ class Intent:
     ignore: tuple[Pointer, ...] = ()
     secrets: tuple[SecretUse, ...] = ()
     registration: Literal["required", "optional"] | None = None  # with the Scheduler service
-    needs: frozenset[ConfigKey] = frozenset()  # other changes, to what `wanted` refers to
-    needed: frozenset[ConfigKey] = frozenset()  # other changes, to what `found` refers to
+    needs: frozenset[ResourceKey] = frozenset()  # other changes, to what `wanted` refers to
+    needed: frozenset[ResourceKey] = frozenset()  # other changes, to what `found` refers to
     undoing: JournalEntry | None = None  # in a rollback: what was there before
     leaves_drift: bool = False  # only the address and `protect` in the record change
 
     @property
     def before(self) -> Config | None:
-        return self.found.config if self.found else None
+        return self.found.content if self.found else None
 
     @property
     def lifts_protect(self) -> bool:
@@ -87,8 +88,8 @@ class ShownChange:
     file: str | None = None
 
     @property
-    def key(self) -> ConfigKey:
-        return ConfigKey(self.component, self.id)
+    def key(self) -> ResourceKey:
+        return ResourceKey(self.component, self.id)
 
     @property
     def diff(self) -> tuple[Difference, ...]:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 
-from kbc_iac.model.configuration import ConfigKey
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import JsonObject, digest
 from kbc_iac.model.records import SecretEntry
 
@@ -25,7 +25,7 @@ class PullNote(BaseModel):
     attachments: tuple[str, ...] = ()  # digests, since a notification can hold a webhook URL
 
 
-PullNotes: TypeAlias = Mapping[ConfigKey, PullNote]
+PullNotes: TypeAlias = Mapping[ResourceKey, PullNote]
 NO_NOTES: PullNotes = {}
 
 

@@ -4,7 +4,8 @@ from typing import Literal, TypeAlias, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 
-from kbc_iac.model.configuration import Config, ConfigKey, Row
+from kbc_iac.model.configuration import Config, Row
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.json_values import Json, JsonObject, Pointer, dig
 
@@ -75,8 +76,8 @@ class JournalEntry(_Stored):
     attaching: dict[str, tuple[JsonObject, ...]] = {}
 
     @property
-    def key(self) -> ConfigKey:
-        return ConfigKey(self.component, self.id)
+    def key(self) -> ResourceKey:
+        return ResourceKey(self.component, self.id)
 
 
 class Run(_Stored):

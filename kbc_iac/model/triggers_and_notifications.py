@@ -46,3 +46,7 @@ def in_set_order(items: Iterable[JsonObject]) -> tuple[JsonObject, ...]:
             item if seen[item["id"]] == 1 else {**item, "id": f"{item['id']} ({seen[item['id']]})"}
         )
     return tuple(ordered)
+
+
+def channel_of(address: str) -> str:
+    return "webhook" if address.lower().startswith(("http://", "https://")) else "email"

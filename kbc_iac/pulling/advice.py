@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from kbc_iac.engine.report_findings import reported
 from kbc_iac.kinds.configuration.check import findings
 from kbc_iac.kinds.configuration.check.sensitive_ids import check_sensitive_ids
-from kbc_iac.kinds.configuration.webhooks import channel_of, webhooks
 from kbc_iac.model.configuration import ATTACHMENTS
 from kbc_iac.model.desired import Resource, file_address
 from kbc_iac.model.diagnostics import Diagnostic, Place, warning
 from kbc_iac.model.json_values import pointer_text
 from kbc_iac.model.live import Live
+from kbc_iac.model.triggers_and_notifications import channel_of
 from kbc_iac.pulling.directory import Directory
 from kbc_iac.pulling.edits import Edit
 from kbc_iac.pulling.merging import is_enabled_schedule, switched_on
@@ -42,12 +42,16 @@ def advice(
         if file_address(resource.address) not in edits:
             continue
         old = before.desired.resources.get(key)
-        is_new = webhooks(resource.config) - (webhooks(old.config) if old else set())
+        is_new = set(resource.content.webhooks).difference(old.content.webhooks if old else ())
         if is_new and _is_in_file(resource, after):
             message = f"{resource.address} holds a webhook URL, and whoever knows one can post to it"
             hint = "move it to a variable that `sensitive` lists, and supply that as KBC_VAR_NAME"
             yield warning("webhook-in-file", message, hint, Place(edits[file_address(resource.address)].file))
-        if not old and after.environment.schedules == "off" and is_enabled_schedule(live.configs[key].config):
+        if (
+            not old
+            and after.environment.schedules == "off"
+            and is_enabled_schedule(live.configs[key].content)
+        ):
             yield switched_on(resource, after.environment_name)
 
 
@@ -60,8 +64,8 @@ def not_checked(live: Live) -> Iterator[Diagnostic]:
 def new_subscriptions(before: Directory, after: Directory) -> Iterator[str]:
     for key, resource in after.desired.resources.items():
         old = before.desired.resources.get(key)
-        for one in resource.config.notifications:
-            if not old or one not in old.config.notifications:
+        for one in resource.content.notifications:
+            if not old or one not in old.content.notifications:
                 to = "a webhook" if channel_of(one["to"]) == "webhook" else one["to"]
                 yield f"{resource.address}: {one['event']} to {to}"
 
@@ -79,4 +83,4 @@ def _codes(directory: Directory, live: Live) -> dict[str, set[str]]:
 
 def _is_in_file(resource: Resource, directory: Directory) -> bool:
     text = directory.sources.resources[resource.address].text
-    return any(url in text for url in webhooks(resource.config))
+    return any(url in text for url in resource.content.webhooks)

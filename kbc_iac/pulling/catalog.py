@@ -6,7 +6,8 @@ from functools import cached_property
 
 from kbc_iac.kinds.configuration.load.file_forms import part_address
 from kbc_iac.model.component_ids import SCHEDULER, bucket_name
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Resource, file_address
 from kbc_iac.pulling.names import part_keys
 
@@ -14,29 +15,31 @@ from kbc_iac.pulling.names import part_keys
 class Catalog:
     """What has a key in `resources` keeps it. Anything new gets one from its name."""
 
-    def __init__(self, resources: Mapping[ConfigKey, Resource], configs: Mapping[ConfigKey, Config]) -> None:
+    def __init__(
+        self, resources: Mapping[ResourceKey, Resource], configs: Mapping[ResourceKey, Config]
+    ) -> None:
         self.resources = resources
         self.configs = dict(configs)
-        self.addresses: dict[ConfigKey, str] = {}
-        self.keys: dict[str, ConfigKey] = {}
-        self.row_keys: dict[ConfigKey, dict[str, str]] = {}  # by row id
-        self.members: defaultdict[str, list[ConfigKey]] = defaultdict(list)  # by the address of their file
+        self.addresses: dict[ResourceKey, str] = {}
+        self.keys: dict[str, ResourceKey] = {}
+        self.row_keys: dict[ResourceKey, dict[str, str]] = {}  # by row id
+        self.members: defaultdict[str, list[ResourceKey]] = defaultdict(list)  # by the address of their file
         for key, resource in resources.items():
             if key in configs:
                 self.add(key, resource.address)
 
-    def add(self, key: ConfigKey, address: str) -> None:
+    def add(self, key: ResourceKey, address: str) -> None:
         self.addresses[key], self.keys[address] = address, key
         self.members[file_address(address)].append(key)
         known = self.resources[key].row_ids if key in self.resources else {}
         rows = ((row.id, row.name) for row in self.configs[key].rows)
         self.row_keys[key] = part_keys(rows, known, "default" if self.is_part(key) else "row")
 
-    def is_part(self, key: ConfigKey) -> bool:
+    def is_part(self, key: ResourceKey) -> bool:
         """Whether it is written inside another configuration's file."""
         return file_address(self.addresses[key]) != self.addresses[key]
 
-    def address(self, key: ConfigKey, row: str | None = None) -> str | None:
+    def address(self, key: ResourceKey, row: str | None = None) -> str | None:
         if row is None:
             return self.addresses.get(key)
         if row not in self.row_keys.get(key, ()):
@@ -53,7 +56,7 @@ class Catalog:
         }
 
     @cached_property
-    def buckets(self) -> dict[str, ConfigKey]:
+    def buckets(self) -> dict[str, ResourceKey]:
         """By the name of their default bucket. Ask only once everything has been added."""
         return {bucket_name(key): key for key in self.addresses}
 

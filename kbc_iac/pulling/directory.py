@@ -93,5 +93,5 @@ def changed_resources(before: Desired, after: Desired) -> list[Resource]:
         for key in sorted(old.keys() | new.keys())
         if key not in old
         or key not in new
-        or not same(old[key].config.document(), new[key].config.document())
+        or not same(old[key].content.document(), new[key].content.document())
     ]

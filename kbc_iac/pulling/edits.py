@@ -10,7 +10,8 @@ from kbc_iac.engine.load.parse_files import included_files
 from kbc_iac.engine.plan.keep_or_rotate_secrets import cipher_digest
 from kbc_iac.files.find_files import Selection
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import KbcIacError, Place, error
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, dig, leaves, pointer_text
@@ -56,7 +57,7 @@ class Manner:
     """How changes are written. The sets grow where the better way did not give what was meant."""
 
     as_override: bool
-    raw: set[ConfigKey] = field(default_factory=set)  # to be written without short forms
+    raw: set[ResourceKey] = field(default_factory=set)  # to be written without short forms
     literal: set[str] = field(default_factory=set)  # files whose override takes values in place of variables
 
 
@@ -68,9 +69,9 @@ class Editor:
         directory: Directory,
         live: Live,
         merger: Merger,
-        merges: Mapping[ConfigKey, Merge],
-        importing: Collection[ConfigKey],
-        editable: Collection[ConfigKey],
+        merges: Mapping[ResourceKey, Merge],
+        importing: Collection[ResourceKey],
+        editable: Collection[ResourceKey],
         manner: Manner,
     ) -> None:
         desired, sources = directory.desired, directory.sources
@@ -83,7 +84,7 @@ class Editor:
         self._paths = Paths(sources.files.root, Selection(directory.settings.exclude), addresses)
         self._names = SecretNames(self._secret_names_in_use(importing) if merges or importing else ())
         self.before = Catalog(desired.resources, desired.configs())
-        imported = {key: _with_subscriptions(live.configs[key].config, live) for key in importing}
+        imported = {key: _with_subscriptions(live.configs[key].content, live) for key in importing}
         self.catalog = Catalog(desired.resources, self._remaining() | imported)
         placer = Placer(self.catalog, self._paths, live, manner.raw)
         placer.place(importing, [key for key in editable if key in self.catalog.addresses])
@@ -135,7 +136,7 @@ class Editor:
             directory.definer(self.before.resources[self.before.keys[address]])
         ].file
 
-    def _remaining(self) -> dict[ConfigKey, Config]:
+    def _remaining(self) -> dict[ResourceKey, Config]:
         configs = dict(self.before.configs)
         for key, merge in self._merges.items():
             address = self.before.addresses[key]
@@ -148,7 +149,7 @@ class Editor:
             del configs[key]
         return configs
 
-    def _is_unlinked(self, key: ConfigKey, configs: Mapping[ConfigKey, Config]) -> bool:
+    def _is_unlinked(self, key: ResourceKey, configs: Mapping[ResourceKey, Config]) -> bool:
         """Whether these are the variables of a holder that is gone, or that no longer uses them."""
         holder, _, last = self.before.addresses[key].rpartition(".")
         if last != "variables" or not self.before.is_part(key) or key.component == SCHEDULER:
@@ -159,7 +160,7 @@ class Editor:
         body = configs[owner] if holder in self.before.keys else configs[owner].row(self.before.ids[holder])
         return body is None or str(dig(body.configuration, "variables_id")) != key.id
 
-    def _secret_names_in_use(self, importing: Iterable[ConfigKey]) -> list[str]:
+    def _secret_names_in_use(self, importing: Iterable[ResourceKey]) -> list[str]:
         desired = self._directory.desired
         used = [
             secret_name(value) or "" for one in desired.configs().values() for value in one.secrets.values()
@@ -175,7 +176,7 @@ class Editor:
         for key in self.catalog.members.get(edit.address, ()):
             config = self.catalog.configs[key]
             if key in self._merges:
-                written = [value for _, value in leaves(resources[key].config.document())]
+                written = [value for _, value in leaves(resources[key].content.document())]
                 config = self._without_secrets(edit, config, self._merges[key].secrets, written)
             elif key in resources:
                 config = self.before.configs[key]

@@ -11,7 +11,8 @@ from kbc_iac.engine.plan.decide import Decider
 from kbc_iac.engine.plan.keep_or_rotate_secrets import Bound, bind
 from kbc_iac.kinds.configuration.normal_form import comparable, fingerprint, same
 from kbc_iac.model.component_ids import SCHEDULER
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, warning
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, by_index, dig, item_ids
@@ -65,18 +66,18 @@ class Merger:
 
     def merge(self, resource: Resource) -> Merge | AlreadyHeld | Difference | None:
         """None if nothing was changed outside. A conflict raises."""
-        found = self._live.configs.get(resource.config.key)
+        found = self._live.configs.get(resource.content.key)
         if found is None:
             return self._deleted(resource)
         if found.overwritten:
-            found = replace(found, config=found.overwritten)
+            found = replace(found, content=found.overwritten)
         ignore, baseline = ignored_in(resource), found.base
-        if baseline is found.config:  # as most are
+        if baseline is found.content:  # as most are
             return None
-        live = comparable(found.config, ignore)
+        live = comparable(found.content, ignore)
         if baseline and same(comparable(baseline, ignore), live):
             return None
-        bound = self.bind(resource.config, found)
+        bound = self.bind(resource.content, found)
         if same(comparable(bound.as_applied, ignore), live):
             return AlreadyHeld(bound.as_applied)
         ours = comparable(bound.as_live, ignore)
@@ -90,18 +91,18 @@ class Merger:
         if self._is_switched_on(after):
             after = switched_off(after)
             told.append(switched_on(resource, self._desired.environment))
-        names = _secret_names(resource.config, bound.as_live, after)
+        names = _secret_names(resource.content, bound.as_live, after)
         return Merge(spelled_out(resource), after, names, tuple(told))
 
     def bind(self, config: Config, found: LiveConfig) -> Bound:
         return bind(config, found, found.base, self._desired)
 
-    def changed_after_removal(self, key: ConfigKey) -> Iterator[Diagnostic]:
+    def changed_after_removal(self, key: ResourceKey) -> Iterator[Diagnostic]:
         """A conflict too: the files have deleted what someone else has changed."""
         found = self._live.configs[key]
         baseline = found.base
         ignore = found.record.ignore if found.record else OAUTH_POINTERS
-        if not baseline or not same(comparable(baseline, ignore), comparable(found.config, ignore)):
+        if not baseline or not same(comparable(baseline, ignore), comparable(found.content, ignore)):
             message = f"{self._live.address_of(key)} was removed from the files, and changed in Keboola"
             yield error("conflict", message, f"`kbc-iac pull --only {key}` brings it back; or {_FILES_WIN}")
 
@@ -125,7 +126,7 @@ class Merger:
         self, resource: Resource, ours: JsonObject, live: JsonObject, paths: Sequence[JsonPath]
     ) -> Iterator[Diagnostic]:
         start = f"{resource.address} was changed on both sides"
-        place = resource.place(by_index(resource.config.document(), paths[0]))
+        place = resource.place(by_index(resource.content.document(), paths[0]))
         # Comparing such items by position would pair one table or job with another.
         lists = [path for path in paths if _has_items_without_ids(dig(ours, *by_index(ours, path)))]
         for path in dict.fromkeys(lists):
@@ -158,17 +159,17 @@ class Merger:
             yield warning("overwritten", message, hint, resource.place(()))
 
     def _deleted(self, resource: Resource) -> Merge | Difference | None:
-        trashed = self._live.trash.get(resource.config.key)
+        trashed = self._live.trash.get(resource.content.key)
         decider = Decider(self._desired, self._live, PlanOptions())
         if trashed is None or not decider.for_file(resource).deleted_outside:
             return None
         if self._is_untouched and self._is_twin(resource):
             return Difference(resource.address, ["it is in the trash"])
         ignore = (*ignored_in(resource), ("folder",))  # the trash does not tell the folder
-        bound = bind(resource.config, trashed, None, self._desired)
+        bound = bind(resource.content, trashed, None, self._desired)
         if resource.protect and not self._as_override:
             raise kept(resource, "it is protected")
-        if not same(comparable(bound.as_live, ignore), comparable(trashed.config, ignore)):
+        if not same(comparable(bound.as_live, ignore), comparable(trashed.content, ignore)):
             raise kept(resource, "its file differs from what was deleted")
         return Merge(spelled_out(resource), None)
 
@@ -191,7 +192,7 @@ class Merger:
 
 
 def spelled_out(resource: Resource) -> Config:
-    return _restored(comparable(resource.config, ignored_in(resource)), resource)
+    return _restored(comparable(resource.content, ignored_in(resource)), resource)
 
 
 def is_enabled_schedule(config: Config) -> bool:
@@ -236,8 +237,8 @@ def _confirmed(base: JsonObject, merged: Merged, live: JsonObject) -> Merged:
 
 def _restored(document: JsonObject, resource: Resource) -> Config:
     """With the file's own value wherever it ignores Keboola's."""
-    config = Config.from_document(resource.config.key, {**resource.config.document(), **document})
-    return keeping_ignored(config, resource.config, resource.ignore)
+    config = Config.from_document(resource.content.key, {**resource.content.document(), **document})
+    return keeping_ignored(config, resource.content, resource.ignore)
 
 
 def _secret_names(written: Config, bound: Config, merged: Config) -> dict[JsonPath, str | None]:

@@ -6,7 +6,8 @@ from collections.abc import Collection, Mapping
 
 from kbc_iac.kinds.configuration.links import links
 from kbc_iac.model.component_ids import SCHEDULER, VARIABLES
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import JsonPath, dig
 from kbc_iac.model.live import Live
 from kbc_iac.pulling.catalog import Catalog
@@ -19,14 +20,14 @@ _HARMLESS = re.compile(r"[a-z]+(?:\.[\w-]{1,100})+", re.ASCII)
 
 
 class Placer:
-    def __init__(self, catalog: Catalog, paths: Paths, live: Live, raw: Collection[ConfigKey]) -> None:
+    def __init__(self, catalog: Catalog, paths: Paths, live: Live, raw: Collection[ResourceKey]) -> None:
         self.files: dict[str, str] = {}  # the new ones, by address
         self._catalog = catalog
         self._paths = paths
         self._live = live
         self._raw = raw
 
-    def place(self, keys: Collection[ConfigKey], editable: Collection[ConfigKey]) -> None:
+    def place(self, keys: Collection[ResourceKey], editable: Collection[ResourceKey]) -> None:
         """`editable` are those in the files already that may take in a part."""
         configs = [self._catalog.configs[key] for key in sorted(keys, key=self._seniority)]
         for config in configs:
@@ -42,7 +43,7 @@ class Placer:
                 else:
                     self._catalog.add(config.key, address)
 
-    def _seniority(self, key: ConfigKey) -> tuple[bool, int, str, str]:
+    def _seniority(self, key: ResourceKey) -> tuple[bool, int, str, str]:
         """On a clash, the plain key goes to what had it before, and then to the oldest id."""
         return self._live.configs[key].record is None, len(key.id), key.id, key.component
 
@@ -61,8 +62,8 @@ class Placer:
     def _part_address(
         self,
         config: Config,
-        owners: set[ConfigKey],
-        users: Mapping[ConfigKey, list[tuple[ConfigKey, JsonPath]]],
+        owners: set[ResourceKey],
+        users: Mapping[ResourceKey, list[tuple[ResourceKey, JsonPath]]],
     ) -> str | None:
         if config.key.component == SCHEDULER:
             return self._schedule_address(config, owners) if fits_schedule(config) else None
@@ -74,9 +75,9 @@ class Placer:
                 return f"{self._catalog.address(owner, row)}.variables" if is_direct else None
         return None
 
-    def _schedule_address(self, config: Config, owners: set[ConfigKey]) -> str | None:
+    def _schedule_address(self, config: Config, owners: set[ResourceKey]) -> str | None:
         target = config.configuration["target"]
-        owner = ConfigKey(target["componentId"], target["configurationId"])
+        owner = ResourceKey(target["componentId"], target["configurationId"])
         if owner not in owners:
             return None
         address = self._catalog.addresses[owner]
@@ -84,7 +85,7 @@ class Placer:
         name = self._recorded_address(config).partition(".schedules.")[2] or config.name
         return f"{address}.schedules.{part_keys([(config.key.id, name)], known, 'schedule')[config.key.id]}"
 
-    def _users_of_variables(self) -> dict[ConfigKey, list[tuple[ConfigKey, JsonPath]]]:
+    def _users_of_variables(self) -> dict[ResourceKey, list[tuple[ResourceKey, JsonPath]]]:
         """In the whole project: variables that anything else uses too are nobody's own."""
         configs = {**self._live.contents(), **self._catalog.configs}
         users = defaultdict(list)

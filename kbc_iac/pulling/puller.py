@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.kinds.configuration.plan.triggers_and_notifications import with_attachments
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, in_order
 from kbc_iac.model.live import Live
@@ -27,7 +28,7 @@ from kbc_iac.syntax.write.rewrite import rewrite
 
 
 class Skipped(NamedTuple):
-    key: ConfigKey
+    key: ResourceKey
     name: str
     reason: str
 
@@ -68,11 +69,11 @@ def plan_pull(
     return _Puller(twins, live, outside_versions, options).pull()
 
 
-def _with_all_subscriptions(live: Live, keys: Iterable[ConfigKey]) -> Live:
+def _with_all_subscriptions(live: Live, keys: Iterable[ResourceKey]) -> Live:
     configs, subscriptions = dict(live.configs), live.surroundings.notifications or {}
     for key in configs.keys() & subscriptions.keys() & set(keys):
         configs[key] = replace(
-            configs[key], config=replace(configs[key].config, notifications=subscriptions[key])
+            configs[key], content=replace(configs[key].content, notifications=subscriptions[key])
         )
     return replace(live, configs=configs)
 
@@ -88,8 +89,8 @@ class _Puller:
         self._merger = Merger(directory, live, outside_versions, as_override=options.as_override)
         self._scope = scope_of(directory, live, options.only, twins.undecided(live), new=options.new)
         self._importing = set(self._scope.importing)
-        self._merges: dict[ConfigKey, Merge] = {}
-        self._held: dict[ConfigKey, Config] = {}
+        self._merges: dict[ResourceKey, Merge] = {}
+        self._held: dict[ResourceKey, Config] = {}
         self._differences: list[str] = []
         self._manner = Manner(options.as_override)
         self._refused: set[str] = set()  # the addresses of files that stay as they are
@@ -158,7 +159,7 @@ class _Puller:
                 self._manner.raw.update([fault.key] if fault.key in plainer else plainer)
             elif edit.is_new:
                 self._importing.remove(new[0])
-                name = self._live.configs[new[0]].config.name
+                name = self._live.configs[new[0]].content.name
                 message = (
                     f'{new[0]} ("{name}") was not pulled, since no file gives it back exactly: {fault.reason}'
                 )
@@ -195,16 +196,16 @@ class _Puller:
         self._refused.add(address)
         self._problems += problems
 
-    def _taken(self) -> dict[ConfigKey, Config]:
+    def _taken(self) -> dict[ResourceKey, Config]:
         """Each configuration whose live version the files hold now, and did not before."""
         merged = {
             key: merge.after
             for key, merge in self._merges.items()
             if merge.after and self._file_of(key) not in self._refused
         }
-        return self._held | merged | {key: self._live.configs[key].config for key in self._importing}
+        return self._held | merged | {key: self._live.configs[key].content for key in self._importing}
 
-    def _file_of(self, key: ConfigKey) -> str:
+    def _file_of(self, key: ResourceKey) -> str:
         return file_address(self._resources[key].address)
 
     def _allows_alone(self, directory: Directory, address: str) -> bool:
@@ -246,7 +247,7 @@ class _Puller:
             subscriptions=tuple(map(masker.text, new_subscriptions(before, after))),
             reaches=tuple(reached(before, after)) if is_shared and not self._manner.as_override else (),
             skipped=tuple(
-                Skipped(key, masker.text(self._live.configs[key].config.name), reason)
+                Skipped(key, masker.text(self._live.configs[key].content.name), reason)
                 for key, reason in self._scope.skipped.items()
             ),
             unmanaged=self._scope.unmanaged,

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from kbc_iac.engine.plan.only_filter import select
 from kbc_iac.kinds.configuration.links import Producers, links
 from kbc_iac.model.component_ids import FLOWS, NEVER_COPIED, SCHEDULER
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.live import Live
 from kbc_iac.pulling.directory import Directory
@@ -15,15 +16,15 @@ from kbc_iac.pulling.paths import key_for
 
 @dataclass(frozen=True)
 class Scope:
-    merging: frozenset[ConfigKey]  # in the files
-    importing: frozenset[ConfigKey]
-    removed: frozenset[ConfigKey]  # ours, but taken out of the files
-    skipped: Mapping[ConfigKey, str]  # with the reason
+    merging: frozenset[ResourceKey]  # in the files
+    importing: frozenset[ResourceKey]
+    removed: frozenset[ResourceKey]  # ours, but taken out of the files
+    skipped: Mapping[ResourceKey, str]  # with the reason
     unmanaged: int  # how many more `--new` would import
 
 
 def scope_of(
-    directory: Directory, live: Live, only: Sequence[str], undecided: set[ConfigKey], *, new: bool
+    directory: Directory, live: Live, only: Sequence[str], undecided: set[ResourceKey], *, new: bool
 ) -> Scope:
     desired, is_empty = directory.desired, not directory.sources.resources
     barred = dict.fromkeys(undecided - desired.resources.keys(), "it may belong to a file's twin")
@@ -46,7 +47,7 @@ def scope_of(
     )
 
 
-def _barred(desired: Desired, live: Live) -> Iterator[tuple[ConfigKey, str]]:
+def _barred(desired: Desired, live: Live) -> Iterator[tuple[ResourceKey, str]]:
     for key, found in live.configs.items():
         if key.component in NEVER_COPIED:
             yield key, NEVER_COPIED[key.component]
@@ -54,20 +55,20 @@ def _barred(desired: Desired, live: Live) -> Iterator[tuple[ConfigKey, str]]:
             yield key, f'managed by another directory, whose owner is "{found.owner}"'
 
 
-def _candidates(desired: Desired, live: Live) -> dict[ConfigKey, tuple[str, Config]]:
+def _candidates(desired: Desired, live: Live) -> dict[ResourceKey, tuple[str, Config]]:
     """What has no file goes by the address that it is likely to get."""
     candidates = {}
     for key, found in live.configs.items():
-        likely = f"{'flow' if key.component in FLOWS else 'config'}.{key_for(found.config)}"
-        candidates[key] = (live.address_of(key) if found.baseline else likely, found.config)
-    return candidates | {key: (one.address, one.config) for key, one in desired.resources.items()}
+        likely = f"{'flow' if key.component in FLOWS else 'config'}.{key_for(found.content)}"
+        candidates[key] = (live.address_of(key) if found.baseline else likely, found.content)
+    return candidates | {key: (one.address, one.content) for key, one in desired.resources.items()}
 
 
-def _with_needs(chosen: set[ConfigKey], live: Live, leaving: set[ConfigKey]) -> set[ConfigKey]:
+def _with_needs(chosen: set[ResourceKey], live: Live, leaving: set[ResourceKey]) -> set[ResourceKey]:
     """With all that they link to or read from, at any depth, and the schedules that start them."""
     configs = live.contents()
     producers = Producers(configs)
-    schedules: dict[ConfigKey, set[ConfigKey]] = {}
+    schedules: dict[ResourceKey, set[ResourceKey]] = {}
     for key in configs.keys() - leaving:
         for link in links(configs[key], configs) if key.component == SCHEDULER else ():
             schedules.setdefault(link.target, set()).add(key)

@@ -18,7 +18,7 @@ _Trait: TypeAlias = Callable[[JsonObject, Mapping[str, str]], Json]
 
 def step_ids(flow: Resource, twin: Config, pinned: Mapping[str, str]) -> dict[str, str]:
     """New entries for `ids`."""
-    ours, theirs = flow.config.configuration, twin.configuration
+    ours, theirs = flow.content.configuration, twin.configuration
     phases = _paired(ours.get("phases"), theirs.get("phases"), {}, _named_and_numbered, _name, _id, _anything)
     phase_ids = {str(one["id"]): str(other["id"]) for one, other in phases}
     traits = (_same_job_and_name, _same_job, _name, _id, _same_kind)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from kbc_iac.kinds.configuration.links import Producers, links
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Resource, file_address
 from kbc_iac.model.diagnostics import Diagnostic, error
 from kbc_iac.model.json_values import dig
@@ -36,11 +37,11 @@ class Twins:
     ids: Mapping[str, str]
     doubts: tuple[Doubt, ...]
 
-    def undecided(self, live: Live) -> set[ConfigKey]:
+    def undecided(self, live: Live) -> set[ResourceKey]:
         """The candidates and their parts. Importing one could give a configuration a second file."""
         configs = live.contents()
         candidates = {
-            ConfigKey(one.resource.config.key.component, candidate)
+            ResourceKey(one.resource.content.key.component, candidate)
             for one in self.doubts
             for candidate in one.candidates
             if one.address == one.resource.address
@@ -55,7 +56,7 @@ class Twins:
 
     def waiting(self) -> set[str]:
         """The files that are in doubt or refer to one that is. Their differences mean nothing yet."""
-        desired, doubted = self.directory.desired, {one.resource.config.key for one in self.doubts}
+        desired, doubted = self.directory.desired, {one.resource.content.key for one in self.doubts}
         configs, producers = desired.configs(), Producers(doubted)
         return {
             file_address(desired.resources[key].address)
@@ -104,7 +105,7 @@ class _Side(NamedTuple):
 
     handle: str  # its address in the files, and its id in Keboola
     name: str
-    config: Config
+    content: Config
 
 
 class _Search:
@@ -120,7 +121,7 @@ class _Search:
             if key not in live.configs and key not in deleted and one.address not in self._pinned
         }
         self._free = {
-            key: found.config
+            key: found.content
             for key, found in live.configs.items()
             if key not in self._resources and not found.owner and not found.baseline
         }
@@ -143,12 +144,12 @@ class _Search:
     def _pairs(self) -> Iterator[tuple[Resource, Config]]:
         for key, resource in self._resources.items():
             if (found := self._live.configs.get(key)) and (found.baseline or not found.owner):
-                yield resource, found.config
+                yield resource, found.content
 
     def _named(self, is_wanted: Callable[[str], bool]) -> dict[str, str]:
         def trait(side: _Side) -> Hashable:
-            component = side.config.key.component
-            language = side.config.configuration.get("componentId") if component == SHARED_CODE else None
+            component = side.content.key.component
+            language = side.content.configuration.get("componentId") if component == SHARED_CODE else None
             return component, side.name, str(language)
 
         ours = [one for key, one in self._missing.items() if is_wanted(key.component) and not _is_part(one)]
@@ -156,29 +157,29 @@ class _Search:
 
     def _schedules(self) -> dict[str, str]:
         def among_siblings(trait: Callable[[_Side], Hashable]) -> Callable[[_Side], Hashable]:
-            return lambda side: (_started_by(side.config), trait(side))
+            return lambda side: (_started_by(side.content), trait(side))
 
         return self._match(
-            _sides(one for one in self._missing.values() if _started_by(one.config)),
+            _sides(one for one in self._missing.values() if _started_by(one.content)),
             _live_sides(filter(_started_by, self._free.values())),
             among_siblings(lambda side: side.name),
-            among_siblings(lambda side: str(dig(side.config.configuration, "schedule", "cronTab"))),
+            among_siblings(lambda side: str(dig(side.content.configuration, "schedule", "cronTab"))),
             among_siblings(lambda _: None),
         )
 
     def _linked(self) -> dict[str, str]:
         """Variables and shared code, through a configuration or a row that uses them."""
-        pairs: dict[ConfigKey, ConfigKey] = {}
+        pairs: dict[ResourceKey, ResourceKey] = {}
         for resource, twin in self._pairs() if self._missing else ():
-            bodies = [(resource.config.configuration, twin.configuration)]
+            bodies = [(resource.content.configuration, twin.configuration)]
             bodies += (
                 (row.configuration, other.configuration)
-                for row in resource.config.rows
+                for row in resource.content.rows
                 if (other := twin.row(row.id))
             )
             for holders in bodies:
                 for field, component in _LINKS.items():
-                    ours, theirs = (ConfigKey(component, str(one.get(field))) for one in holders)
+                    ours, theirs = (ResourceKey(component, str(one.get(field))) for one in holders)
                     if ours in self._missing and theirs in self._free and theirs not in pairs.values():
                         pairs.setdefault(ours, theirs)
         return {self._missing[ours].address: theirs.id for ours, theirs in pairs.items()}
@@ -186,7 +187,7 @@ class _Search:
     def _rows(self) -> dict[str, str]:
         ids: dict[str, str] = {}
         for resource, twin in self.unadopted():
-            config = resource.config
+            config = resource.content
             catalog = Catalog({config.key: resource}, {config.key: config})
             ours = [
                 _Side(address, row.name, config)
@@ -213,12 +214,12 @@ class _Search:
         for group, candidates in groups.values():
             for side in group if candidates else ():
                 names = {one.handle: one.name for one in candidates}
-                self.doubts[side.handle] = Doubt(self._resources[side.config.key], side.handle, names)
+                self.doubts[side.handle] = Doubt(self._resources[side.content.key], side.handle, names)
         return {}
 
 
 def _sides(resources: Iterable[Resource]) -> list[_Side]:
-    return [_Side(one.address, one.config.name, one.config) for one in resources]
+    return [_Side(one.address, one.content.name, one.content) for one in resources]
 
 
 def _live_sides(configs: Iterable[Config]) -> list[_Side]:
@@ -229,7 +230,7 @@ def _is_part(resource: Resource) -> bool:
     return resource.address != file_address(resource.address)
 
 
-def _started_by(config: Config) -> ConfigKey | None:
+def _started_by(config: Config) -> ResourceKey | None:
     """What a schedule starts."""
     return (
         next((link.target for link in links(config, {}) if link.kind == "schedule"), None)

@@ -10,7 +10,8 @@ from kbc_iac.compare.mask_secrets import DISTINCTIVE, SENSITIVE, Masker, sensiti
 from kbc_iac.engine.load.parse_files import included_files
 from kbc_iac.kinds.configuration.links import Producers, links
 from kbc_iac.kinds.configuration.normal_form import comparable, same
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Resource, file_address
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
 from kbc_iac.model.json_values import leaves, serialized
@@ -29,7 +30,7 @@ _TAILORED = re.compile("environments|for_each|overrides")
 class Fault(NamedTuple):
     address: str  # of the resource whose edit is to blame
     reason: str
-    key: ConfigKey | None = None  # the configuration that came out wrong
+    key: ResourceKey | None = None  # the configuration that came out wrong
 
 
 def still_used(editor: Editor, live: Live) -> Iterator[tuple[str, KbcIacError]]:
@@ -83,7 +84,7 @@ def faults(before: Directory, after: Directory, editor: Editor) -> list[Fault]:
             found += _blame(definer, f"no edit of its file gives {address} exactly", key, before, edits)
     for then, now in zip(before.others, after.others, strict=True) if editor.manner.as_override else ():
         for resource in _changed(then, now) or ():
-            definer = (then if resource.config.key in then.desired.resources else now).definer(resource)
+            definer = (then if resource.content.key in then.desired.resources else now).definer(resource)
             reason = f"{resource.address} would change in {then.environment_name} too"
             found += _blame(definer, reason, None, before, edits)
     return found
@@ -141,11 +142,11 @@ def _is_as_meant(resource: Resource | None, meant: Config, directory: Directory)
     if directory.environment.schedules == "off" and is_enabled_schedule(meant):
         meant = switched_off(meant)
     ignore = ignored_in(resource)
-    return same(comparable(resource.config, ignore), comparable(meant, ignore))
+    return same(comparable(resource.content, ignore), comparable(meant, ignore))
 
 
 def _blame(
-    address: str, reason: str, key: ConfigKey | None, directory: Directory, edits: Mapping[str, Edit]
+    address: str, reason: str, key: ResourceKey | None, directory: Directory, edits: Mapping[str, Edit]
 ) -> list[Fault]:
     """The edits that can have spoilt this resource: through what it shares, then its own, then any."""
     if address not in directory.sources.resources:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from kbc_iac.kinds.configuration.load.file_forms import ConfigForm, FlowForm, Part, Variables, part_address
 from kbc_iac.kinds.configuration.load.flow_step_ids import STEPS
 from kbc_iac.model.component_ids import NEVER_COPIED, SCHEDULER, VARIABLES, is_ledger
-from kbc_iac.model.configuration import ConfigKey
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.derived_ids import composed, derived_id
 from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error
@@ -22,7 +22,7 @@ _AnyPart = TypeVar("_AnyPart", bound=Part)
 class Addressee(NamedTuple):
     """A configuration, or one of its rows."""
 
-    key: ConfigKey
+    key: ResourceKey
     row: str | None = None
 
     @property
@@ -122,8 +122,8 @@ class Addresses:
             else:
                 yield _Definition(address, owner.report, path), part
 
-    def _add_config(self, definition: _Definition, component: str, config_id: str) -> ConfigKey:
-        key = ConfigKey(component, self._pinned.get(definition.address, config_id))
+    def _add_config(self, definition: _Definition, component: str, config_id: str) -> ResourceKey:
+        key = ResourceKey(component, self._pinned.get(definition.address, config_id))
         _, report, path = definition
         if component in NEVER_COPIED:
             message = f"{component} cannot be kept in a file: it is {NEVER_COPIED[component]}"
@@ -135,7 +135,7 @@ class Addresses:
         self._add(definition, Addressee(key))
         return key
 
-    def _add_row(self, definition: _Definition, key: ConfigKey, row: Part) -> str:
+    def _add_row(self, definition: _Definition, key: ResourceKey, row: Part) -> str:
         row_id = self._pinned.get(definition.address) or row.id or derived_id(row.handle)
         self._add(definition, Addressee(key, row_id))
         return row_id

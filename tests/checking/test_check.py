@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 
 from kbc_iac.kinds.configuration.check import check, findings
-from kbc_iac.model.configuration import Config, ConfigKey, Row
+from kbc_iac.model.configuration import Config, Row
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import LinesDown, Place
 from kbc_iac.model.live import Component, Live, LiveConfig, Target, Version
@@ -15,7 +16,7 @@ def config(body, *rows, component="c", config_id="1", **fields):
     rows = tuple(
         row if isinstance(row, Row) else Row(f"r{n}", configuration=row) for n, row in enumerate(rows)
     )
-    return Config(ConfigKey(component, config_id), "Name", configuration=body, rows=rows, **fields)
+    return Config(ResourceKey(component, config_id), "Name", configuration=body, rows=rows, **fields)
 
 
 def desired(*configs, **fields):

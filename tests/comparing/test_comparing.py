@@ -7,7 +7,8 @@ from kbc_iac.compare.differences import differences
 from kbc_iac.compare.ignored_paths import keeping_ignored
 from kbc_iac.compare.three_way_merge import includes_changes, merge
 from kbc_iac.kinds.configuration.normal_form import comparable, fingerprint, same
-from kbc_iac.model.configuration import Config, ConfigKey, Row
+from kbc_iac.model.configuration import Config, Row
+from kbc_iac.model.content import ResourceKey
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 scalars = st.sampled_from([None, True, 1, 1.0, 2, "", "a", "a\nb", "b\na\nc"])
@@ -23,7 +24,7 @@ bodies = st.dictionaries(keys, values)
 def flow(phase=(), task=(), wrapper=()):
     tasks = [{"id": "t", "phase": "p", "task": dict(task), **dict(wrapper)}]
     return Config(
-        ConfigKey("keboola.flow", "f"),
+        ResourceKey("keboola.flow", "f"),
         "F",
         configuration={"phases": [{"id": "p", **dict(phase)}], "tasks": tasks},
     )
@@ -31,7 +32,7 @@ def flow(phase=(), task=(), wrapper=()):
 
 def script(*elements):
     return Config(
-        ConfigKey("x", "x"),
+        ResourceKey("x", "x"),
         "X",
         configuration={"parameters": {"blocks": [{"codes": [{"script": [*elements]}]}]}},
     )
@@ -39,7 +40,7 @@ def script(*elements):
 
 def tasks(*places):
     listed = [{"id": task, "phase": phase} for phase, task in places]
-    return Config(ConfigKey("keboola.orchestrator", "f"), "F", configuration={"tasks": listed})
+    return Config(ResourceKey("keboola.orchestrator", "f"), "F", configuration={"tasks": listed})
 
 
 DEFAULT_RETRY = {"strategy": "linear", "strategyParams": {"maxRetries": 3, "delay": 10}, "retryOn": []}
@@ -77,7 +78,7 @@ def test_equality(name):
 
 
 def test_a_fingerprint_derives_nothing_from_plaintext():
-    one, other = (Config(ConfigKey("x", "x"), "X", configuration={"#key": text}) for text in "ab")
+    one, other = (Config(ResourceKey("x", "x"), "X", configuration={"#key": text}) for text in "ab")
 
     assert fingerprint(one, ()) == fingerprint(other, ())
 
@@ -130,7 +131,7 @@ def test_a_conflict_is_named_and_keeps_ours(ours, theirs):
 def test_a_wildcard_keeps_each_rows_own_live_value():
     def with_rows(**cursors):
         return Config(
-            ConfigKey("x", "x"),
+            ResourceKey("x", "x"),
             "X",
             rows=tuple(Row(key, configuration={"at": at}) for key, at in cursors.items()),
         )
@@ -157,7 +158,7 @@ def test_a_wildcard_keeps_each_rows_own_live_value():
 )
 def test_an_ignored_value_stays_with_its_own_item(files, live, kept):
     def holding(tables):
-        return Config(ConfigKey("c", "x"), "X", configuration={"tables": tables})
+        return Config(ResourceKey("c", "x"), "X", configuration={"tables": tables})
 
     pointer = ("configuration", "tables", "*", "at")
 

@@ -2,7 +2,8 @@ import pytest
 
 from kbc_iac.flows.mustache import render
 from kbc_iac.flows.prepare_job import Value, bodies_to_run, laid_over, prepare
-from kbc_iac.model.configuration import Config, ConfigKey, Row
+from kbc_iac.model.configuration import Config, Row
+from kbc_iac.model.content import ResourceKey
 
 
 def pairs(**values):
@@ -10,7 +11,7 @@ def pairs(**values):
 
 
 DECLARATION = Config(
-    ConfigKey("keboola.variables", "v"),
+    ResourceKey("keboola.variables", "v"),
     "Variables",
     configuration={
         "variables": [{"name": "multiplier", "type": "string"}, {"name": "unit", "type": "string"}]
@@ -21,7 +22,7 @@ DECLARATION = Config(
     ),
 )
 SHARED = Config(
-    ConfigKey("keboola.shared-code", "lib"),
+    ResourceKey("keboola.shared-code", "lib"),
     "Library",
     rows=(
         Row("scale", configuration={"code_content": ["A {{ multiplier }};", "B {{ old }};"]}),
@@ -93,7 +94,7 @@ def test_a_row_is_laid_over_the_root():
 )
 def test_which_bodies_run(task, expected):
     rows = (Row("on", configuration={"row": 1}), Row("off", configuration={"row": 2}, disabled=True))
-    config = Config(ConfigKey("c", "1"), "C", configuration={"root": 1}, rows=rows)
+    config = Config(ResourceKey("c", "1"), "C", configuration={"root": 1}, rows=rows)
     assert bodies_to_run(config, task) == expected
 
 

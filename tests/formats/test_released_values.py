@@ -1,7 +1,8 @@
 """Values that a release has stored, written out. They are never changed: a new format gets new ones."""
 
 from kbc_iac.kinds.configuration.normal_form import fingerprint
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from tests.support.files import EXTRACTOR, config, paths
 
 PULLED_IN_FORMAT_1 = {
@@ -33,6 +34,6 @@ def test_the_notes_of_a_pull_still_make_an_edit_an_update(world):
 
 def test_indented_python_keeps_its_fingerprint():
     body = {"parameters": {"blocks": [{"codes": [{"script": ["for x in y:\n    a()", "    b()"]}]}]}}
-    script = Config(ConfigKey("keboola.python-transformation-v2", "t"), "T", configuration=body)
+    script = Config(ResourceKey("keboola.python-transformation-v2", "t"), "T", configuration=body)
 
     assert fingerprint(script, ()) == "8f9c567a31586b6d8bd9c470e8c5e820"

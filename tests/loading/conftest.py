@@ -44,7 +44,7 @@ class Project:
         return {resource.address: resource for resource in self.load(**options).resources.values()}
 
     def body(self, address, **options):
-        return self.resources(**options)[address].config.configuration
+        return self.resources(**options)[address].content.configuration
 
     def failure(self, **options):
         with pytest.raises(KbcIacError) as caught:

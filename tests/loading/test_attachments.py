@@ -22,12 +22,12 @@ def test_they_compile_in_an_order_of_their_own_and_keep_their_lines(project):
         """,
     )
     flow = project.resources()["flow.x"]
-    assert flow.config.triggers == (
+    assert flow.content.triggers == (
         trigger(["in.c-acme-ex-db.orders"], 5),
         trigger(["out.c-b.a", "out.c-b.z"], 30, "007"),
     )
     slow = {"field": "durationOvertimePercentage", "operator": ">=", "value": "0.20"}
-    assert flow.config.notifications == (
+    assert flow.content.notifications == (
         notification("job-failed", "a@example.com"),
         notification("job-failed", "b@example.com"),
         notification("job-processing-long", "https://hooks.example.com/a", [slow]),

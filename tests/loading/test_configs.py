@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kbc_iac.engine.load.source_lines import origin_of
-from kbc_iac.model.configuration import Config, ConfigKey, Row
+from kbc_iac.model.configuration import Config, Row
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.derived_ids import derived_id
 
 SQL = "keboola.snowflake-transformation"
@@ -36,8 +37,8 @@ def test_a_configuration_with_rows(project):
     )
     resource = project.resources()["config.a"]
     rows = (Row("one", "", "", True, {"z": 1.5}), Row("7", "7"))
-    assert resource.config == Config(
-        ConfigKey("acme.ex", "a"), "Name", "D", True, "F", {"x": [], "y": None}, rows
+    assert resource.content == Config(
+        ResourceKey("acme.ex", "a"), "Name", "D", True, "F", {"x": [], "y": None}, rows
     )
     assert resource.row_ids == {"one": "one", "7": "7"}
 
@@ -47,8 +48,8 @@ def test_text_stays_as_written(project, text):
     rest = f"id: {text}\nfolder: {text}\nvariables: {{values: {{x: {text}}}}}\nrows: [{{id: {text}, name: {text}}}]"
     resources = project.config("a", rest).resources()
     config, values = (
-        resources["config.a"].config,
-        resources["config.a.variables"].config.rows[0].configuration,
+        resources["config.a"].content,
+        resources["config.a.variables"].content.rows[0].configuration,
     )
     written = {
         config.key.id,
@@ -110,9 +111,9 @@ def test_an_environment_can_give_any_part_another_id(project):
         """,
     )
     resources = project.resources()
-    assert resources["config.a"].config.description == "0 1 2 3 4"
-    assert resources["config.a"].config.configuration == {"variables_id": "2", "variables_values_id": "3"}
-    assert resources["config.a.schedules.t"].config.key.id == "in-local-t"
+    assert resources["config.a"].content.description == "0 1 2 3 4"
+    assert resources["config.a"].content.configuration == {"variables_id": "2", "variables_values_id": "3"}
+    assert resources["config.a.schedules.t"].content.key.id == "in-local-t"
 
 
 def test_an_id_for_nothing_is_a_mistake(project):
@@ -151,8 +152,8 @@ def test_variables_in_the_long_form(project):
         {"x"},
         {"small": "small", "big": "2"},
     )
-    assert variables.config == Config(
-        ConfigKey("keboola.variables", "v"),
+    assert variables.content == Config(
+        ResourceKey("keboola.variables", "v"),
         "V",
         configuration={"variables": [{"name": "n", "type": "string"}, {"name": "m", "type": "number"}]},
         rows=(
@@ -195,7 +196,7 @@ def test_blocks_and_shared_code(project):
         "shared_code_id": "lib",
         "shared_code_row_ids": ["b", "1"],
     }
-    assert [row.configuration for row in project.resources()["config.lib"].config.rows] == [
+    assert [row.configuration for row in project.resources()["config.lib"].content.rows] == [
         {"code_content": ["DROP a;", "DROP b;"]},
         {"code_content": ["DROP a;\nDROP b;"], "variables_id": "lib-b-variables"},
     ]
@@ -206,7 +207,7 @@ def test_a_row_has_blocks_too_and_may_list_its_shared_code(project):
     with_library(project).config(
         "a", f"rows: [{{key: r, configuration: {{shared_code_row_ids: [1, b]}}, blocks: {blocks}}}]"
     )
-    body = project.resources()["config.a"].config.rows[0].configuration
+    body = project.resources()["config.a"].content.rows[0].configuration
     assert (body["shared_code_id"], body["shared_code_row_ids"]) == ("lib", ["1", "b"])
 
 
@@ -239,7 +240,7 @@ def test_an_environment_can_turn_every_schedule_off(project):
     project.settings(local='schedules = "off"').config("a", f"{raw}\nschedules: [{{key: s, cron: c}}]")
     sources = project.config("raw", raw, "keboola.scheduler").sources()
     states = {
-        a: r.config.configuration["schedule"]["state"] for a, r in project.resources(sources=sources).items()
+        a: r.content.configuration["schedule"]["state"] for a, r in project.resources(sources=sources).items()
     }
     assert states == {"config.a": "enabled", "config.a.schedules.s": "disabled", "config.raw": "disabled"}
     assert project.settings().body("config.raw", sources=sources)["schedule"]["state"] == "enabled"

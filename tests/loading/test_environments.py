@@ -123,7 +123,7 @@ def test_a_resource_or_a_part_exists_only_where_it_is_listed(project):
     here, there = load_in(project, "local"), load_in(project, "eu-a")
     assert list(here) == ["config.x"]
     assert set(there) == {"config.only", "config.x", "config.x.schedules.s"}
-    configs = [found["config.x"].config for found in (here, there)]
+    configs = [found["config.x"].content for found in (here, there)]
     assert [[row.id for row in config.rows] for config in configs] == [["b"], ["a", "b"]]
     assert [(len(config.triggers), len(config.notifications)) for config in configs] == [(0, 1), (1, 0)]
     assert here["config.x"].place(("rows", 0)).line == 6
@@ -221,9 +221,9 @@ def test_overrides_merge_with_the_environment_s_own_last_and_keep_their_lines(pr
         """,
     )
     resource = load_in(project, "eu-a")["config.x"]
-    assert resource.config.configuration == {"db": {"host": "eu-a", "port": 3, "user": None}, "list": [3]}
-    assert resource.config.description == "1.10"
-    assert [row.name for row in resource.config.rows] == ["Seven", "c", "new"]
+    assert resource.content.configuration == {"db": {"host": "eu-a", "port": 3, "user": None}, "list": [3]}
+    assert resource.content.description == "1.10"
+    assert [row.name for row in resource.content.rows] == ["Seven", "c", "new"]
     paths = [("configuration", "db", "port"), ("rows", 0, "name"), ("rows", 1), ("rows", 2)]
     assert [resource.place(path).line for path in paths] == [9, 15, 5, 14]
     assert origin_of(resource, paths[0]).path == ("overrides", "eu-a", *paths[0])
@@ -308,6 +308,6 @@ def test_no_marker_inside_an_added_item_reaches_keboola(project):
         "f", f"phases: []\noverrides: {{local: {{phases: [{{key: p, $add: true, tasks: {tasks}}}]}}}}"
     )
 
-    assert project.resources()["config.x"].config.rows[0].configuration == {"r": {"$add": [1]}}
+    assert project.resources()["config.x"].content.rows[0].configuration == {"r": {"$add": [1]}}
     assert [one["id"] for one in project.body("flow.f")["tasks"]] == ["t", "u"]
     assert "$add" not in str(project.body("flow.f"))

@@ -79,7 +79,7 @@ FLOW = """
 
 def test_phases_and_transitions(project):
     resource = project.flow("f", FLOW).resources()["flow.f"]
-    body = resource.config.configuration
+    body = resource.content.configuration
     operands = [{"type": "phase", "phase": "1", "value": "status"}, {"type": "const", "value": "success"}]
     transitions = [
         {
@@ -102,7 +102,7 @@ def test_phases_and_transitions(project):
         "colour": "red",
         "task": {},
     }
-    assert (resource.config.key.component, body["other"]) == ("keboola.flow", 1)
+    assert (resource.content.key.component, body["other"]) == ("keboola.flow", 1)
     assert (resource.phase_ids, resource.task_ids) == ({"one": "1", "two": "two"}, {"t": "t", "u": "u"})
 
 
@@ -143,7 +143,7 @@ def test_a_legacy_flow(project):
         """,
     )
     job = {"componentId": "acme.ex", "configId": "11", "mode": "run"}
-    config = project.resources()["flow.f"].config
+    config = project.resources()["flow.f"].content
     assert config.key.component == "keboola.orchestrator"
     assert config.configuration == {
         "phases": [

@@ -10,7 +10,7 @@ rows:
 
 
 def rows_of(project, **options):
-    return project.resources(**options)["config.x"].config.rows
+    return project.resources(**options)["config.x"].content.rows
 
 
 def test_adding_an_item_in_the_middle_changes_nothing_else(project):
@@ -55,7 +55,7 @@ def test_resources_rows_tasks_and_their_references(project):
                 run: config.db-${each.key}
         """,
     )
-    found = {address: one.config for address, one in project.resources().items()}
+    found = {address: one.content for address, one in project.resources().items()}
     eu, us = found["config.db-eu"], found["config.db-us-1"]
     assert (eu.configuration["eu"], us.configuration["#p"]) == ({"port": 1}, "${secret.P_us_1}")
     scripts = [one.configuration["parameters"]["blocks"][0]["codes"][0]["script"] for one in (eu, us)]
@@ -78,7 +78,7 @@ def test_each_is_ours_only_inside_and_its_values_are_never_searched(project):
         rows: [{for_each: "${var.items}", description: "${each.value} $${each.key}"}]
         """,
     )
-    config = project.resources()["config.x"].config
+    config = project.resources()["config.x"].content
     assert config.description == "${each.key} $${each.key}"
     assert config.rows[0].description == "${env.name} ${each.key}"
 

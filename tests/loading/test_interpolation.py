@@ -66,7 +66,7 @@ def test_a_placeholder_that_cannot_be_filled_in(project, text, code):
 def test_keys_are_interpolated_and_keep_their_lines(project):
     project.settings(VARIABLES).config("a", "configuration:\n  b: 1\n  ${var.port}:\n    c: 1")
     resource = project.resources()["config.a"]
-    assert resource.config.configuration == {"b": 1, "3306": {"c": 1}}
+    assert resource.content.configuration == {"b": 1, "3306": {"c": 1}}
     assert resource.place(("configuration", "3306", "c")) == ("a.yaml", 7)
     project.config("a", "configuration:\n  a: 1\n  ${var.text}: 2")
     assert project.mistakes() == [("duplicate-key", "a.yaml", 6)]
@@ -75,7 +75,7 @@ def test_keys_are_interpolated_and_keep_their_lines(project):
 def test_references_may_be_mutual(project):
     project.config("a", "id: one\nfolder: ${ref.config.b.rows.r.id}")
     project.config("b", "folder: ${ref.config.a.id}\nrows: [{key: r, id: two}]")
-    assert [resource.config.folder for resource in project.resources().values()] == ["two", "one"]
+    assert [resource.content.folder for resource in project.resources().values()] == ["two", "one"]
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_references_may_be_mutual(project):
 )
 def test_an_included_file_loses_one_final_line_break(project, content, expected):
     project.settings(VARIABLES).write("y/a.txt", content).config("x/a", "folder: ${file.../y/a.txt}")
-    assert project.resources()["config.a"].config.folder == expected
+    assert project.resources()["config.a"].content.folder == expected
 
 
 def test_mistakes_in_a_code_file_have_its_lines(project):
@@ -134,7 +134,7 @@ def test_secrets_in_rows_and_in_keboola_s_variables(project):
     project.config(
         "a", 'variables: {values: {"#k": "${secret.K}"}}\nrows: [{id: r, configuration: {"#a": ""}}]'
     )
-    values = project.resources()["config.a.variables"].config.rows[0].configuration["values"]
+    values = project.resources()["config.a.variables"].content.rows[0].configuration["values"]
     assert values == [{"name": "#k", "value": "${secret.K}"}]
     project.config("a", 'rows:\n- {id: q}\n- {id: r, configuration: {"#a": plain}}')
     assert project.mistakes() == [("plaintext-secret", "a.yaml", 6)]

@@ -139,7 +139,7 @@ def test_an_override_that_loses_its_spelling_gets_a_warning(project, text, codes
 
 def test_an_override_must_be_declared_or_used(project):
     project.settings("variables = {db_port = 1}").config("a", "description: ${var.used}")
-    assert project.resources(overrides={"used": "x", "db_port": "2"})["config.a"].config.description == "x"
+    assert project.resources(overrides={"used": "x", "db_port": "2"})["config.a"].content.description == "x"
     assert 'did you mean "db_port"' in str(project.failure(overrides={"used": "x", "db_prot": "2"}))
 
 

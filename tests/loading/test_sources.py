@@ -116,7 +116,7 @@ def test_texts_can_be_replaced_in_memory(project):
     changed = sources.with_texts({"a.txt": "new\r\n", "b.yaml": None, "c.yaml": PLAIN, "c.test.yaml": "x: 1"})
     resources = project.resources(sources=changed)
     assert set(resources) == {"config.a", "config.c"}
-    assert resources["config.a"].config.description == "new"
+    assert resources["config.a"].content.description == "new"
     assert project.load(sources=sources) == project.load()
     assert project.mistakes(sources=sources.with_texts({"a.txt": None})) == [("missing-file", "a.yaml", 4)]
 

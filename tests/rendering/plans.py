@@ -9,7 +9,8 @@ from rich.console import Console
 from kbc_iac.compare.ignored_paths import OAUTH_POINTERS
 from kbc_iac.engine.plan import make_plan
 from kbc_iac.kinds.configuration.record import record_of
-from kbc_iac.model.configuration import Config, ConfigKey, Row
+from kbc_iac.model.configuration import Config, Row
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Place, warning
 from kbc_iac.model.live import Baseline, Live, LiveConfig, Target, Version
@@ -54,7 +55,7 @@ ANY_FLOW = st.fixed_dictionaries({"phases": VALUES, "tasks": VALUES})
 
 def config(config_id, body=None, *, component="keboola.ex-db-mysql", name=None, **fields):
     return Config(
-        ConfigKey(component, config_id), name or config_id.title(), configuration=body or {}, **fields
+        ResourceKey(component, config_id), name or config_id.title(), configuration=body or {}, **fields
     )
 
 

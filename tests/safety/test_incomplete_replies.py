@@ -7,7 +7,7 @@ from werkzeug import Response
 
 from kbc_iac.keboola.session import Access, open_session
 from kbc_iac.kinds.configuration.fetch import fetch_live
-from kbc_iac.model.configuration import ConfigKey
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.sandbox import TOKEN, Quirks
 from tests.support.files import EXTRACTOR, config, row
 
@@ -155,7 +155,7 @@ def test_a_hotfix_is_pulled_without_losing_the_rows_that_the_listing_lacks(world
 def test_what_no_record_vouches_for_is_confirmed_by_its_components_listing(unmanaged):
     def fetched():
         with open_session(Access(unmanaged.url, "1", TOKEN)) as session:
-            return fetch_live(session, "test", confirming=()).contents()[ConfigKey(EXTRACTOR, "orders")]
+            return fetch_live(session, "test", confirming=()).contents()[ResourceKey(EXTRACTOR, "orders")]
 
     whole = fetched()
     for spoil in SPOILED.values():

@@ -18,7 +18,7 @@ from kbc_iac.kinds.configuration.apply.steps import Steps
 from kbc_iac.kinds.configuration.apply.triggers_and_notifications import attachment_refusals
 from kbc_iac.kinds.configuration.apply.write_requests import Pen
 from kbc_iac.model.apply_outcome import Outcome, Result
-from kbc_iac.model.configuration import ConfigKey
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
 from kbc_iac.model.plan import BOOKKEEPING, Plan
 from kbc_iac.model.records import Action, mark
@@ -39,7 +39,7 @@ class Reviewed(Protocol):
     """A change as someone saw it, in this run or in a saved plan."""
 
     @property
-    def key(self) -> ConfigKey: ...
+    def key(self) -> ResourceKey: ...
     @property
     def address(self) -> str: ...
     @property
@@ -131,7 +131,7 @@ def confirmed(reviewed: Iterable[Reviewed], fresh: Plan) -> Plan:
     """The fresh plan, if it changes exactly what was reviewed."""
     then = {change.key: change for change in reviewed if change.action not in BOOKKEEPING}
     now = {change.key: change for change in fresh.changes if change.action not in BOOKKEEPING}
-    drifted = {ConfigKey(drift.component, drift.id): drift for drift in fresh.drift}
+    drifted = {ResourceKey(drift.component, drift.id): drift for drift in fresh.drift}
     moved = []
     for key, change in {**now, **then}.items():
         if key not in then or key not in now or then[key].digest != now[key].digest:

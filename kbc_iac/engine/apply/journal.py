@@ -68,11 +68,11 @@ def _entry(change: Change) -> JournalEntry:
         update={
             "version": found.version.number,
             # The trash need not list all of a configuration.
-            "fingerprint": None if change.action == "restore" else fingerprint(found.config, ()),
-            "folder": found.config.folder,
-            "disabled": found.config.disabled,
-            "triggers": found.config.triggers,
-            "notifications": found.config.notifications,
+            "fingerprint": None if change.action == "restore" else fingerprint(found.content, ()),
+            "folder": found.content.folder,
+            "disabled": found.content.disabled,
+            "triggers": found.content.triggers,
+            "notifications": found.content.notifications,
             "owner": found.owner,
             "record": found.record,
         }

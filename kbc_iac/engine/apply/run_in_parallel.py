@@ -9,7 +9,7 @@ from typing import Literal
 
 from kbc_iac.kinds.configuration.apply.steps import Stage, Steps
 from kbc_iac.model.apply_outcome import Outcome, Result
-from kbc_iac.model.configuration import ConfigKey
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError
 
 
@@ -24,8 +24,8 @@ class Stages:
         self._steps = {one.change.key: one for one in steps}
         self._stop = stop
         self._report = report
-        self._results: dict[ConfigKey, Result] = {}
-        self._users: dict[ConfigKey, set[ConfigKey]] = {key: set() for key in self._steps}
+        self._results: dict[ResourceKey, Result] = {}
+        self._users: dict[ResourceKey, set[ResourceKey]] = {key: set() for key in self._steps}
         for key, one in self._steps.items():
             for target in one.change.intent.needed & self._steps.keys():
                 self._users[target].add(key)
@@ -48,7 +48,7 @@ class Stages:
         order = TopologicalSorter(waits_for)
         order.prepare()
         finished: SimpleQueue[Future[None]] = SimpleQueue()
-        running: dict[Future[None], ConfigKey] = {}
+        running: dict[Future[None], ResourceKey] = {}
         while order.is_active():
             ready = order.get_ready()
             for key in ready:
@@ -63,7 +63,7 @@ class Stages:
                 self._collect(running[future], stage, future)
                 order.done(running.pop(future))
 
-    def _is_due(self, key: ConfigKey, stage: Stage, awaited: Sequence[Result | None]) -> bool:
+    def _is_due(self, key: ResourceKey, stage: Stage, awaited: Sequence[Result | None]) -> bool:
         if key in self._results or stage not in self._steps[key].stages:
             return False
         obstacle = next((result for result in awaited if result and result.status != "done"), None)
@@ -73,7 +73,7 @@ class Stages:
             self._finish(key, "skipped", f"it waits for {obstacle.address}, which was not applied")
         return key not in self._results
 
-    def _collect(self, key: ConfigKey, stage: Stage, future: Future[None]) -> None:
+    def _collect(self, key: ResourceKey, stage: Stage, future: Future[None]) -> None:
         try:
             future.result()
         except StoppedError:
@@ -86,7 +86,7 @@ class Stages:
                 self._finish(key, "done")
 
     def _finish(
-        self, key: ConfigKey, status: Literal["done", "failed", "skipped"], reason: str = "", code: str = ""
+        self, key: ResourceKey, status: Literal["done", "failed", "skipped"], reason: str = "", code: str = ""
     ) -> None:
         change = self._steps[key].change
         self._results[key] = Result(change.address, change.action, status, reason, code)

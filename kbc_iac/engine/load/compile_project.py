@@ -85,7 +85,7 @@ def compile_with_scope(
     desired = Desired(
         owner=settings.owner,
         environment=environment.name,
-        resources={resource.config.key: resource for resource in resources},
+        resources={resource.content.key: resource for resource in resources},
         max_deletes=settings.max_deletes,
         overwrite_drift=environment.on_drift == "overwrite",
         secret_versions=environment.secret_versions,
@@ -210,9 +210,9 @@ def _unused_variables(
 
 
 def _with_schedule_off(resource: Resource) -> Resource:
-    config = resource.config
+    config = resource.content
     schedule = config.configuration.get("schedule")
     if config.key.component != SCHEDULER or not isinstance(schedule, dict):
         return resource
     body = {**config.configuration, "schedule": {**schedule, "state": "disabled"}}
-    return replace(resource, config=replace(config, configuration=body))
+    return replace(resource, content=replace(config, configuration=body))

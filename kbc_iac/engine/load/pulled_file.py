@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from kbc_iac.files.read_files import read_text
-from kbc_iac.model.configuration import ConfigKey
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError, Place, error
 from kbc_iac.model.json_values import dig
 from kbc_iac.model.pull_notes import PullNote, PullNotes
@@ -29,7 +29,7 @@ class PulledFile:
     def notes(self, environment: str, branch: str | None) -> PullNotes:
         """A branch starts as a copy of production, so production's notes serve it too."""
         notes = {**self.sources.get(environment, {}), **self.sources.get(_source(environment, branch), {})}
-        return {ConfigKey(*name.partition("/")[::2]): note for name, note in notes.items()}
+        return {ResourceKey(*name.partition("/")[::2]): note for name, note in notes.items()}
 
     def with_notes(self, environment: str, branch: str | None, notes: PullNotes) -> "PulledFile":
         source, named = _source(environment, branch), {str(key): note for key, note in notes.items()}

@@ -11,7 +11,8 @@ from kbc_iac.kinds.configuration.plan.triggers_and_notifications import as_recor
 from kbc_iac.kinds.configuration.record import is_up_to_date
 from kbc_iac.kinds.configuration.schedule_activation import registration_for
 from kbc_iac.model.component_ids import SCHEDULER
-from kbc_iac.model.configuration import ATTACHMENTS, Config, ConfigKey
+from kbc_iac.model.configuration import ATTACHMENTS, Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.json_values import Pointer
 from kbc_iac.model.live import Live, LiveConfig, Target
@@ -23,7 +24,7 @@ TWO_WAYS_OUT = "Run `kbc-iac pull` to keep the live side, or pass --overwrite-dr
 
 @dataclass(frozen=True)
 class Decision:
-    key: ConfigKey
+    key: ResourceKey
     address: str
     intent: Intent
     action: Action | None = None
@@ -39,7 +40,7 @@ class _Sides:
     def __init__(self, applied: Config | None, found: LiveConfig, ignore: Sequence[Pointer]) -> None:
         self._ignore = ignore
         self._applied = comparable(applied, ignore) if applied else None
-        self._live = comparable(found.config, ignore)
+        self._live = comparable(found.content, ignore)
         self._outside = comparable(found.overwritten, ignore) if found.overwritten else self._live
 
     def is_live(self, files: Config) -> bool:
@@ -63,7 +64,7 @@ class Decider:
         self._overwrite = options.overwrite_drift or desired.overwrite_drift
 
     def for_file(self, resource: Resource) -> Decision:
-        config = resource.config
+        config = resource.content
         found = self._live.configs.get(config.key)
         intent = Intent(
             found, config, resource.protect, ignored_in(resource), secret_uses(config, self._desired)
@@ -77,14 +78,14 @@ class Decider:
 
     def for_orphan(self, found: LiveConfig) -> Decision:
         """Ours, but no longer in the files."""
-        record, key = found.record, found.config.key
+        record, key = found.record, found.content.key
         ignore = record.ignore if record else OAUTH_POINTERS
         intent = Intent(found, None, bool(record and record.protect), ignore)
         if key.component == SCHEDULER and key.id in (self._live.registrations or {}):
             intent = replace(intent, registration="required")
         decision = Decision(key, self._live.address_of(key), intent, "delete")
-        baseline = found.baseline and found.baseline.config
-        if baseline and same(comparable(baseline, ignore), comparable(found.config, ignore)):
+        baseline = found.baseline and found.baseline.content
+        if baseline and same(comparable(baseline, ignore), comparable(found.content, ignore)):
             return decision
         blocked = (
             "It was changed outside since the last apply, and deleting it would lose that. "
@@ -93,7 +94,7 @@ class Decider:
         return replace(
             decision,
             blocked=None if self._overwrite else blocked,
-            changed_outside_from=baseline or found.config,
+            changed_outside_from=baseline or found.content,
         )
 
     def _for_trashed(self, decision: Decision, config: Config, trashed: LiveConfig) -> Decision:
@@ -105,17 +106,19 @@ class Decider:
             else None
         )
         if ours:
-            trashed = replace(trashed, config=replace(trashed.config, folder=ours.folder), record=ours.record)
+            trashed = replace(
+                trashed, content=replace(trashed.content, folder=ours.folder), record=ours.record
+            )
         decision = replace(decision, intent=replace(decision.intent, found=trashed), deleted_outside=not ours)
         if not ours and not self._overwrite:
             return decision
-        bound = self._bind(decision, config, trashed, trashed.config)
+        bound = self._bind(decision, config, trashed, trashed.content)
         return self._writing(decision, "restore", bound.as_live)
 
     def _for_existing(self, decision: Decision, config: Config, found: LiveConfig) -> Decision:
         baseline = _last_applied(found)
         bound = self._bind(decision, config, found, baseline)
-        if bound.as_applied.text == found.config.text and not found.overwritten:  # as most are
+        if bound.as_applied.text == found.content.text and not found.overwritten:  # as most are
             return self._for_equal(decision, found)
         sides = _Sides(baseline, found, decision.intent.ignore)
         is_live = sides.is_live(bound.as_applied)
@@ -145,15 +148,15 @@ class Decider:
         return replace(decision, blocked=_conflict(found, self._live.target))
 
     def _for_equal(self, decision: Decision, found: LiveConfig) -> Decision:
-        intent = replace(decision.intent, wanted=found.config)
+        intent = replace(decision.intent, wanted=found.content)
         decision = replace(decision, intent=intent)
         record = found.record if found.owner == self._desired.owner else None
         is_recorded = record is not None and is_up_to_date(
             record, decision.address, intent, self._live.target
         )
-        if registration_for(found.config, self._live) == "required":
+        if registration_for(found.content, self._live) == "required":
             is_lost = is_recorded and not self._live.unfinished(decision.key)
-            return replace(self._writing(decision, "update", found.config), lost_registration=is_lost)
+            return replace(self._writing(decision, "update", found.content), lost_registration=is_lost)
         if intent.lifts_protect:
             return replace(decision, action="update")
         return decision if is_recorded else replace(decision, action="record" if record else "adopt")
@@ -163,7 +166,7 @@ class Decider:
         record = found.record
         if record is None or (record.address, record.protect) == (decision.address, decision.intent.protect):
             return decision
-        intent = replace(decision.intent, wanted=found.config, leaves_drift=True)
+        intent = replace(decision.intent, wanted=found.content, leaves_drift=True)
         return replace(decision, action="update" if intent.lifts_protect else "record", intent=intent)
 
     def _writing(self, decision: Decision, action: Action, wanted: Config) -> Decision:
@@ -171,7 +174,7 @@ class Decider:
         return replace(decision, action=action, intent=intent)
 
     def _bind(self, decision: Decision, config: Config, found: LiveConfig, baseline: Config | None) -> Bound:
-        wanted = keeping_ignored(config, found.config, decision.intent.ignore)
+        wanted = keeping_ignored(config, found.content, decision.intent.ignore)
         return bind(wanted, found, baseline, self._desired, self._options.rotate_secrets)
 
 
@@ -201,8 +204,8 @@ def _last_applied(found: LiveConfig) -> Config | None:
     if found.baseline or found.pulled:
         return found.base
     record = found.record  # if any, that of the owner from whom it is being taken over
-    if record and fingerprint(found.config, record.ignore) == record.fingerprint:
-        return as_recorded(found.config, record)
+    if record and fingerprint(found.content, record.ignore) == record.fingerprint:
+        return as_recorded(found.content, record)
     return None
 
 

@@ -10,7 +10,8 @@ from kbc_iac.engine.plan.decide import Decision
 from kbc_iac.kinds.configuration.links import Link, links
 from kbc_iac.kinds.configuration.normal_form import comparable, fingerprint, indentation, same
 from kbc_iac.model.component_ids import SHARED_CODE, VARIABLES
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired, Resource, file_address
 from kbc_iac.model.json_values import Json, digest
 from kbc_iac.model.plan import BOOKKEEPING, Change, Comparison, Difference, Drift, Intent
@@ -25,8 +26,8 @@ class Describer:
     def __init__(
         self,
         desired: Desired,
-        after: Mapping[ConfigKey, Config],
-        addresses: Mapping[ConfigKey, str],
+        after: Mapping[ResourceKey, Config],
+        addresses: Mapping[ResourceKey, str],
         masker: Masker,
     ) -> None:
         self._desired = desired
@@ -62,15 +63,15 @@ class Describer:
         versions = found.outside_versions
         if decision.deleted_outside:
             comparison, versions = (
-                self._masker.compare(comparable(found.config, ignore), None, resource),
+                self._masker.compare(comparable(found.content, ignore), None, resource),
                 (found.version,),
             )
         elif decision.changed_outside_from:
-            outside = found.overwritten or found.config
+            outside = found.overwritten or found.content
             sides = comparable(decision.changed_outside_from, ignore), comparable(outside, ignore)
             comparison = self._masker.compare(*sides, resource)
         elif decision.lost_registration:
-            document = comparable(found.config, ignore)
+            document = comparable(found.content, ignore)
             comparison = replace(self._masker.compare(document, document, resource), diff=(_UNREGISTERED,))
         else:
             return None
@@ -79,7 +80,7 @@ class Describer:
             kind="deleted" if decision.deleted_outside else "changed",
             component=decision.key.component,
             id=decision.key.id,
-            name=self._masker.text(found.config.name),
+            name=self._masker.text(found.content.name),
             comparison=comparison,
             versions=tuple(replace(version, note=self._masker.text(version.note)) for version in versions),
             file=self._file(decision.key),
@@ -90,11 +91,11 @@ class Describer:
         if intent.found is None or intent.wanted is None:
             before, after = (side.document() if side else None for side in (intent.before, intent.wanted))
             return self._masker.compare(before, after, resource)
-        before = comparable(intent.found.config, intent.ignore)
+        before = comparable(intent.found.content, intent.ignore)
         after = with_new_items_whole(
             comparable(intent.wanted, intent.ignore),
             comparable(intent.wanted),
-            comparable(intent.found.config),
+            comparable(intent.found.content),
         )
         comparison = self._masker.compare(before, after, resource, writes=not intent.leaves_drift)
         diff = list(comparison.diff)
@@ -110,7 +111,7 @@ class Describer:
         config = intent.wanted or intent.before
         return self._masker.text(config.name) if config else ""
 
-    def _file(self, key: ConfigKey) -> str | None:
+    def _file(self, key: ResourceKey) -> str | None:
         resource = self._desired.resources.get(key)
         return resource.file if resource else None
 
@@ -121,7 +122,7 @@ class Describer:
             return ()
         assert found is not None
         assert wanted is not None
-        old, new = comparable(found.config), comparable(wanted)
+        old, new = comparable(found.content), comparable(wanted)
         old_rows = {row["id"]: row["configuration"] for row in old["rows"]}
         changed: set[str | None] = {
             row["id"] for row in new["rows"] if not same(row["configuration"], old_rows.get(row["id"]))
@@ -136,7 +137,7 @@ class Describer:
         return tuple(sorted(users - {file_address(decision.address)}))
 
     @cached_property
-    def _links(self) -> list[tuple[ConfigKey, Link]]:
+    def _links(self) -> list[tuple[ResourceKey, Link]]:
         return [(key, link) for key, config in self._after.items() for link in links(config, self._after)]
 
 
@@ -162,7 +163,7 @@ def _digest(decision: Decision, resource: Resource | None) -> str:
             sorted({(use.name, use.version) for use in intent.secrets if use.name in unwritten}),
             intent.registration == "required",
             # Where nothing is live yet, the file's own value is written, though it is ignored from then on.
-            *([fingerprint(resource.config, ())] if resource and resource.ignore else ()),
+            *([fingerprint(resource.content, ())] if resource and resource.ignore else ()),
         ]
     )
     # What no fingerprint holds comes after a `+`, so that every other change keeps its released digest.

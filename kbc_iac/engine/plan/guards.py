@@ -6,20 +6,21 @@ from kbc_iac.compare.ignored_paths import misplacing
 from kbc_iac.engine.plan.decide import Decision
 from kbc_iac.kinds.configuration.links import Link, Producers, links
 from kbc_iac.kinds.configuration.plan.detect_renames import rename_refusals
-from kbc_iac.model.configuration import Config, ConfigKey, Row
+from kbc_iac.model.configuration import Config, Row
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.json_values import pointer_text
 from kbc_iac.model.live import Live
 from kbc_iac.model.plan import BOOKKEEPING, PlanOptions
 
-Refusals = Iterator[tuple[ConfigKey, str]]
+Refusals = Iterator[tuple[ResourceKey, str]]
 
 
 def refusals(
     decisions: Sequence[Decision],
     unselected: Sequence[Decision],
-    after: Mapping[ConfigKey, Config],
-    addresses: Mapping[ConfigKey, str],
+    after: Mapping[ResourceKey, Config],
+    addresses: Mapping[ResourceKey, str],
     desired: Desired,
     live: Live,
     options: PlanOptions,
@@ -43,7 +44,7 @@ def _dropped_rows(decision: Decision) -> list[Row]:
     if found is None or wanted is None:
         return []
     kept = {row.id for row in wanted.rows}
-    return [row for row in found.config.rows if row.id not in kept]
+    return [row for row in found.content.rows if row.id not in kept]
 
 
 def _removals(decision: Decision) -> int:
@@ -78,7 +79,7 @@ def _misplaced_values(decisions: Sequence[Decision], desired: Desired) -> Refusa
     """An ignored value is not shown in a plan, so nobody would see it land on another item of its list."""
     for decision in decisions:
         resource, before = desired.resources.get(decision.key), decision.intent.before
-        pointers = misplacing(resource.config, before, resource.ignore) if resource and before else ()
+        pointers = misplacing(resource.content, before, resource.ignore) if resource and before else ()
         if pointers:
             way_out = "Make this change to the list in Keboola and run `kbc-iac pull`"
             if any(step.isdecimal() for step in pointers[0][2:]):
@@ -92,14 +93,14 @@ def _misplaced_values(decisions: Sequence[Decision], desired: Desired) -> Refusa
 
 def _still_used(
     removing: Sequence[Decision],
-    after: Mapping[ConfigKey, Config],
-    addresses: Mapping[ConfigKey, str],
+    after: Mapping[ResourceKey, Config],
+    addresses: Mapping[ResourceKey, str],
     live: Live,
 ) -> Refusals:
     before = live.contents()
     losing = {decision.key for decision in removing}
     producers = Producers(decision.key for decision in removing if decision.action == "delete")
-    users: dict[tuple[ConfigKey, str], list[str]] = {}
+    users: dict[tuple[ResourceKey, str], list[str]] = {}
     for key, config in after.items():
         used = {(target, "It") for target in producers.read_by(config)}
         for link in links(config, after):
@@ -115,8 +116,8 @@ def _still_used(
 
 def _missing_targets(
     decisions: Sequence[Decision],
-    after: Mapping[ConfigKey, Config],
-    addresses: Mapping[ConfigKey, str],
+    after: Mapping[ResourceKey, Config],
+    addresses: Mapping[ResourceKey, str],
     desired: Desired,
 ) -> Refusals:
     """Links that hold in the files, but whose target this plan would not put in place."""

@@ -60,7 +60,7 @@ def secret_entries(uses: Iterable[SecretUse], written: Config) -> tuple[SecretEn
 def bind(
     wanted: Config, found: LiveConfig, baseline: Config | None, desired: Desired, rotate: Sequence[str] = ()
 ) -> Bound:
-    uses, live, entries = secret_uses(wanted, desired), found.config, found.secret_entries
+    uses, live, entries = secret_uses(wanted, desired), found.content, found.secret_entries
     if not uses:
         return Bound(wanted, wanted)
     is_foreign = found.owner not in (None, desired.owner)

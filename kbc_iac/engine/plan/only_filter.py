@@ -4,15 +4,16 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from kbc_iac.flows.codes_in_body import codes_in
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired, Resource, file_address
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, did_you_mean, error
 from kbc_iac.model.json_values import JsonObject, JsonPath
 
 
-def select(globs: Sequence[str], candidates: Mapping[ConfigKey, tuple[str, Config]]) -> set[ConfigKey]:
+def select(globs: Sequence[str], candidates: Mapping[ResourceKey, tuple[str, Config]]) -> set[ResourceKey]:
     """The candidates, each an address and its configuration, that a glob names; and their parts."""
-    chosen: set[ConfigKey] = set()
+    chosen: set[ResourceKey] = set()
     for glob in globs:
         matched = {key for key, (address, config) in candidates.items() if _matches(glob, address, config)}
         if not matched:
@@ -25,7 +26,7 @@ def select(globs: Sequence[str], candidates: Mapping[ConfigKey, tuple[str, Confi
 
 
 def about_selected(
-    diagnostics: Iterable[Diagnostic], desired: Desired, selected: Collection[ConfigKey]
+    diagnostics: Iterable[Diagnostic], desired: Desired, selected: Collection[ResourceKey]
 ) -> list[Diagnostic]:
     """Without those in files that only other resources use."""
     own: set[str] = set()
@@ -38,7 +39,7 @@ def about_selected(
 def _files_of(resource: Resource) -> Iterator[str]:
     """Its own file, and its code files."""
     yield resource.place(()).file
-    config = resource.config
+    config = resource.content
     bodies: dict[JsonPath, JsonObject] = {("configuration",): config.configuration}
     bodies |= {("rows", index, "configuration"): row.configuration for index, row in enumerate(config.rows)}
     for root, body in bodies.items():

@@ -8,19 +8,20 @@ from itertools import pairwise
 from kbc_iac.engine.plan.decide import Decision
 from kbc_iac.kinds.configuration.links import Producers, links
 from kbc_iac.model.component_ids import FLOW, LEGACY_FLOW, SCHEDULER, SHARED_CODE, VARIABLES
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import JsonObject
 
 _RANKS = {VARIABLES: 0, SHARED_CODE: 1, FLOW: 3, LEGACY_FLOW: 3, SCHEDULER: 4}
 _ORDINARY = 2
 
-Graph = dict[ConfigKey, set[ConfigKey]]
+Graph = dict[ResourceKey, set[ResourceKey]]
 
 
 def in_apply_order(
     decisions: Sequence[Decision],
-    before: Mapping[ConfigKey, Config],
-    after: Mapping[ConfigKey, Config],
+    before: Mapping[ResourceKey, Config],
+    after: Mapping[ResourceKey, Config],
     registrations: Mapping[str, JsonObject],
 ) -> list[Decision]:
     """Sorted, each with the other changes that it must wait for."""
@@ -49,7 +50,7 @@ def in_apply_order(
     ]
 
 
-def _graph(keys: set[ConfigKey], configs: Mapping[ConfigKey, Config]) -> Graph:
+def _graph(keys: set[ResourceKey], configs: Mapping[ResourceKey, Config]) -> Graph:
     """Who refers to whom, without cycles. Links through buckets may form one, so they give way first."""
     present = keys & configs.keys()
     producers = Producers(present)
@@ -67,9 +68,9 @@ def _graph(keys: set[ConfigKey], configs: Mapping[ConfigKey, Config]) -> Graph:
             return graph
 
 
-def _depths(graph: Graph) -> dict[ConfigKey, tuple[int, int]]:
+def _depths(graph: Graph) -> dict[ResourceKey, tuple[int, int]]:
     """A sort key that keeps kinds together, and puts each configuration after those that it refers to."""
-    depths: dict[ConfigKey, tuple[int, int]] = {}
+    depths: dict[ResourceKey, tuple[int, int]] = {}
     for key in TopologicalSorter(graph).static_order():
         after_targets = [(depths[target][0], depths[target][1] + 1) for target in graph[key]]
         depths[key] = max([(_RANKS.get(key.component, _ORDINARY), 0), *after_targets])

@@ -11,9 +11,9 @@ from kbc_iac.engine.plan.only_filter import about_selected, select
 from kbc_iac.engine.plan.order_changes import in_apply_order
 from kbc_iac.kinds.configuration.links import links
 from kbc_iac.kinds.configuration.plan.triggers_and_notifications import with_attachments, within_reach
-from kbc_iac.kinds.configuration.webhooks import webhooks
 from kbc_iac.model.component_ids import PERSONAL
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, error, in_order, warning
 from kbc_iac.model.json_values import digest
@@ -27,7 +27,7 @@ def make_plan(
     live: Live,
     options: PlanOptions,
     findings: Iterable[Diagnostic] = (),
-    within: Collection[ConfigKey] | None = None,
+    within: Collection[ResourceKey] | None = None,
 ) -> Plan:
     """`within` limits the plan to these configurations, in place of `options.only`."""
     orphans = {
@@ -38,8 +38,8 @@ def make_plan(
         orphans = {key: live.configs[key] for key in orphans}
     reachable, held_back = within_reach(desired, live)
     decider = Decider(desired, live, options)
-    managed = {key: (resource.address, resource.config) for key, resource in desired.resources.items()}
-    managed |= {key: (live.address_of(key), found.config) for key, found in orphans.items()}
+    managed = {key: (resource.address, resource.content) for key, resource in desired.resources.items()}
+    managed |= {key: (live.address_of(key), found.content) for key, found in orphans.items()}
     addresses = {key: address for key, (address, _) in managed.items()}
     before = live.contents()
     if within is None:
@@ -47,7 +47,7 @@ def make_plan(
 
     foreign = _owned_elsewhere(desired, live, options, within)
 
-    def decide(keys: Iterable[ConfigKey]) -> list[Decision]:
+    def decide(keys: Iterable[ResourceKey]) -> list[Decision]:
         return [
             decider.for_orphan(orphans[key]) if key in orphans else decider.for_file(reachable.resources[key])
             for key in sorted(keys, key=addresses.__getitem__)
@@ -56,7 +56,7 @@ def make_plan(
     decisions = decide(key for key in managed if key in within and key not in foreign)
     acting = [decision for decision in decisions if decision.action]
     after = _applied(acting, before)
-    refused: dict[ConfigKey, list[str]] = {}
+    refused: dict[ResourceKey, list[str]] = {}
     # One of two swapped files looks like an ordinary edit, so `--only` must not hide the other.
     unselected = decide(key for key in managed if key not in within) if options.only else []
     for key, reason in refusals(acting, unselected, after, addresses, desired, live, options):
@@ -87,7 +87,7 @@ def make_plan(
         drift=tuple(filter(None, map(describer.drift, decisions))),
         diagnostics=in_order(masker.diagnostics(diagnostics)),
         unmanaged=tuple(
-            Unmanaged(key.component, key.id, masker.text(found.config.name), found.owner)
+            Unmanaged(key.component, key.id, masker.text(found.content.name), found.owner)
             for key, found in sorted(live.configs.items())
             if key not in managed and key.component not in PERSONAL
         ),
@@ -105,16 +105,16 @@ def _masker(desired: Desired, decisions: Iterable[Decision]) -> Masker:
         if one.action not in (None, *BOOKKEEPING) or one.changed_outside_from or one.deleted_outside:
             states = list(filter(None, (one.intent.wanted, one.intent.before, one.changed_outside_from)))
             masker.learn(states)
-            urls.update(*map(webhooks, states))
+            urls.update(*(state.webhooks for state in states))
     if urls:  # one that is not in the files may have come from a sensitive variable that has left with it
-        in_files = {url for one in desired.resources.values() if one.file for url in webhooks(one.config)}
+        in_files = {url for one in desired.resources.values() if one.file for url in one.content.webhooks}
         masker.hide_webhooks(urls, in_files)
     return masker
 
 
 def _with_needs(
-    chosen: set[ConfigKey], desired: Desired, before: Mapping[ConfigKey, Config]
-) -> set[ConfigKey]:
+    chosen: set[ResourceKey], desired: Desired, before: Mapping[ResourceKey, Config]
+) -> set[ResourceKey]:
     """A selection brings along the targets that its links would otherwise miss."""
     in_files = desired.configs()
     waiting = list(chosen & in_files.keys())
@@ -126,7 +126,9 @@ def _with_needs(
     return chosen
 
 
-def _applied(decisions: Iterable[Decision], before: Mapping[ConfigKey, Config]) -> dict[ConfigKey, Config]:
+def _applied(
+    decisions: Iterable[Decision], before: Mapping[ResourceKey, Config]
+) -> dict[ResourceKey, Config]:
     after = dict(before)
     for decision in decisions:
         if decision.action == "delete":
@@ -137,8 +139,8 @@ def _applied(decisions: Iterable[Decision], before: Mapping[ConfigKey, Config]) 
 
 
 def _owned_elsewhere(
-    desired: Desired, live: Live, options: PlanOptions, within: Collection[ConfigKey]
-) -> dict[ConfigKey, Diagnostic]:
+    desired: Desired, live: Live, options: PlanOptions, within: Collection[ResourceKey]
+) -> dict[ResourceKey, Diagnostic]:
     return {
         key: error(
             "owned-elsewhere",
@@ -158,7 +160,7 @@ def _live_plaintext(decisions: Iterable[Decision], desired: Desired) -> Iterator
         found, resource = decision.intent.found, desired.resources.get(decision.key)
         if found is None or resource is None or "live-plaintext" in resource.allow:
             continue
-        for path, value in found.config.secrets.items():
+        for path, value in found.content.secrets.items():
             if is_plaintext(value):
                 yield warning(
                     "live-plaintext",
@@ -186,11 +188,11 @@ def _pulled_and_dropped(desired: Desired, live: Live) -> Iterator[Diagnostic]:
     for key in sorted(desired.pulled.keys() - desired.resources.keys()):
         found = live.configs.get(key)
         if found and found.pulled and not found.baseline:
-            starts = {link.target for link in links(found.config, {}) if link.kind == "schedule"}
+            starts = {link.target for link in links(found.content, {}) if link.kind == "schedule"}
             if is_first_apply or not starts.isdisjoint(desired.resources):
                 yield warning(
                     "left-unmanaged",
-                    f'{key} ("{found.config.name}") was taken out of the files before its first apply, '
+                    f'{key} ("{found.content.name}") was taken out of the files before its first apply, '
                     f"so it stays in Keboola{' and keeps starting jobs' if starts else ''}",
                     "if it should go, delete it in Keboola; or put it back, apply, and then take it out",
                 )

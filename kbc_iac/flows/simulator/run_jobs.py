@@ -12,7 +12,7 @@ from kbc_iac.flows.simulator.run_state import State
 from kbc_iac.flows.simulator.scenario import Ending, EndingStatus
 from kbc_iac.flows.simulator.trace import TaskRun, TaskStatus
 from kbc_iac.model.component_ids import FLOWS
-from kbc_iac.model.configuration import ConfigKey
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Json, JsonObject, dig, objects_in
 
 MAX_ATTEMPTS = 1000
@@ -44,7 +44,7 @@ class _Launch:
     def __init__(self, task: Task, phase: Phase, state: State) -> None:
         self._task = task
         self._state = state
-        self._key = ConfigKey(link(task.spec, "componentId") or "", link(task.spec, "configId") or "")
+        self._key = ResourceKey(link(task.spec, "componentId") or "", link(task.spec, "configId") or "")
         own, shared = task.spec.get("retry"), dig(state.flow.body, *phase.path, "retry")
         self._retry = None if state.flow.legacy else shared if own is None else own
         self.elapsed = state.elapsed + _amount(task.spec.get("delay"), 0)

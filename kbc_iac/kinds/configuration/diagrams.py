@@ -52,7 +52,7 @@ def project_diagram(desired: Desired, around: str | None = None) -> str:
         resource.address: Node(
             resource.address,
             resource.address,
-            [resource.config.name, key.component],
+            [resource.content.name, key.component],
             "round" if key.component in FLOWS else "box",
         )
         for key, resource in desired.resources.items()

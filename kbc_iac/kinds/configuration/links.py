@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES, bucket_name
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in, serialized
 
 BUCKET = re.compile(r"(?:in|out)\.(c-[\w-]+)", re.ASCII)
@@ -15,19 +16,19 @@ class Link(NamedTuple):
     """A job fails when one of these dangles."""
 
     kind: Literal["task", "schedule", "variables", "shared-code"]
-    target: ConfigKey
+    target: ResourceKey
     row: str | None
     path: JsonPath  # into the holder's document
 
     def __str__(self) -> str:
         return str(self.target) if self.row is None else f"row {self.row} of {self.target}"
 
-    def resolves_in(self, configs: Mapping[ConfigKey, Config]) -> bool:
+    def resolves_in(self, configs: Mapping[ResourceKey, Config]) -> bool:
         target = configs.get(self.target)
         return target is not None and (self.row is None or target.row(self.row) is not None)
 
 
-def links(config: Config, configs: Mapping[ConfigKey, Config]) -> Iterator[Link]:
+def links(config: Config, configs: Mapping[ResourceKey, Config]) -> Iterator[Link]:
     """Every link by id. `configs` tells which variables a flow task's `variableValuesId` belongs to."""
     body = config.configuration
     if config.key.component in FLOWS:
@@ -45,10 +46,10 @@ def links(config: Config, configs: Mapping[ConfigKey, Config]) -> Iterator[Link]
 class Producers:
     """Finds the configurations whose output another one reads: by default bucket, or as artifacts."""
 
-    def __init__(self, keys: Iterable[ConfigKey]) -> None:
+    def __init__(self, keys: Iterable[ResourceKey]) -> None:
         self._by_bucket = {bucket_name(key): key for key in keys}
 
-    def read_by(self, config: Config) -> set[ConfigKey]:
+    def read_by(self, config: Config) -> set[ResourceKey]:
         bodies = [config.configuration, *(row.configuration for row in config.rows)]
         names = BUCKET.findall(serialized(bodies))
         for body in bodies:
@@ -58,7 +59,7 @@ class Producers:
         return {self._by_bucket[name] for name in names if name in self._by_bucket} - {config.key}
 
 
-def _task_links(task: JsonObject, path: JsonPath, configs: Mapping[ConfigKey, Config]) -> Iterator[Link]:
+def _task_links(task: JsonObject, path: JsonPath, configs: Mapping[ResourceKey, Config]) -> Iterator[Link]:
     yield from _job_links("task", task, "configId", "configRowIds", path)
     body = task.get("configData")
     if isinstance(body, dict):
@@ -97,8 +98,8 @@ def _is_id(value: Json) -> bool:
     return type(value) in (str, int) and value != ""
 
 
-def _key(component: Json, config_id: Json) -> ConfigKey | None:
-    return ConfigKey(str(component), str(config_id)) if _is_id(component) and _is_id(config_id) else None
+def _key(component: Json, config_id: Json) -> ResourceKey | None:
+    return ResourceKey(str(component), str(config_id)) if _is_id(component) and _is_id(config_id) else None
 
 
 def _ids(value: Json) -> Iterator[tuple[int, str]]:

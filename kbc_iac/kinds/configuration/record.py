@@ -20,7 +20,7 @@ def is_up_to_date(record: Record, address: str, intent: Intent, target: Target) 
     if not (found.baseline and found.baseline.matches_record):
         return False
     return record == _record(
-        address, intent, found.config, record.version, target.branch_id, record.fingerprint
+        address, intent, found.content, record.version, target.branch_id, record.fingerprint
     )
 
 

@@ -29,7 +29,7 @@ def _entries(
     """The items of each entry: first those that the file has, and then the new ones."""
     places: dict[str, JsonPath] = {}
     if known:
-        written = enumerate(getattr(known.config, group))
+        written = enumerate(getattr(known.content, group))
         places = {item["id"]: origin_of(known, (group, index)).path for index, item in written}
     entries: dict[object, list[JsonObject]] = {}
     for item in sorted(

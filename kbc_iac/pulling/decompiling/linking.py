@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from kbc_iac.kinds.configuration.links import links
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import JsonPath, dig
 from kbc_iac.model.secrets import secret_name, with_secrets
 from kbc_iac.pulling.catalog import Catalog
@@ -31,5 +32,5 @@ def _addresses(config: Config, catalog: Catalog) -> Iterator[tuple[JsonPath, str
     if isinstance(config_id := dig(source, "config_id"), str):
         yield (
             (*_ARTIFACTS, "config_id"),
-            catalog.address(ConfigKey(str(source.get("component_id")), config_id)),
+            catalog.address(ResourceKey(str(source.get("component_id")), config_id)),
         )

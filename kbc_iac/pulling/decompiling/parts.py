@@ -1,7 +1,8 @@
 """Variables and schedules: configurations of their own, which a file holds inside their owner."""
 
 from kbc_iac.model.component_ids import VARIABLES
-from kbc_iac.model.configuration import Config, ConfigKey, Row
+from kbc_iac.model.configuration import Config, Row
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import file_address
 from kbc_iac.model.json_values import Json, dig
 from kbc_iac.pulling.catalog import Catalog
@@ -80,7 +81,7 @@ def draft_schedule(key: str, config: Config, owner: Config, catalog: Catalog) ->
     }
 
 
-def _owner(part: ConfigKey, catalog: Catalog) -> Ref:
+def _owner(part: ResourceKey, catalog: Catalog) -> Ref:
     address = file_address(catalog.addresses[part])
     return Ref(catalog.keys[address].id, address)
 
@@ -125,7 +126,7 @@ def _value_set(row: Fields, key: str) -> Fields:
     }
 
 
-def _is_one_plain_set(sets: list[Fields], key: ConfigKey, catalog: Catalog) -> bool:
+def _is_one_plain_set(sets: list[Fields], key: ResourceKey, catalog: Catalog) -> bool:
     match sets:
         case [{"key": "default", "id": set_id, "name": Default(), "description": Default()}]:
             known = catalog.resources[key].row_ids.values() if key in catalog.resources else ["default"]

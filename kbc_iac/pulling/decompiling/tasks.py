@@ -2,7 +2,7 @@
 
 from kbc_iac.flows.expressions import Names, format_expression
 from kbc_iac.kinds.configuration.load.flow_tasks import WRAPPER_KEYS
-from kbc_iac.kinds.configuration.webhooks import channel_of
+from kbc_iac.model.triggers_and_notifications import channel_of
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.drafts import Draft, Fields, Ref, unless
 

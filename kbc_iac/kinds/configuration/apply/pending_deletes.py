@@ -8,7 +8,7 @@ from kbc_iac.engine.apply.lease import HeldLease
 from kbc_iac.engine.apply.lease_and_journal_store import Ledger
 from kbc_iac.keboola.http import UnansweredWriteError
 from kbc_iac.keboola.session import Session
-from kbc_iac.model.configuration import ConfigKey
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.json_values import digest
 from kbc_iac.model.records import DELETE_ROW, PendingDelete, ledger_entry
@@ -29,10 +29,10 @@ class PendingDeletes:
         self._ledger.prune(row_id for row_id, pending in self._earlier.items() if _is_over(pending))
 
     @contextmanager
-    def sending(self, key: ConfigKey) -> Iterator[None]:
+    def sending(self, key: ResourceKey) -> Iterator[None]:
         """A run that is killed notes nothing, but its lease holds the next one back."""
         for earlier in self._earlier.values() if self._can_purge else ():
-            if ConfigKey(earlier.component, earlier.id) == key and not _is_over(earlier):
+            if ResourceKey(earlier.component, earlier.id) == key and not _is_over(earlier):
                 cause = f"could not delete {key}: an earlier run got no answer to its delete"
                 raise _still_pending(cause, earlier)
         try:

@@ -9,7 +9,8 @@ from kbc_iac.keboola.storage_api import Check, Storage
 from kbc_iac.kinds.configuration.apply.pending_deletes import PendingDeletes
 from kbc_iac.kinds.configuration.fetch.cross_check_listings import disagreement
 from kbc_iac.kinds.configuration.normal_form import comparable, same
-from kbc_iac.model.configuration import Config, ConfigKey, Row
+from kbc_iac.model.configuration import Config, Row
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.live import Version
 from kbc_iac.model.records import FOLDER_KEY
@@ -34,7 +35,7 @@ class Pen:
 
 
 class ConfigWriter:
-    def __init__(self, pen: Pen, key: ConfigKey, config: Config | None, version: int) -> None:
+    def __init__(self, pen: Pen, key: ResourceKey, config: Config | None, version: int) -> None:
         self._pen = pen
         self._storage = pen.storage
         self._key = key

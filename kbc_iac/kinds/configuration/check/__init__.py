@@ -41,7 +41,7 @@ def findings(desired: Desired, live: Live | None = None) -> Iterator[tuple[Resou
 
 
 def _findings(resource: Resource, project: Project, schemas: Schemas) -> Findings:
-    config = resource.config
+    config = resource.content
     component = config.key.component
     yield from check_links(config, project)
     yield from check_unencrypted(config, project.sensitive)

@@ -11,12 +11,12 @@ from kbc_iac.model.live import LiveConfig
 
 def check_blanks(resource: Resource, found: LiveConfig | None) -> Findings:
     """The project that was pulled from keeps its own value there. Any other has none."""
-    config = resource.config
+    config = resource.content
     document = config.document()
     blanks = [path for pointer in resource.ignore for path in _blanks_at(pointer, document, ())]
     if not blanks:
         return
-    applied = keeping_ignored(config, found.config, resource.ignore).document() if found else document
+    applied = keeping_ignored(config, found.content, resource.ignore).document() if found else document
     for path in blanks:
         # An empty `#` key, or an empty name, is not of pull's making.
         if (

@@ -10,7 +10,8 @@ from kbc_iac.kinds.configuration.check.job_bodies import stored_bodies
 from kbc_iac.kinds.configuration.check.oauth import check_authorisation
 from kbc_iac.kinds.configuration.check.output_tables import names_for_bucket_of, outputs_of
 from kbc_iac.model.component_ids import SHARED_CODE, bucket_name
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired, Resource, file_address
 from kbc_iac.model.diagnostics import Diagnostic, did_you_mean, note
 from kbc_iac.model.findings import Findings, warning
@@ -38,12 +39,12 @@ class _Readiness:
         self._live = live
         self._in_files = desired.resources
         # What is ours and has no file is about to be deleted, and then writes no table.
-        others = {key: found.config for key, found in live.configs.items() if not found.baseline}
+        others = {key: found.content for key, found in live.configs.items() if not found.baseline}
         self._configs = {**others, **desired.configs()}
         self.needed: set[str] = set()
 
     def findings(self, resource: Resource) -> Findings:
-        config = resource.config
+        config = resource.content
         yield from self._input_tables(config)
         if "vault." in config.text:
             yield from self._vault_keys(config)
@@ -118,10 +119,10 @@ class _Readiness:
 
     @cached_property
     def _live_secrets(self) -> set[object]:
-        return {value for found in self._live.configs.values() for value in found.config.secrets.values()}
+        return {value for found in self._live.configs.values() for value in found.content.secrets.values()}
 
     def _namesakes(self, resource: Resource) -> Findings:
-        if ids := self._unmanaged.get((resource.config.key.component, resource.config.name)):
+        if ids := self._unmanaged.get((resource.content.key.component, resource.content.name)):
             message = (
                 f"{resource.address} is new here, but its name is that of the unmanaged {', '.join(ids)}"
             )
@@ -134,7 +135,7 @@ class _Readiness:
         named: dict[tuple[str, str], list[str]] = {}
         for key, found in sorted(self._live.configs.items()):
             if not (found.owner or found.baseline or key in self._in_files):
-                named.setdefault((key.component, found.config.name), []).append(str(key))
+                named.setdefault((key.component, found.content.name), []).append(str(key))
         return named
 
     def _library_id(self, library: Config) -> Findings:
@@ -143,7 +144,7 @@ class _Readiness:
         exists = key in self._live.configs or key in self._live.trash or key.id.isdigit()
         if exists or not isinstance(made_for, str):
             return
-        usual = ConfigKey(SHARED_CODE, f"shared-codes.{made_for.rpartition('.')[2]}")
+        usual = ResourceKey(SHARED_CODE, f"shared-codes.{made_for.rpartition('.')[2]}")
         if key != usual:
             message = f"Keboola's UI will not show this new library: it looks only for the id {usual.id}"
             is_taken = usual in self._configs

@@ -10,7 +10,8 @@ from kbc_iac.kinds.configuration.check.project_after_apply import Project, targe
 from kbc_iac.kinds.configuration.check.script_statements import check_scripts
 from kbc_iac.kinds.configuration.check.table_mappings import check_tables
 from kbc_iac.model.component_ids import FLOWS, VARIABLES, default_bucket
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.findings import Findings, error, quoted, warning
 from kbc_iac.model.json_values import JsonPath, dig, objects_in
@@ -21,7 +22,7 @@ class _Launch:
     """An enabled job task, and what it starts."""
 
     task: Task
-    target: ConfigKey | None
+    target: ResourceKey | None
     jobs: list[Job]
     declared: set[str] | None  # None where we cannot see which variables it takes
 
@@ -54,7 +55,7 @@ def _launch(task: Task, project: Project) -> _Launch:
     visible = (
         bool(jobs)
         and link(task.spec, "componentId") not in FLOWS
-        and all(ConfigKey(VARIABLES, declaration) in project.configs for declaration in declarations)
+        and all(ResourceKey(VARIABLES, declaration) in project.configs for declaration in declarations)
     )
     declared = {name for job in jobs for name in job.declared or ()}
     return _Launch(task, target, jobs, declared if visible else None)

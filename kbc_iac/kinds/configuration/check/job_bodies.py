@@ -44,9 +44,9 @@ def check_bodies(config: Config) -> Findings:
 
 def check_code_files(resource: Resource) -> Findings:
     """An empty `script` is written on purpose, but an empty file is more often an accident."""
-    if not any(text in resource.config.text for text in _NO_CODE):
+    if not any(text in resource.content.text for text in _NO_CODE):
         return
-    for root, body in stored_bodies(resource.config):
+    for root, body in stored_bodies(resource.content):
         for steps in (("code_content",), *(code.path for code in codes_in(body))):
             if dig(body, *steps) in ([], [""]) and is_in_code_file(resource, path := (*root, *steps)):
                 message = f"the file is empty, so {resource.address} gets no code from it"

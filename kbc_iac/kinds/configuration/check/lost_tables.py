@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from kbc_iac.flows.prepare_job import bodies_to_run
 from kbc_iac.kinds.configuration.check.output_tables import names_for_bucket_of, outputs_of
 from kbc_iac.model.component_ids import FLOWS, bucket_name, default_bucket
-from kbc_iac.model.configuration import Config, ConfigKey, Row
+from kbc_iac.model.configuration import Config, Row
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, warning
 from kbc_iac.model.json_values import Json, dig, leaves, objects_in
@@ -67,7 +68,7 @@ def _written_by(config: Config) -> set[str]:
     )
 
 
-def _guessed_tables(key: ConfigKey, rows: Iterable[Row]) -> set[str]:
+def _guessed_tables(key: ResourceKey, rows: Iterable[Row]) -> set[str]:
     """A row that names no output mostly writes to the default bucket, under its name or a parameter's value."""
     words = {
         re.sub(r"[^\w-]+", joiner, word.removesuffix(".csv"))
@@ -87,7 +88,7 @@ def _job_bodies(config: Config) -> list[Json]:
     return [dig(task, "task", "configData") for _, task in tasks if task.get("enabled") is not False]
 
 
-def _users(configs: Mapping[ConfigKey, Config], desired: Desired, live: Live) -> dict[str, set[str]]:
+def _users(configs: Mapping[ResourceKey, Config], desired: Desired, live: Live) -> dict[str, set[str]]:
     """For each table, the configurations that read it and the triggers that watch it."""
     users: dict[str, set[str]] = {}
     for key, config in configs.items():
@@ -104,12 +105,12 @@ def _users(configs: Mapping[ConfigKey, Config], desired: Desired, live: Live) ->
     return users
 
 
-def _triggers(key: ConfigKey, desired: Desired, live: Live) -> list[Json]:
+def _triggers(key: ResourceKey, desired: Desired, live: Live) -> list[Json]:
     """Those of its file, and those that were made in the UI."""
     resource, found = desired.resources.get(key), live.configs.get(key)
     applied = (
         {trigger["id"] for trigger in found.record.triggers} if resource and found and found.record else ()
     )
     listed = (live.surroundings.triggers or {}).get(key, ())
-    in_file = resource.config.triggers if resource else ()
+    in_file = resource.content.triggers if resource else ()
     return [*in_file, *(trigger for trigger in listed if trigger["id"] not in applied)]

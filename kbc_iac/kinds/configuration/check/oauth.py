@@ -6,7 +6,8 @@ from kbc_iac.kinds.configuration.check.job_bodies import stored_bodies
 from kbc_iac.kinds.configuration.check.project_after_apply import Project, target_of
 from kbc_iac.kinds.configuration.links import links
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Finding
 from kbc_iac.model.findings import warning
@@ -27,7 +28,7 @@ def check_authorisation(desired: Desired, live: Live) -> Iterator[tuple[Resource
         return
     project = Project(desired, live)
     for resource in desired.resources.values():
-        for started, path in _starts(resource.config):
+        for started, path in _starts(resource.content):
             if failing := sorted(map(project.name, _run_by(started, project) & waiting.keys())):
                 starter = f"the trigger of {resource.address}" if path else resource.address
                 message = (
@@ -37,12 +38,12 @@ def check_authorisation(desired: Desired, live: Live) -> Iterator[tuple[Resource
                 yield resource, warning("starts-unauthorised", message, f"{hint} until that is done", path)
 
 
-def _is_authorised(key: ConfigKey, live: Live) -> bool:
-    bodies = stored_bodies(live.configs[key].config) if key in live.configs else ()
+def _is_authorised(key: ResourceKey, live: Live) -> bool:
+    bodies = stored_bodies(live.configs[key].content) if key in live.configs else ()
     return any(dig(body, "authorization", "oauth_api") for _, body in bodies)
 
 
-def _starts(config: Config) -> Iterator[tuple[ConfigKey, JsonPath]]:
+def _starts(config: Config) -> Iterator[tuple[ResourceKey, JsonPath]]:
     """What it starts as a schedule, or by a trigger."""
     if config.triggers:
         yield config.key, ("triggers",)
@@ -50,7 +51,7 @@ def _starts(config: Config) -> Iterator[tuple[ConfigKey, JsonPath]]:
         yield from ((link.target, ()) for link in links(config, {}) if link.row is None)
 
 
-def _run_by(key: ConfigKey, project: Project) -> set[ConfigKey]:
+def _run_by(key: ResourceKey, project: Project) -> set[ResourceKey]:
     """Itself, and what its enabled tasks run at any depth."""
     if key not in project.configs or project.configs[key].disabled:
         return set()

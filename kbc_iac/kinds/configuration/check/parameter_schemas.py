@@ -26,7 +26,7 @@ class Schemas:
         self._validators: dict[tuple[str, bool], Validator | None] = {}
 
     def check(self, resource: Resource) -> Findings:
-        config = resource.config
+        config = resource.content
         name = config.key.component
         component = self._components.get(name, Component())
         for path, body in stored_bodies(config):
@@ -88,7 +88,7 @@ def _is_about_ignored(problem: "ValidationError", path: JsonPath, resource: Reso
     if not resource.ignore:
         return False
     missing = problem.kind.as_dict()["property"] if problem.schema_path[-1:] == ["required"] else None
-    document = resource.config.document()
+    document = resource.content.document()
     spellings = [
         ("*", str(step), dig(document, *path[:depth], "id") if isinstance(step, int) else None)
         for depth, step in enumerate(path if missing is None else (*path, missing), start=1)

@@ -27,7 +27,7 @@ def check_sensitive_ids(desired: Desired) -> Iterator[tuple[Resource, Finding]]:
         ids = (resource.row_ids, resource.phase_ids, resource.task_ids)
         names = [
             resource.address.partition(".")[2],
-            resource.config.key.id,
+            resource.content.key.id,
             *(name for one in ids for pair in one.items() for name in pair),
         ]
         shown = [_words(name) for name in names]

@@ -16,7 +16,8 @@ from kbc_iac.keboola.session import Session
 from kbc_iac.kinds.configuration.fetch.version_history import unchanged_baseline
 from kbc_iac.kinds.configuration.normal_form import fingerprint, same
 from kbc_iac.model.component_ids import is_ledger, ledger_key
-from kbc_iac.model.configuration import Config, ConfigKey
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.json_values import JsonObject, serialized
 from kbc_iac.model.live import LiveConfig
@@ -42,7 +43,11 @@ def disagreement(what: str) -> KbcIacError:
 
 
 def read_listings(
-    session: Session, owner: str, pulled: PullNotes, pool: Executor, confirming: Collection[ConfigKey] | None
+    session: Session,
+    owner: str,
+    pulled: PullNotes,
+    pool: Executor,
+    confirming: Collection[ResourceKey] | None,
 ) -> "Listings":
     """With `confirming`, all that no record vouches for is read twice, and so is the absence of those keys."""
     first = Listings(session, owner, pulled, pool)
@@ -72,14 +77,14 @@ class Listings:
         self.trash = dict(_by_key(trash.result()))
         self.runs: tuple[Run, ...] = ()  # of every owner
         # Those of `owner` that still match their record have their baseline.
-        self.configs: dict[ConfigKey, LiveConfig] = {}
+        self.configs: dict[ResourceKey, LiveConfig] = {}
         for key, reply in self._replies.items():
             self._take(key, reply)
         self._gaps: set[str] = set()
-        self._read_alone: set[ConfigKey] = set()
+        self._read_alone: set[ResourceKey] = set()
         self._lacks_content = False
 
-    def cross_check(self, confirming: Collection[ConfigKey] | None) -> set[str]:
+    def cross_check(self, confirming: Collection[ResourceKey] | None) -> set[str]:
         """Fills in what a second source shows to be missing. Returns what a listing left out altogether."""
         is_thorough = confirming is not None
         self._read_journal(is_thorough)
@@ -116,7 +121,7 @@ class Listings:
         if ledger := self._replies.get(self._ledger) or self.trash.get(self._ledger):  # apply restores it
             self.runs = runs_in(ledger.config(self._ledger))
 
-    def _check_owners(self, journalled: Collection[ConfigKey]) -> None:
+    def _check_owners(self, journalled: Collection[ResourceKey]) -> None:
         """Without its owner and record, a managed configuration would look like anyone's."""
         ledger = self._replies.get(self._ledger)
         # Applies that only adopt leave neither a mark nor a run in the journal.
@@ -127,7 +132,7 @@ class Listings:
             and not any(OWNER_KEY in values for values in self.metadata.values())
         )
 
-        def is_in_doubt(key: ConfigKey) -> bool:
+        def is_in_doubt(key: ResourceKey) -> bool:
             named = {OWNER_KEY, RECORD_KEY} & self.metadata.get(key, {}).keys()
             if named:
                 return len(named) == 1
@@ -142,7 +147,7 @@ class Listings:
                 self.metadata[key] = values
                 self._take(key, self._replies[key])
 
-    def _own_metadata(self, key: ConfigKey) -> dict[str, str]:
+    def _own_metadata(self, key: ResourceKey) -> dict[str, str]:
         try:
             return {name: entry.value for name, entry in self._storage.metadata(key).items()}
         except ApiError as failure:
@@ -150,14 +155,14 @@ class Listings:
                 raise
             return {}
 
-    def _check_trash(self, absent: Collection[ConfigKey]) -> None:
+    def _check_trash(self, absent: Collection[ResourceKey]) -> None:
         components = sorted({key.component for key in absent})
         for key, reply in self._list_each(components, trashed=True).items():
             if key in absent:
                 self._gaps.add(f"{key} is in the trash, but the list of the trash leaves it out")
                 self.trash[key] = reply
 
-    def _needs_second_listing(self, key: ConfigKey, is_thorough: bool) -> bool:
+    def _needs_second_listing(self, key: ResourceKey, is_thorough: bool) -> bool:
         """A component's own listing always tells the order of rows."""
         is_needed = is_thorough or not self._replies[key].has_certain_row_order
         return is_needed and not self._is_as_recorded(key)
@@ -184,12 +189,12 @@ class Listings:
         doubted = list(filter(self._differs_at_known_version, doubted))
         numbers = [self.configs[key].version.number for key in doubted]
         for key, reply in zip(doubted, self._pool.map(self._storage.version, doubted, numbers), strict=True):
-            if reply and _lacks_content_of(self.configs[key].config, reply.config(key)):
+            if reply and _lacks_content_of(self.configs[key].content, reply.config(key)):
                 raise disagreement(
                     f"{key} is at version {reply.version}, but holds less than that version does"
                 )
 
-    def _differs_at_known_version(self, key: ConfigKey) -> bool:
+    def _differs_at_known_version(self, key: ResourceKey) -> bool:
         """Whether it is at the version that was last applied or pulled, but has another fingerprint."""
         found, note = self.configs[key], self._pulled.get(key)
         if found.owner == self._owner and self._is_at_recorded_version(found):
@@ -197,29 +202,29 @@ class Listings:
         return (
             note is not None
             and note.version == found.version.number
-            and note.fingerprint != fingerprint(found.config, OAUTH_POINTERS)
+            and note.fingerprint != fingerprint(found.content, OAUTH_POINTERS)
         )
 
     def _is_at_recorded_version(self, found: LiveConfig) -> bool:
         record = found.record
         return record is not None and (record.branch, record.version) == (self._branch, found.version.number)
 
-    def _is_as_recorded(self, key: ConfigKey) -> bool:
+    def _is_as_recorded(self, key: ResourceKey) -> bool:
         """Every edit makes a version, so with none since the record, its fingerprint vouches for the listing."""
         found = self.configs[key]
         return (
             self._is_at_recorded_version(found) and (found.baseline or unchanged_baseline(found)) is not None
         )
 
-    def _list_each(self, components: Collection[str], *, trashed: bool) -> dict[ConfigKey, ConfigReply]:
+    def _list_each(self, components: Collection[str], *, trashed: bool) -> dict[ResourceKey, ConfigReply]:
         listings = self._pool.map(partial(self._storage.configs_of, trashed=trashed), components)
         return {
-            ConfigKey(component, reply.id): reply
+            ResourceKey(component, reply.id): reply
             for component, listing in zip(components, listings, strict=True)
             for reply in listing
         }
 
-    def _read_each(self, keys: Iterable[ConfigKey]) -> None:
+    def _read_each(self, keys: Iterable[ResourceKey]) -> None:
         unread = sorted(set(keys) - self._read_alone)
         self._read_alone.update(unread)
         for key, reply in zip(unread, self._pool.map(self._storage.config, unread), strict=True):
@@ -239,7 +244,7 @@ class Listings:
             raise disagreement(f"{listed.key} holds less when it is read alone than when it is listed")
         self._lacks_content = True
 
-    def _take(self, key: ConfigKey, reply: ConfigReply) -> None:
+    def _take(self, key: ResourceKey, reply: ConfigReply) -> None:
         self._replies[key] = reply
         if not is_ledger(key):
             found = _live_config(key, reply, self.metadata.get(key, {}))
@@ -268,11 +273,11 @@ def _lacks_content_of(config: Config, whole: Config) -> bool:
     )
 
 
-def _by_key(components: list[ComponentReply]) -> Iterator[tuple[ConfigKey, ConfigReply]]:
-    return ((ConfigKey(one.id, reply.id), reply) for one in components for reply in one.configurations)
+def _by_key(components: list[ComponentReply]) -> Iterator[tuple[ResourceKey, ConfigReply]]:
+    return ((ResourceKey(one.id, reply.id), reply) for one in components for reply in one.configurations)
 
 
-def _live_config(key: ConfigKey, reply: ConfigReply, metadata: Mapping[str, str]) -> LiveConfig:
+def _live_config(key: ResourceKey, reply: ConfigReply, metadata: Mapping[str, str]) -> LiveConfig:
     config = reply.config(key, folder=metadata.get(FOLDER_KEY, "").strip())
     owner = metadata.get(OWNER_KEY, NOBODY)
     record = None if owner == NOBODY else parse_stored(Record, metadata.get(RECORD_KEY, ""))

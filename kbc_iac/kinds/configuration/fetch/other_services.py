@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 
 from kbc_iac.keboola.session import Session
 from kbc_iac.keboola.triggers_and_notifications import Attached
-from kbc_iac.model.configuration import ConfigKey
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.json_values import Json, JsonObject
 from kbc_iac.model.live import Surroundings
@@ -32,8 +32,8 @@ def start_reading(session: Session, pool: Executor) -> Callable[[], Surroundings
     return collect
 
 
-def _by_owner(attached: Iterable[Attached]) -> dict[ConfigKey, tuple[JsonObject, ...]]:
-    items: dict[ConfigKey, list[JsonObject]] = {}
+def _by_owner(attached: Iterable[Attached]) -> dict[ResourceKey, tuple[JsonObject, ...]]:
+    items: dict[ResourceKey, list[JsonObject]] = {}
     for one in attached:
         items.setdefault(one.owner, []).append(one.item)
     return {owner: in_set_order(owned) for owner, owned in items.items()}

@@ -9,7 +9,7 @@ from kbc_iac.kinds.configuration.fetch.cross_check_listings import read_listings
 from kbc_iac.kinds.configuration.fetch.other_services import start_reading
 from kbc_iac.kinds.configuration.fetch.version_history import History
 from kbc_iac.model.component_ids import SCHEDULER
-from kbc_iac.model.configuration import ConfigKey
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.json_values import Json, JsonObject
 from kbc_iac.model.live import Component, Live, LiveConfig
@@ -24,7 +24,7 @@ def fetch_live(
     owner: str,
     pulled: PullNotes = NO_NOTES,
     *,
-    confirming: Collection[ConfigKey] | None = None,
+    confirming: Collection[ResourceKey] | None = None,
 ) -> Live:
     """Before writing, to Keboola or to the files, pass `confirming`: the keys that may be created, if any.
 
@@ -73,10 +73,12 @@ def fetch_live(
         )
 
 
-def _with_baselines(ours: list[LiveConfig], history: History, pool: Executor) -> dict[ConfigKey, LiveConfig]:
+def _with_baselines(
+    ours: list[LiveConfig], history: History, pool: Executor
+) -> dict[ResourceKey, LiveConfig]:
     changed = [found for found in ours if history.is_needed(found)]
     return {
-        found.config.key: replace(found, baseline=baseline)
+        found.content.key: replace(found, baseline=baseline)
         for found, baseline in zip(changed, pool.map(history.baseline, changed), strict=True)
     }
 
@@ -91,10 +93,10 @@ def _goes_by_note(found: LiveConfig, note: PullNote | None, owner: str, session:
 
 def _with_pulled(
     noted: list[LiveConfig], notes: PullNotes, history: History, pool: Executor
-) -> dict[ConfigKey, LiveConfig]:
-    pulled = pool.map(history.as_pulled, noted, [notes[found.config.key] for found in noted])
+) -> dict[ResourceKey, LiveConfig]:
+    pulled = pool.map(history.as_pulled, noted, [notes[found.content.key] for found in noted])
     return {
-        found.config.key: replace(found, pulled=state) for found, state in zip(noted, pulled, strict=True)
+        found.content.key: replace(found, pulled=state) for found, state in zip(noted, pulled, strict=True)
     }
 
 

@@ -106,7 +106,7 @@ def _as_text(ids: Mapping[str, str | int]) -> dict[str, str]:
 
 
 def _oversized(resource: Resource) -> Iterator[Diagnostic]:
-    config = resource.config
+    config = resource.content
     # The text holds every body, and an escape is longer than what it stands for.
     if len(config.text) <= MAX_BODY_BYTES:
         return

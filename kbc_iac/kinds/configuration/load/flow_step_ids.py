@@ -16,13 +16,13 @@ _NUMBER = re.compile("0|[1-9][0-9]{0,17}")
 def step_addresses(flow: Resource, group: str) -> dict[str, str]:
     """By id. A step that has no key goes by its id."""
     keys = {str(one): key for key, one in (flow.phase_ids if group == "phases" else flow.task_ids).items()}
-    ids = (str(step.get("id")) for _, step in objects_in(flow.config.configuration.get(group)))
+    ids = (str(step.get("id")) for _, step in objects_in(flow.content.configuration.get(group)))
     return {one: part_address(flow.address, group, keys.get(one, one)) for one in ids}
 
 
 def with_step_ids(resource: Resource, pinned: Mapping[str, str]) -> Resource:
     """It works on the compiled JSON, so raw flows and conditions that are written as trees follow too."""
-    is_pinned_flow = pinned and resource.config.key.component in FLOWS
+    is_pinned_flow = pinned and resource.content.key.component in FLOWS
     return _Relabeller(resource, pinned).flow() if is_pinned_flow else resource
 
 
@@ -33,13 +33,13 @@ class _Relabeller:
         self._addresses = {group: step_addresses(flow, group) for group in STEPS}
 
     def flow(self) -> Resource:
-        flow, body = self._flow, dict(self._flow.config.configuration)
+        flow, body = self._flow, dict(self._flow.content.configuration)
         for group, relabel in zip(STEPS, (self._phase, self._task), strict=True):
             if isinstance(body.get(group), list):
                 body[group] = [relabel(one) if isinstance(one, dict) else one for one in body[group]]
         return replace(
             flow,
-            config=replace(flow.config, configuration=body),
+            content=replace(flow.content, configuration=body),
             ignore=tuple(map(self._pointer, flow.ignore)),
             phase_ids={key: str(self._id("phases", one)) for key, one in flow.phase_ids.items()},
             task_ids={key: str(self._id("tasks", one)) for key, one in flow.task_ids.items()},
@@ -91,7 +91,7 @@ class _Relabeller:
         if pinned is None:
             return written
         # A legacy flow's ids are numbers, unless its file shows that they are digits in a text.
-        is_text = self._flow.config.key.component != LEGACY_FLOW or (
+        is_text = self._flow.content.key.component != LEGACY_FLOW or (
             isinstance(written, str) and written.isdigit()
         )
         return pinned if is_text or not _NUMBER.fullmatch(pinned) else int(pinned)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from kbc_iac.flows.expressions import ExpressionError, Names, parse_source
 from kbc_iac.kinds.configuration.load.body_builder import Body
 from kbc_iac.kinds.configuration.load.file_forms import Task
-from kbc_iac.kinds.configuration.webhooks import channel_of
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath
+from kbc_iac.model.triggers_and_notifications import channel_of
 
 WRAPPER_KEYS = ("key", "id", "name", "enabled", "continue_on_failure", "continueOnFailure")
 

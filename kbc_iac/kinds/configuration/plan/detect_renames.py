@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from kbc_iac.engine.plan.decide import Decision
 from kbc_iac.kinds.configuration.normal_form import canonical, comparable
-from kbc_iac.model.configuration import Config, ConfigKey, Row
+from kbc_iac.model.configuration import Config, Row
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired, file_address
 from kbc_iac.model.json_values import Pointer
 from kbc_iac.model.plan import BOOKKEEPING
@@ -27,7 +28,7 @@ class _Look(NamedTuple):
 class _Slot(NamedTuple):
     """One id of a configuration or a row, with what it holds now and what it will hold."""
 
-    key: ConfigKey
+    key: ResourceKey
     address: str
     id: str
     before: _Look | None  # None if it is created
@@ -40,7 +41,7 @@ class _Slot(NamedTuple):
 
 def rename_refusals(
     decisions: Sequence[Decision], unselected: Sequence[Decision], desired: Desired, deletions: int | None
-) -> Iterator[tuple[ConfigKey, str]]:
+) -> Iterator[tuple[ResourceKey, str]]:
     """`deletions` is how many the plan makes, or None if --allow-deletes has allowed them."""
     selected = {decision.key for decision in decisions}
     for old, new in _renames(decisions, unselected):

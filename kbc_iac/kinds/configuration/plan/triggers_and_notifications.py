@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, takewhile
 
-from kbc_iac.model.configuration import ATTACHMENTS, Config, ConfigKey
+from kbc_iac.model.configuration import ATTACHMENTS, Config
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, note, warning
 from kbc_iac.model.json_values import JsonObject
@@ -18,7 +19,7 @@ Items = tuple[JsonObject, ...]
 def with_attachments(desired: Desired, live: Live) -> Live:
     """The live project, where each configuration and its baseline hold the attachments that concern us."""
 
-    def attach(configs: Mapping[ConfigKey, LiveConfig]) -> dict[ConfigKey, LiveConfig]:
+    def attach(configs: Mapping[ResourceKey, LiveConfig]) -> dict[ResourceKey, LiveConfig]:
         return {key: _attached(found, desired.resources.get(key), live) for key, found in configs.items()}
 
     return replace(live, configs=attach(live.configs), trash=attach(live.trash))
@@ -37,14 +38,14 @@ def within_reach(desired: Desired, live: Live) -> tuple[Desired, list[Diagnostic
     hold_back = _until_tables_exist if live.target.is_production else _in_a_branch
     for key, resource in desired.resources.items():
         if held := hold_back(resource, live):
-            resources[key] = replace(resource, config=held[0])
+            resources[key] = replace(resource, content=held[0])
             findings.append(held[1])
     return replace(desired, resources=resources), findings
 
 
 def _in_a_branch(resource: Resource, live: Live) -> tuple[Config, Diagnostic] | None:
-    config, found = resource.config, live.configs.get(resource.config.key)
-    triggers, notifications = (found.config.triggers, found.config.notifications) if found else ((), ())
+    config, found = resource.content, live.configs.get(resource.content.key)
+    triggers, notifications = (found.content.triggers, found.content.notifications) if found else ((), ())
     if (config.triggers, config.notifications) == (triggers, notifications):
         return None
     message = f"the triggers and notifications of {resource.address} are left alone in a branch"
@@ -53,8 +54,8 @@ def _in_a_branch(resource: Resource, live: Live) -> tuple[Config, Diagnostic] | 
 
 
 def _until_tables_exist(resource: Resource, live: Live) -> tuple[Config, Diagnostic] | None:
-    config, found = resource.config, live.configs.get(resource.config.key)
-    now = found.config.triggers if found else ()
+    config, found = resource.content, live.configs.get(resource.content.key)
+    now = found.content.triggers if found else ()
     waiting = config.triggers and _waiting(config.triggers, now, live.surroundings)
     if not waiting:
         return None
@@ -74,13 +75,13 @@ def _until_tables_exist(resource: Resource, live: Live) -> tuple[Config, Diagnos
 
 
 def _attached(found: LiveConfig, resource: Resource | None, live: Live) -> LiveConfig:
-    key = found.config.key
+    key = found.content.key
     for name in ATTACHMENTS:
         recorded: Items = getattr(found.record, name) if found.record else ()
-        listing: Mapping[ConfigKey, Items] | None = getattr(live.surroundings, name)
+        listing: Mapping[ResourceKey, Items] | None = getattr(live.surroundings, name)
         if not (recorded or key in (listing or ()) or (found.pulled and found.pulled.note.attachments)):
             continue
-        in_files: Items = getattr(resource.config, name) if resource else ()
+        in_files: Items = getattr(resource.content, name) if resource else ()
         if found.pulled:
             recorded = _noted(found.pulled.note, [*(listing or {}).get(key, ()), *in_files])
         now = applied = recorded  # what could not be read is taken to be as we left it
@@ -102,13 +103,13 @@ def _with_items(found: LiveConfig, name: str, now: Items, applied: Items) -> Liv
     def attach(baseline: Baseline) -> Baseline:
         return replace(
             baseline,
-            config=baseline.config and _holding(baseline.config, name, applied),
+            content=baseline.content and _holding(baseline.content, name, applied),
             overwritten=baseline.overwritten and _holding(baseline.overwritten, name, now),
         )
 
     return replace(
         found,
-        config=_holding(found.config, name, now),
+        content=_holding(found.content, name, now),
         baseline=found.baseline and attach(found.baseline),
         pulled=found.pulled and replace(found.pulled, baseline=attach(found.pulled.baseline)),
     )
@@ -136,7 +137,7 @@ def _our_subscriptions(listed: Items, ours: Sequence[JsonObject]) -> Items:
 _CONCERNING_US = {"triggers": _our_view_of_triggers, "notifications": _our_subscriptions}
 
 
-def _attempts(live: Live, key: ConfigKey, name: str, recorded: Items) -> list[Items]:
+def _attempts(live: Live, key: ResourceKey, name: str, recorded: Items) -> list[Items]:
     """What runs set out to leave, and broke off before they had recorded it."""
     newest_first = (one.attaching[name] for one in reversed(live.unfinished(key)) if name in one.attaching)
     return list(takewhile(lambda attempt: attempt != recorded, newest_first))
@@ -174,7 +175,7 @@ def _waiting(wanted: Items, now: Items, around: Surroundings) -> Items:
 def _unchecked(desired: Desired, live: Live) -> Iterator[Diagnostic]:
     configs = [
         *desired.configs().values(),
-        *(found.config for found in live.configs.values() if found.baseline),
+        *(found.content for found in live.configs.values() if found.baseline),
     ]
     for name in ATTACHMENTS:
         if cause := live.surroundings.unread.get(name):

@@ -1,0 +1,39 @@
+"""How files and commands name a resource."""
+
+from kbc_iac.model.derived_ids import composed
+
+
+class Address(str):
+    """Such as `config.orders`, or `config.orders.rows.items` for a part of that file.
+
+    Plans and results hold plain `str`, so users never meet this class.
+    """
+
+    __slots__ = ()
+
+    @classmethod
+    def of_file(cls, kind: str, key: str) -> "Address":
+        return cls(f"{kind}.{key}")
+
+    def part(self, group: str, key: str | None = None) -> "Address":
+        """`part("rows", "items")`, or `part("variables")` where there is only one."""
+        return Address(f"{self}.{group}" if key is None else f"{self}.{group}.{composed(key)}")
+
+    @property
+    def root(self) -> "Address":
+        """`flow.nightly` for `flow.nightly.schedules.morning`."""
+        return Address(".".join(self.split(".")[:2]))
+
+    @property
+    def is_part(self) -> bool:
+        return self.count(".") > 1
+
+    @property
+    def kind(self) -> str:
+        """The file's `kind`: `flow` for `flow.nightly`."""
+        return self.partition(".")[0]
+
+    @property
+    def key(self) -> str:
+        """The last step: `orders` for `config.orders`, and `items` for `config.orders.rows.items`."""
+        return self.rpartition(".")[2]

@@ -1,0 +1,91 @@
+"""What every kind of resource has: a key that names it in Keboola, and content that can be compared."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from typing_extensions import TypeVar
+
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, serialized
+from kbc_iac.model.secrets import secrets_in_document, with_secrets
+
+CONFIG = "config"  # the kind of a configuration or a flow
+_KIND_PREFIX = "kind:"  # no component's id has a colon
+
+
+class ResourceKey(NamedTuple):
+    """Names a resource in Keboola, such as `ResourceKey("keboola.ex-db-mysql", "orders")`.
+
+    Only configurations have a component. Other kinds use `of_kind`, so every stored format holds the same pair.
+    """
+
+    component: str
+    id: str
+
+    @classmethod
+    def of_kind(cls, kind: str, resource_id: str) -> Self:
+        return cls(f"{_KIND_PREFIX}{kind}", resource_id)
+
+    @property
+    def kind(self) -> str:
+        name = self.component.removeprefix(_KIND_PREFIX)
+        return CONFIG if name == self.component else name
+
+    def __str__(self) -> str:
+        return f"{self.component.removeprefix(_KIND_PREFIX)}/{self.id}"
+
+
+@dataclass(frozen=True)
+class Content(ABC):
+    """The fields of one resource that we manage. Files and the live project are both read into it."""
+
+    key: ResourceKey
+    name: str
+
+    @abstractmethod
+    def document(self) -> JsonObject:
+        """All the fields but the key, as JSON. Diffs, findings and `ignore` name paths in it.
+
+        It shares nested values with this object, so copy before you change them.
+        """
+
+    @classmethod
+    @abstractmethod
+    def from_document(cls, key: ResourceKey, document: JsonObject) -> Self: ...
+
+    @cached_property
+    def text(self) -> str:
+        """The document as JSON text, which is much quicker to search."""
+        return serialized(self.document())
+
+    @cached_property
+    def secrets(self) -> Mapping[JsonPath, Json]:
+        """The value of each key that starts with `#`, by its path."""
+        return secrets_in_document(self.document(), self.text) if '"#' in self.text else {}
+
+    def with_secrets(self, secrets: Mapping[JsonPath, Json]) -> Self:
+        return self.from_document(self.key, with_secrets(self.document(), secrets)) if secrets else self
+
+    def decrypted_by(self, path: JsonPath) -> str | None:
+        """The component whose jobs read the secret at `path`, or None if any component may."""
+        return None
+
+    @property
+    def part_ids(self) -> Collection[str]:
+        """The ids of parts, such as rows, that can be linked to and whose removal counts as a deletion."""
+        return ()
+
+    @property
+    def webhooks(self) -> Collection[str]:
+        """Anyone who knows one of these URLs can post to it, so a plan hides those that no file shows."""
+        return ()
+
+    @property
+    def search_names(self) -> list[str]:
+        """What `--only` can match, besides the address."""
+        return [self.name, str(self.key)]
+
+
+AnyContent = TypeVar("AnyContent", bound=Content, default=Content, covariant=True)
