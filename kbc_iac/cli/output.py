@@ -11,7 +11,7 @@ import click
 
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, diagnostics_of, error
 from kbc_iac.model.json_values import JsonObject
-from kbc_iac.syntax.printable_text import inert
+from kbc_iac.syntax.printable_text import safe_log_line
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -24,7 +24,7 @@ def console(*, stderr: bool = False) -> "Console":
 
 
 def say(line: str = "", *, stderr: bool = False) -> None:
-    click.echo(inert(line), err=stderr)
+    click.echo(safe_log_line(line), err=stderr)
 
 
 def print_json(report: JsonObject) -> None:
@@ -37,7 +37,7 @@ def confirm(question: str, *, auto_approve: bool) -> None:
         return
     if sys.stdin is None or not sys.stdin.isatty():
         raise KbcIacError(error("not-approved", "there is no terminal to ask at", "pass --auto-approve"))
-    click.echo(f'\n{inert(question)} Only "yes" goes ahead: ', nl=False, err=True)
+    click.echo(f'\n{safe_log_line(question)} Only "yes" goes ahead: ', nl=False, err=True)
     if sys.stdin.readline().strip().lower() != "yes":
         raise KbcIacError(error("not-approved", "cancelled; nothing was changed"))
 

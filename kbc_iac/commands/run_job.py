@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from kbc_iac.flows.prepare_job import declared_in, link, values_in
+from kbc_iac.flows.prepare_job import declared_variables, id_at, variable_values_in
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Config
@@ -44,26 +44,26 @@ def variable_values(
     if stored_set is None and not inline:
         return {}
     key, body = config.key, config.configuration
-    declaration_id = link(body, "variables_id")
+    declaration_id = id_at(body, "variables_id")
     if declaration_id is None:
         if key.component in FLOWS and stored_set is None:  # a flow hands them on to its jobs
             return _inline(inline)
         message = f"{key} declares no variables"
-        if any(link(row.configuration, "variables_id") for row in config.rows):
+        if any(id_at(row.configuration, "variables_id") for row in config.rows):
             message += " of its own, and values cannot be given to those of a row"
         raise KbcIacError(error("no-variables", message, "run it without values"))
     declaration = applied(session, ResourceKey(VARIABLES, declaration_id))
-    row_id = link(body, "variables_values_id")
+    row_id = id_at(body, "variables_values_id")
     if stored_set is not None:
         row_id = _set_id(stored_set, declaration, desired.resources.get(declaration.key))
     if not inline:
         return {"variableValuesId": row_id}
-    declared = declared_in(declaration.configuration)
+    declared = declared_variables(declaration.configuration)
     for name in inline.keys() - set(declared):
         hint = did_you_mean(name, declared, f"it declares: {', '.join(declared)}")
         raise KbcIacError(error("unknown-variable", f'{key} declares no variable "{name}"', hint))
     row = declaration.row(row_id) if row_id else None
-    return _inline({**values_in(row.configuration if row else {}), **inline})
+    return _inline({**variable_values_in(row.configuration if row else {}), **inline})
 
 
 def _set_id(name: str, declaration: Config, resource: Resource | None) -> str:

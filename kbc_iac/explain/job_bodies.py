@@ -6,8 +6,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from kbc_iac.files.read_files import ProjectFiles
-from kbc_iac.flows.prepare_job import Job, Placeholder, bodies_to_run, declaration_of, link, prepare
-from kbc_iac.flows.simulator.job_start_errors import resolution_failure
+from kbc_iac.flows.prepare_job import Job, Placeholder, bodies_to_run, id_at, prepare_job, variables_config_of
+from kbc_iac.flows.simulator.job_start_errors import job_start_error
 from kbc_iac.kinds.configuration.check.project_after_apply import Project
 from kbc_iac.kinds.configuration.load.file_forms import part_address
 from kbc_iac.model.configuration import Row
@@ -26,7 +26,7 @@ class Body(NamedTuple):
 
 def bodies_of(resource: Resource, row: Row | None, project: Project, files: ProjectFiles) -> Iterator[Body]:
     for row_id, body in bodies_to_run(resource.content, {"configRowIds": [row.id]} if row else None).items():
-        job = prepare(body, project.configs)
+        job = prepare_job(body, project.configs)
         uses: dict[str, list[Place]] = {name: [] for name in job.declared or ()}
         earlier: Counter[tuple[JsonPath, str]] = Counter()  # lines of one text that have the same tag
         for placeholder in dict.fromkeys(job.placeholders()):
@@ -38,11 +38,11 @@ def bodies_of(resource: Resource, row: Row | None, project: Project, files: Proj
                     next(islice(places, earlier[placeholder.path, tag.text], None), start)
                 )
                 earlier[placeholder.path, tag.text] += 1
-        declaration, default = declaration_of(job, project.configs), link(body, "variables_values_id")
+        declaration, default = variables_config_of(job, project.configs), id_at(body, "variables_values_id")
         values_from = (
             row_address(project.resources[declaration.key], default) if declaration and default else None
         )
-        yield Body(row_id, job, uses, values_from, resolution_failure(job, {}, project.configs))
+        yield Body(row_id, job, uses, values_from, job_start_error(job, {}, project.configs))
 
 
 def row_address(resource: Resource, row_id: str) -> str:

@@ -5,8 +5,16 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from kbc_iac.flows.checks import Flow, Task
-from kbc_iac.flows.prepare_job import Job, as_text, bodies_to_run, declaration_of, lets_through, link, prepare
-from kbc_iac.flows.simulator.job_start_errors import resolution_failure
+from kbc_iac.flows.prepare_job import (
+    Job,
+    accepts_flow_variable,
+    as_text,
+    bodies_to_run,
+    id_at,
+    prepare_job,
+    variables_config_of,
+)
+from kbc_iac.flows.simulator.job_start_errors import job_start_error
 from kbc_iac.kinds.configuration.check.project_after_apply import Project, target_of
 from kbc_iac.model.component_ids import FLOWS
 from kbc_iac.model.desired import Resource
@@ -47,15 +55,15 @@ def start_of(task: Task, resource: Resource, project: Project) -> Start:
     flow, target = project.flow(resource.content.key), target_of(task)
     setters = {name: _setters_before(task, name, flow) for name in flow.variables_at(task)}
     variables = {name: _value(name, tasks) for name, tasks in setters.items()}
-    is_flow = link(task.spec, "componentId") in FLOWS
+    is_flow = id_at(task.spec, "componentId") in FLOWS
     bodies = {} if is_flow else bodies_to_run(project.configs.get(target) if target else None, task.spec)
-    jobs = {row: prepare(body, project.configs, task.spec, variables) for row, body in bodies.items()}
+    jobs = {row: prepare_job(body, project.configs, task.spec, variables) for row, body in bodies.items()}
     routes = list(dict.fromkeys(_parameter_routes(jobs.values())))
     for name, tasks in setters.items():
         phases = {setter.phase for setter in tasks}
         is_certain = task.phase in phases or task.phase not in flow.visited(stopping_at=phases)
         routes.append(Route(name, _how(name, task, list(jobs.values()), project), "", tasks, is_certain))
-    failures = filter(None, (resolution_failure(job, task.spec, project.configs) for job in jobs.values()))
+    failures = filter(None, (job_start_error(job, task.spec, project.configs) for job in jobs.values()))
     return Start(
         resource.address,
         flow,
@@ -89,10 +97,10 @@ def _parameter_routes(jobs: Iterable[Job]) -> Iterator[Route]:
 
 
 def _how(name: str, task: Task, jobs: list[Job], project: Project) -> How:
-    is_seen = jobs and all(job.declared is None or declaration_of(job, project.configs) for job in jobs)
+    is_seen = jobs and all(job.declared is None or variables_config_of(job, project.configs) for job in jobs)
     if is_seen and not any(name in (job.declared or ()) for job in jobs):
         return "undeclared"
-    if not lets_through(task.spec, name):
+    if not accepts_flow_variable(task.spec, name):
         return "blocked"
     if not is_seen:
         return "unseen"

@@ -8,10 +8,10 @@ from kbc_iac.explain.job_bodies import Body, row_address
 from kbc_iac.explain.placeholder_values import Substitution
 from kbc_iac.explain.task_variables import Route, Start
 from kbc_iac.flows.checks import Flow, Task
-from kbc_iac.flows.codes_in_body import codes_in
-from kbc_iac.flows.prepare_job import Job, as_text, ids_in, values_in
+from kbc_iac.flows.code_in_configuration import codes_in
+from kbc_iac.flows.prepare_job import Job, as_text, ids_in, variable_values_in
 from kbc_iac.flows.simulator.assumptions import Assumption
-from kbc_iac.flows.simulator.trace import recipients_of
+from kbc_iac.flows.simulator.run_results import recipients_of
 from kbc_iac.kinds.configuration.diff_labels import expression
 from kbc_iac.model.component_ids import SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Config
@@ -20,7 +20,7 @@ from kbc_iac.model.json_values import Json, JsonPath, dig, leaves
 from kbc_iac.model.secrets import is_cipher
 from kbc_iac.render.indented_lines import Line, at, deeper, transition_label
 from kbc_iac.syntax.form_errors import dotted
-from kbc_iac.syntax.printable_text import literal
+from kbc_iac.syntax.printable_text import as_json
 
 _HOW = {
     "name": "by name",
@@ -42,7 +42,7 @@ def explanation_lines(found: Explanation, masker: Masker) -> Iterator[Line]:
     config = found.resource.content
     identity = f"row {found.row.id} of {config.key}" if found.row else str(config.key)
     yield Line(f"{found.address} in the environment {found.environment}", style="bold")
-    yield Line(f"{literal((found.row or config).name)}, {identity}, in {at(found.place)}", 1, "dim")
+    yield Line(f"{as_json((found.row or config).name)}, {identity}, in {at(found.place)}", 1, "dim")
     yield from _section("Filled in by kbc-iac", _substitutions(found.substitutions))
     if found.flow:
         yield from _section("Phases", _phases(found.flow, found.starts))
@@ -65,7 +65,7 @@ def _section(title: str, lines: Iterable[Line]) -> list[Line]:
 
 
 def _shown(value: Json) -> str:
-    return "(encrypted)" if is_cipher(value) else literal(value)
+    return "(encrypted)" if is_cipher(value) else as_json(value)
 
 
 def _substitutions(found: Iterable[Substitution]) -> Iterator[Line]:
@@ -88,7 +88,8 @@ def _stored_rows(found: Explanation) -> Iterator[Line]:
         if config.key.component == VARIABLES:
             yield Line(row_address(found.resource, row.id))
             yield from (
-                Line(f"{name} = {_shown(text)}", 1) for name, text in values_in(row.configuration).items()
+                Line(f"{name} = {_shown(text)}", 1)
+                for name, text in variable_values_in(row.configuration).items()
             )
         elif config.key.component == SHARED_CODE:
             yield Line(row_address(found.resource, row.id))
@@ -203,7 +204,7 @@ def _task(task: Task, flow: Flow, start: Start | None) -> Iterator[Line]:
     elif task.kind == "variable":
         yield Line(f"{title} sets {task.spec.get('name')} to {_assigned(task, flow)}")
     elif task.kind == "notification":
-        yield Line(f"{title} sends {literal(task.spec.get('title'))} to {', '.join(recipients_of(task))}")
+        yield Line(f"{title} sends {as_json(task.spec.get('title'))} to {', '.join(recipients_of(task))}")
     else:
         yield Line(f"{title} is of no known type", style="red")
 

@@ -5,8 +5,8 @@ from zoneinfo import ZoneInfo
 
 from kbc_iac.flow_tests.file_form import Case, Given, GivenAttempt, Table
 from kbc_iac.flow_tests.read_tests import Suite
-from kbc_iac.flows.prepare_job import laid_over
-from kbc_iac.flows.simulator import Ending, Scenario
+from kbc_iac.flows.prepare_job import merge_over
+from kbc_iac.flows.simulator import JobOutcome, Scenario
 from kbc_iac.model.json_values import JsonObject
 
 _ANY_TIME = "2026-01-01"  # a case that reads the date fails unless it gives one
@@ -22,16 +22,16 @@ def scenario_of(case: Case, suite: Suite) -> Scenario:
     )
 
 
-def _endings(given: Given) -> list[list[Ending]]:
+def _endings(given: Given) -> list[list[JobOutcome]]:
     return [[_ending(attempt) for attempt in visit.attempts or [visit]] for visit in given.visits or [given]]
 
 
-def _ending(given: GivenAttempt) -> Ending:
+def _ending(given: GivenAttempt) -> JobOutcome:
     result: JsonObject = {"output": {"tables": [_table(table) for table in given.tables]}}
     if given.artifacts is not None:
         result["artifacts"] = given.artifacts
-    job = laid_over({"result": result}, given.job)
-    return Ending(
+    job = merge_over({"result": result}, given.job)
+    return JobOutcome(
         "user_error" if given.status == "error" else given.status, given.message, given.duration, job
     )
 

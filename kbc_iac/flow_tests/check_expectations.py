@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeAlias
 
 from kbc_iac.flow_tests.file_form import Case, Expected, ExpectedBody, ExpectedTask, ExpectedVisit
 from kbc_iac.flow_tests.flow_under_test import Subject
-from kbc_iac.flows.codes_in_body import codes_in
+from kbc_iac.flows.code_in_configuration import codes_in
 from kbc_iac.flows.prepare_job import Job, as_text
-from kbc_iac.flows.simulator.trace import Run, TaskRun, recipients_of
+from kbc_iac.flows.simulator.run_results import Run, TaskRun, recipients_of
 from kbc_iac.model.json_values import Json, JsonPath
 from kbc_iac.syntax.form_errors import dotted
 

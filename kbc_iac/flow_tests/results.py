@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from kbc_iac.flows.expressions import Names
-from kbc_iac.flows.flow import Phase, Transition
-from kbc_iac.flows.simulator.trace import Run
+from kbc_iac.flows.expressions import FlowNames
+from kbc_iac.flows.flow_graph import Phase, Transition
+from kbc_iac.flows.simulator.run_results import Run
 from kbc_iac.model.diagnostics import Place
 
 
@@ -21,7 +21,7 @@ class CaseResult:
     place: Place
     failures: tuple[Failure, ...]
     run: Run
-    names: Names
+    names: FlowNames
 
 
 class Untaken(NamedTuple):
@@ -33,7 +33,7 @@ class Untaken(NamedTuple):
 @dataclass(frozen=True)
 class Coverage:
     flow: str
-    names: Names
+    names: FlowNames
     transitions: int
     untaken: tuple[Untaken, ...]
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from kbc_iac.flows.expressions import Names
-from kbc_iac.flows.prepare_job import Value
-from kbc_iac.flows.simulator import Ending
-from kbc_iac.flows.simulator.trace import Decision, Evaluation, Run, TaskRun, Visit, recipients_of
+from kbc_iac.flows.expressions import FlowNames
+from kbc_iac.flows.prepare_job import VariableValue
+from kbc_iac.flows.simulator import JobOutcome
+from kbc_iac.flows.simulator.run_results import Decision, Evaluation, Run, TaskRun, Visit, recipients_of
 from kbc_iac.kinds.configuration.diff_labels import expression
 from kbc_iac.render.indented_lines import Line, deeper, transition_label
-from kbc_iac.syntax.printable_text import counted, literal
+from kbc_iac.syntax.printable_text import as_json, counted
 
 _ENDS = 10  # a longer list of visits or attempts is shown by its two ends
 _ORIGINS = {
@@ -19,7 +19,7 @@ _ORIGINS = {
 }
 
 
-def trace_lines(run: Run, names: Names) -> Iterator[Line]:
+def trace_lines(run: Run, names: FlowNames) -> Iterator[Line]:
     yield from _abridged([list(_visit(visit, names)) for visit in run.visits], "visit")
     yield Line(
         f"the flow ends: {run.status}" + (f", as {run.reason}" if run.reason else "")
@@ -35,7 +35,7 @@ def _abridged(items: list[list[Line]], noun: str) -> Iterator[Line]:
     return (line for item in items for line in item)
 
 
-def _visit(visit: Visit, names: Names) -> Iterator[Line]:
+def _visit(visit: Visit, names: FlowNames) -> Iterator[Line]:
     yield Line(f"phase {names.phase_key(visit.phase.id)}: {visit.status}", style="bold")
     for run in visit.tasks:
         yield from deeper(_task(run, names))
@@ -43,12 +43,12 @@ def _visit(visit: Visit, names: Names) -> Iterator[Line]:
         yield from deeper(_decision(decision, names))
 
 
-def _task(run: TaskRun, names: Names) -> Iterator[Line]:
+def _task(run: TaskRun, names: FlowNames) -> Iterator[Line]:
     key, spec = names.task_key(run.task.id), run.task.spec
     if run.task.kind == "notification":
-        yield Line(f"task {key}: sends {literal(spec.get('title'))} to {', '.join(recipients_of(run.task))}")
+        yield Line(f"task {key}: sends {as_json(spec.get('title'))} to {', '.join(recipients_of(run.task))}")
     elif run.evaluation:
-        value = "" if run.evaluation.problem else f" to {literal(run.evaluation.value)}"
+        value = "" if run.evaluation.problem else f" to {as_json(run.evaluation.value)}"
         yield Line(f"task {key}: {'sets' if value else 'cannot set'} {spec.get('name')}{value}")
         yield from deeper(_readings(run.evaluation, names))
     else:
@@ -64,11 +64,11 @@ def _job(key: str, run: TaskRun) -> Iterator[Line]:
         yield from _abridged([[_attempt(*pair)] for pair in enumerate(run.attempts, start=1)], "attempt")
 
 
-def _received(name: str, value: Value) -> str:
-    return f"receives {name} = {literal(value.text)} ({_ORIGINS[value.origin]})"
+def _received(name: str, value: VariableValue) -> str:
+    return f"receives {name} = {as_json(value.text)} ({_ORIGINS[value.origin]})"
 
 
-def _attempt(number: int, ending: Ending) -> Line:
+def _attempt(number: int, ending: JobOutcome) -> Line:
     return Line(f"attempt {number}: {_with_message(ending.status, ending.message)}", 1)
 
 
@@ -76,7 +76,7 @@ def _with_message(outcome: str, message: str) -> str:
     return f"{outcome}: {message}" if message else outcome
 
 
-def _decision(decision: Decision, names: Names) -> Iterator[Line]:
+def _decision(decision: Decision, names: FlowNames) -> Iterator[Line]:
     evaluation = decision.evaluation
     if evaluation is None:
         verdict = "taken" if decision.taken else "not taken, as the phase failed"
@@ -87,7 +87,7 @@ def _decision(decision: Decision, names: Names) -> Iterator[Line]:
         yield from deeper(_readings(evaluation, names))
 
 
-def _readings(evaluation: Evaluation, names: Names) -> Iterator[Line]:
-    yield from (Line(f"{expression(node, names)} is {literal(value)}") for node, value in evaluation.readings)
+def _readings(evaluation: Evaluation, names: FlowNames) -> Iterator[Line]:
+    yield from (Line(f"{expression(node, names)} is {as_json(value)}") for node, value in evaluation.readings)
     if evaluation.problem:
         yield Line(evaluation.problem, style="red")

@@ -25,10 +25,10 @@ Origin: TypeAlias = Literal["default", "variableValuesId", "variableValuesData",
 
 
 @dataclass(frozen=True)
-class Value:
+class VariableValue:
     text: str
     origin: Origin
-    replaces: "Value | None" = None  # what a flow variable overrode; which wins over a task's is unconfirmed
+    replaces: "VariableValue | None" = None  # the value that a flow variable overrode
 
 
 class Placeholder(NamedTuple):
@@ -43,7 +43,7 @@ class Job:
     body: Json  # before anything is inserted
     snippets: Mapping[str, list[Json]]  # by row id, in the order of `shared_code_row_ids`
     declared: tuple[str, ...] | None  # None without a declaration: `{{ x }}` is then plain text
-    values: Mapping[str, Value]
+    values: Mapping[str, VariableValue]
 
     def rendered(self) -> Json:
         """The body as the component gets it, but for vault variables and ciphers."""
@@ -104,62 +104,64 @@ def bodies_to_run(config: Config | None, task: Json = None) -> dict[str | None, 
         return {None: config.configuration}
     named = ids_in(dig(task, "configRowIds"))
     chosen = [row for row in config.rows if (row.id in named if named else not row.disabled)]
-    return {row.id: laid_over(config.configuration, row.configuration) for row in chosen}
+    return {row.id: merge_over(config.configuration, row.configuration) for row in chosen}
 
 
-def laid_over(root: Json, row: Json) -> Json:
+def merge_over(root: Json, row: Json) -> Json:
     """Lists merge by position, so a shorter one in the row keeps the root's tail."""
     if isinstance(root, dict) and isinstance(row, dict):
-        return root | {key: laid_over(root.get(key), item) for key, item in row.items()}
+        return root | {key: merge_over(root.get(key), item) for key, item in row.items()}
     if isinstance(root, list) and isinstance(row, list):
-        return [*(laid_over(dig(root, index), item) for index, item in enumerate(row)), *root[len(row) :]]
+        return [*(merge_over(dig(root, index), item) for index, item in enumerate(row)), *root[len(row) :]]
     return root if row in ({}, []) and isinstance(root, dict | list) else row
 
 
-def prepare(body: Json, configs: Configs, task: Json = None, flow_variables: JsonObject | None = None) -> Job:
+def prepare_job(
+    body: Json, configs: Configs, task: Json = None, flow_variables: JsonObject | None = None
+) -> Job:
     """The job for one body. `task` is the inner `task` of the flow task that starts it, if one does."""
     snippets = _snippets(body, configs)
-    declaration = link(body, "variables_id")
+    declaration = id_at(body, "variables_id")
     if declaration is None:
         return Job(body, snippets, None, {})
-    declared = declared_in(_stored(configs, VARIABLES, declaration))
+    declared = declared_variables(_stored(configs, VARIABLES, declaration))
     values = _values(body, declaration, configs, task)
     for name, value in (flow_variables or {}).items():
-        if name in declared and lets_through(task, name):
-            values[name] = Value(as_text(value), "flow", replaces=values.get(name))
+        if name in declared and accepts_flow_variable(task, name):
+            values[name] = VariableValue(as_text(value), "flow", replaces=values.get(name))
     return Job(body, snippets, declared, values)
 
 
-def declaration_of(job: Job, configs: Configs) -> Config | None:
-    return configs.get(ResourceKey(VARIABLES, link(job.body, "variables_id") or ""))
+def variables_config_of(job: Job, configs: Configs) -> Config | None:
+    return configs.get(ResourceKey(VARIABLES, id_at(job.body, "variables_id") or ""))
 
 
-def library_of(job: Job, configs: Configs) -> Config | None:
-    return configs.get(ResourceKey(SHARED_CODE, link(job.body, "shared_code_id") or ""))
+def shared_code_config_of(job: Job, configs: Configs) -> Config | None:
+    return configs.get(ResourceKey(SHARED_CODE, id_at(job.body, "shared_code_id") or ""))
 
 
-def lets_through(task: Json, flow_variable: str) -> bool:
+def accepts_flow_variable(task: Json, flow_variable: str) -> bool:
     """Without `variableOverrides` a task takes every flow variable; with an empty list, none."""
     overrides = dig(task, "variableOverrides")
     return not isinstance(overrides, list) or flow_variable in overrides
 
 
-def _values(body: Json, declaration: str, configs: Configs, task: Json) -> dict[str, Value]:
+def _values(body: Json, declaration: str, configs: Configs, task: Json) -> dict[str, VariableValue]:
     """One source supplies all the values: sources are not merged name by name."""
     origin: Origin
     if dig(task, "variableValuesData", "values"):
         origin, source = "variableValuesData", task["variableValuesData"]
-    elif row := link(task, "variableValuesId"):
+    elif row := id_at(task, "variableValuesId"):
         origin, source = "variableValuesId", _stored(configs, VARIABLES, declaration, row)
-    elif row := link(body, "variables_values_id"):
+    elif row := id_at(body, "variables_values_id"):
         origin, source = "default", _stored(configs, VARIABLES, declaration, row)
     else:
         return {}
-    return {name: Value(text, origin) for name, text in values_in(source).items()}
+    return {name: VariableValue(text, origin) for name, text in variable_values_in(source).items()}
 
 
 def _snippets(body: Json, configs: Configs) -> dict[str, list[Json]]:
-    library = link(body, "shared_code_id")
+    library = id_at(body, "shared_code_id")
     if library is None:
         return {}
     rows = ids_in(dig(body, "shared_code_row_ids"))
@@ -179,12 +181,12 @@ def takes_shared_code(value: Json) -> bool:
     return isinstance(value, list) and not any(isinstance(item, dict | list) for item in value)
 
 
-def declared_in(declaration: Json) -> tuple[str, ...]:
+def declared_variables(declaration: Json) -> tuple[str, ...]:
     names = (variable.get("name") for _, variable in objects_in(dig(declaration, "variables")))
     return tuple(dict.fromkeys(as_text(name) for name in names if name not in (None, "")))
 
 
-def values_in(source: Json) -> dict[str, str]:
+def variable_values_in(source: Json) -> dict[str, str]:
     """The texts in a values row or in `variableValuesData`. Of a repeated name, the last one wins."""
     pairs = objects_in(dig(source, "values"))
     return {as_text(pair["name"]): as_text(pair.get("value")) for _, pair in pairs if "name" in pair}
@@ -197,7 +199,7 @@ def as_text(value: Json) -> str:
     return value if isinstance(value, str) else serialized(value).removesuffix(".0")
 
 
-def link(holder: Json, key: str) -> str | None:
+def id_at(holder: Json, key: str) -> str | None:
     """The id under `key`, if one is set."""
     value = dig(holder, key)
     return None if value is None else next(iter(ids_in([value])), None)

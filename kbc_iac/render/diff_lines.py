@@ -9,7 +9,7 @@ from kbc_iac.model.json_values import Json, JsonPath, children, dig
 from kbc_iac.model.plan import Difference, Drift, ShownChange
 from kbc_iac.render.code_diff import CodeLine, Line, Sign, code_diff, listing, script_lines, text_lines
 from kbc_iac.render.summary import field_differences, without_defaults
-from kbc_iac.syntax.printable_text import counted, literal
+from kbc_iac.syntax.printable_text import as_json, counted
 
 _SCRIPTS = ("script", "code_content")
 _CONTEXT_FIELDS = 2
@@ -79,7 +79,7 @@ class _Writer:
         elif self._fits_a_line(path, before) and self._fits_a_line(path, after):
             old, new = self.labels.value(path, before), self.labels.value(path, after)
             if old == new:  # two trees can read alike: a key may be what another phase had as its id
-                old, new = literal(before), literal(after)
+                old, new = as_json(before), as_json(after)
             yield from self._replaced(depth, label, old, new)
         else:
             yield from self._whole("-", path, before, in_list=in_list)
@@ -110,7 +110,7 @@ class _Writer:
         if _as_code(path, value):
             return False
         if isinstance(value, list):
-            return not any(isinstance(item, dict | list) for item in value) and len(literal(value)) <= _SHORT
+            return not any(isinstance(item, dict | list) for item in value) and len(as_json(value)) <= _SHORT
         return not (isinstance(value, dict) and value) or self.labels.is_expression(path, value)
 
     def _label(self, path: JsonPath, value: Json, in_list: bool) -> Label:

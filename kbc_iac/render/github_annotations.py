@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable
 
 from kbc_iac.model.diagnostics import Diagnostic
-from kbc_iac.syntax.printable_text import inert
+from kbc_iac.syntax.printable_text import safe_log_line
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
@@ -23,7 +23,9 @@ def _annotation(found: Diagnostic, directory: str) -> str:
         "title": found.code,
     }
     listed = ",".join(
-        f"{name}={inert(str(value)).translate(_IN_PROPERTY)}" for name, value in properties.items() if value
+        f"{name}={safe_log_line(str(value)).translate(_IN_PROPERTY)}"
+        for name, value in properties.items()
+        if value
     )
-    message = inert(found.message) + (f"\nhint: {inert(found.hint)}" if found.hint else "")
+    message = safe_log_line(found.message) + (f"\nhint: {safe_log_line(found.hint)}" if found.hint else "")
     return f"::{_COMMANDS[found.severity]} {listed}::{message.translate(_IN_MESSAGE)}"

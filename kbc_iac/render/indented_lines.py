@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from kbc_iac.compare.mask_secrets import Masker
-from kbc_iac.flows.expressions import Names
-from kbc_iac.flows.flow import Transition
+from kbc_iac.flows.expressions import FlowNames
+from kbc_iac.flows.flow_graph import Transition
 from kbc_iac.kinds.configuration.diff_labels import expression
 from kbc_iac.model.diagnostics import Place
 from kbc_iac.model.json_values import Json, map_leaves
-from kbc_iac.syntax.printable_text import inert, literal
+from kbc_iac.syntax.printable_text import as_json, safe_log_line
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -25,7 +25,7 @@ def report_masker(sensitive: Mapping[str, Json]) -> Masker:
     """Also knows each value as it looks between quotes, and inside a quoted text that quotes it."""
 
     def quoted(value: Json) -> Json:
-        return literal(value)[1:-1] if isinstance(value, str) else value
+        return as_json(value)[1:-1] if isinstance(value, str) else value
 
     once = map_leaves(dict(sensitive), quoted)
     return Masker({"as written": dict(sensitive), "quoted": once, "twice": map_leaves(once, quoted)})
@@ -35,7 +35,7 @@ def finished(lines: Iterable[Line], masker: Masker) -> Iterator[tuple[str, str]]
     """Each line as it is shown, with its style. Masking comes first, as a value may span lines."""
     for text, depth, style in lines:
         for part in masker.text(text).split("\n"):
-            yield inert(f"{'  ' * depth}{part}".expandtabs(4).rstrip(" ")), style
+            yield safe_log_line(f"{'  ' * depth}{part}".expandtabs(4).rstrip(" ")), style
 
 
 def print_lines(lines: Iterable[Line], masker: Masker, console: "Console") -> None:
@@ -51,7 +51,7 @@ def at(place: Place) -> str:
     return f"{place.file}:{place.line}" if place.line else place.file
 
 
-def transition_label(transition: Transition, names: Names) -> str:
+def transition_label(transition: Transition, names: FlowNames) -> str:
     target = "end" if transition.goto is None else names.phase_key(transition.goto)
     return (
         f"if {expression(transition.condition, names)} -> {target}"

@@ -7,7 +7,7 @@ from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.live import Target
 from kbc_iac.model.plan import BOOKKEEPING, Comparison, Difference, ShownChange, ShownPlan
 from kbc_iac.model.records import Action
-from kbc_iac.syntax.printable_text import counted, literal
+from kbc_iac.syntax.printable_text import as_json, counted
 
 SIGNS: Mapping[Action, str] = {"create": "+", "restore": "+", "update": "~", "delete": "-"}
 DRIFT_TITLES = {"changed": "Changed outside", "deleted": "Deleted outside"}
@@ -95,5 +95,5 @@ def drift_sentence(counts: Counter[str]) -> str:
 
 
 def target_name(target: Target) -> str:
-    branch = "" if target.is_production else f", branch {literal(target.branch_name)}"
-    return f"project {literal(target.project_name)} ({target.project_id}) on {target.host}{branch}"
+    branch = "" if target.is_production else f", branch {as_json(target.branch_name)}"
+    return f"project {as_json(target.project_name)} ({target.project_id}) on {target.host}{branch}"

@@ -15,7 +15,7 @@ from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.plan import Drift, Plan, ShownChange, Unmanaged
 from kbc_iac.render import summary
 from kbc_iac.render.diff_lines import diff_lines
-from kbc_iac.syntax.printable_text import counted, inert, literal
+from kbc_iac.syntax.printable_text import as_json, counted, safe_log_line
 
 Styled: TypeAlias = tuple[str, str]  # a line and its style
 
@@ -88,7 +88,7 @@ def print_outcome(outcome: Outcome, console: Console, *, is_rollback: bool = Fal
 
 def print_styled(console: Console, *parts: Iterable[Styled]) -> None:
     """Segments bypass rich's markup, wrapping and highlighting, and are many times faster than `Text`."""
-    lines = [(inert(text), style) for part in parts for text, style in part]
+    lines = [(safe_log_line(text), style) for part in parts for text, style in part]
     if console.color_system is None:  # as in a job's log, where rich would only cost time
         console.file.write("".join(f"{text}\n" for text, _ in lines))
         console.file.flush()
@@ -128,7 +128,7 @@ def change_lines(change: ShownChange, about: Iterable[Styled]) -> Iterator[Style
 
 def identity_line(subject: ShownChange | Drift) -> Styled:
     file = f", in {subject.file}" if subject.file else ""
-    return f"  {literal(subject.name)}, {subject.component}/{subject.id}{file}", "dim"
+    return f"  {as_json(subject.name)}, {subject.component}/{subject.id}{file}", "dim"
 
 
 def _diff(subject: ShownChange | Drift) -> Iterator[Styled]:
@@ -156,8 +156,8 @@ def drift_lines(drift: Drift, about: Iterable[Styled]) -> Iterator[Styled]:
 
 def version_lines(drift: Drift) -> Iterator[Styled]:
     for version in drift.versions:
-        note = f": {literal(version.note)}" if version.note else ""
-        yield f"  version {version.number} by {literal(version.by)} at {version.at}{note}", "none"
+        note = f": {as_json(version.note)}" if version.note else ""
+        yield f"  version {version.number} by {as_json(version.by)} at {version.at}{note}", "none"
     if drift.kind == "changed" and not drift.versions:
         yield f"  {summary.NO_VERSION}", "dim"
 
@@ -166,7 +166,7 @@ def deletion_lines(changes: Sequence[ShownChange]) -> Iterator[Styled]:
     """Listed again beside the summary, since the start of a long plan has scrolled away."""
     for change in changes:
         if change.action == "delete":
-            yield f"  - {change.address} {literal(change.name)}", "bold red"
+            yield f"  - {change.address} {as_json(change.name)}", "bold red"
     rows = [(change, row) for change in changes for row in summary.deleted_rows(change)]
     for change, row in rows:
         yield f"  - {row_label(row)} of {change.address}", "bold red"
@@ -199,7 +199,7 @@ def _drift_conclusion(plan: Plan) -> Iterator[Styled]:
 def unmanaged_lines(configs: Sequence[Unmanaged]) -> Iterator[Styled]:
     for config in configs:
         owner = f", owned by {config.owner}" if config.owner else ""
-        yield f"  {config.component}/{config.id} {literal(config.name)}{owner}", "none"
+        yield f"  {config.component}/{config.id} {as_json(config.name)}{owner}", "none"
     yield ("  To manage them, run `kbc-iac pull --new`." if configs else "  nothing"), "dim"
 
 

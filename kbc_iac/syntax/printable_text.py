@@ -17,7 +17,7 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
 
 
-def inert(line: str) -> str:
+def safe_log_line(line: str) -> str:
     """A line of output that neither a terminal nor a CI runner takes for a command."""
     line = printable(line)
     if "::" not in line and "##" not in line:  # far quicker than the search, and a plan has many lines
@@ -25,7 +25,7 @@ def inert(line: str) -> str:
     return _RUNNER_COMMAND.sub(lambda found: f"{found[0][:-1]}\\u{ord(found[0][-1]):04x}", line)
 
 
-def literal(value: Json) -> str:
+def as_json(value: Json) -> str:
     return _ENCODER.encode(value)
 
 

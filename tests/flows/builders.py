@@ -1,6 +1,6 @@
 """Short ways to write a flow's JSON, and to damage JSON."""
 
-from kbc_iac.flows.expressions import Names, parse_condition, parse_source
+from kbc_iac.flows.expressions import FlowNames, parse_condition, parse_source
 
 
 def job(config_id="1", **fields):
@@ -17,12 +17,12 @@ def static(name, value="1"):
 
 
 def computed(name, source):
-    source = parse_source(source, Names()) if isinstance(source, str) else source
+    source = parse_source(source, FlowNames()) if isinstance(source, str) else source
     return {"type": "variable", "name": name, "source": source}
 
 
 def when(condition, goto=None):
-    condition = parse_condition(condition, Names()) if isinstance(condition, str) else condition
+    condition = parse_condition(condition, FlowNames()) if isinstance(condition, str) else condition
     return {"goto": goto, "condition": condition}
 
 

@@ -7,10 +7,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kbc_iac.flows.expressions import ExpressionError, Names, format_expression, parse_condition, parse_source
+from kbc_iac.flows.expressions import (
+    ExpressionError,
+    FlowNames,
+    format_expression,
+    parse_condition,
+    parse_source,
+)
 from kbc_iac.model.json_values import serialized
 
-NAMES = Names(phases={"extract": "p-1"}, tasks={"orders": "t-1"})
+NAMES = FlowNames(phases={"extract": "p-1"}, tasks={"orders": "t-1"})
 SEEDED = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 
 

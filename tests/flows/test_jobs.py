@@ -1,7 +1,7 @@
 import pytest
 
 from kbc_iac.flows.mustache import render
-from kbc_iac.flows.prepare_job import Value, bodies_to_run, laid_over, prepare
+from kbc_iac.flows.prepare_job import VariableValue, bodies_to_run, merge_over, prepare_job
 from kbc_iac.model.configuration import Config, Row
 from kbc_iac.model.content import ResourceKey
 
@@ -50,26 +50,26 @@ LIBRARY = {"shared_code_id": "lib", "shared_code_row_ids": ["old", "scale"]}
     ],
 )
 def test_which_values_win(task, flow_variables, expected):
-    job = prepare({**LINKS, "code": "{{ multiplier }} {{ unit }}"}, CONFIGS, task, flow_variables)
+    job = prepare_job({**LINKS, "code": "{{ multiplier }} {{ unit }}"}, CONFIGS, task, flow_variables)
     assert job.rendered()["code"] == expected
 
 
 def test_a_value_knows_where_it_came_from():
-    job = prepare(LINKS, CONFIGS, {}, {"multiplier": "1000", "undeclared": "x"})
+    job = prepare_job(LINKS, CONFIGS, {}, {"multiplier": "1000", "undeclared": "x"})
     assert job.values == {
-        "multiplier": Value("1000", "flow", replaces=Value("42", "default")),
-        "unit": Value("kg", "default"),
+        "multiplier": VariableValue("1000", "flow", replaces=VariableValue("42", "default")),
+        "unit": VariableValue("kg", "default"),
     }
 
 
 def test_without_a_declaration_braces_are_text():
     body = {"code": "{{ multiplier }} {{! note }}"}
-    assert prepare(body, CONFIGS, {}, {"multiplier": "1"}).rendered() == body
+    assert prepare_job(body, CONFIGS, {}, {"multiplier": "1"}).rendered() == body
 
 
 def test_shared_code_replaces_whole_elements_of_plain_lists_and_does_not_nest():
     body = {**LINKS, **LIBRARY, "script": ["x;", "lost {{ scale }} {{old}}"], "mixed": ["{{ old }}", {}]}
-    job = prepare(body, CONFIGS)
+    job = prepare_job(body, CONFIGS)
     assert job.rendered()["script"] == ["x;", "C;", "A 42;", "B {{ old }};"]
     assert [(found.tag.name, found.path, found.snippet) for found in job.placeholders()] == [
         ("multiplier", ("script", 1), "scale"),
@@ -81,7 +81,7 @@ def test_shared_code_replaces_whole_elements_of_plain_lists_and_does_not_nest():
 def test_a_row_is_laid_over_the_root():
     root = {"a": {"x": 1, "list": [1, 2, 3]}, "b": {"kept": 1}, "c": 1}
     row = {"a": {"list": [9]}, "b": [], "c": None}
-    assert laid_over(root, row) == {"a": {"x": 1, "list": [9, 2, 3]}, "b": {"kept": 1}, "c": None}
+    assert merge_over(root, row) == {"a": {"x": 1, "list": [9, 2, 3]}, "b": {"kept": 1}, "c": None}
 
 
 @pytest.mark.parametrize(

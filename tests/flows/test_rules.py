@@ -1,7 +1,7 @@
 import pytest
 
 from kbc_iac.flows.checks import Flow, check_flow
-from kbc_iac.flows.expressions import Names
+from kbc_iac.flows.expressions import FlowNames
 from tests.flows.builders import (
     EVERY_CONSTRUCT,
     REMOVED,
@@ -26,7 +26,7 @@ ALL_OK = 'all_tasks_in_phase("a", task("*").status == "success")'
 
 
 def verdict(body, **kind):
-    return [(found.severity, found.code, found.path) for found in check_flow(Flow(body, Names(), **kind))]
+    return [(found.severity, found.code, found.path) for found in check_flow(Flow(body, FlowNames(), **kind))]
 
 
 def one(task):
@@ -210,14 +210,14 @@ def test_in_a_loop_a_later_phase_may_have_finished():
 
 
 def test_messages_use_keys():
-    names = Names(phases={"extract": "a"}, tasks={"report": "b1"})
+    names = FlowNames(phases={"extract": "a"}, tasks={"report": "b1"})
     [found] = check_flow(Flow(asks('task("b1").job.id == 1'), names))
     assert found.message == 'phase "extract": task "report" cannot have finished by now'
 
 
 def test_messages_hold_no_secret():
     body = flow(phase("a", t=job(configData={"#p": "hunter2"}), u=notify("ftp://hunter2", "webhook")))
-    found = check_flow(Flow(body, Names()))
+    found = check_flow(Flow(body, FlowNames()))
     assert len(found) == 2
     assert "hunter2" not in repr(found)
 

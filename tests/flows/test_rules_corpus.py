@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kbc_iac.flows.checks import Flow, check_flow
-from kbc_iac.flows.expressions import Names
+from kbc_iac.flows.expressions import FlowNames
 from tests.flows.builders import EVERY_CONSTRUCT, REMOVED, changed, damaged, legacy, paths
 from tests.support.corpus import SHARED, corpus_cases, needs_corpus, read_json
 
@@ -49,7 +49,9 @@ VERDICTS = {  # name: errors, warnings
 
 
 def codes(body, *severities, **kind):
-    return {found.code for found in check_flow(Flow(body, Names(), **kind)) if found.severity in severities}
+    return {
+        found.code for found in check_flow(Flow(body, FlowNames(), **kind)) if found.severity in severities
+    }
 
 
 @pytest.mark.parametrize("file", corpus_cases("flows"))
@@ -77,7 +79,7 @@ def test_the_structure_check_agrees_with_keboolas_schema():
 
 
 def assert_findings_point_into(body, **kind):
-    found = check_flow(Flow(body, Names(), **kind))
+    found = check_flow(Flow(body, FlowNames(), **kind))
     assert {finding.path for finding in found} <= {(), *paths(body)}
 
 

@@ -6,7 +6,7 @@ from sqlglot.tokens import TokenType
 
 from kbc_iac.model.json_values import dig
 from kbc_iac.syntax.code.languages import BIGQUERY, DUCKDB, ORACLE, PYTHON, REDSHIFT, SNOWFLAKE, SYNAPSE
-from kbc_iac.syntax.code.split_script import dialect_of, join_script, split_script, unterminated
+from kbc_iac.syntax.code.split_script import dialect_of, find_unclosed, join_script, split_script
 from tests.support.corpus import corpus_cases, read_json
 
 # Each of these is exactly one element.
@@ -100,7 +100,7 @@ def test_a_component_has_a_dialect(component, name, extension):
 )
 def test_a_statement_stays_whole(dialect, statement):
     assert split_script(f"{statement}\n{statement}\n", dialect) == [statement, statement]
-    assert unterminated(statement, dialect) is None
+    assert find_unclosed(statement, dialect) is None
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,7 @@ def test_some_elements_fit_no_file(element):
     ],
 )
 def test_what_is_left_open_has_a_line(dialect, text, found):
-    assert unterminated(text, dialect) == found
+    assert find_unclosed(text, dialect) == found
 
 
 FRAGMENTS = st.sampled_from(
@@ -191,7 +191,7 @@ def test_every_real_script_goes_to_a_file(project):
         file = join_script(script, dialect)
         back = split_script(file.text, dialect, split=file.split)
         assert [element.strip() for element in back] == [element.strip() for element in script]
-        assert unterminated(file.text, dialect) is None
+        assert find_unclosed(file.text, dialect) is None
 
 
 @pytest.mark.parametrize("project", corpus_cases("projects"))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from kbc_iac.flows.codes_in_body import codes_in
+from kbc_iac.flows.code_in_configuration import codes_in
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired, Resource, file_address

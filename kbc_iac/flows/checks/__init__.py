@@ -7,11 +7,11 @@ mistake, and what no source settles, is a warning.
 from collections.abc import Set
 
 from kbc_iac.flows.checks.condition_inputs import check_readings
-from kbc_iac.flows.checks.flow_shape import CONDITIONAL_FLOW, LEGACY_FLOW
+from kbc_iac.flows.checks.flow_schema import CONDITIONAL_FLOW, LEGACY_FLOW
 from kbc_iac.flows.checks.phase_order import check_dependencies, check_ids, check_transitions
-from kbc_iac.flows.checks.suspect_comparisons import check_conditions
-from kbc_iac.flows.checks.task_contents import check_phase_contents, check_tasks
-from kbc_iac.flows.flow import Flow, Task
+from kbc_iac.flows.checks.suspicious_conditions import check_conditions
+from kbc_iac.flows.checks.task_settings import check_phase_contents, check_tasks
+from kbc_iac.flows.flow_graph import Flow, Task
 from kbc_iac.model.diagnostics import Finding
 from kbc_iac.model.findings import Findings, warning
 
@@ -21,7 +21,7 @@ __all__ = ["Flow", "Task", "check_flow"]
 def check_flow(flow: Flow, inherited: Set[str] = frozenset()) -> list[Finding]:
     """Findings with paths into the body. `inherited` are the variables of flows that run this one."""
     try:
-        return [flow.with_subject(finding) for finding in _findings(flow, inherited)]
+        return [flow.with_phase_or_task_key(finding) for finding in _findings(flow, inherited)]
     except RecursionError:
         return [warning("too-deep", "the flow is nested too deeply to be checked", "flatten it", ())]
 

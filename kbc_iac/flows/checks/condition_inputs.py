@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Set
 
 from kbc_iac.flows.checks.phase_order import unknown_phase
-from kbc_iac.flows.flow import Flow, Node, Task, as_id
+from kbc_iac.flows.flow_graph import Flow, Node, Task, as_id
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.findings import Findings, error, quoted, warning
 from kbc_iac.model.json_values import Json, JsonPath

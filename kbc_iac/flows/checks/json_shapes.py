@@ -47,7 +47,7 @@ TEXT = of_type("text", str)
 BOOLEAN = of_type("true or false", bool)
 
 
-def filled(shape: Shape) -> Shape:
+def non_empty(shape: Shape) -> Shape:
     def check(value: Json, path: JsonPath) -> Findings:
         if value in ("", []):
             yield error("invalid-value", f"{label(path)} is empty", "fill it in", path)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
 
-from kbc_iac.flows.flow import Flow, Phase, Task, Transition, as_id
+from kbc_iac.flows.flow_graph import Flow, Phase, Task, Transition, as_id
 from kbc_iac.model.diagnostics import Finding, did_you_mean
 from kbc_iac.model.findings import Findings, error, quoted, warning
 from kbc_iac.model.json_values import JsonPath, dig

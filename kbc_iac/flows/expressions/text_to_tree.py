@@ -3,7 +3,7 @@
 import ast
 from dataclasses import dataclass
 
-from kbc_iac.flows.expressions.step_names import Names
+from kbc_iac.flows.expressions.flow_names import FlowNames
 from kbc_iac.flows.expressions.syntax_errors import EXAMPLE, ExpressionError, refusal, syntax_tree
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.json_values import Json, JsonObject
@@ -32,19 +32,19 @@ _USAGE = {
 }
 
 
-def parse_condition(text: str, names: Names) -> JsonObject:
+def parse_condition(text: str, names: FlowNames) -> JsonObject:
     """The tree of a transition's condition, which has an operator at its top."""
     return _Reader(names).condition(syntax_tree(text))
 
 
-def parse_source(text: str, names: Names) -> JsonObject:
+def parse_source(text: str, names: FlowNames) -> JsonObject:
     """The tree of a computed variable, which holds no operator."""
     return _Reader(names).value(syntax_tree(text))
 
 
 @dataclass(frozen=True)
 class _Reader:
-    names: Names
+    names: FlowNames
 
     def condition(self, node: ast.expr) -> JsonObject:
         tree = self._operator(node)

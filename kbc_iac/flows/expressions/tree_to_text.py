@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 
-from kbc_iac.flows.expressions.step_names import Names
+from kbc_iac.flows.expressions.flow_names import FlowNames
 from kbc_iac.flows.expressions.syntax_errors import ExpressionError
 from kbc_iac.flows.expressions.text_to_tree import parse_condition, parse_source
 from kbc_iac.model.json_values import Json, JsonObject, dig, serialized
@@ -17,7 +17,7 @@ _CALLS = {"AND": "all_of", "OR": "any_of"}
 _PATH_STEP = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(\[(0|[1-9][0-9]*)\])*")
 
 
-def format_expression(tree: Json, names: Names) -> str | None:
+def format_expression(tree: Json, names: FlowNames) -> str | None:
     """The text that parses back to exactly this tree, or None if there is none."""
     parse = parse_condition if dig(tree, "type") == "operator" else parse_source
     with suppress(_UnprintableError, ExpressionError, RecursionError):
@@ -33,7 +33,7 @@ class _UnprintableError(Exception):
 
 @dataclass(frozen=True)
 class _Writer:
-    names: Names
+    names: FlowNames
 
     def node(self, tree: Json) -> str:
         match tree:

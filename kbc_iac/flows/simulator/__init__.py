@@ -4,10 +4,10 @@ from kbc_iac.flows.checks import Flow
 from kbc_iac.flows.prepare_job import Configs
 from kbc_iac.flows.simulator.conditional_flow import run_conditional
 from kbc_iac.flows.simulator.legacy_flow import run_legacy
-from kbc_iac.flows.simulator.scenario import Ending, Scenario
-from kbc_iac.flows.simulator.trace import Run
+from kbc_iac.flows.simulator.run_results import Run
+from kbc_iac.flows.simulator.scenario import JobOutcome, Scenario
 
-__all__ = ["Ending", "Run", "Scenario", "simulate"]
+__all__ = ["JobOutcome", "Run", "Scenario", "simulate"]
 
 
 def simulate(flow: Flow, configs: Configs, scenario: Scenario) -> Run:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from kbc_iac.flows.checks.phase_order import check_ids
-from kbc_iac.flows.flow import Flow, Phase, Task
+from kbc_iac.flows.flow_graph import Flow, Phase, Task
 from kbc_iac.flows.prepare_job import Configs, as_text
 from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.flows.simulator.evaluate_conditions import evaluate_condition, evaluate_source
 from kbc_iac.flows.simulator.run_jobs import run_jobs
+from kbc_iac.flows.simulator.run_results import Decision, Evaluation, Run, TaskRun, Visit
 from kbc_iac.flows.simulator.run_state import State
 from kbc_iac.flows.simulator.scenario import Scenario
-from kbc_iac.flows.simulator.trace import Decision, Evaluation, Run, TaskRun, Visit
 
 MAX_VISITS = 100  # of one phase
 
@@ -37,7 +37,7 @@ def run_conditional(flow: Flow, configs: Configs, scenario: Scenario) -> Run:
 
 
 def _refusals(flow: Flow) -> Iterator[str]:
-    yield from (flow.with_subject(found).message for found in check_ids(flow))
+    yield from (flow.with_phase_or_task_key(found).message for found in check_ids(flow))
     for transition in (transition for phase in flow.phases for transition in phase.transitions):
         if transition.goto is not None and transition.goto not in flow.tasks_in:
             yield f'a transition leads to "{transition.goto}", which is no phase'

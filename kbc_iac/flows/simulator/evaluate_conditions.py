@@ -9,8 +9,8 @@ from kbc_iac.flows.prepare_job import ids_in
 from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.flows.simulator.compare_values import equal, greater
 from kbc_iac.flows.simulator.php_dates import php_date
+from kbc_iac.flows.simulator.run_results import Evaluation, Reading, TaskRun, Visit
 from kbc_iac.flows.simulator.run_state import State
-from kbc_iac.flows.simulator.trace import Evaluation, Reading, TaskRun, Visit
 from kbc_iac.model.json_values import Json, JsonObject, serialized
 
 _MALFORMED = "it is malformed; `kbc-iac validate` says how"

@@ -2,40 +2,40 @@
 
 from collections.abc import Iterator
 
-from kbc_iac.flows.prepare_job import Configs, Job, declaration_of, ids_in, library_of, link
+from kbc_iac.flows.prepare_job import Configs, Job, id_at, ids_in, shared_code_config_of, variables_config_of
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.json_values import Json, JsonObject, dig, objects_in
 
 
-def creation_refusal(task: JsonObject, target: Config | None) -> str | None:
+def job_creation_error(task: JsonObject, target: Config | None) -> str | None:
     if target and target.disabled and task.get("mode") != "forceRun":
         return f'The configuration "{target.key.id}" is disabled.'
-    if link(task, "variableValuesId") and dig(task, "variableValuesData", "values"):
+    if id_at(task, "variableValuesId") and dig(task, "variableValuesData", "values"):
         return 'Provide either "variableValuesId" or "variableValuesData", but not both.'
     return next(
         (f'The value of "{name}" is empty.' for name in _empty_in(task.get("variableValuesData"))), None
     )
 
 
-def resolution_failure(job: Job, task: JsonObject, configs: Configs) -> str | None:
+def job_start_error(job: Job, task: JsonObject, configs: Configs) -> str | None:
     """A library or a declaration that is not among `configs` is taken to be in order."""
     return next(_failures(job, task, configs), None)
 
 
 def _failures(job: Job, task: JsonObject, configs: Configs) -> Iterator[str]:
-    library = library_of(job, configs)
+    library = shared_code_config_of(job, configs)
     listed = ids_in(dig(job.body, "shared_code_row_ids"))
     for row in listed:
         if library and not library.row(row):
             yield f'Shared code configuration cannot be read: there is no row "{row}".'
-    if declaration := declaration_of(job, configs):
+    if declaration := variables_config_of(job, configs):
         yield from _value_failures(job, task, declaration)
         yield from _placeholder_failures(job, unseen=[] if library else listed)
 
 
 def _value_failures(job: Job, task: JsonObject, declaration: Config) -> Iterator[str]:
     named = f'variables configuration "{declaration.key.id}"'
-    row_id = link(task, "variableValuesId") or link(job.body, "variables_values_id")
+    row_id = id_at(task, "variableValuesId") or id_at(job.body, "variables_values_id")
     if row_id and not dig(task, "variableValuesData", "values"):
         row = declaration.row(row_id)
         if row is None:

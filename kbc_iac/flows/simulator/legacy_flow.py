@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from graphlib import TopologicalSorter
 
 from kbc_iac.flows.checks.phase_order import check_dependencies, check_ids
-from kbc_iac.flows.flow import Flow, Phase
+from kbc_iac.flows.flow_graph import Flow, Phase
 from kbc_iac.flows.prepare_job import Configs, ids_in
 from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.flows.simulator.run_jobs import run_jobs
+from kbc_iac.flows.simulator.run_results import Run, Visit
 from kbc_iac.flows.simulator.run_state import State
 from kbc_iac.flows.simulator.scenario import Scenario
-from kbc_iac.flows.simulator.trace import Run, Visit
 from kbc_iac.model.json_values import dig
 
 
 def run_legacy(flow: Flow, configs: Configs, scenario: Scenario) -> Run:
     state = State(flow, configs, scenario)
     for found in (*check_ids(flow), *check_dependencies(flow)):
-        state.run.abandon(f"Keboola would refuse the run: {flow.with_subject(found).message}")
+        state.run.abandon(f"Keboola would refuse the run: {flow.with_phase_or_task_key(found).message}")
         return state.run
     stopped: set[str] = set()
     for phase in _in_order(flow):

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Mapping
 from itertools import count
 
-from kbc_iac.flows.flow import Phase, Task
-from kbc_iac.flows.prepare_job import Job, bodies_to_run, laid_over, link, prepare
+from kbc_iac.flows.flow_graph import Phase, Task
+from kbc_iac.flows.prepare_job import Job, bodies_to_run, id_at, merge_over, prepare_job
 from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.flows.simulator.compare_values import as_number
-from kbc_iac.flows.simulator.job_start_errors import creation_refusal, resolution_failure
+from kbc_iac.flows.simulator.job_start_errors import job_creation_error, job_start_error
+from kbc_iac.flows.simulator.run_results import TaskRun, TaskStatus
 from kbc_iac.flows.simulator.run_state import State
-from kbc_iac.flows.simulator.scenario import Ending, EndingStatus
-from kbc_iac.flows.simulator.trace import TaskRun, TaskStatus
+from kbc_iac.flows.simulator.scenario import JobOutcome, OutcomeStatus
 from kbc_iac.model.component_ids import FLOWS
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Json, JsonObject, dig, objects_in
@@ -20,7 +20,7 @@ MAX_ATTEMPTS = 1000
 _DEFAULT_RETRIES = 3
 _DEFAULT_RETRY_DELAY = 10
 _ERROR_TYPES = {"user_error": "user", "application_error": "application"}
-_TASK_STATUSES: dict[EndingStatus, TaskStatus] = {
+_TASK_STATUSES: dict[OutcomeStatus, TaskStatus] = {
     "success": "success",
     "warning": "success",
     "user_error": "user_error",
@@ -44,7 +44,7 @@ class _Launch:
     def __init__(self, task: Task, phase: Phase, state: State) -> None:
         self._task = task
         self._state = state
-        self._key = ResourceKey(link(task.spec, "componentId") or "", link(task.spec, "configId") or "")
+        self._key = ResourceKey(id_at(task.spec, "componentId") or "", id_at(task.spec, "configId") or "")
         own, shared = task.spec.get("retry"), dig(state.flow.body, *phase.path, "retry")
         self._retry = None if state.flow.legacy else shared if own is None else own
         self.elapsed = state.elapsed + _amount(task.spec.get("delay"), 0)
@@ -52,20 +52,20 @@ class _Launch:
     def run(self) -> TaskRun:
         state, spec = self._state, self._task.spec
         bodies = self._bodies()
-        refusal = creation_refusal(spec, state.configs.get(self._key)) or self._empty_variable(
+        refusal = job_creation_error(spec, state.configs.get(self._key)) or self._empty_variable(
             bodies.values()
         )
         failure = next(
-            filter(None, (resolution_failure(job, spec, state.configs) for job in bodies.values())), None
+            filter(None, (job_start_error(job, spec, state.configs) for job in bodies.values())), None
         )
-        attempts: list[Ending] = []
+        attempts: list[JobOutcome] = []
         for number in count():
             ending = state.scenario.ending(self._task.id, state.visit_counts[self._task.phase], number)
             if refusal or ending.status == "not_created":
                 if self._retry is not None:
                     state.assume(Assumption.ONLY_ERRORS_RETRY)
                 return TaskRun(self._task, "user_error", refusal or ending.message, attempts=tuple(attempts))
-            attempts.append(Ending("user_error", failure) if failure else ending)
+            attempts.append(JobOutcome("user_error", failure) if failure else ending)
             job = self._job(attempts[-1])
             if not self._waits_to_retry(attempts):
                 break
@@ -83,7 +83,9 @@ class _Launch:
                 state.assume(Assumption.NESTED_FLOW)
             return {}
         bodies = bodies_to_run(state.configs.get(self._key), spec)
-        jobs = {row: prepare(body, state.configs, spec, state.run.variables) for row, body in bodies.items()}
+        jobs = {
+            row: prepare_job(body, state.configs, spec, state.run.variables) for row, body in bodies.items()
+        }
         for job in jobs.values():
             self._note_assumptions(job)
         return jobs
@@ -108,7 +110,7 @@ class _Launch:
                 return f'The value of "{name}" is empty.'
         return None
 
-    def _job(self, ending: Ending) -> JsonObject:
+    def _job(self, ending: JobOutcome) -> JsonObject:
         """Spends the attempt's time, and gives the job as conditions read it."""
         state, started = self._state, self.elapsed
         self.elapsed += ending.duration
@@ -125,9 +127,9 @@ class _Launch:
             "duration": ending.duration,
             "result": {**result, "error": {"type": _ERROR_TYPES[ending.status]}} if is_error else result,
         }
-        return dict(laid_over(job, ending.job))
+        return dict(merge_over(job, ending.job))
 
-    def _waits_to_retry(self, attempts: list[Ending]) -> bool:
+    def _waits_to_retry(self, attempts: list[JobOutcome]) -> bool:
         state, last = self._state, attempts[-1]
         if _TASK_STATUSES[last.status] == "success" or state.flow.legacy:
             return False

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-from kbc_iac.flows.flow import Flow, Phase
+from kbc_iac.flows.flow_graph import Flow, Phase
 from kbc_iac.flows.prepare_job import Configs
 from kbc_iac.flows.simulator.assumptions import Assumption
+from kbc_iac.flows.simulator.run_results import Run, TaskRun, TaskStatus, Visit
 from kbc_iac.flows.simulator.scenario import Scenario
-from kbc_iac.flows.simulator.trace import Run, TaskRun, TaskStatus, Visit
 
 _WORST_FIRST: tuple[TaskStatus, ...] = ("terminated", "application_error", "user_error")
 _CENTURY = 100 * 365 * 86400  # keeps an absurd delay within the calendar

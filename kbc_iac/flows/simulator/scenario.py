@@ -7,16 +7,16 @@ from typing import Literal, TypeAlias
 
 from kbc_iac.model.json_values import JsonObject
 
-EndingStatus: TypeAlias = Literal[
+OutcomeStatus: TypeAlias = Literal[
     "success", "warning", "user_error", "application_error", "terminated", "cancelled", "not_created"
 ]
 
 
 @dataclass(frozen=True)
-class Ending:
+class JobOutcome:
     """How one attempt at a job ends."""
 
-    status: EndingStatus = "success"
+    status: OutcomeStatus = "success"
     message: str = ""
     duration: float = 0
     job: JsonObject = field(default_factory=dict)  # laid over the job that conditions read
@@ -25,10 +25,10 @@ class Ending:
 @dataclass(frozen=True)
 class Scenario:
     start: datetime  # in the time zone of `date()`
-    endings: Mapping[str, Sequence[Sequence[Ending]]]  # by task id, then visit, then attempt
+    endings: Mapping[str, Sequence[Sequence[JobOutcome]]]  # by task id, then visit, then attempt
 
-    def ending(self, task_id: str, visit: int, attempt: int) -> Ending:
+    def ending(self, task_id: str, visit: int, attempt: int) -> JobOutcome:
         """The last visit and the last attempt stand for all later ones."""
-        visits = self.endings.get(task_id, [[Ending()]])
+        visits = self.endings.get(task_id, [[JobOutcome()]])
         attempts = visits[min(visit, len(visits) - 1)]
         return attempts[min(attempt, len(attempts) - 1)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from kbc_iac.flows.expressions import Names
+from kbc_iac.flows.expressions import FlowNames
 from kbc_iac.kinds.configuration.diff_labels import expression, flow_names
 from kbc_iac.kinds.configuration.links import Producers, links
 from kbc_iac.kinds.configuration.normal_form import same
@@ -93,7 +93,7 @@ def _node_key(phase_id: Json) -> str:
     return f"phase {phase_id}"
 
 
-def _phase_node(phase_id: str, old: _Phase | None, new: _Phase | None, names: Names) -> Node:
+def _phase_node(phase_id: str, old: _Phase | None, new: _Phase | None, names: FlowNames) -> Node:
     old_tasks, new_tasks = old.tasks if old else {}, new.tasks if new else {}
     marks = {key: _mark(old_tasks.get(key), new_tasks.get(key)) for key in new_tasks | old_tasks}
     shown = set(sorted(marks, key=lambda key: marks[key] is None)[:_MAX_TASKS])
@@ -112,7 +112,7 @@ def _phase_node(phase_id: str, old: _Phase | None, new: _Phase | None, names: Na
     )
 
 
-def _task_label(task_id: str, task: Json, names: Names) -> str:
+def _task_label(task_id: str, task: Json, names: FlowNames) -> str:
     traits = {
         "notifies": dig(task, "task", "type") == "notification",
         f"sets {dig(task, 'task', 'name')}": dig(task, "task", "type") == "variable",
@@ -138,7 +138,7 @@ def _mark(old: Json, new: Json) -> Mark | None:
     return None if same(old, new) else "changed"
 
 
-def _edges(phases: Mapping[str, _Phase], names: Names) -> Iterator[Edge]:
+def _edges(phases: Mapping[str, _Phase], names: FlowNames) -> Iterator[Edge]:
     for phase_id, phase in phases.items():
         if isinstance(earlier := phase.fields.get("dependsOn"), list):
             yield from (Edge(_node_key(other), _node_key(phase_id)) for other in earlier)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from kbc_iac.flows.expressions import Names, format_expression
+from kbc_iac.flows.expressions import FlowNames, format_expression
 from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.derived_ids import derived_id
@@ -34,7 +34,7 @@ def fits_flow(config: Config) -> bool:
 
 def draft_phases(config: Config, body: Fields, catalog: Catalog) -> list[Fields]:
     known = catalog.resources.get(config.key)
-    names = Names(
+    names = FlowNames(
         _keys(body["phases"], known.phase_ids if known else {}, "phase"),
         _keys([_named(task) for task in body["tasks"]], known.task_ids if known else {}, "task"),
     )
@@ -46,7 +46,7 @@ def draft_phases(config: Config, body: Fields, catalog: Catalog) -> list[Fields]
 
 
 class _FlowDrafter:
-    def __init__(self, names: Names, catalog: Catalog, *, legacy: bool) -> None:
+    def __init__(self, names: FlowNames, catalog: Catalog, *, legacy: bool) -> None:
         self._names = names
         self._catalog = catalog
         self._legacy = legacy

@@ -1,6 +1,6 @@
 """Keboola's inner `task` object as `run`, `set` or `notify`."""
 
-from kbc_iac.flows.expressions import Names, format_expression
+from kbc_iac.flows.expressions import FlowNames, format_expression
 from kbc_iac.kinds.configuration.load.flow_tasks import WRAPPER_KEYS
 from kbc_iac.model.triggers_and_notifications import channel_of
 from kbc_iac.pulling.catalog import Catalog
@@ -12,7 +12,7 @@ _COMPANIONS = {"run": (), "set": ("value",), "notify": ("title", "message")}
 _OURS = frozenset({*WRAPPER_KEYS, *VERBS, "task", "phase", "from", "value", "title", "message"})
 
 
-def short_task(task: Fields, names: Names, catalog: Catalog, *, legacy: bool) -> Fields | None:
+def short_task(task: Fields, names: FlowNames, catalog: Catalog, *, legacy: bool) -> Fields | None:
     """None where only the raw form says it all."""
     kind = "job" if legacy else task.get("type")
     if kind == "job":
@@ -66,7 +66,7 @@ def _selected_parts(task: Fields, address: str, catalog: Catalog) -> Fields:
     return parts
 
 
-def _variable(task: Fields, names: Names) -> Fields | None:
+def _variable(task: Fields, names: FlowNames) -> Fields | None:
     name, source = task.get("name"), task.get("source")
     if not isinstance(name, str) or not name or ("value" in task) == ("source" in task):
         return None

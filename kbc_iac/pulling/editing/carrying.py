@@ -12,7 +12,7 @@ from kbc_iac.pulling.editing.layers import Layers
 from kbc_iac.pulling.editing.lists import positions
 from kbc_iac.pulling.editing.texts import TextEditor
 from kbc_iac.pulling.spelling import Speller
-from kbc_iac.syntax.write.pair_list_items import match_items
+from kbc_iac.syntax.write.pair_list_items import pair_list_items
 from kbc_iac.templates.find_placeholders import Placeholder, escape, scan
 
 _ABSENT = object()
@@ -119,7 +119,7 @@ class Carrier:
         self, written: list[Json], before: list[Draft], after: list[Draft], path: JsonPath
     ) -> list[Json]:
         places = positions(written, plain(before))
-        matches = match_items(plain(before), plain(after))
+        matches = pair_list_items(plain(before), plain(after))
         kept = dict(zip(matches, after, strict=True))
         for index, draft in enumerate(before):
             if index not in places and not _alike(draft, kept.get(index, _ABSENT)):

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable
 from itertools import groupby
 
-from kbc_iac.syntax.printable_text import inert, printable, shortened
+from kbc_iac.syntax.printable_text import printable, safe_log_line, shortened
 
 _MAX_NAME = 200
 _MAX_MESSAGE = 1_500
@@ -53,7 +53,7 @@ def table_row(cells: Iterable[str]) -> str:
 
 def joined(lines: Iterable[str]) -> str:
     """Markdown is printed to job logs too."""
-    return "".join(f"{inert(line)}\n" for line in lines)
+    return "".join(f"{safe_log_line(line)}\n" for line in lines)
 
 
 def _is_safe(token: str) -> bool:

@@ -9,7 +9,7 @@ from kbc_iac.model.json_values import Json
 from kbc_iac.syntax.code.languages import ORACLE, Dialect, dialect_of
 from kbc_iac.syntax.code.split_sql import statements
 
-__all__ = ["Dialect", "ScriptFile", "dialect_of", "join_script", "split_script", "unterminated"]
+__all__ = ["Dialect", "ScriptFile", "dialect_of", "find_unclosed", "join_script", "split_script"]
 
 # Reading a file turns a carriage return into a line feed and drops a leading byte-order mark,
 # UTF-8 cannot hold a lone surrogate, and a NUL is taken for a sign of UTF-16.
@@ -48,7 +48,7 @@ def join_script(elements: Sequence[Json], dialect: Dialect) -> ScriptFile | None
     return None
 
 
-def unterminated(text: str, dialect: Dialect) -> tuple[int, str] | None:
+def find_unclosed(text: str, dialect: Dialect) -> tuple[int, str] | None:
     """The line of the first "quote", "comment" or block ("IF block") in SQL that is never closed."""
     if not dialect.is_sql:
         return None

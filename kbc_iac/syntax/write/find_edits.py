@@ -2,9 +2,9 @@
 
 from kbc_iac.model.json_values import Json, JsonObject, serialized
 from kbc_iac.syntax.read.value_positions import Node
-from kbc_iac.syntax.write.layout import Edit, Piece, Text, rearranged_block, rearranged_flow
 from kbc_iac.syntax.write.match_file_style import Slot, Spelling, keeps_anchor
-from kbc_iac.syntax.write.pair_list_items import match_items
+from kbc_iac.syntax.write.pair_list_items import pair_list_items
+from kbc_iac.syntax.write.rearrange_entries import Edit, Piece, Text, rearranged_block, rearranged_flow
 
 
 class Editor:
@@ -61,7 +61,7 @@ class Editor:
             self._new(node, None, item)
             if index is None
             else Piece(index, self._edits(node.values[index], item, slots[index]))
-            for index, item in zip(match_items(node.value, items), items, strict=True)
+            for index, item in zip(pair_list_items(node.value, items), items, strict=True)
         ]
 
     def _mapping(self, node: Node, wanted: JsonObject) -> list[Piece]:

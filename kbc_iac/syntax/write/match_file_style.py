@@ -9,7 +9,7 @@ from kbc_iac.model.json_values import Json
 from kbc_iac.syntax.read.value_positions import Node
 from kbc_iac.syntax.scalars import double_quoted, escaped, single_quoted
 from kbc_iac.syntax.write import dump_yaml as yaml_writer
-from kbc_iac.syntax.write.layout import Edit, Text
+from kbc_iac.syntax.write.rearrange_entries import Edit, Text
 
 _WIDEST_INDICATED_INDENT = 9
 

@@ -10,7 +10,7 @@ _IDENTITY_KEYS = ("key", "id")
 _NEARBY = 20  # how many old items are tried for a changed one
 
 
-def match_items(old: list[Json], new: list[Json]) -> list[int | None]:
+def pair_list_items(old: list[Json], new: list[Json]) -> list[int | None]:
     """For each new item, the position of its old self: by `key` or `id`, by name, by value, then by likeness."""
     matches: dict[int, int] = {}
     for key in _IDENTITY_KEYS:

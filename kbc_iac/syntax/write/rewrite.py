@@ -7,8 +7,8 @@ from kbc_iac.model.json_values import Json, JsonPath, serialized
 from kbc_iac.syntax.read.document import Document, parse_document
 from kbc_iac.syntax.read.parser_events import is_json
 from kbc_iac.syntax.write.find_edits import Editor
-from kbc_iac.syntax.write.layout import Text
 from kbc_iac.syntax.write.match_file_style import JsonSpelling, OneLineYamlSpelling, YamlSpelling
+from kbc_iac.syntax.write.rearrange_entries import Text
 
 
 def rewrite(document: Document, data: Json) -> str:

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from functools import cache
 
-from kbc_iac.flows.checks.json_shapes import ANYTHING, TEXT, fields, filled, of_type, one_of, wrong_type
+from kbc_iac.flows.checks.json_shapes import ANYTHING, TEXT, fields, non_empty, of_type, one_of, wrong_type
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.findings import Findings, error, warning
@@ -89,7 +89,7 @@ _SCHEDULER = fields(
             {"cronTab": _cron}, {"timezone": _timezone, "state": one_of("enabled", "disabled")}
         ),
         "target": fields(
-            {"componentId": filled(TEXT), "configurationId": filled(of_type("text", str, int))},
+            {"componentId": non_empty(TEXT), "configurationId": non_empty(of_type("text", str, int))},
             dict.fromkeys(("mode", "configurationRowIds", "tag"), ANYTHING),
         ),
     }

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from kbc_iac.flows.checks import Flow, Task, check_flow
-from kbc_iac.flows.prepare_job import Job, bodies_to_run, ids_in, lets_through, link, prepare
+from kbc_iac.flows.prepare_job import Job, accepts_flow_variable, bodies_to_run, id_at, ids_in, prepare_job
 from kbc_iac.kinds.configuration.check.job_bodies import check_root_keys
 from kbc_iac.kinds.configuration.check.job_placeholders import check_job
 from kbc_iac.kinds.configuration.check.project_after_apply import Project, target_of
@@ -30,7 +30,7 @@ class _Launch:
 def check_flow_in_project(config: Config, project: Project) -> Findings:
     flow = project.flow(config.key)
     alone = check_flow(flow, project.inherited_variables.get(config.key, frozenset()))
-    for found in (*alone, *map(flow.with_subject, _check_targets(config, flow, project))):
+    for found in (*alone, *map(flow.with_phase_or_task_key, _check_targets(config, flow, project))):
         yield replace(found, path=("configuration", *found.path))
 
 
@@ -50,11 +50,11 @@ def _check_targets(config: Config, flow: Flow, project: Project) -> Findings:
 def _launch(task: Task, project: Project) -> _Launch:
     target = target_of(task)
     bodies = bodies_to_run(project.configs.get(target) if target else None, task.spec).values()
-    jobs = [prepare(body, project.configs, task.spec) for body in bodies]
-    declarations = filter(None, (link(body, "variables_id") for body in bodies))
+    jobs = [prepare_job(body, project.configs, task.spec) for body in bodies]
+    declarations = filter(None, (id_at(body, "variables_id") for body in bodies))
     visible = (
         bool(jobs)
-        and link(task.spec, "componentId") not in FLOWS
+        and id_at(task.spec, "componentId") not in FLOWS
         and all(ResourceKey(VARIABLES, declaration) in project.configs for declaration in declarations)
     )
     declared = {name for job in jobs for name in job.declared or ()}
@@ -76,7 +76,7 @@ def _check_target(config: Config, launch: _Launch, project: Project) -> Findings
 
 def _check_inline_body(launch: _Launch, project: Project) -> Findings:
     task = launch.task
-    body, component = task.spec.get("configData"), link(task.spec, "componentId")
+    body, component = task.spec.get("configData"), id_at(task.spec, "componentId")
     if body and isinstance(body, dict) and component not in FLOWS:
         for found in (
             *check_root_keys(body, ()),
@@ -89,10 +89,10 @@ def _check_inline_body(launch: _Launch, project: Project) -> Findings:
 
 def _check_values(flow: Flow, launch: _Launch) -> Findings:
     task = launch.task
-    from_flow = {name for name in flow.variables_at(task) if lets_through(task.spec, name)}
+    from_flow = {name for name in flow.variables_at(task) if accepts_flow_variable(task.spec, name)}
     inline = bool(dig(task.spec, "variableValuesData", "values"))
     for job in launch.jobs:
-        names_a_set = link(task.spec, "variableValuesId") or link(job.body, "variables_values_id")
+        names_a_set = id_at(task.spec, "variableValuesId") or id_at(job.body, "variables_values_id")
         absent = [name for name in job.declared or () if name not in job.values and name not in from_flow]
         if not absent or (names_a_set and not inline):  # a stored set is checked where it is stored
             continue
@@ -128,7 +128,7 @@ def _check_variables_are_used(flow: Flow, launches: list[_Launch]) -> Findings:
         reached = [
             launch.declared
             for launch in launches
-            if lets_through(launch.task.spec, name) and name in flow.variables_at(launch.task)
+            if accepts_flow_variable(launch.task.spec, name) and name in flow.variables_at(launch.task)
         ]
         if all(declared is not None and name not in declared for declared in reached):
             message = f'nothing reads "{name}" and no job that it reaches declares it, so Keboola ignores it'

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kbc_iac.engine.report_findings import is_in_code_file
-from kbc_iac.flows.codes_in_body import codes_in
+from kbc_iac.flows.code_in_configuration import codes_in
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import did_you_mean

@@ -9,13 +9,13 @@ from kbc_iac.flows.prepare_job import (
     Job,
     Placeholder,
     bodies_to_run,
-    declaration_of,
+    id_at,
     ids_in,
-    library_of,
-    link,
-    prepare,
+    prepare_job,
+    shared_code_config_of,
     takes_shared_code,
-    values_in,
+    variable_values_in,
+    variables_config_of,
 )
 from kbc_iac.kinds.configuration.check.job_bodies import stored_bodies
 from kbc_iac.kinds.configuration.check.project_after_apply import Project
@@ -48,7 +48,7 @@ def check_placeholders(config: Config, project: Project) -> Findings:
     row_paths = {row.id: ("rows", index, "configuration") for index, row in enumerate(config.rows)}
     for row_id, body in bodies_to_run(config).items():
         own: JsonPath = ("configuration",) if row_id is None else row_paths[row_id]
-        job = prepare(body, project.configs)
+        job = prepare_job(body, project.configs)
         for found in (*_check_default_values(job, project), *check_job(job, config.key.component, project)):
             holder = own if dig(bodies[own], *found.path) is not None else ("configuration",)
             yield replace(found, path=(*holder, *found.path))
@@ -57,13 +57,13 @@ def check_placeholders(config: Config, project: Project) -> Findings:
 
 def check_job(job: Job, component: str | None, project: Project) -> Findings:
     """Findings with paths into the job's body."""
-    library = library_of(job, project.configs)
+    library = shared_code_config_of(job, project.configs)
     if library and (made_for := library.configuration.get("componentId")) not in (None, component):
         message = f"{project.name(library.key)} is shared code for {made_for}"
         hint = f"use a library made for {component}"
         yield warning("foreign-shared-code", message, hint, ("shared_code_id",))
     yield from _check_text_beside_snippets(job)
-    judge = _Judge(job, library, declaration_of(job, project.configs))
+    judge = _Judge(job, library, variables_config_of(job, project.configs))
     for placeholder in job.placeholders():
         lines_down = 0 if placeholder.snippet else placeholder.lines_down
         yield from (FindingInText(**vars(found), lines_down=lines_down) for found in judge.check(placeholder))
@@ -72,8 +72,8 @@ def check_job(job: Job, component: str | None, project: Project) -> Findings:
 def _check_default_values(job: Job, project: Project) -> Findings:
     if job.declared is None:
         return
-    declaration = declaration_of(job, project.configs)
-    default = link(job.body, "variables_values_id")
+    declaration = variables_config_of(job, project.configs)
+    default = id_at(job.body, "variables_values_id")
     if default is None:
         message = "the variables have no default values, so a job fails unless it is given some"
         yield warning("no-default-values", message, "set `variables_values_id`", ("variables_id",))
@@ -85,8 +85,8 @@ def _check_default_values(job: Job, project: Project) -> Findings:
 def _check_inherited_values(own_body: Json, job: Job, path: JsonPath, project: Project) -> Findings:
     if "variables_id" not in own_body or "variables_values_id" in own_body:
         return
-    declaration = declaration_of(job, project.configs)
-    default = link(job.body, "variables_values_id")
+    declaration = variables_config_of(job, project.configs)
+    default = id_at(job.body, "variables_values_id")
     if declaration and default and not declaration.row(default):
         message = f'the row inherits the values "{default}", which {project.name(declaration.key)} lacks'
         yield error("dangling-link", message, "set `variables_values_id` here too", (*path, "variables_id"))
@@ -141,7 +141,7 @@ class _Judge:
             yield error(
                 "shared-code-not-inserted", message, f'add "{tag.name}" to `shared_code_row_ids`', path
             )
-        elif not link(self.job.body, "shared_code_id"):
+        elif not id_at(self.job.body, "shared_code_id"):
             message = f"{shown} names shared code, but no library is linked"
             yield error("shared-code-not-inserted", message, "set `shared_code_id`", path)
 
@@ -165,7 +165,7 @@ class _Judge:
         sets = (
             [self.job.values]
             if self.job.values
-            else [values_in(row.configuration) for row in declaration.rows]
+            else [variable_values_in(row.configuration) for row in declaration.rows]
         )
         return {name for values in sets for name in values}
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from functools import cache, cached_property
 
 from kbc_iac.flows.checks import Flow, Task
-from kbc_iac.flows.expressions import Names
-from kbc_iac.flows.flow import reachable
-from kbc_iac.flows.prepare_job import link
+from kbc_iac.flows.expressions import FlowNames
+from kbc_iac.flows.flow_graph import reachable
+from kbc_iac.flows.prepare_job import id_at
 from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
@@ -46,7 +46,7 @@ class Project:
 
     def _flow(self, key: ResourceKey) -> Flow:
         resource = self.resources.get(key)
-        names = Names(resource.phase_ids, resource.task_ids) if resource else Names()
+        names = FlowNames(resource.phase_ids, resource.task_ids) if resource else FlowNames()
         return Flow(self.configs[key].configuration, names, legacy=key.component == LEGACY_FLOW)
 
     def _flows_run_by(self, key: ResourceKey) -> list[ResourceKey]:
@@ -55,5 +55,5 @@ class Project:
 
 
 def target_of(job: Task) -> ResourceKey | None:
-    component, config_id = link(job.spec, "componentId"), link(job.spec, "configId")
+    component, config_id = id_at(job.spec, "componentId"), id_at(job.spec, "configId")
     return ResourceKey(component, config_id) if component and config_id else None

@@ -1,6 +1,6 @@
 """Scripts that a transformation would refuse. A code file is split as it should be; raw JSON may not be."""
 
-from kbc_iac.flows.codes_in_body import codes_in
+from kbc_iac.flows.code_in_configuration import codes_in
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.findings import Findings, warning
 from kbc_iac.model.json_values import Json, JsonPath, dig

@@ -1,6 +1,6 @@
 """The tables of input and output mappings. Keboola reads them only when a job runs, and then fails it."""
 
-from kbc_iac.flows.prepare_job import laid_over
+from kbc_iac.flows.prepare_job import merge_over
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import Finding
 from kbc_iac.model.findings import Findings, warning
@@ -19,7 +19,7 @@ def check_mappings(config: Config) -> Findings:
     if not config.rows:
         yield from check_tables(root, component, ("configuration",))
     for index, row in enumerate(config.rows):
-        for found in check_tables(laid_over(root, row.configuration), component, ()):
+        for found in check_tables(merge_over(root, row.configuration), component, ()):
             is_in_row = dig(row.configuration, *found.path[:4]) is not None
             start = ("rows", index, "configuration") if is_in_row else ("configuration",)
             yield _invalid(found.message, found.hint, (*start, *found.path))

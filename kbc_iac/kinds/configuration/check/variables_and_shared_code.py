@@ -1,13 +1,13 @@
 """Declarations, sets of values and snippets of shared code. Jobs read all three strictly."""
 
-from kbc_iac.flows.checks.flow_shape import VARIABLE_NAME, VARIABLE_VALUES
-from kbc_iac.flows.checks.json_shapes import ANYTHING, TEXT, fields, filled, list_of, of_type
-from kbc_iac.flows.prepare_job import declared_in, values_in
+from kbc_iac.flows.checks.flow_schema import VARIABLE_NAME, VARIABLE_VALUES
+from kbc_iac.flows.checks.json_shapes import ANYTHING, TEXT, fields, list_of, non_empty, of_type
+from kbc_iac.flows.prepare_job import declared_variables, variable_values_in
 from kbc_iac.model.configuration import Config, Row
 from kbc_iac.model.findings import Findings, error, quoted
 from kbc_iac.model.json_values import JsonPath
 
-_VARIABLE = fields({"name": VARIABLE_NAME, "type": filled(TEXT)}, strict=True)
+_VARIABLE = fields({"name": VARIABLE_NAME, "type": non_empty(TEXT)}, strict=True)
 _DECLARATION = fields({}, {"variables": list_of(_VARIABLE)}, strict=True)
 _VALUES = fields({}, {"values": VARIABLE_VALUES}, strict=True)
 _SNIPPET = fields(
@@ -24,8 +24,8 @@ def check_declaration(config: Config) -> Findings:
 
 
 def check_values_cover(declaration: Config, row: Row, path: JsonPath) -> Findings:
-    values = values_in(row.configuration)
-    if absent := [name for name in declared_in(declaration.configuration) if name not in values]:
+    values = variable_values_in(row.configuration)
+    if absent := [name for name in declared_variables(declaration.configuration) if name not in values]:
         message = f'the set of values "{row.name or row.id}" has none for {quoted(absent)}'
         hint = 'give each variable one, used or not, or jobs fail with "No value provided for variable"'
         yield error("missing-variable-value", message, hint, path)

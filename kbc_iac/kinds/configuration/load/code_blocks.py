@@ -9,7 +9,7 @@ from kbc_iac.kinds.configuration.load.file_forms import Block, Code, RowForm
 from kbc_iac.model.component_ids import SHARED_CODE
 from kbc_iac.model.diagnostics import KbcIacError, Place, error, warning
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath
-from kbc_iac.syntax.code.split_script import dialect_of, split_script, unterminated
+from kbc_iac.syntax.code.split_script import dialect_of, find_unclosed, split_script
 
 _CODE_KEYS = ("file", "split", "script", "shared", "spaces")
 
@@ -101,7 +101,7 @@ def _read_script(body: Body, path: str, component: str, *, split: bool) -> Scrip
     text, dialect = source.text, dialect_of(component)
     if len(text) > MAX_BODY_BYTES:  # before the work of splitting it
         raise KbcIacError(TOO_LARGE)
-    if split and (unclosed := unterminated(text, dialect)):
+    if split and (unclosed := find_unclosed(text, dialect)):
         line, what = unclosed
         offset = sum(len(before) + 1 for before in text.split("\n")[: line - 1])
         message = f"this {what} is never closed, so the statements after it are not split"

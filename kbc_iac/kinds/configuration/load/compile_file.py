@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from kbc_iac.engine.load.resource_file import ResourceFile
 from kbc_iac.engine.load.source_lines import Origins
-from kbc_iac.flows.expressions import Names
+from kbc_iac.flows.expressions import FlowNames
 from kbc_iac.kinds.configuration.load.body_builder import MAX_BODY_BYTES, TOO_LARGE, Body
 from kbc_iac.kinds.configuration.load.code_blocks import add_blocks, add_snippet
 from kbc_iac.kinds.configuration.load.file_forms import ConfigForm, FlowForm, RowForm, part_address
@@ -34,7 +34,7 @@ def compile_file(
     parts = [compile_variables(body, form.variables, form.name)] if form.variables else []
     parts += (compile_schedule(body, one, index, form.name) for index, one in enumerate(form.schedules))
     rows: dict[str, Row] = {}
-    names = Names()
+    names = FlowNames()
     if isinstance(form, FlowForm):
         names = add_flow(body, form)
     else:

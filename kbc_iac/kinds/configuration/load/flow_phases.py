@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import count
 
-from kbc_iac.flows.expressions import Names, parse_condition
+from kbc_iac.flows.expressions import FlowNames, parse_condition
 from kbc_iac.kinds.configuration.load.body_builder import Body
 from kbc_iac.kinds.configuration.load.file_forms import FlowForm, Keyed, Phase, Task, Transition, part_address
 from kbc_iac.kinds.configuration.load.flow_tasks import WRAPPER_KEYS, TaskCompiler, tree_of
@@ -12,7 +12,7 @@ from kbc_iac.model.derived_ids import derived_id
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath
 
 
-def add_flow(body: Body, form: FlowForm) -> Names:
+def add_flow(body: Body, form: FlowForm) -> FlowNames:
     compiler = _FlowCompiler(body, form)
     body.put("phases", compiler.phases(), ("phases",))
     body.put("tasks", compiler.tasks(), ("phases",))
@@ -20,7 +20,7 @@ def add_flow(body: Body, form: FlowForm) -> Names:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _NamesHere(Names):
+class _NamesHere(FlowNames):
     """Refuses the key of a phase or a task that only other environments have."""
 
     body: Body

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from kbc_iac.flows.expressions import ExpressionError, Names, parse_source
+from kbc_iac.flows.expressions import ExpressionError, FlowNames, parse_source
 from kbc_iac.kinds.configuration.load.body_builder import Body
 from kbc_iac.kinds.configuration.load.file_forms import Task
 from kbc_iac.model.diagnostics import KbcIacError, error
@@ -20,7 +20,7 @@ _WRITTEN_AS = {
 }
 
 
-def tree_of(written: Json, parse: Callable[[str, Names], JsonObject], names: Names) -> Json:
+def tree_of(written: Json, parse: Callable[[str, FlowNames], JsonObject], names: FlowNames) -> Json:
     """The tree of an expression. Anything but text is a tree already."""
     try:
         return parse(written, names) if isinstance(written, str) else written
@@ -29,7 +29,7 @@ def tree_of(written: Json, parse: Callable[[str, Names], JsonObject], names: Nam
 
 
 class TaskCompiler:
-    def __init__(self, body: Body, names: Names, *, legacy: bool) -> None:
+    def __init__(self, body: Body, names: FlowNames, *, legacy: bool) -> None:
         self._body = body
         self._report = body.report
         self._names = names

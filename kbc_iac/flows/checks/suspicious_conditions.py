@@ -1,7 +1,7 @@
 """Comparisons that are legal, but cannot mean what their author meant."""
 
-from kbc_iac.flows.checks.flow_shape import NUMERIC
-from kbc_iac.flows.flow import Flow, Node, as_id, nodes_under
+from kbc_iac.flows.checks.flow_schema import NUMERIC
+from kbc_iac.flows.flow_graph import Flow, Node, as_id, nodes_under
 from kbc_iac.model.findings import Findings, quoted, warning
 from kbc_iac.model.json_values import Json, dig
 

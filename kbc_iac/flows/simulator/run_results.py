@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
-from kbc_iac.flows.flow import Phase, Task, Transition
+from kbc_iac.flows.flow_graph import Phase, Task, Transition
 from kbc_iac.flows.prepare_job import Job, as_text
 from kbc_iac.flows.simulator.assumptions import Assumption
-from kbc_iac.flows.simulator.scenario import Ending
+from kbc_iac.flows.simulator.scenario import JobOutcome
 from kbc_iac.model.json_values import Json, JsonObject
 
 TaskStatus: TypeAlias = Literal["success", "user_error", "application_error", "terminated"]
@@ -33,7 +33,7 @@ class TaskRun:
     status: TaskStatus = "success"
     message: str = ""
     evaluation: Evaluation | None = None  # of a variable task
-    attempts: tuple[Ending, ...] = ()  # none where the job was never created
+    attempts: tuple[JobOutcome, ...] = ()  # none where the job was never created
     job: JsonObject | None = None  # the last attempt, as conditions read it
     bodies: Mapping[str | None, Job] = field(default_factory=dict)  # by row id; none for an unknown target
 

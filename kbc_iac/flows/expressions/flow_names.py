@@ -6,7 +6,7 @@ from functools import cached_property
 
 
 @dataclass(frozen=True)
-class Names:
+class FlowNames:
     """Keys to ids and back. A name that is not listed stands for itself."""
 
     phases: Mapping[str, str | int] = field(default_factory=dict)

@@ -12,15 +12,15 @@ from kbc_iac.flows.checks.json_shapes import (
     Shape,
     by_field,
     fields,
-    filled,
     label,
     list_of,
+    non_empty,
     of_type,
     one_of,
     or_null,
     wrong_type,
 )
-from kbc_iac.flows.flow import task_kind
+from kbc_iac.flows.flow_graph import task_kind
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.findings import Findings, error, warning
 from kbc_iac.model.json_values import Json, JsonPath
@@ -106,7 +106,7 @@ def variable_value(value: Json, path: JsonPath) -> Findings:
         yield wrong_type(value, path, "text")
 
 
-VARIABLE_NAME = filled(of_type("text", str, int))
+VARIABLE_NAME = non_empty(of_type("text", str, int))
 VARIABLE_VALUES = list_of(fields({"name": VARIABLE_NAME, "value": variable_value}, strict=True))
 _ID = _text_or(int)
 
@@ -218,7 +218,7 @@ _JOB_REQUEST: dict[str, Shape] = {
 }
 _CONTINUE_ON_FAILURE = _left_over("use continue_on_failure(...) in a transition's condition")
 _JOB = fields(
-    {"componentId": filled(TEXT), "mode": _mode("run")},
+    {"componentId": non_empty(TEXT), "mode": _mode("run")},
     {
         **_JOB_REQUEST,
         "type": TEXT,
@@ -243,7 +243,7 @@ _TASK_BY_TYPE = by_field(
     {
         "job": _JOB,
         "notification": fields(
-            {"type": TEXT, "title": TEXT, "recipients": filled(list_of(_recipient))},
+            {"type": TEXT, "title": TEXT, "recipients": non_empty(list_of(_recipient))},
             {"message": _better_left_out(TEXT), "retry": _needless_retry},
         ),
         "variable": fields(
@@ -283,14 +283,14 @@ _WRAPPER = fields(
     {"enabled": _better_left_out(BOOLEAN), "continueOnFailure": _CONTINUE_ON_FAILURE},
 )
 _OWN_VARIABLES = {"variables_id": ANYTHING, "variables_values_id": ANYTHING}
-CONDITIONAL_FLOW = fields({"phases": filled(list_of(_PHASE)), "tasks": list_of(_WRAPPER)}, _OWN_VARIABLES)
+CONDITIONAL_FLOW = fields({"phases": non_empty(list_of(_PHASE)), "tasks": list_of(_WRAPPER)}, _OWN_VARIABLES)
 
-_LEGACY_ID = filled(of_type("text or a whole number", str, int))
+_LEGACY_ID = non_empty(of_type("text or a whole number", str, int))
 _LEGACY_PHASE = fields(
     {"id": _LEGACY_ID, "name": TEXT},
     {"description": or_null(TEXT), "dependsOn": or_null(list_of(_LEGACY_ID)), "behavior": ANYTHING},
 )
-_LEGACY_JOB = fields({"componentId": filled(TEXT)}, {**_JOB_REQUEST, "mode": _mode("run", "debug")})
+_LEGACY_JOB = fields({"componentId": non_empty(TEXT)}, {**_JOB_REQUEST, "mode": _mode("run", "debug")})
 _LEGACY_WRAPPER = fields(
     {"id": _LEGACY_ID, "name": TEXT, "phase": _LEGACY_ID, "task": _LEGACY_JOB},
     {"enabled": _better_left_out(BOOLEAN), "continueOnFailure": _better_left_out(BOOLEAN)},

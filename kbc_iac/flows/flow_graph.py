@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from kbc_iac.flows.expressions import Names
+from kbc_iac.flows.expressions import FlowNames
 from kbc_iac.model.diagnostics import Finding
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
 
@@ -53,7 +53,7 @@ class Node(NamedTuple):
 
 
 class Flow:
-    def __init__(self, body: Json, names: Names, *, legacy: bool = False) -> None:
+    def __init__(self, body: Json, names: FlowNames, *, legacy: bool = False) -> None:
         self.body = body
         self.names = names
         self.legacy = legacy
@@ -127,7 +127,7 @@ class Flow:
             if any(task.phase == job.phase or self.leads_to(task.phase, job.phase) for task in tasks)
         ]
 
-    def with_subject(self, finding: Finding) -> Finding:
+    def with_phase_or_task_key(self, finding: Finding) -> Finding:
         """The finding, opening with the key of the phase or task that it lies in."""
         match finding.path[:2], as_id(dig(self.body, *finding.path[:2], "id")):
             case ["phases", _], str(phase):

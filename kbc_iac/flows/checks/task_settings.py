@@ -2,8 +2,8 @@
 
 import re
 
-from kbc_iac.flows.flow import Flow, Task
-from kbc_iac.flows.prepare_job import ids_in, link
+from kbc_iac.flows.flow_graph import Flow, Task
+from kbc_iac.flows.prepare_job import id_at, ids_in
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.findings import Findings, error, warning
 from kbc_iac.model.json_values import dig, leaves, objects_in
@@ -56,7 +56,7 @@ def _check_recipients(task: Task) -> Findings:
 
 
 def _check_job(task: Task) -> Findings:
-    if link(task.spec, "variableValuesId") and dig(task.spec, "variableValuesData", "values"):
+    if id_at(task.spec, "variableValuesId") and dig(task.spec, "variableValuesData", "values"):
         message = "Keboola refuses a job with both `variableValuesId` and `variableValuesData`"
         yield error("conflicting-variable-values", message, "keep one", task.at("variableValuesData"))
     for path, value in leaves(task.spec.get("configData"), task.at("configData")):
@@ -78,8 +78,8 @@ def _check_overrides(flow: Flow, job: Task) -> Findings:
 def _check_repeated_jobs(flow: Flow, jobs: list[Task]) -> Findings:
     first: dict[tuple[str | None, str], Task] = {}
     for job in jobs:
-        if config_id := link(job.spec, "configId"):
-            other = first.setdefault((link(job.spec, "componentId"), config_id), job)
+        if config_id := id_at(job.spec, "configId"):
+            other = first.setdefault((id_at(job.spec, "componentId"), config_id), job)
             if other is not job:
                 message = f'"{flow.names.task_key(other.id)}" runs the same configuration in the same phase'
                 hint = "one will wait for the other, in no set order; move it to a phase of its own"
