@@ -13,7 +13,7 @@ def test_the_page_lists_every_code_with_its_level_and_no_other():
         for file in ROOT.glob(f"kbc_iac/{folder}/*.py")
     ]
     made = {(code, level) for file in sources for level, code in MADE.findall(file.read_text("utf-8"))}
-    listed = ROW.findall((ROOT / "docs/findings.md").read_text("utf-8"))
+    listed = ROW.findall((ROOT / "docs/reference/findings.md").read_text("utf-8"))
     assert sorted(
         found for found in listed if found in made or not found[0].endswith("-not-checked")
     ) == sorted(made)

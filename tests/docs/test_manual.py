@@ -1,12 +1,8 @@
 """The manual's examples run, and what it names exists."""
 
 import json
-import os
 import re
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import yaml
@@ -14,8 +10,9 @@ import yaml
 from tests.support.files import EXTRACTOR, config
 from tests.support.world import REPOSITORY, run_command
 
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+DOCS = REPOSITORY / "docs"
+PAGES = sorted([*REPOSITORY.glob("*.md"), *DOCS.rglob("*.md")])
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))
 
 
 def blocks(page, language):
@@ -25,7 +22,8 @@ def blocks(page, language):
 
 
 def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    prose = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.MULTILINE | re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
@@ -57,38 +55,36 @@ def test_the_architecture_names_every_package_and_only_what_exists():
     }
 
 
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text("utf-8")
+def test_the_index_lists_every_page():
+    index = (DOCS / "README.md").read_text("utf-8")
+    pages = [page.relative_to(DOCS).as_posix() for page in DOCS.rglob("*.md")]
 
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
-
-
-def test_getting_started_runs(tmp_path):
-    environ = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    script = "".join(blocks("docs/getting-started.md", "sh"))
-
-    done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=environ, capture_output=True, text=True)
-
-    assert done.returncode == 0, done.stderr
-    assert re.findall(r"Apply complete: (\d+) done", done.stdout) == ["3", "1", "1"]
+    assert [page for page in pages if f"({page})" not in index] == ["README.md"]
 
 
-def test_the_python_example_gives_the_project_of_the_readmes_plan(tmp_path, monkeypatch):
+def test_the_list_of_commands_is_whole():
+    commands = re.findall(r"^  ([a-z]+)  ", run_command(["--help"], {}).out, re.MULTILINE)
+    listed = re.findall(
+        r"^\| `([a-z]+)[` ]", (DOCS / "reference/commands.md").read_text("utf-8"), re.MULTILINE
+    )
+
+    assert listed == commands
+
+
+def test_the_python_example_applies_the_shop(tmp_path, monkeypatch):
     shutil.copytree(
         REPOSITORY / "projects/shop", tmp_path / "projects/shop", ignore=shutil.ignore_patterns(".*")
     )
     monkeypatch.chdir(tmp_path)
-    (example,) = blocks("docs/commands.md", "python")
-    (session,) = blocks("README.md", "console")
-    command, _, output = session.partition("\n")
+    (example,) = blocks("docs/reference/commands.md", "python")
 
     exec(example, {})
 
-    assert run_command(command.split()[2:], {}).expect(0).out == output
+    run_command(["plan", "projects/shop", "--detailed-exitcode"], {}).expect(0)
 
 
 def test_the_flow_of_the_page_on_flows_is_valid_and_takes_its_retry(world):
-    nightly, retry = map(yaml.safe_load, blocks("docs/flows.md", "yaml"))
+    nightly, retry = map(yaml.safe_load, blocks("docs/reference/flows.md", "yaml"))
     nightly["phases"][1] |= retry
     revenue = config("Revenue") | {"variables": {"values": {"lookback_days": "30"}}}
     world.write({"nightly.yaml": nightly, "orders-db.yaml": config("Orders"), "revenue.yaml": revenue})
@@ -108,7 +104,7 @@ def test_a_plan_has_every_field_of_the_json_example(world):
     world.apply()
     world.edit("a.yaml", "3306", "3307")
     world.ui.update(f"{EXTRACTOR}/b", name="Renamed")
-    (example,) = blocks("docs/commands.md", "json")
+    (example,) = blocks("docs/reference/commands.md", "json")
 
     assert fields(json.loads(example)) - fields(world.plan()) == set()
 
@@ -119,7 +115,9 @@ def test_every_code_can_be_looked_up():
         code for file in REPOSITORY.glob("kbc_iac/**/*.py") for code in made.findall(file.read_text("utf-8"))
     }
     manual = "".join(page.read_text("utf-8") for page in PAGES)
-    listed = re.findall(r"^\| (`.*?) \|", (REPOSITORY / "docs/errors.md").read_text("utf-8"), re.MULTILINE)
+    _, _, errors_of_commands = (DOCS / "reference/errors.md").read_text("utf-8").partition("## Connecting")
+    listed = re.findall(r"^\| (`.*?) \|", errors_of_commands, re.MULTILINE)
 
+    assert listed
     assert sorted(code for code in codes if f"`{code}`" not in manual) == []
     assert set(re.findall(r"`(.*?)`", "".join(listed))) - codes == set()

@@ -5,6 +5,7 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
+import yaml
 
 from kbc_iac.flows.simulator.assumptions import Assumption
 from tests.support.flow_projects import MULTIPLY, job, phase, run_case, to, write_flow
@@ -35,9 +36,12 @@ def test_the_example_passes_and_takes_every_transition(world, environment):
 
 def test_the_manual_has_an_example_that_passes_and_lists_every_assumption(world):
     shutil.copytree(REPOSITORY / "projects/shop", world.directory, dirs_exist_ok=True)
-    page = (REPOSITORY / "docs/flow-tests.md").read_text(encoding="utf-8")
-    world.write({"flows/nightly.test.yaml": re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)[0]})
-    world.run("test").expect(0, "2 passed")
+    page = (REPOSITORY / "docs/reference/flow-tests.md").read_text(encoding="utf-8")
+    _, expect = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page, re.DOTALL))
+    new_orders = {"orders": {"tables": [{"id": "in.c-shop.orders", "importedRowsCount": 1}]}}
+    case = {"name": "The manual's", "time": "2026-03-02 05:15", "given": new_orders, **expect}
+    world.write({"flows/nightly.test.yaml": {"flow": "flow.nightly", "cases": [case]}})
+    world.run("test").expect(0, "1 passed")
     assert [one.value for one in Assumption if f"- {one.value}\n" not in page] == []
 
 

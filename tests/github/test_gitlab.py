@@ -11,7 +11,7 @@ from kbc_iac.sandbox import TOKEN
 from tests.github.team import FILES, ORDERS, PASSWORD, READ_TOKEN
 from tests.support.world import REPOSITORY, run_command
 
-PAGE = (REPOSITORY / "docs/gitlab.md").read_text(encoding="utf-8")
+PAGE = (REPOSITORY / "docs/guides/set-up-gitlab-ci.md").read_text(encoding="utf-8")
 PIPELINE = yaml.safe_load(re.search(r"```yaml\n(.*?)```", PAGE, re.DOTALL)[1])
 
 

@@ -21,7 +21,8 @@ from kbc_iac.model.json_values import dig, leaves
 from kbc_iac.settings.read_settings import read_settings
 
 ROOT = Path(__file__).resolve().parents[2]
-MANUAL = (ROOT / "docs/files.md").read_text(encoding="utf-8")
+PAGES = {page.name: page.read_text(encoding="utf-8") for page in ROOT.glob("docs/reference/*.md")}
+EXAMPLES = {"files.md": PAGES["settings.md"] + PAGES["files.md"], "environments.md": PAGES["environments.md"]}
 SCHEMAS = {name: jsonschema_rs.validator_for(schema) for name, schema in json_schemas().items()}
 
 
@@ -34,12 +35,10 @@ def written_out(page, project):
 
 @pytest.mark.parametrize(
     ("name", "least_links"),
-    [("projects/shop", 8), ("projects/agency", 3), ("docs/files.md", 8), ("docs/environments.md", 2)],
+    [("projects/shop", 8), ("projects/agency", 3), ("files.md", 8), ("environments.md", 2)],
 )
 def test_an_example_loads_in_every_environment(project, name, least_links):
-    directory = ROOT / name
-    if directory.is_file():
-        directory = written_out(directory.read_text(encoding="utf-8"), project).directory
+    directory = written_out(EXAMPLES[name], project).directory if name in EXAMPLES else ROOT / name
     settings = read_settings(directory)
     sources = read_sources(directory, settings)
     SCHEMAS["settings"].validate(tomli.loads((directory / "kbc-iac.toml").read_text(encoding="utf-8")))
@@ -61,7 +60,7 @@ def test_the_manual_lists_the_loader_s_codes():
     codes = set(re.findall(r'"([a-z]+(?:-[a-z0-9]+)+)",\s', source))
     codes -= {"utf-8", "utf-16-le", *(event.removeprefix("job-") for event in EVENTS)}
     assert len(codes) > 25
-    assert {code for code in codes if f"| `{code}` |" not in MANUAL} == set()
+    assert {code for code in codes if f"| `{code}` |" not in PAGES["errors.md"]} == set()
 
 
 @pytest.mark.parametrize(
@@ -74,9 +73,9 @@ def test_the_resource_schema(extra, is_valid):
     )
 
 
-@pytest.fixture(params=["files.md", "environments.md"])
+@pytest.fixture(params=EXAMPLES)
 def examples(project, request):
-    written_out((ROOT / "docs" / request.param).read_text(encoding="utf-8"), project)
+    written_out(EXAMPLES[request.param], project)
     return project, project.sources()
 
 
