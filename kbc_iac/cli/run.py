@@ -41,7 +41,7 @@ def command(
     from kbc_iac.commands.project import Workspace
     from kbc_iac.commands.run_job import applied, runnable, variable_values
     from kbc_iac.compare.mask_secrets import Masker
-    from kbc_iac.keboola.branches import polls
+    from kbc_iac.keboola.branches import poll_until_timeout
 
     directory, (address,) = options.split_directory(arguments, 1)
     with reporting_errors():
@@ -53,7 +53,7 @@ def command(
                 key, rows | variable_values(session, project.desired, config, value_set, values)
             )
             say(f"Started {address} as job {job.id}.", stderr=True)
-            for _ in polls(timeout):
+            for _ in poll_until_timeout(timeout):
                 status, job = job.status, session.queue.job(job.id)
                 if job.is_finished:
                     break
@@ -63,6 +63,6 @@ def command(
         say(f"Job {job.id} is still {job.status} after {timeout:g} s, and goes on in Keboola.")
         return 1
     say(f"Job {job.id} of {address} ended in {job.status}.")
-    for line in session.http.scrubbed(Masker(project.sensitive).text(job.message)).splitlines():
+    for line in session.http.redact(Masker(project.sensitive).text(job.message)).splitlines():
         say(f"  {line}")
     return 0 if job.status in ("success", "warning") else 1

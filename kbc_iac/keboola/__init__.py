@@ -1,1 +1,1 @@
-"""The client for Keboola's HTTP APIs. It knows endpoints and their quirks, and nothing of plans."""
+"""The client for Keboola's HTTP APIs. This package knows endpoints and their quirks, but nothing about plans."""

@@ -1,4 +1,4 @@
-"""Where a token or a secret may be sent."""
+"""Decides which hosts may receive a token or a secret."""
 
 import re
 from collections.abc import Collection
@@ -11,7 +11,7 @@ from kbc_iac.model.diagnostics import KbcIacError, error
 
 ALLOWED_HOSTS_VARIABLE = "KBC_IAC_ALLOWED_HOSTS"
 
-_KEBOOLA_HOSTS = ("*.keboola.com", "*.keboola.cloud")  # single-tenant stacks are under the second
+_KEBOOLA_HOSTS = ("*.keboola.com", "*.keboola.cloud")  # single-tenant stacks are under keboola.cloud
 
 
 def is_loopback(host: str) -> bool:
@@ -21,28 +21,26 @@ def is_loopback(host: str) -> bool:
 
 
 def trusted_url(url: str, allowed_hosts: Collection[str]) -> httpx.URL:
-    """A pull request can edit the settings, so they alone must not be able to send the token elsewhere."""
+    """Parses `url`. Raises `untrusted-host` unless the host is Keboola's, this machine, or in `allowed_hosts`."""
+    # A pull request can edit kbc-iac.toml, so that file alone must not be able to send the token elsewhere.
     with suppress(httpx.InvalidURL, UnicodeError):
         parsed = httpx.URL(url)
         names = (parsed.host, parsed.netloc.decode())  # without the port, and with it
         if parsed.scheme in ("http", "https") and (is_loopback(parsed.host) or {*names} & {*allowed_hosts}):
             return parsed
         patterns = (*_KEBOOLA_HOSTS, *allowed_hosts)
-        if parsed.scheme == "https" and any(
-            _is_under(name, pattern) for name in names for pattern in patterns
-        ):
+        matches = any(_matches_wildcard(name, pattern) for name in names for pattern in patterns)
+        if parsed.scheme == "https" and matches:
             return parsed
-    raise KbcIacError(
-        error(
-            "untrusted-host",
-            f"{url} is not an https address under keboola.com or keboola.cloud, so nothing is sent there",
-            f"correct the address, or name its host in {ALLOWED_HOSTS_VARIABLE}; "
-            "there, *.example.com allows every https host under example.com",
-        )
+    message = f"{url} is not an https address under keboola.com or keboola.cloud, so nothing is sent there"
+    hint = (
+        f"correct the address, or name its host in {ALLOWED_HOSTS_VARIABLE}; "
+        "there, *.example.com allows every https host under example.com"
     )
+    raise KbcIacError(error("untrusted-host", message, hint))
 
 
-def _is_under(host: str, pattern: str) -> bool:
-    """For a pattern such as `*.example.com`."""
+def _matches_wildcard(host: str, pattern: str) -> bool:
+    """Whether `pattern` has the form `*.example.com` and `host` is a subdomain of that domain."""
     star, _, domain = pattern.partition(".")
     return star == "*" and bool(domain and re.fullmatch(rf"([a-z0-9_-]{{1,63}}\.)+{re.escape(domain)}", host))

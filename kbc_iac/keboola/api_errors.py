@@ -1,4 +1,4 @@
-"""A request that failed, and what can be said about it."""
+"""The error for a failed Keboola request: its message, its hint, and whether a retry could help."""
 
 import re
 from contextlib import suppress
@@ -27,14 +27,14 @@ class ApiError(KbcIacError):
         *,
         transient: bool,
         retry_after: float = 0,
-        was_unheard: bool = False,
+        had_no_effect: bool = False,
     ) -> None:
-        hint = _HINTS.get(status or 0, "this may pass; try again" if transient else "")
+        hint = _HINTS.get(status or 0, "this may be temporary; try again" if transient else "")
         super().__init__(error("api-error", f"could not {operation}: {cause}", hint))
         self.status = status
         self.transient = transient
         self.retry_after = retry_after
-        self.was_unheard = was_unheard or status == 429  # the request certainly had no effect
+        self.had_no_effect = had_no_effect or status == 429  # True only when that is certain
 
     @property
     def is_not_found(self) -> bool:
@@ -42,14 +42,15 @@ class ApiError(KbcIacError):
 
 
 def json_of(response: httpx.Response) -> Json:
-    """None for a reply that is empty, or that a proxy wrote."""
+    """Returns the reply's JSON, or None if the reply is empty or is not JSON, such as a proxy's error page."""
     try:
         return response.json()
     except ValueError:
         return None
 
 
-def cause_of(response: httpx.Response, *, quote_server: bool) -> str:
+def describe_failure(response: httpx.Response, *, quote_server: bool) -> str:
+    """Says why a request failed: "Keboola answered 400", then Keboola's own message if `quote_server` is set."""
     body = json_of(response)
     cause = f"Keboola answered {response.status_code}"
     if response.is_redirect:
@@ -58,18 +59,19 @@ def cause_of(response: httpx.Response, *, quote_server: bool) -> str:
         return f"{cause}, but not with JSON"
     if quote_server and (text := dig(body, "error") or dig(body, "reason")):
         cause += f": {text}"
-    # Anything but a plain id could be an echo of the request.
+    # Show only a plain id. Any other text could quote the request, and so a secret.
     exception_id = re.fullmatch(r"[\w.:-]+", str(dig(body, "exceptionId") or ""))
     return f"{cause} (exceptionId {exception_id[0]})" if exception_id else cause
 
 
 def is_transient(response: httpx.Response) -> bool:
+    """Whether the failure is likely to be temporary, so that sending the request again could succeed."""
     status = response.status_code
     if status == 409:
         return bool(dig(json_of(response), "code") == _ROW_DEADLOCK)
-    if status == 404:  # a proxy's page says nothing about what Keboola holds
+    if status == 404:  # a 404 page from a proxy does not mean that the object is missing in Keboola
         return bool(response.content) and json_of(response) is None
-    # 501 means "not in this branch". A success that is not JSON came from something in between.
+    # 501 means "not supported in this branch". A 2xx reply gets here only if it is not JSON, so a proxy sent it.
     return status in (408, 423, 429) or (status >= 500 and status != 501) or response.is_success
 
 

@@ -1,16 +1,15 @@
-"""Production and development branches."""
+"""Lists, finds and creates the branches of a project."""
 
 import time
 from collections.abc import Iterator
 
 from kbc_iac.keboola.api_errors import ApiError
-from kbc_iac.keboola.http import Http, Request
-from kbc_iac.keboola.replies import Branch, parsed
-from kbc_iac.keboola.storage_api import step
+from kbc_iac.keboola.http import Http, Request, quote_id
+from kbc_iac.keboola.replies import Branch
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, error
 from kbc_iac.model.json_values import dig
 
-_PATIENCE = 1800  # seconds; a branch is a copy of every configuration
+_CREATE_TIMEOUT = 1800  # seconds; creating a branch copies every configuration, which can be slow
 
 
 class Branches:
@@ -19,13 +18,12 @@ class Branches:
         self._api = api
 
     def all(self) -> list[Branch]:
-        reply = self._http.read(Request("list the branches", "GET", f"{self._api}/dev-branches"))
-        return parsed(list[Branch], reply, "the branches")
+        return self._http.read_list(Branch, "the branches", f"{self._api}/dev-branches")
 
     def named(self, name: str | None) -> Branch:
-        """Production for None. A name never leads there, so that a git branch called Main cannot."""
+        """Returns the development branch called `name`, or the production branch if `name` is None."""
         branches = self.all()
-        for branch in branches:
+        for branch in branches:  # no name selects production, so a git branch called Main cannot deploy there
             if branch.is_default if name is None else branch.name == name and not branch.is_default:
                 return branch
         names = [branch.name for branch in branches if not branch.is_default]
@@ -38,20 +36,19 @@ class Branches:
     def create(self, name: str) -> None:
         operation = f'create the branch "{name}"'
         request = Request(operation, "POST", f"{self._api}/dev-branches", {"name": name})
-        job = self._http.write(
-            request, lambda: self.exists(name)
-        )  # a name is unique, so a repeat is harmless
-        for _ in polls(_PATIENCE):
+        job = self._http.write(request, lambda: self.exists(name))  # names are unique, so a retry is harmless
+        for _ in poll_until_timeout(_CREATE_TIMEOUT):
             if job is None or dig(job, "status") == "success":
                 return
-            if dig(job, "status") == "error":  # the job fails, though each request succeeded
+            if dig(job, "status") == "error":  # the job can fail even though every request succeeded
                 raise ApiError(operation, str(dig(job, "error", "message")), transient=False)
-            job = self._http.read(Request(operation, "GET", f"{self._api}/jobs/{step(str(dig(job, 'id')))}"))
-        raise ApiError(operation, "Keboola is still at it", transient=True)
+            url = f"{self._api}/jobs/{quote_id(str(dig(job, 'id')))}"
+            job = self._http.read(Request(operation, "GET", url))
+        raise ApiError(operation, "Keboola has not finished yet", transient=True)
 
 
-def polls(timeout: float | None) -> Iterator[None]:
-    """Yields at once, then at growing intervals of up to 10 seconds, until the time is up."""
+def poll_until_timeout(timeout: float | None) -> Iterator[None]:
+    """Paces a polling loop: yields at once, then after pauses that grow to 10 seconds, until `timeout` has passed."""
     started, pause = time.monotonic(), 0.05
     while True:
         yield

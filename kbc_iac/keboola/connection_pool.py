@@ -1,4 +1,4 @@
-"""Open connections, kept from one session for the next: a TLS handshake costs more than a request."""
+"""Keeps connections open from one session to the next, because a TLS handshake takes longer than a request."""
 
 import os
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _tls_context = cache(httpx.create_ssl_context)  # reading the certificates is sl
 
 
 class Connections(ExitStack):
-    """Safe to share between threads. A client serves one session at a time, and holds no token."""
+    """A pool of httpx clients that threads can share. A client serves one session at a time, and stores no token."""
 
     def __init__(self, transport: httpx.BaseTransport | None = None) -> None:
         super().__init__()
@@ -28,20 +28,20 @@ class Connections(ExitStack):
         try:
             client = idle.pop()
         except IndexError:
-            client = self.enter_context(self._new())
+            client = self.enter_context(self._new_client())
         try:
             yield client
         finally:
             client.cookies.clear()
             idle.append(client)
 
-    def _new(self) -> httpx.Client:
+    def _new_client(self) -> httpx.Client:
         transport = self._transport or network_transport()
         return httpx.Client(transport=transport, timeout=TIMEOUT, headers={"User-Agent": "kbc-iac"})
 
 
 def network_transport() -> httpx.BaseTransport:
-    """With this machine's proxies and certificates."""
+    """Returns a transport that uses this machine's proxy settings and trusted certificates."""
     try:
         return ProxyAwareTransport(_tls_context())
     except OSError as failure:

@@ -1,4 +1,4 @@
-"""Ctrl-C interrupts only the main thread, which then waits for the others. This ends their pauses too."""
+"""Passes Ctrl-C on to worker threads that are waiting to retry a request. Python interrupts only the main thread."""
 
 import signal
 import threading
@@ -7,11 +7,11 @@ CTRL_C = threading.Event()
 
 
 def end_pauses_on_ctrl_c() -> None:
-    """For a process that ends on Ctrl-C: from then on, no request is tried again."""
+    """Makes Ctrl-C also stop all retries, for good. Call this only in a process that exits on Ctrl-C."""
 
     def interrupt(_number: int, _frame: object) -> None:
         CTRL_C.set()
         raise KeyboardInterrupt
 
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a background job ignores it
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a background job ignores Ctrl-C
         signal.signal(signal.SIGINT, interrupt)

@@ -1,11 +1,10 @@
-"""The Encryption and Scheduler services."""
+"""The clients for Keboola's Encryption and Scheduler services."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from kbc_iac.keboola.api_errors import ApiError
-from kbc_iac.keboola.http import Http, Request
-from kbc_iac.keboola.replies import Registration, parsed
-from kbc_iac.keboola.storage_api import step
+from kbc_iac.keboola.http import HasLanded, Http, Request, quote_id
+from kbc_iac.keboola.replies import Registration
 from kbc_iac.model.json_values import Json, JsonObject, dig
 from kbc_iac.model.secrets import is_cipher
 
@@ -17,43 +16,37 @@ class Encryption:
         self._project_id = project_id
 
     def encrypt(self, plaintexts: Sequence[Json], component: str | None) -> list[str]:
-        """Ciphers for this project, and for one component or any."""
+        """Returns a cipher for each plaintext. Only this project, and only `component` if given, can use them."""
         body = {f"#{index}": plaintext for index, plaintext in enumerate(plaintexts)}
         query = {"projectId": self._project_id} | ({"componentId": component} if component else {})
         operation = f"encrypt the secrets for {component or 'the project'}"
         url = f"{self._url}/encrypt"
-        reply = self._http.read(
-            Request(operation, "POST", url, body, query, with_token=False, holds_plaintext=True)
-        )
+        request = Request(operation, "POST", url, body, query, with_token=False, has_plaintext_secrets=True)
+        reply = self._http.read(request)
         ciphers = [dig(reply, name) for name in body]
         if not all(map(is_cipher, ciphers)):
-            raise ApiError(operation, "the reply does not hold a cipher for each", transient=False)
+            raise ApiError(operation, "the reply does not have a cipher for each secret", transient=False)
         return ciphers
 
 
 class Scheduler:
-    """It knows no branches: whatever it is told acts on production."""
+    """Activates and deactivates schedules. The service has no branches, so every call acts on production."""
 
     def __init__(self, http: Http, url: str) -> None:
         self._http = http
         self._url = url
 
     def registrations(self) -> dict[str, JsonObject]:
-        """By the id of the scheduler configuration."""
-        reply = self._http.read(Request("list the schedules", "GET", f"{self._url}/schedules"))
-        return {
-            found.configuration_id: {"schedule": found.schedule, "target": found.target}
-            for found in parsed(list[Registration], reply, "the schedules")
-        }
+        """Returns the `schedule` and `target` of each activated schedule, by its `keboola.scheduler` config's id."""
+        replies = self._http.read_list(Registration, "the schedules", f"{self._url}/schedules")
+        return {item.configuration_id: {"schedule": item.schedule, "target": item.target} for item in replies}
 
-    def register(self, config_id: str, has_landed: Callable[[], bool]) -> None:
+    def register(self, config_id: str, has_landed: HasLanded) -> None:
         body = {"configurationId": config_id}
-        self._http.write(
-            Request(f"activate schedule {config_id}", "POST", f"{self._url}/schedules", body), has_landed
-        )
+        request = Request(f"activate schedule {config_id}", "POST", f"{self._url}/schedules", body)
+        self._http.write(request, has_landed)
 
     def unregister(self, config_id: str) -> None:
-        request = Request(
-            f"deactivate schedule {config_id}", "DELETE", f"{self._url}/configurations/{step(config_id)}"
-        )
+        url = f"{self._url}/configurations/{quote_id(config_id)}"
+        request = Request(f"deactivate schedule {config_id}", "DELETE", url)
         self._http.write(request, lambda: config_id not in self.registrations())

@@ -1,4 +1,4 @@
-"""Sends requests. Reads are retried; a write whose outcome is unknown is settled by reading."""
+"""Sends HTTP requests to Keboola, with retries, rate limiting and secrets kept out of error messages."""
 
 import json
 import logging
@@ -10,100 +10,112 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, field
+from urllib.parse import quote
 
 import httpx
 
-from kbc_iac.keboola.api_errors import ApiError, cause_of, is_transient, json_of, retry_after
+from kbc_iac.keboola.api_errors import ApiError, describe_failure, is_transient, json_of, retry_after
 from kbc_iac.keboola.ctrl_c import CTRL_C
+from kbc_iac.keboola.replies import Shape, parse_reply
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.json_values import Json
 
 ATTEMPTS = 6
-ATTEMPTS_IF_ABSENT = 2  # every plan would wait for an optional service that a stack lacks
+ATTEMPTS_IF_ABSENT = 2  # fewer, or every plan would wait for an optional service that the stack does not have
 FIRST_PAUSE = 0.25  # seconds; doubles with each attempt
-LONGEST_PAUSE = 60  # asked to wait longer than this, we give up and say why
+LONGEST_PAUSE = 60  # seconds; if Retry-After asks for a longer wait, the request fails instead
 TIMEOUT = httpx.Timeout(120, connect=10)
 
-_LONGEST_CAUSE = 600
-_GAVE_UP_WAITING = (408, 502, 504)
+_MAX_CAUSE_LENGTH = 600
+_GATEWAY_STATUSES = (408, 502, 504)
 _UNKNOWN_AUTHORITY = (2, 18, 19, 20, 21)  # OpenSSL's codes for a missing issuer, or a self-signed certificate
 _log = logging.getLogger(__name__)
+
+HasLanded = Callable[[], bool]  # reads from Keboola, and returns whether a write has taken effect
+Query = Mapping[str, str | int | list[str]]
 
 
 @dataclass(frozen=True)
 class Request:
-    operation: str  # completes "could not ..."
+    operation: str  # for errors, which start with "could not": for example "list the branches"
     method: str
     url: str
     body: Json = field(default=None, repr=False)
-    query: Mapping[str, str | int | list[str]] | None = None
+    query: Query | None = None
     with_token: bool = True
-    holds_plaintext: bool = False  # an error may echo the request, so its text is not repeated
-    is_optional: bool = False  # a plan can do without its answer
+    has_plaintext_secrets: bool = False  # if so, Keboola's error text is not shown: it may quote the request
+    is_optional: bool = False  # a plan can be made without the reply
 
 
 class UnansweredWriteError(ApiError):
-    """Keboola itself has not answered, so it may still carry the write out."""
+    """A write got no reply from Keboola itself (a timeout, say), so the write may still take effect."""
 
 
-class _Brake:
-    """A rate limit is on all of us, so a 429 holds every thread back."""
+class _SharedPause:
+    """A pause that all threads share. The rate limit counts all their requests, so one 429 makes them all wait."""
 
     def __init__(self) -> None:
         self._until = 0.0
-        self.stop = CTRL_C  # ends every wait, once it is set
+        self.stop = CTRL_C  # setting this event ends every wait
 
-    def hold(self, seconds: float) -> None:
+    def extend(self, seconds: float) -> None:
         self._until = max(self._until, time.monotonic() + seconds)
 
     def wait(self) -> bool:
-        """Whether it had to."""
+        """Waits until the shared pause is over, and returns whether there was any time left to wait."""
         seconds = self._until - time.monotonic()
         if seconds > 0:
             self.sleep(seconds)
         return seconds > 0
 
     def sleep(self, seconds: float) -> bool:
-        """False if it was stopped."""
+        """Sleeps, and returns False if the `stop` event cut the sleep short."""
         return not self.stop.wait(seconds)
 
 
 class Http:
-    """Safe to share between threads."""
+    """Sends requests with one token, and retries those that fail for a temporary reason. Threads can share it."""
 
     def __init__(self, client: httpx.Client, credentials: Mapping[str, str], hidden: Iterable[str]) -> None:
         self._client = client
         self._credentials = credentials
-        self._hidden = [_echo_of(text) for text in sorted(hidden, key=len, reverse=True) if text]
-        self._brake = _Brake()
+        self._hidden = [_pattern_with_escapes(text) for text in sorted(hidden, key=len, reverse=True) if text]
+        self._shared_pause = _SharedPause()
         self._before_write: Callable[[], None] = lambda: None
 
     def guarded(self, before_write: Callable[[], None]) -> "Http":
-        """The same client, but each attempt at a write first calls `before_write`, which may raise."""
-        twin = copy(self)
-        twin._before_write = before_write
-        return twin
+        """Returns a copy of this client that calls `before_write`, which may raise, before each try at a write."""
+        guarded = copy(self)
+        guarded._before_write = before_write
+        return guarded
 
     def stop_waiting_when(self, stop: threading.Event) -> None:
-        """From then on, this client and its guarded twins neither pause nor try a request again."""
-        self._brake.stop = stop
+        """Makes this client and its `guarded` copies stop pausing and retrying as soon as `stop` is set."""
+        self._shared_pause.stop = stop
 
     def read(self, request: Request) -> Json:
-        """For a request that changes nothing."""
+        """Sends a request that changes nothing, retries temporary failures, and returns the reply's JSON."""
         attempt = 0
         while True:
-            self._brake.wait()
+            self._shared_pause.wait()
             try:
                 return self._send(request)
             except ApiError as failure:
                 seems_absent = request.is_optional and failure.status in (None, 404)
                 attempts = ATTEMPTS_IF_ABSENT if seems_absent else ATTEMPTS
-                if not _may_pass(failure) or attempt + 1 >= attempts or not self._pause(failure, attempt):
+                if not _can_retry(failure) or attempt + 1 >= attempts or not self._pause(failure, attempt):
                     raise
                 attempt += 1
 
+    def read_list(
+        self, model: type[Shape], what: str, url: str, query: Query | None = None, *, optional: bool = False
+    ) -> list[Shape]:
+        """Reads a list and parses each item as `model`. `what` names the list in errors: "the branches"."""
+        reply = self.read(Request(f"list {what}", "GET", url, query=query, is_optional=optional))
+        return parse_reply(list[model], reply, what)  # type: ignore[valid-type]  # built at run time
+
     def find(self, request: Request) -> Json:
-        """Like `read`, but None for a 404."""
+        """Works like `read`, but returns None if Keboola answers 404."""
         try:
             return self.read(request)
         except ApiError as failure:
@@ -112,22 +124,18 @@ class Http:
             return None
 
     def write(
-        self,
-        request: Request,
-        has_landed: Callable[[], bool],
-        *,
-        only_once: bool = False,
-        expects_404: bool = False,
+        self, request: Request, has_landed: HasLanded, *, only_once: bool = False, expects_404: bool = False
     ) -> Json:
-        """The reply, or None if it was lost. Any error can follow a write that succeeded.
+        """Sends a write. Returns the reply's JSON, or None if the write took effect but there is no reply.
 
-        With `only_once`, it is sent again only if it was certainly not looked at.
-        With `expects_404`, that answer to the first attempt is raised at once, with nothing read.
+        Even a successful write can end in an error, so `has_landed` is called before retrying or giving up.
+        With `only_once`, the write is retried only if it certainly had no effect.
+        With `expects_404`, a 404 on the first attempt is raised at once, without calling `has_landed`.
         """
         attempt = 0
         while True:
-            # What the caller read before a wait is out of date, and `has_landed` reads it again.
-            if self._brake.wait() and has_landed():
+            # After a wait, what the caller read earlier is out of date. `has_landed` reads it again.
+            if self._shared_pause.wait() and has_landed():
                 return None
             self._before_write()
             try:
@@ -135,15 +143,15 @@ class Http:
             except ApiError as failure:
                 if expects_404 and failure.is_not_found and attempt == 0:
                     raise
-                may_retry = _may_pass(failure) and self._pause(failure, attempt)
-                if failure.status not in (401, 403) and _settle(has_landed, failure, only_once=only_once):
+                may_retry = _can_retry(failure) and self._pause(failure, attempt)
+                if failure.status not in (401, 403) and _landed(has_landed, failure, only_once=only_once):
                     return None
                 attempt += 1
-                if not may_retry or attempt == ATTEMPTS or (only_once and not failure.was_unheard):
+                if not may_retry or attempt == ATTEMPTS or (only_once and not failure.had_no_effect):
                     raise
 
-    def scrubbed(self, text: str) -> str:
-        """Without the token, or anything else that must not be repeated."""
+    def redact(self, text: str) -> str:
+        """Replaces the tokens and other secrets in `text` with "(hidden)"."""
         for hidden in self._hidden:
             text = hidden.sub("(hidden)", text)
         return text
@@ -160,37 +168,40 @@ class Http:
         except httpx.RequestError as failure:
             check_certificate(failure)
             cause = f"no answer from {failure.request.url.host} ({str(failure) or type(failure).__name__})"
-            was_unheard = isinstance(failure, httpx.ConnectError | httpx.ConnectTimeout)
-            kind = ApiError if was_unheard or request.method == "GET" else UnansweredWriteError
-            raise kind(
-                self.scrubbed(request.operation),
-                self.scrubbed(cause),
-                transient=True,
-                was_unheard=was_unheard,
-            ) from None
-        _log.debug("%s %s: %d", request.method, self.scrubbed(request.url), response.status_code)
-        if response.is_success and ((reply := json_of(response)) is not None or _is_bare_success(response)):
+            had_no_effect = isinstance(failure, httpx.ConnectError | httpx.ConnectTimeout)
+            error_type = ApiError if had_no_effect or request.method == "GET" else UnansweredWriteError
+            operation, cause = self.redact(request.operation), self.redact(cause)
+            raise error_type(operation, cause, transient=True, had_no_effect=had_no_effect) from None
+        _log.debug("%s %s: %d", request.method, self.redact(request.url), response.status_code)
+        reply = json_of(response)
+        if response.is_success and (reply is not None or (request.method != "GET" and not response.content)):
             return reply
-        kind = UnansweredWriteError if request.method != "GET" and _is_from_gateway(response) else ApiError
-        raise kind(
-            self.scrubbed(request.operation),
-            self.scrubbed(cause_of(response, quote_server=not request.holds_plaintext))[:_LONGEST_CAUSE],
+        may_still_land = request.method != "GET" and _is_from_gateway(response)
+        cause = describe_failure(response, quote_server=not request.has_plaintext_secrets)
+        raise (UnansweredWriteError if may_still_land else ApiError)(
+            self.redact(request.operation),
+            self.redact(cause)[:_MAX_CAUSE_LENGTH],
             response.status_code,
             transient=is_transient(response),
             retry_after=retry_after(response),
         )
 
     def _pause(self, failure: ApiError, attempt: int) -> bool:
-        """False if it was stopped."""
+        """Waits before the next attempt. Returns False if the wait was cut short, as by Ctrl-C."""
         pause = max(failure.retry_after, FIRST_PAUSE * 2**attempt * random.uniform(0.5, 1))
         _log.info("%s; waiting %.1f s", failure.diagnostics[0].message, pause)
         if failure.status == 429:
-            self._brake.hold(pause)
-        return self._brake.sleep(pause)
+            self._shared_pause.extend(pause)
+        return self._shared_pause.sleep(pause)
+
+
+def quote_id(name: str) -> str:
+    """Escapes an id for a URL's path. `..` is escaped too, or a row with that id would address its configuration."""
+    return name.replace(".", "%2E") if name in (".", "..") else quote(name, safe="")
 
 
 def check_certificate(failure: httpx.RequestError) -> None:
-    """Raises if the server's certificate was refused, which no retry would change."""
+    """Raises `untrusted-certificate` if the request failed over the server's certificate. No retry would help."""
     cause: BaseException | None = failure
     while cause and not isinstance(cause, ssl.SSLCertVerificationError):
         cause = cause.__cause__ or cause.__context__
@@ -198,42 +209,39 @@ def check_certificate(failure: httpx.RequestError) -> None:
         message = f"the certificate of {failure.request.url.host} is not trusted: {cause.verify_message}"
         hint = (
             "if your company or its proxy signs certificates, set SSL_CERT_FILE to a PEM file "
-            "that holds its authority's certificate and the public authorities'"
+            "with the certificates of that authority and of the public authorities"
             if cause.verify_code in _UNKNOWN_AUTHORITY
             else "check the address, and this machine's clock"
         )
         raise KbcIacError(error("untrusted-certificate", message, hint)) from None
 
 
-def _echo_of(text: str) -> re.Pattern[str]:
-    """Matches the text also when it comes back JSON-escaped, once or more."""
+def _pattern_with_escapes(text: str) -> re.Pattern[str]:
+    """Returns a pattern that matches `text`, even after it has been JSON-escaped one or more times."""
 
-    def spellings(character: str) -> str:
+    def plain_or_escaped(character: str) -> str:
         escaped = re.escape(json.dumps(character)[1:-1]).replace(r"\\", r"\\+")
         return rf"(?:\\*{re.escape(character)}|{escaped})"
 
-    return re.compile("".join(map(spellings, text)))
-
-
-def _is_bare_success(response: httpx.Response) -> bool:
-    return not response.content and response.request.method != "GET"
+    return re.compile("".join(map(plain_or_escaped, text)))
 
 
 def _is_from_gateway(response: httpx.Response) -> bool:
-    """Keboola's own errors are JSON, and come once it is done with the request."""
-    is_foreign = json_of(response) is None and not response.is_client_error
-    return response.status_code in _GAVE_UP_WAITING or is_foreign
+    """Whether a gateway or proxy sent this reply. Keboola's own errors are JSON, and mean that it has finished."""
+    is_other_page = json_of(response) is None and not response.is_client_error
+    return response.status_code in _GATEWAY_STATUSES or is_other_page
 
 
-def _may_pass(failure: ApiError) -> bool:
+def _can_retry(failure: ApiError) -> bool:
     return failure.transient and failure.retry_after <= LONGEST_PAUSE
 
 
-def _settle(has_landed: Callable[[], bool], failure: ApiError, *, only_once: bool) -> bool:
+def _landed(has_landed: HasLanded, failure: ApiError, *, only_once: bool) -> bool:
+    """Returns whether a write that ended in `failure` took effect anyway."""
     try:
         return has_landed()
-    except KbcIacError as other:
-        # That the write may still land matters more than whatever the read found.
-        if isinstance(other, ApiError) or (only_once and isinstance(failure, UnansweredWriteError)):
+    except KbcIacError as read_failure:
+        # Report the write's error: that the write may still take effect matters more than the read's error.
+        if isinstance(read_failure, ApiError) or (only_once and isinstance(failure, UnansweredWriteError)):
             raise failure from None
         raise

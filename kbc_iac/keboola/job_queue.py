@@ -1,10 +1,9 @@
-"""The Job Queue service."""
+"""The client for Keboola's Job Queue: starts a job and reads its status."""
 
 import re
 
-from kbc_iac.keboola.http import Http, Request
-from kbc_iac.keboola.replies import Body, Reply, Text, parsed
-from kbc_iac.keboola.storage_api import step
+from kbc_iac.keboola.http import Http, Request, quote_id
+from kbc_iac.keboola.replies import Body, Reply, Text, parse_reply
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import JsonObject, dig
 from kbc_iac.model.live import Target
@@ -21,7 +20,7 @@ class Job(Reply):
 
     @property
     def message(self) -> str:
-        """A job that meets an unencrypted secret quotes it in its error."""
+        """The job's result message. The error for an unencrypted secret quotes that secret, so the quote is hidden."""
         return _QUOTED_SECRET.sub(r'\1"(hidden)"\2', str(dig(self.result, "message") or ""))
 
 
@@ -31,32 +30,27 @@ class Queue:
         self._url = url
         self._target = target
 
-    def start(self, key: ResourceKey, more: JsonObject) -> Job:
-        """A repeated request would start a second job, so a lost reply is settled by looking for a new one."""
-        earlier = {job.id for job in self._latest(key)}
+    def start(self, key: ResourceKey, extra_fields: JsonObject) -> Job:
+        """Starts a job for a configuration. If the reply is lost, looks for the new job instead of starting another."""
+        earlier_ids = {job.id for job in self._latest_jobs(key)}
         started: list[Job] = []
 
         def has_landed() -> bool:
-            started.extend(
-                job for job in self._latest(key) if job.id not in earlier and not job.parent_run_id
-            )
+            jobs = self._latest_jobs(key)
+            started.extend(job for job in jobs if job.id not in earlier_ids and not job.parent_run_id)
             return bool(started)
 
         branch = {} if self._target.is_production else {"branchId": self._target.branch_id}
-        body = {"component": key.component, "config": key.id, "mode": "run", **branch, **more}
-        reply = self._http.write(
-            Request(f"start {key}", "POST", f"{self._url}/jobs", body), has_landed, only_once=True
-        )
-        return started[0] if started else parsed(Job, reply, "the new job")
+        body = {"component": key.component, "config": key.id, "mode": "run", **branch, **extra_fields}
+        request = Request(f"start {key}", "POST", f"{self._url}/jobs", body)
+        reply = self._http.write(request, has_landed, only_once=True)
+        return started[0] if started else parse_reply(Job, reply, "the new job")
 
     def job(self, job_id: str) -> Job:
-        what = f"job {job_id}"
-        return parsed(
-            Job, self._http.read(Request(f"read {what}", "GET", f"{self._url}/jobs/{step(job_id)}")), what
-        )
+        request = Request(f"read job {job_id}", "GET", f"{self._url}/jobs/{quote_id(job_id)}")
+        return parse_reply(Job, self._http.read(request), f"job {job_id}")
 
-    def _latest(self, key: ResourceKey) -> list[Job]:
-        what = f"the jobs of {key}"
+    def _latest_jobs(self, key: ResourceKey) -> list[Job]:
         query = {
             "component": key.component,
             "configId": key.id,
@@ -65,8 +59,4 @@ class Queue:
             "sortOrder": "desc",
             "limit": "20",
         }
-        return parsed(
-            list[Job],
-            self._http.read(Request(f"list {what}", "GET", f"{self._url}/search/jobs", query=query)),
-            what,
-        )
+        return self._http.read_list(Job, f"the jobs of {key}", f"{self._url}/search/jobs", query)

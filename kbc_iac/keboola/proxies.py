@@ -1,7 +1,7 @@
 """Sends each request directly or through a proxy, as HTTPS_PROXY, ALL_PROXY and NO_PROXY say.
 
-httpx can read these itself. But it crashes on a value that it does not know, such as `[::1]` in NO_PROXY, even
-where no request would use that value.
+httpx can read these variables itself, but crashes on a value that it does not understand, such as `[::1]` in
+NO_PROXY, even if no request would use that value.
 """
 
 import os
@@ -19,12 +19,12 @@ _NO_LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=None)
 
 
 class Proxy(NamedTuple):
-    url: str  # may hold a password, so no message repeats it
-    set_by: str
+    url: str  # may contain a password, so never put this in a message
+    set_by: str  # for messages: the environment variable's name, or "the system's settings"
 
 
 class ProxyAwareTransport(httpx.BaseTransport):
-    """Safe to share between threads."""
+    """An httpx transport that chooses a proxy, or none, for each host. Threads can share it."""
 
     def __init__(self, tls_context: ssl.SSLContext) -> None:
         self._tls_context = tls_context
@@ -36,22 +36,21 @@ class ProxyAwareTransport(httpx.BaseTransport):
         with self._lock:
             if origin not in self._routes:
                 proxy = proxy_for(request.url)
-                self._routes[origin] = proxy, self._transport(proxy)
+                self._routes[origin] = proxy, self._new_transport(proxy)
         proxy, transport = self._routes[origin]
         try:
             return transport.handle_request(request)
         except httpx.TransportError as failure:
             if proxy:
-                failure.args = (
-                    f"{str(failure) or type(failure).__name__}; the proxy is set by {proxy.set_by}",
-                )
+                cause = str(failure) or type(failure).__name__
+                failure.args = (f"{cause}; the proxy is set by {proxy.set_by}",)
             raise
 
     def close(self) -> None:
         for _, transport in self._routes.values():
             transport.close()
 
-    def _transport(self, proxy: Proxy | None) -> httpx.HTTPTransport:
+    def _new_transport(self, proxy: Proxy | None) -> httpx.HTTPTransport:
         if proxy is None:
             return httpx.HTTPTransport(self._tls_context, limits=_NO_LIMITS)
         try:
@@ -69,21 +68,20 @@ class ProxyAwareTransport(httpx.BaseTransport):
 
 
 def proxy_for(url: httpx.URL) -> Proxy | None:
+    """Returns the proxy to use for `url`, or None to connect directly."""
     if url.scheme == "http" and is_loopback(url.host):
-        return None  # or the proxy could read the token
+        return None  # the request is not encrypted, so a proxy could read the token
     settings = getproxies()
     scheme = next(filter(settings.get, (url.scheme, "all")), None)
-    if scheme is None or any(_is_exempt(url, entry.strip()) for entry in settings.get("no", "").split(",")):
+    if scheme is None or any(_matches_no_proxy(url, entry) for entry in settings.get("no", "").split(",")):
         return None
-    value = settings[scheme]
-    variables = (
-        name for name in os.environ if (name.lower(), os.environ[name]) == (f"{scheme}_proxy", value)
-    )
+    value, variable = settings[scheme], f"{scheme}_proxy"
+    variables = (name for name in os.environ if name.lower() == variable and os.environ[name] == value)
     return Proxy(value if "://" in value else f"http://{value}", next(variables, "the system's settings"))
 
 
-def _is_exempt(url: httpx.URL, entry: str) -> bool:
-    """By one entry of NO_PROXY. An IPv6 address may come with brackets or without."""
-    name = entry.lower().removeprefix(f"{url.scheme}://").removeprefix("all://").partition("/")[0]
-    spellings = (url.host, f"[{url.host}]", url.netloc.decode())
-    return name == "*" or any(f".{host}".endswith(f".{name.lstrip('.')}") for host in spellings if name)
+def _matches_no_proxy(url: httpx.URL, entry: str) -> bool:
+    """Whether this entry of NO_PROXY covers `url`. An IPv6 address matches with or without its brackets."""
+    name = entry.strip().lower().removeprefix(f"{url.scheme}://").removeprefix("all://").partition("/")[0]
+    host_forms = (url.host, f"[{url.host}]", url.netloc.decode())
+    return name == "*" or any(f".{host}".endswith(f".{name.lstrip('.')}") for host in host_forms if name)

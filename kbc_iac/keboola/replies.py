@@ -1,4 +1,4 @@
-"""The parts of Keboola's replies that we read. Lenient, because the API's types vary."""
+"""Models for the fields of Keboola's replies that kbc-iac reads. They are lenient, because the API's types vary."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,10 +19,11 @@ Shape = TypeVar("Shape")
 
 
 def _as_object(value: Json) -> Json:
-    """PHP writes an empty object as `[]`, and one with the keys 0, 1, 2 as a list."""
+    """Turns a list back into an object. Keboola's PHP sends `{}` as `[]`, and `{"0": "a"}` as `["a"]`."""
     return {str(index): item for index, item in enumerate(value)} if isinstance(value, list) else value or {}
 
 
+# Field types that accept null, and read it as "", False, (), {} and None.
 Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
 Flag = Annotated[bool, BeforeValidator(lambda value: value or False)]
 Many = Annotated[tuple[Shape, ...], BeforeValidator(lambda value: value or ())]
@@ -34,11 +35,12 @@ class Reply(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, coerce_numbers_to_str=True, defer_build=True)
 
 
-def parsed(shape: type[Shape], reply: Json, what: str) -> Shape:
+def parse_reply(shape: type[Shape], reply: Json, what: str) -> Shape:
+    """Parses a reply's JSON as `shape`, or raises an `ApiError` that says "could not read `what`"."""
     try:
         value: Shape = _adapter(shape).validate_python(reply)
     except ValidationError as mismatch:
-        first = mismatch.errors(include_input=False)[0]  # the input may hold a token or a secret
+        first = mismatch.errors(include_input=False)[0]  # the input may contain a token or a secret
         cause = f"the reply is not what Keboola sends ({'/'.join(map(str, first['loc']))}: {first['msg']})"
         raise ApiError(f"read {what}", cause, transient=False) from None
     return value
@@ -47,21 +49,21 @@ def parsed(shape: type[Shape], reply: Json, what: str) -> Shape:
 _adapter: Callable[[Json], TypeAdapter[Json]] = cache(TypeAdapter)
 
 
-class Stamp(Reply):
-    """Who made a version, when and why."""
+class VersionDetails(Reply):
+    """Who made a version of a configuration, when and why."""
 
     created: Text = ""
     creator_token: Body = {}
     change_description: Text = ""
 
-    def of_version(self, number: int) -> Version:
+    def as_version(self, number: int) -> Version:
         at = ""
-        with suppress(ValueError):  # it is only ever shown
+        with suppress(ValueError):  # the time is only displayed, so an unreadable one is left blank
             at = datetime.fromisoformat(self.created).astimezone(UTC).isoformat()
         return Version(number, str(dig(self.creator_token, "description") or ""), at, self.change_description)
 
 
-class VersionReply(Stamp):
+class VersionReply(VersionDetails):
     version: int
 
 
@@ -74,7 +76,7 @@ class RowReply(Reply):
 
 
 class ConfigReply(Reply):
-    id: str = ""  # a version has none
+    id: str = ""  # the reply for a past version has no id
     name: Text = ""
     description: Text = ""
     is_disabled: bool | None = None
@@ -83,22 +85,21 @@ class ConfigReply(Reply):
     rows: Many[RowReply] = ()
     rows_sort_order: list[str] | None = None
     version: int
-    current_version: Maybe[Stamp] = None
+    current_version: Maybe[VersionDetails] = None
 
-    def tells(self, *fields: str) -> bool:
-        """A field that a reply leaves out is unknown, not empty."""
+    def has_fields(self, *fields: str) -> bool:
+        """Whether the reply included all these fields. A field that was left out is unknown, not empty."""
         return self.model_fields_set.issuperset(fields)
 
     @property
     def has_certain_row_order(self) -> bool:
-        """The bulk listing need not say how rows are ordered, nor list them in that order."""
+        """Whether this reply settles the order of the rows. The whole branch's listing may omit or ignore it."""
         ids = [row.id for row in self.rows]
-        return (
-            len(ids) < 2 or bool(self.rows_sort_order) or (self.rows_sort_order == [] and ids == sorted(ids))
-        )
+        is_in_default_order = self.rows_sort_order == [] and ids == sorted(ids)
+        return len(ids) < 2 or bool(self.rows_sort_order) or is_in_default_order
 
     def config(self, key: ResourceKey, *, folder: str = "", disabled: bool = False) -> Config:
-        """The two defaults are for replies that lack the field."""
+        """Converts the reply to a `Config`. `folder` and `disabled` are used only if the reply lacks that field."""
         positions = {row_id: position for position, row_id in enumerate(self.rows_sort_order or ())}
         rows = sorted(self.rows, key=lambda row: positions.get(row.id, len(positions)))
         return Config(
@@ -106,13 +107,13 @@ class ConfigReply(Reply):
             self.name,
             self.description,
             disabled if self.is_disabled is None else self.is_disabled,
-            self.folder if self.tells("folder") else folder,
+            self.folder if self.has_fields("folder") else folder,
             self.configuration,
             tuple(Row(row.id, row.name, row.description, row.is_disabled, row.configuration) for row in rows),
         )
 
-    def stamp(self) -> Version:
-        return (self.current_version or Stamp()).of_version(self.version)
+    def version_info(self) -> Version:
+        return (self.current_version or VersionDetails()).as_version(self.version)
 
 
 class ComponentReply(Reply):
@@ -160,4 +161,4 @@ class Table(Reply):
 
 
 class VaultVariable(Reply):
-    key: str  # its value is not kept
+    key: str  # the value may be a secret, so it is not read

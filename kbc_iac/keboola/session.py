@@ -1,4 +1,4 @@
-"""Opens one branch of one project, once the token is known to fit it."""
+"""Opens a session on one branch of one Keboola project, after checking that the token belongs to that project."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -12,72 +12,81 @@ from kbc_iac.keboola.allowed_hosts import trusted_url
 from kbc_iac.keboola.branches import Branches
 from kbc_iac.keboola.connection_pool import Connections
 from kbc_iac.keboola.encryption_and_scheduler import Encryption, Scheduler
-from kbc_iac.keboola.http import Http, Request
+from kbc_iac.keboola.http import Http, Request, quote_id
 from kbc_iac.keboola.job_queue import Queue
-from kbc_iac.keboola.replies import Branch, ComponentReply, ConfigReply, Index, Table, VaultVariable, parsed
-from kbc_iac.keboola.storage_api import Storage, step
+from kbc_iac.keboola.replies import (
+    Branch,
+    ComponentReply,
+    ConfigReply,
+    Index,
+    Table,
+    VaultVariable,
+    parse_reply,
+)
+from kbc_iac.keboola.storage_api import Storage
 from kbc_iac.keboola.token_rights import Token
 from kbc_iac.keboola.triggers_and_notifications import Subscriptions, Triggers
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.live import Target, Version
 
-_PROGRAMMATIC = ("kbc_pat_", "kbc_at_")
-_SECOND = "the second token"
-_NOT_CREATED = "new"  # in place of a branch's id
+_PROGRAMMATIC_PREFIXES = ("kbc_pat_", "kbc_at_")
+_SECOND_TOKEN = "the second token"
+_PREVIEW_BRANCH_ID = "new"  # the branch id in a preview, whose branch does not exist yet
 
 
 @dataclass(frozen=True)
 class Access:
+    """What `open_session` needs in order to connect: the stack, the project, the branch and the tokens."""
+
     url: str
     project_id: str
     token: str = field(repr=False)
     allowed_hosts: Collection[str] = ()
     transport: httpx.BaseTransport | None = None
-    connections: Connections | None = None  # to share with other sessions
-    branch: str | None = None  # a development branch
-    may_create_branch: bool = False  # if it is missing, the session previews it
-    user_token: str = field(default="", repr=False)  # a second one, for schedules, triggers and notifications
-    user_token_env: str | None = None  # the variable that should hold it
+    connections: Connections | None = None  # a pool to share with other sessions
+    branch: str | None = None  # the name of a development branch; None means production
+    may_create_branch: bool = False  # if the branch does not exist, open a preview of it instead of failing
+    user_token: str = field(default="", repr=False)  # a second token, for schedules, triggers, notifications
+    user_token_env: str | None = None  # the environment variable that `user_token` is read from
 
 
 @dataclass(frozen=True)
 class Session:
+    """An open connection to one branch of one project, with a client for each of Keboola's services."""
+
     target: Target
     token: Token
     storage: Storage
     http: Http
     api: str  # the Storage API's URL
-    services: Mapping[str, str]
+    services: Mapping[str, str]  # each service's URL, by its id
     allowed_hosts: Collection[str]
-    # For schedules, triggers and notifications. Without a second token, they are `token` and `http`.
+    # The next two serve schedules, triggers and notifications. With no second token, they equal `token` and `http`.
     user_token: Token
     user_http: Http
-    role_hint: str  # for when the role of `user_token` is refused
-    copy_of: str | None = (
-        None  # while its branch does not exist: the id of production, which it reads instead
-    )
+    role_hint: str  # the hint to show when `user_token` lacks the role that a write needs
+    copy_of: str | None = None  # only in a preview: the id of the production branch, which it reads
 
     @property
     def is_preview(self) -> bool:
-        """Whether it shows what a new branch would hold. Nothing can be written until `create_branch`."""
+        """Whether the branch is yet to be created. A preview reads production, as the branch would copy it."""
         return self.copy_of is not None
 
     @property
     def readable_branch_id(self) -> str:
-        """For a URL. Keboola does not know the id that a preview has in its target."""
+        """The branch id to put in the URL of a read. In a preview, this is the id of the production branch."""
         return self.copy_of or self.target.branch_id
 
     def create_branch(self) -> "Session":
-        """The session in that branch, which somebody else may have created meanwhile."""
+        """Creates the previewed branch, unless someone else just did, and returns a session that can write to it."""
         branches, name = Branches(self.http, self.api), self.target.branch_name
         if not branches.exists(name):
             branches.create(name)
         branch = branches.named(name)
         target = replace(self.target, branch_id=branch.id)
-        return replace(
-            self, target=target, storage=Storage(self.http, _url_of(branch, self.api)), copy_of=None
-        )
+        storage = Storage(self.http, _branch_url(branch, self.api))
+        return replace(self, target=target, storage=storage, copy_of=None)
 
     @property
     def encryption(self) -> Encryption:
@@ -88,10 +97,10 @@ class Session:
         return Scheduler(self.user_http, self.service_url("scheduler"))
 
     def guarded(self, before_write: Callable[[], None]) -> "Session":
-        """See `Http.guarded`."""
+        """Returns a copy of this session that calls `before_write`, which may raise, before each try at a write."""
         http = self.http.guarded(before_write)
         user_http = self.user_http.guarded(before_write)
-        return replace(self, http=http, user_http=user_http, storage=self.storage.through(http))
+        return replace(self, http=http, user_http=user_http, storage=self.storage.with_http(http))
 
     @property
     def triggers(self) -> Triggers:
@@ -106,55 +115,46 @@ class Session:
         return Queue(self.http, self.service_url("queue"), self.target)
 
     def table_ids(self) -> frozenset[str]:
-        """Production's, which a job in a branch reads too."""
-        reply = self.http.read(Request("list the tables", "GET", f"{self.api}/tables", is_optional=True))
-        return frozenset(table.id for table in parsed(list[Table], reply, "the tables"))
+        """Lists the ids of production's tables, which jobs in a development branch can read too."""
+        tables = self.http.read_list(Table, "the tables", f"{self.api}/tables", optional=True)
+        return frozenset(table.id for table in tables)
 
     def vault_keys(self) -> frozenset[str]:
-        url = f"{self.service_url('vault')}/variables/scoped/branch/{step(self.readable_branch_id)}"
-        reply = self.http.read(Request("list the vault's keys", "GET", url, is_optional=True))
-        return frozenset(variable.key for variable in parsed(list[VaultVariable], reply, "the vault's keys"))
+        url = f"{self.service_url('vault')}/variables/scoped/branch/{quote_id(self.readable_branch_id)}"
+        variables = self.http.read_list(VaultVariable, "the vault's keys", url, optional=True)
+        return frozenset(variable.key for variable in variables)
 
     def service_url(self, name: str) -> str:
         if name not in self.services:
             message = f"{self.target.host} lists no {name} service"
-            raise KbcIacError(
-                error("service-missing", message, "ask Keboola's support whether this stack has it")
-            )
+            hint = "ask Keboola's support whether this stack has it"
+            raise KbcIacError(error("service-missing", message, hint))
         return str(trusted_url(self.services[name], self.allowed_hosts)).rstrip("/")
 
 
 @contextmanager
 def open_session(access: Access, hidden: Iterable[str] = ()) -> Iterator[Session]:
-    """`hidden` is text, besides the token, that no error may repeat."""
+    """Verifies the tokens, finds the branch and yields a `Session`. Errors never quote a token or any `hidden` text."""
     url = trusted_url(access.url, access.allowed_hosts)
-    with (
-        Connections(access.transport) as own,
-        (access.connections or own).client(url) as client,
-    ):
+    with Connections(access.transport) as own_pool, (access.connections or own_pool).client(url) as client:
         hidden = [access.token, access.user_token, *hidden]
-        http = Http(client, _credentials(access.token, access.project_id), hidden)
+        http = Http(client, _auth_headers(access.token, access.project_id), hidden)
         api = str(url.join("/v2/storage"))
-        token, index = _introductions(http, api, access)
+        token, index = _read_token_and_index(http, api, access)
         _check_sees_everything(token)
         user_token, user_http = token, http
         if access.user_token:
-            user_http = Http(client, _credentials(access.user_token, access.project_id, _SECOND), hidden)
-            user_token = _verified(user_http, api, access.user_token, access.project_id, _SECOND)
+            headers = _auth_headers(access.user_token, access.project_id, _SECOND_TOKEN)
+            user_http = Http(client, headers, hidden)
+            user_token = _verify_token(user_http, api, access.user_token, access.project_id, _SECOND_TOKEN)
         branches = Branches(http, api)
         is_missing = access.branch and access.may_create_branch and not branches.exists(access.branch)
         branch = branches.named(None if is_missing else access.branch)
+        host, project = url.netloc.decode(), token.owner
         session = Session(
-            Target(
-                url.netloc.decode(),
-                token.owner.id,
-                token.owner.name,
-                branch.id,
-                branch.name,
-                branch.is_default,
-            ),
+            Target(host, project.id, project.name, branch.id, branch.name, branch.is_default),
             token,
-            Storage(http, _url_of(branch, api)),
+            Storage(http, _branch_url(branch, api)),
             http,
             api,
             {service.id: service.url for service in index.services if service.url},
@@ -163,7 +163,7 @@ def open_session(access: Access, hidden: Iterable[str] = ()) -> Iterator[Session
             user_http,
             _role_hint(user_token, access),
         )
-        yield _preview(session, branch, str(access.branch)) if is_missing else session
+        yield _as_preview(session, branch, str(access.branch)) if is_missing else session
 
 
 def _role_hint(token: Token, access: Access) -> str:
@@ -173,9 +173,9 @@ def _role_hint(token: Token, access: Access) -> str:
     return f"set {access.user_token_env} to {wanted}" + ("" if access.user_token else "; it is empty now")
 
 
-def _preview(session: Session, production: Branch, name: str) -> Session:
-    target = replace(session.target, branch_id=_NOT_CREATED, branch_name=name, is_production=False)
-    storage = _PreviewStorage(session.http.guarded(_refuse_write), _url_of(production, session.api))
+def _as_preview(session: Session, production: Branch, name: str) -> Session:
+    target = replace(session.target, branch_id=_PREVIEW_BRANCH_ID, branch_name=name, is_production=False)
+    storage = _PreviewStorage(session.http.guarded(_refuse_write), _branch_url(production, session.api))
     return replace(session, target=target, storage=storage, copy_of=production.id)
 
 
@@ -184,10 +184,10 @@ def _refuse_write() -> None:
 
 
 class _PreviewStorage(Storage):
-    """Production as a new branch would copy it, which is without the trash, and with all at version 1."""
+    """Shows production as a new branch would copy it: the trash is empty, and every configuration is at version 1."""
 
-    def through(self, http: Http) -> Storage:
-        return self  # so that it goes on refusing to write
+    def with_http(self, http: Http) -> Storage:
+        return self  # keep the client that refuses to write
 
     def components(self, *, trashed: bool = False) -> list[ComponentReply]:
         return [
@@ -207,57 +207,49 @@ class _PreviewStorage(Storage):
 
     def versions_after(self, key: ResourceKey, number: int) -> list[Version]:
         reply = self.config(key) if number < 1 else None
-        return [reply.stamp()] if reply else []
+        return [reply.version_info()] if reply else []
 
 
 def _as_copied(config: ConfigReply) -> ConfigReply:
     return config.model_copy(update={"version": 1})
 
 
-def _url_of(branch: Branch, api: str) -> str:
-    return f"{api}/branch/{step(branch.id)}"
+def _branch_url(branch: Branch, api: str) -> str:
+    return f"{api}/branch/{quote_id(branch.id)}"
 
 
-def _credentials(secret: str, project_id: str, called: str = "the token") -> dict[str, str]:
+def _auth_headers(secret: str, project_id: str, label: str = "the token") -> dict[str, str]:
     if not re.fullmatch(r"[!-~]+", secret):
-        message = f"{called} holds a space, a line break or another character that no token has"
+        message = f"{label} contains a space, a line break or another character that no token has"
         raise KbcIacError(error("bad-token", message, "copy it again"))
-    if secret.startswith(_PROGRAMMATIC):
+    if secret.startswith(_PROGRAMMATIC_PREFIXES):
         return {"Authorization": f"Bearer {secret}", "X-KBC-ProjectId": project_id}
     return {"X-StorageApi-Token": secret}
 
 
-def _introductions(http: Http, api: str, access: Access) -> tuple[Token, Index]:
+def _read_token_and_index(http: Http, api: str, access: Access) -> tuple[Token, Index]:
+    """Verifies the token and reads the stack's list of services, both at the same time."""
     with ThreadPoolExecutor(1) as pool:
-        discovery = Request(
-            "list Keboola's services", "GET", api, query={"exclude": "components"}, with_token=False
-        )
-        index = pool.submit(http.read, discovery)
-        token = _verified(http, api, access.token, access.project_id)
-        return token, parsed(Index, index.result(), "Keboola's services")
+        query = {"exclude": "components"}
+        request = Request("list Keboola's services", "GET", api, query=query, with_token=False)
+        index = pool.submit(http.read, request)
+        token = _verify_token(http, api, access.token, access.project_id)
+        return token, parse_reply(Index, index.result(), "Keboola's services")
 
 
-def _verified(http: Http, api: str, secret: str, project_id: str, called: str = "the token") -> Token:
-    reply = http.read(Request(f"verify {called}", "GET", f"{api}/tokens/verify"))
-    token = parsed(Token, reply, f"{called}'s rights")
+def _verify_token(http: Http, api: str, secret: str, project_id: str, label: str = "the token") -> Token:
+    reply = http.read(Request(f"verify {label}", "GET", f"{api}/tokens/verify"))
+    token = parse_reply(Token, reply, f"{label}'s rights")
     if token.owner.id != project_id:
-        raise KbcIacError(
-            error(
-                "wrong-project",
-                f'{called} belongs to project {token.owner.id} ("{token.owner.name}"), '
-                f"but the environment is project {project_id}",
-                "use that project's token, or correct project_id in kbc-iac.toml",
-            )
-        )
-    return token.model_copy(update={"is_programmatic": secret.startswith(_PROGRAMMATIC)})
+        owner = f'project {token.owner.id} ("{token.owner.name}")'
+        message = f"{label} belongs to {owner}, but the environment is project {project_id}"
+        hint = "use that project's token, or correct project_id in kbc-iac.toml"
+        raise KbcIacError(error("wrong-project", message, hint))
+    return token.model_copy(update={"is_programmatic": secret.startswith(_PROGRAMMATIC_PREFIXES)})
 
 
 def _check_sees_everything(token: Token) -> None:
     if not token.sees_everything:
-        raise KbcIacError(
-            error(
-                "limited-token",
-                "the token sees only some components, so what it cannot see would look deleted",
-                "use a token with full access, or that of a user with the read-only role",
-            )
-        )
+        message = "the token sees only some components, so what it cannot see would look deleted"
+        hint = "use a token with full access, or that of a user with the read-only role"
+        raise KbcIacError(error("limited-token", message, hint))

@@ -1,4 +1,4 @@
-"""What a token may do. The reply that this is read from can repeat the token, so it is not kept."""
+"""What a token is allowed to do. Keboola's reply can include the token itself, so only these fields are kept."""
 
 from kbc_iac.keboola.replies import Flag, Many, Maybe, Reply, Text
 
@@ -22,17 +22,17 @@ class Token(Reply):
     can_manage_protected_default_branch: Flag = False
     can_purge_trash: bool | None = None
     owner: _Owner
-    admin: Maybe[_Admin] = None  # only a person's own token has one
-    is_programmatic: bool = False  # not from the reply: it starts with `kbc_pat_` or `kbc_at_`
+    admin: Maybe[_Admin] = None  # set only for a user's personal token
+    is_programmatic: bool = False  # whether the token starts with `kbc_pat_` or `kbc_at_`; not in the reply
 
     @property
     def role(self) -> str:
-        """A person's token that names no role gets the benefit of the doubt: the service will judge it."""
+        """The role of the token's user. A master token without a role is assumed to be an admin's."""
         return (self.admin and self.admin.role) or ("admin" if self.is_master_token else "none")
 
     @property
     def sees_everything(self) -> bool:
-        """A narrower token gets a listing that is silently cut down to its components."""
+        """Whether the token sees every component. If not, Keboola leaves the rest out of listings without warning."""
         return self.can_manage_buckets or self.role == "readOnly"
 
     @property
@@ -49,8 +49,6 @@ class Token(Reply):
 
     @property
     def may_subscribe(self) -> bool:
-        return (
-            self.role == "productionManager"
-            if self.is_project_protected
-            else self.role not in ("none", "readOnly")
-        )
+        if self.is_project_protected:
+            return self.role == "productionManager"
+        return self.role not in ("none", "readOnly")

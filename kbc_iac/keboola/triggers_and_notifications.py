@@ -1,12 +1,10 @@
-"""Table triggers and notification subscriptions. Both belong to the project, whatever the branch."""
+"""The clients for table triggers and notification subscriptions. Both belong to the project, not to a branch."""
 
-from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from kbc_iac.keboola.api_errors import ApiError
-from kbc_iac.keboola.http import Http, Request
-from kbc_iac.keboola.replies import Body, Many, Reply, parsed
-from kbc_iac.keboola.storage_api import step
+from kbc_iac.keboola.http import HasLanded, Http, Request, quote_id
+from kbc_iac.keboola.replies import Body, Many, Reply
 from kbc_iac.keboola.token_rights import Token
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Json, JsonObject, dig
@@ -15,10 +13,12 @@ from kbc_iac.model.triggers_and_notifications import channel_of, notification, t
 _COMPONENT, _CONFIG, _BRANCH = "job.component.id", "job.configuration.id", "branch.id"
 
 
-class Attached(NamedTuple):
-    owner: ResourceKey
-    id: str  # Keboola's
-    item: JsonObject
+class TriggerOrSubscription(NamedTuple):
+    """A trigger or a notification subscription that exists in Keboola."""
+
+    owner: ResourceKey  # the configuration that it starts or reports on
+    id: str  # assigned by Keboola
+    item: JsonObject  # its settings, in the form that plans compare
 
 
 class _Table(Reply):
@@ -32,6 +32,11 @@ class _Trigger(Reply):
     run_with_token_id: str | None = None
     cool_down_period_minutes: int
     tables: Many[_Table] = ()
+
+    def as_live(self) -> TriggerOrSubscription:
+        table_ids = (table.table_id for table in self.tables)
+        item = trigger(table_ids, self.cool_down_period_minutes, self.run_with_token_id)
+        return TriggerOrSubscription(ResourceKey(self.component, self.configuration_id), self.id, item)
 
 
 class _Filter(Reply):
@@ -55,15 +60,15 @@ class Triggers:
         self._tokens_url = f"{api}/tokens"
 
     def why_cannot_run_with(self, token: Token) -> str | None:
-        """A trigger needs a Storage token that never expires. A programmatic token's id may not name one."""
+        """Returns why a trigger cannot run with `token`, such as "expires", or None if it can."""
         if token.expires:
             return "expires"
         if not token.is_programmatic:
             return None
+        # A trigger needs a Storage token, and the id of a programmatic token may not belong to one.
+        request = Request("look up the token", "GET", f"{self._tokens_url}/{quote_id(token.id)}")
         try:
-            reply = self._http.read(
-                Request("look up the token", "GET", f"{self._tokens_url}/{step(token.id)}")
-            )
+            reply = self._http.read(request)
         except ApiError as failure:
             if failure.status not in (400, 403, 404):
                 raise
@@ -72,44 +77,30 @@ class Triggers:
             return "is not among the project's Storage tokens"
         return "expires" if dig(reply, "expires") else None
 
-    def all(self) -> list[Attached]:
+    def all(self) -> list[TriggerOrSubscription]:
         return self._list({})
 
-    def of(self, owner: ResourceKey) -> list[Attached]:
-        """Asks for these alone, so that a limit on the project's whole list could not hide one."""
+    def of(self, owner: ResourceKey) -> list[TriggerOrSubscription]:
+        """Lists one configuration's triggers. Keboola does the filtering, in case it caps the project's list."""
         listed = self._list({"component": owner.component, "configurationId": owner.id})
-        return [found for found in listed if found.owner == owner]
+        return [live for live in listed if live.owner == owner]
 
-    def _list(self, query: dict[str, str]) -> list[Attached]:
-        reply = self._http.read(Request("list the triggers", "GET", self._url, query=query, is_optional=True))
-        return [
-            Attached(
-                ResourceKey(one.component, one.configuration_id),
-                one.id,
-                trigger(
-                    (table.table_id for table in one.tables),
-                    one.cool_down_period_minutes,
-                    one.run_with_token_id,
-                ),
-            )
-            for one in parsed(list[_Trigger], reply, "the triggers")
-        ]
+    def _list(self, query: dict[str, str]) -> list[TriggerOrSubscription]:
+        replies = self._http.read_list(_Trigger, "the triggers", self._url, query, optional=True)
+        return [reply.as_live() for reply in replies]
 
-    def create(self, owner: ResourceKey, item: JsonObject, has_landed: Callable[[], bool]) -> None:
+    def create(self, owner: ResourceKey, item: JsonObject, has_landed: HasLanded) -> None:
         body = {"component": owner.component, "configurationId": owner.id, **_trigger_fields(item)}
-        self._http.write(
-            Request(f"create a trigger for {owner}", "POST", self._url, body), has_landed, only_once=True
-        )
+        request = Request(f"create a trigger for {owner}", "POST", self._url, body)
+        self._http.write(request, has_landed, only_once=True)
 
-    def update(self, found: Attached, item: JsonObject, has_landed: Callable[[], bool]) -> None:
-        url = f"{self._url}/{step(found.id)}"
-        self._http.write(
-            Request(f"update a trigger of {found.owner}", "PUT", url, _trigger_fields(item)), has_landed
-        )
+    def update(self, live: TriggerOrSubscription, item: JsonObject, has_landed: HasLanded) -> None:
+        url, body = f"{self._url}/{quote_id(live.id)}", _trigger_fields(item)
+        self._http.write(Request(f"update a trigger of {live.owner}", "PUT", url, body), has_landed)
 
-    def delete(self, found: Attached) -> None:
-        request = Request(f"delete a trigger of {found.owner}", "DELETE", f"{self._url}/{step(found.id)}")
-        self._http.write(request, lambda: all(left.id != found.id for left in self.of(found.owner)))
+    def delete(self, live: TriggerOrSubscription) -> None:
+        request = Request(f"delete a trigger of {live.owner}", "DELETE", f"{self._url}/{quote_id(live.id)}")
+        self._http.write(request, lambda: all(left.id != live.id for left in self.of(live.owner)))
 
 
 class Subscriptions:
@@ -118,18 +109,16 @@ class Subscriptions:
         self._url = f"{url}/project-subscriptions"
         self._branch_id = branch_id
 
-    def all(self) -> list[Attached]:
-        """Those that are about one configuration, in our branch or in all, and do not expire."""
-        reply = self._http.read(
-            Request("list the notification subscriptions", "GET", self._url, is_optional=True)
-        )
-        listed = parsed(list[_Subscription], reply, "the subscriptions")
-        return [found for one in listed for found in self._attached(one)]
+    def all(self) -> list[TriggerOrSubscription]:
+        """Lists the subscriptions that watch one configuration, in this branch or in all, and never expire."""
+        what = "the notification subscriptions"
+        replies = self._http.read_list(_Subscription, what, self._url, optional=True)
+        return [live for reply in replies if (live := self._as_live(reply))]
 
-    def of(self, owner: ResourceKey) -> list[Attached]:
-        return [found for found in self.all() if found.owner == owner]
+    def of(self, owner: ResourceKey) -> list[TriggerOrSubscription]:
+        return [live for live in self.all() if live.owner == owner]
 
-    def create(self, owner: ResourceKey, item: JsonObject, has_landed: Callable[[], bool]) -> None:
+    def create(self, owner: ResourceKey, item: JsonObject, has_landed: HasLanded) -> None:
         scope = {_COMPONENT: owner.component, _CONFIG: owner.id}
         scope |= {} if item.get("every_branch") else {_BRANCH: self._branch_id}
         to = item["to"]
@@ -145,30 +134,29 @@ class Subscriptions:
         request = Request(f"subscribe to {item['event']} of {owner}", "POST", self._url, body)
         self._http.write(request, has_landed, only_once=True)
 
-    def delete(self, found: Attached) -> None:
-        request = Request(
-            f"remove a subscription to {found.owner}", "DELETE", f"{self._url}/{step(found.id)}"
-        )
-        self._http.write(request, lambda: all(one.id != found.id for one in self.all()))
+    def delete(self, live: TriggerOrSubscription) -> None:
+        url = f"{self._url}/{quote_id(live.id)}"
+        request = Request(f"remove a subscription to {live.owner}", "DELETE", url)
+        self._http.write(request, lambda: all(left.id != live.id for left in self.all()))
 
-    def _attached(self, subscription: _Subscription) -> Iterator[Attached]:
+    def _as_live(self, subscription: _Subscription) -> TriggerOrSubscription | None:
         scope: dict[str, str] = {}
-        others = []
-        for one in subscription.filters:
-            if one.field in (_COMPONENT, _CONFIG, _BRANCH) and one.operator in (None, "=="):
-                scope[one.field] = str(one.value)
+        other_filters = []
+        for condition in subscription.filters:
+            if condition.field in (_COMPONENT, _CONFIG, _BRANCH) and condition.operator in (None, "=="):
+                scope[condition.field] = str(condition.value)
             else:
-                others.append(dict(one))
-        is_here = scope.get(_BRANCH, self._branch_id) == self._branch_id
-        if is_here and scope.keys() >= {_COMPONENT, _CONFIG} and not subscription.expires_at:
-            to = subscription.recipient.get("address") or subscription.recipient.get("url")
-            owner = ResourceKey(scope[_COMPONENT], scope[_CONFIG])
-            item = notification(subscription.event, str(to), others, every_branch=_BRANCH not in scope)
-            yield Attached(owner, subscription.id, item)
+                other_filters.append(dict(condition))
+        is_for_this_branch = scope.get(_BRANCH, self._branch_id) == self._branch_id
+        if subscription.expires_at or not is_for_this_branch or not scope.keys() >= {_COMPONENT, _CONFIG}:
+            return None
+        to = subscription.recipient.get("address") or subscription.recipient.get("url")
+        item = notification(subscription.event, str(to), other_filters, every_branch=_BRANCH not in scope)
+        return TriggerOrSubscription(ResourceKey(scope[_COMPONENT], scope[_CONFIG]), subscription.id, item)
 
 
 def _trigger_fields(item: JsonObject) -> JsonObject:
     fields = {"tableIds": item["tables"], "coolDownPeriodMinutes": item["cooldown_minutes"]}
-    if token_id := item.get("token_id"):  # text everywhere else, but a number here
+    if token_id := item.get("token_id"):  # Keboola wants a number here, though a token's id is text elsewhere
         fields["runWithTokenId"] = int(token_id) if token_id.isdecimal() else token_id
     return fields

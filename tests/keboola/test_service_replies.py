@@ -18,7 +18,7 @@ def answering(reply):
 
 @pytest.mark.parametrize("value", ["hunter2", "KBC::hunter2", "{{ vault.hunter2 }}", None])
 def test_what_comes_back_from_encryption_must_be_a_cipher(value):
-    with pytest.raises(KbcIacError, match="does not hold a cipher") as refusal:
+    with pytest.raises(KbcIacError, match="does not have a cipher") as refusal:
         Encryption(answering({"#0": value}), URL, "1").encrypt(["hunter2"], None)
     assert "hunter2" not in str(refusal.value)
 

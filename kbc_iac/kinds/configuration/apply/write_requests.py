@@ -4,8 +4,9 @@ from bisect import bisect_left
 from dataclasses import dataclass, replace
 
 from kbc_iac.engine.apply.retry_messages import changed_meanwhile
+from kbc_iac.keboola.http import HasLanded
 from kbc_iac.keboola.replies import ConfigReply
-from kbc_iac.keboola.storage_api import Check, Storage
+from kbc_iac.keboola.storage_api import Storage
 from kbc_iac.kinds.configuration.apply.pending_deletes import PendingDeletes
 from kbc_iac.kinds.configuration.fetch.cross_check_listings import disagreement
 from kbc_iac.kinds.configuration.normal_form import comparable, same
@@ -169,7 +170,7 @@ class ConfigWriter:
     def _noted(self, fields: JsonObject) -> JsonObject:
         return {**fields, "changeDescription": self._pen.note}
 
-    def _check(self, result: Config, *, ordered: bool = False) -> Check:
+    def _check(self, result: Config, *, ordered: bool = False) -> HasLanded:
         def has_landed() -> bool:
             reply = self._storage.config(self._key)
             if reply is not None and _is_stored(reply, result, ordered=ordered):
@@ -204,7 +205,7 @@ class ConfigWriter:
 
     def _accept(self, reply: ConfigReply) -> ConfigReply:
         """Fails if someone else has made a version. Counting is not enough: a write of ours may make none."""
-        is_last_foreign = reply.version > self._first_version and not self._is_ours(reply.stamp())
+        is_last_foreign = reply.version > self._first_version and not self._is_ours(reply.version_info())
         if reply.version > self.version or is_last_foreign:
             for version in self._storage.versions_after(self._key, self._first_version):
                 if not self._is_ours(version):

@@ -282,5 +282,5 @@ def _live_config(key: ResourceKey, reply: ConfigReply, metadata: Mapping[str, st
     owner = metadata.get(OWNER_KEY, NOBODY)
     record = None if owner == NOBODY else parse_stored(Record, metadata.get(RECORD_KEY, ""))
     if owner == NOBODY or (record and record.id != key.id):
-        return LiveConfig(config, reply.stamp())
-    return LiveConfig(config, reply.stamp(), owner, record)
+        return LiveConfig(config, reply.version_info())
+    return LiveConfig(config, reply.version_info(), owner, record)

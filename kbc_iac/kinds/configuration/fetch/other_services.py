@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 
 from kbc_iac.keboola.session import Session
-from kbc_iac.keboola.triggers_and_notifications import Attached
+from kbc_iac.keboola.triggers_and_notifications import TriggerOrSubscription
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.json_values import Json, JsonObject
@@ -32,7 +32,7 @@ def start_reading(session: Session, pool: Executor) -> Callable[[], Surroundings
     return collect
 
 
-def _by_owner(attached: Iterable[Attached]) -> dict[ResourceKey, tuple[JsonObject, ...]]:
+def _by_owner(attached: Iterable[TriggerOrSubscription]) -> dict[ResourceKey, tuple[JsonObject, ...]]:
     items: dict[ResourceKey, list[JsonObject]] = {}
     for one in attached:
         items.setdefault(one.owner, []).append(one.item)

@@ -62,7 +62,10 @@ def fetch_live(
         return Live(
             session.target,
             configs,
-            {key: LiveConfig(reply.config(key), reply.stamp()) for key, reply in listings.trash.items()},
+            {
+                key: LiveConfig(reply.config(key), reply.version_info())
+                for key, reply in listings.trash.items()
+            },
             registrations,
             {
                 one.id: Component(_schema(one.configuration_schema), _schema(one.configuration_row_schema))
