@@ -1,4 +1,4 @@
-"""A stand-in for the part of Keboola's API that kbc-iac uses: a WSGI application over SQLite."""
+"""A fake Keboola for trying and testing kbc-iac: a WSGI application that keeps its data in SQLite."""
 
 from kbc_iac.sandbox.app import PROJECT_ID, TOKEN, Sandbox
 from kbc_iac.sandbox.errors import SandboxError

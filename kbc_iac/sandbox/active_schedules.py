@@ -1,4 +1,4 @@
-"""The Scheduler's records. Each is a copy of a configuration as it was when last activated."""
+"""Stores activated schedules. Each is a copy of a `keboola.scheduler` configuration, made when it was activated."""
 
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -11,35 +11,35 @@ from kbc_iac.sandbox.quirks import Quirks
 from kbc_iac.sandbox.request_fields import Fields
 from kbc_iac.sandbox.sqlite_store import Document, Node
 
-COMPONENT = "keboola.scheduler"
+SCHEDULER_COMPONENT = "keboola.scheduler"
 
 
-def records(project: Project) -> Node:
-    """By the id of the scheduler configuration."""
+def schedules_of(project: Project) -> Node:
+    """Returns the node under which the project's schedules are stored, by the id of their configuration."""
     return project.data / "schedules"
 
 
-def activate(project: Project, config_id: str, version: Document, quirks: Quirks) -> Document:
-    node = records(project) / config_id
+def activate_schedule(project: Project, config_id: str, version: Document, quirks: Quirks) -> Document:
+    node = schedules_of(project) / config_id
     old = node.get() if quirks.schedule_refresh_keeps_id else None
     body = Fields(version["configuration"])
-    record: Document = {
+    schedule: Document = {
         "id": old["id"] if old else str(node.next_id()),
         "tokenId": old["tokenId"] if old else str(node.next_id()),
         "configurationId": config_id,
         "configurationVersionId": str(version["version"]),
-        "schedule": _schedule(body.object("schedule")),
-        "target": _target(body.object("target")),
+        "schedule": _parse_timing(body.object("schedule")),
+        "target": _parse_target(body.object("target")),
         "executions": [],
     }
-    if record["schedule"]["state"] == "enabled" or quirks.disabled_schedule_stays_listed:
-        node.put(record)
+    if schedule["schedule"]["state"] == "enabled" or quirks.disabled_schedule_stays_listed:
+        node.put(schedule)
     else:
         node.delete()
-    return record
+    return schedule
 
 
-def _schedule(fields: Fields) -> Document:
+def _parse_timing(fields: Fields) -> Document:
     cron = fields.required("cronTab")
     timezone = fields.text("timezone", "UTC")
     state = fields.text("state", "enabled")
@@ -62,8 +62,8 @@ def _is_cron(text: str) -> bool:
     return len(text.split()) == 5
 
 
-def _target(fields: Fields) -> Document:
-    """The target is not checked to exist, and gains the fields that it left out."""
+def _parse_target(fields: Fields) -> Document:
+    """Returns the schedule's target with its defaults filled in. The target need not exist."""
     return fields.values | {
         "componentId": fields.required("componentId"),
         "configurationId": fields.required("configurationId"),

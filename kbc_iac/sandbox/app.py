@@ -1,4 +1,4 @@
-"""The WSGI application, and the controls that set up what its API cannot."""
+"""The `Sandbox` class: the WSGI application, plus methods that set up what the API cannot, such as projects."""
 
 import json
 import secrets
@@ -9,15 +9,13 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 
 from werkzeug import Request, Response
 
-from kbc_iac.sandbox import api, snapshots
-from kbc_iac.sandbox import fake_ciphers as cipher
-from kbc_iac.sandbox import known_components as catalog
-from kbc_iac.sandbox import stored_tokens as tokens
-from kbc_iac.sandbox.api import job_queue as queue
+from kbc_iac.sandbox import api, component_catalog, fake_ciphers, snapshots
+from kbc_iac.sandbox.api.job_queue import FINAL_STATUSES, preset_result
 from kbc_iac.sandbox.errors import ApiError, SandboxError
 from kbc_iac.sandbox.projects import Project, put_project
 from kbc_iac.sandbox.quirks import Quirks
 from kbc_iac.sandbox.sqlite_store import Document, Node, Store
+from kbc_iac.sandbox.stored_tokens import Token, hash_token, is_programmatic
 from kbc_iac.sandbox.timestamps_and_ids import timestamp
 
 PROJECT_ID = 1
@@ -27,9 +25,9 @@ _DEFAULT_QUIRKS = Quirks()
 
 
 class Sandbox:
-    """A Keboola stack kept in the SQLite file at `path`, or in memory.
+    """A fake Keboola stack. Its data is kept in the SQLite file at `path`, or in memory if there is no path.
 
-    A new one has the project `PROJECT_ID`, whose administrator has the token `TOKEN`.
+    A new sandbox has one project, `PROJECT_ID`, with one admin token, `TOKEN`.
     """
 
     def __init__(self, path: Path | None = None, *, quirks: Quirks = _DEFAULT_QUIRKS) -> None:
@@ -41,18 +39,18 @@ class Sandbox:
         request.max_form_memory_size = None
         try:
             with self._store.transaction() as root:
-                status, payload = api.answer(request, root, self.quirks)
+                status, payload = api.handle_request(request, root, self.quirks)
         except ApiError as error:
-            status, payload = _refusal(error)
+            status, payload = _error_reply(error)
         except SandboxError as error:
-            status, payload = _refusal(ApiError(500, str(error)))
+            status, payload = _error_reply(ApiError(500, str(error)))
         return _response(status, payload)(environ, start_response)
 
     def close(self) -> None:
         self._store.close()
 
     def add_project(self, id: int, name: str = "Sandbox", features: Sequence[str] = ()) -> None:
-        """Add a project with no tokens. An existing one keeps its data and takes this name and features."""
+        """Adds a project with no tokens. If the project exists, only its name and features change."""
         with self._store.transaction() as root:
             put_project(root, id, name, features)
 
@@ -70,18 +68,17 @@ class Sandbox:
         can_create_jobs: bool = False,
         expired: bool = False,
     ) -> str:
-        """Add or replace a token and return its id. With no `role` it is a token made for automation.
+        """Adds or replaces a token, and returns its id. Pass `role=None` for a token that belongs to no user.
 
-        Unless told otherwise, it manages buckets if it is neither read-only nor limited to some components,
-        and purges the trash if its role is `admin` or `share`. One that manages the protected default branch
-        gets no role.
+        By default, the token can manage buckets unless it is read-only or limited by `component_access`, and can
+        purge the trash if its role is `admin` or `share`. `can_manage_protected_default_branch` removes its role.
         """
         if can_manage_buckets is None:
             can_manage_buckets = role != "readOnly" and not component_access
         with self._store.transaction() as root:
-            added = tokens.Token(
+            added = Token(
                 id=root.next_id(),
-                digest=tokens.digest(token),
+                digest=hash_token(token),
                 project_id=Project.open(root, project_id).id,
                 description=description,
                 role=role,
@@ -92,49 +89,47 @@ class Sandbox:
                 can_create_jobs=can_create_jobs,
                 expires=timestamp(-1) if expired else None,
             )
-            if not tokens.is_programmatic(token):
-                (root / "tokens" / added.digest).delete()  # a Storage token is in one project only
+            if not is_programmatic(token):
+                (root / "tokens" / added.digest).delete()  # a Storage token belongs to only one project
             added.save(root)
         return str(added.id)
 
     def add_component(self, component: Mapping[str, Any]) -> None:
-        """List a component in the index, with the given `id` and any other fields, such as its schemas."""
+        """Adds a component to the catalog. `component` needs an `id`, and may have other fields, such as schemas."""
         with self._store.transaction() as root:
-            catalog.add(root, dict(component))
+            component_catalog.add_component(root, dict(component))
 
     def set_job_result(
         self, component: str, id: str, status: str, message: str = "", *, project_id: int = PROJECT_ID
     ) -> None:
-        """Make the jobs of a configuration end with this status and message."""
-        if status not in queue.FINAL_STATUSES:
-            raise SandboxError(
-                f'A job cannot end as "{status}". Use one of {", ".join(queue.FINAL_STATUSES)}.'
-            )
+        """Makes every job of this configuration end with the given status and message."""
+        if status not in FINAL_STATUSES:
+            raise SandboxError(f'A job cannot end as "{status}". Use one of {", ".join(FINAL_STATUSES)}.')
         with self._store.transaction() as root:
-            outcome = queue.outcome(Project.open(root, project_id), component, id)
-            outcome.put({"status": status, "message": message})
+            node = preset_result(Project.open(root, project_id), component, id)
+            node.put({"status": status, "message": message})
 
     def load_snapshot(self, components: object, project_id: int = PROJECT_ID) -> None:
-        """Add a snapshot's configurations to the default branch, all or none, and activate its schedules."""
+        """Adds a snapshot's configurations to production and activates its schedules. An error adds nothing."""
         with self._store.transaction() as root:
             snapshots.load(root, Project.open(root, project_id), components, self.quirks)
 
     def snapshot(self, project_id: int = PROJECT_ID) -> list[Document]:
-        """The live configurations of the default branch, as stored."""
+        """Returns production's configurations, except those in the trash, in the form `load_snapshot` takes."""
         with self._store.transaction() as root:
             return snapshots.dump(root, Project.open(root, project_id), self.quirks)
 
     @staticmethod
     def decrypt(value: str) -> tuple[str, dict[str, str]]:
-        """The plaintext of a cipher, and the query parameters it was encrypted with, such as `projectId`."""
-        return cipher.decrypt(value)
+        """Returns a cipher's plaintext, and the query parameters it was encrypted with, such as `projectId`."""
+        return fake_ciphers.decrypt(value)
 
 
 def _seed(root: Node) -> None:
     put_project(root, PROJECT_ID, "Sandbox", ())
-    tokens.Token(
+    Token(
         id=root.next_id(),
-        digest=tokens.digest(TOKEN),
+        digest=hash_token(TOKEN),
         project_id=PROJECT_ID,
         description="sandbox",
         role="admin",
@@ -143,7 +138,7 @@ def _seed(root: Node) -> None:
     ).save(root)
 
 
-def _refusal(error: ApiError) -> tuple[int, Document]:
+def _error_reply(error: ApiError) -> tuple[int, Document]:
     exception_id = f"exception-{secrets.token_hex(16)}"
     return error.status, {"error": str(error), "code": error.code, "exceptionId": exception_id}
 

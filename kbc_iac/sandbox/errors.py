@@ -1,4 +1,4 @@
-"""What goes wrong: `SandboxError` reaches Python callers, `ApiError` becomes an HTTP reply."""
+"""The sandbox's errors: `SandboxError` is raised to Python callers, and `ApiError` is sent as an HTTP reply."""
 
 
 class SandboxError(Exception):
@@ -6,7 +6,7 @@ class SandboxError(Exception):
 
 
 class ApiError(Exception):
-    """A refused request. Storage has text codes; the other services repeat the status as their code."""
+    """An error reply. Storage's `code` is text, such as "notFound". The other services use the HTTP status."""
 
     def __init__(self, status: int, message: str, code: str | None = None) -> None:
         super().__init__(message)

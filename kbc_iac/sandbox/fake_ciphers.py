@@ -1,4 +1,4 @@
-"""Ciphers that look and bind like Keboola's. Each carries its own key, so they protect nothing."""
+"""Makes ciphers that look like Keboola's. Each cipher contains its own key, so it protects nothing."""
 
 import base64
 import hashlib
@@ -9,10 +9,10 @@ from typing import Any
 
 from kbc_iac.sandbox.errors import ApiError, SandboxError
 
-Binding = dict[str, str]
+Binding = dict[str, str]  # what may use a cipher, such as {"projectId": "1"}
 
 BINDING_PARAMETERS = ("projectId", "componentId", "configId", "branchType")
-_FAMILIES = {
+_CIPHER_TYPES = {
     ("componentId",): "Component",
     ("projectId",): "ProjectWide",
     ("projectId", "componentId"): "Project",
@@ -22,17 +22,18 @@ _FAMILIES = {
     BINDING_PARAMETERS: "BranchTypeConfig",
 }
 _PREFIX = re.compile(
-    rf"KBC::(({'|'.join(_FAMILIES.values())})?Secure(KV|GKMS)?::|(Component|ComponentProject)?Encrypted==)"
+    rf"KBC::(({'|'.join(_CIPHER_TYPES.values())})?Secure(KV|GKMS)?::|(Component|ComponentProject)?Encrypted==)"
 )
 _PLACEHOLDER = re.compile(r"\{\{\s*[\w.-]+\s*\}\}")
 _KEY_BYTES = 12
 
 
-def prefix(binding: Binding) -> str:
-    family = _FAMILIES.get(tuple(name for name in BINDING_PARAMETERS if name in binding))
-    if family is None or binding.get("branchType", "default") not in ("default", "dev"):
+def cipher_prefix(binding: Binding) -> str:
+    """Returns how a cipher with this binding starts, such as `KBC::ProjectSecure::`. Raises a 400 if none can."""
+    cipher_type = _CIPHER_TYPES.get(tuple(name for name in BINDING_PARAMETERS if name in binding))
+    if cipher_type is None or binding.get("branchType", "default") not in ("default", "dev"):
         raise ApiError(400, "Invalid combination of projectId, componentId, configId and branchType.")
-    return f"KBC::{family}Secure::"
+    return f"KBC::{cipher_type}Secure::"
 
 
 def encrypt(text: str, binding: Binding) -> str:
@@ -40,15 +41,15 @@ def encrypt(text: str, binding: Binding) -> str:
         return text
     key = secrets.token_bytes(_KEY_BYTES)
     scrambled = _scramble(json.dumps([text, binding]).encode(), key)
-    return prefix(binding) + base64.b64encode(key + scrambled).decode()
+    return cipher_prefix(binding) + base64.b64encode(key + scrambled).decode()
 
 
-def encrypt_marked(value: Any, binding: Binding, key: str = "") -> Any:
-    """Encrypt the scalars under `#` keys. Objects and lists under such a key stay in clear."""
+def encrypt_secret_keys(value: Any, binding: Binding, key: str = "") -> Any:
+    """Encrypts each scalar whose key starts with `#`. A list or object under such a key is not itself encrypted."""
     if isinstance(value, dict):
-        return {name: encrypt_marked(item, binding, name) for name, item in value.items()}
+        return {name: encrypt_secret_keys(item, binding, name) for name, item in value.items()}
     if isinstance(value, list):
-        return [encrypt_marked(item, binding) for item in value]
+        return [encrypt_secret_keys(item, binding) for item in value]
     return encrypt(_php_text(value), binding) if key.startswith("#") else value
 
 

@@ -1,4 +1,4 @@
-"""Projects and their branches: where everything else is kept."""
+"""Stores projects and their branches. Each has a `data` node, under which its other objects are stored."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -60,7 +60,7 @@ class Project:
 
 
 def put_project(root: Node, project_id: int, name: str, features: Sequence[str]) -> None:
-    """Create the project, or give an existing one this name and these features."""
+    """Creates the project, or updates the name and features of an existing one."""
     node = root / "project" / project_id
     existing = node.get()
     branch_id = existing["default_branch_id"] if existing else root.next_id()

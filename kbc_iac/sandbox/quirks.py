@@ -1,4 +1,4 @@
-"""Behaviours of Keboola that no public source settles. A client has to work under both outcomes of each."""
+"""Switches for Keboola behaviours that no public source describes. kbc-iac must work with either value of each."""
 
 from dataclasses import asdict, dataclass
 from typing import Self
@@ -6,21 +6,21 @@ from typing import Self
 
 @dataclass(frozen=True, kw_only=True)
 class Quirks:
-    # The listing of a whole branch
+    # Listing all configurations of a branch
     listing_has_rows_sort_order: bool = True
     listing_rows_follow_order: bool = True  # otherwise by id
     listing_oldest_first: bool = True  # otherwise newest first
 
-    # Creating a configuration over an id in the trash, or a row over a deleted id
+    # Reusing an id: a new configuration "takes over" a trashed one, or a new row has the id of a deleted row
     takeover_keeps_metadata: bool = True
     takeover_keeps_state: bool = False
     reused_row_inherits_state: bool = False
 
     # Updates
-    empty_sort_order_resets: bool = False  # otherwise `[]` is refused for leaving out rows
-    change_description_makes_version: bool = False  # when nothing else changes
+    empty_sort_order_resets: bool = False  # otherwise `rowsSortOrder: []` is refused, as it omits rows
+    change_description_makes_version: bool = False  # even if nothing else changes
 
-    # Bodies, on their way through Storage
+    # How Storage changes the JSON in `configuration` and `state`
     key_order_kept: bool = True
     whole_floats_become_integers: bool = False
     empty_body_is_list: bool = False
@@ -42,5 +42,5 @@ class Quirks:
 
     @classmethod
     def opposite(cls) -> Self:
-        """The other outcome of every default."""
+        """Returns the quirks with every default flipped."""
         return cls(**{name: not value for name, value in asdict(cls()).items()})

@@ -1,4 +1,4 @@
-"""The fields of a request, from a JSON body, a form or a query string."""
+"""Reads and validates the fields of a request, whether they come as JSON, as a form or in the query string."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from werkzeug import Request
 
 from kbc_iac.sandbox.errors import ApiError
 from kbc_iac.sandbox.sqlite_store import Document
-from kbc_iac.sandbox.stored_json import php_array
+from kbc_iac.sandbox.stored_json import as_php_array
 
 _FLAGS = {"1": True, "true": True, "0": False, "false": False, "": False}
 _PAGE_SIZE = 100
@@ -20,10 +20,10 @@ _Item = TypeVar("_Item")
 
 @dataclass(frozen=True)
 class Fields:
-    """Reads values as loosely as Keboola does. Null counts as omitted. `code` is the code of a refusal."""
+    """A request's fields, read as leniently as Keboola reads them. A null field counts as omitted."""
 
     values: Document
-    code: str | None = None
+    code: str | None = None  # the error code to reply with when a field is invalid
 
     def __contains__(self, name: str) -> bool:
         return self.values.get(name) is not None
@@ -40,7 +40,7 @@ class Fields:
         return self.text(name)
 
     def given(self, *names: str) -> dict[str, str]:
-        """Those of these fields that are not blank."""
+        """Returns the named fields as text, leaving out any that are omitted or empty."""
         return {name: self.text(name) for name in names if self.text(name)}
 
     def flag(self, name: str) -> bool:
@@ -59,7 +59,7 @@ class Fields:
         return [self._text(name, item) for item in self._list(name)]
 
     def words(self, name: str) -> set[str]:
-        """A comma-separated value, such as `include`."""
+        """Splits a comma-separated field, such as `include=configuration,rows`."""
         return set(self.text(name).split(",")) - {""}
 
     def object(self, name: str) -> "Fields":
@@ -69,6 +69,7 @@ class Fields:
         return [self._object(name, item) for item in self._list(name)]
 
     def page(self, items: Sequence[_Item]) -> list[_Item]:
+        """Returns the slice of `items` that the request's `offset` and `limit` ask for."""
         return list(items[self.number("offset") :][: self.number("limit", _PAGE_SIZE)])
 
     def allow_only(self, *names: str) -> None:
@@ -101,15 +102,15 @@ def json_body(request: Request) -> Any:
 
 def body_values(request: Request) -> Document:
     if not request.is_json:
-        return nested(request.form.items(multi=True))
+        return parse_php_form(request.form.items(multi=True))
     values = json_body(request) if request.get_data() else {}
     if not isinstance(values, dict):
         raise ApiError(400, "The request body must be a JSON object.")
     return values
 
 
-def nested(pairs: Iterable[tuple[str, str]]) -> Document:
-    """Read names such as `metadata[0][key]` and `tableIds[]` the way PHP does: the last repeat wins."""
+def parse_php_form(pairs: Iterable[tuple[str, str]]) -> Document:
+    """Nests form fields such as `metadata[0][key]` and `tableIds[]` as PHP does. If a name repeats, the last wins."""
     values: Document = {}
     for name, value in pairs:
         *parents, last = name.replace("]", "").split("[")
@@ -120,4 +121,4 @@ def nested(pairs: Iterable[tuple[str, str]]) -> Document:
                 target[key] = {}
             target = target[key]
         target[last or str(len(target))] = value
-    return {name: php_array(value) for name, value in values.items()}
+    return {name: as_php_array(value) for name, value in values.items()}

@@ -1,4 +1,4 @@
-"""Serves a WSGI application on the loopback interface."""
+"""Serves the sandbox over HTTP, on 127.0.0.1 only."""
 
 import socket
 import threading
@@ -20,7 +20,7 @@ _CONNECTIONS = 500
 
 
 class _Workers(ThreadPoolExecutor):
-    """Starts threads as requests need them. Waitress's own pool starts them all at once, which is slow."""
+    """A thread pool that starts threads on demand. Waitress's own pool starts them all at once, which is slow."""
 
     def add_task(self, channel: HTTPChannel) -> None:
         self.submit(channel.service)
@@ -28,7 +28,7 @@ class _Workers(ThreadPoolExecutor):
 
 @contextmanager
 def serve(app: WSGIApplication, port: int = 0) -> Iterator[str]:
-    """Serve `app` in background threads and yield its URL. Port 0 takes any free port."""
+    """Serves `app` from background threads and yields its URL. Port 0 means any free port."""
     try:
         listener = socket.create_server((_HOST, port))
     except (OSError, OverflowError) as error:
@@ -58,8 +58,8 @@ def serve(app: WSGIApplication, port: int = 0) -> Iterator[str]:
         stopping.set()
         server.pull_trigger()
         loop.join()
-        # Hang up first: a worker may be waiting for its client to read.
-        for channel in [each for each in sockets.values() if isinstance(each, HTTPChannel)]:
+        # Close the connections before stopping the workers: a worker may be waiting for its client to read.
+        for channel in [sock for sock in sockets.values() if isinstance(sock, HTTPChannel)]:
             channel.handle_close()
         workers.shutdown(cancel_futures=True)
         server.close()

@@ -1,12 +1,12 @@
-"""A project's configurations as one JSON value: Storage's listing, cut down to content and state."""
+"""Loads and dumps snapshots. A snapshot is Storage's JSON listing of all configurations, with rows and state."""
 
 from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter, ValidationError
 
-from kbc_iac.sandbox import active_schedules as schedules
-from kbc_iac.sandbox import known_components as catalog
+from kbc_iac.sandbox.active_schedules import SCHEDULER_COMPONENT, activate_schedule
+from kbc_iac.sandbox.component_catalog import add_component, describe_component
 from kbc_iac.sandbox.errors import ApiError, SandboxError
 from kbc_iac.sandbox.projects import Project
 from kbc_iac.sandbox.quirks import Quirks
@@ -50,14 +50,14 @@ _SNAPSHOT = TypeAdapter(list[_Component])
 
 def load(root: Node, project: Project, snapshot: Any, quirks: Quirks) -> None:
     configs = Configs(project.branch(), _AUTHOR, quirks)
-    for component in _parsed(snapshot):
-        catalog.add(root, component.model_dump(exclude={"configurations"}, exclude_none=True))
-        for given in component.configurations:
-            config = _create(configs, component.id, given)
-            if component.id == schedules.COMPONENT:
-                # A schedule that the Scheduler refuses stays inactive, as it was in its own project.
+    for component in _parse(snapshot):
+        add_component(root, component.model_dump(exclude={"configurations"}, exclude_none=True))
+        for entry in component.configurations:
+            config = _create(configs, component.id, entry)
+            if component.id == SCHEDULER_COMPONENT:
+                # An invalid schedule stays inactive. It cannot have been active in the source project either.
                 with suppress(ApiError):
-                    schedules.activate(project, given.id, config, quirks)
+                    activate_schedule(project, entry.id, config, quirks)
 
 
 def dump(root: Node, project: Project, quirks: Quirks) -> list[Document]:
@@ -66,33 +66,33 @@ def dump(root: Node, project: Project, quirks: Quirks) -> list[Document]:
         rows = [pick(row, *_FIELDS) for row in ordered_rows(config)]
         by_component.setdefault(config["component"], []).append(pick(config, *_FIELDS) | {"rows": rows})
     return [
-        pick(catalog.describe(root, component), "id", "type", "name") | {"configurations": configs}
+        pick(describe_component(root, component), "id", "type", "name") | {"configurations": configs}
         for component, configs in by_component.items()
     ]
 
 
-def _parsed(snapshot: Any) -> list[_Component]:
+def _parse(snapshot: Any) -> list[_Component]:
     try:
         return _SNAPSHOT.validate_python(snapshot)
     except ValidationError as error:
         first = error.errors()[0]
         place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"])
         problem = "Input should be an object" if first["type"] == "model_type" else first["msg"]
-        # Not chained: pydantic's own text quotes the input, which can hold secrets.
+        # `from None`, because pydantic's own message quotes the input, which may contain secrets.
         raise SandboxError(
             f"The snapshot is malformed at {place or 'the top'}: {problem}. "
             'A snapshot is a list of components, each with an "id" and a list of "configurations".'
         ) from None
 
 
-def _create(configs: Configs, component: str, given: _Config) -> Document:
+def _create(configs: Configs, component: str, entry: _Config) -> Document:
     try:
-        config = configs.new(component, given.id, given.content())
-        for row in given.rows:
+        config = configs.new(component, entry.id, entry.content())
+        for row in entry.rows:
             configs.add_row(config, row.id, row.content())
     except ApiError as error:
         raise SandboxError(
-            f"Cannot load {component}/{given.id} from the snapshot: {error} "
+            f"Cannot load {component}/{entry.id} from the snapshot: {error} "
             "Load it into an empty sandbox, with each id listed once."
         ) from None
     order = list(config["rows"])

@@ -1,4 +1,4 @@
-"""JSON documents in SQLite, addressed by path."""
+"""Stores JSON documents in SQLite, each under a path such as `project / 1 / triggers / 105`."""
 
 import json
 import sqlite3
@@ -13,30 +13,31 @@ from kbc_iac.sandbox.errors import ApiError, SandboxError
 
 Document = dict[str, Any]
 
-FORMAT = 1  # raise it whenever a stored path or document changes shape
+FORMAT = 1  # increase this whenever a stored path or document changes shape
 _APPLICATION_ID = int.from_bytes(b"KBCs")
 _LOCK_WAIT_SECONDS = 60
 _START_AGAIN = "Move or delete the file to start with an empty sandbox."
-_BELOW = "path > :path AND path < :path || '~'"
+_IS_UNDER = "path > :path AND path < :path || '~'"
 
 
 @dataclass(frozen=True)
 class Node:
-    """A place in the tree of documents: `root / "branch" / 7`. Usable inside its transaction only."""
+    """A path in the tree of documents, such as `root / "project" / 1`. Valid only until its transaction ends."""
 
     db: sqlite3.Connection
     path: str = ""
 
     def __truediv__(self, name: str | int) -> "Node":
-        # Quoted, so that no name can be taken for the start of another.
+        # Each name is quoted, so that the path of "ab" does not start with the path of "a".
         return Node(self.db, self.path + json.dumps(str(name)))
 
     def get(self) -> Document | None:
+        """Returns the document at this path, or None."""
         row = self.db.execute("SELECT body FROM documents WHERE path = ?", [self.path]).fetchone()
         return json.loads(row[0]) if row else None
 
     def require(self, name: str, code: str | None = None) -> Document:
-        """The document here, or a 404 that calls it `name`."""
+        """Returns the document at this path, or raises a 404 which says that `name` was not found."""
         document = self.get()
         if document is None:
             raise ApiError(404, f"{name} not found.", code)
@@ -48,26 +49,25 @@ class Node:
             [self.path, json.dumps(document, separators=(",", ":"))],
         )
 
-    def all(self, mentioning: str = "") -> list[Document]:
-        """Every document below this place, oldest first. Searching their text is far quicker than reading them."""
-        query = f"SELECT body FROM documents WHERE {_BELOW} AND instr(body, :text) ORDER BY rowid"
-        return [
-            json.loads(body) for (body,) in self.db.execute(query, {"path": self.path, "text": mentioning})
-        ]
+    def all(self, containing: str = "") -> list[Document]:
+        """Returns the documents under this path, oldest first. `containing` filters on their JSON text, for speed."""
+        query = f"SELECT body FROM documents WHERE {_IS_UNDER} AND instr(body, :text) ORDER BY rowid"
+        rows = self.db.execute(query, {"path": self.path, "text": containing})
+        return [json.loads(body) for (body,) in rows]
 
-    def outlines(self, *fields: str) -> list[Document]:
-        """Like `all`, but only two or more of their fields are read."""
+    def select(self, *fields: str) -> list[Document]:
+        """Works like `all`, but reads only the given fields of each document. Give at least two fields."""
         paths = ", ".join(f"'$.{field}'" for field in fields)
-        query = f"SELECT json_extract(body, {paths}) FROM documents WHERE {_BELOW} ORDER BY rowid"
+        query = f"SELECT json_extract(body, {paths}) FROM documents WHERE {_IS_UNDER} ORDER BY rowid"
         rows = self.db.execute(query, {"path": self.path})
         return [dict(zip(fields, json.loads(values), strict=True)) for (values,) in rows]
 
     def delete(self) -> None:
-        """Remove the document here and everything below it."""
-        self.db.execute(f"DELETE FROM documents WHERE path = :path OR ({_BELOW})", {"path": self.path})
+        """Deletes the document at this path and all documents under it."""
+        self.db.execute(f"DELETE FROM documents WHERE path = :path OR ({_IS_UNDER})", {"path": self.path})
 
     def next_id(self) -> int:
-        """A number that this sandbox has not given out before."""
+        """Returns a number that this sandbox has never used as an id."""
         counter = Node(self.db) / "counter"
         number: int = (counter.get() or {"last": 100})["last"] + 1
         counter.put({"last": number})
@@ -75,12 +75,12 @@ class Node:
 
 
 class Store:
-    """One database, shared by threads and processes. `seed` fills it if it is new."""
+    """The SQLite database, which threads and processes can share. `seed` is called once, to fill a new one."""
 
     def __init__(self, path: Path | None, seed: Callable[[Node], None]) -> None:
         self._location = str(path.absolute()) if path else ":memory:"
         self._lock = threading.Lock()
-        with self._explained():
+        with self._as_sandbox_errors():
             if path:
                 path.parent.mkdir(parents=True, exist_ok=True)
             self._db = sqlite3.connect(
@@ -94,8 +94,8 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[Node]:
-        """The root of the tree, held alone. An exception undoes every write."""
-        with self._lock, self._explained(), self._db:
+        """Locks the database and yields the root of the tree. An exception rolls back every write."""
+        with self._lock, self._as_sandbox_errors(), self._db:
             self._db.execute("BEGIN IMMEDIATE")
             yield Node(self._db)
 
@@ -104,8 +104,8 @@ class Store:
             self._db.close()
 
     def _prepare(self, seed: Callable[[Node], None]) -> None:
-        with self._explained():
-            # The journal still covers a killed process; rehearsal data is not worth a disk flush per request.
+        with self._as_sandbox_errors():
+            # Test data is not worth a disk flush per request. SQLite still recovers if the process is killed.
             self._db.execute("PRAGMA synchronous = OFF")
         with self.transaction() as root:
             if self._pragma("schema_version") == 0:
@@ -114,17 +114,16 @@ class Store:
                 self._db.execute(f"PRAGMA user_version = {FORMAT}")
                 seed(root)
             else:
-                self._check()
+                self._check_file()
 
-    def _check(self) -> None:
+    def _check_file(self) -> None:
         if self._pragma("application_id") != _APPLICATION_ID:
             raise SandboxError(f"{self._location} is a database, but not a sandbox. {_START_AGAIN}")
-        found = self._pragma("user_version")
-        if found != FORMAT:
-            way_out = "Upgrade kbc-iac to open it." if found > FORMAT else _START_AGAIN
-            raise SandboxError(
-                f"{self._location} has sandbox format {found}; this kbc-iac reads format {FORMAT}. {way_out}"
-            )
+        file_format = self._pragma("user_version")
+        if file_format != FORMAT:
+            hint = "Upgrade kbc-iac to open it." if file_format > FORMAT else _START_AGAIN
+            problem = f"has sandbox format {file_format}; this kbc-iac reads format {FORMAT}"
+            raise SandboxError(f"{self._location} {problem}. {hint}")
         if self._pragma("quick_check") != "ok":
             raise self._damaged()
 
@@ -135,7 +134,7 @@ class Store:
         return SandboxError(f"{self._location} is damaged or is not a sandbox file. {_START_AGAIN}")
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _as_sandbox_errors(self) -> Iterator[None]:
         try:
             yield
         except (OSError, sqlite3.OperationalError, sqlite3.ProgrammingError) as error:

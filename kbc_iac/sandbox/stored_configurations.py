@@ -1,7 +1,7 @@
-"""The configurations of one branch, with their rows and history.
+"""Stores the configurations of one branch, with their rows and past versions.
 
-A stored configuration has the fields of the API's, and also `component`, `metadata` and `deletedRows`.
-Its `rows` and `deletedRows` are maps by id.
+A stored configuration has the same fields as in the API, plus `component`, `metadata` and `deletedRows`.
+Unlike in the API, `rows` and `deletedRows` map each row's id to the row.
 """
 
 from dataclasses import dataclass
@@ -12,11 +12,13 @@ from kbc_iac.sandbox.quirks import Quirks
 from kbc_iac.sandbox.sqlite_store import Document, Node
 from kbc_iac.sandbox.timestamps_and_ids import timestamp, ulid
 
-CONTENT = ("name", "description", "isDisabled", "configuration")
+CONTENT = ("name", "description", "isDisabled", "configuration")  # in configurations and rows
 
 
 @dataclass(frozen=True)
 class Configs:
+    """Reads and writes the configurations of one branch. `author` is the `creatorToken` of each new version."""
+
     branch: Branch
     author: Document
     quirks: Quirks
@@ -27,22 +29,22 @@ class Configs:
         return [config for config in stored if config["isDeleted"] == trashed]
 
     def metadata_of_all(self) -> list[Document]:
-        """Each live configuration's `component`, `id` and `metadata`."""
-        outlines = (self.branch.data / "configs").outlines("component", "id", "metadata", "isDeleted")
-        return [config for config in outlines if not config["isDeleted"]]
+        """Returns the `component`, `id` and `metadata` of each configuration that is not in the trash."""
+        configs = (self.branch.data / "configs").select("component", "id", "metadata", "isDeleted")
+        return [config for config in configs if not config["isDeleted"]]
 
     def find(self, component: str, config_id: str) -> Document | None:
-        """The configuration, live or in the trash."""
+        """Returns the configuration, even if it is in the trash, or None if there is none."""
         return (self.branch.data / "configs" / component / config_id).get()
 
-    def live(self, component: str, config_id: str) -> Document:
+    def require_live(self, component: str, config_id: str) -> Document:
         config = self.find(component, config_id)
         if config is None or config["isDeleted"]:
-            raise not_found(config_id)
+            raise config_not_found(config_id)
         return config
 
     def new(self, component: str, config_id: str, content: Document) -> Document:
-        """A configuration yet to be committed. It silently takes the place of one in the trash."""
+        """Builds a configuration for `commit` to store. It silently replaces a trashed one with the same id."""
         config_id = config_id or ulid().lower()
         config: Document = self._blank(config_id) | {
             "component": component,
@@ -55,9 +57,8 @@ class Configs:
         }
         if old := self.find(component, config_id):
             if not old["isDeleted"]:
-                raise ApiError(
-                    400, f'Configuration "{config_id}" already exists.', "configurationAlreadyExists"
-                )
+                message = f'Configuration "{config_id}" already exists.'
+                raise ApiError(400, message, "configurationAlreadyExists")
             config |= pick(old, "version") | {"deletedRows": old["deletedRows"] | old["rows"]}
             if self.quirks.takeover_keeps_metadata:
                 config |= pick(old, "metadata", "folder")
@@ -81,11 +82,11 @@ class Configs:
         return row
 
     def save(self, config: Document) -> None:
-        """Store a change that makes no version: state, metadata or folder."""
+        """Stores the configuration without making a new version, as for a change of state, metadata or folder."""
         (self.branch.data / "configs" / config["component"] / config["id"]).put(config)
 
     def commit(self, config: Document, change: str, identifier: str | None = None) -> None:
-        """Store the configuration as its next version."""
+        """Stores the configuration as its next version. `change` is the version's description."""
         current = {
             "created": timestamp(),
             "creatorToken": self.author,
@@ -106,13 +107,13 @@ class Configs:
         (self.branch.data / "configs" / config["component"] / config["id"]).delete()
 
     def copy_from_default(self, source: Document) -> None:
-        """Start this branch's copy of a production configuration: no history and no state."""
+        """Copies a production configuration into this branch, without its history or its state."""
         self.purge(source)
         config = self.new(source["component"], source["id"], pick(source, *CONTENT, "folder"))
         for row in source["rows"].values():
             self.add_row(config, row["id"], pick(row, *CONTENT))
         config["rowsSortOrder"] = source["rowsSortOrder"]
-        config["metadata"] = renumbered(source["metadata"], self.branch.data)
+        config["metadata"] = with_new_ids(source["metadata"], self.branch.data)
         self.commit(config, "Copied from default branch", source["currentVersion"]["versionIdentifier"])
 
     def _history(self, config: Document) -> Node:
@@ -133,16 +134,16 @@ class Configs:
         }
 
 
-def not_found(config_id: str) -> ApiError:
+def config_not_found(config_id: str) -> ApiError:
     return ApiError(404, f'Configuration "{config_id}" not found.', "storage.configuration.notFound")
 
 
 def ordered_rows(config: Document) -> list[Document]:
-    """Until an order is set, rows go by id and not by creation."""
+    """Returns the rows in `rowsSortOrder`. If no order is set, they are sorted by id, not by age."""
     return [config["rows"][row_id] for row_id in config["rowsSortOrder"] or sorted(config["rows"])]
 
 
-def renumbered(metadata: list[Document], node: Node) -> list[Document]:
+def with_new_ids(metadata: list[Document], node: Node) -> list[Document]:
     return [entry | {"id": str(node.next_id())} for entry in metadata]
 
 

@@ -1,4 +1,4 @@
-"""What becomes of a `configuration` or a `state` on its way into Storage and out again."""
+"""Imitates how Storage parses, stores and returns the JSON in a `configuration` or `state` field."""
 
 import json
 from typing import Any
@@ -10,8 +10,8 @@ from kbc_iac.sandbox.sqlite_store import Document
 _MAX_BYTES = 4 * 1024 * 1024
 
 
-def received(field: str, sent: Any, quirks: Quirks) -> Document:
-    """The body to store, from JSON text or a native object."""
+def parse_body(field: str, sent: Any, quirks: Quirks) -> Document:
+    """Validates a `configuration` or `state`, sent as JSON text or as an object, and returns what to store."""
     invalid = ApiError(400, f"Invalid {field} body format.", f"validation.invalid{field.title()}Format")
     try:
         body = json.loads(sent) if isinstance(sent, str) else sent
@@ -25,41 +25,42 @@ def received(field: str, sent: Any, quirks: Quirks) -> Document:
     if size > _MAX_BYTES:
         raise ApiError(400, f"The {field} is larger than 4 MB.", "storage.components.validation")
     if quirks.native_body_loses_empty_objects and not isinstance(sent, str):
-        return {key: php_array(item) for key, item in body.items()}
+        return {key: as_php_array(item) for key, item in body.items()}
     return body
 
 
-def shown(body: Document, quirks: Quirks) -> Any:
+def show_body(body: Document, quirks: Quirks) -> Any:
+    """Returns a stored `configuration` or `state` as a reply shows it, which depends on the quirks."""
     if not body and quirks.empty_body_is_list:
         return []
     if quirks.key_order_kept and not quirks.whole_floats_become_integers:
         return body
-    return _rewritten(body, quirks)
+    return _apply_quirks(body, quirks)
 
 
-def same(left: Any, right: Any, quirks: Quirks) -> bool:
-    """Whether a reader could not tell the two apart. Compared as text, because in Python `True == 1`."""
-    return json.dumps(_rewritten(left, quirks)) == json.dumps(_rewritten(right, quirks))
+def is_same_json(left: Any, right: Any, quirks: Quirks) -> bool:
+    """Whether the two values would look the same in a reply. Compares JSON text, because in Python `True == 1`."""
+    return json.dumps(_apply_quirks(left, quirks)) == json.dumps(_apply_quirks(right, quirks))
 
 
-def php_array(value: Any) -> Any:
-    """PHP has one type for maps and lists: an object that is empty or keyed 0, 1, ... turns into a list."""
+def as_php_array(value: Any) -> Any:
+    """Turns each object that is empty, or has the keys 0, 1, 2..., into a list, as PHP's JSON handling does."""
     if isinstance(value, list):
-        return [php_array(item) for item in value]
+        return [as_php_array(item) for item in value]
     if not isinstance(value, dict):
         return value
     if all(key == str(position) for position, key in enumerate(value)):
-        return [php_array(item) for item in value.values()]
-    return {key: php_array(item) for key, item in value.items()}
+        return [as_php_array(item) for item in value.values()]
+    return {key: as_php_array(item) for key, item in value.items()}
 
 
-def _rewritten(value: Any, quirks: Quirks) -> Any:
+def _apply_quirks(value: Any, quirks: Quirks) -> Any:
     if isinstance(value, dict):
         # MySQL's JSON columns put short keys first.
         keys = list(value) if quirks.key_order_kept else sorted(value, key=lambda key: (len(key), key))
-        return {key: _rewritten(value[key], quirks) for key in keys}
+        return {key: _apply_quirks(value[key], quirks) for key in keys}
     if isinstance(value, list):
-        return [_rewritten(item, quirks) for item in value]
+        return [_apply_quirks(item, quirks) for item in value]
     if quirks.whole_floats_become_integers and isinstance(value, float) and value.is_integer():
         return int(value)
     return value

@@ -1,4 +1,4 @@
-"""Tokens and their rights. Only a digest of each secret is stored."""
+"""Stores the sandbox's tokens and their rights, and authenticates requests. Only a token's hash is stored."""
 
 import hashlib
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ class Token:
     digest: str
     project_id: int
     description: str
-    role: str | None = None  # only a user's own (master) token has one
+    role: str | None = None  # set only for a user's personal (master) token
     can_manage_buckets: bool = False
     can_purge_trash: bool = False
     can_manage_protected_default_branch: bool = False
@@ -29,7 +29,7 @@ class Token:
     expires: str | None = None
 
     def __post_init__(self) -> None:
-        if self.can_manage_protected_default_branch:  # Keboola gives this right to no user's own token
+        if self.can_manage_protected_default_branch:  # in Keboola, a personal token never has this right
             object.__setattr__(self, "role", None)
 
     @property
@@ -45,7 +45,8 @@ class Token:
         return self.can_manage_buckets or self.role == "readOnly"
 
     @property
-    def signature(self) -> Document:
+    def as_creator(self) -> Document:
+        """The token as it appears in a `creatorToken` field."""
         return {"id": self.id, "description": self.description}
 
     def sees_component(self, component: str) -> bool:
@@ -73,33 +74,33 @@ class Token:
         (root / "tokens" / self.digest / self.project_id).delete()
 
 
-def digest(secret: str) -> str:
+def hash_token(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
 def is_programmatic(secret: str) -> bool:
-    """Such a token belongs to a user, who may be in several projects; a header says which is meant."""
+    """Whether this is a programmatic token. It can be valid in several projects, so a header names the project."""
     return secret.startswith(_PROGRAMMATIC)
 
 
-def of_project(root: Node, project_id: int) -> list[Token]:
+def project_tokens(root: Node, project_id: int) -> list[Token]:
     return [Token(**stored) for stored in (root / "tokens").all() if stored["project_id"] == project_id]
 
 
 def authenticate(root: Node, request: Request) -> Token:
-    found = _matching(root, request)
-    if not found:
+    matches = _find_tokens(root, request)
+    if not matches:
         raise ApiError(401, "Invalid access token", "storage.tokenInvalid")
-    token = Token(**found[0])
+    token = Token(**matches[0])
     if token.is_expired:
         raise ApiError(401, "Access token expired", "storage.tokenExpired")
     return token
 
 
-def _matching(root: Node, request: Request) -> list[Document]:
+def _find_tokens(root: Node, request: Request) -> list[Document]:
     if secret := request.headers.get("X-StorageApi-Token"):
-        return [] if is_programmatic(secret) else (root / "tokens" / digest(secret)).all()
+        return [] if is_programmatic(secret) else (root / "tokens" / hash_token(secret)).all()
     secret = request.headers.get("Authorization", "").removeprefix("Bearer ")
     project_id = request.headers.get("X-KBC-ProjectId", "")
-    stored = (root / "tokens" / digest(secret) / project_id).get()
+    stored = (root / "tokens" / hash_token(secret) / project_id).get()
     return [stored] if stored and is_programmatic(secret) else []

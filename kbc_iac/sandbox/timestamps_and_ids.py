@@ -1,10 +1,10 @@
-"""Times and generated ids, in Keboola's formats."""
+"""Generates timestamps and ids in the formats that Keboola uses."""
 
 import secrets
 import time
 from datetime import UTC, datetime, timedelta
 
-_CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
+_BASE32_DIGITS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 
 
 def timestamp(seconds_ahead: int = 0) -> str:
@@ -13,4 +13,4 @@ def timestamp(seconds_ahead: int = 0) -> str:
 
 def ulid() -> str:
     number = time.time_ns() // 1_000_000 << 80 | secrets.randbits(80)
-    return "".join(_CROCKFORD[number >> shift & 31] for shift in range(125, -1, -5))
+    return "".join(_BASE32_DIGITS[number >> shift & 31] for shift in range(125, -1, -5))

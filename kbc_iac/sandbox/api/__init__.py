@@ -1,67 +1,38 @@
-"""The endpoints. Every service answers on the one host, since their paths do not clash."""
+"""The sandbox's endpoints, one module for each area. All services share one host, as their paths do not clash."""
 
 import re
 from functools import cache
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
 from werkzeug import Request
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Map, Rule
 
-from kbc_iac.sandbox.api import (
-    branches,
-    components,
-    configurations,
-    encryption,
-    job_queue,
-    metadata,
-    notifications,
-    rows,
-    scheduler,
-    storage_jobs,
-    tables,
-    tokens,
-    triggers,
-    vault,
-    versions,
-)
-from kbc_iac.sandbox.api.routes import STORAGE, Call
+from kbc_iac.sandbox.api.routes import ROUTES, STORAGE, Call
 from kbc_iac.sandbox.errors import ApiError
 from kbc_iac.sandbox.quirks import Quirks
 from kbc_iac.sandbox.sqlite_store import Node
 
-_MODULES = (
-    branches,
-    components,
-    configurations,
-    encryption,
-    storage_jobs,
-    metadata,
-    notifications,
-    job_queue,
-    rows,
-    scheduler,
-    tables,
-    tokens,
-    triggers,
-    vault,
-    versions,
-)
 _IN_BRANCH = re.compile(rf"{STORAGE}/branch/([^/]+)(/.+)")
 
+for _module in iter_modules(__path__):  # importing a module adds its endpoints to ROUTES
+    import_module(f"{__name__}.{_module.name}")
 
-def answer(request: Request, root: Node, quirks: Quirks) -> tuple[int, Any]:
-    """The status and payload of a request that succeeds."""
+
+def handle_request(request: Request, root: Node, quirks: Quirks) -> tuple[int, Any]:
+    """Runs the endpoint that matches the request. Returns the reply's status and body, or raises `ApiError`."""
     path, branch_id = request.path.rstrip("/"), None
     if match := _IN_BRANCH.fullmatch(path):
         path, branch_id = STORAGE + match[2], match[1]
-    missing = f"The sandbox has no {request.method} {request.path}."
+    no_such_endpoint = f"The sandbox has no {request.method} {request.path}."
     try:
-        route, arguments = _urls().bind("").match(path or "/", request.method)
+        route, arguments = _url_map().bind("").match(path or "/", request.method)
     except HTTPException as error:
-        raise ApiError(error.code or 404, missing) from None
+        raise ApiError(error.code or 404, no_such_endpoint) from None
     if branch_id and not route.takes_branch:
-        raise ApiError(404, missing)
+        raise ApiError(404, no_such_endpoint)
     call = Call(request, root, quirks, branch_id)
     if branch_id or not route.is_public:
         call.authenticate()
@@ -69,6 +40,6 @@ def answer(request: Request, root: Node, quirks: Quirks) -> tuple[int, Any]:
 
 
 @cache
-def _urls() -> Map:
-    routes = [route for module in _MODULES for route in module.routes.added]
-    return Map([Rule(r.path, methods=[r.method], endpoint=r) for r in routes], merge_slashes=False)
+def _url_map() -> Map:
+    rules = [Rule(route.path, methods=[route.method], endpoint=route) for route in ROUTES]
+    return Map(rules, merge_slashes=False)

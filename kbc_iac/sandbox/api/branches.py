@@ -1,29 +1,27 @@
-"""Development branches: one-time copies of production."""
+"""Endpoints for development branches. A branch starts as a copy of production, and does not follow later changes."""
 
 from kbc_iac.sandbox.api.metadata import branch_entries, save_branch_entries
-from kbc_iac.sandbox.api.routes import STORAGE, Call, Routes
-from kbc_iac.sandbox.api.storage_jobs import start_job
+from kbc_iac.sandbox.api.routes import STORAGE, Call, route
+from kbc_iac.sandbox.api.storage_jobs import start_storage_job
 from kbc_iac.sandbox.errors import ApiError, access_denied
 from kbc_iac.sandbox.sqlite_store import Document
-from kbc_iac.sandbox.stored_configurations import Configs, renumbered
-
-routes = Routes()
+from kbc_iac.sandbox.stored_configurations import with_new_ids
 
 _BRANCHES = f"{STORAGE}/dev-branches"
 _VALIDATION = "devBranch.validation"
 
 
-@routes.add("GET", _BRANCHES)
-def listing(call: Call) -> list[Document]:
+@route("GET", _BRANCHES)
+def list_all(call: Call) -> list[Document]:
     return call.project.branches.all()
 
 
-@routes.add("GET", f"{_BRANCHES}/<branch_id>")
-def detail(call: Call, branch_id: str) -> Document:
+@route("GET", f"{_BRANCHES}/<branch_id>")
+def get(call: Call, branch_id: str) -> Document:
     return call.project.branch_detail(branch_id)
 
 
-@routes.add("POST", _BRANCHES, 202)
+@route("POST", _BRANCHES, 202)
 def create(call: Call) -> Document:
     _require_user(call)
     fields = call.body(_VALIDATION)
@@ -31,14 +29,14 @@ def create(call: Call) -> Document:
     creator = {"id": call.token.id, "name": call.token.description}
     created = call.project.add_branch(call.root.next_id(), name, fields.text("description"), creator)
     branch = call.project.branch(created["id"])
-    copies = Configs(branch, call.token.signature, call.quirks)
+    copies = call.configs_in(branch)
     for config in call.configs.all():
         copies.copy_from_default(config)
-    save_branch_entries(branch, renumbered(branch_entries(call.branch), call.root))
-    return start_job(call, "devBranchCreate", created)
+    save_branch_entries(branch, with_new_ids(branch_entries(call.branch), call.root))
+    return start_storage_job(call, "devBranchCreate", created)
 
 
-@routes.add("PUT", f"{_BRANCHES}/<branch_id>")
+@route("PUT", f"{_BRANCHES}/<branch_id>")
 def update(call: Call, branch_id: str) -> Document:
     _require_user(call)
     branch = call.project.branch_detail(branch_id)
@@ -53,7 +51,7 @@ def update(call: Call, branch_id: str) -> Document:
     return branch
 
 
-@routes.add("DELETE", f"{_BRANCHES}/<branch_id>", 202)
+@route("DELETE", f"{_BRANCHES}/<branch_id>", 202)
 def delete(call: Call, branch_id: str) -> Document:
     _require_user(call)
     branch = call.project.branch(branch_id)
@@ -61,7 +59,7 @@ def delete(call: Call, branch_id: str) -> Document:
         raise ApiError(400, "The default branch cannot be deleted.", _VALIDATION)
     branch.data.delete()
     (call.project.branches / branch.id).delete()
-    return start_job(call, "devBranchDelete")
+    return start_storage_job(call, "devBranchDelete")
 
 
 def _require_user(call: Call) -> None:

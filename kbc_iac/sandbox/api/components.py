@@ -1,20 +1,18 @@
-"""The index of the stack, components, and the listing of a whole branch."""
+"""Endpoints for the stack's index of services, for one component, and for all configurations of a branch."""
 
-from kbc_iac.sandbox import known_components as catalog
 from kbc_iac.sandbox.api.configuration_json import BODIES, VALIDATION, show_config, show_rows
-from kbc_iac.sandbox.api.routes import BRANCH, STORAGE, Call, Routes
+from kbc_iac.sandbox.api.routes import BRANCH, STORAGE, Call, route
+from kbc_iac.sandbox.component_catalog import all_components, describe_component, find_component, is_misspelt
 from kbc_iac.sandbox.errors import ApiError, access_denied
 from kbc_iac.sandbox.quirks import Quirks
 from kbc_iac.sandbox.sqlite_store import Document
 from kbc_iac.sandbox.stored_configurations import pick
 
-routes = Routes()
-
 _SERVICES = ("encryption", "scheduler", "queue", "notification", "vault")
 _BRIEF = ("id", "name", "type", "features", "flags", "description", "categories")
 
 
-@routes.add("GET", STORAGE, public=True)
+@route("GET", STORAGE, public=True)
 def index(call: Call) -> Document:
     exclude = call.query().words("exclude")
     reply: Document = {
@@ -28,44 +26,45 @@ def index(call: Call) -> Document:
     }
     if "components" not in exclude:
         brief = "componentDetails" in exclude
-        reply["components"] = [pick(each, *_BRIEF) if brief else each for each in catalog.known(call.root)]
+        reply["components"] = [pick(item, *_BRIEF) if brief else item for item in all_components(call.root)]
     return reply
 
 
-@routes.add("GET", f"{BRANCH}/components/<component>", public=True)
-def detail(call: Call, component: str) -> Document:
-    """The stack's catalog has only what was described. A project can use other components too."""
-    is_usable = call.branch_id is not None and not catalog.is_misspelt(call.root, component)
-    if not (is_usable or catalog.find(call.root, component)):
+@route("GET", f"{BRANCH}/components/<component>", public=True)
+def get(call: Call, component: str) -> Document:
+    """Describes a listed component. If the path names a branch, any id that is not a misspelling works too."""
+    is_usable = call.branch_id is not None and not is_misspelt(call.root, component)
+    if not (is_usable or find_component(call.root, component)):
         raise ApiError(404, f'Component "{component}" not found.', "notFound")
-    return catalog.describe(call.root, component)
+    return describe_component(call.root, component)
 
 
-@routes.add("GET", f"{BRANCH}/components")
-def listing(call: Call) -> list[Document]:
+@route("GET", f"{BRANCH}/components")
+def list_all(call: Call) -> list[Document]:
     query = call.query(VALIDATION)
     include = query.words("include")
     if not include <= {*BODIES, "rows"}:
         raise query.invalid('"include" accepts only configuration, rows and state.')
-    configs = visible(call, call.configs.all(trashed=query.flag("isDeleted")))
+    configs = visible_configs(call, call.configs.all(trashed=query.flag("isDeleted")))
     by_component: dict[str, list[Document]] = {}
     for config in configs if call.quirks.listing_oldest_first else reversed(configs):
-        by_component.setdefault(config["component"], []).append(_listed(config, call.quirks, include))
+        entry = _show_in_listing(config, call.quirks, include)
+        by_component.setdefault(config["component"], []).append(entry)
     components = [
-        catalog.describe(call.root, component) | {"configurations": listed}
+        describe_component(call.root, component) | {"configurations": listed}
         for component, listed in by_component.items()
     ]
-    return [each for each in components if query.text("componentType") in ("", each["type"])]
+    return [entry for entry in components if query.text("componentType") in ("", entry["type"])]
 
 
-def visible(call: Call, configs: list[Document]) -> list[Document]:
-    """A token limited to some components gets a shorter list, with no sign that it is shorter."""
+def visible_configs(call: Call, configs: list[Document]) -> list[Document]:
+    """Returns the configurations that the token may see. As in Keboola, the others are left out without warning."""
     if not (call.token.sees_everything or call.token.component_access):
         raise access_denied()
-    return [each for each in configs if call.token.sees_component(each["component"])]
+    return [config for config in configs if call.token.sees_component(config["component"])]
 
 
-def _listed(config: Document, quirks: Quirks, include: set[str]) -> Document:
+def _show_in_listing(config: Document, quirks: Quirks, include: set[str]) -> Document:
     listed = show_config(config, quirks, include)
     if "rows" in include:
         listed |= show_rows(config, quirks, include)

@@ -1,13 +1,13 @@
-"""Configurations and rows as requests send them and replies show them."""
+"""Reads a configuration or a row from a request, and builds its JSON for a reply."""
 
 from collections.abc import Collection
 
-from kbc_iac.sandbox import stored_json as bodies
 from kbc_iac.sandbox.api.routes import Call
 from kbc_iac.sandbox.quirks import Quirks
 from kbc_iac.sandbox.request_fields import Fields
 from kbc_iac.sandbox.sqlite_store import Document
 from kbc_iac.sandbox.stored_configurations import CONTENT, ordered_rows, pick, without
+from kbc_iac.sandbox.stored_json import is_same_json, parse_body, show_body
 
 VALIDATION = "storage.components.validation"
 BODIES = ("configuration", "state")
@@ -18,37 +18,36 @@ _SUMMARY = (
 )
 
 
-def sent_content(fields: Fields, quirks: Quirks) -> Document:
-    """Only the fields that were sent: an omitted one is left alone."""
+def read_content(fields: Fields, quirks: Quirks) -> Document:
+    """Returns only the content fields that the request sent, so that an update leaves the others unchanged."""
     content: Document = {name: fields.text(name) for name in ("name", "description") if name in fields}
     if "isDisabled" in fields:
         content["isDisabled"] = fields.flag("isDisabled")
-    return content | {
-        name: bodies.received(name, fields.values[name], quirks) for name in BODIES if name in fields
-    }
+    bodies = {name: parse_body(name, fields.values[name], quirks) for name in BODIES if name in fields}
+    return content | bodies
 
 
-def update(call: Call, item: Document, fields: Fields) -> bool:
-    """Apply a PUT to a configuration or a row, and say whether that calls for a new version."""
+def apply_put(call: Call, item: Document, fields: Fields) -> bool:
+    """Updates a configuration or a row from a PUT request. Returns whether the change needs a new version."""
     if "state" in fields and not call.branch.is_default:
         raise fields.invalid("In a development branch, state is set through its own endpoint.")
     before = pick(item, *CONTENT)
-    item.update(sent_content(fields, call.quirks))
-    described_anew = fields.text("changeDescription") not in ("", item["changeDescription"])
-    if described_anew and call.quirks.change_description_makes_version:
+    item.update(read_content(fields, call.quirks))
+    has_new_description = fields.text("changeDescription") not in ("", item["changeDescription"])
+    if has_new_description and call.quirks.change_description_makes_version:
         return True
-    return not bodies.same(before, pick(item, *CONTENT), call.quirks)
+    return not is_same_json(before, pick(item, *CONTENT), call.quirks)
 
 
-def sent_state(fields: Fields, quirks: Quirks) -> Document:
+def read_state(fields: Fields, quirks: Quirks) -> Document:
     fields.allow_only("state")
     if fields.values.get("state") in (None, ""):
         raise fields.invalid('"state" is required.')
-    return bodies.received("state", fields.values["state"], quirks)
+    return parse_body("state", fields.values["state"], quirks)
 
 
 def show_bodies(item: Document, quirks: Quirks, include: Collection[str]) -> Document:
-    return {name: bodies.shown(item[name], quirks) for name in BODIES if name in include}
+    return {name: show_body(item[name], quirks) for name in BODIES if name in include}
 
 
 def show_row(row: Document, quirks: Quirks, include: Collection[str] = BODIES) -> Document:
@@ -56,7 +55,7 @@ def show_row(row: Document, quirks: Quirks, include: Collection[str] = BODIES) -
 
 
 def show_config(config: Document, quirks: Quirks, include: Collection[str] = BODIES) -> Document:
-    """Without its rows."""
+    """Returns the reply's JSON for a configuration, without its rows."""
     folder = pick(config, "folder") if quirks.folder_is_field else {}
     return pick(config, *_SUMMARY) | folder | show_bodies(config, quirks, include)
 

@@ -1,47 +1,51 @@
-"""Configurations and the trash."""
+"""Endpoints that create, read, update, delete and restore configurations."""
 
-from kbc_iac.sandbox.api import configuration_json as content
-from kbc_iac.sandbox.api.configuration_json import VALIDATION, show_detail
-from kbc_iac.sandbox.api.routes import BRANCH, CONFIG, Call, Routes
+from kbc_iac.sandbox.api.configuration_json import (
+    VALIDATION,
+    apply_put,
+    read_content,
+    read_state,
+    show_config,
+    show_detail,
+)
+from kbc_iac.sandbox.api.routes import BRANCH, CONFIG, Call, route
 from kbc_iac.sandbox.errors import ApiError, access_denied
 from kbc_iac.sandbox.request_fields import Fields
 from kbc_iac.sandbox.sqlite_store import Document
-from kbc_iac.sandbox.stored_configurations import Configs, not_found
-
-routes = Routes()
+from kbc_iac.sandbox.stored_configurations import config_not_found
 
 _MAX_FOLDER_LENGTH = 400
 
 
-@routes.add("GET", f"{BRANCH}/components/<component>/configs")
-def listing(call: Call, component: str) -> list[Document]:
+@route("GET", f"{BRANCH}/components/<component>/configs")
+def list_all(call: Call, component: str) -> list[Document]:
     configs = call.configs_of(component).all(component, trashed=call.query(VALIDATION).flag("isDeleted"))
     return [show_detail(config, call.quirks) for config in configs]
 
 
-@routes.add("POST", f"{BRANCH}/components/<component>/configs", 201)
+@route("POST", f"{BRANCH}/components/<component>/configs", 201)
 def create(call: Call, component: str) -> Document:
     configs = call.configs_of(component)
     fields = call.body(VALIDATION)
     fields.required("name")
-    config = configs.new(component, fields.text("configurationId"), content.sent_content(fields, call.quirks))
+    config = configs.new(component, fields.text("configurationId"), read_content(fields, call.quirks))
     configs.commit(config, fields.text("changeDescription") or "Configuration created")
-    return content.show_config(config, call.quirks)
+    return show_config(config, call.quirks)
 
 
-@routes.add("GET", CONFIG)
-def detail(call: Call, component: str, config_id: str) -> Document:
+@route("GET", CONFIG)
+def get(call: Call, component: str, config_id: str) -> Document:
     return show_detail(call.config(component, config_id), call.quirks)
 
 
-@routes.add("PUT", CONFIG)
+@route("PUT", CONFIG)
 def update(call: Call, component: str, config_id: str) -> Document:
     config = call.config(component, config_id)
     fields = call.body(VALIDATION)
     order_before = config["rowsSortOrder"]
-    changed = content.update(call, config, fields)
+    changed = apply_put(call, config, fields)
     if "rowsSortOrder" in fields:
-        config["rowsSortOrder"] = _sort_order(call, config, fields)
+        config["rowsSortOrder"] = _read_sort_order(call, config, fields)
     if call.quirks.folder_is_field and "folder" in fields.values:
         set_folder(config, fields.text("folder"))
     if changed or config["rowsSortOrder"] != order_before:
@@ -51,20 +55,20 @@ def update(call: Call, component: str, config_id: str) -> Document:
     return show_detail(config, call.quirks)
 
 
-@routes.add("PUT", f"{CONFIG}/state")
+@route("PUT", f"{CONFIG}/state")
 def set_state(call: Call, component: str, config_id: str) -> Document:
     config = call.config(component, config_id)
-    config["state"] = content.sent_state(call.body(VALIDATION), call.quirks)
+    config["state"] = read_state(call.body(VALIDATION), call.quirks)
     call.configs.save(config)
     return show_detail(config, call.quirks)
 
 
-@routes.add("DELETE", CONFIG, 204)
+@route("DELETE", CONFIG, 204)
 def delete(call: Call, component: str, config_id: str) -> None:
-    """The first DELETE moves a configuration to the trash. The second destroys it."""
+    """Moves a configuration to the trash. If it is already in the trash, purges it for good."""
     config = call.configs_of(component).find(component, config_id)
     if config is None:
-        raise not_found(config_id)
+        raise config_not_found(config_id)
     if not config["isDeleted"]:
         call.configs.commit(config | {"isDeleted": True}, "Configuration deleted")
     elif not call.branch.is_default:
@@ -76,7 +80,7 @@ def delete(call: Call, component: str, config_id: str) -> None:
         call.configs.purge(config)
 
 
-@routes.add("POST", f"{CONFIG}/restore")
+@route("POST", f"{CONFIG}/restore")
 def restore(call: Call, component: str, config_id: str) -> Document:
     config = call.configs_of(component).find(component, config_id)
     if config is None or not config["isDeleted"]:
@@ -86,13 +90,13 @@ def restore(call: Call, component: str, config_id: str) -> Document:
     return show_detail(config, call.quirks)
 
 
-@routes.add("POST", f"{CONFIG}/reset-to-default", 204)
+@route("POST", f"{CONFIG}/reset-to-default", 204)
 def reset_to_default(call: Call, component: str, config_id: str) -> None:
     configs = call.configs_of(component)
     if call.branch.is_default:
         raise ApiError(400, "Only a development branch can be reset.", VALIDATION)
-    production = Configs(call.project.branch(), call.token.signature, call.quirks)
-    configs.copy_from_default(production.live(component, config_id))
+    production = call.configs_in(call.project.branch())
+    configs.copy_from_default(production.require_live(component, config_id))
 
 
 def set_folder(config: Document, name: str) -> None:
@@ -101,7 +105,7 @@ def set_folder(config: Document, name: str) -> None:
     config["folder"] = name.strip() or None
 
 
-def _sort_order(call: Call, config: Document, fields: Fields) -> list[str]:
+def _read_sort_order(call: Call, config: Document, fields: Fields) -> list[str]:
     order = fields.texts("rowsSortOrder")
     if not order and call.quirks.empty_sort_order_resets:
         return order

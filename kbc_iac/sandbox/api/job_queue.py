@@ -1,6 +1,6 @@
-"""The job queue. A job does no work: it moves one step each time it is read, and ends as it was told to."""
+"""The Job Queue's endpoints. A job does no work: its status advances one step each time the job is read."""
 
-from kbc_iac.sandbox.api.routes import Call, Routes
+from kbc_iac.sandbox.api.routes import Call, route
 from kbc_iac.sandbox.errors import ApiError
 from kbc_iac.sandbox.projects import Project
 from kbc_iac.sandbox.request_fields import Fields
@@ -8,25 +8,23 @@ from kbc_iac.sandbox.sqlite_store import Document, Node
 from kbc_iac.sandbox.stored_configurations import Configs
 from kbc_iac.sandbox.timestamps_and_ids import timestamp
 
-routes = Routes()
-
 FINAL_STATUSES = ("success", "warning", "error", "cancelled", "terminated")
 
 _SEARCH_FIELDS = {"component": "component", "configId": "config", "branchId": "branchId", "status": "status"}
 
 
-def outcome(project: Project, component: str, config_id: str) -> Node:
-    """Holds the `status` and `message` that jobs of this configuration end with."""
+def preset_result(project: Project, component: str, config_id: str) -> Node:
+    """Returns the node that stores the `status` and `message` with which this configuration's jobs will end."""
     return project.data / "outcomes" / component / config_id
 
 
-@routes.add("POST", "/jobs", 201)
+@route("POST", "/jobs", 201)
 def create(call: Call) -> Document:
     fields = call.body()
     component, config_id = fields.required("component"), fields.required("config")
     branch = call.project.branch(fields.text("branchId") or "default")
-    _require_runner(call, component, fields.text("branchId"))
-    _require_runnable(Configs(branch, call.token.signature, call.quirks), component, config_id, fields)
+    _require_right_to_run(call, component, fields.text("branchId"))
+    _require_runnable(call.configs_in(branch), component, config_id, fields)
     job_id = str(call.root.next_id())
     job: Document = fields.values | {
         "id": job_id,
@@ -50,7 +48,7 @@ def create(call: Call) -> Document:
     return job
 
 
-@routes.add("GET", "/jobs/<job_id>")
+@route("GET", "/jobs/<job_id>")
 def poll(call: Call, job_id: str) -> Document:
     node = call.project.data / "jobs" / job_id
     job = node.require(f'Job "{job_id}"')
@@ -59,24 +57,24 @@ def poll(call: Call, job_id: str) -> Document:
     elif job["status"] == "terminating":
         _finish(job, "terminated", "Job has been terminated.")
     elif job["status"] == "processing":
-        told = outcome(call.project, job["component"], job["config"]).get()
-        _finish(job, **told or {"status": "success", "message": "Component processing finished."})
+        preset = preset_result(call.project, job["component"], job["config"]).get()
+        _finish(job, **preset or {"status": "success", "message": "Component processing finished."})
     node.put(job)
     return job
 
 
-@routes.add("POST", "/jobs/<job_id>/kill")
+@route("POST", "/jobs/<job_id>/kill")
 def kill(call: Call, job_id: str) -> Document:
     node = call.project.data / "jobs" / job_id
     job = node.require(f'Job "{job_id}"')
-    _require_runner(call, job["component"], job["branchId"])
+    _require_right_to_run(call, job["component"], job["branchId"])
     if not job["isFinished"]:
         job["status"] = "terminating"
         node.put(job)
     return job
 
 
-@routes.add("GET", "/search/jobs")
+@route("GET", "/search/jobs")
 def search(call: Call) -> list[Document]:
     query = call.query()
     wanted = {_SEARCH_FIELDS[name]: value for name, value in query.given(*_SEARCH_FIELDS).items()}
@@ -89,11 +87,11 @@ def _finish(job: Document, status: str, message: str) -> None:
     job.update(status=status, isFinished=True, endTime=timestamp(), result={"message": message, **error})
 
 
-def _require_runner(call: Call, component: str, branch_id: str) -> None:
+def _require_right_to_run(call: Call, component: str, branch_id: str) -> None:
     call.token.require_writer()
     call.token.require_component(component)
     if call.project.is_protected and (call.token.is_master or not call.token.can_create_jobs):
-        call.require_user_of_branch(branch_id)
+        call.require_role_for_branch(branch_id)
 
 
 def _require_runnable(configs: Configs, component: str, config_id: str, fields: Fields) -> None:
@@ -101,7 +99,7 @@ def _require_runnable(configs: Configs, component: str, config_id: str, fields: 
     if mode not in ("run", "debug", "forceRun"):
         raise fields.invalid('"mode" must be run, debug or forceRun.')
     try:
-        config = configs.live(component, config_id)
+        config = configs.require_live(component, config_id)
     except ApiError as error:
         raise fields.invalid(f"Cannot resolve job parameters: {error}") from None
     if config["isDisabled"] and mode != "forceRun":

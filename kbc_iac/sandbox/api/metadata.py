@@ -1,37 +1,35 @@
-"""Metadata of configurations and branches. Writing it makes no version."""
+"""Endpoints for the metadata of configurations and branches. Writing metadata does not make a new version."""
 
-from kbc_iac.sandbox.api.components import visible
+from kbc_iac.sandbox.api.components import visible_configs
 from kbc_iac.sandbox.api.configurations import set_folder
-from kbc_iac.sandbox.api.routes import BRANCH, CONFIG, Call, Routes
+from kbc_iac.sandbox.api.routes import BRANCH, CONFIG, Call, route
 from kbc_iac.sandbox.errors import ApiError
 from kbc_iac.sandbox.projects import Branch
 from kbc_iac.sandbox.sqlite_store import Document
 from kbc_iac.sandbox.timestamps_and_ids import timestamp
-
-routes = Routes()
 
 _FOLDER_KEY = "KBC.configuration.folderName"
 _VALIDATION = "storage.metadata.validation"
 _MAX_KEY_LENGTH = 255
 
 
-@routes.add("GET", f"{CONFIG}/metadata")
-def of_config(call: Call, component: str, config_id: str) -> list[Document]:
+@route("GET", f"{CONFIG}/metadata")
+def list_for_config(call: Call, component: str, config_id: str) -> list[Document]:
     return list(call.config(component, config_id)["metadata"])
 
 
-@routes.add("POST", f"{CONFIG}/metadata", 201)
+@route("POST", f"{CONFIG}/metadata", 201)
 def set_on_config(call: Call, component: str, config_id: str) -> list[Document]:
     config = call.config(component, config_id)
-    sent = _sent(call)
-    config["metadata"] = entries = _upserted(call, config["metadata"], sent)
+    sent = _read_entries(call)
+    config["metadata"] = entries = _upsert(call, config["metadata"], sent)
     if call.quirks.folder_is_field and _FOLDER_KEY in sent:
         set_folder(config, sent[_FOLDER_KEY])
     call.configs.save(config)
     return entries
 
 
-@routes.add("DELETE", f"{CONFIG}/metadata/<entry_id>", 204)
+@route("DELETE", f"{CONFIG}/metadata/<entry_id>", 204)
 def delete_from_config(call: Call, component: str, config_id: str, entry_id: str) -> None:
     config = call.config(component, config_id)
     if not call.branch.is_default:
@@ -41,7 +39,7 @@ def delete_from_config(call: Call, component: str, config_id: str, entry_id: str
     call.configs.save(config)
 
 
-@routes.add("GET", f"{BRANCH}/search/component-configurations")
+@route("GET", f"{BRANCH}/search/component-configurations")
 def search(call: Call) -> list[Document]:
     if call.branch_id is None:
         raise ApiError(501, "Not implemented without a branch.", "notImplemented")
@@ -50,30 +48,30 @@ def search(call: Call) -> list[Document]:
     keys = query.texts("metadataKeys")
     ids = query.given("idComponent", "configurationId")
     with_metadata = "filteredMetadata" in query.words("include")
-    lists_bare = call.quirks.search_lists_configs_without_metadata and not keys
-    found = []
-    for config in visible(call, call.configs.metadata_of_all()):
+    lists_all = call.quirks.search_lists_configs_without_metadata and not keys
+    hits = []
+    for config in visible_configs(call, call.configs.metadata_of_all()):
         hit = {"idComponent": config["component"], "configurationId": config["id"]}
         entries = [entry for entry in config["metadata"] if not keys or entry["key"] in keys]
-        if ids.items() <= hit.items() and (entries or lists_bare):
-            found.append(hit | {"metadata": entries} if with_metadata else hit)
-    return found
+        if ids.items() <= hit.items() and (entries or lists_all):
+            hits.append(hit | {"metadata": entries} if with_metadata else hit)
+    return hits
 
 
-@routes.add("GET", f"{BRANCH}/metadata")
-def of_branch(call: Call) -> list[Document]:
+@route("GET", f"{BRANCH}/metadata")
+def list_for_branch(call: Call) -> list[Document]:
     return branch_entries(call.branch)
 
 
-@routes.add("POST", f"{BRANCH}/metadata", 201)
+@route("POST", f"{BRANCH}/metadata", 201)
 def set_on_branch(call: Call) -> list[Document]:
     call.require_branch_writer()
-    entries = _upserted(call, branch_entries(call.branch), _sent(call))
+    entries = _upsert(call, branch_entries(call.branch), _read_entries(call))
     save_branch_entries(call.branch, entries)
     return entries
 
 
-@routes.add("DELETE", f"{BRANCH}/metadata/<entry_id>", 204)
+@route("DELETE", f"{BRANCH}/metadata/<entry_id>", 204)
 def delete_from_branch(call: Call, entry_id: str) -> None:
     call.require_branch_writer()
     entries = branch_entries(call.branch)
@@ -90,7 +88,7 @@ def save_branch_entries(branch: Branch, entries: list[Document]) -> None:
     (branch.data / "metadata").put({"entries": entries})
 
 
-def _sent(call: Call) -> dict[str, str]:
+def _read_entries(call: Call) -> dict[str, str]:
     fields = call.body(_VALIDATION)
     sent = {entry.text("key"): entry.text("value") for entry in fields.objects("metadata")}
     if not sent:
@@ -103,7 +101,7 @@ def _sent(call: Call) -> dict[str, str]:
     return sent
 
 
-def _upserted(call: Call, entries: list[Document], sent: dict[str, str]) -> list[Document]:
+def _upsert(call: Call, entries: list[Document], sent: dict[str, str]) -> list[Document]:
     by_key = {entry["key"]: entry for entry in entries}
     for key, value in sent.items():
         entry_id = by_key[key]["id"] if key in by_key else str(call.root.next_id())

@@ -1,4 +1,4 @@
-"""How an endpoint is declared, and what it is given."""
+"""The `@route` decorator, which declares an endpoint, and the `Call` object that each endpoint receives."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,19 +7,19 @@ from typing import Any, TypeVar
 
 from werkzeug import Request
 
-from kbc_iac.sandbox import stored_tokens as tokens
 from kbc_iac.sandbox.errors import access_denied
 from kbc_iac.sandbox.projects import Branch, Project
 from kbc_iac.sandbox.quirks import Quirks
-from kbc_iac.sandbox.request_fields import Fields, body_values, nested
+from kbc_iac.sandbox.request_fields import Fields, body_values, parse_php_form
 from kbc_iac.sandbox.sqlite_store import Document, Node
 from kbc_iac.sandbox.stored_configurations import Configs
+from kbc_iac.sandbox.stored_tokens import Token, authenticate
 
 STORAGE = "/v2/storage"
-BRANCH = f"{STORAGE}[/branch/ID]"  # a path that starts so answers with and without a branch
+BRANCH = f"{STORAGE}[/branch/ID]"  # a route with this prefix works with or without `/branch/ID`
 CONFIG = f"{BRANCH}/components/<component>/configs/<config_id>"
 
-_Handler = TypeVar("_Handler", bound=Callable[..., Any])
+_F = TypeVar("_F", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -28,41 +28,38 @@ class Route:
     path: str
     status: int
     takes_branch: bool
-    is_public: bool
+    is_public: bool  # needs no token, unless the path names a branch
     handler: Callable[..., Any]
 
 
-@dataclass
-class Routes:
-    added: list[Route] = field(default_factory=list)
+ROUTES: list[Route] = []
 
-    def add(
-        self, method: str, path: str, status: int = 200, *, public: bool = False
-    ) -> Callable[[_Handler], _Handler]:
-        """A handler takes a `Call` and the variables of its path, and returns the reply's JSON."""
 
-        def register(handler: _Handler) -> _Handler:
-            bare_path = path.replace(BRANCH, STORAGE)
-            self.added.append(Route(method, bare_path, status, path.startswith(BRANCH), public, handler))
-            return handler
+def route(method: str, path: str, status: int = 200, *, public: bool = False) -> Callable[[_F], _F]:
+    """Declares an endpoint. The handler takes a `Call` and the path's variables, and returns the reply's JSON."""
 
-        return register
+    def register(handler: _F) -> _F:
+        bare_path = path.replace(BRANCH, STORAGE)
+        ROUTES.append(Route(method, bare_path, status, path.startswith(BRANCH), public, handler))
+        return handler
+
+    return register
 
 
 @dataclass
 class Call:
-    """One request, inside its transaction."""
+    """One request to the sandbox, with its transaction and, once authenticated, its token, project and branch."""
 
     request: Request
     root: Node
     quirks: Quirks
     branch_id: str | None
-    token: tokens.Token = field(init=False)
+    token: Token = field(init=False)
     project: Project = field(init=False)
     branch: Branch = field(init=False)
 
     def authenticate(self) -> None:
-        self.token = tokens.authenticate(self.root, self.request)
+        self.token = authenticate(self.root, self.request)
         self.project = Project.open(self.root, self.token.project_id)
         self.branch = self.project.branch(self.branch_id or "default")
 
@@ -72,13 +69,16 @@ class Call:
 
     @cached_property
     def configs(self) -> Configs:
-        return Configs(self.branch, self.token.signature, self.quirks)
+        return self.configs_in(self.branch)
 
-    def body(self, refusal_code: str | None = None) -> Fields:
-        return Fields(body_values(self.request), refusal_code)
+    def configs_in(self, branch: Branch) -> Configs:
+        return Configs(branch, self.token.as_creator, self.quirks)
 
-    def query(self, refusal_code: str | None = None) -> Fields:
-        return Fields(nested(self.request.args.items(multi=True)), refusal_code)
+    def body(self, error_code: str | None = None) -> Fields:
+        return Fields(body_values(self.request), error_code)
+
+    def query(self, error_code: str | None = None) -> Fields:
+        return Fields(parse_php_form(self.request.args.items(multi=True)), error_code)
 
     def require_branch_writer(self) -> None:
         self.token.require_writer()
@@ -86,8 +86,8 @@ class Call:
         if protected and not self.token.can_manage_protected_default_branch:
             raise access_denied()
 
-    def require_user_of_branch(self, branch_id: str) -> None:
-        """The rule of the services that go by a user's role. A blank `branch_id` is production."""
+    def require_role_for_branch(self, branch_id: str) -> None:
+        """Raises a 403 unless the user's role may write to the branch. An empty `branch_id` means production."""
         if not self.project.is_protected:
             self.token.require_role("admin", "share", "guest")
         elif branch_id in ("", "default", str(self.project.default_branch_id)):
@@ -96,11 +96,11 @@ class Call:
             self.token.require_role("developer", "reviewer")
 
     def configs_of(self, component: str) -> Configs:
-        """The branch's configurations, if the token may do what this request does to the component."""
+        """Returns the branch's configurations, or raises a 403 if the token may not make this call to `component`."""
         self.token.require_component(component)
         if self.request.method not in ("GET", "HEAD"):
             self.require_branch_writer()
         return self.configs
 
     def config(self, component: str, config_id: str) -> Document:
-        return self.configs_of(component).live(component, config_id)
+        return self.configs_of(component).require_live(component, config_id)

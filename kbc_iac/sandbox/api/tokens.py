@@ -1,20 +1,17 @@
-"""Verifying, listing, creating and deleting Storage tokens."""
+"""Endpoints that verify, list, create and delete Storage tokens."""
 
 import secrets
 
-from kbc_iac.sandbox import stored_tokens as tokens
-from kbc_iac.sandbox.api.routes import STORAGE, Call, Routes
+from kbc_iac.sandbox.api.routes import STORAGE, Call, route
 from kbc_iac.sandbox.errors import ApiError, access_denied
 from kbc_iac.sandbox.sqlite_store import Document
-from kbc_iac.sandbox.stored_tokens import Token
+from kbc_iac.sandbox.stored_tokens import Token, hash_token, project_tokens
 from kbc_iac.sandbox.timestamps_and_ids import timestamp
-
-routes = Routes()
 
 _TOKENS = f"{STORAGE}/tokens"
 
 
-@routes.add("GET", f"{_TOKENS}/verify")
+@route("GET", f"{_TOKENS}/verify")
 def verify(call: Call) -> Document:
     project = call.project
     owner: Document = {
@@ -24,26 +21,26 @@ def verify(call: Call) -> Document:
         "defaultBackend": "snowflake",
         "limits": {},
     }
-    reply = _shown(call.token) | {"owner": owner, "organization": {"id": "1"}}
+    reply = _show_token(call.token) | {"owner": owner, "organization": {"id": "1"}}
     if call.quirks.verify_repeats_token and (secret := call.request.headers.get("X-StorageApi-Token")):
         reply["token"] = secret
     return reply
 
 
-@routes.add("GET", _TOKENS)
-def listing(call: Call) -> list[Document]:
-    visible = tokens.of_project(call.root, call.project.id) if _manages_tokens(call.token) else [call.token]
-    return [_shown(token) for token in visible]
+@route("GET", _TOKENS)
+def list_all(call: Call) -> list[Document]:
+    visible = project_tokens(call.root, call.project.id) if _manages_tokens(call.token) else [call.token]
+    return [_show_token(token) for token in visible]
 
 
-@routes.add("GET", f"{_TOKENS}/<token_id>")
-def detail(call: Call, token_id: str) -> Document:
+@route("GET", f"{_TOKENS}/<token_id>")
+def get(call: Call, token_id: str) -> Document:
     if token_id != str(call.token.id) and not _manages_tokens(call.token):
         raise access_denied()
-    return _shown(_require_token(call, token_id))
+    return _show_token(_require_token(call, token_id))
 
 
-@routes.add("POST", _TOKENS, 201)
+@route("POST", _TOKENS, 201)
 def create(call: Call) -> Document:
     if not _manages_tokens(call.token):
         raise access_denied()
@@ -53,7 +50,7 @@ def create(call: Call) -> Document:
     secret = f"{call.project.id}-{token_id}-{secrets.token_hex(20)}"
     token = Token(
         id=token_id,
-        digest=tokens.digest(secret),
+        digest=hash_token(secret),
         project_id=call.project.id,
         description=fields.text("description"),
         can_manage_buckets=fields.flag("canManageBuckets"),
@@ -63,10 +60,10 @@ def create(call: Call) -> Document:
         expires=timestamp(fields.number("expiresIn")) if "expiresIn" in fields else None,
     )
     token.save(call.root)
-    return _shown(token) | {"token": secret}
+    return _show_token(token) | {"token": secret}
 
 
-@routes.add("DELETE", f"{_TOKENS}/<token_id>", 204)
+@route("DELETE", f"{_TOKENS}/<token_id>", 204)
 def delete(call: Call, token_id: str) -> None:
     if not _manages_tokens(call.token):
         raise access_denied()
@@ -74,16 +71,14 @@ def delete(call: Call, token_id: str) -> None:
     if token.is_master:
         raise ApiError(400, "A master token cannot be deleted.", "storage.tokens.validation")
     if any(trigger["runWithTokenId"] == token.id for trigger in (call.project.data / "triggers").all()):
-        raise ApiError(
-            400, "A trigger runs with this token.", "storage.tokens.cannotDeleteDueToOrchestration"
-        )
+        code = "storage.tokens.cannotDeleteDueToOrchestration"
+        raise ApiError(400, "A trigger runs with this token.", code)
     token.delete(call.root)
 
 
 def find_token(call: Call, token_id: str) -> Token | None:
-    return next(
-        (each for each in tokens.of_project(call.root, call.project.id) if str(each.id) == token_id), None
-    )
+    tokens = project_tokens(call.root, call.project.id)
+    return next((token for token in tokens if str(token.id) == token_id), None)
 
 
 def _require_token(call: Call, token_id: str) -> Token:
@@ -97,8 +92,8 @@ def _manages_tokens(token: Token) -> bool:
     return token.role in ("admin", "share", "productionManager")
 
 
-def _shown(token: Token) -> Document:
-    shown: Document = {
+def _show_token(token: Token) -> Document:
+    reply: Document = {
         "id": str(token.id),
         "description": token.description,
         "isMasterToken": token.is_master,
@@ -113,7 +108,7 @@ def _shown(token: Token) -> Document:
         "bucketPermissions": token.bucket_permissions or [],
     }
     if token.component_access:
-        shown["componentAccess"] = token.component_access
+        reply["componentAccess"] = token.component_access
     if token.is_master:
-        shown["admin"] = {"id": token.id, "name": token.description, "role": token.role, "features": []}
-    return shown
+        reply["admin"] = {"id": token.id, "name": token.description, "role": token.role, "features": []}
+    return reply

@@ -1,47 +1,46 @@
-"""Table triggers. They exist only in production, may repeat, and may name a missing configuration."""
+"""Endpoints for table triggers, which exist only in production. Duplicates and unknown configurations are accepted."""
 
-from kbc_iac.sandbox.api.routes import STORAGE, Call, Routes
-from kbc_iac.sandbox.api.tables import table
+from kbc_iac.sandbox.api.buckets_and_tables import get_table
+from kbc_iac.sandbox.api.routes import STORAGE, Call, route
 from kbc_iac.sandbox.api.tokens import find_token
 from kbc_iac.sandbox.errors import access_denied
 from kbc_iac.sandbox.request_fields import Fields
 from kbc_iac.sandbox.sqlite_store import Document
 from kbc_iac.sandbox.timestamps_and_ids import timestamp
 
-routes = Routes()
-
 _TRIGGERS = f"{STORAGE}/triggers"
 _VALIDATION = "storage.triggers.validation"
 
 
-@routes.add("GET", _TRIGGERS)
-def listing(call: Call) -> list[Document]:
+@route("GET", _TRIGGERS)
+def list_all(call: Call) -> list[Document]:
     wanted = call.query(_VALIDATION).given("component", "configurationId")
-    return [each for each in (call.project.data / "triggers").all() if wanted.items() <= each.items()]
+    triggers = (call.project.data / "triggers").all()
+    return [trigger for trigger in triggers if wanted.items() <= trigger.items()]
 
 
-@routes.add("GET", f"{_TRIGGERS}/<trigger_id>")
-def detail(call: Call, trigger_id: str) -> Document:
+@route("GET", f"{_TRIGGERS}/<trigger_id>")
+def get(call: Call, trigger_id: str) -> Document:
     return (call.project.data / "triggers" / trigger_id).require(f'Trigger "{trigger_id}"', "notFound")
 
 
-@routes.add("POST", _TRIGGERS, 201)
+@route("POST", _TRIGGERS, 201)
 def create(call: Call) -> Document:
-    trigger = {"id": str(call.root.next_id()), "lastRun": timestamp(), "creatorToken": call.token.signature}
+    trigger = {"id": str(call.root.next_id()), "lastRun": timestamp(), "creatorToken": call.token.as_creator}
     return _save(call, trigger, call.body(_VALIDATION))
 
 
-@routes.add("PUT", f"{_TRIGGERS}/<trigger_id>")
+@route("PUT", f"{_TRIGGERS}/<trigger_id>")
 def update(call: Call, trigger_id: str) -> Document:
-    trigger = detail(call, trigger_id)
+    trigger = get(call, trigger_id)
     _require_writer(call, trigger["component"])
     current = trigger | {"tableIds": [watched["tableId"] for watched in trigger["tables"]]}
     return _save(call, trigger, Fields(current | call.body().values, _VALIDATION))
 
 
-@routes.add("DELETE", f"{_TRIGGERS}/<trigger_id>", 204)
+@route("DELETE", f"{_TRIGGERS}/<trigger_id>", 204)
 def delete(call: Call, trigger_id: str) -> None:
-    _require_writer(call, detail(call, trigger_id)["component"])
+    _require_writer(call, get(call, trigger_id)["component"])
     (call.project.data / "triggers" / trigger_id).delete()
 
 
@@ -54,7 +53,7 @@ def _save(call: Call, trigger: Document, fields: Fields) -> Document:
         "configurationId": fields.required("configurationId"),
         "runWithTokenId": _run_token_id(call, fields),
         "coolDownPeriodMinutes": fields.number("coolDownPeriodMinutes"),
-        "tables": [{"tableId": table(call, table_id)["id"]} for table_id in fields.texts("tableIds")],
+        "tables": [{"tableId": get_table(call, table_id)["id"]} for table_id in fields.texts("tableIds")],
     }
     (call.project.data / "triggers" / trigger["id"]).put(trigger)
     return trigger

@@ -1,31 +1,30 @@
-"""The history of a configuration. State is no part of it."""
+"""Endpoints that list, roll back to and copy past versions of a configuration. Versions do not include state."""
 
 from kbc_iac.sandbox.api.configuration_json import VALIDATION, show_bodies, show_rows
-from kbc_iac.sandbox.api.routes import CONFIG, Call, Routes
+from kbc_iac.sandbox.api.routes import CONFIG, Call, route
 from kbc_iac.sandbox.sqlite_store import Document
-from kbc_iac.sandbox.stored_configurations import CONTENT, pick, renumbered, without
-
-routes = Routes()
+from kbc_iac.sandbox.stored_configurations import CONTENT, pick, with_new_ids, without
 
 _VERSION = f"{CONFIG}/versions/<number>"
 
 
-@routes.add("GET", f"{CONFIG}/versions")
-def listing(call: Call, component: str, config_id: str) -> list[Document]:
+@route("GET", f"{CONFIG}/versions")
+def list_all(call: Call, component: str, config_id: str) -> list[Document]:
     config = call.config(component, config_id)
     query = call.query(VALIDATION)
     numbers = query.page(range(config["version"], 0, -1))
     include = query.words("include") & {"configuration"}
-    return [_shown(call, call.configs.version(config, number), include) for number in numbers]
+    return [_show_version(call, call.configs.version(config, number), include) for number in numbers]
 
 
-@routes.add("GET", _VERSION)
-def detail(call: Call, component: str, config_id: str, number: str) -> Document:
+@route("GET", _VERSION)
+def get(call: Call, component: str, config_id: str, number: str) -> Document:
     version = call.configs.version(call.config(component, config_id), number)
-    return _shown(call, version, {"configuration"}) | show_rows(version, call.quirks, {"configuration"})
+    include = {"configuration"}
+    return _show_version(call, version, include) | show_rows(version, call.quirks, include)
 
 
-@routes.add("POST", f"{_VERSION}/rollback", 201)
+@route("POST", f"{_VERSION}/rollback", 201)
 def rollback(call: Call, component: str, config_id: str, number: str) -> Document:
     config = call.config(component, config_id)
     version = call.configs.version(config, number)
@@ -40,33 +39,30 @@ def rollback(call: Call, component: str, config_id: str, number: str) -> Documen
     return pick(config, "version")
 
 
-@routes.add("POST", f"{_VERSION}/create", 201)
+@route("POST", f"{_VERSION}/create", 201)
 def copy(call: Call, component: str, config_id: str, number: str) -> Document:
     source = call.config(component, config_id)
     version = call.configs.version(source, number)
     fields = call.body(VALIDATION)
-    named = {
-        "name": fields.required("name"),
-        "description": fields.text("description", version["description"]),
-    }
-    config = call.configs.new(component, "", pick(version, *CONTENT) | named)
+    content = pick(version, *CONTENT) | {"name": fields.required("name")}
+    content["description"] = fields.text("description", version["description"])
+    config = call.configs.new(component, "", content)
     latest = _latest_rows(source)
     for row_id, row in version["rows"].items():
         call.configs.add_row(config, row_id, pick(row, *CONTENT) | pick(latest[row_id], "state"))
     config["rowsSortOrder"] = version["rowsSortOrder"]
     if call.quirks.copy_has_metadata:
-        config.update(metadata=renumbered(source["metadata"], call.root), folder=source["folder"])
+        config.update(metadata=with_new_ids(source["metadata"], call.root), folder=source["folder"])
     change = f'Copied from configuration "{source["name"]}" ({config_id}) version {number}'
     call.configs.commit(config, fields.text("changeDescription") or change)
     return pick(config, "id")
 
 
 def _latest_rows(config: Document) -> Document:
-    """Every row that the configuration ever had, as last seen."""
+    """Returns the latest form of every row that the configuration has ever had, including deleted rows."""
     return {**config["deletedRows"], **config["rows"]}
 
 
-def _shown(call: Call, version: Document, include: set[str]) -> Document:
-    return without(version, "configuration", "rows", "rowsSortOrder") | show_bodies(
-        version, call.quirks, include
-    )
+def _show_version(call: Call, version: Document, include: set[str]) -> Document:
+    summary = without(version, "configuration", "rows", "rowsSortOrder")
+    return summary | show_bodies(version, call.quirks, include)
