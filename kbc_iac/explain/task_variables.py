@@ -61,7 +61,7 @@ def start_of(task: Task, resource: Resource, project: Project) -> Start:
     routes = list(dict.fromkeys(_parameter_routes(jobs.values())))
     for name, tasks in setters.items():
         phases = {setter.phase for setter in tasks}
-        is_certain = task.phase in phases or task.phase not in flow.visited(stopping_at=phases)
+        is_certain = task.phase in phases or task.phase not in flow.reachable_phases(stopping_at=phases)
         routes.append(Route(name, _how(name, task, list(jobs.values()), project), "", tasks, is_certain))
     failures = filter(None, (job_start_error(job, task.spec, project.configs) for job in jobs.values()))
     return Start(

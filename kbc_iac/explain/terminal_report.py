@@ -184,7 +184,7 @@ def _phases(flow: Flow, starts: list[Start]) -> Iterator[Line]:
         earlier = ", ".join(map(flow.names.phase_key, ids_in(dig(flow.body, *phase.path, "dependsOn"))))
         role = (
             ", the start"
-            if not flow.legacy and phase.id in flow.entries
+            if not flow.legacy and phase.id in flow.start_phases
             else earlier and f", after {earlier}"
         )
         yield Line(f"{flow.names.phase_key(phase.id)}{role}", style="cyan")

@@ -50,7 +50,7 @@ def _task(run: TaskRun, names: FlowNames) -> Iterator[Line]:
     elif run.evaluation:
         value = "" if run.evaluation.problem else f" to {as_json(run.evaluation.value)}"
         yield Line(f"task {key}: {'sets' if value else 'cannot set'} {spec.get('name')}{value}")
-        yield from deeper(_readings(run.evaluation, names))
+        yield from deeper(_operands(run.evaluation, names))
     else:
         yield from _job(key, run)
 
@@ -84,10 +84,10 @@ def _decision(decision: Decision, names: FlowNames) -> Iterator[Line]:
         verdict = "no answer" if evaluation.problem else "true, taken" if decision.taken else "false"
     yield Line(f"{transition_label(decision.transition, names)}: {verdict}", style="cyan")
     if evaluation:
-        yield from deeper(_readings(evaluation, names))
+        yield from deeper(_operands(evaluation, names))
 
 
-def _readings(evaluation: Evaluation, names: FlowNames) -> Iterator[Line]:
-    yield from (Line(f"{expression(node, names)} is {as_json(value)}") for node, value in evaluation.readings)
+def _operands(evaluation: Evaluation, names: FlowNames) -> Iterator[Line]:
+    yield from (Line(f"{expression(node, names)} is {as_json(value)}") for node, value in evaluation.operands)
     if evaluation.problem:
         yield Line(evaluation.problem, style="red")

@@ -1,1 +1,1 @@
-"""What flows mean: their conditions, their rules, and the jobs that they start. All of it is pure."""
+"""Keboola's flow language: conditions, checks, a simulator, and what each job receives. Nothing here does I/O."""

@@ -1,4 +1,4 @@
-"""The code in a job's body."""
+"""Finds the SQL, Python or R code in a configuration's JSON."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,7 +14,7 @@ class Code(NamedTuple):
 
 
 def codes_in(body: Json) -> Iterator[Code]:
-    """A transformation's codes in the order in which they run, or the one program of a custom application."""
+    """Yields a transformation's codes in the order in which they run, or a custom application's program."""
     for block_index, block in objects_in(dig(body, "parameters", "blocks")):
         for index, code in objects_in(block.get("codes")):
             script = code.get("script")

@@ -1,4 +1,7 @@
-"""A flow's body, read leniently for the rules: whatever has the wrong shape is left out."""
+"""Reads a flow's JSON into phases, tasks and transitions, and answers which phase can lead to which.
+
+Malformed items are skipped here; `checks/flow_schema.py` reports them.
+"""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Set
 from dataclasses import dataclass, replace
@@ -9,7 +12,7 @@ from kbc_iac.flows.expressions import FlowNames
 from kbc_iac.model.diagnostics import Finding
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
 
-AGGREGATES = ("ALL_TASKS_IN_PHASE", "ANY_TASKS_IN_PHASE", "ANY_TASKS_IN_ANY_PHASE")
+_WILDCARD_OPERATORS = ("ALL_TASKS_IN_PHASE", "ANY_TASKS_IN_PHASE", "ANY_TASKS_IN_ANY_PHASE")
 
 _Vertex = TypeVar("_Vertex", bound=Hashable)
 
@@ -35,21 +38,21 @@ class Task:
     id: str
     phase: str | None
     enabled: bool
-    kind: Json
-    spec: JsonObject  # the inner `task`
+    kind: Json  # "job", "notification" or "variable" in a valid flow
+    spec: JsonObject  # the object under the `task` key, with `componentId`, `configId` and so on
 
     def at(self, *steps: str | int) -> JsonPath:
         return (*self.path, "task", *steps)
 
 
-class Node(NamedTuple):
-    """One node of a condition, or of a variable's source."""
+class ConditionNode(NamedTuple):
+    """An operator, function or operand in a transition's condition or in a variable task's `source`."""
 
     tree: JsonObject
     path: JsonPath
-    phase: str | None  # where it is evaluated
-    setter: Task | None  # the variable task that it belongs to, if not to a transition
-    in_aggregate: bool = False
+    phase: str | None  # the id of the phase in which the node is evaluated
+    variable_task: Task | None  # None if the node is part of a transition's condition
+    allows_wildcard: bool = False  # task("*") is valid only inside all_tasks_in_phase() and the like
 
 
 class Flow:
@@ -57,24 +60,24 @@ class Flow:
         self.body = body
         self.names = names
         self.legacy = legacy
-        self.phases = [_phase(*found) for found in _with_ids(body, "phases")]
-        self.tasks = [_task(*found, legacy=legacy) for found in _with_ids(body, "tasks")]
+        self.phases = [_phase(*item) for item in _with_ids(body, "phases")]
+        self.tasks = [_task(*item, legacy=legacy) for item in _with_ids(body, "tasks")]
         self.tasks_by_id = {task.id: task for task in self.tasks}
         self.tasks_in: dict[str, list[Task]] = {phase.id: [] for phase in self.phases}
         for task in self.tasks:
             if task.phase in self.tasks_in:
                 self.tasks_in[task.phase].append(task)
-        self._successors: dict[str, set[str]] = {phase.id: set() for phase in self.phases}
+        self._next: dict[str, set[str]] = {phase.id: set() for phase in self.phases}
         for phase in self.phases:
             gotos = (transition.goto for transition in phase.transitions)
-            self._successors[phase.id].update(goto for goto in gotos if goto in self.tasks_in)
-        self._after: dict[str, set[str]] = {}
+            self._next[phase.id].update(goto for goto in gotos if goto in self.tasks_in)
+        self._later_phases: dict[str, set[str]] = {}
 
     @cached_property
-    def entries(self) -> list[str]:
-        """The phases that no transition leads to. A flow starts at the only one."""
-        targets = set().union(*self._successors.values())
-        return [phase for phase in self._successors if phase not in targets]
+    def start_phases(self) -> list[str]:
+        """Lists the ids of the phases that no transition leads to. A valid conditional flow has exactly one."""
+        targets = set().union(*self._next.values())
+        return [phase for phase in self._next if phase not in targets]
 
     @cached_property
     def jobs(self) -> list[Task]:
@@ -82,7 +85,7 @@ class Flow:
 
     @cached_property
     def setters(self) -> dict[str, list[Task]]:
-        """The enabled variable tasks, by the name that they set."""
+        """Maps each flow variable's name to the enabled tasks that set the variable."""
         setters: dict[str, list[Task]] = {}
         for task in self.tasks:
             if task.kind == "variable" and task.enabled and isinstance(task.spec.get("name"), str):
@@ -90,37 +93,38 @@ class Flow:
         return setters
 
     @cached_property
-    def nodes(self) -> list[Node]:
-        """Every node that a run may evaluate."""
+    def nodes(self) -> list[ConditionNode]:
+        """Lists every node of every transition's condition and of every enabled variable task's `source`."""
         roots = [
-            Node(transition.condition, (*transition.path, "condition"), phase.id, None)
+            ConditionNode(transition.condition, (*transition.path, "condition"), phase.id, None)
             for phase in self.phases
             for transition in phase.transitions
         ]
         for tasks in self.setters.values():
             roots += [
-                Node(task.spec.get("source", {}), task.at("source"), task.phase, task) for task in tasks
+                ConditionNode(task.spec.get("source", {}), task.at("source"), task.phase, task)
+                for task in tasks
             ]
         return [node for root in roots if isinstance(root.tree, dict) for node in nodes_under(root)]
 
-    def readers(self, variable: str) -> list[Node]:
+    def readers(self, variable: str) -> list[ConditionNode]:
         nodes = (node for node in self.nodes if node.tree.get("type") == "variable")
         return [node for node in nodes if node.tree.get("value") == variable]
 
     def leads_to(self, earlier: str | None, later: str | None) -> bool:
-        """Whether one or more transitions lead from one phase to the other."""
-        if earlier not in self._successors:
+        """Says whether a run can get from phase `earlier` to phase `later` by one or more transitions."""
+        if earlier not in self._next:
             return False
-        if earlier not in self._after:
-            self._after[earlier] = reachable(self._successors[earlier], self._successors.__getitem__)
-        return later in self._after[earlier]
+        if earlier not in self._later_phases:
+            self._later_phases[earlier] = reachable(self._next[earlier], self._next.__getitem__)
+        return later in self._later_phases[earlier]
 
-    def visited(self, stopping_at: Set[str | None] = frozenset()) -> set[str]:
-        """The phases that a run can come to, if it never leaves those in `stopping_at`."""
-        return reachable(self.entries, lambda phase: () if phase in stopping_at else self._successors[phase])
+    def reachable_phases(self, stopping_at: Set[str | None] = frozenset()) -> set[str]:
+        """Returns the ids of the phases that a run can reach without going past any phase in `stopping_at`."""
+        return reachable(self.start_phases, lambda phase: () if phase in stopping_at else self._next[phase])
 
     def variables_at(self, job: Task) -> list[str]:
-        """The flow variables that may be set when a job starts: those of its own phase too."""
+        """Lists the flow variables that may be set when a job starts, by an earlier phase or by the job's own."""
         return [
             name
             for name, tasks in self.setters.items()
@@ -128,7 +132,7 @@ class Flow:
         ]
 
     def with_phase_or_task_key(self, finding: Finding) -> Finding:
-        """The finding, opening with the key of the phase or task that it lies in."""
+        """Prefixes a finding's message with the phase or task that it is about, as in `task "orders": ...`."""
         match finding.path[:2], as_id(dig(self.body, *finding.path[:2], "id")):
             case ["phases", _], str(phase):
                 return replace(finding, message=f'phase "{self.names.phase_key(phase)}": {finding.message}')
@@ -138,32 +142,32 @@ class Flow:
 
 
 def as_id(value: Json) -> str | None:
-    """Keboola compares ids as text."""
+    """Returns a phase or task id as text, since Keboola treats 1 and "1" as one id. Other types give None."""
     return str(value) if type(value) in (str, int) else None
 
 
 def task_kind(spec: Json) -> Json:
-    """Some flows in production have job tasks with no `type`."""
+    """Returns a task's `type`. Real flows have job tasks with no `type`, so a `componentId` implies "job"."""
     return spec.get("type", "job" if "componentId" in spec else None) if isinstance(spec, dict) else None
 
 
-def nodes_under(top: Node) -> Iterator[Node]:
+def nodes_under(top: ConditionNode) -> Iterator[ConditionNode]:
     pending = [top]
     while pending:
         yield (node := pending.pop())
-        inside = node.in_aggregate or node.tree.get("operator") in AGGREGATES
+        inside = node.allows_wildcard or node.tree.get("operator") in _WILDCARD_OPERATORS
         for index, operand in reversed(list(objects_in(node.tree.get("operands")))):
             path = (*node.path, "operands", index)
-            pending.append(node._replace(tree=operand, path=path, in_aggregate=inside))
+            pending.append(node._replace(tree=operand, path=path, allows_wildcard=inside))
 
 
 def reachable(starts: Iterable[_Vertex], successors: Callable[[_Vertex], Iterable[_Vertex]]) -> set[_Vertex]:
     seen = set(starts)
     pending = list(seen)
     while pending:
-        fresh = set(successors(pending.pop())) - seen
-        seen |= fresh
-        pending += fresh
+        unseen = set(successors(pending.pop())) - seen
+        seen |= unseen
+        pending += unseen
     return seen
 
 
@@ -183,7 +187,7 @@ def _phase(path: JsonPath, phase_id: str, phase: JsonObject) -> Phase:
     return Phase(path, phase_id, transitions)
 
 
-def _task(path: JsonPath, task_id: str, wrapper: JsonObject, *, legacy: bool) -> Task:
-    spec = wrapper["task"] if isinstance(wrapper.get("task"), dict) else {}
+def _task(path: JsonPath, task_id: str, task: JsonObject, *, legacy: bool) -> Task:
+    spec = task["task"] if isinstance(task.get("task"), dict) else {}
     kind = "job" if legacy else task_kind(spec)
-    return Task(path, task_id, as_id(wrapper.get("phase")), wrapper.get("enabled") is not False, kind, spec)
+    return Task(path, task_id, as_id(task.get("phase")), task.get("enabled") is not False, kind, spec)

@@ -1,4 +1,4 @@
-"""`{{ placeholders }}` as Keboola reads them: it renders the whole body, as JSON text, with Mustache."""
+"""Finds and fills `{{ placeholders }}` as Keboola does, which runs Mustache over a job's whole JSON text."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -10,11 +10,11 @@ from kbc_iac.model.json_values import Json
 TagKind: TypeAlias = Literal[
     "variable",
     "unescaped",  # {{{x}}} or {{&x}}: a quote in the value breaks the body
-    "vault",  # replaced before Mustache runs
-    "unmatchable",  # serialising the body has escaped part of the name
-    "section",  # always a syntax error, as the slash of the closing tag is escaped too
-    "vanishing",  # comments, partials and {{.}}
-    "delimiters",  # {{=<< >>=}}, which lasts until it is switched back, across strings
+    "vault",  # {{vault.x}}, which Keboola replaces before Mustache runs
+    "unmatchable",  # the name has a character that JSON escapes, such as é, so no variable matches
+    "section",  # {{#x}}...{{/x}}: always a syntax error, because JSON escapes the closing tag's slash
+    "vanishing",  # comments, partials and {{.}}, which become empty text
+    "delimiters",  # {{=<< >>=}}, which changes the delimiters for all later strings too
     "unclosed",
 ]
 
@@ -39,12 +39,12 @@ class Tag:
 
     @property
     def variable(self) -> str | None:
-        """The variable that must have a value. `a.b` is a path into `a`, never a name."""
+        """Returns the name of the variable that this tag needs, if any: `a` for both `{{ a }}` and `{{ a.b }}`."""
         return self.name.partition(".")[0] if self.kind in ("variable", "unescaped") else None
 
 
 class Scanner:
-    """Cuts the strings of one body, given in order, into text and tags."""
+    """Splits strings into text and tags. Use one scanner for a whole body, since a tag can change the delimiters."""
 
     def __init__(self) -> None:
         self._opening, self._closing = "{{", "}}"
@@ -67,14 +67,14 @@ class Scanner:
             return Tag("unclosed", "", text[start:])
         content, written = text[inside:end], text[start : end + len(closing)]
         if sigil != "=":
-            return _classified(content, written)
+            return _parse_tag(content, written)
         if len(delimiters := content[1:].split()) != 2:
             return Tag("unclosed", "", written)
         self._opening, self._closing = delimiters
         return Tag("delimiters", "", written)
 
 
-def _classified(content: str, written: str) -> Tag:
+def _parse_tag(content: str, written: str) -> Tag:
     if vault := _VAULT.fullmatch(content):
         return Tag("vault", vault[1], written)
     kind = _SIGILS.get(content[:1], "variable")
@@ -87,7 +87,7 @@ def _classified(content: str, written: str) -> Tag:
 
 
 def render(body: Json, values: Mapping[str, str]) -> Json:
-    """A copy with the values filled in. Vault placeholders, and tags that fail a job, stay as written."""
+    """Returns a copy of `body` with the variables filled in. Vault tags and invalid tags stay as written."""
     scanner = Scanner()
 
     def rendered(value: Json) -> Json:
@@ -96,13 +96,13 @@ def render(body: Json, values: Mapping[str, str]) -> Json:
         if isinstance(value, list):
             return [rendered(item) for item in value]
         if isinstance(value, str):
-            return "".join(_filled(piece, values) for piece in scanner.pieces(value))
+            return "".join(_render_piece(piece, values) for piece in scanner.pieces(value))
         return value
 
     return rendered(body)
 
 
-def _filled(piece: str | Tag, values: Mapping[str, str]) -> str:
+def _render_piece(piece: str | Tag, values: Mapping[str, str]) -> str:
     if isinstance(piece, str):
         return piece
     if piece.variable in values:

@@ -202,7 +202,7 @@ def test_endless_retries_are_bounded(world):
     [
         ([phase("a"), phase("b")], "exactly one first step"),
         ([phase("a", next=[to("a")])], "exactly one first step"),
-        ([phase("a", next=[to("gone")])], '"gone", which is no phase'),
+        ([phase("a", next=[to("gone")])], '"gone", which is not a phase'),
         ([phase("a", job("x", id="1"), job("y", id="1"))], "another task has the same id"),
     ],
 )

@@ -125,7 +125,7 @@ def test_a_date_format_keeps_its_backslash():
         ('sum(task("a").job) > 1', "inside the path"),
         ('phase("extract") == "success"', 'phase("extract").status'),
         ("task(12).status == 1", "in quotes"),
-        ('variable("a").b == 1', "follows a phase or a task"),
+        ('variable("a").b == 1', "only phase() or task() can be followed by"),
         ('task("a").job.tables[].id == 1', "goes in quotes"),
         (f"count({IS_MANY}) == 1", "as a value"),
         ('__import__("os").system("true") == 1', "cannot express"),

@@ -1,12 +1,12 @@
-"""What can be told about a flow from its body alone. Keboola stores any JSON, and finds out at run time.
+"""Checks a flow's JSON without running it. Keboola stores any JSON, and finds mistakes only at run time.
 
-An error means that the run is refused or the definition is invalid. What is legal but probably a
-mistake, and what no source settles, is a warning.
+An error means that Keboola refuses the run or that the definition is invalid. A warning means that something
+is legal but probably a mistake, or that Keboola has not documented what happens.
 """
 
 from collections.abc import Set
 
-from kbc_iac.flows.checks.condition_inputs import check_readings
+from kbc_iac.flows.checks.condition_inputs import check_condition_inputs
 from kbc_iac.flows.checks.flow_schema import CONDITIONAL_FLOW, LEGACY_FLOW
 from kbc_iac.flows.checks.phase_order import check_dependencies, check_ids, check_transitions
 from kbc_iac.flows.checks.suspicious_conditions import check_conditions
@@ -19,7 +19,7 @@ __all__ = ["Flow", "Task", "check_flow"]
 
 
 def check_flow(flow: Flow, inherited: Set[str] = frozenset()) -> list[Finding]:
-    """Findings with paths into the body. `inherited` are the variables of flows that run this one."""
+    """Returns a flow's errors and warnings. `inherited` names the variables set by flows that run this flow."""
     try:
         return [flow.with_phase_or_task_key(finding) for finding in _findings(flow, inherited)]
     except RecursionError:
@@ -36,4 +36,4 @@ def _findings(flow: Flow, inherited: Set[str]) -> Findings:
     else:
         yield from check_transitions(flow)
         yield from check_conditions(flow)
-        yield from check_readings(flow, inherited)
+        yield from check_condition_inputs(flow, inherited)

@@ -1,6 +1,6 @@
-"""The shape of a flow's body.
+"""The fields and types that a conditional flow's JSON and a legacy flow's JSON may have.
 
-Keboola's published schema rejects some flows that run, so those spellings only get a warning here.
+Keboola's published schema rejects some flows that do run, so those cases are only warnings here.
 """
 
 import re
@@ -28,9 +28,9 @@ from kbc_iac.model.json_values import Json, JsonPath
 NUMERIC = re.compile(r"\s*[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?\s*", re.ASCII)
 
 
-def _text_or(*tolerated: type) -> Shape:
+def _text_or_warn_for(*number_types: type) -> Shape:
     def check(value: Json, path: JsonPath) -> Findings:
-        if type(value) in tolerated:
+        if type(value) in number_types:
             message = f"{label(path)} is a number, where Keboola's schema wants text"
             yield warning("number-for-text", message, f'write "{value}"', path)
         else:
@@ -39,7 +39,7 @@ def _text_or(*tolerated: type) -> Shape:
     return check
 
 
-def _better_left_out(shape: Shape, *empty: Json) -> Shape:
+def _warn_if_empty(shape: Shape, *empty: Json) -> Shape:
     def check(value: Json, path: JsonPath) -> Findings:
         if value is None or value in empty:
             message = f"{label(path)} is empty, which Keboola's schema does not allow"
@@ -50,7 +50,7 @@ def _better_left_out(shape: Shape, *empty: Json) -> Shape:
     return check
 
 
-def _amount(value: Json, path: JsonPath) -> Findings:
+def _whole_number(value: Json, path: JsonPath) -> Findings:
     if type(value) not in (int, float) or value % 1:
         yield wrong_type(value, path, "a whole number")
     else:
@@ -74,7 +74,7 @@ def _not_negative(number: float, path: JsonPath) -> Findings:
 def _mode(*usual: str) -> Shape:
     def check(value: Json, path: JsonPath) -> Findings:
         if value in ("forceRun", "debug") and value not in usual:
-            message = f'jobs know the mode "{value}", but this kind of flow may not'
+            message = f'the mode "{value}" works for jobs, but may not work in this kind of flow'
             yield warning("unusual-mode", message, 'write "run"', path)
         else:
             yield from one_of(*usual)(value, path)
@@ -82,9 +82,9 @@ def _mode(*usual: str) -> Shape:
     return check
 
 
-def _left_over(instead: str) -> Shape:
+def _legacy_only(hint: str) -> Shape:
     def check(_: Json, path: JsonPath) -> Findings:
-        yield warning("legacy-field", f"{label(path)} works only in legacy flows", instead, path)
+        yield warning("legacy-field", f"{label(path)} works only in legacy flows", hint, path)
 
     return check
 
@@ -108,10 +108,10 @@ def variable_value(value: Json, path: JsonPath) -> Findings:
 
 VARIABLE_NAME = non_empty(of_type("text", str, int))
 VARIABLE_VALUES = list_of(fields({"name": VARIABLE_NAME, "value": variable_value}, strict=True))
-_ID = _text_or(int)
+_ID = _text_or_warn_for(int)
 
 
-# Conditions. Nodes hold nodes, so these are functions, which can name what is defined below them.
+# Conditions. Nodes contain nodes, so these shapes are functions, which can use `_NODE` before it is defined.
 
 
 def _node(value: Json, path: JsonPath) -> Findings:
@@ -148,18 +148,18 @@ def _operands(operand: Shape, exactly: int | None = None) -> Shape:
 
 
 def _operator(**required: Shape) -> Shape:
-    return fields({"type": TEXT, "operator": TEXT, **required})
+    return _node_with(operator=TEXT, **required)
 
 
-def _typed(**required: Shape) -> Shape:
+def _node_with(**required: Shape) -> Shape:
     return fields({"type": TEXT, **required})
 
 
 def _function(value: Json, path: JsonPath) -> Findings:
-    """Keboola has more functions than it has published: real flows call YEAR."""
+    """Checks a function call. An unknown name is only a warning: real flows call unpublished ones, such as YEAR."""
     name = value.get("function")
     if not isinstance(name, str) or name in _FUNCTIONS:
-        yield from _typed(function=TEXT, operands=_operands(_value_node, 1))(value, path)
+        yield from _node_with(function=TEXT, operands=_operands(_value_node, 1))(value, path)
         return
     message = f'Keboola has not published a function "{name}"; the flow is sent as it is'
     hint = did_you_mean(name.upper(), _FUNCTIONS, "if the flow runs, write `allow: [unknown-function]`")
@@ -168,14 +168,14 @@ def _function(value: Json, path: JsonPath) -> Findings:
 
 
 _FUNCTIONS = ("COUNT", "DATE")
-_CONSTANT = _typed(value=of_type("text, a number, true, false or a list", str, int, float, bool, list))
+_CONSTANT = _node_with(value=of_type("text, a number, true, false or a list", str, int, float, bool, list))
 _VALUE_NODES = {
     "const": _CONSTANT,
     "constant": _CONSTANT,
-    "variable": _typed(value=TEXT),
-    "phase": _typed(phase=_ID, value=TEXT),
-    "task": _typed(task=_ID, value=TEXT),
-    "array": _typed(operands=list_of(_value_node)),
+    "variable": _node_with(value=TEXT),
+    "phase": _node_with(phase=_ID, value=TEXT),
+    "task": _node_with(task=_ID, value=TEXT),
+    "array": _node_with(operands=list_of(_value_node)),
     "function": _function,
 }
 _OPERATORS = {
@@ -197,13 +197,9 @@ _NODE = by_field("type", {**_VALUE_NODES, "operator": by_field("operator", _OPER
 # Tasks.
 
 _RETRY_ON = fields({"type": one_of("errorMessageContains", "errorMessageExact"), "value": TEXT})
+_RETRY_PARAMS = fields({}, {"maxRetries": _whole_number, "delay": _whole_number})
 _RETRY = fields(
-    {},
-    {
-        "strategy": one_of("linear"),
-        "strategyParams": fields({}, {"maxRetries": _amount, "delay": _amount}),
-        "retryOn": list_of(_RETRY_ON),
-    },
+    {}, {"strategy": one_of("linear"), "strategyParams": _RETRY_PARAMS, "retryOn": list_of(_RETRY_ON)}
 )
 _JOB_REQUEST: dict[str, Shape] = {
     "configId": _ID,
@@ -216,7 +212,7 @@ _JOB_REQUEST: dict[str, Shape] = {
     "backend": ANYTHING,
     "previousJobId": ANYTHING,
 }
-_CONTINUE_ON_FAILURE = _left_over("use continue_on_failure(...) in a transition's condition")
+_CONTINUE_ON_FAILURE = _legacy_only("use continue_on_failure(...) in a transition's condition")
 _JOB = fields(
     {"componentId": non_empty(TEXT), "mode": _mode("run")},
     {
@@ -244,17 +240,17 @@ _TASK_BY_TYPE = by_field(
         "job": _JOB,
         "notification": fields(
             {"type": TEXT, "title": TEXT, "recipients": non_empty(list_of(_recipient))},
-            {"message": _better_left_out(TEXT), "retry": _needless_retry},
+            {"message": _warn_if_empty(TEXT), "retry": _needless_retry},
         ),
         "variable": fields(
             {"type": TEXT, "name": TEXT},
-            {"value": _text_or(int, float), "source": _value_node, "retry": _needless_retry},
+            {"value": _text_or_warn_for(int, float), "source": _value_node, "retry": _needless_retry},
         ),
     },
 )
 
 
-def _task(value: Json, path: JsonPath) -> Findings:
+def _task_spec(value: Json, path: JsonPath) -> Findings:
     kind = task_kind(value)
     yield from (_JOB if kind == "job" else _TASK_BY_TYPE)(value, path)
     if kind == "job" and not value.keys() & {"configId", "configData"}:
@@ -267,23 +263,23 @@ def _task(value: Json, path: JsonPath) -> Findings:
 
 _TRANSITION = fields(
     {"id": _ID, "goto": or_null(_ID)},
-    {"name": _better_left_out(TEXT), "condition": _better_left_out(_operator_node, {}, [])},
+    {"name": _warn_if_empty(TEXT), "condition": _warn_if_empty(_operator_node, {}, [])},
 )
 _PHASE = fields(
     {"id": _ID, "name": TEXT},
     {
-        "description": _better_left_out(TEXT),
+        "description": _warn_if_empty(TEXT),
         "retry": _RETRY,
-        "next": _better_left_out(list_of(_TRANSITION)),
-        "dependsOn": _left_over("lead here from the earlier phase's `next`"),
+        "next": _warn_if_empty(list_of(_TRANSITION)),
+        "dependsOn": _legacy_only("name this phase in the earlier phase's `next`"),
     },
 )
-_WRAPPER = fields(
-    {"id": _ID, "name": TEXT, "phase": _ID, "task": _task},
-    {"enabled": _better_left_out(BOOLEAN), "continueOnFailure": _CONTINUE_ON_FAILURE},
+_TASK = fields(
+    {"id": _ID, "name": TEXT, "phase": _ID, "task": _task_spec},
+    {"enabled": _warn_if_empty(BOOLEAN), "continueOnFailure": _CONTINUE_ON_FAILURE},
 )
 _OWN_VARIABLES = {"variables_id": ANYTHING, "variables_values_id": ANYTHING}
-CONDITIONAL_FLOW = fields({"phases": non_empty(list_of(_PHASE)), "tasks": list_of(_WRAPPER)}, _OWN_VARIABLES)
+CONDITIONAL_FLOW = fields({"phases": non_empty(list_of(_PHASE)), "tasks": list_of(_TASK)}, _OWN_VARIABLES)
 
 _LEGACY_ID = non_empty(of_type("text or a whole number", str, int))
 _LEGACY_PHASE = fields(
@@ -291,12 +287,13 @@ _LEGACY_PHASE = fields(
     {"description": or_null(TEXT), "dependsOn": or_null(list_of(_LEGACY_ID)), "behavior": ANYTHING},
 )
 _LEGACY_JOB = fields({"componentId": non_empty(TEXT)}, {**_JOB_REQUEST, "mode": _mode("run", "debug")})
-_LEGACY_WRAPPER = fields(
+_LEGACY_TASK = fields(
     {"id": _LEGACY_ID, "name": TEXT, "phase": _LEGACY_ID, "task": _LEGACY_JOB},
-    {"enabled": _better_left_out(BOOLEAN), "continueOnFailure": _better_left_out(BOOLEAN)},
+    {"enabled": _warn_if_empty(BOOLEAN), "continueOnFailure": _warn_if_empty(BOOLEAN)},
 )
-# Flows that came from the retired orchestrator have these.
-_CARRIED_OVER = dict.fromkeys(("legacyConfigId", "variableValuesData", "variableValuesId"), ANYTHING)
+# Flows that were migrated from Keboola's retired orchestrator have these fields.
+_ORCHESTRATOR_FIELDS = dict.fromkeys(("legacyConfigId", "variableValuesData", "variableValuesId"), ANYTHING)
 LEGACY_FLOW = fields(
-    {"phases": list_of(_LEGACY_PHASE), "tasks": list_of(_LEGACY_WRAPPER)}, _OWN_VARIABLES | _CARRIED_OVER
+    {"phases": list_of(_LEGACY_PHASE), "tasks": list_of(_LEGACY_TASK)},
+    _OWN_VARIABLES | _ORCHESTRATOR_FIELDS,
 )

@@ -1,4 +1,4 @@
-"""A small vocabulary for saying what shape some JSON must have. A shape yields what is wrong with a value."""
+"""Building blocks for JSON schemas. A `Shape` is a function that yields the findings for one value."""
 
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
@@ -9,7 +9,7 @@ from kbc_iac.model.json_values import Json, JsonPath
 
 Shape: TypeAlias = Callable[[Json, JsonPath], Findings]
 
-_KINDS = {
+_TYPE_NAMES = {
     str: "text",
     int: "a whole number",
     float: "a fraction",
@@ -28,10 +28,9 @@ def label(path: JsonPath) -> str:
 
 
 def wrong_type(value: Json, path: JsonPath, expected: str) -> Finding:
-    hint = (
-        "put it in quotes" if expected == "text" and isinstance(value, int | float) else f"write {expected}"
-    )
-    return error("wrong-type", f"{label(path)} must be {expected}, not {_KINDS[type(value)]}", hint, path)
+    needs_quotes = expected == "text" and isinstance(value, int | float)
+    message = f"{label(path)} must be {expected}, not {_TYPE_NAMES[type(value)]}"
+    return error("wrong-type", message, "put it in quotes" if needs_quotes else f"write {expected}", path)
 
 
 def of_type(expected: str, *types: type) -> Shape:
@@ -42,7 +41,7 @@ def of_type(expected: str, *types: type) -> Shape:
     return check
 
 
-ANYTHING = of_type("any JSON", *_KINDS)
+ANYTHING = of_type("any JSON", *_TYPE_NAMES)
 TEXT = of_type("text", str)
 BOOLEAN = of_type("true or false", bool)
 
@@ -86,24 +85,23 @@ def list_of(item: Shape) -> Shape:
 def fields(
     required: Mapping[str, Shape], optional: Mapping[str, Shape] | None = None, *, strict: bool = False
 ) -> Shape:
-    """An object. Keboola ignores other keys, unless it reads this object strictly."""
+    """Returns the shape of an object. An unknown key is a warning, or an error where Keboola is `strict`."""
     known = {**required, **(optional or {})}
 
     def check(value: Json, path: JsonPath) -> Findings:
-        if value == []:  # how Keboola, written in PHP, returns an empty object
+        if value == []:  # Keboola is written in PHP, and so returns an empty object as []
             value = {}
         if not isinstance(value, dict):
             yield wrong_type(value, path, "an object")
             return
-        yield from (missing(key, path) for key in required if key not in value)
+        yield from (_missing_field(key, path) for key in required if key not in value)
         for key, item in value.items():
             if key in known:
                 yield from known[key](item, (*path, key))
             elif strict:
                 hint = did_you_mean(key, known, f"remove it; the keys here are {quoted(known)}")
-                yield error(
-                    "forbidden-key", f"`{key}` is not allowed here, and fails jobs", hint, (*path, key)
-                )
+                message = f"`{key}` is not allowed here, and makes jobs fail"
+                yield error("forbidden-key", message, hint, (*path, key))
             else:
                 hint = did_you_mean(key, known, "remove it, unless it is newer than kbc-iac")
                 yield warning("unknown-key", f"`{key}` has no known meaning here", hint, (*path, key))
@@ -112,13 +110,13 @@ def fields(
 
 
 def by_field(field: str, shapes: Mapping[str, Shape]) -> Shape:
-    """An object whose shape depends on one of its fields."""
+    """Returns the shape of an object in which one field, such as `type`, selects the shape of the whole."""
 
     def check(value: Json, path: JsonPath) -> Findings:
         if not isinstance(value, dict):
             yield wrong_type(value, path, "an object")
         elif field not in value:
-            yield missing(field, path)
+            yield _missing_field(field, path)
         elif isinstance(value[field], str) and value[field] in shapes:
             yield from shapes[value[field]](value, path)
         else:
@@ -127,5 +125,5 @@ def by_field(field: str, shapes: Mapping[str, Shape]) -> Shape:
     return check
 
 
-def missing(field: str, path: JsonPath) -> Finding:
+def _missing_field(field: str, path: JsonPath) -> Finding:
     return error("missing-field", f"{label(path)} has no `{field}`", f"add `{field}`", path)

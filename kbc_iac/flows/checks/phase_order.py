@@ -1,4 +1,4 @@
-"""How phases follow one another: by transitions, or in a legacy flow by dependencies."""
+"""Checks the ids of phases and tasks, and the transitions (in a legacy flow, `dependsOn`) that order the phases."""
 
 from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
@@ -9,14 +9,14 @@ from kbc_iac.model.diagnostics import Finding, did_you_mean
 from kbc_iac.model.findings import Findings, error, quoted, warning
 from kbc_iac.model.json_values import JsonPath, dig
 
-_Part = TypeVar("_Part", Phase, Task, Transition)
+_Item = TypeVar("_Item", Phase, Task, Transition)
 
 
 def check_ids(flow: Flow) -> Findings:
     hint = "give each its own key or id"
-    for phase in _repeated(flow.phases):
+    for phase in _with_repeated_id(flow.phases):
         yield error("duplicate-phase", "another phase has the same id", hint, (*phase.path, "id"))
-    for task in _repeated(flow.tasks):
+    for task in _with_repeated_id(flow.tasks):
         yield error("duplicate-task", "another task has the same id", hint, (*task.path, "id"))
     for task in flow.tasks:
         if task.phase is not None and task.phase not in flow.tasks_in:
@@ -30,7 +30,7 @@ def check_transitions(flow: Flow) -> Findings:
     for transition in transitions:
         if transition.goto is not None and transition.goto not in flow.tasks_in:
             yield unknown_phase(flow, transition.goto, (*transition.path, "goto"))
-    for transition in _repeated(transitions):
+    for transition in _with_repeated_id(transitions):
         message = f'another transition has the id "{transition.id}"'
         yield warning("duplicate-transition", message, "give each its own id", (*transition.path, "id"))
     if flow.phases:
@@ -62,19 +62,19 @@ def unknown_phase(flow: Flow, phase: str, path: JsonPath) -> Finding:
     return error("unknown-phase", f'there is no phase "{phase}"', hint, path)
 
 
-def _repeated(parts: Iterable[_Part]) -> Iterator[_Part]:
+def _with_repeated_id(items: Iterable[_Item]) -> Iterator[_Item]:
     seen = set()
-    for part in parts:
-        if part.id is not None and part.id in seen:
-            yield part
-        seen.add(part.id)
+    for item in items:
+        if item.id is not None and item.id in seen:
+            yield item
+        seen.add(item.id)
 
 
 def _check_default(transitions: list[Transition]) -> Findings:
     defaults = [index for index, transition in enumerate(transitions) if not transition.condition]
     if transitions and not defaults:
-        message = "every transition has a condition, so the run may find no way on"
-        hint = "end the list with one that has none, such as `goto: null`"
+        message = "every transition has a condition, so a run may match none of them"
+        hint = "end the list with a transition that has no condition, such as `goto: null`"
         yield error("no-default-transition", message, hint, transitions[-1].path)
     for transition in transitions[defaults[0] + 1 :] if defaults else ():
         message = "this transition follows one with no condition, so it is never taken"
@@ -83,21 +83,26 @@ def _check_default(transitions: list[Transition]) -> Findings:
 
 
 def _check_start_and_end(flow: Flow) -> Findings:
-    if not flow.entries:
+    if not flow.start_phases:
         message = "every phase has a transition that leads to it, so the flow has no start"
         yield error("no-entry-phase", message, "put a phase before the loop", ("phases",))
         return
-    if len(flow.entries) > 1:
-        second = next(phase for phase in flow.phases if phase.id == flow.entries[1])
-        keys = quoted(map(flow.names.phase_key, flow.entries))
+    if len(flow.start_phases) > 1:
+        second = next(phase for phase in flow.phases if phase.id == flow.start_phases[1])
+        keys = quoted(map(flow.names.phase_key, flow.start_phases))
         message = f"a flow has one start, but no transition leads to any of {keys}"
-        hint = "phases do not follow in the order written: lead to each from another's `next`"
+        hint = "phases do not run in the order written: name each later phase in another phase's `next`"
         yield error("several-entry-phases", message, hint, second.path)
-    visited = flow.visited()
+    reachable = flow.reachable_phases()
     for phase in flow.phases:
-        if phase.id not in visited:
-            yield warning("unreachable-phase", "no run can come here", "lead to it, or remove it", phase.path)
-    if not any(_can_end(phase) for phase in flow.phases if phase.id in visited):
+        if phase.id not in reachable:
+            yield warning(
+                "unreachable-phase",
+                "no run can reach this phase",
+                "add a transition to it, or remove it",
+                phase.path,
+            )
+    if not any(_can_end(phase) for phase in flow.phases if phase.id in reachable):
         hint = "add `goto: null`, or a phase with no `next`"
         yield warning("endless-flow", "no run of this flow can finish", hint, ("phases",))
 
@@ -107,12 +112,12 @@ def _can_end(phase: Phase) -> bool:
 
 
 def _check_loops(flow: Flow) -> Findings:
-    """Every loop has a transition that does not lead down the list, and that one is reported."""
-    passed = set()
+    """Warns of each loop, at the transition that leads back to the same phase or to one written earlier."""
+    phases_so_far = set()
     for phase in flow.phases:
-        passed.add(phase.id)
+        phases_so_far.add(phase.id)
         for transition in phase.transitions:
-            if transition.goto in passed and flow.leads_to(transition.goto, phase.id):
+            if transition.goto in phases_so_far and flow.leads_to(transition.goto, phase.id):
                 message = f'going to "{flow.names.phase_key(transition.goto)}" makes a loop'
                 hint = "Keboola allows it; make sure that a condition ends it"
                 yield warning("phase-loop", message, hint, (*transition.path, "goto"))

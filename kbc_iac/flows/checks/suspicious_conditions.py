@@ -1,7 +1,7 @@
-"""Comparisons that are legal, but cannot mean what their author meant."""
+"""Warns of conditions that are legal but almost surely wrong, such as a test for a status that does not exist."""
 
 from kbc_iac.flows.checks.flow_schema import NUMERIC
-from kbc_iac.flows.flow_graph import Flow, Node, as_id, nodes_under
+from kbc_iac.flows.flow_graph import ConditionNode, Flow, as_id, nodes_under
 from kbc_iac.model.findings import Findings, quoted, warning
 from kbc_iac.model.json_values import Json, dig
 
@@ -21,9 +21,9 @@ def check_conditions(flow: Flow) -> Findings:
                 yield from _check_status(left, right, node)
                 yield from _check_status(right, left, node)
             case {"operator": "CONTINUE_ON_FAILURE", "tasks": list(tasks)}:
-                yield from _check_tolerated(flow, tasks, node)
+                yield from _check_continue_on_failure(flow, tasks, node)
             case {"operator": "OR", "operands": list(operands)}:
-                yield from _check_old_tolerance(flow, operands, node)
+                yield from _check_old_continue_on_failure(flow, operands, node)
 
 
 def _type_problem(flow: Flow, tree: Json) -> tuple[str, str] | None:
@@ -35,12 +35,12 @@ def _type_problem(flow: Flow, tree: Json) -> tuple[str, str] | None:
         case {"function": "DATE", "operands": [pattern]} if _type_of(flow, pattern) not in (str, None):
             return "date() is given something that is not text", 'give it a PHP format: date("Y-m-d")'
         case {"operator": "GREATER_THAN" | "LESS_THAN", "operands": list(sides)} if any(map(_is_word, sides)):
-            return "how Keboola orders text that is not a number is not known", "compare numbers"
+            return "Keboola has not documented `<` and `>` for non-numeric text", "compare numbers"
     return None
 
 
 def _type_of(flow: Flow, tree: Json) -> type | None:
-    """What a node gives, where that is known before the run."""
+    """Returns the type that a node evaluates to, or None if the type is not known before the run."""
     match tree:
         case {"type": "const" | "constant", "value": value}:
             return type(value)
@@ -80,35 +80,35 @@ def _constants(tree: Json) -> list[Json]:
     return []
 
 
-def _check_status(reading: Json, other: Json, node: Node) -> Findings:
-    if path := _status_path(reading):
-        for value in _constants(other):
+def _check_status(operand: Json, compared: Json, node: ConditionNode) -> Findings:
+    if path := _status_path(operand):
+        for value in _constants(compared):
             if value not in _STATUSES[path]:
                 hint = f'it is one of {quoted(_STATUSES[path])}; for any failure, write `!= "success"`'
                 yield warning("impossible-status", f'`{path}` is never "{value}"', hint, node.path)
 
 
-def _check_tolerated(flow: Flow, tasks: list[Json], node: Node) -> Findings:
+def _check_continue_on_failure(flow: Flow, tasks: list[Json], node: ConditionNode) -> Findings:
     phase = as_id(node.tree.get("phase"))
     if phase not in flow.tasks_in:
         return
-    members = {task.id for task in flow.tasks_in[phase]}
+    task_ids = {task.id for task in flow.tasks_in[phase]}
     for index, task in enumerate(map(as_id, tasks)):
-        if task is not None and task not in members:
-            message = f'"{flow.names.task_key(task)}" is no task of "{flow.names.phase_key(phase)}"'
+        if task is not None and task not in task_ids:
+            message = f'"{flow.names.task_key(task)}" is not a task of "{flow.names.phase_key(phase)}"'
             hint = "Keboola ignores it; list only that phase's tasks"
             yield warning("tolerated-task-elsewhere", message, hint, (*node.path, "tasks", index))
 
 
-def _check_old_tolerance(flow: Flow, operands: list[Json], node: Node) -> Findings:
-    """Early migrations wrote "all succeeded, or this task failed" for a task that may fail."""
-    wholes = (operand for operand in operands if dig(operand, "operator") == "ALL_TASKS_IN_PHASE")
-    phase = as_id(dig(next(wholes, None), "phase"))
+def _check_old_continue_on_failure(flow: Flow, operands: list[Json], node: ConditionNode) -> Findings:
+    """Warns of `all tasks succeeded or task X failed`, which early migrations wrote for continue-on-failure."""
+    all_task_tests = (operand for operand in operands if dig(operand, "operator") == "ALL_TASKS_IN_PHASE")
+    phase = as_id(dig(next(all_task_tests, None), "phase"))
     if phase not in flow.tasks_in:
         return
-    members = {task.id for task in flow.tasks_in[phase] if task.enabled}
-    tolerated = members & {_failing_task(inner.tree) for inner in nodes_under(node)}
-    if tolerated and tolerated != members:
+    task_ids = {task.id for task in flow.tasks_in[phase] if task.enabled}
+    tolerated = task_ids & {_failing_task(inner.tree) for inner in nodes_under(node)}
+    if tolerated and tolerated != task_ids:
         keys = quoted(sorted(map(flow.names.task_key, tolerated)))
         message = f"this also passes when another task fails together with {keys}"
         hint = f'write continue_on_failure("{flow.names.phase_key(phase)}", [{keys}])'
@@ -116,9 +116,12 @@ def _check_old_tolerance(flow: Flow, operands: list[Json], node: Node) -> Findin
 
 
 def _failing_task(tree: Json) -> str | None:
-    """The task whose failure this comparison tests for."""
+    """Returns the id of the task that a comparison tests for failure, as `task("x").status != "success"` does."""
     match tree:
-        case {"operator": "EQUALS" | "NOT_EQUALS" | "INCLUDES" as operator, "operands": [reading, other]}:
-            if _status_path(reading) and ("success" in _constants(other)) == (operator == "NOT_EQUALS"):
-                return as_id(reading.get("task"))
+        case {
+            "operator": "EQUALS" | "NOT_EQUALS" | "INCLUDES" as operator,
+            "operands": [operand, compared],
+        }:
+            if _status_path(operand) and ("success" in _constants(compared)) == (operator == "NOT_EQUALS"):
+                return as_id(operand.get("task"))
     return None

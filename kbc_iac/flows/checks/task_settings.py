@@ -1,4 +1,4 @@
-"""What tasks hold, and how they are grouped into phases."""
+"""Checks each task's settings, and the set of tasks in each phase: none, too many, or the same job twice."""
 
 import re
 
@@ -10,7 +10,7 @@ from kbc_iac.model.json_values import dig, leaves, objects_in
 from kbc_iac.model.secrets import is_plaintext
 
 ADVISED_JOBS = 10
-_ADDRESSES = {
+_ADDRESS_PATTERNS = {
     "email": (re.compile(r"[^@\s]+@[^@\s]+"), "one e-mail address"),
     "webhook": (re.compile(r"https?://[^\s/]\S*", re.IGNORECASE), "an http or https URL"),
 }
@@ -38,7 +38,7 @@ def check_phase_contents(flow: Flow) -> Findings:
             continue
         if tasks:
             message = "every task is disabled, and a phase needs an enabled one"
-            yield error("no-enabled-task", message, "enable one, or route round the phase", phase.path)
+            yield error("no-enabled-task", message, "enable a task, or skip the phase", phase.path)
         else:
             yield warning("empty-phase", "it has no task, which Keboola may refuse", "add one", phase.path)
 
@@ -47,10 +47,10 @@ def _check_recipients(task: Task) -> Findings:
     for index, recipient in objects_in(task.spec.get("recipients")):
         match recipient:
             case {"channel": "email" | "webhook" as channel, "address": str(address)}:
-                pattern, expected = _ADDRESSES[channel]
+                pattern, expected = _ADDRESS_PATTERNS[channel]
                 if not pattern.fullmatch(address):
                     # A webhook's URL is often a secret, so the address stays out of the message.
-                    message = f"the address does not suit the channel {channel}"
+                    message = f"the address is not valid for the channel {channel}"
                     path = task.at("recipients", index, "address")
                     yield error("invalid-recipient", message, f"write {expected}", path)
 
@@ -76,11 +76,11 @@ def _check_overrides(flow: Flow, job: Task) -> Findings:
 
 
 def _check_repeated_jobs(flow: Flow, jobs: list[Task]) -> Findings:
-    first: dict[tuple[str | None, str], Task] = {}
+    first_job: dict[tuple[str | None, str], Task] = {}
     for job in jobs:
         if config_id := id_at(job.spec, "configId"):
-            other = first.setdefault((id_at(job.spec, "componentId"), config_id), job)
-            if other is not job:
-                message = f'"{flow.names.task_key(other.id)}" runs the same configuration in the same phase'
+            earlier = first_job.setdefault((id_at(job.spec, "componentId"), config_id), job)
+            if earlier is not job:
+                message = f'"{flow.names.task_key(earlier.id)}" runs the same configuration in the same phase'
                 hint = "one will wait for the other, in no set order; move it to a phase of its own"
                 yield warning("repeated-job", message, hint, job.at("configId"))

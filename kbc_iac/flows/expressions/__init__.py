@@ -1,4 +1,4 @@
-"""One-line expressions, in place of Keboola's condition trees.
+"""Converts between the one-line expressions in flow files and Keboola's JSON condition trees.
 
     "text", 42, true                        a constant
     [a, b]                                  an array node; const([1, 2]) is a constant that is a list

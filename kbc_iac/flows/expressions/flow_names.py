@@ -1,4 +1,4 @@
-"""Our keys for a flow's phases and tasks, and Keboola's ids for them."""
+"""Translates between the keys that a flow file gives its phases and tasks, and Keboola's ids for them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from functools import cached_property
 
 @dataclass(frozen=True)
 class FlowNames:
-    """Keys to ids and back. A name that is not listed stands for itself."""
+    """Maps one flow's phase and task keys to ids and back. An unknown key or id is returned unchanged."""
 
     phases: Mapping[str, str | int] = field(default_factory=dict)
     tasks: Mapping[str, str | int] = field(default_factory=dict)

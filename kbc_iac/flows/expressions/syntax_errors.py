@@ -1,4 +1,4 @@
-"""From text to Python's syntax tree, and the reasons why a text is refused."""
+"""Parses an expression with Python's parser, and explains the mistakes that people make in expressions."""
 
 import ast
 import re
@@ -10,12 +10,12 @@ MAX_LENGTH = 20_000
 MAX_DEPTH = 50
 
 EXAMPLE = 'phase("extract").status == "success"'
-_TEXT = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
+_QUOTED_TEXT = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
 _SHORTEN = "split it over several transitions, or compute parts of it in variable tasks"
-_NEGATE = "turn the comparison round (`!=` for `==`), or test the opposite and use the default transition"
+_NEGATE = "reverse the comparison (`!=` for `==`), or test the opposite and use the default transition"
 
-# Looked for once every quoted text is emptied. Python would ignore a comment and join adjacent texts.
-_SLIPS = (
+# These are searched for outside quotes before parsing, since Python would silently accept the first two.
+_COMMON_MISTAKES = (
     (r"#", "an expression cannot hold a comment", "move the comment to a line of its own in the file"),
     (r'""\s*""', "two texts stand side by side", "put a comma or an operator between them"),
     (r"[\u2018\u2019\u201c\u201d\u201e]", "these are typographic quotes", 'use straight ones: "'),
@@ -41,22 +41,19 @@ class ExpressionError(Exception):
         self.hint = hint
 
 
-@lru_cache(maxsize=1024)  # flows repeat their conditions, and so do environments
+@lru_cache(maxsize=1024)  # the same condition recurs within a flow, and again for each environment
 def syntax_tree(text: str) -> ast.expr:
     line = re.sub(r"[\r\n]", " ", text).strip()
     if len(line) > MAX_LENGTH:
         raise ExpressionError(f"the expression is longer than {MAX_LENGTH} characters", _SHORTEN)
-    _refuse_slips(_TEXT.sub('""', line))
+    outside_quotes = _QUOTED_TEXT.sub('""', line)
+    for pattern, message, hint in _COMMON_MISTAKES:
+        if re.search(pattern, outside_quotes):
+            raise ExpressionError(message, hint)
     tree = _parse(line)
     _refuse_deep_nesting(tree)
     _refuse_huge_numbers(tree)
     return tree
-
-
-def _refuse_slips(code: str) -> None:
-    for pattern, message, hint in _SLIPS:
-        if re.search(pattern, code):
-            raise ExpressionError(message, hint)
 
 
 def _parse(line: str) -> ast.expr:
@@ -93,8 +90,8 @@ def _too_deep() -> ExpressionError:
     return ExpressionError(f"the expression is nested more than {MAX_DEPTH} levels deep", _SHORTEN)
 
 
-def refusal(node: ast.expr) -> ExpressionError:
-    """What to write in place of something that Python can say and Keboola cannot."""
+def unsupported_syntax(node: ast.expr) -> ExpressionError:
+    """Returns the error for valid Python that Keboola cannot express, such as `a >= b`, with what to write."""
     match node:
         case ast.Compare(ops=[_, _, *_]):
             return ExpressionError("comparisons cannot be chained", "write `a < b and b < c`")

@@ -1,10 +1,10 @@
-"""From an expression to Keboola's condition tree."""
+"""Converts an expression's text into Keboola's JSON condition tree."""
 
 import ast
 from dataclasses import dataclass
 
 from kbc_iac.flows.expressions.flow_names import FlowNames
-from kbc_iac.flows.expressions.syntax_errors import EXAMPLE, ExpressionError, refusal, syntax_tree
+from kbc_iac.flows.expressions.syntax_errors import EXAMPLE, ExpressionError, syntax_tree, unsupported_syntax
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.json_values import Json, JsonObject
 
@@ -33,23 +33,23 @@ _USAGE = {
 
 
 def parse_condition(text: str, names: FlowNames) -> JsonObject:
-    """The tree of a transition's condition, which has an operator at its top."""
-    return _Reader(names).condition(syntax_tree(text))
+    """Returns the JSON tree for a transition's condition. A bare value, such as `42`, is an error."""
+    return _TreeBuilder(names).condition(syntax_tree(text))
 
 
 def parse_source(text: str, names: FlowNames) -> JsonObject:
-    """The tree of a computed variable, which holds no operator."""
-    return _Reader(names).value(syntax_tree(text))
+    """Returns the JSON tree for a variable task's `source`. A comparison or other operator is an error."""
+    return _TreeBuilder(names).value(syntax_tree(text))
 
 
 @dataclass(frozen=True)
-class _Reader:
+class _TreeBuilder:
     names: FlowNames
 
     def condition(self, node: ast.expr) -> JsonObject:
         tree = self._operator(node)
         if tree is None:
-            self.value(node)  # whatever is wrong inside it says more
+            self.value(node)  # raises a more specific error if the value itself is wrong
             raise ExpressionError("a value alone is not a condition", f"compare it, as in {EXAMPLE}")
         return tree
 
@@ -65,7 +65,7 @@ class _Reader:
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
                 return self._value_call(name, arguments)
             case ast.Attribute() | ast.Subscript():
-                return self._dotted(node)
+                return self._dotted_path(node)
         return {"type": "const", "value": _scalar(node)}
 
     def _operand(self, node: ast.expr) -> JsonObject:
@@ -74,66 +74,68 @@ class _Reader:
     def _operator(self, node: ast.expr) -> JsonObject | None:
         match node:
             case ast.BoolOp(op=word, values=operands):
-                return self._over("AND" if isinstance(word, ast.And) else "OR", operands)
+                return self._with_operands("AND" if isinstance(word, ast.And) else "OR", operands)
             case ast.Compare(left=left, ops=[sign], comparators=[right]) if type(sign) in _COMPARISONS:
-                return self._over(_COMPARISONS[type(sign)], [left, right])
+                return self._with_operands(_COMPARISONS[type(sign)], [left, right])
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
                 return self._operator_call(name, arguments)
         return None
 
-    def _over(self, operator: str, operands: list[ast.expr]) -> JsonObject:
+    def _with_operands(self, operator: str, operands: list[ast.expr]) -> JsonObject:
         return _operator(operator, operands=[self._operand(operand) for operand in operands])
 
     def _operator_call(self, name: str, arguments: list[ast.expr]) -> JsonObject | None:
         match name, arguments:
             case "contains", [_, _]:
-                return self._over("CONTAINS", arguments)
+                return self._with_operands("CONTAINS", arguments)
             case "all_of" | "any_of", [_, *_]:
-                return self._over("AND" if name == "all_of" else "OR", arguments)
+                return self._with_operands("AND" if name == "all_of" else "OR", arguments)
             case "all_tasks_in_phase" | "any_tasks_in_phase", [phase, test]:
-                phase_id = self.names.phase_id(_text(phase, name))
+                phase_id = self.names.phase_id(_string(phase, name))
                 return _operator(name.upper(), phase=phase_id, operands=[self.condition(test)])
             case "any_tasks_in_any_phase", [test]:
                 return _operator(name.upper(), operands=[self.condition(test)])
             case "continue_on_failure", [phase, ast.List(elts=tasks)]:
-                task_ids = [self.names.task_id(_text(task, name)) for task in tasks]
-                return _operator(name.upper(), phase=self.names.phase_id(_text(phase, name)), tasks=task_ids)
+                task_ids = [self.names.task_id(_string(task, name)) for task in tasks]
+                return _operator(
+                    name.upper(), phase=self.names.phase_id(_string(phase, name)), tasks=task_ids
+                )
         return None
 
     def _value_call(self, name: str, arguments: list[ast.expr]) -> JsonObject:
         match name, arguments:
             case "phase" | "task", [key, path]:
-                return self._reading(name, _text(key, name), _text(path, name))
+                return self._phase_or_task(name, _string(key, name), _string(path, name))
             case "variable", [variable]:
-                return {"type": "variable", "value": _text(variable, name)}
+                return {"type": "variable", "value": _string(variable, name)}
             case "const", [literal]:
                 return {"type": "const", "value": _literal(literal)}
             case "count" | "date" | "year" | "YEAR", [operand]:
                 return {"type": "function", "function": name.upper(), "operands": [self.value(operand)]}
-        raise _misuse(name)
+        raise _bad_call(name)
 
-    def _dotted(self, node: ast.expr, path: str = "") -> JsonObject:
+    def _dotted_path(self, node: ast.expr, path: str = "") -> JsonObject:
         match node:
             case ast.Attribute(value=inner, attr=step):
-                return self._dotted(inner, f".{step}{path}")
+                return self._dotted_path(inner, f".{step}{path}")
             case ast.Subscript(value=inner, slice=ast.Constant(value=int(index))):
-                return self._dotted(inner, f"[{index}]{path}")
+                return self._dotted_path(inner, f"[{index}]{path}")
             case ast.Call(func=ast.Name(id="phase" | "task" as kind), args=[key], keywords=[]):
-                return self._reading(kind, _text(key, kind), path.removeprefix("."))
+                return self._phase_or_task(kind, _string(key, kind), path.removeprefix("."))
         raise ExpressionError(
-            "a path follows a phase or a task, and is made of dots and positions", f"write {_USAGE['task']}"
+            "only phase() or task() can be followed by `.field` or `[0]`", f"write {_USAGE['task']}"
         )
 
-    def _reading(self, kind: str, key: str, path: str) -> JsonObject:
-        subject = self.names.phase_id(key) if kind == "phase" else self.names.task_id(key)
-        return {"type": kind, kind: subject, "value": path}
+    def _phase_or_task(self, kind: str, key: str, path: str) -> JsonObject:
+        step_id = self.names.phase_id(key) if kind == "phase" else self.names.task_id(key)
+        return {"type": kind, kind: step_id, "value": path}
 
 
 def _operator(operator: str, **fields: Json) -> JsonObject:
     return {"type": "operator", "operator": operator, **fields}
 
 
-def _text(node: ast.expr, function: str) -> str:
+def _string(node: ast.expr, function: str) -> str:
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         return node.value
     raise ExpressionError(f"{function}() takes names in quotes", f"write {_USAGE[function]}")
@@ -141,7 +143,7 @@ def _text(node: ast.expr, function: str) -> str:
 
 def _literal(node: ast.expr) -> Json:
     if isinstance(node, ast.Compare | ast.BoolOp | ast.Call):
-        raise _misuse("const")
+        raise _bad_call("const")
     return [_literal(item) for item in node.elts] if isinstance(node, ast.List) else _scalar(node)
 
 
@@ -153,10 +155,10 @@ def _scalar(node: ast.expr) -> str | float | bool:
             return value
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(number) | float(number))):
             return -number
-    raise refusal(node)
+    raise unsupported_syntax(node)
 
 
-def _misuse(name: str) -> ExpressionError:
+def _bad_call(name: str) -> ExpressionError:
     if name in _USAGE:
         return ExpressionError(f"{name}() is not written this way", f"write {_USAGE[name]}")
     if name in ("sum", "min", "max", "avg", "length"):

@@ -1,4 +1,4 @@
-"""From Keboola's condition tree to an expression."""
+"""Converts Keboola's JSON condition tree into an expression's text."""
 
 import json
 import keyword
@@ -18,11 +18,11 @@ _PATH_STEP = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(\[(0|[1-9][0-9]*)\])*")
 
 
 def format_expression(tree: Json, names: FlowNames) -> str | None:
-    """The text that parses back to exactly this tree, or None if there is none."""
+    """Returns the expression that parses back to exactly this tree, or None if no expression does."""
     parse = parse_condition if dig(tree, "type") == "operator" else parse_source
     with suppress(_UnprintableError, ExpressionError, RecursionError):
         text = _Writer(names).node(tree)
-        if serialized(parse(text, names)) == serialized(_with_one_spelling(tree)):
+        if serialized(parse(text, names)) == serialized(_with_const_for_constant(tree)):
             return text
     return None
 
@@ -42,13 +42,13 @@ class _Writer:
             case {"type": "variable", "value": name}:
                 return f"variable({_literal(name)})"
             case {"type": "phase", "phase": phase, "value": str(path)}:
-                return _reading("phase", self.names.phase_key(phase), path)
+                return _phase_or_task("phase", self.names.phase_key(phase), path)
             case {"type": "task", "task": task, "value": str(path)}:
-                return _reading("task", self.names.task_key(task), path)
+                return _phase_or_task("task", self.names.task_key(task), path)
             case {"type": "array", "operands": list(operands)}:
-                return f"[{self._listed(operands)}]"
+                return f"[{self._comma_separated(operands)}]"
             case {"type": "function", "function": str(function), "operands": list(operands)}:
-                return f"{function.lower()}({self._listed(operands)})"
+                return f"{function.lower()}({self._comma_separated(operands)})"
             case {"type": "operator", "operator": str(operator)}:
                 return self._operator(operator, tree)
         raise _UnprintableError
@@ -60,20 +60,20 @@ class _Writer:
                 keys = [self.names.task_key(task) for task in tasks]
                 return f"{call}({_literal(self.names.phase_key(phase))}, {_literal(keys)})"
             case {"phase": phase, "operands": list(operands)}:
-                return f"{call}({_literal(self.names.phase_key(phase))}, {self._listed(operands)})"
+                return f"{call}({_literal(self.names.phase_key(phase))}, {self._comma_separated(operands)})"
             case {"operands": list(operands)} if infix := _infix(tree):
                 return f" {infix} ".join(self._operand(operand, infix) for operand in operands)
             case {"operands": list(operands)}:
-                return f"{call}({self._listed(operands)})"
+                return f"{call}({self._comma_separated(operands)})"
         raise _UnprintableError
 
     def _operand(self, tree: Json, outer: str) -> str:
-        """In brackets wherever a reader might hesitate, such as `and` inside `or`."""
+        """Formats an operand, in brackets wherever a reader might hesitate, such as `and` inside `or`."""
         inner = _infix(tree)
         plain = inner is None or (inner in _SIGNS.values() and outer in _WORDS.values())
         return self.node(tree) if plain else f"({self.node(tree)})"
 
-    def _listed(self, operands: list[Json]) -> str:
+    def _comma_separated(self, operands: list[Json]) -> str:
         return ", ".join(map(self.node, operands))
 
 
@@ -84,7 +84,7 @@ def _infix(tree: Json) -> str | None:
     return None
 
 
-def _reading(kind: str, key: str, path: str) -> str:
+def _phase_or_task(kind: str, key: str, path: str) -> str:
     steps = [_PATH_STEP.fullmatch(step) for step in path.split(".")]
     if all(step and not keyword.iskeyword(step[1]) for step in steps):
         return f"{kind}({_literal(key)}).{path}"
@@ -95,10 +95,10 @@ def _literal(value: Json) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _with_one_spelling(tree: Json) -> Json:
+def _with_const_for_constant(tree: Json) -> Json:
     match tree:
         case {"type": "constant"}:
             return {**tree, "type": "const"}
         case {"operands": list(operands)}:
-            return {**tree, "operands": [_with_one_spelling(operand) for operand in operands]}
+            return {**tree, "operands": [_with_const_for_constant(operand) for operand in operands]}
     return tree

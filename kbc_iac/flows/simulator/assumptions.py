@@ -1,4 +1,4 @@
-"""What the simulator does where Keboola has not published what it does. A run lists those that it used."""
+"""What the simulator assumes where Keboola's behaviour is undocumented. Each run lists the assumptions it used."""
 
 from enum import Enum
 

@@ -1,4 +1,4 @@
-"""How two values compare. Keboola has not published how it treats mixed types, so each such case is noted."""
+"""Compares two values in a condition. Keboola has not documented mixed types, so each guess goes into `assumed`."""
 
 import re
 from decimal import Decimal

@@ -1,27 +1,22 @@
-"""A conditional flow: one phase at a time, and then the first transition that matches."""
+"""Simulates a conditional flow: runs one phase, takes the first transition that matches, and repeats."""
 
 from collections.abc import Iterator
 
 from kbc_iac.flows.checks.phase_order import check_ids
 from kbc_iac.flows.flow_graph import Flow, Phase, Task
-from kbc_iac.flows.prepare_job import Configs, as_text
+from kbc_iac.flows.prepare_job import as_text
 from kbc_iac.flows.simulator.assumptions import Assumption
-from kbc_iac.flows.simulator.evaluate_conditions import evaluate_condition, evaluate_source
+from kbc_iac.flows.simulator.evaluate_conditions import evaluate
 from kbc_iac.flows.simulator.run_jobs import run_jobs
-from kbc_iac.flows.simulator.run_results import Decision, Evaluation, Run, TaskRun, Visit
-from kbc_iac.flows.simulator.run_state import State
-from kbc_iac.flows.simulator.scenario import Scenario
+from kbc_iac.flows.simulator.run_results import Decision, Evaluation, TaskRun, Visit
+from kbc_iac.flows.simulator.run_state import RunState
 
-MAX_VISITS = 100  # of one phase
+MAX_VISITS = 100  # a run that enters one phase this often is taken to be endless
 
 
-def run_conditional(flow: Flow, configs: Configs, scenario: Scenario) -> Run:
-    state = State(flow, configs, scenario)
-    if refusal := next(_refusals(flow), None):
-        state.run.abandon(f"Keboola would refuse the run: {refusal}")
-        return state.run
+def run_phases(flow: Flow, state: RunState) -> None:
     phases = {phase.id: phase for phase in flow.phases}
-    phase_id: str | None = flow.entries[0]
+    phase_id: str | None = flow.start_phases[0]
     while phase_id is not None:
         if state.visit_counts[phase_id] == MAX_VISITS:
             key = flow.names.phase_key(phase_id)
@@ -29,45 +24,44 @@ def run_conditional(flow: Flow, configs: Configs, scenario: Scenario) -> Run:
             break
         if state.visit_counts[phase_id]:
             state.assume(Assumption.LOOP)
-        visit = _visit(phases[phase_id], state)
-        phase_id = _leave(visit, state) if state.run.is_complete else None
+        visit = _run_phase(phases[phase_id], state)
+        phase_id = _choose_next_phase(visit, state) if state.run.is_complete else None
     if state.run.status == "success" and any(visit.status != "success" for visit in state.run.visits):
         state.assume(Assumption.HANDLED_FAILURE)
-    return state.run
 
 
-def _refusals(flow: Flow) -> Iterator[str]:
-    yield from (flow.with_phase_or_task_key(found).message for found in check_ids(flow))
+def reasons_to_refuse(flow: Flow) -> Iterator[str]:
+    yield from (flow.with_phase_or_task_key(finding).message for finding in check_ids(flow))
     for transition in (transition for phase in flow.phases for transition in phase.transitions):
         if transition.goto is not None and transition.goto not in flow.tasks_in:
-            yield f'a transition leads to "{transition.goto}", which is no phase'
-    if len(flow.entries) != 1:
+            yield f'a transition leads to "{transition.goto}", which is not a phase'
+    if len(flow.start_phases) != 1:
         yield "Flow must have exactly one first step"
     for task in flow.tasks:
         if task.enabled and task.kind not in ("job", "notification", "variable"):
             yield f'the task "{flow.names.task_key(task.id)}" is of no known type'
 
 
-def _visit(phase: Phase, state: State) -> Visit:
+def _run_phase(phase: Phase, state: RunState) -> Visit:
     runs = []
-    for kind, carry_out in (("notification", _notify), ("variable", _set_variable)):
+    for kind, run_task in (("notification", _notify), ("variable", _set_variable)):
         for task in state.flow.tasks_in[phase.id]:
             if task.enabled and task.kind == kind:
-                state.tasks[task.id] = carry_out(task, state)
+                state.tasks[task.id] = run_task(task, state)
                 runs.append(state.tasks[task.id])
-    return state.finish(phase, [*runs, *run_jobs(phase, state)])
+    return state.finish_phase(phase, [*runs, *run_jobs(phase, state)])
 
 
-def _notify(task: Task, state: State) -> TaskRun:
+def _notify(task: Task, state: RunState) -> TaskRun:
     title, message = (as_text(task.spec.get(field)) for field in ("title", "message"))
     if "${" in title or "${" in message:
         state.assume(Assumption.PLAIN_MESSAGE)
     return TaskRun(task, message=message)
 
 
-def _set_variable(task: Task, state: State) -> TaskRun:
+def _set_variable(task: Task, state: RunState) -> TaskRun:
     source = task.spec.get("source")
-    evaluation = Evaluation(task.spec.get("value")) if source is None else evaluate_source(source, state)
+    evaluation = Evaluation(task.spec.get("value")) if source is None else evaluate(source, state)
     if evaluation.problem:
         state.assume(Assumption.FAILED_VARIABLE)
         return TaskRun(task, "user_error", evaluation.problem, evaluation)
@@ -77,11 +71,12 @@ def _set_variable(task: Task, state: State) -> TaskRun:
     return TaskRun(task, evaluation=evaluation)
 
 
-def _leave(visit: Visit, state: State) -> str | None:
-    """The id of the next phase. None ends the run, whose status then says how."""
+def _choose_next_phase(visit: Visit, state: RunState) -> str | None:
+    """Returns the next phase's id, or None if the run ends. Records each decision, and a failure of the run."""
     succeeded, key = visit.status == "success", state.flow.names.phase_key(visit.phase.id)
     for transition in visit.phase.transitions:
-        evaluation = evaluate_condition(transition.condition, state) if transition.condition else None
+        condition = transition.condition
+        evaluation = evaluate(condition, state, is_condition=True) if condition else None
         taken = succeeded if evaluation is None else evaluation.value is True
         visit.decisions.append(Decision(transition, evaluation, taken))
         if taken:

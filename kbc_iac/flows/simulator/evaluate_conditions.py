@@ -1,6 +1,7 @@
-"""Evaluates Keboola's condition trees, and keeps what each operand was."""
+"""Evaluates a condition or a variable's `source`, and records each operand's value for the trace."""
 
 from collections.abc import Iterable
+from typing import TypeVar
 
 import jmespath
 from jmespath.exceptions import JMESPathError
@@ -9,28 +10,21 @@ from kbc_iac.flows.prepare_job import ids_in
 from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.flows.simulator.compare_values import equal, greater
 from kbc_iac.flows.simulator.php_dates import php_date
-from kbc_iac.flows.simulator.run_results import Evaluation, Reading, TaskRun, Visit
-from kbc_iac.flows.simulator.run_state import State
+from kbc_iac.flows.simulator.run_results import Evaluation, Operand, TaskRun, Visit
+from kbc_iac.flows.simulator.run_state import RunState
 from kbc_iac.model.json_values import Json, JsonObject, serialized
 
+_Value = TypeVar("_Value")
 _MALFORMED = "it is malformed; `kbc-iac validate` says how"
 
 
-def evaluate_condition(tree: Json, state: State) -> Evaluation:
-    return _evaluate(tree, state, is_condition=True)
-
-
-def evaluate_source(tree: Json, state: State) -> Evaluation:
-    return _evaluate(tree, state, is_condition=False)
-
-
-def _evaluate(tree: Json, state: State, *, is_condition: bool) -> Evaluation:
+def evaluate(tree: Json, state: RunState, *, is_condition: bool = False) -> Evaluation:
     evaluator = _Evaluator(state)
     try:
         value = evaluator.truth(tree, None) if is_condition else evaluator.value(tree, None)
     except _NoValueError as problem:
-        return Evaluation(None, tuple(evaluator.readings.values()), str(problem))
-    return Evaluation(value, tuple(evaluator.readings.values()))
+        return Evaluation(None, tuple(evaluator.operands.values()), str(problem))
+    return Evaluation(value, tuple(evaluator.operands.values()))
 
 
 class _NoValueError(Exception):
@@ -38,34 +32,31 @@ class _NoValueError(Exception):
 
 
 class _Evaluator:
-    """`each` is the id of the task that `*` stands for."""
+    """Evaluates the nodes of one tree. In each method, `star` is the id of the task that `task("*")` means."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: RunState) -> None:
         self._state = state
         self._assumed = state.run.assumptions
-        self.readings: dict[str, Reading] = {}
+        self.operands: dict[str, Operand] = {}
 
-    def truth(self, node: Json, each: str | None) -> bool:
-        value = self.value(node, each)
-        if not isinstance(value, bool):
-            raise self._wrong_operand("a condition must be true or false")
-        return value
+    def truth(self, node: Json, star: str | None) -> bool:
+        return self._typed(bool, node, star, "a condition must be true or false")
 
-    def value(self, node: Json, each: str | None) -> Json:
+    def value(self, node: Json, star: str | None) -> Json:
         match node:
             case {"type": "const" | "constant", "value": value}:
                 return value
             case {"type": "array", "operands": list(operands)}:
-                return [self.value(operand, each) for operand in operands]
+                return [self.value(operand, star) for operand in operands]
             case {"type": "operator"}:
-                return self._operator(node, each)
-            case {"type": "task", "task": "*"} if each is not None:
-                return self.value({**node, "task": each}, None)
-        value = self._read(node, each)
-        self.readings[serialized(node)] = Reading(node, value)
+                return self._operator(node, star)
+            case {"type": "task", "task": "*"} if star is not None:
+                return self.value({**node, "task": star}, None)
+        value = self._read(node, star)
+        self.operands[serialized(node)] = Operand(node, value)
         return value
 
-    def _read(self, node: Json, each: str | None) -> Json:
+    def _read(self, node: Json, star: str | None) -> Json:
         match node:
             case {"type": "variable", "value": str(name)}:
                 if name not in self._state.run.variables:
@@ -76,60 +67,63 @@ class _Evaluator:
             case {"type": "task", "task": task, "value": str(path)}:
                 return _search(path, self._task_context(str(task), path))
             case {"type": "function", "function": "COUNT", "operands": [operand]}:
-                return len(self._list(operand, each, "count() needs a list"))
+                return len(self._typed(list, operand, star, "count() needs a list"))
             case {"type": "function", "function": "DATE", "operands": [operand]}:
-                return self._date(self._text(operand, each, "date() needs text"))
+                return self._date(self._typed(str, operand, star, "date() needs text"))
             case {"type": "function", "function": str(name)} if name not in ("COUNT", "DATE"):
                 raise _NoValueError(f"Keboola has not published what the function {name} does")
         raise _NoValueError(_MALFORMED)
 
-    def _operator(self, node: JsonObject, each: str | None) -> bool:
+    def _operator(self, node: JsonObject, star: str | None) -> bool:
         match node:
             case {"operator": "AND" | "OR" as word, "operands": [_, *_] as operands}:
-                return self._settled(((operand, each) for operand in operands), by=word == "OR")
+                tests = ((operand, star) for operand in operands)
+                return self._any_is(True, tests) if word == "OR" else not self._any_is(False, tests)
             case {"operator": "ALL_TASKS_IN_PHASE", "phase": phase, "operands": [test]}:
-                return self._settled(((test, run.task.id) for run in self._visit(phase).tasks), by=False)
+                return not self._any_is(False, ((test, run.task.id) for run in self._visit(phase).tasks))
             case {"operator": "ANY_TASKS_IN_PHASE", "phase": phase, "operands": [test]}:
-                return self._settled(((test, run.task.id) for run in self._visit(phase).tasks), by=True)
+                return self._any_is(True, ((test, run.task.id) for run in self._visit(phase).tasks))
             case {"operator": "ANY_TASKS_IN_ANY_PHASE", "operands": [test]}:
-                return self._settled(((test, task_id) for task_id in self._state.tasks), by=True)
+                return self._any_is(True, ((test, task_id) for task_id in self._state.tasks))
             case {"operator": "CONTINUE_ON_FAILURE", "phase": phase, "tasks": tolerated}:
                 needed = [run for run in self._visit(phase).tasks if run.task.id not in ids_in(tolerated)]
                 return {self._status(run) for run in needed} <= {"success"}
             case {"operator": operator, "operands": [left, right]}:
-                return self._compare(operator, left, right, each)
+                return self._compare(operator, left, right, star)
         raise _NoValueError(_MALFORMED)
 
-    def _compare(self, operator: Json, left: Json, right: Json, each: str | None) -> bool:
+    def _compare(self, operator: Json, left: Json, right: Json, star: str | None) -> bool:
         match operator:
             case "EQUALS":
-                return equal(self.value(left, each), self.value(right, each), self._assumed)
+                return equal(self.value(left, star), self.value(right, star), self._assumed)
             case "NOT_EQUALS":
-                return not equal(self.value(left, each), self.value(right, each), self._assumed)
+                return not equal(self.value(left, star), self.value(right, star), self._assumed)
             case "GREATER_THAN":
-                return greater(self.value(left, each), self.value(right, each), self._assumed)
+                return greater(self.value(left, star), self.value(right, star), self._assumed)
             case "LESS_THAN":
-                smaller = self.value(left, each)
-                return greater(self.value(right, each), smaller, self._assumed)
+                smaller = self.value(left, star)
+                return greater(self.value(right, star), smaller, self._assumed)
             case "INCLUDES":
-                needle, items = self.value(left, each), self._list(right, each, "`in` needs a list after it")
+                needle = self.value(left, star)
+                items = self._typed(list, right, star, "`in` needs a list after it")
                 return any(equal(needle, item, self._assumed) for item in items)
             case "CONTAINS":
-                whole, part = (self._text(side, each, "contains() needs text") for side in (left, right))
+                whole = self._typed(str, left, star, "contains() needs text")
+                part = self._typed(str, right, star, "contains() needs text")
                 return part.lower() in whole.lower()
         raise _NoValueError(_MALFORMED)
 
-    def _settled(self, tests: Iterable[tuple[Json, str | None]], *, by: bool) -> bool:
-        """`by` if one test gives that. The rest are read too, to show them, but cannot spoil the answer."""
+    def _any_is(self, wanted: bool, tests: Iterable[tuple[Json, str | None]]) -> bool:
+        """Says whether any test gives `wanted`. Later tests still run, for the trace, but their errors are ignored."""
         is_settled = False
-        for test, each in tests:
+        for test, star in tests:
             try:
-                is_settled |= self.truth(test, each) is by
+                is_settled |= self.truth(test, star) is wanted
             except _NoValueError:
                 if not is_settled:
                     raise
                 self._assumed.add(Assumption.SHORT_CIRCUIT)
-        return by if is_settled else not by
+        return is_settled
 
     def _status(self, run: TaskRun) -> Json:
         return self.value({"type": "task", "task": run.task.id, "value": "status"}, None)
@@ -156,24 +150,16 @@ class _Evaluator:
             self._assumed.add(Assumption.STEADY_DELAY)
         return php_date(pattern, self._state.moment(self._state.elapsed))
 
-    def _list(self, node: Json, each: str | None, complaint: str) -> list[Json]:
-        if isinstance(value := self.value(node, each), list):
+    def _typed(self, expected: type[_Value], node: Json, star: str | None, message: str) -> _Value:
+        if isinstance(value := self.value(node, star), expected):
             return value
-        raise self._wrong_operand(complaint)
-
-    def _text(self, node: Json, each: str | None, complaint: str) -> str:
-        if isinstance(value := self.value(node, each), str):
-            return value
-        raise self._wrong_operand(complaint)
-
-    def _wrong_operand(self, complaint: str) -> _NoValueError:
         self._assumed.add(Assumption.WRONG_OPERAND)
-        return _NoValueError(complaint)
+        raise _NoValueError(message)
 
 
 def _search(path: str, context: JsonObject) -> Json:
     try:
         return jmespath.search(path, context)
-    # The library lets Python's own errors through where it orders mixed types or slices by zero.
+    # jmespath raises plain Python errors when it sorts mixed types or slices with a step of zero.
     except (JMESPathError, TypeError, ValueError, OverflowError, RecursionError) as problem:
         raise _NoValueError(f"the path `{path}` fails: {problem}") from None

@@ -1,24 +1,24 @@
-"""A legacy flow: each phase waits for those that it depends on, and a failure stops what waits for it."""
+"""Simulates a legacy flow: each phase waits for its `dependsOn`, and a failure stops the phases that wait for it."""
 
 from collections.abc import Iterator
 from graphlib import TopologicalSorter
 
 from kbc_iac.flows.checks.phase_order import check_dependencies, check_ids
 from kbc_iac.flows.flow_graph import Flow, Phase
-from kbc_iac.flows.prepare_job import Configs, ids_in
+from kbc_iac.flows.prepare_job import ids_in
 from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.flows.simulator.run_jobs import run_jobs
-from kbc_iac.flows.simulator.run_results import Run, Visit
-from kbc_iac.flows.simulator.run_state import State
-from kbc_iac.flows.simulator.scenario import Scenario
+from kbc_iac.flows.simulator.run_results import Visit
+from kbc_iac.flows.simulator.run_state import RunState
 from kbc_iac.model.json_values import dig
 
 
-def run_legacy(flow: Flow, configs: Configs, scenario: Scenario) -> Run:
-    state = State(flow, configs, scenario)
-    for found in (*check_ids(flow), *check_dependencies(flow)):
-        state.run.abandon(f"Keboola would refuse the run: {flow.with_phase_or_task_key(found).message}")
-        return state.run
+def reasons_to_refuse(flow: Flow) -> Iterator[str]:
+    for finding in (*check_ids(flow), *check_dependencies(flow)):
+        yield flow.with_phase_or_task_key(finding).message
+
+
+def run_phases(flow: Flow, state: RunState) -> None:
     stopped: set[str] = set()
     for phase in _in_order(flow):
         if stopped.intersection(_dependencies(flow, phase)):
@@ -26,12 +26,11 @@ def run_legacy(flow: Flow, configs: Configs, scenario: Scenario) -> Run:
             continue
         if stopped:
             state.assume(Assumption.LEGACY_BRANCHES)
-        if _stops(state.finish(phase, run_jobs(phase, state)), state):
+        if _stops_later_phases(state.finish_phase(phase, run_jobs(phase, state)), state):
             stopped.add(phase.id)
-    return state.run
 
 
-def _stops(visit: Visit, state: State) -> bool:
+def _stops_later_phases(visit: Visit, state: RunState) -> bool:
     body = state.flow.body
     failed = [run.task for run in visit.tasks if run.status != "success"]
     if failed and dig(body, *visit.phase.path, "behavior", "onError") not in (None, "stop"):
@@ -45,7 +44,7 @@ def _stops(visit: Visit, state: State) -> bool:
 
 
 def _in_order(flow: Flow) -> Iterator[Phase]:
-    """Phases that could run side by side come in the order in which they are written."""
+    """Yields the phases in dependency order. Phases that could run in parallel come in the order written."""
     sorter = TopologicalSorter({phase.id: _dependencies(flow, phase) for phase in flow.phases})
     sorter.prepare()
     while ready := sorter.get_ready():

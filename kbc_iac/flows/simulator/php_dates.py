@@ -1,4 +1,4 @@
-"""PHP's `DateTime::format`, which Keboola's DATE function uses. It is always in English."""
+"""Formats dates like PHP's `DateTime::format`, which Keboola's DATE function uses. Names are always in English."""
 
 import calendar
 import re
@@ -14,12 +14,12 @@ _SUFFIXES = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd", 31: "st"}
 
 
 def php_date(pattern: str, moment: datetime) -> str:
-    """A backslash makes the next character plain; so is any character that is no format letter."""
+    """Formats `moment` by a PHP pattern such as `Y-m-d`. Escaped and unknown characters are copied as they are."""
 
-    def spelled(match: re.Match[str]) -> str:
+    def formatted(match: re.Match[str]) -> str:
         return match[1] or (str(_LETTERS[match[0]](moment)) if match[0] in _LETTERS else match[0])
 
-    return re.sub(r"\\(.)|.", spelled, pattern, flags=re.DOTALL)
+    return re.sub(r"\\(.)|.", formatted, pattern, flags=re.DOTALL)
 
 
 def _offset(moment: datetime) -> int:
@@ -53,9 +53,8 @@ _LETTERS: dict[str, Callable[[datetime], object]] = {
     "y": lambda at: f"{at.year % 100:02}",
     "a": lambda at: "am" if at.hour < 12 else "pm",
     "A": lambda at: "AM" if at.hour < 12 else "PM",
-    "B": lambda at: (
-        f"{(int(at.timestamp()) + 3600) % 86400 * 1000 // 86400:03}"
-    ),  # 1,000 beats a day, in UTC+1
+    # Swatch Internet Time: 1,000 beats a day, in UTC+1.
+    "B": lambda at: f"{(int(at.timestamp()) + 3600) % 86400 * 1000 // 86400:03}",
     "g": lambda at: at.hour % 12 or 12,
     "G": lambda at: at.hour,
     "h": lambda at: f"{at.hour % 12 or 12:02}",

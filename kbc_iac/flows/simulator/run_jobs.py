@@ -1,4 +1,4 @@
-"""The job tasks of a phase: what each job is given, its attempts, and the time that they take."""
+"""Simulates the job tasks of one phase: what each job receives, its retries, and how long it takes."""
 
 from collections.abc import Iterable, Mapping
 from itertools import count
@@ -9,7 +9,7 @@ from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.flows.simulator.compare_values import as_number
 from kbc_iac.flows.simulator.job_start_errors import job_creation_error, job_start_error
 from kbc_iac.flows.simulator.run_results import TaskRun, TaskStatus
-from kbc_iac.flows.simulator.run_state import State
+from kbc_iac.flows.simulator.run_state import RunState
 from kbc_iac.flows.simulator.scenario import JobOutcome, OutcomeStatus
 from kbc_iac.model.component_ids import FLOWS
 from kbc_iac.model.content import ResourceKey
@@ -31,52 +31,49 @@ _TASK_STATUSES: dict[OutcomeStatus, TaskStatus] = {
 }
 
 
-def run_jobs(phase: Phase, state: State) -> list[TaskRun]:
-    """They all start at once, so the phase lasts as long as the slowest."""
+def run_jobs(phase: Phase, state: RunState) -> list[TaskRun]:
+    """Runs a phase's enabled jobs. They all start at once, so the clock advances by the time of the slowest."""
     tasks = [task for task in state.flow.tasks_in[phase.id] if task.enabled and task.kind == "job"]
-    launches = [_Launch(task, phase, state) for task in tasks]
-    runs = [launch.run() for launch in launches]
-    state.elapsed = max((launch.elapsed for launch in launches), default=state.elapsed)
+    runners = [_JobRunner(task, phase, state) for task in tasks]
+    runs = [runner.run() for runner in runners]
+    state.elapsed = max((runner.elapsed for runner in runners), default=state.elapsed)
     return runs
 
 
-class _Launch:
-    def __init__(self, task: Task, phase: Phase, state: State) -> None:
+class _JobRunner:
+    def __init__(self, task: Task, phase: Phase, state: RunState) -> None:
         self._task = task
         self._state = state
         self._key = ResourceKey(id_at(task.spec, "componentId") or "", id_at(task.spec, "configId") or "")
-        own, shared = task.spec.get("retry"), dig(state.flow.body, *phase.path, "retry")
-        self._retry = None if state.flow.legacy else shared if own is None else own
-        self.elapsed = state.elapsed + _amount(task.spec.get("delay"), 0)
+        task_retry, phase_retry = task.spec.get("retry"), dig(state.flow.body, *phase.path, "retry")
+        self._retry = None if state.flow.legacy else phase_retry if task_retry is None else task_retry
+        self.elapsed = state.elapsed + _non_negative(task.spec.get("delay"), 0)
 
     def run(self) -> TaskRun:
         state, spec = self._state, self._task.spec
-        bodies = self._bodies()
-        refusal = job_creation_error(spec, state.configs.get(self._key)) or self._empty_variable(
-            bodies.values()
-        )
-        failure = next(
-            filter(None, (job_start_error(job, spec, state.configs) for job in bodies.values())), None
-        )
+        jobs_by_row = self._prepare_jobs()
+        jobs = jobs_by_row.values()
+        refusal = job_creation_error(spec, state.configs.get(self._key)) or self._empty_variable(jobs)
+        failure = next(filter(None, (job_start_error(job, spec, state.configs) for job in jobs)), None)
         attempts: list[JobOutcome] = []
         for number in count():
-            ending = state.scenario.ending(self._task.id, state.visit_counts[self._task.phase], number)
-            if refusal or ending.status == "not_created":
+            outcome = state.scenario.outcome(self._task.id, state.visit_counts[self._task.phase], number)
+            if refusal or outcome.status == "not_created":
                 if self._retry is not None:
                     state.assume(Assumption.ONLY_ERRORS_RETRY)
-                return TaskRun(self._task, "user_error", refusal or ending.message, attempts=tuple(attempts))
-            attempts.append(JobOutcome("user_error", failure) if failure else ending)
-            job = self._job(attempts[-1])
+                return TaskRun(self._task, "user_error", refusal or outcome.message, attempts=tuple(attempts))
+            attempts.append(JobOutcome("user_error", failure) if failure else outcome)
+            job = self._run_attempt(attempts[-1])
             if not self._waits_to_retry(attempts):
                 break
         last = attempts[-1]
         if last.status in ("warning", "cancelled"):
             state.assume(Assumption.JOB_STATUS)
         return TaskRun(
-            self._task, _TASK_STATUSES[last.status], last.message, None, tuple(attempts), job, bodies
+            self._task, _TASK_STATUSES[last.status], last.message, None, tuple(attempts), job, jobs_by_row
         )
 
-    def _bodies(self) -> Mapping[str | None, Job]:
+    def _prepare_jobs(self) -> Mapping[str | None, Job]:
         state, spec = self._state, self._task.spec
         if self._key.component in FLOWS:
             if state.run.variables:
@@ -92,7 +89,7 @@ class _Launch:
 
     def _note_assumptions(self, job: Job) -> None:
         state = self._state
-        for name in _from_flow(job):
+        for name in _flow_variables_in(job):
             if name in state.set_in_this_phase:
                 state.assume(Assumption.OWN_PHASE)
             if (replaced := job.values[name].replaces) and replaced.origin != "default":
@@ -104,30 +101,30 @@ class _Launch:
             state.assume(Assumption.NO_FILLING)
 
     def _empty_variable(self, jobs: Iterable[Job]) -> str | None:
-        for name in (name for job in jobs for name in _from_flow(job)):
+        for name in (name for job in jobs for name in _flow_variables_in(job)):
             if self._state.run.variables[name] in (None, ""):
                 self._state.assume(Assumption.EMPTY_VARIABLE)
                 return f'The value of "{name}" is empty.'
         return None
 
-    def _job(self, ending: JobOutcome) -> JsonObject:
-        """Spends the attempt's time, and gives the job as conditions read it."""
+    def _run_attempt(self, outcome: JobOutcome) -> JsonObject:
+        """Advances this task's clock by one attempt, and returns the `job` object that conditions can read."""
         state, started = self._state, self.elapsed
-        self.elapsed += ending.duration
+        self.elapsed += outcome.duration
         state.jobs_created += 1
-        result = {"message": ending.message, "input": {"tables": []}, "output": {"tables": []}}
-        is_error = ending.status in _ERROR_TYPES
+        result = {"message": outcome.message, "input": {"tables": []}, "output": {"tables": []}}
+        is_error = outcome.status in _ERROR_TYPES
         job = {
             "id": str(state.jobs_created),
             "componentId": self._key.component,
             "configId": self._key.id or None,
-            "status": "error" if is_error else ending.status,
+            "status": "error" if is_error else outcome.status,
             "startTime": state.moment(started).isoformat(timespec="seconds"),
             "endTime": state.moment(self.elapsed).isoformat(timespec="seconds"),
-            "duration": ending.duration,
-            "result": {**result, "error": {"type": _ERROR_TYPES[ending.status]}} if is_error else result,
+            "duration": outcome.duration,
+            "result": {**result, "error": {"type": _ERROR_TYPES[outcome.status]}} if is_error else result,
         }
-        return dict(merge_over(job, ending.job))
+        return dict(merge_over(job, outcome.job))
 
     def _waits_to_retry(self, attempts: list[JobOutcome]) -> bool:
         state, last = self._state, attempts[-1]
@@ -139,23 +136,23 @@ class _Launch:
         if last.status not in _ERROR_TYPES:
             state.assume(Assumption.ONLY_ERRORS_RETRY)
             return False
-        retries = _amount(dig(self._retry, "strategyParams", "maxRetries"), _DEFAULT_RETRIES)
-        if len(attempts) > retries or not _calls_for_retry(dig(self._retry, "retryOn"), last.message):
+        retries = _non_negative(dig(self._retry, "strategyParams", "maxRetries"), _DEFAULT_RETRIES)
+        if len(attempts) > retries or not _matches_retry_on(dig(self._retry, "retryOn"), last.message):
             return False
         if len(attempts) == MAX_ATTEMPTS:
             key = state.flow.names.task_key(self._task.id)
             state.run.abandon(f'the task "{key}" is still failing after {MAX_ATTEMPTS} attempts')
             return False
-        self.elapsed += _amount(dig(self._retry, "strategyParams", "delay"), _DEFAULT_RETRY_DELAY)
+        self.elapsed += _non_negative(dig(self._retry, "strategyParams", "delay"), _DEFAULT_RETRY_DELAY)
         state.has_repeated_delays |= len(attempts) > 1
         return True
 
 
-def _from_flow(job: Job) -> list[str]:
+def _flow_variables_in(job: Job) -> list[str]:
     return [name for name, value in job.values.items() if value.origin == "flow"]
 
 
-def _calls_for_retry(retry_on: Json, message: str) -> bool:
+def _matches_retry_on(retry_on: Json, message: str) -> bool:
     def matches(test: JsonObject) -> bool:
         if test.get("type") == "errorMessageContains":
             return str(test.get("value")).lower() in message.lower()
@@ -164,6 +161,6 @@ def _calls_for_retry(retry_on: Json, message: str) -> bool:
     return not retry_on or any(matches(test) for _, test in objects_in(retry_on))
 
 
-def _amount(written: Json, default: float) -> float:
+def _non_negative(written: Json, default: float) -> float:
     number = as_number(written)
     return default if number is None else max(float(number), 0)

@@ -1,4 +1,4 @@
-"""What happened in a simulated run."""
+"""The output of a simulated run: the phases visited, the tasks run and the transitions taken."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,8 +14,8 @@ TaskStatus: TypeAlias = Literal["success", "user_error", "application_error", "t
 FlowStatus: TypeAlias = Literal["success", "warning", "error", "terminated"]
 
 
-class Reading(NamedTuple):
-    """An operand, and the value that it had."""
+class Operand(NamedTuple):
+    """One operand of a condition, such as `task("orders").status`, with the value that it had."""
 
     node: JsonObject
     value: Json
@@ -23,8 +23,8 @@ class Reading(NamedTuple):
 
 class Evaluation(NamedTuple):
     value: Json
-    readings: tuple[Reading, ...] = ()
-    problem: str | None = None  # why it has no value
+    operands: tuple[Operand, ...] = ()
+    problem: str | None = None  # why the tree could not be evaluated
 
 
 @dataclass(frozen=True)
@@ -32,15 +32,15 @@ class TaskRun:
     task: Task
     status: TaskStatus = "success"
     message: str = ""
-    evaluation: Evaluation | None = None  # of a variable task
-    attempts: tuple[JobOutcome, ...] = ()  # none where the job was never created
-    job: JsonObject | None = None  # the last attempt, as conditions read it
-    bodies: Mapping[str | None, Job] = field(default_factory=dict)  # by row id; none for an unknown target
+    evaluation: Evaluation | None = None  # only a variable task has one
+    attempts: tuple[JobOutcome, ...] = ()  # empty if the job was never created
+    job: JsonObject | None = None  # the `job` object that conditions read, from the last attempt
+    bodies: Mapping[str | None, Job] = field(default_factory=dict)  # by row id; empty if none is in the files
 
 
 class Decision(NamedTuple):
     transition: Transition
-    evaluation: Evaluation | None  # the default has none
+    evaluation: Evaluation | None  # None for the default transition, which has no condition
     taken: bool
 
 
@@ -55,8 +55,8 @@ class Visit:
 @dataclass
 class Run:
     status: FlowStatus = "success"
-    reason: str = ""  # why it did not succeed
-    is_complete: bool = True  # not if Keboola would refuse it, or if it would never end
+    reason: str = ""  # why the run did not succeed
+    is_complete: bool = True  # False if Keboola would refuse the run, or if the run would never end
     visits: list[Visit] = field(default_factory=list)
     variables: JsonObject = field(default_factory=dict)
     reads_date: bool = False

@@ -1,4 +1,4 @@
-"""Where a run stands: the clock, and the latest result of each phase and task."""
+"""The changing state of a simulated run: the clock, and the latest result of each phase and task."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,10 +11,10 @@ from kbc_iac.flows.simulator.run_results import Run, TaskRun, TaskStatus, Visit
 from kbc_iac.flows.simulator.scenario import Scenario
 
 _WORST_FIRST: tuple[TaskStatus, ...] = ("terminated", "application_error", "user_error")
-_CENTURY = 100 * 365 * 86400  # keeps an absurd delay within the calendar
+_CENTURY = 100 * 365 * 86400  # seconds; the clock stops here, so that an absurd delay cannot overflow a date
 
 
-class State:
+class RunState:
     def __init__(self, flow: Flow, configs: Configs, scenario: Scenario) -> None:
         self.flow = flow
         self.configs = configs
@@ -35,7 +35,7 @@ class State:
         start = self.scenario.start
         return (start.astimezone(UTC) + timedelta(seconds=min(elapsed, _CENTURY))).astimezone(start.tzinfo)
 
-    def finish(self, phase: Phase, tasks: Sequence[TaskRun]) -> Visit:
+    def finish_phase(self, phase: Phase, tasks: Sequence[TaskRun]) -> Visit:
         failures = [status for status in _WORST_FIRST if any(task.status == status for task in tasks)]
         if len(failures) > 1:
             self.assume(Assumption.WORST_STATUS)

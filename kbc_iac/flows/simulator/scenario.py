@@ -1,4 +1,4 @@
-"""What the world does during a run: the time, and how each job ends."""
+"""The input of a simulated run: the start time, and how each job ends."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,21 +14,21 @@ OutcomeStatus: TypeAlias = Literal[
 
 @dataclass(frozen=True)
 class JobOutcome:
-    """How one attempt at a job ends."""
+    """Describes how one attempt at a job ends."""
 
     status: OutcomeStatus = "success"
     message: str = ""
     duration: float = 0
-    job: JsonObject = field(default_factory=dict)  # laid over the job that conditions read
+    job: JsonObject = field(default_factory=dict)  # merged over the `job` object that conditions read
 
 
 @dataclass(frozen=True)
 class Scenario:
-    start: datetime  # in the time zone of `date()`
-    endings: Mapping[str, Sequence[Sequence[JobOutcome]]]  # by task id, then visit, then attempt
+    start: datetime  # `date()` uses its time zone
+    outcomes: Mapping[str, Sequence[Sequence[JobOutcome]]]  # by task id, then phase visit, then attempt
 
-    def ending(self, task_id: str, visit: int, attempt: int) -> JobOutcome:
-        """The last visit and the last attempt stand for all later ones."""
-        visits = self.endings.get(task_id, [[JobOutcome()]])
+    def outcome(self, task_id: str, visit: int, attempt: int) -> JobOutcome:
+        """Returns how an attempt ends. The last visit and attempt given repeat, and an unlisted task succeeds."""
+        visits = self.outcomes.get(task_id, [[JobOutcome()]])
         attempts = visits[min(visit, len(visits) - 1)]
         return attempts[min(attempt, len(attempts) - 1)]
