@@ -1,4 +1,4 @@
-"""Mermaid flowcharts that hold any text, and that stay within what Mermaid agrees to draw."""
+"""Writes Mermaid flowcharts, escaping any label and staying within Mermaid's size limits."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -30,7 +30,7 @@ _SYNTAX = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-# Mermaid 11 acts on these even when they are escaped, unless a zero-width space parts them.
+# Mermaid 11 acts on these even when they are escaped, unless a zero-width space separates the characters.
 _PAIRS = re.compile(r"\$(?=\$)|\\(?=n)|:(?=fa-)|¶(?=ß)|\ufb02(?=°)")
 
 
@@ -50,21 +50,20 @@ class Edge(NamedTuple):
 
 
 def flowchart(direction: Literal["TD", "LR"], nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
-    """What does not fit is left out from the end, and a box says so."""
+    """Returns a flowchart's source. Nodes and edges beyond Mermaid's limits are dropped, and an extra box says so."""
     ids = {node.key: f"n{number}" for number, node in enumerate(nodes)}
-    boxes = _within(_MAX_NODE_TEXT, (_node(ids[node.key], node) for node in nodes))
+    boxes = _as_many_as_fit(_MAX_NODE_TEXT, (_node(ids[node.key], node) for node in nodes))
     drawn = {node.key for node in nodes[: len(boxes)]}
-    between = [edge for edge in edges if edge.source in drawn and edge.target in drawn][:_MAX_EDGES]
-    arrows = _within(
+    drawable_edges = [edge for edge in edges if edge.source in drawn and edge.target in drawn][:_MAX_EDGES]
+    arrows = _as_many_as_fit(
         _MAX_TEXT - sum(map(_length, boxes)),
-        (_edge(ids[edge.source], ids[edge.target], edge) for edge in between),
+        (_edge(ids[edge.source], ids[edge.target], edge) for edge in drawable_edges),
     )
     statements = [*boxes, *arrows]
     if len(statements) < len(nodes) + len(edges):
-        missing = (
-            f"{counted(len(nodes) - len(boxes), 'node')} and {counted(len(edges) - len(arrows), 'link')}"
-        )
-        statements.append(_node("more", Node("", "Too large for Mermaid", [f"not drawn: {missing}"])))
+        missing = counted(len(nodes) - len(boxes), "node"), counted(len(edges) - len(arrows), "link")
+        note = f"not drawn: {' and '.join(missing)}"
+        statements.append(_node("more", Node("", "Too large for Mermaid", [note])))
     marks = {node.mark for node in nodes}
     statements += [f"  classDef {mark} {style}\n" for mark, style in _STYLES.items() if mark in marks]
     return f"flowchart {direction}\n{''.join(statements)}"
@@ -84,11 +83,11 @@ def _edge(source: str, target: str, edge: Edge) -> str:
 
 
 def _escaped(text: str) -> str:
-    parted = _PAIRS.sub("\\g<0>\u200b", shortened(printable(text).strip(), _MAX_LABEL))
-    return _SYNTAX.sub(lambda found: f"#{ord(found[0])};", parted)
+    separated = _PAIRS.sub("\\g<0>\u200b", shortened(printable(text).strip(), _MAX_LABEL))
+    return _SYNTAX.sub(lambda match: f"#{ord(match[0])};", separated)
 
 
-def _within(room: int, statements: Iterable[str]) -> list[str]:
+def _as_many_as_fit(room: int, statements: Iterable[str]) -> list[str]:
     kept = []
     for statement in statements:
         room -= _length(statement)
@@ -99,5 +98,5 @@ def _within(room: int, statements: Iterable[str]) -> list[str]:
 
 
 def _length(text: str) -> int:
-    """As JavaScript counts it."""
+    """Measures text in UTF-16 code units, as Mermaid's JavaScript does."""
     return len(text.encode("utf-16-le")) // 2

@@ -1,28 +1,28 @@
-"""Users' text, made fit to be shown on one line."""
+"""Makes users' text safe and short enough to show on one line of output."""
 
 import json
 import re
 
 from kbc_iac.model.json_values import Json
 
-# CI runners obey a line of the log that starts with `::`, or that holds `##[` or `##vso[`.
+# CI runners obey a line of the log that starts with `::`, or that contains `##[` or `##vso[`.
 _RUNNER_COMMAND = re.compile(r"^\s*::|##(?:vso)?\[", re.IGNORECASE)
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 def printable(text: str) -> str:
-    """The text with line breaks, terminal escapes and invisible characters spelled out, as JSON does."""
+    """Replaces line breaks, terminal escapes and invisible characters with their JSON escapes."""
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
 
 
 def safe_log_line(line: str) -> str:
-    """A line of output that neither a terminal nor a CI runner takes for a command."""
+    """Escapes a line of output so that neither a terminal nor a CI runner takes any of it for a command."""
     line = printable(line)
     if "::" not in line and "##" not in line:  # far quicker than the search, and a plan has many lines
         return line
-    return _RUNNER_COMMAND.sub(lambda found: f"{found[0][:-1]}\\u{ord(found[0][-1]):04x}", line)
+    return _RUNNER_COMMAND.sub(lambda match: f"{match[0][:-1]}\\u{ord(match[0][-1]):04x}", line)
 
 
 def as_json(value: Json) -> str:

@@ -1,4 +1,4 @@
-"""The languages of transformations, as far as cutting code into script elements needs to know them."""
+"""Describes each transformation language (its quotes, comments and blocks), so that code can be split."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
@@ -7,20 +7,20 @@ _Blocks: TypeAlias = Literal["snowflake", "bigquery", "plsql", "tsql"]
 
 
 class Span(NamedTuple):
-    """Text in which a semicolon ends nothing. Both parts are regular expressions."""
+    """A kind of quote or comment, inside which a semicolon does not end a statement."""
 
-    what: str
-    opening: str
-    rest: str
+    kind: str  # "quote" or "comment"
+    opening: str  # a regular expression
+    rest: str  # a regular expression for everything after the opening, the closing mark included
 
 
 @dataclass(frozen=True)
 class Dialect:
     name: str
     extension: str  # with its dot
-    comment: str  # starts the line that forces a boundary
+    comment: str  # the line comment marker, as in `-- kbc-iac: split`
     spans: tuple[Span, ...] = ()  # only SQL has them
-    blocks: _Blocks | None = None
+    blocks: _Blocks | None = None  # which syntax of BEGIN ... END blocks the language has
 
     @property
     def is_sql(self) -> bool:
@@ -37,7 +37,7 @@ def _line_comment(opening: str) -> Span:
 
 
 def _nested_comment(levels: int) -> str:
-    """The rest of a comment that may hold others. One that goes deeper counts as never closed."""
+    """Returns a regex for the rest of a `/* comment */` with nested comments. Deeper nesting counts as unclosed."""
     inner = rf"|/\*{_nested_comment(levels - 1)}" if levels else ""
     return rf"(?:[^/*]++|/(?!\*)|\*(?!/){inner})*+\*/"
 
@@ -65,10 +65,10 @@ _ORACLE_QUOTES = [
     Span("quote", r"(?<=\b[qQ])'(?P<mark>\S)", r".*?(?P=mark)'"),
 ]
 
-# @stage/a#1.csv or file:///tmp/*.csv, in which nothing starts a comment.
+# In a path such as @stage/a#1.csv or file:///tmp/*.csv, `#`, `//` and `/*` do not start a comment.
 _PATH = Span("quote", "@|://", r"""[^\s;,()'"]*+""")
 
-# Outside quotes and paths a `#` is never valid Snowflake. Keboola strips it as a comment, and so it is one.
+# Snowflake itself has no `#` comments, but Keboola strips them before it sends the SQL, so they count here.
 SNOWFLAKE = _sql(
     "Snowflake", _line_comment("#|//"), _PATH, _BACKSLASH_STRING, _NAME, _DOLLARS, blocks="snowflake"
 )
@@ -107,6 +107,6 @@ _BY_WORD = {
 
 
 def dialect_of(component: str) -> Dialect:
-    """The language of a component's scripts, from the words of an id like keboola.r-transformation-v2."""
+    """Returns the language of a component's scripts, judged by its id: R for `keboola.r-transformation-v2`."""
     words = component.lower().rpartition(".")[2].split("-")
     return next((dialect for word, dialect in _BY_WORD.items() if word in words), TEXT)

@@ -1,4 +1,4 @@
-"""Code files to Keboola's `script` lists, and back."""
+"""Splits a code file into the elements of Keboola's `script` list, and joins such a list into a file."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,21 +11,21 @@ from kbc_iac.syntax.code.split_sql import statements
 
 __all__ = ["Dialect", "ScriptFile", "dialect_of", "find_unclosed", "join_script", "split_script"]
 
-# Reading a file turns a carriage return into a line feed and drops a leading byte-order mark,
-# UTF-8 cannot hold a lone surrogate, and a NUL is taken for a sign of UTF-16.
+# These characters do not survive in a file: reading turns a carriage return into a line feed and drops a leading
+# byte-order mark, UTF-8 cannot encode a lone surrogate, and a NUL makes the file look like UTF-16.
 _LOST_IN_A_FILE = re.compile(r"[\0\r\ud800-\udfff]")
 _BYTE_ORDER_MARK = "\ufeff"
 
 
 class ScriptFile(NamedTuple):
     text: str
-    split: bool
+    split: bool  # the `split` argument with which `split_script` gives the elements back
 
 
 def split_script(text: str, dialect: Dialect, *, split: bool = True) -> list[str]:
-    """A file's script elements: one for each SQL statement, and one for the whole of any other code.
+    """Splits a file into script elements: one for each SQL statement, or a single one for any other language.
 
-    A `kbc-iac: split` comment on a line of its own always ends an element. Without `split`, only that does.
+    A `kbc-iac: split` comment on a line of its own always ends an element. With `split=False`, nothing else does.
     """
     sections = _sections(text, dialect)
     if split and dialect.is_sql:
@@ -35,28 +35,26 @@ def split_script(text: str, dialect: Dialect, *, split: bool = True) -> list[str
 
 
 def join_script(elements: Sequence[Json], dialect: Dialect) -> ScriptFile | None:
-    """The most natural file that splits into these elements, or None if no file does."""
+    """Returns the most natural file that splits back into these elements, or None if no file does."""
     if not all(isinstance(element, str) and not _LOST_IN_A_FILE.search(element) for element in elements):
         return None
     wanted = [_trimmed(element, dialect) for element in elements]
-    for file in _candidates(wanted, dialect):
-        if (
-            not file.text.startswith(_BYTE_ORDER_MARK)
-            and split_script(file.text, dialect, split=file.split) == wanted
-        ):
+    for file in _candidate_files(wanted, dialect):
+        splits_back = split_script(file.text, dialect, split=file.split) == wanted
+        if splits_back and not file.text.startswith(_BYTE_ORDER_MARK):
             return file
     return None
 
 
 def find_unclosed(text: str, dialect: Dialect) -> tuple[int, str] | None:
-    """The line of the first "quote", "comment" or block ("IF block") in SQL that is never closed."""
+    """Returns the line and kind ("quote", "comment", "IF block") of the first thing that SQL never closes."""
     if not dialect.is_sql:
         return None
     line = 1
     for section in _sections(text, dialect):
         for statement in statements(section, dialect):
             if statement.unclosed:
-                return line + section.count("\n", 0, statement.unclosed.offset), statement.unclosed.what
+                return line + section.count("\n", 0, statement.unclosed.offset), statement.unclosed.kind
         line += section.count("\n")
     return None
 
@@ -68,7 +66,7 @@ def _sections(text: str, dialect: Dialect) -> list[str]:
 def _trimmed(element: str, dialect: Dialect) -> str:
     if dialect.is_sql:
         return element.strip()
-    # The first line keeps its indentation: the element may go on with a block of the one before.
+    # The first line keeps its indentation, since it may continue a Python block from the previous element.
     first_line = element.rfind("\n", 0, len(element) - len(element.lstrip())) + 1
     return element[first_line:].rstrip()
 
@@ -82,10 +80,10 @@ def _sql_elements(text: str, dialect: Dialect) -> Iterator[str]:
             yield element
 
 
-def _candidates(elements: list[str], dialect: Dialect) -> Iterator[ScriptFile]:
+def _candidate_files(elements: list[str], dialect: Dialect) -> Iterator[ScriptFile]:
     boundary = f"\n\n{dialect.comment} kbc-iac: split\n\n"
     if dialect.is_sql:
-        if dialect is not ORACLE:  # whose statements are stored without their semicolons
+        if dialect is not ORACLE:  # Oracle statements are stored without their semicolons
             yield ScriptFile(_as_file("\n\n".join(elements)), split=True)
         yield ScriptFile(_as_file(_joined_statements(elements, dialect, boundary)), split=True)
     for split in (True, False):
@@ -93,7 +91,7 @@ def _candidates(elements: list[str], dialect: Dialect) -> Iterator[ScriptFile]:
 
 
 def _joined_statements(elements: list[str], dialect: Dialect, boundary: str) -> str:
-    """Statements a blank line apart, with a boundary only after one that would run into the next."""
+    """Joins statements with blank lines, adding a split comment only where two would otherwise run together."""
     written = [_with_oracle_semicolon(element) if dialect is ORACLE else element for element in elements]
     parts = []
     for statement, following in pairwise(written):
@@ -103,11 +101,8 @@ def _joined_statements(elements: list[str], dialect: Dialect, boundary: str) -> 
 
 
 def _with_oracle_semicolon(element: str) -> str:
-    return (
-        f"{element};"
-        if list(_sql_elements(f"{element};", ORACLE)) == [element] and element[-1:] != ";"
-        else element
-    )
+    needs_semicolon = not element.endswith(";") and list(_sql_elements(f"{element};", ORACLE)) == [element]
+    return f"{element};" if needs_semicolon else element
 
 
 def _as_file(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Cuts SQL into statements, in one pass, keeping quotes, comments and scripting blocks whole."""
+"""Splits SQL into statements in one pass, keeping quotes, comments and scripting blocks whole."""
 
 import re
 from collections.abc import Iterator
@@ -6,14 +6,14 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from kbc_iac.syntax.code.languages import Dialect
-from kbc_iac.syntax.code.sql_blocks import BLOCK_STARTS, Blocks
+from kbc_iac.syntax.code.sql_blocks import BLOCK_STARTS, BlockTracker
 
 _PLACEHOLDER = r"\{\{[ \t]*+[\w.-]++[ \t]*+\}\}|\$\{[\w./-]++\}"
 
 
 class Unclosed(NamedTuple):
     offset: int
-    what: str
+    kind: str
 
 
 class Statement(NamedTuple):
@@ -31,9 +31,9 @@ class _Token(NamedTuple):
 
 @cache
 def _patterns(dialect: Dialect) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """One pattern finds every token. The other is much faster, and finds only spans and semicolons."""
+    """Returns two patterns: one that finds every token, and a faster one for only quotes, comments and `;`."""
     spans = "|".join(
-        f"(?P<{span.what}_{index}>(?:{span.opening})(?:{span.rest}|(?P<unclosed_{index}>.*)))"
+        f"(?P<{span.kind}_{index}>(?:{span.opening})(?:{span.rest}|(?P<unclosed_{index}>.*)))"
         for index, span in enumerate(dialect.spans)
     )
     common = f"{spans}|{_PLACEHOLDER}"
@@ -47,22 +47,21 @@ class _Scanner:
     def __init__(self, text: str, dialect: Dialect) -> None:
         self._text = text
         self._dialect = dialect
-        self._every_token, self._landmarks = _patterns(dialect)
+        self._every_token, self._spans_and_semicolons = _patterns(dialect)
         self._unclosed: Unclosed | None = None
 
     def statement(self, start: int) -> Statement:
         first = next(self._tokens(self._every_token, start), None)
-        blocks = Blocks(self._dialect)
+        blocks = BlockTracker(self._dialect)
         end = None
         if first and self._dialect.blocks and self._may_open_block(first):
             end = self._end_of_blocks(blocks, start)
         elif first:
-            end = next(
-                (token.end for token in self._tokens(self._landmarks, start) if token.text == ";"), None
-            )
+            tokens = self._tokens(self._spans_and_semicolons, start)
+            end = next((token.end for token in tokens if token.text == ";"), None)
         if not self._unclosed and (block := blocks.unclosed):
             self._unclosed = Unclosed(block.offset, f"{block.word} block")
-        return Statement(self._text[start:end], end is not None, blocks.seen, self._unclosed)
+        return Statement(self._text[start:end], end is not None, blocks.has_block, self._unclosed)
 
     def has_code(self) -> bool:
         return any(token.text != ";" for token in self._tokens(self._every_token, 0))
@@ -72,7 +71,7 @@ class _Scanner:
             return True
         return bool(BLOCK_STARTS.match(self._text, first.start))
 
-    def _end_of_blocks(self, blocks: Blocks, start: int) -> int | None:
+    def _end_of_blocks(self, blocks: BlockTracker, start: int) -> int | None:
         tokens = self._tokens(self._every_token, start)
         token = next(tokens, None)
         while token:
@@ -88,25 +87,25 @@ class _Scanner:
             if not match.lastgroup:
                 yield _Token(match[0].upper(), *match.span())
                 continue
-            what, _, index = match.lastgroup.partition("_")
+            kind, _, index = match.lastgroup.partition("_")
             if match.start(f"unclosed_{index}") >= 0:
-                self._unclosed = Unclosed(match.start(), what)
-            if what == "quote":
+                self._unclosed = Unclosed(match.start(), kind)
+            if kind == "quote":
                 yield _Token("'", *match.span())
 
 
 @lru_cache(maxsize=512)  # a file is scanned to be checked and to be split, and again for each environment
 def statements(text: str, dialect: Dialect) -> tuple[Statement, ...]:
-    """Every piece of the text, in order. Whatever is left unclosed takes the rest."""
+    """Splits SQL into statements that add up to the whole text. An unclosed quote or block runs to the end."""
     scanner = _Scanner(text, dialect)
-    found: list[Statement] = []
+    result: list[Statement] = []
     start = 0
     while start < len(text):
-        found.append(scanner.statement(start))
-        start += len(found[-1].text)
-    return tuple(found)
+        result.append(scanner.statement(start))
+        start += len(result[-1].text)
+    return tuple(result)
 
 
 def count_statements(text: str, dialect: Dialect) -> int:
-    """A piece with nothing but comments and a semicolon is no statement."""
+    """Counts the statements in SQL, leaving out those that have only comments and a semicolon."""
     return sum(_Scanner(statement.text, dialect).has_code() for statement in statements(text, dialect))

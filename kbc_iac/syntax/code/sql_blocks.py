@@ -1,6 +1,6 @@
-"""Follows the scripting blocks of one SQL statement, to tell which semicolon ends it.
+"""Tracks scripting blocks such as `BEGIN ... END`, to find the semicolon that ends a whole SQL statement.
 
-A keyword opens a block only where a statement may start. That is what tells `IF ... END IF` from
+A keyword opens a block only where a statement may start. That rule separates `IF ... END IF` from
 `IF NOT EXISTS` and `IF(`, and a `FOR` loop from `FOR UPDATE`.
 """
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from kbc_iac.syntax.code.languages import Dialect
 
-# A statement that starts in any other way, and has no label, holds no block.
+# A statement that starts in any other way, and has no label, contains no block.
 BLOCK_STARTS = re.compile(
     r"(?:BEGIN|DECLARE|IF|CASE|LOOP|WHILE|FOR|REPEAT)\b|<<"
     r"|CREATE\b(?!\s++(?:OR\s++REPLACE\s++)?(?:\w++\s++)?(?:TABLE|VIEW)\b)",
@@ -29,9 +29,9 @@ class Block(NamedTuple):
     offset: int
 
 
-class Blocks:
+class BlockTracker:
     def __init__(self, dialect: Dialect) -> None:
-        self.seen = False
+        self.has_block = False
         self._language = dialect.blocks
         self._open: list[Block] = []
         self._at_start = True
@@ -46,7 +46,7 @@ class Blocks:
         return next((block for block in self._open if block.word != _EXPRESSION), None)
 
     def ends_statement(self, token: str, following: str, offset: int) -> bool:
-        """Take the next token, and say whether it is the semicolon that ends the whole statement."""
+        """Takes the next token, and says whether it is the semicolon that ends the whole statement."""
         if token == ";":
             return self._semicolon(following)
         self._parentheses += (token == "(") - (token == ")")
@@ -72,7 +72,7 @@ class Blocks:
         return not self._open
 
     def _first_word(self, token: str, following: str, offset: int) -> bool:
-        """Returns whether a statement may start after this token, as `_later_word` does."""
+        """Handles a token at the start of a statement, and says whether another statement may start right after it."""
         if following in (":", ">") or token in (":", "<", ">"):  # a label
             return True
         if token == "BEGIN":
@@ -124,7 +124,7 @@ class Blocks:
         return True
 
     def _transact_sql(self, token: str, following: str, offset: int) -> None:
-        """Only BEGIN opens a block here, and semicolons are optional, so it counts wherever it stands."""
+        """Handles a T-SQL token. Semicolons are optional in T-SQL, so BEGIN opens a block wherever it appears."""
         if token == "BEGIN" and following not in _AFTER_TRANSACTION_BEGIN:
             self._push(token, offset)
             if self._previous == "AS":
@@ -141,5 +141,5 @@ class Blocks:
         return self._open[-1].word if self._open else ""
 
     def _push(self, word: str, offset: int) -> None:
-        self.seen = True
+        self.has_block = True
         self._open.append(Block(word, offset))

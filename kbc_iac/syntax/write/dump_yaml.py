@@ -1,7 +1,7 @@
-"""Data as YAML that a person would write, and that every YAML reader takes the same way.
+"""Writes data as YAML that looks hand-written, and that every YAML parser reads the same way.
 
-PyYAML's C emitter cannot do this: it does not indent lists, escapes emoji, and refuses a literal block
-to text with a tab or a trailing space.
+PyYAML's C emitter cannot do this: it does not indent lists, it escapes emoji, and it will not write text
+with a tab or a trailing space as a `|` block.
 """
 
 import json
@@ -20,7 +20,7 @@ _NOT_PLAIN = re.compile(
     rf"""\A(?:[\s?:,\[\]{{}}#&*!|>'"%@`]|-[- ]|\.\.\.|[{CURLY_QUOTES}]#)|[\s:]\Z|: | #|[{UNPRINTABLE}\ufeff\t\r\n]"""
 )
 _NOT_PLAIN_IN_FLOW = re.compile(r"[,\[\]{}?:#]")
-_TYPED_FOR_SOME_READER = re.compile(
+_LOOKS_LIKE_ANOTHER_TYPE = re.compile(
     r"""|-|~|=|<<|y|n|yes|no|on|off|true|false|null
     |[-+]?(?:\.inf|\.nan|0[xob][0-9a-f_]+|[0-9_.][0-9_.:]*+(?:e[-+]?[0-9]+)?)
     |[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}(?:(?:t|\ +)[0-9].*)?""",
@@ -35,14 +35,14 @@ def dump_yaml(data: Json) -> str:
 
 
 def key_at(key: str, column: int) -> str:
-    """A key with its indentation and its colon."""
+    """Returns a key as YAML, indented to `column` and followed by its colon."""
     margin, name = " " * column, inline(key)
     return f"{margin}? {name}\n{margin}:" if len(name) > _LONGEST_SIMPLE_KEY else f"{margin}{name}:"
 
 
 def after_colon(value: Json, column: int) -> str:
-    """What follows the colon of a key that starts at `column`, to the end of its last line."""
-    if isinstance(value, str) and "\n" in value and (block := literal(value, column)):
+    """Returns a value as the YAML that follows `key:`, with a final line break. The key starts at `column`."""
+    if isinstance(value, str) and "\n" in value and (block := literal_block(value, column)):
         return f" {block}"
     if not value or not isinstance(value, dict | list):
         return f" {inline(value)}\n"
@@ -56,8 +56,8 @@ def after_dash(value: Json, column: int) -> str:
     return " " + text.lstrip() if text[0] == "\n" else text
 
 
-def literal(text: str, column: int, indent: int = INDENT) -> str | None:
-    """A literal block under a key or dash at `column`, or None if none holds exactly this text."""
+def literal_block(text: str, column: int, indent: int = INDENT) -> str | None:
+    """Returns text as a `|` block under a key or dash at `column`, or None if a block would alter the text."""
     if not text.strip() or _NEEDS_ESCAPES.search(text):
         return None
     indicator = str(indent) if text.lstrip("\n")[0] in " \t" else ""
@@ -68,15 +68,15 @@ def literal(text: str, column: int, indent: int = INDENT) -> str | None:
 
 
 def inline(value: Json, *, in_flow: bool = False) -> str:
-    """Any value on one line. `in_flow` is for a place inside brackets or braces."""
+    """Returns any value as one line of YAML. Pass `in_flow` if the value goes inside brackets or braces."""
     if isinstance(value, str):
-        return _text(value, in_flow)
+        return _quoted_if_needed(value, in_flow)
     if isinstance(value, dict):
-        return "{" + ", ".join(flow_entry(key, each) for key, each in value.items()) + "}"
+        return "{" + ", ".join(flow_entry(key, item) for key, item in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(inline(each, in_flow=True) for each in value) + "]"
+        return "[" + ", ".join(inline(item, in_flow=True) for item in value) + "]"
     text = json.dumps(value, allow_nan=False)
-    # To a reader of YAML 1.1, 1e+16 is text and 1.0e+16 is a number.
+    # A YAML 1.1 parser reads 1e+16 as text, but 1.0e+16 as a number.
     return text.replace("e", ".0e") if isinstance(value, float) and "." not in text else text
 
 
@@ -90,28 +90,28 @@ def fits_single_quotes(text: str) -> bool:
 
 
 @lru_cache(maxsize=4096)  # the same keys and values recur in every file
-def _text(text: str, in_flow: bool) -> str:
+def _quoted_if_needed(text: str, in_flow: bool) -> str:
     needs_quotes = (
         _NOT_PLAIN.search(text)
-        or _TYPED_FOR_SOME_READER.fullmatch(text)
+        or _LOOKS_LIKE_ANOTHER_TYPE.fullmatch(text)
         or (in_flow and _NOT_PLAIN_IN_FLOW.search(text))
     )
     if not needs_quotes:
         return text
-    spares_backslashes = ('"' in text or "\\" in text) and "'" not in text
-    return single_quoted(text) if spares_backslashes and fits_single_quotes(text) else double_quoted(text)
+    saves_escapes = ('"' in text or "\\" in text) and "'" not in text
+    return single_quoted(text) if saves_escapes and fits_single_quotes(text) else double_quoted(text)
 
 
 def _block(value: dict[str, Json] | list[Json], column: int) -> str:
     if isinstance(value, dict):
-        return "".join([key_at(key, column) + after_colon(each, column) for key, each in value.items()])
-    return "".join([" " * column + "-" + after_dash(each, column) for each in value])
+        return "".join([key_at(key, column) + after_colon(item, column) for key, item in value.items()])
+    return "".join([" " * column + "-" + after_dash(item, column) for item in value])
 
 
 def _short_list(items: list[Json]) -> str | None:
     if len(items) > _SHORT_LIST:
         return None
-    if any(isinstance(each, dict | list) or (isinstance(each, str) and "\n" in each) for each in items):
+    if any(isinstance(item, dict | list) or (isinstance(item, str) and "\n" in item) for item in items):
         return None
     text = inline(items)
     return text if len(text) <= _SHORT_LIST else None

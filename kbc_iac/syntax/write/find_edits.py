@@ -1,115 +1,114 @@
-"""Walks a document beside the data that it should hold, and collects the edits between them."""
+"""Compares a parsed YAML or JSON file with the data that it should contain, and works out the text edits."""
 
 from kbc_iac.model.json_values import Json, JsonObject, serialized
 from kbc_iac.syntax.read.value_positions import Node
-from kbc_iac.syntax.write.match_file_style import Slot, Spelling, keeps_anchor
+from kbc_iac.syntax.write.match_file_style import Slot, ValueWriter, keeps_anchor
 from kbc_iac.syntax.write.pair_list_items import pair_list_items
-from kbc_iac.syntax.write.rearrange_entries import Edit, Piece, Text, rearranged_block, rearranged_flow
+from kbc_iac.syntax.write.rearrange_entries import Edit, FileText, NewEntry, rearranged_block, rearranged_flow
 
 
 class Editor:
-    """Visits values in the order in which they will be written, so it knows what each alias will mean.
+    """Edits a file's text to match new data, visiting values in the order in which they will be written.
 
-    An alias or a merge stays only if it will still give the wanted value; otherwise that value is written
-    out. So a change never reaches the other users of an anchor.
+    That order shows what each alias (`*name`) and merge (`<<`) will mean. They stay only if they still give the
+    wanted value; otherwise the value is written out. So a change never reaches an anchor's other users.
     """
 
-    def __init__(self, text: Text, root: Node, spelling: Spelling) -> None:
+    def __init__(self, text: FileText, root: Node, writer: ValueWriter) -> None:
         self._text = text
         self._root = root
-        self._spelling = spelling
+        self._writer = writer
         self._anchors: dict[str | None, Json] = {}
 
     def edited(self, data: Json) -> str:
-        return self._text.spliced(0, len(self._text.text), self._edits(self._root, data, None))
+        return self._text.with_edits(0, len(self._text.text), self._edits(self._root, data, None))
 
     def _edits(self, node: Node, value: Json, slot: Slot | None) -> list[Edit]:
         edits = self._edits_within(node, value)
         if node.anchor and (edits is not None or keeps_anchor(node, value)):
             self._anchors[node.anchor] = value
-        return [self._spelling.replacement(node, value, slot)] if edits is None else edits
+        return [self._writer.replacement(node, value, slot)] if edits is None else edits
 
     def _edits_within(self, node: Node, value: Json) -> list[Edit] | None:
-        """None if the node must be replaced as a whole."""
+        """Returns the edits inside a node that make it equal `value`, or None if the whole node must be replaced."""
         if node.target:
             anchor = node.target.anchor
             return [] if anchor in self._anchors and _same(self._anchors[anchor], value) else None
         if not node.values or not value:
             has_merge = any(key.is_merge_key for key in node.keys)
             return [] if not has_merge and _same(node.value, value) else None
-        if node.kind == "mapping" and isinstance(value, dict) and not self._outgrows_pair(node, value):
-            return self._assembled(node, self._mapping(node, value))
+        if node.kind == "mapping" and isinstance(value, dict) and not self._needs_braces(node, value):
+            return self._edits_for_entries(node, self._mapping_entries(node, value))
         if node.kind == "list" and isinstance(value, list):
-            return self._assembled(node, self._list(node, value))
+            return self._edits_for_entries(node, self._list_entries(node, value))
         return None
 
-    def _outgrows_pair(self, node: Node, value: JsonObject) -> bool:
-        """In `[a: 1]`, the mapping has no braces in which to put another key."""
+    def _needs_braces(self, node: Node, value: JsonObject) -> bool:
+        """Says whether a mapping written without braces, as in `[a: 1]`, is to get other keys and so needs them."""
         is_bare = node.style and node.start == node.keys[0].start
         return bool(is_bare) and list(value) != [node.keys[0].text]
 
-    def _assembled(self, node: Node, pieces: list[Piece]) -> list[Edit]:
-        if [piece.origin for piece in pieces] == list(range(len(node.values))):
-            return [edit for piece in pieces for edit in piece.edits]
+    def _edits_for_entries(self, node: Node, entries: list[NewEntry]) -> list[Edit]:
+        if [entry.old_index for entry in entries] == list(range(len(node.values))):
+            return [edit for entry in entries for edit in entry.edits]
         if node.style:
-            return [rearranged_flow(self._text, node, pieces)]
-        return [rearranged_block(self._text, node, pieces, is_root=node is self._root)]
+            return [rearranged_flow(self._text, node, entries)]
+        return [rearranged_block(self._text, node, entries, is_root=node is self._root)]
 
-    def _list(self, node: Node, items: list[Json]) -> list[Piece]:
+    def _list_entries(self, node: Node, items: list[Json]) -> list[NewEntry]:
         slots = self._slots(node)
         return [
-            self._new(node, None, item)
+            self._new_entry(node, None, item)
             if index is None
-            else Piece(index, self._edits(node.values[index], item, slots[index]))
+            else NewEntry(index, self._edits(node.values[index], item, slots[index]))
             for index, item in zip(pair_list_items(node.value, items), items, strict=True)
         ]
 
-    def _mapping(self, node: Node, wanted: JsonObject) -> list[Piece]:
-        """Keys that stay keep their order. A new one follows the key that it follows in the data."""
-        kept: dict[str | None, Piece] = {}
+    def _mapping_entries(self, node: Node, wanted: JsonObject) -> list[NewEntry]:
+        """Lists a mapping's new entries. Old keys keep their order; a new key follows the one before it in `wanted`."""
+        kept: dict[str | None, NewEntry] = {}
         inherited: JsonObject = {}
-        for index, (key, child, slot) in enumerate(
-            zip(node.keys, node.values, self._slots(node), strict=True)
-        ):
+        slots = self._slots(node)
+        for index, (key, child, slot) in enumerate(zip(node.keys, node.values, slots, strict=True)):
             if not key.is_merge_key and key.text in wanted:
-                kept[key.text] = Piece(index, self._edits(child, wanted[key.text], slot))
+                kept[key.text] = NewEntry(index, self._edits(child, wanted[key.text], slot))
             elif key.is_merge_key and (merged := self._still_merged(child, wanted)):
                 as_written = merged if child.resolved.kind == "list" else merged[0]
-                kept[None] = Piece(index, self._edits(child, as_written, slot))
+                kept[None] = NewEntry(index, self._edits(child, as_written, slot))
                 inherited = {name: value for mapping in reversed(merged) for name, value in mapping.items()}
-        # An override that follows no written key goes after the merge, where a reader looks for it.
-        previous = kept[None].origin if None in kept else None
-        added: dict[int | None, list[Piece]] = {}
+        # A new key with no kept key before it goes right after the `<<`, where a reader expects an override.
+        previous = kept[None].old_index if None in kept else None
+        added: dict[int | None, list[NewEntry]] = {}
         for name, value in wanted.items():
             if name in kept:
-                previous = kept[name].origin
+                previous = kept[name].old_index
             elif name not in inherited or not _same(inherited[name], value):
-                added.setdefault(previous, []).append(self._new(node, name, value))
-        pieces = added.get(None, [])
-        for piece in kept.values():
-            pieces += [piece, *added.get(piece.origin, [])]
-        return pieces
+                added.setdefault(previous, []).append(self._new_entry(node, name, value))
+        entries = added.get(None, [])
+        for entry in kept.values():
+            entries += [entry, *added.get(entry.old_index, [])]
+        return entries
 
     def _still_merged(self, node: Node, wanted: JsonObject) -> list[JsonObject] | None:
-        """What a merge will bring in, unless that is a key which should go, or its anchor is gone."""
+        """Returns the mappings that a `<<` will merge in, or None if it adds an unwanted key or its anchor is gone."""
         if node.target and node.target.kind == "list":
             mappings = self._anchors.get(node.target.anchor)
         else:
             mappings = [
-                self._anchors.get(each.target.anchor) if each.target else each.value
-                for each in node.merged_nodes()
+                self._anchors.get(child.target.anchor) if child.target else child.value
+                for child in node.merged_nodes()
             ]
         if isinstance(mappings, list) and all(
-            isinstance(each, dict) and each.keys() <= wanted.keys() for each in mappings
+            isinstance(child, dict) and child.keys() <= wanted.keys() for child in mappings
         ):
             return mappings
         return None
 
-    def _new(self, parent: Node, key: str | None, value: Json) -> Piece:
-        return Piece(None, [], self._spelling.addition(parent, key, value))
+    def _new_entry(self, parent: Node, key: str | None, value: Json) -> NewEntry:
+        return NewEntry(None, [], self._writer.addition(parent, key, value))
 
     def _slots(self, node: Node) -> list[Slot]:
-        starts = [each.start for each in node.values] if node.style else self._text.entry_starts(node)
+        starts = [child.start for child in node.values] if node.style else self._text.entry_starts(node)
         return [
             Slot(node, start, node.keys[index] if node.keys else None) for index, start in enumerate(starts)
         ]

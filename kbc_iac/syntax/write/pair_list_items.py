@@ -1,4 +1,4 @@
-"""Which item of an old list each item of a new list continues."""
+"""Works out which item of an old list became which item of a new list, so that an edit keeps its comments."""
 
 from collections import defaultdict, deque
 
@@ -7,30 +7,30 @@ from kbc_iac.compare.match_list_items import name_of, unique_names
 from kbc_iac.model.json_values import Json, serialized
 
 _IDENTITY_KEYS = ("key", "id")
-_NEARBY = 20  # how many old items are tried for a changed one
+_NEARBY = 20  # a changed item is compared with this many old items on each side
 
 
 def pair_list_items(old: list[Json], new: list[Json]) -> list[int | None]:
-    """For each new item, the position of its old self: by `key` or `id`, by name, by value, then by likeness."""
+    """Returns each new item's index in `old`, or None. Matches by `key` or `id`, name, value, then similarity."""
     matches: dict[int, int] = {}
     for key in _IDENTITY_KEYS:
         _match_equal(_identities(old, key), _identities(new, key), matches)
     _match_equal(_names(old), _names(new), matches)
-    old_marks, new_marks = [serialized(item) for item in old], [serialized(item) for item in new]
+    old_texts, new_texts = [serialized(item) for item in old], [serialized(item) for item in new]
     for new_index, old_index in matches.items():
-        old_marks[old_index] = new_marks[new_index] = f"matched {old_index}"
+        old_texts[old_index] = new_texts[new_index] = f"matched {old_index}"
     changed_runs = []
-    for verb, *bounds in Alignment(old_marks, new_marks).get_opcodes():
+    for verb, *bounds in Alignment(old_texts, new_texts).get_opcodes():
         old_run, new_run = range(*bounds[:2]), range(*bounds[2:])
         if verb == "equal":
             matches.update(zip(new_run, old_run, strict=True))
         else:
             changed_runs.append((old_run, new_run))
-    _match_equal(dict(enumerate(old_marks)), dict(enumerate(new_marks)), matches)
+    _match_equal(dict(enumerate(old_texts)), dict(enumerate(new_texts)), matches)
     taken = set(matches.values())
     for old_run, new_run in changed_runs:
-        olds = {index: old[index] for index in old_run if index not in taken}
-        matches |= _match_alike(olds, {index: new[index] for index in new_run if index not in matches})
+        free = {index: old[index] for index in old_run if index not in taken}
+        matches |= _match_similar(free, {index: new[index] for index in new_run if index not in matches})
     return [matches.get(index) for index in range(len(new))]
 
 
@@ -47,24 +47,24 @@ def _names(items: list[Json]) -> dict[int, str]:
 def _match_equal(old: dict[int, str], new: dict[int, str], matches: dict[int, int]) -> None:
     taken = set(matches.values())
     free: defaultdict[str, deque[int]] = defaultdict(deque)
-    for index, mark in old.items():
+    for index, text in old.items():
         if index not in taken:
-            free[mark].append(index)
-    for index, mark in new.items():
-        if index not in matches and free[mark]:
-            matches[index] = free[mark].popleft()
+            free[text].append(index)
+    for index, text in new.items():
+        if index not in matches and free[text]:
+            matches[index] = free[text].popleft()
 
 
-def _match_alike(old: dict[int, Json], new: dict[int, Json]) -> dict[int, int]:
-    """The likest pairs first; among equals, those that stand in the same place."""
+def _match_similar(old: dict[int, Json], new: dict[int, Json]) -> dict[int, int]:
+    """Maps new indexes to old ones, taking the most similar pairs first and, on a tie, the closest in position."""
     old_indexes = list(old)
     pairs = []
     for rank, new_index in enumerate(new):
         for old_rank in range(max(0, rank - _NEARBY), min(len(old), rank + _NEARBY)):
             old_index = old_indexes[old_rank]
-            likeness = _likeness(old[old_index], new[new_index])
-            if likeness is not None:
-                pairs.append((-likeness, abs(old_rank - rank), new_index, old_index))
+            similarity = _similarity(old[old_index], new[new_index])
+            if similarity is not None:
+                pairs.append((-similarity, abs(old_rank - rank), new_index, old_index))
     matches: dict[int, int] = {}
     taken = set()
     for _, _, new_index, old_index in sorted(pairs):
@@ -74,8 +74,8 @@ def _match_alike(old: dict[int, Json], new: dict[int, Json]) -> dict[int, int]:
     return matches
 
 
-def _likeness(old: Json, new: Json) -> int | None:
-    """How many fields agree. None for another item, which must not inherit this one's comments."""
+def _similarity(old: Json, new: Json) -> int | None:
+    """Counts the fields that two items share. None means that they are different items, which share no comments."""
     if not isinstance(old, dict) or not isinstance(new, dict):
         return 0
     fields = [key for key in old if key not in _IDENTITY_KEYS]

@@ -1,4 +1,4 @@
-"""The text around a collection's entries, and how to lay it out again when entries come, go or move."""
+"""Adds, removes and reorders the entries of a YAML or JSON list or mapping, keeping comments and spacing."""
 
 import re
 from collections.abc import Iterable
@@ -19,29 +19,29 @@ class Edit(NamedTuple):
     text: str
 
 
-class Piece(NamedTuple):
-    """An entry of the new collection: an old one with its edits, or the text of a new one."""
+class NewEntry(NamedTuple):
+    """An entry of the edited list or mapping: an old entry with its edits, or the text of a new entry."""
 
-    origin: int | None  # its position in the old collection
+    old_index: int | None  # None for a new entry
     edits: list[Edit]
     text: str = ""
 
 
-class Text:
-    """A document's text, which must end in a line break."""
+class FileText:
+    """Finds lines, columns and tokens in a file's text, which must end in a line break."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.newline = "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
 
-    def spliced(self, start: int, end: int, edits: Iterable[Edit]) -> str:
+    def with_edits(self, start: int, end: int, edits: Iterable[Edit]) -> str:
         parts = []
         for edit in sorted(edits):
             parts += [self.text[start : edit.start], edit.text]
             start = edit.end
         return "".join(parts) + self.text[start:end]
 
-    def native(self, lines: str) -> str:
+    def with_file_newlines(self, lines: str) -> str:
         return lines.replace("\n", self.newline)
 
     def line_start(self, offset: int) -> int:
@@ -64,14 +64,14 @@ class Text:
         return _end_of(_BLANKS_AND_COMMENTS, self.text, offset)
 
     def content_start(self, node: Node) -> int:
-        """Where a value starts, after its anchor and tag."""
+        """Returns the offset at which a value starts, after its anchor and tag."""
         return min(node.end, _end_of(_PROPERTIES, self.text, node.start))
 
     def header_end(self, block_scalar: Node) -> int:
         return _end_of(_BLOCK_HEADER, self.text, self.content_start(block_scalar))
 
     def lines_end(self, node: Node) -> int:
-        """Where the line after a value starts. Blank lines count only if they are part of its text."""
+        """Returns the offset of the line after a value. Trailing blank lines count only in a `|+` or `>+` block."""
         while node.values and not node.style:
             node = node.values[-1]
         if node.style not in ("|", ">"):
@@ -84,14 +84,14 @@ class Text:
         return self.next_line(header_end + len(content))
 
     def first_entry(self, node: Node) -> int:
-        """Where the first key, or the first dash, of a block collection stands."""
+        """Returns the offset of the first key or dash of a block-style mapping or list."""
         if not node.keys:
             return self.content_start(node)
         start = node.keys[0].start
         return start - 2 if self.text.endswith("? ", 0, start) else start
 
     def entry_starts(self, node: Node) -> list[int]:
-        return [self.first_entry(node), *(self.next_token(self.lines_end(each)) for each in node.values[:-1])]
+        return [self.first_entry(node), *(self.next_token(self.lines_end(item)) for item in node.values[:-1])]
 
 
 def _end_of(pattern: re.Pattern[str], text: str, offset: int) -> int:
@@ -100,99 +100,102 @@ def _end_of(pattern: re.Pattern[str], text: str, offset: int) -> int:
 
 
 class _BlockEntry(NamedTuple):
-    gap: str  # blank lines, and comments that stand apart
-    comments: str  # right above it
+    gap: str  # the blank lines above the entry, and any comments above those
+    comments: str  # the comment lines directly above the entry
     start: int
     end: int
 
 
-def rearranged_block(text: Text, node: Node, pieces: list[Piece], *, is_root: bool) -> Edit:
-    """A block collection with other entries. Comments move with their entry; gaps stay where they are."""
+def rearranged_block(text: FileText, node: Node, entries: list[NewEntry], *, is_root: bool) -> Edit:
+    """Returns the edit that gives a block-style list or mapping these entries. Comments move with their entry."""
     first = text.first_entry(node)
     margin = " " * text.column(first)
     after_dash = bool(text.text[text.line_start(first) : first].strip())
-    # Comments at the top of a file are about the file.
-    entries = _block_entries(text, node, first_has_comments=not (is_root or after_dash))
-    gaps = _gaps(entries, pieces, keep_comments=node.kind == "mapping")
+    # Comments at the top of a file describe the file, so they do not move with its first entry.
+    old_entries = _block_entries(text, node, first_has_comments=not (is_root or after_dash))
+    gaps = _gaps(old_entries, entries, keep_comments=node.kind == "mapping")
     parts = []
-    for gap, piece in zip(gaps, pieces, strict=False):
-        if piece.origin is None:
-            parts += [gap, piece.text]
+    for gap, entry in zip(gaps, entries, strict=False):
+        if entry.old_index is None:
+            parts += [gap, entry.text]
         else:
-            entry = entries[piece.origin]
-            parts += [gap, entry.comments, margin, text.spliced(entry.start, entry.end, piece.edits)]
+            old = old_entries[entry.old_index]
+            parts += [gap, old.comments, margin, text.with_edits(old.start, old.end, entry.edits)]
     lines = "".join(parts) + gaps[-1]
     if after_dash:
-        return Edit(first, entries[-1].end, lines.lstrip())
-    return Edit(text.line_start(first) - len(entries[0].comments), entries[-1].end, lines)
+        return Edit(first, old_entries[-1].end, lines.lstrip())
+    return Edit(text.line_start(first) - len(old_entries[0].comments), old_entries[-1].end, lines)
 
 
-def _block_entries(text: Text, node: Node, *, first_has_comments: bool) -> list[_BlockEntry]:
-    entries: list[_BlockEntry] = []
+def _block_entries(text: FileText, node: Node, *, first_has_comments: bool) -> list[_BlockEntry]:
+    old_entries: list[_BlockEntry] = []
     for start, value in zip(text.entry_starts(node), node.values, strict=True):
         line_start = top = text.line_start(start)
-        floor = entries[-1].end if entries else 0 if first_has_comments else top
-        while top > floor and _is_comment(text, text.line_start(top - 1)):
+        previous_end = old_entries[-1].end if old_entries else 0 if first_has_comments else top
+        while top > previous_end and _is_comment(text, text.line_start(top - 1)):
             top = text.line_start(top - 1)
         end = text.lines_end(value)
         while _is_comment(text, end) and len(text.margin(end)) > text.column(start):
             end = text.next_line(end)
-        gap = text.text[floor:top] if entries else ""
-        entries.append(_BlockEntry(gap, text.text[top:line_start], start, end))
-    return entries
+        gap = text.text[previous_end:top] if old_entries else ""
+        old_entries.append(_BlockEntry(gap, text.text[top:line_start], start, end))
+    return old_entries
 
 
-def _is_comment(text: Text, line_start: int) -> bool:
+def _is_comment(text: FileText, line_start: int) -> bool:
     return text.rest_of_line(line_start).lstrip().startswith("#")
 
 
-def _gaps(entries: list[_BlockEntry], pieces: list[Piece], *, keep_comments: bool) -> list[str]:
-    """The text before each piece, and after the last. A comment above a removed key may head others."""
-    kept = {piece.origin for piece in pieces}
-    staying, left_over = [], ""
-    for index, entry in enumerate(entries):
+def _gaps(old_entries: list[_BlockEntry], entries: list[NewEntry], *, keep_comments: bool) -> list[str]:
+    """Returns the blank lines and loose comments to put before each entry, and after the last.
+
+    `keep_comments` keeps the comment above a removed key, since it may be a heading for the keys that follow.
+    """
+    kept = {entry.old_index for entry in entries}
+    kept_gaps, left_over = [], ""
+    for index, old in enumerate(old_entries):
         if index in kept:
-            staying.append(left_over + entry.gap)
+            kept_gaps.append(left_over + old.gap)
             left_over = ""
-        elif (remains := entry.gap + entry.comments * keep_comments).strip():
+        elif (remains := old.gap + old.comments * keep_comments).strip():
             left_over += remains
-    spacings = {entry.gap for entry in entries[1:]}
-    usual = spacings.pop() if len(spacings) == 1 else ""
-    usual = "" if usual.strip() else usual
-    slots = iter(staying)
-    gaps = [usual if piece.origin is None else next(slots) or usual for piece in pieces]
+    spacings = {old.gap for old in old_entries[1:]}
+    usual_gap = spacings.pop() if len(spacings) == 1 else ""
+    usual_gap = "" if usual_gap.strip() else usual_gap
+    slots = iter(kept_gaps)
+    gaps = [usual_gap if entry.old_index is None else next(slots) or usual_gap for entry in entries]
     return [gaps[0].lstrip("\r\n"), *gaps[1:], left_over]
 
 
 class _FlowEntry(NamedTuple):
-    lead: str  # white space and comments before it
+    lead: str  # the white space and comments before the entry
     start: int
     end: int
-    tail: str  # the rest of its line, after the comma
+    tail: str  # the rest of the entry's last line, without the comma
 
 
-def rearranged_flow(text: Text, node: Node, pieces: list[Piece]) -> Edit:
-    """A collection in brackets or braces with other entries, spaced like the old ones."""
+def rearranged_flow(text: FileText, node: Node, entries: list[NewEntry]) -> Edit:
+    """Returns the edit that gives a `[...]` list or `{...}` mapping these entries, spaced like the old ones."""
     inside = text.content_start(node) + 1
-    starts = [each.start for each in node.keys or node.values]
-    ends = [each.end for each in node.values]
+    starts = [child.start for child in node.keys or node.values]
+    ends = [child.end for child in node.values]
     gaps = [text.text[start:end] for start, end in zip([inside, *ends], [*starts, node.end - 1], strict=True)]
     last_comma = "," if _COMMA.match(gaps[-1]) else ""
     tails, leads = zip(*(_split_at_line_end(_COMMA.sub(r"\1", gap)) for gap in gaps), strict=True)
-    entries = list(map(_FlowEntry, leads, starts, ends, tails[1:]))
+    old_entries = list(map(_FlowEntry, leads, starts, ends, tails[1:]))
     new_line = text.newline + text.margin(starts[0])
-    usual = new_line if "\n" in leads[len(entries) > 1] else leads[1] if len(entries) > 1 else " "
+    usual_gap = new_line if "\n" in leads[len(old_entries) > 1] else leads[1] if len(old_entries) > 1 else " "
     parts = [tails[0]]
-    for position, piece in enumerate(pieces):
-        lead = usual if position else new_line if "\n" in leads[0] else leads[0]
-        body, tail = piece.text, ""
-        if piece.origin is not None:
-            entry = entries[piece.origin]
-            body, tail = text.spliced(entry.start, entry.end, piece.edits), entry.tail
-            lead = entry.lead if "#" in entry.lead or (position and piece.origin) else lead
-        comma = last_comma if position == len(pieces) - 1 else ","
-        parts += [_after(parts[-1], lead, new_line), body, comma, tail]
-    return Edit(inside, node.end - 1, "".join(parts) + _after(parts[-1], leads[-1], new_line))
+    for position, entry in enumerate(entries):
+        lead = usual_gap if position else new_line if "\n" in leads[0] else leads[0]
+        body, tail = entry.text, ""
+        if entry.old_index is not None:
+            old = old_entries[entry.old_index]
+            body, tail = text.with_edits(old.start, old.end, entry.edits), old.tail
+            lead = old.lead if "#" in old.lead or (position and entry.old_index) else lead
+        comma = last_comma if position == len(entries) - 1 else ","
+        parts += [_lead_after(parts[-1], lead, new_line), body, comma, tail]
+    return Edit(inside, node.end - 1, "".join(parts) + _lead_after(parts[-1], leads[-1], new_line))
 
 
 def _split_at_line_end(gap: str) -> tuple[str, str]:
@@ -200,6 +203,6 @@ def _split_at_line_end(gap: str) -> tuple[str, str]:
     return gap[:end], gap[end:]
 
 
-def _after(tail: str, lead: str, new_line: str) -> str:
-    """Nothing can follow a comment on its line."""
+def _lead_after(tail: str, lead: str, new_line: str) -> str:
+    """Returns the spacing to put after `tail`: `lead`, or a line break if one is needed to end a comment."""
     return new_line if "#" in tail and "\n" not in lead else lead

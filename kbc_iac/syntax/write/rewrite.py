@@ -1,4 +1,4 @@
-"""Changes a document's text as little as possible, so that it holds other data."""
+"""Updates a YAML or JSON file's text to contain new data, changing as little as possible."""
 
 from contextlib import suppress
 
@@ -7,24 +7,24 @@ from kbc_iac.model.json_values import Json, JsonPath, serialized
 from kbc_iac.syntax.read.document import Document, parse_document
 from kbc_iac.syntax.read.parser_events import is_json
 from kbc_iac.syntax.write.find_edits import Editor
-from kbc_iac.syntax.write.match_file_style import JsonSpelling, OneLineYamlSpelling, YamlSpelling
-from kbc_iac.syntax.write.rearrange_entries import Text
+from kbc_iac.syntax.write.match_file_style import JsonWriter, OneLineYamlWriter, YamlWriter
+from kbc_iac.syntax.write.rearrange_entries import FileText
 
 
 def rewrite(document: Document, data: Json) -> str:
-    """Text that parses to `data`, with the comments and layout of all that did not change.
+    """Returns the document's text edited to parse to `data`. Unchanged parts keep their comments and layout.
 
-    Raises KbcIacError, naming what to change by hand, where no edit gives exactly that data.
+    Raises KbcIacError, naming what to change by hand, if no edit gives exactly that data.
     """
     wanted = serialized(data)
     if serialized(document.data) == wanted:
         return document.text
-    ending = "" if document.text.endswith("\n") else Text(document.text).newline
-    text = Text(document.text + ending)
-    # A new literal block would swallow a blank line or an indented comment below it. Quotes cannot.
-    spellings = [JsonSpelling] if is_json(document.file) else [YamlSpelling, OneLineYamlSpelling]
-    for spelling in spellings:
-        edited = Editor(text, document.root, spelling(text)).edited(data)
+    ending = "" if document.text.endswith("\n") else FileText(document.text).newline
+    text = FileText(document.text + ending)
+    # A new `|` block can swallow a blank line or an indented comment below it, so the second try uses quotes.
+    writers = [JsonWriter] if is_json(document.file) else [YamlWriter, OneLineYamlWriter]
+    for writer in writers:
+        edited = Editor(text, document.root, writer(text)).edited(data)
         if document.text and not edited.endswith(ending * 2):
             edited = edited.removesuffix(ending)
         with suppress(KbcIacError):
@@ -38,7 +38,7 @@ def rewrite(document: Document, data: Json) -> str:
 
 
 def _common_path(old: Json, new: Json) -> JsonPath:
-    """The path of the smallest value that holds every difference."""
+    """Returns the path of the smallest value that contains every difference. The path stops at a `#secret` key."""
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         old, new = dict(enumerate(old)), dict(enumerate(new))
     if not isinstance(old, dict) or not isinstance(new, dict):
