@@ -26,7 +26,7 @@ class _Steps(click.Group):
         try:
             return super().invoke(ctx)
         except (KbcIacError, OSError) as failure:
-            job.announce(diagnostics_of(failure))
+            job.annotate(diagnostics_of(failure))
             return 1
 
 
@@ -43,9 +43,9 @@ def command() -> None:
 @click.pass_obj
 def list_targets(job: Job) -> None:
     """Give the environments to a job matrix."""
-    from kbc_iac.github.targets import offer_targets
+    from kbc_iac.github.targets import output_targets
 
-    offer_targets(job)
+    output_targets(job)
 
 
 @command.command()
@@ -113,11 +113,11 @@ def apply(
 ) -> None:
     """Apply to one environment, if its plan is the reviewed one."""
     from kbc_iac.cli.confirm_and_apply import approve_and_apply
-    from kbc_iac.github.apply_step import Inputs, apply_reviewed
+    from kbc_iac.github.apply_step import ApplyInputs, apply_reviewed
     from kbc_iac.model.plan import PlanOptions
 
     write = partial(approve_and_apply, auto_approve=True, parallelism=parallelism, lock_timeout=lock_timeout)
-    apply_reviewed(job, name, Inputs(approve, only, PlanOptions(**planning)), write)
+    apply_reviewed(job, name, ApplyInputs(approve, only, PlanOptions(**planning)), write)
 
 
 @command.command()
@@ -140,4 +140,4 @@ def hotfix(job: Job, name: str, as_override: bool) -> None:
     """Pull one environment, and open a pull request with the result."""
     from kbc_iac.github.hotfix_step import propose_hotfix
 
-    job.tell(propose_hotfix(job, name, as_override=as_override))
+    job.report(propose_hotfix(job, name, as_override=as_override))

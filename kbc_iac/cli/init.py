@@ -44,7 +44,7 @@ def command(
 ) -> None:
     """Start a project: write kbc-iac.toml."""
     from kbc_iac.cli.output import reporting_errors, say
-    from kbc_iac.github.install_workflows import holds_projects, install
+    from kbc_iac.github.install_workflows import has_projects, install
 
     if url is not None:
         url, project_id = _stack_and_project(url, project_id)
@@ -53,7 +53,7 @@ def command(
     if (github_action or force) and not github:
         raise click.UsageError("--github-action and --force go with --github")
     with reporting_errors():
-        if url or not (github and holds_projects(directory)):
+        if url or not (github and has_projects(directory)):
             _start(directory, url, project_id, env)
         for line in install(directory, github_action, force=force) if github else ():
             say(line)

@@ -1,1 +1,1 @@
-"""What the GitHub Actions workflows do, and the templates that they are written from."""
+"""The GitHub Actions integration: the workflow templates, and the code behind each `kbc-iac github` step."""

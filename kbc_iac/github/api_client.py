@@ -1,4 +1,4 @@
-"""The part of GitHub's REST API that the workflows use."""
+"""The client for GitHub's REST API, and the hidden markers by which kbc-iac recognises its comments and issues."""
 
 import time
 from collections.abc import Iterator
@@ -11,12 +11,12 @@ from kbc_iac.keboola.http import check_certificate
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.json_values import Json, JsonObject, dig
 
-BODY_LIMIT = 65_536  # of a comment or an issue
+BODY_LIMIT = 65_536  # the longest body that GitHub accepts for a comment or an issue
 FIRST_PAUSE = 2.0
 
 _ATTEMPTS = 4
 _LONGEST_PAUSE = 120
-_BOT = "github-actions[bot]"
+BOT = "github-actions[bot]"
 _HINTS = {
     403: "check the job's `permissions`, and the repository's Settings > Actions > General",
     410: "turn Issues on in the repository's settings",
@@ -24,7 +24,7 @@ _HINTS = {
 
 
 class GitHub:
-    """Paths start at the repository."""
+    """A client for one repository. Each path is relative to the repository's API URL, such as `/issues`."""
 
     def __init__(self, api_url: str, repository: str, token: str) -> None:
         self._base = f"{api_url}/repos/{repository}"
@@ -43,8 +43,8 @@ class GitHub:
     def patch(self, path: str, **body: Json) -> None:
         self._send("PATCH", self._base + path, body)
 
-    def every(self, path: str, **query: str) -> Iterator[JsonObject]:
-        """The items of all pages."""
+    def get_all(self, path: str, **query: str) -> Iterator[JsonObject]:
+        """Yields every item of a list, following GitHub's pagination."""
         url: str | None = str(httpx.URL(self._base + path, params={**query, "per_page": "100"}))
         while url:
             response = self._send("GET", url)
@@ -61,7 +61,7 @@ class GitHub:
                 response = httpx.Response(503, json={"message": f"no answer: {failure}"})
             if response.is_success:
                 return response
-            pause = _pause(method, response, attempt)
+            pause = _retry_delay(method, response, attempt)
             if pause is None or attempt == _ATTEMPTS:
                 break
             time.sleep(pause)
@@ -71,30 +71,29 @@ class GitHub:
 
 
 def marker(kind: str, *words: str) -> str:
-    """The hidden first line of what we post."""
+    """Returns the hidden first line of a comment or an issue, such as `<!-- kbc-iac drift prod 1a2b -->`."""
     return f"<!-- kbc-iac {' '.join((kind, *words))} -->\n"
 
 
-def marked(post: JsonObject, kind: str) -> list[str] | None:
-    """The words of its marker, if a comment or an issue is ours. Users' text never reaches its first line."""
+def read_marker(post: JsonObject, kind: str) -> list[str] | None:
+    """Returns the words after `kind` in a post's marker, or None if kbc-iac did not write this comment or issue."""
+    # Only the first line counts. Users' text never reaches that line, so it cannot forge a marker.
     match (post.get("body") or "").partition("\n")[0].split():
-        case ["<!--", "kbc-iac", found, *words, "-->"] if (
-            found == kind and dig(post, "user", "login") == _BOT
-        ):
+        case ["<!--", "kbc-iac", name, *words, "-->"] if name == kind and dig(post, "user", "login") == BOT:
             return list(words)
     return None
 
 
-def _pause(method: str, response: httpx.Response, attempt: int) -> float | None:
-    """None if trying again is of no use, or could post twice."""
+def _retry_delay(method: str, response: httpx.Response, attempt: int) -> float | None:
+    """Returns the seconds to wait before a retry, or None if a retry would not help or could post twice."""
     if response.status_code == 429 or (response.status_code == 403 and "rate limit" in response.text):
-        asked = response.headers.get("Retry-After", "")
-        return min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else 60
+        retry_after = response.headers.get("Retry-After", "")
+        return min(int(retry_after), _LONGEST_PAUSE) if retry_after.isdecimal() else 60
     return FIRST_PAUSE * attempt if response.is_server_error and method != "POST" else None
 
 
 def _reason(response: httpx.Response) -> str:
-    """The message of a 422 is only "Validation Failed"; its first error says why."""
+    """Returns GitHub's error message and its first detail. For a 422, the message alone does not say why."""
     with suppress(ValueError):
         answer = response.json()
         return ": ".join(filter(None, (dig(answer, "message"), dig(answer, "errors", 0, "message"))))

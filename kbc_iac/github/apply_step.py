@@ -1,4 +1,4 @@
-"""Applies to one environment, if the plan is the one that was reviewed."""
+"""The `apply` step: applies the plan for one environment, but only if that same plan was reviewed."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ from rich.console import Console
 
 from kbc_iac.commands.make_plan import plan_changes, planning
 from kbc_iac.commands.project import Project
-from kbc_iac.github.plan_artifacts import shown
+from kbc_iac.github.plan_artifacts import public_plan
 from kbc_iac.github.pull_request_comment import why_not_reviewed
 from kbc_iac.github.runner_job import REPORT_LIMIT, Job
 from kbc_iac.github.targets import WRITE_TOKEN, find_target, find_targets, vendored_targets
@@ -22,43 +22,43 @@ from kbc_iac.render.terminal import print_plan
 
 
 @dataclass(frozen=True)
-class Inputs:
-    """What a manual run asks for."""
+class ApplyInputs:
+    """The inputs of an apply workflow that was started by hand."""
 
-    approve: Collection[str]  # digests
-    only: Sequence[str]  # globs of environments
+    approve: Collection[str]  # the digests of the plans that may be applied
+    only: Sequence[str]  # globs that select the environments to apply to; empty means all
     options: PlanOptions
 
 
 def apply_reviewed(
-    job: Job, name: str, inputs: Inputs, write: Callable[[Project, Session, Plan], int]
+    job: Job, name: str, inputs: ApplyInputs, write: Callable[[Project, Session, Plan], int]
 ) -> None:
-    """`write` carries a plan out, and gives an exit code."""
+    """Plans the target `name`, checks that the plan was approved, then calls `write`, which returns an exit code."""
     if _is_vendored_example(job, name):
         message = f"Skipped {name}: it is an example in this repository's copy of kbc-iac"
-        job.announce([warning("not-applied", message, REWRITE_HINT)])
+        job.annotate([warning("not-applied", message, REWRITE_HINT)])
         return
     target = find_target(job.root, name)
-    if not _is_chosen(job, name, inputs.only):
-        job.tell(f"Skipped {name}: this run is for other environments.")
+    if not _is_selected(job, name, inputs.only):
+        job.report(f"Skipped {name}: this run is for other environments.")
         return
-    if not job.has(WRITE_TOKEN):
+    if not job.is_set(WRITE_TOKEN):
         message = f"Skipped {name}: its GitHub environment has no secret {WRITE_TOKEN}"
-        job.announce([warning("not-applied", message)])
+        job.annotate([warning("not-applied", message)])
         return
     job.check_is_current()
     project = target.project(job.environ, WRITE_TOKEN)
     unset = UnsetSecrets(target, project)
     with planning(project, inputs.options) as (session, plan):
-        job.announce(unset.warnings(), target.directory)
+        job.annotate(unset.warnings(), target.directory)
         print_plan(plan, Console())
-        job.summarize(plans_markdown([shown(plan, name)], whole_plan_at="the log", limit=REPORT_LIMIT))
-        if plan.can_apply:  # else its own refusals say more
+        job.summarize(plans_markdown([public_plan(plan, name)], whole_plan_at="the log", limit=REPORT_LIMIT))
+        if plan.can_apply:  # if not, `write` refuses the plan with a more useful error
             _check_approved(job, session, name, plan, inputs.approve, unset)
         if write(project, session, plan):
             hint = "the log lists what is left"
             raise KbcIacError(error("apply-failed", f"{name} is only partly applied", hint))
-    job.tell(f"Applied {job['GITHUB_SHA'][:7]} to {name}.")
+    job.report(f"Applied {job['GITHUB_SHA'][:7]} to {name}.")
 
 
 def _is_vendored_example(job: Job, name: str) -> bool:
@@ -66,11 +66,11 @@ def _is_vendored_example(job: Job, name: str) -> bool:
     return not is_own and any(target.name == name for target in vendored_targets(job.root))
 
 
-def _is_chosen(job: Job, name: str, globs: Sequence[str]) -> bool:
-    """A mistyped name must not give a green run that did nothing."""
+def _is_selected(job: Job, name: str, globs: Sequence[str]) -> bool:
+    """Whether `globs` select this target. A glob that matches no target is an error, so that a typo fails the run."""
     names = [target.name for target in find_targets(job.root)]
     for glob in globs:
-        if not any(fnmatchcase(other, glob) for other in names):
+        if not any(fnmatchcase(known, glob) for known in names):
             message = f'"{glob}" matches no environment; there are: {", ".join(names)}'
             raise KbcIacError(error("unknown-environment", message))
     return not globs or any(fnmatchcase(name, glob) for glob in globs)
@@ -79,18 +79,19 @@ def _is_chosen(job: Job, name: str, globs: Sequence[str]) -> bool:
 def _check_approved(
     job: Job, session: Session, name: str, plan: Plan, approved: Collection[str], unset: UnsetSecrets
 ) -> None:
+    """Raises unless the plan is empty, was approved by its digest, or was shown on the merged pull request."""
     if plan.digest in approved:
         return
-    rest = plan
-    if plan.options.rotate_secrets:  # asking for a rotation approves that, and nothing else
-        rest = plan_changes(session, plan.desired, replace(plan.options, rotate_secrets=()))
-    if not rest.has_changes or rest.digest in approved:
+    to_review = plan
+    if plan.options.rotate_secrets:  # asking for a rotation approves the rotation, but no other change
+        to_review = plan_changes(session, plan.desired, replace(plan.options, rotate_secrets=()))
+    if not to_review.has_changes or to_review.digest in approved:
         return
     by_hand = f"run this workflow by hand with `approve` set to {plan.digest}"
-    # A plan masks both values, so its review cannot show which one is right.
+    # A plan masks sensitive values, so a reviewer could not have seen that a dummy replaces the real value.
     hint = f"nothing was applied: add the secret to the repository; or, if kbc-iac.toml is right, {by_hand}"
-    if errors := unset.overwrites(rest, hint):
+    if errors := unset.overwrite_errors(to_review, hint):
         raise KbcIacError(*errors)
-    if reason := why_not_reviewed(job, name, rest.digest):
+    if reason := why_not_reviewed(job, name, to_review.digest):
         message = f"nothing was applied to {name}: {reason}"
         raise KbcIacError(error("not-reviewed", message, f"review the plan, then {by_hand}"))

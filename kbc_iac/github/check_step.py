@@ -1,4 +1,4 @@
-"""The checks that need no token: the files, the flow tests, and the workflows themselves."""
+"""The `check` step, which needs no token: validates the files, runs the flow tests and checks the workflows."""
 
 from contextlib import suppress
 
@@ -7,8 +7,8 @@ from kbc_iac.commands.project import Project, Workspace
 from kbc_iac.commands.validate_files import each_once, validate
 from kbc_iac.flow_tests.terminal_report import results_lines
 from kbc_iac.github.runner_job import MAX_LISTED, Job
-from kbc_iac.github.targets import find_targets, offer_targets, project_directories
-from kbc_iac.github.workflow_templates import outdated
+from kbc_iac.github.targets import find_targets, output_targets, project_directories
+from kbc_iac.github.workflow_templates import check_workflows
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, has_errors, note
 from kbc_iac.render.indented_lines import finished, report_masker
 from kbc_iac.render.markdown.escape import code, fenced, joined
@@ -22,47 +22,48 @@ _NO_SECRETS = note(
 
 
 def check_files(job: Job) -> bool:
-    """Whether all passed. Also gives the environments to the job matrix."""
-    workspaces = {one: Workspace(job.root / one, job.environ) for one in project_directories(job.root)}
-    valid = [one for one, workspace in workspaces.items() if _is_valid(job, one, workspace)]
-    tested = [one for one in valid if _passes_tests(job, one, workspaces[one])]
+    """Runs the offline checks and returns whether all passed. Also outputs the targets for the job matrix."""
+    workspaces = {path: Workspace(job.root / path, job.environ) for path in project_directories(job.root)}
+    valid = [path for path, workspace in workspaces.items() if _is_valid(job, path, workspace)]
+    passed = [path for path in valid if _passes_tests(job, path, workspaces[path])]
     if job.is_denied_secrets:
-        job.announce([_NO_SECRETS])
+        job.annotate([_NO_SECRETS])
     else:
-        with suppress(KbcIacError):  # settings that cannot be read have been reported
-            offer_targets(job)  # also with errors, which must replace an older plan
-    if len(valid) == len(workspaces) and (behind := list(outdated(job.root, find_targets(job.root, valid)))):
-        raise KbcIacError(*behind)
-    return len(tested) == len(workspaces)
+        with suppress(KbcIacError):  # an unreadable kbc-iac.toml was already reported above
+            output_targets(job)  # even if the files have errors, so that the comment drops its older plan
+    all_valid = len(valid) == len(workspaces)
+    if all_valid and (errors := list(check_workflows(job.root, find_targets(job.root, valid)))):
+        raise KbcIacError(*errors)
+    return len(passed) == len(workspaces)
 
 
 def _is_valid(job: Job, directory: str, workspace: Workspace) -> bool:
-    found = validate(workspace)
-    verdict = "not valid" if has_errors(found) else "valid"
-    job.tell(f"### The files in {code(directory)} are {verdict}, with {counted(len(found), 'finding')}")
-    job.announce(found, directory)
-    return not has_errors(found)
+    findings = validate(workspace)
+    verdict = "not valid" if has_errors(findings) else "valid"
+    job.report(f"### The files in {code(directory)} are {verdict}, with {counted(len(findings), 'finding')}")
+    job.annotate(findings, directory)
+    return not has_errors(findings)
 
 
 def _passes_tests(job: Job, directory: str, workspace: Workspace) -> bool:
-    """In every environment, since a flow or its test may be meant for only some. Equal results show once."""
+    """Runs the flow tests in every environment, as a test may apply to only some. Identical reports show once."""
     reports: dict[tuple[str, ...], list[str]] = {}
     failures = {}
     for project in workspace.projects(["*"]):
         name = project.environment.name
-        lines, failures[name] = _test(project)
+        lines, failures[name] = _run_tests(project)
         if lines:
             reports.setdefault(lines, []).append(name)
     for lines, names in reports.items():
-        job.tell(f"Flow tests in {', '.join(map(code, names))}:")
+        job.report(f"Flow tests in {', '.join(map(code, names))}:")
         job.log(*lines)
         job.summarize(joined(fenced("text", list(lines[-MAX_LISTED:]))))
-    job.announce(each_once(failures), directory)
+    job.annotate(each_once(failures), directory)
     return not any(failures.values())
 
 
-def _test(project: Project) -> tuple[tuple[str, ...], list[Diagnostic]]:
-    """The report, if there were tests to run, and what failed."""
+def _run_tests(project: Project) -> tuple[tuple[str, ...], list[Diagnostic]]:
+    """Runs one environment's flow tests. Returns the report's lines, if there are tests, and the failures."""
     try:
         results = flow_test_results(project, None)
     except KbcIacError as failure:

@@ -1,4 +1,4 @@
-"""Runs git."""
+"""Runs a git command and returns its output."""
 
 import os
 import subprocess
@@ -9,11 +9,9 @@ from kbc_iac.model.diagnostics import KbcIacError, error
 
 
 def git(directory: Path, *arguments: str, environ: Mapping[str, str] = {}) -> str:
-    done = subprocess.run(
-        ["git", *arguments], cwd=directory, env={**os.environ, **environ}, capture_output=True
-    )
-    if done.returncode:
-        raise KbcIacError(
-            error("git-failed", f"git {arguments[0]} failed: {os.fsdecode(done.stderr).strip()}")
-        )
-    return os.fsdecode(done.stdout).rstrip("\n")
+    env = {**os.environ, **environ}
+    result = subprocess.run(["git", *arguments], cwd=directory, env=env, capture_output=True)
+    if result.returncode:
+        message = f"git {arguments[0]} failed: {os.fsdecode(result.stderr).strip()}"
+        raise KbcIacError(error("git-failed", message))
+    return os.fsdecode(result.stdout).rstrip("\n")

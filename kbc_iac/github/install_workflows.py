@@ -1,4 +1,4 @@
-"""Writes the workflows into a repository."""
+"""`kbc-iac init --github`: writes the workflow files into a repository, and lists the secrets to set."""
 
 import json
 import re
@@ -15,39 +15,36 @@ from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.json_values import dig
 from kbc_iac.settings.settings_form import SETTINGS_FILE
 
-_SOURCE = re.compile(r"[\w.-]+/[\w./-]+@[\w./-]+|\./[\w./-]*")
-_ON_GITHUB = re.compile(r"\w+://(?:[^@/]+@)?github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?/?")
+_ACTION_SOURCE = re.compile(r"[\w.-]+/[\w./-]+@[\w./-]+|\./[\w./-]*")
+_GITHUB_URL = re.compile(r"\w+://(?:[^@/]+@)?github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?/?")
 
 
 def install(directory: Path, source: str | None, *, force: bool) -> list[str]:
-    """For every project in the repository that holds `directory`. Says what it did, and what is left to do."""
-    if source is not None and not _SOURCE.fullmatch(source):
+    """Writes workflows for all projects in the repository that contains `directory`. Returns the lines to print."""
+    if source is not None and not _ACTION_SOURCE.fullmatch(source):
         hint = "write it as OWNER/REPOSITORY@COMMIT, or as ./FOLDER for a copy in this repository"
         raise KbcIacError(error("invalid-value", f'"{source}" does not name an action', hint))
-    root, directories = _repository(directory)
+    root, directories = _find_repository(directory)
     targets, branches = find_targets(root, directories), _default_branches(root)
     wanted = workflow_files(targets, branches)
-    present = {name: (root / name).read_bytes() for name in (*wanted, ACTION) if (root / name).exists()}
-    present = {name: content.replace(b"\r\n", b"\n") for name, content in present.items()}
-    if present.get(ACTION) == action_file(None).encode():
-        del present[ACTION]
-    if source or ACTION not in present:  # a version that the team has chosen stays
+    existing = {name: (root / name).read_bytes() for name in (*wanted, ACTION) if (root / name).exists()}
+    existing = {name: content.replace(b"\r\n", b"\n") for name, content in existing.items()}
+    if existing.get(ACTION) == action_file(None).encode():
+        del existing[ACTION]
+    if source or ACTION not in existing:  # otherwise keep the version of kbc-iac that the team chose
         wanted[ACTION] = action_file(source or _installed_from())
-    if not any(root.glob(".github/actionlint.y*ml")):  # the team's own settings stay
+    if not any(root.glob(".github/actionlint.y*ml")):  # keep the team's own actionlint settings
         wanted[ACTIONLINT] = actionlint_file()
-    changed = {name: text for name, text in wanted.items() if present.get(name) != text.encode()}
-    if not force and (in_the_way := [name for name in changed if name in present]):
-        message = f"no workflow was written, because it would change {', '.join(in_the_way)}"
-        raise KbcIacError(
-            error("would-overwrite", message, "add --force, then review the result with git diff")
-        )
+    changed = {name: text for name, text in wanted.items() if existing.get(name) != text.encode()}
+    if not force and (conflicts := [name for name in changed if name in existing]):
+        message = f"no workflow was written, because it would change {', '.join(conflicts)}"
+        hint = "add --force, then review the result with git diff"
+        raise KbcIacError(error("would-overwrite", message, hint))
 
-    advice = [f"A push to {' or '.join(branches)} applies. On GitHub, set these secrets:"]
-    advice += [line for target in targets for line in _secrets_of(target)]
-    if not targets:
-        advice = [
-            "There are only sandboxes, so the workflows only check the files. Add an environment later."
-        ]
+    advice = ["There are only sandboxes, so the workflows only check the files. Add an environment later."]
+    if targets:
+        advice = [f"A push to {' or '.join(branches)} applies. On GitHub, set these secrets:"]
+        advice += [line for target in targets for line in _describe_secrets(target)]
     if wanted.get(ACTION) == action_file(None):
         advice.append(
             "The workflows cannot run yet: they install kbc-iac from a GitHub repository, and this copy does not "
@@ -57,15 +54,15 @@ def install(directory: Path, source: str | None, *, force: bool) -> list[str]:
     return [*(written or ["The workflows are up to date."]), *advice]
 
 
-def holds_projects(directory: Path) -> bool:
-    """Also true of a repository's root when its projects are in folders."""
+def has_projects(directory: Path) -> bool:
+    """Whether `directory` is a project, or is the root of a git repository that has projects in its folders."""
     if (directory / SETTINGS_FILE).exists():
         return True
     return (directory / ".git").exists() and bool(project_directories(directory))
 
 
-def _repository(directory: Path) -> tuple[Path, list[str]]:
-    """Its root and its projects. Outside git, the directory is taken for the root of one to come."""
+def _find_repository(directory: Path) -> tuple[Path, list[str]]:
+    """Returns the repository's root and its project folders. Outside git, `directory` counts as the root."""
     directory = directory.resolve()
     root = next((folder for folder in (directory, *directory.parents) if (folder / ".git").exists()), None)
     return (root, project_directories(root)) if root else (directory, ["."])
@@ -78,14 +75,14 @@ def _default_branches(root: Path) -> list[str]:
 
 
 def _installed_from() -> str | None:
-    """pip and uv record the repository and the commit of a package that they took from git."""
+    """Returns `OWNER/REPOSITORY@COMMIT` if pip or uv installed this copy of kbc-iac from GitHub, or else None."""
     origin = json.loads(distribution("kbc-iac").read_text("direct_url.json") or "{}")
-    repository, commit = _ON_GITHUB.fullmatch(origin.get("url", "")), dig(origin, "vcs_info", "commit_id")
+    repository, commit = _GITHUB_URL.fullmatch(origin.get("url", "")), dig(origin, "vcs_info", "commit_id")
     return f"{repository[1]}@{commit}" if repository and commit and "subdirectory" not in origin else None
 
 
-def _secrets_of(target: Target) -> Iterator[str]:
-    of_repository = ", ".join([target.read_token, *target.variables.values()])
-    yield f"  {of_repository} in the repository; {', '.join(target.write_tokens)} in its environment {target.name}"
-    if secrets := target.secrets():
-        yield f"    and there, but only when Keboola lacks one or you rotate it: {', '.join(secrets)}"
+def _describe_secrets(target: Target) -> Iterator[str]:
+    in_repository = ", ".join([target.read_token, *target.variable_secrets.values()])
+    yield f"  {in_repository} in the repository; {', '.join(target.write_tokens)} in its environment {target.name}"
+    if secrets := target.config_secrets():
+        yield f"    also in that environment, but only to create or rotate them in Keboola: {', '.join(secrets)}"

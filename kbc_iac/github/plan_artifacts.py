@@ -1,4 +1,4 @@
-"""Carries each plan from its job in the matrix to the one that writes the comment."""
+"""Passes plans from the `plan` jobs to the `report` job, as JSON files that the workflow uploads as artifacts."""
 
 import json
 from collections.abc import Iterable
@@ -13,12 +13,12 @@ from kbc_iac.model.plan import ShownChange, ShownPlan
 
 
 @dataclass(frozen=True)
-class Results:
-    """Environments go by their names in the workflows."""
+class PlanResults:
+    """What the `plan` jobs produced. Each environment appears under its target name, such as `sales-prod`."""
 
     plans: list[ShownPlan] = field(default_factory=list)
     failures: dict[str, tuple[Diagnostic, ...]] = field(default_factory=dict)
-    skipped: dict[str, str] = field(default_factory=dict)  # to the secret that is not set
+    skipped: dict[str, str] = field(default_factory=dict)  # target name -> the secret that is not set
 
     def save(self, folder: Path, name: str) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -30,23 +30,24 @@ class Results:
         for name in names:
             path = folder / f"{name}.json"
             if path.is_file():
-                found = _ADAPTER.validate_python(json.loads(path.read_bytes()))
+                saved = _ADAPTER.validate_python(json.loads(path.read_bytes()))
             else:
-                found = Results(failures={name: (error("no-plan", "its job left no plan", "see its log"),)})
-            gathered.plans.extend(found.plans)
-            gathered.failures.update(found.failures)
-            gathered.skipped.update(found.skipped)
+                no_plan = error("no-plan", "its job left no plan", "see its log")
+                saved = PlanResults(failures={name: (no_plan,)})
+            gathered.plans.extend(saved.plans)
+            gathered.failures.update(saved.failures)
+            gathered.skipped.update(saved.skipped)
         return gathered
 
 
-_ADAPTER = TypeAdapter(Results)
+_ADAPTER = TypeAdapter(PlanResults)
 
 
-def shown(plan: ShownPlan, name: str) -> ShownPlan:
-    """Only what a comment can show: whoever can read the repository can download an artifact."""
+def public_plan(plan: ShownPlan, name: str) -> ShownPlan:
+    """Returns only what a comment would show of a plan. Anyone who can read the repository can download artifacts."""
     changes = tuple(ShownChange(**_fields_of(ShownChange, change)) for change in plan.changes)
     return replace(ShownPlan(**_fields_of(ShownPlan, plan)), environment=name, changes=changes, unmanaged=())
 
 
 def _fields_of(kind: type[ShownPlan | ShownChange], value: object) -> dict[str, Any]:
-    return {each.name: getattr(value, each.name) for each in fields(kind)}
+    return {member.name: getattr(value, member.name) for member in fields(kind)}

@@ -1,4 +1,4 @@
-"""The running job: what the runner tells it, and the files that it answers in."""
+"""The running GitHub Actions job: reads its variables and event, and writes its log, summary and outputs."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -13,9 +13,9 @@ from kbc_iac.model.json_values import Json, dig
 from kbc_iac.render.github_annotations import github_annotations
 from kbc_iac.render.markdown.escape import code, joined, prose
 
-SUMMARY_LIMIT = 1_000_000  # a step's summary is dropped whole if it is over 1 MiB
-REPORT_LIMIT = SUMMARY_LIMIT // 2  # where what became of a plan is written after it
-MAX_LISTED = 100  # findings or lines in a summary; the log has them all
+SUMMARY_LIMIT = 1_000_000  # GitHub drops a step's whole summary if it is over 1 MiB
+REPORT_LIMIT = SUMMARY_LIMIT // 2  # for a plan in a summary; leaves room for the result that follows the plan
+MAX_LISTED = 100  # the most findings or test lines to put in a summary; the log has them all
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class Job:
             raise KbcIacError(error("not-in-workflow", f"{name} is not set", hint))
         return self.environ[name]
 
-    def has(self, secret: str) -> bool:
-        return bool(self.environ.get(secret, "").strip())
+    def is_set(self, name: str) -> bool:
+        return bool(self.environ.get(name, "").strip())
 
     @property
     def root(self) -> Path:
@@ -45,19 +45,19 @@ class Job:
 
     @cached_property
     def pull_request(self) -> Json:
-        """As it was when the run started. None for other events."""
+        """The pull request as it was when the run started, or None if another kind of event started the run."""
         return json.loads(Path(self["GITHUB_EVENT_PATH"]).read_bytes()).get("pull_request")
 
     @property
     def is_denied_secrets(self) -> bool:
-        """Forks and Dependabot get none of the repository's, and a GITHUB_TOKEN that only reads."""
+        """Whether this is a pull request from a fork or Dependabot. Those get no secrets and a read-only token."""
         return self.pull_request is not None and (
             dig(self.pull_request, "head", "repo", "full_name") != self["GITHUB_REPOSITORY"]
             or self["GITHUB_ACTOR"] == "dependabot[bot]"
         )
 
     def check_is_current(self) -> None:
-        """A manual run can be of any branch, and a re-run keeps its old commit."""
+        """Raises unless this run is on the default branch and, if it is a re-run, on that branch's latest commit."""
         branch = self.github.get("")["default_branch"]
         hint = f"start a new run of this workflow on {branch}"
         if self["GITHUB_REF"] != f"refs/heads/{branch}":
@@ -71,19 +71,19 @@ class Job:
     def log(self, *lines: str) -> None:
         print(joined(lines), end="", flush=True)
 
-    def tell(self, sentence: str) -> None:
-        """In the log and in the summary."""
+    def report(self, sentence: str) -> None:
+        """Writes a sentence to both the log and the job's summary."""
         self.log(sentence)
         self.summarize(sentence)
 
-    def announce(self, found: Sequence[Diagnostic], directory: str = ".") -> None:
-        """As annotations, and in the summary. `directory` is that of the project whose files they name."""
-        print(github_annotations(found, directory), end="", flush=True)
-        if self.has("GITHUB_STEP_SUMMARY"):
-            for one in found[:MAX_LISTED]:
-                place = f" in {code(one.file)}" if one.file else ""
-                hint = f"<br>Hint: {prose(one.hint)}" if one.hint else ""
-                self.summarize(f"- **{one.severity}**{place}: {prose(one.message)}{hint}")
+    def annotate(self, diagnostics: Sequence[Diagnostic], directory: str = ".") -> None:
+        """Shows diagnostics as annotations and in the summary. Their file paths are relative to `directory`."""
+        print(github_annotations(diagnostics, directory), end="", flush=True)
+        if self.is_set("GITHUB_STEP_SUMMARY"):
+            for diagnostic in diagnostics[:MAX_LISTED]:
+                place = f" in {code(diagnostic.file)}" if diagnostic.file else ""
+                hint = f"<br>Hint: {prose(diagnostic.hint)}" if diagnostic.hint else ""
+                self.summarize(f"- **{diagnostic.severity}**{place}: {prose(diagnostic.message)}{hint}")
 
     def summarize(self, markdown: str) -> None:
         self._append("GITHUB_STEP_SUMMARY", f"{markdown}\n\n")
@@ -91,6 +91,6 @@ class Job:
     def set_output(self, name: str, value: Json) -> None:
         self._append("GITHUB_OUTPUT", f"{name}={json.dumps(value)}\n")
 
-    def _append(self, file: str, text: str) -> None:
-        with Path(self[file]).open("a", encoding="utf-8") as stream:
+    def _append(self, path_variable: str, text: str) -> None:
+        with Path(self[path_variable]).open("a", encoding="utf-8") as stream:
             stream.write(text)

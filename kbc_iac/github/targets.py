@@ -1,4 +1,4 @@
-"""What the workflows plan and apply: each environment of each project directory, but for sandboxes."""
+"""Finds the targets of the workflows. A target is one environment, other than a sandbox, of one project directory."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -15,45 +15,49 @@ from kbc_iac.settings.read_settings import read_settings
 from kbc_iac.settings.settings_form import SETTINGS_FILE, Environment, Settings
 from kbc_iac.settings.variable_values import ENVIRON_PREFIX
 
-WRITE_TOKEN = "KBC_WRITE_TOKEN"  # each GitHub environment has its own
-USER_TOKEN = "KBC_USER_TOKEN"  # likewise, for an environment that sets `user_token_env`
+WRITE_TOKEN = "KBC_WRITE_TOKEN"  # the name of a secret that each GitHub environment sets to its own token
+USER_TOKEN = "KBC_USER_TOKEN"  # the same for the second token, if the environment sets `user_token_env`
 
 
 @dataclass(frozen=True)
 class Target:
     root: Path
-    directory: str  # from the root, with forward slashes
+    directory: str  # relative to the repository's root, with forward slashes
     settings: Settings
     environment: Environment
 
     @property
     def name(self) -> str:
-        """Also that of its GitHub environment. Adding another project never changes it."""
+        """The name used in workflows and for the GitHub environment: `prod`, or `sales-prod` in folder `sales`."""
+        # The name depends on no other target, so adding a project never renames this one.
         folder = re.sub("[^A-Za-z0-9_]+", "-", PurePosixPath(self.directory).name).strip("-")
         return f"{folder}-{self.environment.name}" if folder else self.environment.name
 
     @property
     def read_token(self) -> str:
-        return _as_secret(f"KBC_READ_TOKEN_{self.name}")
+        """The name of the repository secret with this target's read-only token, such as `KBC_READ_TOKEN_PROD`."""
+        return _as_secret_name(f"KBC_READ_TOKEN_{self.name}")
 
     @property
     def write_tokens(self) -> list[str]:
         return [WRITE_TOKEN, USER_TOKEN] if self.environment.user_token_env else [WRITE_TOKEN]
 
     @property
-    def variables(self) -> dict[str, str]:
-        """The secret that supplies each sensitive variable."""
+    def variable_secrets(self) -> dict[str, str]:
+        """Maps each sensitive variable's name to the name of the GitHub secret that supplies its value."""
         names = sorted({*self.settings.sensitive, *self.environment.sensitive})
-        return {name: _as_secret(f"KBC_SENSITIVE_{self.name}__{name}") for name in names}
+        return {name: _as_secret_name(f"KBC_SENSITIVE_{self.name}__{name}") for name in names}
 
-    def secrets(self) -> list[str]:
+    def config_secrets(self) -> list[str]:
+        """Returns the `KBC_SECRET_...` name of each secret that this target's resource files refer to."""
         resources = self.project({}, WRITE_TOKEN).desired.resources.values()
-        held = (value for resource in resources for value in resource.content.secrets.values())
-        return [f"KBC_SECRET_{name}" for name in sorted(set(filter(None, map(secret_name, held))))]
+        values = (value for resource in resources for value in resource.content.secrets.values())
+        return [f"KBC_SECRET_{name}" for name in sorted(set(filter(None, map(secret_name, values))))]
 
     def project(self, environ: Mapping[str, str], token: str) -> Project:
-        """With the workflow's secrets under the names that the project reads. `token` names one of them."""
-        renamed = {ENVIRON_PREFIX + name: environ.get(secret, "") for name, secret in self.variables.items()}
+        """Opens the project with the workflow's secrets as its variables. `token` names the secret to log in with."""
+        secrets = self.variable_secrets
+        renamed = {ENVIRON_PREFIX + name: environ.get(secret, "") for name, secret in secrets.items()}
         if self.environment.user_token_env:
             renamed[self.environment.user_token_env] = environ.get(USER_TOKEN, "")
         renamed[self.environment.token_env] = environ.get(token, "")
@@ -61,12 +65,12 @@ class Target:
 
 
 def project_directories(root: Path) -> list[str]:
-    """All that git does not ignore, outside hidden folders and copies of kbc-iac."""
+    """Lists the folders that have a kbc-iac.toml, except ignored or hidden ones and copies of kbc-iac itself."""
     return [directory for directory in _all_directories(root) if not _is_vendored(root, directory)]
 
 
 def vendored_targets(root: Path) -> list[Target]:
-    """Those of the examples in a copy of kbc-iac. Workflows from an earlier release have jobs for them."""
+    """Returns the targets of the examples in a vendored copy of kbc-iac. Older workflows have jobs for them."""
     return find_targets(root, [folder for folder in _all_directories(root) if _is_vendored(root, folder)])
 
 
@@ -82,15 +86,15 @@ def _all_directories(root: Path) -> list[str]:
 
 
 def find_targets(root: Path, directories: Iterable[str] | None = None) -> list[Target]:
-    """In the order in which they are declared."""
+    """Returns the targets in `directories`, or in the whole repository, in the order they are declared."""
     targets: dict[str, Target] = {}
     for directory in project_directories(root) if directories is None else directories:
         settings = read_settings(root / directory)
         for environment in settings.environments.values():
             if not environment.sandbox:
                 target = Target(root, directory, settings, environment)
-                if (other := targets.setdefault(target.read_token, target)) is not target:
-                    raise _clash(other, target)
+                if (first := targets.setdefault(target.read_token, target)) is not target:
+                    raise _same_secret_error(first, target)
     return list(targets.values())
 
 
@@ -102,19 +106,19 @@ def find_target(root: Path, name: str) -> Target:
     return targets[name]
 
 
-def offer_targets(job: Job) -> None:
-    """As the output from which a job matrix is made."""
-    if targets := find_targets(job.root):  # an empty matrix is an error
+def output_targets(job: Job) -> None:
+    """Writes the targets' names to the step's `targets` output, from which the workflow builds its job matrix."""
+    if targets := find_targets(job.root):  # GitHub rejects an empty matrix
         job.set_output("targets", [target.name for target in targets])
     else:
-        job.tell("There is no environment but sandboxes, so there is nothing to plan.")
+        job.report("Every environment is a sandbox, so there is nothing to plan.")
 
 
-def _as_secret(name: str) -> str:
+def _as_secret_name(name: str) -> str:
     return re.sub("[^A-Z0-9]", "_", name.upper())
 
 
-def _clash(*targets: Target) -> KbcIacError:
+def _same_secret_error(*targets: Target) -> KbcIacError:
     both = " and ".join(f"{target.environment.name} in {target.directory}" for target in targets)
     message = f"{both} would share the secret {targets[0].read_token}"
     return KbcIacError(error("ambiguous-environment", message, "rename a folder or an environment"))

@@ -1,13 +1,14 @@
-"""Sensitive variables whose GitHub secret is not set. They get the value in kbc-iac.toml, often a stand-in."""
+"""Finds sensitive variables whose GitHub secret is not set. Their fallback in kbc-iac.toml is often a dummy value."""
 
 from collections import Counter
 from dataclasses import replace
 
+from kbc_iac.commands.make_plan import planned
 from kbc_iac.commands.project import Project
 from kbc_iac.github.targets import Target
 from kbc_iac.model.diagnostics import Diagnostic, error, warning
 from kbc_iac.model.json_values import Json, leaves
-from kbc_iac.model.plan import Change, Plan
+from kbc_iac.model.plan import Change, Plan, PlanOptions
 
 
 class UnsetSecrets:
@@ -17,27 +18,24 @@ class UnsetSecrets:
 
     @property
     def variables(self) -> list[str]:
-        """Only those that this environment uses."""
+        """The names of the sensitive variables that this environment uses and whose secret is not set."""
         environ = self._project.workspace.environ
-        unset = [name for name, secret in self._target.variables.items() if not environ.get(secret)]
+        unset = [name for name, secret in self._target.variable_secrets.items() if not environ.get(secret)]
         return [name for name in unset if name in self._project.compiled[1].used_variables]
 
     def warnings(self) -> list[Diagnostic]:
-        """No error, since the value in kbc-iac.toml may be the real one."""
-        return [
-            warning(
-                "sensitive-not-set",
-                self._cause(name),
-                "add the secret to the repository; until then, apply stops if it would replace a value in Keboola",
-            )
-            for name in self.variables
-        ]
+        """Returns a warning for each variable. It is not an error, because the value in kbc-iac.toml may be real."""
+        hint = (
+            "add the secret to the repository; until then, apply stops if it would replace a value in Keboola"
+        )
+        return [warning("sensitive-not-set", self._cause(name), hint) for name in self.variables]
 
-    def with_warnings(self, plan: Plan) -> Plan:
+    def plan_with_warnings(self) -> Plan:
+        plan = planned(self._project, PlanOptions())
         return replace(plan, diagnostics=(*self.warnings(), *plan.diagnostics))
 
-    def overwrites(self, plan: Plan, hint: str) -> list[Diagnostic]:
-        """An error for each such variable that would take the place of a value in Keboola."""
+    def overwrite_errors(self, plan: Plan, hint: str) -> list[Diagnostic]:
+        """Returns an error for each variable whose fallback value the plan would write over a value in Keboola."""
         errors = []
         for name in self.variables:
             value = plan.desired.sensitive[name]
@@ -47,18 +45,18 @@ class UnsetSecrets:
         return errors
 
     def _cause(self, name: str) -> str:
-        secret = self._target.variables[name]
+        secret = self._target.variable_secrets[name]
         return f"the secret {secret} is not set, so the variable {name} has its value from kbc-iac.toml"
 
 
 def _overwrites_with(change: Change, value: Json) -> bool:
-    """Whether the change removes something, and adds something that holds `value`."""
+    """Whether the change removes some value from a configuration and also adds one that contains `value`."""
     before, wanted = change.intent.before, change.intent.wanted
     if before is None or wanted is None:
         return False
     old, new = (Counter(leaf for _, leaf in leaves(config.document())) for config in (before, wanted))
-    return bool(old - new) and any(_holds(added, part) for added in new - old for _, part in leaves(value))
+    return bool(old - new) and any(_contains(added, part) for added in new - old for _, part in leaves(value))
 
 
-def _holds(whole: Json, part: Json) -> bool:
+def _contains(whole: Json, part: Json) -> bool:
     return part in whole if part and isinstance(part, str) and isinstance(whole, str) else part == whole

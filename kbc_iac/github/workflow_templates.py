@@ -1,4 +1,4 @@
-"""Fills in the workflows' templates, and tells when written ones have fallen behind the projects."""
+"""Generates the workflow files from their templates, and checks that a repository's workflows are up to date."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,60 +23,56 @@ REWRITE_HINT = "run `kbc-iac init --github --force` to write the workflows again
 
 
 class _Template(Template):
-    delimiter = "%"  # `$` is GitHub's
+    delimiter = "%"  # because workflows use `$` for GitHub's own expressions
 
 
 def workflow_files(targets: Sequence[Target], branches: Sequence[str]) -> dict[str, str]:
     values = {
         "branches": json.dumps(list(branches)),
-        "reading_secrets": _env_lines(_reading_secrets(targets)),
-        "jobs": "".join(f"\n\n{_apply_job(*turn).rstrip()}" for turn in _in_turn(targets)),
+        "reading_secrets": _env_lines(_plan_secrets(targets)),
+        "jobs": "".join(f"\n\n{_apply_job(*pair).rstrip()}" for pair in _apply_order(targets)),
     }
-    return {path: _filled(Path(path).name, **values) for path in (PLAN, APPLY, DRIFT)}
+    return {path: _fill(Path(path).name, **values) for path in (PLAN, APPLY, DRIFT)}
 
 
 def action_file(source: str | None) -> str:
-    """The one place that says which kbc-iac the workflows install. `source` is what `uses` takes."""
+    """Returns the action that installs kbc-iac in every workflow. `source` is the value of its `uses:` key."""
     if source is None:
-        return _filled("action-without-source.yml")
-    return _filled("action.yml", source=source + _LOCAL_ACTION if source.startswith("./") else source)
+        return _fill("action-without-source.yml")
+    return _fill("action.yml", source=source + _LOCAL_ACTION if source.startswith("./") else source)
 
 
 def actionlint_file() -> str:
-    return _filled("actionlint.yaml")
+    return _fill("actionlint.yaml")
 
 
-def outdated(root: Path, targets: Sequence[Target]) -> Iterator[Diagnostic]:
-    """A workflow gets only the secrets that it names, so a new environment or secret must be added to it."""
-    jobs = {path: _jobs(root, path) for path in (PLAN, APPLY, DRIFT) if (root / path).is_file()}
+def check_workflows(root: Path, targets: Sequence[Target]) -> Iterator[Diagnostic]:
+    """Yields an error for each job or secret that the workflows lack, and each apply job with no environment."""
+    jobs = {path: _read_jobs(root, path) for path in (PLAN, APPLY, DRIFT) if (root / path).is_file()}
     for path in (PLAN, DRIFT):
         if path in jobs:
-            yield from _not_passed(path, "the workflow", jobs[path], _reading_secrets(targets))
+            yield from _missing_secrets(path, "the workflow", jobs[path], _plan_secrets(targets))
     if APPLY not in jobs:
         return
-    for target, previous in _in_turn(targets):
+    for target, previous in _apply_order(targets):
         name = _job_id(target)
         needs = dig(jobs[APPLY], name, "needs")
         if previous in (needs if isinstance(needs, list) else [needs]):
-            yield from _not_passed(APPLY, f"the job {name}", jobs[APPLY][name], _writing_secrets(target))
+            yield from _missing_secrets(APPLY, f"the job {name}", jobs[APPLY][name], _apply_secrets(target))
         else:
-            yield error(
-                "outdated-workflow",
-                f"there is no job {name} that needs {previous}",
-                REWRITE_HINT,
-                Place(APPLY),
-            )
+            message = f"there is no job {name} that needs {previous}"
+            yield error("outdated-workflow", message, REWRITE_HINT, Place(APPLY))
     for name in sorted(jobs[APPLY].keys() - set(map(_job_id, targets))):
-        is_ours = name.startswith("apply-") and "kbc-iac github apply" in json.dumps(jobs[APPLY][name])
-        if is_ours and name not in map(_job_id, vendored_targets(root)):
+        is_generated = name.startswith("apply-") and "kbc-iac github apply" in json.dumps(jobs[APPLY][name])
+        if is_generated and name not in map(_job_id, vendored_targets(root)):
             yield error("outdated-workflow", f"the job {name} has no environment", REWRITE_HINT, Place(APPLY))
 
 
-def _in_turn(targets: Sequence[Target]) -> Iterator[tuple[Target, str]]:
-    """Each with the job that it waits for. GitHub does not promise the order of a matrix, but `needs` it keeps."""
-    for _, of_project in groupby(targets, lambda target: target.directory):
+def _apply_order(targets: Sequence[Target]) -> Iterator[tuple[Target, str]]:
+    """Yields each target with the id of the job it waits for. `needs` sets the order, which a matrix does not."""
+    for _, project_targets in groupby(targets, lambda target: target.directory):
         previous = _CHECK_JOB
-        for target in of_project:
+        for target in project_targets:
             yield target, previous
             previous = _job_id(target)
 
@@ -85,17 +81,17 @@ def _job_id(target: Target) -> str:
     return f"apply-{target.name}"
 
 
-def _reading_secrets(targets: Iterable[Target]) -> list[str]:
-    return [name for target in targets for name in (target.read_token, *target.variables.values())]
+def _plan_secrets(targets: Iterable[Target]) -> list[str]:
+    return [name for target in targets for name in (target.read_token, *target.variable_secrets.values())]
 
 
-def _writing_secrets(target: Target) -> list[str]:
-    return [*target.write_tokens, *target.variables.values(), *target.secrets()]
+def _apply_secrets(target: Target) -> list[str]:
+    return [*target.write_tokens, *target.variable_secrets.values(), *target.config_secrets()]
 
 
 def _apply_job(target: Target, previous: str) -> str:
-    secrets = _env_lines(_writing_secrets(target))
-    return _filled("apply-job.yml", id=_job_id(target), name=target.name, previous=previous, secrets=secrets)
+    secrets = _env_lines(_apply_secrets(target))
+    return _fill("apply-job.yml", id=_job_id(target), name=target.name, previous=previous, secrets=secrets)
 
 
 def _env_line(secret: str) -> str:
@@ -106,17 +102,18 @@ def _env_lines(secrets: Iterable[str]) -> str:
     return "".join(f"\n          {_env_line(secret)}" for secret in secrets)
 
 
-def _filled(template: str, **values: str) -> str:
+def _fill(template: str, **values: str) -> str:
     text = files("kbc_iac.github").joinpath("templates", template).read_text(encoding="utf-8")
     return _Template(text).substitute(values)
 
 
-def _jobs(root: Path, path: str) -> JsonObject:
+def _read_jobs(root: Path, path: str) -> JsonObject:
     jobs = dig(parse_document(read_text(root / path, path), path).data, "jobs")
     return jobs if isinstance(jobs, dict) else {}
 
 
-def _not_passed(path: str, who: str, definition: Json, secrets: Iterable[str]) -> Iterator[Diagnostic]:
+def _missing_secrets(path: str, who: str, definition: Json, secrets: Iterable[str]) -> Iterator[Diagnostic]:
+    """Yields an error for each secret that no `env:` in `definition` passes. A job gets only the secrets it names."""
     passed = {steps[-1] for steps, _ in leaves(definition) if steps[-2:-1] == ("env",)}
     for secret in secrets:
         if secret not in passed:

@@ -77,7 +77,7 @@ def test_a_hotfix_says_whom_it_reaches_and_can_be_kept_to_its_environment(fleet,
 
 
 def test_asking_twice_for_a_hotfix_gives_one_pull_request_with_only_that_change(team):
-    team.by_hand("drift", hotfix="shop-prod").expect("success", "already hold everything")
+    team.by_hand("drift", hotfix="shop-prod").expect("success", "already have everything")
     team.ui().set_parameters(ORDERS, limit=77)
     team.by_hand("drift", hotfix="shop-prod").expect("success").start().expect("success", "The hotfix is in")
     (pull,) = [one for one in team.hub.issues.values() if "pull_request" in one]

@@ -137,6 +137,6 @@ def test_workflows_that_fell_behind_the_environments_are_found(project, tmp_path
     project.run("init", "--github")
     project.settings(top)
     for complaint, found in zip(
-        complaints, workflows.outdated(tmp_path, find_targets(tmp_path)), strict=True
+        complaints, workflows.check_workflows(tmp_path, find_targets(tmp_path)), strict=True
     ):
         assert complaint in found.message

@@ -1,7 +1,7 @@
 import pytest
 from werkzeug import Response
 
-from kbc_iac.github.plan_artifacts import Results
+from kbc_iac.github.plan_artifacts import PlanResults
 from tests.github.hub import BOT
 from tests.github.team import READ_TOKEN
 
@@ -47,7 +47,7 @@ def test_an_environment_that_fails_hides_no_other(fleet):
 
 
 def test_a_job_that_left_nothing_is_a_failure(tmp_path):
-    assert list(Results.gather(tmp_path, ["prod"]).failures) == ["prod"]
+    assert list(PlanResults.gather(tmp_path, ["prod"]).failures) == ["prod"]
 
 
 def test_our_comment_is_found_on_a_later_page_and_no_other_is_touched(team):
@@ -127,9 +127,9 @@ def test_a_late_run_does_not_change_the_comment(team):
     old = team.plan(number)
     team.amend(number, "orders.yaml", "limit: 20", "limit: 30")
     last = team.plan(number)
-    old.start().expect("success", "has moved on")
+    old.start().expect("success", "is closed or has a newer commit")
     team.merge(number)
-    last.start().expect("success", "has moved on")
+    last.start().expect("success", "is closed or has a newer commit")
     assert team.hub.writes == ["comment", "edit_comment"]
 
 
