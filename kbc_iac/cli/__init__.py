@@ -97,8 +97,6 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # A plan builds a great many small objects and few cycles, so frequent collections only cost time.
     gc.set_threshold(1_000_000)
-    # Or httpx imports its own command line, and with it much of rich and pygments.
-    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     end_pauses_on_ctrl_c()
     try:
         exit_code = execute()

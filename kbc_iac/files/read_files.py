@@ -86,7 +86,7 @@ def read_text(path: Path, file: str) -> str:
             message = f"the file is larger than {MAX_FILE_BYTES // 2**20} MB"
             hint = "if it is data, list it under `exclude` in kbc-iac.toml"
             raise KbcIacError(error("too-large", message, hint, Place(file)))
-        return path.read_text(encoding="utf-8-sig")
+        return _as_read_back(path.read_bytes().decode())
     except UnicodeDecodeError as failure:
         place = Place(file, failure.object.count(b"\n", 0, failure.start) + 1)
         raise KbcIacError(

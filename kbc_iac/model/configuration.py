@@ -45,6 +45,10 @@ class Config(Content):
         return next((row for row in self.rows if row.id == row_id), None)
 
     def document(self) -> JsonObject:
+        return dict(self._document)
+
+    @cached_property
+    def _document(self) -> JsonObject:
         return {
             "name": self.name,
             "description": self.description,

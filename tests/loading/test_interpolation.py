@@ -1,4 +1,3 @@
-import json
 
 import pytest
 from hypothesis import given, settings
@@ -166,3 +165,22 @@ def test_a_reference_in_a_key_keeps_the_secrets_and_references_below_it(project)
     below = '{"#p": "${secret.P}", id: "${ref.config.x.id}"}'
     project.config("x", 'configuration: {"${ref.config.x.id}": ' + below + "}")
     assert project.body("config.x") == {"x": {"#p": "${secret.P}", "id": "x"}}
+
+
+@pytest.mark.parametrize("depth", range(4))
+def test_a_reference_is_filled_in_at_any_depth_of_a_body(project, depth):
+    def nested(value):
+        return json.loads('{"x": ' + "[" * depth + json.dumps(value) + "]" * depth + "}")
+
+    body = json.dumps(nested("${ref.config.b.id}"))
+    project.config("a", f"configuration: {body}\nrows: [{{key: r, configuration: {body}}}]").config("b")
+
+    config = project.resources()["config.a"].content
+
+    assert config.configuration == config.rows[0].configuration == nested("b")
+
+
+def test_a_reference_in_the_key_of_a_row_is_reported(project):
+    project.config("a", 'rows: [{key: "${ref.config.b.id}"}]').config("b")
+
+    assert project.mistakes() == [("invalid-value", "a.yaml", 4)]

@@ -164,10 +164,11 @@ class ResourceFile(FilledFile):
     def __init__(self, report: Report, scope: Scope) -> None:
         super().__init__(report, scope)
         self.form = self._form()
+        report.is_usable = self.form is not None  # without a form, the file gets no id to compile with
 
     def fill_references(self) -> None:
-        if self.interpolator.postponed:
-            super().fill_references()
+        super().fill_references()
+        if self._is_key_waiting or not all(_is_unchecked(self.form, self.data, at) for at in self._waiting):
             self.form = self._form()
 
     @property
@@ -180,6 +181,15 @@ class ResourceFile(FilledFile):
 
     def _form(self) -> ConfigForm | FlowForm | None:
         return self.validated(FlowForm) if self.data["kind"] == "flow" else self.validated(ConfigForm)
+
+
+def _is_unchecked(form: Json, data: Json, path: JsonPath) -> bool:
+    """Whether the value lies in free-form JSON, which pydantic neither checks nor copies into the form."""
+    for step in path[:-1]:
+        form, data = dig(vars(form) if isinstance(form, Shape) else form, step), dig(data, step)
+        if form is not None and form is data:
+            return True
+    return False
 
 
 def _is_expression(path: JsonPath) -> bool:

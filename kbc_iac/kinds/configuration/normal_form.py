@@ -65,6 +65,7 @@ def holds_python(config: Config) -> bool:
 def _comparable(config: Config, ignore: Sequence[Pointer], trim: _Trim) -> JsonObject:
     component = config.key.component
     document = {**config.document(), **{name: list(getattr(config, name)) for name in ATTACHMENTS}}
+    document["rows"] = [dict(row) for row in document["rows"]]
     holders = (document, *document["rows"])
     scripts = _SHARED_SCRIPTS if component == SHARED_CODE else _SCRIPTS
     for holder in holders:
