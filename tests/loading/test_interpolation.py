@@ -1,3 +1,4 @@
+import json
 
 import pytest
 from hypothesis import given, settings
