@@ -51,6 +51,7 @@ def command(
     from kbc_iac.commands.project import Workspace
     from kbc_iac.commands.saved_plans import read_saved, resuming
     from kbc_iac.engine.apply.applier import check_digest, check_ready, has_work
+    from kbc_iac.kinds import KINDS
     from kbc_iac.model.plan import PlanOptions
     from kbc_iac.render.terminal import print_plan
 
@@ -73,7 +74,7 @@ def command(
             is_approved = auto_approve or bool(saved)
             if not session.is_preview:
                 return approve_and_apply(project, session, plan, is_approved, parallelism, lock_timeout)
-            check_ready(session, plan, workspace.environ)
+            check_ready(KINDS, session, plan, workspace.environ)
             if has_work(plan):
                 question = f'Create the branch "{branch}" in {plan.environment}, and apply this there?'
                 confirm(question, auto_approve=is_approved)

@@ -12,8 +12,7 @@ from kbc_iac.commands.plan_fleet import plan_fleet
 from kbc_iac.commands.project import Project
 from kbc_iac.engine.apply.applier import has_work
 from kbc_iac.model.diagnostics import KbcIacError, diagnostics_of
-from kbc_iac.model.fleet import Attempt
-from kbc_iac.model.plan import PlanOptions
+from kbc_iac.model.plan import PlanAttempt, PlanOptions
 from kbc_iac.render.terminal import print_diagnostics
 from kbc_iac.render.terminal_fleet import print_fleet_plan
 from kbc_iac.syntax.printable_text import counted
@@ -42,7 +41,7 @@ def roll_out(
     return _conclude(attempts, finished, has_failed=False)
 
 
-def _question(attempts: Sequence[Attempt]) -> str | None:
+def _question(attempts: Sequence[PlanAttempt]) -> str | None:
     """None where nothing would be written."""
     barrier = next((index for index, one in enumerate(attempts) if one.failure), len(attempts))
     names = [one.environment for one in attempts[:barrier] if _has_work(one)]
@@ -58,7 +57,7 @@ def _question(attempts: Sequence[Attempt]) -> str | None:
 
 
 def _take_turn(
-    project: Project, attempt: Attempt, parallelism: int, lock_timeout: float, stop: Event
+    project: Project, attempt: PlanAttempt, parallelism: int, lock_timeout: float, stop: Event
 ) -> bool:
     """Whether the environment now matches the files."""
     plan, failure = attempt.plan, attempt.failure
@@ -81,7 +80,7 @@ def _take_turn(
     return False
 
 
-def _conclude(attempts: Sequence[Attempt], finished: int, *, has_failed: bool) -> int:
+def _conclude(attempts: Sequence[PlanAttempt], finished: int, *, has_failed: bool) -> int:
     done, waiting = attempts[:finished], finished + has_failed
     lists = {
         "Applied": [one for one in done if _has_work(one)],
@@ -100,5 +99,5 @@ def _conclude(attempts: Sequence[Attempt], finished: int, *, has_failed: bool) -
     return 0 if finished == len(attempts) else 1
 
 
-def _has_work(attempt: Attempt) -> bool:
+def _has_work(attempt: PlanAttempt) -> bool:
     return attempt.plan is not None and has_work(attempt.plan)

@@ -12,6 +12,7 @@ from kbc_iac.commands.apply_plan import carry_out, current_commit, holder_name
 from kbc_iac.commands.project import Project
 from kbc_iac.engine.apply.applier import ApplyOptions, check_ready, has_work
 from kbc_iac.keboola.session import Session
+from kbc_iac.kinds import KINDS
 from kbc_iac.model.plan import Plan
 from kbc_iac.render.terminal import print_outcome, print_result
 
@@ -24,7 +25,7 @@ def approve_and_apply(
     project: Project, session: Session, plan: Plan, auto_approve: bool, parallelism: int, lock_timeout: float
 ) -> int:
     """The exit code."""
-    check_ready(session, plan, project.workspace.environ)
+    check_ready(KINDS, session, plan, project.workspace.environ)
     if not has_work(plan):
         return 0
     confirm(f"Apply this to {plan.environment}?", auto_approve=auto_approve)

@@ -22,14 +22,13 @@ def command(
     from kbc_iac.commands.forget_resource import forget, managed_under
     from kbc_iac.commands.project import Workspace
     from kbc_iac.engine.apply.applier import ApplyOptions, check_rights
-    from kbc_iac.kinds.configuration.fetch import fetch_live
 
     directory, (address,) = options.split_directory(arguments, 1)
     with reporting_errors():
         project = Workspace(directory, os.environ, branch=branch).project(env)
         with connect(project) as session:
             check_rights(session)
-            chosen = managed_under(address, fetch_live(session, project.owner))
+            chosen = managed_under(address, session, project.owner)
             for key, name in chosen.items():
                 say(f"  {name} ({key})")
             confirm(f"Stop managing these in {project.environment.name}?", auto_approve=auto_approve)

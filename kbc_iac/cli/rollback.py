@@ -35,30 +35,18 @@ def command(
     from kbc_iac.cli.output import console, reporting_errors, say
     from kbc_iac.commands.connect import connect
     from kbc_iac.commands.project import Workspace
-    from kbc_iac.engine.rollback import plan_rollback, runs_to_undo
-    from kbc_iac.kinds.configuration.fetch import fetch_live
-    from kbc_iac.model.desired import Desired
+    from kbc_iac.commands.roll_back import plan_undo
     from kbc_iac.model.plan import PlanOptions
     from kbc_iac.render.terminal import print_plan
 
     with reporting_errors():
         project = Workspace(directory, os.environ, variables, branch).project(env)
-        max_deletes = project.workspace.settings.max_deletes
-        base = Desired(project.owner, project.environment.name, {}, max_deletes, sensitive=project.sensitive)
         with connect(project) as session:
-            live = fetch_live(session, project.owner, confirming=())
-            runs = runs_to_undo(live.journal, commit)
-            for run in runs:
-                what = (
-                    "rollback"
-                    if run.undoes
-                    else f"apply of commit {run.commit[:12]}"
-                    if run.commit
-                    else "apply"
-                )
-                say(f"Undoing the {what} at {run.at}.")
-            planning = PlanOptions(overwrite_drift=overwrite_drift, allow_deletes=allow_deletes)
-            plan = plan_rollback(session, base, planning, [run.number for run in runs], live)
+            chosen = PlanOptions(overwrite_drift=overwrite_drift, allow_deletes=allow_deletes)
+            plan = plan_undo(project, session, commit, chosen)
+            for run in (run for run in plan.journal if run.number in plan.undoes):
+                apply = f"apply of commit {run.commit[:12]}" if run.commit else "apply"
+                say(f"Undoing the {'rollback' if run.undoes else apply} at {run.at}.")
             print_plan(plan, console())
             exit_code = approve_and_apply(project, session, plan, auto_approve, parallelism, lock_timeout)
     if plan.changes and exit_code == 0:

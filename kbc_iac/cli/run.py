@@ -42,15 +42,17 @@ def command(
     from kbc_iac.commands.run_job import applied, runnable, variable_values
     from kbc_iac.compare.mask_secrets import Masker
     from kbc_iac.keboola.branches import poll_until_timeout
+    from kbc_iac.model.content import CONFIG
 
     directory, (address,) = options.split_directory(arguments, 1)
     with reporting_errors():
         project = Workspace(directory, os.environ, variables, branch).project(env)
-        key, rows = runnable(project.desired, address)
+        key, rows = runnable(project.desired.of_kind(CONFIG), address)
         with connect(project) as session:
             config = applied(session, key)
             job = session.queue.start(
-                key, rows | variable_values(session, project.desired, config, value_set, values)
+                key,
+                rows | variable_values(session, project.desired.of_kind(CONFIG), config, value_set, values),
             )
             say(f"Started {address} as job {job.id}.", stderr=True)
             for _ in poll_until_timeout(timeout):

@@ -7,11 +7,12 @@ from contextlib import suppress
 from os import getpid
 
 from kbc_iac.commands.project import Project, Workspace
-from kbc_iac.engine.apply.applier import ApplyOptions, Reviewed, apply_plan
-from kbc_iac.engine.plan import make_plan
+from kbc_iac.engine.apply.applier import ApplyOptions, ReviewedChange, apply_plan
+from kbc_iac.engine.fetch import fetch_project
+from kbc_iac.engine.plan.planner import make_plan
 from kbc_iac.engine.rollback import plan_rollback
 from kbc_iac.keboola.session import Session
-from kbc_iac.kinds.configuration.fetch import fetch_live
+from kbc_iac.kinds import KINDS
 from kbc_iac.model.apply_outcome import Outcome
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import KbcIacError, error
@@ -19,21 +20,23 @@ from kbc_iac.model.live import Target
 from kbc_iac.model.plan import Plan, PlanOptions
 
 
-def plan_again(session: Session, desired: Desired, options: PlanOptions, changes: Iterable[Reviewed]) -> Plan:
-    """Only the configurations that were reviewed, so that an edit elsewhere makes nothing stale."""
+def plan_again(
+    session: Session, desired: Desired, options: PlanOptions, changes: Iterable[ReviewedChange]
+) -> Plan:
+    """Plans only the resources that were reviewed, so that an edit elsewhere makes nothing stale."""
     keys = {change.key for change in changes}
-    return make_plan(
-        desired, fetch_live(session, desired.owner, desired.pulled, confirming=keys), options, within=keys
-    )
+    live = fetch_project(KINDS, session, desired.owner, desired.pulled, confirming=keys)
+    return make_plan(KINDS, desired, live, options, within=keys)
 
 
 def carry_out(session: Session, plan: Plan, options: ApplyOptions) -> Outcome:
     def again() -> Plan:
-        if plan.undoes:
-            return plan_rollback(session, plan.desired, plan.options, plan.undoes)
-        return plan_again(session, plan.desired, plan.options, plan.changes)
+        if not plan.undoes:
+            return plan_again(session, plan.desired, plan.options, plan.changes)
+        live = fetch_project(KINDS, session, plan.desired.owner, confirming=())
+        return plan_rollback(KINDS, session, plan.desired, live, plan.options, plan.undoes)
 
-    return apply_plan(session, plan, again, options)
+    return apply_plan(KINDS, session, plan, again, options)
 
 
 def check_target(planned: Target, environment: str, project: Project, session: Session) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from kbc_iac.commands.make_plan import plan_changes
-from kbc_iac.engine.apply.applier import check_ready, confirmed
-from kbc_iac.engine.apply.encrypt_secrets import Sealer
+from kbc_iac.engine.apply.applier import check_ready, confirm_unchanged, to_encrypt
 from kbc_iac.keboola.session import Session
+from kbc_iac.kinds import KINDS
 from kbc_iac.model.diagnostics import KbcIacError, note
 from kbc_iac.model.plan import Plan
 
@@ -15,10 +15,10 @@ from kbc_iac.model.plan import Plan
 def in_new_branch(session: Session, plan: Plan, environ: Mapping[str, str]) -> Iterator[tuple[Session, Plan]]:
     """A session in the new branch, and the same plan made there. An error in the block says that it exists."""
     # A trial, so that secrets which cannot be encrypted leave no branch behind.
-    Sealer(session, check_ready(session, plan, environ)).prepare(plan.changes)
+    check_ready(KINDS, session, plan, environ).prepare(to_encrypt(KINDS, plan))
     session = session.create_branch()
     try:
-        yield session, confirmed(plan.changes, plan_changes(session, plan.desired, plan.options))
+        yield session, confirm_unchanged(plan.changes, plan_changes(session, plan.desired, plan.options))
     except KbcIacError as failure:
         # Somebody else may be working in it already, so it is not deleted.
         message = f'the branch "{session.target.branch_name}" now exists, and this run changed nothing in it'

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 
 from kbc_iac.flows.prepare_job import declared_variables, id_at, variable_values_in
 from kbc_iac.keboola.session import Session
+from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, error
 from kbc_iac.model.json_values import JsonObject
 
 
-def runnable(desired: Desired, address: str) -> tuple[ResourceKey, JsonObject]:
+def runnable(desired: DesiredConfigs, address: str) -> tuple[ResourceKey, JsonObject]:
     """The configuration, and what narrows its job down to a row."""
     choices: dict[str, tuple[ResourceKey, JsonObject]] = {}
     for key, resource in desired.resources.items():
@@ -38,7 +38,11 @@ def applied(session: Session, key: ResourceKey) -> Config:
 
 
 def variable_values(
-    session: Session, desired: Desired, config: Config, stored_set: str | None, inline: Mapping[str, str]
+    session: Session,
+    desired: DesiredConfigs,
+    config: Config,
+    stored_set: str | None,
+    inline: Mapping[str, str],
 ) -> JsonObject:
     """Keboola takes all values from one source, so inline ones are completed from the stored set."""
     if stored_set is None and not inline:
@@ -66,7 +70,7 @@ def variable_values(
     return _inline({**variable_values_in(row.configuration if row else {}), **inline})
 
 
-def _set_id(name: str, declaration: Config, resource: Resource | None) -> str:
+def _set_id(name: str, declaration: Config, resource: ConfigResource | None) -> str:
     ids = {row.id: row.id for row in declaration.rows} | dict(resource.row_ids if resource else {})
     if name not in ids:
         hint = did_you_mean(name, ids, f"there are: {', '.join(ids)}")

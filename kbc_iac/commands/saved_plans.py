@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
@@ -17,19 +17,20 @@ from kbc_iac.commands.apply_plan import check_target, plan_again
 from kbc_iac.commands.connect import connect
 from kbc_iac.commands.project import Project
 from kbc_iac.compare.mask_secrets import sensitive_scalars
-from kbc_iac.engine.apply.applier import Reviewed, confirmed
+from kbc_iac.engine.apply.applier import ReviewedChange, confirm_unchanged
 from kbc_iac.engine.apply.journal import RUNS_KEPT
 from kbc_iac.engine.load.parse_files import SAVED_PLAN
 from kbc_iac.keboola.session import Session
-from kbc_iac.model.configuration import Config
+from kbc_iac.kinds import KINDS
+from kbc_iac.model.address import Address
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
+from kbc_iac.model.journal import Action, Run
 from kbc_iac.model.json_values import Json, JsonObject, Pointer, dig, digest
 from kbc_iac.model.live import Target
 from kbc_iac.model.plan import Change, Plan, PlanOptions
 from kbc_iac.model.pull_notes import PullNote
-from kbc_iac.model.records import Action, Run
 
 FORMAT = 1
 
@@ -69,7 +70,9 @@ class SavedPlan(BaseModel):
             message = f"a sensitive variable ({names}) does not have the value that it had in the plan"
             raise KbcIacError(error("stale-plan", message, "supply the same value, or plan again"))
         settings = _Compiled.model_validate(json.loads(text))
-        resources = {one.config.key: one.resource() for one in settings.resources}
+        resources = {
+            resource.content.key: resource for resource in map(_SavedResource.resource, settings.resources)
+        }
         return Desired(
             **{**dict(settings), "resources": resources, "pulled": dict(settings.pulled)},
             environment=self.environment,
@@ -77,20 +80,21 @@ class SavedPlan(BaseModel):
         )
 
 
-class _SavedResource(BaseModel):
+class _SavedResource(BaseModel, extra="allow"):  # the extra fields are those of the kind's own `Resource`
     address: str
     file: str
-    config: Config
+    config: JsonObject  # the content's document, and its key
     protect: bool
     ignore: tuple[Pointer, ...]
     allow: frozenset[str]
-    phase_ids: dict[str, str]
-    task_ids: dict[str, str]
 
     def resource(self) -> Resource:
-        return Resource(
-            **{k: v for k, v in self if k != "config"}, content=self.config, place=lambda _: Place(self.file)
-        )
+        fields = dict(self)
+        document = dict(fields.pop("config"))
+        key = ResourceKey(*document.pop("key"))
+        fields["address"] = Address(self.address)
+        fields["content"] = KINDS[key.kind].content_type.from_document(key, document)
+        return KINDS[key.kind].resource_type(**fields, place=lambda _: Place(self.file))
 
 
 class _Compiled(BaseModel):
@@ -154,7 +158,7 @@ def resuming(project: Project, saved: SavedPlan) -> Iterator[tuple[Session, Plan
         plan = plan_again(session, desired, saved.options, saved.changes)
         _check_is_unused(saved, plan.journal)
         reviewed = saved.changes if saved.last_run is not None else _with_todays_digests(saved.changes, plan)
-        yield session, replace(confirmed(reviewed, plan), saved_as=saved.checksum)
+        yield session, replace(confirm_unchanged(reviewed, plan), saved_as=saved.checksum)
 
 
 def _check_is_unused(saved: SavedPlan, journal: Sequence[Run]) -> None:
@@ -170,7 +174,7 @@ def _check_is_unused(saved: SavedPlan, journal: Sequence[Run]) -> None:
     raise KbcIacError(error("stale-plan", message, "nothing was changed; plan again"))
 
 
-def _with_todays_digests(changes: Sequence[SavedChange], plan: Plan) -> list[Reviewed]:
+def _with_todays_digests(changes: Sequence[SavedChange], plan: Plan) -> list[ReviewedChange]:
     """The first release left `protect` and Python's indentation out of a digest. The saved files still pin both."""
     fresh = {change.key: change for change in plan.changes}
 
@@ -194,17 +198,9 @@ def _content(path: Path) -> JsonObject | None:
 
 def _compiled(desired: Desired) -> JsonObject:
     resources = [
-        {
-            "address": resource.address,
-            "file": resource.file,
-            "config": asdict(resource.content),
-            "protect": resource.protect,
-            "ignore": resource.ignore,
-            "allow": sorted(resource.allow),
-            "phase_ids": {key: str(value) for key, value in resource.phase_ids.items()},
-            "task_ids": {key: str(value) for key, value in resource.task_ids.items()},
-        }
-        for resource in desired.resources.values()
+        {name: value for name, value in vars(resource).items() if name not in ("content", "place")}
+        | {"config": {"key": key, **resource.content.document()}, "allow": sorted(resource.allow)}
+        for key, resource in desired.resources.items()
     ]
     pulled = [(key, note.model_dump(exclude_defaults=True)) for key, note in desired.pulled.items()]
     settings = {name: getattr(desired, name) for name in _Compiled.model_fields}

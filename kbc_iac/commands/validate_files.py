@@ -6,7 +6,8 @@ from dataclasses import replace
 from kbc_iac.commands.project import Project, Workspace
 from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.flow_tests.find_tests import find_tests
-from kbc_iac.kinds.configuration.check import check
+from kbc_iac.kinds import KINDS
+from kbc_iac.model.content import CONFIG
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, in_order
 from kbc_iac.settings.settings_form import Settings
@@ -51,7 +52,13 @@ def _findings(project: Project, tests: list[str]) -> list[Diagnostic]:
     except KbcIacError as failure:
         return list(failure.diagnostics)
     in_tests = _test_mistakes(tests, desired, scope, project.workspace.settings) if tests else ()
-    return Masker(desired.sensitive).diagnostics([*desired.warnings, *check(desired), *in_tests])
+    return Masker(desired.sensitive).diagnostics(
+        [
+            *desired.warnings,
+            *(found for kind in KINDS.values() for found in kind.validate(desired)),
+            *in_tests,
+        ]
+    )
 
 
 def _test_mistakes(
@@ -61,7 +68,7 @@ def _test_mistakes(
     from kbc_iac.flow_tests.read_tests import read_suites
 
     try:
-        suites, _ = read_suites(files, scope, settings, subjects_in(desired))
+        suites, _ = read_suites(files, scope, settings, subjects_in(desired.of_kind(CONFIG)))
     except KbcIacError as failure:
         return failure.diagnostics
     return [found for suite in suites for found in suite.report.diagnostics]

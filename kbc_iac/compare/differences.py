@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from kbc_iac.compare.align_sequences import Alignment
-from kbc_iac.kinds.configuration.normal_form import canonical, same
+from kbc_iac.compare.equality import canonical, same
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, item_ids
 from kbc_iac.model.plan import Difference
 

@@ -3,26 +3,8 @@
 from collections.abc import Sequence
 
 from kbc_iac.compare.match_list_items import Originals, same_items
-from kbc_iac.model.configuration import Config
-from kbc_iac.model.desired import Resource
+from kbc_iac.model.content import Content, SameContent
 from kbc_iac.model.json_values import Json, JsonObject, Pointer, dig, item_ids
-
-_OAUTH = ("configuration", "authorization", "oauth_api")
-OAUTH_POINTERS: tuple[Pointer, ...] = (_OAUTH, ("rows", "*", *_OAUTH))
-
-
-def ignored_in(resource: Resource) -> tuple[Pointer, ...]:
-    """The resource's own pointers, and the OAuth authorisation unless its file sets one."""
-    if '"oauth_api"' not in resource.content.text:
-        return (*resource.ignore, *OAUTH_POINTERS)
-    document = resource.content.document()
-    holders = ([document], document["rows"])
-    unset = (
-        pointer
-        for pointer, candidates in zip(OAUTH_POINTERS, holders, strict=True)
-        if all(dig(holder, *_OAUTH) is None for holder in candidates)
-    )
-    return (*resource.ignore, *unset)
 
 
 def without(document: JsonObject, pointers: Sequence[Pointer]) -> JsonObject:
@@ -31,15 +13,14 @@ def without(document: JsonObject, pointers: Sequence[Pointer]) -> JsonObject:
     return document
 
 
-def keeping_ignored(wanted: Config, live: Config, pointers: Sequence[Pointer]) -> Config:
-    """`wanted`, with the live value wherever a pointer leads."""
-    document, theirs = wanted.document(), live.document()
-    present = [one for one in pointers if _may_hold(wanted, one) or _may_hold(live, one)]
-    if not present:
+def keeping_ignored(wanted: SameContent, live: Content, pointers: Sequence[Pointer]) -> SameContent:
+    """Returns `wanted` with the live value at each ignored path."""
+    if not pointers:
         return wanted
-    for pointer in present:
-        document = _overlay(document, theirs, pointer)
-    return Config.from_document(wanted.key, document)
+    document, live_document = wanted.document(), live.document()
+    for pointer in pointers:
+        document = _overlay(document, live_document, pointer)
+    return wanted.from_document(wanted.key, document)
 
 
 def with_new_items_whole(shown: Json, wanted: Json, live: Json) -> Json:
@@ -57,14 +38,9 @@ def with_new_items_whole(shown: Json, wanted: Json, live: Json) -> Json:
     ]
 
 
-def misplacing(wanted: Config, live: Config, pointers: Sequence[Pointer]) -> list[Pointer]:
+def misplacing(wanted: Content, live: Content, pointers: Sequence[Pointer]) -> list[Pointer]:
     """The pointers whose live value might land on another item of a list than the one that has it now."""
     return [pointer for pointer in pointers if _misplaced(wanted.document(), live.document(), pointer)]
-
-
-def _may_hold(config: Config, pointer: Pointer) -> bool:
-    """Nearly every configuration ignores an authorisation that it does not have."""
-    return pointer not in OAUTH_POINTERS or '"oauth_api"' in config.text
 
 
 def _without(value: Json, pointer: Pointer) -> Json:

@@ -6,8 +6,7 @@ from dataclasses import replace
 from itertools import combinations, product
 
 from kbc_iac.compare.differences import differences
-from kbc_iac.model.configuration import Config
-from kbc_iac.model.desired import Resource
+from kbc_iac.model.content import Content
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, leaves, serialized
 from kbc_iac.model.plan import Comparison, Difference
@@ -31,7 +30,7 @@ class Masker:
         self._webhooks: dict[str, str] = {}
         self._any_webhook: re.Pattern[str] | None = None
 
-    def learn(self, states: Sequence[Config]) -> None:
+    def learn(self, states: Sequence[Content]) -> None:
         """From now on, also hides what any state of a configuration holds in a sensitive value's place."""
         if self._current:
             for one, other in combinations(states, 2):
@@ -60,7 +59,6 @@ class Masker:
         self,
         before: JsonObject | None,
         after: JsonObject | None,
-        resource: Resource | None,
         *,
         writes: bool = False,
     ) -> Comparison:
@@ -74,9 +72,7 @@ class Masker:
             self._learn(diff)
             diff = tuple(map(self._difference, diff))
             before, after = self._value(before), self._value(after)
-        if resource is None:
-            return Comparison(diff, before, after)
-        return Comparison(diff, before, after, _inverted(resource.phase_ids), _inverted(resource.task_ids))
+        return Comparison(diff, before, after)
 
     def _learn(self, diff: Sequence[Difference]) -> None:
         """Where a sensitive value replaces another, the other was most likely its earlier value."""
@@ -153,7 +149,3 @@ def _without_secrets(
 
     masked: JsonObject | None = map_strays(map_secrets(document, label), numbered)
     return masked
-
-
-def _inverted(ids: Mapping[str, str]) -> dict[str, str]:
-    return {str(keboola_id): key for key, keboola_id in ids.items()}

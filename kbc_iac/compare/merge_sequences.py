@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from kbc_iac.compare.align_sequences import Alignment
+from kbc_iac.compare.equality import canonical, same
 from kbc_iac.compare.match_list_items import Originals
-from kbc_iac.kinds.configuration.normal_form import canonical, same
 from kbc_iac.model.json_values import Json
 
 # Combines the edits that both sides made in one item's place, or gives None.

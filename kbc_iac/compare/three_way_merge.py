@@ -8,10 +8,10 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
+from kbc_iac.compare.equality import canonical, same
 from kbc_iac.compare.match_list_items import Originals, name_of, unique_names
 from kbc_iac.compare.merge_sequences import agree_in_order, merge_sequences, revived
 from kbc_iac.compare.moved_items import conflicting_moves
-from kbc_iac.kinds.configuration.normal_form import canonical, same
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, item_ids
 
 _ABSENT = object()

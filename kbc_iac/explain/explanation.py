@@ -11,10 +11,11 @@ from kbc_iac.explain.task_variables import Start, start_of
 from kbc_iac.flows.checks import Flow
 from kbc_iac.kinds.configuration.check.project_after_apply import Project, target_of
 from kbc_iac.kinds.configuration.links import links
+from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Row
 from kbc_iac.model.derived_ids import composed
-from kbc_iac.model.desired import Desired, Resource, file_address
+from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import KbcIacError, Place, did_you_mean, error
 from kbc_iac.model.json_values import JsonPath
 from kbc_iac.templates.file_report import Report
@@ -31,7 +32,7 @@ class User(NamedTuple):
 class Explanation:
     address: str
     environment: str
-    resource: Resource
+    resource: ConfigResource
     row: Row | None  # where the address names one
     place: Place
     substitutions: list[Substitution]
@@ -41,7 +42,7 @@ class Explanation:
     users: list[User]  # what else links to it
 
 
-def explain(address: str, desired: Desired, scope: Scope) -> Explanation:
+def explain(address: str, desired: DesiredConfigs, scope: Scope) -> Explanation:
     project = Project(desired, None)
     resource, row = look_up(address, desired)
     config = resource.content
@@ -65,9 +66,9 @@ def explain(address: str, desired: Desired, scope: Scope) -> Explanation:
     )
 
 
-def look_up(address: str, desired: Desired) -> tuple[Resource, Row | None]:
+def look_up(address: str, desired: DesiredConfigs) -> tuple[ConfigResource, Row | None]:
     address = composed(address)
-    known: dict[str, tuple[Resource, Row | None]] = {}
+    known: dict[str, tuple[ConfigResource, Row | None]] = {}
     for resource in desired.resources.values():
         known[resource.address] = resource, None
         if address.startswith(file_address(resource.address)):
@@ -80,7 +81,7 @@ def look_up(address: str, desired: Desired) -> tuple[Resource, Row | None]:
 
 
 def _written_parts(
-    resource: Resource, path: JsonPath, project: Project, *, is_job: bool
+    resource: ConfigResource, path: JsonPath, project: Project, *, is_job: bool
 ) -> Iterator[tuple[Report, JsonPath]]:
     """A job's body is also made of the root under its row, and of the values and code that it links to."""
     report, own = part_of(resource, path)
@@ -91,11 +92,11 @@ def _written_parts(
     for one in links(resource.content, project.configs):
         is_used = not path or one.path[0] != "rows" or one.path[:2] == path
         linked = project.resources.get(one.target)
-        if is_used and linked and one.row and (row := linked.content.row(one.row)):
+        if is_used and linked and one.part and (row := linked.content.row(one.part)):
             yield part_of(linked, ("rows", linked.content.rows.index(row)))
 
 
-def _starts_of(resource: Resource, row: Row | None, project: Project) -> Iterator[Start]:
+def _starts_of(resource: ConfigResource, row: Row | None, project: Project) -> Iterator[Start]:
     for key, holder in project.resources.items():
         for task in project.flow(key).jobs if key.component in FLOWS else ():
             if target_of(task) == resource.content.key:
@@ -104,8 +105,8 @@ def _starts_of(resource: Resource, row: Row | None, project: Project) -> Iterato
                     yield start
 
 
-def _users(resource: Resource, row: Row | None, project: Project) -> Iterator[User]:
+def _users(resource: ConfigResource, row: Row | None, project: Project) -> Iterator[User]:
     for holder in project.resources.values():
         for one in links(holder.content, project.configs):
-            if one.target == resource.content.key and one.row == (row.id if row else None):
-                yield User(holder.address, one.kind, holder.place(one.path))
+            if one.target == resource.content.key and one.part == (row.id if row else None):
+                yield User(holder.address, one.purpose, holder.place(one.path))

@@ -10,8 +10,9 @@ from kbc_iac.flows.prepare_job import Job, Placeholder, bodies_to_run, id_at, pr
 from kbc_iac.flows.simulator.job_start_errors import job_start_error
 from kbc_iac.kinds.configuration.check.project_after_apply import Project
 from kbc_iac.kinds.configuration.load.file_forms import part_address
+from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.configuration import Row
-from kbc_iac.model.desired import Resource, file_address
+from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import Place
 from kbc_iac.model.json_values import JsonPath, dig
 
@@ -24,7 +25,9 @@ class Body(NamedTuple):
     failure: str | None
 
 
-def bodies_of(resource: Resource, row: Row | None, project: Project, files: ProjectFiles) -> Iterator[Body]:
+def bodies_of(
+    resource: ConfigResource, row: Row | None, project: Project, files: ProjectFiles
+) -> Iterator[Body]:
     for row_id, body in bodies_to_run(resource.content, {"configRowIds": [row.id]} if row else None).items():
         job = prepare_job(body, project.configs)
         uses: dict[str, list[Place]] = {name: [] for name in job.declared or ()}
@@ -45,13 +48,13 @@ def bodies_of(resource: Resource, row: Row | None, project: Project, files: Proj
         yield Body(row_id, job, uses, values_from, job_start_error(job, {}, project.configs))
 
 
-def row_address(resource: Resource, row_id: str) -> str:
+def row_address(resource: ConfigResource, row_id: str) -> str:
     key = next((key for key, other in resource.row_ids.items() if other == row_id), row_id)
     is_part = resource.address != file_address(resource.address)
     return part_address(resource.address, "sets" if is_part else "rows", key)
 
 
-def _written_at(path: JsonPath, row_id: str | None, resource: Resource) -> JsonPath:
+def _written_at(path: JsonPath, row_id: str | None, resource: ConfigResource) -> JsonPath:
     for index, row in enumerate(resource.content.rows):
         if row.id == row_id and dig(row.configuration, *path) is not None:
             return "rows", index, "configuration", *path

@@ -16,8 +16,8 @@ from kbc_iac.flows.prepare_job import (
 )
 from kbc_iac.flows.simulator.job_start_errors import job_start_error
 from kbc_iac.kinds.configuration.check.project_after_apply import Project, target_of
+from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.component_ids import FLOWS
-from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Place
 
 How: TypeAlias = Literal[
@@ -51,7 +51,7 @@ class Start:
     failures: tuple[str, ...]
 
 
-def start_of(task: Task, resource: Resource, project: Project) -> Start:
+def start_of(task: Task, resource: ConfigResource, project: Project) -> Start:
     flow, target = project.flow(resource.content.key), target_of(task)
     setters = {name: _setters_before(task, name, flow) for name in flow.variables_at(task)}
     variables = {name: _value(name, tasks) for name, tasks in setters.items()}

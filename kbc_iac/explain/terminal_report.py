@@ -9,13 +9,13 @@ from kbc_iac.explain.placeholder_values import Substitution
 from kbc_iac.explain.task_variables import Route, Start
 from kbc_iac.flows.checks import Flow, Task
 from kbc_iac.flows.code_in_configuration import codes_in
+from kbc_iac.flows.expressions import expression_or_json
 from kbc_iac.flows.prepare_job import Job, as_text, ids_in, variable_values_in
 from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.flows.simulator.run_results import recipients_of
-from kbc_iac.kinds.configuration.diff_labels import expression
+from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.component_ids import SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.desired import Resource
 from kbc_iac.model.json_values import Json, JsonPath, dig, leaves
 from kbc_iac.model.secrets import is_cipher
 from kbc_iac.render.indented_lines import Line, at, deeper, transition_label
@@ -161,7 +161,7 @@ def _reach(route: Route) -> str:
 
 def _assigned(setter: Task, flow: Flow) -> str:
     source = setter.spec.get("source")
-    return _shown(setter.spec.get("value")) if source is None else expression(source, flow.names)
+    return _shown(setter.spec.get("value")) if source is None else expression_or_json(source, flow.names)
 
 
 def _changes(default: Job, started: Job, masker: Masker) -> Iterator[str]:
@@ -209,7 +209,7 @@ def _task(task: Task, flow: Flow, start: Start | None) -> Iterator[Line]:
         yield Line(f"{title} is of no known type", style="red")
 
 
-def _flow_variables(flow: Flow, resource: Resource, starts: list[Start]) -> Iterator[Line]:
+def _flow_variables(flow: Flow, resource: ConfigResource, starts: list[Start]) -> Iterator[Line]:
     def written(path: JsonPath) -> str:
         return at(resource.place(("configuration", *path)))
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from kbc_iac.flows.checks import Flow, Task
 from kbc_iac.kinds.configuration.check.project_after_apply import Project, target_of
+from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS
-from kbc_iac.model.desired import Desired, Resource
 
 
 @dataclass(frozen=True)
 class Subject:
-    resource: Resource
+    resource: ConfigResource
     project: Project
 
     @property
@@ -36,7 +36,7 @@ class Subject:
         return resources[target].row_ids if target is not None and target in resources else {}
 
 
-def subjects_in(desired: Desired) -> dict[str, Subject]:
+def subjects_in(desired: DesiredConfigs) -> dict[str, Subject]:
     """Every flow, by address."""
     project = Project(desired, None)
     flows = (resource for key, resource in desired.resources.items() if key.component in FLOWS)

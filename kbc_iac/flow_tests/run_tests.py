@@ -9,14 +9,14 @@ from kbc_iac.flow_tests.flow_under_test import Subject, subjects_in
 from kbc_iac.flow_tests.read_tests import Suite, read_suites, subject_at
 from kbc_iac.flow_tests.results import CaseResult, Coverage, Failure, Results, Untaken
 from kbc_iac.flows.simulator import Run, simulate
-from kbc_iac.model.desired import Desired
+from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.settings.settings_form import Settings
 from kbc_iac.templates.fill_placeholders import Scope
 
 _NO_TIME = Mismatch((), "the flow reads the date, so the case or its file needs a `time`")
 
 
-def run_tests(desired: Desired, scope: Scope, settings: Settings, address: str | None) -> Results:
+def run_tests(desired: DesiredConfigs, scope: Scope, settings: Settings, address: str | None) -> Results:
     subjects = subjects_in(desired)
     chosen = [subject_at(address, subjects)] if address else subjects.values()
     runs: dict[str, list[Run]] = {subject.resource.address: [] for subject in chosen}

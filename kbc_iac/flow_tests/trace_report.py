@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from kbc_iac.flows.expressions import FlowNames
+from kbc_iac.flows.expressions import FlowNames, expression_or_json
 from kbc_iac.flows.prepare_job import VariableValue
 from kbc_iac.flows.simulator import JobOutcome
 from kbc_iac.flows.simulator.run_results import Decision, Evaluation, Run, TaskRun, Visit, recipients_of
-from kbc_iac.kinds.configuration.diff_labels import expression
 from kbc_iac.render.indented_lines import Line, deeper, transition_label
 from kbc_iac.syntax.printable_text import as_json, counted
 
@@ -88,6 +87,8 @@ def _decision(decision: Decision, names: FlowNames) -> Iterator[Line]:
 
 
 def _operands(evaluation: Evaluation, names: FlowNames) -> Iterator[Line]:
-    yield from (Line(f"{expression(node, names)} is {as_json(value)}") for node, value in evaluation.operands)
+    yield from (
+        Line(f"{expression_or_json(node, names)} is {as_json(value)}") for node, value in evaluation.operands
+    )
     if evaluation.problem:
         yield Line(evaluation.problem, style="red")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from kbc_iac.model.records import Action
+from kbc_iac.model.journal import Action
 
 
 @dataclass(frozen=True)

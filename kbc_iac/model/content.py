@@ -1,10 +1,10 @@
 """What every kind of resource has: a key that names it in Keboola, and content that can be compared."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple, Protocol, Self
 
 from typing_extensions import TypeVar
 
@@ -88,4 +88,17 @@ class Content(ABC):
         return [self.name, str(self.key)]
 
 
-AnyContent = TypeVar("AnyContent", bound=Content, default=Content, covariant=True)
+AnyContent = TypeVar("AnyContent", bound=Content, default=Content, covariant=True)  # for classes
+SameContent = TypeVar("SameContent", bound=Content)  # for functions
+
+
+class _HasKey(Protocol):
+    @property
+    def key(self) -> ResourceKey: ...
+
+
+_Keyed = TypeVar("_Keyed", bound=_HasKey)
+
+
+def of_kind(kind: str, items: Iterable[_Keyed]) -> list[_Keyed]:
+    return [item for item in items if item.key.kind == kind]

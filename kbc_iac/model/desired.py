@@ -1,38 +1,50 @@
 """What the files ask for in one environment, compiled to Keboola's JSON."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic
 
-from kbc_iac.model.configuration import Config
-from kbc_iac.model.content import ResourceKey
+from typing_extensions import TypeVar
+
+from kbc_iac.model.address import Address
+from kbc_iac.model.content import AnyContent, ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, Place
 from kbc_iac.model.json_values import Json, JsonPath, Pointer
 from kbc_iac.model.pull_notes import PullNotes
 
 
 @dataclass(frozen=True)
-class Resource:
-    """One configuration. A file gives one, and one more for its variables and for each schedule."""
+class Resource(Generic[AnyContent]):
+    """One thing that the files want in Keboola. A file can give several, such as a flow and its schedule."""
 
-    address: str  # config.orders, config.orders.variables, flow.nightly.schedules.morning
-    content: Config
-    place: Callable[[JsonPath], Place] = field(compare=False, repr=False)  # of a path in its document
-    file: str | None = field(default=None, compare=False)  # None in a rollback, where it comes from history
+    address: Address
+    content: AnyContent
+    place: Callable[[JsonPath], Place] = field(
+        compare=False, repr=False
+    )  # finds the line of a path in `content`
+    file: str | None = field(default=None, compare=False)  # None in a rollback, which reads no files
     protect: bool = False
-    oauth: bool = False  # it needs authorising in each environment
     ignore: tuple[Pointer, ...] = ()
     allow: frozenset[str] = frozenset()
-    # Ours to Keboola's: key -> id.
-    row_ids: Mapping[str, str] = field(default_factory=dict)
-    phase_ids: Mapping[str, str] = field(default_factory=dict)
-    task_ids: Mapping[str, str] = field(default_factory=dict)
+
+    def files(self) -> Iterator[str]:
+        """Yields the resource's own file, and any code files that it includes."""
+        yield self.place(()).file
+
+    @property
+    def item_keys(self) -> Mapping[str, Mapping[str, str]]:
+        """The keys that a diff shows in place of Keboola's ids: `{"phases": {"123": "extract"}}`."""
+        return {}
+
+
+AnyResource = TypeVar("AnyResource", bound=Resource, default=Resource, covariant=True)
 
 
 @dataclass(frozen=True)
-class Desired:
+class Desired(Generic[AnyResource]):
     owner: str
     environment: str
-    resources: Mapping[ResourceKey, Resource]
+    resources: Mapping[ResourceKey, AnyResource]
     max_deletes: int = 10
     overwrite_drift: bool = False
     secret_versions: Mapping[str, int] = field(default_factory=dict)
@@ -42,10 +54,15 @@ class Desired:
     warnings: tuple[Diagnostic, ...] = ()
     pulled: PullNotes = field(default_factory=dict, repr=False)
 
-    def configs(self) -> dict[ResourceKey, Config]:
+    def contents(self: "Desired[Resource[AnyContent]]") -> dict[ResourceKey, AnyContent]:
         return {key: resource.content for key, resource in self.resources.items()}
+
+    def of_kind(self, kind: str) -> "Desired[Any]":
+        """Returns the same settings with only the resources of one kind."""
+        return replace(
+            self, resources={key: value for key, value in self.resources.items() if key.kind == kind}
+        )
 
 
 def file_address(address: str) -> str:
-    """The address of the file that holds a part: `flow.nightly` for `flow.nightly.schedules.morning`."""
-    return ".".join(address.split(".")[:2])
+    return Address(address).root

@@ -1,19 +1,22 @@
-"""What one branch of a Keboola project holds."""
+"""What one branch of a Keboola project holds, and what we last applied there."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Generic, cast
 
-from kbc_iac.model.configuration import Config
-from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.json_values import JsonObject
+from typing_extensions import TypeVar
+
+from kbc_iac.model.address import Address
+from kbc_iac.model.content import AnyContent, ResourceKey
+from kbc_iac.model.journal import JournalEntry, Run
 from kbc_iac.model.pull_notes import PullNote
-from kbc_iac.model.records import JournalEntry, Record, Run, SecretEntry
+from kbc_iac.model.records import Record, SecretEntry
 
 
 @dataclass(frozen=True)
 class Target:
-    """Project ids repeat across stacks, so it takes the host too to name a project."""
+    """The branch that a plan is for. Project ids repeat across stacks, so the host is part of it."""
 
     host: str
     project_id: str
@@ -32,115 +35,104 @@ class Version:
 
 
 @dataclass(frozen=True)
-class Baseline:
-    """A configuration as we last left it, and the versions that others have made since."""
+class Baseline(Generic[AnyContent]):
+    """A resource as we last applied it. Drift is the difference between this and the live resource."""
 
-    content: Config | None  # None when history cannot tell
-    outside: tuple[Version, ...] = ()
-    matches_record: bool = False  # live has the record's fingerprint, so no history was read
-    # Live as it would be, had a write of ours not landed late, on top of somebody's edit.
-    overwritten: Config | None = None
-    overwritten_version: int = 0  # the one that holds that edit
+    content: AnyContent | None  # None if it cannot be worked out, as when old versions are gone
+    outside: tuple[Version, ...] = ()  # the versions that others have made since, if the kind has versions
+    matches_record: bool = False  # whether the live resource still has the fingerprint in its record
+    # If a delayed write of ours replaced someone's edit: the live resource with that edit put back.
+    overwritten: AnyContent | None = None
+    overwritten_version: int = 0  # the version that still has that edit
 
 
 @dataclass(frozen=True)
-class AsPulled:
-    """A configuration as `pull` last found it. It stands in for a baseline until the first apply."""
+class AsPulled(Generic[AnyContent]):
+    """A resource as `pull` last saw it. It serves as the baseline until the first apply."""
 
     note: PullNote
-    baseline: Baseline
+    baseline: Baseline[AnyContent]
 
 
 @dataclass(frozen=True)
-class LiveConfig:
-    content: Config
-    version: Version
+class LiveResource(Generic[AnyContent]):
+    content: AnyContent
     owner: str | None = None
     record: Record | None = None
-    baseline: Baseline | None = None  # known only for what is ours
-    pulled: AsPulled | None = None  # only where nothing tells what was last applied
+    baseline: Baseline[AnyContent] | None = None  # set exactly when this directory manages the resource
+    pulled: AsPulled[AnyContent] | None = None  # set only when what was last applied is unknown
 
     @property
-    def base(self) -> Config | None:
-        """What the files' edits started from: the configuration as it was last applied, or else as pulled."""
+    def base(self) -> AnyContent | None:
+        """What edits in the files started from: the resource as last applied, or else as last pulled."""
         baseline = self.pulled.baseline if self.pulled else self.baseline
         return baseline.content if baseline else None
 
     @property
     def outside_versions(self) -> tuple[Version, ...]:
-        """Those that others have made since `base`, oldest first."""
+        """The versions that others have made since `base`, oldest first."""
         baseline = self.pulled.baseline if self.pulled else self.baseline
         return baseline.outside if baseline else ()
 
     @property
     def secret_entries(self) -> tuple[SecretEntry, ...]:
-        """Which cipher in `base` stands for which secret."""
+        """Which cipher in `base` belongs to which `${secret.NAME}`."""
         source = self.pulled.note if self.pulled else self.record
         return source.secrets if source else ()
 
     @property
-    def overwritten(self) -> Config | None:
+    def overwritten(self) -> AnyContent | None:
         return self.baseline.overwritten if self.baseline else None
 
 
-@dataclass(frozen=True)
-class Component:
-    """Its JSON Schemas describe `parameters`, and are not always valid."""
-
-    schema: JsonObject = field(default_factory=dict)
-    row_schema: JsonObject = field(default_factory=dict)
+_Resource = TypeVar("_Resource", bound=LiveResource, default=LiveResource, covariant=True)
+_Entry = TypeVar("_Entry", bound=JournalEntry, default=JournalEntry, covariant=True)
 
 
 @dataclass(frozen=True)
-class Surroundings:
-    """What lies around the configurations. Each is None where it was not read."""
+class Live(Generic[_Resource, _Entry]):
+    """All the live resources of one kind, managed or not."""
 
-    triggers: Mapping[ResourceKey, tuple[JsonObject, ...]] | None = None
-    notifications: Mapping[ResourceKey, tuple[JsonObject, ...]] | None = field(default=None, repr=False)
-    tables: frozenset[str] | None = None
-    vault: frozenset[str] | None = None  # its keys
-    unread: Mapping[str, str] = field(default_factory=dict)  # a field's name -> why reading it failed
-
-
-@dataclass(frozen=True)
-class Live:
     target: Target
-    configs: Mapping[ResourceKey, LiveConfig]
-    trash: Mapping[ResourceKey, LiveConfig] = field(default_factory=dict)
-    # The Scheduler service's copy of each scheduler configuration, by its id. Only the copy starts jobs.
-    registrations: Mapping[str, JsonObject] | None = None  # None when it was not read
-    components: Mapping[str, Component] = field(default_factory=dict)
-    journal: tuple[Run, ...] = ()  # our own runs, oldest first
-    surroundings: Surroundings = field(default_factory=Surroundings)
+    resources: Mapping[ResourceKey, _Resource]
+    journal: tuple[Run, ...] = ()  # this owner's runs, oldest first
 
-    def contents(self) -> dict[ResourceKey, Config]:
-        return {key: found.content for key, found in self.configs.items()}
+    def contents(self: "Live[LiveResource[AnyContent]]") -> dict[ResourceKey, AnyContent]:
+        return {key: resource.content for key, resource in self.resources.items()}
 
-    def entries_for(self, key: ResourceKey) -> list[JournalEntry]:
-        """Oldest first."""
+    def entries_for(self, key: ResourceKey) -> list[_Entry]:
+        """Returns every journal entry about a resource, oldest first."""
         return self._entries.get(key, [])
 
-    def unfinished(self, key: ResourceKey) -> list[JournalEntry]:
-        """What runs that broke off set out to do to it, since the last one that finished. Oldest first."""
+    def unfinished(self, key: ResourceKey) -> list[_Entry]:
+        """Returns a resource's entries from runs that failed or were killed after its last finished run."""
         return self._unfinished.get(key, [])
 
-    def address_of(self, key: ResourceKey) -> str:
-        """What one of ours was called when it was last applied."""
-        record, entries = self.configs[key].record, self.entries_for(key)
-        return record.address if record else entries[-1].address if entries else str(key)
+    def address_of(self, key: ResourceKey) -> Address:
+        """Returns the address that a managed resource had when it was last applied."""
+        record, entries = self.resources[key].record, self.entries_for(key)
+        return Address(record.address if record else entries[-1].address if entries else key)
 
     @cached_property
-    def _entries(self) -> dict[ResourceKey, list[JournalEntry]]:
-        entries: dict[ResourceKey, list[JournalEntry]] = {}
-        for run in self.journal:
-            for entry in run.entries:
-                entries.setdefault(entry.key, []).append(entry)
+    def _entries(self) -> dict[ResourceKey, list[_Entry]]:
+        entries: dict[ResourceKey, list[_Entry]] = {}
+        for _, entry in self._runs_and_entries():
+            entries.setdefault(entry.key, []).append(entry)
         return entries
 
     @cached_property
-    def _unfinished(self) -> dict[ResourceKey, list[JournalEntry]]:
-        entries: dict[ResourceKey, list[JournalEntry]] = {}
-        for run in self.journal:
-            for entry in run.entries:
-                entries[entry.key] = [] if run.finished else [*entries.get(entry.key, ()), entry]
+    def _unfinished(self) -> dict[ResourceKey, list[_Entry]]:
+        entries: dict[ResourceKey, list[_Entry]] = {}
+        for run, entry in self._runs_and_entries():
+            entries[entry.key] = [] if run.finished else [*entries.get(entry.key, ()), entry]
         return entries
+
+    def _runs_and_entries(self) -> Iterator[tuple[Run, _Entry]]:
+        return ((run, cast(_Entry, entry)) for run in self.journal for entry in run.entries)
+
+
+@dataclass(frozen=True)
+class LiveProject:
+    target: Target
+    journal: tuple[Run, ...]
+    by_kind: Mapping[str, Any]  # each kind's own `Live`

@@ -2,22 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Generic, Literal
 
-from kbc_iac.model.configuration import Config
-from kbc_iac.model.content import ResourceKey
+from typing_extensions import TypeVar
+
+from kbc_iac.model.content import AnyContent, ResourceKey
 from kbc_iac.model.desired import Desired
-from kbc_iac.model.diagnostics import Diagnostic, has_errors
+from kbc_iac.model.diagnostics import Diagnostic, Place, has_errors
+from kbc_iac.model.journal import Action, JournalEntry, Run
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer
-from kbc_iac.model.live import LiveConfig, Target, Version
-from kbc_iac.model.records import Action, JournalEntry, Run
+from kbc_iac.model.live import LiveResource, Target, Version
+from kbc_iac.model.records import Record
+from kbc_iac.model.refusal import Refusal
 
-BOOKKEEPING: frozenset[Action] = frozenset({"adopt", "record"})
+BOOKKEEPING: frozenset[Action] = frozenset({"adopt", "record"})  # these write only our own metadata
 
 
 @dataclass(frozen=True)
 class Difference:
-    """One changed field. In `path`, a list item that has an id goes by it, and any other by its index.
+    """One changed field. `path` names a list item by its id, or by its index if it has none.
 
     For `reordered`, the path names a list, and `before` and `after` are the ids that both sides have.
     """
@@ -30,14 +33,12 @@ class Difference:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Two sides of a configuration, with secrets and sensitive values masked: all that a reader is shown."""
+    """A resource before and after, with secrets and sensitive values masked, ready to be shown."""
 
     diff: tuple[Difference, ...] = ()
     before: JsonObject | None = None  # whole documents, for context
     after: JsonObject | None = None
-    # Keboola's ids to our keys, for a flow's conditions.
-    phase_keys: Mapping[str, str] = field(default_factory=dict)
-    task_keys: Mapping[str, str] = field(default_factory=dict)
+    item_keys: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # see `Resource.item_keys`
 
 
 @dataclass(frozen=True)
@@ -48,43 +49,44 @@ class SecretUse:
 
 
 @dataclass(frozen=True)
-class Intent:
+class Intent(Generic[AnyContent]):
     """What apply needs to carry out a change. It may hold live plaintext, so it is never shown or saved."""
 
-    found: LiveConfig | None  # live or in the trash, as the plan saw it
-    wanted: Config | None  # kept ciphers are in place; `${secret.NAME}` stands where one must be written
+    found: LiveResource[AnyContent] | None  # as the plan saw it
+    wanted: AnyContent | None  # has the ciphers to keep, and `${secret.NAME}` where a secret must be written
     protect: bool = False
     ignore: tuple[Pointer, ...] = ()
     secrets: tuple[SecretUse, ...] = ()
-    registration: Literal["required", "optional"] | None = None  # with the Scheduler service
-    needs: frozenset[ResourceKey] = frozenset()  # other changes, to what `wanted` refers to
-    needed: frozenset[ResourceKey] = frozenset()  # other changes, to what `found` refers to
+    new_targets: frozenset[ResourceKey] = frozenset()  # other changed resources that `wanted` links to
+    old_targets: frozenset[ResourceKey] = frozenset()  # other changed resources that `found` links to
     undoing: JournalEntry | None = None  # in a rollback: what was there before
     leaves_drift: bool = False  # only the address and `protect` in the record change
 
     @property
-    def before(self) -> Config | None:
+    def before(self) -> AnyContent | None:
         return self.found.content if self.found else None
 
     @property
+    def record(self) -> Record | None:
+        return self.found.record if self.found else None
+
+    @property
     def lifts_protect(self) -> bool:
-        record = self.found.record if self.found else None
-        return record is not None and record.protect and not self.protect
+        return self.record is not None and self.record.protect and not self.protect
 
 
-@dataclass(frozen=True)
-class ShownChange:
-    """A change as a reader sees it: masked, so it may be stored and sent."""
+AnyIntent = TypeVar("AnyIntent", bound=Intent, default=Intent, covariant=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResourceDiff:
+    """What a change and a drift have in common: one resource, and its masked diff."""
 
     address: str
-    action: Action
     component: str
     id: str
     name: str
     comparison: Comparison
-    digest: str
-    blocked: str | None = None  # why apply refuses it, and the way out
-    affects: tuple[str, ...] = ()  # who uses this shared code or these variables
     file: str | None = None
 
     @property
@@ -92,31 +94,40 @@ class ShownChange:
         return ResourceKey(self.component, self.id)
 
     @property
+    def place(self) -> Place | None:
+        return Place(self.file) if self.file else None
+
+    @property
     def diff(self) -> tuple[Difference, ...]:
         return self.comparison.diff
 
 
 @dataclass(frozen=True, kw_only=True)
-class Change(ShownChange):
-    intent: Intent = field(repr=False, compare=False)
+class ShownChange(ResourceDiff):
+    """A change as a reader sees it: masked, so it may be stored and sent."""
 
-
-@dataclass(frozen=True)
-class Drift:
-    """A change made outside: last applied against live."""
-
-    address: str
-    kind: Literal["changed", "deleted"]
-    component: str
-    id: str
-    name: str
-    comparison: Comparison
-    versions: tuple[Version, ...] = ()  # oldest first; empty when the change made no version
-    file: str | None = None
+    action: Action
+    digest: str
+    refusals: tuple[Refusal, ...] = ()
+    affects: tuple[str, ...] = ()  # the addresses of resources that behave differently after it
 
     @property
-    def diff(self) -> tuple[Difference, ...]:
-        return self.comparison.diff
+    def blocked(self) -> str | None:
+        """Why apply refuses the change, and the ways out."""
+        return " ".join(map(str, self.refusals)) or None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change(ShownChange, Generic[AnyIntent]):
+    intent: AnyIntent = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drift(ResourceDiff):
+    """A change made outside kbc-iac: the difference between what was last applied and what is live."""
+
+    kind: Literal["changed", "deleted"]
+    versions: tuple[Version, ...] = ()  # oldest first; empty when the change made no version
 
 
 @dataclass(frozen=True)
@@ -147,16 +158,13 @@ class ShownPlan:
     drift: tuple[Drift, ...]
     diagnostics: tuple[Diagnostic, ...]
     unmanaged: tuple[Unmanaged, ...]
+    waiting: list[Diagnostic]  # the diagnostics about changes that apply cannot make yet
+    has_unread_parts: bool  # whether something that is managed could not be read from Keboola
 
     @property
     def has_changes(self) -> bool:
         """Whether apply would change more than our own records."""
         return any(change.action not in BOOKKEEPING for change in self.changes)
-
-    @property
-    def waiting(self) -> list[Diagnostic]:
-        """One for each resource with a trigger that apply cannot make yet."""
-        return [found for found in self.diagnostics if found.code == "trigger-waiting"]
 
     @property
     def differs(self) -> bool:
@@ -165,22 +173,29 @@ class ShownPlan:
 
     @property
     def is_conclusive(self) -> bool:
-        """Whether all that is managed could be compared."""
-        return not has_errors(self.diagnostics) and not any(
-            found.severity == "warning" and found.code.endswith("-not-checked") for found in self.diagnostics
-        )
+        """Whether everything that is managed could be compared."""
+        return not has_errors(self.diagnostics) and not self.has_unread_parts
 
     @property
     def can_apply(self) -> bool:
-        return not has_errors(self.diagnostics) and not any(change.blocked for change in self.changes)
+        return not has_errors(self.diagnostics) and not any(change.refusals for change in self.changes)
 
 
 @dataclass(frozen=True)
 class Plan(ShownPlan):
     changes: tuple[Change, ...]
-    # What it was made from: apply plans again under its lease, to confirm that nothing moved.
+    # The plan's inputs. Apply plans again once it has the lease, to confirm that nothing has changed.
     desired: Desired = field(repr=False, compare=False)
     options: PlanOptions = PlanOptions()
     undoes: tuple[int, ...] = ()  # in a rollback: the numbers of the runs
     journal: tuple[Run, ...] = field(default=(), repr=False, compare=False)
     saved_as: str | None = None  # the checksum of the saved plan that it comes from
+
+
+@dataclass(frozen=True)
+class PlanAttempt:
+    """The result of planning one environment of a fleet."""
+
+    environment: str
+    plan: Plan | None = None
+    failure: tuple[Diagnostic, ...] = ()  # why there is no plan, or why apply would refuse the plan

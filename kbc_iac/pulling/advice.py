@@ -6,18 +6,19 @@ from collections.abc import Iterator, Mapping
 from kbc_iac.engine.report_findings import reported
 from kbc_iac.kinds.configuration.check import findings
 from kbc_iac.kinds.configuration.check.sensitive_ids import check_sensitive_ids
+from kbc_iac.kinds.configuration.live import LiveConfigs
+from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.configuration import ATTACHMENTS
-from kbc_iac.model.desired import Resource, file_address
+from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import Diagnostic, Place, warning
 from kbc_iac.model.json_values import pointer_text
-from kbc_iac.model.live import Live
 from kbc_iac.model.triggers_and_notifications import channel_of
 from kbc_iac.pulling.directory import Directory
 from kbc_iac.pulling.edits import Edit
 from kbc_iac.pulling.merging import is_enabled_schedule, switched_on
 
 
-def to_allow(before: Directory, after: Directory, live: Live) -> dict[str, list[str]]:
+def to_allow(before: Directory, after: Directory, live: LiveConfigs) -> dict[str, list[str]]:
     """For each file, the findings that came with the pull, and so are Keboola's own."""
     now = _codes(after, live)
     then = _codes(before, live) if now.keys() & before.sources.resources.keys() else {}
@@ -26,7 +27,7 @@ def to_allow(before: Directory, after: Directory, live: Live) -> dict[str, list[
 
 
 def advice(
-    before: Directory, after: Directory, live: Live, edits: Mapping[str, Edit]
+    before: Directory, after: Directory, live: LiveConfigs, edits: Mapping[str, Edit]
 ) -> Iterator[Diagnostic]:
     for edit in edits.values():
         for pointer in edit.withheld:
@@ -50,14 +51,14 @@ def advice(
         if (
             not old
             and after.environment.schedules == "off"
-            and is_enabled_schedule(live.configs[key].content)
+            and is_enabled_schedule(live.resources[key].content)
         ):
             yield switched_on(resource, after.environment_name)
 
 
-def not_checked(live: Live) -> Iterator[Diagnostic]:
+def not_checked(live: LiveConfigs) -> Iterator[Diagnostic]:
     for name in ATTACHMENTS:
-        if cause := live.surroundings.unread.get(name):
+        if cause := live.services.unread.get(name):
             yield warning(f"{name}-not-checked", f"{name} were not checked, and so not pulled: {cause}")
 
 
@@ -70,7 +71,7 @@ def new_subscriptions(before: Directory, after: Directory) -> Iterator[str]:
                 yield f"{resource.address}: {one['event']} to {to}"
 
 
-def _codes(directory: Directory, live: Live) -> dict[str, set[str]]:
+def _codes(directory: Directory, live: LiveConfigs) -> dict[str, set[str]]:
     codes = defaultdict(set)
     for resource, found in findings(directory.desired, live):
         if found.severity != "note" and found.code not in resource.allow:
@@ -81,6 +82,6 @@ def _codes(directory: Directory, live: Live) -> dict[str, set[str]]:
     return codes
 
 
-def _is_in_file(resource: Resource, directory: Directory) -> bool:
+def _is_in_file(resource: ConfigResource, directory: Directory) -> bool:
     text = directory.sources.resources[resource.address].text
     return any(url in text for url in resource.content.webhooks)

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from kbc_iac.kinds.configuration.load.file_forms import part_address
+from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.component_ids import SCHEDULER, bucket_name
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.desired import Resource, file_address
+from kbc_iac.model.desired import file_address
 from kbc_iac.pulling.names import part_keys
 
 
@@ -16,7 +17,7 @@ class Catalog:
     """What has a key in `resources` keeps it. Anything new gets one from its name."""
 
     def __init__(
-        self, resources: Mapping[ResourceKey, Resource], configs: Mapping[ResourceKey, Config]
+        self, resources: Mapping[ResourceKey, ConfigResource], configs: Mapping[ResourceKey, Config]
     ) -> None:
         self.resources = resources
         self.configs = dict(configs)

@@ -24,7 +24,7 @@ def changed_fields(
 
     `in_full` never cuts the files' value short.
     """
-    found = Masker(sensitive).compare(files, live, None).diff
+    found = Masker(sensitive).compare(files, live).diff
     if "" in sensitive.values():
         found = tuple(map(_without_insertion, found))
     chosen = [one for one in found if any(_overlap(one.path, path) for path in within)]

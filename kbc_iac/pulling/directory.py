@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from kbc_iac.compare.equality import same
 from kbc_iac.engine.load.compile_project import compile_project
 from kbc_iac.engine.load.parse_files import Sources, included_files
 from kbc_iac.files.find_files import TEST_SUFFIXES, Selection, find_files
-from kbc_iac.kinds.configuration.normal_form import same
-from kbc_iac.model.desired import Desired, Resource, file_address
+from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
+from kbc_iac.model.desired import file_address
 from kbc_iac.settings.read_settings import parse_settings
 from kbc_iac.settings.settings_form import SETTINGS_FILE, Environment, Settings
 from kbc_iac.settings.variable_values import Variable, resolve_variables
@@ -27,7 +28,7 @@ class Directory:
         return self.settings.environments[self.environment_name]
 
     @cached_property
-    def desired(self) -> Desired:
+    def desired(self) -> DesiredConfigs:
         return compile_project(self.sources, self.settings, self.environment, self.overrides, self.environ)
 
     @cached_property
@@ -70,7 +71,7 @@ class Directory:
         chosen = self.settings.select(list(map(str, patterns)))
         return [one for one in chosen if one.name != self.environment_name]
 
-    def definer(self, resource: Resource) -> str:
+    def definer(self, resource: ConfigResource) -> str:
         """The address of the file that defines it. A copy that `for_each` makes has an address of its own."""
         address = file_address(resource.address)
         return address if address in self.sources.resources else self.users[str(resource.file)][0]
@@ -85,7 +86,7 @@ class Directory:
         )
 
 
-def changed_resources(before: Desired, after: Desired) -> list[Resource]:
+def changed_resources(before: DesiredConfigs, after: DesiredConfigs) -> list[ConfigResource]:
     """Those that come, go, or compile to something else."""
     old, new = before.resources, after.resources
     return [

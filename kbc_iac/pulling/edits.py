@@ -5,17 +5,17 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from kbc_iac.compare.ignored_paths import OAUTH_POINTERS
 from kbc_iac.engine.load.parse_files import included_files
 from kbc_iac.engine.plan.keep_or_rotate_secrets import cipher_digest
 from kbc_iac.files.find_files import Selection
+from kbc_iac.kinds.configuration.live import LiveConfigs
+from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import KbcIacError, Place, error
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, dig, leaves, pointer_text
-from kbc_iac.model.live import Live
 from kbc_iac.model.secrets import SECRET_NAME, secret_name, secret_reference
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.decompiling import draft_file, fits_flow, fits_schedule, fits_variables
@@ -67,7 +67,7 @@ class Editor:
     def __init__(
         self,
         directory: Directory,
-        live: Live,
+        live: LiveConfigs,
         merger: Merger,
         merges: Mapping[ResourceKey, Merge],
         importing: Collection[ResourceKey],
@@ -83,8 +83,8 @@ class Editor:
         addresses = {*sources.resources, *(resource.address for resource in desired.resources.values())}
         self._paths = Paths(sources.files.root, Selection(directory.settings.exclude), addresses)
         self._names = SecretNames(self._secret_names_in_use(importing) if merges or importing else ())
-        self.before = Catalog(desired.resources, desired.configs())
-        imported = {key: _with_subscriptions(live.configs[key].content, live) for key in importing}
+        self.before = Catalog(desired.resources, desired.contents())
+        imported = {key: _with_subscriptions(live.resources[key].content, live) for key in importing}
         self.catalog = Catalog(desired.resources, self._remaining() | imported)
         placer = Placer(self.catalog, self._paths, live, manner.raw)
         placer.place(importing, [key for key in editable if key in self.catalog.addresses])
@@ -163,9 +163,9 @@ class Editor:
     def _secret_names_in_use(self, importing: Iterable[ResourceKey]) -> list[str]:
         desired = self._directory.desired
         used = [
-            secret_name(value) or "" for one in desired.configs().values() for value in one.secrets.values()
+            secret_name(value) or "" for one in desired.contents().values() for value in one.secrets.values()
         ]
-        records = (self._live.configs[key].record for key in importing)
+        records = (self._live.resources[key].record for key in importing)
         return used + [entry.name for record in records if record for entry in record.secrets]
 
     def _prepare(self, edit: Edit) -> None:
@@ -194,7 +194,7 @@ class Editor:
         edit.withheld += withheld
         names = self._names.name(config, held, self.catalog, known)
         named = config.with_secrets({path: secret_reference(name) for path, name in names.items()})
-        found = self._live.configs[config.key]
+        found = self._live.resources[config.key]
         edit.secrets += [name for at, name in names.items() if edit.is_new or at not in known]
         if names and found.baseline:  # otherwise a cipher is kept anyway
             bound = self._merger.bind(named, found).as_applied.secrets
@@ -203,7 +203,7 @@ class Editor:
 
     def _recorded_names(self, config: Config) -> dict[JsonPath, str | None]:
         """What was applied from these files once gets its secrets' names back."""
-        record = self._live.configs[config.key].record
+        record = self._live.resources[config.key].record
         if record is None:
             return {}
         names = {one.cipher: one.name for one in record.secrets if re.fullmatch(SECRET_NAME, one.name)}
@@ -215,7 +215,7 @@ class Editor:
         key = self.catalog.keys[edit.address]
         draft = draft_file(edit.address, self.catalog)
         data: JsonObject = speller.data(in_raw_form(draft) if key in self.manner.raw else draft)
-        record = self._live.configs[key].record
+        record = self._live.resources[key].record
         data |= {"protect": True} if record and record.protect else {}
         data |= {"oauth": True} if edit.oauth else {}
         data |= {"environments": [self._directory.environment_name]} if self.manner.as_override else {}
@@ -250,10 +250,10 @@ class Editor:
         return Overriding(shared, variables=edit.address in self.manner.literal, each=True)
 
 
-def _with_subscriptions(config: Config, live: Live) -> Config:
+def _with_subscriptions(config: Config, live: LiveConfigs) -> Config:
     """All of them, unless a record says which are ours."""
-    is_recorded = live.configs[config.key].record is not None
-    subscriptions = None if is_recorded else (live.surroundings.notifications or {}).get(config.key)
+    is_recorded = live.resources[config.key].record is not None
+    subscriptions = None if is_recorded else (live.services.notifications or {}).get(config.key)
     return replace(config, notifications=subscriptions) if subscriptions else config
 
 

@@ -5,19 +5,20 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
 from kbc_iac.compare.differences import differences
-from kbc_iac.compare.ignored_paths import OAUTH_POINTERS, ignored_in, keeping_ignored
+from kbc_iac.compare.equality import same
+from kbc_iac.compare.ignored_paths import keeping_ignored
 from kbc_iac.compare.three_way_merge import Merged, includes_changes, merge
-from kbc_iac.engine.plan.decide import Decider
-from kbc_iac.engine.plan.keep_or_rotate_secrets import Bound, bind
-from kbc_iac.kinds.configuration.normal_form import comparable, fingerprint, same
+from kbc_iac.engine.plan.keep_or_rotate_secrets import WithCiphers, with_ciphers
+from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
+from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS, comparable, fingerprint, ignored_in
+from kbc_iac.kinds.configuration.plan.trash import our_deletion
+from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.component_ids import SCHEDULER
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, warning
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, by_index, dig, item_ids
-from kbc_iac.model.live import Live, LiveConfig, Version
-from kbc_iac.model.plan import PlanOptions
+from kbc_iac.model.live import Version
 from kbc_iac.model.secrets import secret_name, secrets_in
 from kbc_iac.pulling.describing import changed_fields
 from kbc_iac.pulling.directory import Directory
@@ -55,7 +56,7 @@ class Difference(NamedTuple):
 
 class Merger:
     def __init__(
-        self, directory: Directory, live: Live, outside_versions: OutsideVersions, *, as_override: bool
+        self, directory: Directory, live: LiveConfigs, outside_versions: OutsideVersions, *, as_override: bool
     ) -> None:
         self._as_override = as_override
         self._is_untouched = is_untouched(live)
@@ -64,9 +65,9 @@ class Merger:
         self._live = live
         self._outside_versions = outside_versions
 
-    def merge(self, resource: Resource) -> Merge | AlreadyHeld | Difference | None:
+    def merge(self, resource: ConfigResource) -> Merge | AlreadyHeld | Difference | None:
         """None if nothing was changed outside. A conflict raises."""
-        found = self._live.configs.get(resource.content.key)
+        found = self._live.resources.get(resource.content.key)
         if found is None:
             return self._deleted(resource)
         if found.overwritten:
@@ -94,12 +95,12 @@ class Merger:
         names = _secret_names(resource.content, bound.as_live, after)
         return Merge(spelled_out(resource), after, names, tuple(told))
 
-    def bind(self, config: Config, found: LiveConfig) -> Bound:
-        return bind(config, found, found.base, self._desired)
+    def bind(self, config: Config, found: LiveConfig) -> WithCiphers[Config]:
+        return with_ciphers(config, found, found.base, self._desired)
 
     def changed_after_removal(self, key: ResourceKey) -> Iterator[Diagnostic]:
         """A conflict too: the files have deleted what someone else has changed."""
-        found = self._live.configs[key]
+        found = self._live.resources[key]
         baseline = found.base
         ignore = found.record.ignore if found.record else OAUTH_POINTERS
         if not baseline or not same(comparable(baseline, ignore), comparable(found.content, ignore)):
@@ -107,7 +108,12 @@ class Merger:
             yield error("conflict", message, f"`kbc-iac pull --only {key}` brings it back; or {_FILES_WIN}")
 
     def _three_way(
-        self, resource: Resource, found: LiveConfig, base: JsonObject, ours: JsonObject, live: JsonObject
+        self,
+        resource: ConfigResource,
+        found: LiveConfig,
+        base: JsonObject,
+        ours: JsonObject,
+        live: JsonObject,
     ) -> JsonObject:
         merged = _confirmed(base, merge(base, ours, live), live)
         if merged.conflicts:
@@ -123,7 +129,7 @@ class Merger:
         raise KbcIacError(*self._conflicts(resource, ours, live, merged.conflicts))
 
     def _conflicts(
-        self, resource: Resource, ours: JsonObject, live: JsonObject, paths: Sequence[JsonPath]
+        self, resource: ConfigResource, ours: JsonObject, live: JsonObject, paths: Sequence[JsonPath]
     ) -> Iterator[Diagnostic]:
         start = f"{resource.address} was changed on both sides"
         place = resource.place(by_index(resource.content.document(), paths[0]))
@@ -142,7 +148,12 @@ class Merger:
             yield error("conflict", f"{start}: {text}", hint, place)
 
     def _overwritten(
-        self, resource: Resource, found: LiveConfig, bound: Bound, ours: JsonObject, live: JsonObject
+        self,
+        resource: ConfigResource,
+        found: LiveConfig,
+        bound: WithCiphers[Config],
+        ours: JsonObject,
+        live: JsonObject,
     ) -> Iterator[Diagnostic]:
         """With no baseline, only the record's fingerprint can tell that the files held no edit."""
         if self._gets_first_override(resource):
@@ -158,22 +169,21 @@ class Merger:
             message = f"{resource.address} now has Keboola's value. Until this pull, {text.replace(' is ', ' was ', 1)}"
             yield warning("overwritten", message, hint, resource.place(()))
 
-    def _deleted(self, resource: Resource) -> Merge | Difference | None:
+    def _deleted(self, resource: ConfigResource) -> Merge | Difference | None:
         trashed = self._live.trash.get(resource.content.key)
-        decider = Decider(self._desired, self._live, PlanOptions())
-        if trashed is None or not decider.for_file(resource).deleted_outside:
+        if trashed is None or our_deletion(resource.content.key, self._live):
             return None
         if self._is_untouched and self._is_twin(resource):
             return Difference(resource.address, ["it is in the trash"])
         ignore = (*ignored_in(resource), ("folder",))  # the trash does not tell the folder
-        bound = bind(resource.content, trashed, None, self._desired)
+        bound = with_ciphers(resource.content, trashed, None, self._desired)
         if resource.protect and not self._as_override:
             raise kept(resource, "it is protected")
         if not same(comparable(bound.as_live, ignore), comparable(trashed.content, ignore)):
             raise kept(resource, "its file differs from what was deleted")
         return Merge(spelled_out(resource), None)
 
-    def _is_twin(self, resource: Resource) -> bool:
+    def _is_twin(self, resource: ConfigResource) -> bool:
         """Whether the file may hold another project's values. A sandbox beside a real project has none to lose."""
         here = self._directory.environment
         others = self._directory.sharing(self._directory.definer(resource))
@@ -181,7 +191,7 @@ class Merger:
             resource.address in here.ids or any(here.sandbox or not other.sandbox for other in others)
         )
 
-    def _gets_first_override(self, resource: Resource) -> bool:
+    def _gets_first_override(self, resource: ConfigResource) -> bool:
         """Then the file's own values stay for the other environments, and nothing is overwritten."""
         address = self._directory.definer(resource)
         own = dig(self._directory.sources.resources[address].data, "overrides", self._desired.environment)
@@ -191,7 +201,7 @@ class Merger:
         return self._directory.environment.schedules == "off" and is_enabled_schedule(config)
 
 
-def spelled_out(resource: Resource) -> Config:
+def spelled_out(resource: ConfigResource) -> Config:
     return _restored(comparable(resource.content, ignored_in(resource)), resource)
 
 
@@ -207,12 +217,12 @@ def switched_off(schedule: Config) -> Config:
     return replace(schedule, configuration={**schedule.configuration, "schedule": timing})
 
 
-def switched_on(resource: Resource, environment: str) -> Diagnostic:
+def switched_on(resource: ConfigResource, environment: str) -> Diagnostic:
     message = f'{resource.address} is enabled in Keboola, and {environment} has `schedules = "off"`'
     return error("conflict", message, f"remove that setting, or {_FILES_WIN}", resource.place(()))
 
 
-def kept(resource: Resource, reason: str, *, is_deleted: bool = True) -> KbcIacError:
+def kept(resource: ConfigResource, reason: str, *, is_deleted: bool = True) -> KbcIacError:
     """Variables and schedules also leave the files when their owner is deleted, or stops using them."""
     fate = (
         "was deleted in Keboola" if is_deleted else "is still in Keboola, but no longer belongs to its owner"
@@ -235,7 +245,7 @@ def _confirmed(base: JsonObject, merged: Merged, live: JsonObject) -> Merged:
     return Merged(merged.value, again.conflicts or unsettled)
 
 
-def _restored(document: JsonObject, resource: Resource) -> Config:
+def _restored(document: JsonObject, resource: ConfigResource) -> Config:
     """With the file's own value wherever it ignores Keboola's."""
     config = Config.from_document(resource.content.key, {**resource.content.document(), **document})
     return keeping_ignored(config, resource.content, resource.ignore)

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from kbc_iac.files.read_files import beside, is_reserved_on_windows
+from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.derived_ids import derived_id
-from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, error
 from kbc_iac.model.json_values import JsonObject, dig, objects_in
 from kbc_iac.pulling.catalog import Catalog
@@ -65,10 +65,10 @@ class _Move:
             self._write(old, "id", old.key)
         return by_key
 
-    def compiled(self) -> dict[str, Desired]:
+    def compiled(self) -> dict[str, DesiredConfigs]:
         return _compiled(self._directory)
 
-    def pin(self, address: Address, compiled: Mapping[str, Desired]) -> None:
+    def pin(self, address: Address, compiled: Mapping[str, DesiredConfigs]) -> None:
         """Writes out what would change with the key: the id, and a name that was left out."""
         definition = self._definition(address)
         if address.group and "name" not in definition:
@@ -92,7 +92,7 @@ class _Move:
     def rename(self, old: Address, new: Address) -> None:
         self._change(renamed(self._directory, old, new))
 
-    def move_code_folder(self, old: Address, new: Address, before: Mapping[str, Desired]) -> None:
+    def move_code_folder(self, old: Address, new: Address, before: Mapping[str, DesiredConfigs]) -> None:
         """It stays if its new name is taken, or if a link or a path with a placeholder leads into it."""
         directory = self._directory
         file = directory.sources.resources[new.resource].file
@@ -153,10 +153,10 @@ class _Move:
             else []
         )
 
-    def _derived_ids(self, address: Address, compiled: Mapping[str, Desired]) -> dict[str, str]:
+    def _derived_ids(self, address: Address, compiled: Mapping[str, DesiredConfigs]) -> dict[str, str]:
         """In each environment that has it, and does not set its id."""
         environments = self._directory.settings.environments
-        ids = {name: Catalog(one.resources, one.configs()).ids for name, one in compiled.items()}
+        ids = {name: Catalog(one.resources, one.contents()).ids for name, one in compiled.items()}
         return {
             name: found
             for name in compiled
@@ -184,7 +184,7 @@ class _Move:
         self._directory = self._directory.with_texts(texts)
 
 
-def _compiled(directory: Directory) -> dict[str, Desired]:
+def _compiled(directory: Directory) -> dict[str, DesiredConfigs]:
     return {
         name: replace(directory, environment_name=name).desired for name in directory.settings.environments
     }
@@ -204,7 +204,7 @@ def _check_written_out(directory: Directory, address: Address) -> None:
 
 def _ids_in(directory: Directory) -> dict[str, str]:
     try:
-        return Catalog(directory.desired.resources, directory.desired.configs()).ids
+        return Catalog(directory.desired.resources, directory.desired.contents()).ids
     except KbcIacError:  # as after a rename by hand
         return {}
 
@@ -216,7 +216,7 @@ def _is_taken(directory: Directory, file: str) -> bool:
     return path.name.casefold() in names or is_reserved_on_windows(path.name)
 
 
-def _check_unchanged(before: Mapping[str, Desired], after: Mapping[str, Desired]) -> None:
+def _check_unchanged(before: Mapping[str, DesiredConfigs], after: Mapping[str, DesiredConfigs]) -> None:
     for environment, desired in before.items():
         for resource in changed_resources(desired, after[environment]):
             message = f"the rename would change {resource.address} in {environment}"

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from kbc_iac.kinds.configuration.links import links
+from kbc_iac.kinds.configuration.live import LiveConfigs
 from kbc_iac.model.component_ids import SCHEDULER, VARIABLES
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import JsonPath, dig
-from kbc_iac.model.live import Live
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.decompiling import fits_flow, fits_schedule, fits_variables
 from kbc_iac.pulling.names import part_keys
@@ -20,7 +20,9 @@ _HARMLESS = re.compile(r"[a-z]+(?:\.[\w-]{1,100})+", re.ASCII)
 
 
 class Placer:
-    def __init__(self, catalog: Catalog, paths: Paths, live: Live, raw: Collection[ResourceKey]) -> None:
+    def __init__(
+        self, catalog: Catalog, paths: Paths, live: LiveConfigs, raw: Collection[ResourceKey]
+    ) -> None:
         self.files: dict[str, str] = {}  # the new ones, by address
         self._catalog = catalog
         self._paths = paths
@@ -45,7 +47,7 @@ class Placer:
 
     def _seniority(self, key: ResourceKey) -> tuple[bool, int, str, str]:
         """On a clash, the plain key goes to what had it before, and then to the oldest id."""
-        return self._live.configs[key].record is None, len(key.id), key.id, key.component
+        return self._live.resources[key].record is None, len(key.id), key.id, key.component
 
     def _in_own_file(self, config: Config) -> None:
         kind = "flow" if config.key not in self._raw and fits_flow(config) else "config"
@@ -56,7 +58,7 @@ class Placer:
 
     def _recorded_address(self, config: Config) -> str:
         """It comes from the server, so it counts only if it is as harmless as a key that we would make."""
-        record = self._live.configs[config.key].record
+        record = self._live.resources[config.key].record
         return record.address if record and _HARMLESS.fullmatch(record.address) else ""
 
     def _part_address(
@@ -91,6 +93,6 @@ class Placer:
         users = defaultdict(list)
         for key, config in configs.items():
             for link in links(config, configs):
-                if link.kind == "variables" and link.row is None:
+                if link.purpose == "variables" and link.part is None:
                     users[link.target].append((key, link.path))
         return users

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from kbc_iac.compare.mask_secrets import Masker
+from kbc_iac.kinds.configuration.live import LiveConfigs
 from kbc_iac.kinds.configuration.plan.triggers_and_notifications import with_attachments
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, in_order
-from kbc_iac.model.live import Live
 from kbc_iac.model.pull_notes import PullNotes
 from kbc_iac.pulling.advice import advice, new_subscriptions, not_checked, to_allow
 from kbc_iac.pulling.describing import changed_fields
@@ -59,7 +59,7 @@ class PullOptions:
 
 
 def plan_pull(
-    directory: Directory, live: Live, outside_versions: OutsideVersions, options: PullOptions
+    directory: Directory, live: LiveConfigs, outside_versions: OutsideVersions, options: PullOptions
 ) -> Pulled:
     """The texts that bring the files up to date. Nothing is written."""
     twins = pair_twins(directory, live)
@@ -69,18 +69,18 @@ def plan_pull(
     return _Puller(twins, live, outside_versions, options).pull()
 
 
-def _with_all_subscriptions(live: Live, keys: Iterable[ResourceKey]) -> Live:
-    configs, subscriptions = dict(live.configs), live.surroundings.notifications or {}
+def _with_all_subscriptions(live: LiveConfigs, keys: Iterable[ResourceKey]) -> LiveConfigs:
+    configs, subscriptions = dict(live.resources), live.services.notifications or {}
     for key in configs.keys() & subscriptions.keys() & set(keys):
         configs[key] = replace(
             configs[key], content=replace(configs[key].content, notifications=subscriptions[key])
         )
-    return replace(live, configs=configs)
+    return replace(live, resources=configs)
 
 
 class _Puller:
     def __init__(
-        self, twins: Twins, live: Live, outside_versions: OutsideVersions, options: PullOptions
+        self, twins: Twins, live: LiveConfigs, outside_versions: OutsideVersions, options: PullOptions
     ) -> None:
         self._directory = directory = twins.directory
         self._twins = twins
@@ -159,7 +159,7 @@ class _Puller:
                 self._manner.raw.update([fault.key] if fault.key in plainer else plainer)
             elif edit.is_new:
                 self._importing.remove(new[0])
-                name = self._live.configs[new[0]].content.name
+                name = self._live.resources[new[0]].content.name
                 message = (
                     f'{new[0]} ("{name}") was not pulled, since no file gives it back exactly: {fault.reason}'
                 )
@@ -203,7 +203,7 @@ class _Puller:
             for key, merge in self._merges.items()
             if merge.after and self._file_of(key) not in self._refused
         }
-        return self._held | merged | {key: self._live.configs[key].content for key in self._importing}
+        return self._held | merged | {key: self._live.resources[key].content for key in self._importing}
 
     def _file_of(self, key: ResourceKey) -> str:
         return file_address(self._resources[key].address)
@@ -247,7 +247,7 @@ class _Puller:
             subscriptions=tuple(map(masker.text, new_subscriptions(before, after))),
             reaches=tuple(reached(before, after)) if is_shared and not self._manner.as_override else (),
             skipped=tuple(
-                Skipped(key, masker.text(self._live.configs[key].content.name), reason)
+                Skipped(key, masker.text(self._live.resources[key].content.name), reason)
                 for key, reason in self._scope.skipped.items()
             ),
             unmanaged=self._scope.unmanaged,

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
-from kbc_iac.compare.ignored_paths import OAUTH_POINTERS, without
+from kbc_iac.compare.ignored_paths import without
+from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.json_values import Json, JsonPath, Pointer, children, dig, serialized
 from kbc_iac.model.secrets import STRUCTURED_SECRET, is_cipher, is_plaintext, map_strays

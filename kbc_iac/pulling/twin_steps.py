@@ -8,15 +8,15 @@ from typing import TypeAlias
 
 from kbc_iac.kinds.configuration.load.file_forms import part_address
 from kbc_iac.kinds.configuration.load.flow_step_ids import step_addresses
+from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.desired import Resource
 from kbc_iac.model.json_values import Json, JsonObject, dig, item_ids, serialized
 
 # What a step has in common with its twin. It is given the ids that its phases have in the twin.
 _Trait: TypeAlias = Callable[[JsonObject, Mapping[str, str]], Json]
 
 
-def step_ids(flow: Resource, twin: Config, pinned: Mapping[str, str]) -> dict[str, str]:
+def step_ids(flow: ConfigResource, twin: Config, pinned: Mapping[str, str]) -> dict[str, str]:
     """New entries for `ids`."""
     ours, theirs = flow.content.configuration, twin.configuration
     phases = _paired(ours.get("phases"), theirs.get("phases"), {}, _named_and_numbered, _name, _id, _anything)

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from kbc_iac.kinds.configuration.links import Producers, links
+from kbc_iac.kinds.configuration.live import LiveConfigs
+from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.desired import Resource, file_address
+from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import Diagnostic, error
 from kbc_iac.model.json_values import dig
-from kbc_iac.model.live import Live
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.directory import Directory
 from kbc_iac.pulling.editing.settings import SettingsEditor
@@ -26,7 +27,7 @@ _LINKS = {"variables_id": VARIABLES, "shared_code_id": SHARED_CODE}
 class Doubt(NamedTuple):
     """Several could be its twin, or several files could have the one."""
 
-    resource: Resource
+    resource: ConfigResource
     address: str  # its own, or that of one of its rows
     candidates: Mapping[str, str]  # names by id
 
@@ -37,7 +38,7 @@ class Twins:
     ids: Mapping[str, str]
     doubts: tuple[Doubt, ...]
 
-    def undecided(self, live: Live) -> set[ResourceKey]:
+    def undecided(self, live: LiveConfigs) -> set[ResourceKey]:
         """The candidates and their parts. Importing one could give a configuration a second file."""
         configs = live.contents()
         candidates = {
@@ -50,14 +51,14 @@ class Twins:
             link.target
             for key in candidates
             for link in links(configs[key], configs)
-            if link.kind == "variables"
+            if link.purpose == "variables"
         }
         return candidates | parts | {key for key, one in configs.items() if _started_by(one) in candidates}
 
     def waiting(self) -> set[str]:
         """The files that are in doubt or refer to one that is. Their differences mean nothing yet."""
         desired, doubted = self.directory.desired, {one.resource.content.key for one in self.doubts}
-        configs, producers = desired.configs(), Producers(doubted)
+        configs, producers = desired.contents(), Producers(doubted)
         return {
             file_address(desired.resources[key].address)
             for key, config in (configs.items() if doubted else ())
@@ -75,7 +76,7 @@ class Twins:
             yield error("ambiguous-twin", message, hint, resource.place(()))
 
 
-def pair_twins(directory: Directory, live: Live) -> Twins:
+def pair_twins(directory: Directory, live: LiveConfigs) -> Twins:
     """Each round compiles the files anew, since links and derived ids follow what was paired before."""
     ids: dict[str, str] = {}
     while found := (search := _Search(directory, live)).surest():
@@ -87,9 +88,9 @@ def pair_twins(directory: Directory, live: Live) -> Twins:
     return Twins(_with_ids(directory, found), ids | found, tuple(search.doubts.values()))
 
 
-def is_untouched(live: Live) -> bool:
+def is_untouched(live: LiveConfigs) -> bool:
     """Whether these files have never been applied there."""
-    return not live.journal and not any(found.baseline for found in live.configs.values())
+    return not live.journal and not any(found.baseline for found in live.resources.values())
 
 
 def _with_ids(directory: Directory, ids: Mapping[str, str]) -> Directory:
@@ -109,7 +110,7 @@ class _Side(NamedTuple):
 
 
 class _Search:
-    def __init__(self, directory: Directory, live: Live) -> None:
+    def __init__(self, directory: Directory, live: LiveConfigs) -> None:
         self.doubts: dict[str, Doubt] = {}
         self._resources = directory.desired.resources
         self._pinned = directory.environment.ids
@@ -118,11 +119,11 @@ class _Search:
         self._missing = {
             key: one
             for key, one in self._resources.items()
-            if key not in live.configs and key not in deleted and one.address not in self._pinned
+            if key not in live.resources and key not in deleted and one.address not in self._pinned
         }
         self._free = {
             key: found.content
-            for key, found in live.configs.items()
+            for key, found in live.resources.items()
             if key not in self._resources and not found.owner and not found.baseline
         }
 
@@ -136,14 +137,14 @@ class _Search:
             or self._named(lambda component: component in _LINKS.values())
         )
 
-    def unadopted(self) -> Iterator[tuple[Resource, Config]]:
+    def unadopted(self) -> Iterator[tuple[ConfigResource, Config]]:
         for resource, twin in self._pairs():
-            if not self._live.configs[twin.key].baseline:
+            if not self._live.resources[twin.key].baseline:
                 yield resource, twin
 
-    def _pairs(self) -> Iterator[tuple[Resource, Config]]:
+    def _pairs(self) -> Iterator[tuple[ConfigResource, Config]]:
         for key, resource in self._resources.items():
-            if (found := self._live.configs.get(key)) and (found.baseline or not found.owner):
+            if (found := self._live.resources.get(key)) and (found.baseline or not found.owner):
                 yield resource, found.content
 
     def _named(self, is_wanted: Callable[[str], bool]) -> dict[str, str]:
@@ -218,7 +219,7 @@ class _Search:
         return {}
 
 
-def _sides(resources: Iterable[Resource]) -> list[_Side]:
+def _sides(resources: Iterable[ConfigResource]) -> list[_Side]:
     return [_Side(one.address, one.content.name, one.content) for one in resources]
 
 
@@ -226,14 +227,14 @@ def _live_sides(configs: Iterable[Config]) -> list[_Side]:
     return [_Side(one.key.id, one.name, one) for one in configs]
 
 
-def _is_part(resource: Resource) -> bool:
+def _is_part(resource: ConfigResource) -> bool:
     return resource.address != file_address(resource.address)
 
 
 def _started_by(config: Config) -> ResourceKey | None:
     """What a schedule starts."""
     return (
-        next((link.target for link in links(config, {}) if link.kind == "schedule"), None)
+        next((link.target for link in links(config, {}) if link.purpose == "schedule"), None)
         if config.key.component == SCHEDULER
         else None
     )

@@ -5,17 +5,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from kbc_iac.compare.ignored_paths import ignored_in
+from kbc_iac.compare.equality import same
 from kbc_iac.compare.mask_secrets import DISTINCTIVE, SENSITIVE, Masker, sensitive_scalars
 from kbc_iac.engine.load.parse_files import included_files
 from kbc_iac.kinds.configuration.links import Producers, links
-from kbc_iac.kinds.configuration.normal_form import comparable, same
+from kbc_iac.kinds.configuration.live import LiveConfigs
+from kbc_iac.kinds.configuration.normal_form import comparable, ignored_in
+from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.desired import Resource, file_address
+from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
 from kbc_iac.model.json_values import leaves, serialized
-from kbc_iac.model.live import Live
 from kbc_iac.pulling.directory import Directory, changed_resources
 from kbc_iac.pulling.editing.settings import SettingsEditor
 from kbc_iac.pulling.edits import Edit, Editor
@@ -33,7 +34,7 @@ class Fault(NamedTuple):
     key: ResourceKey | None = None  # the configuration that came out wrong
 
 
-def still_used(editor: Editor, live: Live) -> Iterator[tuple[str, KbcIacError]]:
+def still_used(editor: Editor, live: LiveConfigs) -> Iterator[tuple[str, KbcIacError]]:
     """What was deleted outside, and cannot leave the files while others in them refer to it."""
     remaining = editor.catalog.configs
     gone = editor.before.configs.keys() - remaining.keys()
@@ -46,7 +47,7 @@ def still_used(editor: Editor, live: Live) -> Iterator[tuple[str, KbcIacError]]:
                 kept(
                     resource,
                     f"{editor.catalog.addresses[user]} refers to it",
-                    is_deleted=key not in live.configs,
+                    is_deleted=key not in live.resources,
                 ),
             )
 
@@ -112,7 +113,7 @@ def _leaks(directory: Directory, editor: Editor) -> Iterator[Fault]:
             yield Fault(edit.address, "the value of a sensitive variable would be written out")
 
 
-def _changed(before: Directory, after: Directory) -> list[Resource] | None:
+def _changed(before: Directory, after: Directory) -> list[ConfigResource] | None:
     """None where the files do not compile, as when a variable is supplied only in CI."""
     if _mistakes(before) or _mistakes(after):
         return None
@@ -136,7 +137,7 @@ def _broken_elsewhere(before: Directory, after: Directory) -> Iterator[Diagnosti
                     yield replace(one, message=f"it would break {now.environment_name}: {one.message}")
 
 
-def _is_as_meant(resource: Resource | None, meant: Config, directory: Directory) -> bool:
+def _is_as_meant(resource: ConfigResource | None, meant: Config, directory: Directory) -> bool:
     if resource is None:
         return False
     if directory.environment.schedules == "off" and is_enabled_schedule(meant):

@@ -3,30 +3,26 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from kbc_iac.kinds.configuration.diff_labels import Label, Labels, flow_names
-from kbc_iac.model.component_ids import FLOWS
+from kbc_iac.engine.display import Display, Label, word
 from kbc_iac.model.json_values import Json, JsonPath, children, dig
-from kbc_iac.model.plan import Difference, Drift, ShownChange
+from kbc_iac.model.plan import Difference, ResourceDiff
 from kbc_iac.render.code_diff import CodeLine, Line, Sign, code_diff, listing, script_lines, text_lines
-from kbc_iac.render.summary import field_differences, without_defaults
+from kbc_iac.render.summary import display_of, field_differences, without_defaults
 from kbc_iac.syntax.printable_text import as_json, counted
 
-_SCRIPTS = ("script", "code_content")
 _CONTEXT_FIELDS = 2
 _SHORT = 60  # characters of values that still read well on one line
 
 
-def diff_lines(subject: ShownChange | Drift, *, arrows: bool) -> list[Line]:
+def diff_lines(subject: ResourceDiff, *, arrows: bool) -> list[Line]:
     """With `arrows`, a short value changes on one line: `~ port: 1 -> 2`. Without, it takes a - and a +."""
-    comparison = subject.comparison
-    names = flow_names(comparison.phase_keys, comparison.task_keys) if subject.component in FLOWS else None
-    writer = _Writer(Labels(names), arrows)
-    return list(writer.inside((), comparison.after, field_differences(comparison)))
+    writer = _Writer(display_of(subject), arrows)
+    return list(writer.inside((), subject.comparison.after, field_differences(subject.comparison)))
 
 
 @dataclass(frozen=True)
 class _Writer:
-    labels: Labels
+    display: Display
     arrows: bool
 
     def inside(
@@ -67,17 +63,17 @@ class _Writer:
             label = self._label(path, value, in_list)
             yield Line(" ", len(path) - 1, f"{label.text}:")
             for found in reorders:
-                old, new = self.labels.order(path, found.before), self.labels.order(path, found.after)
+                old, new = self._order(path, found.before), self._order(path, found.after)
                 yield from self._replaced(len(path), "(order)", old, new)
-            yield from self.inside(path, value, deeper, label.tells)
+            yield from self.inside(path, value, deeper, label.fields)
 
     def _changed(self, path: JsonPath, before: Json, after: Json, *, in_list: bool) -> Iterator[Line]:
         label, depth = self._label(path, after, in_list).text, len(path) - 1
-        if code := _both_as_code(path, before, after):
+        if code := self._both_as_code(path, before, after):
             yield Line(" ", depth, f"{label}:")
             yield from code_diff(*code, depth + 1)
         elif self._fits_a_line(path, before) and self._fits_a_line(path, after):
-            old, new = self.labels.value(path, before), self.labels.value(path, after)
+            old, new = self.display.value(path, before), self.display.value(path, after)
             if old == new:  # two trees can read alike: a key may be what another phase had as its id
                 old, new = as_json(before), as_json(after)
             yield from self._replaced(depth, label, old, new)
@@ -95,26 +91,50 @@ class _Writer:
     def _whole(self, sign: Sign, path: JsonPath, value: Json, *, in_list: bool) -> Iterator[Line]:
         label, depth = self._label(path, value, in_list), len(path) - 1
         if self._fits_a_line(path, value):
-            yield Line(sign, depth, f"{label.text}: {self.labels.value(path, value)}")
-        elif code := _as_code(path, value):
+            yield Line(sign, depth, f"{label.text}: {self.display.value(path, value)}")
+        elif code := self._as_code(path, value):
             yield Line(sign, depth, f"{label.text}:")
             yield from listing(sign, code, depth + 1)
         else:
-            shown = without_defaults(value) if path[:-1] == ("rows",) else value
-            listed = [(step, child) for step, child in children(shown) if step not in label.tells]
+            shown = without_defaults(value) if self.display.is_row(path) else value
+            listed = [(step, child) for step, child in children(shown) if step not in label.fields]
             yield Line(sign, depth, f"{label.text}:" if listed else label.text)
             for step, child in listed:
                 yield from self._whole(sign, (*path, step), child, in_list=isinstance(value, list))
 
     def _fits_a_line(self, path: JsonPath, value: Json) -> bool:
-        if _as_code(path, value):
+        if self._as_code(path, value):
             return False
         if isinstance(value, list):
             return not any(isinstance(item, dict | list) for item in value) and len(as_json(value)) <= _SHORT
-        return not (isinstance(value, dict) and value) or self.labels.is_expression(path, value)
+        return not (isinstance(value, dict) and value) or self.display.is_expression(path, value)
 
     def _label(self, path: JsonPath, value: Json, in_list: bool) -> Label:
-        return self.labels.item(path, value) if in_list else self.labels.field(path)
+        return self.display.item(path, value) if in_list else self.display.field(path)
+
+    def _is_script(self, path: JsonPath, value: Json) -> bool:
+        return (
+            self.display.is_script(path)
+            and isinstance(value, list)
+            and all(isinstance(item, str) for item in value)
+        )
+
+    def _as_code(self, path: JsonPath, value: Json) -> list[CodeLine]:
+        if self._is_script(path, value):
+            return script_lines([statement.lstrip("\r\n").rstrip() for statement in value])
+        return text_lines(value) if isinstance(value, str) and "\n" in value else []
+
+    def _both_as_code(
+        self, path: JsonPath, before: Json, after: Json
+    ) -> tuple[list[CodeLine], list[CodeLine]] | None:
+        if self._is_script(path, before) and self._is_script(path, after):
+            return script_lines(before), script_lines(after)
+        if isinstance(before, str) and isinstance(after, str) and "\n" in before + after:
+            return text_lines(before), text_lines(after)
+        return None
+
+    def _order(self, path: JsonPath, ids: list[str]) -> str:
+        return ", ".join(word(self.display.item_key(path, item_id)) for item_id in ids)
 
 
 def _is_item(holder: Json, step: str | int, difference: Difference) -> bool:
@@ -128,21 +148,3 @@ def _is_short(value: Json) -> bool:
     if not value or isinstance(value, dict | list):
         return False
     return "\n" not in str(value) and len(str(value)) <= _SHORT
-
-
-def _is_script(path: JsonPath, value: Json) -> bool:
-    return path[-1] in _SCRIPTS and isinstance(value, list) and all(isinstance(item, str) for item in value)
-
-
-def _as_code(path: JsonPath, value: Json) -> list[CodeLine]:
-    if _is_script(path, value):
-        return script_lines([statement.lstrip("\r\n").rstrip() for statement in value])
-    return text_lines(value) if isinstance(value, str) and "\n" in value else []
-
-
-def _both_as_code(path: JsonPath, before: Json, after: Json) -> tuple[list[CodeLine], list[CodeLine]] | None:
-    if _is_script(path, before) and _is_script(path, after):
-        return script_lines(before), script_lines(after)
-    if isinstance(before, str) and isinstance(after, str) and "\n" in before + after:
-        return text_lines(before), text_lines(after)
-    return None

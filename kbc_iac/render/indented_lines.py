@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from kbc_iac.compare.mask_secrets import Masker
-from kbc_iac.flows.expressions import FlowNames
+from kbc_iac.flows.expressions import FlowNames, expression_or_json
 from kbc_iac.flows.flow_graph import Transition
-from kbc_iac.kinds.configuration.diff_labels import expression
 from kbc_iac.model.diagnostics import Place
 from kbc_iac.model.json_values import Json, map_leaves
 from kbc_iac.syntax.printable_text import as_json, safe_log_line
@@ -54,7 +53,7 @@ def at(place: Place) -> str:
 def transition_label(transition: Transition, names: FlowNames) -> str:
     target = "end" if transition.goto is None else names.phase_key(transition.goto)
     return (
-        f"if {expression(transition.condition, names)} -> {target}"
+        f"if {expression_or_json(transition.condition, names)} -> {target}"
         if transition.condition
         else f"default -> {target}"
     )

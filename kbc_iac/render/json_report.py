@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from dataclasses import asdict
 
 from kbc_iac.model.diagnostics import Diagnostic
-from kbc_iac.model.fleet import Attempt
 from kbc_iac.model.json_values import JsonObject
-from kbc_iac.model.plan import Change, Drift, Plan
+from kbc_iac.model.plan import Change, Drift, Plan, PlanAttempt
 from kbc_iac.render.summary import field_differences, tally
 
 _FORMAT = 1
@@ -30,7 +29,7 @@ def fleet_json(reports: Iterable[JsonObject]) -> JsonObject:
     return {"format": _FORMAT, "environments": list(reports)}
 
 
-def attempt_json(attempt: Attempt, *, unmanaged: bool = False) -> JsonObject:
+def attempt_json(attempt: PlanAttempt, *, unmanaged: bool = False) -> JsonObject:
     if attempt.plan:
         return plan_json(attempt.plan, unmanaged=unmanaged)
     return diagnostics_json(attempt.failure, attempt.environment)

@@ -1,12 +1,14 @@
 """What a plan amounts to: the counts and the sentences that every format shares."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from kbc_iac.engine.display import Display
+from kbc_iac.kinds import KINDS
+from kbc_iac.model.journal import Action
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.live import Target
-from kbc_iac.model.plan import BOOKKEEPING, Comparison, Difference, ShownChange, ShownPlan
-from kbc_iac.model.records import Action
+from kbc_iac.model.plan import BOOKKEEPING, Comparison, Difference, ResourceDiff, ShownChange, ShownPlan
 from kbc_iac.syntax.printable_text import as_json, counted
 
 SIGNS: Mapping[Action, str] = {"create": "+", "restore": "+", "update": "~", "delete": "-"}
@@ -18,6 +20,16 @@ ROWS_HAVE_NO_TRASH = "Rows have no trash: they are deleted for good, with their 
 DRIFT_WAYS_OUT = (
     "To keep what was done outside, run `kbc-iac pull`. To undo it, apply with `--overwrite-drift`."
 )
+
+
+def display_of(subject: ResourceDiff) -> Display:
+    return KINDS[subject.key.kind].display_type(subject)
+
+
+def count_resources(subjects: Sequence[ResourceDiff]) -> str:
+    """Returns "2 configurations", or "2 resources" if they are of different kinds."""
+    nouns = {display_of(subject).noun for subject in subjects}
+    return counted(len(subjects), nouns.pop() if len(nouns) == 1 else Display.noun)
 
 
 def visible_changes(plan: ShownPlan) -> list[ShownChange]:
@@ -43,7 +55,8 @@ def field_differences(comparison: Comparison) -> tuple[Difference, ...]:
 
 def deleted_rows(change: ShownChange) -> list[JsonObject]:
     """The rows that go while their configuration stays."""
-    return [found.before for found in change.diff if found.kind == "removed" and found.path[:-1] == ("rows",)]
+    is_row = display_of(change).is_row
+    return [diff.before for diff in change.diff if diff.kind == "removed" and is_row(diff.path)]
 
 
 def tally(*plans: ShownPlan) -> Counter[str]:
@@ -72,9 +85,12 @@ def refusal_sentence(counts: Counter[str]) -> str | None:
     return f"This plan cannot be applied: {reasons}." if reasons else None
 
 
-def bookkeeping_sentence(counts: Counter[str]) -> str | None:
-    work = {"adopts {}": counts["adopt"], "renews its record of {}": counts["record"]}
-    parts = [text.format(counted(number, "configuration")) for text, number in work.items() if number]
+def bookkeeping_sentence(*plans: ShownPlan) -> str | None:
+    parts = [
+        f"{verb} {count_resources(changes)}"
+        for action, verb in (("adopt", "adopts"), ("record", "renews its record of"))
+        if (changes := [change for plan in plans for change in plan.changes if change.action == action])
+    ]
     return f"Apply {' and '.join(parts)}, which writes only kbc-iac's own metadata." if parts else None
 
 

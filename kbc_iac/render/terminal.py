@@ -9,13 +9,14 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from kbc_iac.kinds.configuration.diff_labels import row_label
+from kbc_iac.engine.display import row_label
 from kbc_iac.model.apply_outcome import Outcome, Result
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.plan import Drift, Plan, ShownChange, Unmanaged
 from kbc_iac.render import summary
 from kbc_iac.render.diff_lines import diff_lines
-from kbc_iac.syntax.printable_text import as_json, counted, safe_log_line
+from kbc_iac.syntax.printable_text import as_json, safe_log_line
 
 Styled: TypeAlias = tuple[str, str]  # a line and its style
 
@@ -27,7 +28,6 @@ _WILL_BE = {
     "create": "will be created",
     "restore": "will be restored from the trash",
     "update": "will be updated",
-    "delete": "will be DELETED (moved to the trash)",
 }
 
 
@@ -115,7 +115,11 @@ def _changes(plan: Plan) -> Iterator[Styled]:
 
 def change_lines(change: ShownChange, about: Iterable[Styled]) -> Iterator[Styled]:
     sign = summary.SIGNS.get(change.action, "~")
-    fate = f"is BLOCKED ({change.action})" if change.blocked else _WILL_BE[change.action]
+    fate = (
+        f"is BLOCKED ({change.action})"
+        if change.blocked
+        else _WILL_BE.get(change.action) or summary.display_of(change).when_deleted
+    )
     yield BLANK
     yield f"{sign} {change.address} {fate}", f"bold {_SIGN_STYLES[sign]}"
     yield from about
@@ -128,7 +132,7 @@ def change_lines(change: ShownChange, about: Iterable[Styled]) -> Iterator[Style
 
 def identity_line(subject: ShownChange | Drift) -> Styled:
     file = f", in {subject.file}" if subject.file else ""
-    return f"  {as_json(subject.name)}, {subject.component}/{subject.id}{file}", "dim"
+    return f"  {as_json(subject.name)}, {subject.key}{file}", "dim"
 
 
 def _diff(subject: ShownChange | Drift) -> Iterator[Styled]:
@@ -177,11 +181,11 @@ def deletion_lines(changes: Sequence[ShownChange]) -> Iterator[Styled]:
 def _conclusion(plan: Plan) -> Iterator[Styled]:
     counts = summary.tally(plan)
     yield BLANK
-    if bookkeeping := summary.bookkeeping_sentence(counts):
+    if bookkeeping := summary.bookkeeping_sentence(plan):
         yield bookkeeping, "dim"
     yield summary.plan_sentence(counts), "bold"
     if plan.drift:
-        yield f"{counted(len(plan.drift), 'configuration')} changed or deleted outside: see above.", "magenta"
+        yield f"{summary.count_resources(plan.drift)} changed or deleted outside: see above.", "magenta"
     if refusal := summary.refusal_sentence(counts):
         yield refusal, "bold red"
     yield f"Digest: {plan.digest}", "dim"
@@ -199,7 +203,7 @@ def _drift_conclusion(plan: Plan) -> Iterator[Styled]:
 def unmanaged_lines(configs: Sequence[Unmanaged]) -> Iterator[Styled]:
     for config in configs:
         owner = f", owned by {config.owner}" if config.owner else ""
-        yield f"  {config.component}/{config.id} {as_json(config.name)}{owner}", "none"
+        yield f"  {ResourceKey(config.component, config.id)} {as_json(config.name)}{owner}", "none"
     yield ("  To manage them, run `kbc-iac pull --new`." if configs else "  nothing"), "dim"
 
 

@@ -5,9 +5,8 @@ from typing import Any, TypeVar
 
 from rich.console import Console
 
-from kbc_iac.model.fleet import Attempt
 from kbc_iac.model.json_values import serialized
-from kbc_iac.model.plan import Drift, ShownChange, ShownPlan
+from kbc_iac.model.plan import Drift, PlanAttempt, ShownChange, ShownPlan
 from kbc_iac.render import summary, terminal
 from kbc_iac.render.group_environments import Likeness, Shared, cohorts, distinct, likeness
 from kbc_iac.render.terminal import BLANK, Styled, section
@@ -16,7 +15,7 @@ from kbc_iac.syntax.printable_text import counted
 _Item = TypeVar("_Item")
 
 
-def print_fleet_plan(attempts: Sequence[Attempt], console: Console) -> None:
+def print_fleet_plan(attempts: Sequence[PlanAttempt], console: Console) -> None:
     fleet = _Fleet(attempts)
     terminal.print_styled(
         console,
@@ -31,7 +30,7 @@ def print_fleet_plan(attempts: Sequence[Attempt], console: Console) -> None:
     )
 
 
-def print_fleet_drift(attempts: Sequence[Attempt], console: Console, *, unmanaged: bool = False) -> None:
+def print_fleet_drift(attempts: Sequence[PlanAttempt], console: Console, *, unmanaged: bool = False) -> None:
     fleet = _Fleet(attempts)
     terminal.print_styled(
         console,
@@ -48,7 +47,7 @@ def print_fleet_drift(attempts: Sequence[Attempt], console: Console, *, unmanage
 
 
 class _Fleet:
-    def __init__(self, attempts: Sequence[Attempt]) -> None:
+    def __init__(self, attempts: Sequence[PlanAttempt]) -> None:
         self._attempts = attempts
         self._plans: Mapping[str, ShownPlan] = {one.environment: one.plan for one in attempts if one.plan}
         self._unplanned = {one.environment: one.failure for one in attempts if not one.plan}
@@ -99,7 +98,7 @@ class _Fleet:
     def plan_conclusion(self) -> Iterator[Styled]:
         counts = summary.tally(*self._plans.values())
         yield BLANK
-        if bookkeeping := summary.bookkeeping_sentence(counts):
+        if bookkeeping := summary.bookkeeping_sentence(*self._plans.values()):
             yield bookkeeping, "dim"
         if self._plans:
             yield f"In {counted(len(self._plans), 'environment')}. {summary.plan_sentence(counts)}", "bold"

@@ -3,11 +3,14 @@ from dataclasses import replace
 import pytest
 
 from kbc_iac.kinds.configuration.check import check, findings
+from kbc_iac.kinds.configuration.live import Component, LiveConfig, LiveConfigs
+from kbc_iac.kinds.configuration.resource import ConfigResource
+from kbc_iac.model.address import Address
 from kbc_iac.model.configuration import Config, Row
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.desired import Desired, Resource
+from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import LinesDown, Place
-from kbc_iac.model.live import Component, Live, LiveConfig, Target, Version
+from kbc_iac.model.live import Target, Version
 from tests.flows.builders import damaged, flow, job, legacy, notify, phase, static, when
 from tests.support.corpus import CORPUS, corpus_cases, read_json
 
@@ -26,13 +29,15 @@ def desired(*configs, **fields):
         return Place("/".join(str(step) for step in path if not isinstance(step, LinesDown)), 7)
 
     return Desired(
-        "owner", "prod", {c.key: Resource(f"config.{c.key.id}", c, place, **fields) for c in configs}
+        "owner",
+        "prod",
+        {c.key: ConfigResource(Address(f"config.{c.key.id}"), c, place, **fields) for c in configs},
     )
 
 
 def live(*configs, components=None):
-    found = {c.key: LiveConfig(c, Version(1)) for c in configs}
-    return Live(Target("host", "1", "Project", "1", "Main"), found, components=components or {})
+    found = {c.key: LiveConfig(c, version=Version(1)) for c in configs}
+    return LiveConfigs(Target("host", "1", "Project", "1", "Main"), found, components=components or {})
 
 
 def verdict(configs, project=None):

@@ -4,9 +4,10 @@ from hypothesis import strategies as st
 
 from kbc_iac.compare.align_sequences import Alignment
 from kbc_iac.compare.differences import differences
+from kbc_iac.compare.equality import same
 from kbc_iac.compare.ignored_paths import keeping_ignored
 from kbc_iac.compare.three_way_merge import includes_changes, merge
-from kbc_iac.kinds.configuration.normal_form import comparable, fingerprint, same
+from kbc_iac.kinds.configuration.normal_form import comparable, fingerprint
 from kbc_iac.model.configuration import Config, Row
 from kbc_iac.model.content import ResourceKey
 

@@ -46,7 +46,7 @@ def test_an_example_loads_in_every_environment(project, name, least_links):
         SCHEMAS["resource"].validate(document.data)
     for environment in settings.environments.values():
         desired = compile_project(sources, settings, environment)
-        configs = desired.configs()
+        configs = desired.contents()
         every_link = [link for config in configs.values() for link in links(config, configs)]
         assert desired.warnings == ()
         assert len(every_link) >= least_links

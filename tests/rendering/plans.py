@@ -6,14 +6,18 @@ from pathlib import Path
 from hypothesis import strategies as st
 from rich.console import Console
 
-from kbc_iac.compare.ignored_paths import OAUTH_POINTERS
-from kbc_iac.engine.plan import make_plan
+from kbc_iac.engine.plan.planner import make_plan
+from kbc_iac.kinds import KINDS
+from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
+from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS
 from kbc_iac.kinds.configuration.record import record_of
+from kbc_iac.kinds.configuration.resource import ConfigResource
+from kbc_iac.model.address import Address
 from kbc_iac.model.configuration import Config, Row
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.desired import Desired, Resource
+from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Place, warning
-from kbc_iac.model.live import Baseline, Live, LiveConfig, Target, Version
+from kbc_iac.model.live import Baseline, LiveProject, Target, Version
 from kbc_iac.model.plan import Intent, PlanOptions
 
 TARGET = Target("connection.keboola.com", "1234", "Shop", "1", "Main")
@@ -98,8 +102,8 @@ def address(one):
 def desired(files, environment="prod"):
     def resource(one):
         place = Place(f"{one.key.id}.yaml", 1)
-        return Resource(
-            address(one), one, lambda _: place, place.file, phase_ids=PHASE_IDS, task_ids=TASK_IDS
+        return ConfigResource(
+            Address(address(one)), one, lambda _: place, place.file, phase_ids=PHASE_IDS, task_ids=TASK_IDS
         )
 
     return Desired("shop", environment, {one.key: resource(one) for one in files})
@@ -108,15 +112,17 @@ def desired(files, environment="prod"):
 def plan(files=(), applied=(), *, edited=(), trashed=(), foreign=(), findings=(), **settings):
     """`applied` is what we last wrote; `edited` and `trashed` are what someone has done to it since."""
     edits = {one.key: one for one in edited}
-    configs = {one.key: LiveConfig(one, Version(1)) for one in foreign}
+    configs = {one.key: LiveConfig(one, version=Version(1)) for one in foreign}
     for one in applied:
         record = record_of(address(one), Intent(None, one, ignore=OAUTH_POINTERS), one, 1, TARGET.branch_id)
         baseline = Baseline(one, (settings.get("version", HOTFIX),) if one.key in edits else ())
-        configs[one.key] = LiveConfig(edits.get(one.key, one), Version(1), "shop", record, baseline)
-    trash = {one.key: LiveConfig(one, Version(2, "bob", HOTFIX.at)) for one in trashed}
-    live = Live(TARGET, configs, trash, settings.get("registrations"))
+        configs[one.key] = LiveConfig(edits.get(one.key, one), "shop", record, baseline, version=Version(1))
+    trash = {one.key: LiveConfig(one, version=Version(2, "bob", HOTFIX.at)) for one in trashed}
+    live = LiveProject(
+        TARGET, (), {"config": LiveConfigs(TARGET, configs, (), trash, settings.get("registrations"))}
+    )
     wanted = desired(files, settings.get("environment", "prod"))
-    return make_plan(wanted, live, settings.get("options", PlanOptions()), findings)
+    return make_plan(KINDS, wanted, live, settings.get("options", PlanOptions()), lambda _: findings)
 
 
 def busy_plan(**settings):

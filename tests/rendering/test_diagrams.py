@@ -3,6 +3,7 @@ import re
 import pytest
 from hypothesis import given, settings
 
+from kbc_iac.flows.expressions.flow_names import FlowNames
 from kbc_iac.kinds.configuration.diagrams import flow_diagram, project_diagram
 from tests.rendering.plans import ANY_FLOW, AWKWARD, assert_inert, config, database, desired, flow, status_is
 from tests.support.corpus import corpus_cases, read_json
@@ -25,7 +26,9 @@ def read(diagram):
 def test_removed_and_changed_parts_are_marked_in_words():
     before, after = flow(status_is("ok"), alert=True).configuration, flow(status_is("ok")).configuration
     after["tasks"][1] = after["tasks"][1] | {"enabled": False}
-    assert read(flow_diagram(after, {"p1": "extract", "p2": "build"}, {"t1": "orders"}, before=before)) == [
+    assert read(
+        flow_diagram(after, FlowNames({"extract": "p1", "build": "p2"}, {"orders": "t1"}), before=before)
+    ) == [
         'n0["extract (changed)<br>• orders"]',
         "class n0 changed",
         'n1["build (changed)<br>~ t2: Job (disabled)"]',
@@ -42,7 +45,7 @@ def test_removed_and_changed_parts_are_marked_in_words():
 def test_a_legacy_flow():
     phases = [{"id": 1, "dependsOn": []}, {"id": 2, "dependsOn": [1, 9]}]
     body = {"phases": phases, "tasks": [{"id": 11, "phase": 1, "continueOnFailure": True}]}
-    assert read(flow_diagram(body, {"1": "load", "2": "build"}, {"11": "orders"})) == [
+    assert read(flow_diagram(body, FlowNames({"load": "1", "build": "2"}, {"orders": "11"}))) == [
         'n0["load<br>• orders (may fail)"]',
         'n1["build"]',
         'n2["phase 9<br>does not exist"]',
@@ -68,7 +71,7 @@ def test_a_project():
 @pytest.mark.parametrize("text", AWKWARD, ids=ascii)
 def test_text_stays_text(text):
     body = {"phases": [{"id": "a", "next": [{"condition": status_is(text), "goto": text}]}]}
-    diagram = flow_diagram(body, {"a": text}, {})
+    diagram = flow_diagram(body, FlowNames({text: "a"}))
     assert read(diagram)[0] == f'n0["{text}"]' or not text.isprintable()
     assert "direction TB" not in diagram
 
@@ -76,7 +79,7 @@ def test_text_stays_text(text):
 @pytest.mark.parametrize(("count", "name"), [(200, "a"), (3_000, "🚀" * 50)])
 def test_a_large_flow_stays_within_mermaids_limits(count, name):
     phases = [{"id": n, "name": name, "dependsOn": list(range(max(0, n - 3), n))} for n in range(count)]
-    diagram = flow_diagram({"phases": phases}, {}, {})
+    diagram = flow_diagram({"phases": phases}, FlowNames())
     assert len(diagram.encode("utf-16-le")) // 2 <= 50_000
     assert 0 < diagram.count(" --> ") <= 500
     assert f"and {3 * count - 6 - diagram.count(' --> '):,} links" in read(diagram)[-1]
@@ -85,11 +88,11 @@ def test_a_large_flow_stays_within_mermaids_limits(count, name):
 @pytest.mark.parametrize("file", corpus_cases("flows"))
 def test_real_flows_show_every_phase(file):
     body = read_json(file)
-    titles = " ".join(read(flow_diagram(body, {}, {})))
+    titles = " ".join(read(flow_diagram(body, FlowNames())))
     assert all(str(phase.get("id")) in titles for phase in body["phases"])
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=200)
 @given(ANY_FLOW, ANY_FLOW)
 def test_a_malformed_flow_is_still_drawn(before, after):
-    assert read(flow_diagram(after, {}, {}, before=before))
+    assert read(flow_diagram(after, FlowNames(), before=before))

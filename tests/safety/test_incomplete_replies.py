@@ -5,8 +5,9 @@ import json
 import pytest
 from werkzeug import Response
 
+from kbc_iac.engine.fetch import fetch_project
 from kbc_iac.keboola.session import Access, open_session
-from kbc_iac.kinds.configuration.fetch import fetch_live
+from kbc_iac.kinds import KINDS
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.sandbox import TOKEN, Quirks
 from tests.support.files import EXTRACTOR, config, row
@@ -155,7 +156,11 @@ def test_a_hotfix_is_pulled_without_losing_the_rows_that_the_listing_lacks(world
 def test_what_no_record_vouches_for_is_confirmed_by_its_components_listing(unmanaged):
     def fetched():
         with open_session(Access(unmanaged.url, "1", TOKEN)) as session:
-            return fetch_live(session, "test", confirming=()).contents()[ResourceKey(EXTRACTOR, "orders")]
+            return (
+                fetch_project(KINDS, session, "test", confirming=())
+                .by_kind["config"]
+                .contents()[ResourceKey(EXTRACTOR, "orders")]
+            )
 
     whole = fetched()
     for spoil in SPOILED.values():

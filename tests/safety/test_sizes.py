@@ -1,6 +1,6 @@
 """What Keboola could not store is refused before the first write."""
 
-from kbc_iac.kinds.configuration.apply import size_limits as sizes
+from kbc_iac.engine.apply import journal
 from tests.support.files import config
 
 
@@ -16,7 +16,7 @@ def test_a_record_that_would_not_fit_in_metadata_is_refused(world):
 
 
 def test_a_journal_that_would_not_fit_in_a_row_is_refused_and_can_be_applied_in_parts(world, monkeypatch):
-    monkeypatch.setattr(sizes, "LARGEST_ROW", 1000)
+    monkeypatch.setattr(journal, "LARGEST_ROW", 1000)
     world.write({f"{key}{number}.yaml": config(key) for key in "ab" for number in range(2)})
     world.run("apply", "--auto-approve").expect(1, "too-large", "--only")
     assert world.server.writes == []

@@ -1,1 +1,1 @@
-"""Carries a plan out. This is the only package that writes to Keboola."""
+"""Carries a plan out."""

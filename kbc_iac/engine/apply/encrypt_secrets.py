@@ -3,102 +3,81 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeAlias
 
-from kbc_iac.engine.plan.keep_or_rotate_secrets import reader_of
 from kbc_iac.files.read_files import LOCALE_HINT, is_garbled
 from kbc_iac.keboola.session import Session
-from kbc_iac.kinds.configuration.apply.delay_removals import with_leftovers
-from kbc_iac.model.configuration import Config
-from kbc_iac.model.diagnostics import KbcIacError, error
-from kbc_iac.model.json_values import Json
-from kbc_iac.model.plan import BOOKKEEPING, Change
+from kbc_iac.model.content import Content, SameContent
+from kbc_iac.model.diagnostics import Diagnostic, error
+from kbc_iac.model.json_values import Json, JsonPath
 from kbc_iac.model.secrets import is_plaintext, secret_name
 
-# Copied from a log or a plan, it would be encrypted and replace the real secret.
+# A value such as `***`, copied from a log or a plan, would be encrypted and replace the real secret.
 _MASK = re.compile(r"\*{3,}|[\[(<](redacted|hidden|sensitive|secret \d+)[\])>]", re.IGNORECASE)
 
-_Binding = tuple[str | None, Json]  # a component, and a secret's reference or a live plaintext
+_Writes: TypeAlias = Iterable[tuple[str, Content]]  # each with its address
 
 
 def secret_variables(environment: str, name: str) -> tuple[str, str]:
-    """The environment variables that can supply a secret, strongest first."""
+    """Returns the environment variables that can supply a secret. The first wins."""
     return f"KBC_SECRET_{re.sub('[^A-Z0-9]', '_', environment.upper())}__{name}", f"KBC_SECRET_{name}"
 
 
 def supplied_secrets(
-    changes: Iterable[Change], environment: str, environ: Mapping[str, str]
-) -> dict[str, str]:
-    """The value of each secret that must be written."""
-    values: dict[str, str] = {}
-    missing: dict[str, dict[str, None]] = {}
-    for change in changes:
-        for _, value in _unsealed(change):
-            if name := secret_name(value):
-                values[name] = next(filter(None, map(environ.get, secret_variables(environment, name))), "")
-                if not values[name]:
-                    missing.setdefault(name, {})[change.address] = None
-    problems = [
-        error(
-            "missing-secret",
-            f"the secret {name} must be written to {', '.join(users)}, and has no value",
-            f"set {' or '.join(secret_variables(environment, name))}",
-        )
-        for name, users in sorted(missing.items())
-    ]
-    problems += [
-        error(
-            "unusable-secret",
-            f"the value of the secret {name} is a mask, a cipher or a placeholder",
-            "supply the secret itself",
-        )
-        for name, value in sorted(values.items())
-        if value and (_MASK.fullmatch(value) or not is_plaintext(value))
-    ]
-    problems += [
-        error("not-utf-8", f"the value of the secret {name} cannot be read", LOCALE_HINT)
-        for name, value in sorted(values.items())
-        if is_garbled(value)
-    ]
-    if problems:
-        raise KbcIacError(*problems)
-    return values
+    writes: _Writes, environment: str, environ: Mapping[str, str]
+) -> tuple[dict[str, str], list[Diagnostic]]:
+    """Returns the value of each secret that must be written, and an error for each missing or unusable value."""
+    users: dict[str, dict[str, None]] = {}
+    for address, content in writes:
+        for name in filter(None, map(secret_name, content.secrets.values())):
+            users.setdefault(name, {})[address] = None
+    values, errors = {}, []
+    for name, addresses in sorted(users.items()):
+        variables = secret_variables(environment, name)
+        values[name] = value = next(filter(None, map(environ.get, variables)), "")
+        if not value:
+            message = f"the secret {name} must be written to {', '.join(addresses)}, and has no value"
+            errors.append(error("missing-secret", message, f"set {' or '.join(variables)}"))
+        elif _MASK.fullmatch(value) or not is_plaintext(value):
+            message = f"the value of the secret {name} is a mask, a cipher or a placeholder"
+            errors.append(error("unusable-secret", message, "supply the secret itself"))
+        elif is_garbled(value):
+            errors.append(error("not-utf-8", f"the value of the secret {name} cannot be read", LOCALE_HINT))
+    return values, errors
 
 
-class Sealer:
+class Encryptor:
     def __init__(self, session: Session, secrets: Mapping[str, str]) -> None:
         self._session = session
         self._secrets = secrets
-        self._ciphers: dict[_Binding, str] = {}
+        # By the component that may decrypt it, and by the `${secret.NAME}` or the live plaintext that it replaces.
+        self._ciphers: dict[tuple[str | None, Json], str] = {}
 
-    def prepare(self, changes: Iterable[Change]) -> None:
-        """One request for each component."""
-        waiting: dict[str | None, list[Json]] = {}
-        for component, value in dict.fromkeys(binding for change in changes for binding in _unsealed(change)):
-            if (component, value) not in self._ciphers:
-                waiting.setdefault(component, []).append(value)
+    def prepare(self, writes: _Writes) -> None:
+        """Asks Keboola for the ciphers that are still missing, in one request for each component."""
+        missing: dict[str | None, dict[Json, None]] = {}
+        for _, content in writes:
+            for _, component, value in _unencrypted(content):
+                if (component, value) not in self._ciphers:
+                    missing.setdefault(component, {})[value] = None
         with ThreadPoolExecutor() as pool:
-            list(pool.map(self._encrypt, waiting, waiting.values()))
+            list(pool.map(self._encrypt, missing, missing.values()))
 
-    def sealed(self, config: Config) -> Config:
-        unsealed = ((path, value) for path, value in config.secrets.items() if _is_unsealed(value))
-        return config.with_secrets(
-            {path: self._ciphers[reader_of(config, path), value] for path, value in unsealed}
+    def encrypted(self, content: SameContent) -> SameContent:
+        """Returns the content with the prepared ciphers in place of its secrets."""
+        return content.with_secrets(
+            {path: self._ciphers[component, value] for path, component, value in _unencrypted(content)}
         )
 
-    def _encrypt(self, component: str | None, values: list[Json]) -> None:
+    def _encrypt(self, component: str | None, values: Iterable[Json]) -> None:
         plaintexts = [self._secrets[name] if (name := secret_name(value)) else value for value in values]
-        ciphers = self._session.encryption.encrypt(plaintexts, component)
-        self._ciphers.update(
-            {(component, value): cipher for value, cipher in zip(values, ciphers, strict=True)}
-        )
+        for value, cipher in zip(
+            values, self._session.encryption.encrypt(plaintexts, component), strict=True
+        ):
+            self._ciphers[component, value] = cipher
 
 
-def _unsealed(change: Change) -> Iterator[_Binding]:
-    wanted = change.intent.wanted
-    if wanted is not None and change.action not in BOOKKEEPING:
-        held = with_leftovers(wanted, change.intent.before).secrets
-        yield from ((reader_of(wanted, path), value) for path, value in held.items() if _is_unsealed(value))
-
-
-def _is_unsealed(value: Json) -> bool:
-    return secret_name(value) is not None or is_plaintext(value)
+def _unencrypted(content: Content) -> Iterator[tuple[JsonPath, str | None, Json]]:
+    for path, value in content.secrets.items():
+        if secret_name(value) or is_plaintext(value):
+            yield path, content.decrypted_by(path), value

@@ -8,12 +8,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
+from pydantic import AwareDatetime
+
 from kbc_iac.engine.apply.lease_and_journal_store import Ledger
 from kbc_iac.keboola.api_errors import ApiError
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import KbcIacError, error
-from kbc_iac.model.records import LEASE_ROW, Lease, ledger_entry
+from kbc_iac.model.journal import ledger_entry
+from kbc_iac.model.records import Stored
 
+LEASE_ROW = "lease-"
 DURATION = 60.0  # seconds that a lease lasts without being renewed
 POLL_INTERVAL = 1.0
 # Writing stops this far into the lease, which leaves the rest for slow requests and skewed clocks.
@@ -21,6 +25,14 @@ _SAFE_SHARE = 0.75
 _RENEWAL_SHARE = 0.2
 
 _log = logging.getLogger(__name__)
+
+
+class Lease(Stored):
+    """The right to write to a branch, as a row of the ledger keeps it. The row with the highest number counts."""
+
+    holder: str
+    claim: str  # random, to tell our own row from another run's
+    expires: AwareDatetime | None  # None once it is released
 
 
 class HeldLease:

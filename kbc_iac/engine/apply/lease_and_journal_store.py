@@ -5,13 +5,14 @@ import threading
 from collections.abc import Iterable
 from functools import partial
 
+from kbc_iac.compare.equality import same
 from kbc_iac.keboola.session import Session
-from kbc_iac.kinds.configuration.normal_form import same
 from kbc_iac.model.component_ids import ledger_key
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import KbcIacError
+from kbc_iac.model.journal import ledger_body
 from kbc_iac.model.json_values import JsonObject
-from kbc_iac.model.records import LedgerEntry, ledger_body
+from kbc_iac.model.records import Stored
 
 _FIELDS = {
     "name": "kbc-iac: lease and journal",
@@ -37,14 +38,14 @@ class Ledger:
             self._storage.create(self._key, _FIELDS, lambda: self.read() is not None)
         return self.read()
 
-    def add(self, row_id: str, name: str, stored: LedgerEntry) -> None:
+    def add(self, row_id: str, name: str, stored: Stored) -> None:
         body = ledger_body(stored)
         with self._writing:
             self._storage.create_row(
                 self._key, row_id, {"name": name, "configuration": body}, partial(self._holds, row_id, body)
             )
 
-    def update(self, row_id: str, stored: LedgerEntry) -> None:
+    def update(self, row_id: str, stored: Stored) -> None:
         body = ledger_body(stored)
         with self._writing:
             self._storage.update_row(

@@ -1,34 +1,36 @@
 """Runs the steps of an apply: stage by stage, and within a stage as many at once as their links allow."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from graphlib import TopologicalSorter
 from queue import SimpleQueue
 from typing import Literal
 
-from kbc_iac.kinds.configuration.apply.steps import Stage, Steps
+from kbc_iac.engine.apply.writer import Stage, Steps
 from kbc_iac.model.apply_outcome import Outcome, Result
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError
+from kbc_iac.model.plan import Change
 
 
 class StoppedError(Exception):
     """The user asked for the apply to stop."""
 
 
-class Stages:
+class ParallelRunner:
     def __init__(
-        self, steps: Sequence[Steps], stop: threading.Event, report: Callable[[Result], None]
+        self,
+        changes: Sequence[Change],
+        steps: Mapping[ResourceKey, Steps],
+        stop: threading.Event,
+        report: Callable[[Result], None],
     ) -> None:
-        self._steps = {one.change.key: one for one in steps}
+        self._changes = {change.key: change for change in changes}
+        self._steps = steps
         self._stop = stop
         self._report = report
         self._results: dict[ResourceKey, Result] = {}
-        self._users: dict[ResourceKey, set[ResourceKey]] = {key: set() for key in self._steps}
-        for key, one in self._steps.items():
-            for target in one.change.intent.needed & self._steps.keys():
-                self._users[target].add(key)
 
     def run(self, parallelism: int) -> Outcome:
         with ThreadPoolExecutor(parallelism) as pool:
@@ -38,13 +40,21 @@ class Stages:
             except BaseException:
                 self._stop.set()  # so that leaving the pool waits only for the writes in flight
                 raise
-        return Outcome(tuple(self._results[key] for key in self._steps))
+        return Outcome(tuple(self._results[key] for key in self._changes))
+
+    def _waits_for(self, stage: Stage) -> dict[ResourceKey, set[ResourceKey]]:
+        """A write waits for what it links to. A removal waits for whatever used to link to it."""
+        changes = self._changes
+        if stage is not Stage.REMOVE:
+            return {key: changes.keys() & change.intent.new_targets for key, change in changes.items()}
+        users: dict[ResourceKey, set[ResourceKey]] = {key: set() for key in changes}
+        for key, change in changes.items():
+            for target in changes.keys() & change.intent.old_targets:
+                users[target].add(key)
+        return users
 
     def _run_stage(self, stage: Stage, pool: Executor) -> None:
-        waits_for = {
-            key: self._users[key] if stage is Stage.REMOVE else one.change.intent.needs & self._steps.keys()
-            for key, one in self._steps.items()
-        }
+        waits_for = self._waits_for(stage)
         order = TopologicalSorter(waits_for)
         order.prepare()
         finished: SimpleQueue[Future[None]] = SimpleQueue()
@@ -52,8 +62,10 @@ class Stages:
         while order.is_active():
             ready = order.get_ready()
             for key in ready:
-                if self._is_due(key, stage, [self._results.get(other) for other in sorted(waits_for[key])]):
-                    future = pool.submit(self._steps[key].run, stage)
+                if self._should_run(
+                    key, stage, [self._results.get(target) for target in sorted(waits_for[key])]
+                ):
+                    future = pool.submit(self._steps[key][stage])
                     running[future] = key
                     future.add_done_callback(finished.put)
                 else:
@@ -63,8 +75,9 @@ class Stages:
                 self._collect(running[future], stage, future)
                 order.done(running.pop(future))
 
-    def _is_due(self, key: ResourceKey, stage: Stage, awaited: Sequence[Result | None]) -> bool:
-        if key in self._results or stage not in self._steps[key].stages:
+    def _should_run(self, key: ResourceKey, stage: Stage, awaited: Sequence[Result | None]) -> bool:
+        """Also marks the change as skipped after a Ctrl-C, or if a change that it waits for was not made."""
+        if key in self._results or stage not in self._steps[key]:
             return False
         obstacle = next((result for result in awaited if result and result.status != "done"), None)
         if self._stop.is_set():
@@ -82,12 +95,12 @@ class Stages:
             cause = failure.diagnostics[0]
             self._finish(key, "failed", "; ".join(filter(None, [cause.message, cause.hint])), cause.code)
         else:
-            if stage is self._steps[key].stages[-1]:
+            if stage == max(self._steps[key]):
                 self._finish(key, "done")
 
     def _finish(
         self, key: ResourceKey, status: Literal["done", "failed", "skipped"], reason: str = "", code: str = ""
     ) -> None:
-        change = self._steps[key].change
+        change = self._changes[key]
         self._results[key] = Result(change.address, change.action, status, reason, code)
         self._report(self._results[key])

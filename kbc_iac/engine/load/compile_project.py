@@ -12,8 +12,8 @@ from kbc_iac.engine.load.parse_files import Sources
 from kbc_iac.engine.load.resource_file import ResourceFile
 from kbc_iac.kinds.configuration.load.compile_file import compile_file
 from kbc_iac.kinds.configuration.load.flow_step_ids import with_step_ids
+from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.component_ids import SCHEDULER
-from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import (
     Diagnostic,
     KbcIacError,
@@ -42,7 +42,7 @@ def compile_project(
     overrides: Mapping[str, str] = {},
     environ: Mapping[str, str] = {},
     shared: Shared | None = None,
-) -> Desired:
+) -> DesiredConfigs:
     """`overrides` are the `--var` values, and `environ` gives KBC_VAR_x. Raises with every mistake found."""
     return compile_with_scope(sources, settings, environment, overrides, environ, shared)[0]
 
@@ -54,7 +54,7 @@ def compile_with_scope(
     overrides: Mapping[str, str],
     environ: Mapping[str, str],
     shared: Shared | None = None,
-) -> tuple[Desired, Scope]:
+) -> tuple[DesiredConfigs, Scope]:
     """The scope tells what any placeholder stands for, also in a file that is no resource."""
     variables, diagnostics = layer_variables(settings, environment, overrides, environ)
     scope = Scope(
@@ -82,7 +82,7 @@ def compile_with_scope(
     resources = [with_step_ids(resource, environment.ids) for resource in resources]
     if environment.schedules == "off":
         resources = list(map(_with_schedule_off, resources))
-    desired = Desired(
+    desired = DesiredConfigs(
         owner=settings.owner,
         environment=environment.name,
         resources={resource.content.key: resource for resource in resources},
@@ -149,9 +149,9 @@ def _compile_all(
     addresses: Addresses,
     diagnostics: list[Diagnostic],
     to_fill: Shared | None,
-) -> list[Resource]:
+) -> list[ConfigResource]:
     """Empties `files` as it goes, to keep a large project's memory down."""
-    resources: list[Resource] = []
+    resources: list[ConfigResource] = []
     shareable: dict[str, SharedFile] = {}
     for address in list(files):
         file = files.pop(address)
@@ -170,7 +170,7 @@ def _compile_all(
 
 def _compile(
     address: str, file: ResourceFile, addresses: Addresses
-) -> tuple[list[Resource], list[Diagnostic]]:
+) -> tuple[list[ConfigResource], list[Diagnostic]]:
     report = file.report
     file.fill_references()
     resources = compile_file(address, file, file.form, addresses) if file.form and report.is_usable else []
@@ -209,7 +209,7 @@ def _unused_variables(
             yield warning("unused-variable", message, hint, settings.place(*path, "sensitive"))
 
 
-def _with_schedule_off(resource: Resource) -> Resource:
+def _with_schedule_off(resource: ConfigResource) -> ConfigResource:
     config = resource.content
     schedule = config.configuration.get("schedule")
     if config.key.component != SCHEDULER or not isinstance(schedule, dict):

@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kbc_iac.kinds.configuration.load.file_forms import ConfigForm, FlowForm
-from kbc_iac.model.desired import Resource
+from kbc_iac.kinds.configuration.resource import ConfigResource
 
 
 class SharedFile(NamedTuple):
     """A file that compiled without a finding, is not tailored, and names no variable and no environment."""
 
     form: ConfigForm | FlowForm
-    resources: list[Resource]
+    resources: list[ConfigResource]
 
 
 @dataclass

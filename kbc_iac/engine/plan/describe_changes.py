@@ -1,173 +1,100 @@
-"""Turns decisions into what a reader sees: changes and drift, masked."""
+"""Turns decisions into the changes and drift that a reader sees, with secrets masked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
 
 from kbc_iac.compare.ignored_paths import with_new_items_whole
 from kbc_iac.compare.mask_secrets import Masker
-from kbc_iac.engine.plan.decide import Decision
-from kbc_iac.kinds.configuration.links import Link, links
-from kbc_iac.kinds.configuration.normal_form import comparable, fingerprint, indentation, same
-from kbc_iac.model.component_ids import SHARED_CODE, VARIABLES
-from kbc_iac.model.configuration import Config
-from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.desired import Desired, Resource, file_address
-from kbc_iac.model.json_values import Json, digest
-from kbc_iac.model.plan import BOOKKEEPING, Change, Comparison, Difference, Drift, Intent
-from kbc_iac.model.secrets import secret_name
+from kbc_iac.engine.plan.before_and_after import BeforeAndAfter
+from kbc_iac.engine.plan.decision import Decision, OutsideChange
+from kbc_iac.model.content import Content
+from kbc_iac.model.desired import Desired
+from kbc_iac.model.json_values import JsonObject
+from kbc_iac.model.plan import Change, Comparison, Difference, Drift
+from kbc_iac.model.refusal import Refusal
 
-_REGISTERS = Difference("changed", ("registered",), before=False, after=True)
 _LIFTS_PROTECT = Difference("changed", ("protect",), before=True, after=False)
-_UNREGISTERED = Difference("changed", ("registered",), before=True, after=False)
 
 
 class Describer:
-    def __init__(
-        self,
-        desired: Desired,
-        after: Mapping[ResourceKey, Config],
-        addresses: Mapping[ResourceKey, str],
-        masker: Masker,
-    ) -> None:
-        self._desired = desired
-        self._after = after
-        self._addresses = addresses
-        self._masker = masker
+    def __init__(self, project: BeforeAndAfter, decisions: Iterable[Decision]) -> None:
+        self._project = project
+        self.masker = _masker(project.desired, decisions)
 
-    def change(self, decision: Decision, refusals: Sequence[str]) -> Change:
+    def change(self, decision: Decision, refusals: Sequence[Refusal]) -> Change:
         assert decision.action is not None
-        intent = decision.intent
-        # What a conflicting update would delete is the other side's work, which a pull keeps.
-        is_conflict = decision.blocked and decision.action == "update"
-        reasons = dict.fromkeys(filter(None, [decision.blocked, *(() if is_conflict else refusals)]))
+        project, rules, intent = self._project, self._project.rules[decision.key.kind], decision.intent
+        # In a conflict, what the update would delete is someone else's work. A pull keeps it, so no guard applies.
+        is_conflict = decision.refusal and decision.action == "update"
+        reasons = dict.fromkeys(filter(None, [decision.refusal, *(() if is_conflict else refusals)]))
+        affected = {str(project.addresses.get(key, key)) for key in rules.affected(decision, project.after)}
+        comparison = self._compare(decision) if decision.changes_resource else Comparison()
         return Change(
-            address=decision.address,
+            **self._resource_fields(decision, intent.wanted or intent.before, comparison),
             action=decision.action,
-            component=decision.key.component,
-            id=decision.key.id,
-            name=self._name(intent),
-            comparison=Comparison() if decision.action in BOOKKEEPING else self._comparison(decision),
-            digest=_digest(decision, self._desired.resources.get(decision.key)),
+            digest=rules.digest(decision),
+            refusals=tuple(map(self._masked, reasons)),
+            affects=tuple(sorted(affected - {decision.address.root})),
             intent=intent,
-            blocked=self._masker.text(" ".join(reasons)) or None,
-            affects=self._affected(decision),
-            file=self._file(decision.key),
         )
 
-    def drift(self, decision: Decision) -> Drift | None:
-        found, ignore = decision.intent.found, decision.intent.ignore
-        if found is None:
-            return None
-        resource = self._desired.resources.get(decision.key)
-        versions = found.outside_versions
-        if decision.deleted_outside:
-            comparison, versions = (
-                self._masker.compare(comparable(found.content, ignore), None, resource),
-                (found.version,),
-            )
-        elif decision.changed_outside_from:
-            outside = found.overwritten or found.content
-            sides = comparable(decision.changed_outside_from, ignore), comparable(outside, ignore)
-            comparison = self._masker.compare(*sides, resource)
-        elif decision.lost_registration:
-            document = comparable(found.content, ignore)
-            comparison = replace(self._masker.compare(document, document, resource), diff=(_UNREGISTERED,))
-        else:
-            return None
+    def drift(self, decision: Decision, drift: OutsideChange) -> Drift:
+        comparable = partial(self._project.rules[decision.key.kind].comparable, ignore=decision.intent.ignore)
+        comparison = self.masker.compare(
+            comparable(drift.before), comparable(drift.after) if drift.after else None
+        )
+        comparison = replace(comparison, diff=(*comparison.diff, *drift.extra_diff))
         return Drift(
-            address=decision.address,
-            kind="deleted" if decision.deleted_outside else "changed",
-            component=decision.key.component,
-            id=decision.key.id,
-            name=self._masker.text(found.content.name),
-            comparison=comparison,
-            versions=tuple(replace(version, note=self._masker.text(version.note)) for version in versions),
-            file=self._file(decision.key),
+            **self._resource_fields(decision, decision.intent.before or drift.before, comparison),
+            kind="changed" if drift.after else "deleted",
+            versions=tuple(
+                replace(version, note=self.masker.text(version.note)) for version in drift.versions
+            ),
         )
 
-    def _comparison(self, decision: Decision) -> Comparison:
-        intent, resource = decision.intent, self._desired.resources.get(decision.key)
-        if intent.found is None or intent.wanted is None:
-            before, after = (side.document() if side else None for side in (intent.before, intent.wanted))
-            return self._masker.compare(before, after, resource)
-        before = comparable(intent.found.content, intent.ignore)
-        after = with_new_items_whole(
-            comparable(intent.wanted, intent.ignore),
-            comparable(intent.wanted),
-            comparable(intent.found.content),
+    def _resource_fields(
+        self, decision: Decision, content: Content | None, comparison: Comparison
+    ) -> JsonObject:
+        resource = self._project.desired.resources.get(decision.key)
+        return {
+            "address": str(decision.address),
+            "component": decision.key.component,
+            "id": decision.key.id,
+            "name": self.masker.text(content.name) if content else "",
+            "comparison": replace(comparison, item_keys=resource.item_keys) if resource else comparison,
+            "file": resource.file if resource else None,
+        }
+
+    def _compare(self, decision: Decision) -> Comparison:
+        intent, comparable = decision.intent, self._project.rules[decision.key.kind].comparable
+        live, wanted = intent.before, intent.wanted
+        if live is None or wanted is None:
+            return self.masker.compare(*(side.document() if side else None for side in (live, wanted)))
+        after = with_new_items_whole(comparable(wanted, intent.ignore), comparable(wanted), comparable(live))
+        comparison = self.masker.compare(
+            comparable(live, intent.ignore), after, writes=not intent.leaves_drift
         )
-        comparison = self._masker.compare(before, after, resource, writes=not intent.leaves_drift)
-        diff = list(comparison.diff)
-        if intent.registration == "required" and same(
-            before.get("configuration"), after.get("configuration")
-        ):
-            diff.append(_REGISTERS)
-        if intent.lifts_protect:
-            diff.append(_LIFTS_PROTECT)
-        return replace(comparison, diff=tuple(diff))
+        protect = [_LIFTS_PROTECT] if intent.lifts_protect else []
+        return replace(comparison, diff=(*comparison.diff, *decision.extra_diff, *protect))
 
-    def _name(self, intent: Intent) -> str:
-        config = intent.wanted or intent.before
-        return self._masker.text(config.name) if config else ""
-
-    def _file(self, key: ResourceKey) -> str | None:
-        resource = self._desired.resources.get(key)
-        return resource.file if resource else None
-
-    def _affected(self, decision: Decision) -> tuple[str, ...]:
-        """Editing shared code or variables changes their users, with no new version to show for it."""
-        found, wanted = decision.intent.found, decision.intent.wanted
-        if decision.action != "update" or decision.key.component not in (SHARED_CODE, VARIABLES):
-            return ()
-        assert found is not None
-        assert wanted is not None
-        old, new = comparable(found.content), comparable(wanted)
-        old_rows = {row["id"]: row["configuration"] for row in old["rows"]}
-        changed: set[str | None] = {
-            row["id"] for row in new["rows"] if not same(row["configuration"], old_rows.get(row["id"]))
-        }
-        if not same(old["configuration"], new["configuration"]):
-            changed.add(None)
-        users = {
-            self._addresses.get(key, str(key))
-            for key, link in self._links
-            if link.target == decision.key and link.row in changed
-        }
-        return tuple(sorted(users - {file_address(decision.address)}))
-
-    @cached_property
-    def _links(self) -> list[tuple[ResourceKey, Link]]:
-        return [(key, link) for key, config in self._after.items() for link in links(config, self._after)]
+    def _masked(self, refusal: Refusal) -> Refusal:
+        return Refusal(
+            refusal.code, self.masker.text(refusal.reason), tuple(map(self.masker.text, refusal.ways_out))
+        )
 
 
-def _digest(decision: Decision, resource: Resource | None) -> str:
-    """Pins both sides, so that a reviewed change is never applied to something else."""
-    intent = decision.intent
-
-    def side(config: Config | None) -> Json:
-        return config and [
-            fingerprint(config, intent.ignore),
-            config.folder,
-            config.triggers,
-            config.notifications,
-        ]
-
-    unwritten = set(map(secret_name, intent.wanted.secrets.values())) if intent.wanted else set()
-    content = digest(
-        [
-            decision.action,
-            decision.key,
-            side(intent.before),
-            side(intent.wanted),
-            sorted({(use.name, use.version) for use in intent.secrets if use.name in unwritten}),
-            intent.registration == "required",
-            # Where nothing is live yet, the file's own value is written, though it is ignored from then on.
-            *([fingerprint(resource.content, ())] if resource and resource.ignore else ()),
-        ]
-    )
-    # What no fingerprint holds comes after a `+`, so that every other change keeps its released digest.
-    indents = [indentation(side, intent.ignore) if side else [] for side in (intent.before, intent.wanted)]
-    if intent.lifts_protect or (intent.wanted and indents[0] != indents[1]):
-        return f"{content}+{digest([intent.lifts_protect, indents])}"
-    return content
+def _masker(desired: Desired, decisions: Iterable[Decision]) -> Masker:
+    """One change may reveal the old value of a sensitive variable, which must then be masked in all the others."""
+    masker = Masker(desired.sensitive)
+    urls: set[str] = set()
+    for decision in decisions:
+        if decision.changes_resource or decision.drift:
+            intent, drift = decision.intent, decision.drift
+            states = list(filter(None, (intent.wanted, intent.before, drift and drift.before)))
+            masker.learn(states)
+            urls.update(*(state.webhooks for state in states))
+    if urls:  # a URL that is not in the files may have come from a sensitive variable that is gone too
+        in_files = (resource.content for resource in desired.resources.values() if resource.file)
+        masker.hide_webhooks(urls, {url for content in in_files for url in content.webhooks})
+    return masker

@@ -1,15 +1,14 @@
-"""Decides, for each `${secret.NAME}`, whether a live cipher still stands for it."""
+"""Decides, for each `${secret.NAME}`, whether the cipher in Keboola can stay or the secret must be written again."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import Generic, NamedTuple
 
 from kbc_iac.compare.match_list_items import same_place
-from kbc_iac.model.component_ids import FLOWS, VARIABLES
-from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import AnyContent, Content, SameContent
 from kbc_iac.model.desired import Desired
-from kbc_iac.model.json_values import Json, JsonPath, dig, digest, objects_in
-from kbc_iac.model.live import LiveConfig
+from kbc_iac.model.json_values import Json, JsonPath, digest
+from kbc_iac.model.live import LiveResource
 from kbc_iac.model.plan import SecretUse
 from kbc_iac.model.records import SecretEntry
 from kbc_iac.model.secrets import is_cipher, is_plaintext, secret_name
@@ -17,139 +16,130 @@ from kbc_iac.model.secrets import is_cipher, is_plaintext, secret_name
 _UNENCRYPTED = "plaintext"
 
 
-@dataclass(frozen=True)
-class Bound:
-    """A desired configuration with ciphers in place. A secret that must be written keeps its reference."""
+class WithCiphers(NamedTuple, Generic[AnyContent]):
+    """Desired content with ciphers filled in. A secret that must be written is still `${secret.NAME}`."""
 
-    as_applied: Config  # with the ciphers that we last wrote
-    as_live: Config  # the same, but keeping any that someone has replaced since
+    as_applied: AnyContent  # with the ciphers that we last wrote
+    as_live: AnyContent  # the same, except where someone has since replaced a cipher in Keboola
 
 
 def cipher_digest(value: Json) -> str:
     return digest(value)[:16] if is_cipher(value) else _UNENCRYPTED
 
 
-def reader_of(config: Config, path: JsonPath) -> str | None:
-    """The component whose job will decrypt the value. Any component may use a variable."""
-    if config.key.component == VARIABLES:
-        return None
-    if config.key.component in FLOWS and path[:2] == ("configuration", "tasks"):
-        for index, task in objects_in(config.configuration.get("tasks")):
-            if path[2] in (index, str(task.get("id"))) and (component := dig(task, "task", "componentId")):
-                return str(component)
-    return config.key.component
-
-
-def secret_uses(config: Config, desired: Desired) -> tuple[SecretUse, ...]:
+def secret_uses(content: Content, desired: Desired) -> tuple[SecretUse, ...]:
     return tuple(
         SecretUse(name, desired.secret_versions.get(name, 1), path)
-        for path, value in config.secrets.items()
+        for path, value in content.secrets.items()
         if (name := secret_name(value))
     )
 
 
-def secret_entries(uses: Iterable[SecretUse], written: Config) -> tuple[SecretEntry, ...]:
-    """What the record keeps of each secret, so that its cipher can be found again."""
-    held = written.secrets
-    entries = {(use.name, use.version, _tag(use.path, held[use.path])) for use in uses if use.path in held}
+def secret_entries(uses: Iterable[SecretUse], written: Content) -> tuple[SecretEntry, ...]:
+    """Returns what the record keeps of each secret, so that the next plan can find its cipher."""
+    values = written.secrets
+    entries = {
+        (use.name, use.version, _tag(use.path, values[use.path])) for use in uses if use.path in values
+    }
     return tuple(
-        SecretEntry(name=name, version=version, cipher=cipher) for name, version, cipher in sorted(entries)
+        SecretEntry(name=name, version=version, cipher=tag) for name, version, tag in sorted(entries)
     )
 
 
-def bind(
-    wanted: Config, found: LiveConfig, baseline: Config | None, desired: Desired, rotate: Sequence[str] = ()
-) -> Bound:
+def with_ciphers(
+    wanted: SameContent,
+    found: LiveResource,
+    baseline: Content | None,
+    desired: Desired,
+    rotate: Sequence[str] = (),
+) -> WithCiphers[SameContent]:
+    """Replaces each `${secret.NAME}` with its existing cipher, unless the secret is new or is being rotated."""
     uses, live, entries = secret_uses(wanted, desired), found.content, found.secret_entries
     if not uses:
-        return Bound(wanted, wanted)
-    is_foreign = found.owner not in (None, desired.owner)
-    if (
-        is_foreign or found.pulled
-    ):  # another owner or `pull` chose the names, so renaming one keeps its cipher
+        return WithCiphers(wanted, wanted)
+    if found.pulled or found.owner not in (None, desired.owner):
+        # `pull` or another owner chose the names, so renaming a secret keeps its cipher.
         names = {use.name for use in uses} if baseline else set()
         entries = tuple(entry for entry in entries if entry.name in names)
-    now = _Held(live, entries)
-    then = _Held(baseline, entries) if baseline and baseline is not live else now
+    now = _Secrets(live, entries)
+    then = _Secrets(baseline, entries) if baseline and baseline is not live else now
     as_applied: dict[JsonPath, Json] = {}
     replaced: dict[JsonPath, Json] = {}
     for use in uses:
-        own = [entry for entry in entries if entry.name == use.name]
-        if _is_rotated(use, own, rotate):
+        recorded = [entry for entry in entries if entry.name == use.name]
+        if _is_rotated(use, recorded, rotate):
             continue
-        reader = reader_of(wanted, use.path)
-        if accepted := now.find(use.path, reader, desired.accepted_ciphers.get(use.name, ())):
+        component = wanted.decrypted_by(use.path)
+        if accepted := now.find(use.path, component, desired.accepted_ciphers.get(use.name, ())):
             as_applied[use.path] = now.values[accepted]
             continue
-        path = then.find(use.path, reader, [entry.cipher for entry in own])
-        if path is None and _goes_by_place(own, baseline):
-            place = then.place_of(use.path, wanted)
-            path = place if place and then.is_unclaimed(place) else None
+        path = then.find(use.path, component, [entry.cipher for entry in recorded])
+        if path is None and _can_match_by_path(recorded, baseline):
+            same_path = then.path_like(use.path, wanted)
+            path = same_path if same_path and then.is_unrecorded(same_path) else None
         if path is not None:
             as_applied[use.path] = then.values[path]
         # A secret that the files have just renamed is new, whatever has happened to the old one.
-        is_renamed = not own and then.is_claimed(use.path)
+        is_renamed = not recorded and then.is_recorded(use.path)
         is_gone = as_applied.get(use.path) not in now.values.values()
         if is_gone and not is_renamed:
-            place = now.place_of(path, baseline or live) if path else now.place_of(use.path, wanted)
-            if place and now.may_be_replacement(place):
-                replaced[use.path] = now.values[place]
+            live_path = now.path_like(path, baseline or live) if path else now.path_like(use.path, wanted)
+            if live_path and now.may_be_replacement(live_path):
+                replaced[use.path] = now.values[live_path]
     kept = wanted.with_secrets(as_applied)
-    return Bound(kept, kept.with_secrets(replaced))
+    return WithCiphers(kept, kept.with_secrets(replaced))
 
 
-def _is_rotated(use: SecretUse, own: Sequence[SecretEntry], rotate: Sequence[str]) -> bool:
-    return any(entry.version < use.version for entry in own) or any(
-        fnmatchcase(use.name, glob) for glob in rotate
-    )
+def _is_rotated(use: SecretUse, recorded: Sequence[SecretEntry], rotate: Sequence[str]) -> bool:
+    has_new_version = any(entry.version < use.version for entry in recorded)
+    return has_new_version or any(fnmatchcase(use.name, glob) for glob in rotate)
 
 
-def _goes_by_place(own: Sequence[SecretEntry], baseline: Config | None) -> bool:
-    """Whether whatever is in the secret's place stands for it: it is new to the record, or we just encrypted it.
+def _can_match_by_path(recorded: Sequence[SecretEntry], baseline: Content | None) -> bool:
+    """Whether the cipher at a secret's path can be taken for that secret, though the record does not know it.
 
-    Otherwise a run that died overwrote its cipher, maybe with another secret, so it is written again.
+    Yes if the secret is new to the record, or was recorded as plaintext and encrypted since. Otherwise an apply
+    was killed while changing the secret, so the next apply writes it again.
     """
-    return not own or (baseline is not None and any(one.cipher.startswith(_UNENCRYPTED) for one in own))
+    was_plaintext = any(entry.cipher.startswith(_UNENCRYPTED) for entry in recorded)
+    return not recorded or (baseline is not None and was_plaintext)
 
 
 def _tag(path: JsonPath, value: Json) -> str:
-    """How the record knows a value. Nothing may derive from a plaintext, so that goes by where it was."""
+    """Returns the record's name for a value: a cipher's digest, or for a plaintext the digest of its path."""
     return cipher_digest(value) if is_cipher(value) else f"{_UNENCRYPTED}-{digest(path)[:16]}"
 
 
-class _Held:
-    """The secrets that one state of a configuration holds."""
+class _Secrets:
+    """The ciphers and plaintext secrets in the live or the last-applied resource."""
 
-    def __init__(self, config: Config, entries: Sequence[SecretEntry]) -> None:
-        held = config.secrets
-        self.values = {path: value for path, value in held.items() if is_cipher(value) or is_plaintext(value)}
-        self._config = config
+    def __init__(self, content: Content, entries: Sequence[SecretEntry]) -> None:
+        self.values = {
+            path: value for path, value in content.secrets.items() if is_cipher(value) or is_plaintext(value)
+        }
+        self._content = content
         self._tags = {path: _tag(path, value) for path, value in self.values.items()}
         self._recorded = {entry.cipher for entry in entries}
 
-    def find(self, path: JsonPath, reader: str | None, tags: Collection[str]) -> JsonPath | None:
-        """Where one of these is: at `path` if it can be, else wherever it has moved to.
-
-        A cipher that was made for another reader is of no use.
-        """
+    def find(self, path: JsonPath, component: str | None, tags: Collection[str]) -> JsonPath | None:
+        """Returns the path of a value with one of these tags that `component` can decrypt, trying `path` first."""
         if not tags:
             return None
         is_here = self._tags.get(path) in tags or (
             _UNENCRYPTED in tags and is_plaintext(self.values.get(path))
         )
-        places = [path] if is_here else (at for at, tag in self._tags.items() if tag in tags)
-        return next((at for at in places if reader_of(self._config, at) == reader), None)
+        paths = [path] if is_here else (at for at, tag in self._tags.items() if tag in tags)
+        return next((at for at in paths if self._content.decrypted_by(at) == component), None)
 
-    def place_of(self, path: JsonPath, other: Config) -> JsonPath | None:
-        """The place here that is `path` in `other`, even if its list is in another order."""
-        return same_place(path, other.document(), self._config.document())
+    def path_like(self, path: JsonPath, other: Content) -> JsonPath | None:
+        """Translates a path in `other` to the same field here, even if a list on the way is in another order."""
+        return same_place(path, other.document(), self._content.document())
 
-    def is_claimed(self, path: JsonPath) -> bool:
-        """Whether the record knows the value there as one of our secrets."""
+    def is_recorded(self, path: JsonPath) -> bool:
         return self._tags.get(path) in self._recorded
 
-    def is_unclaimed(self, path: JsonPath) -> bool:
-        return path in self.values and not self.is_claimed(path)
+    def is_unrecorded(self, path: JsonPath) -> bool:
+        return path in self.values and not self.is_recorded(path)
 
     def may_be_replacement(self, path: JsonPath) -> bool:
-        return self.is_unclaimed(path) or is_plaintext(self.values.get(path))
+        return self.is_unrecorded(path) or is_plaintext(self.values.get(path))

@@ -1,82 +1,73 @@
-"""Puts the plan together."""
+"""Makes a plan: selects resources, decides about each, runs the guards, sorts the changes and masks them."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from kbc_iac.compare.mask_secrets import Masker
-from kbc_iac.engine.plan.decide import Decider, Decision
+from kbc_iac.engine.kind import Kinds
+from kbc_iac.engine.plan.before_and_after import BeforeAndAfter, Contents
+from kbc_iac.engine.plan.decide import decide
+from kbc_iac.engine.plan.decision import Decision
 from kbc_iac.engine.plan.describe_changes import Describer
-from kbc_iac.engine.plan.guards import refusals
-from kbc_iac.engine.plan.only_filter import about_selected, select
+from kbc_iac.engine.plan.guards import find_refusals
+from kbc_iac.engine.plan.only_filter import about_selected, select_with_link_targets
 from kbc_iac.engine.plan.order_changes import in_apply_order
-from kbc_iac.kinds.configuration.links import links
-from kbc_iac.kinds.configuration.plan.triggers_and_notifications import with_attachments, within_reach
-from kbc_iac.model.component_ids import PERSONAL
-from kbc_iac.model.configuration import Config
-from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.content import ResourceKey, of_kind
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, error, in_order, warning
 from kbc_iac.model.json_values import digest
-from kbc_iac.model.live import Live
-from kbc_iac.model.plan import BOOKKEEPING, Plan, PlanOptions, Unmanaged
+from kbc_iac.model.live import LiveProject, LiveResource
+from kbc_iac.model.plan import BOOKKEEPING, Change, Plan, PlanOptions, Unmanaged
 from kbc_iac.model.secrets import is_plaintext
 
 
 def make_plan(
+    kinds: Kinds,
     desired: Desired,
-    live: Live,
+    live: LiveProject,
     options: PlanOptions,
-    findings: Iterable[Diagnostic] = (),
+    check: Callable[[Sequence[Change]], Iterable[Diagnostic]] = lambda _: (),
     within: Collection[ResourceKey] | None = None,
 ) -> Plan:
-    """`within` limits the plan to these configurations, in place of `options.only`."""
-    orphans = {
-        key: found for key, found in live.configs.items() if found.baseline and key not in desired.resources
+    """`check` adds findings, given the changes. `within` limits the plan to these keys, in place of `--only`."""
+    rules = {name: kind.rules(desired, live.by_kind[name], options) for name, kind in kinds.items()}
+    existing = {key: found for own in rules.values() for key, found in own.live.resources.items()}
+    before = {key: found.content for key, found in existing.items()}
+    addresses = {
+        key: rules[key.kind].live.address_of(key)
+        for key, found in existing.items()
+        if found.baseline and key not in desired.resources
     }
-    live = with_attachments(desired, live)
-    if live.target.is_production:  # a delete in a branch leaves the triggers and notifications alone
-        orphans = {key: live.configs[key] for key in orphans}
-    reachable, held_back = within_reach(desired, live)
-    decider = Decider(desired, live, options)
-    managed = {key: (resource.address, resource.content) for key, resource in desired.resources.items()}
-    managed |= {key: (live.address_of(key), found.content) for key, found in orphans.items()}
-    addresses = {key: address for key, (address, _) in managed.items()}
-    before = live.contents()
+    addresses |= {key: resource.address for key, resource in desired.resources.items()}
+    project = BeforeAndAfter(desired, rules, addresses, before, after=before)
     if within is None:
-        within = _with_needs(select(options.only, managed), desired, before) if options.only else managed
+        within = select_with_link_targets(options.only, project) if options.only else addresses
+    foreign = _owned_elsewhere(desired, existing, options, within)
 
-    foreign = _owned_elsewhere(desired, live, options, within)
+    def decide_each(keys: Iterable[ResourceKey]) -> list[Decision]:
+        return [decide(rules[key.kind], key) for key in sorted(keys, key=addresses.__getitem__)]
 
-    def decide(keys: Iterable[ResourceKey]) -> list[Decision]:
-        return [
-            decider.for_orphan(orphans[key]) if key in orphans else decider.for_file(reachable.resources[key])
-            for key in sorted(keys, key=addresses.__getitem__)
-        ]
-
-    decisions = decide(key for key in managed if key in within and key not in foreign)
+    decisions = decide_each(key for key in addresses if key in within and key not in foreign)
     acting = [decision for decision in decisions if decision.action]
-    after = _applied(acting, before)
-    refused: dict[ResourceKey, list[str]] = {}
-    # One of two swapped files looks like an ordinary edit, so `--only` must not hide the other.
-    unselected = decide(key for key in managed if key not in within) if options.only else []
-    for key, reason in refusals(acting, unselected, after, addresses, desired, live, options):
-        refused.setdefault(key, []).append(reason)
-
-    masker = _masker(desired, decisions)
-    describer = Describer(desired, after, addresses, masker)
+    project = replace(project, after=_after(acting, before))
+    # One of two swapped files looks like an ordinary edit, so `--only` must not hide the other from the guards.
+    unselected = decide_each(key for key in addresses if key not in within) if options.only else []
+    refusals = find_refusals(acting, unselected, project, options)
+    describer = Describer(project, decisions)
     changes = tuple(
-        describer.change(one, refused.get(one.key, ()))
-        for one in in_apply_order(acting, before, after, live.registrations or {})
+        describer.change(decision, refusals[decision.key]) for decision in in_apply_order(acting, project)
     )
-    diagnostics = [*desired.warnings, *held_back, *findings, *foreign.values()]
-    diagnostics += [
-        *_live_plaintext(decisions, desired),
-        *_overwritten_edits(decisions),
-        *_pulled_and_dropped(desired, live),
-        *_idle_rotations(decisions, options),
-    ]
-    if options.only:
-        diagnostics = about_selected(diagnostics, desired, within)
+
+    def shown(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
+        selected = about_selected(diagnostics, desired, within) if options.only else diagnostics
+        return in_order(describer.masker.diagnostics(selected))
+
+    waiting = [diagnostic for own in rules.values() for diagnostic in own.waiting]
+    diagnostics = [*desired.warnings, *check(changes), *foreign.values()]
+    diagnostics += _live_plaintext(decisions, desired)
+    for name, own in rules.items():
+        diagnostics += own.warnings(of_kind(name, decisions))
+    diagnostics += _unmatched_rotations(decisions, options)
     target = live.target
     reviewed = sorted(change.digest for change in changes if change.action not in BOOKKEEPING)
     return Plan(
@@ -84,51 +75,22 @@ def make_plan(
         target=target,
         digest=digest([target.host, target.project_id, target.branch_id, reviewed])[:16],
         changes=changes,
-        drift=tuple(filter(None, map(describer.drift, decisions))),
-        diagnostics=in_order(masker.diagnostics(diagnostics)),
+        drift=tuple(describer.drift(decision, decision.drift) for decision in decisions if decision.drift),
+        diagnostics=shown(diagnostics),
         unmanaged=tuple(
-            Unmanaged(key.component, key.id, masker.text(found.content.name), found.owner)
-            for key, found in sorted(live.configs.items())
-            if key not in managed and key.component not in PERSONAL
+            Unmanaged(key.component, key.id, describer.masker.text(found.content.name), found.owner)
+            for key, found in sorted(existing.items())
+            if key not in addresses and rules[key.kind].can_be_managed(key)
         ),
+        waiting=list(shown(waiting)) if waiting else [],
+        has_unread_parts=any(own.has_unread_parts for own in rules.values()),
         desired=desired,
         options=options,
         journal=live.journal,
     )
 
 
-def _masker(desired: Desired, decisions: Iterable[Decision]) -> Masker:
-    """A former value that one change gives away must be hidden in all the others, and in the drift."""
-    masker = Masker(desired.sensitive)
-    urls: set[str] = set()
-    for one in decisions:
-        if one.action not in (None, *BOOKKEEPING) or one.changed_outside_from or one.deleted_outside:
-            states = list(filter(None, (one.intent.wanted, one.intent.before, one.changed_outside_from)))
-            masker.learn(states)
-            urls.update(*(state.webhooks for state in states))
-    if urls:  # one that is not in the files may have come from a sensitive variable that has left with it
-        in_files = {url for one in desired.resources.values() if one.file for url in one.content.webhooks}
-        masker.hide_webhooks(urls, in_files)
-    return masker
-
-
-def _with_needs(
-    chosen: set[ResourceKey], desired: Desired, before: Mapping[ResourceKey, Config]
-) -> set[ResourceKey]:
-    """A selection brings along the targets that its links would otherwise miss."""
-    in_files = desired.configs()
-    waiting = list(chosen & in_files.keys())
-    while waiting:
-        for link in links(in_files[waiting.pop()], in_files):
-            if link.target in in_files and link.target not in chosen and not link.resolves_in(before):
-                chosen.add(link.target)
-                waiting.append(link.target)
-    return chosen
-
-
-def _applied(
-    decisions: Iterable[Decision], before: Mapping[ResourceKey, Config]
-) -> dict[ResourceKey, Config]:
+def _after(decisions: Iterable[Decision], before: Contents) -> Contents:
     after = dict(before)
     for decision in decisions:
         if decision.action == "delete":
@@ -139,7 +101,10 @@ def _applied(
 
 
 def _owned_elsewhere(
-    desired: Desired, live: Live, options: PlanOptions, within: Collection[ResourceKey]
+    desired: Desired,
+    existing: Mapping[ResourceKey, LiveResource],
+    options: PlanOptions,
+    within: Collection[ResourceKey],
 ) -> dict[ResourceKey, Diagnostic]:
     return {
         key: error(
@@ -150,17 +115,17 @@ def _owned_elsewhere(
         )
         for key, resource in desired.resources.items()
         if key in within
-        and key in live.configs
-        and (owner := live.configs[key].owner) not in (None, desired.owner, *options.take_over)
+        and key in existing
+        and (owner := existing[key].owner) not in (None, desired.owner, *options.take_over)
     }
 
 
 def _live_plaintext(decisions: Iterable[Decision], desired: Desired) -> Iterator[Diagnostic]:
     for decision in decisions:
-        found, resource = decision.intent.found, desired.resources.get(decision.key)
-        if found is None or resource is None or "live-plaintext" in resource.allow:
+        before, resource = decision.intent.before, desired.resources.get(decision.key)
+        if before is None or resource is None or "live-plaintext" in resource.allow:
             continue
-        for path, value in found.content.secrets.items():
+        for path, value in before.secrets.items():
             if is_plaintext(value):
                 yield warning(
                     "live-plaintext",
@@ -170,39 +135,9 @@ def _live_plaintext(decisions: Iterable[Decision], desired: Desired) -> Iterator
                 )
 
 
-def _overwritten_edits(decisions: Iterable[Decision]) -> Iterator[Diagnostic]:
-    for decision in decisions:
-        found = decision.intent.found
-        if found and found.baseline and found.overwritten and decision.changed_outside_from:
-            yield warning(
-                "edit-overwritten",
-                f"an edit of {decision.address} is only in version {found.baseline.overwritten_version}: "
-                "a write from an apply landed after it",
-                "to get the edit back, run `kbc-iac pull` and apply; to drop it, apply with --overwrite-drift",
-            )
-
-
-def _pulled_and_dropped(desired: Desired, live: Live) -> Iterator[Diagnostic]:
-    """Taking something out of the files deletes it only once it is managed."""
-    is_first_apply = not any(found.baseline for found in live.configs.values())
-    for key in sorted(desired.pulled.keys() - desired.resources.keys()):
-        found = live.configs.get(key)
-        if found and found.pulled and not found.baseline:
-            starts = {link.target for link in links(found.content, {}) if link.kind == "schedule"}
-            if is_first_apply or not starts.isdisjoint(desired.resources):
-                yield warning(
-                    "left-unmanaged",
-                    f'{key} ("{found.content.name}") was taken out of the files before its first apply, '
-                    f"so it stays in Keboola{' and keeps starting jobs' if starts else ''}",
-                    "if it should go, delete it in Keboola; or put it back, apply, and then take it out",
-                )
-
-
-def _idle_rotations(decisions: Iterable[Decision], options: PlanOptions) -> Iterator[Diagnostic]:
+def _unmatched_rotations(decisions: Iterable[Decision], options: PlanOptions) -> Iterator[Diagnostic]:
     names = {use.name for decision in decisions for use in decision.intent.secrets}
     for glob in options.rotate_secrets:
         if not any(fnmatchcase(name, glob) for name in names):
-            known = ", ".join(sorted(names)) or "none"
-            yield error(
-                "unknown-secret", f'--rotate-secrets "{glob}" matches no secret', f"secrets in use: {known}"
-            )
+            hint = f"secrets in use: {', '.join(sorted(names)) or 'none'}"
+            yield error("unknown-secret", f'--rotate-secrets "{glob}" matches no secret', hint)

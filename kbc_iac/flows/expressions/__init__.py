@@ -18,6 +18,13 @@ Python's parser reads the text, and nothing is ever evaluated.
 from kbc_iac.flows.expressions.flow_names import FlowNames
 from kbc_iac.flows.expressions.syntax_errors import ExpressionError
 from kbc_iac.flows.expressions.text_to_tree import parse_condition, parse_source
-from kbc_iac.flows.expressions.tree_to_text import format_expression
+from kbc_iac.flows.expressions.tree_to_text import expression_or_json, format_expression
 
-__all__ = ["ExpressionError", "FlowNames", "format_expression", "parse_condition", "parse_source"]
+__all__ = [
+    "ExpressionError",
+    "FlowNames",
+    "expression_or_json",
+    "format_expression",
+    "parse_condition",
+    "parse_source",
+]

@@ -10,6 +10,7 @@ from kbc_iac.flows.expressions.flow_names import FlowNames
 from kbc_iac.flows.expressions.syntax_errors import ExpressionError
 from kbc_iac.flows.expressions.text_to_tree import parse_condition, parse_source
 from kbc_iac.model.json_values import Json, JsonObject, dig, serialized
+from kbc_iac.syntax.printable_text import as_json
 
 _SIGNS = {"EQUALS": "==", "NOT_EQUALS": "!=", "GREATER_THAN": ">", "LESS_THAN": "<", "INCLUDES": "in"}
 _WORDS = {"AND": "and", "OR": "or"}
@@ -102,3 +103,8 @@ def _with_const_for_constant(tree: Json) -> Json:
         case {"operands": list(operands)}:
             return {**tree, "operands": [_with_const_for_constant(operand) for operand in operands]}
     return tree
+
+
+def expression_or_json(tree: Json, names: FlowNames) -> str:
+    """Returns the tree as an expression, or as JSON if no expression gives it back."""
+    return format_expression(tree, names) or as_json(tree)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from kbc_iac.flows.expressions import FlowNames
-from kbc_iac.kinds.configuration.diff_labels import expression, flow_names
+from kbc_iac.compare.equality import same
+from kbc_iac.flows.expressions import FlowNames, expression_or_json
 from kbc_iac.kinds.configuration.links import Producers, links
-from kbc_iac.kinds.configuration.normal_form import same
+from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS
-from kbc_iac.model.desired import Desired, file_address
+from kbc_iac.model.desired import file_address
 from kbc_iac.model.json_values import Json, JsonObject, dig, objects_in
 from kbc_iac.syntax.mermaid import Edge, Mark, Node, flowchart
 from kbc_iac.syntax.printable_text import counted
@@ -24,15 +24,8 @@ class _Phase(NamedTuple):
     tasks: dict[str, JsonObject]  # by id, in their order
 
 
-def flow_diagram(
-    body: JsonObject,
-    phase_keys: Mapping[str, str],
-    task_keys: Mapping[str, str],
-    *,
-    before: JsonObject | None = None,
-) -> str:
+def flow_diagram(body: JsonObject, names: FlowNames, *, before: JsonObject | None = None) -> str:
     """A conditional or legacy flow, however malformed. With `before`, what differs from it is marked."""
-    names = flow_names(phase_keys, task_keys)
     new = _phases(body)
     old = new if before is None else _phases(before)
     nodes = {
@@ -45,10 +38,10 @@ def flow_diagram(
     return flowchart("TD", list(nodes.values()) or [Node("", "no phases")], edges)
 
 
-def project_diagram(desired: Desired, around: str | None = None) -> str:
+def project_diagram(desired: DesiredConfigs, around: str | None = None) -> str:
     """One node for each file, its variables and schedules included; or only one file and its neighbours."""
     edges = list(dict.fromkeys(edge for edge in _references(desired) if edge.source != edge.target))
-    nodes = {
+    nodes: dict[str, Node] = {
         resource.address: Node(
             resource.address,
             resource.address,
@@ -70,13 +63,13 @@ def project_diagram(desired: Desired, around: str | None = None) -> str:
     return flowchart("LR", list(shown.values()) or [Node("", "no resources")], edges)
 
 
-def _references(desired: Desired) -> Iterator[Edge]:
-    configs = desired.configs()
+def _references(desired: DesiredConfigs) -> Iterator[Edge]:
+    configs = desired.contents()
     producers = Producers(configs)
     files = {key: file_address(resource.address) for key, resource in desired.resources.items()}
     for key, config in configs.items():
         for link in links(config, configs):
-            yield Edge(files[key], files.get(link.target, str(link.target)), _LINK_LABELS[link.kind])
+            yield Edge(files[key], files.get(link.target, str(link.target)), _LINK_LABELS[link.purpose])
         for producer in sorted(producers.read_by(config)):
             yield Edge(files[key], files[producer], "reads from")
 
@@ -148,7 +141,7 @@ def _edges(phases: Mapping[str, _Phase], names: FlowNames) -> Iterator[Edge]:
             label = "otherwise" if conditions else ""
             if condition := transition.get("condition"):
                 # The first match wins, so the order matters once there are several.
-                label = f"{f'{number}. ' if conditions > 1 else ''}if {expression(condition, names)}"
+                label = f"{f'{number}. ' if conditions > 1 else ''}if {expression_or_json(condition, names)}"
             goto = transition.get("goto")
             yield Edge(_node_key(phase_id), _END if goto is None else _node_key(goto), label)
 

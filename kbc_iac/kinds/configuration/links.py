@@ -2,30 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES, bucket_name
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in, serialized
+from kbc_iac.model.links import Link
 
 BUCKET = re.compile(r"(?:in|out)\.(c-[\w-]+)", re.ASCII)
-
-
-class Link(NamedTuple):
-    """A job fails when one of these dangles."""
-
-    kind: Literal["task", "schedule", "variables", "shared-code"]
-    target: ResourceKey
-    row: str | None
-    path: JsonPath  # into the holder's document
-
-    def __str__(self) -> str:
-        return str(self.target) if self.row is None else f"row {self.row} of {self.target}"
-
-    def resolves_in(self, configs: Mapping[ResourceKey, Config]) -> bool:
-        target = configs.get(self.target)
-        return target is not None and (self.row is None or target.row(self.row) is not None)
 
 
 def links(config: Config, configs: Mapping[ResourceKey, Config]) -> Iterator[Link]:

@@ -1,13 +1,14 @@
 """What counts as equal. Anything that is not excused here is a difference."""
 
-import json
 import re
 from collections.abc import Callable, Sequence
 
-from kbc_iac.compare.ignored_paths import OAUTH_POINTERS, without
+from kbc_iac.compare.equality import canonical, parse_number
+from kbc_iac.compare.ignored_paths import without
 from kbc_iac.model.component_ids import FLOW, FLOWS, SHARED_CODE, is_python
 from kbc_iac.model.configuration import ATTACHMENTS, Config
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, dig, digest, leaves, serialized
+from kbc_iac.model.desired import Resource
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, dig, digest, leaves
 from kbc_iac.model.secrets import is_plaintext
 
 _UNVERSIONED = [(name,) for name in ("folder", *ATTACHMENTS)]
@@ -16,19 +17,22 @@ _SCRIPTS = ("parameters", "blocks", "*", "codes", "*", "script", "*")
 _SHARED_SCRIPTS = ("code_content", "*")
 
 _Trim = Callable[[str], str]
+_OAUTH = ("configuration", "authorization", "oauth_api")
+OAUTH_POINTERS: tuple[Pointer, ...] = (_OAUTH, ("rows", "*", *_OAUTH))
 
 
-def same(one: Json, other: Json) -> bool:
-    """Equal but for key order, `1` against `1.0`, and `{}` against `[]`, none of which Keboola keeps."""
-    if one is other:
-        return True
-    first, second = serialized(one), serialized(other)
-    return first == second or _respelled(first) == _respelled(second)
-
-
-def canonical(value: Json) -> str:
-    """One text for all values that are the same."""
-    return _respelled(serialized(value))
+def ignored_in(resource: Resource[Config]) -> tuple[Pointer, ...]:
+    """The resource's own pointers, and the OAuth authorisation unless its file sets one."""
+    if '"oauth_api"' not in resource.content.text:
+        return (*resource.ignore, *OAUTH_POINTERS)
+    document = resource.content.document()
+    holders = ([document], document["rows"])
+    unset = (
+        pointer
+        for pointer, candidates in zip(OAUTH_POINTERS, holders, strict=True)
+        if all(dig(holder, *_OAUTH) is None for holder in candidates)
+    )
+    return (*resource.ignore, *unset)
 
 
 def comparable(config: Config, ignore: Sequence[Pointer] = ()) -> JsonObject:
@@ -82,17 +86,6 @@ def _comparable(config: Config, ignore: Sequence[Pointer], trim: _Trim) -> JsonO
     return document
 
 
-def _respelled(text: str) -> str:
-    if "{}" not in text and ".0" not in text and "e+" not in text:
-        return text
-    return serialized(json.loads(text, object_hook=lambda found: found or [], parse_float=_number))
-
-
-def _number(text: str) -> int | float:
-    number = float(text)
-    return int(number) if number.is_integer() else number
-
-
 def _trimmed(value: Json, path: tuple[str, ...], trim: _Trim) -> Json:
     if not path:
         return trim(value) if isinstance(value, str) else value
@@ -135,7 +128,7 @@ def _spell_out_task(wrapper: Json) -> Json:
     if isinstance(wrapper.get("task"), dict):
         task = wrapper["task"] = _with_one_const(_with_retry_defaults(wrapper["task"]), "source")
         if isinstance(task.get("delay"), str) and _NUMBER.fullmatch(task["delay"]):
-            task["delay"] = _number(task["delay"])
+            task["delay"] = parse_number(task["delay"])
     return wrapper
 
 

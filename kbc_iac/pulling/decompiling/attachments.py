@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from kbc_iac.engine.load.source_lines import origin_of
+from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.desired import Resource
 from kbc_iac.model.json_values import JsonObject, JsonPath, serialized
 from kbc_iac.pulling.drafts import Fields, unless
 
 
-def draft_attachments(config: Config, known: Resource | None) -> Fields:
+def draft_attachments(config: Config, known: ConfigResource | None) -> Fields:
     triggers = [_trigger(one) for one, *_ in _entries(config, known, "triggers", lambda one: one["id"])]
     audiences = _entries(
         config,
@@ -24,7 +24,7 @@ def draft_attachments(config: Config, known: Resource | None) -> Fields:
 
 
 def _entries(
-    config: Config, known: Resource | None, group: str, entry_of: Callable[[JsonObject], str]
+    config: Config, known: ConfigResource | None, group: str, entry_of: Callable[[JsonObject], str]
 ) -> list[list[JsonObject]]:
     """The items of each entry: first those that the file has, and then the new ones."""
     places: dict[str, JsonPath] = {}

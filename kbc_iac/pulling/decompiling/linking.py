@@ -27,7 +27,7 @@ def linked_document(config: Config, catalog: Catalog) -> Fields:
 
 def _addresses(config: Config, catalog: Catalog) -> Iterator[tuple[JsonPath, str | None]]:
     for link in links(config, catalog.configs):
-        yield link.path, catalog.address(link.target, link.row)
+        yield link.path, catalog.address(link.target, link.part)
     source = dig(config.configuration, *_ARTIFACTS[1:])
     if isinstance(config_id := dig(source, "config_id"), str):
         yield (

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from kbc_iac.compare.equality import same
 from kbc_iac.compare.three_way_merge import interleaved
 from kbc_iac.files.read_files import beside
-from kbc_iac.kinds.configuration.normal_form import same
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, leaves
 from kbc_iac.pulling.drafts import Default, Draft, Either, Fields, LongText, Script, fits_a_file, plain

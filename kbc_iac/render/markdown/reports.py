@@ -39,7 +39,7 @@ def plans_markdown(
     rows = [*map(_plan_row, plans), *(_failed_row(name, _PLAN_COLUMNS) for name in failures)]
     sections = Sections(plans, failures)
     return fit(
-        _opening("plan", sentences, summary.bookkeeping_sentence(counts)),
+        _opening("plan", sentences, summary.bookkeeping_sentence(*plans)),
         [
             _table(_PLAN_COLUMNS, rows),
             sections.failed("Could not be planned"),

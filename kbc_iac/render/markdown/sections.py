@@ -5,10 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
-from kbc_iac.kinds.configuration.diagrams import flow_diagram
-from kbc_iac.model.component_ids import FLOWS
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, Severity
-from kbc_iac.model.json_values import dig
 from kbc_iac.model.plan import Drift, ShownChange, ShownPlan
 from kbc_iac.render import summary
 from kbc_iac.render.diff_lines import diff_lines
@@ -162,7 +160,7 @@ def _drift(drift: Drift, is_open: bool) -> Fold:
 
 def _identity(subject: ShownChange | Drift) -> str:
     file = f", in {code(subject.file)}" if subject.file else ""
-    return f"Named {code(subject.name)}, {code(f'{subject.component}/{subject.id}')}{file}."
+    return f"Named {code(subject.name)}, {code(str(subject.key))}{file}."
 
 
 def _diff(subject: ShownChange | Drift) -> tuple[str, ...]:
@@ -170,14 +168,7 @@ def _diff(subject: ShownChange | Drift) -> tuple[str, ...]:
 
 
 def _diagram(subject: ShownChange | Drift) -> tuple[str, ...]:
-    """A flow is drawn when it is new, or when its phases or tasks change."""
-    comparison = subject.comparison
-    if subject.component not in FLOWS or comparison.after is None:
-        return ()
-    if comparison.before is not None and not any(found.path[0] == "configuration" for found in subject.diff):
-        return ()
-    body, before = comparison.after.get("configuration", {}), dig(comparison.before, "configuration")
-    return tuple(flow_diagram(body, comparison.phase_keys, comparison.task_keys, before=before).splitlines())
+    return tuple(summary.display_of(subject).diagram().splitlines())
 
 
 def _finding(found: Diagnostic) -> str:
@@ -189,4 +180,4 @@ def _finding(found: Diagnostic) -> str:
 def _unmanaged(plan: ShownPlan) -> Iterator[str]:
     for config in plan.unmanaged:
         owner = f", owned by {code(config.owner)}" if config.owner else ""
-        yield f"{code(f'{config.component}/{config.id}')} named {code(config.name)}{owner}"
+        yield f"{code(str(ResourceKey(config.component, config.id)))} named {code(config.name)}{owner}"

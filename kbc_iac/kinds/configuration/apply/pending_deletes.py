@@ -4,16 +4,28 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
+from pydantic import AwareDatetime
+
 from kbc_iac.engine.apply.lease import HeldLease
 from kbc_iac.engine.apply.lease_and_journal_store import Ledger
 from kbc_iac.keboola.http import UnansweredWriteError
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.journal import ledger_entry
 from kbc_iac.model.json_values import digest
-from kbc_iac.model.records import DELETE_ROW, PendingDelete, ledger_entry
+from kbc_iac.model.records import Stored
 
+DELETE_ROW = "delete-"
 LONGEST_DELAY = timedelta(minutes=10)  # after which we take a request for lost
+
+
+class PendingDelete(Stored):
+    """A DELETE that got no answer, as a row of the ledger keeps it."""
+
+    component: str
+    id: str
+    expires: AwareDatetime
 
 
 class PendingDeletes:

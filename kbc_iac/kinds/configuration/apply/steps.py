@@ -2,42 +2,36 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from enum import Enum, auto
+from functools import partial
 
-from kbc_iac.engine.apply.encrypt_secrets import Sealer
+from kbc_iac.compare.equality import same
 from kbc_iac.engine.apply.retry_messages import how_to_retry
-from kbc_iac.keboola.session import Session
+from kbc_iac.engine.apply.writer import ApplyContext, Stage, Steps
 from kbc_iac.kinds.configuration.apply.delay_removals import with_leftovers
+from kbc_iac.kinds.configuration.apply.pending_deletes import PendingDeletes
 from kbc_iac.kinds.configuration.apply.triggers_and_notifications import Attacher, changed_attachments
-from kbc_iac.kinds.configuration.apply.write_requests import ConfigWriter, Pen, is_same_content
-from kbc_iac.kinds.configuration.normal_form import same
-from kbc_iac.kinds.configuration.record import record_of
-from kbc_iac.kinds.configuration.schedule_activation import is_registered
+from kbc_iac.kinds.configuration.apply.write_requests import RequestSender, is_same_content
+from kbc_iac.kinds.configuration.live import ConfigChange
+from kbc_iac.kinds.configuration.plan.schedule_registration import is_registered
+from kbc_iac.kinds.configuration.record import FOLDER_KEY, ConfigRecord, record_of
 from kbc_iac.model.configuration import ATTACHMENTS, Config
 from kbc_iac.model.diagnostics import KbcIacError, error
-from kbc_iac.model.plan import BOOKKEEPING, Change
-from kbc_iac.model.records import FOLDER_KEY, NOBODY, Record, ownership
+from kbc_iac.model.plan import BOOKKEEPING
+from kbc_iac.model.records import NOBODY, ownership
 
 
-class Stage(Enum):
-    WRITE = auto()  # adds and changes, but removes nothing that another configuration could still name
-    ACTIVATE = auto()  # so that no schedule or trigger starts a flow that is half built
-    REMOVE = auto()
-
-
-class Steps:
-    def __init__(
-        self, change: Change, session: Session, pen: Pen, sealer: Sealer, owner: str, *, may_be_trashed: bool
-    ) -> None:
+class ConfigSteps:
+    def __init__(self, change: ConfigChange, context: ApplyContext, pending_deletes: PendingDeletes) -> None:
         self.change = change
         self._intent = intent = change.intent
-        self._session = session
-        self._pen = pen
-        self._owner = owner
-        self._may_be_trashed = may_be_trashed
+        self._session = context.session
+        self._pending_deletes = pending_deletes
+        self._owner = context.plan.desired.owner
+        # Only the first apply to a branch, which may create thousands, trusts the listing of the trash.
+        self._may_be_trashed = context.lease.number > 1 or change.key in context.plan.desired.pulled
         self._is_restored = change.action == "restore"
-        self._writer = ConfigWriter(
-            pen, change.key, intent.before, intent.found.version.number if intent.found else 0
+        self._writer = RequestSender(
+            context, change.key, intent.before, intent.found.version.number if intent.found else 0
         )
         self._steps: dict[Stage, Callable[[], None]] = {}
         self._wanted: Config | None = None
@@ -47,15 +41,16 @@ class Steps:
             self._steps[Stage.REMOVE] = self._delete
         else:
             interim = with_leftovers(intent.wanted, intent.before)
-            self._arrange_writing(sealer.sealed(interim), sealer.sealed(intent.wanted))
+            self._arrange_writing(
+                context.encryptor.encrypted(interim), context.encryptor.encrypted(intent.wanted)
+            )
 
-    @property
-    def stages(self) -> list[Stage]:
-        return list(self._steps)
+    def by_stage(self) -> Steps:
+        return {stage: partial(self._run, stage) for stage in self._steps}
 
-    def run(self, stage: Stage) -> None:
+    def _run(self, stage: Stage) -> None:
         self._steps[stage]()
-        if stage is self.stages[-1] and self._wanted is not None:
+        if stage == max(self._steps) and self._wanted is not None:
             self._conclude(self._wanted)
 
     def _arrange_writing(self, interim: Config, wanted: Config) -> None:
@@ -106,10 +101,10 @@ class Steps:
             # The record comes back with a restore, and must not claim them then.
             if self._intent.found and (record := self._intent.found.record):
                 bare = record.model_copy(update=dict.fromkeys(ATTACHMENTS, ()))
-                self._pen.storage.set_metadata(self.change.key, ownership(self._owner, bare))
+                self._session.storage.set_metadata(self.change.key, ownership(self._owner, bare))
         if self._intent.registration and not self._writer.is_gone():  # or it would go on firing
             self._session.scheduler.unregister(self.change.id)
-        self._writer.trash()
+        self._writer.trash(self._pending_deletes)
 
     def _conclude(self, wanted: Config) -> None:
         is_stored = self._writer.holds(wanted)
@@ -122,7 +117,7 @@ class Steps:
         self._store(self._record(wanted, self._writer.version), folder)
         if not is_stored:
             message = "Keboola stored something other than what was sent"
-            hint = f"{how_to_retry(is_rollback=self._pen.is_rollback)} to see what"
+            hint = f"{how_to_retry(is_rollback=self._intent.undoing is not None)} to see what"
             raise KbcIacError(error("not-as-sent", message, hint))
 
     def _record_only(self) -> None:
@@ -134,16 +129,16 @@ class Steps:
             update = {"address": self.change.address, "protect": self._intent.protect}
             self._store(found.record.model_copy(update=update))
 
-    def _record(self, written: Config, version: int) -> Record:
+    def _record(self, written: Config, version: int) -> ConfigRecord:
         return record_of(self.change.address, self._intent, written, version, self._session.target.branch_id)
 
-    def _store(self, record: Record, folder: str = "") -> None:
+    def _store(self, record: ConfigRecord, folder: str = "") -> None:
         """A rollback puts the earlier record back, so an outside change that the apply overwrote is drift again."""
         undoing = self._intent.undoing
         ours = (
             ownership(undoing.owner or NOBODY, undoing.record) if undoing else ownership(self._owner, record)
         )
-        self._pen.storage.set_metadata(self.change.key, ours | ({FOLDER_KEY: folder} if folder else {}))
+        self._session.storage.set_metadata(self.change.key, ours | ({FOLDER_KEY: folder} if folder else {}))
 
 
 def _check_nothing_is_lost(restored: Config, wanted: Config) -> None:

@@ -1,21 +1,22 @@
 """Writes a configuration's triggers and notifications. A repeated create would duplicate, so each is listed first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import zip_longest
 
 from kbc_iac.engine.apply.retry_messages import changed_meanwhile
 from kbc_iac.keboola.session import Session
 from kbc_iac.keboola.triggers_and_notifications import Subscriptions, Triggers
+from kbc_iac.kinds.configuration.live import ConfigChange
 from kbc_iac.model.configuration import ATTACHMENTS, Config
 from kbc_iac.model.diagnostics import Diagnostic, error
 from kbc_iac.model.json_values import JsonObject
-from kbc_iac.model.plan import BOOKKEEPING, Change, Plan
+from kbc_iac.model.plan import BOOKKEEPING
 
 Items = tuple[JsonObject, ...]
 
 
-def changed_attachments(change: Change) -> dict[str, tuple[Items, Items]]:
+def changed_attachments(change: ConfigChange) -> dict[str, tuple[Items, Items]]:
     """Each kind that the change alters: as the plan saw it, and as it is wanted."""
     if change.action in BOOKKEEPING:
         return {}
@@ -24,15 +25,15 @@ def changed_attachments(change: Change) -> dict[str, tuple[Items, Items]]:
     return {name: (old, new) for name, (old, new) in sides.items() if old != new}
 
 
-def attachment_refusals(session: Session, plan: Plan) -> Iterator[Diagnostic]:
+def attachment_obstacles(session: Session, changes: Iterable[ConfigChange]) -> Iterator[Diagnostic]:
     """What would fail halfway, said before the first write."""
     if not session.target.is_production:
         return
-    token, unread = session.user_token, {found.code for found in plan.diagnostics}
-    for change in plan.changes:
+    token = session.user_token
+    for change in changes:
         for name, (before, wanted) in changed_attachments(change).items():
             cannot = f"cannot change the {name} of {change.address}"
-            if f"{name}-not-checked" in unread:
+            if name in change.intent.unread:
                 yield error("cannot-attach", f"{cannot}, since they cannot be listed", "use another token")
             elif name == "notifications" and not token.may_subscribe:
                 yield error("cannot-attach", f'{cannot} with the role "{token.role}"', session.role_hint)
@@ -55,7 +56,7 @@ def _needs_our_token(before: Items, wanted: Items) -> bool:
 
 
 class Attacher:
-    def __init__(self, session: Session, change: Change) -> None:
+    def __init__(self, session: Session, change: ConfigChange) -> None:
         self._session = session
         self._change = change
         self._key = change.key

@@ -1,20 +1,22 @@
 """Writes one configuration, a request at a time, and stops if anyone else touches it meanwhile."""
 
 from bisect import bisect_left
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from kbc_iac.compare.equality import same
 from kbc_iac.engine.apply.retry_messages import changed_meanwhile
+from kbc_iac.engine.apply.writer import ApplyContext
 from kbc_iac.keboola.http import HasLanded
 from kbc_iac.keboola.replies import ConfigReply
-from kbc_iac.keboola.storage_api import Storage
 from kbc_iac.kinds.configuration.apply.pending_deletes import PendingDeletes
 from kbc_iac.kinds.configuration.fetch.cross_check_listings import disagreement
-from kbc_iac.kinds.configuration.normal_form import comparable, same
+from kbc_iac.kinds.configuration.normal_form import comparable
+from kbc_iac.kinds.configuration.record import FOLDER_KEY
 from kbc_iac.model.configuration import Config, Row
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.live import Version
-from kbc_iac.model.records import FOLDER_KEY
+from kbc_iac.model.records import mark
 
 _API_FIELDS = {
     "name": "name",
@@ -24,21 +26,12 @@ _API_FIELDS = {
 }
 
 
-@dataclass(frozen=True)
-class Pen:
-    """What all writes of one run share."""
-
-    storage: Storage
-    mark: str
-    note: str  # the change description, which starts with the mark
-    deletes: PendingDeletes
-    is_rollback: bool
-
-
-class ConfigWriter:
-    def __init__(self, pen: Pen, key: ResourceKey, config: Config | None, version: int) -> None:
-        self._pen = pen
-        self._storage = pen.storage
+class RequestSender:
+    def __init__(self, context: ApplyContext, key: ResourceKey, config: Config | None, version: int) -> None:
+        self._storage = context.session.storage
+        self._description = context.description
+        self._mark = mark(context.plan.desired.owner)
+        self._is_rollback = bool(context.plan.undoes)
         self._key = key
         self._config = config or Config(key, "")  # as it stands after our writes so far
         self._first_version = self.version = version
@@ -64,7 +57,7 @@ class ConfigWriter:
     def _start_from_restored(self) -> Config:
         reply = self._storage.config(self._key)
         if reply is None:
-            raise changed_meanwhile("it was deleted", is_rollback=self._pen.is_rollback)
+            raise changed_meanwhile("it was deleted", is_rollback=self._is_rollback)
         self._first_version = self.version + 1 if self.version else reply.version
         self.version = self._first_version
         self._config = reply.config(self._key, folder=self._config.folder)
@@ -125,8 +118,8 @@ class ConfigWriter:
             self._accept(reply)
         return reply is None
 
-    def trash(self) -> None:
-        with self._pen.deletes.sending(self._key):
+    def trash(self, pending_deletes: PendingDeletes) -> None:
+        with pending_deletes.sending(self._key):
             if not self.is_gone():
                 self._storage.trash(self._key, self.is_gone)
 
@@ -168,7 +161,7 @@ class ConfigWriter:
         }
 
     def _noted(self, fields: JsonObject) -> JsonObject:
-        return {**fields, "changeDescription": self._pen.note}
+        return {**fields, "changeDescription": self._description}
 
     def _check(self, result: Config, *, ordered: bool = False) -> HasLanded:
         def has_landed() -> bool:
@@ -190,7 +183,7 @@ class ConfigWriter:
     def _read(self) -> ConfigReply:
         reply = self._storage.config(self._key)
         if reply is None:
-            raise changed_meanwhile("it was deleted", is_rollback=self._pen.is_rollback)
+            raise changed_meanwhile("it was deleted", is_rollback=self._is_rollback)
         return self._accept(reply)
 
     def _check_untouched(self) -> None:
@@ -211,7 +204,7 @@ class ConfigWriter:
                 if not self._is_ours(version):
                     raise changed_meanwhile(
                         f"{version.by or 'someone'} changed it",
-                        is_rollback=self._pen.is_rollback,
+                        is_rollback=self._is_rollback,
                         edit=version.number,
                     )
         is_as_planned = self._checked_version is None and reply.version == self.version == self._first_version
@@ -222,7 +215,7 @@ class ConfigWriter:
         return reply
 
     def _is_ours(self, version: Version) -> bool:
-        return version.note.startswith(self._pen.mark)
+        return version.note.startswith(self._mark)
 
 
 def _is_stored(reply: ConfigReply, wanted: Config, *, ordered: bool) -> bool:

@@ -15,22 +15,24 @@ from kbc_iac.kinds.configuration.check.sensitive_ids import check_sensitive_ids
 from kbc_iac.kinds.configuration.check.table_mappings import check_mappings
 from kbc_iac.kinds.configuration.check.unencrypted_secrets import check_unencrypted
 from kbc_iac.kinds.configuration.check.variables_and_shared_code import check_declaration, check_library
+from kbc_iac.kinds.configuration.live import LiveConfigs
+from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS, NEVER_COPIED, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, Finding, in_order
 from kbc_iac.model.findings import Findings
-from kbc_iac.model.live import Live
 
 __all__ = ["check", "findings"]
 
 
-def check(desired: Desired, live: Live | None = None) -> tuple[Diagnostic, ...]:
+def check(desired: DesiredConfigs, live: LiveConfigs | None = None) -> tuple[Diagnostic, ...]:
     """Without `live`, whatever needs a configuration that no file defines is not judged."""
     return in_order(reported(findings(desired, live)))
 
 
-def findings(desired: Desired, live: Live | None = None) -> Iterator[tuple[Resource, Finding]]:
+def findings(
+    desired: DesiredConfigs, live: LiveConfigs | None = None
+) -> Iterator[tuple[ConfigResource, Finding]]:
     """Every finding, allowed or not, with a path into its resource's document."""
     project = Project(desired, live)
     schemas = Schemas(live.components if live else {})
@@ -40,7 +42,7 @@ def findings(desired: Desired, live: Live | None = None) -> Iterator[tuple[Resou
     yield from check_sensitive_ids(desired)
 
 
-def _findings(resource: Resource, project: Project, schemas: Schemas) -> Findings:
+def _findings(resource: ConfigResource, project: Project, schemas: Schemas) -> Findings:
     config = resource.content
     component = config.key.component
     yield from check_links(config, project)

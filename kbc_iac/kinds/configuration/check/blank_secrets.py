@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from kbc_iac.compare.ignored_paths import keeping_ignored
-from kbc_iac.model.desired import Resource
+from kbc_iac.kinds.configuration.live import LiveConfig
+from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.findings import Findings, error, warning
 from kbc_iac.model.json_values import Json, JsonPath, Pointer, children, dig, leaves
-from kbc_iac.model.live import LiveConfig
 
 
-def check_blanks(resource: Resource, found: LiveConfig | None) -> Findings:
+def check_blanks(resource: ConfigResource, found: LiveConfig | None) -> Findings:
     """The project that was pulled from keeps its own value there. Any other has none."""
     config = resource.content
     document = config.document()

@@ -3,22 +3,23 @@
 from dataclasses import replace
 
 from kbc_iac.kinds.configuration.check.project_after_apply import Project
-from kbc_iac.kinds.configuration.links import Link, links
+from kbc_iac.kinds.configuration.links import links
 from kbc_iac.model.component_ids import NEVER_COPIED
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import Finding, did_you_mean
 from kbc_iac.model.findings import Findings, error, warning
 from kbc_iac.model.json_values import dig
+from kbc_iac.model.links import Link
 
 
 def check_links(config: Config, project: Project) -> Findings:
     for link in links(config, project.configs):
         target = project.configs.get(link.target)
-        if target is None and link.row is None and project.is_complete:
+        if target is None and link.part is None and project.is_complete:
             yield _softened(_missing_target(link), config)
-        elif target is not None and link.row is not None and target.row(link.row) is None:
-            message = f'{project.name(link.target)} has no row "{link.row}"'
-            hint = did_you_mean(link.row, (row.id for row in target.rows), "add the row, or remove the link")
+        elif target is not None and link.part is not None and target.row(link.part) is None:
+            message = f'{project.name(link.target)} has no row "{link.part}"'
+            hint = did_you_mean(link.part, (row.id for row in target.rows), "add the row, or remove the link")
             yield _softened(error("dangling-link", message, hint, link.path), config)
 
 

@@ -9,56 +9,57 @@ from kbc_iac.kinds.configuration.check.blank_secrets import check_blanks
 from kbc_iac.kinds.configuration.check.job_bodies import stored_bodies
 from kbc_iac.kinds.configuration.check.oauth import check_authorisation
 from kbc_iac.kinds.configuration.check.output_tables import names_for_bucket_of, outputs_of
+from kbc_iac.kinds.configuration.live import LiveConfigs
+from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.component_ids import SHARED_CODE, bucket_name
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.desired import Desired, Resource, file_address
+from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import Diagnostic, did_you_mean, note
 from kbc_iac.model.findings import Findings, warning
 from kbc_iac.model.json_values import dig, leaves, objects_in
-from kbc_iac.model.live import Live
 from kbc_iac.model.secrets import is_cipher
 
 _VAULT_KEY = re.compile(r"(?<!\{)\{\{\s*vault\.([A-Za-z0-9_-]+)\s*\}\}")
 _FOR_ANY_PROJECT = ("KBC::ComponentSecure", "KBC::Secure")
 
 
-def check_readiness(desired: Desired, live: Live) -> Iterator[Diagnostic]:
+def check_readiness(desired: DesiredConfigs, live: LiveConfigs) -> Iterator[Diagnostic]:
     readiness = _Readiness(desired, live)
     yield from reported(
         (one, found) for one in desired.resources.values() for found in readiness.findings(one)
     )
     yield from reported(check_authorisation(desired, live))
     for name, what in (("tables", "input tables"), ("vault", "vault keys")):
-        if name in readiness.needed and (cause := live.surroundings.unread.get(name)):
+        if name in readiness.needed and (cause := live.services.unread.get(name)):
             yield note(f"{name}-not-checked", f"{what} were not checked: {cause}")
 
 
 class _Readiness:
-    def __init__(self, desired: Desired, live: Live) -> None:
+    def __init__(self, desired: DesiredConfigs, live: LiveConfigs) -> None:
         self._live = live
         self._in_files = desired.resources
         # What is ours and has no file is about to be deleted, and then writes no table.
-        others = {key: found.content for key, found in live.configs.items() if not found.baseline}
-        self._configs = {**others, **desired.configs()}
+        others = {key: found.content for key, found in live.resources.items() if not found.baseline}
+        self._configs = {**others, **desired.contents()}
         self.needed: set[str] = set()
 
-    def findings(self, resource: Resource) -> Findings:
+    def findings(self, resource: ConfigResource) -> Findings:
         config = resource.content
         yield from self._input_tables(config)
         if "vault." in config.text:
             yield from self._vault_keys(config)
         if "KBC::" in config.text:
             yield from self._ciphers(config)
-        if config.key not in self._live.configs and resource.address == file_address(resource.address):
+        if config.key not in self._live.resources and resource.address == file_address(resource.address):
             yield from self._namesakes(resource)
         if config.key.component == SHARED_CODE:
             yield from self._library_id(config)
         if resource.ignore:
-            yield from check_blanks(resource, self._live.configs.get(config.key))
+            yield from check_blanks(resource, self._live.resources.get(config.key))
 
     def _input_tables(self, config: Config) -> Findings:
-        tables = self._live.surroundings.tables
+        tables = self._live.services.tables
         for path, body in stored_bodies(config):
             for index, mapping in objects_in(dig(body, "storage", "input", "tables")):
                 self.needed.add("tables")
@@ -81,7 +82,7 @@ class _Readiness:
     @cached_property
     def _by_bucket(self) -> dict[str, list[str]]:
         known: dict[str, list[str]] = {}
-        for table in sorted({*(self._live.surroundings.tables or ()), *self._outputs}):
+        for table in sorted({*(self._live.services.tables or ()), *self._outputs}):
             known.setdefault(table.rpartition(".")[0], []).append(table)
         return known
 
@@ -94,7 +95,7 @@ class _Readiness:
         return outputs
 
     def _vault_keys(self, config: Config) -> Findings:
-        vault = self._live.surroundings.vault
+        vault = self._live.services.vault
         for root, body in stored_bodies(config):
             for path, value in leaves(body, root):
                 for key in _VAULT_KEY.findall(str(value)):
@@ -119,9 +120,9 @@ class _Readiness:
 
     @cached_property
     def _live_secrets(self) -> set[object]:
-        return {value for found in self._live.configs.values() for value in found.content.secrets.values()}
+        return {value for found in self._live.resources.values() for value in found.content.secrets.values()}
 
-    def _namesakes(self, resource: Resource) -> Findings:
+    def _namesakes(self, resource: ConfigResource) -> Findings:
         if ids := self._unmanaged.get((resource.content.key.component, resource.content.name)):
             message = (
                 f"{resource.address} is new here, but its name is that of the unmanaged {', '.join(ids)}"
@@ -133,7 +134,7 @@ class _Readiness:
     def _unmanaged(self) -> dict[tuple[str, str], list[str]]:
         """By component and name."""
         named: dict[tuple[str, str], list[str]] = {}
-        for key, found in sorted(self._live.configs.items()):
+        for key, found in sorted(self._live.resources.items()):
             if not (found.owner or found.baseline or key in self._in_files):
                 named.setdefault((key.component, found.content.name), []).append(str(key))
         return named
@@ -141,7 +142,7 @@ class _Readiness:
     def _library_id(self, library: Config) -> Findings:
         """A library that exists keeps its id. One of digits was given by Keboola, so it exists somewhere."""
         made_for, key = library.configuration.get("componentId"), library.key
-        exists = key in self._live.configs or key in self._live.trash or key.id.isdigit()
+        exists = key in self._live.resources or key in self._live.trash or key.id.isdigit()
         if exists or not isinstance(made_for, str):
             return
         usual = ResourceKey(SHARED_CODE, f"shared-codes.{made_for.rpartition('.')[2]}")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from kbc_iac.engine.report_findings import is_in_code_file
 from kbc_iac.flows.code_in_configuration import codes_in
+from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.findings import Findings, error, warning
 from kbc_iac.model.json_values import JsonObject, JsonPath, dig
@@ -42,7 +42,7 @@ def check_bodies(config: Config) -> Findings:
             yield error("processors-twice", message, "keep them in one place", (*path, "processors"))
 
 
-def check_code_files(resource: Resource) -> Findings:
+def check_code_files(resource: ConfigResource) -> Findings:
     """An empty `script` is written on purpose, but an empty file is more often an accident."""
     if not any(text in resource.content.text for text in _NO_CODE):
         return

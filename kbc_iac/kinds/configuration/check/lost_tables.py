@@ -5,19 +5,20 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from kbc_iac.flows.prepare_job import bodies_to_run
 from kbc_iac.kinds.configuration.check.output_tables import names_for_bucket_of, outputs_of
+from kbc_iac.kinds.configuration.live import ConfigChange, LiveConfigs
+from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS, bucket_name, default_bucket
 from kbc_iac.model.configuration import Config, Row
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, warning
 from kbc_iac.model.json_values import Json, dig, leaves, objects_in
-from kbc_iac.model.live import Live
-from kbc_iac.model.plan import Change
 
 
-def check_lost_tables(changes: Sequence[Change], desired: Desired, live: Live) -> Iterator[Diagnostic]:
+def check_lost_tables(
+    changes: Sequence[ConfigChange], desired: DesiredConfigs, live: LiveConfigs
+) -> Iterator[Diagnostic]:
     after = live.contents()
-    given_up: list[tuple[Change, set[str]]] = []
+    given_up: list[tuple[ConfigChange, set[str]]] = []
     for change in changes:
         before = after.get(change.key)
         if change.action == "delete":
@@ -88,7 +89,9 @@ def _job_bodies(config: Config) -> list[Json]:
     return [dig(task, "task", "configData") for _, task in tasks if task.get("enabled") is not False]
 
 
-def _users(configs: Mapping[ResourceKey, Config], desired: Desired, live: Live) -> dict[str, set[str]]:
+def _users(
+    configs: Mapping[ResourceKey, Config], desired: DesiredConfigs, live: LiveConfigs
+) -> dict[str, set[str]]:
     """For each table, the configurations that read it and the triggers that watch it."""
     users: dict[str, set[str]] = {}
     for key, config in configs.items():
@@ -105,12 +108,12 @@ def _users(configs: Mapping[ResourceKey, Config], desired: Desired, live: Live) 
     return users
 
 
-def _triggers(key: ResourceKey, desired: Desired, live: Live) -> list[Json]:
+def _triggers(key: ResourceKey, desired: DesiredConfigs, live: LiveConfigs) -> list[Json]:
     """Those of its file, and those that were made in the UI."""
-    resource, found = desired.resources.get(key), live.configs.get(key)
+    resource, found = desired.resources.get(key), live.resources.get(key)
     applied = (
         {trigger["id"] for trigger in found.record.triggers} if resource and found and found.record else ()
     )
-    listed = (live.surroundings.triggers or {}).get(key, ())
+    listed = (live.services.triggers or {}).get(key, ())
     in_file = resource.content.triggers if resource else ()
     return [*in_file, *(trigger for trigger in listed if trigger["id"] not in applied)]

@@ -5,17 +5,19 @@ from collections.abc import Iterator
 from kbc_iac.kinds.configuration.check.job_bodies import stored_bodies
 from kbc_iac.kinds.configuration.check.project_after_apply import Project, target_of
 from kbc_iac.kinds.configuration.links import links
+from kbc_iac.kinds.configuration.live import LiveConfigs
+from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Finding
 from kbc_iac.model.findings import warning
 from kbc_iac.model.json_values import JsonPath, dig
-from kbc_iac.model.live import Live
 
 
-def check_authorisation(desired: Desired, live: Live) -> Iterator[tuple[Resource, Finding]]:
+def check_authorisation(
+    desired: DesiredConfigs, live: LiveConfigs
+) -> Iterator[tuple[ConfigResource, Finding]]:
     waiting = {
         key: resource
         for key, resource in desired.resources.items()
@@ -38,8 +40,8 @@ def check_authorisation(desired: Desired, live: Live) -> Iterator[tuple[Resource
                 yield resource, warning("starts-unauthorised", message, f"{hint} until that is done", path)
 
 
-def _is_authorised(key: ResourceKey, live: Live) -> bool:
-    bodies = stored_bodies(live.configs[key].content) if key in live.configs else ()
+def _is_authorised(key: ResourceKey, live: LiveConfigs) -> bool:
+    bodies = stored_bodies(live.resources[key].content) if key in live.resources else ()
     return any(dig(body, "authorization", "oauth_api") for _, body in bodies)
 
 
@@ -48,7 +50,7 @@ def _starts(config: Config) -> Iterator[tuple[ResourceKey, JsonPath]]:
     if config.triggers:
         yield config.key, ("triggers",)
     if config.key.component == SCHEDULER and dig(config.configuration, "schedule", "state") != "disabled":
-        yield from ((link.target, ()) for link in links(config, {}) if link.row is None)
+        yield from ((link.target, ()) for link in links(config, {}) if link.part is None)
 
 
 def _run_by(key: ResourceKey, project: Project) -> set[ResourceKey]:

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, NoReturn
 
 from kbc_iac.kinds.configuration.check.job_bodies import stored_bodies
-from kbc_iac.model.desired import Resource
+from kbc_iac.kinds.configuration.live import Component
+from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.diagnostics import Finding
 from kbc_iac.model.findings import Findings, warning
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, serialized
-from kbc_iac.model.live import Component
 
 if TYPE_CHECKING:
     from jsonschema_rs import ValidationError, Validator
@@ -25,7 +25,7 @@ class Schemas:
         self._components = components
         self._validators: dict[tuple[str, bool], Validator | None] = {}
 
-    def check(self, resource: Resource) -> Findings:
+    def check(self, resource: ConfigResource) -> Findings:
         config = resource.content
         name = config.key.component
         component = self._components.get(name, Component())
@@ -83,7 +83,7 @@ def _is_excused(problem: "ValidationError", schema: JsonObject, root_parameters:
     return keyword not in _ABOUT_KEYS and bool(_FILLED_IN_LATER.search(serialized(problem.instance)))
 
 
-def _is_about_ignored(problem: "ValidationError", path: JsonPath, resource: Resource) -> bool:
+def _is_about_ignored(problem: "ValidationError", path: JsonPath, resource: ConfigResource) -> bool:
     """Under an `ignore` pointer the job gets the live value, whatever the file has or lacks."""
     if not resource.ignore:
         return False

@@ -7,20 +7,20 @@ from kbc_iac.flows.checks import Flow, Task
 from kbc_iac.flows.expressions import FlowNames
 from kbc_iac.flows.flow_graph import reachable
 from kbc_iac.flows.prepare_job import id_at
+from kbc_iac.kinds.configuration.live import LiveConfigs
+from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.desired import Desired
 from kbc_iac.model.json_values import leaves
-from kbc_iac.model.live import Live
 
 
 class Project:
-    def __init__(self, desired: Desired, live: Live | None) -> None:
+    def __init__(self, desired: DesiredConfigs, live: LiveConfigs | None) -> None:
         self.resources = desired.resources
         self.configs: Mapping[ResourceKey, Config] = {
             **(live.contents() if live else {}),
-            **desired.configs(),
+            **desired.contents(),
         }
         self.is_complete = live is not None  # otherwise, what is not in `configs` may still exist
         self.sensitive = {str(value) for _, value in leaves(dict(desired.sensitive)) if value}

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from kbc_iac.engine.report_findings import FindingWithoutPlace
-from kbc_iac.model.desired import Desired, Resource
+from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.diagnostics import Finding
 from kbc_iac.model.findings import warning
 from kbc_iac.model.json_values import leaves
@@ -15,7 +15,7 @@ _SHORTEST_INSIDE_WORD = 8
 _LONGEST = 24  # a key or an id may have been cut short
 
 
-def check_sensitive_ids(desired: Desired) -> Iterator[tuple[Resource, Finding]]:
+def check_sensitive_ids(desired: DesiredConfigs) -> Iterator[tuple[ConfigResource, Finding]]:
     variables = {
         words: path[0]
         for path, value in leaves(dict(desired.sensitive))

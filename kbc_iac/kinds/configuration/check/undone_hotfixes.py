@@ -6,16 +6,17 @@ and written it in the files on purpose. So the update goes ahead, with a warning
 
 from collections.abc import Iterable, Iterator
 
+from kbc_iac.compare.equality import same
 from kbc_iac.compare.three_way_merge import includes_changes
-from kbc_iac.kinds.configuration.normal_form import comparable, same
+from kbc_iac.kinds.configuration.live import ConfigChange, LiveConfig
+from kbc_iac.kinds.configuration.normal_form import comparable
+from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, warning
-from kbc_iac.model.live import LiveConfig, Version
-from kbc_iac.model.plan import Change
+from kbc_iac.model.live import Version
 
 
-def edited_twice_outside(change: Change) -> LiveConfig | None:
+def edited_twice_outside(change: ConfigChange) -> LiveConfig | None:
     """What an update writes over, if that has had at least two versions since its record."""
     found = change.intent.found
     if change.action != "update" or change.blocked or not (found and found.record and found.base):
@@ -24,7 +25,7 @@ def edited_twice_outside(change: Change) -> LiveConfig | None:
 
 
 def check_undone_edits(
-    change: Change, edits: Iterable[tuple[Version, Config]], desired: Desired
+    change: ConfigChange, edits: Iterable[tuple[Version, Config]], desired: DesiredConfigs
 ) -> Iterator[Diagnostic]:
     """`edits` are the versions made outside, newest first."""
     intent = change.intent

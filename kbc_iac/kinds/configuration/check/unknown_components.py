@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kbc_iac.engine.report_findings import reported
-from kbc_iac.model.desired import Desired, Resource
+from kbc_iac.kinds.configuration.live import NewComponents
+from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.diagnostics import Diagnostic, Finding, did_you_mean, note
 from kbc_iac.model.findings import error
-from kbc_iac.model.new_components import NewComponents
 
 
-def check_components(desired: Desired, new: NewComponents) -> Iterator[Diagnostic]:
+def check_components(desired: DesiredConfigs, new: NewComponents) -> Iterator[Diagnostic]:
     yield from reported(_unknown(desired, new))
     for component, cause in new.unread.items():
         yield note("components-not-checked", f"the component {component} was not checked: {cause}")
 
 
-def _unknown(desired: Desired, new: NewComponents) -> Iterator[tuple[Resource, Finding]]:
+def _unknown(desired: DesiredConfigs, new: NewComponents) -> Iterator[tuple[ConfigResource, Finding]]:
     for key, resource in desired.resources.items():
         is_not_found, is_unlisted = (
             key.component in new.missing,

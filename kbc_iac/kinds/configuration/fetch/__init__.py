@@ -1,5 +1,1 @@
-"""Reads the live project. Nothing here writes to it."""
-
-from kbc_iac.kinds.configuration.fetch.read_branch import fetch_live
-
-__all__ = ["fetch_live"]
+"""Reads the configurations of a branch, and works out what was last applied to each."""

@@ -9,30 +9,22 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 
-from kbc_iac.compare.ignored_paths import OAUTH_POINTERS
+from kbc_iac.compare.equality import same
+from kbc_iac.engine.fetch import FetchRequest
 from kbc_iac.keboola.api_errors import ApiError
 from kbc_iac.keboola.replies import ComponentReply, ConfigReply
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds.configuration.fetch.version_history import unchanged_baseline
-from kbc_iac.kinds.configuration.normal_form import fingerprint, same
+from kbc_iac.kinds.configuration.live import LiveConfig
+from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS, fingerprint
+from kbc_iac.kinds.configuration.record import FOLDER_KEY, ConfigRecord, config_entries
 from kbc_iac.model.component_ids import is_ledger, ledger_key
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.journal import Run, runs_in
 from kbc_iac.model.json_values import JsonObject, serialized
-from kbc_iac.model.live import LiveConfig
-from kbc_iac.model.pull_notes import PullNotes
-from kbc_iac.model.records import (
-    FOLDER_KEY,
-    MARK_START,
-    NOBODY,
-    OWNER_KEY,
-    RECORD_KEY,
-    Record,
-    Run,
-    parse_stored,
-    runs_in,
-)
+from kbc_iac.model.records import MARK_START, NOBODY, OWNER_KEY, RECORD_KEY, parse_stored
 
 _FIRST_LEASE_VERSION = 2  # of the configuration that holds the lease and the journal
 
@@ -42,32 +34,27 @@ def disagreement(what: str) -> KbcIacError:
     return KbcIacError(error("replies-disagree", f"Keboola's replies disagree: {what}", hint))
 
 
-def read_listings(
-    session: Session,
-    owner: str,
-    pulled: PullNotes,
-    pool: Executor,
-    confirming: Collection[ResourceKey] | None,
-) -> "Listings":
+def read_listings(session: Session, request: FetchRequest, pool: Executor) -> "Listings":
     """With `confirming`, all that no record vouches for is read twice, and so is the absence of those keys."""
-    first = Listings(session, owner, pulled, pool)
-    if not (gaps := first.cross_check(confirming)):
+    first = Listings(session, request, pool)
+    if not (gaps := first.cross_check(request.confirming)):
         return first
     # Something may have been created between two requests. Only a gap that stays is a fault.
-    second = Listings(session, owner, pulled, pool)
-    if lasting := sorted(gaps & second.cross_check(confirming)):
+    second = Listings(session, request, pool)
+    if lasting := sorted(gaps & second.cross_check(request.confirming)):
         more = f" (and {len(lasting) - 1:,} more)" if len(lasting) > 1 else ""
         raise disagreement(lasting[0] + more)
     return second
 
 
 class Listings:
-    def __init__(self, session: Session, owner: str, pulled: PullNotes, pool: Executor) -> None:
+    def __init__(self, session: Session, request: FetchRequest, pool: Executor) -> None:
         self._storage = storage = session.storage
         self._branch = session.target.branch_id
         self._ledger = ledger_key(self._branch)
-        self._owner = owner
-        self._pulled = pulled
+        self._owner = request.owner
+        self._pulled = request.pulled
+        self._entry_types = request.entry_types
         self._pool = pool
         search = pool.submit(storage.metadata_of_all, [OWNER_KEY, RECORD_KEY, FOLDER_KEY])
         trash = pool.submit(storage.components, trashed=True)
@@ -88,7 +75,7 @@ class Listings:
         """Fills in what a second source shows to be missing. Returns what a listing left out altogether."""
         is_thorough = confirming is not None
         self._read_journal(is_thorough)
-        journalled = {entry.key for run in self.runs for entry in run.entries}
+        journalled = {entry.key for entry in config_entries(self.runs)}
         self._read_each(self.metadata.keys() - self._replies.keys())
         self._check_owners(journalled)
 
@@ -119,7 +106,7 @@ class Listings:
         if is_thorough or is_in_doubt:
             self._read_each([self._ledger])
         if ledger := self._replies.get(self._ledger) or self.trash.get(self._ledger):  # apply restores it
-            self.runs = runs_in(ledger.config(self._ledger))
+            self.runs = runs_in(ledger.config(self._ledger), self._entry_types)
 
     def _check_owners(self, journalled: Collection[ResourceKey]) -> None:
         """Without its owner and record, a managed configuration would look like anyone's."""
@@ -280,7 +267,7 @@ def _by_key(components: list[ComponentReply]) -> Iterator[tuple[ResourceKey, Con
 def _live_config(key: ResourceKey, reply: ConfigReply, metadata: Mapping[str, str]) -> LiveConfig:
     config = reply.config(key, folder=metadata.get(FOLDER_KEY, "").strip())
     owner = metadata.get(OWNER_KEY, NOBODY)
-    record = None if owner == NOBODY else parse_stored(Record, metadata.get(RECORD_KEY, ""))
+    record = None if owner == NOBODY else parse_stored(ConfigRecord, metadata.get(RECORD_KEY, ""))
     if owner == NOBODY or (record and record.id != key.id):
-        return LiveConfig(config, reply.version_info())
-    return LiveConfig(config, reply.version_info(), owner, record)
+        return LiveConfig(config, version=reply.version_info())
+    return LiveConfig(config, owner, record, version=reply.version_info())

@@ -7,16 +7,15 @@ from contextlib import suppress
 from kbc_iac.keboola.components import component_detail, component_ids
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds.configuration.fetch.read_branch import READERS
+from kbc_iac.kinds.configuration.live import Component, LiveConfigs, NewComponents
+from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
-from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import KbcIacError
-from kbc_iac.model.live import Component, Live
-from kbc_iac.model.new_components import NewComponents
 
 _PART_OF_THE_PLATFORM = {*FLOWS, SCHEDULER, SHARED_CODE, VARIABLES}
 
 
-def new_components(desired: Desired, live: Live) -> list[str]:
+def new_components(desired: DesiredConfigs, live: LiveConfigs) -> list[str]:
     return sorted(
         {key.component for key in desired.resources} - live.components.keys() - _PART_OF_THE_PLATFORM
     )

@@ -1,48 +1,40 @@
 """One branch in eight requests, and a few more for each configuration that was changed outside."""
 
-from collections.abc import Collection
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 
+from kbc_iac.engine.fetch import FetchRequest
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds.configuration.fetch.cross_check_listings import read_listings
 from kbc_iac.kinds.configuration.fetch.other_services import start_reading
 from kbc_iac.kinds.configuration.fetch.version_history import History
+from kbc_iac.kinds.configuration.live import Component, LiveConfig, LiveConfigs
+from kbc_iac.kinds.configuration.record import config_entries
 from kbc_iac.model.component_ids import SCHEDULER
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.json_values import Json, JsonObject
-from kbc_iac.model.live import Component, Live, LiveConfig
-from kbc_iac.model.pull_notes import NO_NOTES, PullNote, PullNotes
+from kbc_iac.model.pull_notes import PullNote, PullNotes
 from kbc_iac.model.records import OWNER_KEY
 
 READERS = 16
 
 
-def fetch_live(
-    session: Session,
-    owner: str,
-    pulled: PullNotes = NO_NOTES,
-    *,
-    confirming: Collection[ResourceKey] | None = None,
-) -> Live:
-    """Before writing, to Keboola or to the files, pass `confirming`: the keys that may be created, if any.
-
-    That costs a request or two for each component in which something is not as we last left it.
-    """
+def read_branch(session: Session, request: FetchRequest) -> LiveConfigs:
+    """`request.confirming` costs a request or two for each component in which something is not as we left it."""
+    owner, pulled = request.owner, request.pulled
     with ThreadPoolExecutor(READERS) as pool:
         scheduling = (
             pool.submit(lambda: session.scheduler.registrations()) if session.target.is_production else None
         )
         surroundings = start_reading(session, pool)
-        listings = read_listings(session, owner, pulled, pool, confirming)
+        listings = read_listings(session, request, pool)
         configs = listings.configs
         journal = tuple(run for run in listings.runs if run.owner == owner)
         # A run can die between creating a configuration and recording it.
         unrecorded = {
             entry.key
-            for run in journal
-            for entry in run.entries
+            for entry in config_entries(journal)
             if entry.action == "create" and OWNER_KEY not in listings.metadata.get(entry.key, {})
         }
         ours = [found for key, found in configs.items() if found.owner == owner or key in unrecorded]
@@ -59,11 +51,12 @@ def fetch_live(
             if "scheduler" in session.services and any(key.component == SCHEDULER for key in configs):
                 raise
             registrations = {}  # with no such service or no such configuration, nothing is registered
-        return Live(
+        return LiveConfigs(
             session.target,
             configs,
+            journal,
             {
-                key: LiveConfig(reply.config(key), reply.version_info())
+                key: LiveConfig(reply.config(key), version=reply.version_info())
                 for key, reply in listings.trash.items()
             },
             registrations,
@@ -71,7 +64,6 @@ def fetch_live(
                 one.id: Component(_schema(one.configuration_schema), _schema(one.configuration_row_schema))
                 for one in listings.components
             },
-            journal,
             surroundings(),
         )
 

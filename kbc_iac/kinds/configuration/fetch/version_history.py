@@ -4,20 +4,29 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from kbc_iac.compare.ignored_paths import OAUTH_POINTERS
+from kbc_iac.compare.equality import same
 from kbc_iac.compare.three_way_merge import merge
 from kbc_iac.keboola.session import Session
-from kbc_iac.kinds.configuration.normal_form import comparable, fingerprint, holds_python, indentation, same
+from kbc_iac.kinds.configuration.live import LiveConfig
+from kbc_iac.kinds.configuration.normal_form import (
+    OAUTH_POINTERS,
+    comparable,
+    fingerprint,
+    holds_python,
+    indentation,
+)
+from kbc_iac.kinds.configuration.record import ConfigRecord, config_entries
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.live import AsPulled, Baseline, LiveConfig, Version
+from kbc_iac.model.journal import Run
+from kbc_iac.model.live import AsPulled, Baseline, Version
 from kbc_iac.model.pull_notes import PullNote
-from kbc_iac.model.records import Record, Run, mark
+from kbc_iac.model.records import mark
 
 _MOST_EDITS_READ = 20
 
 
-def unchanged_baseline(found: LiveConfig) -> Baseline | None:
+def unchanged_baseline(found: LiveConfig) -> Baseline[Config] | None:
     record = found.record
     if record is None or fingerprint(found.content, record.ignore) != record.fingerprint:
         return None
@@ -33,13 +42,13 @@ class History:
         self._branch = session.target.branch_id
         self._mark = mark(owner)
         # The newest version of each configuration that an apply has seen before it wrote.
-        self._seen = {entry.key: entry.version or 0 for run in journal for entry in run.entries}
+        self._seen = {entry.key: entry.version or 0 for entry in config_entries(journal)}
 
     def is_needed(self, found: LiveConfig) -> bool:
         """Whether the record's fingerprint alone cannot tell what has happened to it."""
         return not found.baseline or self._may_be_reindented(found) or self._may_have_overwritten(found)
 
-    def baseline(self, found: LiveConfig) -> Baseline | None:
+    def baseline(self, found: LiveConfig) -> Baseline[Config] | None:
         """None if it is not ours after all."""
         baseline = found.baseline or self._from_versions(found)
         if found.baseline and self._may_be_reindented(found):
@@ -48,7 +57,7 @@ class History:
             return self._with_overwritten_edit(found, baseline)
         return baseline
 
-    def as_pulled(self, found: LiveConfig, note: PullNote) -> AsPulled | None:
+    def as_pulled(self, found: LiveConfig, note: PullNote) -> AsPulled[Config] | None:
         """None if no version is what the note says, as when it was made in another project."""
         is_same = fingerprint(found.content, OAUTH_POINTERS) == note.fingerprint
         if not is_same or (found.version.number != note.version and holds_python(found.content)):
@@ -69,11 +78,11 @@ class History:
             if not self._is_ours(version) and (edited := self._at(found, version.number, config)):
                 yield version, replace(edited, triggers=config.triggers, notifications=config.notifications)
 
-    def since(self, found: LiveConfig, number: int, start: Config) -> Baseline:
+    def since(self, found: LiveConfig, number: int, start: Config) -> Baseline[Config]:
         """`start`, which is version `number`, with our own later versions played onto it."""
         return self._replay(found, start, self._storage.versions_after(found.content.key, number))
 
-    def _from_versions(self, found: LiveConfig) -> Baseline | None:
+    def _from_versions(self, found: LiveConfig) -> Baseline[Config] | None:
         record = found.record
         if found.owner is None:
             return self._unrecorded(found)
@@ -81,13 +90,13 @@ class History:
             return self.since(found, record.version, start)
         return Baseline(None, (found.version,))
 
-    def _recorded(self, found: LiveConfig, record: Record) -> Config | None:
+    def _recorded(self, found: LiveConfig, record: ConfigRecord) -> Config | None:
         """The version that the record describes, if it can still be read."""
         number = self._recorded_number(record)
         start = self.version(found.content.key, number, record.folder, disabled=record.disabled)
         return start if start and fingerprint(start, record.ignore) == record.fingerprint else None
 
-    def _recorded_number(self, record: Record) -> int:
+    def _recorded_number(self, record: ConfigRecord) -> int:
         """A branch gets a copy of production's record, but its versions start again from 1."""
         return record.version if record.branch == self._branch else 1
 
@@ -97,7 +106,7 @@ class History:
         has_moved = record is not None and found.version.number != self._recorded_number(record)
         return has_moved and holds_python(found.content)
 
-    def _reindented(self, found: LiveConfig) -> Baseline | None:
+    def _reindented(self, found: LiveConfig) -> Baseline[Config] | None:
         record = found.record
         start = record and self._recorded(found, record)
         if (
@@ -120,7 +129,7 @@ class History:
             and (self._is_ours(found.version) or not found.baseline)
         )
 
-    def _with_overwritten_edit(self, found: LiveConfig, baseline: Baseline) -> Baseline:
+    def _with_overwritten_edit(self, found: LiveConfig, baseline: Baseline[Config]) -> Baseline[Config]:
         """A write that timed out can still land later, and undo what someone has edited meanwhile."""
         config, ignore = found.content, found.record.ignore if found.record else OAUTH_POINTERS
         versions = self._storage.versions_after(config.key, self._last_known(found))
@@ -142,14 +151,14 @@ class History:
             overwritten_version=edits[-1].number,
         )
 
-    def _unrecorded(self, found: LiveConfig) -> Baseline | None:
+    def _unrecorded(self, found: LiveConfig) -> Baseline[Config] | None:
         versions = self._storage.versions_after(found.content.key, 0)
         if not versions or not self._is_ours(versions[0]):
             return None
         start = self._at(found, versions[0].number, found.content)
         return self._replay(found, replace(start, folder=""), versions[1:]) if start else Baseline(None)
 
-    def _replay(self, found: LiveConfig, start: Config, versions: Sequence[Version]) -> Baseline:
+    def _replay(self, found: LiveConfig, start: Config, versions: Sequence[Version]) -> Baseline[Config]:
         """A version with our mark is from a run that died before its record. It excuses its own changes only."""
         versions = [version for version in versions if version.number <= found.version.number]
         outside = tuple(version for version in versions if not self._is_ours(version))

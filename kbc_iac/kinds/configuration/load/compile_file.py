@@ -19,9 +19,10 @@ from kbc_iac.kinds.configuration.load.triggers_and_notifications import (
     compile_triggers,
 )
 from kbc_iac.kinds.configuration.load.variables import compile_variables
+from kbc_iac.kinds.configuration.resource import ConfigResource
+from kbc_iac.model.address import Address
 from kbc_iac.model.component_ids import SHARED_CODE
 from kbc_iac.model.configuration import Config, Row
-from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Diagnostic, located
 from kbc_iac.model.json_values import Pointer
 from kbc_iac.templates.address_book import Addresses
@@ -29,7 +30,7 @@ from kbc_iac.templates.address_book import Addresses
 
 def compile_file(
     address: str, file: ResourceFile, form: ConfigForm | FlowForm, addresses: Addresses
-) -> list[Resource]:
+) -> list[ConfigResource]:
     body = Body(file, addresses, Origins(file.report), address, (), dict(form.configuration))
     parts = [compile_variables(body, form.variables, form.name)] if form.variables else []
     parts += (compile_schedule(body, one, index, form.name) for index, one in enumerate(form.schedules))
@@ -56,8 +57,8 @@ def compile_file(
     make_links_text(config, body.origins, file)
     file.check_numbers()
     row_ids = {key: row.id for key, row in rows.items()}
-    own = Resource(
-        address,
+    own = ConfigResource(
+        Address(address),
         config,
         body.origins,
         file.report.document.file,
@@ -74,7 +75,7 @@ def compile_file(
     return resources
 
 
-def _compile_row(root: Body, form: ConfigForm, index: int, row: RowForm, parts: list[Resource]) -> Row:
+def _compile_row(root: Body, form: ConfigForm, index: int, row: RowForm, parts: list[ConfigResource]) -> Row:
     """Adds the row's own variables to `parts`."""
     address = part_address(root.address, "rows", row.handle)
     body = Body(root.file, root.addresses, root.origins, address, ("rows", index), dict(row.configuration))
@@ -105,7 +106,7 @@ def _as_text(ids: Mapping[str, str | int]) -> dict[str, str]:
     return {key: str(value) for key, value in ids.items()}
 
 
-def _oversized(resource: Resource) -> Iterator[Diagnostic]:
+def _oversized(resource: ConfigResource) -> Iterator[Diagnostic]:
     config = resource.content
     # The text holds every body, and an escape is longer than what it stands for.
     if len(config.text) <= MAX_BODY_BYTES:

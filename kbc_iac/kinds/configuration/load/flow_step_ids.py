@@ -5,34 +5,34 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from kbc_iac.kinds.configuration.load.file_forms import part_address
+from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW
-from kbc_iac.model.desired import Resource
 from kbc_iac.model.json_values import Json, JsonObject, Pointer, objects_in
 
 STEPS = ("phases", "tasks")
 _NUMBER = re.compile("0|[1-9][0-9]{0,17}")
 
 
-def step_addresses(flow: Resource, group: str) -> dict[str, str]:
+def step_addresses(flow: ConfigResource, group: str) -> dict[str, str]:
     """By id. A step that has no key goes by its id."""
     keys = {str(one): key for key, one in (flow.phase_ids if group == "phases" else flow.task_ids).items()}
     ids = (str(step.get("id")) for _, step in objects_in(flow.content.configuration.get(group)))
     return {one: part_address(flow.address, group, keys.get(one, one)) for one in ids}
 
 
-def with_step_ids(resource: Resource, pinned: Mapping[str, str]) -> Resource:
+def with_step_ids(resource: ConfigResource, pinned: Mapping[str, str]) -> ConfigResource:
     """It works on the compiled JSON, so raw flows and conditions that are written as trees follow too."""
     is_pinned_flow = pinned and resource.content.key.component in FLOWS
     return _Relabeller(resource, pinned).flow() if is_pinned_flow else resource
 
 
 class _Relabeller:
-    def __init__(self, flow: Resource, pinned: Mapping[str, str]) -> None:
+    def __init__(self, flow: ConfigResource, pinned: Mapping[str, str]) -> None:
         self._flow = flow
         self._pinned = pinned
         self._addresses = {group: step_addresses(flow, group) for group in STEPS}
 
-    def flow(self) -> Resource:
+    def flow(self) -> ConfigResource:
         flow, body = self._flow, dict(self._flow.content.configuration)
         for group, relabel in zip(STEPS, (self._phase, self._task), strict=True):
             if isinstance(body.get(group), list):

@@ -3,8 +3,9 @@
 from kbc_iac.engine.load.source_lines import Origins
 from kbc_iac.kinds.configuration.load.body_builder import Body
 from kbc_iac.kinds.configuration.load.file_forms import Schedule, part_address
+from kbc_iac.kinds.configuration.resource import ConfigResource
+from kbc_iac.model.address import Address
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.desired import Resource
 
 _WRITTEN_AS = {
     ("schedule", "cronTab"): "cron",
@@ -16,7 +17,7 @@ _WRITTEN_AS = {
 }
 
 
-def compile_schedule(owner: Body, form: Schedule, index: int, owner_name: str) -> Resource:
+def compile_schedule(owner: Body, form: Schedule, index: int, owner_name: str) -> ConfigResource:
     address = part_address(owner.address, "schedules", form.handle)
     started = owner.addresses[owner.address].key
     rows = form.rows
@@ -42,4 +43,4 @@ def compile_schedule(owner: Body, form: Schedule, index: int, owner_name: str) -
     origins = Origins(owner.report, {(): ("schedules", index)})
     for compiled, key in _WRITTEN_AS.items():
         origins[("configuration", *compiled)] = ("schedules", index, key)
-    return Resource(address, config, origins, owner.report.document.file)
+    return ConfigResource(Address(address), config, origins, owner.report.document.file)

@@ -3,13 +3,16 @@
 from kbc_iac.engine.load.source_lines import Origins
 from kbc_iac.kinds.configuration.load.body_builder import Body
 from kbc_iac.kinds.configuration.load.file_forms import Declaration, ValueSet, Variables, part_address
+from kbc_iac.kinds.configuration.resource import ConfigResource
+from kbc_iac.model.address import Address
 from kbc_iac.model.configuration import Config, Row
-from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.json_values import JsonPath
 
 
-def compile_variables(owner: Body, form: Variables, owner_name: str, *, is_snippet: bool = False) -> Resource:
+def compile_variables(
+    owner: Body, form: Variables, owner_name: str, *, is_snippet: bool = False
+) -> ConfigResource:
     """A snippet of shared code may not link to a set of values, so it has no default unless it names one."""
     address = f"{owner.address}.variables"
     source = (*owner.path, "variables")
@@ -29,8 +32,8 @@ def compile_variables(owner: Body, form: Variables, owner_name: str, *, is_snipp
         configuration={"variables": [declaration.model_dump() for declaration in _declarations(form)]},
         rows=tuple(_row(one, set_ids[one.handle]) for one in form.all_sets),
     )
-    return Resource(
-        address, config, _origins(owner, form, source), owner.report.document.file, row_ids=set_ids
+    return ConfigResource(
+        Address(address), config, _origins(owner, form, source), owner.report.document.file, row_ids=set_ids
     )
 
 

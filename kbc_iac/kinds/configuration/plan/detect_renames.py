@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
-from kbc_iac.engine.plan.decide import Decision
-from kbc_iac.kinds.configuration.normal_form import canonical, comparable
+from kbc_iac.compare.equality import canonical
+from kbc_iac.kinds.configuration.live import ConfigDecision
+from kbc_iac.kinds.configuration.normal_form import comparable
+from kbc_iac.kinds.configuration.resource import DesiredConfigs
+from kbc_iac.model.address import Address
 from kbc_iac.model.configuration import Config, Row
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.desired import Desired, file_address
 from kbc_iac.model.json_values import Pointer
-from kbc_iac.model.plan import BOOKKEEPING
+from kbc_iac.model.refusal import Refusal
 
 _ALLOW = "looks-renamed"
 # They follow the id, or say nothing about what a configuration does.
@@ -29,7 +31,7 @@ class _Slot(NamedTuple):
     """One id of a configuration or a row, with what it holds now and what it will hold."""
 
     key: ResourceKey
-    address: str
+    address: Address
     id: str
     before: _Look | None  # None if it is created
     after: _Look | None  # None if it is deleted
@@ -40,8 +42,11 @@ class _Slot(NamedTuple):
 
 
 def rename_refusals(
-    decisions: Sequence[Decision], unselected: Sequence[Decision], desired: Desired, deletions: int | None
-) -> Iterator[tuple[ResourceKey, str]]:
+    decisions: Sequence[ConfigDecision],
+    unselected: Sequence[ConfigDecision],
+    desired: DesiredConfigs,
+    deletions: int | None,
+) -> Iterator[tuple[ResourceKey, Refusal]]:
     """`deletions` is how many the plan makes, or None if --allow-deletes has allowed them."""
     selected = {decision.key for decision in decisions}
     for old, new in _renames(decisions, unselected):
@@ -50,20 +55,20 @@ def rename_refusals(
                 otherwise = f"pass --allow-deletes {deletions} if it really is a replacement"
                 yield old.key, _refusal(old, new, desired, otherwise)
         elif not _is_allowed(old, new, desired) and (old.key in selected or new.before):
-            otherwise = (
-                f"write `allow: [{_ALLOW}]` in the file of {file_address(new.address)} if it is no rename"
-            )
+            otherwise = f"write `allow: [{_ALLOW}]` in the file of {new.address.root} if it is no rename"
             yield old.key if old.key in selected else new.key, _refusal(old, new, desired, otherwise)
 
 
-def _renames(decisions: Sequence[Decision], unselected: Sequence[Decision]) -> Iterator[tuple[_Slot, _Slot]]:
-    by_component: defaultdict[str, list[Decision]] = defaultdict(list)
-    by_address: defaultdict[str, list[Decision]] = defaultdict(list)
+def _renames(
+    decisions: Sequence[ConfigDecision], unselected: Sequence[ConfigDecision]
+) -> Iterator[tuple[_Slot, _Slot]]:
+    by_component: defaultdict[str, list[ConfigDecision]] = defaultdict(list)
+    by_address: defaultdict[str, list[ConfigDecision]] = defaultdict(list)
     for decision in (
         *decisions,
-        *(other for other in unselected if other.action not in (None, *BOOKKEEPING)),
+        *(other for other in unselected if other.changes_resource),
     ):
-        if file_address(decision.address) == decision.address:  # variables and schedules carry no state
+        if not decision.address.is_part:  # variables and schedules carry no state
             by_component[decision.key.component].append(decision)
             by_address[decision.address].append(decision)
     for group in by_component.values():
@@ -103,29 +108,31 @@ def _is_move(old: _Slot, new: _Slot) -> bool:
     return takes_content or not new.keeps_content
 
 
-def _is_allowed(old: _Slot, new: _Slot, desired: Desired) -> bool:
+def _is_allowed(old: _Slot, new: _Slot, desired: DesiredConfigs) -> bool:
     """A rollback has no files, and undoes whatever was applied."""
     resources = filter(None, map(desired.resources.get, (old.key, new.key)))
     return any(resource.file is None or _ALLOW in resource.allow for resource in resources)
 
 
-def _refusal(old: _Slot, new: _Slot, desired: Desired, otherwise: str) -> str:
+def _refusal(old: _Slot, new: _Slot, desired: DesiredConfigs, otherwise: str) -> Refusal:
     is_name_free = all(resource.address != old.address for resource in desired.resources.values())
     if old.address == new.address:
-        way_out = "Put the old id back in the file"
+        way_out = "put the old id back in the file"
     elif old.after is None and new.before is None and is_name_free:
-        way_out = f"Run `kbc-iac mv {old.address} {new.address}`"
+        way_out = f"run `kbc-iac mv {old.address} {new.address}`"
     else:
-        way_out = f'Write `id: "{old.id}"` in {new.address} (or in its `ids` entry, if it has one)'
+        way_out = f'write `id: "{old.id}"` in {new.address} (or in its `ids` entry, if it has one)'
     if old.after is not None and new.before is None:
         way_out += f" and make sure that {old.address} has another id"
-    return (
-        f"This looks like a rename of {old.address} to {new.address}. Incremental loads and the default bucket "
-        f"stay with the old id. {way_out}, or {otherwise}."
+    reason = f"This looks like a rename of {old.address} to {new.address}."
+    return Refusal(
+        _ALLOW,
+        f"{reason} Incremental loads and the default bucket stay with the old id.",
+        (way_out, otherwise),
     )
 
 
-def _config_slot(decision: Decision) -> _Slot:
+def _config_slot(decision: ConfigDecision) -> _Slot:
     intent = decision.intent
     before, after = (
         _look(config, intent.ignore) if config else None for config in (intent.before, intent.wanted)
@@ -133,7 +140,7 @@ def _config_slot(decision: Decision) -> _Slot:
     return _Slot(decision.key, decision.address, decision.key.id, before, after)
 
 
-def _row_slots(decision: Decision) -> list[_Slot]:
+def _row_slots(decision: ConfigDecision) -> list[_Slot]:
     before, wanted = decision.intent.before, decision.intent.wanted
     if before is None or wanted is None:
         return []
@@ -147,7 +154,7 @@ def _row_slots(decision: Decision) -> list[_Slot]:
     return [
         _Slot(
             decision.key,
-            f"{decision.address}.rows.{row_id}",
+            decision.address.part("rows", row_id),
             row_id,
             look(old[row_id]) if row_id in old else None,
             look(new[row_id]) if row_id in new else None,

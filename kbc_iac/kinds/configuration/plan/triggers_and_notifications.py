@@ -4,47 +4,46 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, takewhile
 
+from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs, OtherServices
+from kbc_iac.kinds.configuration.record import ConfigRecord
+from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.configuration import ATTACHMENTS, Config
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, note, warning
 from kbc_iac.model.json_values import JsonObject
-from kbc_iac.model.live import Baseline, Live, LiveConfig, Surroundings
+from kbc_iac.model.live import Baseline
 from kbc_iac.model.pull_notes import PullNote, attachment_digest
-from kbc_iac.model.records import Record
 
 Items = tuple[JsonObject, ...]
 
 
-def with_attachments(desired: Desired, live: Live) -> Live:
+def with_attachments(desired: DesiredConfigs, live: LiveConfigs) -> LiveConfigs:
     """The live project, where each configuration and its baseline hold the attachments that concern us."""
 
     def attach(configs: Mapping[ResourceKey, LiveConfig]) -> dict[ResourceKey, LiveConfig]:
         return {key: _attached(found, desired.resources.get(key), live) for key, found in configs.items()}
 
-    return replace(live, configs=attach(live.configs), trash=attach(live.trash))
+    return replace(live, resources=attach(live.resources), trash=attach(live.trash))
 
 
-def as_recorded(config: Config, record: Record) -> Config:
+def as_recorded(config: Config, record: ConfigRecord) -> Config:
     """With the record's word on all that has no versions."""
     triggers = _with_live_tokens(record.triggers, config.triggers)
     return replace(config, folder=record.folder, triggers=triggers, notifications=record.notifications)
 
 
-def within_reach(desired: Desired, live: Live) -> tuple[Desired, list[Diagnostic]]:
-    """The files, less the changes to attachments that cannot be made here and now, and why."""
-    resources = dict(desired.resources)
-    findings = list(_unchecked(desired, live))
+def hold_back_attachments(
+    desired: DesiredConfigs, live: LiveConfigs
+) -> dict[ResourceKey, tuple[Config, Diagnostic]]:
+    """Finds triggers and notifications that cannot be applied now. Returns each config without them, and why."""
     hold_back = _until_tables_exist if live.target.is_production else _in_a_branch
-    for key, resource in desired.resources.items():
-        if held := hold_back(resource, live):
-            resources[key] = replace(resource, content=held[0])
-            findings.append(held[1])
-    return replace(desired, resources=resources), findings
+    return {
+        key: result for key, resource in desired.resources.items() if (result := hold_back(resource, live))
+    }
 
 
-def _in_a_branch(resource: Resource, live: Live) -> tuple[Config, Diagnostic] | None:
-    config, found = resource.content, live.configs.get(resource.content.key)
+def _in_a_branch(resource: ConfigResource, live: LiveConfigs) -> tuple[Config, Diagnostic] | None:
+    config, found = resource.content, live.resources.get(resource.content.key)
     triggers, notifications = (found.content.triggers, found.content.notifications) if found else ((), ())
     if (config.triggers, config.notifications) == (triggers, notifications):
         return None
@@ -53,14 +52,14 @@ def _in_a_branch(resource: Resource, live: Live) -> tuple[Config, Diagnostic] | 
     return replace(config, triggers=triggers, notifications=notifications), finding
 
 
-def _until_tables_exist(resource: Resource, live: Live) -> tuple[Config, Diagnostic] | None:
-    config, found = resource.content, live.configs.get(resource.content.key)
+def _until_tables_exist(resource: ConfigResource, live: LiveConfigs) -> tuple[Config, Diagnostic] | None:
+    config, found = resource.content, live.resources.get(resource.content.key)
     now = found.content.triggers if found else ()
-    waiting = config.triggers and _waiting(config.triggers, now, live.surroundings)
+    waiting = config.triggers and _waiting(config.triggers, now, live.services)
     if not waiting:
         return None
     missing = sorted(
-        {table for one in waiting for table in one["tables"]}.difference(live.surroundings.tables or ())
+        {table for one in waiting for table in one["tables"]}.difference(live.services.tables or ())
     )
     finding = warning(
         "trigger-waiting",
@@ -74,11 +73,11 @@ def _until_tables_exist(resource: Resource, live: Live) -> tuple[Config, Diagnos
     return replace(config, triggers=tuple(one for _, one in sorted((applied | ready).items()))), finding
 
 
-def _attached(found: LiveConfig, resource: Resource | None, live: Live) -> LiveConfig:
+def _attached(found: LiveConfig, resource: ConfigResource | None, live: LiveConfigs) -> LiveConfig:
     key = found.content.key
     for name in ATTACHMENTS:
         recorded: Items = getattr(found.record, name) if found.record else ()
-        listing: Mapping[ResourceKey, Items] | None = getattr(live.surroundings, name)
+        listing: Mapping[ResourceKey, Items] | None = getattr(live.services, name)
         if not (recorded or key in (listing or ()) or (found.pulled and found.pulled.note.attachments)):
             continue
         in_files: Items = getattr(resource.content, name) if resource else ()
@@ -100,7 +99,7 @@ def _noted(note: PullNote, candidates: Sequence[JsonObject]) -> Items:
 
 
 def _with_items(found: LiveConfig, name: str, now: Items, applied: Items) -> LiveConfig:
-    def attach(baseline: Baseline) -> Baseline:
+    def attach(baseline: Baseline[Config]) -> Baseline[Config]:
         return replace(
             baseline,
             content=baseline.content and _holding(baseline.content, name, applied),
@@ -137,7 +136,7 @@ def _our_subscriptions(listed: Items, ours: Sequence[JsonObject]) -> Items:
 _CONCERNING_US = {"triggers": _our_view_of_triggers, "notifications": _our_subscriptions}
 
 
-def _attempts(live: Live, key: ResourceKey, name: str, recorded: Items) -> list[Items]:
+def _attempts(live: LiveConfigs, key: ResourceKey, name: str, recorded: Items) -> list[Items]:
     """What runs set out to leave, and broke off before they had recorded it."""
     newest_first = (one.attaching[name] for one in reversed(live.unfinished(key)) if name in one.attaching)
     return list(takewhile(lambda attempt: attempt != recorded, newest_first))
@@ -163,7 +162,7 @@ def _with_live_tokens(applied: Items, now: Items) -> Items:
     return tuple(tokens.get(one["id"], {}) | one for one in applied)
 
 
-def _waiting(wanted: Items, now: Items, around: Surroundings) -> Items:
+def _waiting(wanted: Items, now: Items, around: OtherServices) -> Items:
     if around.tables is None:
         return ()
     existing = _by_id(now)
@@ -172,13 +171,13 @@ def _waiting(wanted: Items, now: Items, around: Surroundings) -> Items:
     )
 
 
-def _unchecked(desired: Desired, live: Live) -> Iterator[Diagnostic]:
+def unread_attachments(desired: DesiredConfigs, live: LiveConfigs) -> Iterator[Diagnostic]:
     configs = [
-        *desired.configs().values(),
-        *(found.content for found in live.configs.values() if found.baseline),
+        *desired.contents().values(),
+        *(found.content for found in live.resources.values() if found.baseline),
     ]
     for name in ATTACHMENTS:
-        if cause := live.surroundings.unread.get(name):
+        if cause := live.services.unread.get(name):
             if any(getattr(config, name) for config in configs):
                 yield warning(f"{name}-not-checked", f"{name} were not checked: {cause}")
             elif name == "triggers":  # one may have been added; a stranger's subscription would not count

@@ -1,0 +1,20 @@
+"""Plans the undoing of the last apply, or of every apply after a commit."""
+
+from kbc_iac.commands.project import Project
+from kbc_iac.engine.fetch import fetch_project
+from kbc_iac.engine.rollback import plan_rollback, runs_to_undo
+from kbc_iac.keboola.session import Session
+from kbc_iac.kinds import KINDS
+from kbc_iac.model.desired import Desired
+from kbc_iac.model.plan import Plan, PlanOptions
+
+
+def plan_undo(project: Project, session: Session, commit: str | None, options: PlanOptions) -> Plan:
+    """Reads only the settings, so that a rollback works while the files are broken."""
+    max_deletes = project.workspace.settings.max_deletes
+    settings: Desired = Desired(
+        project.owner, project.environment.name, {}, max_deletes, sensitive=project.sensitive
+    )
+    live = fetch_project(KINDS, session, project.owner, confirming=())
+    runs = [run.number for run in runs_to_undo(live.journal, commit)]
+    return plan_rollback(KINDS, session, settings, live, options, runs)

@@ -1,0 +1,76 @@
+"""The words in which a plan shows one resource. A kind overrides only what it can say better."""
+
+import re
+from typing import NamedTuple
+
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig
+from kbc_iac.model.plan import ResourceDiff
+from kbc_iac.syntax.printable_text import as_json
+
+_PLAIN_WORD = re.compile(r"[\w#$@][\w#$@./-]*")
+_NAMING_FIELDS = ("name", "source", "destination")
+
+
+class Label(NamedTuple):
+    text: str
+    fields: tuple[str, ...] = ()  # the fields that the text shows, which a diff need not repeat below it
+
+
+class Display:
+    noun = "resource"  # as in "Apply adopts 2 resources"
+    when_deleted = "will be DELETED"
+
+    def __init__(self, subject: ResourceDiff) -> None:
+        self.subject = subject
+
+    def field(self, path: JsonPath) -> Label:
+        return Label(word(str(path[-1])))
+
+    def item(self, path: JsonPath, item: Json) -> Label:
+        """Labels an item of a list. The last step of `path` is the item's id or its index."""
+        if isinstance(path[-1], str):
+            return Label(f"id {word(path[-1])}", ("id",))
+        field = next((field for field in _NAMING_FIELDS if is_name(dig(item, field))), None)
+        return (
+            Label(f"[{path[-1]}] {field} {as_json(item[field])}", (field,))
+            if field
+            else Label(f"[{path[-1]}]")
+        )
+
+    def item_key(self, path: JsonPath, item_id: str) -> str:
+        """Returns what the files call the item with this id, in the list at `path`."""
+        return item_id
+
+    def value(self, path: JsonPath, value: Json) -> str:
+        """Writes a value on one line."""
+        return as_json(value)
+
+    def is_expression(self, path: JsonPath, value: Json) -> bool:
+        """Whether `value` writes this object on one line, so that a diff does not list its fields."""
+        return False
+
+    def is_script(self, path: JsonPath) -> bool:
+        """Whether a list of texts at `path` is code, one statement in each."""
+        return False
+
+    def is_row(self, path: JsonPath) -> bool:
+        """Whether the item at `path` is a row. A plan lists and counts deleted rows, as they have no trash."""
+        return False
+
+    def diagram(self) -> str:
+        """Returns a Mermaid diagram of the change, if one would help."""
+        return ""
+
+
+def word(text: str) -> str:
+    """Puts the text in quotes, unless it cannot be misread without them."""
+    return text if _PLAIN_WORD.fullmatch(text) else as_json(text)
+
+
+def row_label(row: JsonObject) -> str:
+    name = f" {as_json(row['name'])}" if dig(row, "name") else ""
+    return f"row{name} (id {word(str(dig(row, 'id')))})"
+
+
+def is_name(value: Json) -> bool:
+    return isinstance(value, str) and value != ""

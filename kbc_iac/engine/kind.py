@@ -1,0 +1,74 @@
+"""The seam between the engine and a kind of resource, such as configurations.
+
+The engine decides, orders, masks, journals and prints. A kind knows its file form, its endpoints and its quirks.
+CONTRIBUTING.md tells how to add one.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from kbc_iac.engine.display import Display
+from kbc_iac.model.content import Content
+from kbc_iac.model.desired import Desired, Resource
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error
+from kbc_iac.model.journal import JournalEntry
+from kbc_iac.model.live import Live
+from kbc_iac.model.plan import Change, PlanOptions
+
+if TYPE_CHECKING:  # the stages import this module, and a command imports only the stages that it runs
+    from kbc_iac.engine.apply.writer import Writer
+    from kbc_iac.engine.fetch import FetchRequest
+    from kbc_iac.engine.plan.rules import Rules
+    from kbc_iac.engine.rollback import Undo
+    from kbc_iac.keboola.session import Session
+
+
+class Kind(ABC):
+    """A method's `live` is what this kind's `fetch` returned, and `changes` and `entries` are this kind's too.
+
+    `desired` has the resources of every kind, since they can refer to each other.
+    """
+
+    name: str  # as in `ResourceKey.kind`
+    content_type: type[Content]
+    resource_type: type[Resource] = Resource
+    journal_entry_type: type[JournalEntry] = JournalEntry
+    display_type: type[Display] = Display
+
+    @abstractmethod
+    def fetch(self, session: Session, request: FetchRequest) -> Live:
+        """Reads every live resource of this kind, with the record and baseline of each managed one."""
+
+    def validate(self, desired: Desired) -> Iterable[Diagnostic]:
+        """Finds the problems that the files alone show, for `kbc-iac validate`."""
+        return ()
+
+    def check(
+        self, desired: Desired, live: Any, changes: Sequence[Change[Any]], session: Callable[[], Session]
+    ) -> Iterable[Diagnostic]:
+        """Finds the problems that a plan reports. Call `session` only if you must read more than `live`."""
+        return self.validate(desired)
+
+    @abstractmethod
+    def rules(self, desired: Desired, live: Any, options: PlanOptions) -> Rules[Any]:
+        """Returns what the planner needs to compare, order and guard these resources."""
+
+    @property
+    @abstractmethod
+    def writer(self) -> Writer:
+        """What apply needs to write these resources."""
+
+    @abstractmethod
+    def undo(self, session: Session, owner: str, live: Any, entries: Sequence[Any]) -> Undo:
+        """Works out what each resource looked like before its journal entry, for a rollback."""
+
+
+class Kinds(dict[str, Kind]):
+    """Every kind, by its name."""
+
+    def __missing__(self, name: str) -> Kind:
+        message = f'a newer release has applied or planned a resource of the kind "{name}"'
+        raise KbcIacError(error("newer-format", message, "upgrade kbc-iac"))

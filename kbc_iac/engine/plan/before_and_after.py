@@ -1,0 +1,28 @@
+"""The whole project, as it is now and as it would be after the plan."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from kbc_iac.engine.plan.rules import Rules
+from kbc_iac.model.address import Address
+from kbc_iac.model.content import Content, ResourceKey
+from kbc_iac.model.desired import Desired
+from kbc_iac.model.links import Link
+
+Contents = Mapping[ResourceKey, Content]
+
+
+@dataclass(frozen=True)
+class BeforeAndAfter:
+    desired: Desired
+    rules: Mapping[str, Rules[Any]]  # by kind
+    addresses: Mapping[ResourceKey, Address]  # of everything that is in the files or is managed
+    before: Contents
+    after: Contents
+
+    def links(self, content: Content, contents: Contents) -> Iterable[Link]:
+        return self.rules[content.key.kind].links(content, contents)
+
+    def producers(self, content: Content) -> set[ResourceKey]:
+        return set(self.rules[content.key.kind].producers(content))

@@ -1,0 +1,36 @@
+"""What the planner has decided about one resource, before it is ordered and masked."""
+
+from dataclasses import dataclass
+from typing import Generic, NamedTuple
+
+from kbc_iac.model.address import Address
+from kbc_iac.model.content import Content, ResourceKey
+from kbc_iac.model.journal import Action
+from kbc_iac.model.live import Version
+from kbc_iac.model.plan import BOOKKEEPING, AnyIntent, Difference
+from kbc_iac.model.refusal import Refusal
+
+
+class OutsideChange(NamedTuple):
+    """Drift, not masked yet."""
+
+    before: Content
+    after: Content | None  # None if it was deleted
+    versions: tuple[Version, ...] = ()
+    extra_diff: tuple[Difference, ...] = ()  # what changed that is not part of the content
+
+
+@dataclass(frozen=True)
+class Decision(Generic[AnyIntent]):
+    key: ResourceKey
+    address: Address
+    intent: AnyIntent
+    action: Action | None = None  # None if there is nothing to do
+    refusal: Refusal | None = None
+    drift: OutsideChange | None = None
+    extra_diff: tuple[Difference, ...] = ()  # what will change that is not part of the content
+
+    @property
+    def changes_resource(self) -> bool:
+        """Whether apply would write more than our own record."""
+        return self.action is not None and self.action not in BOOKKEEPING

@@ -1,0 +1,82 @@
+"""Answers apply's questions about configurations."""
+
+from collections.abc import Iterator, Sequence
+
+from kbc_iac.engine.apply.writer import ApplyContext, Steps, Writer
+from kbc_iac.keboola.session import Session
+from kbc_iac.kinds.configuration.apply.delay_removals import with_leftovers
+from kbc_iac.kinds.configuration.apply.pending_deletes import PendingDeletes
+from kbc_iac.kinds.configuration.apply.steps import ConfigSteps
+from kbc_iac.kinds.configuration.apply.triggers_and_notifications import (
+    attachment_obstacles,
+    changed_attachments,
+)
+from kbc_iac.kinds.configuration.live import ConfigChange
+from kbc_iac.kinds.configuration.normal_form import fingerprint
+from kbc_iac.kinds.configuration.record import ConfigEntry, record_of, unversioned_fields
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.diagnostics import Diagnostic, error
+from kbc_iac.model.json_values import JsonObject
+from kbc_iac.model.records import NOBODY, ownership
+
+# Keboola states no limit on metadata. It runs on MySQL, and this is what a TEXT column holds there.
+LARGEST_RECORD = 65_535
+
+
+class ConfigWriter(Writer):
+    def obstacles(self, session: Session, changes: Sequence[ConfigChange]) -> Iterator[Diagnostic]:
+        yield from _cannot_schedule(session, changes)
+        yield from attachment_obstacles(session, changes)
+        for change in changes:
+            yield from _record_too_large(change, session.target.branch_id)
+
+    def content_to_encrypt(self, change: ConfigChange) -> Config | None:
+        return change.intent.wanted and with_leftovers(change.intent.wanted, change.intent.before)
+
+    def journal_entry(self, change: ConfigChange) -> ConfigEntry:
+        fields: JsonObject = {
+            "attaching": {name: new for name, (_, new) in changed_attachments(change).items()}
+        }
+        if found := change.intent.found:
+            fields |= {"owner": found.owner, "record": found.record, "version": found.version.number}
+            fields |= unversioned_fields(found.content)
+            if change.action != "restore":  # the trash may list only a part of a configuration
+                fields["fingerprint"] = fingerprint(found.content, ())
+        return ConfigEntry(
+            component=change.component, id=change.id, address=change.address, action=change.action, **fields
+        )
+
+    def steps(self, changes: Sequence[ConfigChange], context: ApplyContext) -> list[Steps]:
+        pending_deletes = PendingDeletes(context.session, context.ledger, context.lease)
+        pending_deletes.prune()
+        return [ConfigSteps(change, context, pending_deletes).by_stage() for change in changes]
+
+    def forget(self, session: Session, key: ResourceKey) -> None:
+        session.storage.set_metadata(key, ownership(NOBODY, None))
+
+
+def _cannot_schedule(session: Session, changes: Sequence[ConfigChange]) -> Iterator[Diagnostic]:
+    if schedules := [change.address for change in changes if change.intent.registration == "required"]:
+        session.service_url("scheduler")  # raises if the stack has no Scheduler
+        token = session.user_token
+        if not token.may_schedule:
+            message = f'the token has the role "{token.role}", which may not activate or stop schedules'
+            yield error("cannot-schedule", f"{message}: {', '.join(schedules)}", session.role_hint)
+
+
+def _record_too_large(change: ConfigChange, branch: str) -> Iterator[Diagnostic]:
+    intent = change.intent
+    if intent.wanted is None or intent.undoing:  # a rollback puts back a record that did fit
+        return
+    record = record_of(
+        change.address, intent, intent.wanted, intent.found.version.number if intent.found else 1, branch
+    )
+    if (size := len(record.model_dump_json().encode())) > LARGEST_RECORD:
+        yield error(
+            "too-large",
+            f"the record that kbc-iac keeps of {change.address} would take {size:,} bytes of metadata, "
+            f"and the limit is {LARGEST_RECORD:,}",
+            "give it fewer `ignore` paths, secrets, triggers or notifications, or split it in two",
+            change.place,
+        )

@@ -1,0 +1,70 @@
+"""Plugs configurations into the engine. Each stage is imported when it is used, so that commands start quickly."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from kbc_iac.engine.kind import Kind
+from kbc_iac.kinds.configuration.display import ConfigDisplay
+from kbc_iac.kinds.configuration.live import ConfigChange, LiveConfigs
+from kbc_iac.kinds.configuration.record import ConfigEntry
+from kbc_iac.kinds.configuration.resource import ConfigResource
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import CONFIG
+from kbc_iac.model.desired import Desired
+from kbc_iac.model.diagnostics import Diagnostic
+from kbc_iac.model.plan import PlanOptions
+
+if TYPE_CHECKING:
+    from kbc_iac.engine.apply.writer import Writer
+    from kbc_iac.engine.fetch import FetchRequest
+    from kbc_iac.engine.plan.rules import Rules
+    from kbc_iac.engine.rollback import Undo
+    from kbc_iac.keboola.session import Session
+
+
+class ConfigurationKind(Kind):
+    name = CONFIG
+    content_type = Config
+    resource_type = ConfigResource
+    journal_entry_type = ConfigEntry
+    display_type = ConfigDisplay
+
+    def fetch(self, session: Session, request: FetchRequest) -> LiveConfigs:
+        from kbc_iac.kinds.configuration.fetch.read_branch import read_branch
+
+        return read_branch(session, request)
+
+    def validate(self, desired: Desired) -> Iterable[Diagnostic]:
+        from kbc_iac.kinds.configuration.check import check
+
+        return check(desired.of_kind(CONFIG))
+
+    def check(
+        self,
+        desired: Desired,
+        live: LiveConfigs,
+        changes: Sequence[ConfigChange],
+        session: Callable[[], Session],
+    ) -> Iterable[Diagnostic]:
+        from kbc_iac.kinds.configuration.check_plan import check_plan
+
+        return check_plan(desired.of_kind(CONFIG), live, changes, session)
+
+    def rules(self, desired: Desired, live: LiveConfigs, options: PlanOptions) -> Rules[Config]:
+        from kbc_iac.kinds.configuration.plan.rules import ConfigRules
+
+        return ConfigRules(desired.of_kind(CONFIG), live, options)
+
+    @cached_property
+    def writer(self) -> Writer:
+        from kbc_iac.kinds.configuration.apply.writer import ConfigWriter
+
+        return ConfigWriter()
+
+    def undo(self, session: Session, owner: str, live: LiveConfigs, entries: Sequence[ConfigEntry]) -> Undo:
+        from kbc_iac.kinds.configuration.rollback import undo
+
+        return undo(session, owner, live, entries)

@@ -1,0 +1,69 @@
+"""Configurations as Keboola has them, with what its other services know about them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from kbc_iac.engine.plan.decision import Decision
+from kbc_iac.kinds.configuration.record import ConfigEntry, ConfigRecord
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.json_values import JsonObject
+from kbc_iac.model.live import Live, LiveResource, Version
+from kbc_iac.model.plan import Change, Intent
+
+
+@dataclass(frozen=True)
+class LiveConfig(LiveResource[Config]):
+    record: ConfigRecord | None = None
+    version: Version = field(kw_only=True)
+
+
+@dataclass(frozen=True)
+class Component:
+    """A component's JSON Schemas for `parameters`. They are not always valid schemas."""
+
+    schema: JsonObject = field(default_factory=dict)
+    row_schema: JsonObject = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class NewComponents:
+    """What the stack says about components that the files use and the project does not use yet."""
+
+    found: Mapping[str, Component] = field(default_factory=dict)
+    missing: frozenset[str] = frozenset()
+    catalog: frozenset[str] = frozenset()  # all of the stack's ids; read only if a component is missing
+    unread: Mapping[str, str] = field(default_factory=dict)  # an id -> why asking for it failed
+
+
+@dataclass(frozen=True)
+class OtherServices:
+    """What was read from outside the configurations. A field is None if it was not read."""
+
+    triggers: Mapping[ResourceKey, tuple[JsonObject, ...]] | None = None
+    notifications: Mapping[ResourceKey, tuple[JsonObject, ...]] | None = field(default=None, repr=False)
+    tables: frozenset[str] | None = None
+    vault: frozenset[str] | None = None  # its keys
+    unread: Mapping[str, str] = field(default_factory=dict)  # a field's name -> why reading it failed
+
+
+@dataclass(frozen=True)
+class LiveConfigs(Live[LiveConfig, ConfigEntry]):
+    trash: Mapping[ResourceKey, LiveConfig] = field(default_factory=dict)
+    # The Scheduler service's copy of each schedule, by its id. Only the copy starts jobs.
+    registrations: Mapping[str, JsonObject] | None = None  # None when it was not read
+    components: Mapping[str, Component] = field(default_factory=dict)
+    services: OtherServices = field(default_factory=OtherServices)
+
+
+@dataclass(frozen=True)
+class ConfigIntent(Intent[Config]):
+    found: LiveConfig | None  # in the trash, for a restore
+    undoing: ConfigEntry | None = None
+    registration: Literal["required", "optional"] | None = None  # whether to tell the Scheduler service
+    unread: frozenset[str] = frozenset()  # the services that the plan could not read, such as "triggers"
+
+
+ConfigChange: TypeAlias = Change[ConfigIntent]
+ConfigDecision: TypeAlias = Decision[ConfigIntent]

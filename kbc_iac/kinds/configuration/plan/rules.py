@@ -1,0 +1,161 @@
+"""Answers the planner's questions about configurations."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import cast
+
+from kbc_iac.compare.equality import same
+from kbc_iac.engine.plan.decision import Decision
+from kbc_iac.engine.plan.rules import Refusals, Rules
+from kbc_iac.kinds.configuration import normal_form
+from kbc_iac.kinds.configuration.links import Producers, links
+from kbc_iac.kinds.configuration.live import ConfigDecision, ConfigIntent, LiveConfigs
+from kbc_iac.kinds.configuration.plan.change_digest import change_digest
+from kbc_iac.kinds.configuration.plan.detect_renames import rename_refusals
+from kbc_iac.kinds.configuration.plan.schedule_registration import with_registration
+from kbc_iac.kinds.configuration.plan.trash import restore_from_trash
+from kbc_iac.kinds.configuration.plan.triggers_and_notifications import (
+    as_recorded,
+    hold_back_attachments,
+    unread_attachments,
+    with_attachments,
+)
+from kbc_iac.kinds.configuration.plan.warnings import left_unmanaged, overwritten_edits
+from kbc_iac.kinds.configuration.record import record_of
+from kbc_iac.kinds.configuration.resource import DesiredConfigs
+from kbc_iac.model.component_ids import FLOW, LEGACY_FLOW, PERSONAL, SCHEDULER, SHARED_CODE, VARIABLES
+from kbc_iac.model.configuration import ATTACHMENTS, Config
+from kbc_iac.model.content import Content, ResourceKey
+from kbc_iac.model.desired import Resource
+from kbc_iac.model.diagnostics import Diagnostic
+from kbc_iac.model.json_values import JsonObject, Pointer
+from kbc_iac.model.links import Link
+from kbc_iac.model.live import LiveResource
+from kbc_iac.model.plan import PlanOptions
+from kbc_iac.model.records import Record
+
+_RANKS = {VARIABLES: 0, SHARED_CODE: 1, FLOW: 3, LEGACY_FLOW: 3, SCHEDULER: 4}
+_ORDINARY_RANK = 2
+
+
+class ConfigRules(Rules[Config]):
+    desired: DesiredConfigs
+    live: LiveConfigs
+    part_name = "row"
+    _links_after: list[tuple[ResourceKey, Link]] | None = None
+
+    def __init__(self, desired: DesiredConfigs, live: LiveConfigs, options: PlanOptions) -> None:
+        attached = with_attachments(desired, live)
+        self._unread = list(unread_attachments(desired, attached))
+        self._held_back = hold_back_attachments(desired, attached)
+        if not live.target.is_production:  # a delete in a branch leaves the triggers and notifications alone
+            removed = {key: live.resources[key] for key in live.resources.keys() - desired.resources.keys()}
+            attached = replace(attached, resources={**attached.resources, **removed})
+        super().__init__(desired, attached, options)
+        self.has_unread_parts = any(diagnostic.severity == "warning" for diagnostic in self._unread)
+        if live.target.is_production:
+            self.waiting = [reason for _, reason in self._held_back.values()]
+
+    def to_apply(self, resource: Resource[Config]) -> Config:
+        key = resource.content.key
+        return self._held_back[key][0] if key in self._held_back else resource.content
+
+    def ignored_paths(self, key: ResourceKey) -> tuple[Pointer, ...]:
+        if resource := self.desired.resources.get(key):
+            return normal_form.ignored_in(resource)
+        return super().ignored_paths(key) if self.live.resources[key].record else normal_form.OAUTH_POINTERS
+
+    def with_live_values(self, wanted: Config, live: Config, ignore: Sequence[Pointer]) -> Config:
+        if '"oauth_api"' not in wanted.text and '"oauth_api"' not in live.text:  # the usual case
+            ignore = [pointer for pointer in ignore if pointer not in normal_form.OAUTH_POINTERS]
+        return super().with_live_values(wanted, live, ignore)
+
+    def comparable(self, content: Config, ignore: Sequence[Pointer] = ()) -> JsonObject:
+        return normal_form.comparable(content, ignore)
+
+    def last_applied(self, found: LiveResource[Config]) -> Config | None:
+        if found.baseline or found.pulled:
+            return found.base
+        record = self.live.resources[found.content.key].record  # another owner's, with --take-over
+        if record and normal_form.fingerprint(found.content, record.ignore) == record.fingerprint:
+            return as_recorded(found.content, record)
+        return None
+
+    def matches_record(self, content: Config, record: Record) -> bool:
+        return normal_form.fingerprint(content, record.ignore) == record.fingerprint and all(
+            getattr(content, name) == getattr(record, name) for name in ("folder", *ATTACHMENTS)
+        )
+
+    def is_record_current(self, record: Record, decision: Decision) -> bool:
+        found, branch = self.live.resources[decision.key], self.live.target.branch_id
+        if not (found.record and found.baseline and found.baseline.matches_record):
+            return False
+        version, fingerprint = found.record.version, record.fingerprint
+        return record == record_of(
+            decision.address, decision.intent, found.content, version, branch, fingerprint
+        )
+
+    def adjust(self, decision: Decision) -> ConfigDecision:
+        intent = ConfigIntent(**vars(decision.intent), unread=frozenset(self.live.services.unread))
+        adjusted = cast(ConfigDecision, replace(decision, intent=intent))
+        if decision.action == "create" and decision.key in self.live.trash:
+            adjusted = restore_from_trash(adjusted, self, self.live)
+        return with_registration(adjusted, self.live) if decision.key.component == SCHEDULER else adjusted
+
+    def links(self, content: Config, contents: Mapping[ResourceKey, Config]) -> Iterable[Link]:
+        return links(content, contents)
+
+    def producers(self, content: Config) -> Iterable[ResourceKey]:
+        return self._producers.read_by(content)
+
+    def rank(self, key: ResourceKey) -> int:
+        return _RANKS.get(key.component, _ORDINARY_RANK)
+
+    def refusals(
+        self, changes: Sequence[ConfigDecision], unselected: Sequence[ConfigDecision], deletions: int
+    ) -> Refusals:
+        is_allowed = self.options.allow_deletes is not None
+        return rename_refusals(changes, unselected, self.desired, None if is_allowed else deletions)
+
+    def digest(self, decision: ConfigDecision) -> str:
+        return change_digest(decision, self.desired.resources.get(decision.key))
+
+    def affected(
+        self, decision: ConfigDecision, after: Mapping[ResourceKey, Content]
+    ) -> Iterable[ResourceKey]:
+        """Editing shared code or variables changes the jobs that use them, though those get no new version."""
+        before, wanted = decision.intent.before, decision.intent.wanted
+        if not (
+            before
+            and wanted
+            and decision.action == "update"
+            and decision.key.component in (SHARED_CODE, VARIABLES)
+        ):
+            return ()
+        old, new = (_bodies_by_row(self.comparable(config)) for config in (before, wanted))
+        changed = {row_id for row_id, body in new.items() if not same(body, old.get(row_id))}
+        if self._links_after is None:
+            configs = {key: content for key, content in after.items() if isinstance(content, Config)}
+            self._links_after = [(key, link) for key in configs for link in links(configs[key], configs)]
+        return (
+            key for key, link in self._links_after if link.target == decision.key and link.part in changed
+        )
+
+    def warnings(self, decisions: Sequence[ConfigDecision]) -> Iterator[Diagnostic]:
+        yield from self._unread
+        yield from (reason for _, reason in self._held_back.values())
+        yield from overwritten_edits(decisions)
+        yield from left_unmanaged(self.desired, self.live)
+
+    def can_be_managed(self, key: ResourceKey) -> bool:
+        return key.component not in PERSONAL
+
+    @cached_property
+    def _producers(self) -> Producers:
+        return Producers([*self.live.resources, *self.desired.resources])
+
+
+def _bodies_by_row(document: JsonObject) -> dict[str | None, JsonObject]:
+    """The root body is under None, as in a link."""
+    return {None: document["configuration"], **{row["id"]: row["configuration"] for row in document["rows"]}}

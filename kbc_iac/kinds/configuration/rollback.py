@@ -1,0 +1,79 @@
+"""Reads back, from Keboola's versions and trash, what configurations looked like before an apply."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+
+from kbc_iac.engine.rollback import Undo
+from kbc_iac.keboola.session import Session
+from kbc_iac.kinds.configuration.fetch.cross_check_listings import disagreement
+from kbc_iac.kinds.configuration.fetch.read_branch import READERS
+from kbc_iac.kinds.configuration.fetch.version_history import History
+from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
+from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS, fingerprint
+from kbc_iac.kinds.configuration.record import ConfigEntry
+from kbc_iac.kinds.configuration.resource import ConfigResource
+from kbc_iac.model.address import Address
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.diagnostics import Diagnostic, Place, warning
+from kbc_iac.model.live import Baseline
+
+
+def undo(session: Session, owner: str, live: LiveConfigs, entries: Sequence[ConfigEntry]) -> Undo:
+    with ThreadPoolExecutor(READERS) as pool:
+        looked_up = list(pool.map(partial(_look_up, live, History(session, owner)), entries))
+    resources, existing, warnings = {}, dict(live.resources), list[Diagnostic]()
+    for entry, (earlier, found) in zip(entries, looked_up, strict=True):
+        if found:
+            existing[entry.key] = found
+        if earlier and not entry.adds:
+            resources[entry.key] = _resource(entry, earlier, live)
+            warnings += _what_will_differ(entry, live)
+    return Undo(resources, replace(live, resources=existing), warnings)
+
+
+def _look_up(
+    live: LiveConfigs, history: History, entry: ConfigEntry
+) -> tuple[Config | None, LiveConfig | None]:
+    """Returns the configuration before the entry (or as the entry created it), and the live one with a new baseline.
+
+    Against that baseline every later edit by someone else is drift, even one that was since pulled and applied.
+    """
+    found, number = live.resources.get(entry.key), entry.version or 1
+    if found is None:  # versions cannot be read in the trash
+        trashed = live.trash.get(entry.key)
+        return replace(trashed.content, folder=entry.folder) if trashed else None, None
+    if found.baseline is None:  # forgotten or taken over since
+        return None, None
+    earlier = history.version(entry.key, number, entry.folder, disabled=entry.disabled)
+    if earlier is not None and entry.fingerprint not in (None, fingerprint(earlier, ())):
+        if not any(later.action == "create" for later in live.entries_for(entry.key)[1:]):
+            raise disagreement(f"version {number} of {entry.key} is not what the journal says it was")
+        earlier = None  # it was purged and created again, and its versions started over
+    if earlier is None:
+        return None, replace(found, baseline=Baseline(None))
+    folder = found.record.folder if found.record else entry.folder
+    return earlier, replace(found, baseline=history.since(found, number, replace(earlier, folder=folder)))
+
+
+def _resource(entry: ConfigEntry, earlier: Config, live: LiveConfigs) -> ConfigResource:
+    """Only paths that were ignored all along stay ignored, since the runs may have overwritten any other."""
+    found = live.resources.get(entry.key)
+    ignore = entry.record.ignore if entry.record else OAUTH_POINTERS
+    if found and found.record:
+        ignore = tuple(pointer for pointer in ignore if pointer in found.record.ignore)
+    protect = bool(entry.record and entry.record.protect)
+    config = replace(earlier, triggers=entry.triggers, notifications=entry.notifications)
+    return ConfigResource(Address(entry.address), config, lambda _: Place(""), protect=protect, ignore=ignore)
+
+
+def _what_will_differ(entry: ConfigEntry, live: LiveConfigs) -> Iterator[Diagnostic]:
+    if entry.action == "update" and entry.key in live.trash:
+        message = f"{entry.address} can only come back as it was when it was deleted"
+        yield warning("beyond-rollback", message, "revert the commits and apply to finish the job")
+    triggers = live.services.triggers
+    creates_trigger = triggers is not None and len(entry.triggers) > len(triggers.get(entry.key, ()))
+    if creates_trigger and any("token_id" not in trigger for trigger in entry.triggers):
+        message = f"a trigger of {entry.address} comes back running with this token, whichever it had before"
+        yield warning("beyond-rollback", message, "to choose its token, give it a `token_id` in the file")

@@ -1,0 +1,20 @@
+"""One resource naming another by its id."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from kbc_iac.model.content import Content, ResourceKey
+from kbc_iac.model.json_values import JsonPath
+
+
+class Link(NamedTuple):
+    """For example, a flow's task and the configuration that it runs. A job fails if the target is missing."""
+
+    purpose: str  # such as "task" or "variables"
+    target: ResourceKey
+    part: str | None  # the id of a row, if it names one
+    path: JsonPath  # where the id is written, in the document of the resource that has the link
+
+    def resolves_in(self, contents: Mapping[ResourceKey, Content]) -> bool:
+        target = contents.get(self.target)
+        return target is not None and (self.part is None or self.part in target.part_ids)
