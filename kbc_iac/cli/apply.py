@@ -49,7 +49,7 @@ def command(
     from kbc_iac.commands.create_branch import in_new_branch
     from kbc_iac.commands.make_plan import planning
     from kbc_iac.commands.project import Workspace
-    from kbc_iac.commands.saved_plans import read_saved, resuming
+    from kbc_iac.commands.saved_plans import open_saved_plan, read_saved
     from kbc_iac.engine.apply.applier import check_digest, check_ready, has_work
     from kbc_iac.kinds import KINDS
     from kbc_iac.model.plan import PlanOptions
@@ -68,7 +68,7 @@ def command(
         if len(projects) > 1:
             return roll_out(projects, chosen, auto_approve, parallelism, lock_timeout)
         (project,) = projects
-        with resuming(project, saved) if saved else planning(project, chosen) as (session, plan):
+        with open_saved_plan(project, saved) if saved else planning(project, chosen) as (session, plan):
             print_plan(plan, console())
             check_digest(plan, expect_digest)
             is_approved = auto_approve or bool(saved)

@@ -52,12 +52,10 @@ class SavedPlan(BaseModel):
     target: Target
     options: PlanOptions
     changes: list[SavedChange]
-    # The JSON text of the compiled files, cut where a sensitive variable's value stood; its path stands there.
+    # The compiled files as JSON text, in pieces. Each sensitive value is replaced by its variable's path.
     compiled: list[str | list[str | int]]
     compiled_digest: str
-    last_run: int | None = (
-        None  # the newest in the journal when it was saved; the first release did not note it
-    )
+    last_run: int | None = None  # the newest run in the journal; None in plans from the first release
     checksum: str = Field(default="", exclude=True)
 
     def desired(self, sensitive: Mapping[str, Json]) -> Desired:
@@ -123,7 +121,7 @@ def saved_text(plan: Plan) -> str:
 
 
 def save_plan(plan: Plan, path: Path, directory: Path) -> bool:
-    """Whether it was saved, which a plan that cannot be applied is not."""
+    """Writes the plan to `path` and returns True, or returns False if the plan cannot be applied."""
     is_in_project = path.is_file() and path.resolve().is_relative_to(directory.resolve())
     if is_in_project and path.stat().st_size and _content(path) is None:
         message = f"{path} is a file of the project, and not a saved plan"
@@ -150,8 +148,8 @@ def read_saved(path: Path) -> SavedPlan:
 
 
 @contextmanager
-def resuming(project: Project, saved: SavedPlan) -> Iterator[tuple[Session, Plan]]:
-    """The plan, made again and found unchanged, and the session to apply it in."""
+def open_saved_plan(project: Project, saved: SavedPlan) -> Iterator[tuple[Session, Plan]]:
+    """Plans again from the saved files, and raises if any change differs. Yields the session and the new plan."""
     desired = saved.desired(project.sensitive)
     with connect(project) as session:
         check_target(saved.target, saved.environment, project, session)
@@ -162,7 +160,7 @@ def resuming(project: Project, saved: SavedPlan) -> Iterator[tuple[Session, Plan
 
 
 def _check_is_unused(saved: SavedPlan, journal: Sequence[Run]) -> None:
-    """After a rollback the project looks as it did in the plan, and applying that again would undo the rollback."""
+    """Raises if the saved plan may have been applied before. After a rollback, it would otherwise look valid."""
     if used := next((run for run in journal if run.saved_plan == saved.checksum), None):
         message = f"the plan is stale: it was applied at {used.at}, and a saved plan is good for one apply"
     elif saved.last_run is not None and sum(run.number > saved.last_run for run in journal) >= RUNS_KEPT:
@@ -175,7 +173,7 @@ def _check_is_unused(saved: SavedPlan, journal: Sequence[Run]) -> None:
 
 
 def _with_todays_digests(changes: Sequence[SavedChange], plan: Plan) -> list[ReviewedChange]:
-    """The first release left `protect` and Python's indentation out of a digest. The saved files still pin both."""
+    """Accepts the digests of the first release, which left out `protect` and Python's indentation."""
     fresh = {change.key: change for change in plan.changes}
 
     def is_same(saved: SavedChange, change: Change) -> bool:
@@ -189,7 +187,7 @@ def _with_todays_digests(changes: Sequence[SavedChange], plan: Plan) -> list[Rev
 
 
 def _content(path: Path) -> JsonObject | None:
-    """None unless it is a saved plan."""
+    """Returns the file's JSON, or None if it is not a saved plan."""
     with suppress(ValueError, RecursionError):
         content: JsonObject = json.loads(path.read_bytes())
         return content if dig(content, "kind") == SAVED_PLAN else None

@@ -10,7 +10,7 @@ from kbc_iac.model.content import Content
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, leaves, serialized
 from kbc_iac.model.plan import Comparison, Difference
-from kbc_iac.model.secrets import is_cipher, is_plaintext, map_secrets, map_strays, secret_name
+from kbc_iac.model.secrets import is_cipher, is_plaintext, map_secrets, map_unusual_secrets, secret_name
 
 SENSITIVE = "(sensitive)"
 DISTINCTIVE = 8  # characters; a shorter value turns up inside other text by chance
@@ -147,5 +147,5 @@ def _without_secrets(
             return numbered(path, value)
         return plaintext_label if is_plaintext(value) else value
 
-    masked: JsonObject | None = map_strays(map_secrets(document, label), numbered)
+    masked: JsonObject | None = map_unusual_secrets(map_secrets(document, label), numbered)
     return masked

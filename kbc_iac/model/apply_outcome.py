@@ -1,4 +1,4 @@
-"""What became of an apply."""
+"""The result of an apply, and of each change in it."""
 
 from dataclasses import dataclass
 from typing import Literal

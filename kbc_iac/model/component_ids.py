@@ -1,4 +1,4 @@
-"""The components that get special treatment."""
+"""The ids of the Keboola components that get special treatment."""
 
 import re
 
@@ -11,7 +11,7 @@ SCHEDULER = "keboola.scheduler"
 SHARED_CODE = "keboola.shared-code"
 VARIABLES = "keboola.variables"
 
-# Their configuration is only half of the thing, so a copy of it would not work.
+# These cannot be kept in files: a copy of the configuration alone would not work.
 NEVER_COPIED = {
     "keboola.sandboxes": "a personal workspace",
     "keboola.mcp-server-tool": "a marker that another tool keeps",
@@ -20,14 +20,14 @@ NEVER_COPIED = {
     "transformation": "a retired kind of transformation",
     "orchestrator": "a retired kind of orchestration",
 }
-# These come and go as people work, and are no part of any pipeline.
+# These come and go as people work, so they are not even listed as unmanaged.
 PERSONAL = frozenset({"keboola.sandboxes", "keboola.mcp-server-tool"})
 
 _LEDGER_PREFIX = "kbc-iac-"
 
 
 def ledger_key(branch_id: str) -> ResourceKey:
-    """The inert configuration that holds a branch's lease and journal."""
+    """Returns the key of the configuration that stores a branch's lease and journal. It never runs."""
     return ResourceKey(VARIABLES, f"{_LEDGER_PREFIX}{branch_id}")
 
 
@@ -36,12 +36,12 @@ def is_ledger(key: ResourceKey) -> bool:
 
 
 def is_python(component: str) -> bool:
-    """As for keboola.python-transformation-v2."""
+    """Whether the component runs Python, as keboola.python-transformation-v2 does."""
     return "python" in component.lower().rpartition(".")[2].split("-")
 
 
 def bucket_name(key: ResourceKey) -> str:
-    """The name of the bucket that a configuration writes to by default, without its stage."""
+    """Returns the name of the bucket that a configuration writes to by default, without its stage."""
     return f"c-{re.sub('[^a-zA-Z0-9-]', '-', key.component)}-{key.id}"
 
 

@@ -16,7 +16,7 @@ class Place(NamedTuple):
 
 
 class LinesDown(int):
-    """The last step of a path that leads on into a text, so many lines below its first."""
+    """Ends a path that points into a multi-line text: `LinesDown(2)` is its third line."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class KbcIacError(Exception):
         super().__init__("\n".join(map(str, self.diagnostics)))
 
     def __reduce__(self) -> tuple[type["KbcIacError"], tuple[Diagnostic, ...]]:
-        """So that it can come from another process, where its subclass no longer matters."""
+        """Lets a forked process send the error back. It arrives as a plain KbcIacError."""
         return KbcIacError, self.diagnostics
 
 
@@ -78,18 +78,18 @@ def diagnostics_of(failure: KbcIacError | OSError) -> tuple[Diagnostic, ...]:
 
 
 def located(diagnostic: Diagnostic, place: Place) -> Diagnostic:
-    """At `place`, unless it knows a better one."""
+    """Gives the diagnostic this file and line, unless it has a file already."""
     return diagnostic if diagnostic.file else replace(diagnostic, file=place.file, line=place.line)
 
 
 def in_order(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
-    """Sorted by place, each one once."""
+    """Sorts diagnostics by file and line, and drops duplicates."""
     unique = dict.fromkeys(diagnostics)
-    return tuple(sorted(unique, key=lambda found: (found.file or "", found.line or 0)))
+    return tuple(sorted(unique, key=lambda diagnostic: (diagnostic.file or "", diagnostic.line or 0)))
 
 
 def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:
-    return any(found.severity == "error" for found in diagnostics)
+    return any(diagnostic.severity == "error" for diagnostic in diagnostics)
 
 
 def did_you_mean(word: str, choices: Iterable[str], otherwise: str = "") -> str:

@@ -9,14 +9,14 @@ from typing import Any, TypeAlias
 Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
 JsonPath: TypeAlias = tuple[str | int, ...]
-# Steps into a configuration's document. `*` matches any one step; a list item goes by its id or its index.
+# A path from `ignore`. `*` matches any one step, and a list item is named by its id or its index.
 Pointer: TypeAlias = tuple[str, ...]
 
 _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False)
 
 
 def dig(value: Json, *path: str | int) -> Json:
-    """The value at `path`, or None where the path leads nowhere."""
+    """Returns the value at `path`, or None if there is none."""
     for step in path:
         if isinstance(value, dict):
             value = value.get(step)
@@ -28,13 +28,13 @@ def dig(value: Json, *path: str | int) -> Json:
 
 
 def objects_in(value: Json) -> Iterator[tuple[int, JsonObject]]:
-    """The objects in what should be a list of objects, with their positions."""
+    """Yields each object in a list, with its index. Other items are skipped, and a non-list yields nothing."""
     if isinstance(value, list):
         yield from ((index, item) for index, item in enumerate(value) if isinstance(item, dict))
 
 
 def leaves(value: Json, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Json]]:
-    """Every scalar, with its path."""
+    """Yields every scalar in the value, at any depth, with its path."""
     if isinstance(value, dict):
         for key, item in value.items():
             yield from leaves(item, (*path, key))
@@ -46,7 +46,7 @@ def leaves(value: Json, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Json]]:
 
 
 def map_leaves(value: Json, convert: Callable[[Json], Json]) -> Json:
-    """A copy with every scalar converted."""
+    """Returns a copy with every scalar converted."""
     if isinstance(value, dict):
         return {key: map_leaves(item, convert) for key, item in value.items()}
     if isinstance(value, list):
@@ -55,7 +55,7 @@ def map_leaves(value: Json, convert: Callable[[Json], Json]) -> Json:
 
 
 def item_ids(items: list[Json]) -> list[str] | None:
-    """The ids of a list's items as text, if each has one of its own."""
+    """Returns the `id` of each item as text, or None unless every item has a unique one."""
     ids = [
         str(item["id"]) for item in items if isinstance(item, dict) and isinstance(item.get("id"), str | int)
     ]
@@ -63,7 +63,7 @@ def item_ids(items: list[Json]) -> list[str] | None:
 
 
 def children(value: Json) -> Iterator[tuple[str | int, Json]]:
-    """A list's items go by id where they have one."""
+    """Yields an object's keys and values, or a list's items with their ids (or indexes, if they have no ids)."""
     if isinstance(value, dict):
         yield from value.items()
     elif isinstance(value, list):
@@ -71,7 +71,7 @@ def children(value: Json) -> Iterator[tuple[str | int, Json]]:
 
 
 def by_index(value: Json, path: JsonPath) -> JsonPath:
-    """A path that names list items by id, with their positions instead."""
+    """Replaces the ids in a path with list indexes: `("rows", "items")` becomes `("rows", 0)`."""
     steps = []
     for step in path:
         if isinstance(value, list) and step in (ids := item_ids(value) or []):
@@ -86,7 +86,7 @@ def pointer_text(pointer: Pointer) -> str:
 
 
 def serialized(value: Json) -> str:
-    """One text for each value. Unlike `==`, it keeps `true` apart from `1`."""
+    """Returns compact JSON with sorted keys. Comparing it, unlike `==`, tells `true` from `1`."""
     return _ENCODER.encode(value)
 
 

@@ -1,7 +1,7 @@
-"""What `pull` notes of each configuration that has no record in Keboola yet.
+"""What `pull` writes to kbc-iac.pulled about each resource that has no record in Keboola yet.
 
 A plan tells your edits from other people's by comparing both with what was last applied. Before the first
-apply, what was pulled stands in for that. Every later release must be able to read these notes.
+apply, it compares them with what was pulled. Every later release must be able to read these notes.
 """
 
 from collections.abc import Mapping
@@ -30,5 +30,5 @@ NO_NOTES: PullNotes = {}
 
 
 def attachment_digest(item: JsonObject) -> str:
-    """Of a trigger or a notification. A trigger's token belongs to the environment."""
+    """Returns the digest of a trigger or notification, leaving out the token, which differs by environment."""
     return digest({field: value for field, value in item.items() if field != "token_id"})[:16]

@@ -1,7 +1,7 @@
-"""The references and function calls of Generic Extractor, which stand under a `#` key and hold no secret.
+"""Recognises Generic Extractor's references and function calls, which can be under a `#` key yet not be secrets.
 
 For example `{"attr": "#password"}`, or `{"function": "concat", "args": ["Bearer ", {"attr": "#token"}]}`.
-An argument may be a password all the same, so a text counts as public only if it is known to be.
+An argument can still be a password, so only text that is known to be harmless counts as public.
 """
 
 import re
@@ -14,7 +14,7 @@ _FUNCTIONS = (
     *("base64_encode", "concat", "ifempty", "implode", "sprintf"),
     *("hash", "hash_hmac", "md5", "md5_encode", "sha1"),
 )
-# What stands around a secret in a header or a signature: punctuation, `%s`, a scheme or an algorithm.
+# The text around a secret in a header or a signature: punctuation, `%s`, a scheme or an algorithm.
 _AROUND_A_SECRET = re.compile(
     r"(?:[\s:;,=&?/|.\"'+_-]|%(?:\d\$)?[sd]|(?:bearer|basic|token|oauth|api|key|apikey|x|md5|sha\d+)(?![a-z\d]))*+",
     re.IGNORECASE,
@@ -30,7 +30,7 @@ _REFERENCES = {
 
 
 def is_reference(value: JsonObject, document_text: str) -> bool:
-    """Whether it only names a value that is kept elsewhere."""
+    """Whether the object only points to a value elsewhere, as `{"attr": "#password"}` does."""
     if len(value) != 1:
         return False
     [(kind, name)] = value.items()
@@ -46,5 +46,5 @@ def function_called(value: JsonObject) -> str | None:
 
 
 def is_public_in_call(function: str, value: Json) -> bool:
-    """For the function's own name, or one of its arguments."""
+    """Whether a value in a function call (the function's name or an argument) is safe to show."""
     return value == function or function in _DATE_FUNCTIONS or bool(_AROUND_A_SECRET.fullmatch(str(value)))

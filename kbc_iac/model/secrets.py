@@ -1,6 +1,6 @@
-"""Where secrets sit in a configuration, and the forms they take.
+"""Finds the secrets in a document. Keboola encrypts the value of each key that starts with `#`.
 
-A desired body holds the text `${secret.NAME}` where a secret belongs. Its value is read only by apply.
+Desired content has the text `${secret.NAME}` there. Only apply reads the secret's value.
 """
 
 import re
@@ -26,7 +26,7 @@ def secret_reference(name: str) -> str:
 
 
 def secret_name(value: Json) -> str | None:
-    """NAME, if the value is `${secret.NAME}`."""
+    """Returns NAME if the value is `${secret.NAME}`."""
     match = _REFERENCE.fullmatch(value) if isinstance(value, str) else None
     return match[1] if match else None
 
@@ -36,7 +36,7 @@ def is_cipher(value: Json) -> bool:
 
 
 def is_plaintext(value: Json) -> bool:
-    """Whether a value in a secret's place gives the secret away."""
+    """Whether the value of a `#` key is a readable secret: not empty, a cipher or a placefields."""
     if not isinstance(value, str):
         return value is not None
     return not (
@@ -45,40 +45,40 @@ def is_plaintext(value: Json) -> bool:
 
 
 def secrets_in(value: Json) -> dict[JsonPath, Json]:
-    """What each secret's place holds: a scalar under a `#` key, or the value of a variable named with a `#`.
+    """Returns, by path, each scalar under a `#` key, and the value of each variable whose name starts with `#`.
 
     Paths name list items by id where they have one, so they survive a reorder.
     """
-    return dict(_places(value))
+    return dict(_find_secrets(value))
 
 
 def secrets_in_document(document: JsonObject, text: str) -> dict[JsonPath, Json]:
-    """Each place shows as `"#` in the document's JSON `text`. Counting those spares most of the walk."""
+    """Does what `secrets_in` does, but skips the rows if the root body has every `"#` in the JSON `text`."""
     marks = text.count('"#')
     in_root = secrets_in({"configuration": document.get("configuration")}) if marks else {}
     return in_root if len(in_root) == marks else secrets_in(document)
 
 
 def with_secrets(value: Json, secrets: Mapping[JsonPath, Json]) -> Json:
-    """`value` with these of its secrets replaced. Parts that do not change are shared."""
+    """Returns `value` with new secrets at these paths. Parts that do not change are shared, not copied."""
     for path, secret in secrets.items():
         value = _replaced(value, by_index(value, path), secret)
     return value
 
 
 def map_secrets(value: Json, convert: Callable[[JsonPath, Json], Json]) -> Json:
-    return with_secrets(value, {path: convert(path, held) for path, held in _places(value)})
+    return with_secrets(value, {path: convert(path, secret) for path, secret in _find_secrets(value)})
 
 
-def map_strays(value: Json, convert: Callable[[JsonPath, Json], Json]) -> Json:
-    """Converts the secrets that have no place: a cipher elsewhere, and what a structure under a `#` key holds.
+def map_unusual_secrets(value: Json, convert: Callable[[JsonPath, Json], Json]) -> Json:
+    """Converts the secrets that `secrets_in` misses: ciphers under other keys, and values nested under a `#` key.
 
-    A reference or a function call there is no secret, but an argument of the call may be.
+    A Generic Extractor reference or function call under a `#` key is not a secret, but its arguments may be.
     """
     text = serialized(value)
-    if '"KBC::' not in text and not STRUCTURED_SECRET.search(text):  # as with most
+    if '"KBC::' not in text and not STRUCTURED_SECRET.search(text):  # the usual case
         return value
-    places = {by_index(value, path) for path in secrets_in(value)}
+    usual_paths = {by_index(value, path) for path in secrets_in(value)}
 
     def walked(item: Json, path: JsonPath, function: str | None, *, is_hidden: bool) -> Json:
         if is_hidden and isinstance(item, dict):
@@ -89,44 +89,44 @@ def map_strays(value: Json, convert: Callable[[JsonPath, Json], Json]) -> Json:
                 for key, child in item.items()
             }
         if isinstance(item, list):
-            steps = enumerate(item) if is_hidden else children(item)  # there, an id may be the secret
+            steps = enumerate(item) if is_hidden else children(item)  # the id may be the secret
             return [walked(child, (*path, step), function, is_hidden=is_hidden) for step, child in steps]
         is_public = isinstance(item, bool) or (function and is_public_in_call(function, item))
-        is_stray = is_cipher(item) or (is_hidden and not is_public and is_plaintext(item))
-        return convert(path, item) if is_stray and by_index(value, path) not in places else item
+        is_secret = is_cipher(item) or (is_hidden and not is_public and is_plaintext(item))
+        return convert(path, item) if is_secret and by_index(value, path) not in usual_paths else item
 
     return walked(value, (), None, is_hidden=False)
 
 
-def strays_in(value: Json) -> dict[JsonPath, Json]:
-    """What `map_strays` would convert."""
+def unusual_secrets_in(value: Json) -> dict[JsonPath, Json]:
+    """Returns, by path, the values that `map_unusual_secrets` would convert."""
     found: dict[JsonPath, Json] = {}
-    map_strays(value, found.setdefault)
+    map_unusual_secrets(value, found.setdefault)
     return found
 
 
-def _places(value: Json) -> list[tuple[JsonPath, Json]]:
-    """Every plan walks every body, so paths are built only on the way back from a find."""
+def _find_secrets(value: Json) -> list[tuple[JsonPath, Json]]:
+    """Finds each secret and its path. Every plan runs this on every body, so it builds paths only for hits."""
     found: list[tuple[JsonPath, Json]] = []
     if isinstance(value, dict):
         for key, item in value.items():
             if isinstance(item, _CONTAINERS):
-                for path, held in _places(item):
-                    found.append(((key, *path), held))
+                for path, secret in _find_secrets(item):
+                    found.append(((key, *path), secret))
             elif key[:1] == "#" or (key == "value" and _is_secret_variable(value)):
                 found.append(((key,), item))
     elif isinstance(value, list):
         for index, item in enumerate(value):
             if isinstance(item, _CONTAINERS):
-                for path, held in _places(item):
-                    found.append(((index, *path), held))
+                for path, secret in _find_secrets(item):
+                    found.append(((index, *path), secret))
         if found and (ids := item_ids(value)):
-            return [((ids[int(path[0])], *path[1:]), held) for path, held in found]
+            return [((ids[int(path[0])], *path[1:]), secret) for path, secret in found]
     return found
 
 
-def _is_secret_variable(holder: JsonObject) -> bool:
-    return len(holder) == 2 and str(holder.get("name")).startswith("#")
+def _is_secret_variable(fields: JsonObject) -> bool:
+    return len(fields) == 2 and str(fields.get("name")).startswith("#")
 
 
 def _replaced(value: Json, path: JsonPath, secret: Json) -> Json:

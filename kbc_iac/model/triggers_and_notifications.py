@@ -1,7 +1,7 @@
 """Table triggers and notification subscriptions, in the one form that files and Keboola are both read into.
 
-Keboola gives them ids that we cannot choose, and no names. So each is known by what it says,
-which makes a repeated create detectable.
+Keboola gives them ids that we cannot choose, and no names. So each gets an id made from its content,
+which lets us notice a repeated create.
 """
 
 from collections import Counter
@@ -11,7 +11,7 @@ from kbc_iac.model.json_values import JsonObject, serialized
 
 
 def trigger(tables: Iterable[str], cooldown_minutes: int, token_id: str | None = None) -> JsonObject:
-    """Without `token_id`, the token that its jobs run with belongs to the environment."""
+    """Builds a trigger. Without `token_id`, it matches a live trigger that runs with any token."""
     watched = sorted(set(tables))
     token = {} if token_id is None else {"token_id": token_id}
     return {"id": ", ".join(watched), "tables": watched, "cooldown_minutes": cooldown_minutes, **token}
@@ -20,24 +20,28 @@ def trigger(tables: Iterable[str], cooldown_minutes: int, token_id: str | None =
 def notification(
     event: str, to: str, filters: Iterable[JsonObject] = (), *, every_branch: bool = False
 ) -> JsonObject:
-    """`to` is an e-mail address or a URL. `filters` are those beyond the configuration and the branch."""
-    narrowed = sorted(
+    """Builds a notification to an e-mail address or a URL. `filters` leave out the configuration and branch."""
+    rules = sorted(
         (
-            {"field": str(one["field"]), "operator": one.get("operator") or "==", "value": str(one["value"])}
-            for one in filters
+            {
+                "field": str(rule["field"]),
+                "operator": rule.get("operator") or "==",
+                "value": str(rule["value"]),
+            }
+            for rule in filters
         ),
         key=serialized,
     )
-    conditions = "".join(f" if {one['field']} {one['operator']} {one['value']}" for one in narrowed)
+    conditions = "".join(f" if {rule['field']} {rule['operator']} {rule['value']}" for rule in rules)
     scope = " in every branch" if every_branch else ""
-    optional = {"filters": narrowed, "every_branch": every_branch}
+    optional = {"filters": rules, "every_branch": every_branch}
     return {"id": f"{event} to {to}{conditions}{scope}", "event": event, "to": to} | {
         name: value for name, value in optional.items() if value
     }
 
 
-def in_set_order(items: Iterable[JsonObject]) -> tuple[JsonObject, ...]:
-    """Their order means nothing. Twins can exist, and the later ones get a number."""
+def sorted_by_id(items: Iterable[JsonObject]) -> tuple[JsonObject, ...]:
+    """Sorts triggers or notifications by id. Keboola allows duplicates, whose ids get a number: `ID (2)`."""
     seen: Counter[str] = Counter()
     ordered = []
     for item in sorted(items, key=lambda item: (item["id"], serialized(item))):

@@ -7,7 +7,7 @@ from kbc_iac.compare.ignored_paths import without
 from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.json_values import Json, JsonPath, Pointer, children, dig, serialized
-from kbc_iac.model.secrets import STRUCTURED_SECRET, is_cipher, is_plaintext, map_strays
+from kbc_iac.model.secrets import STRUCTURED_SECRET, is_cipher, is_plaintext, map_unusual_secrets
 from kbc_iac.pulling.catalog import Catalog
 from kbc_iac.pulling.names import slug, variants
 
@@ -76,7 +76,7 @@ def without_strays(config: Config, written: Sequence[Json]) -> tuple[Config, lis
         pointers.append(tuple(map(str, path[:-2] if is_item_id else path)))
         return ""
 
-    cleaned = map_strays(config.document(), blanked)
+    cleaned = map_unusual_secrets(config.document(), blanked)
     return Config.from_document(config.key, cleaned) if pointers else config, list(dict.fromkeys(pointers))
 
 

@@ -1,4 +1,4 @@
-"""The advisory lease that keeps two applies apart. The API has no conditional write, but a row id is unique."""
+"""The lease: a lock that keeps two applies apart. To take it, a run adds a numbered row, which only one run can."""
 
 import logging
 import threading
@@ -45,7 +45,7 @@ class HeldLease:
         self._is_left_to_expire = False
 
     def check(self) -> None:
-        """Call before each write."""
+        """Raises if the lease may have expired. Call it before each write."""
         if time.monotonic() > self._safe_until:
             raise KbcIacError(
                 error(
@@ -71,7 +71,7 @@ class HeldLease:
                 return
 
     def leave_to_expire(self) -> None:
-        """It will not be released, so the next run has to wait, as it does after a kill."""
+        """Keeps the lease from being released, so that the next run has to wait, as it does after a kill."""
         self._is_left_to_expire = True
 
     def release(self) -> None:
@@ -106,7 +106,7 @@ def active_lease(ledger: Ledger) -> Lease | None:
 
 
 def break_lease(ledger: Ledger, lease: Lease) -> None:
-    """Supersedes it, so that a holder that is still alive finds out at its next renewal."""
+    """Frees the lease by adding a newer, released one. A holder that is still alive notices at its next renewal."""
     number, active = _latest(ledger.read())
     if active is not None and active.claim != lease.claim:
         raise KbcIacError(
@@ -144,7 +144,7 @@ def _acquire(ledger: Ledger, holder: str, timeout: float, stop: threading.Event)
 
 
 def _try_adding(ledger: Ledger, number: int, lease: Lease) -> ApiError | None:
-    """Of two runs that add the same number, one is refused. Reading back tells which."""
+    """Adds the lease's row, and returns the error if Keboola refuses, as when another run was first."""
     try:
         ledger.add(_row_id(number), "Lease", lease)
     except ApiError as refusal:
@@ -163,7 +163,7 @@ def _locked(lease: Lease) -> KbcIacError:
 
 
 def _latest(ledger: Config | None) -> tuple[int, Lease | None]:
-    """The highest number, and its lease if that is still in force."""
+    """Returns the highest lease number, and that lease if it has not expired or been released."""
     numbered = _numbered(ledger)
     number = max(numbered, default=0)
     row = ledger.row(numbered[number]) if ledger and numbered else None

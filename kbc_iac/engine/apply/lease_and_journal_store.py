@@ -1,4 +1,4 @@
-"""The inert configuration whose rows hold the lease and the journal."""
+"""Reads and writes the configuration whose rows store the lease and the journal. It never runs."""
 
 import logging
 import threading
@@ -53,7 +53,7 @@ class Ledger:
             )
 
     def prune(self, row_ids: Iterable[str]) -> None:
-        """Old rows do no harm, so failing to remove them fails nothing."""
+        """Deletes old rows. They do no harm, so a failure here is only logged."""
         try:
             for row_id in row_ids:
                 with self._writing:

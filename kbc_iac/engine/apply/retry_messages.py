@@ -8,7 +8,7 @@ def how_to_retry(*, is_rollback: bool) -> str:
 
 
 def changed_meanwhile(what: str, *, is_rollback: bool, edit: int | None = None) -> KbcIacError:
-    """`edit` is the version that someone else made."""
+    """Returns the error for an edit made in Keboola during the run. `edit` is the version that it made."""
     message = f"{what} while {'rollback' if is_rollback else 'apply'} ran"
     if edit is not None:
         message += f"; their edit is version {edit}"

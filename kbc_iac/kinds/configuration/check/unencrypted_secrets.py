@@ -6,7 +6,7 @@ from collections.abc import Collection
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.findings import Findings, warning
 from kbc_iac.model.json_values import Json, JsonObject, by_index, dig, leaves
-from kbc_iac.model.secrets import STRUCTURED_SECRET, is_cipher, is_plaintext, strays_in
+from kbc_iac.model.secrets import STRUCTURED_SECRET, is_cipher, is_plaintext, unusual_secrets_in
 
 _SECRET = r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|(?:api|private|secret|secret.?access|account).?key)"
 _SUFFIX = r"(?:.?(?:\d+|prod|production|dev|test|staging|old|new))?"  # as in `password_prod`
@@ -54,7 +54,7 @@ def check_unencrypted(config: Config, sensitive: Collection[str]) -> Findings:
 
 
 def _check_structures(document: JsonObject) -> Findings:
-    for stray, value in strays_in(document).items():
+    for stray, value in unusual_secrets_in(document).items():
         if not is_cipher(value):
             path = by_index(document, stray)
             depth = next(depth for depth, step in enumerate(path) if str(step).startswith("#"))

@@ -9,7 +9,7 @@ from kbc_iac.kinds.configuration.live import OtherServices
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.json_values import Json, JsonObject
-from kbc_iac.model.triggers_and_notifications import in_set_order
+from kbc_iac.model.triggers_and_notifications import sorted_by_id
 
 
 def start_reading(session: Session, pool: Executor) -> Callable[[], OtherServices]:
@@ -36,4 +36,4 @@ def _by_owner(attached: Iterable[TriggerOrSubscription]) -> dict[ResourceKey, tu
     items: dict[ResourceKey, list[JsonObject]] = {}
     for one in attached:
         items.setdefault(one.owner, []).append(one.item)
-    return {owner: in_set_order(owned) for owner, owned in items.items()}
+    return {owner: sorted_by_id(owned) for owner, owned in items.items()}

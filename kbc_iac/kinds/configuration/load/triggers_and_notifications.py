@@ -6,7 +6,7 @@ from kbc_iac.kinds.configuration.load.body_builder import Body
 from kbc_iac.kinds.configuration.load.file_forms import EVENTS, Notification, Trigger
 from kbc_iac.model.diagnostics import did_you_mean, warning
 from kbc_iac.model.json_values import JsonObject, JsonPath, dig
-from kbc_iac.model.triggers_and_notifications import in_set_order, notification, trigger
+from kbc_iac.model.triggers_and_notifications import notification, sorted_by_id, trigger
 
 _REPEATED = {
     "triggers": "an earlier trigger watches the same tables",
@@ -51,7 +51,7 @@ def _attached(
         else:
             items.append(item)
             sources[item["id"]] = source
-    ordered = in_set_order(items)
+    ordered = sorted_by_id(items)
     for index, item in enumerate(ordered):
         source = sources[item["id"]]
         body.origins[(group, index)] = source
