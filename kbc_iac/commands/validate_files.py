@@ -64,11 +64,11 @@ def _findings(project: Project, tests: list[str]) -> list[Diagnostic]:
 def _test_mistakes(
     files: list[str], desired: Desired, scope: Scope, settings: Settings
 ) -> Sequence[Diagnostic]:
-    from kbc_iac.flow_tests.flow_under_test import subjects_in
+    from kbc_iac.flow_tests.flow_under_test import flows_by_address
     from kbc_iac.flow_tests.read_tests import read_suites
 
     try:
-        suites, _ = read_suites(files, scope, settings, subjects_in(desired.of_kind(CONFIG)))
+        suites, _ = read_suites(files, scope, settings, flows_by_address(desired.of_kind(CONFIG)))
     except KbcIacError as failure:
         return failure.diagnostics
     return [found for suite in suites for found in suite.report.diagnostics]

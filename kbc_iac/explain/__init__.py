@@ -1,1 +1,1 @@
-"""Where each value of a configuration or a flow comes from."""
+"""`kbc-iac explain`: shows where each value of a configuration or a flow comes from."""

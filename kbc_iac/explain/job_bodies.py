@@ -1,4 +1,4 @@
-"""The jobs of a configuration that is started with no parameters, and where their variables are used."""
+"""Works out the jobs that a configuration runs with its default values, and where each `{{ variable }}` is used."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -9,49 +9,47 @@ from kbc_iac.files.read_files import ProjectFiles
 from kbc_iac.flows.prepare_job import Job, Placeholder, bodies_to_run, id_at, prepare_job, variables_config_of
 from kbc_iac.flows.simulator.job_start_errors import job_start_error
 from kbc_iac.kinds.configuration.check.project_after_apply import Project
-from kbc_iac.kinds.configuration.load.file_forms import part_address
 from kbc_iac.kinds.configuration.resource import ConfigResource
+from kbc_iac.model.address import Address
 from kbc_iac.model.configuration import Row
-from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import Place
 from kbc_iac.model.json_values import JsonPath, dig
 
 
-class Body(NamedTuple):
-    row: str | None  # its id
+class DefaultJob(NamedTuple):
+    row: str | None  # the row's id, if the configuration has rows
     job: Job
-    uses: dict[str, list[Place]]  # of each `{{ name }}`, declared or not
-    values_from: str | None  # the address of the default set
+    uses: dict[str, list[Place]]  # where each `{{ name }}` is written, whether or not it is declared
+    values_from: str | None  # the address of the default set of variable values
     failure: str | None
 
 
-def bodies_of(
+def default_jobs(
     resource: ConfigResource, row: Row | None, project: Project, files: ProjectFiles
-) -> Iterator[Body]:
+) -> Iterator[DefaultJob]:
     for row_id, body in bodies_to_run(resource.content, {"configRowIds": [row.id]} if row else None).items():
         job = prepare_job(body, project.configs)
         uses: dict[str, list[Place]] = {name: [] for name in job.declared or ()}
-        earlier: Counter[tuple[JsonPath, str]] = Counter()  # lines of one text that have the same tag
+        seen: Counter[tuple[JsonPath, str]] = Counter()  # how often a tag has occurred in each string so far
         for placeholder in dict.fromkeys(job.placeholders()):
             tag = placeholder.tag
             if (name := tag.name if tag.kind == "vault" else tag.variable) is not None:
                 start = resource.place(_written_at(placeholder.path, row_id, resource))
                 places = _lines_with(placeholder, start, files)
-                uses.setdefault(name, []).append(
-                    next(islice(places, earlier[placeholder.path, tag.text], None), start)
-                )
-                earlier[placeholder.path, tag.text] += 1
-        declaration, default = variables_config_of(job, project.configs), id_at(body, "variables_values_id")
-        values_from = (
-            row_address(project.resources[declaration.key], default) if declaration and default else None
-        )
-        yield Body(row_id, job, uses, values_from, job_start_error(job, {}, project.configs))
+                place = next(islice(places, seen[placeholder.path, tag.text], None), start)
+                uses.setdefault(name, []).append(place)
+                seen[placeholder.path, tag.text] += 1
+        variables, default = variables_config_of(job, project.configs), id_at(body, "variables_values_id")
+        values_from = None
+        if variables and default:
+            values_from = row_address(project.resources[variables.key], default)
+        yield DefaultJob(row_id, job, uses, values_from, job_start_error(job, {}, project.configs))
 
 
 def row_address(resource: ConfigResource, row_id: str) -> str:
-    key = next((key for key, other in resource.row_ids.items() if other == row_id), row_id)
-    is_part = resource.address != file_address(resource.address)
-    return part_address(resource.address, "sets" if is_part else "rows", key)
+    key = next((key for key, known_id in resource.row_ids.items() if known_id == row_id), row_id)
+    address = Address(resource.address)
+    return address.part("sets" if address.is_part else "rows", key)
 
 
 def _written_at(path: JsonPath, row_id: str | None, resource: ConfigResource) -> JsonPath:
@@ -62,7 +60,7 @@ def _written_at(path: JsonPath, row_id: str | None, resource: ConfigResource) ->
 
 
 def _lines_with(placeholder: Placeholder, start: Place, files: ProjectFiles) -> Iterator[Place]:
-    """A statement is placed at its first line. What shared code brings stays at the line that inserts it."""
+    """Yields the lines from `start` on that contain the placeholder, or none if it comes from shared code."""
     if placeholder.snippet or start.line is None:
         return
     lines = enumerate(files.text(start.file).split("\n")[start.line - 1 :], start=start.line)

@@ -1,4 +1,4 @@
-"""Our `${...}` placeholders in a resource's files, and what each became."""
+"""Finds the `${...}` placeholders in a resource's files, with the value of each and where that value is set."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -18,20 +18,20 @@ from kbc_iac.templates.source_paths import Each
 @dataclass(frozen=True)
 class Substitution:
     placeholder: str
-    value: Json = field(repr=False)  # None for a secret, whose value is never read, and for a file
+    value: Json = field(repr=False)  # None for `${file...}`, and for a secret, whose value is never read
     source: str
     places: list[Place] = field(default_factory=list)
 
 
 def substitutions(parts: Iterable[tuple[Report, JsonPath]], scope: Scope) -> list[Substitution]:
-    """Those in these parts of resource files, and in the files that are included there."""
-    found: dict[tuple[str, str, str], Substitution] = {}
+    """Lists the placeholders in the given parts of resource files, and in the files that those parts include."""
+    unique: dict[tuple[str, str, str], Substitution] = {}
     for use in (use for report, part in parts for use in _uses(report, part, scope)):
-        written, (value, source) = str(use.placeholder), _resolved(use, scope)
-        entry = found.setdefault((written, source, repr(value)), Substitution(written, value, source))
+        written, (value, source) = str(use.placeholder), _value_and_source(use, scope)
+        entry = unique.setdefault((written, source, repr(value)), Substitution(written, value, source))
         if use.place not in entry.places:
             entry.places.append(use.place)
-    return list(found.values())
+    return list(unique.values())
 
 
 class _Use(NamedTuple):
@@ -41,34 +41,33 @@ class _Use(NamedTuple):
 
     @property
     def name(self) -> str:
-        """What follows the kind, in this copy of a `for_each`."""
+        """Returns the placeholder's argument (`region` in `${var.region}`), with any `for_each` key filled in."""
         written = self.placeholder.argument
         return written.replace(EACH_KEY, self.each.key) if self.each else written
 
 
 def _uses(report: Report, part: JsonPath, scope: Scope) -> Iterator[_Use]:
     document = report.document
-    yield from _collections(report, part)
+    yield from _uses_in_for_each(report, part)
     included = included_files(document, scope.files)
-    for path, text in _texts(dig(report.written, *part), part):
+    for path, text in _strings(dig(report.written, *part), part):
         each = report.each(path)
         for placeholder in _placeholders(text, each):
             yield from _with_included(_Use(placeholder, report.place(path), each), scope)
         if path[-1] == "file" and beside(document.file, text) in included:
-            named = Interpolator(scope, document.file, []).text(text, each)
-            yield from _uses_in_file(beside(document.file, named), each, scope)
+            file_name = Interpolator(scope, document.file, []).text(text, each)
+            yield from _uses_in_file(beside(document.file, file_name), each, scope)
 
 
-def _collections(report: Report, part: JsonPath) -> Iterator[_Use]:
-    """A copy no longer has its `for_each`, so that is read from the file."""
+def _uses_in_for_each(report: Report, part: JsonPath) -> Iterator[_Use]:
+    """Yields the placeholders in `for_each` lines. Expanded copies lose that key, so it is read from the file."""
     for copy in report.trace.items:
         if part[: len(copy)] == copy[: len(part)]:
             source = (*report.trace.source(copy), "for_each")
             if isinstance(text := dig(report.document.data, *source), str):
                 each = report.each(copy[:-1]) if copy else None
-                yield from (
-                    _Use(one, report.document.place(source), each) for one in _placeholders(text, each)
-                )
+                for placeholder in _placeholders(text, each):
+                    yield _Use(placeholder, report.document.place(source), each)
 
 
 def _uses_in_file(file: str, each: Each | None, scope: Scope) -> Iterator[_Use]:
@@ -88,19 +87,19 @@ def _placeholders(text: str, each: Each | None) -> list[Placeholder]:
     return [piece for piece in scan(text, in_copy=bool(each)) if isinstance(piece, Placeholder)]
 
 
-def _texts(value: Json, path: JsonPath) -> Iterator[tuple[JsonPath, str]]:
+def _strings(value: Json, path: JsonPath) -> Iterator[tuple[JsonPath, str]]:
     if isinstance(value, str):
         yield path, value
     elif isinstance(value, dict):
         for key, item in value.items():
             yield (*path, key), key
-            yield from _texts(item, (*path, key))
+            yield from _strings(item, (*path, key))
     elif isinstance(value, list):
         for index, item in enumerate(value):
-            yield from _texts(item, (*path, index))
+            yield from _strings(item, (*path, index))
 
 
-def _resolved(use: _Use, scope: Scope) -> tuple[Json, str]:
+def _value_and_source(use: _Use, scope: Scope) -> tuple[Json, str]:
     kind, name = use.placeholder.kind, use.name
     if kind == "secret":
         return None, "a secret, which apply reads only when it has to write it"

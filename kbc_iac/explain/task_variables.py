@@ -1,4 +1,4 @@
-"""A flow task that starts a job, and the routes by which it gives that job its variables."""
+"""Works out which variables a flow's job task passes to its job, and by which route each one gets there."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -20,28 +20,28 @@ from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.component_ids import FLOWS
 from kbc_iac.model.diagnostics import Place
 
-How: TypeAlias = Literal[
-    "name",
+RouteKind: TypeAlias = Literal[
+    "name",  # a flow variable reaches a job that declares the same name
     "variableOverrides",
     "variableValuesData",
     "variableValuesId",
-    "blocked",  # by variableOverrides
-    "undeclared",
-    "unseen",  # the job is a flow, or its declaration is not in the files
+    "blocked",  # variableOverrides does not list the flow variable
+    "undeclared",  # the job declares no variable of that name
+    "unseen",  # the task runs a flow, or the files do not say which variables its job declares
 ]
 
 
 class Route(NamedTuple):
     name: str
-    how: How
-    text: str = ""  # what a task's own parameter gives
-    setters: tuple[Task, ...] = ()  # the variable tasks that may have run before
-    is_certain: bool = True  # whether every run passes one of them
+    how: RouteKind
+    text: str = ""  # the value, if it comes from the task's variableValuesData or variableValuesId
+    setters: tuple[Task, ...] = ()  # for a flow variable, the tasks that may have set it
+    is_certain: bool = True  # whether one of the setters runs before the job in every run
 
 
 @dataclass(frozen=True)
-class Start:
-    address: str  # of the flow
+class JobTask:
+    address: str  # the flow's address
     flow: Flow
     task: Task
     place: Place
@@ -51,10 +51,10 @@ class Start:
     failures: tuple[str, ...]
 
 
-def start_of(task: Task, resource: ConfigResource, project: Project) -> Start:
+def explain_job_task(task: Task, resource: ConfigResource, project: Project) -> JobTask:
     flow, target = project.flow(resource.content.key), target_of(task)
     setters = {name: _setters_before(task, name, flow) for name in flow.variables_at(task)}
-    variables = {name: _value(name, tasks) for name, tasks in setters.items()}
+    variables = {name: _value_or_label(name, tasks) for name, tasks in setters.items()}
     is_flow = id_at(task.spec, "componentId") in FLOWS
     bodies = {} if is_flow else bodies_to_run(project.configs.get(target) if target else None, task.spec)
     jobs = {row: prepare_job(body, project.configs, task.spec, variables) for row, body in bodies.items()}
@@ -62,9 +62,10 @@ def start_of(task: Task, resource: ConfigResource, project: Project) -> Start:
     for name, tasks in setters.items():
         phases = {setter.phase for setter in tasks}
         is_certain = task.phase in phases or task.phase not in flow.reachable_phases(stopping_at=phases)
-        routes.append(Route(name, _how(name, task, list(jobs.values()), project), "", tasks, is_certain))
+        how = _route_kind(name, task, list(jobs.values()), project)
+        routes.append(Route(name, how, "", tasks, is_certain))
     failures = filter(None, (job_start_error(job, task.spec, project.configs) for job in jobs.values()))
-    return Start(
+    return JobTask(
         resource.address,
         flow,
         task,
@@ -77,13 +78,13 @@ def start_of(task: Task, resource: ConfigResource, project: Project) -> Start:
 
 
 def _setters_before(job: Task, name: str, flow: Flow) -> tuple[Task, ...]:
-    """A value that the job's own phase sets replaces every earlier one."""
+    """Returns the tasks whose value for a variable may reach a job. One in the job's own phase overrides the rest."""
     own = [task for task in flow.setters[name] if task.phase == job.phase]
     return tuple(own[-1:] or (task for task in flow.setters[name] if flow.leads_to(task.phase, job.phase)))
 
 
-def _value(name: str, setters: tuple[Task, ...]) -> str:
-    """The value if it is known before the run, else a stand-in that names the variable."""
+def _value_or_label(name: str, setters: tuple[Task, ...]) -> str:
+    """Returns a flow variable's value if it is known before the run, or else `<flow variable NAME>`."""
     is_known = len(setters) == 1 and "source" not in setters[0].spec
     return as_text(setters[0].spec.get("value")) if is_known else f"<flow variable {name}>"
 
@@ -96,12 +97,12 @@ def _parameter_routes(jobs: Iterable[Job]) -> Iterator[Route]:
                 yield Route(name, own.origin, own.text)
 
 
-def _how(name: str, task: Task, jobs: list[Job], project: Project) -> How:
-    is_seen = jobs and all(job.declared is None or variables_config_of(job, project.configs) for job in jobs)
-    if is_seen and not any(name in (job.declared or ()) for job in jobs):
+def _route_kind(name: str, task: Task, jobs: list[Job], project: Project) -> RouteKind:
+    is_known = jobs and all(job.declared is None or variables_config_of(job, project.configs) for job in jobs)
+    if is_known and not any(name in (job.declared or ()) for job in jobs):
         return "undeclared"
     if not accepts_flow_variable(task.spec, name):
         return "blocked"
-    if not is_seen:
+    if not is_known:
         return "unseen"
     return "variableOverrides" if isinstance(task.spec.get("variableOverrides"), list) else "name"

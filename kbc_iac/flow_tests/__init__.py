@@ -1,1 +1,1 @@
-"""Unit tests for flows: reads `*.test.yaml` files, simulates each case, and judges the run."""
+"""`kbc-iac test`: reads `*.test.yaml` files, simulates each case, and compares the run with what is expected."""

@@ -1,4 +1,4 @@
-"""From what a case gives to what the simulator takes."""
+"""Converts a test case's `time` and `given` into the simulator's input."""
 
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -9,24 +9,24 @@ from kbc_iac.flows.prepare_job import merge_over
 from kbc_iac.flows.simulator import JobOutcome, Scenario
 from kbc_iac.model.json_values import JsonObject
 
-_ANY_TIME = "2026-01-01"  # a case that reads the date fails unless it gives one
+_DEFAULT_TIME = "2026-01-01"  # harmless: a case fails if its flow reads the date and it gives no `time`
 
 
 def scenario_of(case: Case, suite: Suite) -> Scenario:
     zone = ZoneInfo(suite.form.timezone)
-    start = datetime.fromisoformat(case.time or suite.form.time or _ANY_TIME)
-    tasks = suite.subject.tasks
+    start = datetime.fromisoformat(case.time or suite.form.time or _DEFAULT_TIME)
+    tasks = suite.tested.tasks
     return Scenario(
         start.astimezone(zone) if start.tzinfo else start.replace(tzinfo=zone),
-        {tasks[key].id: _endings(given) for key, given in case.given.items()},
+        {tasks[key].id: _outcomes(given) for key, given in case.given.items()},
     )
 
 
-def _endings(given: Given) -> list[list[JobOutcome]]:
-    return [[_ending(attempt) for attempt in visit.attempts or [visit]] for visit in given.visits or [given]]
+def _outcomes(given: Given) -> list[list[JobOutcome]]:
+    return [[_outcome(attempt) for attempt in visit.attempts or [visit]] for visit in given.visits or [given]]
 
 
-def _ending(given: GivenAttempt) -> JobOutcome:
+def _outcome(given: GivenAttempt) -> JobOutcome:
     result: JsonObject = {"output": {"tables": [_table(table) for table in given.tables]}}
     if given.artifacts is not None:
         result["artifacts"] = given.artifacts

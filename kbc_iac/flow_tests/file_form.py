@@ -1,4 +1,4 @@
-"""The shape of a `*.test.yaml` file. Editors show the descriptions."""
+"""The keys and types of a `*.test.yaml` file. Editors show each field's description."""
 
 from datetime import datetime
 from typing import Annotated, Literal, Self
@@ -58,7 +58,7 @@ class _Form(Shape):
     @field_validator("*", mode="before")
     @classmethod
     def _refuse_blank(cls, value: Json) -> Json:
-        """A key with nothing after it must not pass for a key that is left out."""
+        """Rejects a key with no value, such as `phases:`, which would otherwise check nothing."""
         if value is None:
             raise ShapeError("has no value", "give it one, or remove it; an empty list is written []")
         return value
@@ -79,18 +79,16 @@ class Table(_Form):
 class GivenAttempt(_Form):
     status: Literal[
         "success", "warning", "error", "application_error", "terminated", "cancelled", "not_created"
-    ] = Field("success", description="`error` is the user's error; the task's status is then user_error.")
+    ] = Field("success", description="`error` means a user error: the task's status is user_error.")
     message: str = Field("", description="job.result.message, which `retryOn` reads.")
     duration: int = Field(0, ge=0, description="In seconds.")
     tables: list[Table] = Field([], description="job.result.output.tables.")
     artifacts: JsonObject | None = Field(None, description="job.result.artifacts.")
-    job: Annotated[JsonObject, AfterValidator(_check_job)] = Field(
-        {}, description="Any other field of `job`."
-    )
+    job: Annotated[JsonObject, AfterValidator(_check_job)] = Field({}, description="Other fields of `job`.")
 
 
 class GivenVisit(GivenAttempt):
-    attempts: Annotated[list[GivenAttempt], _FILLED] = Field([], description="The last one repeats.")
+    attempts: Annotated[list[GivenAttempt], _FILLED] = Field([], description="The last attempt repeats.")
 
     @model_validator(mode="after")
     def _check_attempts(self) -> Self:
@@ -117,15 +115,15 @@ class ExpectedBody(_Form):
 
 class ExpectedVisit(ExpectedBody):
     status: Literal["success", "user_error", "application_error", "terminated"] | None = None
-    attempts: int | None = Field(None, ge=0, description="How many jobs it took.")
+    attempts: int | None = Field(None, ge=0, description="How many jobs ran, retries included.")
     message: _Text | None = Field(None, description="A piece of the job's or the notification's message.")
-    rows: Annotated[dict[str, ExpectedBody], _FILLED] = Field({}, description="The same for one row, by key.")
-    subject: str | None = Field(None, alias="title", description="The notification's title.")
+    rows: Annotated[dict[str, ExpectedBody], _FILLED] = Field({}, description="Expectations by row key.")
+    notification_title: str | None = Field(None, alias="title", description="The notification's title.")
     to: _Texts = Field([], description="All the recipients of the notification, in any order.")
 
 
 class ExpectedTask(ExpectedVisit):
-    visits: Annotated[list[ExpectedVisit], _FILLED] = Field([], description="One for each time that it runs.")
+    visits: Annotated[list[ExpectedVisit], _FILLED] = Field([], description="One for each run of the task.")
 
 
 class Expected(_Form):
@@ -153,8 +151,8 @@ class SuiteForm(_Form):
 
     flow: str = Field(description="The flow's address, such as flow.nightly.")
     environments: Annotated[list[str], _FILLED] = Field(
-        [], description="Run only in these: names, globs or groups."
+        [], description="Run only in these environments: names, globs or groups."
     )
     time: _Time = None
-    timezone: Annotated[str, AfterValidator(_check_zone)] = Field("UTC", description="Of `time` and date().")
+    timezone: Annotated[str, AfterValidator(_check_zone)] = Field("UTC", description="For `time` and date().")
     cases: Annotated[list[Case], _FILLED]

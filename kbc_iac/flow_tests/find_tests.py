@@ -1,4 +1,4 @@
-"""Finds a project's test files. It imports little, so that a project without any pays nothing for the rest."""
+"""Finds a project's test files. This module imports little, so a project with no tests never loads the simulator."""
 
 from pathlib import Path
 
@@ -7,5 +7,5 @@ from kbc_iac.settings.settings_form import Settings
 
 
 def find_tests(directory: Path, settings: Settings) -> list[str]:
-    files, _ = find_files(directory, Selection(settings.exclude))  # loading reports the folders
+    files, _ = find_files(directory, Selection(settings.exclude))  # the loader already reports these problems
     return sorted(file for file in files if file.lower().endswith(TEST_SUFFIXES))

@@ -1,4 +1,4 @@
-"""A flow under test, and what its tasks run."""
+"""Looks up the phases, tasks and rows of the flow that a test file names, by their keys."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from kbc_iac.model.component_ids import FLOWS
 
 
 @dataclass(frozen=True)
-class Subject:
+class TestedFlow:
     resource: ConfigResource
     project: Project
 
@@ -30,14 +30,13 @@ class Subject:
         return self.flow.names.task_key(task.id)
 
     def row_ids(self, task: Task) -> Mapping[str, str]:
-        """By key, of the configuration that the task runs."""
+        """Returns the row ids, by row key, of the configuration that a task runs."""
         target = target_of(task)
         resources = self.project.resources
         return resources[target].row_ids if target is not None and target in resources else {}
 
 
-def subjects_in(desired: DesiredConfigs) -> dict[str, Subject]:
-    """Every flow, by address."""
+def flows_by_address(desired: DesiredConfigs) -> dict[str, TestedFlow]:
     project = Project(desired, None)
     flows = (resource for key, resource in desired.resources.items() if key.component in FLOWS)
-    return {resource.address: Subject(resource, project) for resource in flows}
+    return {resource.address: TestedFlow(resource, project) for resource in flows}

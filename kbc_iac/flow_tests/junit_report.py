@@ -1,4 +1,4 @@
-"""The results of flow tests as JUnit XML. Every text is made printable, as XML has no form for control characters."""
+"""Writes the results of flow tests as JUnit XML. Control characters are escaped, since XML cannot contain them."""
 
 from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -20,12 +20,12 @@ def results_xml(results: Results, masker: Masker) -> str:
 
 
 def mistakes_xml(mistakes: Sequence[Diagnostic]) -> str:
-    """For files that cannot be run, so that a CI system does not read an empty or an old report as a pass."""
+    """Returns a failing report for invalid files, so that CI does not take an empty or old report for a pass."""
     root = Element("testsuites", _counts(1, errors=1), name="kbc-iac")
     suite = SubElement(root, "testsuite", _counts(1, errors=1), name="kbc-iac")
     case = SubElement(suite, "testcase", classname="kbc-iac", name="the files can be read")
     problem = SubElement(case, "error", message="the files are not valid")
-    problem.text = _text((Line(str(mistake)) for mistake in mistakes), Masker({}))  # they come masked
+    problem.text = _text((Line(str(mistake)) for mistake in mistakes), Masker({}))  # already masked
     return _document(root)
 
 

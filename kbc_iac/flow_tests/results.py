@@ -1,4 +1,4 @@
-"""What a run of the tests found. It holds sensitive values, which its reports mask."""
+"""The results of flow tests. They contain sensitive values, so every report must mask them."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class CaseResult:
     names: FlowNames
 
 
-class Untaken(NamedTuple):
+class UntakenTransition(NamedTuple):
     place: Place
     phase: Phase
     transition: Transition
@@ -35,14 +35,14 @@ class Coverage:
     flow: str
     names: FlowNames
     transitions: int
-    untaken: tuple[Untaken, ...]
+    untaken: tuple[UntakenTransition, ...]
 
 
 @dataclass(frozen=True)
 class Results:
     cases: tuple[CaseResult, ...]
-    coverage: tuple[Coverage, ...]  # of the flows that have tests
-    untested: tuple[str, ...]  # the addresses of those that have none
+    coverage: tuple[Coverage, ...]  # one for each flow that has tests
+    untested: tuple[str, ...]  # the addresses of the flows that have no tests
     skipped: tuple[str, ...]  # the files that are meant for other environments
 
     @property

@@ -1,4 +1,4 @@
-"""The results of flow tests, for a terminal or a job log."""
+"""Formats the results of flow tests for a terminal or a CI log."""
 
 from collections.abc import Iterator
 
@@ -12,12 +12,12 @@ ASSUMED = "Keboola has not published these rules, so they are assumed:"
 
 
 def results_lines(results: Results) -> Iterator[Line]:
-    used = dict.fromkeys(one for case in results.cases for one in assumptions_of(case))
+    used = dict.fromkeys(assumption for case in results.cases for assumption in assumptions_of(case))
     numbers = {assumption: number for number, assumption in enumerate(used, start=1)}
     for file, cases in results.by_file().items():
         yield Line(f"{file} ({cases[0].flow})", style="bold")
         for case in cases:
-            yield from deeper(_case(case, sorted(numbers[one] for one in case.run.assumptions)))
+            yield from deeper(_case(case, sorted(numbers[assumption] for assumption in case.run.assumptions)))
         yield Line()
     if numbers:
         yield Line(ASSUMED, style="bold")
@@ -59,7 +59,7 @@ def _coverage(coverage: Coverage) -> Iterator[Line]:
     if not coverage.untaken:
         yield Line(f"{coverage.flow}: the tests take {taken}.")
         return
-    yield Line(f"{coverage.flow}: the tests take {taken}. None takes:", style="yellow")
+    yield Line(f"{coverage.flow}: the tests take {taken}. No test takes:", style="yellow")
     for place, phase, transition in coverage.untaken:
         label = transition_label(transition, coverage.names)
         yield Line(f"{at(place)}: phase {coverage.names.phase_key(phase.id)}: {label}", 1)
@@ -69,7 +69,5 @@ def _conclusion(results: Results) -> Line:
     if not results.cases:
         return Line("There are no flow tests to run. Write them in a file whose name ends in .test.yaml.")
     counts = f"{len(results.cases) - results.failed:,} passed, {results.failed:,} failed"
-    return Line(
-        f"{counted(len(results.cases), 'test')}: {counts}.",
-        style="bold red" if results.failed else "bold green",
-    )
+    style = "bold red" if results.failed else "bold green"
+    return Line(f"{counted(len(results.cases), 'test')}: {counts}.", style=style)

@@ -1,4 +1,4 @@
-"""A simulated run, step by step, with the reason for each turn that it took."""
+"""Formats a simulated run step by step, with the reason why each transition was or was not taken."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from kbc_iac.flows.simulator.run_results import Decision, Evaluation, Run, TaskR
 from kbc_iac.render.indented_lines import Line, deeper, transition_label
 from kbc_iac.syntax.printable_text import as_json, counted
 
-_ENDS = 10  # a longer list of visits or attempts is shown by its two ends
+_PER_END = 10  # of a long list of visits or attempts, only this many are shown at each end
 _ORIGINS = {
     "default": "the default",
     "flow": "a flow variable",
@@ -20,17 +20,14 @@ _ORIGINS = {
 
 def trace_lines(run: Run, names: FlowNames) -> Iterator[Line]:
     yield from _abridged([list(_visit(visit, names)) for visit in run.visits], "visit")
-    yield Line(
-        f"the flow ends: {run.status}" + (f", as {run.reason}" if run.reason else "")
-        if run.is_complete
-        else run.reason
-    )
+    because = f", as {run.reason}" if run.reason else ""
+    yield Line(f"the flow ends: {run.status}{because}" if run.is_complete else run.reason)
 
 
 def _abridged(items: list[list[Line]], noun: str) -> Iterator[Line]:
-    if len(items) > 2 * _ENDS:
-        gap = Line(f"... {counted(len(items) - 2 * _ENDS, f'more {noun}')}", style="dim")
-        items = [*items[:_ENDS], [gap], *items[-_ENDS:]]
+    if len(items) > 2 * _PER_END:
+        gap = Line(f"... {counted(len(items) - 2 * _PER_END, f'more {noun}')}", style="dim")
+        items = [*items[:_PER_END], [gap], *items[-_PER_END:]]
     return (line for item in items for line in item)
 
 

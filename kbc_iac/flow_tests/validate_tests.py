@@ -1,25 +1,25 @@
-"""What is wrong with a test before it runs: names that the flow lacks, and expectations that cannot fail."""
+"""Checks a test file before it runs, for names that the flow lacks and for expectations that cannot fail."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from kbc_iac.flow_tests.file_form import Case, Expected, ExpectedTask, ExpectedVisit, SuiteForm
-from kbc_iac.flow_tests.flow_under_test import Subject
+from kbc_iac.flow_tests.flow_under_test import TestedFlow
 from kbc_iac.flows.checks import Task
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.json_values import JsonPath
 from kbc_iac.syntax.form_errors import Shape, dotted
 from kbc_iac.templates.file_report import Report
 
-_KEYS_OF = {
+_KEYS_BY_TASK_KIND = {
     "job": ("status", "attempts", "message", "variables", "code", "configuration", "rows"),
     "notification": ("status", "title", "message", "to"),
 }
 
 
-def check_suite(form: SuiteForm, subject: Subject, report: Report, *, is_whole: bool) -> None:
-    """Where unknown keys have been dropped, an expectation that looks empty was only misspelt."""
-    checker = _Checker(subject, report, is_whole)
+def check_suite(form: SuiteForm, tested: TestedFlow, report: Report, *, has_all_keys: bool) -> None:
+    """Adds a test file's mistakes to `report`. `has_all_keys` is False if unknown keys were dropped from it."""
+    checker = _Checker(tested, report, has_all_keys)
     names = [case.name for case in form.cases]
     for index, case in enumerate(form.cases):
         if case.name in names[:index]:
@@ -30,9 +30,9 @@ def check_suite(form: SuiteForm, subject: Subject, report: Report, *, is_whole: 
 
 @dataclass(frozen=True)
 class _Checker:
-    subject: Subject
+    tested: TestedFlow
     report: Report
-    is_whole: bool
+    has_all_keys: bool
 
     def case(self, case: Case, path: JsonPath) -> None:
         for key in case.given:
@@ -40,33 +40,33 @@ class _Checker:
         self._expected(case.expect, (*path, "expect"))
 
     def _expected(self, expected: Expected, path: JsonPath) -> None:
-        self._asserts(expected, path, "status: success")
+        self._check_not_empty(expected, path, "status: success")
         for index, key in enumerate(expected.phases or ()):
-            self._is_known("phase", key, self.subject.phase_keys, (*path, "phases", index))
+            self._is_known("phase", key, self.tested.phase_keys, (*path, "phases", index))
         for index, key in enumerate(expected.jobs or ()):
             self._task(key, (*path, "jobs", index), "job")
         for index, key in enumerate(expected.notifications or ()):
             self._task(key, (*path, "notifications", index), "notification")
         for name in expected.variables:
-            self._is_known("variable", name, self.subject.flow.setters, (*path, "variables", name))
-        for key, of_task in expected.tasks.items():
+            self._is_known("variable", name, self.tested.flow.setters, (*path, "variables", name))
+        for key, expected_task in expected.tasks.items():
             if task := self._task(key, (*path, "tasks", key)):
-                for steps, visit in _with_visits(of_task):
+                for steps, visit in _with_visits(expected_task):
                     self._visit(visit, task, (*path, "tasks", key, *steps))
 
     def _visit(self, expected: ExpectedVisit, task: Task, path: JsonPath) -> None:
-        self._asserts(expected, path, "status: success")
-        suited = _KEYS_OF.get(str(task.kind), ("status",))
+        self._check_not_empty(expected, path, "status: success")
+        allowed = _KEYS_BY_TASK_KIND.get(str(task.kind), ("status",))
         for key in expected.model_dump(by_alias=True, exclude_unset=True):
-            if key not in (*suited, "visits"):
+            if key not in (*allowed, "visits"):
                 message = f"a {task.kind} task has no `{key}`"
-                self.report.error((*path, key), "misplaced-key", message, f"it has {', '.join(suited)}")
+                self.report.error((*path, key), "misplaced-key", message, f"it has {', '.join(allowed)}")
         for key, row in expected.rows.items():
-            self._is_known("row", key, self.subject.row_ids(task), (*path, "rows", key))
-            self._asserts(row, (*path, "rows", key), "variables")
+            self._is_known("row", key, self.tested.row_ids(task), (*path, "rows", key))
+            self._check_not_empty(row, (*path, "rows", key), "variables")
 
     def _task(self, key: str, path: JsonPath, kind: str | None = None) -> Task | None:
-        tasks = self.subject.tasks
+        tasks = self.tested.tasks
         if not self._is_known("task", key, tasks, path):
             return None
         if kind not in (None, tasks[key].kind):
@@ -76,13 +76,14 @@ class _Checker:
 
     def _is_known(self, noun: str, key: str, known: Collection[str], path: JsonPath) -> bool:
         if key not in known:
-            owner = "the task's configuration" if noun == "row" else self.subject.resource.address
+            owner = "the task's configuration" if noun == "row" else self.tested.resource.address
             hint = did_you_mean(key, known, f"its {noun}s are {', '.join(known)}" if known else "remove it")
             self.report.error(path, f"unknown-{noun}", f'{owner} has no {noun} "{key}"', hint)
         return key in known
 
-    def _asserts(self, expected: Shape, path: JsonPath, example: str) -> None:
-        if self.is_whole and not expected.model_fields_set:
+    def _check_not_empty(self, expected: Shape, path: JsonPath, example: str) -> None:
+        # If keys were dropped, an expectation that looks empty may only be misspelt, and that is already reported.
+        if self.has_all_keys and not expected.model_fields_set:
             message = f"`{dotted(path)}` asserts nothing"
             self.report.error(path, "asserts-nothing", message, f"add an expectation, such as `{example}`")
 

@@ -82,7 +82,7 @@ def test_a_mistake_is_one_error_at_its_line(project, line, code, text):
 @pytest.mark.parametrize(
     ("content", "text"),
     [
-        ("", "holds no tests"),
+        ("", "has no tests"),
         ("flow: [", "f.test.yaml:"),
         ("flow: flow.f\ncases: []", "`cases` is empty"),
         ("flow: flow.ff\ncases: [{name: a, expect: {jobs: []}}]", 'did you mean "flow.f"?'),
