@@ -1,1 +1,1 @@
-"""When two configurations are equal, how they differ, and how their changes combine."""
+"""Compares JSON documents: equality, field-by-field differences, three-way merges, and masking for display."""

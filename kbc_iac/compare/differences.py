@@ -1,4 +1,4 @@
-"""Describes how two documents differ, field by field."""
+"""Lists the differences between two JSON documents, field by field."""
 
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -18,10 +18,10 @@ _KINDS: dict[str, Literal["added", "removed"]] = {
 
 
 class _Step(NamedTuple):
-    """A child's place. A removed item and an added one can share an index, so the side is part of it."""
+    """A key or index in a parent. A removed item and an added item can share an index, so `side` tells them apart."""
 
     name: str | int
-    side: str = ""
+    side: str = ""  # "before" if removed, "after" if added, and empty if on both sides
 
 
 def differences(before: JsonObject, after: JsonObject) -> tuple[Difference, ...]:
@@ -32,21 +32,20 @@ def differences(before: JsonObject, after: JsonObject) -> tuple[Difference, ...]
     pairing = _Pairing()
     old, new = pairing.pair(before, after, ())
     tree = DeepDiff(old, new, view="tree", ignore_private_variables=False, threshold_to_diff_deeper=0)
-    found = [
+    numbered = [
         pairing.difference(_KINDS.get(report, "changed"), level.t1, level.t2)
         for report, levels in tree.items()
         for level in levels
     ]
-    return tuple(
-        difference for _, difference in sorted([*found, *pairing.reorders], key=lambda pair: pair[0])
-    )
+    in_order = sorted([*numbered, *pairing.reorders], key=lambda pair: pair[0])
+    return tuple(difference for _, difference in in_order)
 
 
 class _Pairing:
-    """Lines two documents up for deepdiff, which would otherwise match list items by position alone.
+    """Rewrites two documents for deepdiff, which would otherwise match list items by position alone.
 
-    Lists become objects keyed by item, equal parts drop out, and each value that is to be reported
-    whole becomes its number in `_values`. The numbers also keep the documents' order.
+    Lists become objects keyed by item, and equal parts are dropped. Each value to be reported as a whole is
+    replaced by its index in `_values`; sorting by that index puts the differences in document order.
     """
 
     def __init__(self) -> None:
@@ -54,7 +53,7 @@ class _Pairing:
         self.reorders: list[tuple[int, Difference]] = []
 
     def pair(self, before: Json, after: Json, path: JsonPath) -> tuple[Json, Json]:
-        if _is_one_piece(before, after, path):
+        if _is_reported_whole(before, after, path):
             return self._number(path, before), self._number(path, after)
         old: dict[_Step, Json] = {}
         new: dict[_Step, Json] = {}
@@ -93,7 +92,7 @@ class _Pairing:
         return _by_name(old, new)
 
 
-def _is_one_piece(before: Json, after: Json, path: JsonPath) -> bool:
+def _is_reported_whole(before: Json, after: Json, path: JsonPath) -> bool:
     if not all(isinstance(side, dict | list) for side in (before, after)):
         return True
     if before and after and type(before) is not type(after):
@@ -109,8 +108,7 @@ def _by_name(before: JsonObject, after: JsonObject) -> Iterator[tuple[_Step, tup
 
 
 def _by_alignment(before: list[Json], after: list[Json]) -> Iterator[tuple[_Step, tuple[Json, ...]]]:
-    texts = [[canonical(item) for item in side] for side in (before, after)]
-    matcher = Alignment(texts[0], texts[1])
+    matcher = Alignment(list(map(canonical, before)), list(map(canonical, after)))
     for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         for old, new in zip_longest(range(old_start, old_end), range(new_start, new_end)):
             if new is None:

@@ -1,4 +1,4 @@
-"""When two JSON values count as equal."""
+"""Decides whether two JSON values are equal once Keboola has stored them."""
 
 import json
 
@@ -6,7 +6,7 @@ from kbc_iac.model.json_values import Json, serialized
 
 
 def same(first: Json, second: Json) -> bool:
-    """Whether they are equal, ignoring what Keboola does not keep: key order, `1` or `1.0`, and `{}` or `[]`."""
+    """Says whether two values are equal, ignoring what Keboola loses: key order, `1` or `1.0`, and `{}` or `[]`."""
     if first is second:
         return True
     texts = serialized(first), serialized(second)
@@ -14,7 +14,7 @@ def same(first: Json, second: Json) -> bool:
 
 
 def canonical(value: Json) -> str:
-    """Returns a text that is equal for all values that are the `same`."""
+    """Returns a value as JSON text. Two values get the same text exactly when `same` calls them equal."""
     return _normalized(serialized(value))
 
 

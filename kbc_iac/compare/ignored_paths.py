@@ -1,4 +1,4 @@
-"""Parts of a configuration that belong to the environment: neither compared nor overwritten."""
+"""Handles a resource's `ignore` paths: values that plan does not compare and apply does not overwrite."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from kbc_iac.model.content import Content, SameContent
 from kbc_iac.model.json_values import Json, JsonObject, Pointer, dig, item_ids
 
 
-def without(document: JsonObject, pointers: Sequence[Pointer]) -> JsonObject:
+def without_ignored(document: JsonObject, pointers: Sequence[Pointer]) -> JsonObject:
     for pointer in pointers:
         document = _without(document, pointer)
     return document
@@ -19,12 +19,15 @@ def keeping_ignored(wanted: SameContent, live: Content, pointers: Sequence[Point
         return wanted
     document, live_document = wanted.document(), live.document()
     for pointer in pointers:
-        document = _overlay(document, live_document, pointer)
+        document = _copy_live_value(document, live_document, pointer)
     return wanted.from_document(wanted.key, document)
 
 
 def with_new_items_whole(shown: Json, wanted: Json, live: Json) -> Json:
-    """`shown` is `wanted` without what is ignored. But a new row or list item is written with that too."""
+    """Puts the ignored values back into the rows and list items that are new, since apply writes those whole.
+
+    `shown` is `wanted` without its ignored values.
+    """
     if shown == wanted or type(shown) is not type(wanted):
         return shown
     if isinstance(shown, dict):
@@ -38,13 +41,13 @@ def with_new_items_whole(shown: Json, wanted: Json, live: Json) -> Json:
     ]
 
 
-def misplacing(wanted: Content, live: Content, pointers: Sequence[Pointer]) -> list[Pointer]:
-    """The pointers whose live value might land on another item of a list than the one that has it now."""
-    return [pointer for pointer in pointers if _misplaced(wanted.document(), live.document(), pointer)]
+def misplaced_paths(wanted: Content, live: Content, pointers: Sequence[Pointer]) -> list[Pointer]:
+    """Lists the ignored paths whose live value might end up on the wrong list item, because items have moved."""
+    return [pointer for pointer in pointers if _is_misplaced(wanted.document(), live.document(), pointer)]
 
 
 def _without(value: Json, pointer: Pointer) -> Json:
-    matched = _matches(pointer[0], value)
+    matched = _selected(pointer[0], value)
     if not matched:
         return value
     children = _children(value)
@@ -53,46 +56,47 @@ def _without(value: Json, pointer: Pointer) -> Json:
             del children[step]
             continue
         children[step] = _without(children[step], pointer[1:])
-        # An object that exists only to hold the ignored value must not count either.
+        # Drop a parent that contained only the ignored value, or the empty parent would show as a difference.
         if isinstance(value, dict) and children[step] in ({}, []) and step not in ("configuration", "rows"):
             del children[step]
     return children if isinstance(value, dict) else list(children.values())
 
 
-def _overlay(wanted: Json, live: Json, pointer: Pointer) -> Json:
+def _copy_live_value(wanted: Json, live: Json, pointer: Pointer) -> Json:
     if wanted in ({}, []):
         wanted = type(live)() if isinstance(live, dict | list) else wanted
     if not isinstance(wanted, dict | list):
         return wanted
-    ours, theirs = _children(wanted), _children(live)
+    result, in_live = _children(wanted), _children(live)
     if len(pointer) == 1:
         if pointer == ("*",) and type(live) is type(wanted):
             return live
-        for step in set(_matches(pointer[0], wanted)) - theirs.keys():
-            del ours[step]
-        ours.update({step: theirs[step] for step in _matches(pointer[0], live)})
+        for step in set(_selected(pointer[0], wanted)) - in_live.keys():
+            del result[step]
+        result.update({step: in_live[step] for step in _selected(pointer[0], live)})
     else:
-        for mine, step in _counterparts(wanted, live, pointer):
-            if mine in ours:
-                ours[mine] = _overlay(ours[mine], theirs[step], pointer[1:])
-            elif isinstance(wanted, dict) and (kept := _kept_alone(theirs[step], pointer)):
-                ours[mine] = kept
-    return ours if isinstance(wanted, dict) else list(ours.values())
+        for key, live_key in _counterparts(wanted, live, pointer):
+            if key in result:
+                result[key] = _copy_live_value(result[key], in_live[live_key], pointer[1:])
+            elif isinstance(wanted, dict) and (kept := _only_ignored_values(in_live[live_key], pointer)):
+                result[key] = kept
+    return result if isinstance(wanted, dict) else list(result.values())
 
 
-def _kept_alone(live: Json, pointer: Pointer) -> Json:
-    """What stays of a child that the files do not have. An entry that they removed leaves no stub behind."""
+def _only_ignored_values(live: Json, pointer: Pointer) -> Json:
+    """Returns only the ignored values of a live key that the files lack, or None to drop the key altogether."""
+    # Under a `*`, a key with other values too was removed from the files on purpose, and must leave no stub.
     is_removed = pointer[0] == "*" and _without(live, pointer[1:])
-    return None if is_removed else _overlay({}, live, pointer[1:])
+    return None if is_removed else _copy_live_value({}, live, pointer[1:])
 
 
 def _counterparts(wanted: Json, live: Json, pointer: Pointer) -> list[tuple[str, str]]:
-    """The live children that the pointer's first step names, each after its name in `wanted`."""
+    """Returns (key in `wanted`, key in `live`) for each live child that the pointer's first step selects."""
     if pointer[0] != "*" or not _have_no_ids(wanted, live):
-        return [(step, step) for step in _matches(pointer[0], live)]
-    # With no ids, an ignored value must follow its item to wherever the files have moved that.
+        return [(step, step) for step in _selected(pointer[0], live)]
+    # List items with no ids are matched by content, so that an ignored value follows its item when it moves.
     certain, guessed = _pairs(wanted, live, pointer[1:])
-    return [(str(mine), str(other)) for mine, other in (certain | guessed).items()]
+    return [(str(index), str(live_index)) for index, live_index in (certain | guessed).items()]
 
 
 def _have_no_ids(*lists: Json) -> bool:
@@ -100,34 +104,31 @@ def _have_no_ids(*lists: Json) -> bool:
 
 
 def _pairs(wanted: list[Json], live: list[Json], ignored: Pointer) -> tuple[dict[int, int], dict[int, int]]:
-    """Positions in `wanted` to positions in `live`: those that are certain, and those that are a guess."""
-    ours, theirs = ([_without(item, ignored) for item in side] for side in (wanted, live))
-    certain = same_items(ours, theirs)
-    originals, free = Originals(theirs), set(range(len(theirs))).difference(certain.values())
+    """Maps indexes in `wanted` to indexes in `live`. Returns two maps: the certain matches, then the guesses."""
+    wanted, live = ([_without(item, ignored) for item in side] for side in (wanted, live))
+    certain = same_items(wanted, live)
+    originals, free = Originals(live), set(range(len(live))).difference(certain.values())
     guessed: dict[int, int] = {}
-    for index in (index for index in range(len(ours)) if index not in certain):
-        if other := [at for at in (originals.closest(ours[index]), index) if at in free]:
-            guessed[index] = other[0]
-            free.remove(other[0])
+    for index in (index for index in range(len(wanted)) if index not in certain):
+        if candidates := [at for at in (originals.closest(wanted[index]), index) if at in free]:
+            guessed[index] = candidates[0]
+            free.remove(candidates[0])
     return certain, guessed
 
 
-def _misplaced(wanted: Json, live: Json, pointer: Pointer) -> bool:
-    if len(pointer) == 1:  # a whole item of a list: another must not have moved into its place
-        at = _matches(pointer[0], wanted) if _have_no_ids(wanted, live) and pointer != ("*",) else ()
+def _is_misplaced(wanted: Json, live: Json, pointer: Pointer) -> bool:
+    if len(pointer) == 1:  # a whole list item is ignored: check that no other item has moved to its index
+        at = _selected(pointer[0], wanted) if _have_no_ids(wanted, live) and pointer != ("*",) else ()
         return any(wanted[int(step)] in live and wanted[int(step)] != dig(live, int(step)) for step in at)
-    ours, theirs = _children(wanted), _children(live)
-    holders = {
-        step for step in _matches(pointer[0], live) if _without(theirs[step], pointer[1:]) != theirs[step]
-    }
-    landing = {
-        step: mine for mine, step in _counterparts(wanted, live, pointer) if step in holders and mine in ours
-    }
-    if holders and _have_no_ids(wanted, live):
-        certain, _ = _pairs(wanted, live, pointer[1:])
-        if landing != {str(other): str(mine) for mine, other in certain.items() if str(other) in holders}:
+    in_files, in_live, rest = _children(wanted), _children(live), pointer[1:]
+    with_value = {key for key in _selected(pointer[0], live) if _without(in_live[key], rest) != in_live[key]}
+    pairs = _counterparts(wanted, live, pointer)
+    moves = {live_key: key for key, live_key in pairs if live_key in with_value and key in in_files}
+    if with_value and _have_no_ids(wanted, live):
+        certain, _ = _pairs(wanted, live, rest)
+        if moves != {str(old): str(new) for new, old in certain.items() if str(old) in with_value}:
             return True
-    return any(_misplaced(ours[mine], theirs[step], pointer[1:]) for step, mine in landing.items())
+    return any(_is_misplaced(in_files[key], in_live[live_key], rest) for live_key, key in moves.items())
 
 
 def _children(value: Json) -> dict[str, Json]:
@@ -136,8 +137,8 @@ def _children(value: Json) -> dict[str, Json]:
     return dict(value) if isinstance(value, dict) else {}
 
 
-def _matches(step: str, value: Json) -> list[str]:
-    """Which of the value's children a pointer's step names. In a list, an id wins over an index."""
+def _selected(step: str, value: Json) -> list[str]:
+    """Returns the keys of the children that one pointer step selects. In a list, an id wins over an index."""
     if isinstance(value, dict) and step != "*":
         return [step] if step in value else []
     names = list(_children(value))

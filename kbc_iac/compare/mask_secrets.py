@@ -1,4 +1,4 @@
-"""Hides secrets and sensitive variables before anything enters a plan, so no renderer has to."""
+"""Hides secrets and sensitive variables before they enter a plan, so that no renderer has to."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -13,34 +13,35 @@ from kbc_iac.model.plan import Comparison, Difference
 from kbc_iac.model.secrets import is_cipher, is_plaintext, map_secrets, map_unusual_secrets, secret_name
 
 SENSITIVE = "(sensitive)"
-DISTINCTIVE = 8  # characters; a shorter value turns up inside other text by chance
+DISTINCTIVE_LENGTH = 8  # a shorter value could turn up inside other text by chance
 
 
 def sensitive_scalars(sensitive: Mapping[str, Json]) -> dict[str, JsonPath]:
-    """Each text that must be hidden, longest first, and where among the variables it is."""
-    found = {str(value): path for path, value in leaves(dict(sensitive)) if type(value) in (str, int, float)}
-    return {text: found[text] for text in sorted(found, key=len, reverse=True) if text}
+    """Maps the text of each sensitive value, longest first, to its path among the sensitive variables."""
+    paths = {str(value): path for path, value in leaves(dict(sensitive)) if type(value) in (str, int, float)}
+    return {text: paths[text] for text in sorted(paths, key=len, reverse=True) if text}
 
 
 class Masker:
+    """Replaces secrets, sensitive values and webhook URLs with labels such as `(sensitive)`."""
+
     def __init__(self, sensitive: Mapping[str, Json]) -> None:
         self._current = list(sensitive_scalars(sensitive))
-        self._texts = self._current  # hidden wherever they occur, longest first
-        self._former: set[str] = set()  # serialized values that are hidden where they stand alone
+        self._texts = self._current  # hidden even inside other text, longest first
+        self._former: set[str] = set()  # earlier sensitive values, as JSON; hidden only as whole values
         self._webhooks: dict[str, str] = {}
         self._any_webhook: re.Pattern[str] | None = None
 
     def learn(self, states: Sequence[Content]) -> None:
-        """From now on, also hides what any state of a configuration holds in a sensitive value's place."""
+        """Compares versions of one resource to find earlier values of sensitive variables, and hides those too."""
         if self._current:
-            for one, other in combinations(states, 2):
-                self._learn(differences(one.document(), other.document()))
+            for first, second in combinations(states, 2):
+                self._learn(differences(first.document(), second.document()))
 
     def hide_webhooks(self, urls: Iterable[str], shown: Collection[str]) -> None:
-        """They are numbered, so that a reader can tell them apart. A URL in `shown` may start with one."""
-        self._webhooks = {
-            url: f"(webhook {n})" for n, url in enumerate(sorted(set(urls).difference(shown)), 1)
-        }
+        """Hides these URLs as `(webhook 1)`, `(webhook 2)`. URLs in `shown` stay, even if they start with one."""
+        hidden = sorted(set(urls).difference(shown))
+        self._webhooks = {url: f"(webhook {number})" for number, url in enumerate(hidden, 1)}
         if self._webhooks:
             longest_first = sorted([*self._webhooks, *shown], key=len, reverse=True)
             self._any_webhook = re.compile("|".join(map(re.escape, longest_first)))
@@ -52,17 +53,16 @@ class Masker:
             return self._any_webhook.sub(lambda url: self._webhooks.get(url[0], url[0]), text)
         return text
 
-    def diagnostics(self, found: Iterable[Diagnostic]) -> list[Diagnostic]:
-        return [replace(one, message=self.text(one.message), hint=self.text(one.hint)) for one in found]
+    def diagnostics(self, items: Iterable[Diagnostic]) -> list[Diagnostic]:
+        return [replace(item, message=self.text(item.message), hint=self.text(item.hint)) for item in items]
 
     def compare(
-        self,
-        before: JsonObject | None,
-        after: JsonObject | None,
-        *,
-        writes: bool = False,
+        self, before: JsonObject | None, after: JsonObject | None, *, writes: bool = False
     ) -> Comparison:
-        """`writes` says that `after` is going to be written, which encrypts any plaintext that it keeps."""
+        """Returns two documents and their differences, with every secret and sensitive value hidden.
+
+        `writes` means that apply will write `after`, which encrypts any plaintext secret that is still in it.
+        """
         labels: dict[str, str] = {}
         before = _without_secrets(before, labels, "(secret in plaintext)")
         plaintext = "(secret, now encrypted)" if writes else "(secret in plaintext)"
@@ -70,48 +70,48 @@ class Masker:
         diff = differences(before, after) if before is not None and after is not None else ()
         if self._texts or self._webhooks:
             self._learn(diff)
-            diff = tuple(map(self._difference, diff))
-            before, after = self._value(before), self._value(after)
+            diff = tuple(map(self._mask_difference, diff))
+            before, after = self._mask(before), self._mask(after)
         return Comparison(diff, before, after)
 
     def _learn(self, diff: Sequence[Difference]) -> None:
-        """Where a sensitive value replaces another, the other was most likely its earlier value."""
-        for old, new in _exchanged(diff):
-            for side, other in ((old, new), (new, old)):
-                if held := self._held(other) - self._held(side):
+        """Hides each value that a sensitive value replaced or was replaced by, since it is probably sensitive too."""
+        for old, new in _replaced_values(diff):
+            for side, other_side in ((old, new), (new, old)):
+                if sensitive := self._sensitive_in(other_side) - self._sensitive_in(side):
                     for value in side:
-                        if value not in other:
-                            self._hide_former(value, other, held)
+                        if value not in other_side:
+                            self._hide_former(value, other_side, sensitive)
 
-    def _hide_former(self, former: Json, successors: list[Json], held: set[str]) -> None:
-        """Only the part that stands where the sensitive value does, if the text around it tells."""
+    def _hide_former(self, former: Json, replacements: list[Json], sensitive: set[str]) -> None:
+        """Hides an earlier value, or just its changed part: `old` if `db-old-1` became `db-<sensitive>-1`."""
         text = str(former)
-        for successor, hidden in product(successors, sorted(held)):
-            start, found, end = str(successor).partition(hidden)
-            if found and text.startswith(start) and text.endswith(end):
+        for replacement, hidden in product(replacements, sorted(sensitive)):
+            start, separator, end = str(replacement).partition(hidden)
+            if separator and text.startswith(start) and text.endswith(end):
                 text = text.removeprefix(start).removesuffix(end)
                 break
-        if isinstance(former, str) and len(text) >= DISTINCTIVE:
+        if isinstance(former, str) and len(text) >= DISTINCTIVE_LENGTH:
             self._texts = sorted(dict.fromkeys([*self._texts, text]), key=len, reverse=True)
         else:
             self._former.add(serialized(former))
 
-    def _held(self, values: list[Json]) -> set[str]:
+    def _sensitive_in(self, values: list[Json]) -> set[str]:
         return {hidden for hidden in self._current for value in values if hidden in str(value)}
 
-    def _difference(self, difference: Difference) -> Difference:
+    def _mask_difference(self, difference: Difference) -> Difference:
         return Difference(
             difference.kind,
-            tuple(self._value(step) if isinstance(step, str) else step for step in difference.path),
-            None if difference.kind == "added" else self._value(difference.before),
-            None if difference.kind == "removed" else self._value(difference.after),
+            tuple(self._mask(step) if isinstance(step, str) else step for step in difference.path),
+            None if difference.kind == "added" else self._mask(difference.before),
+            None if difference.kind == "removed" else self._mask(difference.after),
         )
 
-    def _value(self, value: Json) -> Json:
+    def _mask(self, value: Json) -> Json:
         if isinstance(value, dict):
-            return {self.text(key): self._value(item) for key, item in value.items()}
+            return {self.text(key): self._mask(item) for key, item in value.items()}
         if isinstance(value, list):
-            return list(map(self._value, value))
+            return list(map(self._mask, value))
         if value is None or isinstance(value, bool) or value == "":
             return value
         if serialized(value) in self._former or str(value) in self._texts:
@@ -119,23 +119,26 @@ class Masker:
         return self.text(value) if isinstance(value, str) else value
 
 
-def _exchanged(diff: Sequence[Difference]) -> Iterator[tuple[list[Json], list[Json]]]:
-    """Scalars, and those that took their place: in a changed field, or in an item added beside a removed one."""
+def _replaced_values(diff: Sequence[Difference]) -> Iterator[tuple[list[Json], list[Json]]]:
+    """Yields (old, new) lists of scalars for each changed field, and for items added next to removed items."""
     fields: dict[tuple[JsonPath, JsonPath], tuple[list[Json], list[Json]]] = {}
-    for one in diff:
-        if one.kind == "changed":
-            yield [value for _, value in leaves(one.before)], [value for _, value in leaves(one.after)]
-        elif one.kind != "reordered":
-            is_added = one.kind == "added"
-            for path, value in leaves(one.after if is_added else one.before):
-                fields.setdefault((one.path[:-1], path), ([], []))[is_added].append(value)
+    for item in diff:
+        if item.kind == "changed":
+            yield [value for _, value in leaves(item.before)], [value for _, value in leaves(item.after)]
+        elif item.kind != "reordered":
+            is_added = item.kind == "added"
+            for path, value in leaves(item.after if is_added else item.before):
+                fields.setdefault((item.path[:-1], path), ([], []))[is_added].append(value)
     yield from fields.values()
 
 
 def _without_secrets(
     document: JsonObject | None, labels: dict[str, str], plaintext_label: str
 ) -> JsonObject | None:
-    """Ciphers are numbered, so that one that moved still shows, and a change reads alike in every environment."""
+    """Replaces secrets with labels. Ciphers are numbered in order of appearance, as in `(secret 1)`.
+
+    The numbers let a moved cipher show as a change, and make a change read the same in every environment.
+    """
 
     def numbered(_: object, value: Json) -> Json:
         return labels.setdefault(value, f"(secret {len(labels) + 1})")

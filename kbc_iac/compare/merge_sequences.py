@@ -1,53 +1,57 @@
-"""Three-way merge of items that have no names, such as SQL statements and lines of text.
+"""Three-way merge of lists whose items have no names, such as SQL statements and lines of text.
 
-It lines the sides up as git does. An alignment sees a move as one item removed and another added,
-so the result is then checked for what that can hide.
+The sides are aligned as git aligns them. Alignment sees a moved item as one removed and one added, so the
+result is then checked for lost, duplicated and misordered items.
 """
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from kbc_iac.compare.align_sequences import Alignment
 from kbc_iac.compare.equality import canonical, same
 from kbc_iac.compare.match_list_items import Originals
 from kbc_iac.model.json_values import Json
 
-# Combines the edits that both sides made in one item's place, or gives None.
+# Merges (base, ours, theirs) for one item that both sides edited, or returns None for a conflict.
 MergeItem = Callable[[Json, Json, Json], Json]
 
 
 def merge_sequences(
     base: list[Json], ours: list[Json], theirs: list[Json], merge_item: MergeItem = lambda *_: None
 ) -> list[Json] | None:
-    """None if they conflict."""
+    """Returns `base` with the changes of both `ours` and `theirs`, or None if the changes conflict."""
     sides = (base, ours, theirs)
     texts = [[canonical(item) for item in side] for side in sides]
     merged: list[Json] = []
-    combined: set[str] = set()  # the items that `merge_item` has accounted for
-    for old, mine, yours in _hunks(texts):
-        for was, left, right in _pieces(base[old], ours[mine], theirs[yours]):
-            if same(left, right) or same(was, right):
+    combined: set[str] = set()  # the inputs and results of `merge_item`, which the checks below skip
+    for in_base, in_ours, in_theirs in _hunks(texts):
+        for old, left, right in _split_hunk(base[in_base], ours[in_ours], theirs[in_theirs]):
+            if same(left, right) or same(old, right):
                 merged += left
-            elif same(was, left):
+            elif same(old, left):
                 merged += right
-            elif len(was) == len(left) == len(right) == 1 and (item := merge_item(*was, *left, *right)):
+            elif len(old) == len(left) == len(right) == 1 and (item := merge_item(*old, *left, *right)):
                 merged.append(item)
-                combined.update(map(canonical, (*was, *left, *right, item)))
+                combined.update(map(canonical, (*old, *left, *right, item)))
             else:
                 return None
-    if not _is_as_meant([*texts, list(map(canonical, merged))], combined):
+    if not _keeps_counts_and_order([*texts, list(map(canonical, merged))], combined):
         return None
     by_text = [
-        {text: item for text, item in zip(own, side, strict=True) if text not in combined}
-        for own, side in zip(texts, sides, strict=True)
+        {text: item for text, item in zip(keys, side, strict=True) if text not in combined}
+        for keys, side in zip(texts, sides, strict=True)
     ]
-    return None if revived(*by_text) else merged
+    return None if edited_and_deleted(*by_text) else merged
 
 
-def revived(
+def edited_and_deleted(
     base: Mapping[str, Json], ours: Mapping[str, Json], theirs: Mapping[str, Json]
 ) -> dict[str, set[int]]:
-    """Each new item that may be an edited or renamed form of some that both sides lack, with their positions."""
+    """Finds items that one side may have edited or renamed while the other side deleted them.
+
+    Maps each new item's name to the indexes in `base` of the items that it resembles and that both sides lack.
+    """
     removed = {index for index, name in enumerate(base) if name not in ours and name not in theirs}
     if not removed:
         return {}
@@ -58,27 +62,28 @@ def revived(
     return {name: sources & removed for name, sources in made_from.items() if sources & removed}
 
 
-def right_counts(base: int, ours: int, theirs: int) -> set[int]:
-    """How often an item may be in a merge, given how often each side has it."""
-    mine, yours = ours - base, theirs - base
-    if mine * yours <= 0:
-        return {base + mine + yours}
-    # Both added it, or both removed it: that is one change, or two if the item repeats anyway.
-    return {base + max(mine, yours, key=abs), *([base + mine + yours] if base else [])}
+def allowed_counts(base: int, ours: int, theirs: int) -> set[int]:
+    """Returns how many copies of an item a correct merge may have, given the number of copies on each side."""
+    our_change, their_change = ours - base, theirs - base
+    with_both = base + our_change + their_change
+    if our_change * their_change <= 0:
+        return {with_both}
+    # Both sides added copies, or both removed some. That is one change, or may be two if `base` had the item.
+    return {base + max(our_change, their_change, key=abs), *([with_both] if base else [])}
 
 
-def agree_in_order(one: Sequence[str], other: Sequence[str]) -> bool:
-    """Whether the names that both have come in the same order."""
-    shared = set(one) & set(other)
-    return [name for name in one if name in shared] == [name for name in other if name in shared]
+def agree_in_order(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Says whether the names that are in both lists come in the same order in each."""
+    shared = set(first) & set(second)
+    return [name for name in first if name in shared] == [name for name in second if name in shared]
 
 
-def _is_as_meant(texts: Sequence[list[str]], combined: set[str]) -> bool:
-    """Whether the last list, the merged one, has each item as often as the sides meant, and in their order."""
+def _keeps_counts_and_order(texts: Sequence[list[str]], combined: set[str]) -> bool:
+    """Says whether a merge has the right number and order of items. `texts` is base, ours, theirs and merged."""
     counts = [Counter(side) for side in texts]
-    # An empty line or a closing bracket comes and goes with the code around it.
+    # Empty lines and lone brackets are not counted, since they come and go with the code around them.
     counted = (text for text in set().union(*counts) - combined if any(map(str.isalnum, text)))
-    if not all(counts[3][text] in right_counts(*(count[text] for count in counts[:3])) for text in counted):
+    if not all(counts[3][text] in allowed_counts(*(count[text] for count in counts[:3])) for text in counted):
         return False
     base, ours, theirs, merged = (
         [text for text in side if all(count[text] == 1 for count in counts)] for side in texts
@@ -86,28 +91,19 @@ def _is_as_meant(texts: Sequence[list[str]], combined: set[str]) -> bool:
     return (merged, base) in ((ours, theirs), (theirs, ours)) or ours == theirs == merged
 
 
-def _pieces(*hunk: list[Json]) -> Iterator[tuple[list[Json], ...]]:
-    """Where nothing was added or removed, edits to neighbours do not get in each other's way."""
+def _split_hunk(*hunk: list[Json]) -> Iterator[tuple[list[Json], ...]]:
+    """Splits a hunk item by item if its sides are equally long, so that edits to neighbours do not conflict."""
     if len(set(map(len, hunk))) == 1:
-        yield from (([was], [left], [right]) for was, left, right in zip(*hunk, strict=True))
+        yield from (([old], [left], [right]) for old, left, right in zip(*hunk, strict=True))
     else:
         yield hunk
 
 
-def _hunks(texts: Sequence[list[str]]) -> Iterator[tuple[slice, slice, slice]]:
-    """Cuts the three sides around each item that both sides left alone."""
+def _hunks(texts: Sequence[list[str]]) -> Iterator[list[slice]]:
+    """Yields matching slices of base, ours and theirs: in turn a stretch that may differ, and an unchanged item."""
     base, ours, theirs = texts
-    in_ours, in_theirs = _survivors(base, ours), _survivors(base, theirs)
-    anchors = [
-        (index, in_ours[index], in_theirs[index]) for index in sorted(in_ours.keys() & in_theirs.keys())
-    ]
-    old = mine = yours = 0
-    for old_end, mine_end, yours_end in [*anchors, (len(base), len(ours), len(theirs))]:
-        yield slice(old, old_end), slice(mine, mine_end), slice(yours, yours_end)
-        old, mine, yours = old_end + 1, mine_end + 1, yours_end + 1
-        yield slice(old_end, old), slice(mine_end, mine), slice(yours_end, yours)
-
-
-def _survivors(base: list[str], side: list[str]) -> dict[int, int]:
-    blocks = Alignment(base, side).get_matching_blocks()
-    return {block.a + offset: block.b + offset for block in blocks for offset in range(block.size)}
+    in_ours, in_theirs = (dict(Alignment(base, side).matched_indexes()) for side in (ours, theirs))
+    unchanged = [(index, in_ours[index], in_theirs[index]) for index in in_ours if index in in_theirs]
+    for previous, current in pairwise([(-1, -1, -1), *unchanged, (len(base), len(ours), len(theirs))]):
+        yield [slice(start + 1, end) for start, end in zip(previous, current, strict=True)]
+        yield [slice(index, index + 1) for index in current]

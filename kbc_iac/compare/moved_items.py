@@ -1,7 +1,7 @@
-"""Finds what a merge of single lists cannot see: a statement or a table that has moved to another list.
+"""Finds merge conflicts over a SQL statement or a table mapping that has moved from one list to another.
 
-Say that the files move a statement to another code, and someone deletes it in Keboola. Each of the two
-codes then merges cleanly, and the deleted statement would be back.
+Suppose that the files move a statement to another code, and someone deletes it in Keboola. Each of the two
+codes then merges cleanly on its own, and the deleted statement would come back.
 """
 
 from collections import Counter
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kbc_iac.compare.match_list_items import name_of
-from kbc_iac.compare.merge_sequences import revived, right_counts
+from kbc_iac.compare.merge_sequences import allowed_counts, edited_and_deleted
 from kbc_iac.model.json_values import Json, JsonPath, children
 
 _SCRIPTS = ("script", "code_content")
@@ -22,13 +22,13 @@ class _Movable(NamedTuple):
 
 
 def conflicting_moves(base: Json, ours: Json, theirs: Json, merged: Json) -> list[JsonPath]:
-    """The lists in `merged` that hold something more often than the two sides meant."""
+    """Returns the paths of the lists in `merged` that bring back a deleted item, or duplicate a moved one."""
     sides = [list(_movables(side, ())) for side in (base, ours, theirs, merged)]
-    old, mine, yours, new = (Counter(item.name for item in side) for side in sides)
-    surplus = {name for name in old if new[name] > max(right_counts(old[name], mine[name], yours[name]))}
+    old, our, their, new = (Counter(item.name for item in side) for side in sides)
+    surplus = {name for name in old if new[name] > max(allowed_counts(old[name], our[name], their[name]))}
     statements = [{item.name: item.name for item in side if item.is_statement} for side in sides[:3]]
-    edited = revived(*statements)
-    by_us, by_them = (set[int]().union(*(edited.get(name, ()) for name in side)) for side in (mine, yours))
+    edited = edited_and_deleted(*statements)
+    by_us, by_them = (set[int]().union(*(edited.get(name, ()) for name in side)) for side in (our, their))
     surplus |= {name for name, originals in edited.items() if originals - (by_us & by_them)}
     return list(dict.fromkeys(item.list_path for item in sides[3] if item.name in surplus))
 

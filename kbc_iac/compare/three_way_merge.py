@@ -1,6 +1,7 @@
 """Three-way merge of JSON: objects by key, lists by their items' names or by alignment, and text by line.
 
-It never guesses. Where it cannot tell which item an edit belongs to, it reports a conflict.
+As in git, `base` is the common ancestor of `ours` and `theirs`. The merge never guesses: if it is unclear
+which item an edit belongs to, that is a conflict.
 """
 
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 from kbc_iac.compare.equality import canonical, same
 from kbc_iac.compare.match_list_items import Originals, name_of, unique_names
-from kbc_iac.compare.merge_sequences import agree_in_order, merge_sequences, revived
+from kbc_iac.compare.merge_sequences import agree_in_order, edited_and_deleted, merge_sequences
 from kbc_iac.compare.moved_items import conflicting_moves
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, item_ids
 
@@ -20,12 +21,12 @@ Item = TypeVar("Item")
 
 
 class Merged(NamedTuple):
-    value: Json  # holds `ours` wherever the two changed the same thing
-    conflicts: tuple[JsonPath, ...]  # list items go by id where they have one, else by their index in `ours`
+    value: Json  # where the two sides conflict, this has the value from `ours`
+    conflicts: tuple[JsonPath, ...]  # a path names a list item by its id, or else by its index in `ours`
 
 
 def merge(base: Json, ours: Json, theirs: Json) -> Merged:
-    """`ours`, with the changes that `theirs` made to `base`."""
+    """Applies to `ours` the changes that `theirs` made to `base`, and lists the paths where they conflict."""
     conflicts: list[JsonPath] = []
     merged = _merge(base, ours, theirs, (), conflicts)
     if not conflicts and not same(base, theirs) and not same(base, ours):
@@ -34,17 +35,17 @@ def merge(base: Json, ours: Json, theirs: Json) -> Merged:
 
 
 def includes_changes(base: Json, ours: Json, theirs: Json) -> bool:
-    """Whether `ours` already has every change that `theirs` made to `base`."""
+    """Says whether `ours` already has every change that `theirs` made to `base`."""
     merged = merge(base, ours, theirs)
     return not merged.conflicts and same(merged.value, ours)
 
 
-def interleaved(primary: list[Item], other: list[Item]) -> list[Item]:
-    """`primary`, with each name that only `other` has put after the one that it follows there."""
+def interleaved(primary: list[Item], secondary: list[Item]) -> list[Item]:
+    """Adds the items that only `secondary` has, each after its predecessor: [a, c] and [a, b] give [a, b, c]."""
     order, known = list(primary), set(primary)
-    for index, name in enumerate(other):
+    for index, name in enumerate(secondary):
         if name not in known:
-            order.insert(order.index(other[index - 1]) + 1 if index else 0, name)
+            order.insert(order.index(secondary[index - 1]) + 1 if index else 0, name)
     return order
 
 
@@ -68,26 +69,24 @@ def _merge(base: Json, ours: Json, theirs: Json, path: JsonPath, conflicts: list
     return merged
 
 
-def _alike(one: Json, other: Json) -> bool:
-    return one is other if one is _ABSENT or other is _ABSENT else same(one, other)
+def _alike(first: Json, second: Json) -> bool:
+    return first is second if first is _ABSENT or second is _ABSENT else same(first, second)
 
 
 def _merge_objects(
     base: JsonObject, ours: JsonObject, theirs: JsonObject, path: JsonPath, conflicts: list[JsonPath]
 ) -> JsonObject:
-    merged = {
-        key: _merge(
-            base.get(key, _ABSENT), ours.get(key, _ABSENT), theirs.get(key, _ABSENT), (*path, key), conflicts
-        )
-        for key in interleaved(list(ours), list(theirs))
-    }
+    merged = {}
+    for key in interleaved(list(ours), list(theirs)):
+        old, our, their = (side.get(key, _ABSENT) for side in (base, ours, theirs))
+        merged[key] = _merge(old, our, their, (*path, key), conflicts)
     return {key: value for key, value in merged.items() if value is not _ABSENT}
 
 
 def _merge_lists(
     base: list[Json], ours: list[Json], theirs: list[Json], path: JsonPath, conflicts: list[JsonPath]
 ) -> list[Json] | None:
-    """None if the lists conflict as a whole."""
+    """Merges lists by their items' ids, or names, or else by alignment. None means that the whole list conflicts."""
     sides = (base, ours, theirs)
     by_id = [dict(zip(ids, side, strict=True)) for side in sides if (ids := item_ids(side)) is not None]
     if len(by_id) == len(sides):
@@ -95,17 +94,17 @@ def _merge_lists(
     by_name = _by_name(sides)
     if by_name is None:
         return merge_sequences(base, ours, theirs, partial(_merge_edits_of_one_item, sides))
-    if revived(*by_name) or _is_name_reused(*by_name) or _share_a_destination(*by_name):
+    if edited_and_deleted(*by_name) or _is_name_reused(*by_name) or _share_a_destination(*by_name):
         return None
-    found: list[JsonPath] = []
-    items = _merge_objects(by_name[0], by_name[1], by_name[2], (), found)
+    inner: list[JsonPath] = []
+    items = _merge_objects(by_name[0], by_name[1], by_name[2], (), inner)
     positions = {name: index for index, name in enumerate(by_name[1])}
-    conflicts += [(*path, positions[name], *rest) if name in positions else path for name, *rest in found]
+    conflicts += [(*path, positions[name], *rest) if name in positions else path for name, *rest in inner]
     return _in_merged_order(items, by_name)
 
 
 def _by_name(sides: Sequence[list[Json]]) -> list[JsonObject] | None:
-    """Each side's items under their names in the base, or None unless every item has a name of its own."""
+    """Keys each side's items by name, using the name in `base` for a renamed item. None unless all are unique."""
     named = [{name: item for item in side if (name := name_of(item))} for side in sides]
     if list(map(len, named)) != list(map(len, sides)):
         return None
@@ -115,7 +114,7 @@ def _by_name(sides: Sequence[list[Json]]) -> list[JsonObject] | None:
 
 
 def _former_names(base: JsonObject, side: JsonObject) -> dict[str, str]:
-    """A block or a code was only renamed if it holds exactly the code of one that is gone."""
+    """Maps a renamed block's or code's new name to its name in `base`. It is a rename only if the code is equal."""
 
     def by_code(items: JsonObject, others: JsonObject) -> dict[str, list[str]]:
         names: dict[str, list[str]] = {}
@@ -133,35 +132,32 @@ def _former_names(base: JsonObject, side: JsonObject) -> dict[str, str]:
 
 
 def _is_name_reused(base: JsonObject, ours: JsonObject, theirs: JsonObject) -> bool:
-    """Whether both sides changed a code, and on one its old content has another name now.
+    """Says whether both sides changed a code, and one side moved the old content to another name.
 
-    That is so when "Step 1" becomes "Step 2", to make room for a new "Step 1".
+    That happens when "Step 1" becomes "Step 2", to make room for a new "Step 1".
     """
-    arrived = {
+    new_codes = {
         _code_of(item)
         for side in (ours, theirs)
         for name, item in side.items()
         if name not in base or _code_of(item) != _code_of(base[name])
     }
-    in_dispute = (
+    changed_by_both = (
         item
         for name, item in base.items()
         if len({canonical(side.get(name)) for side in (base, ours, theirs)}) == 3
     )
-    return any(code and code in arrived for code in map(_code_of, in_dispute))
+    return any(code and code in new_codes for code in map(_code_of, changed_by_both))
 
 
 def _share_a_destination(base: JsonObject, ours: JsonObject, theirs: JsonObject) -> bool:
-    """Whether the two sides added different tables under one destination."""
-    mine, yours = (
-        {
-            str(item["destination"])
-            for name, item in side.items()
-            if "destination" in item and name not in known
-        }
-        for side, known in ((ours, base | theirs), (theirs, base | ours))
-    )
-    return not mine.isdisjoint(yours)
+    """Says whether `ours` and `theirs` each added a different table mapping with the same destination."""
+
+    def added_by(side: JsonObject, known: JsonObject) -> set[str]:
+        items = (item for name, item in side.items() if name not in known)
+        return {str(item["destination"]) for item in items if "destination" in item}
+
+    return not added_by(ours, base | theirs).isdisjoint(added_by(theirs, base | ours))
 
 
 def _code_of(item: JsonObject) -> str | None:
@@ -170,7 +166,7 @@ def _code_of(item: JsonObject) -> str | None:
 
 
 def _in_merged_order(items: JsonObject, sides: Sequence[JsonObject]) -> list[Json] | None:
-    """None if both sides changed the order, or added one item in different places."""
+    """Orders the merged items. None means that both sides reordered them, or added one item in different places."""
     base, ours, theirs = map(list, sides)
     in_both = set(ours) & set(theirs)
     ours_before, theirs_before = (
@@ -191,7 +187,7 @@ def _in_merged_order(items: JsonObject, sides: Sequence[JsonObject]) -> list[Jso
 
 
 def _merge_edits_of_one_item(sides: Sequence[list[Json]], base: Json, ours: Json, theirs: Json) -> Json:
-    """For an item whose place both sides changed. None unless it is still that item on both, and the edits combine."""
+    """Merges a list item that both sides changed. None means a conflict, or that a side put another item there."""
     if all(isinstance(text, str) for text in (base, ours, theirs)):
         originals = Originals(sides[0])
         is_one_item = originals.edited_into(ours) == originals.edited_into(theirs) == sides[0].index(base)

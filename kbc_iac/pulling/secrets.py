@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
-from kbc_iac.compare.ignored_paths import without
+from kbc_iac.compare.ignored_paths import without_ignored
 from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.json_values import Json, JsonPath, Pointer, children, dig, serialized
@@ -58,7 +58,7 @@ def without_oauth(config: Config) -> tuple[Config, list[Pointer]]:
     ]
     if not pointers:
         return config, []
-    return Config.from_document(config.key, without(config.document(), pointers)), pointers
+    return Config.from_document(config.key, without_ignored(config.document(), pointers)), pointers
 
 
 def without_strays(config: Config, written: Sequence[Json]) -> tuple[Config, list[Pointer]]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from kbc_iac.compare.equality import same
-from kbc_iac.compare.mask_secrets import DISTINCTIVE, SENSITIVE, Masker, sensitive_scalars
+from kbc_iac.compare.mask_secrets import DISTINCTIVE_LENGTH, SENSITIVE, Masker, sensitive_scalars
 from kbc_iac.engine.load.parse_files import included_files
 from kbc_iac.kinds.configuration.links import Producers, links
 from kbc_iac.kinds.configuration.live import LiveConfigs
@@ -100,7 +100,7 @@ def reached(before: Directory, after: Directory) -> Iterator[str]:
 
 def _leaks(directory: Directory, editor: Editor) -> Iterator[Fault]:
     """The edits that would write out a sensitive value, or the one that has taken its place in Keboola."""
-    values = [one for one in sensitive_scalars(directory.desired.sensitive) if len(one) >= DISTINCTIVE]
+    values = [one for one in sensitive_scalars(directory.desired.sensitive) if len(one) >= DISTINCTIVE_LENGTH]
     masker, files = Masker({"values": values}), directory.sources.files
     for edit in editor.edits.values() if values else ():
         for key in editor.before.members.get(edit.address, ()):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
 
-from kbc_iac.compare.ignored_paths import misplacing
+from kbc_iac.compare.ignored_paths import misplaced_paths
 from kbc_iac.engine.plan.before_and_after import BeforeAndAfter
 from kbc_iac.engine.plan.decision import Decision
 from kbc_iac.engine.plan.rules import Refusals
@@ -72,7 +72,7 @@ def _misplaced_values(changes: Sequence[Decision], desired: Desired) -> Refusals
     """A plan does not show ignored values, so nobody would notice one ending up on the wrong item of a list."""
     for decision in changes:
         resource, before = desired.resources.get(decision.key), decision.intent.before
-        if resource and before and (pointers := misplacing(resource.content, before, resource.ignore)):
+        if resource and before and (pointers := misplaced_paths(resource.content, before, resource.ignore)):
             reason = (
                 f"It is not clear which item of the changed list the ignored {pointer_text(pointers[0])} "
                 "belongs to, so its live value could end up on another item."

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import Generic, NamedTuple
 
-from kbc_iac.compare.match_list_items import same_place
+from kbc_iac.compare.match_list_items import matching_path
 from kbc_iac.model.content import AnyContent, Content, SameContent
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.json_values import Json, JsonPath, digest
@@ -133,7 +133,7 @@ class _Secrets:
 
     def path_like(self, path: JsonPath, other: Content) -> JsonPath | None:
         """Translates a path in `other` to the same field here, even if a list on the way is in another order."""
-        return same_place(path, other.document(), self._content.document())
+        return matching_path(path, other.document(), self._content.document())
 
     def is_recorded(self, path: JsonPath) -> bool:
         return self._tags.get(path) in self._recorded

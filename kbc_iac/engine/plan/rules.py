@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Generic
 
 from kbc_iac.compare.equality import canonical
-from kbc_iac.compare.ignored_paths import keeping_ignored, without
+from kbc_iac.compare.ignored_paths import keeping_ignored, without_ignored
 from kbc_iac.engine.plan.decision import Decision
 from kbc_iac.model.content import Content, ResourceKey, SameContent
 from kbc_iac.model.desired import Desired, Resource
@@ -57,7 +57,7 @@ class Rules(Generic[SameContent]):
 
     def comparable(self, content: SameContent, ignore: Sequence[Pointer] = ()) -> JsonObject:
         """Returns the normal form of either side: contents that mean the same give equal documents."""
-        return without(content.document(), ignore)
+        return without_ignored(content.document(), ignore)
 
     def last_applied(self, found: LiveResource[SameContent]) -> SameContent | None:
         return found.base

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from kbc_iac.compare.equality import canonical, parse_number
-from kbc_iac.compare.ignored_paths import without
+from kbc_iac.compare.ignored_paths import without_ignored
 from kbc_iac.model.component_ids import FLOW, FLOWS, SHARED_CODE, is_python
 from kbc_iac.model.configuration import ATTACHMENTS, Config
 from kbc_iac.model.desired import Resource
@@ -78,7 +78,7 @@ def _comparable(config: Config, ignore: Sequence[Pointer], trim: _Trim) -> JsonO
         ignore = [pointer for pointer in ignore if pointer not in OAUTH_POINTERS]
     if component in FLOWS:
         document["configuration"] = _spell_out_flow(document["configuration"], component)
-    document = without(document, ignore)
+    document = without_ignored(document, ignore)
     if component in FLOWS and isinstance(tasks := dig(document, "configuration", "tasks"), list):
         # Only the order within a phase means anything.
         by_phase = sorted(tasks, key=lambda task: str(dig(task, "phase")))

@@ -1,9 +1,7 @@
 """Works out which item of an old list became which item of a new list, so that an edit keeps its comments."""
 
-from collections import defaultdict, deque
-
 from kbc_iac.compare.align_sequences import Alignment
-from kbc_iac.compare.match_list_items import name_of, unique_names
+from kbc_iac.compare.match_list_items import name_of, pair_by_label, unique_names
 from kbc_iac.model.json_values import Json, serialized
 
 _IDENTITY_KEYS = ("key", "id")
@@ -14,8 +12,8 @@ def pair_list_items(old: list[Json], new: list[Json]) -> list[int | None]:
     """Returns each new item's index in `old`, or None. Matches by `key` or `id`, name, value, then similarity."""
     matches: dict[int, int] = {}
     for key in _IDENTITY_KEYS:
-        _match_equal(_identities(old, key), _identities(new, key), matches)
-    _match_equal(_names(old), _names(new), matches)
+        pair_by_label(_identities(new, key), _identities(old, key), matches)
+    pair_by_label(unique_names(new), unique_names(old), matches)
     old_texts, new_texts = [serialized(item) for item in old], [serialized(item) for item in new]
     for new_index, old_index in matches.items():
         old_texts[old_index] = new_texts[new_index] = f"matched {old_index}"
@@ -26,7 +24,7 @@ def pair_list_items(old: list[Json], new: list[Json]) -> list[int | None]:
             matches.update(zip(new_run, old_run, strict=True))
         else:
             changed_runs.append((old_run, new_run))
-    _match_equal(dict(enumerate(old_texts)), dict(enumerate(new_texts)), matches)
+    pair_by_label(new_texts, old_texts, matches)
     taken = set(matches.values())
     for old_run, new_run in changed_runs:
         free = {index: old[index] for index in old_run if index not in taken}
@@ -34,25 +32,8 @@ def pair_list_items(old: list[Json], new: list[Json]) -> list[int | None]:
     return [matches.get(index) for index in range(len(new))]
 
 
-def _identities(items: list[Json], key: str) -> dict[int, str]:
-    return {
-        index: str(item[key]) for index, item in enumerate(items) if isinstance(item, dict) and key in item
-    }
-
-
-def _names(items: list[Json]) -> dict[int, str]:
-    return {index: name for index, name in enumerate(unique_names(items)) if name}
-
-
-def _match_equal(old: dict[int, str], new: dict[int, str], matches: dict[int, int]) -> None:
-    taken = set(matches.values())
-    free: defaultdict[str, deque[int]] = defaultdict(deque)
-    for index, text in old.items():
-        if index not in taken:
-            free[text].append(index)
-    for index, text in new.items():
-        if index not in matches and free[text]:
-            matches[index] = free[text].popleft()
+def _identities(items: list[Json], key: str) -> list[str | None]:
+    return [str(item[key]) if isinstance(item, dict) and key in item else None for item in items]
 
 
 def _match_similar(old: dict[int, Json], new: dict[int, Json]) -> dict[int, int]:
