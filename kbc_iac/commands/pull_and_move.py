@@ -6,7 +6,7 @@ from kbc_iac.engine.fetch import fetch_project
 from kbc_iac.engine.load.pulled_file import PULLED_FILE
 from kbc_iac.files.write_files import write_files
 from kbc_iac.kinds import KINDS
-from kbc_iac.kinds.configuration.fetch.version_history import History
+from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
 from kbc_iac.model.content import CONFIG
 from kbc_iac.model.pull_notes import PullNotes
 from kbc_iac.pulling.directory import Directory
@@ -20,7 +20,7 @@ def pull(project: Project, options: PullOptions) -> Pulled:
     owner = directory.desired.owner
     with connect(project) as session:
         live = fetch_project(KINDS, session, owner, project.pulled, confirming=()).by_kind[CONFIG]
-        pulled = plan_pull(directory, live, History(session, owner).outside_edits, options)
+        pulled = plan_pull(directory, live, VersionHistory(session, owner).outside_edits, options)
     write_files(directory.sources.files.root, {**pulled.texts, **_with_notes(project, pulled.notes)})
     return pulled
 

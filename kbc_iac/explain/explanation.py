@@ -9,7 +9,7 @@ from kbc_iac.explain.job_bodies import DefaultJob, default_jobs, row_address
 from kbc_iac.explain.placeholder_values import Substitution, substitutions
 from kbc_iac.explain.task_variables import JobTask, explain_job_task
 from kbc_iac.flows.checks import Flow
-from kbc_iac.kinds.configuration.check.project_after_apply import Project, target_of
+from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply, target_of
 from kbc_iac.kinds.configuration.links import links
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.address import Address
@@ -43,7 +43,7 @@ class Explanation:
 
 
 def explain(address: str, desired: DesiredConfigs, scope: Scope) -> Explanation:
-    project = Project(desired, None)
+    project = ProjectAfterApply(desired, None)
     resource, row = look_up(address, desired)
     config = resource.content
     path: JsonPath = ("rows", config.rows.index(row)) if row else ()
@@ -81,7 +81,7 @@ def look_up(address: str, desired: DesiredConfigs) -> tuple[ConfigResource, Row 
 
 
 def _written_parts(
-    resource: ConfigResource, path: JsonPath, project: Project, *, is_job: bool
+    resource: ConfigResource, path: JsonPath, project: ProjectAfterApply, *, is_job: bool
 ) -> Iterator[tuple[Report, JsonPath]]:
     """Yields each part of a file that supplies the resource's values, as the file's report and a path into it.
 
@@ -99,7 +99,9 @@ def _written_parts(
             yield part_of(linked, ("rows", linked.content.rows.index(row)))
 
 
-def _tasks_that_run(resource: ConfigResource, row: Row | None, project: Project) -> Iterator[JobTask]:
+def _tasks_that_run(
+    resource: ConfigResource, row: Row | None, project: ProjectAfterApply
+) -> Iterator[JobTask]:
     for key, owner in project.resources.items():
         for task in project.flow(key).jobs if key.component in FLOWS else ():
             if target_of(task) == resource.content.key:
@@ -108,7 +110,7 @@ def _tasks_that_run(resource: ConfigResource, row: Row | None, project: Project)
                     yield job_task
 
 
-def _referrers(resource: ConfigResource, row: Row | None, project: Project) -> Iterator[Referrer]:
+def _referrers(resource: ConfigResource, row: Row | None, project: ProjectAfterApply) -> Iterator[Referrer]:
     for owner in project.resources.values():
         for link in links(owner.content, project.configs):
             if link.target == resource.content.key and link.part == (row.id if row else None):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kbc_iac.files.read_files import ProjectFiles
 from kbc_iac.flows.prepare_job import Job, Placeholder, bodies_to_run, id_at, prepare_job, variables_config_of
 from kbc_iac.flows.simulator.job_start_errors import job_start_error
-from kbc_iac.kinds.configuration.check.project_after_apply import Project
+from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.address import Address
 from kbc_iac.model.configuration import Row
@@ -25,7 +25,7 @@ class DefaultJob(NamedTuple):
 
 
 def default_jobs(
-    resource: ConfigResource, row: Row | None, project: Project, files: ProjectFiles
+    resource: ConfigResource, row: Row | None, project: ProjectAfterApply, files: ProjectFiles
 ) -> Iterator[DefaultJob]:
     for row_id, body in bodies_to_run(resource.content, {"configRowIds": [row.id]} if row else None).items():
         job = prepare_job(body, project.configs)

@@ -15,7 +15,7 @@ from kbc_iac.flows.prepare_job import (
     variables_config_of,
 )
 from kbc_iac.flows.simulator.job_start_errors import job_start_error
-from kbc_iac.kinds.configuration.check.project_after_apply import Project, target_of
+from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply, target_of
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.component_ids import FLOWS
 from kbc_iac.model.diagnostics import Place
@@ -51,7 +51,7 @@ class JobTask:
     failures: tuple[str, ...]
 
 
-def explain_job_task(task: Task, resource: ConfigResource, project: Project) -> JobTask:
+def explain_job_task(task: Task, resource: ConfigResource, project: ProjectAfterApply) -> JobTask:
     flow, target = project.flow(resource.content.key), target_of(task)
     setters = {name: _setters_before(task, name, flow) for name in flow.variables_at(task)}
     variables = {name: _value_or_label(name, tasks) for name, tasks in setters.items()}
@@ -97,7 +97,7 @@ def _parameter_routes(jobs: Iterable[Job]) -> Iterator[Route]:
                 yield Route(name, own.origin, own.text)
 
 
-def _route_kind(name: str, task: Task, jobs: list[Job], project: Project) -> RouteKind:
+def _route_kind(name: str, task: Task, jobs: list[Job], project: ProjectAfterApply) -> RouteKind:
     is_known = jobs and all(job.declared is None or variables_config_of(job, project.configs) for job in jobs)
     if is_known and not any(name in (job.declared or ()) for job in jobs):
         return "undeclared"

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from kbc_iac.flows.checks import Flow, Task
-from kbc_iac.kinds.configuration.check.project_after_apply import Project, target_of
+from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply, target_of
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS
 
@@ -12,7 +12,7 @@ from kbc_iac.model.component_ids import FLOWS
 @dataclass(frozen=True)
 class TestedFlow:
     resource: ConfigResource
-    project: Project
+    project: ProjectAfterApply
 
     @property
     def flow(self) -> Flow:
@@ -37,6 +37,6 @@ class TestedFlow:
 
 
 def flows_by_address(desired: DesiredConfigs) -> dict[str, TestedFlow]:
-    project = Project(desired, None)
+    project = ProjectAfterApply(desired, None)
     flows = (resource for key, resource in desired.resources.items() if key.component in FLOWS)
     return {resource.address: TestedFlow(resource, project) for resource in flows}

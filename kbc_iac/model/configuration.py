@@ -13,7 +13,7 @@ from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.json_values import JsonObject, JsonPath, dig, objects_in
 from kbc_iac.model.triggers_and_notifications import channel_of
 
-ATTACHMENTS = ("triggers", "notifications")
+TRIGGERS_AND_NOTIFICATIONS = ("triggers", "notifications")
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,12 @@ class Config(Content):
             "folder": self.folder,
             "configuration": self.configuration,
             "rows": [row.document() for row in self.rows],
-            **{name: list(items) for name in ATTACHMENTS if (items := getattr(self, name))},
+            **{name: list(items) for name in TRIGGERS_AND_NOTIFICATIONS if (items := getattr(self, name))},
         }
 
     @classmethod
     def from_document(cls, key: ResourceKey, document: JsonObject) -> Self:
-        lists = {name: tuple(document.get(name, ())) for name in ATTACHMENTS}
+        lists = {name: tuple(document.get(name, ())) for name in TRIGGERS_AND_NOTIFICATIONS}
         return cls(key, **{**document, **lists, "rows": tuple(Row(**row) for row in document["rows"])})
 
     def decrypted_by(self, path: JsonPath) -> str | None:

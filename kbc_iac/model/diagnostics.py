@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Literal, NamedTuple, TypeAlias
 
-from kbc_iac.model.json_values import JsonPath
-
 Severity: TypeAlias = Literal["error", "warning", "note"]
 
 
@@ -17,17 +15,6 @@ class Place(NamedTuple):
 
 class LinesDown(int):
     """Ends a path that points into a multi-line text: `LinesDown(2)` is its third line."""
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A problem at a path in some JSON, found by code that knows nothing of files."""
-
-    severity: Severity
-    code: str
-    message: str
-    hint: str
-    path: JsonPath
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from kbc_iac.engine.report_findings import reported
-from kbc_iac.kinds.configuration.check import findings
+from kbc_iac.kinds.configuration.check import all_findings
 from kbc_iac.kinds.configuration.check.sensitive_ids import check_sensitive_ids
 from kbc_iac.kinds.configuration.live import LiveConfigs
 from kbc_iac.kinds.configuration.resource import ConfigResource
-from kbc_iac.model.configuration import ATTACHMENTS
+from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS
 from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import Diagnostic, Place, warning
+from kbc_iac.model.findings import to_diagnostics
 from kbc_iac.model.json_values import pointer_text
 from kbc_iac.model.triggers_and_notifications import channel_of
 from kbc_iac.pulling.directory import Directory
@@ -37,7 +37,7 @@ def advice(
             hint = 'it is written as "" and ignored; set it by hand in each other environment'
             yield warning("secret-withheld", message, hint, Place(edit.file))
     if edits and after.desired.sensitive:  # it is allowed like the others, but must not go unseen
-        found = (*after.desired.warnings, *reported(check_sensitive_ids(after.desired)))
+        found = (*after.desired.warnings, *to_diagnostics(check_sensitive_ids(after.desired)))
         yield from (one for one in found if one.code == "sensitive-id")
     for key, resource in after.desired.resources.items():
         if file_address(resource.address) not in edits:
@@ -57,7 +57,7 @@ def advice(
 
 
 def not_checked(live: LiveConfigs) -> Iterator[Diagnostic]:
-    for name in ATTACHMENTS:
+    for name in TRIGGERS_AND_NOTIFICATIONS:
         if cause := live.services.unread.get(name):
             yield warning(f"{name}-not-checked", f"{name} were not checked, and so not pulled: {cause}")
 
@@ -73,7 +73,7 @@ def new_subscriptions(before: Directory, after: Directory) -> Iterator[str]:
 
 def _codes(directory: Directory, live: LiveConfigs) -> dict[str, set[str]]:
     codes = defaultdict(set)
-    for resource, found in findings(directory.desired, live):
+    for resource, found in all_findings(directory.desired, live):
         if found.severity != "note" and found.code not in resource.allow:
             codes[directory.definer(resource)].add(found.code)
     for warned in directory.desired.warnings:

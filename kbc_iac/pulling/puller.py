@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.kinds.configuration.live import LiveConfigs
-from kbc_iac.kinds.configuration.plan.triggers_and_notifications import with_attachments
+from kbc_iac.kinds.configuration.plan.triggers_and_notifications import with_triggers_and_notifications
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import file_address
@@ -63,7 +63,7 @@ def plan_pull(
 ) -> Pulled:
     """The texts that bring the files up to date. Nothing is written."""
     twins = pair_twins(directory, live)
-    live = with_attachments(twins.directory.desired, live)
+    live = with_triggers_and_notifications(twins.directory.desired, live)
     if options.new:
         live = _with_all_subscriptions(live, twins.directory.desired.resources)
     return _Puller(twins, live, outside_versions, options).pull()

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from kbc_iac.kinds.configuration.check import check, findings
+from kbc_iac.kinds.configuration.check import all_findings, check
 from kbc_iac.kinds.configuration.live import Component, LiveConfig, LiveConfigs
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.address import Address
@@ -264,7 +264,7 @@ def test_a_diagnostic_names_its_place_and_the_task_by_key():
 def test_allow_hides_a_code_from_check_but_not_from_findings():
     project = desired(config({"junk": 1, **script("{{ x }}")}), allow=frozenset({"unknown-root-key"}))
     assert [found.code for found in check(project)] == ["literal-placeholder"]
-    assert [found.code for _, found in findings(project)] == ["unknown-root-key", "literal-placeholder"]
+    assert [found.code for _, found in all_findings(project)] == ["unknown-root-key", "literal-placeholder"]
 
 
 SCHEMA = {

@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-MADE = re.compile(r'\b(error|warning|note)(?:\(|",)\s*"([a-z]+(?:-[a-z]+)+)",')
+MADE = re.compile(r'\b(error|warning|note)(?:(?:_at)?\(|",)\s*"([a-z]+(?:-[a-z]+)+)",')
 ROW = re.compile(r"^\| `([a-z-]+)` \| (\w+)", re.MULTILINE)
 
 

@@ -12,8 +12,7 @@ from kbc_iac.flows.checks.phase_order import check_dependencies, check_ids, chec
 from kbc_iac.flows.checks.suspicious_conditions import check_conditions
 from kbc_iac.flows.checks.task_settings import check_phase_contents, check_tasks
 from kbc_iac.flows.flow_graph import Flow, Task
-from kbc_iac.model.diagnostics import Finding
-from kbc_iac.model.findings import Findings, warning
+from kbc_iac.model.findings import Finding, Findings, warning_at
 
 __all__ = ["Flow", "Task", "check_flow"]
 
@@ -23,7 +22,7 @@ def check_flow(flow: Flow, inherited: Set[str] = frozenset()) -> list[Finding]:
     try:
         return [flow.with_phase_or_task_key(finding) for finding in _findings(flow, inherited)]
     except RecursionError:
-        return [warning("too-deep", "the flow is nested too deeply to be checked", "flatten it", ())]
+        return [warning_at("too-deep", "the flow is nested too deeply to be checked", "flatten it", ())]
 
 
 def _findings(flow: Flow, inherited: Set[str]) -> Findings:

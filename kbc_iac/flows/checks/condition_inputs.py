@@ -5,7 +5,7 @@ from collections.abc import Iterator, Set
 from kbc_iac.flows.checks.phase_order import unknown_phase
 from kbc_iac.flows.flow_graph import ConditionNode, Flow, Task, as_id
 from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.findings import Findings, error, quoted, warning
+from kbc_iac.model.findings import Findings, error_at, quoted, warning_at
 from kbc_iac.model.json_values import Json, JsonPath
 
 _TOP_FIELDS = {"phase": ("phaseId", "status"), "task": ("taskId", "phaseId", "status", "job")}
@@ -44,12 +44,12 @@ def _check_task(flow: Flow, node: ConditionNode, task_id: str, check_order: bool
     if task_id == "*":
         if not node.allows_wildcard:
             hint = "name a task, or put the test inside all_tasks_in_phase() or any_tasks_in_phase()"
-            yield error("misplaced-wildcard", 'task "*" means nothing here', hint, path)
+            yield error_at("misplaced-wildcard", 'task "*" means nothing here', hint, path)
     elif task is None:
         hint = did_you_mean(task_id, map(flow.names.task_key, flow.tasks_by_id), "name a task by its key")
-        yield error("unknown-task", f"there is no {label}", hint, path)
+        yield error_at("unknown-task", f"there is no {label}", hint, path)
     elif not task.enabled:
-        yield warning("reads-disabled-task", f"{label} is disabled", "enable it, or do not read it", path)
+        yield warning_at("reads-disabled-task", f"{label} is disabled", "enable it, or do not read it", path)
     elif check_order and not _ran_earlier_in_same_phase(task, node):
         yield from _check_finished(flow, node, task.phase, label)
 
@@ -70,10 +70,12 @@ def _check_finished(flow: Flow, node: ConditionNode, phase: str | None, label: s
     if not flow.leads_to(phase, node.phase):
         note = "; variables are set before jobs start" if node.variable_task else ""
         hint = f"read it in a later phase{note}"
-        yield error("reads-too-early", f"{label} cannot have finished by now", hint, node.path)
+        yield error_at("reads-too-early", f"{label} cannot have finished by now", hint, node.path)
     elif node.phase in flow.reachable_phases(stopping_at={phase}):
         hint = "read it only on the branch where it runs"
-        yield warning("reads-skipped-phase", f"some runs skip {label} before they get here", hint, node.path)
+        yield warning_at(
+            "reads-skipped-phase", f"some runs skip {label} before they get here", hint, node.path
+        )
 
 
 def _check_variable(flow: Flow, node: ConditionNode, name: str, inherited: Set[str]) -> Findings:
@@ -85,13 +87,15 @@ def _check_variable(flow: Flow, node: ConditionNode, name: str, inherited: Set[s
     if phases:
         if node.phase in flow.reachable_phases(stopping_at=phases):
             message = f'some runs get here with "{name}" not set'
-            yield warning("variable-maybe-unset", message, hint, node.path)
+            yield warning_at("variable-maybe-unset", message, hint, node.path)
     elif name in inherited:
         message = f'"{name}" is set only by a parent flow, and Keboola may not pass it down'
-        yield warning("variable-maybe-unset", message, hint, node.path)
+        yield warning_at("variable-maybe-unset", message, hint, node.path)
     else:
         hint = did_you_mean(name, flow.setters.keys() - {name}, hint)
-        yield error("variable-not-set", f'no enabled task sets "{name}" before it is read', hint, node.path)
+        yield error_at(
+            "variable-not-set", f'no enabled task sets "{name}" before it is read', hint, node.path
+        )
 
 
 def _check_jmespath(flow: Flow, node: ConditionNode, kind: str, expression: str) -> Findings:
@@ -102,22 +106,22 @@ def _check_jmespath(flow: Flow, node: ConditionNode, kind: str, expression: str)
         parsed = jmespath.compile(expression).parsed
     except ValueError:
         hint = "in JMESPath, text goes in 'single quotes' and numbers in `backticks`"
-        yield error("invalid-jmespath", f'"{expression}" is not valid JMESPath', hint, path)
+        yield error_at("invalid-jmespath", f'"{expression}" is not valid JMESPath', hint, path)
         return
     yield from _check_functions(parsed, path)
     roots, known = dict.fromkeys(_top_fields(parsed)), _TOP_FIELDS[kind]
     for root in roots:
         if root not in known:
             hint = did_you_mean(root, known, f"a path starts with one of {quoted(known)}")
-            yield warning("unknown-path", f'a {kind} has no "{root}", so this gives null', hint, path)
+            yield warning_at("unknown-path", f'a {kind} has no "{root}", so this gives null', hint, path)
     for field in _job_fields(parsed):
         if field not in _JOB_FIELDS:
             hint = did_you_mean(field, _JOB_FIELDS, f"a job has {quoted(_JOB_FIELDS)}")
-            yield warning("unknown-path", f'a job is not known to have "{field}"', hint, path)
+            yield warning_at("unknown-path", f'a job is not known to have "{field}"', hint, path)
     task = flow.tasks_by_id.get(as_id(node.tree.get("task")) or "")
     if "job" in roots and task and task.kind in ("notification", "variable"):
         message = f'task "{flow.names.task_key(task.id)}" starts no job, so this gives null'
-        yield warning("unknown-path", message, "read its `status`", path)
+        yield warning_at("unknown-path", message, "read its `status`", path)
 
 
 def _check_functions(parsed: Json, path: JsonPath) -> Findings:
@@ -126,7 +130,7 @@ def _check_functions(parsed: Json, path: JsonPath) -> Findings:
 
     if parsed["type"] == "function_expression" and (name := parsed["value"]) not in Functions.FUNCTION_TABLE:
         hint = did_you_mean(name, Functions.FUNCTION_TABLE, "it has length(), sum(), min() and others")
-        yield warning("unknown-function", f"JMESPath has no {name}()", hint, path)
+        yield warning_at("unknown-function", f"JMESPath has no {name}()", hint, path)
     for child in () if parsed["type"] == "slice" else parsed["children"]:
         yield from _check_functions(child, path)
 

@@ -22,7 +22,7 @@ from kbc_iac.flows.checks.json_shapes import (
 )
 from kbc_iac.flows.flow_graph import task_kind
 from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.findings import Findings, error, warning
+from kbc_iac.model.findings import Findings, error_at, warning_at
 from kbc_iac.model.json_values import Json, JsonPath
 
 NUMERIC = re.compile(r"\s*[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?\s*", re.ASCII)
@@ -32,7 +32,7 @@ def _text_or_warn_for(*number_types: type) -> Shape:
     def check(value: Json, path: JsonPath) -> Findings:
         if type(value) in number_types:
             message = f"{label(path)} is a number, where Keboola's schema wants text"
-            yield warning("number-for-text", message, f'write "{value}"', path)
+            yield warning_at("number-for-text", message, f'write "{value}"', path)
         else:
             yield from TEXT(value, path)
 
@@ -43,7 +43,7 @@ def _warn_if_empty(shape: Shape, *empty: Json) -> Shape:
     def check(value: Json, path: JsonPath) -> Findings:
         if value is None or value in empty:
             message = f"{label(path)} is empty, which Keboola's schema does not allow"
-            yield warning("empty-field", message, "leave it out", path)
+            yield warning_at("empty-field", message, "leave it out", path)
         else:
             yield from shape(value, path)
 
@@ -63,19 +63,19 @@ def _delay(value: Json, path: JsonPath) -> Findings:
     elif isinstance(value, str) and NUMERIC.fullmatch(value):
         yield from _not_negative(float(value), path)
     else:
-        yield error("invalid-delay", "`delay` is not a number", "write seconds, such as 30", path)
+        yield error_at("invalid-delay", "`delay` is not a number", "write seconds, such as 30", path)
 
 
 def _not_negative(number: float, path: JsonPath) -> Findings:
     if number < 0:
-        yield warning("negative-number", f"{label(path)} is negative", "write 0 or more", path)
+        yield warning_at("negative-number", f"{label(path)} is negative", "write 0 or more", path)
 
 
 def _mode(*usual: str) -> Shape:
     def check(value: Json, path: JsonPath) -> Findings:
         if value in ("forceRun", "debug") and value not in usual:
             message = f'the mode "{value}" works for jobs, but may not work in this kind of flow'
-            yield warning("unusual-mode", message, 'write "run"', path)
+            yield warning_at("unusual-mode", message, 'write "run"', path)
         else:
             yield from one_of(*usual)(value, path)
 
@@ -84,13 +84,13 @@ def _mode(*usual: str) -> Shape:
 
 def _legacy_only(hint: str) -> Shape:
     def check(_: Json, path: JsonPath) -> Findings:
-        yield warning("legacy-field", f"{label(path)} works only in legacy flows", hint, path)
+        yield warning_at("legacy-field", f"{label(path)} works only in legacy flows", hint, path)
 
     return check
 
 
 def _needless_retry(_: Json, path: JsonPath) -> Findings:
-    yield warning("retry-without-job", "only job tasks are retried", "remove `retry`", path)
+    yield warning_at("retry-without-job", "only job tasks are retried", "remove `retry`", path)
 
 
 def _object(value: Json, path: JsonPath) -> Findings:
@@ -101,7 +101,7 @@ def _object(value: Json, path: JsonPath) -> Findings:
 def variable_value(value: Json, path: JsonPath) -> Findings:
     if value is None or value == "":
         hint = "give it a value; a single space will do"
-        yield error("empty-variable-value", "an empty variable value fails the job", hint, path)
+        yield error_at("empty-variable-value", "an empty variable value fails the job", hint, path)
     elif isinstance(value, dict | list):
         yield wrong_type(value, path, "text")
 
@@ -122,7 +122,7 @@ def _value_node(value: Json, path: JsonPath) -> Findings:
     match value:
         case {"type": "operator"}:
             message = "an operator cannot stand inside a function, an array or a variable's source"
-            yield error("operator-as-value", message, "move it to a transition's condition", path)
+            yield error_at("operator-as-value", message, "move it to a transition's condition", path)
         case _:
             yield from _node(value, path)
 
@@ -130,7 +130,7 @@ def _value_node(value: Json, path: JsonPath) -> Findings:
 def _operator_node(value: Json, path: JsonPath) -> Findings:
     match value:
         case {"type": str(kind)} if kind in _VALUE_NODES:
-            yield error("value-as-condition", "a value alone is not a condition", "compare it", path)
+            yield error_at("value-as-condition", "a value alone is not a condition", "compare it", path)
         case _:
             yield from _node(value, path)
 
@@ -141,7 +141,7 @@ def _operands(operand: Shape, exactly: int | None = None) -> Shape:
         if count == 0 or (count and exactly and count != exactly):
             wanted = f"exactly {exactly}" if exactly else "at least 1"
             message = f"this takes {wanted} in `operands`, and has {count}"
-            yield error("operand-count", message, f"give it {wanted}", path)
+            yield error_at("operand-count", message, f"give it {wanted}", path)
         yield from list_of(operand)(value, path)
 
     return check
@@ -163,7 +163,7 @@ def _function(value: Json, path: JsonPath) -> Findings:
         return
     message = f'Keboola has not published a function "{name}"; the flow is sent as it is'
     hint = did_you_mean(name.upper(), _FUNCTIONS, "if the flow runs, write `allow: [unknown-function]`")
-    yield warning("unknown-function", message, hint, (*path, "function"))
+    yield warning_at("unknown-function", message, hint, (*path, "function"))
     yield from fields({"type": TEXT, "function": TEXT}, {"operands": list_of(_value_node)})(value, path)
 
 
@@ -229,7 +229,9 @@ _RECIPIENT = fields({"channel": one_of("email", "webhook"), "address": TEXT})
 def _recipient(value: Json, path: JsonPath) -> Findings:
     if isinstance(value, str):
         hint = "write {channel: email or webhook, address: ...}"
-        yield warning("plain-recipient", "a recipient is plain text, which may not be delivered", hint, path)
+        yield warning_at(
+            "plain-recipient", "a recipient is plain text, which may not be delivered", hint, path
+        )
     else:
         yield from _RECIPIENT(value, path)
 
@@ -254,9 +256,9 @@ def _task_spec(value: Json, path: JsonPath) -> Findings:
     kind = task_kind(value)
     yield from (_JOB if kind == "job" else _TASK_BY_TYPE)(value, path)
     if kind == "job" and not value.keys() & {"configId", "configData"}:
-        yield error("missing-field", "`task` has no `configId` or `configData`", "say what to run", path)
+        yield error_at("missing-field", "`task` has no `configId` or `configData`", "say what to run", path)
     if kind == "variable" and ("value" in value) == ("source" in value):
-        yield error("value-or-source", "a variable needs either a value or a source", "give it one", path)
+        yield error_at("value-or-source", "a variable needs either a value or a source", "give it one", path)
 
 
 # Whole flows.

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
-from kbc_iac.model.diagnostics import Finding, did_you_mean
-from kbc_iac.model.findings import Findings, error, quoted, warning
+from kbc_iac.model.diagnostics import did_you_mean
+from kbc_iac.model.findings import Finding, Findings, error_at, quoted, warning_at
 from kbc_iac.model.json_values import Json, JsonPath
 
 Shape: TypeAlias = Callable[[Json, JsonPath], Findings]
@@ -30,7 +30,7 @@ def label(path: JsonPath) -> str:
 def wrong_type(value: Json, path: JsonPath, expected: str) -> Finding:
     needs_quotes = expected == "text" and isinstance(value, int | float)
     message = f"{label(path)} must be {expected}, not {_TYPE_NAMES[type(value)]}"
-    return error("wrong-type", message, "put it in quotes" if needs_quotes else f"write {expected}", path)
+    return error_at("wrong-type", message, "put it in quotes" if needs_quotes else f"write {expected}", path)
 
 
 def of_type(expected: str, *types: type) -> Shape:
@@ -49,7 +49,7 @@ BOOLEAN = of_type("true or false", bool)
 def non_empty(shape: Shape) -> Shape:
     def check(value: Json, path: JsonPath) -> Findings:
         if value in ("", []):
-            yield error("invalid-value", f"{label(path)} is empty", "fill it in", path)
+            yield error_at("invalid-value", f"{label(path)} is empty", "fill it in", path)
         else:
             yield from shape(value, path)
 
@@ -66,7 +66,7 @@ def one_of(*choices: str) -> Shape:
             yield wrong_type(value, path, f"one of {quoted(choices)}")
         elif value not in choices:
             hint = did_you_mean(value, choices, f"write one of {quoted(choices)}")
-            yield error("invalid-value", f'{label(path)} cannot be "{value}"', hint, path)
+            yield error_at("invalid-value", f'{label(path)} cannot be "{value}"', hint, path)
 
     return check
 
@@ -101,10 +101,10 @@ def fields(
             elif strict:
                 hint = did_you_mean(key, known, f"remove it; the keys here are {quoted(known)}")
                 message = f"`{key}` is not allowed here, and makes jobs fail"
-                yield error("forbidden-key", message, hint, (*path, key))
+                yield error_at("forbidden-key", message, hint, (*path, key))
             else:
                 hint = did_you_mean(key, known, "remove it, unless it is newer than kbc-iac")
-                yield warning("unknown-key", f"`{key}` has no known meaning here", hint, (*path, key))
+                yield warning_at("unknown-key", f"`{key}` has no known meaning here", hint, (*path, key))
 
     return check
 
@@ -126,4 +126,4 @@ def by_field(field: str, shapes: Mapping[str, Shape]) -> Shape:
 
 
 def _missing_field(field: str, path: JsonPath) -> Finding:
-    return error("missing-field", f"{label(path)} has no `{field}`", f"add `{field}`", path)
+    return error_at("missing-field", f"{label(path)} has no `{field}`", f"add `{field}`", path)

@@ -5,8 +5,8 @@ from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
 
 from kbc_iac.flows.flow_graph import Flow, Phase, Task, Transition, as_id
-from kbc_iac.model.diagnostics import Finding, did_you_mean
-from kbc_iac.model.findings import Findings, error, quoted, warning
+from kbc_iac.model.diagnostics import did_you_mean
+from kbc_iac.model.findings import Finding, Findings, error_at, quoted, warning_at
 from kbc_iac.model.json_values import JsonPath, dig
 
 _Item = TypeVar("_Item", Phase, Task, Transition)
@@ -15,9 +15,9 @@ _Item = TypeVar("_Item", Phase, Task, Transition)
 def check_ids(flow: Flow) -> Findings:
     hint = "give each its own key or id"
     for phase in _with_repeated_id(flow.phases):
-        yield error("duplicate-phase", "another phase has the same id", hint, (*phase.path, "id"))
+        yield error_at("duplicate-phase", "another phase has the same id", hint, (*phase.path, "id"))
     for task in _with_repeated_id(flow.tasks):
-        yield error("duplicate-task", "another task has the same id", hint, (*task.path, "id"))
+        yield error_at("duplicate-task", "another task has the same id", hint, (*task.path, "id"))
     for task in flow.tasks:
         if task.phase is not None and task.phase not in flow.tasks_in:
             yield unknown_phase(flow, task.phase, (*task.path, "phase"))
@@ -32,7 +32,7 @@ def check_transitions(flow: Flow) -> Findings:
             yield unknown_phase(flow, transition.goto, (*transition.path, "goto"))
     for transition in _with_repeated_id(transitions):
         message = f'another transition has the id "{transition.id}"'
-        yield warning("duplicate-transition", message, "give each its own id", (*transition.path, "id"))
+        yield warning_at("duplicate-transition", message, "give each its own id", (*transition.path, "id"))
     if flow.phases:
         yield from _check_start_and_end(flow)
     yield from _check_loops(flow)
@@ -53,13 +53,13 @@ def check_dependencies(flow: Flow) -> Findings:
         cycle = problem.args[1]
         first = next(phase for phase in flow.phases if phase.id == cycle[0])
         message = f"phases wait for each other: {' -> '.join(map(flow.names.phase_key, cycle))}"
-        yield error("dependency-cycle", message, "remove one dependency", (*first.path, "dependsOn"))
+        yield error_at("dependency-cycle", message, "remove one dependency", (*first.path, "dependsOn"))
 
 
 def unknown_phase(flow: Flow, phase: str, path: JsonPath) -> Finding:
     keys = [flow.names.phase_key(known) for known in flow.tasks_in]
     hint = did_you_mean(phase, keys, f"the phases are {quoted(keys)}" if keys else "add the phase")
-    return error("unknown-phase", f'there is no phase "{phase}"', hint, path)
+    return error_at("unknown-phase", f'there is no phase "{phase}"', hint, path)
 
 
 def _with_repeated_id(items: Iterable[_Item]) -> Iterator[_Item]:
@@ -75,28 +75,28 @@ def _check_default(transitions: list[Transition]) -> Findings:
     if transitions and not defaults:
         message = "every transition has a condition, so a run may match none of them"
         hint = "end the list with a transition that has no condition, such as `goto: null`"
-        yield error("no-default-transition", message, hint, transitions[-1].path)
+        yield error_at("no-default-transition", message, hint, transitions[-1].path)
     for transition in transitions[defaults[0] + 1 :] if defaults else ():
         message = "this transition follows one with no condition, so it is never taken"
         hint = "phases never run side by side: give the earlier transition a condition, or move it last"
-        yield error("transition-after-default", message, hint, transition.path)
+        yield error_at("transition-after-default", message, hint, transition.path)
 
 
 def _check_start_and_end(flow: Flow) -> Findings:
     if not flow.start_phases:
         message = "every phase has a transition that leads to it, so the flow has no start"
-        yield error("no-entry-phase", message, "put a phase before the loop", ("phases",))
+        yield error_at("no-entry-phase", message, "put a phase before the loop", ("phases",))
         return
     if len(flow.start_phases) > 1:
         second = next(phase for phase in flow.phases if phase.id == flow.start_phases[1])
         keys = quoted(map(flow.names.phase_key, flow.start_phases))
         message = f"a flow has one start, but no transition leads to any of {keys}"
         hint = "phases do not run in the order written: name each later phase in another phase's `next`"
-        yield error("several-entry-phases", message, hint, second.path)
+        yield error_at("several-entry-phases", message, hint, second.path)
     reachable = flow.reachable_phases()
     for phase in flow.phases:
         if phase.id not in reachable:
-            yield warning(
+            yield warning_at(
                 "unreachable-phase",
                 "no run can reach this phase",
                 "add a transition to it, or remove it",
@@ -104,7 +104,7 @@ def _check_start_and_end(flow: Flow) -> Findings:
             )
     if not any(_can_end(phase) for phase in flow.phases if phase.id in reachable):
         hint = "add `goto: null`, or a phase with no `next`"
-        yield warning("endless-flow", "no run of this flow can finish", hint, ("phases",))
+        yield warning_at("endless-flow", "no run of this flow can finish", hint, ("phases",))
 
 
 def _can_end(phase: Phase) -> bool:
@@ -120,4 +120,4 @@ def _check_loops(flow: Flow) -> Findings:
             if transition.goto in phases_so_far and flow.leads_to(transition.goto, phase.id):
                 message = f'going to "{flow.names.phase_key(transition.goto)}" makes a loop'
                 hint = "Keboola allows it; make sure that a condition ends it"
-                yield warning("phase-loop", message, hint, (*transition.path, "goto"))
+                yield warning_at("phase-loop", message, hint, (*transition.path, "goto"))

@@ -2,7 +2,7 @@
 
 from kbc_iac.flows.checks.flow_schema import NUMERIC
 from kbc_iac.flows.flow_graph import ConditionNode, Flow, as_id, nodes_under
-from kbc_iac.model.findings import Findings, quoted, warning
+from kbc_iac.model.findings import Findings, quoted, warning_at
 from kbc_iac.model.json_values import Json, dig
 
 _STATUSES = {
@@ -15,7 +15,7 @@ _TEXT_PATHS = (*_STATUSES, "taskId", "phaseId", "job.componentId", "job.result.m
 def check_conditions(flow: Flow) -> Findings:
     for node in flow.nodes:
         if problem := _type_problem(flow, node.tree):
-            yield warning("operand-type", *problem, node.path)
+            yield warning_at("operand-type", *problem, node.path)
         match node.tree:
             case {"operator": "EQUALS" | "NOT_EQUALS" | "INCLUDES", "operands": [left, right]}:
                 yield from _check_status(left, right, node)
@@ -85,7 +85,7 @@ def _check_status(operand: Json, compared: Json, node: ConditionNode) -> Finding
         for value in _constants(compared):
             if value not in _STATUSES[path]:
                 hint = f'it is one of {quoted(_STATUSES[path])}; for any failure, write `!= "success"`'
-                yield warning("impossible-status", f'`{path}` is never "{value}"', hint, node.path)
+                yield warning_at("impossible-status", f'`{path}` is never "{value}"', hint, node.path)
 
 
 def _check_continue_on_failure(flow: Flow, tasks: list[Json], node: ConditionNode) -> Findings:
@@ -97,7 +97,7 @@ def _check_continue_on_failure(flow: Flow, tasks: list[Json], node: ConditionNod
         if task is not None and task not in task_ids:
             message = f'"{flow.names.task_key(task)}" is not a task of "{flow.names.phase_key(phase)}"'
             hint = "Keboola ignores it; list only that phase's tasks"
-            yield warning("tolerated-task-elsewhere", message, hint, (*node.path, "tasks", index))
+            yield warning_at("tolerated-task-elsewhere", message, hint, (*node.path, "tasks", index))
 
 
 def _check_old_continue_on_failure(flow: Flow, operands: list[Json], node: ConditionNode) -> Findings:
@@ -112,7 +112,7 @@ def _check_old_continue_on_failure(flow: Flow, operands: list[Json], node: Condi
         keys = quoted(sorted(map(flow.names.task_key, tolerated)))
         message = f"this also passes when another task fails together with {keys}"
         hint = f'write continue_on_failure("{flow.names.phase_key(phase)}", [{keys}])'
-        yield warning("old-continue-on-failure", message, hint, node.path)
+        yield warning_at("old-continue-on-failure", message, hint, node.path)
 
 
 def _failing_task(tree: Json) -> str | None:

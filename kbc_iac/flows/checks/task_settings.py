@@ -5,7 +5,7 @@ import re
 from kbc_iac.flows.flow_graph import Flow, Task
 from kbc_iac.flows.prepare_job import id_at, ids_in
 from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.findings import Findings, error, warning
+from kbc_iac.model.findings import Findings, error_at, warning_at
 from kbc_iac.model.json_values import dig, leaves, objects_in
 from kbc_iac.model.secrets import is_plaintext
 
@@ -33,14 +33,14 @@ def check_phase_contents(flow: Flow) -> Findings:
         yield from _check_repeated_jobs(flow, jobs)
         if len(jobs) > ADVISED_JOBS:
             message = f"{len(jobs)} jobs start at once; Keboola advises {ADVISED_JOBS} at most"
-            yield warning("crowded-phase", message, "split the phase", phase.path)
+            yield warning_at("crowded-phase", message, "split the phase", phase.path)
         if flow.legacy or any(task.enabled for task in tasks):
             continue
         if tasks:
             message = "every task is disabled, and a phase needs an enabled one"
-            yield error("no-enabled-task", message, "enable a task, or skip the phase", phase.path)
+            yield error_at("no-enabled-task", message, "enable a task, or skip the phase", phase.path)
         else:
-            yield warning("empty-phase", "it has no task, which Keboola may refuse", "add one", phase.path)
+            yield warning_at("empty-phase", "it has no task, which Keboola may refuse", "add one", phase.path)
 
 
 def _check_recipients(task: Task) -> Findings:
@@ -52,16 +52,16 @@ def _check_recipients(task: Task) -> Findings:
                     # A webhook's URL is often a secret, so the address stays out of the message.
                     message = f"the address is not valid for the channel {channel}"
                     path = task.at("recipients", index, "address")
-                    yield error("invalid-recipient", message, f"write {expected}", path)
+                    yield error_at("invalid-recipient", message, f"write {expected}", path)
 
 
 def _check_job(task: Task) -> Findings:
     if id_at(task.spec, "variableValuesId") and dig(task.spec, "variableValuesData", "values"):
         message = "Keboola refuses a job with both `variableValuesId` and `variableValuesData`"
-        yield error("conflicting-variable-values", message, "keep one", task.at("variableValuesData"))
+        yield error_at("conflicting-variable-values", message, "keep one", task.at("variableValuesData"))
     for path, value in leaves(task.spec.get("configData"), task.at("configData")):
         if str(path[-1]).startswith("#") and is_plaintext(value):
-            yield error("plaintext-secret", f"`{path[-1]}` holds plaintext", "write ${secret.NAME}", path)
+            yield error_at("plaintext-secret", f"`{path[-1]}` holds plaintext", "write ${secret.NAME}", path)
 
 
 def _check_overrides(flow: Flow, job: Task) -> Findings:
@@ -72,7 +72,7 @@ def _check_overrides(flow: Flow, job: Task) -> Findings:
         if name not in available:
             message = f'`variableOverrides` names "{name}", which no task sets before this job'
             hint = did_you_mean(name, available, "set it in this phase or an earlier one")
-            yield warning("override-never-set", message, hint, job.at("variableOverrides", index))
+            yield warning_at("override-never-set", message, hint, job.at("variableOverrides", index))
 
 
 def _check_repeated_jobs(flow: Flow, jobs: list[Task]) -> Findings:
@@ -83,4 +83,4 @@ def _check_repeated_jobs(flow: Flow, jobs: list[Task]) -> Findings:
             if earlier is not job:
                 message = f'"{flow.names.task_key(earlier.id)}" runs the same configuration in the same phase'
                 hint = "one will wait for the other, in no set order; move it to a phase of its own"
-                yield warning("repeated-job", message, hint, job.at("configId"))
+                yield warning_at("repeated-job", message, hint, job.at("configId"))

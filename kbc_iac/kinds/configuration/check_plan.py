@@ -10,7 +10,7 @@ from kbc_iac.kinds.configuration.check.lost_tables import check_lost_tables
 from kbc_iac.kinds.configuration.check.undone_hotfixes import check_undone_edits, edited_twice_outside
 from kbc_iac.kinds.configuration.check.unknown_components import check_components
 from kbc_iac.kinds.configuration.fetch.new_components import look_up_components, new_components
-from kbc_iac.kinds.configuration.fetch.version_history import History
+from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
 from kbc_iac.kinds.configuration.live import ConfigChange, LiveConfigs, NewComponents
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.diagnostics import Diagnostic
@@ -32,5 +32,5 @@ def check_plan(
     for change in changes:
         if found := edited_twice_outside(change):
             yield from check_undone_edits(
-                change, History(session(), desired.owner).outside_edits(found), desired
+                change, VersionHistory(session(), desired.owner).outside_edits(found), desired
             )

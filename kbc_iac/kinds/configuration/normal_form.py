@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from kbc_iac.compare.equality import canonical, parse_number
 from kbc_iac.compare.ignored_paths import without_ignored
 from kbc_iac.model.component_ids import FLOW, FLOWS, SHARED_CODE, is_python
-from kbc_iac.model.configuration import ATTACHMENTS, Config
+from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, dig, digest, leaves
 from kbc_iac.model.secrets import is_plaintext
 
-_UNVERSIONED = [(name,) for name in ("folder", *ATTACHMENTS)]
+_UNVERSIONED = [(name,) for name in ("folder", *TRIGGERS_AND_NOTIFICATIONS)]
 _NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
 _SCRIPTS = ("parameters", "blocks", "*", "codes", "*", "script", "*")
 _SHARED_SCRIPTS = ("code_content", "*")
@@ -68,7 +68,10 @@ def holds_python(config: Config) -> bool:
 
 def _comparable(config: Config, ignore: Sequence[Pointer], trim: _Trim) -> JsonObject:
     component = config.key.component
-    document = {**config.document(), **{name: list(getattr(config, name)) for name in ATTACHMENTS}}
+    document = {
+        **config.document(),
+        **{name: list(getattr(config, name)) for name in TRIGGERS_AND_NOTIFICATIONS},
+    }
     document["rows"] = [dict(row) for row in document["rows"]]
     holders = (document, *document["rows"])
     scripts = _SHARED_SCRIPTS if component == SHARED_CODE else _SCRIPTS

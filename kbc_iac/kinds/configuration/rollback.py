@@ -9,7 +9,7 @@ from kbc_iac.engine.rollback import Undo
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds.configuration.fetch.cross_check_listings import disagreement
 from kbc_iac.kinds.configuration.fetch.read_branch import READERS
-from kbc_iac.kinds.configuration.fetch.version_history import History
+from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
 from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
 from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS, fingerprint
 from kbc_iac.kinds.configuration.record import ConfigEntry
@@ -22,7 +22,7 @@ from kbc_iac.model.live import Baseline
 
 def undo(session: Session, owner: str, live: LiveConfigs, entries: Sequence[ConfigEntry]) -> Undo:
     with ThreadPoolExecutor(READERS) as pool:
-        looked_up = list(pool.map(partial(_look_up, live, History(session, owner)), entries))
+        looked_up = list(pool.map(partial(_look_up, live, VersionHistory(session, owner)), entries))
     resources, existing, warnings = {}, dict(live.resources), list[Diagnostic]()
     for entry, (earlier, found) in zip(entries, looked_up, strict=True):
         if found:
@@ -34,7 +34,7 @@ def undo(session: Session, owner: str, live: LiveConfigs, entries: Sequence[Conf
 
 
 def _look_up(
-    live: LiveConfigs, history: History, entry: ConfigEntry
+    live: LiveConfigs, history: VersionHistory, entry: ConfigEntry
 ) -> tuple[Config | None, LiveConfig | None]:
     """Returns the configuration before the entry (or as the entry created it), and the live one with a new baseline.
 

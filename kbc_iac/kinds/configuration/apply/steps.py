@@ -14,7 +14,7 @@ from kbc_iac.kinds.configuration.apply.write_requests import RequestSender, is_s
 from kbc_iac.kinds.configuration.live import ConfigChange
 from kbc_iac.kinds.configuration.plan.schedule_registration import is_registered
 from kbc_iac.kinds.configuration.record import FOLDER_KEY, ConfigRecord, record_of
-from kbc_iac.model.configuration import ATTACHMENTS, Config
+from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.plan import BOOKKEEPING
 from kbc_iac.model.records import NOBODY, ownership
@@ -100,7 +100,7 @@ class ConfigSteps:
             self._attach()
             # The record comes back with a restore, and must not claim them then.
             if self._intent.found and (record := self._intent.found.record):
-                bare = record.model_copy(update=dict.fromkeys(ATTACHMENTS, ()))
+                bare = record.model_copy(update=dict.fromkeys(TRIGGERS_AND_NOTIFICATIONS, ()))
                 self._session.storage.set_metadata(self.change.key, ownership(self._owner, bare))
         if self._intent.registration and not self._writer.is_gone():  # or it would go on firing
             self._session.scheduler.unregister(self.change.id)

@@ -8,7 +8,7 @@ from kbc_iac.engine.apply.retry_messages import changed_meanwhile
 from kbc_iac.keboola.session import Session
 from kbc_iac.keboola.triggers_and_notifications import Subscriptions, Triggers
 from kbc_iac.kinds.configuration.live import ConfigChange
-from kbc_iac.model.configuration import ATTACHMENTS, Config
+from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
 from kbc_iac.model.diagnostics import Diagnostic, error
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.plan import BOOKKEEPING
@@ -21,7 +21,7 @@ def changed_attachments(change: ConfigChange) -> dict[str, tuple[Items, Items]]:
     if change.action in BOOKKEEPING:
         return {}
     before, wanted = (side or Config(change.key, "") for side in (change.intent.before, change.intent.wanted))
-    sides = {name: (getattr(before, name), getattr(wanted, name)) for name in ATTACHMENTS}
+    sides = {name: (getattr(before, name), getattr(wanted, name)) for name in TRIGGERS_AND_NOTIFICATIONS}
     return {name: (old, new) for name, (old, new) in sides.items() if old != new}
 
 

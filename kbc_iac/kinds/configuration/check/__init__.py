@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from kbc_iac.engine.report_findings import reported
 from kbc_iac.kinds.configuration.check.cron import check_schedule
 from kbc_iac.kinds.configuration.check.dangling_links import check_links
 from kbc_iac.kinds.configuration.check.flow_jobs import check_flow_in_project
 from kbc_iac.kinds.configuration.check.job_bodies import check_bodies, check_code_files, stored_bodies
 from kbc_iac.kinds.configuration.check.job_placeholders import check_placeholders
 from kbc_iac.kinds.configuration.check.parameter_schemas import Schemas
-from kbc_iac.kinds.configuration.check.project_after_apply import Project
+from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
 from kbc_iac.kinds.configuration.check.script_statements import check_scripts, check_snippets
 from kbc_iac.kinds.configuration.check.sensitive_ids import check_sensitive_ids
 from kbc_iac.kinds.configuration.check.table_mappings import check_mappings
@@ -19,22 +18,22 @@ from kbc_iac.kinds.configuration.live import LiveConfigs
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS, NEVER_COPIED, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.diagnostics import Diagnostic, Finding, in_order
-from kbc_iac.model.findings import Findings
+from kbc_iac.model.diagnostics import Diagnostic, in_order
+from kbc_iac.model.findings import Finding, Findings, to_diagnostics
 
-__all__ = ["check", "findings"]
+__all__ = ["all_findings", "check"]
 
 
 def check(desired: DesiredConfigs, live: LiveConfigs | None = None) -> tuple[Diagnostic, ...]:
     """Without `live`, whatever needs a configuration that no file defines is not judged."""
-    return in_order(reported(findings(desired, live)))
+    return in_order(to_diagnostics(all_findings(desired, live)))
 
 
-def findings(
+def all_findings(
     desired: DesiredConfigs, live: LiveConfigs | None = None
 ) -> Iterator[tuple[ConfigResource, Finding]]:
     """Every finding, allowed or not, with a path into its resource's document."""
-    project = Project(desired, live)
+    project = ProjectAfterApply(desired, live)
     schemas = Schemas(live.components if live else {})
     for resource in desired.resources.values():
         # A problem in a root body comes up once for every row that is laid over it.
@@ -42,7 +41,7 @@ def findings(
     yield from check_sensitive_ids(desired)
 
 
-def _findings(resource: ConfigResource, project: Project, schemas: Schemas) -> Findings:
+def _findings(resource: ConfigResource, project: ProjectAfterApply, schemas: Schemas) -> Findings:
     config = resource.content
     component = config.key.component
     yield from check_links(config, project)
@@ -67,7 +66,7 @@ def _findings(resource: ConfigResource, project: Project, schemas: Schemas) -> F
         yield from schemas.check(resource)
 
 
-def _check_placeholders(config: Config, project: Project) -> Findings:
+def _check_placeholders(config: Config, project: ProjectAfterApply) -> Findings:
     """Walking every body is slow in a large project, so a search of its text picks the few that need it."""
     bodies = dict(stored_bodies(config))
     if "{{" in config.text or any(

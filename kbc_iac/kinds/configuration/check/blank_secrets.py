@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from kbc_iac.compare.ignored_paths import keeping_ignored
 from kbc_iac.kinds.configuration.live import LiveConfig
 from kbc_iac.kinds.configuration.resource import ConfigResource
-from kbc_iac.model.findings import Findings, error, warning
+from kbc_iac.model.findings import Findings, error_at, warning_at
 from kbc_iac.model.json_values import Json, JsonPath, Pointer, children, dig, leaves
 
 
@@ -32,11 +32,11 @@ def check_blanks(resource: ConfigResource, found: LiveConfig | None) -> Findings
                 '`pull` left a secret out there. Write {attr: "#name"} in its place, with "#name": ${secret.NAME} '
                 "beside it, and drop the pointer; or write `allow: [secret-left-out]` and set it in Keboola's UI"
             )
-            yield error("secret-left-out", message, hint, path)
+            yield error_at("secret-left-out", message, hint, path)
         # Outside a `#` key, the place may be one that is rightly empty. That is said only once.
         elif not found or _is_under_secret_key(path):
             hint = "`pull` leaves a secret out this way; set the value in Keboola's UI once it exists"
-            yield warning("blank-secret", message, hint, path)
+            yield warning_at("blank-secret", message, hint, path)
 
 
 def _blanks_at(pointer: Pointer, value: Json, path: JsonPath) -> Iterator[JsonPath]:

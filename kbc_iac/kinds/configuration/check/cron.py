@@ -7,7 +7,7 @@ from functools import cache
 from kbc_iac.flows.checks.json_shapes import ANYTHING, TEXT, fields, non_empty, of_type, one_of, wrong_type
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.findings import Findings, error, warning
+from kbc_iac.model.findings import Findings, error_at, warning_at
 from kbc_iac.model.json_values import Json, JsonPath, dig
 
 _FIELDS = 'write minute, hour, day, month and weekday, such as "15 5 * * 1-5"'
@@ -26,7 +26,7 @@ def check_schedule(config: Config) -> Findings:
     schedule = dig(config.configuration, "schedule")
     if isinstance(schedule, dict) and "timezone" not in schedule:
         path = ("configuration", "schedule")
-        yield warning("no-timezone", "the schedule has no time zone", "add `timezone`, such as UTC", path)
+        yield warning_at("no-timezone", "the schedule has no time zone", "add `timezone`, such as UTC", path)
 
 
 def _cron(value: Json, path: JsonPath) -> Findings:
@@ -35,13 +35,13 @@ def _cron(value: Json, path: JsonPath) -> Findings:
         return
     parts = value.split()
     if value not in _MACROS and (problem := _cron_problem(parts)):
-        yield error("invalid-cron", f'"{value}" is not a cron line: {problem}', _FIELDS, path)
+        yield error_at("invalid-cron", f'"{value}" is not a cron line: {problem}', _FIELDS, path)
     elif not _CONFIRMED.fullmatch(" ".join(parts)):
         message = f'Keboola may not understand "{value}"'
         hint = "keep to numbers, *, lists, ranges and steps; the day may also be L, on its own"
-        yield warning("unusual-cron", message, hint, path)
+        yield warning_at("unusual-cron", message, hint, path)
     elif parts[0] == "*" and set(parts) != {"*"}:
-        yield warning("unusual-cron", f'"{value}" fires every minute', "set the minute, such as 0", path)
+        yield warning_at("unusual-cron", f'"{value}" fires every minute', "set the minute, such as 0", path)
     else:
         yield from _check_open_fields(value, path)
 
@@ -52,7 +52,7 @@ def _check_open_fields(line: str, path: JsonPath) -> Findings:
         if parts[name] != "*" and parts[needed] == "*":
             message = f'"{line}" sets the {name} but not the {needed}, which Keboola\'s own tools refuse'
             hint = f"set the {needed}, or write `allow: [unusual-cron]` if you mean every {needed}"
-            yield warning("unusual-cron", message, hint, path)
+            yield warning_at("unusual-cron", message, hint, path)
             return
 
 
@@ -73,7 +73,7 @@ def _timezone(value: Json, path: JsonPath) -> Findings:
         yield wrong_type(value, path, "text")
     elif value != "UTC" and value not in _timezones():
         hint = did_you_mean(value, _timezones(), "write an IANA name, such as Europe/Prague, or UTC")
-        yield error("unknown-timezone", f'there is no time zone "{value}"', hint, path)
+        yield error_at("unknown-timezone", f'there is no time zone "{value}"', hint, path)
 
 
 @cache

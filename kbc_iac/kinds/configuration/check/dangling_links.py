@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from kbc_iac.kinds.configuration.check.project_after_apply import Project
+from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
 from kbc_iac.kinds.configuration.links import links
 from kbc_iac.model.component_ids import NEVER_COPIED
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.diagnostics import Finding, did_you_mean
-from kbc_iac.model.findings import Findings, error, warning
+from kbc_iac.model.diagnostics import did_you_mean
+from kbc_iac.model.findings import Finding, Findings, error_at, warning_at
 from kbc_iac.model.json_values import dig
 from kbc_iac.model.links import Link
 
 
-def check_links(config: Config, project: Project) -> Findings:
+def check_links(config: Config, project: ProjectAfterApply) -> Findings:
     for link in links(config, project.configs):
         target = project.configs.get(link.target)
         if target is None and link.part is None and project.is_complete:
@@ -20,14 +20,18 @@ def check_links(config: Config, project: Project) -> Findings:
         elif target is not None and link.part is not None and target.row(link.part) is None:
             message = f'{project.name(link.target)} has no row "{link.part}"'
             hint = did_you_mean(link.part, (row.id for row in target.rows), "add the row, or remove the link")
-            yield _softened(error("dangling-link", message, hint, link.path), config)
+            yield _softened(error_at("dangling-link", message, hint, link.path), config)
 
 
 def _missing_target(link: Link) -> Finding:
     message = f"{link.target} is neither in the files nor in the project"
     if what := NEVER_COPIED.get(link.target.component):
-        return warning("missing-external-target", message, f"create it in Keboola: it is {what}", link.path)
-    return error("dangling-link", message, "correct the id, add a file for it, or remove the link", link.path)
+        return warning_at(
+            "missing-external-target", message, f"create it in Keboola: it is {what}", link.path
+        )
+    return error_at(
+        "dangling-link", message, "correct the id, add a file for it, or remove the link", link.path
+    )
 
 
 def _softened(finding: Finding, config: Config) -> Finding:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from kbc_iac.engine.report_findings import reported
 from kbc_iac.kinds.configuration.check.blank_secrets import check_blanks
 from kbc_iac.kinds.configuration.check.job_bodies import stored_bodies
 from kbc_iac.kinds.configuration.check.oauth import check_authorisation
@@ -16,7 +15,7 @@ from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import Diagnostic, did_you_mean, note
-from kbc_iac.model.findings import Findings, warning
+from kbc_iac.model.findings import Findings, to_diagnostics, warning_at
 from kbc_iac.model.json_values import dig, leaves, objects_in
 from kbc_iac.model.secrets import is_cipher
 
@@ -26,10 +25,10 @@ _FOR_ANY_PROJECT = ("KBC::ComponentSecure", "KBC::Secure")
 
 def check_readiness(desired: DesiredConfigs, live: LiveConfigs) -> Iterator[Diagnostic]:
     readiness = _Readiness(desired, live)
-    yield from reported(
+    yield from to_diagnostics(
         (one, found) for one in desired.resources.values() for found in readiness.findings(one)
     )
-    yield from reported(check_authorisation(desired, live))
+    yield from to_diagnostics(check_authorisation(desired, live))
     for name, what in (("tables", "input tables"), ("vault", "vault keys")):
         if name in readiness.needed and (cause := live.services.unread.get(name)):
             yield note(f"{name}-not-checked", f"{what} were not checked: {cause}")
@@ -67,7 +66,7 @@ class _Readiness:
                 if tables is None or not isinstance(source, str) or "{{" in source or source in tables:
                     continue
                 if self._outputs.isdisjoint({source, *names_for_bucket_of(source)}):
-                    yield warning(
+                    yield warning_at(
                         "missing-table",
                         f"the input table {source} does not exist, and nothing in the project writes it",
                         did_you_mean(
@@ -102,7 +101,7 @@ class _Readiness:
                     self.needed.add("vault")
                     if vault is not None and key not in vault:
                         hint = did_you_mean(key, vault, "add it to the project's vault")
-                        yield warning("missing-vault-key", f'the vault has no "{key}"', hint, path)
+                        yield warning_at("missing-vault-key", f'the vault has no "{key}"', hint, path)
 
     def _ciphers(self, config: Config) -> Findings:
         """Nothing tells which project a cipher is for. One that this project has never held is suspect."""
@@ -116,7 +115,7 @@ class _Readiness:
                     "this cipher is new to the project; if it was copied from another, jobs cannot decrypt it"
                 )
                 hint = "write ${secret.NAME} instead, and apply encrypts it for each environment"
-                yield warning("copied-cipher", message, hint, path)
+                yield warning_at("copied-cipher", message, hint, path)
 
     @cached_property
     def _live_secrets(self) -> set[object]:
@@ -128,7 +127,7 @@ class _Readiness:
                 f"{resource.address} is new here, but its name is that of the unmanaged {', '.join(ids)}"
             )
             hint = "if that is the same thing, run `kbc-iac pull` to pair them, or apply makes a second one"
-            yield warning("unmanaged-namesake", message, hint, ("name",))
+            yield warning_at("unmanaged-namesake", message, hint, ("name",))
 
     @cached_property
     def _unmanaged(self) -> dict[tuple[str, str], list[str]]:
@@ -150,4 +149,4 @@ class _Readiness:
             message = f"Keboola's UI will not show this new library: it looks only for the id {usual.id}"
             is_taken = usual in self._configs
             hint = "move the rows to the library that has that id" if is_taken else f"write `id: {usual.id}`"
-            yield warning("shared-code-id", message, hint, ("id",))
+            yield warning_at("shared-code-id", message, hint, ("id",))

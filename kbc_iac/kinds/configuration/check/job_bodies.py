@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from kbc_iac.engine.report_findings import is_in_code_file
 from kbc_iac.flows.code_in_configuration import codes_in
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.findings import Findings, error, warning
+from kbc_iac.model.findings import Findings, error_at, warning_at
 from kbc_iac.model.json_values import JsonObject, JsonPath, dig
 
 _ROOT_KEYS = (
@@ -39,7 +38,7 @@ def check_bodies(config: Config) -> Findings:
         yield from check_root_keys(body, path)
         if path[0] == "rows" and _has_processors(body) and _has_processors(config.configuration):
             message = "a job fails when both the configuration and its row have processors"
-            yield error("processors-twice", message, "keep them in one place", (*path, "processors"))
+            yield error_at("processors-twice", message, "keep them in one place", (*path, "processors"))
 
 
 def check_code_files(resource: ConfigResource) -> Findings:
@@ -48,16 +47,23 @@ def check_code_files(resource: ConfigResource) -> Findings:
         return
     for root, body in stored_bodies(resource.content):
         for steps in (("code_content",), *(code.path for code in codes_in(body))):
-            if dig(body, *steps) in ([], [""]) and is_in_code_file(resource, path := (*root, *steps)):
+            if (
+                dig(body, *steps) in ([], [""])
+                and resource.place(path := (*root, *steps)).file != resource.file
+            ):
                 message = f"the file is empty, so {resource.address} gets no code from it"
-                yield warning("empty-code-file", message, "put the code back, or stop naming the file", path)
+                yield warning_at(
+                    "empty-code-file", message, "put the code back, or stop naming the file", path
+                )
 
 
 def check_root_keys(body: JsonObject, path: JsonPath) -> Findings:
     for key in body:
         if key not in _ROOT_KEYS:
             hint = did_you_mean(key, _ROOT_KEYS, "a component's own settings belong under `parameters`")
-            yield error("unknown-root-key", f"`{key}` at the top of a body fails the job", hint, (*path, key))
+            yield error_at(
+                "unknown-root-key", f"`{key}` at the top of a body fails the job", hint, (*path, key)
+            )
 
 
 def _has_processors(body: JsonObject) -> bool:

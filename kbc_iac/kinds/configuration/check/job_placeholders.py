@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from kbc_iac.engine.report_findings import FindingInText
 from kbc_iac.flows.mustache import Tag
 from kbc_iac.flows.prepare_job import (
     SNIPPET_PLACEHOLDER,
@@ -18,11 +17,11 @@ from kbc_iac.flows.prepare_job import (
     variables_config_of,
 )
 from kbc_iac.kinds.configuration.check.job_bodies import stored_bodies
-from kbc_iac.kinds.configuration.check.project_after_apply import Project
+from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
 from kbc_iac.kinds.configuration.check.variables_and_shared_code import check_values_cover
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.findings import Findings, error, warning
+from kbc_iac.model.findings import Findings, error_at, warning_at
 from kbc_iac.model.json_values import Json, JsonPath, dig, leaves
 
 _KEEP_BRACES = "to keep braces as text, put {{=<< >>=}} before them and <<={{ }}=>> after"
@@ -43,7 +42,7 @@ _TYPED_MAPPING_FIELDS = frozenset(
 )
 
 
-def check_placeholders(config: Config, project: Project) -> Findings:
+def check_placeholders(config: Config, project: ProjectAfterApply) -> Findings:
     bodies = dict(stored_bodies(config))
     row_paths = {row.id: ("rows", index, "configuration") for index, row in enumerate(config.rows)}
     for row_id, body in bodies_to_run(config).items():
@@ -55,41 +54,43 @@ def check_placeholders(config: Config, project: Project) -> Findings:
         yield from _check_inherited_values(bodies[own], job, own, project)
 
 
-def check_job(job: Job, component: str | None, project: Project) -> Findings:
+def check_job(job: Job, component: str | None, project: ProjectAfterApply) -> Findings:
     """Findings with paths into the job's body."""
     library = shared_code_config_of(job, project.configs)
     if library and (made_for := library.configuration.get("componentId")) not in (None, component):
         message = f"{project.name(library.key)} is shared code for {made_for}"
         hint = f"use a library made for {component}"
-        yield warning("foreign-shared-code", message, hint, ("shared_code_id",))
+        yield warning_at("foreign-shared-code", message, hint, ("shared_code_id",))
     yield from _check_text_beside_snippets(job)
     judge = _Judge(job, library, variables_config_of(job, project.configs))
     for placeholder in job.placeholders():
         lines_down = 0 if placeholder.snippet else placeholder.lines_down
-        yield from (FindingInText(**vars(found), lines_down=lines_down) for found in judge.check(placeholder))
+        yield from (replace(found, lines_down=lines_down) for found in judge.check(placeholder))
 
 
-def _check_default_values(job: Job, project: Project) -> Findings:
+def _check_default_values(job: Job, project: ProjectAfterApply) -> Findings:
     if job.declared is None:
         return
     declaration = variables_config_of(job, project.configs)
     default = id_at(job.body, "variables_values_id")
     if default is None:
         message = "the variables have no default values, so a job fails unless it is given some"
-        yield warning("no-default-values", message, "set `variables_values_id`", ("variables_id",))
+        yield warning_at("no-default-values", message, "set `variables_values_id`", ("variables_id",))
     # A declaration in the files is checked there.
     elif declaration and declaration.key not in project.resources and (row := declaration.row(default)):
         yield from check_values_cover(declaration, row, ("variables_values_id",))
 
 
-def _check_inherited_values(own_body: Json, job: Job, path: JsonPath, project: Project) -> Findings:
+def _check_inherited_values(own_body: Json, job: Job, path: JsonPath, project: ProjectAfterApply) -> Findings:
     if "variables_id" not in own_body or "variables_values_id" in own_body:
         return
     declaration = variables_config_of(job, project.configs)
     default = id_at(job.body, "variables_values_id")
     if declaration and default and not declaration.row(default):
         message = f'the row inherits the values "{default}", which {project.name(declaration.key)} lacks'
-        yield error("dangling-link", message, "set `variables_values_id` here too", (*path, "variables_id"))
+        yield error_at(
+            "dangling-link", message, "set `variables_values_id` here too", (*path, "variables_id")
+        )
 
 
 def _check_text_beside_snippets(job: Job) -> Findings:
@@ -100,7 +101,7 @@ def _check_text_beside_snippets(job: Job) -> Findings:
                 message = (
                     f'shared code "{rows[0]}" replaces this whole element, so the text beside it never runs'
                 )
-                yield warning("text-beside-shared-code", message, "give it a code of its own", path)
+                yield warning_at("text-beside-shared-code", message, "give it a code of its own", path)
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,7 @@ class _Judge:
         elif SNIPPET_PLACEHOLDER.fullmatch(tag.text):
             message = f"{shown} stays as it is written, because no variables are declared"
             hint = "declare it under `variables`; a flow variable only replaces a declared one"
-            yield warning("literal-placeholder", message, hint, path)
+            yield warning_at("literal-placeholder", message, hint, path)
 
     def _is_shared_code(self, tag: Tag) -> bool:
         if tag.kind != "variable" or tag.name in self.job.values or tag.name in (self.job.declared or ()):
@@ -135,30 +136,34 @@ class _Judge:
     def _check_shared_code(self, tag: Tag, shown: str, path: JsonPath) -> Findings:
         if tag.name in self.job.snippets:
             hint = "make it an element of a list of texts, such as `script`; snippets do not nest"
-            yield error("shared-code-not-inserted", f"{shown} stands where nothing is inserted", hint, path)
+            yield error_at(
+                "shared-code-not-inserted", f"{shown} stands where nothing is inserted", hint, path
+            )
         elif not self._is_listed(tag):
             message = f"{shown} names shared code that is not listed"
-            yield error(
+            yield error_at(
                 "shared-code-not-inserted", message, f'add "{tag.name}" to `shared_code_row_ids`', path
             )
         elif not id_at(self.job.body, "shared_code_id"):
             message = f"{shown} names shared code, but no library is linked"
-            yield error("shared-code-not-inserted", message, "set `shared_code_id`", path)
+            yield error_at("shared-code-not-inserted", message, "set `shared_code_id`", path)
 
     def _check_variable(self, tag: Tag, declaration: Config, shown: str, path: JsonPath) -> Findings:
         declared = self.job.declared or ()
         if tag.variable in declared:
             if tag.variable != tag.name:
                 message = f'{shown} is read as a path into "{tag.variable}", and becomes empty'
-                yield warning("vanishing-placeholder", message, _NO_DOTS, path)
+                yield warning_at("vanishing-placeholder", message, _NO_DOTS, path)
         elif tag.variable in self._given(declaration):
-            yield warning(
+            yield warning_at(
                 "undeclared-variable", f"{shown} has a value but no declaration", "declare it", path
             )
         else:
             message = f'{shown} is not declared, so the job fails with "Missing values for placeholders"'
             hint = did_you_mean(tag.name, declared, f"declare it; {_KEEP_BRACES}")
-            yield error("undeclared-placeholder", message, _NO_DOTS if tag.name in declared else hint, path)
+            yield error_at(
+                "undeclared-placeholder", message, _NO_DOTS if tag.name in declared else hint, path
+            )
 
     def _given(self, declaration: Config) -> set[str]:
         """The names that have a value. With no default, a job may choose any set."""
@@ -174,17 +179,17 @@ def _check_field(shown: str, path: JsonPath) -> Findings:
     if path[:1] == ("storage",) and len(path) in (3, 5) and path[-1] in _TYPED_MAPPING_FIELDS:
         message = f"`{path[-1]}` takes no free text, so {shown} probably fails the job"
         hint = "write the value itself, or ${var.NAME}, which keeps its type"
-        yield warning("placeholder-in-typed-field", message, hint, path)
+        yield warning_at("placeholder-in-typed-field", message, hint, path)
 
 
 def _check_form(tag: Tag, shown: str, path: JsonPath) -> Findings:
     if tag.kind in _BROKEN:
-        yield error("broken-placeholder", f"{shown} {_BROKEN[tag.kind]}", _KEEP_BRACES, path)
+        yield error_at("broken-placeholder", f"{shown} {_BROKEN[tag.kind]}", _KEEP_BRACES, path)
     elif tag.kind == "vanishing":
-        yield warning("vanishing-placeholder", f"{shown} is removed without an error", _KEEP_BRACES, path)
+        yield warning_at("vanishing-placeholder", f"{shown} is removed without an error", _KEEP_BRACES, path)
     elif tag.kind == "unescaped":
         message = f"{shown} is not escaped for JSON, so a quote in its value fails the job"
-        yield warning("unescaped-placeholder", message, "write two braces on each side", path)
+        yield warning_at("unescaped-placeholder", message, "write two braces on each side", path)
 
 
 def _shown(tag: Tag) -> str:

@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 
 from kbc_iac.kinds.configuration.check.job_bodies import stored_bodies
-from kbc_iac.kinds.configuration.check.project_after_apply import Project, target_of
+from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply, target_of
 from kbc_iac.kinds.configuration.links import links
 from kbc_iac.kinds.configuration.live import LiveConfigs
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.diagnostics import Finding
-from kbc_iac.model.findings import warning
+from kbc_iac.model.findings import Finding, warning_at
 from kbc_iac.model.json_values import JsonPath, dig
 
 
@@ -25,10 +24,13 @@ def check_authorisation(
     }
     for resource in waiting.values():
         message = f"{resource.address} is not authorised in this environment, so its jobs will fail"
-        yield resource, warning("not-authorised", message, "once it exists, authorise it in Keboola's UI", ())
+        yield (
+            resource,
+            warning_at("not-authorised", message, "once it exists, authorise it in Keboola's UI", ()),
+        )
     if not (waiting and live.target.is_production):  # nothing starts by itself in a branch
         return
-    project = Project(desired, live)
+    project = ProjectAfterApply(desired, live)
     for resource in desired.resources.values():
         for started, path in _starts(resource.content):
             if failing := sorted(map(project.name, _run_by(started, project) & waiting.keys())):
@@ -37,7 +39,7 @@ def check_authorisation(
                     f"{starter} starts runs that will fail: nobody has authorised {', '.join(failing)} here"
                 )
                 hint = "leave the trigger out" if path else "give the schedule `enabled: false`"
-                yield resource, warning("starts-unauthorised", message, f"{hint} until that is done", path)
+                yield resource, warning_at("starts-unauthorised", message, f"{hint} until that is done", path)
 
 
 def _is_authorised(key: ResourceKey, live: LiveConfigs) -> bool:
@@ -53,7 +55,7 @@ def _starts(config: Config) -> Iterator[tuple[ResourceKey, JsonPath]]:
         yield from ((link.target, ()) for link in links(config, {}) if link.part is None)
 
 
-def _run_by(key: ResourceKey, project: Project) -> set[ResourceKey]:
+def _run_by(key: ResourceKey, project: ProjectAfterApply) -> set[ResourceKey]:
     """Itself, and what its enabled tasks run at any depth."""
     if key not in project.configs or project.configs[key].disabled:
         return set()

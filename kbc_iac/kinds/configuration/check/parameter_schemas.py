@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, NoReturn
 from kbc_iac.kinds.configuration.check.job_bodies import stored_bodies
 from kbc_iac.kinds.configuration.live import Component
 from kbc_iac.kinds.configuration.resource import ConfigResource
-from kbc_iac.model.diagnostics import Finding
-from kbc_iac.model.findings import Findings, warning
+from kbc_iac.model.findings import Finding, Findings, warning_at
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, serialized
 
 if TYPE_CHECKING:
@@ -44,7 +43,7 @@ class Schemas:
                 if not (is_excused or _is_about_ignored(problem, (*path, *where), resource)):
                     message = f"{'.'.join(map(str, where))}: {problem.message}"
                     hint = f"the schema of {name} says so; if the job works, write `allow: [schema-mismatch]`"
-                    yield warning("schema-mismatch", message, hint, (*path, *where))
+                    yield warning_at("schema-mismatch", message, hint, (*path, *where))
 
 
 def _compiled(schema: JsonObject) -> "Validator | None":

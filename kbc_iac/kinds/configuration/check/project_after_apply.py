@@ -15,7 +15,7 @@ from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import leaves
 
 
-class Project:
+class ProjectAfterApply:
     def __init__(self, desired: DesiredConfigs, live: LiveConfigs | None) -> None:
         self.resources = desired.resources
         self.configs: Mapping[ResourceKey, Config] = {

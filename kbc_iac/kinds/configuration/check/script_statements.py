@@ -2,7 +2,7 @@
 
 from kbc_iac.flows.code_in_configuration import codes_in
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.findings import Findings, warning
+from kbc_iac.model.findings import Findings, warning_at
 from kbc_iac.model.json_values import Json, JsonPath, dig
 from kbc_iac.syntax.code.languages import ORACLE, REDSHIFT, SNOWFLAKE, Dialect, dialect_of
 from kbc_iac.syntax.code.split_sql import count_statements
@@ -23,7 +23,7 @@ def check_scripts(body: Json, component: str, start: JsonPath) -> Findings:
         elif script != {}:
             message = "`script` must be a list, or the job fails"
             hint = "write `script: [...]`, or use `blocks` with `file: NAME`, which splits the code for you"
-            yield warning("script-not-a-list", message, hint, path)
+            yield warning_at("script-not-a-list", message, hint, path)
 
 
 def check_snippets(library: Config) -> Findings:
@@ -39,7 +39,7 @@ def _check_all_are_texts(script: list[Json], path: JsonPath) -> Findings:
         if not isinstance(element, str):
             message = f"`script` must be a list of texts, and element {index + 1} is not a text"
             hint = 'write each element in quotes, such as `script: ["SELECT 1;", "SELECT 2;"]`'
-            yield warning("script-not-a-list", message, hint, (*path, index))
+            yield warning_at("script-not-a-list", message, hint, (*path, index))
 
 
 def _check_elements(elements: list[Json], dialect: Dialect, path: JsonPath) -> Findings:
@@ -48,4 +48,4 @@ def _check_elements(elements: list[Json], dialect: Dialect, path: JsonPath) -> F
         if has_inner_semicolon and (count := count_statements(element, dialect)) > 1:
             message = f"this element of the script has {count} statements, and {dialect.name} takes only one"
             hint = "give each statement an element of its own; a code's `file` is split for you"
-            yield warning("several-statements", message, hint, (*path, index))
+            yield warning_at("several-statements", message, hint, (*path, index))

@@ -3,11 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 
-from kbc_iac.engine.report_findings import FindingWithoutPlace
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
-from kbc_iac.model.diagnostics import Finding
-from kbc_iac.model.findings import warning
+from kbc_iac.model.findings import Finding, warning_at
 from kbc_iac.model.json_values import leaves
 
 _SHORTEST = 3  # letters and digits; a shorter value is a word of some key by chance
@@ -38,8 +37,10 @@ def check_sensitive_ids(desired: DesiredConfigs) -> Iterator[tuple[ConfigResourc
                 message = (
                     f'{what} holds the value of the sensitive variable "{variable}", and is never masked'
                 )
-                found = warning("sensitive-id", message, "rename it with `kbc-iac mv`, or change the id", ())
-                yield resource, FindingWithoutPlace(**vars(found)) if is_in_file_name else found
+                found = warning_at(
+                    "sensitive-id", message, "rename it with `kbc-iac mv`, or change the id", ()
+                )
+                yield resource, replace(found, hides_file=is_in_file_name)
 
 
 def _holds(name: tuple[str, ...], value: tuple[str, ...]) -> bool:

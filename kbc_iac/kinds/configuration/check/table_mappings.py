@@ -2,8 +2,7 @@
 
 from kbc_iac.flows.prepare_job import merge_over
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.diagnostics import Finding
-from kbc_iac.model.findings import Findings, warning
+from kbc_iac.model.findings import Finding, Findings, warning_at
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, serialized
 from kbc_iac.syntax.code.languages import dialect_of
 
@@ -80,4 +79,4 @@ def _is_table_id(value: Json) -> bool:
 
 
 def _invalid(message: str, hint: str, path: JsonPath) -> Finding:
-    return warning("invalid-mapping", message, hint, path)
+    return warning_at("invalid-mapping", message, hint, path)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.findings import Findings, warning
+from kbc_iac.model.findings import Findings, warning_at
 from kbc_iac.model.json_values import Json, JsonObject, by_index, dig, leaves
 from kbc_iac.model.secrets import STRUCTURED_SECRET, is_cipher, is_plaintext, unusual_secrets_in
 
@@ -60,7 +60,7 @@ def _check_structures(document: JsonObject) -> Findings:
             depth = next(depth for depth, step in enumerate(path) if str(step).startswith("#"))
             message = f"`{path[depth]}` holds an object or a list, and only single values are encrypted"
             hint = "put the # on each secret inside it, or store it as one text"
-            yield warning("structured-secret", message, hint, path[: depth + 1])
+            yield warning_at("structured-secret", message, hint, path[: depth + 1])
 
 
 def _check_values(document: JsonObject, sensitive: Collection[str]) -> Findings:
@@ -73,11 +73,11 @@ def _check_values(document: JsonObject, sensitive: Collection[str]) -> Findings:
         if isinstance(path[-1], str) and _is_named_as_secret(name, value, keys[:-1]):
             message = f"`{name}` looks like a secret, and Keboola would store it in clear: its name has no #"
             hint = f'write "#{name}": ${{secret.NAME}}; {_ALLOW}'
-            yield warning("unencrypted-secret", message, hint, path)
+            yield warning_at("unencrypted-secret", message, hint, path)
         elif _is_in_plain_body(keys) and (kind := _secret_inside(f"{name}: {value}", sensitive)):
             message = f"`{name}` holds {kind}, and Keboola would store it in clear"
             hint = f"use a # key with ${{secret.NAME}}, or else a `sensitive` variable; {_ALLOW}"
-            yield warning("unencrypted-secret", message, hint, path)
+            yield warning_at("unencrypted-secret", message, hint, path)
 
 
 def _is_in_plain_body(keys: list[str]) -> bool:

@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from kbc_iac.engine.report_findings import reported
 from kbc_iac.kinds.configuration.live import NewComponents
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
-from kbc_iac.model.diagnostics import Diagnostic, Finding, did_you_mean, note
-from kbc_iac.model.findings import error
+from kbc_iac.model.diagnostics import Diagnostic, did_you_mean, note
+from kbc_iac.model.findings import Finding, error_at, to_diagnostics
 
 
 def check_components(desired: DesiredConfigs, new: NewComponents) -> Iterator[Diagnostic]:
-    yield from reported(_unknown(desired, new))
+    yield from to_diagnostics(_unknown(desired, new))
     for component, cause in new.unread.items():
         yield note("components-not-checked", f"the component {component} was not checked: {cause}")
 
@@ -27,5 +26,5 @@ def _unknown(desired: DesiredConfigs, new: NewComponents) -> Iterator[tuple[Conf
                 key.component, new.catalog, "copy its id from the address of its page in the UI"
             )
             message = f"this stack has no component {key.component}"
-            found = error("unknown-component", message, hint, ("component",))
+            found = error_at("unknown-component", message, hint, ("component",))
             yield resource, found if is_not_found and is_unlisted else replace(found, severity="warning")

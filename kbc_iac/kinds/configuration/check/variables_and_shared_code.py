@@ -4,7 +4,7 @@ from kbc_iac.flows.checks.flow_schema import VARIABLE_NAME, VARIABLE_VALUES
 from kbc_iac.flows.checks.json_shapes import ANYTHING, TEXT, fields, list_of, non_empty, of_type
 from kbc_iac.flows.prepare_job import declared_variables, variable_values_in
 from kbc_iac.model.configuration import Config, Row
-from kbc_iac.model.findings import Findings, error, quoted
+from kbc_iac.model.findings import Findings, error_at, quoted
 from kbc_iac.model.json_values import JsonPath
 
 _VARIABLE = fields({"name": VARIABLE_NAME, "type": non_empty(TEXT)}, strict=True)
@@ -28,7 +28,7 @@ def check_values_cover(declaration: Config, row: Row, path: JsonPath) -> Finding
     if absent := [name for name in declared_variables(declaration.configuration) if name not in values]:
         message = f'the set of values "{row.name or row.id}" has none for {quoted(absent)}'
         hint = 'give each variable one, used or not, or jobs fail with "No value provided for variable"'
-        yield error("missing-variable-value", message, hint, path)
+        yield error_at("missing-variable-value", message, hint, path)
 
 
 def check_library(config: Config) -> Findings:

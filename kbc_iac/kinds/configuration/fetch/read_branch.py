@@ -7,7 +7,7 @@ from kbc_iac.engine.fetch import FetchRequest
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds.configuration.fetch.cross_check_listings import read_listings
 from kbc_iac.kinds.configuration.fetch.other_services import start_reading
-from kbc_iac.kinds.configuration.fetch.version_history import History
+from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
 from kbc_iac.kinds.configuration.live import Component, LiveConfig, LiveConfigs
 from kbc_iac.kinds.configuration.record import config_entries
 from kbc_iac.model.component_ids import SCHEDULER
@@ -38,7 +38,7 @@ def read_branch(session: Session, request: FetchRequest) -> LiveConfigs:
             if entry.action == "create" and OWNER_KEY not in listings.metadata.get(entry.key, {})
         }
         ours = [found for key, found in configs.items() if found.owner == owner or key in unrecorded]
-        history = History(session, owner, journal)
+        history = VersionHistory(session, owner, journal)
         configs |= _with_baselines(ours, history, pool)
         noted = [
             found for key, found in configs.items() if _goes_by_note(found, pulled.get(key), owner, session)
@@ -69,7 +69,7 @@ def read_branch(session: Session, request: FetchRequest) -> LiveConfigs:
 
 
 def _with_baselines(
-    ours: list[LiveConfig], history: History, pool: Executor
+    ours: list[LiveConfig], history: VersionHistory, pool: Executor
 ) -> dict[ResourceKey, LiveConfig]:
     changed = [found for found in ours if history.is_needed(found)]
     return {
@@ -87,7 +87,7 @@ def _goes_by_note(found: LiveConfig, note: PullNote | None, owner: str, session:
 
 
 def _with_pulled(
-    noted: list[LiveConfig], notes: PullNotes, history: History, pool: Executor
+    noted: list[LiveConfig], notes: PullNotes, history: VersionHistory, pool: Executor
 ) -> dict[ResourceKey, LiveConfig]:
     pulled = pool.map(history.as_pulled, noted, [notes[found.content.key] for found in noted])
     return {

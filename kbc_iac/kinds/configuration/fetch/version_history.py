@@ -36,7 +36,7 @@ def unchanged_baseline(found: LiveConfig) -> Baseline[Config] | None:
     )
 
 
-class History:
+class VersionHistory:
     def __init__(self, session: Session, owner: str, journal: Iterable[Run] = ()) -> None:
         self._storage = session.storage
         self._branch = session.target.branch_id

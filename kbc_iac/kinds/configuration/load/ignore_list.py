@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from kbc_iac.model.configuration import ATTACHMENTS
+from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.json_values import Pointer
 
 _DOCUMENT_KEYS = frozenset(
-    {"name", "description", "disabled", "folder", "configuration", "rows", *ATTACHMENTS}
+    {"name", "description", "disabled", "folder", "configuration", "rows", *TRIGGERS_AND_NOTIFICATIONS}
 )
 
 

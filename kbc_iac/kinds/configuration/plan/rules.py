@@ -19,13 +19,13 @@ from kbc_iac.kinds.configuration.plan.triggers_and_notifications import (
     as_recorded,
     hold_back_attachments,
     unread_attachments,
-    with_attachments,
+    with_triggers_and_notifications,
 )
 from kbc_iac.kinds.configuration.plan.warnings import left_unmanaged, overwritten_edits
 from kbc_iac.kinds.configuration.record import record_of
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.component_ids import FLOW, LEGACY_FLOW, PERSONAL, SCHEDULER, SHARED_CODE, VARIABLES
-from kbc_iac.model.configuration import ATTACHMENTS, Config
+from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Diagnostic
@@ -46,7 +46,7 @@ class ConfigRules(Rules[Config]):
     _links_after: list[tuple[ResourceKey, Link]] | None = None
 
     def __init__(self, desired: DesiredConfigs, live: LiveConfigs, options: PlanOptions) -> None:
-        attached = with_attachments(desired, live)
+        attached = with_triggers_and_notifications(desired, live)
         self._unread = list(unread_attachments(desired, attached))
         self._held_back = hold_back_attachments(desired, attached)
         if not live.target.is_production:  # a delete in a branch leaves the triggers and notifications alone
@@ -84,7 +84,8 @@ class ConfigRules(Rules[Config]):
 
     def matches_record(self, content: Config, record: Record) -> bool:
         return normal_form.fingerprint(content, record.ignore) == record.fingerprint and all(
-            getattr(content, name) == getattr(record, name) for name in ("folder", *ATTACHMENTS)
+            getattr(content, name) == getattr(record, name)
+            for name in ("folder", *TRIGGERS_AND_NOTIFICATIONS)
         )
 
     def is_record_current(self, record: Record, decision: Decision) -> bool:

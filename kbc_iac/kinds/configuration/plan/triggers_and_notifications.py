@@ -7,7 +7,7 @@ from itertools import chain, takewhile
 from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs, OtherServices
 from kbc_iac.kinds.configuration.record import ConfigRecord
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
-from kbc_iac.model.configuration import ATTACHMENTS, Config
+from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, note, warning
 from kbc_iac.model.json_values import JsonObject
@@ -17,7 +17,7 @@ from kbc_iac.model.pull_notes import PullNote, attachment_digest
 Items = tuple[JsonObject, ...]
 
 
-def with_attachments(desired: DesiredConfigs, live: LiveConfigs) -> LiveConfigs:
+def with_triggers_and_notifications(desired: DesiredConfigs, live: LiveConfigs) -> LiveConfigs:
     """The live project, where each configuration and its baseline hold the attachments that concern us."""
 
     def attach(configs: Mapping[ResourceKey, LiveConfig]) -> dict[ResourceKey, LiveConfig]:
@@ -75,7 +75,7 @@ def _until_tables_exist(resource: ConfigResource, live: LiveConfigs) -> tuple[Co
 
 def _attached(found: LiveConfig, resource: ConfigResource | None, live: LiveConfigs) -> LiveConfig:
     key = found.content.key
-    for name in ATTACHMENTS:
+    for name in TRIGGERS_AND_NOTIFICATIONS:
         recorded: Items = getattr(found.record, name) if found.record else ()
         listing: Mapping[ResourceKey, Items] | None = getattr(live.services, name)
         if not (recorded or key in (listing or ()) or (found.pulled and found.pulled.note.attachments)):
@@ -176,7 +176,7 @@ def unread_attachments(desired: DesiredConfigs, live: LiveConfigs) -> Iterator[D
         *desired.contents().values(),
         *(found.content for found in live.resources.values() if found.baseline),
     ]
-    for name in ATTACHMENTS:
+    for name in TRIGGERS_AND_NOTIFICATIONS:
         if cause := live.services.unread.get(name):
             if any(getattr(config, name) for config in configs):
                 yield warning(f"{name}-not-checked", f"{name} were not checked: {cause}")
