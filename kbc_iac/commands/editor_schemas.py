@@ -4,8 +4,8 @@ import json
 import os
 from pathlib import Path
 
-from kbc_iac.engine.load.json_schemas import AsWritten, json_schemas
-from kbc_iac.files.find_files import TEST_SUFFIXES, Selection
+from kbc_iac.engine.load.json_schemas import TemplateSchema, json_schemas
+from kbc_iac.files.find_files import TEST_SUFFIXES, FileFilter
 from kbc_iac.flow_tests.file_form import SuiteForm
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.json_values import JsonObject
@@ -27,8 +27,8 @@ SCHEMA_DIRECTIVE = f"#:schema ./{_FOLDER}/settings.json"  # Taplo reads it at th
 
 
 def schema_files() -> dict[str, str]:
-    suite = SuiteForm.model_json_schema(schema_generator=AsWritten)
-    flow_test = {"$schema": AsWritten.schema_dialect, **suite, "title": "kbc-iac flow tests"}
+    suite = SuiteForm.model_json_schema(schema_generator=TemplateSchema)
+    flow_test = {"$schema": TemplateSchema.schema_dialect, **suite, "title": "kbc-iac flow tests"}
     schemas = {**json_schemas(), "flow-test": flow_test}
     return {f"{name}.json": _as_json(schema) for name, schema in schemas.items()}
 
@@ -60,7 +60,7 @@ def check_folder(folder: Path, directory: Path) -> None:
     folder, directory = folder.resolve(), directory.resolve()
     if folder.is_relative_to(directory) and (directory / SETTINGS_FILE).is_file():
         file = (folder.relative_to(directory) / "resource.json").as_posix()
-        if Selection(read_settings(directory).exclude).is_candidate(file):
+        if FileFilter(read_settings(directory).exclude).is_candidate(file):
             hint = f"choose a hidden folder or one outside the project, or list it under `exclude` in {SETTINGS_FILE}"
             raise KbcIacError(error("not-a-resource", f"{file} would be read as a resource", hint))
 

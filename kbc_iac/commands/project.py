@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from kbc_iac.engine.load.compile_project import compile_with_scope
-from kbc_iac.engine.load.fleet_cache import Shared
+from kbc_iac.engine.load.fleet_cache import FleetCache
 from kbc_iac.engine.load.parse_files import Sources, read_sources
 from kbc_iac.engine.load.pulled_file import PulledFile, read_pulled_file
 from kbc_iac.model.desired import Desired
@@ -56,7 +56,7 @@ class Workspace:
 
     def projects(self, patterns: Sequence[str]) -> list["Project"]:
         environments = self.settings.select(patterns)
-        shared = Shared() if len(environments) > 1 else None
+        shared = FleetCache() if len(environments) > 1 else None
         return [Project(self, environment, shared) for environment in environments]
 
 
@@ -64,7 +64,7 @@ class Workspace:
 class Project:
     workspace: Workspace
     environment: Environment
-    _shared: Shared | None = field(default=None, repr=False, compare=False)
+    _shared: FleetCache | None = field(default=None, repr=False, compare=False)
 
     @property
     def owner(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from kbc_iac.engine.load.source_lines import part_of
+from kbc_iac.engine.load.source_lines import find_in_file
 from kbc_iac.explain.job_bodies import DefaultJob, default_jobs, row_address
 from kbc_iac.explain.placeholder_values import Substitution, substitutions
 from kbc_iac.explain.task_variables import JobTask, explain_job_task
@@ -15,10 +15,10 @@ from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.address import Address
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Row
-from kbc_iac.model.derived_ids import composed
+from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.diagnostics import KbcIacError, Place, did_you_mean, error
 from kbc_iac.model.json_values import JsonPath
-from kbc_iac.templates.file_report import Report
+from kbc_iac.templates.file_report import FileReport
 from kbc_iac.templates.fill_placeholders import Scope
 
 
@@ -67,7 +67,7 @@ def explain(address: str, desired: DesiredConfigs, scope: Scope) -> Explanation:
 
 
 def look_up(address: str, desired: DesiredConfigs) -> tuple[ConfigResource, Row | None]:
-    address = composed(address)
+    address = normalize_accents(address)
     known: dict[str, tuple[ConfigResource, Row | None]] = {}
     for resource in desired.resources.values():
         known[resource.address] = resource, None
@@ -82,12 +82,12 @@ def look_up(address: str, desired: DesiredConfigs) -> tuple[ConfigResource, Row 
 
 def _written_parts(
     resource: ConfigResource, path: JsonPath, project: ProjectAfterApply, *, is_job: bool
-) -> Iterator[tuple[Report, JsonPath]]:
+) -> Iterator[tuple[FileReport, JsonPath]]:
     """Yields each part of a file that supplies the resource's values, as the file's report and a path into it.
 
     For a job, that includes the configuration around a row, and the variable values and shared code in use.
     """
-    report, own_path = part_of(resource, path)
+    report, own_path = find_in_file(resource, path)
     yield report, own_path
     if not is_job:
         return
@@ -96,7 +96,7 @@ def _written_parts(
         is_used = not path or link.path[0] != "rows" or link.path[:2] == path
         linked = project.resources.get(link.target)
         if is_used and linked and link.part and (row := linked.content.row(link.part)):
-            yield part_of(linked, ("rows", linked.content.rows.index(row)))
+            yield find_in_file(linked, ("rows", linked.content.rows.index(row)))
 
 
 def _tasks_that_run(

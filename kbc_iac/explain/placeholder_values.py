@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kbc_iac.engine.load.parse_files import included_files
-from kbc_iac.files.read_files import beside
+from kbc_iac.files.read_files import included_path
 from kbc_iac.model.diagnostics import Place
 from kbc_iac.model.json_values import Json, JsonPath, dig
 from kbc_iac.settings.variable_values import ENVIRON_PREFIX
-from kbc_iac.templates.file_report import Report
+from kbc_iac.templates.file_report import FileReport
 from kbc_iac.templates.fill_placeholders import Interpolator, Scope
 from kbc_iac.templates.find_placeholders import EACH_KEY, Placeholder, scan
-from kbc_iac.templates.source_paths import Each
+from kbc_iac.templates.source_paths import ForEachItem
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Substitution:
     places: list[Place] = field(default_factory=list)
 
 
-def substitutions(parts: Iterable[tuple[Report, JsonPath]], scope: Scope) -> list[Substitution]:
+def substitutions(parts: Iterable[tuple[FileReport, JsonPath]], scope: Scope) -> list[Substitution]:
     """Lists the placeholders in the given parts of resource files, and in the files that those parts include."""
     unique: dict[tuple[str, str, str], Substitution] = {}
     for use in (use for report, part in parts for use in _uses(report, part, scope)):
@@ -37,7 +37,7 @@ def substitutions(parts: Iterable[tuple[Report, JsonPath]], scope: Scope) -> lis
 class _Use(NamedTuple):
     placeholder: Placeholder
     place: Place
-    each: Each | None
+    each: ForEachItem | None
 
     @property
     def name(self) -> str:
@@ -46,31 +46,31 @@ class _Use(NamedTuple):
         return written.replace(EACH_KEY, self.each.key) if self.each else written
 
 
-def _uses(report: Report, part: JsonPath, scope: Scope) -> Iterator[_Use]:
+def _uses(report: FileReport, part: JsonPath, scope: Scope) -> Iterator[_Use]:
     document = report.document
     yield from _uses_in_for_each(report, part)
     included = included_files(document, scope.files)
-    for path, text in _strings(dig(report.written, *part), part):
+    for path, text in _strings(dig(report.unfilled_data, *part), part):
         each = report.each(path)
         for placeholder in _placeholders(text, each):
             yield from _with_included(_Use(placeholder, report.place(path), each), scope)
-        if path[-1] == "file" and beside(document.file, text) in included:
+        if path[-1] == "file" and included_path(document.file, text) in included:
             file_name = Interpolator(scope, document.file, []).text(text, each)
-            yield from _uses_in_file(beside(document.file, file_name), each, scope)
+            yield from _uses_in_file(included_path(document.file, file_name), each, scope)
 
 
-def _uses_in_for_each(report: Report, part: JsonPath) -> Iterator[_Use]:
+def _uses_in_for_each(report: FileReport, part: JsonPath) -> Iterator[_Use]:
     """Yields the placeholders in `for_each` lines. Expanded copies lose that key, so it is read from the file."""
-    for copy in report.trace.items:
+    for copy in report.source_map.items:
         if part[: len(copy)] == copy[: len(part)]:
-            source = (*report.trace.source(copy), "for_each")
+            source = (*report.source_map.source(copy), "for_each")
             if isinstance(text := dig(report.document.data, *source), str):
                 each = report.each(copy[:-1]) if copy else None
                 for placeholder in _placeholders(text, each):
                     yield _Use(placeholder, report.document.place(source), each)
 
 
-def _uses_in_file(file: str, each: Each | None, scope: Scope) -> Iterator[_Use]:
+def _uses_in_file(file: str, each: ForEachItem | None, scope: Scope) -> Iterator[_Use]:
     text = scope.files.text(file)
     for placeholder in _placeholders(text, each):
         place = Place(file, text.count("\n", 0, placeholder.start) + 1)
@@ -80,10 +80,10 @@ def _uses_in_file(file: str, each: Each | None, scope: Scope) -> Iterator[_Use]:
 def _with_included(use: _Use, scope: Scope) -> Iterator[_Use]:
     yield use
     if use.placeholder.kind == "file":
-        yield from _uses_in_file(beside(use.place.file, use.name), use.each, scope)
+        yield from _uses_in_file(included_path(use.place.file, use.name), use.each, scope)
 
 
-def _placeholders(text: str, each: Each | None) -> list[Placeholder]:
+def _placeholders(text: str, each: ForEachItem | None) -> list[Placeholder]:
     return [piece for piece in scan(text, in_copy=bool(each)) if isinstance(piece, Placeholder)]
 
 
@@ -104,7 +104,7 @@ def _value_and_source(use: _Use, scope: Scope) -> tuple[Json, str]:
     if kind == "secret":
         return None, "a secret, which apply reads only when it has to write it"
     if kind == "file":
-        return None, f"the text of {beside(use.place.file, name)}"
+        return None, f"the text of {included_path(use.place.file, name)}"
     value = Interpolator(scope, use.place.file, []).value(str(use.placeholder), use.each)
     if kind != "var":
         is_of_item = kind == "each" or name != use.placeholder.argument

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from kbc_iac.model.derived_ids import composed
+from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.diagnostics import Diagnostic, Place, error
 
 EXCLUDE_HINT = "if it is not a resource, list it under `exclude` in kbc-iac.toml"
@@ -14,14 +14,14 @@ TEST_SUFFIXES = (".test.yaml", ".test.yml")
 _SUFFIXES = (".yaml", ".yml", ".json")
 
 
-class Selection:
+class FileFilter:
     """Leaves out hidden paths and what `exclude` names, with all that is below them."""
 
     def __init__(self, exclude: Iterable[str]) -> None:
         self._globs = list(map(_steps, exclude))
 
     def includes(self, path: str) -> bool:
-        names = composed(path).split("/")
+        names = normalize_accents(path).split("/")
         return "/." not in f"/{path}" and not any(_covers(glob, names) for glob in self._globs)
 
     def is_candidate(self, file: str) -> bool:
@@ -29,7 +29,7 @@ class Selection:
         return name.endswith(_SUFFIXES) and not name.endswith(TEST_SUFFIXES) and self.includes(file)
 
 
-def find_files(root: Path, selection: Selection) -> tuple[list[str], list[Diagnostic]]:
+def find_files(root: Path, selection: FileFilter) -> tuple[list[str], list[Diagnostic]]:
     """Every selected file below `root`, whatever its type, and the folders that could not be searched."""
     files: list[str] = []
     problems: list[Diagnostic] = []
@@ -56,11 +56,11 @@ def is_vendored_copy(folder: Path) -> bool:
     return os.path.isfile(folder / "kbc_iac" / "__main__.py")  # noqa: PTH113  Path.is_file raises without access
 
 
-def is_foreign(folder: Path) -> bool:
+def is_keboola_cli_folder(folder: Path) -> bool:
     return (folder / ".keboola" / "manifest.json").is_file()
 
 
-def foreign_format(folder: str) -> Diagnostic:
+def keboola_cli_error(folder: str) -> Diagnostic:
     message = f"{folder} is in the format of Keboola's own CLIs, which kbc-iac does not read"
     hint = "in a new directory, run `kbc-iac init` and then `kbc-iac pull` to import the project"
     return error("foreign-format", message, hint)
@@ -75,7 +75,7 @@ def _entries(root: Path, folder: str, problems: list[Diagnostic]) -> list[os.Dir
         return []
 
 
-def _is_searched_anyway(target: Path, root: Path, selection: Selection) -> bool:
+def _is_searched_anyway(target: Path, root: Path, selection: FileFilter) -> bool:
     return target == root or (
         target.is_relative_to(root) and selection.includes(target.relative_to(root).as_posix())
     )
@@ -83,7 +83,7 @@ def _is_searched_anyway(target: Path, root: Path, selection: Selection) -> bool:
 
 def _steps(glob: str) -> list[str]:
     """As in .gitignore, a glob with no slash before its end matches at any depth. A `[` is only itself."""
-    glob = composed(glob).replace("\\", "/").replace("[", "[[]").rstrip("/")
+    glob = normalize_accents(glob).replace("\\", "/").replace("[", "[[]").rstrip("/")
     return glob.removeprefix("./").lstrip("/").split("/") if "/" in glob else ["**", glob]
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from kbc_iac.model.derived_ids import composed
+from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.diagnostics import KbcIacError, Place, error
 
 MAX_FILE_BYTES = 32 * 2**20
@@ -49,13 +49,16 @@ class ProjectFiles:
     def _why_missing(self, file: str) -> str:
         """Windows and macOS overlook differences in a name that Linux does not."""
         folder, name = posixpath.split(file)
-        if is_garbled(os.fsdecode(file.encode(errors="replace"))):
+        if has_undecodable_bytes(os.fsdecode(file.encode(errors="replace"))):
             return LOCALE_HINT
         with suppress(OSError, ValueError):
             if (self.root / file).is_symlink():
                 return "it is a link that leads to no file: mend or remove it"
             for other in (path.name for path in (self.root / folder).iterdir()):
-                if other != name and composed(other).casefold() == composed(name).casefold():
+                if (
+                    other != name
+                    and normalize_accents(other).casefold() == normalize_accents(name).casefold()
+                ):
                     return f'"{other}" differs in its case, or in how its accents are stored: rename one to match'
         return _MOVE_IT
 
@@ -97,7 +100,7 @@ def read_text(path: Path, file: str) -> str:
         raise KbcIacError(error("unreadable-file", message, "check its permissions", Place(file))) from None
 
 
-def is_garbled(text: str) -> bool:
+def has_undecodable_bytes(text: str) -> bool:
     """Whether a name or value from the system has bytes that the locale could not read."""
     return re.search(r"[\udc80-\udcff]", text) is not None
 
@@ -107,7 +110,7 @@ def is_reserved_on_windows(name: str) -> bool:
     return _WINDOWS_DEVICE.fullmatch(name) is not None
 
 
-def beside(file: str, path: str) -> str:
+def included_path(file: str, path: str) -> str:
     """The file that `path` names when it is written in `file`."""
     return posixpath.normpath(posixpath.join(posixpath.dirname(file), path.replace("\\", "/")))
 

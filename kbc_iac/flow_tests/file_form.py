@@ -8,34 +8,34 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.json_values import Json, JsonObject
-from kbc_iac.syntax.form_errors import Shape, ShapeError
+from kbc_iac.syntax.form_errors import Form, FormError
 
 
 def _check_time(text: str) -> str:
     try:
         year = datetime.fromisoformat(text).year
     except ValueError:
-        raise ShapeError("is not a date and time", "write it as 2026-01-31 05:15") from None
+        raise FormError("is not a date and time", "write it as 2026-01-31 05:15") from None
     if not 1970 <= year < 9000:
-        raise ShapeError("is too far from today", "use a year from 1970 to 8999")
+        raise FormError("is too far from today", "use a year from 1970 to 8999")
     return text
 
 
 def _check_zone(name: str) -> str:
     if name not in (zones := available_timezones()):
-        raise ShapeError("is not a time zone", did_you_mean(name, zones, "write one such as Europe/Prague"))
+        raise FormError("is not a time zone", did_you_mean(name, zones, "write one such as Europe/Prague"))
     return name
 
 
 def _check_filled(value: Json) -> Json:
     if not value or (isinstance(value, str) and value.isspace()):
-        raise ShapeError("is empty", "fill it in, or remove it")
+        raise FormError("is empty", "fill it in, or remove it")
     return value
 
 
 def _check_job(job: JsonObject) -> JsonObject:
     if "status" in job:
-        raise ShapeError("cannot set the status", "write `status` beside `job`")
+        raise FormError("cannot set the status", "write `status` beside `job`")
     return job
 
 
@@ -54,18 +54,18 @@ _Texts = Annotated[
 ]
 
 
-class _Form(Shape):
+class _Form(Form):
     @field_validator("*", mode="before")
     @classmethod
     def _refuse_blank(cls, value: Json) -> Json:
         """Rejects a key with no value, such as `phases:`, which would otherwise check nothing."""
         if value is None:
-            raise ShapeError("has no value", "give it one, or remove it; an empty list is written []")
+            raise FormError("has no value", "give it one, or remove it; an empty list is written []")
         return value
 
     def _refuse_others_beside(self, key: str) -> None:
         if key in self.model_fields_set and (others := sorted(self.model_fields_set - {key})):
-            raise ShapeError(f"has `{others[0]}` beside `{key}`", f"move it into the items of `{key}`")
+            raise FormError(f"has `{others[0]}` beside `{key}`", f"move it into the items of `{key}`")
 
 
 class Table(_Form):

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
-from kbc_iac.files.find_files import TEST_SUFFIXES, Selection, find_files
+from kbc_iac.files.find_files import TEST_SUFFIXES, FileFilter, find_files
 from kbc_iac.settings.settings_form import Settings
 
 
 def find_tests(directory: Path, settings: Settings) -> list[str]:
-    files, _ = find_files(directory, Selection(settings.exclude))  # the loader already reports these problems
+    files, _ = find_files(
+        directory, FileFilter(settings.exclude)
+    )  # the loader already reports these problems
     return sorted(file for file in files if file.lower().endswith(TEST_SUFFIXES))

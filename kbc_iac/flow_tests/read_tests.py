@@ -7,12 +7,12 @@ from kbc_iac.engine.load.resource_file import FilledFile
 from kbc_iac.flow_tests.file_form import SuiteForm
 from kbc_iac.flow_tests.flow_under_test import TestedFlow
 from kbc_iac.flow_tests.validate_tests import check_suite
-from kbc_iac.model.derived_ids import composed
+from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, did_you_mean, error, has_errors, located
 from kbc_iac.model.json_values import dig
 from kbc_iac.settings.settings_form import Settings
 from kbc_iac.syntax.read.document import parse_document
-from kbc_iac.templates.file_report import Report
+from kbc_iac.templates.file_report import FileReport
 from kbc_iac.templates.fill_placeholders import Scope
 
 
@@ -20,7 +20,7 @@ from kbc_iac.templates.fill_placeholders import Scope
 class Suite:
     tested: TestedFlow
     form: SuiteForm
-    report: Report  # finds the line of any path in the file
+    report: FileReport  # finds the line of any path in the file
 
 
 def read_suites(
@@ -35,7 +35,7 @@ def read_suites(
     mistakes: list[Diagnostic] = []
     for file in files:
         try:
-            report = Report(parse_document(scope.files.text(file), file))
+            report = FileReport(parse_document(scope.files.text(file), file))
             if _is_for_other_environments(report, scope, settings):
                 skipped.append(file)
             else:
@@ -48,22 +48,24 @@ def read_suites(
 
 
 def find_flow(address: str, flows: Mapping[str, TestedFlow]) -> TestedFlow:
-    if composed(address) in flows:
-        return flows[composed(address)]
+    if normalize_accents(address) in flows:
+        return flows[normalize_accents(address)]
     hint = did_you_mean(address, flows, "a flow's address is its kind and its file's name: flow.nightly")
     raise KbcIacError(error("unknown-address", f'no file defines a flow "{address}"', hint))
 
 
-def _is_for_other_environments(report: Report, scope: Scope, settings: Settings) -> bool:
+def _is_for_other_environments(report: FileReport, scope: Scope, settings: Settings) -> bool:
     """Says whether a file's `environments` leaves out this environment, where its placeholders may have no value."""
     patterns = dig(report.document.data, "environments")
     if patterns and isinstance(patterns, list):
         with report.at("environments"):
-            return scope.environment not in settings.roster.select([str(pattern) for pattern in patterns])
+            return scope.environment not in settings.environment_filter.select(
+                [str(pattern) for pattern in patterns]
+            )
     return False
 
 
-def _read(report: Report, scope: Scope, flows: Mapping[str, TestedFlow]) -> Suite:
+def _read(report: FileReport, scope: Scope, flows: Mapping[str, TestedFlow]) -> Suite:
     if not isinstance(report.document.data, dict):
         message, hint = "the file has no tests", "start it with `flow: flow.KEY`, and list its `cases`"
         raise KbcIacError(error("invalid-value", message, hint, Place(report.document.file, 1)))

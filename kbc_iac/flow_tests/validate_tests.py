@@ -8,8 +8,8 @@ from kbc_iac.flow_tests.flow_under_test import TestedFlow
 from kbc_iac.flows.checks import Task
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.json_values import JsonPath
-from kbc_iac.syntax.form_errors import Shape, dotted
-from kbc_iac.templates.file_report import Report
+from kbc_iac.syntax.form_errors import Form, dotted
+from kbc_iac.templates.file_report import FileReport
 
 _KEYS_BY_TASK_KIND = {
     "job": ("status", "attempts", "message", "variables", "code", "configuration", "rows"),
@@ -17,7 +17,7 @@ _KEYS_BY_TASK_KIND = {
 }
 
 
-def check_suite(form: SuiteForm, tested: TestedFlow, report: Report, *, has_all_keys: bool) -> None:
+def check_suite(form: SuiteForm, tested: TestedFlow, report: FileReport, *, has_all_keys: bool) -> None:
     """Adds a test file's mistakes to `report`. `has_all_keys` is False if unknown keys were dropped from it."""
     checker = _Checker(tested, report, has_all_keys)
     names = [case.name for case in form.cases]
@@ -31,7 +31,7 @@ def check_suite(form: SuiteForm, tested: TestedFlow, report: Report, *, has_all_
 @dataclass(frozen=True)
 class _Checker:
     tested: TestedFlow
-    report: Report
+    report: FileReport
     has_all_keys: bool
 
     def case(self, case: Case, path: JsonPath) -> None:
@@ -81,7 +81,7 @@ class _Checker:
             self.report.error(path, f"unknown-{noun}", f'{owner} has no {noun} "{key}"', hint)
         return key in known
 
-    def _check_not_empty(self, expected: Shape, path: JsonPath, example: str) -> None:
+    def _check_not_empty(self, expected: Form, path: JsonPath, example: str) -> None:
         # If keys were dropped, an expectation that looks empty may only be misspelt, and that is already reported.
         if self.has_all_keys and not expected.model_fields_set:
             message = f"`{dotted(path)}` asserts nothing"

@@ -1,6 +1,6 @@
 """How files and commands name a resource."""
 
-from kbc_iac.model.derived_ids import composed
+from kbc_iac.model.derived_ids import normalize_accents
 
 
 class Address(str):
@@ -17,7 +17,7 @@ class Address(str):
 
     def part(self, group: str, key: str | None = None) -> "Address":
         """`part("rows", "items")`, or `part("variables")` where there is only one."""
-        return Address(f"{self}.{group}" if key is None else f"{self}.{group}.{composed(key)}")
+        return Address(f"{self}.{group}" if key is None else f"{self}.{group}.{normalize_accents(key)}")
 
     @property
     def root(self) -> "Address":

@@ -16,14 +16,14 @@ def is_key(text: str) -> bool:
     return text.isprintable() and _KEY.fullmatch(text) is not None
 
 
-def composed(text: str) -> str:
+def normalize_accents(text: str) -> str:
     """Some disks store an accented letter as two characters, and some as one."""
     return unicodedata.normalize("NFC", text)
 
 
 def derived_id(*words: str) -> str:
     """The words joined by hyphens. Where that does not fit, what is left of them, and a hash."""
-    text = composed("-".join(words))
+    text = normalize_accents("-".join(words))
     if _FITS.fullmatch(text):
         return text
     suffix = hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:8]

@@ -3,8 +3,8 @@
 import posixpath
 from collections.abc import Mapping
 
-from kbc_iac.files.read_files import beside
-from kbc_iac.model.derived_ids import composed
+from kbc_iac.files.read_files import included_path
+from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.json_values import leaves
 from kbc_iac.pulling.directory import Directory
@@ -18,12 +18,12 @@ from kbc_iac.templates.find_placeholders import placeholders_in
 def folder_moves(directory: Directory, address: str, old_key: str) -> dict[str, str]:
     """The new path of each file that the resource uses in the folder `old_key` beside it."""
     own = directory.sources.resources[address].file
-    old_folder, new_folder = beside(own, old_key), posixpath.splitext(own)[0]
+    old_folder, new_folder = included_path(own, old_key), posixpath.splitext(own)[0]
     depth = old_folder.count("/") + 1
     return {
         file: posixpath.join(new_folder, *file.split("/")[depth:])
         for file in directory.includes[address]
-        if composed(file).startswith(f"{composed(old_folder)}/")
+        if normalize_accents(file).startswith(f"{normalize_accents(old_folder)}/")
         and (directory.sources.files.root / file).is_file()
     }
 
@@ -68,15 +68,15 @@ def _with_code_files_moved(text: str, file: str, moves: Mapping[str, str]) -> st
     data = document.data
     for path, value in leaves(document.data):
         is_code_file = path[-1:] == ("file",) and not any(step in KEBOOLA_FIELDS for step in path)
-        if is_code_file and isinstance(value, str) and beside(file, value) in moves:
+        if is_code_file and isinstance(value, str) and included_path(file, value) in moves:
             data = with_value(data, path, _new_path(value, file, moves))
     return text if data == document.data else rewrite(document, data)
 
 
 def _new_path(path: str, file: str, moves: Mapping[str, str]) -> str:
     """What `file` must write in place of `path`, once the files have moved."""
-    target = moves.get(beside(file, path), beside(file, path))
+    target = moves.get(included_path(file, path), included_path(file, path))
     file = moves.get(file, file)
-    if beside(file, path) == target:
+    if included_path(file, path) == target:
         return path
     return posixpath.relpath(f"/{target}", posixpath.dirname(f"/{file}"))

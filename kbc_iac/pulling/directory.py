@@ -7,7 +7,7 @@ from functools import cached_property
 from kbc_iac.compare.equality import same
 from kbc_iac.engine.load.compile_project import compile_project
 from kbc_iac.engine.load.parse_files import Sources, included_files
-from kbc_iac.files.find_files import TEST_SUFFIXES, Selection, find_files
+from kbc_iac.files.find_files import TEST_SUFFIXES, FileFilter, find_files
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.desired import file_address
 from kbc_iac.settings.read_settings import parse_settings
@@ -62,7 +62,7 @@ class Directory:
 
     @cached_property
     def test_files(self) -> list[str]:
-        files, _ = find_files(self.sources.files.root, Selection(self.settings.exclude))
+        files, _ = find_files(self.sources.files.root, FileFilter(self.settings.exclude))
         return [file for file in files if file.lower().endswith(TEST_SUFFIXES)]
 
     def sharing(self, address: str) -> list[Environment]:

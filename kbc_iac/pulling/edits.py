@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from kbc_iac.engine.load.parse_files import included_files
 from kbc_iac.engine.plan.keep_or_rotate_secrets import cipher_digest
-from kbc_iac.files.find_files import Selection
+from kbc_iac.files.find_files import FileFilter
 from kbc_iac.kinds.configuration.live import LiveConfigs
 from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER
@@ -81,7 +81,7 @@ class Editor:
         self._merger = merger
         self._merges = merges
         addresses = {*sources.resources, *(resource.address for resource in desired.resources.values())}
-        self._paths = Paths(sources.files.root, Selection(directory.settings.exclude), addresses)
+        self._paths = Paths(sources.files.root, FileFilter(directory.settings.exclude), addresses)
         self._names = SecretNames(self._secret_names_in_use(importing) if merges or importing else ())
         self.before = Catalog(desired.resources, desired.contents())
         imported = {key: _with_subscriptions(live.resources[key].content, live) for key in importing}

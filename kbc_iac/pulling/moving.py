@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from kbc_iac.files.read_files import beside, is_reserved_on_windows
+from kbc_iac.files.read_files import included_path, is_reserved_on_windows
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.derived_ids import derived_id
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, error
@@ -105,7 +105,7 @@ class _Move:
                 self._change(texts)
                 self._code_moves = moves
                 return
-        self._folder_left = beside(file, old.key)
+        self._folder_left = included_path(file, old.key)
 
     def result(self, old: Address, new: Address) -> Moved:
         sources = self._start.sources

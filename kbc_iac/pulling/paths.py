@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from kbc_iac.files.find_files import Selection
+from kbc_iac.files.find_files import FileFilter
 from kbc_iac.files.read_files import is_reserved_on_windows
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Config
@@ -20,7 +20,7 @@ _TRIES = 100
 class Paths:
     """Hands out each path once. Paths that differ only in case are one path, as on Windows and macOS."""
 
-    def __init__(self, root: Path, selection: Selection, addresses: set[str]) -> None:
+    def __init__(self, root: Path, selection: FileFilter, addresses: set[str]) -> None:
         self._root = root
         self._selection = selection
         self._addresses = {address.casefold() for address in addresses}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 from kbc_iac.engine.load.parse_files import Sources
-from kbc_iac.model.derived_ids import KEY_RULE, composed, is_key
+from kbc_iac.model.derived_ids import KEY_RULE, is_key, normalize_accents
 from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
@@ -29,7 +29,7 @@ class Address(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        parent, _, key = composed(text).rpartition(".")
+        parent, _, key = normalize_accents(text).rpartition(".")
         kind, *steps = parent.split(".")
         if kind not in ("config", "flow") or (steps and (len(steps) < 2 or steps[-1] not in _GROUPS)):
             hint = (
@@ -68,7 +68,7 @@ def definition_path(sources: Sources, address: Address) -> JsonPath | None:
 
 
 def key_of(part: JsonObject) -> str:
-    return composed(str(part.get("key", part.get("id"))))
+    return normalize_accents(str(part.get("key", part.get("id"))))
 
 
 def with_field(data: JsonObject, path: JsonPath, name: str, value: Json) -> JsonObject:
@@ -94,7 +94,7 @@ def renamed(directory: Directory, old: Address, new: Address) -> dict[str, str |
     texts: dict[str, str | None] = {}
     for file in sorted(documents | {file for files in directory.includes.values() for file in files}):
         text = renamer.placeholders(sources.files.text(file))
-        if file in documents and (file == own or old.resource.partition(".")[2] in composed(text)):
+        if file in documents and (file == own or old.resource.partition(".")[2] in normalize_accents(text)):
             document = parse_document(text, file)
             data = renamer.fields(document.data, _runs_in(renamer.fields(document.data, {})))
             text = rewrite(document, renamer.definition(data) if file == own else data)
@@ -134,7 +134,7 @@ class _Renamer:
         for name in _ADDRESS_FIELDS:
             if isinstance(fields.get(name), str):
                 fields[name] = self._address(fields[name])
-        run = composed(str(fields.get("run", runs.get(key_of(fields)))))
+        run = normalize_accents(str(fields.get("run", runs.get(key_of(fields)))))
         names = {f"{run}.rows": "configRowIds", f"{run}.variables.sets": "variableValuesId"}
         return self._with_key(fields, names.get(self._old.parent))
 
@@ -173,8 +173,8 @@ class _Renamer:
         return holder
 
     def _address(self, text: str) -> str:
-        rest = composed(f"{text}.").removeprefix(f"{self._old}.")
-        return text if rest == composed(f"{text}.") else f"{self._new}.{rest}".removesuffix(".")
+        rest = normalize_accents(f"{text}.").removeprefix(f"{self._old}.")
+        return text if rest == normalize_accents(f"{text}.") else f"{self._new}.{rest}".removesuffix(".")
 
     def _pointer(self, text: str) -> str:
         steps = str(text).split("/")
@@ -186,7 +186,7 @@ class _Renamer:
 
     def _with_key(self, holder: JsonObject, name: str | None) -> JsonObject:
         def key(item: Json) -> Json:
-            return self._new.key if composed(str(item)) == self._old.key else item
+            return self._new.key if normalize_accents(str(item)) == self._old.key else item
 
         if name is None or name not in holder:
             return holder

@@ -8,7 +8,7 @@ from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, did_you_mean, err
 
 
 @dataclass(frozen=True)
-class Roster:
+class EnvironmentFilter:
     environments: Sequence[str]
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
 

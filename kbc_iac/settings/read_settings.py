@@ -6,14 +6,14 @@ from pathlib import Path
 import tomli
 from pydantic import ValidationError
 
-from kbc_iac.files.find_files import foreign_format, is_foreign
+from kbc_iac.files.find_files import is_keboola_cli_folder, keboola_cli_error
 from kbc_iac.files.read_files import is_reserved_on_windows, read_text
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located, warning
 from kbc_iac.model.json_values import JsonObject, leaves
-from kbc_iac.settings.environment_filter import Roster, unknown_environment
+from kbc_iac.settings.environment_filter import EnvironmentFilter, unknown_environment
 from kbc_iac.settings.settings_form import FORMAT, SETTINGS_FILE, Settings, place_in
-from kbc_iac.syntax.form_errors import describe
-from kbc_iac.syntax.scalars import loses_spelling, respelled
+from kbc_iac.syntax.form_errors import describe_errors
+from kbc_iac.syntax.scalars import ambiguous_number, is_ambiguous_number
 from kbc_iac.syntax.toml_line_numbers import fractions_in
 
 
@@ -30,16 +30,16 @@ def parse_settings(text: str) -> Settings:
     try:
         settings = Settings.model_validate(data)
     except ValidationError as failure:
-        findings = describe(failure.errors(), Settings)
+        findings = describe_errors(failure.errors(), Settings)
         raise KbcIacError(
             *(error(found.code, found.message, found.hint, place_in(text, found.path)) for found in findings)
         ) from None
     settings._text = text
     if any(type(value) is float for _, value in leaves(data)):
         settings._warnings = tuple(
-            respelled(written, Place(SETTINGS_FILE, line))
+            ambiguous_number(written, Place(SETTINGS_FILE, line))
             for line, written in fractions_in(text)
-            if loses_spelling(written)
+            if is_ambiguous_number(written)
         )
     mistakes = [*_environment_mistakes(settings)]
     mistakes += _join_groups(settings) or _target_mistakes(settings)
@@ -59,12 +59,12 @@ def _join_groups(settings: Settings) -> list[Diagnostic]:
                 error("invalid-value", message, "rename the group", settings.place("groups", name))
             )
         try:
-            members[name] = settings.roster.select(group.environments)
+            members[name] = settings.environment_filter.select(group.environments)
         except KbcIacError as failure:
             place = settings.place("groups", name, "environments")
             mistakes += (located(found, place) for found in failure.diagnostics)
     if not mistakes:
-        settings._roster = Roster(list(settings.environments), members)
+        settings._environment_filter = EnvironmentFilter(list(settings.environments), members)
         for name, environment in settings.environments.items():
             settings.environments[name] = environment.within([*settings.groups_of(environment).values()])
     return mistakes
@@ -136,8 +136,8 @@ def _environment_mistakes(settings: Settings) -> Iterator[Diagnostic]:
 
 
 def _not_a_project(directory: Path) -> Diagnostic:
-    if foreign := next(filter(is_foreign, (directory, directory / "..")), None):
-        return foreign_format(str(foreign))
+    if foreign := next(filter(is_keboola_cli_folder, (directory, directory / "..")), None):
+        return keboola_cli_error(str(foreign))
     place = directory.resolve()
     if directory.is_file():
         hint = "name the project's directory; a resource goes by its address, such as flow.nightly"

@@ -10,8 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, map_leaves
 from kbc_iac.model.secrets import SECRET_NAME
-from kbc_iac.settings.environment_filter import Roster, unknown_environment
-from kbc_iac.syntax.form_errors import Shape, ShapeError, matching
+from kbc_iac.settings.environment_filter import EnvironmentFilter, unknown_environment
+from kbc_iac.syntax.form_errors import Form, FormError, must_match
 from kbc_iac.syntax.toml_line_numbers import line_of
 
 SETTINGS_FILE = "kbc-iac.toml"
@@ -33,7 +33,7 @@ def is_too_deep(value: Json) -> bool:
 
 def _as_variable(value: Json) -> Json:
     if is_too_deep(value):
-        raise ShapeError(f"is nested more than {MAX_VARIABLE_DEPTH} levels deep", "flatten it")
+        raise FormError(f"is nested more than {MAX_VARIABLE_DEPTH} levels deep", "flatten it")
     return map_leaves(value, _as_json)
 
 
@@ -41,30 +41,30 @@ def _as_json(value: Json) -> Json:
     if type(value) is date:
         return value.isoformat()
     if isinstance(value, date | time) or (isinstance(value, float) and not math.isfinite(value)):
-        raise ShapeError("holds a time, inf or nan, which JSON has no form for", "put it in quotes")
+        raise FormError("holds a time, inf or nan, which JSON has no form for", "put it in quotes")
     return value
 
 
 def _as_id(value: Json) -> Json:
     if isinstance(value, dict):
-        raise ShapeError("is not an address", 'an address needs quotes: "config.orders" = "123"')
+        raise FormError("is not an address", 'an address needs quotes: "config.orders" = "123"')
     return str(value) if type(value) is int else value
 
 
 _Owner = Annotated[
-    str, matching(r"[A-Za-z0-9._-]{1,100}", "is not a valid owner", "use letters, digits, -, _ and .")
+    str, must_match(r"[A-Za-z0-9._-]{1,100}", "is not a valid owner", "use letters, digits, -, _ and .")
 ]
 _EnvironmentName = Annotated[
-    str, matching(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", "is not a valid name", "use letters, digits, - and _")
+    str, must_match(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", "is not a valid name", "use letters, digits, - and _")
 ]
-_VariableName = Annotated[str, matching(r"[\w-]+", "is not a valid name", "use letters, digits, _ and -")]
-_SecretName = Annotated[str, matching(SECRET_NAME, "is not a secret's name", "use letters, digits and _")]
+_VariableName = Annotated[str, must_match(r"[\w-]+", "is not a valid name", "use letters, digits, _ and -")]
+_SecretName = Annotated[str, must_match(SECRET_NAME, "is not a secret's name", "use letters, digits and _")]
 _Url = Annotated[
-    str, matching(r"https?://\S+", "is not a URL", 'write it as "https://connection.keboola.com"')
+    str, must_match(r"https?://\S+", "is not a URL", 'write it as "https://connection.keboola.com"')
 ]
 _TokenEnv = Annotated[
     str,
-    matching(
+    must_match(
         r"[A-Za-z_][A-Za-z0-9_]*",
         "must be the name of an environment variable",
         'write a name such as "KBC_TOKEN_PROD", never the token itself',
@@ -73,7 +73,7 @@ _TokenEnv = Annotated[
 _Variables = dict[_VariableName, Annotated[Json, AfterValidator(_as_variable)]]
 
 
-class _Shared(Shape):
+class _Shared(Form):
     """What an environment may set itself, or get from its groups."""
 
     sandbox: bool = Field(False, description="Use the built-in stand-in for Keboola: no account, no token.")
@@ -129,7 +129,7 @@ class Environment(_Shared):
         return self.model_copy(update=values)
 
 
-class Settings(Shape):
+class Settings(Form):
     """The settings of a kbc-iac project."""
 
     format: Literal[1] = Field(description="The version of the file format.")
@@ -142,17 +142,17 @@ class Settings(Shape):
     environments: dict[_EnvironmentName, Environment] = Field(description="Where the files can be applied.")
     groups: dict[_EnvironmentName, Group] = Field({}, description="Environments that share settings.")
     _text: str = PrivateAttr("")
-    _roster: Roster = PrivateAttr()
+    _environment_filter: EnvironmentFilter = PrivateAttr()
     _warnings: tuple[Diagnostic, ...] = PrivateAttr(())
 
     def model_post_init(self, context: object) -> None:
         for name, environment in self.environments.items():
             environment._name = name
-        self._roster = Roster(list(self.environments))
+        self._environment_filter = EnvironmentFilter(list(self.environments))
 
     @property
-    def roster(self) -> Roster:
-        return self._roster
+    def environment_filter(self) -> EnvironmentFilter:
+        return self._environment_filter
 
     @property
     def warnings(self) -> tuple[Diagnostic, ...]:
@@ -160,14 +160,14 @@ class Settings(Shape):
 
     def groups_of(self, environment: Environment) -> dict[str, Group]:
         """Weakest first."""
-        members = self.roster.groups
+        members = self.environment_filter.groups
         return {name: group for name, group in self.groups.items() if environment.name in members[name]}
 
     def select(self, patterns: Sequence[str]) -> list[Environment]:
         """By name, glob or group, in the declared order. With no patterns, as `environment` chooses."""
         if not patterns:
             return [self.environment(None)]
-        return [self.environments[name] for name in self.roster.select(patterns)]
+        return [self.environments[name] for name in self.environment_filter.select(patterns)]
 
     def environment(self, name: str | None) -> Environment:
         """The one named, else the only one, else the default."""
@@ -180,7 +180,11 @@ class Settings(Shape):
         if name in self.groups:
             message = f'"{name}" is a group, and this command takes one environment'
             raise KbcIacError(
-                error("no-environment", message, f"choose one: {', '.join(self.roster.groups[name])}")
+                error(
+                    "no-environment",
+                    message,
+                    f"choose one: {', '.join(self.environment_filter.groups[name])}",
+                )
             )
         if name not in self.environments:
             raise KbcIacError(unknown_environment(name, names))

@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from kbc_iac.files.read_files import LOCALE_HINT, is_garbled
+from kbc_iac.files.read_files import LOCALE_HINT, has_undecodable_bytes
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, has_errors, warning
 from kbc_iac.model.json_values import Json, leaves
 from kbc_iac.settings.settings_form import Environment, Settings, is_too_deep
-from kbc_iac.syntax.scalars import loses_spelling
+from kbc_iac.syntax.scalars import is_ambiguous_number
 
 ENVIRON_PREFIX = "KBC_VAR_"
 
@@ -72,12 +72,12 @@ def layer_variables(
         value = layers[layer][name]
         if layer in ("KBC_VAR", "--var"):
             given = f"--var {name}" if layer == "--var" else f"{ENVIRON_PREFIX}{name}"
-            if is_garbled(value):
+            if has_undecodable_bytes(value):
                 mistakes.append(error("not-utf-8", f"the value of {given} cannot be read", LOCALE_HINT))
             if (kind := _KINDS.get(type(declared.get(name)))) and (value := _read_as(kind, value)) is None:
                 mistakes.append(error("invalid-override", f"{given} must be {kind}", _KEEPS_TYPE))
                 value = declared[name]
-            elif type(value) is float and loses_spelling(layers[layer][name].strip()):
+            elif type(value) is float and is_ambiguous_number(layers[layer][name].strip()):
                 message = f"{given} is read as a number, and does not keep its spelling"
                 mistakes.append(warning("ambiguous-number", message, _KEEPS_TYPE))
         variables[name] = Variable(

@@ -30,11 +30,11 @@ _EXPECTATIONS = {
 }
 
 
-class Shape(BaseModel):
+class Form(BaseModel):
     model_config = ConfigDict(strict=True, frozen=True, extra="forbid", defer_build=True)
 
 
-class ShapeError(ValueError):
+class FormError(ValueError):
     """For a validator to raise. The complaint goes on from the name of the field."""
 
     def __init__(self, complaint: str, hint: str) -> None:
@@ -43,16 +43,16 @@ class ShapeError(ValueError):
         self.hint = hint
 
 
-def matching(pattern: str, complaint: str, hint: str) -> AfterValidator:
+def must_match(pattern: str, complaint: str, hint: str) -> AfterValidator:
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
-            raise ShapeError(complaint, hint)
+            raise FormError(complaint, hint)
         return text
 
     return AfterValidator(check)
 
 
-def describe(errors: Sequence[ErrorDetails], model: type[BaseModel]) -> Iterator[Finding]:
+def describe_errors(errors: Sequence[ErrorDetails], model: type[BaseModel]) -> Iterator[Finding]:
     misspelt = {
         (*details["loc"][:-1], meant)
         for details in errors
@@ -82,7 +82,7 @@ def _finding(details: ErrorDetails, model: type[BaseModel]) -> Finding:
             "error", "invalid-value", f"{name} has no value", 'give it one; the word is written "null"', path
         )
     context = details.get("ctx", {})
-    if isinstance(failure := context.get("error"), ShapeError):
+    if isinstance(failure := context.get("error"), FormError):
         complaint, hint = failure.complaint, failure.hint
     elif details["type"] in _EXPECTATIONS:
         complaint, hint = _EXPECTATIONS[details["type"]]

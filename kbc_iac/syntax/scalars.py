@@ -30,7 +30,7 @@ class AmbiguousNullError(ValueError):
     """`NULL` is null to YAML, and a word to people who write SQL."""
 
 
-def resolve(text: str) -> Json:
+def parse_scalar(text: str) -> Json:
     """The value of an unquoted scalar. Raises ValueError where any reading could be a wrong one."""
     if text in _WORDS:
         return _WORDS[text]
@@ -48,12 +48,12 @@ def resolve(text: str) -> Json:
     return number
 
 
-def loses_spelling(text: str) -> bool:
+def is_ambiguous_number(text: str) -> bool:
     """Whether reading this fraction as a number may change what was meant: 1.10, 12e3, or too many digits."""
     return bool(_LOOKS_LIKE_TEXT.fullmatch(text)) or Decimal(text) != Decimal(repr(float(text)))
 
 
-def respelled(text: str, place: Place) -> Diagnostic:
+def ambiguous_number(text: str, place: Place) -> Diagnostic:
     message = f"{text:.40} is read as the number {float(text)!r}"
     return warning(
         "ambiguous-number", message, f"if it is text, put it in quotes; if not, write {float(text)!r}", place

@@ -13,7 +13,7 @@ _LONGEST_HINT_LINE = 200
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceText:
     file: str
     text: str
 
@@ -31,9 +31,9 @@ class Source:
     def line(self, number: int) -> str:
         return self.text[self.start_of(number) : self.start_of(number + 1)].rstrip("\r\n")
 
-    def with_line(self, number: int, line: str) -> "Source":
+    def with_line(self, number: int, line: str) -> "SourceText":
         start = self.start_of(number)
-        return Source(self.file, self.text[:start] + line + self.text[start + len(self.line(number)) :])
+        return SourceText(self.file, self.text[:start] + line + self.text[start + len(self.line(number)) :])
 
     def error(self, line: int, code: str, message: str, hint: str) -> Diagnostic:
         return error(code, message, hint, Place(self.file, line))

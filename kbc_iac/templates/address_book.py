@@ -8,18 +8,18 @@ from kbc_iac.kinds.configuration.load.file_forms import ConfigForm, FlowForm, Pa
 from kbc_iac.kinds.configuration.load.flow_step_ids import STEPS
 from kbc_iac.model.component_ids import NEVER_COPIED, SCHEDULER, VARIABLES, is_ledger
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.derived_ids import composed, derived_id
+from kbc_iac.model.derived_ids import derived_id, normalize_accents
 from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error
 from kbc_iac.model.json_values import JsonPath
 from kbc_iac.settings.settings_form import Environment, Settings
 from kbc_iac.templates.did_you_mean import Suggestions
-from kbc_iac.templates.file_report import Report
+from kbc_iac.templates.file_report import FileReport
 
 _AnyPart = TypeVar("_AnyPart", bound=Part)
 
 
-class Addressee(NamedTuple):
+class Target(NamedTuple):
     """A configuration, or one of its rows."""
 
     key: ResourceKey
@@ -32,17 +32,17 @@ class Addressee(NamedTuple):
 
 class _Definition(NamedTuple):
     address: str
-    report: Report
+    report: FileReport
     path: JsonPath
 
 
-class Addresses:
+class AddressBook:
     def __init__(self, settings: Settings, environment: Environment, unreadable: frozenset[str]) -> None:
         self._settings = settings
         self._environment = environment
-        self._pinned = {composed(address): pinned for address, pinned in environment.ids.items()}
-        self._addressees: dict[str, Addressee] = {}
-        self._definitions: dict[Addressee, _Definition] = {}
+        self._pinned = {normalize_accents(address): pinned for address, pinned in environment.ids.items()}
+        self._addressees: dict[str, Target] = {}
+        self._definitions: dict[Target, _Definition] = {}
         self._suggestions = Suggestions()
         # Each stands for its parts too, and a last * for any key of a `for_each`.
         self.unreadable = set(unreadable)  # files whose own mistakes explain why an address is unknown
@@ -53,9 +53,9 @@ class Addresses:
         """Equal for two environments in which every reference resolves alike."""
         return self._addressees, self.absent, self.unreadable
 
-    def __getitem__(self, address: str) -> Addressee:
+    def __getitem__(self, address: str) -> Target:
         """An unknown address raises; with no diagnostic, if its file has been reported already."""
-        address = composed(address)
+        address = normalize_accents(address)
         if address in self._addressees:
             return self._addressees[address]
         if _is_among(address, self.unreadable):
@@ -77,7 +77,7 @@ class Addresses:
             hint = "give what names it the same `environments`, or change that with an override"
             raise KbcIacError(error("not-in-environment", message, hint))
 
-    def add_file(self, address: str, form: ConfigForm | FlowForm, report: Report) -> None:
+    def add_file(self, address: str, form: ConfigForm | FlowForm, report: FileReport) -> None:
         key = address.partition(".")[2]
         owner = self._add_config(_Definition(address, report, ()), form.component, form.id or derived_id(key))
         self._add_variables(_Definition(address, report, ()), form.variables, owner.id)
@@ -88,15 +88,15 @@ class Addresses:
         for definition, schedule in self._parts(
             _Definition(address, report, ()), "schedules", form.schedules
         ):
-            self._add_config(definition, SCHEDULER, schedule.id or derived_id(owner.id, schedule.handle))
+            self._add_config(definition, SCHEDULER, schedule.id or derived_id(owner.id, schedule.key_or_id))
 
     def stray_ids(self) -> Iterator[Diagnostic]:
         """Entries of the environment's `ids` that name nothing. A flow's steps may come and go."""
         elsewhere = self.unreadable | self.absent
         for address in self._environment.ids:
             is_step = any(group in STEPS for group in address.split(".")[2:3])
-            known = composed(file_address(address) if is_step else address) in self._addressees
-            if not known and not _is_among(composed(address), elsewhere):
+            known = normalize_accents(file_address(address) if is_step else address) in self._addressees
+            if not known and not _is_among(normalize_accents(address), elsewhere):
                 place = self._settings.place("environments", self._environment.name, "ids", address)
                 message = f'`ids` names "{address}", which no file defines'
                 hint = f"remove the entry if it is gone; {self._hint(address)}"
@@ -113,10 +113,10 @@ class Addresses:
         self, owner: _Definition, group: str, parts: Sequence[_AnyPart]
     ) -> Iterator[tuple[_Definition, _AnyPart]]:
         for index, part in enumerate(parts):
-            address = part_address(owner.address, group, part.handle)
+            address = part_address(owner.address, group, part.key_or_id)
             path = (*owner.path, group, index)
             if address in self._addressees:
-                owner.report.repeated_key(path, group, part.handle)
+                owner.report.repeated_key(path, group, part.key_or_id)
                 self.unreadable.add(file_address(address))
                 owner.report.is_usable = False
             else:
@@ -132,15 +132,15 @@ class Addresses:
         if is_ledger(key):
             message = f"{key} is where kbc-iac keeps its lease and journal"
             report.error((*path, "id"), "reserved-id", message, "choose an id that does not start this way")
-        self._add(definition, Addressee(key))
+        self._add(definition, Target(key))
         return key
 
     def _add_row(self, definition: _Definition, key: ResourceKey, row: Part) -> str:
-        row_id = self._pinned.get(definition.address) or row.id or derived_id(row.handle)
-        self._add(definition, Addressee(key, row_id))
+        row_id = self._pinned.get(definition.address) or row.id or derived_id(row.key_or_id)
+        self._add(definition, Target(key, row_id))
         return row_id
 
-    def _add(self, definition: _Definition, addressee: Addressee) -> None:
+    def _add(self, definition: _Definition, addressee: Target) -> None:
         address, report, path = definition
         self._addressees[address] = addressee
         for field in ((*path, "id"), (*path, "component")):

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located
 from kbc_iac.model.json_values import JsonObject, JsonPath
 from kbc_iac.syntax.read.document import Document
-from kbc_iac.templates.source_paths import Each, Trace
+from kbc_iac.templates.source_paths import ForEachItem, SourceMap
 
 
 @dataclass(eq=False)
-class Report:
+class FileReport:
     """Its paths lead into the file's data once it is tailored to the environment and filled in."""
 
     document: Document
-    tailored: JsonObject | None = field(default=None, repr=False)  # its data as one environment sees it
-    trace: Trace = field(default_factory=Trace)
+    expanded_data: JsonObject | None = field(default=None, repr=False)  # its data as one environment sees it
+    source_map: SourceMap = field(default_factory=SourceMap)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     is_usable: bool = True  # whether compiling the file can tell anything more
     references: set[JsonPath] = field(default_factory=set)  # values that wait for the second pass
@@ -24,15 +24,15 @@ class Report:
     failed: set[JsonPath] = field(default_factory=set)  # values whose placeholders could not be filled in
 
     @property
-    def written(self) -> JsonObject:
+    def unfilled_data(self) -> JsonObject:
         """The data that placeholders are filled into."""
-        return self.tailored or self.document.data
+        return self.expanded_data or self.document.data
 
     def source_path(self, path: JsonPath) -> JsonPath:
-        return self.trace.source(self._unfilled(path))
+        return self.source_map.source(self._unfilled(path))
 
-    def each(self, path: JsonPath) -> Each | None:
-        return self.trace.each(self._unfilled(path)) if self.trace.items else None
+    def each(self, path: JsonPath) -> ForEachItem | None:
+        return self.source_map.each(self._unfilled(path)) if self.source_map.items else None
 
     def _unfilled(self, path: JsonPath) -> JsonPath:
         return tuple(self.written_keys.get(path[: index + 1], step) for index, step in enumerate(path))

@@ -9,19 +9,19 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kbc_iac.files.read_files import MAX_FILE_BYTES, ProjectFiles, beside
+from kbc_iac.files.read_files import MAX_FILE_BYTES, ProjectFiles, included_path
 from kbc_iac.model.component_ids import default_bucket
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located
 from kbc_iac.model.json_values import Json
 from kbc_iac.model.secrets import secret_name
 from kbc_iac.settings.variable_values import ENVIRON_PREFIX, Variable
-from kbc_iac.syntax.source_text import Source
-from kbc_iac.templates.address_book import Addresses
+from kbc_iac.syntax.source_text import SourceText
+from kbc_iac.templates.address_book import AddressBook
 from kbc_iac.templates.did_you_mean import Suggestions
 from kbc_iac.templates.find_placeholders import EACH_KEY, Placeholder, scan
-from kbc_iac.templates.for_each import value_of
+from kbc_iac.templates.for_each import each_value
 from kbc_iac.templates.placeholder_typos import near_misses
-from kbc_iac.templates.source_paths import Each
+from kbc_iac.templates.source_paths import ForEachItem
 
 MISPLACED_SECRET = error(
     "misplaced-secret",
@@ -43,7 +43,7 @@ class Scope:
     environment: str
     variables: Mapping[str, Variable]
     files: ProjectFiles
-    addresses: Addresses | None = None  # None until every id is known
+    addresses: AddressBook | None = None  # None until every id is known
     set_elsewhere: Collection[str] = ()  # the variables of any environment
     file_addresses: Collection[str] = ()  # of any environment, before `for_each` makes copies
     used_variables: set[str] = field(default_factory=set)
@@ -52,7 +52,7 @@ class Scope:
 
 
 @dataclass(frozen=True)
-class Included:
+class IncludedFile:
     """A file's text with its placeholders filled in."""
 
     file: str
@@ -75,7 +75,7 @@ class _Site(NamedTuple):
     """Where a placeholder stands."""
 
     file: str
-    each: Each | None
+    each: ForEachItem | None
 
 
 @dataclass
@@ -90,7 +90,7 @@ class Interpolator:
     sensitive_reads: list[str] = field(default_factory=list)  # the variable's name, for each such value
     _is_nested: bool = False
 
-    def value(self, text: str, each: Each | None = None, *, is_expression: bool = False) -> Json:
+    def value(self, text: str, each: ForEachItem | None = None, *, is_expression: bool = False) -> Json:
         """A text that is one placeholder keeps the type of its value."""
         pieces = scan(text, in_copy=bool(each))
         if len(pieces) == 1 and isinstance(pieces[0], Placeholder):
@@ -98,18 +98,18 @@ class Interpolator:
         spell = _in_expression(pieces) if is_expression else _as_text
         return "".join(self._fill(pieces, _Site(self.file, each), spell))
 
-    def text(self, text: str, each: Each | None = None) -> str:
+    def text(self, text: str, each: ForEachItem | None = None) -> str:
         return "".join(self._fill(scan(text, in_copy=bool(each)), _Site(self.file, each), _as_text))
 
-    def include(self, file: str, each: Each | None = None) -> Included:
+    def include(self, file: str, each: ForEachItem | None = None) -> IncludedFile:
         text = self.scope.files.text(file)
         self._count(text)
         if "\0" in text:
             message = "the file holds NUL characters, as UTF-16 does"
             raise KbcIacError(error("not-utf-8", message, "save it as UTF-8", Place(file)))
         if "${" not in text:
-            return Included(file, ((text, True),))
-        source = Source(file, text)
+            return IncludedFile(file, ((text, True),))
+        source = SourceText(file, text)
 
         def place(offset: int) -> Place:
             return Place(file, source.line_at(offset))
@@ -118,9 +118,9 @@ class Interpolator:
         pieces = scan(text, in_copy=bool(each))
         texts = self._fill(pieces, _Site(file, each), _as_text, place)
         is_own = (isinstance(piece, str) for piece in pieces)
-        return Included(file, tuple(zip(texts, is_own, strict=True)))
+        return IncludedFile(file, tuple(zip(texts, is_own, strict=True)))
 
-    def near_misses(self, text: str, each: Each | None) -> Iterator[tuple[int, Diagnostic]]:
+    def near_misses(self, text: str, each: ForEachItem | None) -> Iterator[tuple[int, Diagnostic]]:
         return near_misses(text, self.scope.file_addresses, self.scope.set_elsewhere, in_copy=bool(each))
 
     def _fill(
@@ -151,7 +151,7 @@ class Interpolator:
             placeholder = placeholder._replace(argument=placeholder.argument.replace(EACH_KEY, site.each.key))
         match placeholder.kind:
             case "each" if site.each:
-                value = value_of(site.each, placeholder.argument)
+                value = each_value(site.each, placeholder.argument)
                 if origin := site.each.key_from if placeholder.argument == "key" else site.each.value_from:
                     self.sensitive_reads.append(origin)
             case "var":
@@ -159,7 +159,7 @@ class Interpolator:
             case "ref":
                 value = self._reference(placeholder)
             case "file":
-                return self._file_text(beside(site.file, placeholder.argument), site.each)
+                return self._file_text(included_path(site.file, placeholder.argument), site.each)
             case "env":
                 value = self.scope.environment
             case _:
@@ -207,7 +207,7 @@ class Interpolator:
             raise KbcIacError(error("invalid-reference", message, "name the row's configuration"))
         return default_bucket(addressee.key)
 
-    def _file_text(self, file: str, each: Each | None) -> str:
+    def _file_text(self, file: str, each: ForEachItem | None) -> str:
         if self._is_nested:
             message = "a file that ${file...} includes cannot include another"
             raise KbcIacError(error("nested-include", message, "include both from the resource file"))

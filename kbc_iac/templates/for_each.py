@@ -2,15 +2,15 @@
 
 import json
 
-from kbc_iac.model.derived_ids import KEY_RULE, composed, is_key
+from kbc_iac.model.derived_ids import KEY_RULE, is_key, normalize_accents
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, error
 from kbc_iac.model.json_values import Json
-from kbc_iac.templates.source_paths import Each
+from kbc_iac.templates.source_paths import ForEachItem
 
 _WITH_KEYS = "use a table, or a list of texts, or a list of tables that each have a `key`"
 
 
-def items_of(collection: Json, sensitive_variable: str | None = None) -> list[Each]:
+def for_each_items(collection: Json, sensitive_variable: str | None = None) -> list[ForEachItem]:
     """A key never comes from a position, so adding an item changes no other."""
     if isinstance(collection, dict):
         pairs = list(collection.items())
@@ -18,23 +18,23 @@ def items_of(collection: Json, sensitive_variable: str | None = None) -> list[Ea
         pairs = [(item.get("key") if isinstance(item, dict) else item, item) for item in collection]
     else:
         raise _mistake("`for_each` needs a list or a table", "write `for_each: ${var.NAME}`")
-    items: dict[str, Each] = {}
+    items: dict[str, ForEachItem] = {}
     for position, (written, value) in enumerate(pairs, 1):
         if type(written) not in (str, int):
             raise _mistake(f"item {position} of this `for_each` has no key", _WITH_KEYS)
-        key = composed(str(written))
+        key = normalize_accents(str(written))
         if not is_key(key):
             message = f"this `for_each` gives the key {_quoted(key)}, which cannot be part of an address"
             raise _mistake(message, f"{KEY_RULE}; keep such a text in a table, under a key of your own")
         if key in items:
             raise _mistake(f"this `for_each` gives the key {_quoted(key)} twice", "remove one of the two")
-        items[key] = Each(
+        items[key] = ForEachItem(
             key, value, sensitive_variable if isinstance(collection, list) else None, sensitive_variable
         )
     return list(items.values())
 
 
-def value_of(each: Each, argument: str) -> Json:
+def each_value(each: ForEachItem, argument: str) -> Json:
     """`argument` is what follows `${each.`."""
     if argument == "key":
         return each.key

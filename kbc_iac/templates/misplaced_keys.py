@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from kbc_iac.model.diagnostics import KbcIacError, warning
 from kbc_iac.model.json_values import Json, JsonPath
-from kbc_iac.settings.environment_filter import Roster
-from kbc_iac.templates.file_report import Report
+from kbc_iac.settings.environment_filter import EnvironmentFilter
+from kbc_iac.templates.file_report import FileReport
 
 _INSTEAD = {
     "for_each": "it repeats a file, row, schedule, phase or task; write this list out, or make it a variable",
@@ -17,15 +17,15 @@ _INSTEAD = {
 _FREELY_NAMED = ("values", "column_metadata", "table_metadata", "metadata")
 
 
-def check_misplaced_keys(report: Report, roster: Roster) -> None:
+def check_misplaced_keys(report: FileReport, roster: EnvironmentFilter) -> None:
     """Once the file is tailored, and the keys that did something are gone."""
     if any(key in report.document.text for key in _INSTEAD):
-        for path in _misplaced(report.written, (), roster):
+        for path in _misplaced(report.unfilled_data, (), roster):
             message = f"`{path[-1]}` does nothing here, and is sent to Keboola as it is"
             report.add(path, warning("ineffective-key", message, _INSTEAD[str(path[-1])]))
 
 
-def _misplaced(value: Json, path: JsonPath, roster: Roster) -> Iterator[JsonPath]:
+def _misplaced(value: Json, path: JsonPath, roster: EnvironmentFilter) -> Iterator[JsonPath]:
     if isinstance(value, list):
         for index, item in enumerate(value):
             yield from _misplaced(item, (*path, index), roster)
@@ -37,7 +37,7 @@ def _misplaced(value: Json, path: JsonPath, roster: Roster) -> Iterator[JsonPath
                 yield from _misplaced(item, (*path, key), roster)
 
 
-def _is_ours(key: str, value: Json, holder: JsonPath, roster: Roster) -> bool:
+def _is_ours(key: str, value: Json, holder: JsonPath, roster: EnvironmentFilter) -> bool:
     """A component may have a parameter of the same name."""
     if holder and holder[-1] in _FREELY_NAMED:
         return False

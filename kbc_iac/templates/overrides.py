@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from kbc_iac.model.diagnostics import Diagnostic, error, warning
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, leaves, serialized
-from kbc_iac.templates.source_paths import Traced
+from kbc_iac.templates.source_paths import TrackedValue
 
 ADD, REMOVE, REPLACE = "$add", "$remove", "$replace"
 
@@ -39,7 +39,7 @@ Complain: TypeAlias = Callable[[JsonPath, Diagnostic], None]
 
 
 def overridden(data: JsonObject, override: JsonObject) -> JsonObject:
-    result: JsonObject = merged(Traced(data, ()), Traced(override, ()), lambda *_: None).plain()
+    result: JsonObject = merged(TrackedValue(data, ()), TrackedValue(override, ()), lambda *_: None).to_json()
     return result
 
 
@@ -53,13 +53,15 @@ def override_between(before: JsonObject, after: JsonObject) -> JsonObject:
     }
 
 
-def key_of(item: Traced, group: str) -> str | None:
+def key_of(item: TrackedValue, group: str) -> str | None:
     """What an item of the list called `group` goes by."""
     name = _key_field(item, group)
     return str(item.fields()[name].value) if name else None
 
 
-def merged(base: Traced | None, patch: Traced, complain: Complain, name: str = "") -> Traced:
+def merged(
+    base: TrackedValue | None, patch: TrackedValue, complain: Complain, name: str = ""
+) -> TrackedValue:
     """`name` is that of the field that holds the two."""
     fields, items = patch.fields(), patch.items()
     if REPLACE in fields:
@@ -67,7 +69,7 @@ def merged(base: Traced | None, patch: Traced, complain: Complain, name: str = "
             complain(patch.source, _MISUSED)
         return fields[REPLACE]
     if not isinstance(patch.value, dict) and not _merges_by_key(items, name):
-        if _holds_marker(patch.plain()):
+        if _holds_marker(patch.to_json()):
             complain(patch.source, _NOT_BY_KEY)
         return patch
     if ADD in fields and fields[ADD].value is True:
@@ -76,16 +78,16 @@ def merged(base: Traced | None, patch: Traced, complain: Complain, name: str = "
         complain(patch.source, _INTO_PLACEHOLDER)
         return base
     if base is None or type(base.value) is not type(patch.value):
-        base = Traced(type(patch.value)(), patch.source)
+        base = TrackedValue(type(patch.value)(), patch.source)
     base = base._replace(each=patch.each or base.each)
     if items:
-        return base.holding(_merged_items(base.items(), items, complain, name))
-    return base.holding(_merged_fields(base.fields(), fields, complain))
+        return base.with_children(_merged_items(base.items(), items, complain, name))
+    return base.with_children(_merged_fields(base.fields(), fields, complain))
 
 
 def _merged_fields(
-    fields: dict[str, Traced], patches: dict[str, Traced], complain: Complain
-) -> dict[str, Traced]:
+    fields: dict[str, TrackedValue], patches: dict[str, TrackedValue], complain: Complain
+) -> dict[str, TrackedValue]:
     for name, patch in patches.items():
         if not _is_removal(patch, 1, complain):
             fields[name] = merged(fields.get(name), patch, complain, name)
@@ -94,7 +96,9 @@ def _merged_fields(
     return fields
 
 
-def _merged_items(items: list[Traced], patches: list[Traced], complain: Complain, group: str) -> list[Traced]:
+def _merged_items(
+    items: list[TrackedValue], patches: list[TrackedValue], complain: Complain, group: str
+) -> list[TrackedValue]:
     positions: dict[str | None, list[int]] = {}
     for index, item in enumerate(items):
         positions.setdefault(key_of(item, group), []).append(index)
@@ -121,7 +125,7 @@ def _merged_items(items: list[Traced], patches: list[Traced], complain: Complain
     return [*result.values(), *added]
 
 
-def _added_item(patch: Traced, complain: Complain, group: str, *, is_taken: bool) -> Traced:
+def _added_item(patch: TrackedValue, complain: Complain, group: str, *, is_taken: bool) -> TrackedValue:
     fields = patch.fields()
     if fields.pop(ADD).value is not True:
         complain(patch.source, error("invalid-value", f"`{ADD}` can only be true", "remove it"))
@@ -135,30 +139,30 @@ def _added_item(patch: Traced, complain: Complain, group: str, *, is_taken: bool
         if found.code != _STRAY:  # the parts of a new item are new too
             complain(path, found)
 
-    return merged(None, patch.holding(fields), unless_stray)
+    return merged(None, patch.with_children(fields), unless_stray)
 
 
-def _merged_item(item: Traced, patch: Traced, complain: Complain, group: str) -> Traced:
+def _merged_item(item: TrackedValue, patch: TrackedValue, complain: Complain, group: str) -> TrackedValue:
     """What the patch calls the item only finds it: an item that goes by its id must not gain a key."""
     fields = patch.fields()
     del fields[str(_key_field(patch, group))]
-    return merged(item, patch.holding(fields), complain)
+    return merged(item, patch.with_children(fields), complain)
 
 
-def _is_removal(patch: Traced, size: int, complain: Complain) -> bool:
+def _is_removal(patch: TrackedValue, size: int, complain: Complain) -> bool:
     fields = patch.fields()
     if REMOVE in fields and (fields[REMOVE].value is not True or len(fields) != size):
         complain(patch.source, _MISUSED)
     return REMOVE in fields
 
 
-def _key_field(item: Traced, group: str) -> str | None:
+def _key_field(item: TrackedValue, group: str) -> str | None:
     fields = item.fields()
     names = (name for name in ("key", _OTHERWISE.get(group)) if name in fields)
     return next((name for name in names if name and type(fields[name].value) in (str, int)), None)
 
 
-def _merges_by_key(items: list[Traced], group: str) -> bool:
+def _merges_by_key(items: list[TrackedValue], group: str) -> bool:
     return bool(items) and all(_key_field(item, group) for item in items)
 
 
@@ -171,7 +175,7 @@ def _is_placeholder(value: Json) -> bool:
 
 
 def _between(before: Json, after: Json, name: str) -> Json:
-    items = Traced(after, ()).items()
+    items = TrackedValue(after, ()).items()
     if not isinstance(after, dict) and not _merges_by_key(items, name):
         return {REPLACE: after} if _holds_marker(after) else after
     if not _is_placeholder(before):
@@ -189,9 +193,9 @@ def _fields_between(before: JsonObject, after: JsonObject) -> JsonObject | None:
 
 def _items_between(before: list[Json], after: list[Json], group: str) -> list[Json] | None:
     """None where merging by key cannot give `after`, as when its order is another."""
-    earlier = {key_of(item, group): item.value for item in Traced(before, ()).items()}
+    earlier = {key_of(item, group): item.value for item in TrackedValue(before, ()).items()}
     patches = []
-    for item in Traced(after, ()).items():
+    for item in TrackedValue(after, ()).items():
         name, old = str(_key_field(item, group)), earlier.pop(key_of(item, group), None)
         if old is None:
             patches.append({name: item.value[name], ADD: True, **(_fields_between({}, item.value) or {})})
@@ -199,5 +203,7 @@ def _items_between(before: list[Json], after: list[Json], group: str) -> list[Js
             patches.append({name: item.value[name], **changed})
     patches += [{"key": key, REMOVE: True} for key in earlier]
     complaints: list[Diagnostic] = []
-    result = merged(Traced(before, ()), Traced(patches, ()), lambda _, found: complaints.append(found), group)
-    return patches if not complaints and serialized(result.plain()) == serialized(after) else None
+    result = merged(
+        TrackedValue(before, ()), TrackedValue(patches, ()), lambda _, found: complaints.append(found), group
+    )
+    return patches if not complaints and serialized(result.to_json()) == serialized(after) else None

@@ -11,7 +11,7 @@ def is_key_or_id(path: JsonPath) -> bool:
     return path[-1] in ("key", "id") and _PARTS.issuperset(holders)
 
 
-def sensitive_id(variable: str, *, gives_for_each_keys: bool = False) -> Diagnostic:
+def sensitive_id_warning(variable: str, *, gives_for_each_keys: bool = False) -> Diagnostic:
     table = "give `for_each` a table such as {eu = SECRET, us = SECRET}, whose keys may be shown"
     return warning(
         "sensitive-id",

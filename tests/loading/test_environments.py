@@ -11,7 +11,7 @@ from kbc_iac.model.json_values import serialized
 from kbc_iac.settings.read_settings import parse_settings, read_settings
 from kbc_iac.settings.variable_values import resolve_variables
 from kbc_iac.templates.overrides import merged, override_between
-from kbc_iac.templates.source_paths import Traced
+from kbc_iac.templates.source_paths import TrackedValue
 
 OTHERS = """
 [environments.eu-a]
@@ -280,8 +280,8 @@ _FILES = st.fixed_dictionaries({"rows": _VALUES}, optional={"configuration": _VA
 def test_a_computed_override_turns_any_data_into_any_other(before, after):
     untouched = serialized(before)
     complaints = []
-    override = Traced(override_between(before, after), ())
-    result = merged(Traced(before, ()), override, lambda _, found: complaints.append(found)).plain()
+    override = TrackedValue(override_between(before, after), ())
+    result = merged(TrackedValue(before, ()), override, lambda _, found: complaints.append(found)).to_json()
     assert (serialized(result), complaints) == (serialized(after), [])
     assert serialized(before) == untouched
     assert override_between(after, after) == {}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeAlias
 
-from kbc_iac.files.read_files import LOCALE_HINT, is_garbled
+from kbc_iac.files.read_files import LOCALE_HINT, has_undecodable_bytes
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.content import Content, SameContent
 from kbc_iac.model.diagnostics import Diagnostic, error
@@ -41,7 +41,7 @@ def supplied_secrets(
         elif _MASK.fullmatch(value) or not is_plaintext(value):
             message = f"the value of the secret {name} is a mask, a cipher or a placeholder"
             errors.append(error("unusable-secret", message, "supply the secret itself"))
-        elif is_garbled(value):
+        elif has_undecodable_bytes(value):
             errors.append(error("not-utf-8", f"the value of the secret {name} cannot be read", LOCALE_HINT))
     return values, errors
 

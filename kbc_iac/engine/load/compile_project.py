@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from kbc_iac.compare.mask_secrets import Masker
-from kbc_iac.engine.load.fleet_cache import Shared, SharedFile
+from kbc_iac.engine.load.fleet_cache import CachedFile, FleetCache
 from kbc_iac.engine.load.parse_files import Sources
 from kbc_iac.engine.load.resource_file import ResourceFile
 from kbc_iac.kinds.configuration.load.compile_file import compile_file
@@ -24,13 +24,13 @@ from kbc_iac.model.diagnostics import (
     warning,
 )
 from kbc_iac.model.json_values import Json
-from kbc_iac.settings.environment_filter import Roster
+from kbc_iac.settings.environment_filter import EnvironmentFilter
 from kbc_iac.settings.settings_form import Environment, Settings
 from kbc_iac.settings.variable_values import layer_variables
 from kbc_iac.syntax.read.document import Document
-from kbc_iac.templates.address_book import Addresses
-from kbc_iac.templates.expand import tailor
-from kbc_iac.templates.file_report import Report
+from kbc_iac.templates.address_book import AddressBook
+from kbc_iac.templates.expand import expand_file
+from kbc_iac.templates.file_report import FileReport
 from kbc_iac.templates.fill_placeholders import Scope
 from kbc_iac.templates.misplaced_keys import check_misplaced_keys
 
@@ -41,7 +41,7 @@ def compile_project(
     environment: Environment,
     overrides: Mapping[str, str] = {},
     environ: Mapping[str, str] = {},
-    shared: Shared | None = None,
+    shared: FleetCache | None = None,
 ) -> DesiredConfigs:
     """`overrides` are the `--var` values, and `environ` gives KBC_VAR_x. Raises with every mistake found."""
     return compile_with_scope(sources, settings, environment, overrides, environ, shared)[0]
@@ -53,7 +53,7 @@ def compile_with_scope(
     environment: Environment,
     overrides: Mapping[str, str],
     environ: Mapping[str, str],
-    shared: Shared | None = None,
+    shared: FleetCache | None = None,
 ) -> tuple[DesiredConfigs, Scope]:
     """The scope tells what any placeholder stands for, also in a file that is no resource."""
     variables, diagnostics = layer_variables(settings, environment, overrides, environ)
@@ -64,7 +64,7 @@ def compile_with_scope(
         set_elsewhere=_declared(settings),
         file_addresses=sources.resources.keys(),
     )
-    addresses = Addresses(settings, environment, sources.unreadable)
+    addresses = AddressBook(settings, environment, sources.unreadable)
     files, mistakes = _files_here(sources, settings, scope, addresses, shared.files if shared else {})
     diagnostics += mistakes
     clashes = [_learn_ids(address, file, sources, addresses) for address, file in files.items()]
@@ -97,15 +97,19 @@ def compile_with_scope(
 
 
 def _files_here(
-    sources: Sources, settings: Settings, scope: Scope, addresses: Addresses, shared: Mapping[str, SharedFile]
-) -> tuple[dict[str, ResourceFile | SharedFile], list[Diagnostic]]:
+    sources: Sources,
+    settings: Settings,
+    scope: Scope,
+    addresses: AddressBook,
+    shared: Mapping[str, CachedFile],
+) -> tuple[dict[str, ResourceFile | CachedFile], list[Diagnostic]]:
     """Each resource that this environment has, by address."""
-    files: dict[str, ResourceFile | SharedFile] = {}
+    files: dict[str, ResourceFile | CachedFile] = {}
     documents: dict[str, Document] = {}
     diagnostics: list[Diagnostic] = []
-    roster = settings.roster
+    roster = settings.environment_filter
     for written_address, document in sources.resources.items():
-        tailored = tailor(written_address, document, scope, roster)
+        tailored = expand_file(written_address, document, scope, roster)
         diagnostics += _not_allowed(tailored.diagnostics, document.data.get("allow"))
         addresses.absent |= tailored.absent
         if has_errors(tailored.diagnostics):
@@ -115,7 +119,7 @@ def _files_here(
             if (first := documents.setdefault(address, document)) is document:
                 is_shared = address in shared and data is document.data
                 files[address] = (
-                    shared[address] if is_shared else _read(Report(document, data, trace), scope, roster)
+                    shared[address] if is_shared else _read(FileReport(document, data, trace), scope, roster)
                 )
             else:
                 message = f"{first.file} and {document.file} both give the address {address}"
@@ -124,17 +128,19 @@ def _files_here(
     return files, diagnostics
 
 
-def _read(report: Report, scope: Scope, roster: Roster) -> ResourceFile:
+def _read(report: FileReport, scope: Scope, roster: EnvironmentFilter) -> ResourceFile:
     file = ResourceFile(report, scope)
     if not has_errors(report.diagnostics):  # an error may be about the same key
         check_misplaced_keys(report, roster)
     return file
 
 
-def _learn_ids(address: str, file: ResourceFile | SharedFile, sources: Sources, addresses: Addresses) -> bool:
+def _learn_ids(
+    address: str, file: ResourceFile | CachedFile, sources: Sources, addresses: AddressBook
+) -> bool:
     """Whether a shared file clashes with another one here."""
-    if isinstance(file, SharedFile):
-        report = Report(sources.resources[address])
+    if isinstance(file, CachedFile):
+        report = FileReport(sources.resources[address])
         addresses.add_file(address, file.form, report)
         return bool(report.diagnostics)
     if file.form:
@@ -145,31 +151,31 @@ def _learn_ids(address: str, file: ResourceFile | SharedFile, sources: Sources, 
 
 
 def _compile_all(
-    files: dict[str, ResourceFile | SharedFile],
-    addresses: Addresses,
+    files: dict[str, ResourceFile | CachedFile],
+    addresses: AddressBook,
     diagnostics: list[Diagnostic],
-    to_fill: Shared | None,
+    to_fill: FleetCache | None,
 ) -> list[ConfigResource]:
     """Empties `files` as it goes, to keep a large project's memory down."""
     resources: list[ConfigResource] = []
-    shareable: dict[str, SharedFile] = {}
+    shareable: dict[str, CachedFile] = {}
     for address in list(files):
         file = files.pop(address)
-        if isinstance(file, SharedFile):
+        if isinstance(file, CachedFile):
             resources += file.resources
             continue
         compiled, found = _compile(address, file, addresses)
         resources += compiled
         diagnostics += found
         if to_fill and file.form and file.is_alike_everywhere:
-            shareable[address] = SharedFile(file.form, compiled)
+            shareable[address] = CachedFile(file.form, compiled)
     if to_fill and not addresses.unreadable:
         to_fill.ids, to_fill.files = addresses.ids, shareable
     return resources
 
 
 def _compile(
-    address: str, file: ResourceFile, addresses: Addresses
+    address: str, file: ResourceFile, addresses: AddressBook
 ) -> tuple[list[ConfigResource], list[Diagnostic]]:
     report = file.report
     file.fill_references()

@@ -13,7 +13,7 @@ _PLACEHOLDER = {"type": "string", "pattern": r"^\$\{.+\}$"}
 
 def json_schemas() -> dict[str, JsonObject]:
     resource = TypeAdapter[ConfigForm | FlowForm](ConfigForm | FlowForm).json_schema(
-        schema_generator=AsWritten
+        schema_generator=TemplateSchema
     )
     dialect = {"$schema": GenerateJsonSchema.schema_dialect}
     return {
@@ -22,7 +22,7 @@ def json_schemas() -> dict[str, JsonObject]:
     }
 
 
-class AsWritten(GenerateJsonSchema):
+class TemplateSchema(GenerateJsonSchema):
     """A file is checked before its placeholders are filled in, and before `id: 123` is read as text."""
 
     def str_schema(self, schema: core_schema.StringSchema) -> JsonSchemaValue:

@@ -7,9 +7,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
-from kbc_iac.files.find_files import EXCLUDE_HINT, Selection, find_files, foreign_format, is_foreign
-from kbc_iac.files.read_files import LOCALE_HINT, ProjectFiles, beside, is_garbled
-from kbc_iac.model.derived_ids import KEY_RULE, composed, is_key
+from kbc_iac.files.find_files import (
+    EXCLUDE_HINT,
+    FileFilter,
+    find_files,
+    is_keboola_cli_folder,
+    keboola_cli_error,
+)
+from kbc_iac.files.read_files import LOCALE_HINT, ProjectFiles, has_undecodable_bytes, included_path
+from kbc_iac.model.derived_ids import KEY_RULE, is_key, normalize_accents
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
 from kbc_iac.model.json_values import JsonObject, dig, leaves, objects_in
 from kbc_iac.settings.settings_form import Settings
@@ -26,7 +32,7 @@ _Parsed: TypeAlias = Document | tuple[Diagnostic, ...]
 class _Search:
     """What a search of the directory found, before it is known which files only serve others."""
 
-    selection: Selection
+    selection: FileFilter
     candidates: Mapping[str, _Parsed]
     problems: tuple[Diagnostic, ...]
 
@@ -55,7 +61,7 @@ class Sources:
 
 def read_sources(directory: Path, settings: Settings) -> Sources:
     files = ProjectFiles(directory)
-    selection = Selection(settings.exclude)
+    selection = FileFilter(settings.exclude)
     found, problems = find_files(files.root, selection)
     candidates = {file: _parse(files, file) for file in found if selection.is_candidate(file)}
     return _sort_out(files, _Search(selection, candidates, tuple(problems)))
@@ -69,7 +75,7 @@ def included_files(document: Document, files: ProjectFiles) -> set[str]:
             if isinstance(value, str):
                 included.update(_named_in(value, document.file))
     for path in _code_paths(document.data):
-        code_file = beside(document.file, path)
+        code_file = included_path(document.file, path)
         included.add(code_file)
         with suppress(KbcIacError):  # compiling reports it
             included.update(_named_in(files.text(code_file), code_file))
@@ -87,12 +93,12 @@ def _sort_out(files: ProjectFiles, search: _Search) -> Sources:
     resources: dict[str, Document] = {}
     problems = list(search.problems)
     unreadable = set()
-    included = set(map(composed, _included(files, search.candidates)))
-    for file in sorted(file for file in search.candidates if composed(file) not in included):
+    included = set(map(normalize_accents, _included(files, search.candidates)))
+    for file in sorted(file for file in search.candidates if normalize_accents(file) not in included):
         parsed = search.candidates[file]
         if isinstance(parsed, Document) and dig(parsed.data, "kind") == SAVED_PLAN:
             continue
-        key = composed(PurePosixPath(file).stem)
+        key = normalize_accents(PurePosixPath(file).stem)
         if mistakes := _mistakes(parsed, key) if isinstance(parsed, Document) else parsed:
             problems += (_explained(mistake, files) for mistake in mistakes)
             unreadable |= {f"{kind}.{key}" for kind in KINDS}
@@ -111,8 +117,8 @@ def _explained(mistake: Diagnostic, files: ProjectFiles) -> Diagnostic:
     if mistake.code == "not-a-resource":
         # The project may itself be the folder of one of their branches.
         for folder in (*PurePosixPath(str(mistake.file)).parents, PurePosixPath("..")):
-            if is_foreign(files.root / folder):
-                return foreign_format(str(files.directory / folder))
+            if is_keboola_cli_folder(files.root / folder):
+                return keboola_cli_error(str(files.directory / folder))
     return mistake
 
 
@@ -129,7 +135,7 @@ def _included(files: ProjectFiles, candidates: Mapping[str, _Parsed]) -> set[str
 
 
 def _named_in(text: str, file: str) -> Iterator[str]:
-    return (beside(file, found.argument) for found in placeholders_in(text) if found.kind == "file")
+    return (included_path(file, found.argument) for found in placeholders_in(text) if found.kind == "file")
 
 
 def _code_paths(data: JsonObject) -> Iterator[str]:
@@ -150,7 +156,7 @@ def _mistakes(document: Document, key: str) -> tuple[Diagnostic, ...]:
     if kind not in KINDS:
         message = f"there is no kind {json.dumps(kind, ensure_ascii=False):.60}"
         return (error("not-a-resource", message, hint, document.place(("kind",))),)
-    if is_garbled(key):
+    if has_undecodable_bytes(key):
         return (error("not-utf-8", "the file's name cannot be read", LOCALE_HINT, Place(document.file)),)
     if not is_key(key):
         message = f'the file\'s name gives the key "{key}", which cannot be part of an address'

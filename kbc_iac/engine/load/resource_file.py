@@ -11,20 +11,20 @@ from kbc_iac.kinds.configuration.load.file_forms import ConfigForm, FlowForm
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, by_index, dig, leaves
 from kbc_iac.model.secrets import is_plaintext, secret_name, secrets_in_document
-from kbc_iac.syntax.form_errors import Shape, describe, dotted
-from kbc_iac.templates.file_report import Report
+from kbc_iac.syntax.form_errors import Form, describe_errors, dotted
+from kbc_iac.templates.file_report import FileReport
 from kbc_iac.templates.fill_placeholders import MISPLACED_SECRET, Interpolator, Scope
 from kbc_iac.templates.find_placeholders import EACH_KEY
-from kbc_iac.templates.sensitive_id_warning import is_key_or_id, sensitive_id
+from kbc_iac.templates.sensitive_id_warning import is_key_or_id, sensitive_id_warning
 
-_Form = TypeVar("_Form", bound=Shape)
+_Form = TypeVar("_Form", bound=Form)
 _CONTAINERS = (dict, list)
 
 
 class FilledFile:
     """Any of our files that may hold placeholders. Its data must be a mapping."""
 
-    def __init__(self, report: Report, scope: Scope) -> None:
+    def __init__(self, report: FileReport, scope: Scope) -> None:
         self.report = report
         report.diagnostics += report.document.warnings
         self.interpolator = Interpolator(scope, report.document.file, report.diagnostics)
@@ -34,7 +34,7 @@ class FilledFile:
         self._secrets: set[JsonPath] = set()
         self._waiting: dict[JsonPath, str] = {}  # texts with references, as written
         self._is_key_waiting = False
-        self.data: JsonObject = self._filled(report.written, ())  # a copy, so ours to change
+        self.data: JsonObject = self._filled(report.unfilled_data, ())  # a copy, so ours to change
         self._check_secrets()
 
     def as_written(self, path: JsonPath, value: Json) -> str:
@@ -46,19 +46,19 @@ class FilledFile:
     def check_numbers(self) -> None:
         """Once it is known which of them stand where text belongs."""
         report = self.report
-        if report.document.respells:
+        if report.document.has_ambiguous_numbers:
             paths = (
                 path
                 for path, value in leaves(self.data)
                 if type(value) is float and path not in self._made_text
             )
-            report.diagnostics += report.document.respelled_numbers(map(report.source_path, paths))
+            report.diagnostics += report.document.warn_of_ambiguous_numbers(map(report.source_path, paths))
 
     def fill_references(self) -> None:
         """Once every id is known. Only the texts that waited for it are filled in again."""
         if self._is_key_waiting:  # every path below such a key changes
             self._secrets.clear()
-            self.data = self._filled(self.report.written, ())
+            self.data = self._filled(self.report.unfilled_data, ())
             self._check_secrets()
             return
         for path, text in self._waiting.items():
@@ -113,7 +113,7 @@ class FilledFile:
         finally:
             for variable in self.interpolator.sensitive_reads[reads:]:
                 if is_key_or_id(path):
-                    self.report.add(path, sensitive_id(variable))
+                    self.report.add(path, sensitive_id_warning(variable))
             if self.interpolator.postponed > postponed:
                 self.report.references.add(path)
                 self._waiting[path] = text
@@ -139,7 +139,7 @@ class FilledFile:
                 return model.model_validate(self.data)
             except ValidationError as failure:
                 errors = [details for details in failure.errors() if not self._make_text(details)]
-            for found in describe(errors, model):
+            for found in describe_errors(errors, model):
                 self.report.error(found.path, found.code, found.message, found.hint)
             if not all(map(self._can_go_without, errors)):
                 return None
@@ -161,7 +161,7 @@ class FilledFile:
 
 
 class ResourceFile(FilledFile):
-    def __init__(self, report: Report, scope: Scope) -> None:
+    def __init__(self, report: FileReport, scope: Scope) -> None:
         super().__init__(report, scope)
         self.form = self._form()
         report.is_usable = self.form is not None  # without a form, the file gets no id to compile with
@@ -175,7 +175,7 @@ class ResourceFile(FilledFile):
     def is_alike_everywhere(self) -> bool:
         """Once it is compiled: whether nothing but ids could make it differ in another environment."""
         report = self.report
-        return report.written is report.document.data and not (
+        return report.unfilled_data is report.document.data and not (
             report.diagnostics or self.interpolator.reads_environment
         )
 
@@ -186,7 +186,7 @@ class ResourceFile(FilledFile):
 def _is_unchecked(form: Json, data: Json, path: JsonPath) -> bool:
     """Whether the value lies in free-form JSON, which pydantic neither checks nor copies into the form."""
     for step in path[:-1]:
-        form, data = dig(vars(form) if isinstance(form, Shape) else form, step), dig(data, step)
+        form, data = dig(vars(form) if isinstance(form, Form) else form, step), dig(data, step)
         if form is not None and form is data:
             return True
     return False

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import LinesDown, Place
 from kbc_iac.model.json_values import JsonPath
-from kbc_iac.templates.file_report import Report
-from kbc_iac.templates.fill_placeholders import Included
+from kbc_iac.templates.file_report import FileReport
+from kbc_iac.templates.fill_placeholders import IncludedFile
 
 
 class Origin(NamedTuple):
@@ -20,7 +20,7 @@ class Origin(NamedTuple):
 class Script:
     """A code file, and the elements that it was split into."""
 
-    source: Included
+    source: IncludedFile
     elements: Sequence[str] = field(repr=False)
 
     def place(self, path: JsonPath) -> Place:
@@ -37,10 +37,10 @@ class Script:
 
 
 @dataclass(frozen=True, eq=False)
-class Origins:
+class SourceLines:
     """A resource's `place`. A path goes by its longest known start, and keeps the rest of its steps."""
 
-    report: Report
+    report: FileReport
     known: dict[JsonPath, JsonPath | Script] = field(default_factory=dict)
 
     def __call__(self, path: JsonPath) -> Place:
@@ -68,14 +68,14 @@ def origin_of(resource: Resource, path: JsonPath) -> Origin:
     return Origin(origins.report.document.file, origins.report.source_path((*source, *rest)))
 
 
-def part_of(resource: Resource, path: JsonPath) -> tuple[Report, JsonPath]:
+def find_in_file(resource: Resource, path: JsonPath) -> tuple[FileReport, JsonPath]:
     """Where a resource or one of its rows stands in `Report.written`: its file, as this environment sees it."""
     origins = _origins_of(resource)
     source, rest = origins.follow(path)
     return origins.report, () if isinstance(source, Script) else (*source, *rest)
 
 
-def _origins_of(resource: Resource) -> Origins:
-    if not isinstance(resource.place, Origins):
+def _origins_of(resource: Resource) -> SourceLines:
+    if not isinstance(resource.place, SourceLines):
         raise TypeError(f"{resource.address} was not compiled from files")
     return resource.place

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from kbc_iac.compare.equality import same
 from kbc_iac.compare.three_way_merge import interleaved
-from kbc_iac.files.read_files import beside
+from kbc_iac.files.read_files import included_path
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, leaves
 from kbc_iac.pulling.drafts import Default, Draft, Either, Fields, LongText, Script, fits_a_file, plain
@@ -110,7 +110,7 @@ class Carrier:
         if "file" not in written:
             spelled: JsonObject = self._speller.data({"file": wanted})
             return spelled
-        old, split = beside(self._file, written["file"]), written.get("split", True)
+        old, split = included_path(self._file, written["file"]), written.get("split", True)
         file, is_split = self._editor.script(old, wanted, split=split)
         moved: JsonObject = {} if file == old else {"file": self._speller.relative(file)}
         return moved if is_split == split else {**moved, "split": is_split}

@@ -7,10 +7,10 @@ from kbc_iac.model.diagnostics import KbcIacError, Place, error
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, serialized
 from kbc_iac.pulling.directory import Directory
 from kbc_iac.syntax.read.document import Document
-from kbc_iac.templates.expand import Copy, tailor
+from kbc_iac.templates.expand import Copy, expand_file
 from kbc_iac.templates.fill_placeholders import Scope
 from kbc_iac.templates.overrides import key_of, overridden, override_between
-from kbc_iac.templates.source_paths import Traced
+from kbc_iac.templates.source_paths import TrackedValue
 
 _Key: TypeAlias = str | int
 
@@ -29,14 +29,14 @@ class Layers:
         self._applying = [
             pattern
             for pattern in self._document.data.get("overrides", ())
-            if self._environment in directory.settings.roster.select([pattern])
+            if self._environment in directory.settings.environment_filter.select([pattern])
         ]
         is_layered = as_override or self._applying
         self._copy = self._tailored(self._document.data) if is_layered else None
         self.seen: JsonObject = self._copy.data if self._copy else self._document.data
 
     def place(self, path: JsonPath) -> Place:
-        return self._document.place(self._copy.trace.source(path) if self._copy else path)
+        return self._document.place(self._copy.source_map.source(path) if self._copy else path)
 
     def giving(self, wanted: JsonObject) -> JsonObject:
         """The file's data, such that this environment sees `wanted` in place of `seen`."""
@@ -59,11 +59,11 @@ class Layers:
     def _tailored(self, data: JsonObject) -> Copy:
         directory = self._directory
         scope = Scope(self._environment, directory.variables, directory.sources.files)
-        return tailor(
+        return expand_file(
             self._address,
             Document(self._document.file, serialized(data), data),
             scope,
-            directory.settings.roster,
+            directory.settings.environment_filter,
         ).copies[0]
 
     def _not_ours(self) -> KbcIacError:
@@ -144,7 +144,7 @@ def _by_key(items: list[Json], name: str) -> dict[_Key, Json]:
     """An item with no key of its own goes by its position."""
     found: dict[_Key, Json] = {}
     for index, item in enumerate(items):
-        key = key_of(Traced(item, ()), name)
+        key = key_of(TrackedValue(item, ()), name)
         found[index if key is None or key in found else key] = item
     return found
 

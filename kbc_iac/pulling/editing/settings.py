@@ -9,7 +9,7 @@ import tomlkit
 from tomlkit.items import Array, InlineTable, Table
 
 from kbc_iac.compare.align_sequences import Alignment
-from kbc_iac.model.derived_ids import composed
+from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.json_values import Json, serialized
 
 
@@ -62,10 +62,10 @@ class SettingsEditor:
         """Also renames the parts of each address. None removes its entries."""
         for name, environment in self._document["environments"].items():
             for address in list(environment.get("ids", ())) if only_in in (None, name) else ():
-                for old in _owners(composed(address), renamed):
+                for old in _owners(normalize_accents(address), renamed):
                     pinned, new = environment["ids"].pop(address), renamed[old]
                     if new is not None:
-                        environment["ids"][new + composed(address).removeprefix(old)] = pinned
+                        environment["ids"][new + normalize_accents(address).removeprefix(old)] = pinned
 
 
 def _with_entry(inline_table: str, entry: str) -> str:

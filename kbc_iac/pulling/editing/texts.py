@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from kbc_iac.files.read_files import ProjectFiles, beside
+from kbc_iac.files.read_files import ProjectFiles, included_path
 from kbc_iac.model.component_ids import default_bucket
-from kbc_iac.model.derived_ids import composed
+from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.diagnostics import KbcIacError, Place, error
 from kbc_iac.model.json_values import Json
 from kbc_iac.pulling.catalog import Catalog
@@ -64,7 +64,9 @@ class TextEditor:
         sensitive = self._directory.desired.sensitive
         if any(one.kind == "var" and one.argument in sensitive for one in variables):
             return False
-        files = (beside(place.file, one.argument) for one in placeholders_in(written) if one.kind == "file")
+        files = (
+            included_path(place.file, one.argument) for one in placeholders_in(written) if one.kind == "file"
+        )
         return (
             (self._fixed.each and "${each." in written)
             or (self._fixed.variables and bool(variables))
@@ -74,7 +76,7 @@ class TextEditor:
     def set(self, placeholder: Placeholder, value: Json, place: Place) -> None:
         """Gives a variable or an included file a new value."""
         if placeholder.kind == "file" and isinstance(value, str):
-            file = beside(place.file, placeholder.argument)
+            file = included_path(place.file, placeholder.argument)
             written = self._files.text(file)
             ending = "\n" if written.endswith("\n") or value.endswith("\n") else ""
             self.texts[file] = self.text(written, value + ending, Place(file))
@@ -87,7 +89,7 @@ class TextEditor:
         """Those that differ by environment, also in the files that the text includes."""
         for placeholder in placeholders_in(text):
             if placeholder.kind == "file":
-                included = beside(file, placeholder.argument)
+                included = included_path(file, placeholder.argument)
                 with suppress(KbcIacError):  # a key of Keboola's may be called `file` too
                     yield from self.variables_in(self._files.text(included), included)
             elif placeholder.kind in ("var", "env"):
@@ -132,10 +134,10 @@ class TextEditor:
             value = self._directory.variables[placeholder.argument].value
             return value if isinstance(value, str) else json.dumps(value)
         if placeholder.kind == "file":
-            included = beside(file, placeholder.argument)
+            included = included_path(file, placeholder.argument)
             return self._template(self._files.text(included).removesuffix("\n"), included).filled
         if placeholder.kind == "ref":
-            address, _, attribute = composed(placeholder.argument).rpartition(".")
+            address, _, attribute = normalize_accents(placeholder.argument).rpartition(".")
             return (
                 self._catalog.ids[address]
                 if attribute == "id"

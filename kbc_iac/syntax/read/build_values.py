@@ -14,17 +14,17 @@ from yaml import (
 
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
 from kbc_iac.model.json_values import Json, JsonObject
-from kbc_iac.syntax.read.missing_quotes import CONDITION_KEYS, corrections, cut_condition
-from kbc_iac.syntax.read.parser_events import Event, NextEvent, events_of
+from kbc_iac.syntax.read.missing_quotes import CONDITION_KEYS, find_cut_condition, guess_corrections
+from kbc_iac.syntax.read.parser_events import Event, NextEvent, read_events
 from kbc_iac.syntax.scalars import (
     CURLY_QUOTES,
     TYPED_STARTS,
     AmbiguousNullError,
     double_quoted,
-    loses_spelling,
-    resolve,
+    is_ambiguous_number,
+    parse_scalar,
 )
-from kbc_iac.syntax.source_text import Source
+from kbc_iac.syntax.source_text import SourceText
 
 MAX_DEPTH = 100
 MAX_ALIAS_EXPANSION = 1_000_000  # characters of JSON that one file's aliases may copy
@@ -43,19 +43,19 @@ _TAG_TYPES: dict[str, tuple[type, ...]] = {
 }
 
 
-def too_deep(source: Source, line: int) -> Diagnostic:
+def too_deep(source: SourceText, line: int) -> Diagnostic:
     message = f"values are nested more than {MAX_DEPTH} levels deep"
     return source.error(line, "nesting-too-deep", message, "flatten the structure")
 
 
-class Builder:
+class ValueBuilder:
     """Builds one file's data, and collects the mistakes that do not stop the parser."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceText) -> None:
         self.mistakes: list[Diagnostic] = []
-        self.respells = False  # whether a number in it loses its spelling
+        self.has_ambiguous_numbers = False  # whether a number in it loses its spelling
         self._source = source
-        self._next = events_of(source.text, source.file)
+        self._next = read_events(source.text, source.file)
         if len(source.text) > MAX_EVENTS:  # counting costs time, and a smaller file cannot hold many more
             self._next = _counted(self._next, source).__next__
         self._anchors: dict[str, Json] = {}
@@ -126,9 +126,9 @@ class Builder:
 
     def _resolved(self, event: Event) -> Json:
         try:
-            value = resolve(event.value)
-            if type(value) is float and loses_spelling(event.value):
-                self.respells = True
+            value = parse_scalar(event.value)
+            if type(value) is float and is_ambiguous_number(event.value):
+                self.has_ambiguous_numbers = True
             return value
         except AmbiguousNullError:
             message = "a null with capitals could mean no value, or that word"
@@ -184,7 +184,7 @@ class Builder:
     def _skip_entry(self, key: Event, depth: int) -> None:
         line, start = self._line(key), key.start_mark.index
         if self._source.text[max(0, start - 1) : start + 1] == "{{" and (
-            correction := next(corrections(self._source.line(line)), None)
+            correction := next(guess_corrections(self._source.line(line)), None)
         ):
             self._add(correction.diagnostic(self._source, line))
         else:
@@ -195,7 +195,9 @@ class Builder:
 
     def _check_condition(self, event: Event) -> None:
         is_plain = type(event) is ScalarEvent and not event.style
-        if is_plain and (cut := cut_condition(self._source, event.start_mark.index, event.end_mark.index)):
+        if is_plain and (
+            cut := find_cut_condition(self._source, event.start_mark.index, event.end_mark.index)
+        ):
             self._add(cut)
 
     def _check_quotes(self, key: Event) -> None:
@@ -221,7 +223,7 @@ class Builder:
             raise KbcIacError(*self.mistakes)
 
 
-def _counted(next_event: NextEvent, source: Source) -> Iterator[Event]:
+def _counted(next_event: NextEvent, source: SourceText) -> Iterator[Event]:
     for _ in range(MAX_EVENTS):
         yield next_event()
     message = f"the file holds more than {MAX_EVENTS:,} keys and values"

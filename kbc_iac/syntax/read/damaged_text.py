@@ -9,10 +9,10 @@ import yaml
 
 from kbc_iac.model.diagnostics import Diagnostic, Place, warning
 from kbc_iac.syntax.read.build_values import MAX_MISTAKES
-from kbc_iac.syntax.read.missing_quotes import commented_secret, secret_keys
-from kbc_iac.syntax.read.parser_events import events_of, is_json
+from kbc_iac.syntax.read.missing_quotes import commented_secret_error, secret_keys
+from kbc_iac.syntax.read.parser_events import is_json, read_events
 from kbc_iac.syntax.scalars import UNPRINTABLE
-from kbc_iac.syntax.source_text import Source
+from kbc_iac.syntax.source_text import SourceText
 
 _YAML_CONTROL = re.compile(f"[{UNPRINTABLE}]")
 _JSON_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
@@ -23,7 +23,7 @@ _HASH_IN_LINE = re.compile(r"(?<=\S)[ \t]++#(\w)")
 _HASH_KEY = re.compile(r"#\w[\w./-]*+[ \t]*+:")
 
 
-def damage(source: Source) -> list[Diagnostic]:
+def find_damage(source: SourceText) -> list[Diagnostic]:
     """What makes a file not worth parsing: control characters, and a merge left half done."""
     found = []
     pattern = _JSON_CONTROL if is_json(source.file) else _YAML_CONTROL
@@ -42,7 +42,7 @@ def damage(source: Source) -> list[Diagnostic]:
     return found
 
 
-def commented_secrets(source: Source, before: int) -> list[Diagnostic]:
+def find_commented_secrets(source: SourceText, before: int) -> list[Diagnostic]:
     """Each `#key:` that starts a comment where a key could stand, up to an offset."""
     if is_json(source.file):
         return []
@@ -61,16 +61,16 @@ def commented_secrets(source: Source, before: int) -> list[Diagnostic]:
         # Only punctuation lies between the last scalar and a key; a `#` there began a comment already.
         gap_start = max(line_start, edges[edge - 1] if edge else 0)
         if source.text.find("#", gap_start, offset) < 0 and gap_start <= line_start + match.start():
-            found.append(commented_secret(source, line, match[1]))
+            found.append(commented_secret_error(source, line, match[1]))
     return found[:MAX_MISTAKES]
 
 
-def cut_values(source: Source) -> list[Diagnostic]:
+def find_cut_values(source: SourceText) -> list[Diagnostic]:
     """A warning for each unquoted value that seems to go on in its comment: `Report #2`, `color: #fff`."""
     if is_json(source.file) or not _HASH_BEFORE_WORD.search(source.text):
         return []
     found: list[Diagnostic] = []
-    next_event = events_of(source.text, source.file)
+    next_event = read_events(source.text, source.file)
     while type(event := next_event()) is not yaml.StreamEndEvent and len(found) < MAX_MISTAKES:
         is_plain = type(event) is yaml.ScalarEvent and not event.style
         comment = is_plain and _HASH_IN_LINE.match(source.text, event.end_mark.index)
@@ -83,11 +83,11 @@ def cut_values(source: Source) -> list[Diagnostic]:
     return found
 
 
-def _scalar_edges(source: Source, before: int) -> list[int]:
+def _scalar_edges(source: SourceText, before: int) -> list[int]:
     """The offsets at which scalars start and end in turn. Past a syntax error, nothing is known."""
     edges = []
     with suppress(yaml.YAMLError):
-        next_event = events_of(source.text, source.file)
+        next_event = read_events(source.text, source.file)
         while type(event := next_event()) is not yaml.StreamEndEvent:
             start, end = event.start_mark.index, event.end_mark.index
             if start > before:

@@ -9,13 +9,13 @@ import yaml
 
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, LinesDown, Place
 from kbc_iac.model.json_values import Json, JsonPath
-from kbc_iac.syntax.read.build_values import Builder, too_deep
-from kbc_iac.syntax.read.damaged_text import commented_secrets, cut_values, damage
+from kbc_iac.syntax.read.build_values import ValueBuilder, too_deep
+from kbc_iac.syntax.read.damaged_text import find_commented_secrets, find_cut_values, find_damage
 from kbc_iac.syntax.read.parser_errors import json_error, yaml_errors
-from kbc_iac.syntax.read.parser_events import events_of, is_json
+from kbc_iac.syntax.read.parser_events import is_json, read_events
 from kbc_iac.syntax.read.value_positions import Node, build_nodes
-from kbc_iac.syntax.scalars import loses_spelling, respelled
-from kbc_iac.syntax.source_text import Source
+from kbc_iac.syntax.scalars import ambiguous_number, is_ambiguous_number
+from kbc_iac.syntax.source_text import SourceText
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,17 +23,19 @@ class Document:
     file: str
     text: str = field(repr=False)  # a file may hold a plaintext secret
     data: Json = field(repr=False)
-    respells: bool = False  # whether it has a number such as 1.10; in JSON a number is always meant as one
+    has_ambiguous_numbers: bool = (
+        False  # whether it has a number such as 1.10; in JSON a number is always meant as one
+    )
     warnings: tuple[Diagnostic, ...] = ()
 
     @cached_property
     def root(self) -> Node:
         """Positions take a second pass over the text, which most files never need."""
-        return build_nodes(events_of(self.text, self.file))
+        return build_nodes(read_events(self.text, self.file))
 
     @cached_property
-    def _source(self) -> Source:
-        return Source(self.file, self.text)
+    def _source(self) -> SourceText:
+        return SourceText(self.file, self.text)
 
     def place(self, path: JsonPath) -> Place:
         """The line of the deepest step of `path` that exists."""
@@ -58,12 +60,12 @@ class Document:
     def written(self, path: JsonPath) -> str | None:
         return node.text if (node := self.scalar(path)) else None
 
-    def respelled_numbers(self, paths: Iterable[JsonPath]) -> Iterator[Diagnostic]:
+    def warn_of_ambiguous_numbers(self, paths: Iterable[JsonPath]) -> Iterator[Diagnostic]:
         """A warning for each of these values that is written as 1.10 is."""
-        for path in paths if self.respells else ():
+        for path in paths if self.has_ambiguous_numbers else ():
             node = self.scalar(path)
-            if node and not node.tag and type(node.value) is float and loses_spelling(node.text):
-                yield respelled(node.text, self.place(path))
+            if node and not node.tag and type(node.value) is float and is_ambiguous_number(node.text):
+                yield ambiguous_number(node.text, self.place(path))
 
 
 def _keeps_lines(node: Node, count: int) -> bool:
@@ -74,11 +76,11 @@ def _keeps_lines(node: Node, count: int) -> bool:
 
 def parse_document(text: str, file: str) -> Document:
     """Read JSON if `file` ends in .json, else YAML. Raises KbcIacError with every mistake found."""
-    source = Source(file, text)
-    if mistakes := damage(source):
+    source = SourceText(file, text)
+    if mistakes := find_damage(source):
         raise KbcIacError(*mistakes)
     try:
-        builder = Builder(source)
+        builder = ValueBuilder(source)
         data = builder.document()
     except json.JSONDecodeError as failure:
         raise KbcIacError(json_error(source, failure)) from None
@@ -86,6 +88,8 @@ def parse_document(text: str, file: str) -> Document:
         raise KbcIacError(too_deep(source, 1)) from None
     except yaml.MarkedYAMLError:
         raise KbcIacError(*yaml_errors(source)) from None
-    if mistakes := builder.mistakes + commented_secrets(source, len(text)):
+    if mistakes := builder.mistakes + find_commented_secrets(source, len(text)):
         raise KbcIacError(*mistakes)
-    return Document(file, text, data, builder.respells and not is_json(file), tuple(cut_values(source)))
+    return Document(
+        file, text, data, builder.has_ambiguous_numbers and not is_json(file), tuple(find_cut_values(source))
+    )

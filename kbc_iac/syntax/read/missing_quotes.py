@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.syntax.scalars import QUOTED, double_quoted, single_quoted
-from kbc_iac.syntax.source_text import Source
+from kbc_iac.syntax.source_text import SourceText
 
 CONDITION_KEYS = frozenset(("if", "from"))
 LONGEST_CORRECTED_LINE = 2_000
@@ -25,14 +25,14 @@ class Correction(NamedTuple):
     message: str
     line: str  # as it should be
 
-    def diagnostic(self, source: Source, number: int) -> Diagnostic:
+    def diagnostic(self, source: SourceText, number: int) -> Diagnostic:
         hint = "put the whole value in quotes"
         if source.may_show(number):
             hint = f"quote it: {self.line.strip()}"
         return source.error(number, self.code, self.message, hint)
 
 
-def corrections(line: str) -> Iterator[Correction]:
+def guess_corrections(line: str) -> Iterator[Correction]:
     """What might be wrong with a line that YAML cannot read, likeliest first."""
     if len(line) > LONGEST_CORRECTED_LINE:
         return
@@ -87,7 +87,7 @@ def expression_end(text: str) -> int:
     return comments[0] if comments else len(text)
 
 
-def cut_condition(source: Source, start: int, end: int) -> Diagnostic | None:
+def find_cut_condition(source: SourceText, start: int, end: int) -> Diagnostic | None:
     """Whether the unquoted condition between two offsets goes on in what YAML took for a comment."""
     if not source.text[end : end + 80].lstrip(" \t").startswith("#"):
         return None
@@ -112,7 +112,7 @@ def with_secret_keys_quoted(line: str) -> str:
     return _with_placeholders_quoted(quoted)
 
 
-def commented_secret(source: Source, number: int, key: str) -> Diagnostic:
+def commented_secret_error(source: SourceText, number: int, key: str) -> Diagnostic:
     return source.error(
         number,
         "unquoted-secret-key",

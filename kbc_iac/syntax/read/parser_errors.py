@@ -12,16 +12,16 @@ from typing import NamedTuple
 import yaml
 
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
-from kbc_iac.syntax.read.build_values import Builder, too_deep
-from kbc_iac.syntax.read.damaged_text import commented_secrets
+from kbc_iac.syntax.read.build_values import ValueBuilder, too_deep
+from kbc_iac.syntax.read.damaged_text import find_commented_secrets
 from kbc_iac.syntax.read.missing_quotes import (
     LONGEST_CORRECTED_LINE,
-    commented_secret,
-    corrections,
+    commented_secret_error,
+    guess_corrections,
     secret_keys,
     with_secret_keys_quoted,
 )
-from kbc_iac.syntax.source_text import Source
+from kbc_iac.syntax.source_text import SourceText
 
 _MAX_CORRECTIONS = 20
 _TAB_IN_MARGIN = re.compile(r"[ -]*+\t")
@@ -48,14 +48,14 @@ class _Failure(NamedTuple):
         return self.line > corrected_line and (self.line, self.opened) != (earlier.line, earlier.opened)
 
 
-def json_error(source: Source, failure: json.JSONDecodeError) -> Diagnostic:
+def json_error(source: SourceText, failure: json.JSONDecodeError) -> Diagnostic:
     problem = failure.msg.removesuffix(" at").removesuffix(" starting")
     message = f"this is not valid JSON: {problem[0].lower()}{problem[1:]} (column {failure.colno})"
     hint = "JSON needs double quotes around keys and text, and allows no comments and no trailing comma"
     return source.error(source.line_at(failure.pos), "invalid-json", message, hint)
 
 
-def yaml_errors(source: Source) -> list[Diagnostic]:
+def yaml_errors(source: SourceText) -> list[Diagnostic]:
     found: list[Diagnostic] = []
     failure, others = _read(source)
     while failure and len(found) < _MAX_CORRECTIONS:
@@ -71,11 +71,11 @@ def yaml_errors(source: Source) -> list[Diagnostic]:
         else:
             found.append(_unexplained(source, failure))
             break
-    return found + others + commented_secrets(source, failure.offset if failure else len(source.text))
+    return found + others + find_commented_secrets(source, failure.offset if failure else len(source.text))
 
 
-def _read(source: Source) -> tuple[_Failure | None, list[Diagnostic]]:
-    builder = Builder(source)
+def _read(source: SourceText) -> tuple[_Failure | None, list[Diagnostic]]:
+    builder = ValueBuilder(source)
     try:
         builder.document()
     except KbcIacError as refusal:
@@ -88,22 +88,22 @@ def _read(source: Source) -> tuple[_Failure | None, list[Diagnostic]]:
     return None, builder.mistakes
 
 
-def _guesses(source: Source, failure: _Failure) -> Iterator[tuple[Diagnostic, Source]]:
+def _guesses(source: SourceText, failure: _Failure) -> Iterator[tuple[Diagnostic, SourceText]]:
     for number in range(failure.line, max(0, failure.line - _MAX_CORRECTIONS), -1):
         line = source.line(number)
         if len(line) > LONGEST_CORRECTED_LINE:
             continue
         if key := next(secret_keys(line), None):
             yield (
-                commented_secret(source, number, key[1]),
+                commented_secret_error(source, number, key[1]),
                 source.with_line(number, with_secret_keys_quoted(line)),
             )
         if number in (failure.line, failure.opened):
-            for correction in corrections(line):
+            for correction in guess_corrections(line):
                 yield correction.diagnostic(source, number), source.with_line(number, correction.line)
 
 
-def _wrong_white_space(source: Source, failure: _Failure) -> Diagnostic | None:
+def _wrong_white_space(source: SourceText, failure: _Failure) -> Diagnostic | None:
     if source.text.startswith("\t", failure.offset) or _TAB_IN_MARGIN.match(source.line(failure.line)):
         message = "YAML does not allow a tab for indentation"
         return source.error(failure.line, "tab-indentation", message, "indent with spaces, here and below")
@@ -114,7 +114,7 @@ def _wrong_white_space(source: Source, failure: _Failure) -> Diagnostic | None:
     return None
 
 
-def _unexplained(source: Source, failure: _Failure) -> Diagnostic:
+def _unexplained(source: SourceText, failure: _Failure) -> Diagnostic:
     if "nesting depth" in failure.problem:  # the parser reads ahead, and may reach its own limit first
         return too_deep(source, failure.line)
     cause = f"{failure.problem} {failure.context}".strip()

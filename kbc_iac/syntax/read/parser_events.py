@@ -24,7 +24,7 @@ def is_json(file: str) -> bool:
     return file.lower().endswith(".json")
 
 
-def events_of(text: str, file: str) -> NextEvent:
+def read_events(text: str, file: str) -> NextEvent:
     """A function that gives the next event, from the start of the first document on."""
     if is_json(file):
         json.loads(text, parse_int=str, parse_float=str)  # checks the grammar, so tokens are enough below

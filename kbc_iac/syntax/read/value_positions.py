@@ -7,7 +7,7 @@ import yaml
 
 from kbc_iac.model.json_values import Json
 from kbc_iac.syntax.read.parser_events import Event, NextEvent
-from kbc_iac.syntax.scalars import resolve
+from kbc_iac.syntax.scalars import parse_scalar
 
 
 @dataclass(eq=False, slots=True)
@@ -40,7 +40,7 @@ class Node:
         if node.kind == "mapping":
             return {name: value.value for name, (_, value) in node._entries().items()}
         is_text = node.tag.endswith(":str") if node.tag else node.style
-        return node.text if is_text else resolve(node.text)
+        return node.text if is_text else parse_scalar(node.text)
 
     def child(self, step: str | int) -> "tuple[Node, Node] | None":
         """Where a step is written (its key, or the item itself), and its value."""

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from kbc_iac.engine.load.resource_file import ResourceFile
-from kbc_iac.engine.load.source_lines import Origins
+from kbc_iac.engine.load.source_lines import SourceLines
 from kbc_iac.model.diagnostics import error
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig
-from kbc_iac.templates.address_book import Addresses
-from kbc_iac.templates.file_report import Report
+from kbc_iac.templates.address_book import AddressBook
+from kbc_iac.templates.file_report import FileReport
 
 MAX_BODY_BYTES = 4 * 2**20
 TOO_LARGE = error(
@@ -18,16 +18,16 @@ TOO_LARGE = error(
 
 
 @dataclass(frozen=True)
-class Body:
+class BodyBuilder:
     file: ResourceFile
-    addresses: Addresses
-    origins: Origins
+    addresses: AddressBook
+    origins: SourceLines
     address: str
     path: JsonPath  # of its holder, the same in the file and in the document: () or ("rows", 0)
     json: JsonObject
 
     @property
-    def report(self) -> Report:
+    def report(self) -> FileReport:
         return self.file.report
 
     def compiled(self, *steps: str | int) -> JsonPath:
@@ -41,6 +41,6 @@ class Body:
             self.json[key] = value
             self.origins[self.compiled(key)] = source
 
-    def passed_on(self, source: JsonPath, *ours: str) -> JsonObject:
+    def written_fields(self, source: JsonPath, *ours: str) -> JsonObject:
         """The keys of a short form that are Keboola's."""
         return {key: value for key, value in dig(self.file.data, *source).items() if key not in ours}

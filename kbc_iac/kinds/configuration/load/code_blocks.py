@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from kbc_iac.engine.load.source_lines import Script
-from kbc_iac.files.read_files import beside
-from kbc_iac.kinds.configuration.load.body_builder import MAX_BODY_BYTES, TOO_LARGE, Body
+from kbc_iac.files.read_files import included_path
+from kbc_iac.kinds.configuration.load.body_builder import MAX_BODY_BYTES, TOO_LARGE, BodyBuilder
 from kbc_iac.kinds.configuration.load.file_forms import Block, Code, RowForm
 from kbc_iac.model.component_ids import SHARED_CODE
 from kbc_iac.model.diagnostics import KbcIacError, Place, error, warning
@@ -14,7 +14,7 @@ from kbc_iac.syntax.code.split_script import dialect_of, find_unclosed, split_sc
 _CODE_KEYS = ("file", "split", "script", "shared", "spaces")
 
 
-def add_blocks(body: Body, blocks: Sequence[Block], component: str) -> None:
+def add_blocks(body: BodyBuilder, blocks: Sequence[Block], component: str) -> None:
     source = (*body.path, "blocks")
     compiler = _BlockCompiler(body, component)
     compiled = [compiler.block(block, index) for index, block in enumerate(blocks)]
@@ -27,7 +27,7 @@ def add_blocks(body: Body, blocks: Sequence[Block], component: str) -> None:
         body.origins[body.compiled("parameters", "blocks")] = source
 
 
-def add_snippet(body: Body, row: RowForm, library: JsonObject) -> None:
+def add_snippet(body: BodyBuilder, row: RowForm, library: JsonObject) -> None:
     """The `file` of a row of shared code, in the language of the library's component."""
     source = (*body.path, "file")
     with body.report.at(*source):
@@ -37,7 +37,7 @@ def add_snippet(body: Body, row: RowForm, library: JsonObject) -> None:
 
 
 class _BlockCompiler:
-    def __init__(self, body: Body, component: str) -> None:
+    def __init__(self, body: BodyBuilder, component: str) -> None:
         self._body = body
         self._component = component
         self._library: str | None = None
@@ -48,7 +48,7 @@ class _BlockCompiler:
             self._code(code, ("blocks", index, "codes", position))
             for position, code in enumerate(block.codes)
         ]
-        return {**self._body.passed_on((*self._body.path, "blocks", index)), "codes": codes}
+        return {**self._body.written_fields((*self._body.path, "blocks", index)), "codes": codes}
 
     def link_shared_code(self) -> None:
         body, uses = self._body, list(self._snippets.values())
@@ -77,7 +77,7 @@ class _BlockCompiler:
                 row_id = self._use_snippet(code.shared, (*source, "shared"))
                 body.origins[compiled] = (*source, "shared")
                 elements = ["{{ " + row_id + " }}" if code.spaces else "{{" + row_id + "}}"]
-        return {**body.passed_on(source, *_CODE_KEYS), "script": elements}
+        return {**body.written_fields(source, *_CODE_KEYS), "script": elements}
 
     def _use_snippet(self, address: str, source: JsonPath) -> str:
         library, row_id = self._body.addresses[address]
@@ -94,9 +94,9 @@ class _BlockCompiler:
         return row_id
 
 
-def _read_script(body: Body, path: str, component: str, *, split: bool) -> Script:
+def _read_script(body: BodyBuilder, path: str, component: str, *, split: bool) -> Script:
     source = body.file.interpolator.include(
-        beside(body.report.document.file, path), body.report.each(body.path)
+        included_path(body.report.document.file, path), body.report.each(body.path)
     )
     text, dialect = source.text, dialect_of(component)
     if len(text) > MAX_BODY_BYTES:  # before the work of splitting it

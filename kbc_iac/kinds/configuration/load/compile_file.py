@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from kbc_iac.engine.load.resource_file import ResourceFile
-from kbc_iac.engine.load.source_lines import Origins
+from kbc_iac.engine.load.source_lines import SourceLines
 from kbc_iac.flows.expressions import FlowNames
-from kbc_iac.kinds.configuration.load.body_builder import MAX_BODY_BYTES, TOO_LARGE, Body
+from kbc_iac.kinds.configuration.load.body_builder import MAX_BODY_BYTES, TOO_LARGE, BodyBuilder
 from kbc_iac.kinds.configuration.load.code_blocks import add_blocks, add_snippet
 from kbc_iac.kinds.configuration.load.file_forms import ConfigForm, FlowForm, RowForm, part_address
 from kbc_iac.kinds.configuration.load.flow_phases import add_flow
@@ -25,13 +25,13 @@ from kbc_iac.model.component_ids import SHARED_CODE
 from kbc_iac.model.configuration import Config, Row
 from kbc_iac.model.diagnostics import Diagnostic, located
 from kbc_iac.model.json_values import Pointer
-from kbc_iac.templates.address_book import Addresses
+from kbc_iac.templates.address_book import AddressBook
 
 
 def compile_file(
-    address: str, file: ResourceFile, form: ConfigForm | FlowForm, addresses: Addresses
+    address: str, file: ResourceFile, form: ConfigForm | FlowForm, addresses: AddressBook
 ) -> list[ConfigResource]:
-    body = Body(file, addresses, Origins(file.report), address, (), dict(form.configuration))
+    body = BodyBuilder(file, addresses, SourceLines(file.report), address, (), dict(form.configuration))
     parts = [compile_variables(body, form.variables, form.name)] if form.variables else []
     parts += (compile_schedule(body, one, index, form.name) for index, one in enumerate(form.schedules))
     rows: dict[str, Row] = {}
@@ -42,7 +42,7 @@ def compile_file(
         if form.blocks is not None:
             add_blocks(body, form.blocks, form.component)
         for index, row in enumerate(form.rows):
-            rows[row.handle] = _compile_row(body, form, index, row, parts)
+            rows[row.key_or_id] = _compile_row(body, form, index, row, parts)
     config = Config(
         addresses[address].key,
         name=form.name,
@@ -75,14 +75,18 @@ def compile_file(
     return resources
 
 
-def _compile_row(root: Body, form: ConfigForm, index: int, row: RowForm, parts: list[ConfigResource]) -> Row:
+def _compile_row(
+    root: BodyBuilder, form: ConfigForm, index: int, row: RowForm, parts: list[ConfigResource]
+) -> Row:
     """Adds the row's own variables to `parts`."""
-    address = part_address(root.address, "rows", row.handle)
-    body = Body(root.file, root.addresses, root.origins, address, ("rows", index), dict(row.configuration))
+    address = part_address(root.address, "rows", row.key_or_id)
+    body = BodyBuilder(
+        root.file, root.addresses, root.origins, address, ("rows", index), dict(row.configuration)
+    )
     is_snippet = form.component == SHARED_CODE
     if row.variables:
         parts.append(
-            compile_variables(body, row.variables, f"{form.name}: {row.title}", is_snippet=is_snippet)
+            compile_variables(body, row.variables, f"{form.name}: {row.display_name}", is_snippet=is_snippet)
         )
     if row.blocks is not None:
         add_blocks(body, row.blocks, form.component)
@@ -93,10 +97,10 @@ def _compile_row(root: Body, form: ConfigForm, index: int, row: RowForm, parts: 
         body.report.error(
             (*body.path, "file"), "misplaced-key", message, "use `blocks`, or ${file.PATH} in a value"
         )
-    return Row(root.addresses[address].id, row.title, row.description or "", row.disabled, body.json)
+    return Row(root.addresses[address].id, row.display_name, row.description or "", row.disabled, body.json)
 
 
-def _pointers(body: Body, ignore: list[str], row_ids: Mapping[str, str]) -> Iterator[Pointer]:
+def _pointers(body: BodyBuilder, ignore: list[str], row_ids: Mapping[str, str]) -> Iterator[Pointer]:
     for index, text in enumerate(ignore):
         with body.report.at("ignore", index):
             yield parse_pointer(text, row_ids)

@@ -6,9 +6,9 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from kbc_iac.model.component_ids import FLOW, LEGACY_FLOW
-from kbc_iac.model.derived_ids import KEY_RULE, composed, is_key
+from kbc_iac.model.derived_ids import KEY_RULE, is_key, normalize_accents
 from kbc_iac.model.json_values import Json, JsonObject
-from kbc_iac.syntax.form_errors import Shape, ShapeError, matching
+from kbc_iac.syntax.form_errors import Form, FormError, must_match
 
 EVENTS = tuple(
     f"{scope}-{outcome}"
@@ -19,7 +19,7 @@ EVENTS = tuple(
 
 def _check_key(key: str) -> str:
     if not is_key(key):
-        raise ShapeError("cannot be part of an address", KEY_RULE)
+        raise FormError("cannot be part of an address", KEY_RULE)
     return key
 
 
@@ -35,10 +35,10 @@ _OPEN = ConfigDict(extra="allow")  # other keys go to Keboola
 
 
 def _refuse(value: Json) -> Json:
-    raise ShapeError("has no effect here", "write it in the resource file itself, and not in a variable")
+    raise FormError("has no effect here", "write it in the resource file itself, and not in a variable")
 
 
-class Limited(Shape):
+class WithEnvironments(Form):
     """These fields, and `for_each` and `overrides`, are applied and gone before a file is checked."""
 
     environments: Annotated[list[str] | None, AfterValidator(_refuse)] = Field(
@@ -51,24 +51,24 @@ _ForEach = Annotated[
 ]
 
 
-class Keyed(Shape):
+class Keyed(Form):
     key: _Filled | None = Field(None, description="Our name for it. Without one, its id is its key.")
     id: _Id = None
     name: _Name = None
 
     @property
-    def handle(self) -> str:
+    def key_or_id(self) -> str:
         """Its key, whether written or not."""
         return self.key or self.id or ""
 
     @property
-    def title(self) -> str:
-        return self.handle if self.name is None else self.name
+    def display_name(self) -> str:
+        return self.key_or_id if self.name is None else self.name
 
     @model_validator(mode="after")
-    def _check_handle(self) -> Self:
-        if not self.handle:
-            raise ShapeError("needs a `key`", "give it a short name of your own, such as `key: orders`")
+    def _check_key_or_id(self) -> Self:
+        if not self.key_or_id:
+            raise FormError("needs a `key`", "give it a short name of your own, such as `key: orders`")
         return self
 
 
@@ -85,7 +85,7 @@ class ValueSet(Part):
     values: _Values = Field(default_factory=dict)
 
 
-class Declaration(Shape):
+class Declaration(Form):
     name: str
     type: str = "string"
 
@@ -97,7 +97,7 @@ def _as_declaration(item: Json) -> Json:
 _Declared = Annotated[Declaration, BeforeValidator(_as_declaration, json_schema_input_type=str | Declaration)]
 
 
-class Variables(Shape):
+class Variables(Form):
     """Keboola's own variables, which it fills in when a job runs."""
 
     id: _Id = None
@@ -117,11 +117,11 @@ class Variables(Shape):
     @model_validator(mode="after")
     def _check_one_form(self) -> Self:
         if self.values is not None and self.sets:
-            raise ShapeError("has both `values` and `sets`", "move the values into a set")
+            raise FormError("has both `values` and `sets`", "move the values into a set")
         return self
 
 
-class Code(Limited):
+class Code(WithEnvironments):
     model_config = _OPEN
 
     name: str
@@ -132,7 +132,7 @@ class Code(Limited):
     spaces: bool = Field(True, description="false writes shared code as {{ID}}, and not {{ ID }}.")
 
 
-class Block(Limited):
+class Block(WithEnvironments):
     model_config = _OPEN
 
     name: str
@@ -142,7 +142,7 @@ class Block(Limited):
 _Blocks = Annotated[list[Block] | None, Field(description="Becomes parameters.blocks.")]
 
 
-class RowForm(Part, Limited):
+class RowForm(Part, WithEnvironments):
     for_each: _ForEach = None
     disabled: _Disabled = False
     variables: Variables | None = None
@@ -152,7 +152,7 @@ class RowForm(Part, Limited):
     split: _Split = True
 
 
-class Schedule(Part, Limited):
+class Schedule(Part, WithEnvironments):
     for_each: _ForEach = None
     cron: str = Field(description='When it starts, such as "15 5 * * *".')
     timezone: str = Field("UTC", description="Such as Europe/Prague.")
@@ -165,7 +165,7 @@ class Schedule(Part, Limited):
 _WAITING = r".*\$\{ref\..*"  # a reference is filled in, and the text checked, once every id is known
 _TableId = Annotated[
     str,
-    matching(
+    must_match(
         rf"[\w-]+\.[\w-]+\.[\w-]+|{_WAITING}",
         "is not a table's id",
         "write it as STAGE.BUCKET.TABLE, such as in.c-shop.orders",
@@ -173,7 +173,7 @@ _TableId = Annotated[
 ]
 _Recipient = Annotated[
     str,
-    matching(
+    must_match(
         rf"[^@\s,;:<>]+@[^@\s,;:<>/.]+(\.[^@\s,;:<>/.]+)+|https?://[^\s/]\S*|{_WAITING}",
         "is neither an e-mail address nor a URL",
         "write one address or https:// URL, or a list of them",
@@ -185,19 +185,19 @@ def _as_list(value: Json) -> Json:
     return value if isinstance(value, list) else [value if isinstance(value, str) else ""]
 
 
-class Trigger(Limited):
+class Trigger(WithEnvironments):
     tables: list[_TableId] = Field(min_length=1, description="It starts once all of these have changed.")
     cooldown_minutes: int = Field(5, ge=1, description="The least time between two starts.")
     token_id: _Filled | None = Field(None, description="The id of the token that its jobs run with.")
 
 
-class Filter(Shape):
+class Filter(Form):
     field: _Filled = Field(description="A path into the event, such as phase.id.")
     value: str
     operator: Literal["==", "!=", "<", ">", "<=", ">="] = "=="
 
 
-class Notification(Limited):
+class Notification(WithEnvironments):
     event: _Filled = Field(description="What to tell of.", examples=list(EVENTS))
     to: Annotated[
         list[_Recipient],
@@ -208,7 +208,7 @@ class Notification(Limited):
     every_branch: bool = Field(False, description="Also tell of jobs in development branches.")
 
 
-class Transition(Limited):
+class Transition(WithEnvironments):
     model_config = _OPEN
 
     id: _Filled | None = Field(None, description="Without one, it derives from the two phases.")
@@ -217,7 +217,7 @@ class Transition(Limited):
     goto: str | None = Field(description="The key of the next phase, or null to finish.")
 
 
-class Task(Keyed, Limited):
+class Task(Keyed, WithEnvironments):
     model_config = _OPEN
 
     for_each: _ForEach = None
@@ -233,7 +233,7 @@ class Task(Keyed, Limited):
     task: JsonObject | None = Field(None, description="Keboola's JSON for the task, as it is.")
 
 
-class Phase(Keyed, Limited):
+class Phase(Keyed, WithEnvironments):
     model_config = _OPEN
 
     for_each: _ForEach = None
@@ -243,7 +243,7 @@ class Phase(Keyed, Limited):
     depends_on: list[str] | None = Field(None, description="In a legacy flow: the keys of earlier phases.")
 
 
-class ResourceForm(Limited):
+class ResourceForm(WithEnvironments):
     id: _Id = None
     name: _Filled = Field(description="The name that Keboola shows.")
     description: _Description = None
@@ -291,4 +291,4 @@ class FlowForm(ResourceForm):
 
 def part_address(owner: str, group: str, key: str) -> str:
     """Such as config.orders.rows.items."""
-    return f"{owner}.{group}.{composed(key)}"
+    return f"{owner}.{group}.{normalize_accents(key)}"

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from itertools import count
 
 from kbc_iac.flows.expressions import FlowNames, parse_condition
-from kbc_iac.kinds.configuration.load.body_builder import Body
+from kbc_iac.kinds.configuration.load.body_builder import BodyBuilder
 from kbc_iac.kinds.configuration.load.file_forms import FlowForm, Keyed, Phase, Task, Transition, part_address
-from kbc_iac.kinds.configuration.load.flow_tasks import WRAPPER_KEYS, TaskCompiler, tree_of
+from kbc_iac.kinds.configuration.load.flow_tasks import WRAPPER_KEYS, TaskCompiler, parse_expression
 from kbc_iac.model.derived_ids import derived_id
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath
 
 
-def add_flow(body: Body, form: FlowForm) -> FlowNames:
+def add_flow(body: BodyBuilder, form: FlowForm) -> FlowNames:
     compiler = _FlowCompiler(body, form)
     body.put("phases", compiler.phases(), ("phases",))
     body.put("tasks", compiler.tasks(), ("phases",))
@@ -23,7 +23,7 @@ def add_flow(body: Body, form: FlowForm) -> FlowNames:
 class _NamesHere(FlowNames):
     """Refuses the key of a phase or a task that only other environments have."""
 
-    body: Body
+    body: BodyBuilder
 
     def phase_id(self, key: str) -> str | int:
         self.body.addresses.refuse_absent(
@@ -37,7 +37,7 @@ class _NamesHere(FlowNames):
 
 
 class _FlowCompiler:
-    def __init__(self, body: Body, form: FlowForm) -> None:
+    def __init__(self, body: BodyBuilder, form: FlowForm) -> None:
         self._body = body
         self._report = body.report
         self._legacy = form.legacy
@@ -67,10 +67,10 @@ class _FlowCompiler:
     def _ids(self, group: str, parts: Iterable[tuple[JsonPath, Keyed]]) -> dict[str, str | int]:
         ids: dict[str, str | int] = {}
         for source, part in parts:
-            if part.handle in ids:
-                self._report.repeated_key(source, group, part.handle)
-            ids[part.handle] = (
-                self._literal_id(part.id, (*source, "id")) if part.id else derived_id(part.handle)
+            if part.key_or_id in ids:
+                self._report.repeated_key(source, group, part.key_or_id)
+            ids[part.key_or_id] = (
+                self._literal_id(part.id, (*source, "id")) if part.id else derived_id(part.key_or_id)
             )
         return ids
 
@@ -80,9 +80,9 @@ class _FlowCompiler:
 
     def _phase(self, phase: Phase, source: JsonPath) -> JsonObject:
         self._refuse(source, "next" if self._legacy else "depends_on")
-        phase_id = self.names.phases[phase.handle]
-        others = self._body.passed_on(source, "key", "id", "name", "tasks", "next", "depends_on")
-        compiled = {"id": phase_id, "name": phase.title, **others}
+        phase_id = self.names.phases[phase.key_or_id]
+        others = self._body.written_fields(source, "key", "id", "name", "tasks", "next", "depends_on")
+        compiled = {"id": phase_id, "name": phase.display_name, **others}
         if self._legacy:
             earlier = [
                 self._earlier_phase(key, (*source, "depends_on", index))
@@ -108,7 +108,7 @@ class _FlowCompiler:
             goto = transition.goto and self.names.phase_id(transition.goto)
         compiled = {
             "id": transition.id or self._transition_id(phase_id, goto, is_default=transition.if_ is None),
-            **self._body.passed_on(source, "id", "if", "goto"),
+            **self._body.written_fields(source, "id", "if", "goto"),
         }
         written = (*source, "if")
         if transition.if_ is not None:
@@ -116,7 +116,7 @@ class _FlowCompiler:
                 self._report.conflict(written, "condition")
             self._body.origins[self._body.compiled(*source, "condition")] = written
             with self._report.at(*written):
-                compiled["condition"] = tree_of(transition.if_, parse_condition, self.names)
+                compiled["condition"] = parse_expression(transition.if_, parse_condition, self.names)
         elif "if_" in transition.model_fields_set:
             hint = "write a condition, or remove `if` to make this the default transition"
             self._report.error(written, "invalid-value", "`if` is empty", hint)
@@ -133,12 +133,12 @@ class _FlowCompiler:
         return chosen
 
     def _task(self, task: Task, source: JsonPath, compiled: JsonPath) -> JsonObject:
-        phase_id = self.names.phases[self._phases[source[:2]].handle]
+        phase_id = self.names.phases[self._phases[source[:2]].key_or_id]
         self._body.origins[compiled] = source
-        wrapper = {"id": self.names.tasks[task.handle], "name": task.title, "phase": phase_id}
-        written = self._body.passed_on(source)
+        wrapper = {"id": self.names.tasks[task.key_or_id], "name": task.display_name, "phase": phase_id}
+        written = self._body.written_fields(source)
         if task.task is not None:
-            wrapper |= self._body.passed_on(source, *WRAPPER_KEYS, "task")
+            wrapper |= self._body.written_fields(source, *WRAPPER_KEYS, "task")
         if "phase" in written:
             message = "a task is in the phase that it is written under"
             self._report.error((*source, "phase"), "misplaced-key", message, "remove `phase`")
@@ -157,7 +157,7 @@ class _FlowCompiler:
 
     def _fill(self, compiled: JsonObject, theirs: str, value: Json, source: JsonPath) -> None:
         """Gives a key that Keboola's UI always writes its value. Null, in either spelling, leaves it out."""
-        written = self._body.passed_on(source[:-1])
+        written = self._body.written_fields(source[:-1])
         ours = str(source[-1])
         if theirs in compiled and ours in written:
             self._report.conflict(source, theirs)
@@ -166,7 +166,7 @@ class _FlowCompiler:
             del compiled[theirs]
 
     def _refuse(self, source: JsonPath, key: str) -> None:
-        if key in self._body.passed_on(source):
+        if key in self._body.written_fields(source):
             kind = "legacy" if self._legacy else "conditional"
             hint = (
                 "legacy flows have `depends_on` and `continue_on_failure`, and conditional flows have `next`"

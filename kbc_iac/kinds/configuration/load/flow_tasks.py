@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from kbc_iac.flows.expressions import ExpressionError, FlowNames, parse_source
-from kbc_iac.kinds.configuration.load.body_builder import Body
+from kbc_iac.kinds.configuration.load.body_builder import BodyBuilder
 from kbc_iac.kinds.configuration.load.file_forms import Task
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath
@@ -20,7 +20,7 @@ _WRITTEN_AS = {
 }
 
 
-def tree_of(written: Json, parse: Callable[[str, FlowNames], JsonObject], names: FlowNames) -> Json:
+def parse_expression(written: Json, parse: Callable[[str, FlowNames], JsonObject], names: FlowNames) -> Json:
     """The tree of an expression. Anything but text is a tree already."""
     try:
         return parse(written, names) if isinstance(written, str) else written
@@ -29,14 +29,14 @@ def tree_of(written: Json, parse: Callable[[str, FlowNames], JsonObject], names:
 
 
 class TaskCompiler:
-    def __init__(self, body: Body, names: FlowNames, *, legacy: bool) -> None:
+    def __init__(self, body: BodyBuilder, names: FlowNames, *, legacy: bool) -> None:
         self._body = body
         self._report = body.report
         self._names = names
         self._legacy = legacy
 
     def inner(self, task: Task, source: JsonPath, compiled: JsonPath) -> JsonObject:
-        written = self._body.passed_on(source, *WRAPPER_KEYS)
+        written = self._body.written_fields(source, *WRAPPER_KEYS)
         verb = self._verb(written, source)
         if verb is None or verb == "task":
             return task.task or {}
@@ -106,7 +106,7 @@ class TaskCompiler:
         made = {"name": task.set_}
         if task.from_ is not None:
             with self._report.at(*source, "from"):
-                made["source"] = tree_of(task.from_, parse_source, self._names)
+                made["source"] = parse_expression(task.from_, parse_source, self._names)
         return made
 
 

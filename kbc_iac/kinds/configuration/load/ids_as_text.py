@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kbc_iac.engine.load.resource_file import ResourceFile
-from kbc_iac.engine.load.source_lines import Origins
+from kbc_iac.engine.load.source_lines import SourceLines
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.json_values import Json, JsonPath, dig, objects_in
@@ -13,7 +13,7 @@ _TASK_FIELDS = ("configId", "configRowIds", "variableValuesId")
 _TARGET_FIELDS = ("configurationId", "configurationRowIds")
 
 
-def make_links_text(config: Config, origins: Origins, file: ResourceFile) -> None:
+def make_links_text(config: Config, origins: SourceLines, file: ResourceFile) -> None:
     for holder, path in _numbers(config):
         source, rest = origins.follow(path)
         if isinstance(source, tuple):

@@ -1,7 +1,7 @@
 """Each of `schedules:` becomes a keboola.scheduler configuration."""
 
-from kbc_iac.engine.load.source_lines import Origins
-from kbc_iac.kinds.configuration.load.body_builder import Body
+from kbc_iac.engine.load.source_lines import SourceLines
+from kbc_iac.kinds.configuration.load.body_builder import BodyBuilder
 from kbc_iac.kinds.configuration.load.file_forms import Schedule, part_address
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.address import Address
@@ -17,8 +17,8 @@ _WRITTEN_AS = {
 }
 
 
-def compile_schedule(owner: Body, form: Schedule, index: int, owner_name: str) -> ConfigResource:
-    address = part_address(owner.address, "schedules", form.handle)
+def compile_schedule(owner: BodyBuilder, form: Schedule, index: int, owner_name: str) -> ConfigResource:
+    address = part_address(owner.address, "schedules", form.key_or_id)
     started = owner.addresses[owner.address].key
     rows = form.rows
     with owner.report.at("schedules", index, "rows"):
@@ -33,14 +33,14 @@ def compile_schedule(owner: Body, form: Schedule, index: int, owner_name: str) -
     state = "enabled" if form.enabled else "disabled"
     config = Config(
         owner.addresses[address].key,
-        name=form.name or f"{owner_name}: {form.handle}",
+        name=form.name or f"{owner_name}: {form.key_or_id}",
         description=form.description or "",
         configuration={
             "schedule": {"cronTab": form.cron, "timezone": form.timezone, "state": state},
             "target": {key: value for key, value in target.items() if value is not None},
         },
     )
-    origins = Origins(owner.report, {(): ("schedules", index)})
+    origins = SourceLines(owner.report, {(): ("schedules", index)})
     for compiled, key in _WRITTEN_AS.items():
         origins[("configuration", *compiled)] = ("schedules", index, key)
     return ConfigResource(Address(address), config, origins, owner.report.document.file)

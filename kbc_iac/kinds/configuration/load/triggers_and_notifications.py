@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from kbc_iac.kinds.configuration.load.body_builder import Body
+from kbc_iac.kinds.configuration.load.body_builder import BodyBuilder
 from kbc_iac.kinds.configuration.load.file_forms import EVENTS, Notification, Trigger
 from kbc_iac.model.diagnostics import did_you_mean, warning
 from kbc_iac.model.json_values import JsonObject, JsonPath, dig
@@ -14,7 +14,7 @@ _REPEATED = {
 }
 
 
-def compile_triggers(body: Body, forms: Sequence[Trigger]) -> tuple[JsonObject, ...]:
+def compile_triggers(body: BodyBuilder, forms: Sequence[Trigger]) -> tuple[JsonObject, ...]:
     written = (
         (trigger(form.tables, form.cooldown_minutes, form.token_id), ("triggers", index))
         for index, form in enumerate(forms)
@@ -22,12 +22,14 @@ def compile_triggers(body: Body, forms: Sequence[Trigger]) -> tuple[JsonObject, 
     return _attached(body, "triggers", written)
 
 
-def compile_notifications(body: Body, forms: Sequence[Notification]) -> tuple[JsonObject, ...]:
+def compile_notifications(body: BodyBuilder, forms: Sequence[Notification]) -> tuple[JsonObject, ...]:
     written = (one for index, form in enumerate(forms) for one in _subscriptions(body, form, index))
     return _attached(body, "notifications", written)
 
 
-def _subscriptions(body: Body, form: Notification, index: int) -> Iterator[tuple[JsonObject, JsonPath]]:
+def _subscriptions(
+    body: BodyBuilder, form: Notification, index: int
+) -> Iterator[tuple[JsonObject, JsonPath]]:
     source = ("notifications", index)
     if form.event not in EVENTS:
         message = f'"{form.event}" is not one of Keboola\'s events, so it may never be sent'
@@ -41,7 +43,7 @@ def _subscriptions(body: Body, form: Notification, index: int) -> Iterator[tuple
 
 
 def _attached(
-    body: Body, group: str, written: Iterator[tuple[JsonObject, JsonPath]]
+    body: BodyBuilder, group: str, written: Iterator[tuple[JsonObject, JsonPath]]
 ) -> tuple[JsonObject, ...]:
     items: list[JsonObject] = []
     sources: dict[str, JsonPath] = {}

@@ -1,7 +1,7 @@
 """`variables:` becomes a keboola.variables configuration, its rows of values, and the owner's links."""
 
-from kbc_iac.engine.load.source_lines import Origins
-from kbc_iac.kinds.configuration.load.body_builder import Body
+from kbc_iac.engine.load.source_lines import SourceLines
+from kbc_iac.kinds.configuration.load.body_builder import BodyBuilder
 from kbc_iac.kinds.configuration.load.file_forms import Declaration, ValueSet, Variables, part_address
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.address import Address
@@ -11,14 +11,15 @@ from kbc_iac.model.json_values import JsonPath
 
 
 def compile_variables(
-    owner: Body, form: Variables, owner_name: str, *, is_snippet: bool = False
+    owner: BodyBuilder, form: Variables, owner_name: str, *, is_snippet: bool = False
 ) -> ConfigResource:
     """A snippet of shared code may not link to a set of values, so it has no default unless it names one."""
     address = f"{owner.address}.variables"
     source = (*owner.path, "variables")
     key = owner.addresses[address].key
     set_ids = {
-        one.handle: owner.addresses[part_address(address, "sets", one.handle)].id for one in form.all_sets
+        one.key_or_id: owner.addresses[part_address(address, "sets", one.key_or_id)].id
+        for one in form.all_sets
     }
     owner.put("variables_id", key.id, source)
     if "default" in form.model_fields_set:
@@ -30,14 +31,14 @@ def compile_variables(
         name=form.name or f"Variables of {owner_name}",
         description=form.description or "",
         configuration={"variables": [declaration.model_dump() for declaration in _declarations(form)]},
-        rows=tuple(_row(one, set_ids[one.handle]) for one in form.all_sets),
+        rows=tuple(_row(one, set_ids[one.key_or_id]) for one in form.all_sets),
     )
     return ConfigResource(
         Address(address), config, _origins(owner, form, source), owner.report.document.file, row_ids=set_ids
     )
 
 
-def _link_default(owner: Body, default: str | None, set_ids: dict[str, str]) -> None:
+def _link_default(owner: BodyBuilder, default: str | None, set_ids: dict[str, str]) -> None:
     source = (*owner.path, "variables", "default")
     if default in set_ids:
         owner.put("variables_values_id", set_ids[default], source)
@@ -54,11 +55,11 @@ def _declarations(form: Variables) -> list[Declaration]:
 
 def _row(value_set: ValueSet, row_id: str) -> Row:
     values = [{"name": name, "value": value} for name, value in value_set.values.items()]
-    return Row(row_id, value_set.title, value_set.description or "", configuration={"values": values})
+    return Row(row_id, value_set.display_name, value_set.description or "", configuration={"values": values})
 
 
-def _origins(owner: Body, form: Variables, source: JsonPath) -> Origins:
-    origins = Origins(owner.report, {(): source, ("configuration", "variables"): (*source, "declare")})
+def _origins(owner: BodyBuilder, form: Variables, source: JsonPath) -> SourceLines:
+    origins = SourceLines(owner.report, {(): source, ("configuration", "variables"): (*source, "declare")})
     for index, value_set in enumerate(form.all_sets):
         written = (*source, "sets", index) if form.sets else source
         origins["rows", index] = written
