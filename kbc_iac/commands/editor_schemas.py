@@ -7,6 +7,7 @@ from pathlib import Path
 from kbc_iac.engine.load.json_schemas import TemplateSchema, json_schemas
 from kbc_iac.files.find_files import TEST_SUFFIXES, FileFilter
 from kbc_iac.flow_tests.file_form import SuiteForm
+from kbc_iac.kinds import KINDS
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.settings.read_settings import read_settings
@@ -29,7 +30,7 @@ SCHEMA_DIRECTIVE = f"#:schema ./{_FOLDER}/settings.json"  # Taplo reads it at th
 def schema_files() -> dict[str, str]:
     suite = SuiteForm.model_json_schema(schema_generator=TemplateSchema)
     flow_test = {"$schema": TemplateSchema.schema_dialect, **suite, "title": "kbc-iac flow tests"}
-    schemas = {**json_schemas(), "flow-test": flow_test}
+    schemas = {**json_schemas(KINDS.file_kinds), "flow-test": flow_test}
     return {f"{name}.json": _as_json(schema) for name, schema in schemas.items()}
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kbc_iac.commands.editor_schemas import SCHEMA_DIRECTIVE
-from kbc_iac.files.find_files import is_keboola_cli_folder, keboola_cli_error
+from kbc_iac.files.find_files import keboola_cli_error
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.settings.read_settings import parse_settings
 from kbc_iac.settings.settings_form import FORMAT, SETTINGS_FILE
@@ -36,8 +36,8 @@ def settings_file(directory: Path, name: str, url: str | None, project_id: int |
         raise KbcIacError(
             error("already-a-project", f"{directory / SETTINGS_FILE} exists", "edit it instead")
         )
-    if is_keboola_cli_folder(directory):
-        raise KbcIacError(keboola_cli_error(str(directory)))
+    if problem := keboola_cli_error([directory]):
+        raise KbcIacError(problem)
     if name == "local":
         raise KbcIacError(
             error("invalid-value", '"local" is the sandbox\'s name', "choose another --env, or leave it out")

@@ -6,10 +6,11 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from kbc_iac.engine.load.compile_project import compile_with_scope
+from kbc_iac.engine.load.compile_project import compile_project
 from kbc_iac.engine.load.fleet_cache import FleetCache
 from kbc_iac.engine.load.parse_files import Sources, read_sources
 from kbc_iac.engine.load.pulled_file import PulledFile, read_pulled_file
+from kbc_iac.kinds import KINDS
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.json_values import Json
 from kbc_iac.model.pull_notes import PullNotes
@@ -37,7 +38,7 @@ class Workspace:
 
     @cached_property
     def sources(self) -> Sources:
-        return read_sources(self.directory, self.settings)
+        return read_sources(self.directory, self.settings, KINDS.file_kinds)
 
     @cached_property
     def pulled_file(self) -> PulledFile:
@@ -82,7 +83,7 @@ class Project:
     def compiled(self) -> tuple[Desired, Scope]:
         """The scope tells what a placeholder stands for, also in a flow test."""
         workspace = self.workspace
-        return compile_with_scope(
+        return compile_project(
             workspace.sources,
             workspace.settings,
             self.environment,

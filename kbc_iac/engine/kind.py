@@ -21,6 +21,7 @@ from kbc_iac.model.plan import Change, PlanOptions
 if TYPE_CHECKING:  # the stages import this module, and a command imports only the stages that it runs
     from kbc_iac.engine.apply.writer import Writer
     from kbc_iac.engine.fetch import FetchRequest
+    from kbc_iac.engine.load.file_kind import FileKind
     from kbc_iac.engine.plan.rules import Rules
     from kbc_iac.engine.rollback import Undo
     from kbc_iac.keboola.session import Session
@@ -37,6 +38,11 @@ class Kind(ABC):
     resource_type: type[Resource] = Resource
     journal_entry_type: type[JournalEntry] = JournalEntry
     display_type: type[Display] = Display
+
+    @property
+    @abstractmethod
+    def file_kinds(self) -> Sequence[FileKind]:
+        """What the loader needs for each `kind:` of file that gives these resources, such as `config` and `flow`."""
 
     @abstractmethod
     def fetch(self, session: Session, request: FetchRequest) -> Live:
@@ -68,6 +74,10 @@ class Kind(ABC):
 
 class Kinds(dict[str, Kind]):
     """Every kind, by its name."""
+
+    @property
+    def file_kinds(self) -> dict[str, FileKind]:
+        return {file_kind.name: file_kind for kind in self.values() for file_kind in kind.file_kinds}
 
     def __missing__(self, name: str) -> Kind:
         message = f'a newer release has applied or planned a resource of the kind "{name}"'

@@ -49,7 +49,7 @@ class _Use(NamedTuple):
 def _uses(report: FileReport, part: JsonPath, scope: Scope) -> Iterator[_Use]:
     document = report.document
     yield from _uses_in_for_each(report, part)
-    included = included_files(document, scope.files)
+    included = included_files(document, scope.files, report.layout)
     for path, text in _strings(dig(report.unfilled_data, *part), part):
         each = report.each(path)
         for placeholder in _placeholders(text, each):

@@ -1,4 +1,4 @@
-"""The text of a project's files, with nothing read from outside the project."""
+"""Reads a project's files as text, and refuses any path that leads outside the project."""
 
 import os
 import posixpath
@@ -23,14 +23,16 @@ _WINDOWS_DEVICE = re.compile(
 
 @dataclass(frozen=True)
 class ProjectFiles:
-    """Files go by their path from the project directory, with forward slashes. Each is read once."""
+    """Reads each file once. A `file` is a path from the project directory, with forward slashes."""
 
     directory: Path
-    known: dict[str, str | None] = field(default_factory=dict, repr=False)  # None: as good as removed
+    known: dict[str, str | None] = field(
+        default_factory=dict, repr=False
+    )  # None for a missing or removed file
     _folders: dict[str, Path] = field(default_factory=dict, repr=False)  # resolving costs more than reading
 
     def text(self, file: str) -> str:
-        """A mistake in the file's content has a place; a mistake in its path is for the caller to place."""
+        """Returns the file's text. An error about the path has no place: the caller knows where the path is written."""
         if file not in self.known:
             self.known[file] = self._read(file)
         text = self.known[file]
@@ -39,7 +41,7 @@ class ProjectFiles:
         return text
 
     def with_texts(self, texts: Mapping[str, str | None]) -> "ProjectFiles":
-        as_read = {file: text and _as_read_back(text) for file, text in texts.items()}
+        as_read = {file: text and _normalize_text(text) for file, text in texts.items()}
         return ProjectFiles(self.directory, {**self.known, **as_read})
 
     @cached_property
@@ -47,35 +49,33 @@ class ProjectFiles:
         return self.directory.resolve()
 
     def _why_missing(self, file: str) -> str:
-        """Windows and macOS overlook differences in a name that Linux does not."""
+        """Returns a hint. Windows and macOS ignore differences in a name, such as its case, that Linux does not."""
         folder, name = posixpath.split(file)
         if has_undecodable_bytes(os.fsdecode(file.encode(errors="replace"))):
             return LOCALE_HINT
         with suppress(OSError, ValueError):
             if (self.root / file).is_symlink():
-                return "it is a link that leads to no file: mend or remove it"
-            for other in (path.name for path in (self.root / folder).iterdir()):
-                if (
-                    other != name
-                    and normalize_accents(other).casefold() == normalize_accents(name).casefold()
-                ):
-                    return f'"{other}" differs in its case, or in how its accents are stored: rename one to match'
+                return "it is a link that leads to no file: fix or remove the link"
+            wanted = normalize_accents(name).casefold()
+            for path in (self.root / folder).iterdir():
+                if path.name != name and normalize_accents(path.name).casefold() == wanted:
+                    return f'"{path.name}" differs in its case, or in how its accents are stored: rename one to match'
         return _MOVE_IT
 
     def _read(self, file: str) -> str | None:
         try:
             folder, name = posixpath.split(file)
             if folder not in self._folders:
-                self._folders[folder] = self._resolved(self.root / folder, file)
+                self._folders[folder] = self._resolve_inside(self.root / folder, file)
             path = self._folders[folder] / name
             if path.is_symlink() or ":" in name:  # to Windows, `D:name` is on another drive
-                path = self._resolved(path, file)
+                path = self._resolve_inside(path, file)
             return read_text(path, file) if path.is_file() else None
         except (OSError, RuntimeError, ValueError):  # a name too long, a loop of links, a NUL
             message = f'"{file}" is not a path that can be opened'
             raise KbcIacError(error("unreadable-file", message, "check its name and its links")) from None
 
-    def _resolved(self, path: Path, file: str) -> Path:
+    def _resolve_inside(self, path: Path, file: str) -> Path:
         path = path.resolve()
         # Git keeps a CI job's token in its folder.
         if not path.is_relative_to(self.root) or ".git" in path.relative_to(self.root).parts:
@@ -89,12 +89,11 @@ def read_text(path: Path, file: str) -> str:
             message = f"the file is larger than {MAX_FILE_BYTES // 2**20} MB"
             hint = "if it is data, list it under `exclude` in kbc-iac.toml"
             raise KbcIacError(error("too-large", message, hint, Place(file)))
-        return _as_read_back(path.read_bytes().decode())
+        return _normalize_text(path.read_bytes().decode())
     except UnicodeDecodeError as failure:
         place = Place(file, failure.object.count(b"\n", 0, failure.start) + 1)
-        raise KbcIacError(
-            error("not-utf-8", "the file is not UTF-8 text", "save it as UTF-8", place)
-        ) from None
+        message = "the file is not UTF-8 text"
+        raise KbcIacError(error("not-utf-8", message, "save it as UTF-8", place)) from None
     except OSError as failure:
         message = f"the file cannot be read: {failure.strerror}"
         raise KbcIacError(error("unreadable-file", message, "check its permissions", Place(file))) from None
@@ -106,14 +105,14 @@ def has_undecodable_bytes(text: str) -> bool:
 
 
 def is_reserved_on_windows(name: str) -> bool:
-    """Such as `aux` or `nul.yaml`. No function of the standard library tells this in both 3.11 and 3.15."""
+    """Whether Windows refuses the name, such as `nul.yaml`. No one function checks this in Python 3.11 to 3.15."""
     return _WINDOWS_DEVICE.fullmatch(name) is not None
 
 
 def included_path(file: str, path: str) -> str:
-    """The file that `path` names when it is written in `file`."""
+    """Returns the file that `path` means when it is written in `file`: `sql/a.sql` for `a.sql` in `sql/x.yaml`."""
     return posixpath.normpath(posixpath.join(posixpath.dirname(file), path.replace("\\", "/")))
 
 
-def _as_read_back(text: str) -> str:
+def _normalize_text(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -1,4 +1,4 @@
-"""Puts new texts on disk. Each file is replaced in one step, and keeps its mode and its line endings."""
+"""Writes files to disk. Each file is replaced in one step, and keeps its mode and its line endings."""
 
 import codecs
 import secrets
@@ -11,7 +11,7 @@ from kbc_iac.model.diagnostics import KbcIacError, Place, error
 
 
 def write_files(root: Path, texts: Mapping[str, str | None], moved_from: Mapping[str, str] = {}) -> None:
-    """None removes a file. No file is replaced until all are written in full, so a full disk changes nothing."""
+    """Writes each text, or removes the file for None. All are staged first, so a full disk changes nothing."""
     staged: dict[Path, Path] = {}
     try:
         for file, text in texts.items():
@@ -53,6 +53,6 @@ def _stage(temporary: Path, text: str, like: Path) -> None:
 
 def _remove(root: Path, path: Path) -> None:
     path.unlink()
-    with suppress(OSError):  # it still holds something
+    with suppress(OSError):  # the folder is not empty
         for folder in path.relative_to(root).parents[:-1]:
             (root / folder).rmdir()

@@ -70,7 +70,7 @@ def _read(report: FileReport, scope: Scope, flows: Mapping[str, TestedFlow]) -> 
         message, hint = "the file has no tests", "start it with `flow: flow.KEY`, and list its `cases`"
         raise KbcIacError(error("invalid-value", message, hint, Place(report.document.file, 1)))
     filled = FilledFile(report, scope)
-    if form := filled.validated(SuiteForm):
+    if form := filled.validate(SuiteForm):
         with report.at("flow"):
             if scope.addresses and form.flow not in flows:
                 scope.addresses.refuse_absent(form.flow, form.flow)

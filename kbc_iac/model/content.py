@@ -12,7 +12,7 @@ from kbc_iac.model.json_values import Json, JsonObject, JsonPath, serialized
 from kbc_iac.model.secrets import secrets_in_document, with_secrets
 
 CONFIG = "config"  # the kind of a configuration or a flow
-_KIND_PREFIX = "kind:"  # no component's id has a colon
+KIND_PREFIX = "kind:"  # no component's id has a colon
 
 
 class ResourceKey(NamedTuple):
@@ -26,15 +26,15 @@ class ResourceKey(NamedTuple):
 
     @classmethod
     def of_kind(cls, kind: str, resource_id: str) -> Self:
-        return cls(f"{_KIND_PREFIX}{kind}", resource_id)
+        return cls(f"{KIND_PREFIX}{kind}", resource_id)
 
     @property
     def kind(self) -> str:
-        name = self.component.removeprefix(_KIND_PREFIX)
+        name = self.component.removeprefix(KIND_PREFIX)
         return CONFIG if name == self.component else name
 
     def __str__(self) -> str:
-        return f"{self.component.removeprefix(_KIND_PREFIX)}/{self.id}"
+        return f"{self.component.removeprefix(KIND_PREFIX)}/{self.id}"
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Keys, and the ids that derive from them. Live projects depend on these ids, so the rules never change."""
+"""Checks keys, and derives ids from them. Live projects depend on these ids, so the rules never change."""
 
 import hashlib
 import re
@@ -17,12 +17,12 @@ def is_key(text: str) -> bool:
 
 
 def normalize_accents(text: str) -> str:
-    """Some disks store an accented letter as two characters, and some as one."""
+    """Makes each accented letter one character (NFC), since some disks store it as two."""
     return unicodedata.normalize("NFC", text)
 
 
 def derived_id(*words: str) -> str:
-    """The words joined by hyphens. Where that does not fit, what is left of them, and a hash."""
+    """Joins the words with hyphens. If that is too long or is no valid id, returns a cleaned prefix and a hash."""
     text = normalize_accents("-".join(words))
     if _FITS.fullmatch(text):
         return text

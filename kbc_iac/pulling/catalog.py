@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 
-from kbc_iac.kinds.configuration.load.file_forms import part_address
 from kbc_iac.kinds.configuration.resource import ConfigResource
+from kbc_iac.model.address import Address
 from kbc_iac.model.component_ids import SCHEDULER, bucket_name
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
@@ -46,7 +46,7 @@ class Catalog:
         if row not in self.row_keys.get(key, ()):
             return None
         group = "sets" if self.is_part(key) else "rows"
-        return part_address(self.addresses[key], group, self.row_keys[key][row])
+        return Address(self.addresses[key]).part(group, self.row_keys[key][row])
 
     def schedules(self, address: str) -> dict[str, Config]:
         """Those written in this file, by key."""

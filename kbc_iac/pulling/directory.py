@@ -6,7 +6,7 @@ from functools import cached_property
 
 from kbc_iac.compare.equality import same
 from kbc_iac.engine.load.compile_project import compile_project
-from kbc_iac.engine.load.parse_files import Sources, included_files
+from kbc_iac.engine.load.parse_files import Sources
 from kbc_iac.files.find_files import TEST_SUFFIXES, FileFilter, find_files
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.desired import file_address
@@ -29,7 +29,7 @@ class Directory:
 
     @cached_property
     def desired(self) -> DesiredConfigs:
-        return compile_project(self.sources, self.settings, self.environment, self.overrides, self.environ)
+        return compile_project(self.sources, self.settings, self.environment, self.overrides, self.environ)[0]
 
     @cached_property
     def variables(self) -> dict[str, Variable]:
@@ -42,8 +42,7 @@ class Directory:
     @cached_property
     def includes(self) -> dict[str, set[str]]:
         """The other files of each resource, by its address."""
-        files = self.sources.files
-        return {address: included_files(one, files) for address, one in self.sources.resources.items()}
+        return {address: self.sources.included_files(one) for address, one in self.sources.resources.items()}
 
     @cached_property
     def users(self) -> dict[str, list[str]]:

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from kbc_iac.engine.load.parse_files import included_files
 from kbc_iac.engine.plan.keep_or_rotate_secrets import cipher_digest
 from kbc_iac.files.find_files import FileFilter
 from kbc_iac.kinds.configuration.live import LiveConfigs
@@ -246,7 +245,7 @@ class Editor:
         shared = {file for file, users in directory.users.items() if users != [edit.address]}
         if directory.sharing(edit.address):
             for_others = replace(document, data=with_override(document.data, directory.environment_name, {}))
-            shared |= included_files(for_others, directory.sources.files)
+            shared |= directory.sources.included_files(for_others)
         return Overriding(shared, variables=edit.address in self.manner.literal, each=True)
 
 

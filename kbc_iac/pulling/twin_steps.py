@@ -6,9 +6,9 @@ Their ids are only labels. A wrong guess loses nothing: it shows as differences,
 from collections.abc import Callable, Iterator, Mapping
 from typing import TypeAlias
 
-from kbc_iac.kinds.configuration.load.file_forms import part_address
 from kbc_iac.kinds.configuration.load.flow_step_ids import step_addresses
 from kbc_iac.kinds.configuration.resource import ConfigResource
+from kbc_iac.model.address import Address
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.json_values import Json, JsonObject, dig, item_ids, serialized
 
@@ -27,7 +27,7 @@ def step_ids(flow: ConfigResource, twin: Config, pinned: Mapping[str, str]) -> d
     ids = dict(_changed(phases, phase_addresses)) | dict(_changed(tasks, step_addresses(flow, "tasks")))
     for phase, other in phases:
         transitions = _paired(phase.get("next"), other.get("next"), phase_ids, _same_way, _id)
-        start = part_address(phase_addresses[str(phase["id"])], "next", "")
+        start = Address(phase_addresses[str(phase["id"])]).part("next", "")
         # Its address holds the id that the file gives it, which an earlier entry may have replaced.
         addresses = {str(one["id"]): f"{start}{one['id']}" for one, _ in transitions}
         addresses |= {one: address for address, one in pinned.items() if address.startswith(start)}

@@ -10,6 +10,7 @@ from kbc_iac.compare.mask_secrets import DISTINCTIVE_LENGTH, SENSITIVE, Masker, 
 from kbc_iac.engine.load.parse_files import included_files
 from kbc_iac.kinds.configuration.links import Producers, links
 from kbc_iac.kinds.configuration.live import LiveConfigs
+from kbc_iac.kinds.configuration.load.file_kinds import LAYOUT
 from kbc_iac.kinds.configuration.normal_form import comparable, ignored_in
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.configuration import Config
@@ -178,7 +179,7 @@ def _unused_files(directory: Directory, edits: list[Edit], texts: Mapping[str, s
     for edit in edits:
         text = texts.get(edit.file, directory.sources.resources[edit.address].text)
         includes[edit.address] = (
-            set() if text is None else included_files(parse_document(text, edit.file), files)
+            set() if text is None else included_files(parse_document(text, edit.file), files, LAYOUT)
         )
     return set().union(*directory.includes.values()) - set().union(*includes.values())
 

@@ -1,4 +1,4 @@
-"""Which environments a list of names, globs and groups stands for."""
+"""Selects environments by name, glob or group."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,9 +13,9 @@ class EnvironmentFilter:
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def select(self, patterns: Sequence[str]) -> list[str]:
-        """In the declared order. A leading ! leaves out, from all of them if nothing else is named."""
-        named = [self._matching(one) for one in patterns if not one.startswith("!")]
-        left_out = [self._matching(one[1:]) for one in patterns if one.startswith("!")]
+        """Returns the matching names in their declared order. `!dev` leaves dev out; alone, it means all but dev."""
+        named = [self._matching(pattern) for pattern in patterns if not pattern.startswith("!")]
+        left_out = [self._matching(pattern[1:]) for pattern in patterns if pattern.startswith("!")]
         chosen = set[str]().union(*named or [self.environments]).difference(*left_out)
         if not chosen:
             message = f"no environment is left of {', '.join(patterns)}"
@@ -23,11 +23,11 @@ class EnvironmentFilter:
         return [name for name in self.environments if name in chosen]
 
     def _matching(self, pattern: str) -> Sequence[str]:
-        """Nothing is a mistake: a misspelt name must not take a resource out of a project."""
+        """Raises if nothing matches, since a misspelt name must not take a resource out of a project."""
         if pattern in self.environments:
             return [pattern]
-        if found := self.groups.get(pattern) or [n for n in self.environments if fnmatchcase(n, pattern)]:
-            return found
+        if names := self.groups.get(pattern) or [n for n in self.environments if fnmatchcase(n, pattern)]:
+            return names
         raise KbcIacError(unknown_environment(pattern, [*self.environments, *self.groups]))
 
 

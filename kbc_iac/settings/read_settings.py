@@ -1,4 +1,4 @@
-"""Reads kbc-iac.toml, and finds the mistakes that its shape alone does not show."""
+"""Reads kbc-iac.toml, and checks what its form alone cannot."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import tomli
 from pydantic import ValidationError
 
-from kbc_iac.files.find_files import is_keboola_cli_folder, keboola_cli_error
+from kbc_iac.files.find_files import keboola_cli_error
 from kbc_iac.files.read_files import is_reserved_on_windows, read_text
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located, warning
 from kbc_iac.model.json_values import JsonObject, leaves
@@ -15,6 +15,8 @@ from kbc_iac.settings.settings_form import FORMAT, SETTINGS_FILE, Settings, plac
 from kbc_iac.syntax.form_errors import describe_errors
 from kbc_iac.syntax.scalars import ambiguous_number, is_ambiguous_number
 from kbc_iac.syntax.toml_line_numbers import fractions_in
+
+_INIT_HINT = "run `kbc-iac init` there, or name the project's directory"
 
 
 def read_settings(directory: Path) -> Settings:
@@ -31,9 +33,8 @@ def parse_settings(text: str) -> Settings:
         settings = Settings.model_validate(data)
     except ValidationError as failure:
         findings = describe_errors(failure.errors(), Settings)
-        raise KbcIacError(
-            *(error(found.code, found.message, found.hint, place_in(text, found.path)) for found in findings)
-        ) from None
+        errors = [error(item.code, item.message, item.hint, place_in(text, item.path)) for item in findings]
+        raise KbcIacError(*errors) from None
     settings._text = text
     if any(type(value) is float for _, value in leaves(data)):
         settings._warnings = tuple(
@@ -41,36 +42,34 @@ def parse_settings(text: str) -> Settings:
             for line, written in fractions_in(text)
             if is_ambiguous_number(written)
         )
-    mistakes = [*_environment_mistakes(settings)]
-    mistakes += _join_groups(settings) or _target_mistakes(settings)
-    if mistakes:
-        raise KbcIacError(*mistakes)
-    settings._warnings += tuple(_repeated_projects(settings))
+    errors = [*_check_environment_names(settings)]
+    errors += _apply_groups(settings) or _check_connections(settings)
+    if errors:
+        raise KbcIacError(*errors)
+    settings._warnings += tuple(_warn_of_repeated_projects(settings))
     return settings
 
 
-def _join_groups(settings: Settings) -> list[Diagnostic]:
-    """Gives every environment what its groups share, unless there are mistakes."""
-    members, mistakes = {}, []
+def _apply_groups(settings: Settings) -> list[Diagnostic]:
+    """Copies each group's settings into its environments. If the groups have errors, returns those instead."""
+    members, errors = {}, []
     for name, group in settings.groups.items():
         if name in settings.environments:
             message = f'"{name}" names both a group and an environment'
-            mistakes.append(
-                error("invalid-value", message, "rename the group", settings.place("groups", name))
-            )
+            errors.append(error("invalid-value", message, "rename the group", settings.place("groups", name)))
         try:
             members[name] = settings.environment_filter.select(group.environments)
         except KbcIacError as failure:
             place = settings.place("groups", name, "environments")
-            mistakes += (located(found, place) for found in failure.diagnostics)
-    if not mistakes:
+            errors += (located(problem, place) for problem in failure.diagnostics)
+    if not errors:
         settings._environment_filter = EnvironmentFilter(list(settings.environments), members)
         for name, environment in settings.environments.items():
-            settings.environments[name] = environment.within([*settings.groups_of(environment).values()])
-    return mistakes
+            settings.environments[name] = environment.with_groups([*settings.groups_of(environment).values()])
+    return errors
 
 
-def _target_mistakes(settings: Settings) -> Iterator[Diagnostic]:
+def _check_connections(settings: Settings) -> Iterator[Diagnostic]:
     for name, environment in settings.environments.items():
         if environment.sandbox == (environment.url is not None):
             needed = "one of `url` and `sandbox = true`"
@@ -83,12 +82,12 @@ def _target_mistakes(settings: Settings) -> Iterator[Diagnostic]:
         yield error("invalid-value", message, hint, settings.place("environments", name))
 
 
-def _repeated_projects(settings: Settings) -> Iterator[Diagnostic]:
-    """With another token it is likely meant, and a wrong `project_id` alone is caught by its token."""
+def _warn_of_repeated_projects(settings: Settings) -> Iterator[Diagnostic]:
+    """Warns only if the token is the same too. Another token is likely meant, and exposes a wrong `project_id`."""
     first: dict[object, str] = {}
-    for name, one in settings.environments.items():
-        earlier = first.setdefault((one.url, one.project_id, one.token_env), name)
-        if one.url and earlier != name:
+    for name, environment in settings.environments.items():
+        earlier = first.setdefault((environment.url, environment.project_id, environment.token_env), name)
+        if environment.url and earlier != name:
             message = f"{earlier} and {name} are the same project, so each one's apply undoes the other's"
             hint = "correct `project_id` and `token_env`"
             yield warning("same-project", message, hint, settings.place("environments", name))
@@ -105,21 +104,19 @@ def _parse_toml(text: str) -> JsonObject:
 
 
 def _check_format(data: JsonObject, text: str) -> None:
-    """Before anything else: the keys of another format may mean something else."""
+    """Refuses an unknown `format`. This comes first, since the keys of another format may mean something else."""
     written = data.get("format")
     if type(written) is int and written == FORMAT:
         return
     if type(written) is int and written > FORMAT:
-        message, hint = (
-            f"the project has format {written}, and this release reads {FORMAT}",
-            "upgrade kbc-iac",
-        )
+        message = f"the project has format {written}, and this release reads {FORMAT}"
+        hint = "upgrade kbc-iac"
     else:
         message, hint = "the settings do not name a known format", f"start the file with `format = {FORMAT}`"
     raise KbcIacError(error("unknown-format", message, hint, place_in(text, ("format",))))
 
 
-def _environment_mistakes(settings: Settings) -> Iterator[Diagnostic]:
+def _check_environment_names(settings: Settings) -> Iterator[Diagnostic]:
     names = list(settings.environments)
     if not names:
         hint = "add [environments.local] with `sandbox = true`"
@@ -130,24 +127,19 @@ def _environment_mistakes(settings: Settings) -> Iterator[Diagnostic]:
     for index, name in enumerate(names):
         if is_reserved_on_windows(name) or name.lower() in map(str.lower, names[:index]):
             message = f'"{name}" cannot name a file of its own on every system'
-            yield error(
-                "invalid-value", message, "rename the environment", settings.place("environments", name)
-            )
+            place = settings.place("environments", name)
+            yield error("invalid-value", message, "rename the environment", place)
 
 
 def _not_a_project(directory: Path) -> Diagnostic:
-    if foreign := next(filter(is_keboola_cli_folder, (directory, directory / "..")), None):
-        return keboola_cli_error(str(foreign))
+    if problem := keboola_cli_error((directory, directory / "..")):
+        return problem
     place = directory.resolve()
     if directory.is_file():
-        hint = "name the project's directory; a resource goes by its address, such as flow.nightly"
+        hint = "name the project's directory; a resource is named by its address, such as flow.nightly"
         return error("no-settings", f"{directory} is a file", hint)
     if not directory.is_dir():
         return error("no-settings", f"there is no directory {directory}", "check its name")
     above = next((folder for folder in place.parents if (folder / SETTINGS_FILE).is_file()), None)
-    hint = (
-        f"name the project's directory, {above}"
-        if above
-        else "run `kbc-iac init` there, or name the project's directory"
-    )
+    hint = f"name the project's directory, {above}" if above else _INIT_HINT
     return error("no-settings", f"there is no {SETTINGS_FILE} in {place}", hint)

@@ -1,4 +1,4 @@
-"""The shape of kbc-iac.toml: the owner, the variables and the environments."""
+"""The form of kbc-iac.toml: the owner, the variables and the environments."""
 
 import math
 from collections.abc import Sequence
@@ -24,10 +24,10 @@ _REPLACED = frozenset({"sandbox", "url", "token_env", "user_token_env", "schedul
 def is_too_deep(value: Json) -> bool:
     level = [value]
     for _ in range(MAX_VARIABLE_DEPTH + 1):
-        containers = (
-            one.values() if isinstance(one, dict) else one for one in level if type(one) in (dict, list)
-        )
-        level = [item for items in containers for item in items]
+        lists = [
+            item.values() if type(item) is dict else item for item in level if type(item) in (dict, list)
+        ]
+        level = [child for children in lists for child in children]
     return bool(level)
 
 
@@ -73,7 +73,7 @@ _TokenEnv = Annotated[
 _Variables = dict[_VariableName, Annotated[Json, AfterValidator(_as_variable)]]
 
 
-class _Shared(Form):
+class _Inheritable(Form):
     """What an environment may set itself, or get from its groups."""
 
     sandbox: bool = Field(False, description="Use the built-in stand-in for Keboola: no account, no token.")
@@ -93,13 +93,13 @@ class _Shared(Form):
     )
 
 
-class Group(_Shared):
-    """Environments that share settings. An environment's own win, and then those of the later group."""
+class Group(_Inheritable):
+    """Environments that share settings. An environment's own settings win, then those of the last group."""
 
     environments: list[str] = Field(min_length=1, description="Names or globs; a leading ! leaves out.")
 
 
-class Environment(_Shared):
+class Environment(_Inheritable):
     """One Keboola project, or the sandbox."""
 
     project_id: int | None = Field(None, strict=False, ge=1, description="Checked against the token.")
@@ -115,13 +115,13 @@ class Environment(_Shared):
     def name(self) -> str:
         return self._name
 
-    def within(self, groups: Sequence[Group]) -> Self:
-        """With what its groups give it. Their variables stay with them, as layers of their own."""
+    def with_groups(self, groups: Sequence[Group]) -> Self:
+        """Returns a copy with the groups' settings merged in. `layer_variables` merges the variables."""
         values: JsonObject = {"sensitive": [], "secret_versions": {}}
-        layers: list[_Shared] = [*groups, self]
+        layers: list[_Inheritable] = [*groups, self]
         for layer in layers:
             given = layer.model_dump(include=layer.model_fields_set & _REPLACED)
-            if layer.sandbox or layer.url:  # either takes the place of the other
+            if layer.sandbox or layer.url:  # `sandbox` and `url` replace each other
                 values |= {"sandbox": False, "url": None}
             values |= given
             values["sensitive"] += layer.sensitive
@@ -133,7 +133,7 @@ class Settings(Form):
     """The settings of a kbc-iac project."""
 
     format: Literal[1] = Field(description="The version of the file format.")
-    owner: _Owner = Field(description="Marks what is ours, so that directories can share a project.")
+    owner: _Owner = Field(description="Marks what this directory manages, so several can share a project.")
     max_deletes: int = Field(10, ge=0, description="More deletions than this need --allow-deletes.")
     exclude: list[str] = Field([], description="Globs of files and folders that are not resources.")
     sensitive: list[str] = Field([], description="Variables whose values are masked in all output.")
@@ -158,19 +158,25 @@ class Settings(Form):
     def warnings(self) -> tuple[Diagnostic, ...]:
         return self._warnings
 
+    @property
+    def variable_names(self) -> set[str]:
+        """The variables that are declared for any environment."""
+        layers = (*self.groups.values(), *self.environments.values())
+        return set(self.variables).union(*(layer.variables for layer in layers))
+
     def groups_of(self, environment: Environment) -> dict[str, Group]:
-        """Weakest first."""
+        """Returns the groups that the environment is in, weakest first."""
         members = self.environment_filter.groups
         return {name: group for name, group in self.groups.items() if environment.name in members[name]}
 
     def select(self, patterns: Sequence[str]) -> list[Environment]:
-        """By name, glob or group, in the declared order. With no patterns, as `environment` chooses."""
+        """Returns the environments that match a name, glob or group. With no patterns, returns the default one."""
         if not patterns:
             return [self.environment(None)]
         return [self.environments[name] for name in self.environment_filter.select(patterns)]
 
     def environment(self, name: str | None) -> Environment:
-        """The one named, else the only one, else the default."""
+        """Returns the named environment. With no name, returns the only environment, or else the default one."""
         names = list(self.environments)
         name = name or (names[0] if len(names) == 1 else self.default_environment)
         if name is None:
@@ -179,13 +185,8 @@ class Settings(Form):
             raise KbcIacError(error("no-environment", message, hint))
         if name in self.groups:
             message = f'"{name}" is a group, and this command takes one environment'
-            raise KbcIacError(
-                error(
-                    "no-environment",
-                    message,
-                    f"choose one: {', '.join(self.environment_filter.groups[name])}",
-                )
-            )
+            hint = f"choose one: {', '.join(self.environment_filter.groups[name])}"
+            raise KbcIacError(error("no-environment", message, hint))
         if name not in self.environments:
             raise KbcIacError(unknown_environment(name, names))
         return self.environments[name]

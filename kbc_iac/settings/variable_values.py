@@ -1,4 +1,4 @@
-"""The value of each `${var.NAME}`, and the layer that set it."""
+"""Works out the value of each `${var.NAME}`, and which layer set it."""
 
 import json
 import math
@@ -20,13 +20,8 @@ Layer: TypeAlias = Literal["defaults", "group", "environment", "KBC_VAR", "--var
 _KEEPS_TYPE = (
     "an override keeps the type of the value in kbc-iac.toml; put that one in quotes to make it text"
 )
-_KINDS = {
-    bool: "true or false",
-    int: "a number",
-    float: "a number",
-    list: "a JSON list",
-    dict: "a JSON object",
-}
+_TYPES: dict[type, str] = {bool: "true or false", list: "a JSON list", dict: "a JSON object"}
+_TYPES |= dict.fromkeys((int, float), "a number")
 
 
 @dataclass(frozen=True)
@@ -34,7 +29,7 @@ class Variable:
     value: Json = field(repr=False)
     layer: Layer
     sensitive: bool
-    group: str | None = None  # which one, in the layer "group"
+    group: str | None = None  # the group's name, if the layer is "group"
 
 
 def resolve_variables(
@@ -43,22 +38,22 @@ def resolve_variables(
     overrides: Mapping[str, str] = {},
     environ: Mapping[str, str] = {},
 ) -> dict[str, Variable]:
-    variables, mistakes = layer_variables(settings, environment, overrides, environ)
-    if has_errors(mistakes):
-        raise KbcIacError(*mistakes)
+    variables, problems = layer_variables(settings, environment, overrides, environ)
+    if has_errors(problems):
+        raise KbcIacError(*problems)
     return variables
 
 
 def layer_variables(
     settings: Settings, environment: Environment, overrides: Mapping[str, str], environ: Mapping[str, str]
 ) -> tuple[dict[str, Variable], list[Diagnostic]]:
-    """An override of the wrong type is a mistake and leaves the old value, so that loading can go on."""
+    """Returns the variables and any problems. An override of the wrong type is reported, and then ignored."""
     groups = settings.groups_of(environment)
     set_by = {name: group for group, shared in groups.items() for name in shared.variables}
     from_groups = {name: groups[group].variables[name] for name, group in set_by.items()}
     declared = {**settings.variables, **from_groups, **environment.variables}
     sensitive = {*settings.sensitive, *environment.sensitive}
-    from_environ, mistakes = _from_environ(environ, [*declared, *sorted(sensitive)])
+    from_environ, problems = _from_environ(environ, [*declared, *sorted(sensitive)])
     layers: dict[Layer, Mapping[str, Json]] = {
         "defaults": settings.variables,
         "group": from_groups,
@@ -73,21 +68,21 @@ def layer_variables(
         if layer in ("KBC_VAR", "--var"):
             given = f"--var {name}" if layer == "--var" else f"{ENVIRON_PREFIX}{name}"
             if has_undecodable_bytes(value):
-                mistakes.append(error("not-utf-8", f"the value of {given} cannot be read", LOCALE_HINT))
-            if (kind := _KINDS.get(type(declared.get(name)))) and (value := _read_as(kind, value)) is None:
-                mistakes.append(error("invalid-override", f"{given} must be {kind}", _KEEPS_TYPE))
+                problems.append(error("not-utf-8", f"the value of {given} cannot be read", LOCALE_HINT))
+            expected = _TYPES.get(type(declared.get(name)))
+            if expected and (value := _read_as(expected, value)) is None:
+                problems.append(error("invalid-override", f"{given} must be {expected}", _KEEPS_TYPE))
                 value = declared[name]
             elif type(value) is float and is_ambiguous_number(layers[layer][name].strip()):
                 message = f"{given} is read as a number, and does not keep its spelling"
-                mistakes.append(warning("ambiguous-number", message, _KEEPS_TYPE))
-        variables[name] = Variable(
-            value, layer, name in sensitive, set_by[name] if layer == "group" else None
-        )
-    return variables, mistakes
+                problems.append(warning("ambiguous-number", message, _KEEPS_TYPE))
+        group = set_by[name] if layer == "group" else None
+        variables[name] = Variable(value, layer, name in sensitive, group)
+    return variables, problems
 
 
 def _from_environ(environ: Mapping[str, str], known: list[str]) -> tuple[dict[str, str], list[Diagnostic]]:
-    """On Windows, `os.environ` lists every name in capitals, but finds it under any spelling."""
+    """Reads the KBC_VAR_ variables. On Windows, `os.environ` lists names in capitals, but finds them in any case."""
     values, warnings = {}, []
     for variable, text in environ.items():
         # CI systems pass an empty text for a value that they do not have.
@@ -96,18 +91,18 @@ def _from_environ(environ: Mapping[str, str], known: list[str]) -> tuple[dict[st
             alike = [name for name in known if name.upper() == listed.upper()]
             meant = [name for name in alike if environ.get(ENVIRON_PREFIX + name)]
             for name in (*meant, listed, listed.lower()):
-                if found := environ.get(ENVIRON_PREFIX + name):
-                    values[name] = found
+                if value := environ.get(ENVIRON_PREFIX + name):
+                    values[name] = value
             if alike and not meant:
                 message = f"{variable} does not set the variable `{alike[0]}`: upper and lower case differ"
                 warnings.append(warning("variable-case", message, f"set {ENVIRON_PREFIX}{alike[0]} instead"))
     return values, warnings
 
 
-def _read_as(kind: str, text: str) -> Json:
+def _read_as(expected: str, text: str) -> Json:
     with suppress(ValueError, RecursionError):
         value = json.loads(text)
         is_finite = all(math.isfinite(leaf) for _, leaf in leaves(value) if isinstance(leaf, float))
-        if is_finite and not is_too_deep(value) and _KINDS.get(type(value)) == kind:
+        if is_finite and not is_too_deep(value) and _TYPES.get(type(value)) == expected:
             return value
     return None

@@ -1,4 +1,4 @@
-"""What pydantic finds wrong with a file, in the user's words. No message repeats a value."""
+"""Words pydantic's errors for users. No message repeats a value, since the value may be a secret."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -35,12 +35,11 @@ class Form(BaseModel):
 
 
 class FormError(ValueError):
-    """For a validator to raise. The complaint goes on from the name of the field."""
+    """Raised by a validator. The complaint follows the name of the field, as in "`url` is not a URL"."""
 
     def __init__(self, complaint: str, hint: str) -> None:
         super().__init__(complaint)
-        self.complaint = complaint
-        self.hint = hint
+        self.complaint, self.hint = complaint, hint
 
 
 def must_match(pattern: str, complaint: str, hint: str) -> AfterValidator:
@@ -57,7 +56,7 @@ def describe_errors(errors: Sequence[ErrorDetails], model: type[BaseModel]) -> I
         (*details["loc"][:-1], meant)
         for details in errors
         if details["type"] == "extra_forbidden"
-        for meant in get_close_matches(str(details["loc"][-1]), _keys_beside(model, details["loc"]), n=1)
+        for meant in get_close_matches(str(details["loc"][-1]), _allowed_keys(model, details["loc"]), n=1)
     }
     for details in errors:
         if details["type"] != "missing" or details["loc"] not in misspelt:
@@ -72,15 +71,14 @@ def _finding(details: ErrorDetails, model: type[BaseModel]) -> Finding:
     path = tuple(step for step in details["loc"] if step != "[key]")
     name = f"`{dotted(path)}`"
     if details["type"] == "extra_forbidden":
-        keys = _keys_beside(model, path)
+        keys = _allowed_keys(model, path)
         hint = did_you_mean(str(path[-1]), keys, f"the keys here are {', '.join(keys)}")
         return Finding("error", "unknown-key", f"{name} is not a known key", hint, path)
     if details["type"] == "missing":
         return Finding("error", "missing-key", f"{name} is missing", f"add `{path[-1]}`", path)
     if details["input"] is None and details["type"] == "string_type":
-        return Finding(
-            "error", "invalid-value", f"{name} has no value", 'give it one; the word is written "null"', path
-        )
+        hint = 'give it one; the word is written "null"'
+        return Finding("error", "invalid-value", f"{name} has no value", hint, path)
     context = details.get("ctx", {})
     if isinstance(failure := context.get("error"), FormError):
         complaint, hint = failure.complaint, failure.hint
@@ -92,7 +90,7 @@ def _finding(details: ErrorDetails, model: type[BaseModel]) -> Finding:
     return Finding("error", "invalid-value", f"{name} {complaint}", hint, path)
 
 
-def _keys_beside(model: type[BaseModel], path: JsonPath) -> list[str]:
+def _allowed_keys(model: type[BaseModel], path: JsonPath) -> list[str]:
     for step in path[:-1]:
         model = next(_models_in(_annotations(model).get(str(step))), model)
     return list(_annotations(model))

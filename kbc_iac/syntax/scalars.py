@@ -1,4 +1,4 @@
-"""What unquoted text means, and how to quote text."""
+"""Reads unquoted YAML text as a value, and quotes text."""
 
 import json
 import math
@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _LOOKS_LIKE_TEXT = re.compile(r"[0-9]+(?:\.[0-9]+0|[eE][0-9]+)")  # a version or a hash
 _INVISIBLE = re.compile(rf"[{UNPRINTABLE}\ufeff]")
 
-# Unquoted text that starts with any other character is only text.
+# Unquoted text that starts with any other character is never a number, a boolean or null.
 TYPED_STARTS = frozenset(("", *"-0123456789~ntTfFN"))
 
 
@@ -31,7 +31,7 @@ class AmbiguousNullError(ValueError):
 
 
 def parse_scalar(text: str) -> Json:
-    """The value of an unquoted scalar. Raises ValueError where any reading could be a wrong one."""
+    """Returns the value of unquoted text. Raises ValueError for `NULL`, and for a number that is out of range."""
     if text in _WORDS:
         return _WORDS[text]
     if text in ("Null", "NULL"):
@@ -55,13 +55,12 @@ def is_ambiguous_number(text: str) -> bool:
 
 def ambiguous_number(text: str, place: Place) -> Diagnostic:
     message = f"{text:.40} is read as the number {float(text)!r}"
-    return warning(
-        "ambiguous-number", message, f"if it is text, put it in quotes; if not, write {float(text)!r}", place
-    )
+    hint = f"if it is text, put it in quotes; if not, write {float(text)!r}"
+    return warning("ambiguous-number", message, hint, place)
 
 
 def escaped(text: str) -> str:
-    """Text with the characters that cannot be seen spelled out, as YAML and JSON both read them."""
+    """Replaces each invisible character with an escape that YAML and JSON both read."""
     return _INVISIBLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

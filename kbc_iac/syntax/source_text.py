@@ -1,4 +1,4 @@
-"""A file's text, addressed by offset and by line."""
+"""Converts between offsets and line numbers in a file's text."""
 
 import re
 from bisect import bisect_right
@@ -22,7 +22,7 @@ class SourceText:
         return [0, *(match.end() for match in _LINE_BREAK.finditer(self.text))]
 
     def line_at(self, offset: int) -> int:
-        """Lines count from 1. The end of the text is on its last line."""
+        """Returns the line of an offset, counting from 1. The end of the text is on the last line."""
         return bisect_right(self._starts, max(0, min(offset, len(self.text) - 1)))
 
     def start_of(self, line: int) -> int:
@@ -44,16 +44,16 @@ class SourceText:
 
     @cached_property
     def _secret_lines(self) -> set[int]:
-        """Each line with a `#` key, and the lines indented under it."""
-        found = set()
+        """The numbers of the lines that have a `#` key, and of the lines indented under such a key."""
+        numbers = set()
         key_column = None
         for number, line in enumerate(_LINE_BREAK.split(self.text), 1):
             column = len(line) - len(line.lstrip(" \t-"))
             if key_column is not None and (column > key_column or not line.strip()):
-                found.add(number)
+                numbers.add(number)
             elif _SECRET_KEY.search(line):
-                found.add(number)
+                numbers.add(number)
                 key_column = column
             else:
                 key_column = None
-        return found
+        return numbers

@@ -1,4 +1,4 @@
-"""Line numbers in a valid TOML text, which the parser does not keep."""
+"""Finds line numbers in valid TOML text, since the parser does not keep them."""
 
 import re
 from collections.abc import Iterator
@@ -8,14 +8,14 @@ import tomli
 
 from kbc_iac.model.json_values import Json, JsonPath
 
-# Texts and comments are matched only to be passed over.
+# Texts and comments are matched only so that they are skipped.
 _TOKEN = re.compile(
     r'"""(?:[^\\]|\\.)*?"{3,5}|"(?:[^"\\]|\\.)*+"|' r"'''.*?'{3,5}|'[^']*+'|#[^\n]*+|[\[\]{}\n]", re.DOTALL
 )
 
 
 def line_of(text: str, path: JsonPath) -> int | None:
-    """The first line of the statement that sets the deepest step of `path` that exists."""
+    """Returns the line that sets the value at `path`, or its nearest parent that exists."""
     lines = _lines(text)
     return next((lines[path[:length]] for length in range(len(path), 0, -1) if path[:length] in lines), None)
 
@@ -33,11 +33,11 @@ def _lines(text: str) -> dict[JsonPath, int]:
 
 
 def fractions_in(text: str) -> Iterator[tuple[int, str]]:
-    """Each number with a fraction or an exponent, as it is written, and the line of its statement."""
+    """Yields the line and the text of each number that has a fraction or an exponent."""
     for line, statement in _statements(text):
-        found: list[str] = []
-        tomli.loads(statement, parse_float=found.append)
-        yield from ((line, written) for written in found)
+        numbers: list[str] = []
+        tomli.loads(statement, parse_float=numbers.append)
+        yield from ((line, written) for written in numbers)
 
 
 def _statements(text: str) -> Iterator[tuple[int, str]]:

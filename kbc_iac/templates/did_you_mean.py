@@ -1,4 +1,4 @@
-"""Did you mean...? Each guess reads every name, so thousands of mistakes must not each get one."""
+"""Makes "did you mean" hints, but only for the first few errors, since each guess compares every name."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Collects what is wrong with one resource file, at the right lines and without follow-on noise."""
+"""Collects the problems of one file at the right lines, and leaves out errors that only follow from another."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,25 +7,28 @@ from dataclasses import dataclass, field
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located
 from kbc_iac.model.json_values import JsonObject, JsonPath
 from kbc_iac.syntax.read.document import Document
+from kbc_iac.templates.file_layout import FileLayout
 from kbc_iac.templates.source_paths import ForEachItem, SourceMap
 
 
 @dataclass(eq=False)
 class FileReport:
-    """Its paths lead into the file's data once it is tailored to the environment and filled in."""
+    """Every `path` here leads into the file's data after that is expanded and its placeholders are filled in."""
 
     document: Document
-    expanded_data: JsonObject | None = field(default=None, repr=False)  # its data as one environment sees it
+    layout: FileLayout = field(default_factory=FileLayout, repr=False)
+    expanded_data: JsonObject | None = field(default=None, repr=False)  # as one environment sees it
     source_map: SourceMap = field(default_factory=SourceMap)
     diagnostics: list[Diagnostic] = field(default_factory=list)
-    is_usable: bool = True  # whether compiling the file can tell anything more
-    references: set[JsonPath] = field(default_factory=set)  # values that wait for the second pass
-    written_keys: dict[JsonPath, str] = field(default_factory=dict)
+    is_usable: bool = True  # whether the file is sound enough to compile
+    references: dict[JsonPath, str] = field(
+        default_factory=dict, repr=False
+    )  # texts left for the second pass
+    written_keys: dict[JsonPath, str] = field(default_factory=dict)  # keys with placeholders, as written
     failed: set[JsonPath] = field(default_factory=set)  # values whose placeholders could not be filled in
 
     @property
     def unfilled_data(self) -> JsonObject:
-        """The data that placeholders are filled into."""
         return self.expanded_data or self.document.data
 
     def source_path(self, path: JsonPath) -> JsonPath:
@@ -44,12 +47,12 @@ class FileReport:
         self.add(path, error(code, message, hint))
 
     def add(self, path: JsonPath, diagnostic: Diagnostic) -> None:
-        if self.failed.isdisjoint((path, path[:-1])):  # one value may stand for a list of one
+        if self.failed.isdisjoint((path, path[:-1])):  # a single value may be read as a list with one item
             self.diagnostics.append(located(diagnostic, self.place(path)))
 
     @contextmanager
     def at(self, *path: str | int) -> Iterator[None]:
-        """Reports an error raised inside, and goes on after the block."""
+        """Reports at `path` any error that the `with` block raises, and carries on after the block."""
         try:
             yield
         except KbcIacError as failure:

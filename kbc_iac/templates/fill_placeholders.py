@@ -1,16 +1,14 @@
-"""Gives placeholders their values, in one text at a time."""
+"""Replaces the placeholders in a text with their values."""
 
 import json
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from kbc_iac.files.read_files import MAX_FILE_BYTES, ProjectFiles, included_path
-from kbc_iac.model.component_ids import default_bucket
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located
 from kbc_iac.model.json_values import Json
 from kbc_iac.model.secrets import secret_name
@@ -20,7 +18,7 @@ from kbc_iac.templates.address_book import AddressBook
 from kbc_iac.templates.did_you_mean import Suggestions
 from kbc_iac.templates.find_placeholders import EACH_KEY, Placeholder, scan
 from kbc_iac.templates.for_each import each_value
-from kbc_iac.templates.placeholder_typos import near_misses
+from kbc_iac.templates.placeholder_typos import ProjectNames
 from kbc_iac.templates.source_paths import ForEachItem
 
 MISPLACED_SECRET = error(
@@ -38,16 +36,15 @@ _INSIDE_QUOTES = {ord(character): f"\\x{ord(character):02x}" for character in "\
 
 @dataclass
 class Scope:
-    """What placeholders can name."""
+    """Everything that gives placeholders their values in one environment."""
 
     environment: str
     variables: Mapping[str, Variable]
     files: ProjectFiles
+    names: ProjectNames = field(default_factory=ProjectNames)
     addresses: AddressBook | None = None  # None until every id is known
-    set_elsewhere: Collection[str] = ()  # the variables of any environment
-    file_addresses: Collection[str] = ()  # of any environment, before `for_each` makes copies
     used_variables: set[str] = field(default_factory=set)
-    inserted: Counter[str] = field(default_factory=Counter)  # characters, into all copies of each file
+    inserted: Counter[str] = field(default_factory=Counter)  # characters, by the file they go into
     suggestions: Suggestions = field(default_factory=Suggestions)
 
 
@@ -56,14 +53,14 @@ class IncludedFile:
     """A file's text with its placeholders filled in."""
 
     file: str
-    pieces: tuple[tuple[str, bool], ...] = field(repr=False)  # with whether each is the file's own text
+    pieces: tuple[tuple[str, bool], ...] = field(repr=False)  # True for the file's text, False for a value
 
     @property
     def text(self) -> str:
         return "".join(text for text, _ in self.pieces)
 
     def line_at(self, offset: int) -> int:
-        """The line in the file, however many lines the values before it brought."""
+        """Returns the line in the file for an offset in `text`. Line breaks in inserted values do not count."""
         line = 1
         for text, is_own in self.pieces:
             line += text.count("\n", 0, max(offset, 0)) if is_own else 0
@@ -71,35 +68,28 @@ class IncludedFile:
         return line
 
 
-class _Site(NamedTuple):
-    """Where a placeholder stands."""
-
-    file: str
-    each: ForEachItem | None
-
-
 @dataclass
 class Interpolator:
-    """Serves one resource file. A text that cannot be filled in raises, with every mistake in it."""
+    """Fills in the texts of one resource file. A method raises with every error in the text that it is given."""
 
     scope: Scope
     file: str
-    diagnostics: list[Diagnostic]  # takes the warnings about included files
+    diagnostics: list[Diagnostic]  # warnings about included files are added to this list
     postponed: int = 0  # how many references have been left for the second pass
-    reads_environment: bool = False  # its name, or a variable
-    sensitive_reads: list[str] = field(default_factory=list)  # the variable's name, for each such value
+    reads_environment: bool = False  # whether a variable or ${env.name} was used
+    sensitive_reads: list[str] = field(default_factory=list)  # each use of a sensitive variable
     _is_nested: bool = False
 
     def value(self, text: str, each: ForEachItem | None = None, *, is_expression: bool = False) -> Json:
-        """A text that is one placeholder keeps the type of its value."""
+        """Fills in a text. If the whole text is one placeholder, the value keeps its type, such as a list."""
         pieces = scan(text, in_copy=bool(each))
         if len(pieces) == 1 and isinstance(pieces[0], Placeholder):
-            return deepcopy(self._look_up(pieces[0], _Site(self.file, each)))
-        spell = _in_expression(pieces) if is_expression else _as_text
-        return "".join(self._fill(pieces, _Site(self.file, each), spell))
+            return deepcopy(self._look_up(pieces[0], self.file, each))
+        to_text = _in_expression(pieces) if is_expression else _as_text
+        return "".join(self._fill(pieces, self.file, each, to_text))
 
     def text(self, text: str, each: ForEachItem | None = None) -> str:
-        return "".join(self._fill(scan(text, in_copy=bool(each)), _Site(self.file, each), _as_text))
+        return "".join(self._fill(scan(text, in_copy=bool(each)), self.file, each, _as_text))
 
     def include(self, file: str, each: ForEachItem | None = None) -> IncludedFile:
         text = self.scope.files.text(file)
@@ -114,52 +104,51 @@ class Interpolator:
         def place(offset: int) -> Place:
             return Place(file, source.line_at(offset))
 
-        self.diagnostics += (located(found, place(offset)) for offset, found in self.near_misses(text, each))
+        self.diagnostics += (located(typo, place(offset)) for offset, typo in self.find_typos(text, each))
         pieces = scan(text, in_copy=bool(each))
-        texts = self._fill(pieces, _Site(file, each), _as_text, place)
+        texts = self._fill(pieces, file, each, _as_text, place)
         is_own = (isinstance(piece, str) for piece in pieces)
         return IncludedFile(file, tuple(zip(texts, is_own, strict=True)))
 
-    def near_misses(self, text: str, each: ForEachItem | None) -> Iterator[tuple[int, Diagnostic]]:
-        return near_misses(text, self.scope.file_addresses, self.scope.set_elsewhere, in_copy=bool(each))
+    def find_typos(self, text: str, each: ForEachItem | None) -> Iterator[tuple[int, Diagnostic]]:
+        return self.scope.names.find_typos(text, in_copy=bool(each))
 
     def _fill(
         self,
         pieces: list[str | Placeholder],
-        site: _Site,
-        spell: Callable[[Json, Placeholder], str],
+        file: str,
+        each: ForEachItem | None,
+        to_text: Callable[[Json, Placeholder], str],
         place: Callable[[int], Place] | None = None,
     ) -> list[str]:
-        texts, mistakes = [], []
+        texts, errors = [], list[Diagnostic]()
         for piece in pieces:
             if isinstance(piece, str):
                 texts.append(piece)
                 continue
             try:
-                texts.append(spell(self._look_up(piece, site), piece))
+                texts.append(to_text(self._look_up(piece, file, each), piece))
             except KbcIacError as failure:
-                mistakes += [
-                    located(one, place(piece.start)) if place else one for one in failure.diagnostics
-                ]
+                errors += [located(err, place(piece.start)) if place else err for err in failure.diagnostics]
         if len(texts) < len(pieces):
-            raise KbcIacError(*mistakes)
+            raise KbcIacError(*errors)
         return texts
 
-    def _look_up(self, placeholder: Placeholder, site: _Site) -> Json:
+    def _look_up(self, placeholder: Placeholder, file: str, each: ForEachItem | None) -> Json:
         self.reads_environment |= placeholder.kind in ("var", "env")
-        if site.each:
-            placeholder = placeholder._replace(argument=placeholder.argument.replace(EACH_KEY, site.each.key))
+        if each:
+            placeholder = placeholder._replace(argument=placeholder.argument.replace(EACH_KEY, each.key))
         match placeholder.kind:
-            case "each" if site.each:
-                value = each_value(site.each, placeholder.argument)
-                if origin := site.each.key_from if placeholder.argument == "key" else site.each.value_from:
+            case "each" if each:
+                value = each_value(each, placeholder.argument)
+                if origin := each.key_from if placeholder.argument == "key" else each.value_from:
                     self.sensitive_reads.append(origin)
             case "var":
                 value = self._variable(placeholder.argument)
             case "ref":
                 value = self._reference(placeholder)
             case "file":
-                return self._file_text(included_path(site.file, placeholder.argument), site.each)
+                return self._file_text(included_path(file, placeholder.argument), each)
             case "env":
                 value = self.scope.environment
             case _:
@@ -170,12 +159,10 @@ class Interpolator:
 
     def _count(self, value: Json) -> None:
         inserted = self.scope.inserted
-        if inserted[self.file] <= MAX_FILE_BYTES:  # past it, even measuring would take too long
+        if inserted[self.file] <= MAX_FILE_BYTES:  # past the limit, even measuring would take too long
             inserted[self.file] += len(str(value))
         if inserted[self.file] > MAX_FILE_BYTES:
-            message = (
-                f"placeholders and code files insert more than {MAX_FILE_BYTES // 2**20} MB into this file"
-            )
+            message = f"placeholders and code files insert more than {MAX_FILE_BYTES >> 20} MB into this file"
             raise KbcIacError(error("too-large", message, "Keboola stores 4 MB a body", Place(self.file)))
 
     def _variable(self, name: str) -> Json:
@@ -186,12 +173,9 @@ class Interpolator:
             return self.scope.variables[name].value
         message = f'the variable "{name}" has no value in the environment "{self.scope.environment}"'
         otherwise = f"set it in kbc-iac.toml, in {ENVIRON_PREFIX}{name} or with --var"
-        is_known = name in self.scope.set_elsewhere
-        hint = (
-            f"other environments set it; {otherwise}"
-            if is_known
-            else self.scope.suggestions.hint(name, self.scope.variables, otherwise)
-        )
+        if name in self.scope.names.variables:
+            raise KbcIacError(error("unknown-variable", message, f"other environments set it; {otherwise}"))
+        hint = self.scope.suggestions.hint(name, self.scope.variables, otherwise)
         raise KbcIacError(error("unknown-variable", message, hint))
 
     def _reference(self, placeholder: Placeholder) -> str:
@@ -199,13 +183,8 @@ class Interpolator:
             self.postponed += 1
             return str(placeholder)
         address, _, attribute = placeholder.argument.rpartition(".")
-        addressee = self.scope.addresses[address]
-        if attribute == "id":
-            return addressee.id
-        if addressee.row is not None:
-            message = f"{address} is a row, and only a configuration has a default bucket"
-            raise KbcIacError(error("invalid-reference", message, "name the row's configuration"))
-        return default_bucket(addressee.key)
+        target = self.scope.addresses[address]
+        return target.id if attribute == "id" else target.attribute(address, attribute)
 
     def _file_text(self, file: str, each: ForEachItem | None) -> str:
         if self._is_nested:
@@ -213,7 +192,7 @@ class Interpolator:
             raise KbcIacError(error("nested-include", message, "include both from the resource file"))
         self._is_nested = True
         try:
-            # Editors end a file with a line break. A value that needs one has two in its file.
+            # Editors end a file with a line break, so the last one is dropped. To keep one, write two.
             written = self.scope.files.text(file)
             text = self.include(file, each).text
             return text[:-1] if written.endswith("\n") else text
@@ -223,32 +202,31 @@ class Interpolator:
 
 def _as_text(value: Json, placeholder: Placeholder) -> str:
     if isinstance(value, dict | list):
-        message = (
-            f"{placeholder} is a {'list' if isinstance(value, list) else 'table'}, and is used in a text"
-        )
+        shape = "list" if isinstance(value, list) else "table"
+        message = f"{placeholder} is a {shape}, and is used in a text"
         raise KbcIacError(error("variable-not-text", message, "use it as a whole value, or make it text"))
     return value if isinstance(value, str) else json.dumps(value)
 
 
 def _in_expression(pieces: list[str | Placeholder]) -> Callable[[Json, Placeholder], str]:
-    """A value becomes part of the quoted text around it, or else one constant: never more syntax."""
+    """Returns a function that writes a value into an expression, quoted so that it cannot add any syntax."""
     written = "".join(piece for piece in pieces if isinstance(piece, str))
     positions = dict(_positions(pieces))
-    # With a space after it, a quote that is never closed holds the text's end too.
+    # The added space makes an unclosed quote cover a placeholder at the very end too.
     edges = [
         edge for quoted in _QUOTED.finditer(f"{written} ") for edge in (quoted.start() + 1, quoted.end())
     ]
 
-    def spell(value: Json, placeholder: Placeholder) -> str:
+    def to_text(value: Json, placeholder: Placeholder) -> str:
         if bisect_right(edges, positions[placeholder]) % 2 == 0:
             return json.dumps(value, ensure_ascii=False)
         return _as_text(value, placeholder).translate(_INSIDE_QUOTES)
 
-    return spell
+    return to_text
 
 
 def _positions(pieces: list[str | Placeholder]) -> Iterator[tuple[Placeholder, int]]:
-    """Where each placeholder stands among the literal pieces alone."""
+    """Yields the offset of each placeholder, counting only the literal pieces."""
     position = 0
     for piece in pieces:
         if isinstance(piece, str):

@@ -1,6 +1,6 @@
-"""Finds our `${...}` placeholders in a text, and knows nothing of their values.
+"""Finds the `${...}` placeholders in a text, without looking up their values.
 
-Dollars count in pairs. An odd number opens a placeholder, so SQL's `$$` may stand right before one.
+Dollars count in pairs. An odd number opens a placeholder, so SQL's `$$` may come right before a placeholder.
 An even number is literal text, with half as many dollars.
 """
 
@@ -8,16 +8,17 @@ import re
 from typing import NamedTuple
 
 EACH_KEY = "${each.key}"
+ATTRIBUTES = "id|default_bucket"  # what a reference can end in
 
 _KINDS = "var|secret|ref|env|file"
 _OPENING = rf"(?<!\$)(\$++)\{{({_KINDS})\."
 _ESCAPABLE = re.compile(_OPENING)
 _CANDIDATE = re.compile(rf"{_OPENING}(?:([^{{}}\n]++)\}})?")
-# Inside a `for_each` there is one kind more, and its key may stand inside another placeholder.
+# Inside a `for_each`, `${each...}` is a placeholder too, and `${each.key}` may be nested in another placeholder.
 _CANDIDATE_IN_COPY = re.compile(
     rf"(?<!\$)(\$++)\{{({_KINDS}|each)\.(?:((?:{re.escape(EACH_KEY)}|[^{{}}\n])++)\}})?"
 )
-_REFERENCE = re.compile(r".+\.(?:id|default_bucket)")
+_REFERENCE = re.compile(rf".+\.(?:{ATTRIBUTES})")
 
 
 class Placeholder(NamedTuple):
@@ -31,15 +32,15 @@ class Placeholder(NamedTuple):
 
 
 def scan(text: str, *, in_copy: bool = False) -> list[str | Placeholder]:
-    """The text as placeholders and the literal pieces between them, with escapes undone."""
+    """Splits the text into placeholders and the literal pieces between them, with escapes undone."""
     pieces: list[str | Placeholder] = []
     position = 0
-    for match in _candidates(in_copy).finditer(text):
+    for match in (_CANDIDATE_IN_COPY if in_copy else _CANDIDATE).finditer(text):
         dollars, kind, argument = match.groups()
         if len(dollars) % 2 == 0:
             pieces.append(text[position : match.start() + len(dollars) // 2])
             position = match.end(1)
-        elif _is_ours(kind, argument):
+        elif _is_placeholder(kind, argument):
             start = match.end(1) - 1
             pieces += [text[position:start], Placeholder(kind, argument, start, match.end())]
             position = match.end()
@@ -51,20 +52,16 @@ def placeholders_in(text: str) -> list[Placeholder]:
 
 
 def escape(text: str) -> str:
-    """What to write in a file to get exactly this text."""
+    """Returns what to write in a file to get exactly this text: `$${var.x}` for `${var.x}`."""
     return _ESCAPABLE.sub(lambda match: match[1] + match[0], text)
 
 
 def opens_placeholder(text: str, offset: int, *, in_copy: bool) -> bool:
-    candidate = _candidates(in_copy).match(text, offset)
-    return candidate is not None and _is_ours(candidate[2], candidate[3])
+    candidate = (_CANDIDATE_IN_COPY if in_copy else _CANDIDATE).match(text, offset)
+    return candidate is not None and _is_placeholder(candidate[2], candidate[3])
 
 
-def _candidates(in_copy: bool) -> re.Pattern[str]:
-    return _CANDIDATE_IN_COPY if in_copy else _CANDIDATE
-
-
-def _is_ours(kind: str, argument: str | None) -> bool:
+def _is_placeholder(kind: str, argument: str | None) -> bool:
     if argument is None:
         return False
     if kind == "ref":

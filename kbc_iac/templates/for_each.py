@@ -11,43 +11,42 @@ _WITH_KEYS = "use a table, or a list of texts, or a list of tables that each hav
 
 
 def for_each_items(collection: Json, sensitive_variable: str | None = None) -> list[ForEachItem]:
-    """A key never comes from a position, so adding an item changes no other."""
+    """Returns the items with their keys. No key comes from a position, so a new item renames no other copy."""
     if isinstance(collection, dict):
         pairs = list(collection.items())
     elif isinstance(collection, list):
         pairs = [(item.get("key") if isinstance(item, dict) else item, item) for item in collection]
     else:
-        raise _mistake("`for_each` needs a list or a table", "write `for_each: ${var.NAME}`")
+        raise _invalid("`for_each` needs a list or a table", "write `for_each: ${var.NAME}`")
     items: dict[str, ForEachItem] = {}
     for position, (written, value) in enumerate(pairs, 1):
         if type(written) not in (str, int):
-            raise _mistake(f"item {position} of this `for_each` has no key", _WITH_KEYS)
+            raise _invalid(f"item {position} of this `for_each` has no key", _WITH_KEYS)
         key = normalize_accents(str(written))
         if not is_key(key):
             message = f"this `for_each` gives the key {_quoted(key)}, which cannot be part of an address"
-            raise _mistake(message, f"{KEY_RULE}; keep such a text in a table, under a key of your own")
+            raise _invalid(message, f"{KEY_RULE}; keep such a text in a table, under a key of your own")
         if key in items:
-            raise _mistake(f"this `for_each` gives the key {_quoted(key)} twice", "remove one of the two")
-        items[key] = ForEachItem(
-            key, value, sensitive_variable if isinstance(collection, list) else None, sensitive_variable
-        )
+            raise _invalid(f"this `for_each` gives the key {_quoted(key)} twice", "remove one of the two")
+        key_from = sensitive_variable if isinstance(collection, list) else None
+        items[key] = ForEachItem(key, value, key_from, sensitive_variable)
     return list(items.values())
 
 
 def each_value(each: ForEachItem, argument: str) -> Json:
-    """`argument` is what follows `${each.`."""
+    """Returns the value of `${each.ARGUMENT}`, such as `${each.value.host}`."""
     if argument == "key":
         return each.key
     first, *steps = argument.split(".")
     if first != "value":
         hint = "write ${each.key}, ${each.value} or ${each.value.FIELD}"
-        raise _mistake(f"there is no ${{each.{argument}}}", hint)
+        raise _invalid(f"there is no ${{each.{argument}}}", hint)
     value = each.value
     for step in steps:
         fields = value if isinstance(value, dict) else {}
         if step not in fields:
             hint = did_you_mean(step, fields, "give every item this field")
-            raise _mistake(f'the item {_quoted(each.key)} has no field "{step}"', hint)
+            raise _invalid(f'the item {_quoted(each.key)} has no field "{step}"', hint)
         value = fields[step]
     return value
 
@@ -56,5 +55,5 @@ def _quoted(key: str) -> str:
     return json.dumps(key, ensure_ascii=False)
 
 
-def _mistake(message: str, hint: str) -> KbcIacError:
+def _invalid(message: str, hint: str) -> KbcIacError:
     return KbcIacError(error("invalid-for-each", message, hint))

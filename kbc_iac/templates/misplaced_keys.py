@@ -1,11 +1,11 @@
-"""`for_each`, `environments` and `overrides` where they do nothing, and would go to Keboola as they are."""
+"""Warns of `for_each`, `environments` and `overrides` in places where they would only be sent to Keboola."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 
 from kbc_iac.model.diagnostics import KbcIacError, warning
 from kbc_iac.model.json_values import Json, JsonPath
 from kbc_iac.settings.environment_filter import EnvironmentFilter
+from kbc_iac.templates.file_layout import FileLayout
 from kbc_iac.templates.file_report import FileReport
 
 _INSTEAD = {
@@ -13,39 +13,34 @@ _INSTEAD = {
     "environments": "put what differs under the file's `overrides`, or make it a variable",
     "overrides": "move it to the top of the file",
 }
-# The user names the keys of these: they are variables, columns or metadata.
-_FREELY_NAMED = ("values", "column_metadata", "table_metadata", "metadata")
 
 
-def check_misplaced_keys(report: FileReport, roster: EnvironmentFilter) -> None:
-    """Once the file is tailored, and the keys that did something are gone."""
+def check_misplaced_keys(report: FileReport, environments: EnvironmentFilter) -> None:
+    """Call this after `expand_file`, which removes the keys that had an effect."""
+
+    def check(value: Json, path: JsonPath) -> None:
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if key in _INSTEAD and _is_template_key(key, item, path, report.layout, environments):
+                message = f"`{key}` does nothing here, and is sent to Keboola as it is"
+                report.add((*path, key), warning("ineffective-key", message, _INSTEAD[key]))
+            elif isinstance(item, dict | list):
+                check(item, (*path, key))
+
     if any(key in report.document.text for key in _INSTEAD):
-        for path in _misplaced(report.unfilled_data, (), roster):
-            message = f"`{path[-1]}` does nothing here, and is sent to Keboola as it is"
-            report.add(path, warning("ineffective-key", message, _INSTEAD[str(path[-1])]))
+        check(report.unfilled_data, ())
 
 
-def _misplaced(value: Json, path: JsonPath, roster: EnvironmentFilter) -> Iterator[JsonPath]:
-    if isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _misplaced(item, (*path, index), roster)
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            if key in _INSTEAD and _is_ours(key, item, path, roster):
-                yield (*path, key)
-            else:
-                yield from _misplaced(item, (*path, key), roster)
-
-
-def _is_ours(key: str, value: Json, holder: JsonPath, roster: EnvironmentFilter) -> bool:
-    """A component may have a parameter of the same name."""
-    if holder and holder[-1] in _FREELY_NAMED:
+def _is_template_key(
+    key: str, value: Json, parent: JsonPath, layout: FileLayout, environments: EnvironmentFilter
+) -> bool:
+    """Whether the key was meant for kbc-iac. A component may have a parameter of the same name."""
+    if parent and parent[-1] in layout.user_named:
         return False
-    if "parameters" not in holder:
+    if not any(name in parent for name in layout.third_party):
         return True
     if key == "for_each":
         return isinstance(value, list | dict) or "${" in str(value)
-    if isinstance(holder[-1], int) and value and isinstance(value, list | dict):
+    if isinstance(parent[-1], int) and value and isinstance(value, list | dict):
         with suppress(KbcIacError):
-            return bool(roster.select([str(pattern) for pattern in value]))
+            return bool(environments.select([str(pattern) for pattern in value]))
     return False

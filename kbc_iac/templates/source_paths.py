@@ -1,4 +1,4 @@
-"""A file's data while it is rearranged, with every value still knowing where it was written."""
+"""Tracks where each value was written, while `for_each` and `overrides` rearrange a file's data."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -11,14 +11,14 @@ class ForEachItem(NamedTuple):
 
     key: str
     value: Json
-    # The sensitive variable that each comes from, if one does. The keys of a table are not sensitive.
+    # The sensitive variable, if any, that the key or the value comes from. The keys of a table are not sensitive.
     key_from: str | None = None
     value_from: str | None = None
 
 
 @dataclass
 class SourceMap:
-    """From paths in the rearranged data to the file. A path goes by its longest known start."""
+    """Maps a path in the rearranged data to the path in the file, by the longest prefix that is known."""
 
     sources: dict[JsonPath, JsonPath] = field(default_factory=dict)
     items: dict[JsonPath, ForEachItem] = field(default_factory=dict, repr=False)
@@ -30,44 +30,44 @@ class SourceMap:
         return path
 
     def each(self, path: JsonPath) -> ForEachItem | None:
-        """Of the innermost `for_each`."""
+        """Returns the item of the innermost `for_each` around this path."""
         starts = (path[:length] for length in range(len(path), -1, -1))
         return next((self.items[start] for start in starts if start in self.items), None)
 
 
 class TrackedValue(NamedTuple):
-    """Only what is rearranged is opened, so a large body that nothing touches costs nothing."""
+    """A value with its path in the file. Children are wrapped on demand, so an untouched body costs nothing."""
 
     value: Json
-    source: JsonPath
-    each: ForEachItem | None = None  # only on the copy itself
-    is_open: bool = False  # whether `value` holds `TrackedValue` values
+    source: JsonPath = ()
+    each: ForEachItem | None = None  # set on the copy itself, and not on its children
+    is_wrapped: bool = False  # whether the children in `value` are `TrackedValue` values
 
     def fields(self) -> dict[str, "TrackedValue"]:
         if not isinstance(self.value, dict):
             return {}
-        if self.is_open:
+        if self.is_wrapped:
             return dict(self.value)
         return {name: TrackedValue(value, (*self.source, name)) for name, value in self.value.items()}
 
     def items(self) -> list["TrackedValue"]:
         if not isinstance(self.value, list):
             return []
-        if self.is_open:
+        if self.is_wrapped:
             return list(self.value)
         return [TrackedValue(value, (*self.source, index)) for index, value in enumerate(self.value)]
 
     def with_children(self, children: "dict[str, TrackedValue] | list[TrackedValue]") -> "TrackedValue":
-        return TrackedValue(children, self.source, self.each, is_open=True)
+        return TrackedValue(children, self.source, self.each, True)
 
-    def to_json(self, trace: SourceMap | None = None, path: JsonPath = ()) -> Json:
-        """As JSON. Notes in `trace` where its parts came from."""
-        if trace:
-            trace.sources[path] = self.source
+    def to_json(self, source_map: SourceMap | None = None, path: JsonPath = ()) -> Json:
+        """Returns the plain value, and notes in `source_map` where each piece was written."""
+        if source_map:
+            source_map.sources[path] = self.source
             if self.each:
-                trace.items[path] = self.each
-        if not self.is_open:
+                source_map.items[path] = self.each
+        if not self.is_wrapped:
             return self.value
         if isinstance(self.value, list):
-            return [item.to_json(trace, (*path, index)) for index, item in enumerate(self.value)]
-        return {name: child.to_json(trace, (*path, name)) for name, child in self.value.items()}
+            return [item.to_json(source_map, (*path, index)) for index, item in enumerate(self.value)]
+        return {name: child.to_json(source_map, (*path, name)) for name, child in self.value.items()}

@@ -115,7 +115,7 @@ def test_init_points_a_directory_of_keboolas_cli_to_pull(world):
     ("fields", "message"),
     [
         ({"ignore": ["/rows/*/id"]}, "an id cannot be ignored"),
-        ({"description": "${vars.x} and more"}, "`${vars.x}` is not one of our placeholders"),
+        ({"description": "${vars.x} and more"}, "`${vars.x}` is not a kbc-iac placeholder"),
         ({"description": "${var.db_host}"}, "other environments set it"),
     ],
 )

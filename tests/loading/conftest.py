@@ -4,6 +4,7 @@ import pytest
 
 from kbc_iac.engine.load.compile_project import compile_project
 from kbc_iac.engine.load.parse_files import read_sources
+from kbc_iac.kinds import KINDS
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.settings.read_settings import read_settings
 
@@ -34,11 +35,12 @@ class Project:
         return self.write(f"{key}.yaml", f"kind: flow\nname: Name\n{_block(rest)}")
 
     def sources(self):
-        return read_sources(self.directory, read_settings(self.directory))
+        return read_sources(self.directory, read_settings(self.directory), KINDS.file_kinds)
 
     def load(self, sources=None, **options):
         settings = read_settings(self.directory)
-        return compile_project(sources or self.sources(), settings, settings.environment("local"), **options)
+        environment = settings.environment("local")
+        return compile_project(sources or self.sources(), settings, environment, **options)[0]
 
     def resources(self, **options):
         return {resource.address: resource for resource in self.load(**options).resources.values()}

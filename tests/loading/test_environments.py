@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from kbc_iac.engine.load.compile_project import compile_project
 from kbc_iac.engine.load.source_lines import origin_of
+from kbc_iac.kinds.configuration.load.file_kinds import LAYOUT
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.json_values import serialized
 from kbc_iac.settings.read_settings import parse_settings, read_settings
 from kbc_iac.settings.variable_values import resolve_variables
-from kbc_iac.templates.overrides import merged, override_between
-from kbc_iac.templates.source_paths import TrackedValue
+from kbc_iac.templates.overrides import OverrideMerger
 
 OTHERS = """
 [environments.eu-a]
@@ -30,7 +30,7 @@ def project(project):
 
 def load_in(project, name):
     found = read_settings(project.directory)
-    desired = compile_project(project.sources(), found, found.environment(name))
+    desired, _ = compile_project(project.sources(), found, found.environment(name))
     return {resource.address: resource for resource in desired.resources.values()}
 
 
@@ -255,7 +255,7 @@ def test_removing_what_is_not_there_is_a_warning(project):
 def test_a_computed_override_names_only_what_differs():
     before = {"name": "A", "folder": "F", "rows": [{"key": "a", "x": 1}, {"key": "b"}, {"key": "c", "x": 1}]}
     after = {"name": "A", "rows": [{"key": "a", "x": 1}, {"key": "c", "x": None}, {"key": "d"}]}
-    assert override_between(before, after) == {
+    assert OverrideMerger(LAYOUT).between(before, after) == {
         "folder": {"$remove": True},
         "rows": [{"key": "c", "x": None}, {"key": "d", "$add": True}, {"key": "b", "$remove": True}],
     }
@@ -280,11 +280,11 @@ _FILES = st.fixed_dictionaries({"rows": _VALUES}, optional={"configuration": _VA
 def test_a_computed_override_turns_any_data_into_any_other(before, after):
     untouched = serialized(before)
     complaints = []
-    override = TrackedValue(override_between(before, after), ())
-    result = merged(TrackedValue(before, ()), override, lambda _, found: complaints.append(found)).to_json()
+    merger = OverrideMerger(LAYOUT, lambda _, diagnostic: complaints.append(diagnostic))
+    result = merger.apply(before, merger.between(before, after))
     assert (serialized(result), complaints) == (serialized(after), [])
     assert serialized(before) == untouched
-    assert override_between(after, after) == {}
+    assert merger.between(after, after) == {}
 
 
 def test_a_group_is_not_taken_for_a_misspelt_environment(project):

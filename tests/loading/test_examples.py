@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from kbc_iac.engine.load.compile_project import compile_project
 from kbc_iac.engine.load.json_schemas import json_schemas
 from kbc_iac.engine.load.parse_files import read_sources
+from kbc_iac.kinds import KINDS
 from kbc_iac.kinds.configuration.links import links
 from kbc_iac.kinds.configuration.load.file_forms import EVENTS
 from kbc_iac.model.diagnostics import KbcIacError
@@ -23,7 +24,9 @@ from kbc_iac.settings.read_settings import read_settings
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = {page.name: page.read_text(encoding="utf-8") for page in ROOT.glob("docs/reference/*.md")}
 EXAMPLES = {"files.md": PAGES["settings.md"] + PAGES["files.md"], "environments.md": PAGES["environments.md"]}
-SCHEMAS = {name: jsonschema_rs.validator_for(schema) for name, schema in json_schemas().items()}
+SCHEMAS = {
+    name: jsonschema_rs.validator_for(schema) for name, schema in json_schemas(KINDS.file_kinds).items()
+}
 
 
 def written_out(page, project):
@@ -40,12 +43,12 @@ def written_out(page, project):
 def test_an_example_loads_in_every_environment(project, name, least_links):
     directory = written_out(EXAMPLES[name], project).directory if name in EXAMPLES else ROOT / name
     settings = read_settings(directory)
-    sources = read_sources(directory, settings)
+    sources = read_sources(directory, settings, KINDS.file_kinds)
     SCHEMAS["settings"].validate(tomli.loads((directory / "kbc-iac.toml").read_text(encoding="utf-8")))
     for document in sources.resources.values():
         SCHEMAS["resource"].validate(document.data)
     for environment in settings.environments.values():
-        desired = compile_project(sources, settings, environment)
+        desired, _ = compile_project(sources, settings, environment)
         configs = desired.contents()
         every_link = [link for config in configs.values() for link in links(config, configs)]
         assert desired.warnings == ()

@@ -1,1 +1,1 @@
-"""From a project directory to `Desired`: read_settings, then read_sources, then compile_project."""
+"""Turns a project directory into `Desired`: call read_settings, then read_sources, then compile_project."""

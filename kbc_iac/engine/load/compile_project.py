@@ -1,19 +1,18 @@
-"""From a project's files to what they ask for in one environment.
+"""Compiles a project's files to the resources that one environment should have.
 
-The first pass learns every id. The second fills in references, and compiles the short forms.
+The first pass learns every id. The second fills in references, and lets each kind compile its files.
 """
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.engine.load.fleet_cache import CachedFile, FleetCache
 from kbc_iac.engine.load.parse_files import Sources
 from kbc_iac.engine.load.resource_file import ResourceFile
-from kbc_iac.kinds.configuration.load.compile_file import compile_file
-from kbc_iac.kinds.configuration.load.flow_step_ids import with_step_ids
-from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
-from kbc_iac.model.component_ids import SCHEDULER
+from kbc_iac.model.address import Address
+from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import (
     Diagnostic,
     KbcIacError,
@@ -24,65 +23,46 @@ from kbc_iac.model.diagnostics import (
     warning,
 )
 from kbc_iac.model.json_values import Json
-from kbc_iac.settings.environment_filter import EnvironmentFilter
 from kbc_iac.settings.settings_form import Environment, Settings
 from kbc_iac.settings.variable_values import layer_variables
 from kbc_iac.syntax.read.document import Document
-from kbc_iac.templates.address_book import AddressBook
+from kbc_iac.templates.address_book import AddressBook, Definition
 from kbc_iac.templates.expand import expand_file
 from kbc_iac.templates.file_report import FileReport
 from kbc_iac.templates.fill_placeholders import Scope
 from kbc_iac.templates.misplaced_keys import check_misplaced_keys
+from kbc_iac.templates.placeholder_typos import ProjectNames
 
 
 def compile_project(
     sources: Sources,
     settings: Settings,
     environment: Environment,
-    overrides: Mapping[str, str] = {},
+    overrides: Mapping[str, str] = {},  # the values of --var
     environ: Mapping[str, str] = {},
-    shared: FleetCache | None = None,
-) -> DesiredConfigs:
-    """`overrides` are the `--var` values, and `environ` gives KBC_VAR_x. Raises with every mistake found."""
-    return compile_with_scope(sources, settings, environment, overrides, environ, shared)[0]
-
-
-def compile_with_scope(
-    sources: Sources,
-    settings: Settings,
-    environment: Environment,
-    overrides: Mapping[str, str],
-    environ: Mapping[str, str],
-    shared: FleetCache | None = None,
-) -> tuple[DesiredConfigs, Scope]:
-    """The scope tells what any placeholder stands for, also in a file that is no resource."""
+    cache: FleetCache | None = None,
+) -> tuple[Desired[Any], Scope]:
+    """Returns the desired resources, and the scope that gave placeholders their values. Raises with every error."""
     variables, diagnostics = layer_variables(settings, environment, overrides, environ)
-    scope = Scope(
-        environment.name,
-        variables,
-        sources.files,
-        set_elsewhere=_declared(settings),
-        file_addresses=sources.resources.keys(),
-    )
+    layouts = {name: kind.layout for name, kind in sources.kinds.items()}
+    names = ProjectNames(settings.variable_names, sources.resources, layouts)
+    scope = Scope(environment.name, variables, sources.files, names)
     addresses = AddressBook(settings, environment, sources.unreadable)
-    files, mistakes = _files_here(sources, settings, scope, addresses, shared.files if shared else {})
-    diagnostics += mistakes
-    clashes = [_learn_ids(address, file, sources, addresses) for address, file in files.items()]
-    if shared and shared.files and (any(clashes) or shared.ids != addresses.ids):
-        return compile_with_scope(sources, settings, environment, overrides, environ)
-    scope.addresses = addresses
-    resources = _compile_all(files, addresses, diagnostics, shared if shared and not shared.files else None)
-    diagnostics += (*settings.warnings, *sources.problems, *addresses.stray_ids())
-    if not addresses.unreadable:  # such a file may be the one that uses a variable
+    compiler = _Compiler(sources, scope, addresses, diagnostics)
+    compiler.read_files(settings, cache.files if cache else {})
+    has_clash = compiler.register_ids()
+    if cache and cache.files and (has_clash or cache.ids != addresses.ids):
+        return compile_project(sources, settings, environment, overrides, environ)
+    resources = compiler.compile_files(cache if cache and not cache.files else None)
+    diagnostics += (*settings.warnings, *sources.problems, *addresses.check_ids_setting())
+    if not addresses.unreadable:  # an unreadable file may be the one that uses a variable
         diagnostics += _unused_variables(sources, settings, environment, overrides, scope)
     sensitive = {name: variable.value for name, variable in variables.items() if variable.sensitive}
     diagnostics = Masker(sensitive).diagnostics(diagnostics)
     if has_errors(diagnostics):
         raise KbcIacError(*diagnostics)
-    resources = [with_step_ids(resource, environment.ids) for resource in resources]
-    if environment.schedules == "off":
-        resources = list(map(_with_schedule_off, resources))
-    desired = DesiredConfigs(
+    resources = [sources.kinds[item.address.kind].for_environment(item, environment) for item in resources]
+    desired = Desired(
         owner=settings.owner,
         environment=environment.name,
         resources={resource.content.key: resource for resource in resources},
@@ -96,108 +76,99 @@ def compile_with_scope(
     return desired, scope
 
 
-def _files_here(
-    sources: Sources,
-    settings: Settings,
-    scope: Scope,
-    addresses: AddressBook,
-    shared: Mapping[str, CachedFile],
-) -> tuple[dict[str, ResourceFile | CachedFile], list[Diagnostic]]:
-    """Each resource that this environment has, by address."""
-    files: dict[str, ResourceFile | CachedFile] = {}
-    documents: dict[str, Document] = {}
-    diagnostics: list[Diagnostic] = []
-    roster = settings.environment_filter
-    for written_address, document in sources.resources.items():
-        tailored = expand_file(written_address, document, scope, roster)
-        diagnostics += _not_allowed(tailored.diagnostics, document.data.get("allow"))
-        addresses.absent |= tailored.absent
-        if has_errors(tailored.diagnostics):
-            addresses.unreadable |= {written_address, f"{written_address}-*"}
-            continue
-        for address, data, trace in tailored.copies:
-            if (first := documents.setdefault(address, document)) is document:
-                is_shared = address in shared and data is document.data
-                files[address] = (
-                    shared[address] if is_shared else _read(FileReport(document, data, trace), scope, roster)
-                )
-            else:
-                message = f"{first.file} and {document.file} both give the address {address}"
-                hint = "a copy's address is the file's, a hyphen and its key: rename one of the files"
-                diagnostics.append(error("duplicate-address", message, hint, document.place(("kind",))))
-    return files, diagnostics
+class _Compiler:
+    def __init__(self, sources: Sources, scope: Scope, addresses: AddressBook, problems: list[Diagnostic]):
+        self._sources, self._scope, self._addresses, self._diagnostics = sources, scope, addresses, problems
+        self._files: dict[Address, ResourceFile | CachedFile] = {}
+
+    def read_files(self, settings: Settings, cached: Mapping[str, CachedFile]) -> None:
+        """Expands and validates each file that this environment has. References are left as they are written."""
+        documents: dict[str, Document] = {}
+        for file_address, document in self._sources.resources.items():
+            kind, environments = self._sources.kinds[Address(file_address).kind], settings.environment_filter
+            expanded = expand_file(Address(file_address), document, kind.layout, self._scope, environments)
+            self._report(expanded.diagnostics, document.data.get("allow"))
+            self._addresses.absent |= expanded.absent
+            if has_errors(expanded.diagnostics):
+                self._addresses.unreadable |= {file_address, f"{file_address}-*"}
+                continue
+            for address, data, source_map in expanded.copies:
+                if (first := documents.setdefault(address, document)) is not document:
+                    message = f"{first.file} and {document.file} both give the address {address}"
+                    hint = "a copy's address is the file's, a hyphen and its key: rename one of the files"
+                    self._report([error("duplicate-address", message, hint, document.place(("kind",)))])
+                elif address in cached and data is document.data:
+                    self._files[address] = cached[address]
+                else:
+                    report = FileReport(document, kind.layout, data, source_map)
+                    self._files[address] = ResourceFile(address, kind.form, report, self._scope)
+                    if not has_errors(report.diagnostics):  # an error may be about the same key
+                        check_misplaced_keys(report, environments)
+
+    def register_ids(self) -> bool:
+        """Fills the address book. Returns whether the id of a cached file clashes with another id."""
+        kinds, addresses, has_clash = self._sources.kinds, self._addresses, False
+        self._scope.addresses = addresses
+        for address in sorted(self._files, key=lambda address: bool(kinds[address.kind].id_references)):
+            file, kind = self._files[address], kinds[address.kind]
+            if isinstance(file, CachedFile):
+                report = FileReport(self._sources.resources[address])
+                kind.register_ids(Definition(address, report), file.form, addresses)
+                has_clash |= bool(report.diagnostics)
+                continue
+            file.fill_references(only=kind.id_references)
+            if file.form:
+                kind.register_ids(Definition(address, file.report), file.form, addresses)
+            if file.has_dropped_keys or not file.report.is_usable:
+                addresses.unreadable.add(address)
+        return has_clash
+
+    def compile_files(self, cache_to_fill: FleetCache | None) -> list[Resource]:
+        resources: list[Resource] = []
+        reusable: dict[str, CachedFile] = {}
+        for address in list(self._files):
+            file = self._files.pop(address)  # keeps a large project's memory down
+            compiled = file.resources if isinstance(file, CachedFile) else self._compile(file)
+            resources += compiled
+            if cache_to_fill and isinstance(file, ResourceFile) and file.form and file.is_same_everywhere:
+                reusable[address] = CachedFile(file.form, compiled)
+        if cache_to_fill and not self._addresses.unreadable:
+            cache_to_fill.ids, cache_to_fill.files = self._addresses.ids, reusable
+        return resources
+
+    def _compile(self, file: ResourceFile) -> list[Resource]:
+        file.fill_references()
+        kind, form, resources = self._sources.kinds[file.address.kind], file.form, []
+        if form and file.report.is_usable:
+            resources = list(kind.compile(file, form, self._addresses))
+            file.check_numbers()
+            for index, text in enumerate(form.ignore):
+                with file.report.at("ignore", index):
+                    pointer = kind.ignored_path(resources[0], _parse_pointer(text))
+                    resources[0] = replace(resources[0], ignore=(*resources[0].ignore, pointer))
+            if form.protect or form.allow:
+                allow = frozenset(form.allow)
+                resources = [replace(resource, protect=form.protect, allow=allow) for resource in resources]
+        self._report(file.report.diagnostics, form and form.allow)
+        return resources
+
+    def _report(self, problems: list[Diagnostic], allow: Json = None) -> None:
+        allowed = allow if isinstance(allow, list) else ()
+        self._diagnostics += (new for new in problems if new.severity == "error" or new.code not in allowed)
 
 
-def _read(report: FileReport, scope: Scope, roster: EnvironmentFilter) -> ResourceFile:
-    file = ResourceFile(report, scope)
-    if not has_errors(report.diagnostics):  # an error may be about the same key
-        check_misplaced_keys(report, roster)
-    return file
-
-
-def _learn_ids(
-    address: str, file: ResourceFile | CachedFile, sources: Sources, addresses: AddressBook
-) -> bool:
-    """Whether a shared file clashes with another one here."""
-    if isinstance(file, CachedFile):
-        report = FileReport(sources.resources[address])
-        addresses.add_file(address, file.form, report)
-        return bool(report.diagnostics)
-    if file.form:
-        addresses.add_file(address, file.form, file.report)
-    if not file.form or file.has_dropped_keys or not file.report.is_usable:
-        addresses.unreadable.add(address)
-    return False
-
-
-def _compile_all(
-    files: dict[str, ResourceFile | CachedFile],
-    addresses: AddressBook,
-    diagnostics: list[Diagnostic],
-    to_fill: FleetCache | None,
-) -> list[ConfigResource]:
-    """Empties `files` as it goes, to keep a large project's memory down."""
-    resources: list[ConfigResource] = []
-    shareable: dict[str, CachedFile] = {}
-    for address in list(files):
-        file = files.pop(address)
-        if isinstance(file, CachedFile):
-            resources += file.resources
-            continue
-        compiled, found = _compile(address, file, addresses)
-        resources += compiled
-        diagnostics += found
-        if to_fill and file.form and file.is_alike_everywhere:
-            shareable[address] = CachedFile(file.form, compiled)
-    if to_fill and not addresses.unreadable:
-        to_fill.ids, to_fill.files = addresses.ids, shareable
-    return resources
-
-
-def _compile(
-    address: str, file: ResourceFile, addresses: AddressBook
-) -> tuple[list[ConfigResource], list[Diagnostic]]:
-    report = file.report
-    file.fill_references()
-    resources = compile_file(address, file, file.form, addresses) if file.form and report.is_usable else []
-    return resources, _not_allowed(report.diagnostics, file.form and file.form.allow)
-
-
-def _not_allowed(diagnostics: list[Diagnostic], allow: Json) -> list[Diagnostic]:
-    allowed = allow if isinstance(allow, list) else ()
-    return [one for one in diagnostics if one.severity == "error" or one.code not in allowed]
-
-
-def _declared(settings: Settings) -> set[str]:
-    holders = (*settings.groups.values(), *settings.environments.values())
-    return set(settings.variables).union(*(holder.variables for holder in holders))
+def _parse_pointer(text: str) -> tuple[str, ...]:
+    if not text.startswith("/") or text.endswith("/"):
+        message = f'"{text}" is not a JSON Pointer to a value'
+        raise KbcIacError(error("invalid-pointer", message, "write it as /configuration/parameters/NAME"))
+    return tuple(step.replace("~1", "/").replace("~0", "~") for step in text.split("/")[1:])
 
 
 def _unused_variables(
     sources: Sources, settings: Settings, environment: Environment, overrides: Mapping[str, str], scope: Scope
 ) -> Iterator[Diagnostic]:
-    known = scope.used_variables | _declared(settings)
-    known |= {  # used by what only other environments have
+    known = scope.used_variables | settings.variable_names
+    known |= {  # variables that are used only in other environments
         name
         for name in {*overrides, *settings.sensitive, *environment.sensitive} - known
         if any(f"${{var.{name}}}" in document.text for document in sources.resources.values())
@@ -205,20 +176,8 @@ def _unused_variables(
     for name in sorted(overrides.keys() - known):
         message = f"--var {name} sets a variable that nothing declares or uses"
         yield error("unused-variable", message, did_you_mean(name, known, "remove it"))
-    for path, names in (
-        ((), settings.sensitive),
-        (("environments", environment.name), environment.sensitive),
-    ):
-        for name in sorted(set(names) - known):
+    for path, layer in (((), settings), (("environments", environment.name), environment)):
+        for name in sorted(set(layer.sensitive) - known):
             message = f'`sensitive` lists "{name}", which nothing declares or uses'
             hint = did_you_mean(name, known, "remove it")
             yield warning("unused-variable", message, hint, settings.place(*path, "sensitive"))
-
-
-def _with_schedule_off(resource: ConfigResource) -> ConfigResource:
-    config = resource.content
-    schedule = config.configuration.get("schedule")
-    if config.key.component != SCHEDULER or not isinstance(schedule, dict):
-        return resource
-    body = {**config.configuration, "schedule": {**schedule, "state": "disabled"}}
-    return replace(resource, content=replace(config, configuration=body))

@@ -1,25 +1,20 @@
-"""Most files compile to the same thing in every environment, so a fleet compiles them once."""
+"""Most files compile to the same resources in every environment, so a fleet compiles them once."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kbc_iac.kinds.configuration.load.file_forms import ConfigForm, FlowForm
-from kbc_iac.kinds.configuration.resource import ConfigResource
+from kbc_iac.model.desired import Resource
+from kbc_iac.syntax.form_errors import Form
 
 
 class CachedFile(NamedTuple):
-    """A file that compiled without a finding, is not tailored, and names no variable and no environment."""
-
-    form: ConfigForm | FlowForm
-    resources: list[ConfigResource]
+    form: Form
+    resources: list[Resource]
 
 
 @dataclass
 class FleetCache:
-    """Filled by the first environment that compiles, for the others of the same sources.
-
-    Ids are all else that such a file can depend on, so it holds wherever every address has the same one.
-    """
+    """The first environment fills the cache. Another uses the cache if every address has the same id there."""
 
     ids: object = None
     files: dict[str, CachedFile] = field(default_factory=dict)

@@ -1,20 +1,24 @@
-"""JSON Schemas of our files, so that editors complete and check them."""
+"""Builds the JSON Schemas with which editors complete and check resource files and kbc-iac.toml."""
+
+from collections.abc import Mapping
+from functools import reduce
+from operator import or_
+from typing import Any
 
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from kbc_iac.kinds.configuration.load.file_forms import ConfigForm, FlowForm
+from kbc_iac.engine.load.file_kind import FileKind
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.settings.settings_form import Settings
 
 _PLACEHOLDER = {"type": "string", "pattern": r"^\$\{.+\}$"}
 
 
-def json_schemas() -> dict[str, JsonObject]:
-    resource = TypeAdapter[ConfigForm | FlowForm](ConfigForm | FlowForm).json_schema(
-        schema_generator=TemplateSchema
-    )
+def json_schemas(kinds: Mapping[str, FileKind]) -> dict[str, JsonObject]:
+    any_form: Any = reduce(or_, (kind.form for kind in kinds.values()))
+    resource = TypeAdapter(any_form).json_schema(schema_generator=TemplateSchema)
     dialect = {"$schema": GenerateJsonSchema.schema_dialect}
     return {
         "resource": {**dialect, **resource, "title": "kbc-iac resource"},
@@ -23,7 +27,7 @@ def json_schemas() -> dict[str, JsonObject]:
 
 
 class TemplateSchema(GenerateJsonSchema):
-    """A file is checked before its placeholders are filled in, and before `id: 123` is read as text."""
+    """Accepts a file as an editor sees it: with its placeholders, and with `id: 123` not yet turned into text."""
 
     def str_schema(self, schema: core_schema.StringSchema) -> JsonSchemaValue:
         return {**super().str_schema(schema), "type": ["string", "number", "boolean"]}

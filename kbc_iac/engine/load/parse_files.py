@@ -1,4 +1,4 @@
-"""A project's resource files, parsed once for all environments."""
+"""Finds and parses a project's resource files, once for all environments."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -7,41 +7,39 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
-from kbc_iac.files.find_files import (
-    EXCLUDE_HINT,
-    FileFilter,
-    find_files,
-    is_keboola_cli_folder,
-    keboola_cli_error,
-)
+from kbc_iac.engine.load.file_kind import FileKind
+from kbc_iac.files.find_files import EXCLUDE_HINT, FileFilter, find_files, keboola_cli_error
 from kbc_iac.files.read_files import LOCALE_HINT, ProjectFiles, has_undecodable_bytes, included_path
+from kbc_iac.model.address import Address
 from kbc_iac.model.derived_ids import KEY_RULE, is_key, normalize_accents
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
-from kbc_iac.model.json_values import JsonObject, dig, leaves, objects_in
+from kbc_iac.model.json_values import dig, leaves
 from kbc_iac.settings.settings_form import Settings
 from kbc_iac.syntax.read.document import Document, parse_document
+from kbc_iac.templates.file_layout import FileLayout
 from kbc_iac.templates.find_placeholders import placeholders_in
 
-KINDS = ("config", "flow")
-SAVED_PLAN = "kbc-iac saved plan"  # a kind too, but of no resource
+SAVED_PLAN = "kbc-iac saved plan"  # the `kind` of a saved plan, which is not a resource
 
 _Parsed: TypeAlias = Document | tuple[Diagnostic, ...]
 
 
 @dataclass(frozen=True)
 class _Search:
-    """What a search of the directory found, before it is known which files only serve others."""
-
-    selection: FileFilter
-    candidates: Mapping[str, _Parsed]
+    kinds: Mapping[str, FileKind]
+    file_filter: FileFilter
+    candidates: Mapping[str, _Parsed]  # every YAML and JSON file, even one that another file includes
     problems: tuple[Diagnostic, ...]
 
 
 @dataclass(frozen=True)
 class Sources:
-    files: ProjectFiles = field(repr=False)  # included files are read from here, on demand
+    """A project's parsed files."""
+
+    kinds: Mapping[str, FileKind] = field(repr=False)  # by name
+    files: ProjectFiles = field(repr=False)  # reads included files on demand
     resources: Mapping[str, Document]  # by address
-    problems: tuple[Diagnostic, ...]  # compiling reports them, along with every other mistake
+    problems: tuple[Diagnostic, ...]  # `compile_project` reports these with all the other errors
     unreadable: frozenset[str]  # the addresses that the files with problems may have
     _search: _Search = field(repr=False)
 
@@ -49,35 +47,33 @@ class Sources:
     def directory(self) -> Path:
         return self.files.directory
 
+    def included_files(self, document: Document) -> set[str]:
+        return included_files(document, self.files, self.kinds[document.data["kind"]].layout)
+
     def with_texts(self, texts: Mapping[str, str | None]) -> "Sources":
-        """The same project with some files written or removed (None), in memory only."""
+        """Returns the same project with some files written or removed (None), in memory only."""
         files = self.files.with_texts(texts)
         candidates = {file: parsed for file, parsed in self._search.candidates.items() if file not in texts}
         for file, text in texts.items():
-            if text is not None and self._search.selection.is_candidate(file):
+            if text is not None and self._search.file_filter.is_candidate(file):
                 candidates[file] = _parse(files, file)
-        return _sort_out(files, replace(self._search, candidates=candidates))
+        return _pick_resources(files, replace(self._search, candidates=candidates))
 
 
-def read_sources(directory: Path, settings: Settings) -> Sources:
-    files = ProjectFiles(directory)
-    selection = FileFilter(settings.exclude)
-    found, problems = find_files(files.root, selection)
-    candidates = {file: _parse(files, file) for file in found if selection.is_candidate(file)}
-    return _sort_out(files, _Search(selection, candidates, tuple(problems)))
+def read_sources(directory: Path, settings: Settings, kinds: Mapping[str, FileKind]) -> Sources:
+    files, file_filter = ProjectFiles(directory), FileFilter(settings.exclude)
+    paths, problems = find_files(files.root, file_filter)
+    candidates = {file: _parse(files, file) for file in paths if file_filter.is_candidate(file)}
+    return _pick_resources(files, _Search(kinds, file_filter, candidates, tuple(problems)))
 
 
-def included_files(document: Document, files: ProjectFiles) -> set[str]:
-    """A resource's code files, and the files that it or they name in `${file.PATH}`."""
-    included: set[str] = set()
-    if "${file." in document.text:
-        for _, value in leaves(document.data):
-            if isinstance(value, str):
-                included.update(_named_in(value, document.file))
-    for path in _code_paths(document.data):
-        code_file = included_path(document.file, path)
-        included.add(code_file)
-        with suppress(KbcIacError):  # compiling reports it
+def included_files(document: Document, files: ProjectFiles, layout: FileLayout) -> set[str]:
+    """Returns a resource's code files, and each file that the resource or its code names in `${file.PATH}`."""
+    texts = [str(value) for _, value in leaves(document.data)] if "${file." in document.text else ()
+    included = {file for text in texts for file in _named_in(text, document.file)}
+    for path in layout.code_files(document.data):
+        included.add(code_file := included_path(document.file, path))
+        with suppress(KbcIacError):  # compiling reports a missing file
             included.update(_named_in(files.text(code_file), code_file))
     return included
 
@@ -86,74 +82,62 @@ def _parse(files: ProjectFiles, file: str) -> _Parsed:
     try:
         return parse_document(files.text(file), file)
     except KbcIacError as failure:
-        return tuple(replace(found, file=file) for found in failure.diagnostics)
+        return tuple(replace(diagnostic, file=file) for diagnostic in failure.diagnostics)
 
 
-def _sort_out(files: ProjectFiles, search: _Search) -> Sources:
+def _pick_resources(files: ProjectFiles, search: _Search) -> Sources:
     resources: dict[str, Document] = {}
-    problems = list(search.problems)
-    unreadable = set()
-    included = set(map(normalize_accents, _included(files, search.candidates)))
+    problems, unreadable = list(search.problems), set[str]()
+    included = set(map(normalize_accents, _all_included(files, search)))
     for file in sorted(file for file in search.candidates if normalize_accents(file) not in included):
         parsed = search.candidates[file]
         if isinstance(parsed, Document) and dig(parsed.data, "kind") == SAVED_PLAN:
             continue
         key = normalize_accents(PurePosixPath(file).stem)
-        if mistakes := _mistakes(parsed, key) if isinstance(parsed, Document) else parsed:
-            problems += (_explained(mistake, files) for mistake in mistakes)
-            unreadable |= {f"{kind}.{key}" for kind in KINDS}
+        if errors := _check_file(parsed, key, [*search.kinds]) if isinstance(parsed, Document) else parsed:
+            problems += (_blame_keboola_cli(problem, files) for problem in errors)
+            unreadable |= {Address.of_file(kind, key) for kind in search.kinds}
         elif isinstance(parsed, Document):
-            address = f"{parsed.data['kind']}.{key}"
+            address = Address.of_file(parsed.data["kind"], key)
             if (first := resources.setdefault(address, parsed)) is not parsed:
                 message = f"{first.file} and {file} both have the address {address}"
                 hint = "an address is a kind and a file name, whatever the folder: rename one of them"
                 problems.append(error("duplicate-address", message, hint, parsed.place(("kind",))))
                 unreadable.add(address)
-    return Sources(files, resources, tuple(problems), frozenset(unreadable), search)
+    return Sources(search.kinds, files, resources, tuple(problems), frozenset(unreadable), search)
 
 
-def _explained(mistake: Diagnostic, files: ProjectFiles) -> Diagnostic:
-    """All the files of Keboola's own CLIs are one mistake."""
-    if mistake.code == "not-a-resource":
-        # The project may itself be the folder of one of their branches.
-        for folder in (*PurePosixPath(str(mistake.file)).parents, PurePosixPath("..")):
-            if is_keboola_cli_folder(files.root / folder):
-                return keboola_cli_error(str(files.directory / folder))
-    return mistake
+def _blame_keboola_cli(problem: Diagnostic, files: ProjectFiles) -> Diagnostic:
+    """Gives every file that Keboola's own CLIs wrote the same error, so that it is reported once."""
+    if problem.code != "not-a-resource":
+        return problem
+    # The project may itself be the folder of one of their branches.
+    folders = (*PurePosixPath(str(problem.file)).parents, PurePosixPath(".."))
+    return keboola_cli_error(files.directory / folder for folder in folders) or problem
 
 
-def _included(files: ProjectFiles, candidates: Mapping[str, _Parsed]) -> set[str]:
+def _all_included(files: ProjectFiles, search: _Search) -> set[str]:
     includes = {}
-    for file, parsed in candidates.items():
+    for file, parsed in search.candidates.items():
         if not isinstance(parsed, Document):
             includes[file] = set(_named_in(files.known.get(file) or "", file))
-        elif dig(parsed.data, "kind") in KINDS:
-            includes[file] = included_files(parsed, files)
+        elif kind := search.kinds.get(str(dig(parsed.data, "kind"))):
+            includes[file] = included_files(parsed, files, kind.layout)
     # Files that only include one another stay resources: dropping them would plan their deletion.
     named = set().union(*includes.values())
     return set().union(*(included for file, included in includes.items() if file not in named))
 
 
 def _named_in(text: str, file: str) -> Iterator[str]:
-    return (included_path(file, found.argument) for found in placeholders_in(text) if found.kind == "file")
+    return (included_path(file, use.argument) for use in placeholders_in(text) if use.kind == "file")
 
 
-def _code_paths(data: JsonObject) -> Iterator[str]:
-    for path, value in leaves(data.get("overrides")):
-        if path[-1:] == ("file",) and "configuration" not in path[1:] and isinstance(value, str):
-            yield value
-    for holder in (data, *(row for _, row in objects_in(data.get("rows")))):
-        blocks = objects_in(holder.get("blocks"))
-        codes = [code for _, block in blocks for _, code in objects_in(block.get("codes"))]
-        yield from (code["file"] for code in (holder, *codes) if isinstance(code.get("file"), str))
-
-
-def _mistakes(document: Document, key: str) -> tuple[Diagnostic, ...]:
-    kind = dig(document.data, "kind")
-    hint = f"write `kind: config` or `kind: flow`; {EXCLUDE_HINT}"
-    if kind is None:
-        return (error("not-a-resource", "the file has no `kind`", hint, Place(document.file, 1)),)
-    if kind not in KINDS:
+def _check_file(document: Document, key: str, kinds: list[str]) -> tuple[Diagnostic, ...]:
+    if (kind := dig(document.data, "kind")) not in kinds:
+        *others, last = (f"`kind: {name}`" for name in kinds)
+        hint = f"write {', '.join(others)} or {last}; {EXCLUDE_HINT}"
+        if kind is None:
+            return (error("not-a-resource", "the file has no `kind`", hint, Place(document.file, 1)),)
         message = f"there is no kind {json.dumps(kind, ensure_ascii=False):.60}"
         return (error("not-a-resource", message, hint, document.place(("kind",))),)
     if has_undecodable_bytes(key):

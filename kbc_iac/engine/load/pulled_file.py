@@ -1,4 +1,4 @@
-"""Reads and writes kbc-iac.pulled, which holds the notes of `pull`."""
+"""Reads and writes kbc-iac.pulled, where `pull` notes what it imported."""
 
 import json
 from collections.abc import Mapping
@@ -22,12 +22,12 @@ _ABOUT = (
 
 @dataclass(frozen=True)
 class PulledFile:
-    """Notes by where they were pulled from, such as `prod` or `prod/my-branch`, and then by `component/id`."""
+    """The notes, by their source (`prod` or `prod/my-branch`) and then by `component/id`."""
 
     sources: Mapping[str, Mapping[str, PullNote]] = field(default_factory=dict)
 
     def notes(self, environment: str, branch: str | None) -> PullNotes:
-        """A branch starts as a copy of production, so production's notes serve it too."""
+        """Returns an environment's notes. A branch starts as a copy of production, so it gets those notes too."""
         notes = {**self.sources.get(environment, {}), **self.sources.get(_source(environment, branch), {})}
         return {ResourceKey(*name.partition("/")[::2]): note for name, note in notes.items()}
 
@@ -36,7 +36,7 @@ class PulledFile:
         return PulledFile({**self.sources, source: {**self.sources.get(source, {}), **named}})
 
     def text(self) -> str:
-        """JSON with a line for each configuration, so that git can merge it."""
+        """Returns the file as JSON with one line for each resource, so that git can merge it."""
         sources = ",\n".join(
             f"    {json.dumps(source)}: {{\n{_lines(notes)}\n    }}"
             for source, notes in sorted(self.sources.items())
@@ -53,8 +53,8 @@ def read_pulled_file(directory: Path) -> PulledFile:
             message = f"the file has format {written_as}, and this release reads {FORMAT}"
             raise KbcIacError(error("newer-format", message, "upgrade kbc-iac", Place(PULLED_FILE)))
         return PulledFile(TypeAdapter(dict[str, dict[str, PullNote]]).validate_python(dig(content, "pulled")))
-    except json.JSONDecodeError as mistake:
-        raise _damaged(mistake.lineno) from None
+    except json.JSONDecodeError as failure:
+        raise _damaged(failure.lineno) from None
     except (ValidationError, ValueError, RecursionError):
         raise _damaged(None) from None
 

@@ -1,13 +1,16 @@
-"""One resource file in one environment: placeholders filled in, secrets and shape checked."""
+"""Fills in one file's placeholders for one environment, then checks its secrets and validates it."""
 
 import json
 import re
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from kbc_iac.kinds.configuration.load.file_forms import ConfigForm, FlowForm
+from kbc_iac.engine.load.source_lines import SourceLines
+from kbc_iac.model.address import Address
+from kbc_iac.model.content import Content
+from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, by_index, dig, leaves
 from kbc_iac.model.secrets import is_plaintext, secret_name, secrets_in_document
@@ -18,140 +21,116 @@ from kbc_iac.templates.find_placeholders import EACH_KEY
 from kbc_iac.templates.sensitive_id_warning import is_key_or_id, sensitive_id_warning
 
 _Form = TypeVar("_Form", bound=Form)
-_CONTAINERS = (dict, list)
 
 
 class FilledFile:
-    """Any of our files that may hold placeholders. Its data must be a mapping."""
+    """A resource file or a flow test, with its placeholders filled in. The file must be a mapping."""
 
     def __init__(self, report: FileReport, scope: Scope) -> None:
         self.report = report
         report.diagnostics += report.document.warnings
         self.interpolator = Interpolator(scope, report.document.file, report.diagnostics)
-        self.unquoted: dict[JsonPath, Json] = {}  # numbers and booleans that stood where text belongs
-        self.has_dropped_keys = False
+        self.unquoted: dict[JsonPath, Json] = {}  # numbers and booleans that were written where text belongs
+        self.has_dropped_keys = False  # whether validation removed unknown keys
         self._made_text: set[JsonPath] = set()
-        self._secrets: set[JsonPath] = set()
-        self._waiting: dict[JsonPath, str] = {}  # texts with references, as written
-        self._is_key_waiting = False
-        self.data: JsonObject = self._filled(report.unfilled_data, ())  # a copy, so ours to change
-        self._check_secrets()
+        self._has_reference_in_key = False
+        self._fill_and_check_secrets()
 
     def as_written(self, path: JsonPath, value: Json) -> str:
-        """A number or boolean as the user typed it: `1.10`, and not `1.1`."""
+        """Returns a number or boolean as the user typed it: `1.10`, and not `1.1`."""
         self._made_text.add(path)
         written = self.report.document.written(self.report.source_path(path))
         return json.dumps(value) if written is None or "${" in written else written
 
-    def check_numbers(self) -> None:
-        """Once it is known which of them stand where text belongs."""
-        report = self.report
-        if report.document.has_ambiguous_numbers:
-            paths = (
-                path
-                for path, value in leaves(self.data)
-                if type(value) is float and path not in self._made_text
-            )
-            report.diagnostics += report.document.warn_of_ambiguous_numbers(map(report.source_path, paths))
-
-    def fill_references(self) -> None:
-        """Once every id is known. Only the texts that waited for it are filled in again."""
-        if self._is_key_waiting:  # every path below such a key changes
-            self._secrets.clear()
-            self.data = self._filled(self.report.unfilled_data, ())
-            self._check_secrets()
-            return
-        for path, text in self._waiting.items():
-            value = self._filled_text(text, path)
-            if holder := dig(self.data, *path[:-1]):  # gone, if it was under an unknown key
-                holder[path[-1]] = value
-
-    def _filled(self, value: Json, path: JsonPath) -> Json:
+    def _fill(self, value: Json, path: JsonPath) -> Json:
         if isinstance(value, str):
-            return self._filled_text(value, path) if "${" in value else value
+            return self._fill_text(value, path) if "${" in value else value
         if isinstance(value, list):
-            return [self._filled(item, (*path, index)) for index, item in enumerate(value)]
+            return [self._fill(item, (*path, index)) for index, item in enumerate(value)]
         if not isinstance(value, dict):
             return value
         filled = {}
         for written, item in value.items():
-            key = self._filled_key(written, path) if "${" in written else written
+            key = self._fill_key(written, path) if "${" in written else written
             if key in filled:
                 message = "two keys of this mapping are the same once their placeholders are filled in"
                 self.report.error((*path, key), "duplicate-key", message, "remove one of them")
-            is_plain = "${" not in item if isinstance(item, str) else not isinstance(item, _CONTAINERS)
-            filled[key] = item if is_plain else self._filled(item, (*path, key))
+            filled[key] = item if type(item) is str and "${" not in item else self._fill(item, (*path, key))
         return filled
 
-    def _filled_key(self, written: str, path: JsonPath) -> str:
+    def _fill_key(self, written: str, path: JsonPath) -> str:
         key, postponed = written, self.interpolator.postponed
         with self.report.at(*path, written):
             key = self.interpolator.text(written, self.report.each(path))
-        self._is_key_waiting |= self.interpolator.postponed > postponed
+        self._has_reference_in_key |= self.interpolator.postponed > postponed
         self.report.written_keys[(*path, key)] = written
-        for _, warning in self.interpolator.near_misses(written, self.report.each(path)):
+        for _, warning in self.interpolator.find_typos(written, self.report.each(path)):
             self.report.add((*path, key), warning)
         return key
 
-    def _filled_text(self, text: str, path: JsonPath) -> Json:
-        each = self.report.each(path)
+    def _fill_text(self, text: str, path: JsonPath) -> Json:
+        report, interpolator, each = self.report, self.interpolator, self.report.each(path)
         if each and text.startswith("${secret."):
             text = text.replace(EACH_KEY, re.sub("[^A-Za-z0-9]", "_", each.key))
         if secret_name(text):
             self._secrets.add(path)
             return text
-        for _, warning in () if path in self._waiting else self.interpolator.near_misses(text, each):
-            self.report.add(path, warning)
-        postponed, reads = self.interpolator.postponed, len(self.interpolator.sensitive_reads)
+        for _, warning in () if path in report.references else interpolator.find_typos(text, each):
+            report.add(path, warning)
+        postponed, reads = interpolator.postponed, len(interpolator.sensitive_reads)
         try:
-            return self.interpolator.value(text, each, is_expression=_is_expression(path))
+            return interpolator.value(text, each, is_expression=report.layout.is_expression(path))
         except KbcIacError as failure:
             for diagnostic in failure.diagnostics:
-                self.report.add(path, diagnostic)
-            self.report.failed.add(path)
+                report.add(path, diagnostic)
+            report.failed.add(path)
             return text
         finally:
-            for variable in self.interpolator.sensitive_reads[reads:]:
-                if is_key_or_id(path):
-                    self.report.add(path, sensitive_id_warning(variable))
-            if self.interpolator.postponed > postponed:
-                self.report.references.add(path)
-                self._waiting[path] = text
+            for variable in interpolator.sensitive_reads[reads:]:
+                if is_key_or_id(path, report.layout):
+                    report.add(path, sensitive_id_warning(variable))
+            if interpolator.postponed > postponed:
+                report.references[path] = text
 
-    def _check_secrets(self) -> None:
-        found = secrets_in_document(self.data, json.dumps(self.data, check_circular=False))
-        places = {by_index(self.data, path): value for path, value in found.items()}
+    def _fill_and_check_secrets(self) -> None:
+        self._secrets: set[JsonPath] = set()  # where the file has ${secret.NAME}
+        self.data: JsonObject = self._fill(self.report.unfilled_data, ())  # a copy, so it may be changed
+        by_id = secrets_in_document(self.data, json.dumps(self.data, check_circular=False))
+        places = {by_index(self.data, path): value for path, value in by_id.items()}
+        for name in self.report.layout.secret_fields:
+            values = leaves(self.data.get(name), (name,))
+            places |= {path: value for path, value in values if secret_name(value)}
         for path in self._secrets - places.keys():
             self.report.add(path, MISPLACED_SECRET)
             self.report.failed.add(path)
         for path, value in places.items():
-            # Only a file can name a secret: a variable or an escape that spells one is plain text.
+            # Only a file can name a secret: `${secret.X}` that comes from a variable or an escape is plain text.
             if path not in self._secrets and (is_plaintext(value) or secret_name(value)):
+                message = f"`{dotted(path)}` holds a secret in plain text"
                 hint = "write ${secret.NAME} here, and give apply the value in KBC_SECRET_NAME"
-                self.report.error(
-                    path, "plaintext-secret", f"`{dotted(path)}` holds a secret in plain text", hint
-                )
+                self.report.error(path, "plaintext-secret", message, hint)
 
-    def validated(self, model: type[_Form]) -> _Form | None:
-        """Goes on past unknown keys, so that one run finds the mistakes behind them too."""
+    def validate(self, model: type[_Form]) -> _Form | None:
+        """Returns the data as a form. Unknown keys are reported and dropped, so that one run finds more errors."""
         while True:
             try:
                 return model.model_validate(self.data)
             except ValidationError as failure:
                 errors = [details for details in failure.errors() if not self._make_text(details)]
-            for found in describe_errors(errors, model):
-                self.report.error(found.path, found.code, found.message, found.hint)
-            if not all(map(self._can_go_without, errors)):
+            for finding in describe_errors(errors, model):
+                self.report.error(finding.path, finding.code, finding.message, finding.hint)
+            if not all(map(self._can_drop, errors)):
                 return None
             for details in errors:
                 self.has_dropped_keys = True
                 del dig(self.data, *details["loc"][:-1])[details["loc"][-1]]
 
-    def _can_go_without(self, details: ErrorDetails) -> bool:
+    def _can_drop(self, details: ErrorDetails) -> bool:
         is_unfilled_flag = details["type"] == "bool_type" and details["loc"] in self.report.failed
         return is_unfilled_flag or details["type"] == "extra_forbidden"
 
     def _make_text(self, details: ErrorDetails) -> bool:
+        """Turns a number or boolean into text, if the error asks for text. Returns whether that fixed the error."""
         path, value = details["loc"], details["input"]
         if details["type"] != "string_type" or not isinstance(value, int | float):
             return False
@@ -161,39 +140,51 @@ class FilledFile:
 
 
 class ResourceFile(FilledFile):
-    def __init__(self, report: FileReport, scope: Scope) -> None:
+    def __init__(self, address: Address, model: type[Form], report: FileReport, scope: Scope) -> None:
         super().__init__(report, scope)
-        self.form = self._form()
-        report.is_usable = self.form is not None  # without a form, the file gets no id to compile with
+        self.address, self._model = address, model
+        self._update_form()
 
-    def fill_references(self) -> None:
-        super().fill_references()
-        if self._is_key_waiting or not all(_is_unchecked(self.form, self.data, at) for at in self._waiting):
-            self.form = self._form()
+    def _update_form(self) -> None:
+        self.form: Any = self.validate(self._model)
+        self.report.is_usable &= self.form is not None
+
+    def fill_references(self, only: tuple[str, ...] | None = None) -> None:
+        """Fills in the references, or `only` those in these top-level fields, and updates the form."""
+        if self._has_reference_in_key and only is None:  # every path below such a key changes
+            self._fill_and_check_secrets()
+            self._update_form()
+            return
+        paths = [path for path in self.report.references if only is None or path[0] in only]
+        for path in paths:
+            value = self._fill_text(self.report.references[path], path)
+            if parent := dig(self.data, *path[:-1]):  # gone, if it was under an unknown key
+                parent[path[-1]] = value
+        if not all(_is_free_form(self.form, self.data, path) for path in paths):
+            self._update_form()
+
+    def resource(self, content: Content) -> Resource:
+        """Returns the file's resource, for content whose fields have the same paths as in the file."""
+        return Resource(self.address, content, SourceLines(self.report), self.report.document.file)
+
+    def check_numbers(self) -> None:
+        """Warns of numbers such as 1.10. Call this after compiling, which turns some numbers into text."""
+        if (report := self.report).document.has_ambiguous_numbers:
+            floats = (path for path, value in leaves(self.data) if type(value) is float)
+            paths = (report.source_path(path) for path in floats if path not in self._made_text)
+            report.diagnostics += report.document.warn_of_ambiguous_numbers(paths)
 
     @property
-    def is_alike_everywhere(self) -> bool:
-        """Once it is compiled: whether nothing but ids could make it differ in another environment."""
-        report = self.report
-        return report.unfilled_data is report.document.data and not (
-            report.diagnostics or self.interpolator.reads_environment
-        )
-
-    def _form(self) -> ConfigForm | FlowForm | None:
-        return self.validated(FlowForm) if self.data["kind"] == "flow" else self.validated(ConfigForm)
+    def is_same_everywhere(self) -> bool:
+        """Whether only ids could make this compiled file differ in another environment."""
+        is_expanded = self.report.unfilled_data is not self.report.document.data
+        return not (is_expanded or self.report.diagnostics or self.interpolator.reads_environment)
 
 
-def _is_unchecked(form: Json, data: Json, path: JsonPath) -> bool:
-    """Whether the value lies in free-form JSON, which pydantic neither checks nor copies into the form."""
+def _is_free_form(form: Json, data: Json, path: JsonPath) -> bool:
+    """Whether the value is inside free-form JSON, which pydantic neither checks nor copies into the form."""
     for step in path[:-1]:
         form, data = dig(vars(form) if isinstance(form, Form) else form, step), dig(data, step)
         if form is not None and form is data:
-            return True
-    return False
-
-
-def _is_expression(path: JsonPath) -> bool:
-    match path:
-        case ("phases", _, "next", _, "if") | ("phases", _, "tasks", _, "from"):
             return True
     return False

@@ -1,4 +1,4 @@
-"""From a path in a compiled configuration back to where the user wrote it."""
+"""Maps a path in a compiled resource back to the file and line where the user wrote it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ class Script:
     elements: Sequence[str] = field(repr=False)
 
     def place(self, path: JsonPath) -> Place:
-        """Of an element, or of a line in it."""
+        """Returns where an element starts, or a later line of the element if the path ends in `LinesDown`."""
         index = path[0] if path and type(path[0]) is int else 0
         text = self.source.text
         start = end = 0
@@ -38,7 +38,7 @@ class Script:
 
 @dataclass(frozen=True, eq=False)
 class SourceLines:
-    """A resource's `place`. A path goes by its longest known start, and keeps the rest of its steps."""
+    """Serves as `Resource.place`. It maps the longest known prefix of a path, and keeps the rest of the path."""
 
     report: FileReport
     known: dict[JsonPath, JsonPath | Script] = field(default_factory=dict)
@@ -60,22 +60,22 @@ class SourceLines:
 
 
 def origin_of(resource: Resource, path: JsonPath) -> Origin:
-    """Where a path into the document of a resource that `compile_project` made was written."""
-    origins = _origins_of(resource)
-    source, rest = origins.follow(path)
+    """Returns the file, and the path in that file, that gave a value in a compiled resource's document."""
+    lines = _source_lines(resource)
+    source, rest = lines.follow(path)
     if isinstance(source, Script):
         return Origin(source.source.file, ())
-    return Origin(origins.report.document.file, origins.report.source_path((*source, *rest)))
+    return Origin(lines.report.document.file, lines.report.source_path((*source, *rest)))
 
 
 def find_in_file(resource: Resource, path: JsonPath) -> tuple[FileReport, JsonPath]:
-    """Where a resource or one of its rows stands in `Report.written`: its file, as this environment sees it."""
-    origins = _origins_of(resource)
-    source, rest = origins.follow(path)
-    return origins.report, () if isinstance(source, Script) else (*source, *rest)
+    """Returns a resource's file report, and the path of a value in that report's `unfilled_data`."""
+    lines = _source_lines(resource)
+    source, rest = lines.follow(path)
+    return lines.report, () if isinstance(source, Script) else (*source, *rest)
 
 
-def _origins_of(resource: Resource) -> SourceLines:
+def _source_lines(resource: Resource) -> SourceLines:
     if not isinstance(resource.place, SourceLines):
         raise TypeError(f"{resource.address} was not compiled from files")
     return resource.place

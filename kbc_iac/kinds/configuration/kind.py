@@ -20,6 +20,7 @@ from kbc_iac.model.plan import PlanOptions
 if TYPE_CHECKING:
     from kbc_iac.engine.apply.writer import Writer
     from kbc_iac.engine.fetch import FetchRequest
+    from kbc_iac.engine.load.file_kind import FileKind
     from kbc_iac.engine.plan.rules import Rules
     from kbc_iac.engine.rollback import Undo
     from kbc_iac.keboola.session import Session
@@ -31,6 +32,12 @@ class ConfigurationKind(Kind):
     resource_type = ConfigResource
     journal_entry_type = ConfigEntry
     display_type = ConfigDisplay
+
+    @property
+    def file_kinds(self) -> Sequence[FileKind]:
+        from kbc_iac.kinds.configuration.load.file_kinds import FILE_KINDS
+
+        return FILE_KINDS
 
     def fetch(self, session: Session, request: FetchRequest) -> LiveConfigs:
         from kbc_iac.kinds.configuration.fetch.read_branch import read_branch

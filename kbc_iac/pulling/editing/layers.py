@@ -3,17 +3,20 @@
 from typing import TypeAlias
 
 from kbc_iac.compare.three_way_merge import interleaved, merge
+from kbc_iac.kinds.configuration.load.file_kinds import LAYOUT
+from kbc_iac.model.address import Address
 from kbc_iac.model.diagnostics import KbcIacError, Place, error
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, serialized
 from kbc_iac.pulling.directory import Directory
 from kbc_iac.syntax.read.document import Document
 from kbc_iac.templates.expand import Copy, expand_file
 from kbc_iac.templates.fill_placeholders import Scope
-from kbc_iac.templates.overrides import key_of, overridden, override_between
+from kbc_iac.templates.overrides import OverrideMerger
 from kbc_iac.templates.source_paths import TrackedValue
 
 _Key: TypeAlias = str | int
 
+_OVERRIDES = OverrideMerger(LAYOUT)
 _ABSENT = object()
 _PARTS = ("rows", "schedules", "phases", "tasks", "blocks", "codes")  # lists whose items take `environments`
 _OPTIONAL = ("rows", "schedules")  # an empty one means the same as none
@@ -45,10 +48,10 @@ class Layers:
         written = self._document.data
         only_for = self._environment if self._as_override else None
         shared: JsonObject = _carried(written, self.seen, wanted, "", only_for)
-        old, below = override_between(self._below(written), self.seen), self._below(shared)
-        if not self._as_override and not _alike(_carried(below, overridden(below, old), wanted), below):
+        old, below = _OVERRIDES.between(self._below(written), self.seen), self._below(shared)
+        if not self._as_override and not _alike(_carried(below, _OVERRIDES.apply(below, old), wanted), below):
             raise self._not_ours()
-        new = override_between(below, wanted)
+        new = _OVERRIDES.between(below, wanted)
         # What a person wrote there may say more than it has to, and stays.
         kept = merge(old, dig(written, "overrides", self._environment) or {}, new)
         return with_override(shared, self._environment, new if kept.conflicts else kept.value)
@@ -60,8 +63,9 @@ class Layers:
         directory = self._directory
         scope = Scope(self._environment, directory.variables, directory.sources.files)
         return expand_file(
-            self._address,
+            Address(self._address),
             Document(self._document.file, serialized(data), data),
+            LAYOUT,
             scope,
             directory.settings.environment_filter,
         ).copies[0]
@@ -144,7 +148,7 @@ def _by_key(items: list[Json], name: str) -> dict[_Key, Json]:
     """An item with no key of its own goes by its position."""
     found: dict[_Key, Json] = {}
     for index, item in enumerate(items):
-        key = key_of(TrackedValue(item, ()), name)
+        key = _OVERRIDES.key_of(TrackedValue(item), name)
         found[index if key is None or key in found else key] = item
     return found
 

@@ -1,29 +1,16 @@
-"""Parser events to plain data. Every file passes through here, so the loops are kept tight."""
+"""Builds plain data from parser events. Every file passes through here, so the loops are kept tight."""
 
 import json
 from collections.abc import Iterator
 
-from yaml import (
-    AliasEvent,
-    MappingEndEvent,
-    MappingStartEvent,
-    ScalarEvent,
-    SequenceEndEvent,
-    StreamEndEvent,
-)
+from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, StreamEndEvent
 
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
 from kbc_iac.model.json_values import Json, JsonObject
+from kbc_iac.syntax import scalars
 from kbc_iac.syntax.read.missing_quotes import CONDITION_KEYS, find_cut_condition, guess_corrections
 from kbc_iac.syntax.read.parser_events import Event, NextEvent, read_events
-from kbc_iac.syntax.scalars import (
-    CURLY_QUOTES,
-    TYPED_STARTS,
-    AmbiguousNullError,
-    double_quoted,
-    is_ambiguous_number,
-    parse_scalar,
-)
+from kbc_iac.syntax.scalars import CURLY_QUOTES, TYPED_STARTS, is_ambiguous_number, parse_scalar
 from kbc_iac.syntax.source_text import SourceText
 
 MAX_DEPTH = 100
@@ -53,11 +40,11 @@ class ValueBuilder:
 
     def __init__(self, source: SourceText) -> None:
         self.mistakes: list[Diagnostic] = []
-        self.has_ambiguous_numbers = False  # whether a number in it loses its spelling
+        self.has_ambiguous_numbers = False
         self._source = source
         self._next = read_events(source.text, source.file)
         if len(source.text) > MAX_EVENTS:  # counting costs time, and a smaller file cannot hold many more
-            self._next = _counted(self._next, source).__next__
+            self._next = _limit_events(self._next, source).__next__
         self._anchors: dict[str, Json] = {}
         self._expanded = 0
 
@@ -81,9 +68,9 @@ class ValueBuilder:
         if kind is ScalarEvent:
             value = event.value
             if value[:1] in TYPED_STARTS and not event.style and not event.tag:
-                value = self._resolved(event)
+                value = self._parse_scalar(event)
         elif kind is AliasEvent:
-            return self._copy(event, depth)
+            return self._copy_alias(event, depth)
         elif depth >= MAX_DEPTH:
             raise KbcIacError(*self.mistakes, too_deep(self._source, self._line(event)))
         elif kind is MappingStartEvent:
@@ -93,7 +80,7 @@ class ValueBuilder:
             while type(item := self._next()) is not SequenceEndEvent:
                 value.append(self._value(item, depth + 1))
         if event.tag:
-            value = self._tagged(event, value)
+            value = self._apply_tag(event, value)
         if event.anchor:
             self._anchors[event.anchor] = value
         return value
@@ -112,11 +99,12 @@ class ValueBuilder:
             event = next_event()
             if key == "<<" and not key_event.style and not key_event.tag:
                 if merged is not None:
-                    self._duplicate(key_event, "merge several mappings with one key: <<: [*first, *second]")
-                merged = self._merged(event, depth)
+                    hint = "merge several mappings with one key: <<: [*first, *second]"
+                    self._report_duplicate(key_event, hint)
+                merged = self._read_merge(event, depth)
                 continue
             if key in mapping:
-                self._duplicate(key_event, "remove or rename one of them")
+                self._report_duplicate(key_event, "remove or rename one of them")
             if key in CONDITION_KEYS:
                 self._check_condition(event)
             elif "#" in key:
@@ -124,34 +112,32 @@ class ValueBuilder:
             mapping[key] = self._value(event, depth)
         return merged | mapping if merged else mapping
 
-    def _resolved(self, event: Event) -> Json:
+    def _parse_scalar(self, event: Event) -> Json:
         try:
             value = parse_scalar(event.value)
             if type(value) is float and is_ambiguous_number(event.value):
                 self.has_ambiguous_numbers = True
             return value
-        except AmbiguousNullError:
+        except scalars.AmbiguousNullError:
             message = "a null with capitals could mean no value, or that word"
-            self._report(
-                event, "ambiguous-null", message, "write null for no value, or put the word in quotes"
-            )
+            hint = "write null for no value, or put the word in quotes"
+            self._report(event, "ambiguous-null", message, hint)
         except ValueError:
             message = "this number is too large or too small to be stored"
             self._report(event, "number-out-of-range", message, "if it is text, put it in quotes")
         return None
 
-    def _tagged(self, event: Event, value: Json) -> Json:
+    def _apply_tag(self, event: Event, value: Json) -> Json:
         name = event.tag.removeprefix(_STANDARD_TAG)
         if name in _TAG_TYPES and name != "str" and isinstance(value, str):
-            value = self._resolved(event)
+            value = self._parse_scalar(event)
         if type(value) not in _TAG_TYPES.get(name, ()):
             message = "YAML reads a leading ! as a tag, and this one is unknown or does not fit its value"
-            self._report(
-                event, "unknown-tag", message, "remove the tag; if it is text, put the value in quotes"
-            )
+            hint = "remove the tag; if it is text, put the value in quotes"
+            self._report(event, "unknown-tag", message, hint)
         return value
 
-    def _copy(self, alias: Event, depth: int) -> Json:
+    def _copy_alias(self, alias: Event, depth: int) -> Json:
         if alias.anchor not in self._anchors:
             message = "YAML reads a leading * as an alias, and no value above has this anchor"
             hint = "mark an earlier value with &name; if it is text, put the value in quotes"
@@ -168,7 +154,7 @@ class ValueBuilder:
             raise KbcIacError(*self.mistakes, too_deep(self._source, self._line(alias)))
         return json.loads(text)
 
-    def _merged(self, event: Event, depth: int) -> JsonObject:
+    def _read_merge(self, event: Event, depth: int) -> JsonObject:
         value = self._value(event, depth)
         mappings = value if isinstance(value, list) else [value]
         if not all(isinstance(mapping, dict) for mapping in mappings):
@@ -183,9 +169,8 @@ class ValueBuilder:
 
     def _skip_entry(self, key: Event, depth: int) -> None:
         line, start = self._line(key), key.start_mark.index
-        if self._source.text[max(0, start - 1) : start + 1] == "{{" and (
-            correction := next(guess_corrections(self._source.line(line)), None)
-        ):
+        is_template = self._source.text[max(0, start - 1) : start + 1] == "{{"
+        if is_template and (correction := next(guess_corrections(self._source.line(line)), None)):
             self._add(correction.diagnostic(self._source, line))
         else:
             message = "a key must be text, not a list, a mapping or an alias"
@@ -195,9 +180,8 @@ class ValueBuilder:
 
     def _check_condition(self, event: Event) -> None:
         is_plain = type(event) is ScalarEvent and not event.style
-        if is_plain and (
-            cut := find_cut_condition(self._source, event.start_mark.index, event.end_mark.index)
-        ):
+        start, end = event.start_mark.index, event.end_mark.index
+        if is_plain and (cut := find_cut_condition(self._source, start, end)):
             self._add(cut)
 
     def _check_quotes(self, key: Event) -> None:
@@ -205,10 +189,10 @@ class ValueBuilder:
             message = "the quotes around this # key are typographic, so its value would not be encrypted"
             self._report(key, "curly-quotes", message, 'use straight ones: "')
 
-    def _duplicate(self, key: Event, hint: str) -> None:
+    def _report_duplicate(self, key: Event, hint: str) -> None:
         line = self._line(key)
         is_name = key.value.startswith("#") or self._source.may_show(line)
-        name = f"the key {double_quoted(key.value)}" if is_name else "this key"
+        name = f"the key {scalars.double_quoted(key.value)}" if is_name else "this key"
         self._report(key, "duplicate-key", f"{name} is written twice in one mapping", hint)
 
     def _line(self, event: Event) -> int:
@@ -223,7 +207,7 @@ class ValueBuilder:
             raise KbcIacError(*self.mistakes)
 
 
-def _counted(next_event: NextEvent, source: SourceText) -> Iterator[Event]:
+def _limit_events(next_event: NextEvent, source: SourceText) -> Iterator[Event]:
     for _ in range(MAX_EVENTS):
         yield next_event()
     message = f"the file holds more than {MAX_EVENTS:,} keys and values"

@@ -1,4 +1,4 @@
-"""Mistakes that the parser would pass over, or describe badly."""
+"""Finds the mistakes that the YAML parser would miss or describe badly."""
 
 import re
 from bisect import bisect_right
@@ -16,7 +16,7 @@ from kbc_iac.syntax.source_text import SourceText
 
 _YAML_CONTROL = re.compile(f"[{UNPRINTABLE}]")
 _JSON_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_STRAY_BYTE_ORDER_MARK = re.compile("\ufeff")  # the parser would skip it, and be off by one in every offset
+_SECOND_BYTE_ORDER_MARK = re.compile("\ufeff")  # the parser would skip it, and be off by one in every offset
 _CONFLICT = re.compile(r"^<{7}(?!\S)", re.MULTILINE)
 _HASH_BEFORE_WORD = re.compile(r"#(?<=[ \t]#)\w")
 _HASH_IN_LINE = re.compile(r"(?<=\S)[ \t]++#(\w)")
@@ -24,26 +24,26 @@ _HASH_KEY = re.compile(r"#\w[\w./-]*+[ \t]*+:")
 
 
 def find_damage(source: SourceText) -> list[Diagnostic]:
-    """What makes a file not worth parsing: control characters, and a merge left half done."""
-    found = []
+    """Finds what makes a file not worth parsing: control characters and git conflict markers."""
+    problems = []
     pattern = _JSON_CONTROL if is_json(source.file) else _YAML_CONTROL
-    if control := pattern.search(source.text) or _STRAY_BYTE_ORDER_MARK.match(source.text):
+    if control := pattern.search(source.text) or _SECOND_BYTE_ORDER_MARK.match(source.text):
         code = ord(control[0])
         hint = f"remove it, or write \\u{code:04x} inside double quotes"
         if code == 0:
             hint = f"save the file as UTF-8, not UTF-16; otherwise {hint}"
         message = f"this line holds the invisible character U+{code:04X}"
-        found.append(source.error(source.line_at(control.start()), "control-character", message, hint))
+        problems.append(source.error(source.line_at(control.start()), "control-character", message, hint))
     if "<<<<<<<" in source.text:
         message = "git left a merge conflict here"
         hint = "keep the lines that you want, and remove the <<<<<<<, ======= and >>>>>>> lines"
         for marker in islice(_CONFLICT.finditer(source.text), MAX_MISTAKES):
-            found.append(source.error(source.line_at(marker.start()), "merge-conflict", message, hint))
-    return found
+            problems.append(source.error(source.line_at(marker.start()), "merge-conflict", message, hint))
+    return problems
 
 
 def find_commented_secrets(source: SourceText, before: int) -> list[Diagnostic]:
-    """Each `#key:` that starts a comment where a key could stand, up to an offset."""
+    """Reports each unquoted `#key:`, up to an offset, that YAML reads as a comment although a key could be there."""
     if is_json(source.file):
         return []
     lines = {source.line_at(match.start()) for match in _HASH_KEY.finditer(source.text, 0, before)}
@@ -51,7 +51,7 @@ def find_commented_secrets(source: SourceText, before: int) -> list[Diagnostic]:
     if not suspects:
         return []
     edges = _scalar_edges(source, source.start_of(suspects[-1][0] + 1))
-    found = []
+    problems = []
     for line, match in suspects:
         line_start = source.start_of(line)
         offset = line_start + match.start(1)
@@ -61,17 +61,17 @@ def find_commented_secrets(source: SourceText, before: int) -> list[Diagnostic]:
         # Only punctuation lies between the last scalar and a key; a `#` there began a comment already.
         gap_start = max(line_start, edges[edge - 1] if edge else 0)
         if source.text.find("#", gap_start, offset) < 0 and gap_start <= line_start + match.start():
-            found.append(commented_secret_error(source, line, match[1]))
-    return found[:MAX_MISTAKES]
+            problems.append(commented_secret_error(source, line, match[1]))
+    return problems[:MAX_MISTAKES]
 
 
 def find_cut_values(source: SourceText) -> list[Diagnostic]:
-    """A warning for each unquoted value that seems to go on in its comment: `Report #2`, `color: #fff`."""
+    """Warns of each unquoted value that seems to go on in its comment: `Report #2`, `color: #fff`."""
     if is_json(source.file) or not _HASH_BEFORE_WORD.search(source.text):
         return []
-    found: list[Diagnostic] = []
+    problems: list[Diagnostic] = []
     next_event = read_events(source.text, source.file)
-    while type(event := next_event()) is not yaml.StreamEndEvent and len(found) < MAX_MISTAKES:
+    while type(event := next_event()) is not yaml.StreamEndEvent and len(problems) < MAX_MISTAKES:
         is_plain = type(event) is yaml.ScalarEvent and not event.style
         comment = is_plain and _HASH_IN_LINE.match(source.text, event.end_mark.index)
         # After one word, as in `port: 22 #default`, it is most likely a comment.
@@ -79,12 +79,12 @@ def find_cut_values(source: SourceText) -> list[Diagnostic]:
             message = 'YAML reads " #" as the start of a comment, so this value ends there'
             hint = "put the value in quotes; if it is meant as a comment, add a space after the #"
             place = Place(source.file, source.line_at(event.end_mark.index))
-            found.append(warning("unquoted-hash", message, hint, place))
-    return found
+            problems.append(warning("unquoted-hash", message, hint, place))
+    return problems
 
 
 def _scalar_edges(source: SourceText, before: int) -> list[int]:
-    """The offsets at which scalars start and end in turn. Past a syntax error, nothing is known."""
+    """Returns the start and end offset of each scalar, in one list. It stops at the first syntax error."""
     edges = []
     with suppress(yaml.YAMLError):
         next_event = read_events(source.text, source.file)

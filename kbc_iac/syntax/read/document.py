@@ -1,4 +1,4 @@
-"""A YAML or JSON file as plain data, which can still say where each value was written."""
+"""Parses a YAML or JSON file to plain data. The line of a value is looked up only when it is needed."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -23,14 +23,12 @@ class Document:
     file: str
     text: str = field(repr=False)  # a file may hold a plaintext secret
     data: Json = field(repr=False)
-    has_ambiguous_numbers: bool = (
-        False  # whether it has a number such as 1.10; in JSON a number is always meant as one
-    )
+    has_ambiguous_numbers: bool = False  # such as 1.10; in JSON a number is always meant as a number
     warnings: tuple[Diagnostic, ...] = ()
 
     @cached_property
     def root(self) -> Node:
-        """Positions take a second pass over the text, which most files never need."""
+        """The tree of positions. Building it takes a second pass over the text, which most files never need."""
         return build_nodes(read_events(self.text, self.file))
 
     @cached_property
@@ -38,7 +36,7 @@ class Document:
         return SourceText(self.file, self.text)
 
     def place(self, path: JsonPath) -> Place:
-        """The line of the deepest step of `path` that exists."""
+        """Returns the line of the value at `path`, or of its nearest parent that exists."""
         written_at = node = self.root
         for step in path:
             if isinstance(step, LinesDown) and _keeps_lines(node, step):
@@ -49,7 +47,7 @@ class Document:
         return Place(self.file, self._source.line_at(written_at.start))
 
     def scalar(self, path: JsonPath) -> Node | None:
-        """Its `text` is as it was typed, less any quotes: "1.10" where the data has 1.1."""
+        """Returns the scalar at `path`. Its `text` is as typed, without quotes: "1.10" where the data has 1.1."""
         node = self.root
         for step in path:
             if not (child := node.child(step)):
@@ -61,7 +59,7 @@ class Document:
         return node.text if (node := self.scalar(path)) else None
 
     def warn_of_ambiguous_numbers(self, paths: Iterable[JsonPath]) -> Iterator[Diagnostic]:
-        """A warning for each of these values that is written as 1.10 is."""
+        """Yields a warning for each of these values that is a number such as 1.10, which reads as 1.1."""
         for path in paths if self.has_ambiguous_numbers else ():
             node = self.scalar(path)
             if node and not node.tag and type(node.value) is float and is_ambiguous_number(node.text):
@@ -69,13 +67,13 @@ class Document:
 
 
 def _keeps_lines(node: Node, count: int) -> bool:
-    """Any other style folds or escapes its line breaks, and a placeholder may bring in more."""
+    """Whether the text's first lines match the file's. Only a `|` block without placeholders keeps its lines."""
     lines = node.text.split("\n")
     return node.style == "|" and count < len(lines) and not any("${" in line for line in lines[:count])
 
 
 def parse_document(text: str, file: str) -> Document:
-    """Read JSON if `file` ends in .json, else YAML. Raises KbcIacError with every mistake found."""
+    """Parses JSON if `file` ends in .json, and YAML otherwise. Raises KbcIacError with every mistake found."""
     source = SourceText(file, text)
     if mistakes := find_damage(source):
         raise KbcIacError(*mistakes)
@@ -90,6 +88,5 @@ def parse_document(text: str, file: str) -> Document:
         raise KbcIacError(*yaml_errors(source)) from None
     if mistakes := builder.mistakes + find_commented_secrets(source, len(text)):
         raise KbcIacError(*mistakes)
-    return Document(
-        file, text, data, builder.has_ambiguous_numbers and not is_json(file), tuple(find_cut_values(source))
-    )
+    has_ambiguous_numbers = builder.has_ambiguous_numbers and not is_json(file)
+    return Document(file, text, data, has_ambiguous_numbers, tuple(find_cut_values(source)))

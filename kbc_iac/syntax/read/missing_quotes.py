@@ -1,4 +1,4 @@
-"""Text that needed quotes and has none: how to recognise it on a line, and the line as it should be."""
+"""Recognises text that needs quotes and has none, and works out the corrected line."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ _SPECIAL_START = re.compile(rf"[@`%*&!,]|[|>][^-+\d\s]|[-?] |(?:{QUOTED}|\[[^\]]
 class Correction(NamedTuple):
     code: str
     message: str
-    line: str  # as it should be
+    line: str  # the corrected line
 
     def diagnostic(self, source: SourceText, number: int) -> Diagnostic:
         hint = "put the whole value in quotes"
@@ -33,7 +33,7 @@ class Correction(NamedTuple):
 
 
 def guess_corrections(line: str) -> Iterator[Correction]:
-    """What might be wrong with a line that YAML cannot read, likeliest first."""
+    """Yields possible corrections of a line that YAML cannot read, likeliest first."""
     if len(line) > LONGEST_CORRECTED_LINE:
         return
     match = _LINE.fullmatch(line)
@@ -48,9 +48,8 @@ def guess_corrections(line: str) -> Iterator[Correction]:
         inside = "inside {...} or [...], YAML reads the braces of an unquoted ${...} as a mapping"
         yield Correction("unquoted-placeholder", inside if "${" in line else template, in_flow)
     if _SPECIAL_START.match(value):
-        yield Correction(
-            "unquoted-text", "this value starts with a character that has a meaning in YAML", whole
-        )
+        message = "this value starts with a character that has a meaning in YAML"
+        yield Correction("unquoted-text", message, whole)
     elif re.search(r":(?:\s|$)", value) and value[0] not in "[{\"'":
         yield Correction("unquoted-colon", 'YAML reads the ": " in this value as the end of a key', whole)
 
@@ -72,7 +71,7 @@ def _quoted(value: str) -> str:
 
 
 def expression_end(text: str) -> int:
-    """Where a comment starts that is outside the strings and brackets of an expression."""
+    """Returns the offset of the first comment that is outside the strings and brackets of an expression."""
     opened: list[int] = []
     comments: list[int] = []
     for token in _EXPRESSION_TOKEN.finditer(text):
@@ -88,7 +87,7 @@ def expression_end(text: str) -> int:
 
 
 def find_cut_condition(source: SourceText, start: int, end: int) -> Diagnostic | None:
-    """Whether the unquoted condition between two offsets goes on in what YAML took for a comment."""
+    """Returns an error if the unquoted condition between two offsets goes on in what YAML read as a comment."""
     if not source.text[end : end + 80].lstrip(" \t").startswith("#"):
         return None
     number = source.line_at(end)
@@ -103,7 +102,7 @@ def find_cut_condition(source: SourceText, start: int, end: int) -> Diagnostic |
 
 
 def secret_keys(line: str) -> Iterator[re.Match[str]]:
-    """Each unquoted `#key:` that stands where a key could. Group 1 is the key."""
+    """Finds each unquoted `#key:` in a place where a key could be. Group 1 is the key."""
     return _SECRET_KEY.finditer(line)
 
 
@@ -113,9 +112,6 @@ def with_secret_keys_quoted(line: str) -> str:
 
 
 def commented_secret_error(source: SourceText, number: int, key: str) -> Diagnostic:
-    return source.error(
-        number,
-        "unquoted-secret-key",
-        f"YAML reads an unquoted {key} as a comment, so this secret would be left out",
-        f'quote the key: "{key}": ... If it is meant as a comment, add a space after the #',
-    )
+    message = f"YAML reads an unquoted {key} as a comment, so this secret would be left out"
+    hint = f'quote the key: "{key}": ... If it is meant as a comment, add a space after the #'
+    return source.error(number, "unquoted-secret-key", message, hint)

@@ -1,4 +1,4 @@
-"""Why the parser stopped, in the user's terms.
+"""Explains why the parser stopped, in the user's terms.
 
 A guess at the cause is tried before it is reported: the line is corrected, and the parser must then get
 further. That also uncovers the next mistake, so that one run reports them all.
@@ -56,25 +56,25 @@ def json_error(source: SourceText, failure: json.JSONDecodeError) -> Diagnostic:
 
 
 def yaml_errors(source: SourceText) -> list[Diagnostic]:
-    found: list[Diagnostic] = []
-    failure, others = _read(source)
-    while failure and len(found) < _MAX_CORRECTIONS:
+    errors: list[Diagnostic] = []
+    failure, mistakes = _try_parse(source)
+    while failure and len(errors) < _MAX_CORRECTIONS:
         if white_space := _wrong_white_space(source, failure):
-            found.append(white_space)
+            errors.append(white_space)
             break
         for diagnostic, corrected in _guesses(source, failure):
-            next_failure, next_others = _read(corrected)
+            next_failure, next_mistakes = _try_parse(corrected)
             if not next_failure or next_failure.is_past(failure, diagnostic.line or 0):
-                found.append(diagnostic)
-                source, failure, others = corrected, next_failure, next_others
+                errors.append(diagnostic)
+                source, failure, mistakes = corrected, next_failure, next_mistakes
                 break
         else:
-            found.append(_unexplained(source, failure))
+            errors.append(_generic_error(source, failure))
             break
-    return found + others + find_commented_secrets(source, failure.offset if failure else len(source.text))
+    return errors + mistakes + find_commented_secrets(source, failure.offset if failure else len(source.text))
 
 
-def _read(source: SourceText) -> tuple[_Failure | None, list[Diagnostic]]:
+def _try_parse(source: SourceText) -> tuple[_Failure | None, list[Diagnostic]]:
     builder = ValueBuilder(source)
     try:
         builder.document()
@@ -94,10 +94,8 @@ def _guesses(source: SourceText, failure: _Failure) -> Iterator[tuple[Diagnostic
         if len(line) > LONGEST_CORRECTED_LINE:
             continue
         if key := next(secret_keys(line), None):
-            yield (
-                commented_secret_error(source, number, key[1]),
-                source.with_line(number, with_secret_keys_quoted(line)),
-            )
+            corrected = source.with_line(number, with_secret_keys_quoted(line))
+            yield commented_secret_error(source, number, key[1]), corrected
         if number in (failure.line, failure.opened):
             for correction in guess_corrections(line):
                 yield correction.diagnostic(source, number), source.with_line(number, correction.line)
@@ -114,7 +112,7 @@ def _wrong_white_space(source: SourceText, failure: _Failure) -> Diagnostic | No
     return None
 
 
-def _unexplained(source: SourceText, failure: _Failure) -> Diagnostic:
+def _generic_error(source: SourceText, failure: _Failure) -> Diagnostic:
     if "nesting depth" in failure.problem:  # the parser reads ahead, and may reach its own limit first
         return too_deep(source, failure.line)
     cause = f"{failure.problem} {failure.context}".strip()

@@ -1,4 +1,4 @@
-"""YAML and JSON as one stream of parser events, each with its offsets in the text."""
+"""Reads YAML and JSON as the same stream of parser events, each with its offsets in the text."""
 
 import json
 import re
@@ -25,7 +25,7 @@ def is_json(file: str) -> bool:
 
 
 def read_events(text: str, file: str) -> NextEvent:
-    """A function that gives the next event, from the start of the first document on."""
+    """Returns a function that gives the next event on each call. The first event starts the first document."""
     if is_json(file):
         json.loads(text, parse_int=str, parse_float=str)  # checks the grammar, so tokens are enough below
         return _json_events(text).__next__
@@ -47,7 +47,7 @@ def _stops_at_surrogate(text: str) -> bool:
 
 
 def _events_with_surrogates(text: str) -> Iterator[Event]:
-    """The C parser refuses JSON's way to escape an emoji. The slower one in Python takes it."""
+    """Uses PyYAML's slower Python parser, since the C parser refuses JSON's way of escaping an emoji."""
     events = yaml.parse(text, yaml.BaseLoader)
     next(events)
     try:

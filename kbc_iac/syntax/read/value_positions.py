@@ -1,4 +1,4 @@
-"""Where each value of a well-formed document stands in its text."""
+"""Finds where each value of a valid document starts and ends in its text."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -13,15 +13,15 @@ from kbc_iac.syntax.scalars import parse_scalar
 @dataclass(eq=False, slots=True)
 class Node:
     kind: Literal["scalar", "mapping", "list", "alias"]
-    start: int  # of its anchor or tag, if it has one
+    start: int  # includes the anchor or tag, if there is one
     end: int
     anchor: str | None = None
     tag: str | None = None
     style: str = ""  # a scalar's quote or block indicator, or a flow collection's bracket
-    text: str = ""  # a scalar, before it is taken for a number, a boolean or null
+    text: str = ""  # a scalar's text, before it is read as a number, a boolean or null
     keys: list["Node"] = field(default_factory=list)
     values: list["Node"] = field(default_factory=list)
-    target: "Node | None" = None  # of an alias
+    target: "Node | None" = None  # the node that an alias points to
     _by_key: "dict[str, tuple[Node, Node]] | None" = field(default=None, init=False, repr=False)
 
     @property
@@ -43,7 +43,7 @@ class Node:
         return node.text if is_text else parse_scalar(node.text)
 
     def child(self, step: str | int) -> "tuple[Node, Node] | None":
-        """Where a step is written (its key, or the item itself), and its value."""
+        """Returns the nodes of a key and its value. For a list item, both nodes are the item."""
         node = self.resolved
         if node.kind != "list":
             return node._entries().get(step) if isinstance(step, str) else None
@@ -52,11 +52,11 @@ class Node:
         return None
 
     def merged_nodes(self) -> list["Node"]:
-        """What this value of a `<<` key merges, strongest first."""
+        """Returns the mappings that this value of a `<<` key merges, strongest first."""
         return self.resolved.values if self.resolved.kind == "list" else [self]
 
     def _entries(self) -> dict[str, tuple["Node", "Node"]]:
-        """A mapping's own entries, then those merged into it."""
+        """Returns a mapping's own entries, and then the entries that `<<` merges into it."""
         if self._by_key is None:
             entries: dict[str, tuple[Node, Node]] = {}
             waiting, seen = [self], set()

@@ -1,9 +1,10 @@
-"""The JSON of a configuration or a row, while the short forms add to it."""
+"""Builds the JSON body of a configuration or a row. Short forms such as `blocks:` add keys to it."""
 
 from dataclasses import dataclass
 
 from kbc_iac.engine.load.resource_file import ResourceFile
 from kbc_iac.engine.load.source_lines import SourceLines
+from kbc_iac.model.address import Address
 from kbc_iac.model.diagnostics import error
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig
 from kbc_iac.templates.address_book import AddressBook
@@ -21,26 +22,26 @@ TOO_LARGE = error(
 class BodyBuilder:
     file: ResourceFile
     addresses: AddressBook
-    origins: SourceLines
-    address: str
-    path: JsonPath  # of its holder, the same in the file and in the document: () or ("rows", 0)
+    lines: SourceLines
+    address: Address
+    path: JsonPath  # () for the configuration, or ("rows", 0) for a row
     json: JsonObject
 
     @property
     def report(self) -> FileReport:
         return self.file.report
 
-    def compiled(self, *steps: str | int) -> JsonPath:
+    def compiled_path(self, *steps: str | int) -> JsonPath:
         return (*self.path, "configuration", *steps)
 
     def put(self, key: str, value: Json, source: JsonPath) -> None:
-        """Sets a root key for the short form at `source`, unless the file has it in raw form too."""
+        """Sets a top-level key for the short form at `source`. It is an error if `configuration` has the key too."""
         if key in self.json:
             self.report.conflict(source, key)
         else:
             self.json[key] = value
-            self.origins[self.compiled(key)] = source
+            self.lines[self.compiled_path(key)] = source
 
-    def written_fields(self, source: JsonPath, *ours: str) -> JsonObject:
-        """The keys of a short form that are Keboola's."""
-        return {key: value for key, value in dig(self.file.data, *source).items() if key not in ours}
+    def written_fields(self, source: JsonPath, *leave_out: str) -> JsonObject:
+        """Returns the mapping at `source` as the file has it, without the keys in `leave_out`."""
+        return {key: value for key, value in dig(self.file.data, *source).items() if key not in leave_out}

@@ -1,4 +1,4 @@
-"""`blocks:` becomes `parameters.blocks`, and a code file becomes the elements of a script."""
+"""Compiles `blocks:` to `parameters.blocks`, and splits each code file into the elements of a script."""
 
 from collections.abc import Sequence
 
@@ -24,16 +24,16 @@ def add_blocks(body: BodyBuilder, blocks: Sequence[Block], component: str) -> No
         body.report.conflict(source, "parameters.blocks")
     else:
         body.json["parameters"] = {**parameters, "blocks": compiled}
-        body.origins[body.compiled("parameters", "blocks")] = source
+        body.lines[body.compiled_path("parameters", "blocks")] = source
 
 
 def add_snippet(body: BodyBuilder, row: RowForm, library: JsonObject) -> None:
-    """The `file` of a row of shared code, in the language of the library's component."""
+    """Compiles the `file` of a row of shared code, which is in the language of the library's component."""
     source = (*body.path, "file")
     with body.report.at(*source):
         script = _read_script(body, str(row.file), str(library.get("componentId")), split=row.split)
         body.put("code_content", script.elements, source)
-        body.origins[body.compiled("code_content")] = script
+        body.lines[body.compiled_path("code_content")] = script
 
 
 class _BlockCompiler:
@@ -41,13 +41,10 @@ class _BlockCompiler:
         self._body = body
         self._component = component
         self._library: str | None = None
-        self._snippets: dict[str, JsonPath] = {}  # each row's id, and its first use
+        self._snippets: dict[str, JsonPath] = {}  # the id of each shared row, and where it is first used
 
     def block(self, block: Block, index: int) -> JsonObject:
-        codes = [
-            self._code(code, ("blocks", index, "codes", position))
-            for position, code in enumerate(block.codes)
-        ]
+        codes = [self._code(code, ("blocks", index, "codes", at)) for at, code in enumerate(block.codes)]
         return {**self._body.written_fields((*self._body.path, "blocks", index)), "codes": codes}
 
     def link_shared_code(self) -> None:
@@ -57,25 +54,23 @@ class _BlockCompiler:
         if uses and "shared_code_row_ids" not in body.json:
             body.put("shared_code_row_ids", list(self._snippets), uses[0])
             for index, use in enumerate(uses):
-                body.origins[body.compiled("shared_code_row_ids", index)] = use
+                body.lines[body.compiled_path("shared_code_row_ids", index)] = use
 
     def _code(self, code: Code, steps: JsonPath) -> JsonObject:
         body, source = self._body, (*self._body.path, *steps)
-        compiled = body.compiled("parameters", *steps, "script")
+        compiled = body.compiled_path("parameters", *steps, "script")
         elements: Sequence[Json] = code.script or []
         if [code.file, code.script, code.shared].count(None) != 2:
             message = "a code needs exactly one of `file`, `script` and `shared`"
             body.report.error(source, "invalid-value", message, "most codes have `file: NAME.sql`")
         elif code.file is not None:
             with body.report.at(*source, "file"):
-                body.origins[compiled] = script = _read_script(
-                    body, code.file, self._component, split=code.split
-                )
-                elements = script.elements
+                script = _read_script(body, code.file, self._component, split=code.split)
+                body.lines[compiled], elements = script, script.elements
         elif code.shared is not None:
             with body.report.at(*source, "shared"):
                 row_id = self._use_snippet(code.shared, (*source, "shared"))
-                body.origins[compiled] = (*source, "shared")
+                body.lines[compiled] = (*source, "shared")
                 elements = ["{{ " + row_id + " }}" if code.spaces else "{{" + row_id + "}}"]
         return {**body.written_fields(source, *_CODE_KEYS), "script": elements}
 
@@ -87,17 +82,15 @@ class _BlockCompiler:
         self._library = self._library or str(self._body.json.get("shared_code_id", library.id))
         if library.id != self._library:
             message = f"{address} is in a second library of shared code, and Keboola links only one"
-            raise KbcIacError(
-                error("invalid-reference", message, "keep the rows that it uses in one library")
-            )
+            hint = "keep the rows that it uses in one library"
+            raise KbcIacError(error("invalid-reference", message, hint))
         self._snippets.setdefault(row_id, source)
         return row_id
 
 
 def _read_script(body: BodyBuilder, path: str, component: str, *, split: bool) -> Script:
-    source = body.file.interpolator.include(
-        included_path(body.report.document.file, path), body.report.each(body.path)
-    )
+    file = included_path(body.report.document.file, path)
+    source = body.file.interpolator.include(file, body.report.each(body.path))
     text, dialect = source.text, dialect_of(component)
     if len(text) > MAX_BODY_BYTES:  # before the work of splitting it
         raise KbcIacError(TOO_LARGE)

@@ -1,12 +1,14 @@
-"""The shape of a resource file, once its placeholders are filled in. Editors show the descriptions."""
+"""The forms of `kind: config` and `kind: flow` files, with placeholders filled in. Editors show the descriptions."""
 
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
+from kbc_iac.engine.load.file_kind import ForEach, ResourceForm, WithEnvironments
 from kbc_iac.model.component_ids import FLOW, LEGACY_FLOW
-from kbc_iac.model.derived_ids import KEY_RULE, is_key, normalize_accents
+from kbc_iac.model.content import KIND_PREFIX
+from kbc_iac.model.derived_ids import KEY_RULE, is_key
 from kbc_iac.model.json_values import Json, JsonObject
 from kbc_iac.syntax.form_errors import Form, FormError, must_match
 
@@ -23,42 +25,28 @@ def _check_key(key: str) -> str:
     return key
 
 
-_Filled = Annotated[str, Field(min_length=1)]
-_Id = Annotated[_Filled | None, Field(description="Keboola's id. Without one, it derives from the key.")]
+_NonEmpty = Annotated[str, Field(min_length=1)]
+_Id = Annotated[_NonEmpty | None, Field(description="Keboola's id. Without one, it derives from the key.")]
 _Name = Annotated[str | None, Field(description="The name that Keboola shows.")]
 _Description = Annotated[str | None, Field(description="The description that Keboola shows.")]
 _Body = Annotated[JsonObject, Field(description="Keboola's JSON, as it is.")]
 _Disabled = Annotated[bool, Field(description="A disabled one does not run.")]
 _Split = Annotated[bool, Field(description="false keeps the file as one script element.")]
 _Values = Annotated[dict[str, str], Field(description="Each variable's value, for {{ name }}.")]
-_OPEN = ConfigDict(extra="allow")  # other keys go to Keboola
-
-
-def _refuse(value: Json) -> Json:
-    raise FormError("has no effect here", "write it in the resource file itself, and not in a variable")
-
-
-class WithEnvironments(Form):
-    """These fields, and `for_each` and `overrides`, are applied and gone before a file is checked."""
-
-    environments: Annotated[list[str] | None, AfterValidator(_refuse)] = Field(
-        None, description='It exists only in these environments, globs or groups. "!NAME" leaves one out.'
-    )
-
-
-_ForEach = Annotated[
-    Json, AfterValidator(_refuse), Field(description="A list or a table: one copy for each of its items.")
+_Component = Annotated[  # ResourceKey gives this prefix to other kinds
+    _NonEmpty,
+    must_match(f"(?s)(?!{KIND_PREFIX}).*", f'cannot start with "{KIND_PREFIX}"', "write a component's id"),
 ]
+_ALLOW_EXTRA = ConfigDict(extra="allow")  # other keys go to Keboola
 
 
 class Keyed(Form):
-    key: _Filled | None = Field(None, description="Our name for it. Without one, its id is its key.")
+    key: _NonEmpty | None = Field(None, description="Its name in the files. The default is the id.")
     id: _Id = None
     name: _Name = None
 
     @property
     def key_or_id(self) -> str:
-        """Its key, whether written or not."""
         return self.key or self.id or ""
 
     @property
@@ -73,10 +61,10 @@ class Keyed(Form):
 
 
 class Part(Keyed):
-    """Its key is a step of an address."""
+    """A row, schedule or set of values. Its key is part of its address."""
 
     key: Annotated[str, AfterValidator(_check_key)] | None = Field(
-        None, description="Our name for it, in addresses. Without one, its id is its key."
+        None, description="Its name in addresses. The default is the id."
     )
     description: _Description = None
 
@@ -106,9 +94,9 @@ class Variables(Form):
     values: _Values | None = Field(None, description="Short for one set with the key `default`.")
     sets: list[ValueSet] = Field(default_factory=list, description="Sets of values. A job uses exactly one.")
     default: str | None = Field(
-        None, description="The key of the default set: the first one, or null for none."
+        None, description="The key of the default set, or null for none. Left out, it is the first set."
     )
-    declare: list[_Declared] | None = Field(None, description="The variables: those of the first set.")
+    declare: list[_Declared] | None = Field(None, description="Left out, the variables of the first set.")
 
     @cached_property
     def all_sets(self) -> list[ValueSet]:
@@ -122,10 +110,10 @@ class Variables(Form):
 
 
 class Code(WithEnvironments):
-    model_config = _OPEN
+    model_config = _ALLOW_EXTRA
 
     name: str
-    file: _Filled | None = Field(None, description="The code's file, from the folder of this one.")
+    file: _NonEmpty | None = Field(None, description="The code's file, relative to this file.")
     split: _Split = True
     script: list[Json] | None = Field(None, description="The script's elements, kept as they are.")
     shared: str | None = Field(None, description="A row of shared code: config.LIBRARY.rows.KEY.")
@@ -133,7 +121,7 @@ class Code(WithEnvironments):
 
 
 class Block(WithEnvironments):
-    model_config = _OPEN
+    model_config = _ALLOW_EXTRA
 
     name: str
     codes: list[Code] = Field(default_factory=list)
@@ -143,17 +131,17 @@ _Blocks = Annotated[list[Block] | None, Field(description="Becomes parameters.bl
 
 
 class RowForm(Part, WithEnvironments):
-    for_each: _ForEach = None
+    for_each: ForEach = None
     disabled: _Disabled = False
     variables: Variables | None = None
     configuration: _Body = Field(default_factory=dict)
     blocks: _Blocks = None
-    file: _Filled | None = Field(None, description="In keboola.shared-code: the file of this row's code.")
+    file: _NonEmpty | None = Field(None, description="In keboola.shared-code: the file of this row's code.")
     split: _Split = True
 
 
 class Schedule(Part, WithEnvironments):
-    for_each: _ForEach = None
+    for_each: ForEach = None
     cron: str = Field(description='When it starts, such as "15 5 * * *".')
     timezone: str = Field("UTC", description="Such as Europe/Prague.")
     enabled: bool = True
@@ -162,11 +150,11 @@ class Schedule(Part, WithEnvironments):
     mode: str | None = Field("run", description="The job's mode; null leaves it out.")
 
 
-_WAITING = r".*\$\{ref\..*"  # a reference is filled in, and the text checked, once every id is known
+_HAS_REFERENCE = r".*\$\{ref\..*"  # such a text is checked again once its reference is filled in
 _TableId = Annotated[
     str,
     must_match(
-        rf"[\w-]+\.[\w-]+\.[\w-]+|{_WAITING}",
+        rf"[\w-]+\.[\w-]+\.[\w-]+|{_HAS_REFERENCE}",
         "is not a table's id",
         "write it as STAGE.BUCKET.TABLE, such as in.c-shop.orders",
     ),
@@ -174,7 +162,7 @@ _TableId = Annotated[
 _Recipient = Annotated[
     str,
     must_match(
-        rf"[^@\s,;:<>]+@[^@\s,;:<>/.]+(\.[^@\s,;:<>/.]+)+|https?://[^\s/]\S*|{_WAITING}",
+        rf"[^@\s,;:<>]+@[^@\s,;:<>/.]+(\.[^@\s,;:<>/.]+)+|https?://[^\s/]\S*|{_HAS_REFERENCE}",
         "is neither an e-mail address nor a URL",
         "write one address or https:// URL, or a list of them",
     ),
@@ -188,43 +176,43 @@ def _as_list(value: Json) -> Json:
 class Trigger(WithEnvironments):
     tables: list[_TableId] = Field(min_length=1, description="It starts once all of these have changed.")
     cooldown_minutes: int = Field(5, ge=1, description="The least time between two starts.")
-    token_id: _Filled | None = Field(None, description="The id of the token that its jobs run with.")
+    token_id: _NonEmpty | None = Field(None, description="The id of the token that its jobs run with.")
 
 
 class Filter(Form):
-    field: _Filled = Field(description="A path into the event, such as phase.id.")
+    field: _NonEmpty = Field(description="A path into the event, such as phase.id.")
     value: str
     operator: Literal["==", "!=", "<", ">", "<=", ">="] = "=="
 
 
 class Notification(WithEnvironments):
-    event: _Filled = Field(description="What to tell of.", examples=list(EVENTS))
+    event: _NonEmpty = Field(description="The event to notify about.", examples=list(EVENTS))
     to: Annotated[
         list[_Recipient],
         Field(min_length=1),
         BeforeValidator(_as_list, json_schema_input_type=str | list[str]),
     ] = Field(description="An e-mail address or a URL, or a list of them.")
     filters: list[Filter] = Field(default_factory=list, description="Only events that pass all of these.")
-    every_branch: bool = Field(False, description="Also tell of jobs in development branches.")
+    every_branch: bool = Field(False, description="Also notify about jobs in development branches.")
 
 
 class Transition(WithEnvironments):
-    model_config = _OPEN
+    model_config = _ALLOW_EXTRA
 
-    id: _Filled | None = Field(None, description="Without one, it derives from the two phases.")
+    id: _NonEmpty | None = Field(None, description="Without one, it derives from the two phases.")
     name: _Name = None
     if_: Json = Field(None, alias="if", description='Such as phase("extract").status == "success".')
     goto: str | None = Field(description="The key of the next phase, or null to finish.")
 
 
 class Task(Keyed, WithEnvironments):
-    model_config = _OPEN
+    model_config = _ALLOW_EXTRA
 
-    for_each: _ForEach = None
+    for_each: ForEach = None
     enabled: bool | None = Field(None, description="A disabled task is skipped.")
     continue_on_failure: bool | None = Field(None, description="In a legacy flow: go on if this task fails.")
-    run: _Filled | None = Field(None, description="Start a job: config.KEY, flow.KEY or COMPONENT/ID.")
-    set_: _Filled | None = Field(None, alias="set", description="Set this flow variable.")
+    run: _NonEmpty | None = Field(None, description="Start a job: config.KEY, flow.KEY or COMPONENT/ID.")
+    set_: _NonEmpty | None = Field(None, alias="set", description="Set this flow variable.")
     value: str | None = Field(None, description="With `set`: a literal value.")
     from_: Json = Field(None, alias="from", description="With `set`: an expression.")
     notify: Json = Field(None, description="Send a notification to these e-mail addresses and URLs.")
@@ -234,50 +222,41 @@ class Task(Keyed, WithEnvironments):
 
 
 class Phase(Keyed, WithEnvironments):
-    model_config = _OPEN
+    model_config = _ALLOW_EXTRA
 
-    for_each: _ForEach = None
+    for_each: ForEach = None
     description: _Description = None
     tasks: list[Task] = Field(default_factory=list)
     next: list[Transition] | None = Field(None, description="The first match wins. Without it the flow ends.")
     depends_on: list[str] | None = Field(None, description="In a legacy flow: the keys of earlier phases.")
 
 
-class ResourceForm(WithEnvironments):
+class _ConfigOrFlow(ResourceForm):
     id: _Id = None
-    name: _Filled = Field(description="The name that Keboola shows.")
+    name: _NonEmpty = Field(description="The name that Keboola shows.")
     description: _Description = None
     folder: str | None = Field(None, description="The folder that Keboola shows it in.")
     disabled: _Disabled = False
-    protect: bool = Field(False, description="Refuse to delete it, even once this file is gone.")
     oauth: bool = Field(False, description="It needs authorising in each environment; a plan says where.")
-    ignore: list[str] = Field(
-        default_factory=list, description="JSON Pointers whose live value is left alone."
-    )
-    allow: list[str] = Field(default_factory=list, description="Codes of findings to accept.")
     variables: Variables | None = None
     schedules: list[Schedule] = Field(default_factory=list)
     triggers: list[Trigger] = Field(default_factory=list, description="Start it when tables change.")
     notifications: list[Notification] = Field(
-        default_factory=list, description="Tell people or webhooks about its jobs."
+        default_factory=list, description="Notify people or webhooks about its jobs."
     )
     configuration: _Body = Field(default_factory=dict)
-    for_each: _ForEach = None
-    overrides: Annotated[dict[str, JsonObject], AfterValidator(_refuse)] = Field(
-        default_factory=dict, description="For each environment, glob or group: the fields that differ there."
-    )
 
 
-class ConfigForm(ResourceForm):
+class ConfigForm(_ConfigOrFlow):
     """A configuration of any component."""
 
     kind: Literal["config"]
-    component: _Filled = Field(description="The component's id, such as keboola.ex-db-mysql.")
+    component: _Component = Field(description="The component's id, such as keboola.ex-db-mysql.")
     blocks: _Blocks = None
     rows: list[RowForm] = Field(default_factory=list, description="Their order is managed too.")
 
 
-class FlowForm(ResourceForm):
+class FlowForm(_ConfigOrFlow):
     """A flow, in the short form."""
 
     kind: Literal["flow"]
@@ -287,8 +266,3 @@ class FlowForm(ResourceForm):
     @property
     def component(self) -> str:
         return LEGACY_FLOW if self.legacy else FLOW
-
-
-def part_address(owner: str, group: str, key: str) -> str:
-    """Such as config.orders.rows.items."""
-    return f"{owner}.{group}.{normalize_accents(key)}"

@@ -1,4 +1,4 @@
-"""A flow's `phases:` become Keboola's two lists, `phases` and `tasks`."""
+"""Compiles a flow's `phases:` to Keboola's two lists, `phases` and `tasks`."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from itertools import count
 
 from kbc_iac.flows.expressions import FlowNames, parse_condition
 from kbc_iac.kinds.configuration.load.body_builder import BodyBuilder
-from kbc_iac.kinds.configuration.load.file_forms import FlowForm, Keyed, Phase, Task, Transition, part_address
+from kbc_iac.kinds.configuration.load.file_forms import FlowForm, Keyed, Phase, Task, Transition
 from kbc_iac.kinds.configuration.load.flow_tasks import WRAPPER_KEYS, TaskCompiler, parse_expression
 from kbc_iac.model.derived_ids import derived_id
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath
@@ -20,19 +20,17 @@ def add_flow(body: BodyBuilder, form: FlowForm) -> FlowNames:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _NamesHere(FlowNames):
+class _NamesInEnvironment(FlowNames):
     """Refuses the key of a phase or a task that only other environments have."""
 
     body: BodyBuilder
 
     def phase_id(self, key: str) -> str | int:
-        self.body.addresses.refuse_absent(
-            part_address(self.body.address, "phases", key), f'the phase "{key}"'
-        )
+        self.body.addresses.refuse_absent(self.body.address.part("phases", key), f'the phase "{key}"')
         return super().phase_id(key)
 
     def task_id(self, key: str) -> str | int:
-        self.body.addresses.refuse_absent(part_address(self.body.address, "tasks", key), f'the task "{key}"')
+        self.body.addresses.refuse_absent(self.body.address.part("tasks", key), f'the task "{key}"')
         return super().task_id(key)
 
 
@@ -41,16 +39,14 @@ class _FlowCompiler:
         self._body = body
         self._report = body.report
         self._legacy = form.legacy
-        self._phases: dict[JsonPath, Phase] = {
-            ("phases", index): one for index, one in enumerate(form.phases)
-        }
+        self._phases: dict[JsonPath, Phase] = {("phases", at): phase for at, phase in enumerate(form.phases)}
         self._tasks: dict[JsonPath, Task] = {
             (*source, "tasks", index): task
             for source, phase in self._phases.items()
             for index, task in enumerate(phase.tasks)
         }
-        self._transition_ids = {one.id for phase in form.phases for one in phase.next or ()}
-        self.names = _NamesHere(
+        self._transition_ids = {transition.id for phase in form.phases for transition in phase.next or ()}
+        self.names = _NamesInEnvironment(
             self._ids("phases", self._phases.items()), self._ids("tasks", self._tasks.items()), body=body
         )
         self._task_compiler = TaskCompiler(body, self.names, legacy=form.legacy)
@@ -60,18 +56,16 @@ class _FlowCompiler:
 
     def tasks(self) -> list[JsonObject]:
         return [
-            self._task(task, source, self._body.compiled("tasks", index))
+            self._task(task, source, self._body.compiled_path("tasks", index))
             for index, (source, task) in enumerate(self._tasks.items())
         ]
 
     def _ids(self, group: str, parts: Iterable[tuple[JsonPath, Keyed]]) -> dict[str, str | int]:
         ids: dict[str, str | int] = {}
         for source, part in parts:
-            if part.key_or_id in ids:
-                self._report.repeated_key(source, group, part.key_or_id)
-            ids[part.key_or_id] = (
-                self._literal_id(part.id, (*source, "id")) if part.id else derived_id(part.key_or_id)
-            )
+            if (key := part.key_or_id) in ids:
+                self._report.repeated_key(source, group, key)
+            ids[key] = self._literal_id(part.id, (*source, "id")) if part.id else derived_id(key)
         return ids
 
     def _literal_id(self, text: str, source: JsonPath) -> str | int:
@@ -81,15 +75,15 @@ class _FlowCompiler:
     def _phase(self, phase: Phase, source: JsonPath) -> JsonObject:
         self._refuse(source, "next" if self._legacy else "depends_on")
         phase_id = self.names.phases[phase.key_or_id]
-        others = self._body.written_fields(source, "key", "id", "name", "tasks", "next", "depends_on")
-        compiled = {"id": phase_id, "name": phase.display_name, **others}
+        extra = self._body.written_fields(source, "key", "id", "name", "tasks", "next", "depends_on")
+        compiled = {"id": phase_id, "name": phase.display_name, **extra}
         if self._legacy:
             earlier = [
                 self._earlier_phase(key, (*source, "depends_on", index))
                 for index, key in enumerate(phase.depends_on or ())
             ]
-            self._fill(compiled, "dependsOn", earlier, (*source, "depends_on"))
-            self._body.origins[self._body.compiled(*source, "dependsOn")] = (*source, "depends_on")
+            self._set_ui_key(compiled, "dependsOn", earlier, (*source, "depends_on"))
+            self._body.lines[self._body.compiled_path(*source, "dependsOn")] = (*source, "depends_on")
         elif phase.next is not None:
             compiled["next"] = [
                 self._transition(transition, str(phase_id), (*source, "next", index))
@@ -114,7 +108,7 @@ class _FlowCompiler:
         if transition.if_ is not None:
             if "condition" in compiled:
                 self._report.conflict(written, "condition")
-            self._body.origins[self._body.compiled(*source, "condition")] = written
+            self._body.lines[self._body.compiled_path(*source, "condition")] = written
             with self._report.at(*written):
                 compiled["condition"] = parse_expression(transition.if_, parse_condition, self.names)
         elif "if_" in transition.model_fields_set:
@@ -123,18 +117,16 @@ class _FlowCompiler:
         return {**compiled, "goto": goto}
 
     def _transition_id(self, phase_id: str, goto: str | int | None, *, is_default: bool) -> str:
-        """Free of the position and of the condition's text, so that editing either changes no id."""
+        """Derives the id from the two phases, so that moving a transition or editing its condition keeps the id."""
         words = (phase_id, "to" if is_default else "if", "end" if goto is None else str(goto))
-        candidates = (
-            derived_id(*words, str(number)) if number > 1 else derived_id(*words) for number in count(1)
-        )
+        candidates = (derived_id(*words, str(n)) if n > 1 else derived_id(*words) for n in count(1))
         chosen = next(candidate for candidate in candidates if candidate not in self._transition_ids)
         self._transition_ids.add(chosen)
         return chosen
 
     def _task(self, task: Task, source: JsonPath, compiled: JsonPath) -> JsonObject:
         phase_id = self.names.phases[self._phases[source[:2]].key_or_id]
-        self._body.origins[compiled] = source
+        self._body.lines[compiled] = source
         wrapper = {"id": self.names.tasks[task.key_or_id], "name": task.display_name, "phase": phase_id}
         written = self._body.written_fields(source)
         if task.task is not None:
@@ -145,30 +137,27 @@ class _FlowCompiler:
         if "continueOnFailure" in written:
             wrapper["continueOnFailure"] = written["continueOnFailure"]
         if self._legacy:
-            self._fill(
-                wrapper, "continueOnFailure", bool(task.continue_on_failure), (*source, "continue_on_failure")
-            )
-            self._body.origins[(*compiled, "continueOnFailure")] = (*source, "continue_on_failure")
-            self._fill(wrapper, "enabled", task.enabled is not False, (*source, "enabled"))
+            written_at = (*source, "continue_on_failure")
+            self._set_ui_key(wrapper, "continueOnFailure", bool(task.continue_on_failure), written_at)
+            self._body.lines[(*compiled, "continueOnFailure")] = written_at
+            self._set_ui_key(wrapper, "enabled", task.enabled is not False, (*source, "enabled"))
         else:
             self._refuse(source, "continue_on_failure")
             wrapper |= {} if task.enabled is None else {"enabled": task.enabled}
         return {**wrapper, "task": self._task_compiler.inner(task, source, (*compiled, "task"))}
 
-    def _fill(self, compiled: JsonObject, theirs: str, value: Json, source: JsonPath) -> None:
-        """Gives a key that Keboola's UI always writes its value. Null, in either spelling, leaves it out."""
+    def _set_ui_key(self, compiled: JsonObject, json_key: str, value: Json, source: JsonPath) -> None:
+        """Sets a key that Keboola's UI always writes. A null in the file, under either name, leaves the key out."""
         written = self._body.written_fields(source[:-1])
-        ours = str(source[-1])
-        if theirs in compiled and ours in written:
-            self._report.conflict(source, theirs)
-        compiled.setdefault(theirs, value)
-        if written.get(ours, compiled[theirs]) is None:
-            del compiled[theirs]
+        file_key = str(source[-1])
+        if json_key in compiled and file_key in written:
+            self._report.conflict(source, json_key)
+        compiled.setdefault(json_key, value)
+        if written.get(file_key, compiled[json_key]) is None:
+            del compiled[json_key]
 
     def _refuse(self, source: JsonPath, key: str) -> None:
         if key in self._body.written_fields(source):
             kind = "legacy" if self._legacy else "conditional"
-            hint = (
-                "legacy flows have `depends_on` and `continue_on_failure`, and conditional flows have `next`"
-            )
+            hint = "legacy flows have `depends_on` and `continue_on_failure`; conditional flows have `next`"
             self._report.error((*source, key), "misplaced-key", f"a {kind} flow has no `{key}`", hint)

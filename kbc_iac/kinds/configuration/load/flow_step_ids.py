@@ -1,11 +1,11 @@
-"""`ids` for a flow's phases, tasks and transitions, which Keboola's UI numbers anew in each project."""
+"""Applies the `ids` setting to a flow's phases, tasks and transitions, whose ids differ between projects."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from kbc_iac.kinds.configuration.load.file_forms import part_address
 from kbc_iac.kinds.configuration.resource import ConfigResource
+from kbc_iac.model.address import Address
 from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW
 from kbc_iac.model.json_values import Json, JsonObject, Pointer, objects_in
 
@@ -13,20 +13,20 @@ STEPS = ("phases", "tasks")
 _NUMBER = re.compile("0|[1-9][0-9]{0,17}")
 
 
-def step_addresses(flow: ConfigResource, group: str) -> dict[str, str]:
-    """By id. A step that has no key goes by its id."""
-    keys = {str(one): key for key, one in (flow.phase_ids if group == "phases" else flow.task_ids).items()}
+def step_addresses(flow: ConfigResource, group: str) -> dict[str, Address]:
+    """Returns the address of each phase or task, by its id. A step without a key has its id in its address."""
+    keys = flow.item_keys[group]
     ids = (str(step.get("id")) for _, step in objects_in(flow.content.configuration.get(group)))
-    return {one: part_address(flow.address, group, keys.get(one, one)) for one in ids}
+    return {step_id: flow.address.part(group, keys.get(step_id, step_id)) for step_id in ids}
 
 
 def with_step_ids(resource: ConfigResource, pinned: Mapping[str, str]) -> ConfigResource:
-    """It works on the compiled JSON, so raw flows and conditions that are written as trees follow too."""
+    """Replaces the ids in the compiled JSON, so that raw flows and conditions written as trees get them too."""
     is_pinned_flow = pinned and resource.content.key.component in FLOWS
-    return _Relabeller(resource, pinned).flow() if is_pinned_flow else resource
+    return _IdReplacer(resource, pinned).flow() if is_pinned_flow else resource
 
 
-class _Relabeller:
+class _IdReplacer:
     def __init__(self, flow: ConfigResource, pinned: Mapping[str, str]) -> None:
         self._flow = flow
         self._pinned = pinned
@@ -34,31 +34,31 @@ class _Relabeller:
 
     def flow(self) -> ConfigResource:
         flow, body = self._flow, dict(self._flow.content.configuration)
-        for group, relabel in zip(STEPS, (self._phase, self._task), strict=True):
+        for group, convert in zip(STEPS, (self._phase, self._task), strict=True):
             if isinstance(body.get(group), list):
-                body[group] = [relabel(one) if isinstance(one, dict) else one for one in body[group]]
+                body[group] = [convert(item) if isinstance(item, dict) else item for item in body[group]]
         return replace(
             flow,
             content=replace(flow.content, configuration=body),
             ignore=tuple(map(self._pointer, flow.ignore)),
-            phase_ids={key: str(self._id("phases", one)) for key, one in flow.phase_ids.items()},
-            task_ids={key: str(self._id("tasks", one)) for key, one in flow.task_ids.items()},
+            phase_ids={key: str(self._id("phases", item)) for key, item in flow.phase_ids.items()},
+            task_ids={key: str(self._id("tasks", item)) for key, item in flow.task_ids.items()},
         )
 
     def _phase(self, phase: JsonObject) -> JsonObject:
         result = self._with_ids(phase, id="phases")
         if isinstance(phase.get("dependsOn"), list):
-            result["dependsOn"] = [self._id("phases", one) for one in phase["dependsOn"]]
+            result["dependsOn"] = [self._id("phases", item) for item in phase["dependsOn"]]
         if isinstance(phase.get("next"), list):
             address = self._addresses["phases"][str(phase.get("id"))]
-            result["next"] = [self._transition(one, address) for one in phase["next"]]
+            result["next"] = [self._transition(item, address) for item in phase["next"]]
         return result
 
-    def _transition(self, transition: Json, phase: str) -> Json:
+    def _transition(self, transition: Json, phase: Address) -> Json:
         if not isinstance(transition, dict):
             return transition
         result = self._with_tree(self._with_ids(transition, goto="phases"), "condition")
-        pinned = self._pinned.get(part_address(phase, "next", str(transition.get("id"))))
+        pinned = self._pinned.get(phase.part("next", str(transition.get("id"))))
         return {**result, "id": pinned} if pinned else result
 
     def _task(self, wrapper: JsonObject) -> JsonObject:
@@ -67,8 +67,8 @@ class _Relabeller:
             result["task"] = self._with_tree(wrapper["task"], "source")
         return result
 
-    def _with_tree(self, holder: JsonObject, field: str) -> JsonObject:
-        return {**holder, field: self._tree(holder[field])} if field in holder else holder
+    def _with_tree(self, parent: JsonObject, field: str) -> JsonObject:
+        return {**parent, field: self._tree(parent[field])} if field in parent else parent
 
     def _tree(self, node: Json) -> Json:
         if isinstance(node, list):
@@ -77,8 +77,8 @@ class _Relabeller:
             return node
         return self._with_tree(self._with_ids(node, phase="phases", task="tasks"), "operands")
 
-    def _with_ids(self, holder: JsonObject, **groups: str) -> JsonObject:
-        return holder | {name: self._id(groups[name], holder[name]) for name in groups.keys() & holder.keys()}
+    def _with_ids(self, parent: JsonObject, **groups: str) -> JsonObject:
+        return parent | {name: self._id(groups[name], parent[name]) for name in groups.keys() & parent.keys()}
 
     def _pointer(self, pointer: Pointer) -> Pointer:
         match pointer:
@@ -90,8 +90,7 @@ class _Relabeller:
         pinned = self._pinned.get(self._addresses[group].get(str(written), ""))
         if pinned is None:
             return written
-        # A legacy flow's ids are numbers, unless its file shows that they are digits in a text.
-        is_text = self._flow.content.key.component != LEGACY_FLOW or (
-            isinstance(written, str) and written.isdigit()
-        )
+        # A legacy flow's ids are numbers, unless its file writes them in quotes.
+        is_quoted = isinstance(written, str) and written.isdigit()
+        is_text = is_quoted or self._flow.content.key.component != LEGACY_FLOW
         return pinned if is_text or not _NUMBER.fullmatch(pinned) else int(pinned)

@@ -1,18 +1,20 @@
-"""What a task does: `run`, `set` and `notify` become Keboola's inner `task` object."""
+"""Compiles a task's `run`, `set` or `notify` to Keboola's inner `task` object."""
 
 from collections.abc import Callable
 
 from kbc_iac.flows.expressions import ExpressionError, FlowNames, parse_source
 from kbc_iac.kinds.configuration.load.body_builder import BodyBuilder
 from kbc_iac.kinds.configuration.load.file_forms import Task
+from kbc_iac.model.address import Address
+from kbc_iac.model.content import CONFIG
 from kbc_iac.model.diagnostics import KbcIacError, error
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath
 from kbc_iac.model.triggers_and_notifications import channel_of
 
 WRAPPER_KEYS = ("key", "id", "name", "enabled", "continue_on_failure", "continueOnFailure")
 
-_COMPANIONS = {"run": (), "set": ("value", "from"), "notify": ("title", "message"), "task": ()}
-# For each short form: Keboola's keys that it fills, and ours that they come from.
+_KEYS_OF_VERB = {"run": (), "set": ("value", "from"), "notify": ("title", "message"), "task": ()}
+# For each short form: the keys that it sets in Keboola's JSON, and the key in the file that each comes from.
 _WRITTEN_AS = {
     "run": {"componentId": "run", "configId": "run"},
     "set": {"name": "set", "source": "from"},
@@ -21,7 +23,7 @@ _WRITTEN_AS = {
 
 
 def parse_expression(written: Json, parse: Callable[[str, FlowNames], JsonObject], names: FlowNames) -> Json:
-    """The tree of an expression. Anything but text is a tree already."""
+    """Returns Keboola's JSON tree for an expression. A value that is not text is taken to be that tree already."""
     try:
         return parse(written, names) if isinstance(written, str) else written
     except ExpressionError as failure:
@@ -40,74 +42,77 @@ class TaskCompiler:
         verb = self._verb(written, source)
         if verb is None or verb == "task":
             return task.task or {}
-        others = {key: value for key, value in written.items() if key not in (verb, "from")}
+        extra = {key: value for key, value in written.items() if key not in (verb, "from")}
         defaults: JsonObject = {}
-        made: JsonObject = {}
+        generated: JsonObject = {}
         with self._report.at(*source, verb):
             if verb == "run":
                 defaults = {"mode": "run"} if self._legacy else {"type": "job", "mode": "run"}
-                made = self._job(str(task.run), others)
+                generated = self._job(str(task.run), extra)
             elif verb == "set":
-                defaults, made = {"type": "variable"}, self._variable(task, source)
+                defaults, generated = {"type": "variable"}, self._variable(task, source)
             else:
-                defaults, made = {"type": "notification"}, {"recipients": _recipients(task.notify)}
-        self._body.origins[compiled] = source
-        for theirs, ours in _WRITTEN_AS[verb].items():
-            if theirs in made:
-                self._body.origins[(*compiled, theirs)] = (*source, ours)
-                if theirs in others:
-                    self._report.conflict((*source, ours), theirs)
-        inner = {**defaults, **made, **others}
-        optional = (*defaults, *_COMPANIONS[verb])
+                defaults, generated = {"type": "notification"}, {"recipients": _recipients(task.notify)}
+        self._body.lines[compiled] = source
+        for json_key, file_key in _WRITTEN_AS[verb].items():
+            if json_key in generated:
+                self._body.lines[(*compiled, json_key)] = (*source, file_key)
+                if json_key in extra:
+                    self._report.conflict((*source, file_key), json_key)
+        inner = {**defaults, **generated, **extra}
+        optional = (*defaults, *_KEYS_OF_VERB[verb])
         return {key: value for key, value in inner.items() if value is not None or key not in optional}
 
     def _verb(self, written: JsonObject, source: JsonPath) -> str | None:
-        verbs = [verb for verb in _COMPANIONS if written.get(verb) is not None]
+        verbs = [verb for verb in _KEYS_OF_VERB if written.get(verb) is not None]
         if len(verbs) != 1:
             message = "a task needs exactly one of `run`, `set`, `notify` and `task`"
             self._report.error(source, "invalid-value", message, "most tasks have `run: config.KEY`")
             return None
-        for verb, companions in _COMPANIONS.items():
+        for verb, companions in _KEYS_OF_VERB.items():
             for key in companions:
                 if key in written and verb != verbs[0]:
-                    self._report.error(
-                        (*source, key), "misplaced-key", f"`{key}` goes with `{verb}`", "remove it"
-                    )
+                    message = f"`{key}` goes with `{verb}`"
+                    self._report.error((*source, key), "misplaced-key", message, "remove it")
         if self._legacy and verbs[0] in ("set", "notify"):
             message = f"a legacy flow has no `{verbs[0]}` tasks"
             self._report.error((*source, verbs[0]), "misplaced-key", message, "use a conditional flow")
         return verbs[0]
 
-    def _job(self, run: str, others: JsonObject) -> JsonObject:
+    def _job(self, run: str, extra: JsonObject) -> JsonObject:
         component, slash, config_id = run.partition("/")
         if slash and component and config_id:
             return {"componentId": component, "configId": config_id}
-        if not slash and "configData" in others and not run.startswith(("config.", "flow.")):
+        if not slash and "configData" in extra and not run.startswith(("config.", "flow.")):
             return {"componentId": component}
         key, row = self._body.addresses[run]
+        if key.kind != CONFIG:
+            message = f"{run} is a {key.kind}, and a task runs a configuration"
+            raise KbcIacError(error("invalid-reference", message, "write `run: config.KEY`"))
         if row is not None:
             message = f"{run} is a row, and a task runs a configuration"
             hint = "run its configuration, with `configRowIds: [KEY]`"
             raise KbcIacError(error("invalid-reference", message, hint))
-        if isinstance(others.get("configRowIds"), list):
-            others["configRowIds"] = [self._id_in(run, "rows", item) for item in others["configRowIds"]]
-        if "variableValuesId" in others:
-            others["variableValuesId"] = self._id_in(f"{run}.variables", "sets", others["variableValuesId"])
+        if isinstance(extra.get("configRowIds"), list):
+            extra["configRowIds"] = [self._id(Address(run), "rows", item) for item in extra["configRowIds"]]
+        if "variableValuesId" in extra:
+            variables = Address(run).part("variables")
+            extra["variableValuesId"] = self._id(variables, "sets", extra["variableValuesId"])
         return {"componentId": key.component, "configId": key.id}
 
-    def _id_in(self, owner: str, group: str, item: Json) -> Json:
-        """What is not a key is an id."""
-        return self._body.addresses.part_id(owner, group, str(item)) or item
+    def _id(self, owner: Address, group: str, item: Json) -> Json:
+        """Returns the id of the part with this key. Any other value is taken to be an id already."""
+        return self._body.addresses.find_id(owner.part(group, str(item))) or item
 
     def _variable(self, task: Task, source: JsonPath) -> JsonObject:
         if (task.value is None) == (task.from_ is None):
             hint = "`value` is literal, and `from` takes an expression"
             raise KbcIacError(error("invalid-value", "`set` needs exactly one of `value` and `from`", hint))
-        made = {"name": task.set_}
+        generated = {"name": task.set_}
         if task.from_ is not None:
             with self._report.at(*source, "from"):
-                made["source"] = parse_expression(task.from_, parse_source, self._names)
-        return made
+                generated["source"] = parse_expression(task.from_, parse_source, self._names)
+        return generated
 
 
 def _recipients(written: Json) -> list[Json]:
@@ -115,6 +120,4 @@ def _recipients(written: Json) -> list[Json]:
     if not all(isinstance(item, str | dict) for item in items):
         message = "`notify` must list e-mail addresses and URLs"
         raise KbcIacError(error("invalid-value", message, "write `notify: [data@example.com]`"))
-    return [
-        item if isinstance(item, dict) else {"channel": channel_of(item), "address": item} for item in items
-    ]
+    return [to if isinstance(to, dict) else {"channel": channel_of(to), "address": to} for to in items]

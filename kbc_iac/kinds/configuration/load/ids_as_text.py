@@ -1,4 +1,4 @@
-"""Keboola's ids are text, so `configId: 123` in a raw body means "123". `!!int 123` keeps the number."""
+"""Turns `configId: 123` in a raw body into "123", since Keboola's ids are text. `!!int 123` keeps the number."""
 
 from collections.abc import Iterator
 
@@ -13,29 +13,29 @@ _TASK_FIELDS = ("configId", "configRowIds", "variableValuesId")
 _TARGET_FIELDS = ("configurationId", "configurationRowIds")
 
 
-def make_links_text(config: Config, origins: SourceLines, file: ResourceFile) -> None:
-    for holder, path in _numbers(config):
-        source, rest = origins.follow(path)
+def make_links_text(config: Config, lines: SourceLines, file: ResourceFile) -> None:
+    for parent, path in _numbers(config):
+        source, rest = lines.follow(path)
         if isinstance(source, tuple):
             written = (*source, *rest)
             node = file.report.document.scalar(file.report.source_path(written))
             if not (node and node.tag):
-                holder[path[-1]] = file.as_written(written, holder[path[-1]])
+                parent[path[-1]] = file.as_written(written, parent[path[-1]])
 
 
 def _numbers(config: Config) -> Iterator[tuple[Json, JsonPath]]:
-    """Each link that is a number: the object or list that holds it, and its path."""
-    for holder, path, fields in _holders(config):
+    """Yields each id that is written as a number: the object or list that it is in, and its path."""
+    for parent, path, fields in _parents(config):
         for field in fields:
-            value = dig(holder, field)
+            value = dig(parent, field)
             if type(value) in (int, float):
-                yield holder, (*path, field)
+                yield parent, (*path, field)
             elif isinstance(value, list):
                 numbers = [index for index, item in enumerate(value) if type(item) in (int, float)]
                 yield from ((value, (*path, field, index)) for index in numbers)
 
 
-def _holders(config: Config) -> Iterator[tuple[Json, JsonPath, tuple[str, ...]]]:
+def _parents(config: Config) -> Iterator[tuple[Json, JsonPath, tuple[str, ...]]]:
     body = config.configuration
     yield body, ("configuration",), _BODY_FIELDS
     for index, row in enumerate(config.rows):

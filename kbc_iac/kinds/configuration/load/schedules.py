@@ -1,10 +1,12 @@
-"""Each of `schedules:` becomes a keboola.scheduler configuration."""
+"""Compiles each item of `schedules:` to a keboola.scheduler configuration."""
+
+from dataclasses import replace
 
 from kbc_iac.engine.load.source_lines import SourceLines
 from kbc_iac.kinds.configuration.load.body_builder import BodyBuilder
-from kbc_iac.kinds.configuration.load.file_forms import Schedule, part_address
+from kbc_iac.kinds.configuration.load.file_forms import Schedule
 from kbc_iac.kinds.configuration.resource import ConfigResource
-from kbc_iac.model.address import Address
+from kbc_iac.model.component_ids import SCHEDULER
 from kbc_iac.model.configuration import Config
 
 _WRITTEN_AS = {
@@ -18,14 +20,14 @@ _WRITTEN_AS = {
 
 
 def compile_schedule(owner: BodyBuilder, form: Schedule, index: int, owner_name: str) -> ConfigResource:
-    address = part_address(owner.address, "schedules", form.key_or_id)
-    started = owner.addresses[owner.address].key
+    address = owner.address.part("schedules", form.key_or_id)
+    job = owner.addresses[owner.address].key
     rows = form.rows
     with owner.report.at("schedules", index, "rows"):
-        rows = rows and [owner.addresses.part_id(owner.address, "rows", row) or row for row in rows]
+        rows = rows and [owner.addresses.find_id(owner.address.part("rows", row)) or row for row in rows]
     target = {
-        "componentId": started.component,
-        "configurationId": started.id,
+        "componentId": job.component,
+        "configurationId": job.id,
         "mode": form.mode,
         "configurationRowIds": rows,
         "tag": form.tag,
@@ -40,7 +42,15 @@ def compile_schedule(owner: BodyBuilder, form: Schedule, index: int, owner_name:
             "target": {key: value for key, value in target.items() if value is not None},
         },
     )
-    origins = SourceLines(owner.report, {(): ("schedules", index)})
+    lines = SourceLines(owner.report, {(): ("schedules", index)})
     for compiled, key in _WRITTEN_AS.items():
-        origins[("configuration", *compiled)] = ("schedules", index, key)
-    return ConfigResource(Address(address), config, origins, owner.report.document.file)
+        lines[("configuration", *compiled)] = ("schedules", index, key)
+    return ConfigResource(address, config, lines, owner.report.document.file)
+
+
+def with_schedule_off(resource: ConfigResource) -> ConfigResource:
+    config, schedule = resource.content, resource.content.configuration.get("schedule")
+    if config.key.component != SCHEDULER or not isinstance(schedule, dict):
+        return resource
+    body = {**config.configuration, "schedule": {**schedule, "state": "disabled"}}
+    return replace(resource, content=replace(config, configuration=body))

@@ -1,4 +1,4 @@
-"""`triggers:` and `notifications:` become the configuration's attachments."""
+"""Compiles `triggers:` and `notifications:`."""
 
 from collections.abc import Iterator, Sequence
 
@@ -19,12 +19,12 @@ def compile_triggers(body: BodyBuilder, forms: Sequence[Trigger]) -> tuple[JsonO
         (trigger(form.tables, form.cooldown_minutes, form.token_id), ("triggers", index))
         for index, form in enumerate(forms)
     )
-    return _attached(body, "triggers", written)
+    return _sorted_unique(body, "triggers", written)
 
 
 def compile_notifications(body: BodyBuilder, forms: Sequence[Notification]) -> tuple[JsonObject, ...]:
-    written = (one for index, form in enumerate(forms) for one in _subscriptions(body, form, index))
-    return _attached(body, "notifications", written)
+    written = (pair for index, form in enumerate(forms) for pair in _subscriptions(body, form, index))
+    return _sorted_unique(body, "notifications", written)
 
 
 def _subscriptions(
@@ -35,14 +35,14 @@ def _subscriptions(
         message = f'"{form.event}" is not one of Keboola\'s events, so it may never be sent'
         hint = did_you_mean(form.event, EVENTS, f"the events are {', '.join(EVENTS)}")
         body.report.add((*source, "event"), warning("unknown-event", message, hint))
-    filters = [one.model_dump() for one in form.filters]
+    filters = [rule.model_dump() for rule in form.filters]
     is_list = isinstance(dig(body.file.data, *source, "to"), list)
     for position, recipient in enumerate(form.to):
         item = notification(form.event, recipient, filters, every_branch=form.every_branch)
         yield item, (*source, "to", position) if is_list else source
 
 
-def _attached(
+def _sorted_unique(
     body: BodyBuilder, group: str, written: Iterator[tuple[JsonObject, JsonPath]]
 ) -> tuple[JsonObject, ...]:
     items: list[JsonObject] = []
@@ -56,7 +56,7 @@ def _attached(
     ordered = sorted_by_id(items)
     for index, item in enumerate(ordered):
         source = sources[item["id"]]
-        body.origins[(group, index)] = source
+        body.lines[(group, index)] = source
         for field in item.keys() & {"event", "filters"}:
-            body.origins[(group, index, field)] = (*source[:2], field)
+            body.lines[(group, index, field)] = (*source[:2], field)
     return ordered

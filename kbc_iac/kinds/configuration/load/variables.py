@@ -1,10 +1,9 @@
-"""`variables:` becomes a keboola.variables configuration, its rows of values, and the owner's links."""
+"""Compiles `variables:` to a keboola.variables configuration with a row for each set, and links its owner to it."""
 
 from kbc_iac.engine.load.source_lines import SourceLines
 from kbc_iac.kinds.configuration.load.body_builder import BodyBuilder
-from kbc_iac.kinds.configuration.load.file_forms import Declaration, ValueSet, Variables, part_address
+from kbc_iac.kinds.configuration.load.file_forms import Declaration, ValueSet, Variables
 from kbc_iac.kinds.configuration.resource import ConfigResource
-from kbc_iac.model.address import Address
 from kbc_iac.model.configuration import Config, Row
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.json_values import JsonPath
@@ -13,14 +12,11 @@ from kbc_iac.model.json_values import JsonPath
 def compile_variables(
     owner: BodyBuilder, form: Variables, owner_name: str, *, is_snippet: bool = False
 ) -> ConfigResource:
-    """A snippet of shared code may not link to a set of values, so it has no default unless it names one."""
-    address = f"{owner.address}.variables"
-    source = (*owner.path, "variables")
+    """Returns the variables' configuration. Shared code (`is_snippet`) may not link to values, so gets no default."""
+    address, source = owner.address.part("variables"), (*owner.path, "variables")
     key = owner.addresses[address].key
-    set_ids = {
-        one.key_or_id: owner.addresses[part_address(address, "sets", one.key_or_id)].id
-        for one in form.all_sets
-    }
+    keys = [value_set.key_or_id for value_set in form.all_sets]
+    set_ids = {set_key: owner.addresses[address.part("sets", set_key)].id for set_key in keys}
     owner.put("variables_id", key.id, source)
     if "default" in form.model_fields_set:
         _link_default(owner, form.default, set_ids)
@@ -31,11 +27,10 @@ def compile_variables(
         name=form.name or f"Variables of {owner_name}",
         description=form.description or "",
         configuration={"variables": [declaration.model_dump() for declaration in _declarations(form)]},
-        rows=tuple(_row(one, set_ids[one.key_or_id]) for one in form.all_sets),
+        rows=tuple(_row(value_set, set_ids[value_set.key_or_id]) for value_set in form.all_sets),
     )
-    return ConfigResource(
-        Address(address), config, _origins(owner, form, source), owner.report.document.file, row_ids=set_ids
-    )
+    lines = _source_lines(owner, form, source)
+    return ConfigResource(address, config, lines, owner.report.document.file, row_ids=set_ids)
 
 
 def _link_default(owner: BodyBuilder, default: str | None, set_ids: dict[str, str]) -> None:
@@ -58,16 +53,16 @@ def _row(value_set: ValueSet, row_id: str) -> Row:
     return Row(row_id, value_set.display_name, value_set.description or "", configuration={"values": values})
 
 
-def _origins(owner: BodyBuilder, form: Variables, source: JsonPath) -> SourceLines:
-    origins = SourceLines(owner.report, {(): source, ("configuration", "variables"): (*source, "declare")})
+def _source_lines(owner: BodyBuilder, form: Variables, source: JsonPath) -> SourceLines:
+    lines = SourceLines(owner.report, {(): source, ("configuration", "variables"): (*source, "declare")})
     for index, value_set in enumerate(form.all_sets):
         written = (*source, "sets", index) if form.sets else source
-        origins["rows", index] = written
-        origins["rows", index, "configuration"] = written
+        lines["rows", index] = written
+        lines["rows", index, "configuration"] = written
         for position, name in enumerate(value_set.values):
             entry = (*written, "values", name)
-            origins["rows", index, "configuration", "values", position] = entry
-            origins["rows", index, "configuration", "values", position, "value"] = entry
+            lines["rows", index, "configuration", "values", position] = entry
+            lines["rows", index, "configuration", "values", position, "value"] = entry
             if index == 0 and form.declare is None:
-                origins["configuration", "variables", position] = entry
-    return origins
+                lines["configuration", "variables", position] = entry
+    return lines

@@ -1,0 +1,59 @@
+"""What a kind of resource gives the loader for each `kind:` that a file can have."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from kbc_iac.engine.load.resource_file import ResourceFile
+from kbc_iac.model.desired import Resource
+from kbc_iac.model.json_values import Json, JsonObject, Pointer
+from kbc_iac.settings.settings_form import Environment
+from kbc_iac.syntax.form_errors import Form, FormError
+from kbc_iac.templates.address_book import AddressBook, Definition
+from kbc_iac.templates.file_layout import FileLayout
+
+
+def _refuse(value: Json) -> Json:
+    raise FormError("has no effect here", "write it in the resource file itself, and not in a variable")
+
+
+# `environments`, `for_each` and `overrides` are gone before a file is validated. The forms list them for editors.
+_Gone = AfterValidator(_refuse)
+ForEach = Annotated[Json, _Gone, Field(description="A list or a table: one copy for each of its items.")]
+
+
+class WithEnvironments(Form):
+    environments: Annotated[list[str] | None, _Gone] = Field(
+        None, description='It exists only in these environments, globs or groups. "!NAME" leaves one out.'
+    )
+
+
+class ResourceForm(WithEnvironments):
+    """The fields that every resource file has, and that the loader applies. A subclass adds `kind` and the rest."""
+
+    protect: bool = Field(False, description="Refuse to delete it, even once this file is gone.")
+    ignore: list[str] = Field(default_factory=list, description="JSON Pointers whose live value is kept.")
+    allow: list[str] = Field(default_factory=list, description="Codes of findings to accept.")
+    for_each: ForEach = None
+    overrides: Annotated[dict[str, JsonObject], _Gone] = Field(
+        default_factory=dict, description="For each environment, glob or group: the fields that differ there."
+    )
+
+
+@dataclass(frozen=True)
+class FileKind:
+    """The second argument of `register_ids` and of `compile` is the file as a validated `form`."""
+
+    name: str  # what the file has as its `kind`, and the first step of its address
+    form: type[ResourceForm]
+    register_ids: Callable[[Definition, Any, AddressBook], object]  # calls `AddressBook.add` for each id
+    compile: Callable[[ResourceFile, Any, AddressBook], Sequence[Resource]]  # the main resource first
+    layout: FileLayout = field(default_factory=FileLayout)
+    # Turns an entry of `ignore` into a path in the resource's document, or raises.
+    ignored_path: Callable[[Any, Pointer], Pointer] = lambda resource, pointer: pointer
+    # Applies an environment's settings to a resource. A fleet may have compiled the resource for another one.
+    for_environment: Callable[[Any, Environment], Resource] = lambda resource, environment: resource
+    # Fields that the id is made from, such as a table's `bucket`. They can refer to kinds that list none here.
+    id_references: tuple[str, ...] = ()

@@ -1,0 +1,22 @@
+"""What the templates need to know about the files of one kind. The defaults suit a file that has no parts."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from kbc_iac.model.json_values import JsonObject, JsonPath
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileLayout:
+    # The lists whose items take `environments`, by the list that they are in. "" is the top of the file.
+    part_lists: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    keyed_lists: Collection[str] = ()  # the part lists whose items have a `key`, and so take `for_each` too
+    referenced_lists: Collection[str] = ()  # a typo in a reference to an item of these lists gets a hint
+    # The field by which an override finds an item that has no `key`, such as {"columns": "name"}.
+    merge_by: Mapping[str, str] = field(default_factory=dict)
+    id_parents: frozenset[str] = frozenset()  # the fields inside which a `key` or an `id` names a part
+    user_named: Collection[str] = ()  # mappings whose keys the user chooses, such as `metadata`
+    third_party: Collection[str] = ()  # fields whose content others define, so it may have its own `for_each`
+    secret_fields: Collection[str] = ()  # top-level fields in which ${secret.NAME} needs no `#` key
+    is_expression: Callable[[JsonPath], bool] = lambda path: False  # if so, inserted values are quoted
+    code_files: Callable[[JsonObject], Iterable[str]] = lambda data: ()  # lists the paths that a file names
