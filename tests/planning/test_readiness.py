@@ -106,7 +106,7 @@ def test_a_create_beside_an_unmanaged_namesake_gets_a_warning(world):
     assert codes(world) == ["unmanaged-namesake"]
 
     world.run("plan").expect(
-        0, f"config.orders is new here, but its name is that of the unmanaged {EXTRACTOR}/7"
+        0, f"config.orders is new here, but has the same name as the unmanaged {EXTRACTOR}/7"
     )
     world.run("pull").expect(0)
     assert codes(world) == []

@@ -1,19 +1,24 @@
-"""Runs every check for a plan, and reads the little more from Keboola that some of them need."""
+"""Runs every check for a plan, and makes the few extra requests to Keboola that some checks need."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 
+from kbc_iac.keboola.components import component_detail, component_ids
 from kbc_iac.keboola.session import Session
-from kbc_iac.kinds.configuration.check import check
-from kbc_iac.kinds.configuration.check.environment_needs import check_readiness
+from kbc_iac.kinds.configuration.check import check, check_environment
+from kbc_iac.kinds.configuration.check.environment_needs import TargetEnvironment
 from kbc_iac.kinds.configuration.check.lost_tables import check_lost_tables
 from kbc_iac.kinds.configuration.check.undone_hotfixes import check_undone_edits, edited_twice_outside
-from kbc_iac.kinds.configuration.check.unknown_components import check_components
-from kbc_iac.kinds.configuration.fetch.new_components import look_up_components, new_components
+from kbc_iac.kinds.configuration.fetch.read_branch import READERS, component_from
 from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
 from kbc_iac.kinds.configuration.live import ConfigChange, LiveConfigs, NewComponents
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
-from kbc_iac.model.diagnostics import Diagnostic
+from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
+
+_BUILT_IN = {*FLOWS, SCHEDULER, SHARED_CODE, VARIABLES}
 
 
 def check_plan(
@@ -22,15 +27,34 @@ def check_plan(
     changes: Sequence[ConfigChange],
     session: Callable[[], Session],
 ) -> Iterator[Diagnostic]:
-    unknown = new_components(desired, live)
-    new = look_up_components(session(), unknown) if unknown else NewComponents()
-    live = replace(live, components={**live.components, **new.found})
+    unknown = {key.component for key in desired.resources} - live.components.keys() - _BUILT_IN
+    new = _look_up_components(session(), sorted(unknown)) if unknown else NewComponents()
+    live = replace(live, components={**live.components, **new.described})
     yield from check(desired, live)
-    yield from check_readiness(desired, live)
-    yield from check_components(desired, new)
+    yield from check_environment(TargetEnvironment(desired, live, new))
     yield from check_lost_tables(changes, desired, live)
     for change in changes:
-        if found := edited_twice_outside(change):
-            yield from check_undone_edits(
-                change, VersionHistory(session(), desired.owner).outside_edits(found), desired
-            )
+        if existing := edited_twice_outside(change):
+            edits = VersionHistory(session(), desired.owner).outside_edits(existing)
+            yield from check_undone_edits(change, edits, desired)
+
+
+def _look_up_components(session: Session, components: Sequence[str]) -> NewComponents:
+    """Asks the stack about each component. The project's listing describes only the components that it uses."""
+    with ThreadPoolExecutor(READERS) as pool:
+        replies = {component: pool.submit(component_detail, session, component) for component in components}
+    described, missing, unread = {}, set(), {}
+    for component, reply in replies.items():
+        try:
+            if detail := reply.result():
+                described[component] = component_from(detail)
+            else:
+                missing.add(component)
+        except KbcIacError as failure:
+            unread[component] = failure.diagnostics[0].message
+    catalog: frozenset[str] = frozenset()
+    # Keboola does not document its answer for an unknown component, so confirm with the stack's catalog.
+    if missing or unread:
+        with suppress(KbcIacError):
+            catalog = component_ids(session)
+    return NewComponents(described, frozenset(missing - catalog), catalog, unread)

@@ -31,7 +31,7 @@ class Component:
 class NewComponents:
     """What the stack says about components that the files use and the project does not use yet."""
 
-    found: Mapping[str, Component] = field(default_factory=dict)
+    described: Mapping[str, Component] = field(default_factory=dict)
     missing: frozenset[str] = frozenset()
     catalog: frozenset[str] = frozenset()  # all of the stack's ids; read only if a component is missing
     unread: Mapping[str, str] = field(default_factory=dict)  # an id -> why asking for it failed

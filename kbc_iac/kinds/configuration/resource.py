@@ -1,4 +1,4 @@
-"""A configuration as the files want it."""
+"""A configuration as the files define it."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -12,23 +12,17 @@ from kbc_iac.model.json_values import JsonObject, JsonPath
 
 @dataclass(frozen=True)
 class ConfigResource(Resource[Config]):
-    """A file gives one of these for itself, one for its variables and one for each schedule."""
+    """One desired configuration. A file gives one for itself, one for its variables and one for each schedule."""
 
     oauth: bool = False  # whether someone must authorise it in each environment
-    # From the key in the file to the id in Keboola.
+    # Each maps a key in the file to the id in Keboola.
     row_ids: Mapping[str, str] = field(default_factory=dict)
     phase_ids: Mapping[str, str] = field(default_factory=dict)
     task_ids: Mapping[str, str] = field(default_factory=dict)
 
     def files(self) -> Iterator[str]:
         yield from super().files()
-        bodies: dict[JsonPath, JsonObject] = {("configuration",): self.content.configuration}
-        bodies |= {
-            ("rows", index, "configuration"): row.configuration for index, row in enumerate(self.content.rows)
-        }
-        for root, body in bodies.items():
-            for path in (("code_content",), *(code.path for code in codes_in(body))):
-                yield self.place((*root, *path)).file
+        yield from (self.place(path).file for path in code_paths(self.content))
 
     @property
     def item_keys(self) -> Mapping[str, Mapping[str, str]]:
@@ -37,3 +31,17 @@ class ConfigResource(Resource[Config]):
 
 
 DesiredConfigs: TypeAlias = Desired[ConfigResource]
+
+
+def stored_bodies(config: Config) -> Iterator[tuple[JsonPath, JsonObject]]:
+    """Yields the path and the JSON body (the `configuration` field) of a configuration and of each of its rows."""
+    yield ("configuration",), config.configuration
+    for index, row in enumerate(config.rows):
+        yield ("rows", index, "configuration"), row.configuration
+
+
+def code_paths(config: Config) -> Iterator[JsonPath]:
+    """Yields each path in a configuration's document where the content of a code file can end up."""
+    for root, body in stored_bodies(config):
+        yield (*root, "code_content")
+        yield from ((*root, *code.path) for code in codes_in(body))

@@ -1,19 +1,28 @@
-"""Finds, before anything is written, what Keboola would store happily and then fail to run."""
+"""Lists the checks. They find what Keboola would store without complaint, and then fail to run.
 
-from collections.abc import Iterator
+To add a check, write a function that takes a configuration and the project and yields findings (see
+model/findings.py), and put it in a list below. check_plan.py also runs the checks that look at a plan's changes.
+"""
 
-from kbc_iac.kinds.configuration.check.cron import check_schedule
-from kbc_iac.kinds.configuration.check.dangling_links import check_links
-from kbc_iac.kinds.configuration.check.flow_jobs import check_flow_in_project
-from kbc_iac.kinds.configuration.check.job_bodies import check_bodies, check_code_files, stored_bodies
-from kbc_iac.kinds.configuration.check.job_placeholders import check_placeholders
-from kbc_iac.kinds.configuration.check.parameter_schemas import Schemas
+from collections.abc import Callable, Iterator, Sequence
+
+from kbc_iac.kinds.configuration.check import (
+    blank_secrets,
+    cron,
+    dangling_links,
+    environment_needs,
+    flow_jobs,
+    job_bodies,
+    job_placeholders,
+    oauth,
+    parameter_schemas,
+    scripts,
+    sensitive_ids,
+    table_mappings,
+    unencrypted_secrets,
+    variables_and_shared_code,
+)
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
-from kbc_iac.kinds.configuration.check.script_statements import check_scripts, check_snippets
-from kbc_iac.kinds.configuration.check.sensitive_ids import check_sensitive_ids
-from kbc_iac.kinds.configuration.check.table_mappings import check_mappings
-from kbc_iac.kinds.configuration.check.unencrypted_secrets import check_unencrypted
-from kbc_iac.kinds.configuration.check.variables_and_shared_code import check_declaration, check_library
 from kbc_iac.kinds.configuration.live import LiveConfigs
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS, NEVER_COPIED, SCHEDULER, SHARED_CODE, VARIABLES
@@ -21,55 +30,63 @@ from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import Diagnostic, in_order
 from kbc_iac.model.findings import Finding, Findings, to_diagnostics
 
-__all__ = ["all_findings", "check"]
+Check = Callable[[Config, ProjectAfterApply], Findings]
+
+FOR_ALL: Sequence[Check] = (dangling_links.check_links, unencrypted_secrets.check_unencrypted_secrets)
+# For extractors, writers, transformations and applications: any component that is not in the next table.
+FOR_JOBS: Sequence[Check] = (
+    job_bodies.check_bodies,
+    table_mappings.check_mappings,
+    scripts.check_scripts,
+    job_placeholders.check_placeholders,
+    scripts.check_code_files,
+    parameter_schemas.check_parameters,
+)
+FOR_COMPONENT: dict[str, Sequence[Check]] = {
+    **dict.fromkeys(FLOWS, (flow_jobs.check_flow_in_project,)),
+    SCHEDULER: (cron.check_schedule,),
+    VARIABLES: (variables_and_shared_code.check_variables,),
+    SHARED_CODE: (
+        variables_and_shared_code.check_shared_code,
+        scripts.check_shared_code_statements,
+        scripts.check_code_files,
+    ),
+    **dict.fromkeys(NEVER_COPIED, ()),
+}
+# These compare any configuration with the live project, so `plan` runs them and `validate` does not.
+FOR_ENVIRONMENT: Sequence[Callable[[Config, environment_needs.TargetEnvironment], Findings]] = (
+    environment_needs.check_input_tables,
+    environment_needs.check_vault_keys,
+    environment_needs.check_ciphers,
+    environment_needs.check_name_is_free,
+    environment_needs.check_library_id,
+    blank_secrets.check_blank_secrets,
+    oauth.check_authorisation,
+    environment_needs.check_component_exists,
+)
 
 
 def check(desired: DesiredConfigs, live: LiveConfigs | None = None) -> tuple[Diagnostic, ...]:
-    """Without `live`, whatever needs a configuration that no file defines is not judged."""
+    """Checks the files. Without `live`, a link to a configuration that no file defines is assumed to be right."""
     return in_order(to_diagnostics(all_findings(desired, live)))
 
 
 def all_findings(
     desired: DesiredConfigs, live: LiveConfigs | None = None
 ) -> Iterator[tuple[ConfigResource, Finding]]:
-    """Every finding, allowed or not, with a path into its resource's document."""
+    """Yields each finding about the files with its resource, even if the resource lists the code under `allow`."""
     project = ProjectAfterApply(desired, live)
-    schemas = Schemas(live.components if live else {})
-    for resource in desired.resources.values():
-        # A problem in a root body comes up once for every row that is laid over it.
-        yield from ((resource, found) for found in dict.fromkeys(_findings(resource, project, schemas)))
-    yield from check_sensitive_ids(desired)
+    for key, resource in desired.resources.items():
+        checks = (*FOR_ALL, *FOR_COMPONENT.get(key.component, FOR_JOBS))
+        findings = (finding for run in checks for finding in run(resource.content, project))
+        # A problem in the configuration's own body is found again for each of its rows, so drop the repeats.
+        yield from ((resource, finding) for finding in dict.fromkeys(findings))
+    yield from sensitive_ids.check_sensitive_ids(desired)
 
 
-def _findings(resource: ConfigResource, project: ProjectAfterApply, schemas: Schemas) -> Findings:
-    config = resource.content
-    component = config.key.component
-    yield from check_links(config, project)
-    yield from check_unencrypted(config, project.sensitive)
-    if component in FLOWS:
-        yield from check_flow_in_project(config, project)
-    elif component == SCHEDULER:
-        yield from check_schedule(config)
-    elif component == VARIABLES:
-        yield from check_declaration(config)
-    elif component == SHARED_CODE:
-        yield from check_library(config)
-        yield from check_snippets(config)
-        yield from check_code_files(resource)
-    elif component not in NEVER_COPIED:
-        yield from check_bodies(config)
-        yield from check_mappings(config)
-        for path, body in stored_bodies(config):
-            yield from check_scripts(body, component, path)
-        yield from _check_placeholders(config, project)
-        yield from check_code_files(resource)
-        yield from schemas.check(resource)
-
-
-def _check_placeholders(config: Config, project: ProjectAfterApply) -> Findings:
-    """Walking every body is slow in a large project, so a search of its text picks the few that need it."""
-    bodies = dict(stored_bodies(config))
-    if "{{" in config.text or any(
-        "variables_id" in body or "shared_code_id" in body for body in bodies.values()
-    ):
-        yield from check_placeholders(config, project)
+def check_environment(environment: environment_needs.TargetEnvironment) -> Iterator[Diagnostic]:
+    """Checks that the live project has what the files need, such as input tables and vault keys."""
+    for resource in environment.resources.values():
+        for run in FOR_ENVIRONMENT:
+            yield from to_diagnostics((resource, finding) for finding in run(resource.content, environment))
+    yield from environment_needs.skipped_check_notes(environment)

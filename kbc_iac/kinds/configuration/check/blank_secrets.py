@@ -1,45 +1,42 @@
-"""Secrets that `pull` had to leave out: it writes `""` in their place, and lists the place under `ignore`."""
+"""Checks for secrets that `pull` had to leave out. It writes `""` in their place, and lists the path under `ignore`."""
 
 from collections.abc import Iterator
 
 from kbc_iac.compare.ignored_paths import keeping_ignored
-from kbc_iac.kinds.configuration.live import LiveConfig
-from kbc_iac.kinds.configuration.resource import ConfigResource
+from kbc_iac.kinds.configuration.check.environment_needs import TargetEnvironment
+from kbc_iac.model.configuration import Config
 from kbc_iac.model.findings import Findings, error_at, warning_at
 from kbc_iac.model.json_values import Json, JsonPath, Pointer, children, dig, leaves
 
 
-def check_blanks(resource: ConfigResource, found: LiveConfig | None) -> Findings:
-    """The project that was pulled from keeps its own value there. Any other has none."""
-    config = resource.content
+def check_blank_secrets(config: Config, environment: TargetEnvironment) -> Findings:
+    """Reports each such blank that has no live value here. Only the project that was pulled from has the secret."""
+    ignore, existing = environment.resources[config.key].ignore, environment.live.resources.get(config.key)
     document = config.document()
-    blanks = [path for pointer in resource.ignore for path in _blanks_at(pointer, document, ())]
-    if not blanks:
-        return
-    applied = keeping_ignored(config, found.content, resource.ignore).document() if found else document
+    blanks = [path for pointer in ignore for path in _blanks_at(pointer, document, ())]
+    if blanks and existing:
+        document = keeping_ignored(config, existing.content, ignore).document()
     for path in blanks:
-        # An empty `#` key, or an empty name, is not of pull's making.
-        if (
-            "configuration" not in path
-            or str(path[-1]).startswith("#")
-            or dig(applied, *path) not in ("", None)
-        ):
+        # `pull` never blanks a name or the value of a `#` key.
+        is_from_pull = "configuration" in path and not str(path[-1]).startswith("#")
+        if not is_from_pull or dig(document, *path) not in ("", None):
             continue
         pointer = "/".join(map(str, path))
         message = f"/{pointer} has no value in this project, and the file has only an ignored blank"
-        if not found and _is_under_secret_key(path):  # the new configuration's credential would be broken
+        if not existing and _is_under_secret_key(path):  # the new configuration's credential would be broken
             hint = (
                 '`pull` left a secret out there. Write {attr: "#name"} in its place, with "#name": ${secret.NAME} '
                 "beside it, and drop the pointer; or write `allow: [secret-left-out]` and set it in Keboola's UI"
             )
             yield error_at("secret-left-out", message, hint, path)
-        # Outside a `#` key, the place may be one that is rightly empty. That is said only once.
-        elif not found or _is_under_secret_key(path):
+        # Outside a `#` key the value may be meant to be empty, so warn only when the configuration is created.
+        elif not existing or _is_under_secret_key(path):
             hint = "`pull` leaves a secret out this way; set the value in Keboola's UI once it exists"
             yield warning_at("blank-secret", message, hint, path)
 
 
 def _blanks_at(pointer: Pointer, value: Json, path: JsonPath) -> Iterator[JsonPath]:
+    """Yields the path of each `""` that an `ignore` pointer names, or that lies inside a `#` key that it names."""
     if not pointer:
         if value == "" or _is_under_secret_key(path):
             yield from (at for at, leaf in leaves(value, path) if leaf == "")

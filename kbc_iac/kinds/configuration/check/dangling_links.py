@@ -1,4 +1,4 @@
-"""Links by id that lead nowhere."""
+"""Checks that every configuration or row that another configuration names by id exists."""
 
 from dataclasses import replace
 
@@ -16,26 +16,24 @@ def check_links(config: Config, project: ProjectAfterApply) -> Findings:
     for link in links(config, project.configs):
         target = project.configs.get(link.target)
         if target is None and link.part is None and project.is_complete:
-            yield _softened(_missing_target(link), config)
+            yield _warn_if_disabled(_missing_target(link), config)
         elif target is not None and link.part is not None and target.row(link.part) is None:
             message = f'{project.name(link.target)} has no row "{link.part}"'
             hint = did_you_mean(link.part, (row.id for row in target.rows), "add the row, or remove the link")
-            yield _softened(error_at("dangling-link", message, hint, link.path), config)
+            yield _warn_if_disabled(error_at("dangling-link", message, hint, link.path), config)
 
 
 def _missing_target(link: Link) -> Finding:
     message = f"{link.target} is neither in the files nor in the project"
     if what := NEVER_COPIED.get(link.target.component):
-        return warning_at(
-            "missing-external-target", message, f"create it in Keboola: it is {what}", link.path
-        )
-    return error_at(
-        "dangling-link", message, "correct the id, add a file for it, or remove the link", link.path
-    )
+        hint = f"create it in Keboola: it is {what}"
+        return warning_at("missing-external-target", message, hint, link.path)
+    hint = "correct the id, add a file for it, or remove the link"
+    return error_at("dangling-link", message, hint, link.path)
 
 
-def _softened(finding: Finding, config: Config) -> Finding:
-    """A link in a disabled task or row fails no job."""
+def _warn_if_disabled(finding: Finding, config: Config) -> Finding:
+    """Turns the finding into a warning if its link is in a disabled task or row, where it cannot fail a job."""
     match finding.path:
         case ["configuration", "tasks", int(task), *_]:
             disabled = dig(config.configuration, "tasks", task, "enabled") is False

@@ -1,152 +1,157 @@
-"""Will it run here? What the files need of one environment, and cannot put there themselves."""
+"""Checks that an environment has what the files need but cannot create: tables, vault keys, components and so on."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
-from kbc_iac.kinds.configuration.check.blank_secrets import check_blanks
-from kbc_iac.kinds.configuration.check.job_bodies import stored_bodies
-from kbc_iac.kinds.configuration.check.oauth import check_authorisation
-from kbc_iac.kinds.configuration.check.output_tables import names_for_bucket_of, outputs_of
-from kbc_iac.kinds.configuration.live import LiveConfigs
-from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
+from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
+from kbc_iac.kinds.configuration.check.table_mappings import input_tables, names_for_bucket_of, outputs_of
+from kbc_iac.kinds.configuration.live import LiveConfigs, NewComponents
+from kbc_iac.kinds.configuration.resource import DesiredConfigs, stored_bodies
 from kbc_iac.model.component_ids import SHARED_CODE, bucket_name
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.desired import file_address
 from kbc_iac.model.diagnostics import Diagnostic, did_you_mean, note
-from kbc_iac.model.findings import Findings, to_diagnostics, warning_at
-from kbc_iac.model.json_values import dig, leaves, objects_in
+from kbc_iac.model.findings import Findings, error_at, warning_at
+from kbc_iac.model.json_values import Json, JsonPath, dig, leaves
 from kbc_iac.model.secrets import is_cipher
 
 _VAULT_KEY = re.compile(r"(?<!\{)\{\{\s*vault\.([A-Za-z0-9_-]+)\s*\}\}")
 _FOR_ANY_PROJECT = ("KBC::ComponentSecure", "KBC::Secure")
 
 
-def check_readiness(desired: DesiredConfigs, live: LiveConfigs) -> Iterator[Diagnostic]:
-    readiness = _Readiness(desired, live)
-    yield from to_diagnostics(
-        (one, found) for one in desired.resources.values() for found in readiness.findings(one)
-    )
-    yield from to_diagnostics(check_authorisation(desired, live))
-    for name, what in (("tables", "input tables"), ("vault", "vault keys")):
-        if name in readiness.needed and (cause := live.services.unread.get(name)):
+class TargetEnvironment(ProjectAfterApply):
+    """The project that a plan is for, with lookups into its live state that are computed once for all checks."""
+
+    def __init__(self, desired: DesiredConfigs, live: LiveConfigs, new_components: NewComponents) -> None:
+        super().__init__(desired, live)
+        self.live = live
+        self.new_components = new_components
+        # A managed configuration that has no file is about to be deleted, so it is left out.
+        unmanaged = {key: config.content for key, config in live.resources.items() if not config.baseline}
+        self.remaining = {**unmanaged, **desired.contents()}
+
+    @cached_property
+    def outputs(self) -> set[str]:
+        """The tables and buckets that some configuration will write to."""
+        bodies = (body for config in self.remaining.values() for _, body in stored_bodies(config))
+        return set(map(bucket_name, self.remaining)).union(*map(outputs_of, bodies))
+
+    @cached_property
+    def tables_by_bucket(self) -> dict[str, list[str]]:
+        tables: dict[str, list[str]] = {}
+        for table in sorted({*(self.live.services.tables or ()), *self.outputs}):
+            tables.setdefault(table.rpartition(".")[0], []).append(table)
+        return tables
+
+    @cached_property
+    def live_secrets(self) -> set[object]:
+        return {value for config in self.live.contents().values() for value in config.secrets.values()}
+
+    @cached_property
+    def unmanaged_by_component_and_name(self) -> dict[tuple[str, str], list[str]]:
+        keys: dict[tuple[str, str], list[str]] = {}
+        for key, config in sorted(self.live.resources.items()):
+            if not (config.owner or config.baseline or key in self.resources):
+                keys.setdefault((key.component, config.content.name), []).append(str(key))
+        return keys
+
+    @cached_property
+    def unauthorised(self) -> set[ResourceKey]:
+        """The configurations that need OAuth, that nobody has authorised here, and whose files do not allow that."""
+        needing = (key for key, resource in self.resources.items() if resource.oauth)
+        unauthorised = (key for key in needing if not self._is_authorised(key))
+        return {key for key in unauthorised if "not-authorised" not in self.resources[key].allow}
+
+    def _is_authorised(self, key: ResourceKey) -> bool:
+        bodies = stored_bodies(self.live.resources[key].content) if key in self.live.resources else ()
+        return any(dig(body, "authorization", "oauth_api") for _, body in bodies)
+
+
+def check_input_tables(config: Config, environment: TargetEnvironment) -> Findings:
+    tables = environment.live.services.tables
+    for path, source in _sources(config):
+        if tables is None or not isinstance(source, str) or "{{" in source or source in tables:
+            continue
+        if environment.outputs.isdisjoint({source, *names_for_bucket_of(source)}):
+            message = f"the input table {source} does not exist, and nothing in the project writes it"
+            in_same_bucket = environment.tables_by_bucket.get(source.rpartition(".")[0], [])
+            hint = did_you_mean(source, in_same_bucket, "load it first, or correct the name")
+            yield warning_at("missing-table", message, hint, path)
+
+
+def check_vault_keys(config: Config, environment: TargetEnvironment) -> Findings:
+    vault = environment.live.services.vault
+    for path, key in _vault_keys(config):
+        if vault is not None and key not in vault:
+            hint = did_you_mean(key, vault, "add it to the project's vault")
+            yield warning_at("missing-vault-key", f'the vault has no "{key}"', hint, path)
+
+
+def check_ciphers(config: Config, environment: TargetEnvironment) -> Findings:
+    """Warns about a cipher that the live project does not have. A cipher does not show which project it is for."""
+    message = "this cipher is new to the project; if it was copied from another, jobs cannot decrypt it"
+    hint = "write ${secret.NAME} instead, and apply encrypts it for each environment"
+    for path, value in leaves(config.document()) if "KBC::" in config.text else ():
+        is_for_one_project = is_cipher(value) and not value.startswith(_FOR_ANY_PROJECT)
+        if is_for_one_project and value not in environment.live_secrets:
+            yield warning_at("copied-cipher", message, hint, path)
+
+
+def check_name_is_free(config: Config, environment: TargetEnvironment) -> Findings:
+    """Warns when a new configuration has the name of an unmanaged one, since they may be the same thing."""
+    address = environment.resources[config.key].address
+    if config.key in environment.live.resources or address.is_part:
+        return
+    if keys := environment.unmanaged_by_component_and_name.get((config.key.component, config.name)):
+        message = f"{address} is new here, but has the same name as the unmanaged {', '.join(keys)}"
+        hint = "if that is the same thing, run `kbc-iac pull` to pair them, or apply makes a second one"
+        yield warning_at("unmanaged-namesake", message, hint, ("name",))
+
+
+def check_library_id(config: Config, environment: TargetEnvironment) -> Findings:
+    """Warns when a new library of shared code does not have the id that Keboola's UI looks for."""
+    made_for, key, live = config.configuration.get("componentId"), config.key, environment.live
+    exists = key in live.resources or key in live.trash or key.id.isdigit()  # only Keboola gives numeric ids
+    if key.component != SHARED_CODE or exists or not isinstance(made_for, str):
+        return
+    usual = ResourceKey(SHARED_CODE, f"shared-codes.{made_for.rpartition('.')[2]}")
+    if key != usual:
+        message = f"Keboola's UI will not show this new library: it looks only for the id {usual.id}"
+        is_taken = usual in environment.remaining
+        hint = "move the rows to the library that has that id" if is_taken else f"write `id: {usual.id}`"
+        yield warning_at("shared-code-id", message, hint, ("id",))
+
+
+def check_component_exists(config: Config, environment: TargetEnvironment) -> Findings:
+    """Reports a component that the stack lacks. It is an error only if a lookup and the catalog both say so."""
+    component, new = config.key.component, environment.new_components
+    is_not_found, is_unlisted = component in new.missing, new.catalog and component not in new.catalog
+    if is_not_found or (is_unlisted and component in new.unread):
+        message = f"this stack has no component {component}"
+        hint = did_you_mean(component, new.catalog, "copy its id from the address of its page in the UI")
+        finding = error_at("unknown-component", message, hint, ("component",))
+        yield finding if is_not_found and is_unlisted else replace(finding, severity="warning")
+
+
+def skipped_check_notes(environment: TargetEnvironment) -> Iterator[Diagnostic]:
+    """Yields a note for each check that the files needed, but whose data could not be read from Keboola."""
+    for name, what, uses in (("tables", "input tables", _sources), ("vault", "vault keys", _vault_keys)):
+        cause = environment.live.services.unread.get(name)
+        if cause and any(any(uses(resource.content)) for resource in environment.resources.values()):
             yield note(f"{name}-not-checked", f"{what} were not checked: {cause}")
+    for component, cause in environment.new_components.unread.items():
+        yield note("components-not-checked", f"the component {component} was not checked: {cause}")
 
 
-class _Readiness:
-    def __init__(self, desired: DesiredConfigs, live: LiveConfigs) -> None:
-        self._live = live
-        self._in_files = desired.resources
-        # What is ours and has no file is about to be deleted, and then writes no table.
-        others = {key: found.content for key, found in live.resources.items() if not found.baseline}
-        self._configs = {**others, **desired.contents()}
-        self.needed: set[str] = set()
+def _sources(config: Config) -> Iterator[tuple[JsonPath, Json]]:
+    for path, body in stored_bodies(config):
+        for index, source in input_tables(body):
+            yield (*path, "storage", "input", "tables", index, "source"), source
 
-    def findings(self, resource: ConfigResource) -> Findings:
-        config = resource.content
-        yield from self._input_tables(config)
-        if "vault." in config.text:
-            yield from self._vault_keys(config)
-        if "KBC::" in config.text:
-            yield from self._ciphers(config)
-        if config.key not in self._live.resources and resource.address == file_address(resource.address):
-            yield from self._namesakes(resource)
-        if config.key.component == SHARED_CODE:
-            yield from self._library_id(config)
-        if resource.ignore:
-            yield from check_blanks(resource, self._live.resources.get(config.key))
 
-    def _input_tables(self, config: Config) -> Findings:
-        tables = self._live.services.tables
-        for path, body in stored_bodies(config):
-            for index, mapping in objects_in(dig(body, "storage", "input", "tables")):
-                self.needed.add("tables")
-                source = mapping.get("source")
-                if tables is None or not isinstance(source, str) or "{{" in source or source in tables:
-                    continue
-                if self._outputs.isdisjoint({source, *names_for_bucket_of(source)}):
-                    yield warning_at(
-                        "missing-table",
-                        f"the input table {source} does not exist, and nothing in the project writes it",
-                        did_you_mean(
-                            source, self._in_bucket_of(source), "load it first, or correct the name"
-                        ),
-                        (*path, "storage", "input", "tables", index, "source"),
-                    )
-
-    def _in_bucket_of(self, table: str) -> list[str]:
-        return self._by_bucket.get(table.rpartition(".")[0], [])
-
-    @cached_property
-    def _by_bucket(self) -> dict[str, list[str]]:
-        known: dict[str, list[str]] = {}
-        for table in sorted({*(self._live.services.tables or ()), *self._outputs}):
-            known.setdefault(table.rpartition(".")[0], []).append(table)
-        return known
-
-    @cached_property
-    def _outputs(self) -> set[str]:
-        outputs = {bucket_name(key) for key in self._configs}
-        for config in self._configs.values():
-            for _, body in stored_bodies(config):
-                outputs.update(outputs_of(body))
-        return outputs
-
-    def _vault_keys(self, config: Config) -> Findings:
-        vault = self._live.services.vault
-        for root, body in stored_bodies(config):
-            for path, value in leaves(body, root):
-                for key in _VAULT_KEY.findall(str(value)):
-                    self.needed.add("vault")
-                    if vault is not None and key not in vault:
-                        hint = did_you_mean(key, vault, "add it to the project's vault")
-                        yield warning_at("missing-vault-key", f'the vault has no "{key}"', hint, path)
-
-    def _ciphers(self, config: Config) -> Findings:
-        """Nothing tells which project a cipher is for. One that this project has never held is suspect."""
-        for path, value in leaves(config.document()):
-            if (
-                is_cipher(value)
-                and not value.startswith(_FOR_ANY_PROJECT)
-                and value not in self._live_secrets
-            ):
-                message = (
-                    "this cipher is new to the project; if it was copied from another, jobs cannot decrypt it"
-                )
-                hint = "write ${secret.NAME} instead, and apply encrypts it for each environment"
-                yield warning_at("copied-cipher", message, hint, path)
-
-    @cached_property
-    def _live_secrets(self) -> set[object]:
-        return {value for found in self._live.resources.values() for value in found.content.secrets.values()}
-
-    def _namesakes(self, resource: ConfigResource) -> Findings:
-        if ids := self._unmanaged.get((resource.content.key.component, resource.content.name)):
-            message = (
-                f"{resource.address} is new here, but its name is that of the unmanaged {', '.join(ids)}"
-            )
-            hint = "if that is the same thing, run `kbc-iac pull` to pair them, or apply makes a second one"
-            yield warning_at("unmanaged-namesake", message, hint, ("name",))
-
-    @cached_property
-    def _unmanaged(self) -> dict[tuple[str, str], list[str]]:
-        """By component and name."""
-        named: dict[tuple[str, str], list[str]] = {}
-        for key, found in sorted(self._live.resources.items()):
-            if not (found.owner or found.baseline or key in self._in_files):
-                named.setdefault((key.component, found.content.name), []).append(str(key))
-        return named
-
-    def _library_id(self, library: Config) -> Findings:
-        """A library that exists keeps its id. One of digits was given by Keboola, so it exists somewhere."""
-        made_for, key = library.configuration.get("componentId"), library.key
-        exists = key in self._live.resources or key in self._live.trash or key.id.isdigit()
-        if exists or not isinstance(made_for, str):
-            return
-        usual = ResourceKey(SHARED_CODE, f"shared-codes.{made_for.rpartition('.')[2]}")
-        if key != usual:
-            message = f"Keboola's UI will not show this new library: it looks only for the id {usual.id}"
-            is_taken = usual in self._configs
-            hint = "move the rows to the library that has that id" if is_taken else f"write `id: {usual.id}`"
-            yield warning_at("shared-code-id", message, hint, ("id",))
+def _vault_keys(config: Config) -> Iterator[tuple[JsonPath, str]]:
+    for root, body in stored_bodies(config) if "vault." in config.text else ():
+        for path, value in leaves(body, root):
+            yield from ((path, key) for key in _VAULT_KEY.findall(str(value)))

@@ -1,10 +1,10 @@
-"""Tables that a plan leaves with no writer. They stay in Storage, so no job fails: their data just grows old."""
+"""Warns when a plan stops writing a table that is still used. No job would fail: the table would only go stale."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from kbc_iac.flows.prepare_job import bodies_to_run
-from kbc_iac.kinds.configuration.check.output_tables import names_for_bucket_of, outputs_of
+from kbc_iac.kinds.configuration.check.table_mappings import input_tables, names_for_bucket_of, outputs_of
 from kbc_iac.kinds.configuration.live import ConfigChange, LiveConfigs
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS, bucket_name, default_bucket
@@ -18,40 +18,35 @@ def check_lost_tables(
     changes: Sequence[ConfigChange], desired: DesiredConfigs, live: LiveConfigs
 ) -> Iterator[Diagnostic]:
     after = live.contents()
-    given_up: list[tuple[ConfigChange, set[str]]] = []
+    losses: list[tuple[ConfigChange, set[str]]] = []
     for change in changes:
         before = after.get(change.key)
         if change.action == "delete":
             del after[change.key]
         elif change.intent.wanted:
             after[change.key] = change.intent.wanted
-        if (
-            before
-            and change.action in ("update", "delete")
-            and (names := _given_up(before, after.get(change.key)))
-        ):
-            given_up.append((change, names))
-    if not given_up:
+        may_lose_outputs = change.action in ("update", "delete")
+        if before and may_lose_outputs and (names := _lost_outputs(before, after.get(change.key))):
+            losses.append((change, names))
+    if not losses:
         return
     written = set[str]().union(*map(_written_by, after.values()))
     users = _users(after, desired, live)
-    for change, names in given_up:
+    for change, names in losses:
         resource = desired.resources.get(change.key)
         if resource and "table-loses-writer" in resource.allow:
             continue
         for table in sorted(users.keys() - written):
             bucket = names_for_bucket_of(table)
             if table in names or (bucket & names and not bucket & written):
-                yield warning(
-                    "table-loses-writer",
-                    f"{change.address} stops writing {table}, so no new data reaches "
-                    + ", ".join(sorted(users[table])),
-                    "keep writing the table, or change what uses it",
-                    resource.place(()) if resource else None,
-                )
+                readers = ", ".join(sorted(users[table]))
+                message = f"{change.address} stops writing {table}, so no new data reaches {readers}"
+                hint = "keep writing the table, or change what uses it"
+                yield warning("table-loses-writer", message, hint, resource.place(()) if resource else None)
 
 
-def _given_up(before: Config, after: Config | None) -> set[str]:
+def _lost_outputs(before: Config, after: Config | None) -> set[str]:
+    """Returns the tables and buckets that `before` writes and `after` does not. `after` is None for a delete."""
     if after is None:
         return _written_by(before)
     kept = {row.id for row in after.rows if not row.disabled}
@@ -64,13 +59,13 @@ def _given_up(before: Config, after: Config | None) -> set[str]:
 
 
 def _written_by(config: Config) -> set[str]:
-    return (
-        set() if config.disabled else {bucket_name(config.key)}.union(*map(outputs_of, _job_bodies(config)))
-    )
+    if config.disabled:
+        return set()
+    return {bucket_name(config.key)}.union(*map(outputs_of, _job_bodies(config)))
 
 
 def _guessed_tables(key: ResourceKey, rows: Iterable[Row]) -> set[str]:
-    """A row that names no output mostly writes to the default bucket, under its name or a parameter's value."""
+    """Guesses the tables of rows that name no output: in the default bucket, named after the row or a parameter."""
     words = {
         re.sub(r"[^\w-]+", joiner, word.removesuffix(".csv"))
         for row in rows
@@ -92,7 +87,7 @@ def _job_bodies(config: Config) -> list[Json]:
 def _users(
     configs: Mapping[ResourceKey, Config], desired: DesiredConfigs, live: LiveConfigs
 ) -> dict[str, set[str]]:
-    """For each table, the configurations that read it and the triggers that watch it."""
+    """Returns, for each table, the configurations that read it and the triggers that watch it."""
     users: dict[str, set[str]] = {}
     for key, config in configs.items():
         if config.disabled:
@@ -100,20 +95,20 @@ def _users(
         resource = desired.resources.get(key)
         name = resource.address if resource else f'{key} ("{config.name}", not managed here)'
         for body in _job_bodies(config):
-            for _, mapping in objects_in(dig(body, "storage", "input", "tables")):
-                users.setdefault(str(mapping.get("source")), set()).add(name)
+            for _, source in input_tables(body):
+                users.setdefault(str(source), set()).add(name)
         for trigger in _triggers(key, desired, live):
             for table in trigger["tables"]:
                 users.setdefault(table, set()).add(f"the trigger of {name}")
     return users
 
 
-def _triggers(key: ResourceKey, desired: DesiredConfigs, live: LiveConfigs) -> list[Json]:
-    """Those of its file, and those that were made in the UI."""
-    resource, found = desired.resources.get(key), live.resources.get(key)
-    applied = (
-        {trigger["id"] for trigger in found.record.triggers} if resource and found and found.record else ()
-    )
+def _triggers(key: ResourceKey, desired: DesiredConfigs, live: LiveConfigs) -> Sequence[Json]:
+    """Returns the triggers that a configuration will have: those in its file, and those made in Keboola's UI."""
     listed = (live.services.triggers or {}).get(key, ())
-    in_file = resource.content.triggers if resource else ()
-    return [*in_file, *(trigger for trigger in listed if trigger["id"] not in applied)]
+    if key not in desired.resources:
+        return listed
+    record = live.resources[key].record if key in live.resources else None
+    applied = {trigger["id"] for trigger in record.triggers} if record else ()
+    made_in_ui = (trigger for trigger in listed if trigger["id"] not in applied)
+    return [*desired.resources[key].content.triggers, *made_in_ui]

@@ -1,7 +1,7 @@
-"""The project as it will be after apply, with what is worked out once for all the checks."""
+"""The project as it will be after apply: the files laid over the live configurations. Checks look things up in it."""
 
-from collections.abc import Mapping
 from functools import cache, cached_property
+from typing import Any
 
 from kbc_iac.flows.checks import Flow, Task
 from kbc_iac.flows.expressions import FlowNames
@@ -10,7 +10,6 @@ from kbc_iac.flows.prepare_job import id_at
 from kbc_iac.kinds.configuration.live import LiveConfigs
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW
-from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import leaves
 
@@ -18,25 +17,25 @@ from kbc_iac.model.json_values import leaves
 class ProjectAfterApply:
     def __init__(self, desired: DesiredConfigs, live: LiveConfigs | None) -> None:
         self.resources = desired.resources
-        self.configs: Mapping[ResourceKey, Config] = {
-            **(live.contents() if live else {}),
-            **desired.contents(),
-        }
-        self.is_complete = live is not None  # otherwise, what is not in `configs` may still exist
+        self.configs = {**(live.contents() if live else {}), **desired.contents()}
+        self.is_complete = live is not None  # if not, a configuration that `configs` lacks may still exist
+        self.components = live.components if live else {}
+        self.validators: dict[tuple[str, bool], Any] = {}  # compiled schemas, by component and "is for rows"
         self.sensitive = {str(value) for _, value in leaves(dict(desired.sensitive)) if value}
         self.flow = cache(self._flow)
-        self._nested = cache(self._flows_run_by)
+        self._child_flows = cache(self._flows_run_by)
 
     def name(self, key: ResourceKey) -> str:
+        """Returns a configuration's address, or `component/id` if no file defines it."""
         return self.resources[key].address if key in self.resources else str(key)
 
     def flows_under(self, key: ResourceKey) -> set[ResourceKey]:
-        """This flow, and those that it runs at any depth."""
-        return reachable([key], self._nested)
+        """Returns the given flow and every flow that it runs, directly or through other flows."""
+        return reachable([key], self._child_flows)
 
     @cached_property
     def inherited_variables(self) -> dict[ResourceKey, set[str]]:
-        """For each nested flow, the variables of the flows that run it."""
+        """For each flow that other flows run, the names of the variables that those flows set."""
         inherited: dict[ResourceKey, set[str]] = {}
         for key in self.configs:
             if key.component in FLOWS and (names := self.flow(key).setters):
@@ -55,5 +54,6 @@ class ProjectAfterApply:
 
 
 def target_of(job: Task) -> ResourceKey | None:
+    """Returns the key of the configuration that a flow's task runs, or None if the task names none."""
     component, config_id = id_at(job.spec, "componentId"), id_at(job.spec, "configId")
     return ResourceKey(component, config_id) if component and config_id else None

@@ -1,17 +1,16 @@
-"""Sensitive values that are spelt out in an address or an id, as when `pull` makes a key from a name."""
+"""Warns when an address or an id contains a sensitive value, as can happen when `pull` makes a key from a name."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import replace
 
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
-from kbc_iac.model.findings import Finding, warning_at
+from kbc_iac.model.findings import Finding
 from kbc_iac.model.json_values import leaves
 
-_SHORTEST = 3  # letters and digits; a shorter value is a word of some key by chance
+_SHORTEST = 3  # in letters and digits; a shorter value would match some key by chance
 _SHORTEST_INSIDE_WORD = 8
-_LONGEST = 24  # a key or an id may have been cut short
+_LONGEST = 24  # only this many letters are compared, since a key or an id may have been cut short
 
 
 def check_sensitive_ids(desired: DesiredConfigs) -> Iterator[tuple[ConfigResource, Finding]]:
@@ -20,31 +19,25 @@ def check_sensitive_ids(desired: DesiredConfigs) -> Iterator[tuple[ConfigResourc
         for path, value in leaves(dict(desired.sensitive))
         if type(value) in (str, int) and len("".join(words := _words(str(value)))) >= _SHORTEST
     }
-    # The loader has found those that a placeholder brings in.
-    reported = {found.file for found in desired.warnings if found.code == "sensitive-id"}
+    # The loader has already warned about the files where a placeholder puts such a value into an id.
+    reported = {warning.file for warning in desired.warnings if warning.code == "sensitive-id"}
+    hint = "rename it with `kbc-iac mv`, or change the id"
     for resource in desired.resources.values() if variables else ():
         ids = (resource.row_ids, resource.phase_ids, resource.task_ids)
-        names = [
-            resource.address.partition(".")[2],
-            resource.content.key.id,
-            *(name for one in ids for pair in one.items() for name in pair),
-        ]
+        names = [resource.address.removeprefix(f"{resource.address.kind}."), resource.content.key.id]
+        names += (name for id_by_key in ids for pair in id_by_key.items() for name in pair)
         shown = [_words(name) for name in names]
         for words, variable in variables.items():
-            if any(_holds(name, words) for name in shown) and resource.file not in reported:
-                is_in_file_name = _holds(_words(resource.file or ""), words)
-                what = "the name of a file" if is_in_file_name else "a key or an id"
-                message = (
-                    f'{what} holds the value of the sensitive variable "{variable}", and is never masked'
-                )
-                found = warning_at(
-                    "sensitive-id", message, "rename it with `kbc-iac mv`, or change the id", ()
-                )
-                yield resource, replace(found, hides_file=is_in_file_name)
+            if any(_contains(name, words) for name in shown) and resource.file not in reported:
+                in_file_name = _contains(_words(resource.file or ""), words)
+                what = "the name of a file" if in_file_name else "a key or an id"
+                value = f'the value of the sensitive variable "{variable}"'
+                message = f"{what} holds {value}, and is never masked"
+                yield resource, Finding("warning", "sensitive-id", message, hint, (), hides_file=in_file_name)
 
 
-def _holds(name: tuple[str, ...], value: tuple[str, ...]) -> bool:
-    """A short value must be whole words: `acme` is in `orders-acme`, but `art` is not in `cart`."""
+def _contains(name: tuple[str, ...], value: tuple[str, ...]) -> bool:
+    """Says whether a name contains a value. A short value must be whole words: `art` is not found in `cart`."""
     letters = "".join(value)
     if len(letters) >= _SHORTEST_INSIDE_WORD:
         return letters[:_LONGEST] in "".join(name)
@@ -52,6 +45,6 @@ def _holds(name: tuple[str, ...], value: tuple[str, ...]) -> bool:
 
 
 def _words(text: str) -> tuple[str, ...]:
-    """Without accents, which `pull` drops when it makes a key."""
+    """Splits text into lower-case words without accents, since `pull` drops accents when it makes a key."""
     letters = unicodedata.normalize("NFKD", text.casefold())
-    return tuple(re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c))))
+    return tuple(re.findall(r"[^\W_]+", "".join(char for char in letters if not unicodedata.combining(char))))

@@ -1,33 +1,67 @@
-"""The tables of input and output mappings. Keboola reads them only when a job runs, and then fails it."""
+"""Reads and checks input and output mappings. Keboola stores a broken mapping, and only its job fails."""
+
+from collections.abc import Iterator
 
 from kbc_iac.flows.prepare_job import merge_over
+from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.findings import Finding, Findings, warning_at
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, serialized
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in, serialized
 from kbc_iac.syntax.code.languages import dialect_of
 
-_TABLE_ID = "write in.BUCKET.TABLE or out.BUCKET.TABLE, such as in.c-shop.orders"
+_ID_HINT = "write in.BUCKET.TABLE or out.BUCKET.TABLE, such as in.c-shop.orders"
 _STAGES = ("in", "out", "sys")  # old projects still have `sys`
+_OUTPUT_SETTINGS = (
+    ("storage", "output", "default_bucket"),
+    ("parameters", "outputTable"),
+    ("parameters", "outputBucket"),
+    ("parameters", "config", "outputBucket"),
+)
 
 
-def check_mappings(config: Config) -> Findings:
-    """A row is laid over the root, so either may complete the other's mappings."""
+def input_tables(body: Json) -> Iterator[tuple[int, Json]]:
+    """Yields the index and the `source` of each table in a body's input mapping."""
+    mappings = objects_in(dig(body, "storage", "input", "tables"))
+    return ((index, mapping.get("source")) for index, mapping in mappings)
+
+
+def outputs_of(body: Json) -> set[str]:
+    """Returns the tables and buckets that a body says it writes to. A job may write any table into such a bucket."""
+    mappings = objects_in(dig(body, "storage", "output", "tables"))
+    queries = objects_in(dig(body, "parameters", "tables"))  # of a database extractor that has no rows
+    named = [
+        *(mapping.get("destination") for _, mapping in mappings),
+        *(query.get("outputTable") for _, query in queries if query.get("enabled") is not False),
+        *(dig(body, *path) for path in _OUTPUT_SETTINGS),
+    ]
+    return {name for name in named if isinstance(name, str)}
+
+
+def names_for_bucket_of(table: str) -> set[str]:
+    """Returns each way to name a table's bucket: `in.c-shop`, `c-shop` and `shop` for `in.c-shop.orders`."""
+    bucket = table.rpartition(".")[0]
+    name = bucket.partition(".")[2]
+    return {bucket, name, name.removeprefix("c-"), name.removeprefix("c-ex-api-")}
+
+
+def check_mappings(config: Config, project: ProjectAfterApply) -> Findings:
+    """Checks the mappings that each job will get. A row is merged over the configuration, so either may add fields."""
     root, component = config.configuration, config.key.component
     if '"storage"' not in config.text:
         return
     if not config.rows:
         yield from check_tables(root, component, ("configuration",))
     for index, row in enumerate(config.rows):
-        for found in check_tables(merge_over(root, row.configuration), component, ()):
-            is_in_row = dig(row.configuration, *found.path[:4]) is not None
+        for finding in check_tables(merge_over(root, row.configuration), component, ()):
+            is_in_row = dig(row.configuration, *finding.path[:4]) is not None
             start = ("rows", index, "configuration") if is_in_row else ("configuration",)
-            yield _invalid(found.message, found.hint, (*start, *found.path))
+            yield _invalid(finding.message, finding.hint, (*start, *finding.path))
 
 
 def check_tables(body: JsonObject, component: str, start: JsonPath) -> Findings:
+    hint = "write each table as `- {source: ..., destination: ...}`"
     for side, check in (("input", _check_input), ("output", _check_output)):
         tables, path = dig(body, "storage", side, "tables"), (*start, "storage", side, "tables")
-        hint = "write each table as `- {source: ..., destination: ...}`"
         if isinstance(tables, list):
             for index, table in enumerate(tables):
                 if isinstance(table, dict):
@@ -41,9 +75,9 @@ def check_tables(body: JsonObject, component: str, start: JsonPath) -> Findings:
 def _check_input(table: JsonObject, _: JsonObject, component: str, path: JsonPath) -> Findings:
     source = table.get("source")
     if not source and not table.get("source_search"):
-        yield _invalid("the input table has no `source`", f"add `source`: {_TABLE_ID}", path)
+        yield _invalid("the input table has no `source`", f"add `source`: {_ID_HINT}", path)
     elif source and not _is_table_id(source):
-        yield _invalid(f'the source "{source}" is not the id of a table', _TABLE_ID, (*path, "source"))
+        yield _invalid(f'the source "{source}" is not the id of a table', _ID_HINT, (*path, "source"))
     if not table.get("destination") and "transformation" in component and dialect_of(component).is_sql:
         hint = "add `destination`: the name that the SQL calls the table"
         yield _invalid("the input table has no `destination`", hint, path)
@@ -56,13 +90,13 @@ def _check_output(table: JsonObject, body: JsonObject, component: str, path: Jso
         yield _invalid("the output table has no `source`", hint, path)
     if destination and not _is_table_id(destination):
         message = f'the destination "{destination}" is not the id of a table'
-        yield _invalid(message, _TABLE_ID, (*path, "destination"))
-    elif not destination and not _may_have_default(table, body, component):
-        yield _invalid("the output table has no `destination`", f"add `destination`: {_TABLE_ID}", path)
+        yield _invalid(message, _ID_HINT, (*path, "destination"))
+    elif not destination and not _may_have_default_destination(table, body, component):
+        yield _invalid("the output table has no `destination`", f"add `destination`: {_ID_HINT}", path)
 
 
-def _may_have_default(table: JsonObject, body: JsonObject, component: str) -> bool:
-    """Keboola falls back on a manifest that the job writes, on a default bucket, and on the source's name."""
+def _may_have_default_destination(table: JsonObject, body: JsonObject, component: str) -> bool:
+    """Says whether Keboola may take a missing destination from a manifest, a default bucket or the source's name."""
     return (
         "transformation" not in component
         or bool(dig(body, "storage", "output", "default_bucket"))

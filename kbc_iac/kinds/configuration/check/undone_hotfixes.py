@@ -1,7 +1,7 @@
-"""A hotfix that was pulled, and then undone in Keboola before an apply had recorded it.
+"""Warns when an update would bring back a hotfix that was pulled, and then undone in Keboola before any apply.
 
-The files and Keboola then look just as they would if someone had tried an edit in the UI, undone it,
-and written it in the files on purpose. So the update goes ahead, with a warning.
+It is only a warning, because the same happens when someone tries an edit in the UI, undoes it, and then
+writes it in the files on purpose.
 """
 
 from collections.abc import Iterable, Iterator
@@ -17,17 +17,17 @@ from kbc_iac.model.live import Version
 
 
 def edited_twice_outside(change: ConfigChange) -> LiveConfig | None:
-    """What an update writes over, if that has had at least two versions since its record."""
-    found = change.intent.found
-    if change.action != "update" or change.blocked or not (found and found.record and found.base):
+    """Returns the live configuration that an update overwrites, if it has two or more versions after its record."""
+    existing = change.intent.found
+    if change.action != "update" or change.blocked or not (existing and existing.record and existing.base):
         return None
-    return found if found.version.number >= found.record.version + 2 else None
+    return existing if existing.version.number >= existing.record.version + 2 else None
 
 
 def check_undone_edits(
     change: ConfigChange, edits: Iterable[tuple[Version, Config]], desired: DesiredConfigs
 ) -> Iterator[Diagnostic]:
-    """`edits` are the versions made outside, newest first."""
+    """Warns if the files contain an edit that Keboola no longer has. `edits` are outside versions, newest first."""
     intent = change.intent
     sides = (intent.found.base if intent.found else None, intent.before, intent.wanted)
     base, live, files = (comparable(config, intent.ignore) for config in filter(None, sides))
@@ -36,11 +36,8 @@ def check_undone_edits(
         if same(edited, base) or same(edited, live) or not includes_changes(base, files, edited):
             continue
         if not includes_changes(edited, files, live):
-            yield warning(
-                "edit-undone",
-                f"{change.address} brings back an edit that was made in Keboola as version {version.number}, "
-                "and then undone there",
-                "if the edit came into the files with `pull`, take it out again",
-                desired.resources[change.key].place(()),
-            )
+            edit = f"an edit that was made in Keboola as version {version.number}"
+            message = f"{change.address} brings back {edit}, and then undone there"
+            hint = "if the edit came into the files with `pull`, take it out again"
+            yield warning("edit-undone", message, hint, desired.resources[change.key].place(()))
         return

@@ -1,8 +1,9 @@
-"""Secrets that Keboola would store in clear, since it encrypts only the single value of a `#` key."""
+"""Warns about secrets that Keboola would store unencrypted. It encrypts only a single value under a `#` key."""
 
 import re
 from collections.abc import Collection
 
+from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.findings import Findings, warning_at
 from kbc_iac.model.json_values import Json, JsonObject, by_index, dig, leaves
@@ -13,17 +14,17 @@ _SUFFIX = r"(?:.?(?:\d+|prod|production|dev|test|staging|old|new))?"  # as in `p
 _ENDING_IN_JSON = re.compile(rf'{_SECRET}{_SUFFIX}"')
 _NAME_IN_JSON = re.compile(rf'[\w.-]*{_SECRET}{_SUFFIX}"')
 
-# These three read a key as words with spaces between them: `nextPageToken` is "next page token".
+# The next three patterns match a key that has been split into words: `nextPageToken` is "next page token".
 _SECRET_NAME = re.compile(rf"(?:^| |(?!pass\b))({_SECRET}){_SUFFIX}$")
-_OTHER_NAME = re.compile(
+_HARMLESS_NAME = re.compile(
     r"^(?:use|has|is) "
     r"|\b(?:(?:next)?page|paging|pagination|next|cursor|continuation|sync|delta|start|stop|end) ?token\b"
     r"|\b(?:first|second|single|multi) pass\b"
 )
-_HOLDS_COLUMN_NAMES = re.compile(r"\b(?:mappings?|columns|types|column metadata|pagination|placeholders)$")
+_LIST_OF_COLUMN_NAMES = re.compile(r"\b(?:mappings?|columns|types|column metadata|pagination|placeholders)$")
 _SWITCHES = frozenset(("yes", "no", "true", "false", "on", "off"))
 
-# The group of each is the secret itself.
+# In each of these patterns, the group captures the secret itself.
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\n)++([\w+/]+)")
 _HEADER = re.compile(r"""(?i)authorization["']?: *["']?(?:bearer|basic|token) +([^\s"']+)""")
 _URL = re.compile(r"""://[^\s/:@"']*+:([^\s/@"']++)@""")
@@ -32,14 +33,14 @@ _SECRETS_IN_TEXT = {
     "an Authorization header": _HEADER,
     "a URL with a password": _URL,
 }
-# What code or an example has in a secret's place: `$PW`, `{pw}`, `%s`, `<token>`, `***` or `password`.
-_STAND_IN = re.compile(rf"(?i)[$<*{{]|%[s(]|(?:your.?)?{_SECRET}$")
+# What code and examples write instead of a real secret: `$PW`, `{pw}`, `%s`, `<token>`, `***` or `password`.
+_FAKE_SECRET = re.compile(rf"(?i)[$<*{{]|%[s(]|(?:your.?)?{_SECRET}$")
 
 _ALLOW = "if it is no secret, write `allow: [unencrypted-secret]`"
 
 
-def check_unencrypted(config: Config, sensitive: Collection[str]) -> Findings:
-    """Walking every body is slow in a large project, so a search of its text picks the few that need it."""
+def check_unencrypted_secrets(config: Config, project: ProjectAfterApply) -> Findings:
+    """Searches the configuration's text first, and walks its JSON only on a match, since walking is slow."""
     if STRUCTURED_SECRET.search(config.text):
         yield from _check_structures(config.document())
     text = config.text.lower()
@@ -50,13 +51,13 @@ def check_unencrypted(config: Config, sensitive: Collection[str]) -> Findings:
         or "authorization" in text
         or _URL.search(text)
     ):
-        yield from _check_values(config.document(), sensitive)
+        yield from _check_values(config.document(), project.sensitive)
 
 
 def _check_structures(document: JsonObject) -> Findings:
-    for stray, value in unusual_secrets_in(document).items():
+    for path_by_id, value in unusual_secrets_in(document).items():
         if not is_cipher(value):
-            path = by_index(document, stray)
+            path = by_index(document, path_by_id)
             depth = next(depth for depth, step in enumerate(path) if str(step).startswith("#"))
             message = f"`{path[depth]}` holds an object or a list, and only single values are encrypted"
             hint = "put the # on each secret inside it, or store it as one text"
@@ -81,18 +82,18 @@ def _check_values(document: JsonObject, sensitive: Collection[str]) -> Findings:
 
 
 def _is_in_plain_body(keys: list[str]) -> bool:
-    """A description may show an example, and what is inside a `#` key is a `structured-secret`."""
+    """Leaves out descriptions, which may show an example, and `#` keys, which `_check_structures` covers."""
     return "configuration" in keys and not any(key.startswith("#") for key in keys)
 
 
-def _is_named_as_secret(name: str, value: Json, holders: list[str]) -> bool:
+def _is_named_as_secret(name: str, value: Json, parent_keys: list[str]) -> bool:
     words, text = _words(name), str(value).lower()
     secret = _SECRET_NAME.search(words)
-    if not secret or _OTHER_NAME.search(words) or not re.fullmatch(r"[\w.-]+", name):
+    if not secret or _HARMLESS_NAME.search(words) or not re.fullmatch(r"[\w.-]+", name):
         return False
     if type(value) not in (str, int) or text in _SWITCHES or "{{" in text:
         return False
-    if any(_HOLDS_COLUMN_NAMES.search(_words(holder)) for holder in holders):
+    if any(_LIST_OF_COLUMN_NAMES.search(_words(key)) for key in parent_keys):
         return False
     if secret[1] in ("token", "pass") and text.isdigit():  # a count, as in `max_token: 100`
         return False
@@ -101,11 +102,11 @@ def _is_named_as_secret(name: str, value: Json, holders: list[str]) -> bool:
 
 
 def _secret_inside(text: str, sensitive: Collection[str]) -> str | None:
-    """What kind of secret the text holds, in words for a message."""
+    """Returns the kind of secret that the text contains, such as "a private key", or None."""
     for kind, pattern in _SECRETS_IN_TEXT.items():
         for secret in pattern.findall(text):
             is_masked = any(known in text and (known in secret or secret in known) for known in sensitive)
-            if not is_masked and not _STAND_IN.match(secret):
+            if not is_masked and not _FAKE_SECRET.match(secret):
                 return kind
     return None
 

@@ -1,8 +1,9 @@
-"""Declarations, sets of values and snippets of shared code. Jobs read all three strictly."""
+"""Checks the configurations that store variables, their values and shared code. Any unknown field there fails a job."""
 
 from kbc_iac.flows.checks.flow_schema import VARIABLE_NAME, VARIABLE_VALUES
 from kbc_iac.flows.checks.json_shapes import ANYTHING, TEXT, fields, list_of, non_empty, of_type
 from kbc_iac.flows.prepare_job import declared_variables, variable_values_in
+from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
 from kbc_iac.model.configuration import Config, Row
 from kbc_iac.model.findings import Findings, error_at, quoted
 from kbc_iac.model.json_values import JsonPath
@@ -15,7 +16,7 @@ _SNIPPET = fields(
 )
 
 
-def check_declaration(config: Config) -> Findings:
+def check_variables(config: Config, project: ProjectAfterApply) -> Findings:
     yield from _DECLARATION(config.configuration, ("configuration",))
     for index, row in enumerate(config.rows):
         path = ("rows", index, "configuration")
@@ -24,13 +25,14 @@ def check_declaration(config: Config) -> Findings:
 
 
 def check_values_cover(declaration: Config, row: Row, path: JsonPath) -> Findings:
+    """Reports the declared variables that have no value in `row`, which is one stored set of values."""
     values = variable_values_in(row.configuration)
-    if absent := [name for name in declared_variables(declaration.configuration) if name not in values]:
-        message = f'the set of values "{row.name or row.id}" has none for {quoted(absent)}'
+    if missing := [name for name in declared_variables(declaration.configuration) if name not in values]:
+        message = f'the set of values "{row.name or row.id}" has none for {quoted(missing)}'
         hint = 'give each variable one, used or not, or jobs fail with "No value provided for variable"'
         yield error_at("missing-variable-value", message, hint, path)
 
 
-def check_library(config: Config) -> Findings:
+def check_shared_code(config: Config, project: ProjectAfterApply) -> Findings:
     for index, row in enumerate(config.rows):
         yield from _SNIPPET(row.configuration, ("rows", index, "configuration"))

@@ -4,6 +4,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 
 from kbc_iac.engine.fetch import FetchRequest
+from kbc_iac.keboola.replies import ComponentReply
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds.configuration.fetch.cross_check_listings import read_listings
 from kbc_iac.kinds.configuration.fetch.other_services import start_reading
@@ -13,7 +14,6 @@ from kbc_iac.kinds.configuration.record import config_entries
 from kbc_iac.model.component_ids import SCHEDULER
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError
-from kbc_iac.model.json_values import Json, JsonObject
 from kbc_iac.model.pull_notes import PullNote, PullNotes
 from kbc_iac.model.records import OWNER_KEY
 
@@ -60,10 +60,7 @@ def read_branch(session: Session, request: FetchRequest) -> LiveConfigs:
                 for key, reply in listings.trash.items()
             },
             registrations,
-            {
-                one.id: Component(_schema(one.configuration_schema), _schema(one.configuration_row_schema))
-                for one in listings.components
-            },
+            {reply.id: component_from(reply) for reply in listings.components},
             surroundings(),
         )
 
@@ -95,5 +92,6 @@ def _with_pulled(
     }
 
 
-def _schema(value: Json) -> JsonObject:
-    return value if isinstance(value, dict) else {}
+def component_from(reply: ComponentReply) -> Component:
+    schemas = (reply.configuration_schema, reply.configuration_row_schema)
+    return Component(*(schema if isinstance(schema, dict) else {} for schema in schemas))
