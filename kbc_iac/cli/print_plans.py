@@ -46,7 +46,7 @@ def report_fleet(
     if output_format == "json":
         from kbc_iac.render.json_report import attempt_json, fleet_json
 
-        print_json(fleet_json(attempt_json(attempt, unmanaged=unmanaged) for attempt in attempts))
+        print_json(fleet_json([attempt_json(attempt, unmanaged=unmanaged) for attempt in attempts]))
     elif output_format == "markdown":
         from kbc_iac.render.markdown import drift_markdown, plans_markdown
 

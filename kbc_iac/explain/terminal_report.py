@@ -18,7 +18,7 @@ from kbc_iac.model.component_ids import SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.json_values import Json, JsonPath, dig, leaves
 from kbc_iac.model.secrets import is_cipher
-from kbc_iac.render.indented_lines import Line, at, deeper, transition_label
+from kbc_iac.render.indented_lines import Line, indent, location, transition_label
 from kbc_iac.syntax.form_errors import dotted
 from kbc_iac.syntax.printable_text import as_json
 
@@ -42,7 +42,9 @@ def explanation_lines(explained: Explanation, masker: Masker) -> Iterator[Line]:
     config = explained.resource.content
     identity = f"row {explained.row.id} of {config.key}" if explained.row else str(config.key)
     yield Line(f"{explained.address} in the environment {explained.environment}", style="bold")
-    yield Line(f"{as_json((explained.row or config).name)}, {identity}, in {at(explained.place)}", 1, "dim")
+    yield Line(
+        f"{as_json((explained.row or config).name)}, {identity}, in {location(explained.place)}", 1, "dim"
+    )
     yield from _section("Filled in by kbc-iac", _substitutions(explained.substitutions))
     if explained.flow:
         yield from _section("Phases", _phases(explained.flow, explained.job_tasks))
@@ -56,12 +58,14 @@ def explanation_lines(explained: Explanation, masker: Masker) -> Iterator[Line]:
         yield from _section("Code, as it would run with the defaults", _per_row(explained, _code))
         run_by = (line for job_task in explained.job_tasks for line in _run_by(job_task, explained, masker))
         yield from _section("Run by", run_by)
-    used_by = (Line(f"{address} {_USES[kind]} ({at(place)})") for address, kind, place in explained.referrers)
+    used_by = (
+        Line(f"{address} {_USES[kind]} ({location(place)})") for address, kind, place in explained.referrers
+    )
     yield from _section("Used by", used_by)
 
 
 def _section(title: str, lines: Iterable[Line]) -> list[Line]:
-    body = list(deeper(lines))
+    body = list(indent(lines))
     return [Line(), Line(f"{title}:", style="bold"), *body] if body else []
 
 
@@ -73,7 +77,7 @@ def _substitutions(substitutions: Iterable[Substitution]) -> Iterator[Line]:
     for item in substitutions:
         value = "" if item.value is None else f" = {_shown(item.value)}"
         yield Line(f"{item.placeholder}{value}" + (f", {item.source}" if item.source else ""))
-        yield Line(f"used at {', '.join(map(at, item.places))}", 1, "dim")
+        yield Line(f"used at {', '.join(map(location, item.places))}", 1, "dim")
 
 
 def _schedule(config: Config) -> Iterator[Line]:
@@ -99,14 +103,16 @@ def _per_row(explained: Explanation, describe: Callable[[DefaultJob], Iterator[L
     for body in explained.jobs:
         lines = list(describe(body))
         if lines and body.row and not explained.row:
-            lines = [Line(row_address(explained.resource, body.row)), *deeper(lines)]
+            lines = [Line(row_address(explained.resource, body.row)), *indent(lines)]
         yield from lines
 
 
 def _variables(body: DefaultJob) -> Iterator[Line]:
     for name, places in body.uses.items():
         yield Line(f"{{{{ {name} }}}}{_default(name, body)}")
-        yield Line(f"used at {', '.join(map(at, dict.fromkeys(places)))}" if places else "not used", 1, "dim")
+        yield Line(
+            f"used at {', '.join(map(location, dict.fromkeys(places)))}" if places else "not used", 1, "dim"
+        )
     if body.failure:
         yield Line(f"with the defaults, the job fails: {body.failure}", style="red")
 
@@ -129,7 +135,7 @@ def _code(body: DefaultJob) -> Iterator[Line]:
 
 def _run_by(job_task: JobTask, explained: Explanation, masker: Masker) -> Iterator[Line]:
     key = job_task.flow.names.task_key(job_task.task.id)
-    yield Line(f"{job_task.address}, task {key} ({at(job_task.place)})")
+    yield Line(f"{job_task.address}, task {key} ({location(job_task.place)})")
     if job_task.task.spec.get("configData"):
         yield Line("the task has its own configData, so this configuration is not used", 1)
         return
@@ -186,7 +192,7 @@ def _phases(flow: Flow, job_tasks: list[JobTask]) -> Iterator[Line]:
         role = ", the start" if is_start else earlier and f", after {earlier}"
         yield Line(f"{flow.names.phase_key(phase.id)}{role}", style="cyan")
         for task in flow.tasks_in[phase.id]:
-            yield from deeper(_task(task, flow, jobs.get(task.id)))
+            yield from indent(_task(task, flow, jobs.get(task.id)))
         yield from (Line(transition_label(transition, flow.names), 1) for transition in phase.transitions)
 
 
@@ -208,7 +214,7 @@ def _task(task: Task, flow: Flow, job_task: JobTask | None) -> Iterator[Line]:
 
 def _flow_variables(flow: Flow, resource: ConfigResource, job_tasks: list[JobTask]) -> Iterator[Line]:
     def written(path: JsonPath) -> str:
-        return at(resource.place(("configuration", *path)))
+        return location(resource.place(("configuration", *path)))
 
     for name, setters in flow.setters.items():
         yield Line(name, style="cyan")
@@ -217,7 +223,7 @@ def _flow_variables(flow: Flow, resource: ConfigResource, job_tasks: list[JobTas
             yield Line(f"set to {_value_set_by(task, flow)} by task {key} ({written(task.path)})", 1)
         if places := dict.fromkeys(written(node.path) for node in flow.readers(name)):
             yield Line(f"read at {', '.join(places)}", 1)
-        yield from deeper(_jobs_reached(name, flow, job_tasks))
+        yield from indent(_jobs_reached(name, flow, job_tasks))
 
 
 def _jobs_reached(name: str, flow: Flow, job_tasks: list[JobTask]) -> Iterator[Line]:

@@ -7,7 +7,7 @@ from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.flow_tests.results import CaseResult, Results
 from kbc_iac.flow_tests.terminal_report import ASSUMED, assumptions_of, failure_lines
 from kbc_iac.model.diagnostics import Diagnostic
-from kbc_iac.render.indented_lines import Line, finished
+from kbc_iac.render.indented_lines import Line, masked_lines
 
 
 def results_xml(results: Results, masker: Masker) -> str:
@@ -46,7 +46,7 @@ def _counts(tests: int, *, failures: int = 0, errors: int = 0) -> dict[str, str]
 
 
 def _text(lines: Iterable[Line], masker: Masker) -> str:
-    return "\n".join(text for text, _ in finished(lines, masker))
+    return "\n".join(text for text, _ in masked_lines(lines, masker))
 
 
 def _document(root: Element) -> str:

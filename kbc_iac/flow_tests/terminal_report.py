@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from kbc_iac.flow_tests.results import CaseResult, Coverage, Results
 from kbc_iac.flow_tests.trace_report import trace_lines
 from kbc_iac.flows.simulator.assumptions import Assumption
-from kbc_iac.render.indented_lines import Line, at, deeper, transition_label
+from kbc_iac.render.indented_lines import Line, indent, location, transition_label
 from kbc_iac.syntax.printable_text import counted
 
 ASSUMED = "Keboola has not published these rules, so they are assumed:"
@@ -17,7 +17,7 @@ def results_lines(results: Results) -> Iterator[Line]:
     for file, cases in results.by_file().items():
         yield Line(f"{file} ({cases[0].flow})", style="bold")
         for case in cases:
-            yield from deeper(_case(case, sorted(numbers[assumption] for assumption in case.run.assumptions)))
+            yield from indent(_case(case, sorted(numbers[assumption] for assumption in case.run.assumptions)))
         yield Line()
     if numbers:
         yield Line(ASSUMED, style="bold")
@@ -34,9 +34,9 @@ def results_lines(results: Results) -> Iterator[Line]:
 
 def failure_lines(case: CaseResult) -> Iterator[Line]:
     for place, message in case.failures:
-        yield Line(f"{at(place)}: {message}", style="red")
+        yield Line(f"{location(place)}: {message}", style="red")
     yield Line("What happened:")
-    yield from deeper(trace_lines(case.run, case.names))
+    yield from indent(trace_lines(case.run, case.names))
 
 
 def assumptions_of(case: CaseResult) -> list[Assumption]:
@@ -47,7 +47,7 @@ def _case(case: CaseResult, assumed: list[int]) -> Iterator[Line]:
     title = case.name + (f"  (assumes {', '.join(map(str, assumed))})" if assumed else "")
     if case.failures:
         yield Line(f"FAILED  {title}", style="bold red")
-        yield from deeper(failure_lines(case))
+        yield from indent(failure_lines(case))
     else:
         yield Line(f"passed  {title}", style="green")
 
@@ -62,7 +62,7 @@ def _coverage(coverage: Coverage) -> Iterator[Line]:
     yield Line(f"{coverage.flow}: the tests take {taken}. No test takes:", style="yellow")
     for place, phase, transition in coverage.untaken:
         label = transition_label(transition, coverage.names)
-        yield Line(f"{at(place)}: phase {coverage.names.phase_key(phase.id)}: {label}", 1)
+        yield Line(f"{location(place)}: phase {coverage.names.phase_key(phase.id)}: {label}", 1)
 
 
 def _conclusion(results: Results) -> Line:

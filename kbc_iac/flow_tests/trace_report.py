@@ -6,7 +6,7 @@ from kbc_iac.flows.expressions import FlowNames, expression_or_json
 from kbc_iac.flows.prepare_job import VariableValue
 from kbc_iac.flows.simulator import JobOutcome
 from kbc_iac.flows.simulator.run_results import Decision, Evaluation, Run, TaskRun, Visit, recipients_of
-from kbc_iac.render.indented_lines import Line, deeper, transition_label
+from kbc_iac.render.indented_lines import Line, indent, transition_label
 from kbc_iac.syntax.printable_text import as_json, counted
 
 _PER_END = 10  # of a long list of visits or attempts, only this many are shown at each end
@@ -34,9 +34,9 @@ def _abridged(items: list[list[Line]], noun: str) -> Iterator[Line]:
 def _visit(visit: Visit, names: FlowNames) -> Iterator[Line]:
     yield Line(f"phase {names.phase_key(visit.phase.id)}: {visit.status}", style="bold")
     for run in visit.tasks:
-        yield from deeper(_task(run, names))
+        yield from indent(_task(run, names))
     for decision in visit.decisions:
-        yield from deeper(_decision(decision, names))
+        yield from indent(_decision(decision, names))
 
 
 def _task(run: TaskRun, names: FlowNames) -> Iterator[Line]:
@@ -46,7 +46,7 @@ def _task(run: TaskRun, names: FlowNames) -> Iterator[Line]:
     elif run.evaluation:
         value = "" if run.evaluation.problem else f" to {as_json(run.evaluation.value)}"
         yield Line(f"task {key}: {'sets' if value else 'cannot set'} {spec.get('name')}{value}")
-        yield from deeper(_operands(run.evaluation, names))
+        yield from indent(_operands(run.evaluation, names))
     else:
         yield from _job(key, run)
 
@@ -80,7 +80,7 @@ def _decision(decision: Decision, names: FlowNames) -> Iterator[Line]:
         verdict = "no answer" if evaluation.problem else "true, taken" if decision.taken else "false"
     yield Line(f"{transition_label(decision.transition, names)}: {verdict}", style="cyan")
     if evaluation:
-        yield from deeper(_operands(evaluation, names))
+        yield from indent(_operands(evaluation, names))
 
 
 def _operands(evaluation: Evaluation, names: FlowNames) -> Iterator[Line]:

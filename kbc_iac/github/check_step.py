@@ -10,8 +10,8 @@ from kbc_iac.github.runner_job import MAX_LISTED, Job
 from kbc_iac.github.targets import find_targets, output_targets, project_directories
 from kbc_iac.github.workflow_templates import check_workflows
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, has_errors, note
-from kbc_iac.render.indented_lines import finished, report_masker
-from kbc_iac.render.markdown.escape import code, fenced, joined
+from kbc_iac.render.indented_lines import masked_lines, report_masker
+from kbc_iac.render.markdown.escape import code, code_block, join_lines
 from kbc_iac.syntax.printable_text import counted
 
 _NO_SECRETS = note(
@@ -57,7 +57,7 @@ def _passes_tests(job: Job, directory: str, workspace: Workspace) -> bool:
     for lines, names in reports.items():
         job.report(f"Flow tests in {', '.join(map(code, names))}:")
         job.log(*lines)
-        job.summarize(joined(fenced("text", list(lines[-MAX_LISTED:]))))
+        job.summarize(join_lines(code_block("text", list(lines[-MAX_LISTED:]))))
     job.annotate(each_once(failures), directory)
     return not any(failures.values())
 
@@ -69,7 +69,7 @@ def _run_tests(project: Project) -> tuple[tuple[str, ...], list[Diagnostic]]:
     except KbcIacError as failure:
         return (), list(failure.diagnostics)
     masker = report_masker(project.sensitive)
-    lines = tuple(text for text, _ in finished(results_lines(results), masker)) if results.cases else ()
+    lines = tuple(text for text, _ in masked_lines(results_lines(results), masker)) if results.cases else ()
     return lines, [
         error("test-failed", masker.text(f"{case.name}: {message}"), place=place)
         for case in results.cases

@@ -11,7 +11,7 @@ from kbc_iac.model.diagnostics import KbcIacError, error, has_errors
 from kbc_iac.model.json_values import JsonObject, digest
 from kbc_iac.model.plan import ShownPlan
 from kbc_iac.render.markdown import drift_markdown
-from kbc_iac.render.markdown.size_limit import size
+from kbc_iac.render.markdown.size_limit import byte_size
 from kbc_iac.render.terminal import print_drift
 
 _KIND = "drift"  # the first word of the issue's hidden marker
@@ -53,7 +53,7 @@ def _sync_issue(job: Job, plan: ShownPlan) -> str:
         f"\nFor a pull request that keeps what was done outside, run the drift workflow with **hotfix** set to "
         f"`{name}`. This issue closes itself at the first check that finds no difference.\n"
     )
-    room = BODY_LIMIT - size(ending + marker(_KIND, name, digest("")))
+    room = BODY_LIMIT - byte_size(ending + marker(_KIND, name, digest("")))
     text = drift_markdown([plan], whole_plan_at="the log of the drift workflow", limit=room) + ending
     body = marker(_KIND, name, digest(text)) + text
     if issue is None:

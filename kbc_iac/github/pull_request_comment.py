@@ -9,7 +9,7 @@ from kbc_iac.github.targets import find_targets
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.render.markdown import plans_markdown
 from kbc_iac.render.markdown.escape import code
-from kbc_iac.render.markdown.size_limit import size
+from kbc_iac.render.markdown.size_limit import byte_size
 
 _KIND = "plan"  # the first word of the comment's hidden marker
 _MAX_SKIPPED = 10  # the most skipped environments to list by name
@@ -75,6 +75,6 @@ def _render(results: PlanResults, first_line: str, notes: list[str], full_at: st
     ending = "".join(f"\n{note}\n" for note in notes)
     if not (results.plans or results.failures):
         return first_line + ending
-    room = limit - size(first_line + ending)
+    room = limit - byte_size(first_line + ending)
     plans = plans_markdown(results.plans, failures=results.failures, whole_plan_at=full_at, limit=room)
     return first_line + plans + ending

@@ -11,7 +11,7 @@ from kbc_iac.github.api_client import GitHub
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error
 from kbc_iac.model.json_values import Json, dig
 from kbc_iac.render.github_annotations import github_annotations
-from kbc_iac.render.markdown.escape import code, joined, prose
+from kbc_iac.render.markdown.escape import code, join_lines, prose
 
 SUMMARY_LIMIT = 1_000_000  # GitHub drops a step's whole summary if it is over 1 MiB
 REPORT_LIMIT = SUMMARY_LIMIT // 2  # for a plan in a summary; leaves room for the result that follows the plan
@@ -69,7 +69,7 @@ class Job:
                 raise KbcIacError(error("old-commit", message, hint))
 
     def log(self, *lines: str) -> None:
-        print(joined(lines), end="", flush=True)
+        print(join_lines(lines), end="", flush=True)
 
     def report(self, sentence: str) -> None:
         """Writes a sentence to both the log and the job's summary."""

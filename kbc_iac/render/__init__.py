@@ -1,1 +1,1 @@
-"""Shows a plan, which arrives with its secrets masked: in a terminal, as Markdown, JSON or Mermaid."""
+"""Formats plans for a terminal, or as Markdown or JSON. Secrets are masked before a plan gets here."""

@@ -1,4 +1,4 @@
-"""Line diffs of scripts and other long texts."""
+"""Compares two versions of a script or another multi-line text, line by line."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
@@ -8,12 +8,12 @@ from kbc_iac.syntax.printable_text import counted
 
 Sign: TypeAlias = Literal["+", "-", "~", " "]
 
-_CONTEXT = 3
-_WHITE_SPACE_MARKS = str.maketrans({" ": "·", "\t": "→"})
+_CONTEXT = 3  # unchanged lines to show on each side of a change
+_WHITE_SPACE_MARKS = str.maketrans({" ": "·", "\t": "→", "\r": "\\r"})
 
 
-class Line(NamedTuple):
-    """A line of a diff. The sign stands in a column of its own, where no code can pass for one."""
+class DiffLine(NamedTuple):
+    """A line of a diff. The sign has its own column, so code that starts with `-` cannot look like a removal."""
 
     sign: Sign
     depth: int
@@ -24,7 +24,7 @@ class Line(NamedTuple):
 
 
 class CodeLine(NamedTuple):
-    margin: Literal[">", "|"]  # `>` starts a statement
+    margin: Literal[">", "|"]  # `>` on the first line of a statement, `|` on every other line
     text: str
 
 
@@ -33,7 +33,7 @@ def text_lines(text: str) -> list[CodeLine]:
 
 
 def script_lines(statements: Sequence[str]) -> list[CodeLine]:
-    """Keboola runs a script's elements one by one, so where each starts is a part of the code."""
+    """Splits a script into lines, and marks where each statement starts, since Keboola runs them one by one."""
     return [
         CodeLine("|" if number else ">", line)
         for statement in statements
@@ -41,46 +41,48 @@ def script_lines(statements: Sequence[str]) -> list[CodeLine]:
     ]
 
 
-def listing(sign: Sign, code: Iterable[CodeLine], depth: int) -> Iterator[Line]:
+def code_lines(sign: Sign, code: Iterable[CodeLine], depth: int) -> Iterator[DiffLine]:
     for margin, text in code:
-        yield Line(sign, depth, f"{margin} {text.expandtabs(4)}".rstrip(" \r"))
+        yield DiffLine(sign, depth, f"{margin} {text.expandtabs(4)}".rstrip(" \r"))
 
 
-def code_diff(before: Sequence[CodeLine], after: Sequence[CodeLine], depth: int) -> Iterator[Line]:
+def code_diff(before: Sequence[CodeLine], after: Sequence[CodeLine], depth: int) -> Iterator[DiffLine]:
+    """Yields the removed and added lines, with a few unchanged lines around each change."""
     if before == after:
-        yield Line("~", depth, "(the change is in a masked value)")
+        yield DiffLine("~", depth, "(the change is in a masked value)")
         return
-    if _ink(*before) == _ink(*after):
-        yield Line(" ", depth, "(only white space changes, or where a statement starts: `>`)")
+    if _without_white_space(*before) == _without_white_space(*after):
+        yield DiffLine(" ", depth, "(only white space changes, or where a statement starts: `>`)")
     for tag, old_start, old_end, new_start, new_end in Alignment(before, after).get_opcodes():
         old, new = before[old_start:old_end], after[new_start:new_end]
         if tag == "equal":
             is_first, is_last = old_start == new_start == 0, (old_end, new_end) == (len(before), len(after))
             yield from _context(old, 0 if is_first else _CONTEXT, 0 if is_last else _CONTEXT, depth)
         else:
-            yield from listing("-", _with_white_space_marked(old, new), depth)
-            yield from listing("+", _with_white_space_marked(new, old), depth)
+            yield from code_lines("-", _mark_white_space(old, new), depth)
+            yield from code_lines("+", _mark_white_space(new, old), depth)
 
 
-def _context(code: Sequence[CodeLine], head: int, tail: int, depth: int) -> Iterator[Line]:
+def _context(code: Sequence[CodeLine], head: int, tail: int, depth: int) -> Iterator[DiffLine]:
+    """Yields the first `head` and the last `tail` of these unchanged lines, and only counts the lines between."""
     hidden = len(code) - head - tail
     if hidden <= 1:
-        yield from listing(" ", code, depth)
+        yield from code_lines(" ", code, depth)
         return
-    yield from listing(" ", code[:head], depth)
-    yield Line(" ", depth, f"({counted(hidden, 'unchanged line')})")
-    yield from listing(" ", code[head + hidden :], depth)
+    yield from code_lines(" ", code[:head], depth)
+    yield DiffLine(" ", depth, f"({counted(hidden, 'unchanged line')})")
+    yield from code_lines(" ", code[head + hidden :], depth)
 
 
-def _with_white_space_marked(code: Sequence[CodeLine], other: Sequence[CodeLine]) -> Iterator[CodeLine]:
-    """Draws the white space of each line that would otherwise look the same as one on the other side."""
-    texts, inks = {line.text for line in other}, {_ink(line) for line in other}
+def _mark_white_space(code: Sequence[CodeLine], other_side: Sequence[CodeLine]) -> Iterator[CodeLine]:
+    """Shows spaces as `·` and tabs as `→` in each line that differs from one in `other_side` only in white space."""
+    exact, squeezed = {line.text for line in other_side}, set(map(_without_white_space, other_side))
     for line in code:
-        if line.text not in texts and _ink(line) in inks:
-            yield CodeLine(line.margin, line.text.translate(_WHITE_SPACE_MARKS).replace("\r", "\\r"))
+        if line.text not in exact and _without_white_space(line) in squeezed:
+            yield CodeLine(line.margin, line.text.translate(_WHITE_SPACE_MARKS))
         else:
             yield line
 
 
-def _ink(*code: CodeLine) -> str:
+def _without_white_space(*code: CodeLine) -> str:
     return "".join(word for line in code for word in line.text.split())

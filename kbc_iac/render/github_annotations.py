@@ -1,4 +1,4 @@
-"""Findings as GitHub workflow commands, which put them on the lines at fault."""
+"""Formats findings as GitHub annotations, which a pull request shows beside the lines that they are about."""
 
 import posixpath
 from collections.abc import Iterable
@@ -7,25 +7,26 @@ from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.syntax.printable_text import safe_log_line
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
-_IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
-_IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
+_MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def github_annotations(diagnostics: Iterable[Diagnostic], directory: str) -> str:
-    """One line for each finding. `directory` is the project's, from the root of the repository."""
-    return "".join(f"{_annotation(found, directory)}\n" for found in diagnostics)
+    """Returns a line such as `::error file=…` for each finding. `directory` is the project's path in the repository."""
+    return "".join(f"{_annotation(diagnostic, directory)}\n" for diagnostic in diagnostics)
 
 
-def _annotation(found: Diagnostic, directory: str) -> str:
+def _annotation(diagnostic: Diagnostic, directory: str) -> str:
     properties = {
-        "file": found.file and posixpath.normpath(posixpath.join(directory, found.file)),
-        "line": found.file and found.line,
-        "title": found.code,
+        "file": diagnostic.file and posixpath.normpath(posixpath.join(directory, diagnostic.file)),
+        "line": diagnostic.file and diagnostic.line,
+        "title": diagnostic.code,
     }
     listed = ",".join(
-        f"{name}={safe_log_line(str(value)).translate(_IN_PROPERTY)}"
+        f"{name}={safe_log_line(str(value)).translate(_PROPERTY_ESCAPES)}"
         for name, value in properties.items()
         if value
     )
-    message = safe_log_line(found.message) + (f"\nhint: {safe_log_line(found.hint)}" if found.hint else "")
-    return f"::{_COMMANDS[found.severity]} {listed}::{message.translate(_IN_MESSAGE)}"
+    hint = f"\nhint: {safe_log_line(diagnostic.hint)}" if diagnostic.hint else ""
+    message = safe_log_line(diagnostic.message) + hint
+    return f"::{_COMMANDS[diagnostic.severity]} {listed}::{message.translate(_MESSAGE_ESCAPES)}"

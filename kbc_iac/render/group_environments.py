@@ -1,70 +1,75 @@
-"""What the plans of several environments have in common, and how the outliers differ."""
+"""Groups environments by what their plans have in common, so that a report shows a shared change only once."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Generic, TypeAlias, TypeVar
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from kbc_iac.model.json_values import serialized
 from kbc_iac.model.plan import Drift, ShownChange
 from kbc_iac.render.summary import field_differences
 from kbc_iac.syntax.printable_text import counted
 
-Subject: TypeAlias = ShownChange | Drift
-Likeness: TypeAlias = tuple[str, str]  # what it is about, and what happens there
+ChangeKey: TypeAlias = tuple[str, str]  # an address, and a text that describes what changes there
 _Item = TypeVar("_Item")
 
 
-@dataclass
-class Shared(Generic[_Item]):
-    """One thing, as each environment that has it has it."""
+class Group(NamedTuple, Generic[_Item]):
+    """A change, drift or finding, with every environment that has it."""
 
-    by_environment: dict[str, _Item] = field(default_factory=dict)
-
-    @property
-    def first(self) -> _Item:
-        return next(iter(self.by_environment.values()))
+    first: _Item  # as the first of these environments has it
+    by_environment: dict[str, _Item]
 
 
-def distinct(
-    items: Mapping[str, Iterable[_Item]], likeness: Callable[[_Item], Hashable]
-) -> list[Shared[_Item]]:
-    """Each once, the most widespread first. `items` are by environment."""
-    found: dict[Hashable, Shared[_Item]] = {}
-    for environment, own in items.items():
-        for item in own:
-            found.setdefault(likeness(item), Shared()).by_environment[environment] = item
-    return sorted(found.values(), key=lambda shared: -len(shared.by_environment))
+def group_items(
+    by_environment: Mapping[str, Iterable[_Item]],
+    key: Callable[[_Item], Hashable] = lambda item: item,
+    *,
+    keep_order: bool = False,
+) -> list[Group[_Item]]:
+    """Groups items with the same `key` across environments. The largest group comes first, unless `keep_order`."""
+    groups: dict[Hashable, Group[_Item]] = {}
+    for environment, items in by_environment.items():
+        for item in items:
+            groups.setdefault(key(item), Group(item, {})).by_environment[environment] = item
+    return sorted(groups.values(), key=lambda group: 0 if keep_order else -len(group.by_environment))
 
 
-def likeness(subject: Subject) -> Likeness:
-    """Its address, and what happens there. Ids and names stay out of it, since twins have their own."""
-    diff = [[one.kind, one.path, one.before, one.after] for one in field_differences(subject.comparison)]
-    if isinstance(subject, Drift):
-        return subject.address, serialized([subject.kind, diff])
-    return subject.address, serialized([subject.action, subject.blocked, diff])
+def change_key(item: ShownChange | Drift) -> ChangeKey:
+    """Returns a key that is equal for the same change in two environments, even if the ids and names differ."""
+    diff = [
+        [field.kind, field.path, field.before, field.after] for field in field_differences(item.comparison)
+    ]
+    what_happens = [item.kind] if isinstance(item, Drift) else [item.action, item.blocked]
+    return item.address, serialized([*what_happens, diff])
 
 
-def cohorts(subjects: Mapping[str, Sequence[Likeness]], noun: str) -> Iterator[tuple[list[str], str]]:
-    """Environments with identical subjects, the largest cohort first, each with words for what it has."""
-    sets = {environment: [frozenset(own)] for environment, own in subjects.items()}
-    found = distinct(sets, lambda one: one)
-    usual = found[0].first if found and len(found[0].by_environment) > 1 else frozenset()
-    for cohort in found:
-        names, own = list(cohort.by_environment), cohort.first
-        if not own:
+def summarize_environments(
+    changes: Mapping[str, Sequence[ChangeKey]], noun: str
+) -> Iterator[tuple[list[str], str]]:
+    """Yields each group of environments with identical changes, largest first, and a phrase that describes it.
+
+    For example `(["a", "b"], "the same 3 changes")`, and then `(["c"], "1 more")`, compared with the first group.
+    """
+    groups = group_items({name: [frozenset(keys)] for name, keys in changes.items()})
+    usual = groups[0].first if groups and len(groups[0].by_environment) > 1 else frozenset()
+    for group in groups:
+        names, keys = list(group.by_environment), group.first
+        if not keys:
             yield names, f"no {noun}s"
-        elif own != usual and _addresses(own) & _addresses(usual):
-            yield names, _against(own, usual)
+        elif keys != usual and _addresses(keys) & _addresses(usual):
+            yield names, _compare_with_usual(keys, usual)
+        elif len(names) == 1:
+            yield names, counted(len(keys), noun)
         else:
-            yield names, f"{'the same ' if len(names) > 1 else ''}{counted(len(own), noun)}"
+            yield names, f"the same {noun if len(keys) == 1 else counted(len(keys), noun)}"
 
 
-def _against(own: frozenset[Likeness], usual: frozenset[Likeness]) -> str:
-    only_here, not_here = own - usual, usual - own
-    different = len(_addresses(only_here) & _addresses(not_here))
-    counts = {"more": len(only_here) - different, "fewer": len(not_here) - different, "different": different}
+def _compare_with_usual(keys: frozenset[ChangeKey], usual: frozenset[ChangeKey]) -> str:
+    """Returns a phrase such as "2 more, 1 different". "Different" is another change to the same address."""
+    extra, missing = keys - usual, usual - keys
+    different = len(_addresses(extra) & _addresses(missing))
+    counts = {"more": len(extra) - different, "fewer": len(missing) - different, "different": different}
     return ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
 
 
-def _addresses(likenesses: Iterable[Likeness]) -> set[str]:
-    return {address for address, _ in likenesses}
+def _addresses(keys: Iterable[ChangeKey]) -> set[str]:
+    return {address for address, _ in keys}

@@ -1,4 +1,4 @@
-"""Reports as indented lines, which are masked on their way out."""
+"""Prints the reports of `explain` and `test` as indented lines, with sensitive values masked."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,45 +15,43 @@ if TYPE_CHECKING:
 
 
 class Line(NamedTuple):
-    text: str = ""  # where it has line breaks, each line is indented
+    text: str = ""  # may have line breaks, and every line is then indented
     depth: int = 0
     style: str = "none"
 
 
 def report_masker(sensitive: Mapping[str, Json]) -> Masker:
-    """Also knows each value as it looks between quotes, and inside a quoted text that quotes it."""
+    """Returns a masker that also finds each sensitive value after JSON has escaped it once or twice."""
 
-    def quoted(value: Json) -> Json:
+    def escaped(value: Json) -> Json:
         return as_json(value)[1:-1] if isinstance(value, str) else value
 
-    once = map_leaves(dict(sensitive), quoted)
-    return Masker({"as written": dict(sensitive), "quoted": once, "twice": map_leaves(once, quoted)})
+    once = map_leaves(dict(sensitive), escaped)
+    return Masker({"as written": dict(sensitive), "quoted": once, "twice": map_leaves(once, escaped)})
 
 
-def finished(lines: Iterable[Line], masker: Masker) -> Iterator[tuple[str, str]]:
-    """Each line as it is shown, with its style. Masking comes first, as a value may span lines."""
+def masked_lines(lines: Iterable[Line], masker: Masker) -> Iterator[tuple[str, str]]:
+    """Yields each line masked and indented, with its style. It masks before it splits, as a value may span lines."""
     for text, depth, style in lines:
         for part in masker.text(text).split("\n"):
             yield safe_log_line(f"{'  ' * depth}{part}".expandtabs(4).rstrip(" ")), style
 
 
 def print_lines(lines: Iterable[Line], masker: Masker, console: "Console") -> None:
-    for text, style in finished(lines, masker):
+    for text, style in masked_lines(lines, masker):
         console.out(text, style=style, highlight=False)
 
 
-def deeper(lines: Iterable[Line], by: int = 1) -> Iterator[Line]:
+def indent(lines: Iterable[Line], by: int = 1) -> Iterator[Line]:
     return (line._replace(depth=line.depth + by) for line in lines)
 
 
-def at(place: Place) -> str:
+def location(place: Place) -> str:
     return f"{place.file}:{place.line}" if place.line else place.file
 
 
 def transition_label(transition: Transition, names: FlowNames) -> str:
+    """Describes a flow's transition, such as `default -> load` or `if <condition> -> end`."""
     target = "end" if transition.goto is None else names.phase_key(transition.goto)
-    return (
-        f"if {expression_or_json(transition.condition, names)} -> {target}"
-        if transition.condition
-        else f"default -> {target}"
-    )
+    when = f"if {expression_or_json(transition.condition, names)}" if transition.condition else "default"
+    return f"{when} -> {target}"

@@ -1,13 +1,13 @@
-"""Plans and findings for scripts. Fields may be added here, but never renamed or removed."""
+"""Builds the output of `--format json`. Scripts read it, so a field may be added, but never renamed or removed."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.plan import Change, Drift, Plan, PlanAttempt
-from kbc_iac.render.summary import field_differences, tally
+from kbc_iac.render.summary import count_changes, field_differences
 
 _FORMAT = 1
 _COUNTS = ("create", "restore", "update", "delete", "adopt", "record", "deleted_rows", "blocked", "errors")
@@ -16,7 +16,7 @@ _COUNTS = ("create", "restore", "update", "delete", "adopt", "record", "deleted_
 def plan_json(plan: Plan, *, unmanaged: bool = False) -> JsonObject:
     report = diagnostics_json(plan.diagnostics, plan.environment) | {
         "digest": plan.digest,
-        "summary": _summary(tally(plan)),
+        "summary": _summary(count_changes(plan)),
         "changes": [_change(change) for change in plan.changes],
         "drift": [_drift(drift) for drift in plan.drift],
     }
@@ -25,8 +25,9 @@ def plan_json(plan: Plan, *, unmanaged: bool = False) -> JsonObject:
     return report
 
 
-def fleet_json(reports: Iterable[JsonObject]) -> JsonObject:
-    return {"format": _FORMAT, "environments": list(reports)}
+def fleet_json(reports: Sequence[JsonObject]) -> JsonObject:
+    """Lists the reports of several environments in one object. A single report is returned as it is."""
+    return reports[0] if len(reports) == 1 else {"format": _FORMAT, "environments": list(reports)}
 
 
 def attempt_json(attempt: PlanAttempt, *, unmanaged: bool = False) -> JsonObject:
@@ -36,13 +37,14 @@ def attempt_json(attempt: PlanAttempt, *, unmanaged: bool = False) -> JsonObject
 
 
 def diagnostics_json(diagnostics: Iterable[Diagnostic], environment: str | None) -> JsonObject:
-    """The shape of a plan where there is none: from `validate`, or from a command that failed."""
-    findings = [asdict(found) for found in diagnostics]
+    """Returns findings alone, with the same fields as a plan has. It serves `validate` and commands that failed."""
+    findings = [asdict(diagnostic) for diagnostic in diagnostics]
+    errors = sum(finding["severity"] == "error" for finding in findings)
     return {
         "format": _FORMAT,
         "environment": environment,
         "digest": None,
-        "summary": _summary(Counter(errors=sum(found["severity"] == "error" for found in findings))),
+        "summary": _summary(Counter(errors=errors)),
         "changes": [],
         "drift": [],
         "diagnostics": findings,
@@ -57,32 +59,31 @@ def _change(change: Change) -> JsonObject:
     return {
         "address": change.address,
         "action": change.action,
-        **_subject(change),
+        **_common_fields(change),
         "blocked": change.blocked,
         "affects": list(change.affects),
     }
 
 
 def _drift(drift: Drift) -> JsonObject:
-    """`by`, `at` and `note` are those of the latest version made outside."""
-    latest = asdict(drift.versions[-1]) if drift.versions else {}
+    latest = asdict(drift.versions[-1]) if drift.versions else {}  # the last edit made outside
     return {
         "address": drift.address,
         "kind": drift.kind,
         **{field: latest.get(field) for field in ("by", "at", "note")},
-        **_subject(drift),
+        **_common_fields(drift),
         "versions": [asdict(version) for version in drift.versions],
     }
 
 
-def _subject(subject: Change | Drift) -> JsonObject:
+def _common_fields(item: Change | Drift) -> JsonObject:
     return {
-        "component": subject.component,
-        "id": subject.id,
-        "name": subject.name,
-        "file": subject.file,
+        "component": item.component,
+        "id": item.id,
+        "name": item.name,
+        "file": item.file,
         "diff": [
-            {"kind": found.kind, "path": list(found.path), "before": found.before, "after": found.after}
-            for found in field_differences(subject.comparison)
+            {"kind": field.kind, "path": list(field.path), "before": field.before, "after": field.after}
+            for field in field_differences(item.comparison)
         ],
     }

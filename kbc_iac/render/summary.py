@@ -1,4 +1,4 @@
-"""What a plan amounts to: the counts and the sentences that every format shares."""
+"""Counts the changes in plans, and writes the summary sentences that the terminal and Markdown both show."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ from kbc_iac.kinds import KINDS
 from kbc_iac.model.journal import Action
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.live import Target
-from kbc_iac.model.plan import BOOKKEEPING, Comparison, Difference, ResourceDiff, ShownChange, ShownPlan
+from kbc_iac.model.plan import BOOKKEEPING, Comparison, Difference, Plan, ResourceDiff, ShownChange, ShownPlan
 from kbc_iac.syntax.printable_text import as_json, counted
 
 SIGNS: Mapping[Action, str] = {"create": "+", "restore": "+", "update": "~", "delete": "-"}
@@ -17,55 +17,52 @@ NOT_YET_APPLIED = "In the files but not yet applied"
 PENDING_DELETIONS = "Deletions not yet applied"
 NO_VERSION = "Keboola keeps no version of this change, so it cannot tell who made it."
 ROWS_HAVE_NO_TRASH = "Rows have no trash: they are deleted for good, with their state."
-DRIFT_WAYS_OUT = (
+DRIFT_ADVICE = (
     "To keep what was done outside, run `kbc-iac pull`. To undo it, apply with `--overwrite-drift`."
 )
 
 
-def display_of(subject: ResourceDiff) -> Display:
-    return KINDS[subject.key.kind].display_type(subject)
+def display_of(item: ResourceDiff) -> Display:
+    return KINDS[item.key.kind].display_type(item)
 
 
-def count_resources(subjects: Sequence[ResourceDiff]) -> str:
+def count_resources(items: Sequence[ResourceDiff]) -> str:
     """Returns "2 configurations", or "2 resources" if they are of different kinds."""
-    nouns = {display_of(subject).noun for subject in subjects}
-    return counted(len(subjects), nouns.pop() if len(nouns) == 1 else Display.noun)
+    nouns = {display_of(item).noun for item in items}
+    return counted(len(items), nouns.pop() if len(nouns) == 1 else Display.noun)
 
 
 def visible_changes(plan: ShownPlan) -> list[ShownChange]:
-    """The changes to show one by one: all but those that only write our own metadata."""
+    """Returns the changes that a report lists. A change to kbc-iac's own metadata is listed only if it is blocked."""
     return [change for change in plan.changes if change.action not in BOOKKEEPING or change.blocked]
 
 
-def without_defaults(document: JsonObject) -> JsonObject:
-    """A configuration or a row, less its empty fields."""
+def without_empty_fields(document: JsonObject) -> JsonObject:
     return {key: value for key, value in document.items() if value}
 
 
 def field_differences(comparison: Comparison) -> tuple[Difference, ...]:
-    """The diff, where a whole configuration that comes or goes counts as each of its fields."""
+    """Returns the differences by field. In a created or deleted resource, every non-empty field is a difference."""
     before, after = comparison.before, comparison.after
-    whole = []
-    if before is None and after is not None:
-        whole = [Difference("added", (key,), after=value) for key, value in without_defaults(after).items()]
-    elif after is None and before is not None:
-        whole = [Difference("removed", (key,), value) for key, value in without_defaults(before).items()]
-    return (*whole, *comparison.diff)
+    fields = without_empty_fields(before or after or {}).items() if None in (before, after) else ()
+    if before is None:
+        return (*(Difference("added", (key,), after=value) for key, value in fields), *comparison.diff)
+    return (*(Difference("removed", (key,), value) for key, value in fields), *comparison.diff)
 
 
 def deleted_rows(change: ShownChange) -> list[JsonObject]:
-    """The rows that go while their configuration stays."""
+    """Returns the rows that this change deletes from a configuration that itself stays."""
     is_row = display_of(change).is_row
     return [diff.before for diff in change.diff if diff.kind == "removed" and is_row(diff.path)]
 
 
-def tally(*plans: ShownPlan) -> Counter[str]:
-    """How many changes there are of each action, and `deleted_rows`, `blocked` and `errors`."""
+def count_changes(*plans: ShownPlan) -> Counter[str]:
+    """Counts the changes by action, such as "create". It also counts "deleted_rows", "blocked" and "errors"."""
     changes = [change for plan in plans for change in plan.changes]
     counts = Counter[str](change.action for change in changes)
     counts["deleted_rows"] = sum(len(deleted_rows(change)) for change in changes)
     counts["blocked"] = sum(bool(change.blocked) for change in changes)
-    counts["errors"] = sum(found.severity == "error" for plan in plans for found in plan.diagnostics)
+    counts["errors"] = sum(finding.severity == "error" for plan in plans for finding in plan.diagnostics)
     return counts
 
 
@@ -85,25 +82,38 @@ def refusal_sentence(counts: Counter[str]) -> str | None:
     return f"This plan cannot be applied: {reasons}." if reasons else None
 
 
-def bookkeeping_sentence(*plans: ShownPlan) -> str | None:
+def metadata_sentence(*plans: ShownPlan) -> str | None:
+    """Returns a sentence about the changes that write only metadata, which "Plan: ..." does not count."""
     parts = [
         f"{verb} {count_resources(changes)}"
-        for action, verb in (("adopt", "adopts"), ("record", "renews its record of"))
+        for action, verb in (("adopt", "adopt"), ("record", "update the last-applied record of"))
         if (changes := [change for plan in plans for change in plan.changes if change.action == action])
     ]
-    return f"Apply {' and '.join(parts)}, which writes only kbc-iac's own metadata." if parts else None
+    will = "will also" if any(plan.has_changes for plan in plans) else "will still"
+    return f"Apply {will} {' and '.join(parts)}. That writes only kbc-iac's own metadata." if parts else None
 
 
-def drift_counts(*plans: ShownPlan) -> Counter[str]:
-    """How many are `changed` and `deleted` outside, and how many are `unapplied`."""
+def plan_drift_advice(*plans: ShownPlan) -> str:
+    """Says what to do about the drift in these plans. It suggests `--overwrite-drift` only if that is not in force."""
+    if all(
+        isinstance(plan, Plan) and (plan.options.overwrite_drift or plan.desired.overwrite_drift)
+        for plan in plans
+        if plan.drift
+    ):
+        return "This plan undoes what was done outside. To keep it instead, run `kbc-iac pull`."
+    return DRIFT_ADVICE
+
+
+def count_drift(*plans: ShownPlan) -> Counter[str]:
+    """Counts the resources "changed" and "deleted" outside, and the changes in the files that are "unapplied"."""
     counts = Counter[str](drift.kind for plan in plans for drift in plan.drift)
     counts["unapplied"] = sum(len(visible_changes(plan)) + len(plan.waiting) for plan in plans)
     return counts
 
 
-def drift_sentence(counts: Counter[str]) -> str:
+def drift_sentence(counts: Counter[str], *, is_complete: bool) -> str | None:
     if not counts.total():
-        return "No drift."
+        return "No drift." if is_complete else None  # an incomplete check must not look like a clean one
     return (
         f"Drift: {counts['changed']:,} changed outside, {counts['deleted']:,} deleted outside, "
         f"{counts['unapplied']:,} not yet applied."

@@ -1,8 +1,9 @@
-"""Plans, drift, findings and results for a terminal or a job log. Colour only repeats what the text says."""
+"""Prints plans, drift, findings and results to a terminal or a CI log. The text is complete without its colours."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import TypeAlias
 
 from rich.console import Console
@@ -18,7 +19,7 @@ from kbc_iac.render import summary
 from kbc_iac.render.diff_lines import diff_lines
 from kbc_iac.syntax.printable_text import as_json, safe_log_line
 
-Styled: TypeAlias = tuple[str, str]  # a line and its style
+Styled: TypeAlias = tuple[str, str]  # a line of text, and its style in rich's terms, such as "bold red"
 
 BLANK = ("", "none")
 _SIGN_STYLES = {"+": "green", "-": "red", "~": "yellow", " ": "none"}
@@ -32,27 +33,36 @@ _WILL_BE = {
 
 
 def print_plan(plan: Plan, console: Console) -> None:
+    counts = summary.count_changes(plan)
+    drifted = f"{summary.count_resources(plan.drift)} changed or deleted outside: see above."
     print_styled(
         console,
-        _heading(plan),
-        _drift_sections(plan),
+        _heading_and_drift(plan, summary.plan_drift_advice(plan)),
         section("Changes", _changes(plan)),
         section("Findings", _findings(plan.diagnostics)),
         section("Deletions", deletion_lines(plan.changes)),
-        _conclusion(plan),
+        paragraph(
+            (summary.plan_sentence(counts), "bold"),
+            (summary.metadata_sentence(plan), "dim"),
+            (drifted if plan.drift else None, "magenta"),
+            (summary.refusal_sentence(counts), "bold red"),
+            (f"Digest: {plan.digest}", "dim"),
+        ),
     )
 
 
 def print_drift(plan: Plan, console: Console, *, unmanaged: bool = False) -> None:
     print_styled(
         console,
-        _heading(plan),
-        _drift_sections(plan),
+        _heading_and_drift(plan, summary.DRIFT_ADVICE),
         section(summary.NOT_YET_APPLIED, _changes(plan)),
         section(summary.PENDING_DELETIONS, deletion_lines(plan.changes)),
         section("Not managed here", unmanaged_lines(plan.unmanaged)) if unmanaged else (),
         section("Findings", _findings(plan.diagnostics)),
-        _drift_conclusion(plan),
+        paragraph(
+            (summary.drift_sentence(summary.count_drift(plan), is_complete=plan.is_conclusive), "bold"),
+            (None if plan.is_conclusive else "The check is not complete: see the findings.", "bold red"),
+        ),
     )
 
 
@@ -61,49 +71,46 @@ def print_diagnostics(diagnostics: Iterable[Diagnostic], console: Console) -> No
 
 
 def print_result(result: Result, console: Console) -> None:
-    print_styled(console, [_result(result)])
+    print_styled(console, [_result_line(result)])
 
 
 def print_outcome(outcome: Outcome, console: Console, *, is_rollback: bool = False) -> None:
-    statuses = Counter(result.status for result in outcome.results)
-    counts = ", ".join(f"{statuses[status]:,} {status}" for status in ("done", "failed", "skipped"))
-    if outcome.succeeded:
-        print_styled(console, [(f"Apply complete: {counts}.", "bold green")])
-        return
+    """Prints how an apply or rollback ended. After a failure, it also lists every change and says how to finish."""
     command, options = ("rollback", ", with the same options") if is_rollback else ("apply", "")
+    statuses = Counter[str](result.status for result in outcome.results)
+    counts = ", ".join(f"{statuses[status]:,} {status}" for status in _STATUS_STYLES)
+    if outcome.succeeded:
+        print_styled(console, [(f"{command.title()} complete: {counts}.", "bold green")])
+        return
     must_wait = any(result.code == "delete-pending" for result in outcome.results)
     run = "A delete may still arrive, so wait until the time given above. Then run" if must_wait else "Run"
+    results = sorted(outcome.results, key=lambda result: list(_STATUS_STYLES).index(result.status))
     print_styled(
         console,
-        (
-            _result(result)
-            for status in _STATUS_STYLES
-            for result in outcome.results
-            if result.status == status
-        ),
+        map(_result_line, results),
         [BLANK, (f"{command.title()} incomplete: {counts}.", "bold red")],
         [(f"{run} {command} again to finish{options}; what is done is not repeated.", "none")],
     )
 
 
 def print_styled(console: Console, *parts: Iterable[Styled]) -> None:
-    """Segments bypass rich's markup, wrapping and highlighting, and are many times faster than `Text`."""
+    """Prints styled lines exactly as they are: with no markup, wrapping or highlighting by rich."""
     lines = [(safe_log_line(text), style) for part in parts for text, style in part]
-    if console.color_system is None:  # as in a job's log, where rich would only cost time
+    if console.color_system is None:  # no colours, as in a CI log, so rich would only cost time
         console.file.write("".join(f"{text}\n" for text, _ in lines))
         console.file.flush()
-    elif lines:
-        segments = (
-            one for text, style in lines for one in (Segment(text, Style.parse(style)), Segment.line())
-        )
-        console.print(Segments(segments), crop=False)
+    elif lines:  # segments are many times faster than rich's `Text`
+        pairs = ((Segment(text, Style.parse(style)), Segment.line()) for text, style in lines)
+        console.print(Segments(chain.from_iterable(pairs)), crop=False)
 
 
-def _heading(plan: Plan) -> list[Styled]:
-    return [(f"Environment {plan.environment}: {summary.target_name(plan.target)}", "bold")]
+def paragraph(*lines: tuple[str | None, str]) -> list[Styled]:
+    """Returns a blank line and then the given lines, without those whose text is None."""
+    return [BLANK, *((text, style) for text, style in lines if text)]
 
 
 def section(title: str, lines: Iterable[Styled]) -> list[Styled]:
+    """Returns the lines under a title, or nothing at all if there are no lines."""
     body = list(lines)
     return [BLANK, (f"{title}:", "bold underline"), *body] if body else []
 
@@ -114,14 +121,15 @@ def _changes(plan: Plan) -> Iterator[Styled]:
 
 
 def change_lines(change: ShownChange, about: Iterable[Styled]) -> Iterator[Styled]:
+    """Yields a change's headline, then the `about` lines, which say what and where it is, and then its diff."""
     sign = summary.SIGNS.get(change.action, "~")
-    fate = (
+    what_happens = (
         f"is BLOCKED ({change.action})"
         if change.blocked
         else _WILL_BE.get(change.action) or summary.display_of(change).when_deleted
     )
     yield BLANK
-    yield f"{sign} {change.address} {fate}", f"bold {_SIGN_STYLES[sign]}"
+    yield f"{sign} {change.address} {what_happens}", f"bold {_SIGN_STYLES[sign]}"
     yield from about
     if change.blocked:
         yield f"  blocked: {change.blocked}", "bold red"
@@ -130,32 +138,33 @@ def change_lines(change: ShownChange, about: Iterable[Styled]) -> Iterator[Style
     yield from _diff(change)
 
 
-def identity_line(subject: ShownChange | Drift) -> Styled:
-    file = f", in {subject.file}" if subject.file else ""
-    return f"  {as_json(subject.name)}, {subject.key}{file}", "dim"
+def identity_line(item: ShownChange | Drift) -> Styled:
+    file = f", in {item.file}" if item.file else ""
+    return f"  {as_json(item.name)}, {item.key}{file}", "dim"
 
 
-def _diff(subject: ShownChange | Drift) -> Iterator[Styled]:
-    for line in diff_lines(subject, arrows=True):
+def _diff(item: ShownChange | Drift) -> Iterator[Styled]:
+    for line in diff_lines(item, arrows=True):
         yield f"    {line}", _SIGN_STYLES[line.sign]
 
 
-def _drift_sections(plan: Plan) -> Iterator[Styled]:
+def _heading_and_drift(plan: Plan, advice: str) -> Iterator[Styled]:
+    yield f"Environment {plan.environment}: {summary.target_name(plan.target)}", "bold"
+    drifts = [(drift, [identity_line(drift), *version_lines(drift)]) for drift in plan.drift]
+    yield from drift_sections(drifts, advice)
+
+
+def drift_sections(drifts: Sequence[tuple[Drift, list[Styled]]], advice: str) -> Iterator[Styled]:
+    """Yields the sections "Changed outside" and "Deleted outside". Each drift comes with lines to show under it."""
     for kind, title in summary.DRIFT_TITLES.items():
-        of_kind = (each for each in plan.drift if each.kind == kind)
-        described = (drift_lines(each, [identity_line(each), *version_lines(each)]) for each in of_kind)
-        yield from section(title, (line for lines in described for line in lines))
-    if plan.drift:
-        yield BLANK
-        yield summary.DRIFT_WAYS_OUT, "none"
-
-
-def drift_lines(drift: Drift, about: Iterable[Styled]) -> Iterator[Styled]:
-    yield BLANK
-    yield f"! {drift.address} was {drift.kind} outside", "bold magenta"
-    yield from about
-    if drift.kind == "changed":
-        yield from _diff(drift)
+        lines: list[Styled] = []
+        for drift, about in drifts:
+            if drift.kind == kind:
+                lines += [BLANK, (f"! {drift.address} was {kind} outside", "bold magenta"), *about]
+                lines += _diff(drift) if kind == "changed" else ()
+        yield from section(title, lines)
+    if drifts:
+        yield from paragraph((advice, "none"))
 
 
 def version_lines(drift: Drift) -> Iterator[Styled]:
@@ -167,7 +176,7 @@ def version_lines(drift: Drift) -> Iterator[Styled]:
 
 
 def deletion_lines(changes: Sequence[ShownChange]) -> Iterator[Styled]:
-    """Listed again beside the summary, since the start of a long plan has scrolled away."""
+    """Lists what a plan deletes. The list goes next to the summary, since the start of a long plan scrolls away."""
     for change in changes:
         if change.action == "delete":
             yield f"  - {change.address} {as_json(change.name)}", "bold red"
@@ -176,28 +185,6 @@ def deletion_lines(changes: Sequence[ShownChange]) -> Iterator[Styled]:
         yield f"  - {row_label(row)} of {change.address}", "bold red"
     if rows:
         yield f"  {summary.ROWS_HAVE_NO_TRASH}", "none"
-
-
-def _conclusion(plan: Plan) -> Iterator[Styled]:
-    counts = summary.tally(plan)
-    yield BLANK
-    if bookkeeping := summary.bookkeeping_sentence(plan):
-        yield bookkeeping, "dim"
-    yield summary.plan_sentence(counts), "bold"
-    if plan.drift:
-        yield f"{summary.count_resources(plan.drift)} changed or deleted outside: see above.", "magenta"
-    if refusal := summary.refusal_sentence(counts):
-        yield refusal, "bold red"
-    yield f"Digest: {plan.digest}", "dim"
-
-
-def _drift_conclusion(plan: Plan) -> Iterator[Styled]:
-    counts, is_incomplete = summary.drift_counts(plan), not plan.is_conclusive
-    yield BLANK
-    if counts.total() or not is_incomplete:
-        yield summary.drift_sentence(counts), "bold"
-    if is_incomplete:
-        yield "The check is not complete: see the findings.", "bold red"
 
 
 def unmanaged_lines(configs: Sequence[Unmanaged]) -> Iterator[Styled]:
@@ -212,12 +199,12 @@ def _findings(diagnostics: Sequence[Diagnostic]) -> list[Styled]:
 
 
 def diagnostic_lines(diagnostics: Iterable[Diagnostic]) -> Iterator[Styled]:
-    for found in diagnostics:
-        yield str(replace(found, hint="")), _SEVERITY_STYLES[found.severity]
-        if found.hint:
-            yield f"  hint: {found.hint}", "none"
+    for diagnostic in diagnostics:
+        yield str(replace(diagnostic, hint="")), _SEVERITY_STYLES[diagnostic.severity]
+        if diagnostic.hint:
+            yield f"  hint: {diagnostic.hint}", "none"
 
 
-def _result(result: Result) -> Styled:
+def _result_line(result: Result) -> Styled:
     reason = f": {result.reason}" if result.reason else ""
     return f"{result.status:<7} {result.action} {result.address}{reason}", _STATUS_STYLES[result.status]

@@ -1,162 +1,150 @@
-"""The plans of several environments for a terminal: each distinct change once, and then the outliers."""
+"""Prints the plans of several environments as one report. A change that they share is shown only once."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from rich.console import Console
 
+from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.json_values import serialized
 from kbc_iac.model.plan import Drift, PlanAttempt, ShownChange, ShownPlan
 from kbc_iac.render import summary, terminal
-from kbc_iac.render.group_environments import Likeness, Shared, cohorts, distinct, likeness
-from kbc_iac.render.terminal import BLANK, Styled, section
+from kbc_iac.render.group_environments import (
+    ChangeKey,
+    Group,
+    change_key,
+    group_items,
+    summarize_environments,
+)
+from kbc_iac.render.terminal import BLANK, Styled, paragraph, section
 from kbc_iac.syntax.printable_text import counted
 
 _Item = TypeVar("_Item")
 
 
 def print_fleet_plan(attempts: Sequence[PlanAttempt], console: Console) -> None:
-    fleet = _Fleet(attempts)
+    fleet = _FleetReport(attempts)
+    plans = list(fleet.plans.values())
+    total = f"In {counted(len(plans), 'environment')}. {summary.plan_sentence(summary.count_changes(*plans))}"
     terminal.print_styled(
         console,
-        fleet.heading(),
-        fleet.drift(),
+        fleet.heading_and_drift(summary.plan_drift_advice(*plans)),
         section("Changes", fleet.changes()),
-        section("Findings", fleet.findings()),
-        section("Could not be planned", fleet.failures()),
+        fleet.findings_and_failures("Could not be planned"),
         section("Deletions", fleet.deletions()),
-        section("Summary", fleet.outliers(_changes, "change")),
-        fleet.plan_conclusion(),
+        section("Summary", fleet.overview(_change_keys, "change")),
+        paragraph(
+            (total if plans else None, "bold"),
+            (summary.metadata_sentence(*plans), "dim"),
+            (_name_list("Changed or deleted outside", [plan for plan in plans if plan.drift]), "magenta"),
+            (_name_list("Cannot be applied", [plan for plan in plans if not plan.can_apply]), "bold red"),
+            (_name_list("Could not be planned", fleet.failed), "bold red"),
+        ),
     )
 
 
 def print_fleet_drift(attempts: Sequence[PlanAttempt], console: Console, *, unmanaged: bool = False) -> None:
-    fleet = _Fleet(attempts)
+    fleet = _FleetReport(attempts)
+    counts = summary.count_drift(*fleet.plans.values())
+    unchecked = [attempt for attempt in attempts if not (attempt.plan and attempt.plan.is_conclusive)]
     terminal.print_styled(
         console,
-        fleet.heading(),
-        fleet.drift(),
+        fleet.heading_and_drift(summary.DRIFT_ADVICE),
         section(summary.NOT_YET_APPLIED, fleet.changes()),
         section(summary.PENDING_DELETIONS, fleet.deletions()),
         fleet.unmanaged() if unmanaged else (),
-        section("Findings", fleet.findings()),
-        section("Could not be checked", fleet.failures()),
-        section("Summary", fleet.outliers(_differences, "difference")),
-        fleet.drift_conclusion(),
+        fleet.findings_and_failures("Could not be checked"),
+        section("Summary", fleet.overview(_difference_keys, "difference")),
+        paragraph(
+            (summary.drift_sentence(counts, is_complete=not unchecked), "bold"),
+            (_name_list("The check is not complete", unchecked), "bold red"),
+        ),
     )
 
 
-class _Fleet:
+class _FleetReport:
     def __init__(self, attempts: Sequence[PlanAttempt]) -> None:
-        self._attempts = attempts
-        self._plans: Mapping[str, ShownPlan] = {one.environment: one.plan for one in attempts if one.plan}
-        self._unplanned = {one.environment: one.failure for one in attempts if not one.plan}
+        self.names = [attempt.environment for attempt in attempts]
+        self.plans = {attempt.environment: attempt.plan for attempt in attempts if attempt.plan}
+        self.failed = [attempt for attempt in attempts if not attempt.plan]
 
-    def heading(self) -> list[Styled]:
-        names = ", ".join(one.environment for one in self._attempts)
-        return [(f"{counted(len(self._attempts), 'environment')}: {names}", "bold")]
+    def heading_and_drift(self, advice: str) -> Iterator[Styled]:
+        yield f"{counted(len(self.names), 'environment')}: {', '.join(self.names)}", "bold"
+        groups = group_items(self._per_plan(lambda plan: plan.drift), change_key)
+        drifts = [(group.first, [*self._about(group), *_authors(group)]) for group in groups]
+        yield from terminal.drift_sections(drifts, advice)
 
     def changes(self) -> Iterator[Styled]:
-        for shared in distinct(self._each(summary.visible_changes), likeness):
-            yield from terminal.change_lines(shared.first, self._about(shared))
+        for group in group_items(self._per_plan(summary.visible_changes), change_key):
+            yield from terminal.change_lines(group.first, self._about(group))
 
-    def drift(self) -> Iterator[Styled]:
-        found = distinct(self._each(lambda plan: plan.drift), likeness)
-        for kind, title in summary.DRIFT_TITLES.items():
-            of_kind = (shared for shared in found if shared.first.kind == kind)
-            yield from section(title, (line for shared in of_kind for line in self._drift(shared)))
-        if found:
-            yield from (BLANK, (summary.DRIFT_WAYS_OUT, "none"))
-
-    def findings(self) -> Iterator[Styled]:
-        for shared in distinct(self._each(lambda plan: plan.diagnostics), lambda found: found):
-            yield from (BLANK, *terminal.diagnostic_lines([shared.first]), self._where(shared))
-
-    def failures(self) -> Iterator[Styled]:
-        for shared in distinct(self._unplanned, lambda found: found):
-            yield from (BLANK, *terminal.diagnostic_lines([shared.first]), self._where(shared))
+    def findings_and_failures(self, failures_title: str) -> Iterator[Styled]:
+        failures = {attempt.environment: attempt.failure for attempt in self.failed}
+        yield from section("Findings", self._diagnostics(self._per_plan(lambda plan: plan.diagnostics)))
+        yield from section(failures_title, self._diagnostics(failures))
 
     def deletions(self) -> Iterator[Styled]:
-        lines = self._each(lambda plan: list(terminal.deletion_lines(plan.changes)))
-        for shared in distinct(lines, lambda line: line):
-            text, style = shared.first
-            is_remark = summary.ROWS_HAVE_NO_TRASH in text
-            yield text if is_remark else f"{text}, {self._where(shared)[0].lstrip()}", style
+        for group in group_items(self._per_plan(lambda plan: list(terminal.deletion_lines(plan.changes)))):
+            text, style = group.first
+            yield text if summary.ROWS_HAVE_NO_TRASH in text else f"{text}, {self._where(group)}", style
 
     def unmanaged(self) -> Iterator[Styled]:
-        for name, plan in self._plans.items():
+        for name, plan in self.plans.items():
             yield from section(f"Not managed in {name}", terminal.unmanaged_lines(plan.unmanaged))
 
-    def outliers(self, subjects_of: Callable[[ShownPlan], Sequence[Likeness]], noun: str) -> Iterator[Styled]:
-        for position, (names, words) in enumerate(cohorts(self._each(subjects_of), noun)):
-            is_bulk = position == 0 and len(names) > 1
-            yield f"  {counted(len(names), 'environment') if is_bulk else ', '.join(names)}: {words}", "none"
-        reasons = {name: [failure[0].message] for name, failure in self._unplanned.items() if failure}
-        for shared in distinct(reasons, str):
-            yield f"  {', '.join(shared.by_environment)}: {shared.first}", "bold red"
-
-    def plan_conclusion(self) -> Iterator[Styled]:
-        counts = summary.tally(*self._plans.values())
-        yield BLANK
-        if bookkeeping := summary.bookkeeping_sentence(*self._plans.values()):
-            yield bookkeeping, "dim"
-        if self._plans:
-            yield f"In {counted(len(self._plans), 'environment')}. {summary.plan_sentence(counts)}", "bold"
-        if drifted := [name for name, plan in self._plans.items() if plan.drift]:
-            yield f"Changed or deleted outside: {', '.join(drifted)}.", "magenta"
-        yield from _listed("Cannot be applied", [n for n, plan in self._plans.items() if not plan.can_apply])
-        yield from _listed("Could not be planned", list(self._unplanned))
-
-    def drift_conclusion(self) -> Iterator[Styled]:
-        counts = summary.drift_counts(*self._plans.values())
-        unchecked = [one.environment for one in self._attempts if not (one.plan and one.plan.is_conclusive)]
-        yield BLANK
-        if counts.total() or not unchecked:
-            yield summary.drift_sentence(counts), "bold"
-        yield from _listed("The check is not complete", unchecked)
-
-    def _each(self, items_of: Callable[[ShownPlan], Sequence[_Item]]) -> dict[str, Sequence[_Item]]:
-        return {name: items_of(plan) for name, plan in self._plans.items()}
-
-    def _drift(self, shared: Shared[Drift]) -> Iterator[Styled]:
-        """The change once, and who made it in each environment."""
-        authors = [
-            (f"  {name}: {text.lstrip()}", style)
-            for name, drift in shared.by_environment.items()
-            for text, style in terminal.version_lines(drift)
-        ]
-        return terminal.drift_lines(shared.first, [*self._about(shared), *authors])
-
-    def _about(self, shared: Shared[ShownChange] | Shared[Drift]) -> list[Styled]:
-        """What surrounds a shared change may differ, and must not pass for everyone's."""
-        lines = [self._where(shared), terminal.identity_line(shared.first)]
-        surroundings = {
-            (one.id, one.name, serialized(one.comparison.after)) for one in shared.by_environment.values()
-        }
-        if len(surroundings) > 1:
-            lines.append(
-                (f"  what does not change is shown as in {next(iter(shared.by_environment))}", "dim")
+    def overview(self, keys_of: Callable[[ShownPlan], Sequence[ChangeKey]], noun: str) -> Iterator[Styled]:
+        """Yields a line for each group of environments with identical changes, then a line for each failure."""
+        for position, (names, phrase) in enumerate(summarize_environments(self._per_plan(keys_of), noun)):
+            label = (
+                counted(len(names), "environment") if position == 0 and len(names) > 1 else ", ".join(names)
             )
-        return lines
+            yield f"  {label}: {phrase}", "none"
+        first_errors = {attempt.environment: attempt.failure[:1] for attempt in self.failed}
+        for group in group_items(first_errors, lambda diagnostic: diagnostic.message):
+            yield f"  {', '.join(group.by_environment)}: {group.first.message}", "bold red"
 
-    def _where(self, shared: Shared[Any]) -> Styled:
-        here = list(shared.by_environment)
-        others = [one.environment for one in self._attempts if one.environment not in shared.by_environment]
+    def _per_plan(self, items_of: Callable[[ShownPlan], Sequence[_Item]]) -> dict[str, Sequence[_Item]]:
+        return {name: items_of(plan) for name, plan in self.plans.items()}
+
+    def _diagnostics(self, by_environment: Mapping[str, Sequence[Diagnostic]]) -> Iterator[Styled]:
+        for group in group_items(by_environment):
+            yield from (BLANK, *terminal.diagnostic_lines([group.first]), (f"  {self._where(group)}", "cyan"))
+
+    def _about(self, group: Group[ShownChange] | Group[Drift]) -> Iterator[Styled]:
+        """Says where a shared change happens, and warns if the id, name or unchanged fields differ by environment."""
+        yield f"  {self._where(group)}", "cyan"
+        yield terminal.identity_line(group.first)
+        items = group.by_environment.values()
+        if len({(item.id, item.name, serialized(item.comparison.after)) for item in items}) > 1:
+            yield (
+                f"  the name, id and unchanged fields are those of {next(iter(group.by_environment))}",
+                "dim",
+            )
+
+    def _where(self, group: Group[Any]) -> str:
+        """Names the group's environments briefly: "in a, b", or "in 28 environments: all but c"."""
+        names = list(group.by_environment)
+        others = [name for name in self.names if name not in group.by_environment]
         if not others:
-            return f"  in all {len(here):,} environments", "cyan"
-        if len(others) < len(here) - 1:
-            return f"  in {len(here):,} environments: all but {', '.join(others)}", "cyan"
-        return f"  in {', '.join(here)}", "cyan"
+            return f"in all {len(names):,} environments"
+        if len(others) < len(names) - 1:
+            return f"in {len(names):,} environments: all but {', '.join(others)}"
+        return f"in {', '.join(names)}"
 
 
-def _changes(plan: ShownPlan) -> list[Likeness]:
-    return list(map(likeness, summary.visible_changes(plan)))
+def _authors(group: Group[Drift]) -> Iterator[Styled]:
+    for name, drift in group.by_environment.items():
+        yield from ((f"  {name}: {text.lstrip()}", style) for text, style in terminal.version_lines(drift))
 
 
-def _differences(plan: ShownPlan) -> list[Likeness]:
-    waiting = ((str(found.file), found.message) for found in plan.waiting)
-    return [*map(likeness, plan.drift), *_changes(plan), *waiting]
+def _change_keys(plan: ShownPlan) -> list[ChangeKey]:
+    return list(map(change_key, summary.visible_changes(plan)))
 
 
-def _listed(title: str, names: Sequence[str]) -> list[Styled]:
-    return [(f"{title}: {', '.join(names)}.", "bold red")] if names else []
+def _difference_keys(plan: ShownPlan) -> list[ChangeKey]:
+    waiting = ((str(diagnostic.file), diagnostic.message) for diagnostic in plan.waiting)
+    return [*map(change_key, plan.drift), *_change_keys(plan), *waiting]
+
+
+def _name_list(title: str, members: Sequence[ShownPlan | PlanAttempt]) -> str | None:
+    return f"{title}: {', '.join(member.environment for member in members)}." if members else None

@@ -147,3 +147,15 @@ def test_a_large_project_which_is_fetched_in_a_fork_gets_the_same_plan_and_the_s
     world.settings(project_id=2)
     assert [found["code"] for found in forked()["diagnostics"]] == ["wrong-project"]
     assert [call.path for call in world.server.calls].count("/v2/storage/tokens/verify") == 1
+
+
+@pytest.mark.parametrize("output_format", ["text", "markdown"])
+def test_a_plan_that_overwrites_drift_does_not_advise_the_flag(world, output_format):
+    world.write({"a.yaml": config("A")})
+    world.apply()
+    world.ui.on("PUT", f"{EXTRACTOR}/a", description="Hotfix")
+
+    world.run("plan", "--format", output_format).expect(0, "To undo it, apply with `--overwrite-drift`")
+    run = world.run("plan", "--format", output_format, "--overwrite-drift")
+
+    assert "--overwrite-drift" not in run.expect(0, "This plan undoes what was done outside").out

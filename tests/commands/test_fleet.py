@@ -56,10 +56,10 @@ def test_one_change_rolls_out_to_thirty_projects_with_two_exceptions_and_one_bad
     world.server.calls.clear()
 
     plan = world.run("plan", "--env", "clients").expect(1, "in 28 environments: all but initech, globex")
-    assert "what does not change is shown as in client00" in plan.out
+    assert "the name, id and unchanged fields are those of client00" in plan.out
     assert plan.out.count("config.orders will be updated") == 2
     summary = plan.out.partition("Summary:\n")[2].splitlines()
-    assert summary[:3] == ["  27 environments: the same 1 change", "  acme: 1 more", "  initech: 1 different"]
+    assert summary[:3] == ["  27 environments: the same change", "  acme: 1 more", "  initech: 1 different"]
     assert summary[3].startswith("  globex: ")
     assert "expired" in summary[3]
     assert world.server.writes == []
@@ -145,7 +145,7 @@ def test_drift_is_grouped_and_names_who_did_it_where(world):
             trust_env=False,
         ).raise_for_status()
     run = world.run("drift", "--env", "*").expect(
-        2, "a: version 2", "b: version 2", "2 environments: the same 1 difference", "c: no differences"
+        2, "a: version 2", "b: version 2", "2 environments: the same difference", "c: no differences"
     )
     assert run.out.count("was changed outside") == 1
 

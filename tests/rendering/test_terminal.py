@@ -49,9 +49,14 @@ def test_colour_adds_nothing_to_the_text():
 def test_our_own_metadata_is_no_change():
     assert printed(print_plan, plan([database()], foreign=[database()])).splitlines()[1:-1] == [
         "",
-        "Apply adopts 1 configuration, which writes only kbc-iac's own metadata.",
         "No changes.",
+        "Apply will still adopt 1 configuration. That writes only kbc-iac's own metadata.",
     ]
+
+
+def test_an_adoption_beside_a_change_follows_the_counts():
+    output = printed(print_plan, plan([database(), config("new")], foreign=[database()]))
+    assert "0 to delete.\nApply will also adopt 1 configuration. That writes" in output
 
 
 def test_a_restore_is_counted():
@@ -107,6 +112,7 @@ def test_progress_and_outcome():
     skipped = Result("flow.c", "update", "skipped", "it needs config.b")
     assert printed(print_result, done) == "done    create config.a\n"
     assert printed(print_outcome, Outcome((done,))) == "Apply complete: 1 done, 0 failed, 0 skipped.\n"
+    assert printed(print_outcome, Outcome((done,)), is_rollback=True).startswith("Rollback complete: 1 done")
     assert printed(print_outcome, Outcome((failed, skipped, done))).splitlines() == [
         "done    create config.a",
         "failed  update config.b: Keboola answered 400",

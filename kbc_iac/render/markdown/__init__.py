@@ -1,4 +1,4 @@
-"""Plans and drift as GitHub-flavoured Markdown that fits one comment."""
+"""Formats plans and drift as GitHub Markdown, short enough for one pull request comment."""
 
 from kbc_iac.render.markdown.reports import drift_markdown, plans_markdown
 

@@ -1,7 +1,7 @@
-"""Keeps users' text as text.
+"""Escapes users' text for Markdown, so that GitHub does not turn it into mentions, links or formatting.
 
-GitHub finds mentions, issue numbers, links and emoji after it has read the Markdown, so backslashes do not
-stop it. It does leave code alone, so whatever is not a plain word becomes code.
+GitHub looks for mentions, issue numbers, links and emoji after it has parsed the Markdown, so backslashes do not
+help. It does not look inside code, so everything except plain words is written as code.
 """
 
 import html
@@ -20,6 +20,7 @@ _PLAIN_WORD = re.compile(r"(?!.*www\.)\(?(?:[^\W\d_]+(?:['-][^\W\d_]+)*|\d{1,6})
 
 
 def code(text: str, length: int = _MAX_NAME) -> str:
+    """Returns the text as inline code, cut to `length` characters. The text may itself have backticks."""
     content = _TOO_MANY_TICKS.sub("`…`", shortened(printable(text), length)) or " "
     ticks = _ticks(content, 1)
     padding = " " if content.strip() and {content[0], content[-1]} & {"`", " "} else ""
@@ -27,12 +28,12 @@ def code(text: str, length: int = _MAX_NAME) -> str:
 
 
 def html_code(text: str) -> str:
-    """For a line of HTML, where Markdown is not read."""
+    """Returns the text as inline code for a line of HTML, where GitHub does not parse backticks."""
     return f"<code>{html.escape(shortened(printable(text), _MAX_NAME), quote=False)}</code>"
 
 
 def prose(message: str) -> str:
-    """One of our messages, which may quote anything. It must not start a line."""
+    """Escapes a message by writing all but its plain words as code. Never start a line with the result."""
     tokens = _TOKEN.findall(shortened(printable(message), _MAX_MESSAGE))
     parts = []
     for is_safe, run in groupby(tokens, _is_safe):
@@ -42,7 +43,7 @@ def prose(message: str) -> str:
     return " ".join(parts)
 
 
-def fenced(language: str, lines: list[str]) -> list[str]:
+def code_block(language: str, lines: list[str]) -> list[str]:
     ticks = _ticks("\n".join(lines), 3)
     return [f"{ticks}{language}", *lines, ticks]
 
@@ -51,8 +52,8 @@ def table_row(cells: Iterable[str]) -> str:
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
-def joined(lines: Iterable[str]) -> str:
-    """Markdown is printed to job logs too."""
+def join_lines(lines: Iterable[str]) -> str:
+    """Joins lines, and defuses any that a CI runner would obey as a command, since Markdown also goes to logs."""
     return "".join(f"{safe_log_line(line)}\n" for line in lines)
 
 
@@ -61,4 +62,5 @@ def _is_safe(token: str) -> bool:
 
 
 def _ticks(content: str, at_least: int) -> str:
+    """Returns a run of backticks that is longer than any run in `content`."""
     return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", content))])

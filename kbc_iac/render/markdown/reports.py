@@ -1,19 +1,16 @@
-"""The two reports: what apply would do, and how Keboola has drifted from the files."""
+"""Lays out the Markdown reports of `plan` and `drift`: the headline, the table, and the order of the sections."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from types import MappingProxyType
+from collections.abc import Callable, Iterable, Sequence
 from urllib.parse import quote
 
-from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.plan import ShownPlan
 from kbc_iac.render import summary
 from kbc_iac.render.markdown.escape import code, prose, table_row
-from kbc_iac.render.markdown.sections import SUMMARY, Sections
-from kbc_iac.render.markdown.size_limit import Section, fit
+from kbc_iac.render.markdown.sections import NO_FAILURES, SUMMARY, Failures, Sections
+from kbc_iac.render.markdown.size_limit import Section, fit_report
 from kbc_iac.syntax.printable_text import counted
 
 _COMMENT_LIMIT = 65_536
-_NO_FAILURES: Mapping[str, Sequence[Diagnostic]] = MappingProxyType({})
 _MAX_CELL = 60
 _PLAN_COLUMNS = ("Environment", "Project", "Create", "Update", "Delete", "Status", "Digest")
 _DRIFT_COLUMNS = ("Environment", "Project", "Changed outside", "Deleted outside", "Not yet applied", "Status")
@@ -22,76 +19,66 @@ _DRIFT_COLUMNS = ("Environment", "Project", "Changed outside", "Deleted outside"
 def plans_markdown(
     plans: Sequence[ShownPlan],
     *,
-    failures: Mapping[str, Sequence[Diagnostic]] = _NO_FAILURES,
+    failures: Failures = NO_FAILURES,
     whole_plan_at: str | None = None,
     limit: int = _COMMENT_LIMIT,
 ) -> str:
-    """At most `limit` bytes. `failures` are the environments that could not be planned.
+    """Returns one report on all the plans, in at most `limit` bytes. `failures` says why other plans are missing.
 
-    `whole_plan_at`, a URL or a few words, tells the reader of a shortened report where to find the rest.
+    If the report has to be cut, it points to `whole_plan_at`: a URL, or a few words such as "the log".
     """
-    counts = summary.tally(*plans)
+    counts = summary.count_changes(*plans)
     sentences = [
         summary.plan_sentence(counts) if plans else None,
         summary.refusal_sentence(counts),
         f"{counted(len(failures), 'environment')} could not be planned." if failures else None,
     ]
-    rows = [*map(_plan_row, plans), *(_failed_row(name, _PLAN_COLUMNS) for name in failures)]
     sections = Sections(plans, failures)
-    return fit(
-        _opening("plan", sentences, summary.bookkeeping_sentence(*plans)),
-        [
-            _table(_PLAN_COLUMNS, rows),
-            sections.failed("Could not be planned"),
-            sections.blocked(),
-            sections.deletions("Deletions"),
-            sections.errors(),
-            sections.changes("Changes"),
-            *sections.drift(is_open=False),
-            sections.warnings(),
-        ],
-        _cut_notice("plan", whole_plan_at),
-        limit,
-    )
+    body = [
+        _table(_PLAN_COLUMNS, _plan_row, sections),
+        sections.failed("Could not be planned"),
+        sections.blocked(),
+        sections.deletions("Deletions"),
+        sections.errors(),
+        sections.changes("Changes"),
+        *sections.drift(summary.plan_drift_advice(*plans), is_open=False),
+        sections.warnings(),
+    ]
+    opening = _opening("plan", sentences, summary.metadata_sentence(*plans))
+    return fit_report(opening, body, _cut_notice("plan", whole_plan_at), limit)
 
 
 def drift_markdown(
     plans: Sequence[ShownPlan],
     *,
-    failures: Mapping[str, Sequence[Diagnostic]] = _NO_FAILURES,
+    failures: Failures = NO_FAILURES,
     whole_plan_at: str | None = None,
     limit: int = _COMMENT_LIMIT,
     unmanaged: bool = False,
 ) -> str:
-    """Like `plans_markdown`. It holds no clock, so the same drift always gives the same text."""
+    """Returns the drift report, with the arguments of `plans_markdown`. The same drift always gives the same text."""
     unchecked = len(failures) + sum(not plan.is_conclusive for plan in plans)
-    counts = summary.drift_counts(*plans)
     sentences = [
-        summary.drift_sentence(counts) if counts.total() or not unchecked else None,
+        summary.drift_sentence(summary.count_drift(*plans), is_complete=not unchecked),
         f"{counted(unchecked, 'environment')} could not be checked." if unchecked else None,
     ]
-    rows = [*map(_drift_row, plans), *(_failed_row(name, _DRIFT_COLUMNS) for name in failures)]
     sections = Sections(plans, failures)
-    return fit(
-        _opening("drift", sentences),
-        [
-            _table(_DRIFT_COLUMNS, rows),
-            sections.failed("Could not be checked"),
-            sections.errors(),
-            *sections.drift(is_open=True),
-            sections.blocked(),
-            sections.deletions(summary.PENDING_DELETIONS),
-            sections.changes(summary.NOT_YET_APPLIED),
-            *([sections.unmanaged()] if unmanaged else []),
-            sections.warnings(),
-        ],
-        _cut_notice("drift", whole_plan_at),
-        limit,
-    )
+    body = [
+        _table(_DRIFT_COLUMNS, _drift_row, sections),
+        sections.failed("Could not be checked"),
+        sections.errors(),
+        *sections.drift(summary.DRIFT_ADVICE, is_open=True),
+        sections.blocked(),
+        sections.deletions(summary.PENDING_DELETIONS),
+        sections.changes(summary.NOT_YET_APPLIED),
+        *([sections.unmanaged()] if unmanaged else []),
+        sections.warnings(),
+    ]
+    return fit_report(_opening("drift", sentences), body, _cut_notice("drift", whole_plan_at), limit)
 
 
-def _opening(command: str, verdicts: Iterable[str | None], remark: str | None = None) -> list[str]:
-    paragraphs = [f"## kbc-iac {command}", " ".join(f"**{text}**" for text in verdicts if text), remark]
+def _opening(command: str, sentences: Iterable[str | None], remark: str | None = None) -> list[str]:
+    paragraphs = [f"## kbc-iac {command}", " ".join(f"**{text}**" for text in sentences if text), remark]
     return [line for paragraph in paragraphs if paragraph for line in (paragraph, "")]
 
 
@@ -105,18 +92,22 @@ def _cut_notice(command: str, where: str | None) -> str:
     return f"> This report is cut to fit, but its counts are complete. {rest}"
 
 
-def _table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> Section:
+def _table(columns: Sequence[str], row_of: Callable[[ShownPlan], list[str]], sections: Sections) -> Section:
+    rows = [row_of(plan) for plan in sections.plans]
+    for name in sections.failures:
+        cells = {"Environment": code(name, _MAX_CELL), "Status": "**failed**"}
+        rows.append([cells.get(column, "") for column in columns])
     return Section(SUMMARY, [table_row(columns), table_row("---" for _ in columns)], [*map(table_row, rows)])
 
 
-def _whose(plan: ShownPlan) -> list[str]:
+def _environment_and_project(plan: ShownPlan) -> list[str]:
     target = plan.target
     branch = "" if target.is_production else f", branch {code(target.branch_name, _MAX_CELL)}"
     return [code(plan.environment, _MAX_CELL), code(target.project_name, _MAX_CELL) + branch]
 
 
 def _plan_row(plan: ShownPlan) -> list[str]:
-    counts = summary.tally(plan)
+    counts = summary.count_changes(plan)
     restored = f" (and {counts['restore']:,} restored)" if counts["restore"] else ""
     rows = f" (and {counted(counts['deleted_rows'], 'row')})" if counts["deleted_rows"] else ""
     deleted = f"{counts['delete']:,}{rows}"
@@ -127,7 +118,7 @@ def _plan_row(plan: ShownPlan) -> list[str]:
         f"{len(plan.drift):,} drifted" if plan.drift else "",
     ]
     return [
-        *_whose(plan),
+        *_environment_and_project(plan),
         f"{counts['create']:,}{restored}",
         f"{counts['update']:,}",
         deleted if deleted == "0" else f"**{deleted}**",
@@ -137,15 +128,10 @@ def _plan_row(plan: ShownPlan) -> list[str]:
 
 
 def _drift_row(plan: ShownPlan) -> list[str]:
-    counts = summary.drift_counts(plan)
+    counts = summary.count_drift(plan)
     status = "differs" if counts.total() else "in step"
     return [
-        *_whose(plan),
+        *_environment_and_project(plan),
         *(f"{counts[name]:,}" for name in ("changed", "deleted", "unapplied")),
         "**failed**" if not plan.is_conclusive else status,
     ]
-
-
-def _failed_row(environment: str, columns: Sequence[str]) -> list[str]:
-    cells = {"Environment": code(environment, _MAX_CELL), "Status": "**failed**"}
-    return [cells.get(column, "") for column in columns]

@@ -1,22 +1,25 @@
-"""The sections of a report. What several environments have in common is listed once."""
+"""Builds the sections of a Markdown report. An entry that several environments share is listed only once."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import TypeVar
+from types import MappingProxyType
+from typing import TypeAlias, TypeVar
 
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, Severity
 from kbc_iac.model.plan import Drift, ShownChange, ShownPlan
 from kbc_iac.render import summary
 from kbc_iac.render.diff_lines import diff_lines
+from kbc_iac.render.group_environments import group_items
 from kbc_iac.render.markdown.escape import code, html_code, prose
-from kbc_iac.render.markdown.size_limit import Fold, Section
+from kbc_iac.render.markdown.size_limit import Collapsible, Section
 from kbc_iac.syntax.printable_text import counted
 
-_Entry = TypeVar("_Entry", str, Fold)
+_Entry = TypeVar("_Entry", str, Collapsible)
+Failures: TypeAlias = Mapping[str, Sequence[Diagnostic]]  # why each of these environments has no plan
 
-SUMMARY, URGENT, ORDINARY = range(3)  # ranks
+NO_FAILURES: Failures = MappingProxyType({})
+SUMMARY, URGENT, ORDINARY = range(3)  # priorities: a report that is too long loses ORDINARY entries first
 _MAX_LISTED = 10
 _ACTION_ORDER = ("update", "restore", "create", "delete", "adopt", "record")
 
@@ -24,29 +27,35 @@ _ACTION_ORDER = ("update", "restore", "create", "delete", "adopt", "record")
 @dataclass(frozen=True)
 class Sections:
     plans: Sequence[ShownPlan]
-    failures: Mapping[str, Sequence[Diagnostic]]
+    failures: Failures
 
     def failed(self, title: str) -> Section:
-        found = {name: map(_finding, diagnostics) for name, diagnostics in self.failures.items()}
-        return Section(URGENT, [f"### {title}", ""], self._lines(found))
+        entries = {name: map(_finding, diagnostics) for name, diagnostics in self.failures.items()}
+        return Section(URGENT, [f"### {title}", ""], self._bullets(entries))
 
     def blocked(self) -> Section:
-        return Section(URGENT, ["### Blocked", ""], self._lines(self._each(_blocked)))
+        return Section(URGENT, ["### Blocked", ""], self._bullets(self._per_plan(_blocked)))
 
     def deletions(self, title: str) -> Section:
-        warning = [summary.ROWS_HAVE_NO_TRASH, ""] if summary.tally(*self.plans)["deleted_rows"] else []
-        return Section(URGENT, [f"### {title}", "", *warning], self._lines(self._each(_deletions)))
+        warning = (
+            [summary.ROWS_HAVE_NO_TRASH, ""] if summary.count_changes(*self.plans)["deleted_rows"] else []
+        )
+        return Section(URGENT, [f"### {title}", "", *warning], self._bullets(self._per_plan(_deletions)))
 
     def changes(self, title: str) -> Section:
-        return Section(ORDINARY, [f"### {title}", ""], self._folds(self._each(_changes)))
+        return Section(ORDINARY, [f"### {title}", ""], self._collapsibles(self._per_plan(_changes)))
 
-    def drift(self, *, is_open: bool) -> Iterator[Section]:
-        """A section for each kind. The first one says the ways out."""
-        ways_out = [summary.DRIFT_WAYS_OUT, ""]
+    def drift(self, advice: str, *, is_open: bool) -> Iterator[Section]:
+        """Yields the sections "Changed outside" and "Deleted outside". Only the first one starts with `advice`."""
+        intro = [advice, ""]
         for kind, title in summary.DRIFT_TITLES.items():
-            if folds := self._folds(self._each(partial(_drifts, kind=kind, is_open=is_open))):
-                yield Section(URGENT if is_open else ORDINARY, [f"### {title}", "", *ways_out], folds)
-                ways_out = []
+            entries = {
+                plan.environment: [_drift(drift, is_open) for drift in plan.drift if drift.kind == kind]
+                for plan in self.plans
+            }
+            if blocks := self._collapsibles(entries):
+                yield Section(URGENT if is_open else ORDINARY, [f"### {title}", "", *intro], blocks)
+                intro = []
 
     def errors(self) -> Section:
         return Section(URGENT, ["### Errors", ""], self._findings("error"))
@@ -55,66 +64,58 @@ class Sections:
         return Section(ORDINARY, ["### Warnings and notes", ""], self._findings("warning", "note"))
 
     def unmanaged(self) -> Section:
-        return Section(ORDINARY, ["### Not managed here", ""], self._lines(self._each(_unmanaged)))
+        return Section(ORDINARY, ["### Not managed here", ""], self._bullets(self._per_plan(_unmanaged)))
 
     def _findings(self, *severities: Severity) -> list[str]:
-        def of(plan: ShownPlan) -> Iterator[str]:
-            return (_finding(found) for found in plan.diagnostics if found.severity in severities)
+        def findings_of(plan: ShownPlan) -> Iterator[str]:
+            return (_finding(finding) for finding in plan.diagnostics if finding.severity in severities)
 
-        return self._lines(self._each(of))
+        return self._bullets(self._per_plan(findings_of))
 
-    def _each(self, entries: Callable[[ShownPlan], Iterable[_Entry]]) -> dict[str, Iterable[_Entry]]:
-        return {plan.environment: entries(plan) for plan in self.plans}
+    def _per_plan(self, entries_of: Callable[[ShownPlan], Iterable[_Entry]]) -> dict[str, Iterable[_Entry]]:
+        return {plan.environment: entries_of(plan) for plan in self.plans}
 
-    def _lines(self, found: Mapping[str, Iterable[str]]) -> list[str]:
-        lines = []
-        for entry, names in _merged(found).items():
+    def _bullets(self, by_environment: Mapping[str, Iterable[str]]) -> list[str]:
+        bullets = []
+        for entry, names in group_items(by_environment, keep_order=True):
             first, *rest = entry.split("\n")
-            lines.append("<br>".join([f"- {first}{self._where(names, code)}", *rest]))
-        return lines
+            bullets.append("<br>".join([f"- {first}{self._where(names, code)}", *rest]))
+        return bullets
 
-    def _folds(self, found: Mapping[str, Iterable[Fold]]) -> list[Fold]:
-        """Where environments differ in one resource, its variants stand together."""
-        by_title: dict[str, list[Fold]] = {}
-        for fold, names in _merged(found).items():
-            placed = replace(fold, title=fold.title + self._where(names, html_code))
-            by_title.setdefault(fold.title, []).append(placed)
-        return [fold for variants in by_title.values() for fold in variants]
+    def _collapsibles(self, by_environment: Mapping[str, Iterable[Collapsible]]) -> list[Collapsible]:
+        """Merges equal blocks. If one resource changes differently by environment, its blocks stay side by side."""
+        by_title: dict[str, list[Collapsible]] = {}
+        for block, names in group_items(by_environment, keep_order=True):
+            title = block.title + self._where(names, html_code)
+            by_title.setdefault(block.title, []).append(replace(block, title=title))
+        return [block for variants in by_title.values() for block in variants]
 
-    def _where(self, names: Sequence[str], spell: Callable[[str], str]) -> str:
-        everywhere = [*(plan.environment for plan in self.plans), *self.failures]
-        if len(everywhere) == 1:
+    def _where(self, names: Collection[str], escape: Callable[[str], str]) -> str:
+        """Returns a suffix such as " · in dev, prod", or nothing if the report is about a single environment."""
+        all_names = [*(plan.environment for plan in self.plans), *self.failures]
+        if len(all_names) == 1:
             return ""
-        others = [name for name in everywhere if name not in names]
+        others = [name for name in all_names if name not in names]
         if not others:
-            return f" · in all {len(everywhere)} environments"
+            return f" · in all {len(all_names)} environments"
         if len(others) < len(names) and len(names) > 3:
-            return f" · in {len(names)} environments, all but {_listed(others, spell)}"
-        return f" · in {_listed(names, spell)}"
+            return f" · in {len(names)} environments, all but {_short_list(others, escape)}"
+        return f" · in {_short_list(names, escape)}"
 
 
-def _merged(found: Mapping[str, Iterable[_Entry]]) -> dict[_Entry, list[str]]:
-    """Each entry, and the environments that have it."""
-    merged: dict[_Entry, list[str]] = {}
-    for environment, entries in found.items():
-        for entry in dict.fromkeys(entries):
-            merged.setdefault(entry, []).append(environment)
-    return merged
-
-
-def _listed(names: Sequence[str], spell: Callable[[str], str]) -> str:
-    listed = ", ".join(map(spell, names[:_MAX_LISTED]))
+def _short_list(names: Collection[str], escape: Callable[[str], str]) -> str:
+    listed = ", ".join(map(escape, list(names)[:_MAX_LISTED]))
     return f"{listed} and {len(names) - _MAX_LISTED:,} more" if len(names) > _MAX_LISTED else listed
 
 
 def _blocked(plan: ShownPlan) -> Iterator[str]:
-    """One guard can block thousands of changes, so each reason is given once."""
+    """Yields the blocked changes, grouped by action and reason, since one guard can block thousands of changes."""
     addresses: dict[tuple[str, str], list[str]] = {}
     for change in plan.changes:
         if change.blocked:
             addresses.setdefault((change.action, change.blocked), []).append(change.address)
     for (action, reason), blocked in addresses.items():
-        yield f"**{action}** {_listed(blocked, code)}: {prose(reason)}"
+        yield f"**{action}** {_short_list(blocked, code)}: {prose(reason)}"
 
 
 def _deletions(plan: ShownPlan) -> Iterator[str]:
@@ -127,24 +128,20 @@ def _deletions(plan: ShownPlan) -> Iterator[str]:
             yield f"**delete** {code(change.address)} named {code(change.name)}"
 
 
-def _changes(plan: ShownPlan) -> Iterator[Fold]:
-    for change in sorted(summary.visible_changes(plan), key=lambda each: _ACTION_ORDER.index(each.action)):
+def _changes(plan: ShownPlan) -> Iterator[Collapsible]:
+    for change in sorted(summary.visible_changes(plan), key=lambda item: _ACTION_ORDER.index(item.action)):
         action = f"{change.action} (blocked)" if change.blocked else change.action
         notes = [_identity(change)]
         if change.affects:
-            notes.append(f"Affects {_listed(change.affects, code)}.")
+            notes.append(f"Affects {_short_list(change.affects, code)}.")
         title = f"<b>{summary.SIGNS.get(change.action, '~')} {action}</b> {html_code(change.address)}"
-        yield Fold(title, tuple(notes), _diff(change), _diagram(change))
+        yield Collapsible(title, tuple(notes), *_diff_and_diagram(change))
 
 
-def _drifts(plan: ShownPlan, kind: str, is_open: bool) -> Iterator[Fold]:
-    return (_drift(drift, is_open) for drift in plan.drift if drift.kind == kind)
-
-
-def _drift(drift: Drift, is_open: bool) -> Fold:
+def _drift(drift: Drift, is_open: bool) -> Collapsible:
     title = f"<b>{drift.kind}</b> {html_code(drift.address)}"
     if authors := list(dict.fromkeys(version.by for version in drift.versions if version.by)):
-        title += f" by {_listed(authors, html_code)}"
+        title += f" by {_short_list(authors, html_code)}"
     notes = [_identity(drift)]
     if earlier := drift.versions[:-_MAX_LISTED]:
         notes.append(f"After {counted(len(earlier), 'earlier version')}:")
@@ -152,29 +149,26 @@ def _drift(drift: Drift, is_open: bool) -> Fold:
         note = f": {code(version.note)}" if version.note else ""
         notes.append(f"Version {version.number} by {code(version.by)} at {code(version.at)}{note}")
     if drift.kind == "deleted":
-        return Fold(title, tuple(notes), is_open=is_open)
+        return Collapsible(title, tuple(notes), is_open=is_open)
     if not drift.versions:
         notes.append(summary.NO_VERSION)
-    return Fold(title, tuple(notes), _diff(drift), _diagram(drift), is_open)
+    return Collapsible(title, tuple(notes), *_diff_and_diagram(drift), is_open)
 
 
-def _identity(subject: ShownChange | Drift) -> str:
-    file = f", in {code(subject.file)}" if subject.file else ""
-    return f"Named {code(subject.name)}, {code(str(subject.key))}{file}."
+def _identity(item: ShownChange | Drift) -> str:
+    file = f", in {code(item.file)}" if item.file else ""
+    return f"Named {code(item.name)}, {code(str(item.key))}{file}."
 
 
-def _diff(subject: ShownChange | Drift) -> tuple[str, ...]:
-    return tuple(map(str, diff_lines(subject, arrows=False)))
+def _diff_and_diagram(item: ShownChange | Drift) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    diagram = summary.display_of(item).diagram()
+    return tuple(map(str, diff_lines(item, arrows=False))), tuple(diagram.splitlines())
 
 
-def _diagram(subject: ShownChange | Drift) -> tuple[str, ...]:
-    return tuple(summary.display_of(subject).diagram().splitlines())
-
-
-def _finding(found: Diagnostic) -> str:
-    place = ":".join(str(part) for part in (found.file, found.line) if part)
-    head = f"**{found.severity}** {code(found.code)}" + (f" at {code(place)}" if place else "")
-    return f"{head}: {prose(found.message)}" + (f"\nHint: {prose(found.hint)}" if found.hint else "")
+def _finding(finding: Diagnostic) -> str:
+    place = ":".join(str(part) for part in (finding.file, finding.line) if part)
+    head = f"**{finding.severity}** {code(finding.code)}" + (f" at {code(place)}" if place else "")
+    return f"{head}: {prose(finding.message)}" + (f"\nHint: {prose(finding.hint)}" if finding.hint else "")
 
 
 def _unmanaged(plan: ShownPlan) -> Iterator[str]:

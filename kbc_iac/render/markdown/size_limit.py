@@ -1,19 +1,19 @@
-"""Fits a report into a size, by giving room to what matters most first."""
+"""Cuts a Markdown report down to GitHub's size limit, and keeps the most important parts."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from kbc_iac.render.markdown.escape import fenced, joined
+from kbc_iac.render.markdown.escape import code_block, join_lines
 from kbc_iac.syntax.printable_text import counted
 
-_USEFUL_FOLD = 1_000  # better some diffs that can be read than a line or two of each
+_MIN_DETAIL = 1_000  # bytes for a diff: a few readable diffs are better than a line or two of every diff
 
 
 @dataclass(frozen=True)
-class Fold:
-    """A title in HTML, and the detail that opens under it."""
+class Collapsible:
+    """A `<details>` block: a title in HTML, which the reader clicks to see notes, a diff and a diagram."""
 
     title: str
     notes: tuple[str, ...] = ()
@@ -21,21 +21,23 @@ class Fold:
     diagram: tuple[str, ...] = ()
     is_open: bool = False
 
-    def brief(self) -> str:
-        return joined([f"<div>{self.title}</div>", ""])
+    def title_only(self) -> str:
+        return join_lines([f"<div>{self.title}</div>", ""])
 
-    def whole(self) -> str:
+    def in_full(self) -> str:
         return self._text(self.diff, self.diagram)
 
-    def within(self, room: int) -> str:
-        """Without the diagram, and with as much of the diff as fits."""
-        if size(text := self._text(self.diff)) <= room:
+    def cut_to(self, room: int) -> str:
+        """Returns the block in `room` bytes: without the diagram, and with as much of the diff as fits."""
+        if byte_size(text := self._text(self.diff)) <= room:
             return text
         most = min(len(self.diff) - 1, room)
-        count = bisect_right(range(1, most + 1), room, key=lambda count: size(self._start(count)))
-        return self._start(count) if count else self.brief()
+        count = bisect_right(
+            range(1, most + 1), room, key=lambda count: byte_size(self._with_first_lines(count))
+        )
+        return self._with_first_lines(count) if count else self.title_only()
 
-    def _start(self, count: int) -> str:
+    def _with_first_lines(self, count: int) -> str:
         return self._text((*self.diff[:count], f"@@ {counted(len(self.diff) - count, 'more line')} cut @@"))
 
     def _text(self, diff: Sequence[str], diagram: Sequence[str] = ()) -> str:
@@ -44,85 +46,84 @@ class Fold:
             lines += [note, ""]
         for language, content in (("diff", diff), ("mermaid", diagram)):
             if content:
-                lines += [*fenced(language, list(content)), ""]
-        return joined([*lines, "</details>", ""])
+                lines += [*code_block(language, list(content)), ""]
+        return join_lines([*lines, "</details>", ""])
 
 
 @dataclass(frozen=True)
 class Section:
-    rank: int  # sections of a lower rank get their room first
+    priority: int  # sections with a lower number get their room first
     heading: Sequence[str]
-    entries: Sequence[str | Fold]  # a line of Markdown, or a fold
+    entries: Sequence[str | Collapsible]  # a `str` is one line of Markdown
 
 
-def size(text: str) -> int:
-    """In bytes, which is never less than GitHub's count of characters."""
+def byte_size(text: str) -> int:
+    """Returns the length in bytes. GitHub's limits count characters, so this errs on the safe side."""
     return len(text.encode())
 
 
-def fit(opening: Sequence[str], sections: Sequence[Section], cut_notice: str, limit: int) -> str:
-    """The opening and every heading always stay. Then come the entries by rank, and their detail last."""
+def fit_report(opening: Sequence[str], sections: Sequence[Section], cut_notice: str, limit: int) -> str:
+    """Joins a report in at most `limit` bytes, and adds `cut_notice` if anything had to be left out.
+
+    The opening and all headings always stay. The room that is left goes to the entries' titles, then to their details.
+    """
     sections = [section for section in sections if section.entries]
-    wholes = [[_whole(entry) for entry in section.entries] for section in sections]
-    if size(text := _assembled(opening, sections, wholes)) <= limit:
-        return text
+    full_texts = _entry_texts(sections, Collapsible.in_full)
+    if byte_size(report := _join_report(opening, sections, full_texts)) <= limit:
+        return report
     opening = [*opening, cut_notice, ""]
-    room = limit - size(_assembled(opening, sections, [[] for _ in sections]))
+    room = limit - byte_size(_join_report(opening, sections, [[] for _ in sections]))
     if room < 0:
         raise ValueError(f"a limit of {limit} has no room for the summary")
-    texts = _briefs(sections, room)
-    _add_detail(sections, wholes, texts, limit - size(_assembled(opening, sections, texts)))
-    return _assembled(opening, sections, texts)
+    texts = _titles_that_fit(sections, room)
+    _add_details(sections, full_texts, texts, limit - byte_size(_join_report(opening, sections, texts)))
+    return _join_report(opening, sections, texts)
 
 
-def _whole(entry: str | Fold) -> str:
-    return entry.whole() if isinstance(entry, Fold) else joined([entry])
+def _entry_texts(sections: Sequence[Section], render: Callable[[Collapsible], str]) -> list[list[str]]:
+    return [
+        [join_lines([entry]) if isinstance(entry, str) else render(entry) for entry in section.entries]
+        for section in sections
+    ]
 
 
-def _brief(entry: str | Fold) -> str:
-    return entry.brief() if isinstance(entry, Fold) else joined([entry])
-
-
-def _briefs(sections: Sequence[Section], room: int) -> list[list[str]]:
-    """The first entries of each section. Sections of a rank share alike, and small ones leave their rest."""
-    texts = [[_brief(entry) for entry in section.entries] for section in sections]
-    ends = [list(accumulate(map(size, briefs), initial=0)) for briefs in texts]
-    for rank in sorted({section.rank for section in sections}):
-        peers = [index for index, section in enumerate(sections) if section.rank == rank]
-        for served, index in enumerate(sorted(peers, key=lambda index: ends[index][-1])):
-            count = bisect_right(ends[index], room // (len(peers) - served)) - 1
+def _titles_that_fit(sections: Sequence[Section], room: int) -> list[list[str]]:
+    """Returns the first entries of each section, without their details, in `room` bytes altogether."""
+    texts = _entry_texts(sections, Collapsible.title_only)
+    ends = [list(accumulate(map(byte_size, titles), initial=0)) for titles in texts]
+    for priority in sorted({section.priority for section in sections}):
+        # These sections get equal shares. The smallest goes first, so that the others get what it does not use.
+        peers = [index for index, section in enumerate(sections) if section.priority == priority]
+        for done, index in enumerate(sorted(peers, key=lambda index: ends[index][-1])):
+            count = bisect_right(ends[index], room // (len(peers) - done)) - 1
             del texts[index][count:]
             room -= ends[index][count]
     return texts
 
 
-def _add_detail(
-    sections: Sequence[Section], wholes: list[list[str]], texts: list[list[str]], room: int
+def _add_details(
+    sections: Sequence[Section], full_texts: list[list[str]], texts: list[list[str]], room: int
 ) -> None:
-    """Small folds first, so that one long diff cannot crowd out the others."""
-    folds = [
-        (size(wholes[index][position]), index, position, entry)
+    """Replaces titles in `texts` with their blocks, smallest first, so that one long diff cannot use all the room."""
+    blocks = [
+        (byte_size(full_texts[index][position]), index, position, entry)
         for index, section in enumerate(sections)
         for position, entry in enumerate(section.entries[: len(texts[index])])
-        if isinstance(entry, Fold)
+        if isinstance(entry, Collapsible)
     ]
-    for served, (whole_size, index, position, fold) in enumerate(sorted(folds)):
-        taken = size(texts[index][position])
-        share = taken + max(room // (len(folds) - served), min(room, _USEFUL_FOLD))
-        texts[index][position] = wholes[index][position] if whole_size <= share else fold.within(share)
-        room -= size(texts[index][position]) - taken
+    for done, (full_size, index, position, block) in enumerate(sorted(blocks)):
+        title_size = byte_size(texts[index][position])
+        share = title_size + max(room // (len(blocks) - done), min(room, _MIN_DETAIL))
+        texts[index][position] = full_texts[index][position] if full_size <= share else block.cut_to(share)
+        room -= byte_size(texts[index][position]) - title_size
 
 
-def _assembled(opening: Sequence[str], sections: Sequence[Section], texts: Sequence[list[str]]) -> str:
-    return joined(opening) + "".join(
-        part for section, shown in zip(sections, texts, strict=True) for part in _section(section, shown)
-    )
-
-
-def _section(section: Section, shown: list[str]) -> Iterator[str]:
-    yield joined(section.heading)
-    yield from shown
-    if not (shown and shown[-1].endswith("\n\n")):
-        yield "\n"
-    if missing := len(section.entries) - len(shown):
-        yield f"*{missing:,} more not shown.*\n\n"
+def _join_report(opening: Sequence[str], sections: Sequence[Section], texts: Sequence[list[str]]) -> str:
+    parts = [join_lines(opening)]
+    for section, shown in zip(sections, texts, strict=True):
+        parts += [join_lines(section.heading), *shown]
+        if not (shown and shown[-1].endswith("\n\n")):
+            parts.append("\n")
+        if missing := len(section.entries) - len(shown):
+            parts.append(f"*{missing:,} more not shown.*\n\n")
+    return "".join(parts)
