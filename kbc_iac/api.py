@@ -4,11 +4,10 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from kbc_iac.commands.apply_plan import carry_out, check_target, current_commit, holder_name
+from kbc_iac.commands.apply_plan import check_target, run_apply
 from kbc_iac.commands.connect import connect
 from kbc_iac.commands.make_plan import planning
 from kbc_iac.commands.project import Project, Workspace
-from kbc_iac.engine.apply.applier import ApplyOptions
 from kbc_iac.model.apply_outcome import Outcome
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
 from kbc_iac.model.plan import Plan, PlanOptions
@@ -56,10 +55,6 @@ def apply(project: Project, plan: Plan, *, parallelism: int = 16, lock_timeout: 
     A plan that is blocked or stale, or that lacks a secret, raises `KbcIacError` and changes nothing.
     A change that fails does not raise: see `Outcome.succeeded`.
     """
-    workspace = project.workspace
     with connect(project) as session:
         check_target(plan.target, plan.environment, project, session)
-        holder, commit = holder_name(workspace, session), current_commit(workspace)
-        return carry_out(
-            session, plan, ApplyOptions(holder, workspace.environ, commit, parallelism, lock_timeout)
-        )
+        return run_apply(project, session, plan, parallelism=parallelism, lock_timeout=lock_timeout)

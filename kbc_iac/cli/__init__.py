@@ -11,7 +11,7 @@ import click
 
 from kbc_iac.keboola.ctrl_c import end_pauses_on_ctrl_c
 
-# The sections of `--help`. Each command is the function `command` in the module of its name.
+# The sections of `--help`. The command `plan` is the function `command` in plan.py, and so on.
 _SECTIONS = {
     "Set up a project": ("init", "pull", "schema", "sandbox"),
     "Check the files, offline": ("validate", "test", "explain", "graph"),
@@ -19,7 +19,7 @@ _SECTIONS = {
     "Undo, rename and repair": ("rollback", "mv", "forget", "unlock"),
 }
 _COMMANDS = tuple(name for names in _SECTIONS.values() for name in names)
-_UNLISTED = ("github",)  # for the workflows, not for people
+_HIDDEN = ("github",)  # only the generated workflows run it
 
 
 def _import_command(name: str) -> click.Command:
@@ -27,13 +27,12 @@ def _import_command(name: str) -> click.Command:
     return command
 
 
-class _Commands(click.Group):
+class _LazyCommands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        is_known = cmd_name in (*_COMMANDS, *_UNLISTED)
-        return _import_command(cmd_name) if is_known else None
+        return _import_command(cmd_name) if cmd_name in (*_COMMANDS, *_HIDDEN) else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, _COMMANDS))  # so that the sections line up with each other
@@ -46,7 +45,7 @@ class _Commands(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        """Click suggests only among the commands that are imported already."""
+        """Adds "did you mean" for a mistyped command. Click itself suggests only commands that are already imported."""
         try:
             return super().resolve_command(ctx, args)
         except click.UsageError as mistake:
@@ -56,7 +55,7 @@ class _Commands(click.Group):
             raise click.UsageError(f'there is no command "{args[0]}"; {hint}', ctx) from mistake
 
 
-@click.group("kbc-iac", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group("kbc-iac", cls=_LazyCommands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="kbc-iac")
 def _cli() -> None:
     """Plan and apply for Keboola: flows and configurations as code.
@@ -71,18 +70,20 @@ def _cli() -> None:
 
 
 def execute(arguments: Sequence[str] | None = None) -> int:
-    """The exit code."""
+    """Runs a command and returns its exit code. If it raises `KbcIacError` or `OSError`, the error is printed."""
     try:
         return _run_command(arguments)
-    except OSError as failure:  # such as output to a full disk
-        from kbc_iac.cli.output import print_failure
+    except Exception as failure:
+        from kbc_iac.cli.output import EXPECTED_ERRORS, print_failure
 
+        if not isinstance(failure, EXPECTED_ERRORS):
+            raise
         print_failure(failure)
         return 1
 
 
 def _run_command(arguments: Sequence[str] | None) -> int:
-    """Click's own exit code for a usage error is 2, which here means "there are differences"."""
+    """Runs click, but returns 1 for a usage error. Click would exit with 2, which here means "differences"."""
     try:
         return int(_cli.main(arguments, "kbc-iac", standalone_mode=False) or 0)
     except click.ClickException as mistake:
@@ -93,26 +94,26 @@ def _run_command(arguments: Sequence[str] | None) -> int:
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a name in another script must not crash an ASCII console
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name such as "Účty" must not crash an ASCII console
         sys.stdout.reconfigure(errors="backslashreplace")
-    # A plan builds a great many small objects and few cycles, so frequent collections only cost time.
+    # A plan builds many small objects and few cycles, so frequent garbage collection only costs time.
     gc.set_threshold(1_000_000)
     end_pauses_on_ctrl_c()
     try:
         exit_code = execute()
     finally:
         is_written = _flush_or_discard_output()
-    gc.freeze()  # or the interpreter walks all of them once more on its way out
+    gc.freeze()  # otherwise Python scans all those objects once more as it exits
     sys.exit(exit_code if is_written else 1)
 
 
 def _flush_or_discard_output() -> bool:
-    """Whether all was written. Python would try the rest again as it exits, print an error, and exit with 120."""
+    """Flushes stdout and stderr, and returns False if that fails, as it does on a full disk."""
     is_written = True
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()
-        except OSError:
+        except OSError:  # discard the rest, or Python retries at exit, prints an error and exits with 120
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
             is_written = False
     return is_written

@@ -1,4 +1,4 @@
-"""What the commands that write share: the question, the progress, and stopping cleanly."""
+"""Asks for confirmation, applies a plan while it prints the progress, and stops cleanly on Ctrl-C."""
 
 import gc
 import signal
@@ -7,62 +7,69 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from kbc_iac.cli.options import ApplyFlags
 from kbc_iac.cli.output import confirm, console, say
-from kbc_iac.commands.apply_plan import carry_out, current_commit, holder_name
+from kbc_iac.commands.apply_plan import run_apply
+from kbc_iac.commands.create_branch import in_new_branch
 from kbc_iac.commands.project import Project
-from kbc_iac.engine.apply.applier import ApplyOptions, check_ready, has_work
+from kbc_iac.engine.apply.applier import check_ready, has_work
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.plan import Plan
 from kbc_iac.render.terminal import print_outcome, print_result
 
-STOPPING = "Finishing the writes in flight. Press Ctrl-C again to quit at once."
-
+_STOPPING = "Finishing the writes in flight. Press Ctrl-C again to quit at once."
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-def approve_and_apply(
-    project: Project, session: Session, plan: Plan, auto_approve: bool, parallelism: int, lock_timeout: float
-) -> int:
-    """The exit code."""
+def confirm_and_apply(project: Project, session: Session, plan: Plan, flags: ApplyFlags) -> int:
+    """Checks that the plan can be applied, asks the user, and applies it. Returns the exit code."""
     check_ready(KINDS, session, plan, project.workspace.environ)
-    if not has_work(plan):
-        return 0
-    confirm(f"Apply this to {plan.environment}?", auto_approve=auto_approve)
-    say(stderr=True)
-    with stopping_on_signals(STOPPING) as stop:
-        return 0 if apply_approved(project, session, plan, parallelism, lock_timeout, stop) else 1
+    if has_work(plan):
+        question = f"Apply this to {plan.environment}?"
+        if session.is_preview:
+            branch = session.target.branch_name
+            question = f'Create the branch "{branch}" in {plan.environment}, and apply this there?'
+        confirm(question, auto_approve=flags.auto_approve)
+    with create_missing_branch(project, session, plan) as (session, plan):
+        if not has_work(plan):
+            return 0
+        say(stderr=True)
+        with stop_on_signals() as stop:
+            return 0 if apply_with_progress(project, session, plan, flags, stop) else 1
 
 
-def apply_approved(
-    project: Project,
-    session: Session,
-    plan: Plan,
-    parallelism: int,
-    lock_timeout: float,
-    stop: threading.Event,
+@contextmanager
+def create_missing_branch(project: Project, session: Session, plan: Plan) -> Iterator[tuple[Session, Plan]]:
+    """Yields the session and plan to apply. If `--create-branch` names a new branch, it first creates that branch."""
+    if not session.is_preview:
+        yield session, plan
+        return
+    with in_new_branch(session, plan, project.workspace.environ) as session_and_plan:
+        say(f'Created the branch "{session.target.branch_name}".', stderr=True)
+        yield session_and_plan
+
+
+def apply_with_progress(
+    project: Project, session: Session, plan: Plan, flags: ApplyFlags, stop: threading.Event
 ) -> bool:
-    """Whether every change was made."""
-    workspace = project.workspace
-    options = ApplyOptions(
-        holder_name(workspace, session),
-        workspace.environ,
-        current_commit(workspace),
-        parallelism,
-        lock_timeout,
-        stop,
-        report=partial(print_result, console=console(stderr=True)),
-    )
-    with _collecting_often():
-        outcome = carry_out(session, plan, options)
+    """Applies an approved plan, and prints each result and the totals. Returns whether every change was made."""
+    limits = {"parallelism": flags.parallelism, "lock_timeout": flags.lock_timeout}
+    report = partial(print_result, console=console(stderr=True))
+    thresholds = gc.get_threshold()
+    gc.set_threshold(20_000)  # collect more often than a plan does: every request leaves cycles behind
+    try:
+        outcome = run_apply(project, session, plan, stop=stop, report=report, **limits)
+    finally:
+        gc.set_threshold(*thresholds)
     say()
     print_outcome(outcome, console(), is_rollback=bool(plan.undoes))
     return outcome.succeeded
 
 
 @contextmanager
-def stopping_on_signals(notice: str) -> Iterator[threading.Event]:
-    """Ctrl-C and SIGTERM set the event. CI runners send one after the other, so only a second Ctrl-C kills."""
+def stop_on_signals(notice: str = _STOPPING) -> Iterator[threading.Event]:
+    """Yields an event that Ctrl-C or SIGTERM sets. Only a second Ctrl-C kills, as CI runners send one of each."""
     stop = threading.Event()
 
     def ask_to_stop(number: int, _frame: object) -> None:
@@ -77,14 +84,3 @@ def stopping_on_signals(notice: str) -> Iterator[threading.Event]:
     finally:
         for number, handler in zip(_SIGNALS, previous, strict=True):
             signal.signal(number, handler)
-
-
-@contextmanager
-def _collecting_often() -> Iterator[None]:
-    """Unlike planning, each request leaves cycles behind, and an apply makes thousands."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(20_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)

@@ -1,4 +1,4 @@
-"""The steps of the workflows. `--help` neither lists nor imports this module."""
+"""Declares the `kbc-iac github ...` commands that the workflows run. `--help` neither lists nor imports them."""
 
 import os
 from functools import partial
@@ -21,6 +21,8 @@ _results = click.option(
 
 
 class _Steps(click.Group):
+    """Passes the `Job` to each step, and reports a step's error as a GitHub annotation."""
+
     def invoke(self, ctx: click.Context) -> object:
         ctx.obj = job = Job(os.environ)
         try:
@@ -30,19 +32,22 @@ class _Steps(click.Group):
             return 1
 
 
-def _words(text: str) -> tuple[str, ...]:
-    return tuple(text.replace(",", " ").split())
+def _list_option(flag: str, envvar: str, help: str) -> options.Decorator:
+    """Declares an option whose value is a list, separated by commas or spaces."""
+    return click.option(
+        flag, envvar=envvar, default="", type=lambda text: tuple(text.replace(",", " ").split()), help=help
+    )
 
 
 @click.group("github", cls=_Steps)
 def command() -> None:
-    """The steps of the workflows that `init --github` writes. They change together with those."""
+    """The steps of the workflows that `init --github` writes. They are not meant to be run by hand."""
 
 
 @command.command("list")
 @click.pass_obj
 def list_targets(job: Job) -> None:
-    """Give the environments to a job matrix."""
+    """Output the environments, for a job matrix."""
     from kbc_iac.github.targets import output_targets
 
     output_targets(job)
@@ -51,7 +56,7 @@ def list_targets(job: Job) -> None:
 @command.command()
 @click.pass_obj
 def check(job: Job) -> int:
-    """Run every offline check and test. Then do what `list` does."""
+    """Run the offline checks and tests, then do what `list` does."""
     from kbc_iac.github.check_step import check_files
 
     return 0 if check_files(job) else 1
@@ -62,7 +67,7 @@ def check(job: Job) -> int:
 @_results
 @click.pass_obj
 def plan(job: Job, name: str, results: Path) -> int:
-    """Plan one environment, and leave the result for `report`."""
+    """Plan one environment, and save the result for `report`."""
     from kbc_iac.github.plan_step import plan_target
 
     return 0 if plan_target(job, name, results) else 1
@@ -81,17 +86,9 @@ def report(job: Job, results: Path, checks: str) -> None:
 
 @command.command()
 @_name
-@click.option(
-    "--approve", envvar="INPUT_APPROVE", default="", type=_words, help="The digests of reviewed plans."
-)
-@click.option("--only", envvar="INPUT_ONLY", default="", type=_words, help="Skip other environments.")
-@click.option(
-    "--rotate-secrets",
-    envvar="INPUT_ROTATE_SECRETS",
-    default="",
-    type=_words,
-    help="Write these secrets again.",
-)
+@_list_option("--approve", "INPUT_APPROVE", "The digests of the reviewed plans.")
+@_list_option("--only", "INPUT_ONLY", "Apply only to these environments.")
+@_list_option("--rotate-secrets", "INPUT_ROTATE_SECRETS", "Write these secrets again.")
 @click.option(
     "--allow-deletes", envvar="INPUT_ALLOW_DELETES", type=click.IntRange(0), help="Allow this many deletions."
 )
@@ -109,22 +106,22 @@ def apply(
     only: tuple[str, ...],
     parallelism: int,
     lock_timeout: float,
-    **planning: Any,
+    **plan_flags: Any,
 ) -> None:
     """Apply to one environment, if its plan is the reviewed one."""
-    from kbc_iac.cli.confirm_and_apply import approve_and_apply
+    from kbc_iac.cli.confirm_and_apply import confirm_and_apply
     from kbc_iac.github.apply_step import ApplyInputs, apply_reviewed
     from kbc_iac.model.plan import PlanOptions
 
-    write = partial(approve_and_apply, auto_approve=True, parallelism=parallelism, lock_timeout=lock_timeout)
-    apply_reviewed(job, name, ApplyInputs(approve, only, PlanOptions(**planning)), write)
+    write = partial(confirm_and_apply, flags=options.ApplyFlags(True, parallelism, lock_timeout))
+    apply_reviewed(job, name, ApplyInputs(approve, only, PlanOptions(**plan_flags)), write)
 
 
 @command.command()
 @_name
 @click.pass_obj
 def drift(job: Job, name: str) -> None:
-    """Check one environment, and open, update or close its issue."""
+    """Check one environment for drift, and keep its issue current."""
     from kbc_iac.github.drift_step import check_drift
 
     check_drift(job, name)
@@ -132,9 +129,7 @@ def drift(job: Job, name: str) -> None:
 
 @command.command()
 @_name
-@click.option(
-    "--as-override", envvar="INPUT_AS_OVERRIDE", is_flag=True, help="Keep the changes to this environment."
-)
+@click.option("--as-override", envvar="INPUT_AS_OVERRIDE", is_flag=True, help="Change only this environment.")
 @click.pass_obj
 def hotfix(job: Job, name: str, as_override: bool) -> None:
     """Pull one environment, and open a pull request with the result."""

@@ -1,24 +1,16 @@
-import os
-
 import click
 
 from kbc_iac.cli import options
 
 
 @click.command("graph")
-@options.directory_and("[ADDRESS]")
-@options.environment
+@options.project_and_address(optional=True)
 @options.variables
-def command(arguments: tuple[str, ...], env: str | None, variables: dict[str, str]) -> None:
+def command(chosen: options.ProjectChoice, address: str | None) -> None:
     """Draw a flow or the whole project as Mermaid. Needs no token.
 
-    With a configuration's address, it draws that one and its neighbours.
+    Given a configuration's address, it draws that configuration and what is linked to it.
     """
-    from kbc_iac.cli.output import reporting_errors
-    from kbc_iac.commands.offline_reports import diagram
-    from kbc_iac.commands.project import Workspace
+    from kbc_iac.commands.draw_diagram import draw_diagram
 
-    directory, addresses = options.split_directory(arguments, 1, optional=True)
-    with reporting_errors():
-        project = Workspace(directory, os.environ, variables).project(env)
-        click.echo(diagram(project, next(iter(addresses), None)), nl=False)
+    click.echo(draw_diagram(chosen.project(), address), nl=False)

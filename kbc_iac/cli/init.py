@@ -18,7 +18,7 @@ from kbc_iac.cli import options
     "--project-id",
     metavar="N",
     type=click.IntRange(1),
-    help="The project's number, if --url does not hold it.",
+    help="The project's id, unless --url includes it.",
 )
 @click.option(
     "--env",
@@ -26,13 +26,13 @@ from kbc_iac.cli import options
     metavar="NAME",
     default="prod",
     show_default=True,
-    help="What to call the environment of --url.",
+    help="The name of the environment for --url.",
 )
 @click.option(
     "--github", is_flag=True, help="Also write the GitHub workflows. Works in an existing project too."
 )
 @click.option("--github-action", metavar="OWNER/REPO@REF", help="Where the workflows install kbc-iac from.")
-@click.option("--force", is_flag=True, help="Let --github replace workflows that differ.")
+@click.option("--force", is_flag=True, help="With --github, overwrite workflow files that differ.")
 def command(
     directory: Path,
     url: str | None,
@@ -43,7 +43,7 @@ def command(
     force: bool,
 ) -> None:
     """Start a project: write kbc-iac.toml."""
-    from kbc_iac.cli.output import reporting_errors, say
+    from kbc_iac.cli.output import say
     from kbc_iac.github.install_workflows import has_projects, install
 
     if url is not None:
@@ -52,15 +52,14 @@ def command(
         raise click.UsageError("--project-id needs --url, such as https://connection.keboola.com")
     if (github_action or force) and not github:
         raise click.UsageError("--github-action and --force go with --github")
-    with reporting_errors():
-        if url or not (github and has_projects(directory)):
-            _start(directory, url, project_id, env)
-        for line in install(directory, github_action, force=force) if github else ():
-            say(line)
+    if url or not (github and has_projects(directory)):
+        _create_project(directory, url, project_id, env)
+    for line in install(directory, github_action, force=force) if github else ():
+        say(line)
 
 
 def _stack_and_project(url: str, project_id: int | None) -> tuple[str, int]:
-    """A project's page is STACK/admin/projects/ID/..., and people copy it whole."""
+    """Returns the stack's URL and the project's id. `url` may be a whole page, like STACK/admin/projects/ID/jobs."""
     if page := re.match(r"(.+?)/admin/projects/([0-9]{1,18})(?:[/?#]|$)", url):
         if project_id not in (None, int(page[2])):
             raise click.UsageError(f"--url names project {page[2]}, but --project-id is {project_id}")
@@ -70,16 +69,15 @@ def _stack_and_project(url: str, project_id: int | None) -> tuple[str, int]:
     return url, project_id
 
 
-def _start(directory: Path, url: str | None, project_id: int | None, env: str) -> None:
+def _create_project(directory: Path, url: str | None, project_id: int | None, env: str) -> None:
     from kbc_iac.cli.output import say
-    from kbc_iac.commands.editor_schemas import editor_files, missing_wiring
+    from kbc_iac.commands.editor_schemas import editor_files, editor_setup_hints
     from kbc_iac.commands.init_project import settings_file, write_new
 
-    for path in write_new(
-        directory, settings_file(directory, env, url, project_id) | editor_files(directory)
-    ):
+    files = settings_file(directory, env, url, project_id) | editor_files(directory)
+    for path in write_new(directory, files):
         say(f"Wrote {path}")
-    for line in missing_wiring(directory):
+    for line in editor_setup_hints(directory):
         say(line)
     start = "Next," if directory == Path() else f"Next, in {directory},"
     if url:

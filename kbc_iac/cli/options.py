@@ -1,19 +1,64 @@
-"""Arguments and options that several commands share."""
+"""Declares the arguments and options that several commands share, and their completion in a shell."""
 
-from collections.abc import Callable, Mapping, Sequence, Sized
-from functools import partial
+import os
+from collections.abc import Callable, Sequence, Sized
+from contextlib import suppress
+from functools import partial, wraps
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import click
 
-from kbc_iac.cli import shell_completion as completion
+if TYPE_CHECKING:
+    from kbc_iac.commands.project import Project, Workspace
 
-Command = TypeVar("Command", bound=Callable[..., object])
+Function: TypeAlias = Callable[..., Any]
+Decorator: TypeAlias = Callable[[Function], Function]
 
 
-def _together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
+class ProjectChoice(NamedTuple):
+    """The project that the user chose with DIR, `--env`, `--branch` and `--var`. A command gets it as `chosen`."""
+
+    directory: Path
+    env: str | None = None  # the `--env` of a command that takes one environment
+    env_patterns: Sequence[str] = ()  # the `--env` of a command that takes several
+    branch: str | None = None
+    create_branch: bool = False
+    variables: dict[str, str] | None = None
+
+    def workspace(self) -> "Workspace":
+        from kbc_iac.commands.project import Workspace
+
+        return Workspace(self.directory, os.environ, self.variables or {}, self.branch, self.create_branch)
+
+    def project(self) -> "Project":
+        return self.workspace().project(self.env)
+
+
+class ApplyFlags(NamedTuple):
+    """The options that say how a plan is applied. A command gets them as `flags`."""
+
+    auto_approve: bool
+    parallelism: int
+    lock_timeout: float
+
+
+def _pass_as(name: str, bundle: type[ProjectChoice | ApplyFlags]) -> Decorator:
+    """Returns a decorator that collects the options named like the fields of `bundle` into one argument, `name`."""
+
+    def decorate(command: Function) -> Function:
+        @wraps(command)
+        def run(**values: Any) -> Any:
+            fields = {field: values.pop(field) for field in bundle._fields if field in values}
+            return command(**{name: bundle(**fields)}, **values)
+
+        return run
+
+    return decorate
+
+
+def _combine(*decorators: Decorator) -> Decorator:
+    def decorate(command: Function) -> Function:
         for decorator in reversed(decorators):
             command = decorator(command)
         return command
@@ -21,58 +66,59 @@ def _together(*decorators: Callable[[Command], Command]) -> Callable[[Command], 
     return decorate
 
 
-def assignments(_context: click.Context, _parameter: click.Parameter, given: Sequence[str]) -> dict[str, str]:
+def parse_assignments(_context: click.Context, _parameter: object, given: Sequence[str]) -> dict[str, str]:
     if not all("=" in text for text in given):
         raise click.BadParameter("write it as NAME=VALUE")
     return dict(text.split("=", 1) for text in given)
 
 
-def _patterns(_context: click.Context, _parameter: click.Parameter, given: Sequence[str]) -> list[str]:
+def _split_patterns(_context: click.Context, _parameter: object, given: Sequence[str]) -> list[str]:
     return [pattern for text in given for pattern in _not_blank(text.replace(",", " ")).split()]
 
 
-def _name(_context: click.Context, _parameter: click.Parameter, given: str | None) -> str | None:
-    return None if given is None else _not_blank(given)
-
-
 def _not_blank(text: str) -> str:
-    """A script's unset variable must not send a command to the default environment."""
+    """Refuses `--env ""`, so that an unset variable in a script does not select the default environment."""
     if not text.strip():
         raise click.BadParameter("it is empty; choose an environment")
     return text
 
 
-def environments(*, help: str, envvar: str | None = None) -> Callable[[Command], Command]:
-    return click.option(
-        "--env",
-        "-e",
-        metavar="NAME",
-        multiple=True,
-        envvar=envvar,
-        callback=_patterns,
-        shell_complete=completion.environments_and_groups,
-        help=f"{help} A name, a glob or a group; !NAME leaves out. Repeats, and takes commas.",
-    )
+def _complete_environment(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    """Returns the environments that a shell offers after `--env`, and the groups too if `--env` takes several."""
+    from kbc_iac.model.diagnostics import KbcIacError
+    from kbc_iac.settings.read_settings import read_settings
+
+    # `--env` has no value yet, so click stops parsing and leaves DIR in `context.args`.
+    for directory in (*context.args[:1], "."):
+        with suppress(KbcIacError, OSError):
+            settings = read_settings(Path(directory))
+            names = [*settings.environments, *(settings.groups if parameter.multiple else ())]
+            return [name for name in names if name.startswith(typed)]
+    return []
 
 
-def require_one(selected: Sized, flags: Mapping[str, object]) -> None:
-    """For the flags that tie a command to one plan."""
-    for flag, value in flags.items():
-        if value is not None and len(selected) > 1:
-            raise click.UsageError(f"{flag} needs one environment, and --env selects {len(selected)}")
+def environments(*, help: str, envvar: str | None = None) -> Decorator:
+    help += " Give a name, a glob, a group, or !NAME to leave one out. Repeat it or use commas for several."
+    return _env("env_patterns", multiple=True, envvar=envvar, callback=_split_patterns, help=help)
 
 
-def _start_logging(context: click.Context, _parameter: click.Parameter, verbosity: int) -> None:
-    from kbc_iac.cli.output import logging_to_stderr
+def require_one_environment(flag: str, value: object, selected: Sized) -> None:
+    """Refuses a flag that is about a single plan, such as `--out`, if several environments are selected."""
+    if value is not None and len(selected) > 1:
+        raise click.UsageError(f"{flag} needs one environment, and --env selects {len(selected)}")
 
-    context.with_resource(logging_to_stderr(verbosity))
+
+def _start_logging(context: click.Context, _parameter: object, verbosity: int) -> None:
+    from kbc_iac.cli.output import log_to_stderr
+
+    context.call_on_close(log_to_stderr(verbosity))
 
 
 def _is_address(argument: str) -> bool:
     return argument.startswith(("config.", "flow.")) and not Path(argument).is_dir()
 
 
-def _not_an_address(context: click.Context, _parameter: click.Parameter, given: Path) -> Path:
+def _refuse_address(context: click.Context, _parameter: object, given: Path) -> Path:
     if _is_address(str(given)):
         has_only = any(parameter.name == "only" for parameter in context.command.params)
         hint = f"write --only {given}" if has_only else "leave it out"
@@ -80,26 +126,37 @@ def _not_an_address(context: click.Context, _parameter: click.Parameter, given: 
     return given
 
 
-def directory_and(addresses: str) -> Callable[[Command], Command]:
-    """For `split_directory`."""
+def directory_and(addresses: str, name: str = "arguments", callback: Function | None = None) -> Decorator:
+    """Declares `[DIR]` and the addresses after it as a single argument, which `split_directory` takes apart."""
+    complete = click.Path(file_okay=False).shell_complete
     return click.argument(
-        "arguments", metavar=f"[DIR] {addresses}", nargs=-1, shell_complete=completion.directories
+        name, metavar=f"[DIR] {addresses}", nargs=-1, callback=callback, shell_complete=complete
     )
 
 
-def split_directory(
-    arguments: Sequence[str], addresses: int, *, optional: bool = False
-) -> tuple[Path, list[str]]:
-    """Reads `[DIR] ADDRESS...`. Where the address is optional too, one argument is a DIR unless it looks like one."""
-    if optional and len(arguments) < 2 and not any(map(_is_address, arguments)):
-        return Path(*arguments), []
+def split_directory(arguments: Sequence[str], addresses: int) -> tuple[Path, list[str]]:
+    """Splits `[DIR] ADDRESS...` into the directory and the given number of addresses."""
     if len(arguments) not in (addresses, addresses + 1):
         wanted = "one address" if addresses == 1 else "two addresses"
         raise click.UsageError(f"give {wanted}, such as config.orders, after the optional directory")
     return Path(*arguments[:-addresses]), list(arguments[-addresses:])
 
 
-def output_format(*formats: str) -> Callable[[Command], Command]:
+def project_and_address(*, optional: bool = False) -> Decorator:
+    """Declares `[DIR] ADDRESS` and `--env`. The command gets the arguments `chosen` and `address`."""
+
+    def split(context: click.Context, _parameter: object, arguments: Sequence[str]) -> str | None:
+        if optional and len(arguments) < 2 and not any(map(_is_address, arguments)):
+            context.params["directory"] = Path(*arguments)
+            return None
+        context.params["directory"], (address,) = split_directory(arguments, 1)
+        return address
+
+    argument = directory_and("[ADDRESS]" if optional else "ADDRESS", "address", split)
+    return _combine(argument, environment, pass_project_choice)
+
+
+def output_format(*formats: str) -> Decorator:
     return click.option(
         "--format",
         "output_format",
@@ -117,26 +174,24 @@ _directory = partial(
     default=".",
     type=click.Path(path_type=Path, file_okay=False),
 )
-directory = _directory(callback=_not_an_address)
+_env = partial(click.option, "--env", "-e", metavar="NAME", shell_complete=_complete_environment)
+
+directory = _directory(callback=_refuse_address)
 new_directory = _directory()
-environment = click.option(
-    "--env",
-    "-e",
-    metavar="NAME",
+environment = _env(
     envvar="KBC_IAC_ENV",
-    callback=_name,
-    shell_complete=completion.environments,
+    callback=lambda _context, _parameter, name: None if name is None else _not_blank(name),
     help="The environment. Also read from KBC_IAC_ENV.",
 )
-fleet = environments(help="The environments, also read from KBC_IAC_ENV.", envvar="KBC_IAC_ENV")
-branch = click.option("--branch", metavar="NAME", help="A development branch, in place of production.")
+_fleet = environments(help="The environments. Also read from KBC_IAC_ENV.", envvar="KBC_IAC_ENV")
+branch = click.option("--branch", metavar="NAME", help="Use this development branch, not production.")
 variables = click.option(
     "--var",
     "variables",
     metavar="NAME=VALUE",
     multiple=True,
-    callback=assignments,
-    help="Set a ${var.NAME}. Repeats.",
+    callback=parse_assignments,
+    help="Set the value of ${var.NAME}. Can be repeated.",
 )
 verbose = click.option(
     "--verbose",
@@ -144,17 +199,14 @@ verbose = click.option(
     count=True,
     expose_value=False,
     callback=_start_logging,
-    help="Log retries; given twice, every request.",
+    help="Log retries. With -vv, log every request.",
 )
-auto_approve = click.option("--auto-approve", is_flag=True, help="Go ahead without asking.")
-overwrite_drift = click.option(
-    "--overwrite-drift", is_flag=True, help="Undo changes made outside, where they are in the way."
-)
+auto_approve = click.option("--auto-approve", is_flag=True, help="Do not ask for confirmation.")
 allow_deletes = click.option(
     "--allow-deletes",
     metavar="N",
     type=click.IntRange(0),
-    help="Allow up to N deletions, whatever max_deletes says.",
+    help="Allow up to N deletions, in place of max_deletes.",
 )
 lock_timeout = click.option(
     "--lock-timeout",
@@ -162,7 +214,7 @@ lock_timeout = click.option(
     type=click.FloatRange(0),
     default=300,
     show_default=True,
-    help="How long to wait for another apply.",
+    help="How long to wait for another apply to finish.",
 )
 parallelism = click.option(
     "--parallelism",
@@ -173,22 +225,28 @@ parallelism = click.option(
     help="How many configurations to write at once.",
 )
 
-
-def planning(command: Command) -> Command:
-    """One option for each field of `PlanOptions`."""
-    return _together(
-        click.option(
-            "--only",
-            metavar="GLOB",
-            multiple=True,
-            help="Only what matches: an address, a name, component/id or folder:NAME. Repeats.",
-        ),
-        overwrite_drift,
-        allow_deletes,
-        click.option(
-            "--rotate-secrets", metavar="GLOB", multiple=True, help="Write these secrets again. Repeats."
-        ),
-        click.option(
-            "--take-over", metavar="OWNER", multiple=True, help="Manage what this other owner has managed."
-        ),
-    )(command)
+pass_project_choice = _pass_as("chosen", ProjectChoice)
+project = _combine(directory, environment, pass_project_choice)
+projects = _combine(directory, _fleet, branch, variables, pass_project_choice)
+apply_flags = _combine(auto_approve, parallelism, lock_timeout, _pass_as("flags", ApplyFlags))
+plan_options = _combine(  # one option for each field of `PlanOptions`
+    click.option(
+        "--only",
+        metavar="GLOB",
+        multiple=True,
+        help="Plan only what matches: an address, a name, component/id or folder:NAME. Can be repeated.",
+    ),
+    click.option(
+        "--overwrite-drift", is_flag=True, help="Undo changes made outside, even if the file was not edited."
+    ),
+    allow_deletes,
+    click.option(
+        "--rotate-secrets", metavar="GLOB", multiple=True, help="Write these secrets again. Can be repeated."
+    ),
+    click.option(
+        "--take-over",
+        metavar="OWNER",
+        multiple=True,
+        help="Take over resources that this other owner manages.",
+    ),
+)

@@ -1,20 +1,25 @@
-"""Results go to standard output; progress, questions and errors to standard error."""
+"""Prints and asks. Results go to standard output. Progress, questions and errors go to standard error."""
 
 import json
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 import click
 
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, diagnostics_of, error
+from kbc_iac.model.diagnostics import KbcIacError, diagnostics_of, error
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.syntax.printable_text import safe_log_line
 
 if TYPE_CHECKING:
     from rich.console import Console
+
+EXPECTED_ERRORS = (
+    KbcIacError,
+    OSError,
+)  # shown as a message; any other exception is a bug, and gets a traceback
 
 
 def console(*, stderr: bool = False) -> "Console":
@@ -28,11 +33,12 @@ def say(line: str = "", *, stderr: bool = False) -> None:
 
 
 def print_json(report: JsonObject) -> None:
-    # CI runners obey `##[` anywhere in a line.
+    # CI runners take `##[` anywhere in a line for a command, so it is escaped.
     click.echo(json.dumps(report, indent=2).replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b"))
 
 
 def confirm(question: str, *, auto_approve: bool) -> None:
+    """Asks the question at the terminal, and raises `not-approved` unless the answer is "yes"."""
     if auto_approve:
         return
     if sys.stdin is None or not sys.stdin.isatty():
@@ -46,57 +52,41 @@ def confirm(question: str, *, auto_approve: bool) -> None:
 def reporting_errors(
     output_format: str = "text", environment: str | None = None, *, as_drift: bool = False
 ) -> Iterator[None]:
-    """Turns a failure into its messages and exit code 1, in the format that was asked for."""
+    """Prints an error from the block and exits with 1. For JSON or Markdown, it also prints the error as a report."""
     try:
         yield
     except BrokenPipeError:
-        raise  # click ends quietly when the reader has left
-    except (KbcIacError, OSError) as failure:
-        print_failure(failure, output_format, environment, as_drift=as_drift)
+        raise  # as after `| head`; click then exits quietly
+    except EXPECTED_ERRORS as failure:
+        print_failure(failure)
+        with suppress(OSError):  # if standard output is on a full disk, the error above is enough
+            if output_format == "json":
+                from kbc_iac.render.json_report import diagnostics_json
+
+                print_json(diagnostics_json(diagnostics_of(failure), environment))
+            elif output_format == "markdown":
+                from kbc_iac.render.markdown import drift_markdown, plans_markdown
+
+                render = drift_markdown if as_drift else plans_markdown
+                click.echo(render([], failures={environment or "project": diagnostics_of(failure)}))
         raise click.exceptions.Exit(1) from None
 
 
-@contextmanager
-def logging_to_stderr(verbosity: int) -> Iterator[None]:
-    logger, handler = logging.getLogger("kbc_iac"), _Handler()
+def log_to_stderr(verbosity: int) -> Callable[[], None]:
+    """Starts printing kbc-iac's log, in more detail for each `-v`. Returns a function that stops it."""
+    logger, handler = logging.getLogger("kbc_iac"), _StderrHandler()
     logger.setLevel(max(logging.DEBUG, logging.WARNING - 10 * verbosity))
     logger.addHandler(handler)
-    try:
-        yield
-    finally:
-        logger.removeHandler(handler)
+    return lambda: logger.removeHandler(handler)
 
 
-class _Handler(logging.Handler):
+class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage(), stderr=True)
 
 
-def print_failure(
-    failure: KbcIacError | OSError,
-    output_format: str = "text",
-    environment: str | None = None,
-    *,
-    as_drift: bool = False,
-) -> None:
-    """Either stream may be on a full disk. The other one, and the exit code, still tell of the failure."""
+def print_failure(failure: KbcIacError | OSError) -> None:
     from kbc_iac.render.terminal import print_diagnostics
 
-    with suppress(OSError):
+    with suppress(OSError):  # if standard error is on a full disk, the exit code still shows the failure
         print_diagnostics(diagnostics_of(failure), console(stderr=True))
-    with suppress(OSError):
-        _print_failure_report(diagnostics_of(failure), output_format, environment, as_drift=as_drift)
-
-
-def _print_failure_report(
-    diagnostics: tuple[Diagnostic, ...], output_format: str, environment: str | None, *, as_drift: bool
-) -> None:
-    if output_format == "json":
-        from kbc_iac.render.json_report import diagnostics_json
-
-        print_json(diagnostics_json(diagnostics, environment))
-    elif output_format == "markdown":
-        from kbc_iac.render.markdown import drift_markdown, plans_markdown
-
-        render = drift_markdown if as_drift else plans_markdown
-        click.echo(render([], failures={environment or "project": diagnostics}))

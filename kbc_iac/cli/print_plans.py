@@ -1,48 +1,49 @@
 """Makes the plans of `plan` and `drift`, and prints them in the format that was asked for."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import click
 
-from kbc_iac.cli.output import console, print_json
+from kbc_iac.cli.output import console, print_json, reporting_errors, say
+from kbc_iac.commands.make_plan import planned
 from kbc_iac.commands.project import Project
-from kbc_iac.model.plan import Plan, PlanOptions
+from kbc_iac.model.plan import Plan, PlanAttempt, PlanOptions
 
 
-def print_report(plan: Plan, output_format: str, *, as_drift: bool = False, unmanaged: bool = False) -> None:
-    if output_format == "json":
-        from kbc_iac.render.json_report import plan_json
-
-        print_json(plan_json(plan, unmanaged=unmanaged))
-    elif output_format == "markdown":
-        from kbc_iac.render.markdown import drift_markdown, plans_markdown
-
-        click.echo(
-            drift_markdown([plan], unmanaged=unmanaged) if as_drift else plans_markdown([plan]), nl=False
-        )
-    else:
-        from kbc_iac.render.terminal import print_drift, print_plan
-
-        if as_drift:
-            print_drift(plan, console(), unmanaged=unmanaged)
-        else:
-            print_plan(plan, console())
-
-
-def report_fleet(
+def plan_and_print(
     projects: Sequence[Project],
     options: PlanOptions,
     output_format: str,
     *,
     as_drift: bool = False,
     unmanaged: bool = False,
+    save_to: Path | None = None,
 ) -> list[Plan]:
-    """Returns the plans that could be made. The report tells of the other environments."""
-    from kbc_iac.commands.plan_fleet import plan_fleet
+    """Plans each project and prints one report. Returns the plans, without the environments that failed."""
+    if len(projects) > 1:
+        from kbc_iac.commands.plan_fleet import plan_fleet
 
-    attempts = plan_fleet(projects, options)
+        attempts = plan_fleet(projects, options)
+        _print_report(attempts, output_format, as_drift, unmanaged)
+        return [attempt.plan for attempt in attempts if attempt.plan]
+    (project,) = projects
+    with reporting_errors(output_format, project.environment.name, as_drift=as_drift):
+        plan, is_saved = planned(project, options), False
+        if save_to:  # before printing, so that a failure to save is the only report
+            from kbc_iac.commands.saved_plans import save_plan
+
+            is_saved = save_plan(plan, save_to, project.workspace.directory)
+        _print_report([PlanAttempt(plan.environment, plan)], output_format, as_drift, unmanaged)
+    if is_saved:
+        say(f"Saved the plan to {save_to}.", stderr=True)
+    return [plan]
+
+
+def _print_report(
+    attempts: Sequence[PlanAttempt], output_format: str, as_drift: bool, unmanaged: bool
+) -> None:
     plans = [attempt.plan for attempt in attempts if attempt.plan]
-    failures = {attempt.environment: attempt.failure for attempt in attempts if not attempt.plan}
     if output_format == "json":
         from kbc_iac.render.json_report import attempt_json, fleet_json
 
@@ -50,15 +51,19 @@ def report_fleet(
     elif output_format == "markdown":
         from kbc_iac.render.markdown import drift_markdown, plans_markdown
 
+        failures = {attempt.environment: attempt.failure for attempt in attempts if not attempt.plan}
         if as_drift:
             click.echo(drift_markdown(plans, failures=failures, unmanaged=unmanaged), nl=False)
         else:
             click.echo(plans_markdown(plans, failures=failures), nl=False)
     else:
-        from kbc_iac.render.terminal_fleet import print_fleet_drift, print_fleet_plan
+        from kbc_iac.render import terminal, terminal_fleet
 
-        if as_drift:
-            print_fleet_drift(attempts, console(), unmanaged=unmanaged)
+        if len(attempts) > 1 and as_drift:
+            terminal_fleet.print_fleet_drift(attempts, console(), unmanaged=unmanaged)
+        elif len(attempts) > 1:
+            terminal_fleet.print_fleet_plan(attempts, console())
+        elif as_drift:
+            terminal.print_drift(plans[0], console(), unmanaged=unmanaged)
         else:
-            print_fleet_plan(attempts, console())
-    return plans
+            terminal.print_plan(plans[0], console())

@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 
 import click
@@ -7,37 +6,35 @@ from kbc_iac.cli import options
 
 
 @click.command("sandbox")
-@options.directory
-@options.environment
+@options.project
 @click.option(
     "--port",
     metavar="N",
     type=click.IntRange(0, 65535),
     default=8765,
     show_default=True,
-    help="The port; 0 takes any free one.",
+    help="The port to listen on. 0 picks a free one.",
 )
 @click.option(
     "--snapshot",
     type=click.Path(path_type=Path, dir_okay=False),
-    help="First load the configurations of this JSON listing.",
+    help="First load the configurations from this JSON listing.",
 )
 @click.option("--load-only", is_flag=True, help="Load the snapshot, and do not serve.")
-def command(directory: Path, env: str | None, port: int, snapshot: Path | None, load_only: bool) -> None:
-    """Serve an environment's stand-in for Keboola on this machine."""
-    from kbc_iac.cli.confirm_and_apply import stopping_on_signals
-    from kbc_iac.cli.output import reporting_errors, say
+def command(chosen: options.ProjectChoice, port: int, snapshot: Path | None, load_only: bool) -> None:
+    """Serve the sandbox, a stand-in for Keboola, on this machine."""
+    from kbc_iac.cli.confirm_and_apply import stop_on_signals
+    from kbc_iac.cli.output import say
     from kbc_iac.commands.open_sandbox import open_sandbox, read_snapshot
-    from kbc_iac.commands.project import Workspace
     from kbc_iac.sandbox import PROJECT_ID, TOKEN, serve
 
     if load_only and snapshot is None:
         raise click.UsageError("--load-only needs --snapshot")
-    with reporting_errors(), open_sandbox(Workspace(directory, os.environ).project(env)) as sandbox:
+    with open_sandbox(chosen.project()) as sandbox:
         if snapshot is not None:
             sandbox.load_snapshot(read_snapshot(snapshot))
             say(f"Loaded {snapshot}.")
         if not load_only:
-            with stopping_on_signals("Stopping.") as stop, serve(sandbox, port) as url:
+            with stop_on_signals("Stopping.") as stop, serve(sandbox, port) as url:
                 say(f"Serving at {url}: project {PROJECT_ID}, token {TOKEN}. Ctrl-C stops it.")
                 stop.wait()

@@ -1,6 +1,3 @@
-import os
-from pathlib import Path
-
 import click
 
 from kbc_iac.cli import options
@@ -10,36 +7,30 @@ from kbc_iac.cli import options
 @options.directory
 @options.environments(help="Check only these environments.")
 @options.variables
+@options.pass_project_choice
 @options.output_format("text", "json", "github")
-def command(directory: Path, env: list[str], variables: dict[str, str], output_format: str) -> int:
+def command(chosen: options.ProjectChoice, output_format: str) -> int:
     """Check the files for every environment. Needs no token."""
     from kbc_iac.cli.output import console, print_json, reporting_errors, say
-    from kbc_iac.commands.project import Workspace
-    from kbc_iac.commands.validate_files import each_once, findings_by_environment
-    from kbc_iac.model.diagnostics import has_errors
+    from kbc_iac.commands.validate_and_test import findings_by_environment, merge_findings
     from kbc_iac.render.github_annotations import github_annotations
     from kbc_iac.render.json_report import diagnostics_json, fleet_json
     from kbc_iac.render.terminal import print_diagnostics
     from kbc_iac.syntax.printable_text import counted
 
-    asked_for = ",".join(env) or None
-    with reporting_errors(output_format, asked_for):
-        findings = findings_by_environment(Workspace(directory, os.environ, variables), env, with_tests=True)
-    found = each_once(findings)
+    env = ",".join(chosen.env_patterns) or None
+    with reporting_errors(output_format, env):
+        by_environment = findings_by_environment(chosen.workspace(), chosen.env_patterns, with_tests=True)
+    findings = merge_findings(by_environment)
     if output_format == "json":
-        reports = [diagnostics_json(own, name or asked_for) for name, own in findings.items()]
-        if not env:
-            print_json(diagnostics_json(found, None))
-        else:
-            print_json(fleet_json(reports) if len(reports) > 1 else reports[0])
+        reports = [diagnostics_json(diagnostics, name or env) for name, diagnostics in by_environment.items()]
+        print_json(fleet_json(reports) if env else diagnostics_json(findings, None))
     elif output_format == "github":
-        click.echo(github_annotations(found, directory.as_posix()), nl=False)
+        click.echo(github_annotations(findings, chosen.directory.as_posix()), nl=False)
     else:
-        print_diagnostics(found, console())
-    errors, warnings = (sum(one.severity == severity for one in found) for severity in ("error", "warning"))
-    verdict = "The files are not valid" if errors else "The files are valid"
-    say(
-        f"{verdict}: {counted(errors, 'error')}, {counted(warnings, 'warning')}.",
-        stderr=output_format != "text",
-    )
-    return 1 if has_errors(found) else 0
+        print_diagnostics(findings, console())
+    severities = [finding.severity for finding in findings]
+    counts = ", ".join(counted(severities.count(severity), severity) for severity in ("error", "warning"))
+    is_valid = "error" not in severities
+    say(f"The files are {'valid' if is_valid else 'not valid'}: {counts}.", stderr=output_format != "text")
+    return 0 if is_valid else 1

@@ -1,1 +1,1 @@
-"""Joins the stages into what a user asks for. The command line and the Python API both stand on this."""
+"""What each command does, apart from reading options and printing. The command line and the Python API call it."""

@@ -1,10 +1,11 @@
-"""Carries out a plan that was made earlier."""
+"""Applies a plan, after checking that it is for this project and is still up to date."""
 
 import socket
 import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
 from os import getpid
+from typing import Any
 
 from kbc_iac.commands.project import Project, Workspace
 from kbc_iac.engine.apply.applier import ApplyOptions, ReviewedChange, apply_plan
@@ -23,24 +24,30 @@ from kbc_iac.model.plan import Plan, PlanOptions
 def plan_again(
     session: Session, desired: Desired, options: PlanOptions, changes: Iterable[ReviewedChange]
 ) -> Plan:
-    """Plans only the resources that were reviewed, so that an edit elsewhere makes nothing stale."""
+    """Plans the resources in `changes` again, and no others, so that an edit elsewhere cannot make a plan stale."""
     keys = {change.key for change in changes}
     live = fetch_project(KINDS, session, desired.owner, desired.pulled, confirming=keys)
     return make_plan(KINDS, desired, live, options, within=keys)
 
 
-def carry_out(session: Session, plan: Plan, options: ApplyOptions) -> Outcome:
-    def again() -> Plan:
+def run_apply(project: Project, session: Session, plan: Plan, **options: Any) -> Outcome:
+    """Applies a plan or a rollback, if planning again gives the same changes. `options` are `ApplyOptions` fields."""
+
+    def replan() -> Plan:
         if not plan.undoes:
             return plan_again(session, plan.desired, plan.options, plan.changes)
         live = fetch_project(KINDS, session, plan.desired.owner, confirming=())
         return plan_rollback(KINDS, session, plan.desired, live, plan.options, plan.undoes)
 
-    return apply_plan(KINDS, session, plan, again, options)
+    workspace = project.workspace
+    holder, commit = lease_holder(workspace, session), _current_commit(workspace)
+    return apply_plan(
+        KINDS, session, plan, replan, ApplyOptions(holder, workspace.environ, commit, **options)
+    )
 
 
 def check_target(planned: Target, environment: str, project: Project, session: Session) -> None:
-    """For a plan that was made earlier, or elsewhere."""
+    """Raises `wrong-target` unless the plan was made for the environment, project and branch of this session."""
 
     def name(target: Target, environment: str) -> str:
         return f"{environment} (branch {target.branch_id} of project {target.project_id} on {target.host})"
@@ -51,8 +58,8 @@ def check_target(planned: Target, environment: str, project: Project, session: S
         raise KbcIacError(error("wrong-target", message, "plan again for this environment"))
 
 
-def holder_name(workspace: Workspace, session: Session) -> str:
-    """Enough for whoever waits for the lease to find the run that holds it."""
+def lease_holder(workspace: Workspace, session: Session) -> str:
+    """Describes this run to anyone who waits for its lease, such as "CI token (run 42 of acme/data)"."""
     environ = workspace.environ
     if "GITHUB_RUN_ID" in environ:
         where = f"run {environ['GITHUB_RUN_ID']} of {environ.get('GITHUB_REPOSITORY')}"
@@ -61,11 +68,11 @@ def holder_name(workspace: Workspace, session: Session) -> str:
     return f"{session.token.description or workspace.settings.owner} ({where})"
 
 
-def current_commit(workspace: Workspace) -> str | None:
-    """None outside a git repository."""
-    with suppress(OSError, subprocess.CalledProcessError):
-        command = ["git", "rev-parse", "--verify", "HEAD"]
-        return subprocess.check_output(
+def _current_commit(workspace: Workspace) -> str | None:
+    command = ["git", "rev-parse", "--verify", "HEAD"]
+    with suppress(OSError, subprocess.CalledProcessError):  # no git, or not a repository
+        output = subprocess.check_output(
             command, cwd=workspace.directory, stderr=subprocess.DEVNULL, text=True
-        ).strip()
+        )
+        return output.strip()
     return None

@@ -1,4 +1,4 @@
-"""From an environment to an open session."""
+"""Opens a session with an environment's Keboola project, or with its sandbox."""
 
 import re
 from collections.abc import Iterator
@@ -21,23 +21,19 @@ def connect(project: Project, connections: Connections | None = None) -> Iterato
 
             access = stack.enter_context(sandbox_access(project))
         else:
-            access = replace(_access(project), connections=connections)
+            access = _keboola_access(project, connections)
         workspace = project.workspace
         access = replace(access, branch=workspace.branch, may_create_branch=workspace.create_branch)
         yield stack.enter_context(open_session(access, sensitive_scalars(project.sensitive)))
 
 
-def _access(project: Project) -> Access:
+def _keboola_access(project: Project, connections: Connections | None) -> Access:
     environment, environ = project.environment, project.workspace.environ
     token = environ.get(environment.token_env, "").strip()
     if not token:
-        raise KbcIacError(
-            error(
-                "missing-token",
-                f"there is no token for the environment {environment.name}",
-                f"set {environment.token_env} to a Storage API token of project {environment.project_id}",
-            )
-        )
+        message = f"there is no token for the environment {environment.name}"
+        hint = f"set {environment.token_env} to a Storage API token of project {environment.project_id}"
+        raise KbcIacError(error("missing-token", message, hint))
     allowed_hosts = re.findall(r"[^,\s]+", environ.get(ALLOWED_HOSTS_VARIABLE, "").lower())
     user_token = environ.get(environment.user_token_env or "", "").strip()
     return Access(
@@ -45,6 +41,7 @@ def _access(project: Project) -> Access:
         str(environment.project_id),
         token,
         allowed_hosts,
+        connections=connections,
         user_token=user_token,
         user_token_env=environment.user_token_env,
     )

@@ -13,14 +13,14 @@ from kbc_iac.model.plan import Plan
 
 @contextmanager
 def in_new_branch(session: Session, plan: Plan, environ: Mapping[str, str]) -> Iterator[tuple[Session, Plan]]:
-    """A session in the new branch, and the same plan made there. An error in the block says that it exists."""
-    # A trial, so that secrets which cannot be encrypted leave no branch behind.
+    """Creates the branch, and yields a session and the same plan in it. A later error adds that the branch exists."""
+    # Try to encrypt the secrets first, so that a failure leaves no branch behind.
     check_ready(KINDS, session, plan, environ).prepare(to_encrypt(KINDS, plan))
     session = session.create_branch()
     try:
         yield session, confirm_unchanged(plan.changes, plan_changes(session, plan.desired, plan.options))
     except KbcIacError as failure:
-        # Somebody else may be working in it already, so it is not deleted.
+        # The branch is not deleted, since somebody else may already be working in it.
         message = f'the branch "{session.target.branch_name}" now exists, and this run changed nothing in it'
         kept = note("branch-created", message, "run apply again, or delete the branch in Keboola")
         raise KbcIacError(*failure.diagnostics, kept) from None

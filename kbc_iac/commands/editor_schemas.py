@@ -1,4 +1,4 @@
-"""JSON Schemas of our files, and the settings that make editors use them."""
+"""Builds the JSON Schemas for a project's files, and the settings that make editors use them."""
 
 import json
 import os
@@ -16,15 +16,15 @@ from kbc_iac.settings.settings_form import SETTINGS_FILE
 _FOLDER = ".schemas"  # hidden, so that the schemas are not taken for resources
 _VSCODE_FILE = ".vscode/settings.json"
 _TESTS = [f"**/*{suffix}" for suffix in TEST_SUFFIXES]
-_NO_RESOURCES = [*_TESTS, "**/.github/**", "**/.*.yaml", "**/.*.yml"]
+_NOT_RESOURCES = [*_TESTS, "**/.github/**", "**/.*.yaml", "**/.*.yml"]
 _VSCODE_SETTINGS = {
     "yaml.schemas": {
-        f"./{_FOLDER}/resource.json": ["**/*.yaml", "**/*.yml", *(f"!{glob}" for glob in _NO_RESOURCES)],
+        f"./{_FOLDER}/resource.json": ["**/*.yaml", "**/*.yml", *(f"!{glob}" for glob in _NOT_RESOURCES)],
         f"./{_FOLDER}/flow-test.json": _TESTS,
     }
 }
 
-SCHEMA_DIRECTIVE = f"#:schema ./{_FOLDER}/settings.json"  # Taplo reads it at the top of kbc-iac.toml
+SCHEMA_DIRECTIVE = f"#:schema ./{_FOLDER}/settings.json"  # the first line of kbc-iac.toml, for TOML editors
 
 
 def schema_files() -> dict[str, str]:
@@ -35,15 +35,15 @@ def schema_files() -> dict[str, str]:
 
 
 def editor_files(directory: Path) -> dict[str, str]:
-    """Texts by their path from `directory`. Editor settings that exist are left out: they are the user's."""
+    """Returns the text of each schema by its path, and VS Code's settings too unless the user already has some."""
     files = {f"{_FOLDER}/{name}": text for name, text in schema_files().items()}
     if not os.path.lexists(directory / _VSCODE_FILE):
         files[_VSCODE_FILE] = _as_json(_VSCODE_SETTINGS)
     return files
 
 
-def missing_wiring(directory: Path) -> list[str]:
-    """Lines that say what to add to the user's own files, where those do not name the schemas yet."""
+def editor_setup_hints(directory: Path) -> list[str]:
+    """Returns lines that tell the user what to add to VS Code's settings or kbc-iac.toml to use the schemas."""
     additions = {
         _VSCODE_FILE: ("add this to", _as_json(_VSCODE_SETTINGS).splitlines()[1:-1]),
         SETTINGS_FILE: ("put this line at the top of", [f"  {SCHEMA_DIRECTIVE}"]),
@@ -57,7 +57,7 @@ def missing_wiring(directory: Path) -> list[str]:
 
 
 def check_folder(folder: Path, directory: Path) -> None:
-    """Refuses a place where the project would read the schemas as resources."""
+    """Raises if the project in `directory` would take schemas written to `folder` for resource files."""
     folder, directory = folder.resolve(), directory.resolve()
     if folder.is_relative_to(directory) and (directory / SETTINGS_FILE).is_file():
         file = (folder.relative_to(directory) / "resource.json").as_posix()

@@ -1,8 +1,10 @@
 """Stops managing resources, and leaves them in Keboola as they are."""
 
 from collections.abc import Iterable
+from threading import Event
 
-from kbc_iac.engine.apply.applier import ApplyOptions
+from kbc_iac.commands.apply_plan import lease_holder
+from kbc_iac.commands.project import Project
 from kbc_iac.engine.apply.lease import holding_lease
 from kbc_iac.engine.apply.lease_and_journal_store import Ledger
 from kbc_iac.engine.fetch import fetch_project
@@ -13,13 +15,13 @@ from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, error
 
 
-def managed_under(address: str, session: Session, owner: str) -> dict[ResourceKey, Address]:
+def find_managed(address: str, session: Session, owner: str) -> dict[ResourceKey, Address]:
     """Finds the managed resource with this address, and its parts. It reads the records, so the file may be gone."""
     managed = {
         key: live.address_of(key)
         for live in fetch_project(KINDS, session, owner).by_kind.values()
-        for key, found in live.resources.items()
-        if found.baseline
+        for key, resource in live.resources.items()
+        if resource.baseline
     }
     matching = {key: known for key, known in managed.items() if address in (known, known.root, str(key))}
     if not matching:
@@ -30,9 +32,13 @@ def managed_under(address: str, session: Session, owner: str) -> dict[ResourceKe
     return matching
 
 
-def forget(session: Session, keys: Iterable[ResourceKey], options: ApplyOptions) -> None:
-    session.http.stop_waiting_when(options.stop)
-    with holding_lease(Ledger(session), options.holder, options.lock_timeout, options.stop) as lease:
+def forget(project: Project, session: Session, keys: Iterable[ResourceKey], lock_timeout: float) -> None:
+    """Removes kbc-iac's records of these resources, while it holds the lease."""
+    stop = Event()
+    session.http.stop_waiting_when(stop)
+    with holding_lease(
+        Ledger(session), lease_holder(project.workspace, session), lock_timeout, stop
+    ) as lease:
         for key in keys:
             lease.check()
             KINDS[key.kind].writer.forget(session, key)

@@ -1,4 +1,4 @@
-"""The files of a new project."""
+"""Writes the kbc-iac.toml of a new project."""
 
 import json
 import re
@@ -32,16 +32,15 @@ token_env = "KBC_STORAGE_API_TOKEN"
 
 
 def settings_file(directory: Path, name: str, url: str | None, project_id: int | None) -> dict[str, str]:
+    """Returns `{"kbc-iac.toml": text}`, with a sandbox and the environment `name`, commented out if it has no URL."""
     if (directory / SETTINGS_FILE).exists():
-        raise KbcIacError(
-            error("already-a-project", f"{directory / SETTINGS_FILE} exists", "edit it instead")
-        )
+        message = f"{directory / SETTINGS_FILE} exists"
+        raise KbcIacError(error("already-a-project", message, "edit it instead"))
     if problem := keboola_cli_error([directory]):
         raise KbcIacError(problem)
     if name == "local":
-        raise KbcIacError(
-            error("invalid-value", '"local" is the sandbox\'s name', "choose another --env, or leave it out")
-        )
+        hint = "choose another --env, or leave it out"
+        raise KbcIacError(error("invalid-value", '"local" is the sandbox\'s name', hint))
     key = name if re.fullmatch(r"[\w-]+", name, re.ASCII) else json.dumps(name)
     stem = "-".join(re.findall("[a-z0-9]+", directory.resolve().name.lower()))[:40] or "project"
     text = _SETTINGS.format(
@@ -53,8 +52,8 @@ def settings_file(directory: Path, name: str, url: str | None, project_id: int |
     text += "\n" + (environment if url else re.sub("(?m)^(?=.)", "# ", environment))
     try:
         parse_settings(text)
-    except KbcIacError as failure:  # the mistake is in an option, and no file is written
-        raise KbcIacError(*(replace(found, file=None, line=None) for found in failure.diagnostics)) from None
+    except KbcIacError as failure:  # the mistake is in an option, so the error must not point to a file
+        raise KbcIacError(*(replace(cause, file=None, line=None) for cause in failure.diagnostics)) from None
     return {SETTINGS_FILE: f"{SCHEMA_DIRECTIVE}\n{text}"}
 
 

@@ -1,4 +1,4 @@
-"""The sandbox behind an environment with `sandbox = true`."""
+"""Opens the sandbox of an environment with `sandbox = true`. Its data is a SQLite file in .kbc-iac/."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -33,13 +33,13 @@ def open_sandbox(project: Project) -> Iterator[Sandbox]:
 
 @contextmanager
 def sandbox_access(project: Project) -> Iterator[Access]:
+    """Yields connection settings whose requests go straight to the sandbox in this process, with no socket."""
     with open_sandbox(project) as sandbox:
 
         def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
             # WSGI wants the path's bytes as Latin-1, and httpx hands over decoded text.
-            return sandbox(
-                {**environ, "PATH_INFO": environ["PATH_INFO"].encode().decode("latin-1")}, start_response
-            )
+            path = environ["PATH_INFO"].encode().decode("latin-1")
+            return sandbox({**environ, "PATH_INFO": path}, start_response)
 
         yield Access("http://localhost", str(PROJECT_ID), TOKEN, transport=httpx.WSGITransport(application))
 
@@ -48,6 +48,5 @@ def read_snapshot(path: Path) -> object:
     try:
         return json.loads(path.read_bytes())
     except (ValueError, RecursionError) as failure:
-        raise KbcIacError(
-            error("invalid-json", f"{path} is not JSON: {failure}", "give a saved listing of components")
-        ) from None
+        message = f"{path} is not JSON: {failure}"
+        raise KbcIacError(error("invalid-json", message, "give a saved listing of components")) from None

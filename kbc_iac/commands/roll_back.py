@@ -1,4 +1,4 @@
-"""Plans the undoing of the last apply, or of every apply after a commit."""
+"""Makes the plan for `rollback`."""
 
 from kbc_iac.commands.project import Project
 from kbc_iac.engine.fetch import fetch_project
@@ -10,7 +10,7 @@ from kbc_iac.model.plan import Plan, PlanOptions
 
 
 def plan_undo(project: Project, session: Session, commit: str | None, options: PlanOptions) -> Plan:
-    """Reads only the settings, so that a rollback works while the files are broken."""
+    """Plans to undo the last apply, or every apply after `commit`. It reads no resource file, so they may be broken."""
     max_deletes = project.workspace.settings.max_deletes
     settings: Desired = Desired(
         project.owner, project.environment.name, {}, max_deletes, sensitive=project.sensitive

@@ -1,19 +1,34 @@
-"""What to ask of the job queue for an address."""
+"""Starts the job for `run`: finds the configuration or row, and works out the values of its variables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
+from kbc_iac.commands.connect import connect
+from kbc_iac.commands.project import Project
 from kbc_iac.flows.prepare_job import declared_variables, id_at, variable_values_in
+from kbc_iac.keboola.job_queue import Job
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.content import CONFIG, ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, error
 from kbc_iac.model.json_values import JsonObject
 
 
-def runnable(desired: DesiredConfigs, address: str) -> tuple[ResourceKey, JsonObject]:
-    """The configuration, and what narrows its job down to a row."""
+@contextmanager
+def start_job(
+    project: Project, address: str, stored_set: str | None, inline: Mapping[str, str]
+) -> Iterator[tuple[Session, Job]]:
+    """Starts a job, and yields it with the open session. `stored_set` is `--value-set`, and `inline` is `--value`."""
+    key, row_fields = _find_runnable(project.desired.of_kind(CONFIG), address)
+    with connect(project) as session:
+        value_fields = _value_fields(project, session, _live_config(session, key), stored_set, inline)
+        yield session, session.queue.start(key, row_fields | value_fields)
+
+
+def _find_runnable(desired: DesiredConfigs, address: str) -> tuple[ResourceKey, JsonObject]:
+    """Returns the flow or configuration at `address`. For a row, it also returns the job's field that selects it."""
     choices: dict[str, tuple[ResourceKey, JsonObject]] = {}
     for key, resource in desired.resources.items():
         if key.component not in (SCHEDULER, SHARED_CODE, VARIABLES):
@@ -24,42 +39,39 @@ def runnable(desired: DesiredConfigs, address: str) -> tuple[ResourceKey, JsonOb
         hint = "give the address of a flow, a configuration or a row"
         if all(resource.address != address for resource in desired.resources.values()):
             hint = did_you_mean(address, choices, hint)
-        raise KbcIacError(
-            error("unknown-address", f'no file defines "{address}" as something that runs', hint)
-        )
+        message = f'no file defines "{address}" as something that runs'
+        raise KbcIacError(error("unknown-address", message, hint))
     return choices[address]
 
 
-def applied(session: Session, key: ResourceKey) -> Config:
+def _live_config(session: Session, key: ResourceKey) -> Config:
     reply = session.storage.config(key)
     if reply is None:
         raise _not_applied(str(key))
     return reply.config(key)
 
 
-def variable_values(
-    session: Session,
-    desired: DesiredConfigs,
-    config: Config,
-    stored_set: str | None,
-    inline: Mapping[str, str],
+def _value_fields(
+    project: Project, session: Session, config: Config, stored_set: str | None, inline: Mapping[str, str]
 ) -> JsonObject:
-    """Keboola takes all values from one source, so inline ones are completed from the stored set."""
+    """Returns the job's fields for variables. Keboola takes one source, so the stored set is merged into `inline`."""
     if stored_set is None and not inline:
         return {}
     key, body = config.key, config.configuration
     declaration_id = id_at(body, "variables_id")
     if declaration_id is None:
-        if key.component in FLOWS and stored_set is None:  # a flow hands them on to its jobs
-            return _inline(inline)
+        if key.component in FLOWS and stored_set is None:  # a flow passes the values on to its jobs
+            return _inline_fields(inline)
         message = f"{key} declares no variables"
         if any(id_at(row.configuration, "variables_id") for row in config.rows):
             message += " of its own, and values cannot be given to those of a row"
         raise KbcIacError(error("no-variables", message, "run it without values"))
-    declaration = applied(session, ResourceKey(VARIABLES, declaration_id))
+    declaration = _live_config(session, ResourceKey(VARIABLES, declaration_id))
     row_id = id_at(body, "variables_values_id")
     if stored_set is not None:
-        row_id = _set_id(stored_set, declaration, desired.resources.get(declaration.key))
+        row_id = _set_id(
+            stored_set, declaration, project.desired.of_kind(CONFIG).resources.get(declaration.key)
+        )
     if not inline:
         return {"variableValuesId": row_id}
     declared = declared_variables(declaration.configuration)
@@ -67,10 +79,11 @@ def variable_values(
         hint = did_you_mean(name, declared, f"it declares: {', '.join(declared)}")
         raise KbcIacError(error("unknown-variable", f'{key} declares no variable "{name}"', hint))
     row = declaration.row(row_id) if row_id else None
-    return _inline({**variable_values_in(row.configuration if row else {}), **inline})
+    return _inline_fields({**variable_values_in(row.configuration if row else {}), **inline})
 
 
 def _set_id(name: str, declaration: Config, resource: ConfigResource | None) -> str:
+    """Returns the row id of a set of values. `name` is the set's key in the file, or its id."""
     ids = {row.id: row.id for row in declaration.rows} | dict(resource.row_ids if resource else {})
     if name not in ids:
         hint = did_you_mean(name, ids, f"there are: {', '.join(ids)}")
@@ -84,7 +97,7 @@ def _not_applied(what: str) -> KbcIacError:
     return KbcIacError(error("not-applied", f"{what} does not exist in Keboola", "run `kbc-iac apply` first"))
 
 
-def _inline(values: Mapping[str, str]) -> JsonObject:
+def _inline_fields(values: Mapping[str, str]) -> JsonObject:
     return {
         "variableValuesData": {"values": [{"name": name, "value": value} for name, value in values.items()]}
     }

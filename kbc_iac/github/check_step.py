@@ -2,9 +2,8 @@
 
 from contextlib import suppress
 
-from kbc_iac.commands.offline_reports import flow_test_results
 from kbc_iac.commands.project import Project, Workspace
-from kbc_iac.commands.validate_files import each_once, validate
+from kbc_iac.commands.validate_and_test import merge_findings, run_flow_tests, validate
 from kbc_iac.flow_tests.terminal_report import results_lines
 from kbc_iac.github.runner_job import MAX_LISTED, Job
 from kbc_iac.github.targets import find_targets, output_targets, project_directories
@@ -58,14 +57,14 @@ def _passes_tests(job: Job, directory: str, workspace: Workspace) -> bool:
         job.report(f"Flow tests in {', '.join(map(code, names))}:")
         job.log(*lines)
         job.summarize(join_lines(code_block("text", list(lines[-MAX_LISTED:]))))
-    job.annotate(each_once(failures), directory)
+    job.annotate(merge_findings(failures), directory)
     return not any(failures.values())
 
 
 def _run_tests(project: Project) -> tuple[tuple[str, ...], list[Diagnostic]]:
     """Runs one environment's flow tests. Returns the report's lines, if there are tests, and the failures."""
     try:
-        results = flow_test_results(project, None)
+        results = run_flow_tests(project, None)
     except KbcIacError as failure:
         return (), list(failure.diagnostics)
     masker = report_masker(project.sensitive)

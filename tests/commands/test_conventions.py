@@ -1,11 +1,16 @@
 """What scripts rely on: exit codes, streams and the shape of JSON."""
 
+import io
 import json
+import os
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
+from unittest import mock
 
 import pytest
 
+from kbc_iac import cli
 from tests.support.files import EXTRACTOR, config
 
 REPORT_FIELDS = {"format", "environment", "digest", "changes", "drift", "diagnostics"}
@@ -153,9 +158,25 @@ def test_a_large_project_which_is_fetched_in_a_fork_gets_the_same_plan_and_the_s
 def test_a_plan_that_overwrites_drift_does_not_advise_the_flag(world, output_format):
     world.write({"a.yaml": config("A")})
     world.apply()
-    world.ui.on("PUT", f"{EXTRACTOR}/a", description="Hotfix")
+    world.ui.update(f"{EXTRACTOR}/a", description="Hotfix")
 
     world.run("plan", "--format", output_format).expect(0, "To undo it, apply with `--overwrite-drift`")
     run = world.run("plan", "--format", output_format, "--overwrite-drift")
 
     assert "--overwrite-drift" not in run.expect(0, "This plan undoes what was done outside").out
+
+
+def test_the_plan_is_printed_before_the_line_that_says_it_is_saved(world):
+    world.write({"a.yaml": config("A")})
+    saved, both_streams = world.directory / "saved.plan", io.StringIO()
+
+    with (
+        mock.patch.dict(os.environ, world.environ),
+        redirect_stdout(both_streams),
+        redirect_stderr(both_streams),
+    ):
+        assert cli.execute(["plan", str(world.directory), "--out", str(saved)]) == 0
+
+    *_, digest, last = both_streams.getvalue().splitlines()
+    assert digest.startswith("Digest: ")
+    assert last == f"Saved the plan to {saved}."

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 
 import pytest
@@ -234,3 +235,21 @@ def test_a_rollback_that_meets_an_edit_speaks_of_rollback(world):
     failed = world.run("rollback", "--auto-approve").expect(1, "while rollback ran", "; run rollback again")
 
     assert "plan again" not in failed.text
+
+
+def test_it_says_that_a_rollback_is_complete(world):
+    commit_and_apply(world, SECOND)
+
+    run = world.run("rollback", "--auto-approve").expect(0, "Rollback complete: ")
+
+    assert "Apply complete" not in run.text
+
+
+def test_it_names_no_commit_if_the_apply_had_none(world):
+    shutil.rmtree(world.directory / ".git")
+    world.write(SECOND)
+    world.apply()
+
+    run = world.run("rollback", "--auto-approve").expect(0, "Now undo the edits in your files too")
+
+    assert "commit" not in run.text

@@ -1,0 +1,80 @@
+"""Validates the files and runs the flow tests. Neither needs a token."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from kbc_iac.commands.project import Project, Workspace
+from kbc_iac.compare.mask_secrets import Masker
+from kbc_iac.flow_tests.find_tests import find_tests
+from kbc_iac.kinds import KINDS
+from kbc_iac.model.content import CONFIG
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, in_order
+
+if TYPE_CHECKING:
+    from kbc_iac.flow_tests.results import Results
+
+
+def validate(workspace: Workspace) -> tuple[Diagnostic, ...]:
+    """Returns the findings of all environments. It skips the flow tests, since a broken test never stops a plan."""
+    return merge_findings(findings_by_environment(workspace, (), with_tests=False))
+
+
+def findings_by_environment(
+    workspace: Workspace, patterns: Sequence[str], *, with_tests: bool
+) -> dict[str, tuple[Diagnostic, ...]]:
+    """Validates the environments that match `patterns`, or all of them. Errors in the settings get the key ""."""
+    try:
+        projects = workspace.projects(patterns or ["*"])
+    except KbcIacError as failure:
+        return {"": failure.diagnostics}
+    tests = find_tests(workspace.directory, workspace.settings) if with_tests else []
+    return {project.environment.name: in_order(_findings(project, tests)) for project in projects}
+
+
+def merge_findings(findings: Mapping[str, Sequence[Diagnostic]]) -> tuple[Diagnostic, ...]:
+    """Lists each finding once. A finding that only some environments have gets a suffix, such as "(in dev)"."""
+    seen_in: dict[Diagnostic, list[str]] = {}
+    for name, diagnostics in findings.items():
+        for finding in diagnostics:
+            seen_in.setdefault(finding, []).append(name)
+    return in_order(
+        finding
+        if names == list(findings) or finding.message.endswith(f'environment "{names[0]}"')
+        else replace(finding, message=f"{finding.message} (in {', '.join(names)})")
+        for finding, names in seen_in.items()
+    )
+
+
+def run_flow_tests(project: Project, address: str | None) -> "Results":
+    """Runs the tests of the flow at `address`, or of all flows. Sensitive values are masked in any error."""
+    from kbc_iac.flow_tests.run_tests import run_tests
+
+    desired, scope = project.compiled
+    try:
+        return run_tests(desired.of_kind(CONFIG), scope, project.workspace.settings, address)
+    except KbcIacError as failure:
+        raise KbcIacError(*Masker(desired.sensitive).diagnostics(failure.diagnostics)) from None
+
+
+def _findings(project: Project, tests: list[str]) -> list[Diagnostic]:
+    try:
+        desired, _ = project.compiled
+    except KbcIacError as failure:
+        return list(failure.diagnostics)
+    in_tests = _test_file_findings(project, tests) if tests else ()
+    in_resources = [finding for kind in KINDS.values() for finding in kind.validate(desired)]
+    return Masker(desired.sensitive).diagnostics([*desired.warnings, *in_resources, *in_tests])
+
+
+def _test_file_findings(project: Project, files: list[str]) -> Sequence[Diagnostic]:
+    from kbc_iac.flow_tests.flow_under_test import flows_by_address
+    from kbc_iac.flow_tests.read_tests import read_suites
+
+    desired, scope = project.compiled
+    flows = flows_by_address(desired.of_kind(CONFIG))
+    try:
+        suites, _ = read_suites(files, scope, project.workspace.settings, flows)
+    except KbcIacError as failure:
+        return failure.diagnostics
+    return [finding for suite in suites for finding in suite.report.diagnostics]
