@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from kbc_iac.engine.apply.lease_and_journal_store import Ledger
-from kbc_iac.engine.kind import Kinds
+from kbc_iac.engine.kind import Kind, Kinds
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error
-from kbc_iac.model.journal import RUN_ROW, Run, ledger_body, runs_in
-from kbc_iac.model.plan import BOOKKEEPING, Plan
+from kbc_iac.model.journal import RUN_ROW, JournalEntry, Run, ledger_body, runs_in
+from kbc_iac.model.plan import BOOKKEEPING, Change, Plan
 
 RUNS_KEPT = 20  # for each owner
 LARGEST_ROW = 4 * 1024 * 1024
@@ -26,8 +26,15 @@ def run_of(kinds: Kinds, plan: Plan, number: int, commit: str | None) -> Run:
         commit=commit,
         undoes=plan.undoes,
         saved_plan=plan.saved_as,
-        entries=tuple(kinds[change.key.kind].writer.journal_entry(change) for change in changes),
+        entries=tuple(_entry(kinds[change.key.kind], change) for change in changes),
     )
+
+
+def _entry(kind: Kind, change: Change) -> JournalEntry:
+    fields = {name: getattr(change, name) for name in ("component", "id", "address", "action")}
+    if found := change.intent.found:
+        fields |= {"owner": found.owner, "record": found.record}
+    return kind.journal_entry_type(**fields, **kind.writer.journal_fields(change))
 
 
 def journal_too_large(run: Run) -> Iterator[Diagnostic]:

@@ -12,7 +12,7 @@ from kbc_iac.engine.apply.lease_and_journal_store import Ledger
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic
-from kbc_iac.model.journal import JournalEntry
+from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.plan import Change, Intent, Plan
 
 
@@ -50,8 +50,8 @@ class Writer(ABC):
         return intent.wanted
 
     @abstractmethod
-    def journal_entry(self, change: Change[Any]) -> JournalEntry:
-        """Returns what a rollback needs to undo the change. It is stored before the first write."""
+    def journal_fields(self, change: Change[Any]) -> JsonObject:
+        """Returns the kind's own fields of the journal entry: what a rollback needs to undo the change."""
 
     @abstractmethod
     def steps(self, changes: Sequence[Change[Any]], context: ApplyContext) -> Iterable[Steps]:

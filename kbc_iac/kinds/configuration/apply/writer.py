@@ -13,7 +13,7 @@ from kbc_iac.kinds.configuration.apply.triggers_and_notifications import (
 )
 from kbc_iac.kinds.configuration.live import ConfigChange
 from kbc_iac.kinds.configuration.normal_form import fingerprint
-from kbc_iac.kinds.configuration.record import ConfigEntry, record_of, unversioned_fields
+from kbc_iac.kinds.configuration.record import record_of, unversioned_fields
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, error
@@ -34,18 +34,15 @@ class ConfigWriter(Writer):
     def content_to_encrypt(self, change: ConfigChange) -> Config | None:
         return change.intent.wanted and with_leftovers(change.intent.wanted, change.intent.before)
 
-    def journal_entry(self, change: ConfigChange) -> ConfigEntry:
+    def journal_fields(self, change: ConfigChange) -> JsonObject:
         fields: JsonObject = {
             "attaching": {name: new for name, (_, new) in changed_attachments(change).items()}
         }
         if found := change.intent.found:
-            fields |= {"owner": found.owner, "record": found.record, "version": found.version.number}
-            fields |= unversioned_fields(found.content)
+            fields |= {"version": found.version.number, **unversioned_fields(found.content)}
             if change.action != "restore":  # the trash may list only a part of a configuration
                 fields["fingerprint"] = fingerprint(found.content, ())
-        return ConfigEntry(
-            component=change.component, id=change.id, address=change.address, action=change.action, **fields
-        )
+        return fields
 
     def steps(self, changes: Sequence[ConfigChange], context: ApplyContext) -> list[Steps]:
         pending_deletes = PendingDeletes(context.session, context.ledger, context.lease)
