@@ -8,7 +8,7 @@ import click
 from kbc_iac.cli import options
 
 if TYPE_CHECKING:
-    from kbc_iac.pulling.puller import Pulled
+    from kbc_iac.engine.pull.finish_pull import Pulled
 
 
 @click.command("pull")
@@ -47,8 +47,8 @@ def command(
     from kbc_iac.cli.output import console, reporting_errors, say
     from kbc_iac.commands.project import Workspace
     from kbc_iac.commands.pull_and_move import pull
+    from kbc_iac.engine.pull.puller import PullOptions
     from kbc_iac.model.diagnostics import has_errors
-    from kbc_iac.pulling.puller import PullOptions
     from kbc_iac.render.terminal import print_diagnostics
 
     with reporting_errors():
@@ -56,21 +56,14 @@ def command(
         pulled = pull(project, PullOptions(only, new, as_override))
         for line in _report(pulled, project.environment.name, branch):
             say(line)
-        is_bare = not (
+        is_empty = not (
             pulled.texts or pulled.skipped or pulled.diagnostics or project.workspace.sources.resources
         )
-        if is_bare:
+        if is_empty:
             say("There is nothing in Keboola to import. Write a resource file, then `plan` and `apply`.")
     if pulled.diagnostics:
         print_diagnostics(pulled.diagnostics, console(stderr=True))
     return int(has_errors(pulled.diagnostics))
-
-
-def _pairs(pulled: "Pulled") -> list[str]:
-    """A flow's steps are many, and say little."""
-    steps = [address for address in pulled.paired if address.split(".")[2:3] in (["phases"], ["tasks"])]
-    lines = [f"{address} is {one}" for address, one in sorted(pulled.paired.items()) if address not in steps]
-    return lines + [f"phases, tasks and transitions: {len(steps)}"] * bool(steps)
 
 
 def _report(pulled: "Pulled", environment: str, branch: str | None) -> Iterator[str]:
@@ -80,16 +73,16 @@ def _report(pulled: "Pulled", environment: str, branch: str | None) -> Iterator[
     }
     yield from (f"  {sign} {file}" for file, sign in signs.items())
     lists = {
-        f"Paired with their twins, in the `ids` of {environment}:": _pairs(pulled),
+        f"Paired with their twins, in the `ids` of {environment}:": pulled.paired,
         f"Different in {environment}. Make each a variable, or pull with --as-override:": pulled.differences,
-        "Subscriptions now in the files. Taking one out unsubscribes it, even a personal one:": pulled.subscriptions,
+        **pulled.kind_reports,
         f"Variables with a new value in {environment}:": pulled.variables,
-        f"Secrets that were set in Keboola, and that {environment} now keeps:": pulled.accepted,
-        "Secrets, which stay in Keboola. To apply elsewhere, supply each as KBC_SECRET_<NAME>:": pulled.secrets,
+        f"Secrets that were set in Keboola, and that {environment} now keeps:": pulled.accepted_secrets,
+        "Secrets, which stay in Keboola. To apply elsewhere, supply each as KBC_SECRET_<NAME>:": pulled.new_secrets,
         "Findings that came from Keboola, now under `allow`. Take one out to see it in a plan:": [
             f"{address}: {', '.join(codes)}" for address, codes in sorted(pulled.allowed.items())
         ],
-        "Skipped:": [f'{one.key} "{one.name}": {one.reason}' for one in pulled.skipped],
+        "Skipped:": pulled.skipped,
     }
     for title, items in lists.items():
         if items:

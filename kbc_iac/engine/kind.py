@@ -22,7 +22,9 @@ if TYPE_CHECKING:  # the stages import this module, and a command imports only t
     from kbc_iac.engine.apply.writer import Writer
     from kbc_iac.engine.fetch import FetchRequest
     from kbc_iac.engine.load.file_kind import FileKind
+    from kbc_iac.engine.move.renamer import Renamer
     from kbc_iac.engine.plan.rules import Rules
+    from kbc_iac.engine.pull.puller import Puller
     from kbc_iac.engine.rollback import Undo
     from kbc_iac.keboola.session import Session
 
@@ -70,6 +72,16 @@ class Kind(ABC):
     @abstractmethod
     def undo(self, session: Session, owner: str, live: Any, entries: Sequence[Any]) -> Undo:
         """Works out what each resource looked like before its journal entry, for a rollback."""
+
+    @property
+    def puller_type(self) -> type[Puller[Any]] | None:
+        """What `pull` needs to write these resources to files. With None, `pull` leaves them alone."""
+        return None
+
+    @property
+    def renamer_type(self) -> type[Renamer] | None:
+        """What `mv` needs beyond renaming the file and each `${ref.…}`, if anything."""
+        return None
 
 
 class Kinds(dict[str, Kind]):

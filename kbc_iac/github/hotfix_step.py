@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from kbc_iac.commands.make_plan import planned
 from kbc_iac.commands.project import Project
 from kbc_iac.commands.pull_and_move import pull
+from kbc_iac.engine.pull.puller import PullOptions
 from kbc_iac.github.api_client import BOT
 from kbc_iac.github.git import git
 from kbc_iac.github.runner_job import Job
@@ -13,7 +14,6 @@ from kbc_iac.github.targets import Target, find_target, find_targets
 from kbc_iac.github.unset_secrets import UnsetSecrets
 from kbc_iac.model.diagnostics import KbcIacError, error, has_errors
 from kbc_iac.model.plan import PlanOptions
-from kbc_iac.pulling.puller import PullOptions
 from kbc_iac.render.markdown.escape import code
 
 _AUTHOR = ("-c", f"user.name={BOT}", "-c", f"user.email={BOT}@users.noreply.github.com")

@@ -37,3 +37,13 @@ class Address(str):
     def key(self) -> str:
         """The last step: `orders` for `config.orders`, and `items` for `config.orders.rows.items`."""
         return self.rpartition(".")[2]
+
+    @property
+    def parent(self) -> "Address":
+        """All but the last step: `config.orders.rows` for `config.orders.rows.items`."""
+        return Address(self.rpartition(".")[0])
+
+    @property
+    def part_steps(self) -> list[str]:
+        """`["rows", "items"]` for `config.orders.rows.items`, and `[]` for `config.orders`."""
+        return self.split(".")[2:]

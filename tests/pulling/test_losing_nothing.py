@@ -3,7 +3,7 @@
 import pytest
 import tomli
 
-from kbc_iac.pulling.editing.settings import SettingsEditor
+from kbc_iac.engine.edit.settings_editor import SettingsEditor
 from tests.support.files import EXTRACTOR, config
 
 DB = f"{EXTRACTOR}/db"

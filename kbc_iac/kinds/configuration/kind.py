@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from kbc_iac.engine.apply.writer import Writer
     from kbc_iac.engine.fetch import FetchRequest
     from kbc_iac.engine.load.file_kind import FileKind
+    from kbc_iac.engine.move.renamer import Renamer
     from kbc_iac.engine.plan.rules import Rules
+    from kbc_iac.engine.pull.puller import Puller
     from kbc_iac.engine.rollback import Undo
     from kbc_iac.keboola.session import Session
 
@@ -75,3 +77,15 @@ class ConfigurationKind(Kind):
         from kbc_iac.kinds.configuration.rollback import undo
 
         return undo(session, owner, live, entries)
+
+    @property
+    def puller_type(self) -> type[Puller[Config]]:
+        from kbc_iac.kinds.configuration.pull.puller import ConfigPuller
+
+        return ConfigPuller
+
+    @property
+    def renamer_type(self) -> type[Renamer]:
+        from kbc_iac.kinds.configuration.renamer import ConfigRenamer
+
+        return ConfigRenamer

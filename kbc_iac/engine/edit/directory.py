@@ -1,0 +1,147 @@
+"""The project directory, as one environment sees it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, cast
+
+from kbc_iac.compare.equality import same
+from kbc_iac.engine.load.compile_project import compile_project
+from kbc_iac.engine.load.parse_files import Sources
+from kbc_iac.files.find_files import TEST_SUFFIXES, FileFilter, find_files
+from kbc_iac.files.read_files import ProjectFiles
+from kbc_iac.model.address import Address
+from kbc_iac.model.derived_ids import normalize_accents
+from kbc_iac.model.desired import Desired, Resource
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
+from kbc_iac.settings.read_settings import parse_settings
+from kbc_iac.settings.settings_form import SETTINGS_FILE, Environment, Settings
+from kbc_iac.settings.variable_values import Variable, resolve_variables
+from kbc_iac.syntax.read.document import Document
+from kbc_iac.templates.address_book import AddressBook
+from kbc_iac.templates.fill_placeholders import Scope
+
+
+@dataclass(frozen=True)
+class Directory:
+    sources: Sources
+    settings: Settings
+    environment_name: str
+    overrides: Mapping[str, str] = field(repr=False)  # the values of --var
+    environ: Mapping[str, str] = field(repr=False)
+
+    @property
+    def environment(self) -> Environment:
+        return self.settings.environments[self.environment_name]
+
+    @property
+    def documents(self) -> Mapping[str, Document]:
+        """Each resource file, by its address."""
+        return self.sources.resources
+
+    @property
+    def files(self) -> ProjectFiles:
+        return self.sources.files
+
+    @cached_property
+    def _compiled(self) -> tuple[Desired[Any], Scope]:
+        return compile_project(self.sources, self.settings, self.environment, self.overrides, self.environ)
+
+    @property
+    def desired(self) -> Desired[Any]:
+        return self._compiled[0]
+
+    @property
+    def address_book(self) -> AddressBook:
+        return cast(AddressBook, self._compiled[1].addresses)
+
+    @cached_property
+    def errors(self) -> list[Diagnostic]:
+        """Why the files do not compile here. The list is empty if they do."""
+        try:
+            _ = self.desired
+        except KbcIacError as failure:
+            return [diagnostic for diagnostic in failure.diagnostics if diagnostic.severity == "error"]
+        return []
+
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        return resolve_variables(self.settings, self.environment, self.overrides, self.environ)
+
+    @cached_property
+    def includes(self) -> dict[str, set[str]]:
+        """The code files and other files that each resource file includes, by its address."""
+        return {address: self.sources.included_files(file) for address, file in self.documents.items()}
+
+    @cached_property
+    def users(self) -> dict[str, list[str]]:
+        """For each path, the addresses of the resources that the file defines or is included in."""
+        users: dict[str, list[str]] = {}
+        for address, document in self.documents.items():
+            for file in (document.file, *self.includes[address]):
+                users.setdefault(file, []).append(address)
+        return users
+
+    @cached_property
+    def in_other_environments(self) -> list["Directory"]:
+        names = (name for name in self.settings.environments if name != self.environment_name)
+        return [replace(self, environment_name=name) for name in names]
+
+    @cached_property
+    def test_files(self) -> list[str]:
+        files, _ = find_files(self.files.root, FileFilter(self.settings.exclude))
+        return [file for file in files if file.lower().endswith(TEST_SUFFIXES)]
+
+    def shared_with(self, address: str) -> list[Environment]:
+        """Returns the other environments that use the file at this address."""
+        patterns = self.documents[address].data.get("environments", ["*"])
+        environments = self.settings.select(list(map(str, patterns)))
+        return [environment for environment in environments if environment.name != self.environment_name]
+
+    def defined_in(self, resource: Resource) -> str:
+        """Returns the address of a resource's file: `config.api` for `config.api-eu`, a copy from `for_each`."""
+        root = resource.address.root
+        return root if root in self.documents else self.users[str(resource.file)][0]
+
+    def definition_path(self, address: Address) -> JsonPath | None:
+        """Returns where an address is written in its file, such as `("rows", 2)`, or None if it is not written."""
+        if address.root not in self.documents:
+            return None
+        value, path = self.documents[address.root].data, []
+        for step in address.part_steps:
+            positions = {part_key(item): index for index, item in objects_in(value)}
+            path.append(positions.get(step, step))
+            value = dig(value, path[-1])
+        return None if value is None else tuple(path)
+
+    def with_texts(self, texts: Mapping[str, str | None]) -> "Directory":
+        """Returns the directory with some files written or removed (None), in memory only."""
+        text = texts.get(SETTINGS_FILE)
+        settings = self.settings if text is None else parse_settings(text)
+        return replace(self, sources=self.sources.with_texts(texts), settings=settings)
+
+    def changed_in(self, after: "Directory") -> list[Resource]:
+        """Returns the resources that `after` adds, removes or compiles to something else."""
+        old, new = self.desired.resources, after.desired.resources
+        return [
+            old.get(key) or new[key]
+            for key in sorted(old.keys() | new.keys())
+            if not (
+                key in old and key in new and same(old[key].content.document(), new[key].content.document())
+            )
+        ]
+
+
+def part_key(part: JsonObject) -> str:
+    """Returns the last step of a part's address, from its data in a file."""
+    return normalize_accents(str(part.get("key", part.get("id"))))
+
+
+def with_value(data: Json, path: JsonPath, value: Json) -> Json:
+    """Returns a copy of `data` with `value` at `path`. Whatever is off that path is shared, not copied."""
+    if not path:
+        return value
+    copy = data.copy()
+    copy[path[0]] = with_value(data[path[0]], path[1:], value)
+    return copy

@@ -1,0 +1,202 @@
+"""Works out the texts that rename an address and keep its id. Nothing is written."""
+
+import posixpath
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from kbc_iac.engine.edit.directory import Directory, part_key, with_value
+from kbc_iac.engine.edit.settings_editor import SettingsEditor
+from kbc_iac.engine.kind import Kinds
+from kbc_iac.engine.move.move_code_folder import folder_moves, involves_symlinks, move_files
+from kbc_iac.engine.move.renamer import Renamer, with_field
+from kbc_iac.files.read_files import included_path, is_reserved_on_windows
+from kbc_iac.model.address import Address
+from kbc_iac.model.derived_ids import KEY_RULE, derived_id, is_key, normalize_accents
+from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, error
+from kbc_iac.model.json_values import Json, dig, objects_in
+from kbc_iac.settings.settings_form import SETTINGS_FILE
+from kbc_iac.syntax.write.rewrite import rewrite
+
+
+@dataclass(frozen=True)
+class Moved:
+    address: str
+    texts: Mapping[str, str | None]  # by file; None removes the file
+    moved_from: Mapping[str, str]  # a file's new path -> its old path
+    pinned: str | None  # the id that had to be written
+    folder_left: str | None  # the folder of its code files, if that could not move too
+
+
+def plan_move(kinds: Kinds, directory: Directory, old_address: str, new_address: str) -> Moved:
+    """Also works when the file or the key has been renamed by hand already."""
+    renamers = {
+        file.name: kind.renamer_type or Renamer for kind in kinds.values() for file in kind.file_kinds
+    }
+    old, new = _parse(old_address, renamers), _parse(new_address, renamers)
+    if old.parent != new.parent or old == new:
+        message = f"{old} cannot become {new}: only the last step of an address can change"
+        raise KbcIacError(error("invalid-address", message, f"write it as {old.parent}.NEW-KEY"))
+    _check_written_out(directory, old)
+    return _Move(directory, renamers[old.kind](old, new)).run()
+
+
+class _Move:
+    def __init__(self, directory: Directory, renamer: Renamer) -> None:
+        self._start = self._directory = directory
+        self._renamer = renamer
+        self._texts: dict[str, str | None] = {}
+        self._pinned: str | None = None
+        self._code_moves: dict[str, str] = {}  # old path -> new path
+
+    def run(self) -> Moved:
+        old, new = self._renamer.old, self._renamer.new
+        if self._start.definition_path(old) is None:
+            new = self._renamer.new = self._undo_rename_by_hand(old, new)
+        elif self._start.definition_path(new) is not None:
+            raise KbcIacError(error("duplicate-address", f"{new} exists already", "choose another key"))
+        before = _compile_everywhere(self._directory)
+        self._pin(old, before)
+        self._change(self._renamer.new_texts(self._directory))
+        _check_unchanged(before, self._directory)
+        folder_left = None if old.is_part else self._move_code_folder(old, new, before)
+        return self._result(old, new, folder_left)
+
+    def _undo_rename_by_hand(self, old: Address, new: Address) -> Address:
+        """Goes back to the old key, from which the old id derives. Returns `new` with a key in place of an id."""
+        by_key = new if self._start.definition_path(new) is not None else self._find_by_id(old, new)
+        self._change(type(self._renamer)(by_key, old).new_texts(self._directory))
+        if by_key != new and "id" not in self._definition(old):  # both addresses end in an id
+            self._pinned = old.key
+            self._write(old, "id", old.key)
+        return by_key
+
+    def _find_by_id(self, old: Address, new: Address) -> Address:
+        """Finds the part whose key gives the id that `new` ends in, since a plan names a renamed row by its ids."""
+        siblings = self._definition(new.parent) if self._start.definition_path(new.parent) else []
+        addresses = [Address(f"{new.parent}.{part_key(part)}") for _, part in objects_in(siblings)]
+        for address in addresses:
+            if derived_id(address.key) == new.key:
+                return address
+        otherwise = "give the address that it has now, or had before you renamed it"
+        hint = did_you_mean(old, addresses or self._start.documents, otherwise)
+        raise KbcIacError(error("unknown-address", f"no file defines {old} or {new}", hint))
+
+    def _pin(self, address: Address, environments: list[Directory]) -> None:
+        """Writes out the fields that would change with the key, such as the id."""
+        definition = self._definition(address)
+        for name, value in self._renamer.defaults_from_key(self._definition(address.root)).items():
+            if name not in definition:
+                self._write(address, name, value)
+        if "id" in definition or "id" not in self._start.sources.kinds[address.kind].form.model_fields:
+            return
+        derived = {
+            directory.environment_name: directory.address_book[address].id
+            for directory in environments
+            if address in directory.address_book and address not in directory.environment.ids
+        }
+        self._pinned = next(iter(derived.values()), derived_id(address.key))
+        self._write(address, "id", self._pinned)
+        settings = SettingsEditor(self._directory.files.text(SETTINGS_FILE))
+        for environment, id_there in derived.items():
+            if id_there != self._pinned:  # a schedule's id follows its owner's, which `ids` may set
+                settings.set(environment, "ids", str(address), id_there)
+        self._change({SETTINGS_FILE: settings.text})
+
+    def _move_code_folder(self, old: Address, new: Address, before: list[Directory]) -> str | None:
+        """Returns the folder if it must stay: its new name is taken, or a link or placeholder leads into it."""
+        directory = self._directory
+        file = directory.documents[new].file
+        if not (moves := folder_moves(directory, new, old.key)):
+            return None
+        if not _is_taken(directory, posixpath.splitext(file)[0]) and not involves_symlinks(directory, moves):
+            with suppress(KbcIacError):
+                texts = move_files(directory, moves, self._renamer)
+                _check_unchanged(before, directory.with_texts(texts))
+                self._change(texts)
+                self._code_moves = moves
+                return None
+        return included_path(file, old.key)
+
+    def _result(self, old: Address, new: Address, folder_left: str | None) -> Moved:
+        old_file = (self._start.documents.get(old.root) or self._start.documents[new.root]).file
+        document = self._directory.documents.get(new.root)
+        if document is None or (document.file != old_file and _is_taken(self._start, document.file)):
+            message = f"{new} needs a file name that is taken, excluded, or not allowed on Windows"
+            raise KbcIacError(error("invalid-address", message, "choose another key"))
+        moves = self._code_moves | ({old_file: document.file} if document.file != old_file else {})
+        texts = {
+            file: text
+            for file, text in self._texts.items()
+            if file in (*moves, *moves.values())
+            or (text is not None and text != self._start.files.text(file))
+        }
+        if not texts:
+            message = f"there is no {old}, and {new} has its `id` written and nothing left to rewrite"
+            hint = "if its id has changed, put the old one back"
+            raise KbcIacError(error("nothing-to-move", message, hint))
+        return Moved(str(new), texts, {to: source for source, to in moves.items()}, self._pinned, folder_left)
+
+    def _definition(self, address: Address) -> Json:
+        if address.root not in self._directory.documents:
+            message = f"no file can have the address {address}"
+            raise KbcIacError(error("invalid-address", message, "check its key"))
+        return dig(
+            self._directory.documents[address.root].data, *self._directory.definition_path(address) or ()
+        )
+
+    def _write(self, address: Address, name: str, value: Json) -> None:
+        document, path = self._directory.documents[address.root], self._directory.definition_path(address)
+        data = with_value(document.data, path or (), with_field(self._definition(address), name, value))
+        self._change({document.file: rewrite(document, data)})
+
+    def _change(self, texts: Mapping[str, str | None]) -> None:
+        self._texts |= texts
+        self._directory = self._directory.with_texts(texts)
+
+
+def _parse(text: str, renamers: Mapping[str, type[Renamer]]) -> Address:
+    address = Address(normalize_accents(text))
+    renamer = renamers.get(address.parent.kind)
+    if not renamer or (
+        address.is_part and not (address.parent.is_part and address.parent.key in renamer.part_groups)
+    ):
+        hint = "name a resource, or a row, schedule or set of values: config.orders, config.orders.rows.KEY"
+        raise KbcIacError(error("invalid-address", f'"{text}" is not an address that can be renamed', hint))
+    if not is_key(address.key):
+        raise KbcIacError(error("invalid-address", f'"{address.key}" cannot be a key', KEY_RULE))
+    return address
+
+
+def _check_written_out(directory: Directory, address: Address) -> None:
+    """Refuses a key that no file spells out. A copy's key comes from `for_each`, and one `id` cannot pin them all."""
+    if directory.definition_path(address) is not None:
+        is_generated = "for_each" in directory.documents[address.root].data and not address.is_part
+    else:  # after a rename by hand, the files may not compile
+        environments = (directory, *directory.in_other_environments)
+        is_generated = any(not there.errors and address in there.address_book for there in environments)
+    if is_generated:
+        message = f"{address} cannot be renamed here: `for_each`, an override or a short form decides its key"
+        hint = "change the key where it is written, and keep the old id with an `id` or in `ids`"
+        raise KbcIacError(error("cannot-move", message, hint))
+
+
+def _is_taken(directory: Directory, file: str) -> bool:
+    """A name that differs only in case counts as taken too: on Windows and macOS that is the same file."""
+    path = directory.files.root / file
+    names = {sibling.name.casefold() for sibling in path.parent.iterdir()}
+    return path.name.casefold() in names or is_reserved_on_windows(path.name)
+
+
+def _compile_everywhere(directory: Directory) -> list[Directory]:
+    """Returns the directory as each environment sees it. Raises if the files do not compile in one of them."""
+    environments = [replace(directory, environment_name=name) for name in directory.settings.environments]
+    return [there for there in environments if there.desired]
+
+
+def _check_unchanged(before: list[Directory], after: Directory) -> None:
+    for old, new in zip(before, _compile_everywhere(after), strict=True):
+        for resource in old.changed_in(new):
+            message = f"the rename would change {resource.address} in {old.environment_name}"
+            hint = "some use of the key cannot be followed; write out its `id`, and rename it by hand"
+            raise KbcIacError(error("cannot-move", message, hint))

@@ -1,0 +1,113 @@
+"""Changes a key where it is defined, and in everything that refers to it."""
+
+from collections.abc import Callable, Collection
+from itertools import takewhile
+from pathlib import PurePosixPath
+
+from kbc_iac.engine.edit.directory import Directory, part_key
+from kbc_iac.engine.edit.settings_editor import SettingsEditor
+from kbc_iac.model.address import Address
+from kbc_iac.model.derived_ids import normalize_accents
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, objects_in
+from kbc_iac.settings.settings_form import SETTINGS_FILE
+from kbc_iac.syntax.read.document import parse_document
+from kbc_iac.syntax.write.rewrite import rewrite
+from kbc_iac.templates.find_placeholders import placeholders_in
+from kbc_iac.templates.overrides import REPLACE
+
+_LEADING_FIELDS = ("kind", "component", "legacy", "key", "id")
+
+
+class Renamer:
+    """A kind needs a subclass only if its files have parts, or name addresses outside `${ref.…}`."""
+
+    part_groups: Collection[str] = ()  # the lists whose items can be renamed, such as "rows"
+
+    def __init__(self, old: Address, new: Address) -> None:
+        self.old = old
+        self.new = new
+
+    def defaults_from_key(self, data: JsonObject) -> JsonObject:
+        """Returns the fields, besides `id`, whose default comes from the old key. `data` is its whole file."""
+        return {}
+
+    def rename_addresses(self, data: JsonObject) -> JsonObject:
+        """Renames the addresses that any resource or test file has as plain text, as in `run: config.orders`."""
+        return data
+
+    def rename_in_owner(self, owner: JsonObject) -> JsonObject:
+        """Renames the uses of a part's key next to the part's list, such as in a schedule's `rows`."""
+        return owner
+
+    def names_code_file(self, path: JsonPath) -> bool:
+        """Whether the value at this path in a resource file is the path of a code file."""
+        return False
+
+    def renamed(self, address: str) -> str:
+        """Returns the new name of an address, which changes if it is the old one or one of its parts."""
+        normal = normalize_accents(address)
+        return (
+            self.new + normal.removeprefix(self.old) if f"{normal}.".startswith(f"{self.old}.") else address
+        )
+
+    def new_texts(self, directory: Directory) -> dict[str, str | None]:
+        """Returns the text of each file that changes. The old name of a renamed file has None."""
+        own = directory.documents[self.old.root].file
+        yaml_files = {document.file for document in directory.documents.values()} | set(directory.test_files)
+        texts: dict[str, str | None] = {}
+        for file in sorted(yaml_files | directory.users.keys()):
+            text = replace_arguments(directory.files.text(file), "ref", self.renamed)
+            if file == own or (file in yaml_files and self.old.root.key in normalize_accents(text)):
+                document = parse_document(text, file)
+                data = self.rename_addresses(document.data)
+                text = rewrite(
+                    document, self._rename_part(data) if file == own and self.old.is_part else data
+                )
+            if file == own and not self.old.is_part:
+                texts |= {own: None, str(PurePosixPath(own).with_stem(self.new.key)): text}
+            elif text != directory.files.text(file):
+                texts[file] = text
+        settings = SettingsEditor(directory.files.text(SETTINGS_FILE))
+        settings.rename_ids(self.old, self.new)
+        return texts | {SETTINGS_FILE: settings.text}
+
+    def _rename_part(self, data: JsonObject) -> JsonObject:
+        steps = self.old.part_steps
+        edited: JsonObject = self._follow(data, steps)
+        if isinstance(overrides := data.get("overrides"), dict):
+            edited["overrides"] = {
+                name: self._follow(override, steps) for name, override in overrides.items()
+            }
+        return edited
+
+    def _follow(self, value: Json, steps: list[str]) -> Json:
+        """Follows the steps of the part's address down into `value`, and writes the new key there."""
+        if isinstance(value, dict) and REPLACE in value:
+            return {**value, REPLACE: self._follow(value[REPLACE], steps)}
+        if not steps:
+            return with_field(value, "key", self.new.key)
+        if isinstance(value, list):
+            matches = {index for index, item in objects_in(value) if part_key(item) == steps[0]}
+            return [self._follow(item, steps[1:]) if at in matches else item for at, item in enumerate(value)]
+        if not isinstance(value, dict):
+            return value
+        owner = self.rename_in_owner(value) if len(steps) == 2 else value
+        return {
+            name: self._follow(item, steps[1:]) if name == steps[0] else item for name, item in owner.items()
+        }
+
+
+def with_field(fields: JsonObject, name: str, value: Json) -> JsonObject:
+    """Sets a field. A new field goes near the top, with the others that identify the resource or part."""
+    earlier = takewhile(lambda leading: leading != name, _LEADING_FIELDS)
+    head = {} if name in fields else {key: fields[key] for key in earlier if key in fields} | {name: value}
+    return {**head, **fields, name: value}
+
+
+def replace_arguments(text: str, kind: str, convert: Callable[[str], str]) -> str:
+    """Converts the argument of each placeholder of one kind, such as the PATH of each `${file.PATH}`."""
+    for placeholder in reversed(placeholders_in(text)):
+        if placeholder.kind == kind:
+            edited = placeholder._replace(argument=convert(placeholder.argument))
+            text = text[: placeholder.start] + str(edited) + text[placeholder.end :]
+    return text

@@ -1,0 +1,167 @@
+"""One attempt at a pull: the new text of every file that the merges and imports change."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from kbc_iac.engine.edit.settings_editor import SettingsEditor
+from kbc_iac.engine.pull.decompiled import in_raw_form
+from kbc_iac.engine.pull.merge_with_live import from_comparable
+from kbc_iac.engine.pull.name_secrets import SecretNamer
+from kbc_iac.engine.pull.new_keys_and_paths import NewFiles
+from kbc_iac.engine.pull.puller import Puller
+from kbc_iac.engine.pull.state import FileEdit, PullState
+from kbc_iac.engine.pull.update_data import DataUpdater
+from kbc_iac.engine.pull.update_overrides import FileInEnvironment
+from kbc_iac.engine.pull.update_texts import TextUpdater
+from kbc_iac.engine.pull.write_data import DataWriter, add_to_list, new_file_text
+from kbc_iac.model.address import Address
+from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.diagnostics import KbcIacError, Place, error
+from kbc_iac.model.json_values import leaves, pointer_text
+from kbc_iac.settings.settings_form import SETTINGS_FILE
+from kbc_iac.syntax.read.document import parse_document
+from kbc_iac.syntax.write.rewrite import rewrite
+
+
+class Attempt:
+    """`before` is what the files compile to now, and `after` is what they should compile to once edited."""
+
+    def __init__(self, state: PullState) -> None:
+        self.state, self._directory = state, state.directory
+        self.before = state.index({key: resource.content for key, resource in state.resources.items()})
+        # When two resources want the same key, it goes to the one that had it before, or else to the oldest id.
+        importing = sorted(
+            state.importing, key=lambda key: (not state.live[key].record, len(key.id), key.id, key.component)
+        )
+        imported = {key: state.pullers[key.kind].to_import(key) for key in importing}
+        self.after = state.index(self._merged_contents() | imported)
+        self._files = NewFiles(state.directory, self.after, state.live, state.raw)
+        editable = state.editable & self.after.addresses.keys()
+        for kind, puller in state.pullers.items():
+            puller.place([key for key in importing if key.kind == kind], self._files, editable)
+        self._inserters = {
+            kind: puller.reference_inserter(self.after) for kind, puller in state.pullers.items()
+        }
+        changed = [*map(self.before.addresses.get, state.merges), *map(self.after.addresses.get, importing)]
+        secrets = SecretNamer(state, self.after)
+        addresses = sorted({address.root for address in changed if address})
+        self.edits: dict[str, FileEdit] = {
+            address: self._start_edit(address, secrets) for address in addresses
+        }
+
+    def write(self, edit: FileEdit) -> None:
+        """Fills in an edit's texts. Raises if a person has to make the change."""
+        directory, key = self._directory, self.before.keys.get(edit.address) or self.after.keys[edit.address]
+        puller = self.state.pullers[key.kind]
+        writer = DataWriter(self.state, edit, self._files, self._inserters[key.kind])
+        if edit.is_new:
+            self._write_new_file(edit, key, puller, writer)
+        elif edit.address not in directory.documents:
+            message = "it is one of the copies that `for_each` makes, and an override would change them all"
+            hint = "write ${each.value.FIELD} for what differs, and set that in this environment's variable"
+            raise KbcIacError(error("cannot-edit", message, hint, Place(edit.file)))
+        elif edit.address in self.after.keys:
+            self._update_file(edit, puller, writer)
+        elif self.state.as_override and directory.shared_with(edit.address):
+            document = directory.documents[edit.address]
+            data = add_to_list(
+                document.data, "environments", [f"!{directory.environment_name}"], puller.sections
+            )
+            edit.texts[edit.file] = rewrite(document, data)
+        else:
+            edit.texts |= dict.fromkeys([edit.file, *puller.files_removed_with(self.state.resources[key])])
+
+    def all_texts(self) -> dict[str, str | None]:
+        """Returns the texts of all edits, with kbc-iac.toml, and with None for each code file left unused."""
+        texts = {file: text for edit in self.edits.values() for file, text in edit.texts.items()}
+        if any(not edit.is_new for edit in self.edits.values()):
+            old, new = self._directory.includes, self._includes_after(texts)
+            texts |= dict.fromkeys(set().union(*old.values()).difference(*new.values()))
+        settings = self._settings_text(texts)
+        return (
+            texts
+            if settings == self._directory.files.text(SETTINGS_FILE)
+            else {**texts, SETTINGS_FILE: settings}
+        )
+
+    def _merged_contents(self) -> dict[ResourceKey, Any]:
+        merged = {key: merge.content for key, merge in self.state.merges.items()}
+        gone = {key for key in merged if not merged[key]}
+        gone.update(*(self.before.by_file.get(self.before.addresses[key], ()) for key in list(gone)))
+        kept = {key: content for key, content in merged.items() if key not in gone}
+        gone.update(*(puller.unused_parts(self.before, kept) for puller in self.state.pullers.values()))
+        return {key: content for key, content in (self.before.contents | kept).items() if key not in gone}
+
+    def _start_edit(self, address: Address, secrets: SecretNamer) -> FileEdit:
+        """Puts both sides in normal form and without secrets, so that they differ only where something changed."""
+        state, new_path = self.state, self._files.paths.get(address)
+        path = new_path or state.resources[self.before.keys[address]].file
+        edit = FileEdit(address, path, is_new=bool(new_path))
+        for key in self.before.by_file.get(address, ()):
+            rules, resource = state.pullers[key.kind].rules, state.resources[key]
+            normal = rules.comparable(resource.content, rules.ignored_paths(key))
+            self.before.contents[key] = from_comparable(normal, resource)
+        for key in self.after.by_file.get(address, ()):
+            if key in state.merges or key in state.importing:
+                self.after.contents[key] = secrets.without_secrets(self.after.contents[key], edit)
+            else:
+                self.after.contents[key] = self.before.contents[key]
+        return edit
+
+    def _write_new_file(
+        self, edit: FileEdit, key: ResourceKey, puller: Puller[Any], writer: DataWriter
+    ) -> None:
+        decompiled = puller.decompile(edit.address, self.after)
+        options, ignore = puller.new_file_options(key)
+        data = writer.data(in_raw_form(decompiled) if key in self.state.raw else decompiled) | options
+        data |= {"environments": [self._directory.environment_name]} if self.state.as_override else {}
+        data = add_to_list(data, "ignore", map(pointer_text, [*edit.blanked, *ignore]), puller.sections)
+        edit.texts[edit.file] = writer.add_int_tags(new_file_text(data, puller), data)
+
+    def _update_file(self, edit: FileEdit, puller: Puller[Any], writer: DataWriter) -> None:
+        directory = self._directory
+        before, after = (puller.decompile(edit.address, index) for index in (self.before, self.after))
+        file = FileInEnvironment(directory, edit.address, as_override=self.state.as_override)
+        seen = DataUpdater(file, TextUpdater(self.state, edit, writer), writer).update(before, after)
+        data = file.data_that_gives(
+            add_to_list(seen, "ignore", map(pointer_text, edit.blanked), puller.sections)
+        )
+        edit.texts[edit.file] = writer.add_int_tags(rewrite(file.document, data), data)
+        edit.texts = {
+            path: text for path, text in edit.texts.items() if text != directory.files.known.get(path)
+        }
+
+    def _includes_after(self, texts: Mapping[str, str | None]) -> dict[str, set[str]]:
+        includes = dict(self._directory.includes)
+        sources = replace(self._directory.sources, files=self._directory.files.with_texts(texts))
+        for edit in (edit for edit in self.edits.values() if not edit.is_new):
+            text = texts.get(edit.file, self._directory.documents[edit.address].text)
+            includes[edit.address] = (
+                sources.included_files(parse_document(text, edit.file)) if text else set()
+            )
+        return includes
+
+    def _settings_text(self, texts: Mapping[str, str | None]) -> str:
+        settings, environment = (
+            SettingsEditor(self._directory.files.text(SETTINGS_FILE)),
+            self._directory.environment,
+        )
+        accepted = dict(environment.accepted_ciphers)
+        for edit in self.edits.values():
+            for name, value in edit.variables.items():
+                # TOML has no null. The variable keeps its value, and so the edit fails its check.
+                if all(leaf is not None for _, leaf in leaves(value)):
+                    settings.set(environment.name, "variables", name, value)
+            for name, digest in edit.accepted_ciphers:
+                accepted[name] = list(dict.fromkeys([*accepted.get(name, ()), digest]))
+                settings.set(environment.name, "accepted_ciphers", name, accepted[name])
+        if gone := self.before.all_addresses() - self.after.all_addresses():
+            after = self._directory.with_texts(texts)
+            # What is only left out of this environment keeps its ids in the others, and so do its parts.
+            kept = tuple(f"{address}." for address in gone if after.definition_path(address) is not None)
+            for address in gone:
+                settings.rename_ids(
+                    address, None, environment.name if f"{address}.".startswith(kept) else None
+                )
+        return settings.text

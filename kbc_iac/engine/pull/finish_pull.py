@@ -1,0 +1,138 @@
+"""After a verified attempt: allows the findings that came from Keboola, and collects what the user is told."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from kbc_iac.compare.mask_secrets import Masker
+from kbc_iac.engine.edit.directory import Directory
+from kbc_iac.engine.pull.edit_files import Attempt
+from kbc_iac.engine.pull.select_resources import Selected
+from kbc_iac.engine.pull.state import PullState
+from kbc_iac.engine.pull.update_overrides import FileInEnvironment
+from kbc_iac.engine.pull.verify_edits import changed_environments
+from kbc_iac.engine.pull.write_data import add_to_list
+from kbc_iac.model.address import Address
+from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.diagnostics import Diagnostic, Place, in_order, warning
+from kbc_iac.model.json_values import pointer_text
+from kbc_iac.model.pull_notes import PullNote, PullNotes
+from kbc_iac.settings.settings_form import SETTINGS_FILE
+from kbc_iac.syntax.write.rewrite import rewrite
+
+
+@dataclass(frozen=True)
+class Pulled:
+    texts: Mapping[str, str | None]  # by file; None removes the file
+    new_files: Collection[str]
+    paired: Sequence[str]  # the twins that were added to `ids`
+    differences: Sequence[str]  # between the files and their twins
+    kind_reports: Mapping[str, Sequence[str]]  # from `Puller.report`
+    variables: Sequence[str]  # the variables that get a new value in this environment
+    accepted_secrets: Sequence[str]  # the secrets whose cipher was set in Keboola
+    new_secrets: Sequence[str]
+    allowed: Mapping[str, Sequence[str]]  # the codes that were added to `allow`, by address
+    skipped: Sequence[str]
+    reaches: Sequence[str]  # the other environments that change too
+    unmanaged: int  # how many more `--new` would import
+    notes: PullNotes  # for kbc-iac.pulled
+    diagnostics: tuple[Diagnostic, ...]
+
+
+def finish_pull(
+    attempt: Attempt, after: Directory, texts: dict[str, str | None], selected: Selected
+) -> Pulled:
+    state, before, edits = attempt.state, attempt.state.directory, attempt.edits.values()
+    allowed = _new_findings(state, after) if texts else {}
+    texts |= {
+        after.documents[address].file: _allow(state, after, address, allowed[address]) for address in allowed
+    }
+    if paired := [line for puller in state.pullers.values() for line in puller.paired]:
+        texts[SETTINGS_FILE] = after.files.text(SETTINGS_FILE)
+    masker = Masker({"before": dict(before.desired.sensitive), "after": dict(after.desired.sensitive)})
+    may_reach_others = texts.keys() - {SETTINGS_FILE} and before.documents and not state.as_override
+    reports = (report for puller in state.pullers.values() for report in puller.report(after).items())
+    names = {key: masker.text(state.live[key].content.name) for key in selected.skipped}
+    return Pulled(
+        texts=dict(sorted(texts.items())),
+        new_files=texts.keys() - before.users.keys() - {SETTINGS_FILE},
+        paired=paired,
+        differences=state.differences,
+        kind_reports={title: list(map(masker.text, lines)) for title, lines in reports},
+        variables=sorted({name for edit in edits for name in edit.variables}),
+        accepted_secrets=sorted({name for edit in edits for name, _ in edit.accepted_ciphers}),
+        new_secrets=sorted({name for edit in edits for name in edit.new_secrets}),
+        allowed=allowed,
+        skipped=[f'{key} "{names[key]}": {reason}' for key, reason in selected.skipped.items()],
+        reaches=list(changed_environments(before, after)) if may_reach_others else (),
+        unmanaged=selected.unmanaged,
+        notes=dict(_notes(state, after)),
+        diagnostics=in_order(masker.diagnostics([*state.problems, *_warnings(attempt, after)])),
+    )
+
+
+def _new_findings(state: PullState, after: Directory) -> dict[str, list[str]]:
+    """Returns, for each file, the codes of the findings that came with the pull, and so are Keboola's own."""
+    new = _finding_codes(state, after)
+    old = _finding_codes(state, state.directory) if new.keys() & state.directory.documents.keys() else {}
+    return {address: sorted(added) for address in new if (added := new[address] - old.get(address, set()))}
+
+
+def _finding_codes(state: PullState, directory: Directory) -> dict[str, set[str]]:
+    codes = defaultdict(set)
+    for resource, finding in (
+        pair for puller in state.pullers.values() for pair in puller.findings(directory)
+    ):
+        if finding.severity != "note" and finding.code not in resource.allow:
+            codes[directory.defined_in(resource)].add(finding.code)
+    for diagnostic in directory.desired.warnings:
+        for address in directory.users.get(diagnostic.file or "", ()):
+            codes[address].add(diagnostic.code)
+    return codes
+
+
+def _allow(state: PullState, after: Directory, address: str, codes: list[str]) -> str:
+    """Returns a file's text with more codes in `allow`. An override that sets `allow` hides the file's own list."""
+    document, open_file = after.documents[address], partial(FileInEnvironment, after, Address(address))
+    sections = [name for puller in state.pullers.values() for name in puller.sections]
+    if "for_each" in document.data or (
+        not state.as_override and open_file(as_override=False).seen.get("allow") == document.data.get("allow")
+    ):
+        return rewrite(document, add_to_list(document.data, "allow", codes, sections))
+    file = open_file(as_override=True)
+    return rewrite(document, file.data_that_gives(add_to_list(file.seen, "allow", codes, sections)))
+
+
+def _warnings(attempt: Attempt, after: Directory) -> Iterator[Diagnostic]:
+    state, edits = attempt.state, attempt.edits
+    yield from (diagnostic for merge in state.merges.values() for diagnostic in merge.diagnostics)
+    for edit in edits.values():
+        for pointer in map(pointer_text, edit.blanked):
+            message = f"{edit.address} holds a secret at {pointer}, where no secret can be named"
+            hint = 'it is written as "" and ignored; set it by hand in each other environment'
+            yield warning("secret-withheld", message, hint, Place(edit.file))
+    for puller in state.pullers.values() if edits else ():
+        yield from puller.warnings(after)
+    for key, resource in after.desired.resources.items():
+        if resource.address.root not in edits:
+            continue
+        old, urls = state.resources.get(key), resource.content.webhooks
+        is_new = set(urls).difference(old.content.webhooks if old else ())
+        if is_new and any(url in after.documents[resource.address.root].text for url in urls):
+            message = f"{resource.address} holds a webhook URL, and whoever knows one can post to it"
+            hint = "move it to a variable that `sensitive` lists, and supply that as KBC_VAR_NAME"
+            yield warning("webhook-in-file", message, hint, Place(edits[resource.address.root].file))
+        if key in state.importing:
+            yield from state.pullers[key.kind].apply_settings(resource, state.live[key].content)[1]
+
+
+def _notes(state: PullState, after: Directory) -> Iterator[tuple[ResourceKey, PullNote]]:
+    """Yields a note for each resource whose live version the files now have, unless its record says as much."""
+    merged = {key: merge.content for key, merge in state.merges.items() if merge.content}
+    imported = {key: state.live[key].content for key in state.importing}
+    for key, content in (state.up_to_date | merged | imported).items():
+        baseline = state.live[key].baseline
+        needs_note = key in after.desired.resources and not (baseline and baseline.content)
+        if needs_note and (note := state.pullers[key.kind].note(key, content, after)):
+            yield key, note

@@ -1,0 +1,180 @@
+"""Works out what a managed resource should become: its file, plus the changes that were made outside."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from kbc_iac.compare.differences import differences
+from kbc_iac.compare.equality import same
+from kbc_iac.compare.ignored_paths import keeping_ignored
+from kbc_iac.compare.three_way_merge import Merged, includes_changes, merge
+from kbc_iac.engine.plan.keep_or_rotate_secrets import with_ciphers
+from kbc_iac.engine.pull.describe_differences import describe_differences
+from kbc_iac.engine.pull.name_secrets import kept_secret_names
+from kbc_iac.engine.pull.state import Merge, PullState
+from kbc_iac.model.content import Content, ResourceKey
+from kbc_iac.model.desired import Resource
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, warning
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, by_index, dig, item_ids
+from kbc_iac.model.live import Live, LiveResource
+
+FILES_WIN = "run `kbc-iac apply --overwrite-drift` to make the files win"
+
+
+def merge_with_live(state: PullState, removed: Iterable[ResourceKey]) -> None:
+    """Merges each editable resource. A conflict leaves the resource's whole file as it is."""
+    conflicts = []
+    for key in sorted(state.editable):
+        try:
+            if result := _Merger(state, state.resources[key]).merge():
+                state.merges[key] = result
+        except KbcIacError as conflict:
+            conflicts.append((state.resources[key].address.root, conflict.diagnostics))
+    for address, diagnostics in conflicts:
+        state.refuse(address, diagnostics)
+    for key in sorted(removed):
+        found, puller = state.live[key], state.pullers[key.kind]
+        comparable = partial(puller.rules.comparable, ignore=puller.rules.ignored_paths(key))
+        if not found.base or not same(comparable(found.base), comparable(found.content)):
+            message = f"{puller.live.address_of(key)} was removed from the files, and changed in Keboola"
+            hint = f"`kbc-iac pull --only {key}` brings it back; or {FILES_WIN}"
+            state.problems.append(error("conflict", message, hint))
+
+
+class _Merger:
+    def __init__(self, state: PullState, resource: Resource) -> None:
+        self._state, self._resource, self._key = state, resource, resource.content.key
+        self._directory, self._desired = state.directory, state.directory.desired
+        self._puller = state.pullers[self._key.kind]
+        self._ignore = self._puller.rules.ignored_paths(self._key)
+
+    def merge(self) -> Merge | None:
+        """Returns None if the file needs no change, and raises for a conflict."""
+        resource, found = self._resource, self._state.live.get(self._key)
+        if found is None:
+            return self._merge_deletion()
+        if found.overwritten:
+            found = replace(found, content=found.overwritten)
+        if found.base is found.content:  # the usual case, and the quickest to check
+            return None
+        live = self._comparable(found.content)
+        if found.base and same(self._comparable(found.base), live):
+            return None
+        as_applied, as_live = with_ciphers(resource.content, found, found.base, self._desired)
+        if same(self._comparable(as_applied), live):
+            self._state.up_to_date[self._key] = as_applied
+            return None
+        files = self._comparable(as_live)
+        if not (found.baseline or found.pulled) and self._may_be_for_another_project():
+            self._show(describe_differences(files, live, self._desired.sensitive))
+            return None
+        merged = self._three_way(found, self._comparable(found.base), files, live) if found.base else live
+        warnings = [] if found.base else list(self._overwrite_warnings(found, as_applied, files, live))
+        content, conflicts = self._puller.apply_settings(resource, from_comparable(merged, resource))
+        return Merge(content, kept_secret_names(resource.content, as_live, content), warnings + conflicts)
+
+    def _three_way(self, found: LiveResource, base: JsonObject, files: JsonObject, live: JsonObject) -> Json:
+        merged = _confirm(base, merge(base, files, live), live)
+        if merged.conflicts:
+            # An earlier pull may have taken in part of the changes. What it took is no edit of the files.
+            versions = map(self._comparable, self._puller.outside_versions(found))
+            pulled = next((version for version in versions if includes_changes(base, files, version)), base)
+            merged = _confirm(base, merge(pulled, files, live), live)
+        if merged.conflicts:
+            raise KbcIacError(*self._conflicts(files, live, merged.conflicts))
+        return merged.value
+
+    def _conflicts(
+        self, files: JsonObject, live: JsonObject, paths: Sequence[JsonPath]
+    ) -> Iterator[Diagnostic]:
+        start = f"{self._resource.address} was changed on both sides"
+        place = self._resource.place(by_index(self._resource.content.document(), paths[0]))
+        # Comparing such items by position would pair one table or job with another.
+        lists = [path for path in paths if _has_items_without_ids(dig(files, *by_index(files, path)))]
+        for path in dict.fromkeys(lists):
+            message = f"{start}: the changes to the list {'.'.join(map(str, path))} cannot be combined"
+            hint = (
+                "`kbc-iac drift` shows Keboola's change; write the list that you want in the file, "
+                "and run `kbc-iac apply --overwrite-drift`"
+            )
+            yield error("conflict", message, hint, place)
+        fields = [path for path in paths if path not in lists]
+        for text in describe_differences(files, live, self._desired.sensitive, fields) if fields else ():
+            hint = f"write Keboola's value in the file and pull again, or {FILES_WIN}"
+            yield error("conflict", f"{start}: {text}", hint, place)
+
+    def _overwrite_warnings(
+        self, found: LiveResource, as_applied: Content, files: JsonObject, live: JsonObject
+    ) -> Iterator[Diagnostic]:
+        """With no baseline, live values replace the file's. Warns unless the record shows that no edit is lost."""
+        address = self._directory.defined_in(self._resource)
+        override = dig(self._directory.documents[address].data, "overrides", self._desired.environment)
+        if self._state.as_override and not override and self._directory.shared_with(address):
+            return  # a first override: the file's own values stay, for the other environments
+        if found.record and self._puller.is_as_recorded(as_applied, found.record):
+            return
+        hint = "nothing shows what was last applied; if that was an edit of yours, make it again"
+        for text in describe_differences(files, live, self._desired.sensitive, in_full=True):
+            was = text.replace(" is ", " was ", 1)
+            message = f"{self._resource.address} now has Keboola's value. Until this pull, {was}"
+            yield warning("overwritten", message, hint, self._resource.place(()))
+
+    def _merge_deletion(self) -> Merge | None:
+        resource = self._resource
+        if not (deleted := self._puller.deleted_outside(resource)):
+            return None
+        if self._may_be_for_another_project() and is_never_applied(self._puller.live):
+            self._show(["it is in the trash"])
+            return None
+        if resource.protect and not self._state.as_override:
+            raise KbcIacError(stays_in_files(resource, "it is protected"))
+        files = with_ciphers(resource.content, deleted, None, self._desired).as_live
+        if not same(self._comparable(files), self._comparable(deleted.content)):
+            raise KbcIacError(stays_in_files(resource, "its file differs from what was deleted"))
+        return Merge(None, {})
+
+    def _may_be_for_another_project(self) -> bool:
+        """Whether the file may have another project's values. A sandbox beside a real project has none to lose."""
+        here = self._directory.environment
+        others = self._directory.shared_with(self._directory.defined_in(self._resource))
+        is_shared = any(here.sandbox or not environment.sandbox for environment in others)
+        return not self._state.as_override and (self._resource.address in here.ids or is_shared)
+
+    def _show(self, differences: Iterable[str]) -> None:
+        self._state.differences += (f"{self._resource.address}: {text}" for text in differences)
+
+    def _comparable(self, content: Content) -> JsonObject:
+        return self._puller.rules.comparable(content, self._ignore)
+
+
+def is_never_applied(live: Live) -> bool:
+    """Whether these files have never been applied to this project."""
+    return not live.journal and not any(found.baseline for found in live.resources.values())
+
+
+def from_comparable(document: JsonObject, resource: Resource) -> Content:
+    """Turns a normal form back into content, with the file's own value at each path that the file ignores."""
+    written = resource.content
+    content = written.from_document(written.key, {**written.document(), **document})
+    return keeping_ignored(content, written, resource.ignore)
+
+
+def stays_in_files(resource: Resource, reason: str, *, is_live: bool = False) -> Diagnostic:
+    """A part can be live and still have to leave the files: its owner was deleted, or has stopped using it."""
+    fate = "is still in Keboola, but no longer belongs to its owner" if is_live else "was deleted in Keboola"
+    message = f"{resource.address} {fate}, and stays in the files because {reason}"
+    hint = "remove it by hand, or run `kbc-iac apply --overwrite-drift` to bring it back"
+    return error("conflict", message, hint, resource.place(()))
+
+
+def _has_items_without_ids(value: Json) -> bool:
+    return isinstance(value, list) and item_ids(value) is None and isinstance(value[0], dict)
+
+
+def _confirm(base: JsonObject, merged: Merged, live: JsonObject) -> Merged:
+    """Adds a conflict wherever the next plan, which merges again, would miss an outside change in the result."""
+    if merged.conflicts:
+        return merged
+    again = merge(base, merged.value, live)
+    unsettled = tuple(difference.path for difference in differences(merged.value, again.value))
+    return Merged(merged.value, again.conflicts or unsettled)

@@ -1,0 +1,119 @@
+"""Keeps ciphers and plaintext secrets off the disk, by writing `${secret.NAME}` in their place."""
+
+import re
+from collections.abc import Iterable
+
+from kbc_iac.engine.plan.keep_or_rotate_secrets import cipher_digest, with_ciphers
+from kbc_iac.engine.pull.new_keys_and_paths import name_choices, slug
+from kbc_iac.engine.pull.resource_index import ResourceIndex
+from kbc_iac.engine.pull.state import FileEdit, PullState
+from kbc_iac.model.content import Content
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, by_index, dig, leaves
+from kbc_iac.model.live import LiveResource
+from kbc_iac.model.records import SecretEntry
+from kbc_iac.model.secrets import (
+    SECRET_NAME,
+    STRUCTURED_SECRET,
+    is_cipher,
+    is_plaintext,
+    map_unusual_secrets,
+    secret_name,
+    secret_reference,
+)
+
+
+class SecretNamer:
+    """Gives each secret a name of its own."""
+
+    def __init__(self, state: PullState, index: ResourceIndex) -> None:
+        self._state, self._index = state, index
+        resources = state.directory.desired.resources.values() if state.merges or state.importing else ()
+        used = [
+            secret_name(value) or "" for resource in resources for value in resource.content.secrets.values()
+        ]
+        used += (entry.name for key in state.importing for entry in _recorded(state.live[key]))
+        self._taken = {name.upper() for name in used}
+
+    def without_secrets(self, content: Content, edit: FileEdit) -> Content:
+        """Returns a merged or imported resource with no secret in it, and notes in `edit` what was replaced."""
+        key, values, found = content.key, content.secrets, self._state.live[content.key]
+        merge, resource = self._state.merges.get(key), self._state.resources.get(key)
+        known = merge.secret_names if merge else _recorded_names(content, found)
+        content = _blank_misplaced(content, resource.content.document() if resource else {}, edit)
+        places = (path for path, value in values.items() if _is_secret(value))
+        chosen = {path: known[path] if path in known else self._new_name(content, path) for path in places}
+        names = {path: name for path, name in chosen.items() if name}
+        named = content.with_secrets({path: secret_reference(name) for path, name in names.items()})
+        edit.new_secrets += [name for path, name in names.items() if edit.is_new or path not in known]
+        if names and found.baseline:  # without a baseline, the plan keeps the live cipher anyway
+            applied = with_ciphers(named, found, found.base, self._state.directory.desired).as_applied.secrets
+            replaced = (path for path in names if applied[path] != values[path])
+            edit.accepted_ciphers += [(names[path], cipher_digest(values[path])) for path in replaced]
+        return named
+
+    def _new_name(self, content: Content, path: JsonPath) -> str:
+        """Returns a name such as ORDERS_PASSWORD, for `#password` in `config.orders`."""
+        address, field = self._index.addresses[content.key], str(path[-1])
+        if field == "value":  # a variable, as in {"name": "#token", "value": …}
+            field = str(dig(content.document(), *by_index(content.document(), path[:-1]), "name"))
+        label = self._state.pullers[content.key.kind].secret_label(content.key, path, self._index)
+        words = [address.root.key, *address.part_steps[1:2], label, field]
+        stem = "-".join(filter(None, (slug(word, 80) for word in words)))
+        choices = name_choices(stem if stem[:1].isalpha() else f"secret-{stem}")
+        names = (choice.upper().replace("-", "_") for choice in choices)
+        self._taken.add(name := next(name for name in names if name not in self._taken))
+        return name
+
+
+def kept_secret_names(
+    written: Content, with_live_ciphers: Content, merged: Content
+) -> dict[JsonPath, str | None]:
+    """Returns the name of each secret whose cipher stayed, moved, or was replaced in the same place."""
+    names = {path: secret_name(value) for path, value in written.secrets.items()}
+    old = {path: value for path, value in with_live_ciphers.secrets.items() if _is_secret(value)}
+    kept: dict[JsonPath, str | None] = {}
+    ciphers: dict[str, Json] = {}
+    for path, value in merged.secrets.items():
+        sources = [at for at in (path, *old) if at in old and old[at] == value]
+        if not sources and names.get(path) and old.get(path) not in merged.secrets.values():
+            sources = [path]
+        # One name cannot serve two ciphers.
+        if sources and (not (name := names[sources[0]]) or ciphers.setdefault(name, value) == value):
+            kept[path] = name
+    return kept
+
+
+def _is_secret(value: Json) -> bool:
+    return is_cipher(value) or is_plaintext(value)
+
+
+def _recorded(found: LiveResource) -> Iterable[SecretEntry]:
+    return found.record.secrets if found.record else ()
+
+
+def _recorded_names(content: Content, found: LiveResource) -> dict[JsonPath, str | None]:
+    """Returns the names from the record, so that a resource that was applied from files once gets them back."""
+    names = {entry.cipher: entry.name for entry in _recorded(found) if re.fullmatch(SECRET_NAME, entry.name)}
+    digests = {path: cipher_digest(value) for path, value in content.secrets.items() if is_cipher(value)}
+    return {path: names[digest] for path, digest in digests.items() if digest in names}
+
+
+def _blank_misplaced(content: Content, in_file: JsonObject, edit: FileEdit) -> Content:
+    """Blanks each secret in a place that takes no `${secret.NAME}`, unless the file has that value already."""
+    has_other_ciphers = content.text.count('"KBC::') > sum(map(is_cipher, content.secrets.values()))
+    if not has_other_ciphers and not STRUCTURED_SECRET.search(content.text):
+        return content
+    written = [value for _, value in leaves(in_file)]
+    pointers: list[Pointer] = []
+
+    def blank(path: JsonPath, value: Json) -> Json:
+        if value in written:
+            return value
+        # With its id blank, an item cannot be paired with the live one, so the whole list is ignored.
+        is_item_id = path[-1] == "id" and isinstance(path[-2], int)
+        pointers.append(tuple(map(str, path[:-2] if is_item_id else path)))
+        return ""
+
+    document = map_unusual_secrets(content.document(), blank)
+    edit.blanked += dict.fromkeys(pointers)
+    return content.from_document(content.key, document)

@@ -1,0 +1,92 @@
+"""Runs a pull in memory: select, merge, edit, verify. What fails is set aside, and the rest is tried again."""
+
+from dataclasses import replace
+
+from kbc_iac.engine.edit.directory import Directory
+from kbc_iac.engine.kind import Kinds
+from kbc_iac.engine.pull.describe_differences import describe_differences
+from kbc_iac.engine.pull.edit_files import Attempt
+from kbc_iac.engine.pull.finish_pull import Pulled, finish_pull
+from kbc_iac.engine.pull.merge_with_live import FILES_WIN, merge_with_live
+from kbc_iac.engine.pull.puller import PullOptions
+from kbc_iac.engine.pull.select_resources import select_resources
+from kbc_iac.engine.pull.state import PullState
+from kbc_iac.engine.pull.verify_edits import BadEdit, deleted_but_used, find_bad_edits
+from kbc_iac.keboola.session import Session
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
+from kbc_iac.model.live import LiveProject
+
+
+def plan_pull(
+    kinds: Kinds, directory: Directory, live: LiveProject, session: Session, options: PullOptions
+) -> Pulled:
+    """Returns the texts that bring the files up to date. Nothing is written."""
+    pullers = {}
+    for name, kind in kinds.items():
+        if kind.puller_type:
+            pullers[name] = kind.puller_type(kind, directory, live.by_kind[name], session, options)
+            directory = pullers[name].directory
+    state = PullState(directory, pullers, options)
+    selected = select_resources(state, options)
+    waiting = {address for puller in pullers.values() for address in puller.waiting}
+    state.editable = {key for key in selected.merging if state.resources[key].address.root not in waiting}
+    state.importing = selected.importing
+    merge_with_live(state, selected.removed)
+    while True:
+        attempt = Attempt(state)
+        if _write_edits(attempt):
+            texts = attempt.all_texts()
+            after = directory.with_texts(texts)
+            if not (bad_edits := find_bad_edits(attempt, after)):
+                return finish_pull(attempt, after, texts, selected)
+            for bad_edit in {bad_edit.address: bad_edit for bad_edit in bad_edits}.values():
+                _set_aside(attempt, bad_edit)
+
+
+def _write_edits(attempt: Attempt) -> bool:
+    """Returns whether every edit could be made."""
+    conflicts, is_complete = list(deleted_but_used(attempt)), True
+    for address, conflict in conflicts:
+        attempt.state.refuse(address, [conflict])
+    for edit in () if conflicts else attempt.edits.values():
+        try:
+            attempt.write(edit)
+        except KbcIacError as failure:
+            if edit.is_new:
+                raise
+            _leave_to_user(attempt, edit.address, failure.diagnostics[0])
+            is_complete = False
+    return is_complete and not conflicts
+
+
+def _set_aside(attempt: Attempt, bad: BadEdit) -> None:
+    """First gives new parts their own files, then writes a new file in the raw form, and only then gives up."""
+    state, edit = attempt.state, attempt.edits[bad.address]
+    imported = [key for key in attempt.after.by_file[bad.address] if key in state.importing]
+    if not_raw_yet := [key for key in imported if key not in state.raw]:
+        state.raw.update([bad.key] if bad.key in not_raw_yet else not_raw_yet)
+    elif edit.is_new:
+        state.importing.remove(key := imported[0])
+        name = state.live[key].content.name
+        message = f'{key} ("{name}") was not pulled, since no file gives it back exactly: {bad.reason}'
+        state.problems.append(error("cannot-import", message, "it stays in Keboola, and is not managed"))
+    else:
+        hint = f"make the change by hand, or {FILES_WIN}"
+        _leave_to_user(attempt, bad.address, error("cannot-edit", bad.reason, hint, Place(edit.file)))
+
+
+def _leave_to_user(attempt: Attempt, address: str, cause: Diagnostic) -> None:
+    """Leaves a file as it is, and reports the changes that a person has to make in it."""
+    state, before, after = attempt.state, attempt.before, attempt.after
+    if state.as_override and address not in state.without_variables:
+        state.without_variables.add(address)  # one way is left to try
+        return
+    reasons = [cause.message]
+    for key in filter(after.contents.__contains__, before.by_file[address]):
+        prefix = "" if before.addresses[key] == address else f"in {before.addresses[key]}, "
+        files, live = before.contents[key].document(), after.contents[key].document()
+        reasons += (
+            prefix + text for text in describe_differences(files, live, state.directory.desired.sensitive)
+        )
+    message = f"{address} was left as it is: {'; '.join(reasons)}"
+    state.refuse(address, [replace(cause, severity="error", code="cannot-edit", message=message)])

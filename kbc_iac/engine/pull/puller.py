@@ -1,0 +1,157 @@
+"""What `pull` asks a kind. The defaults suit a resource whose file has the same fields as its document."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, Generic
+
+from kbc_iac.engine.edit.directory import Directory
+from kbc_iac.engine.kind import Kind
+from kbc_iac.engine.plan.rules import Rules
+from kbc_iac.engine.pull.decompiled import Decompiled, mark_document
+from kbc_iac.engine.pull.new_keys_and_paths import NewFile, NewFiles, slug
+from kbc_iac.engine.pull.resource_index import ResourceIndex
+from kbc_iac.keboola.session import Session
+from kbc_iac.model.address import Address
+from kbc_iac.model.content import Content, ResourceKey, SameContent
+from kbc_iac.model.desired import Resource
+from kbc_iac.model.diagnostics import Diagnostic
+from kbc_iac.model.findings import Finding
+from kbc_iac.model.json_values import JsonObject, JsonPath, Pointer
+from kbc_iac.model.live import Live, LiveResource
+from kbc_iac.model.plan import PlanOptions
+from kbc_iac.model.pull_notes import PullNote
+
+
+@dataclass(frozen=True)
+class PullOptions:
+    only: Sequence[str] = ()
+    new: bool = False
+    as_override: bool = False
+
+
+@dataclass
+class Puller(Generic[SameContent]):
+    """One kind's answers for one pull. Most kinds override only `decompile`."""
+
+    kind: Kind
+    directory: Directory
+    live: Live[LiveResource[SameContent]]
+    session: Session
+    options: PullOptions
+    problems: list[Diagnostic] = field(default_factory=list)
+    paired: Sequence[str] = ()  # describes the twins that it has added to `ids` in `directory`
+    waiting: Collection[str] = ()  # the addresses of files that must stay as they are
+
+    sections: ClassVar[Sequence[str]] = ()  # these fields come last in a new file, each after a blank line
+    spaced_lists: ClassVar[Collection[str]] = ()  # the sections with a blank line between their items
+
+    def __post_init__(self) -> None:
+        """A subclass can set `problems`, `paired` and `waiting` here, and replace `directory` and `live`."""
+
+    @cached_property
+    def rules(self) -> Rules[SameContent]:
+        return self.kind.rules(self.directory.desired, self.live, PlanOptions())
+
+    # Selecting
+
+    def skipped(self) -> dict[ResourceKey, str]:
+        """Returns the live resources that must not be pulled, each with the reason."""
+        return {
+            key: f'managed by another directory, whose owner is "{found.owner}"'
+            for key, found in self.live.resources.items()
+            if found.owner not in (None, self.directory.desired.owner)
+        }
+
+    def uses(self, content: SameContent, contents: Mapping[ResourceKey, Content]) -> set[ResourceKey]:
+        """Returns the resources that `content` links to or reads from."""
+        return {link.target for link in self.rules.links(content, contents)}.union(
+            self.rules.producers(content)
+        )
+
+    def pulled_with(self, content: SameContent, live: Mapping[ResourceKey, Content]) -> set[ResourceKey]:
+        """Returns the resources that `--only` pulls along with this one."""
+        return self.uses(content, live)
+
+    # Merging
+
+    def outside_versions(self, found: Any) -> Iterable[SameContent]:
+        """Yields the versions that others have made since the last apply, newest first."""
+        return ()
+
+    def deleted_outside(self, resource: Resource[SameContent]) -> LiveResource[SameContent] | None:
+        """For a resource that is not live: returns its last state if someone else deleted it, and else None."""
+        return None
+
+    def is_as_recorded(self, content: SameContent, record: Any) -> bool:
+        return self.rules.matches_record(content, record)
+
+    def apply_settings(self, resource: Any, content: SameContent) -> tuple[SameContent, list[Diagnostic]]:
+        """Returns `content` as kbc-iac.toml changes it in this environment, and a conflict for each change."""
+        return content, []
+
+    def unused_parts(self, before: ResourceIndex, merged: Mapping[ResourceKey, Any]) -> Iterable[ResourceKey]:
+        """Yields the parts that leave a file because its `merged` resource no longer uses them."""
+        return ()
+
+    def files_removed_with(self, resource: Resource) -> Iterable[str]:
+        return ()
+
+    # Importing
+
+    def to_import(self, key: ResourceKey) -> SameContent:
+        return self.live.resources[key].content
+
+    def suggest_file(self, content: SameContent) -> NewFile:
+        return NewFile(self.kind.name, slug(content.name) or self.kind.name, folders=[self.kind.name])
+
+    def place(self, keys: Sequence[ResourceKey], files: NewFiles, editable: Collection[ResourceKey]) -> None:
+        """Adds each imported resource to `files.index`. The file of an `editable` resource may take in a part."""
+        for key in keys:
+            files.add(key, self.suggest_file(files.index.contents[key]))
+
+    def new_file_options(self, key: ResourceKey) -> tuple[JsonObject, list[Pointer]]:
+        """Returns the fields of a new file that are no part of the resource, and the paths for its `ignore`."""
+        record = self.live.resources[key].record
+        return {"protect": True} if record and record.protect else {}, []
+
+    # Writing
+
+    def decompile(self, address: Address, index: ResourceIndex) -> Decompiled:
+        """Returns the data of the file at `address`: the inverse of compiling.
+
+        A new file is written from it. An existing file gets the difference between the results for two indexes.
+        """
+        content = index.contents[index.keys[address]]
+        document = mark_document(content, self.rules.links(content, index.contents), index)
+        return {"kind": address.kind, "id": content.key.id, **document}
+
+    def part_keys(self, content: SameContent, address: Address) -> tuple[str, dict[str, str]]:
+        """Returns the name of a resource's list of parts, such as "rows", and the key of each part by its id."""
+        return "", {}
+
+    def secret_label(self, key: ResourceKey, path: JsonPath, index: ResourceIndex) -> str:
+        """Returns a word for the middle of a new secret's name, such as the key of the row that it is in."""
+        return ""
+
+    def reference_inserter(self, index: ResourceIndex) -> Callable[[str], str]:
+        """Returns a function that writes `${ref.…}` for the ids that occur inside a text."""
+        return str
+
+    # Reporting
+
+    def findings(self, after: Directory) -> Iterable[tuple[Resource, Finding]]:
+        """Yields what the kind's checks find. A finding that the pull brings in is added to the file's `allow`."""
+        return ()
+
+    def warnings(self, after: Directory) -> Iterable[Diagnostic]:
+        """Yields warnings about the files, if the pull has edited any."""
+        return ()
+
+    def report(self, after: Directory) -> Mapping[str, Iterable[str]]:
+        """Returns more lists for `pull` to print, by their titles."""
+        return {}
+
+    def note(self, key: ResourceKey, pulled: SameContent, after: Directory) -> PullNote | None:
+        """Returns the entry for kbc-iac.pulled, if any. `pulled` is what the file now says, with live ciphers."""
+        return None

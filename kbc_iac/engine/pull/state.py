@@ -1,0 +1,71 @@
+"""What a pull has decided so far. Every stage reads it, and a failed attempt changes it for the next one."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from kbc_iac.engine.edit.directory import Directory
+from kbc_iac.engine.pull.puller import Puller, PullOptions
+from kbc_iac.engine.pull.resource_index import ResourceIndex
+from kbc_iac.model.address import Address
+from kbc_iac.model.content import Content, ResourceKey
+from kbc_iac.model.diagnostics import Diagnostic
+from kbc_iac.model.json_values import Json, JsonPath, Pointer
+
+
+class Merge(NamedTuple):
+    """What a resource in the files should become."""
+
+    content: Content | None  # with live ciphers; None if it was deleted outside
+    secret_names: Mapping[JsonPath, str | None]  # the names that stay; None keeps the value as it is written
+    diagnostics: Sequence[Diagnostic] = ()  # reported only if the merge is written
+
+
+@dataclass
+class FileEdit:
+    """All that a pull changes for one resource file. It is made whole, or not at all."""
+
+    address: Address
+    file: str
+    is_new: bool
+    texts: dict[str, str | None] = field(default_factory=dict)  # by file; None removes the file
+    variables: dict[str, Json] = field(default_factory=dict)  # new values for this environment
+    accepted_ciphers: list[tuple[str, str]] = field(default_factory=list)  # a secret's name, and a digest
+    new_secrets: list[str] = field(default_factory=list)
+    blanked: list[Pointer] = field(default_factory=list)  # secrets in places that take no ${secret.NAME}
+
+
+class PullState:
+    def __init__(
+        self, directory: Directory, pullers: Mapping[str, Puller[Any]], options: PullOptions
+    ) -> None:
+        self.directory = directory
+        self.pullers = pullers  # by kind; a kind without a puller is left alone
+        self.as_override = options.as_override
+        self.resources = {
+            key: item for key, item in directory.desired.resources.items() if key.kind in pullers
+        }
+        self.live = {
+            key: found for puller in pullers.values() for key, found in puller.live.resources.items()
+        }
+        self.problems = [problem for puller in pullers.values() for problem in puller.problems]
+        self.editable: set[ResourceKey] = set()  # the selected resources whose files may change
+        self.importing: set[ResourceKey] = set()
+        self.merges: dict[ResourceKey, Merge] = {}
+        self.up_to_date: dict[ResourceKey, Content] = {}  # changed outside, to what their files already say
+        self.differences: list[str] = []  # between files and twins; these are shown, and not merged
+        # Two fallbacks, for when the better way to write something did not compile to what was meant.
+        self.raw: set[ResourceKey] = set()  # these are written without short forms
+        self.without_variables: set[str] = set()  # these files' overrides get values in place of variables
+
+    def refuse(self, address: str, problems: Iterable[Diagnostic]) -> None:
+        """Leaves the file at this address as it is."""
+        self.editable = {key for key in self.editable if self.resources[key].address.root != address}
+        self.merges = {key: merge for key, merge in self.merges.items() if key in self.editable}
+        self.problems += problems
+
+    def index(self, contents: dict[ResourceKey, Any]) -> ResourceIndex:
+        def part_keys(content: Content, address: Address) -> tuple[str, dict[str, str]]:
+            return self.pullers[content.key.kind].part_keys(content, address)
+
+        return ResourceIndex(self.resources, contents, part_keys)

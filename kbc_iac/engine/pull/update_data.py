@@ -1,0 +1,172 @@
+"""Makes the change between two sets of decompiled data in an existing file's data, and touches nothing else."""
+
+from kbc_iac.compare.equality import same
+from kbc_iac.compare.three_way_merge import interleaved
+from kbc_iac.engine.pull.decompiled import (
+    Decompiled,
+    Default,
+    Fields,
+    LongText,
+    Script,
+    ShortOrRaw,
+    survives_in_a_file,
+    without_markers,
+)
+from kbc_iac.engine.pull.update_overrides import FileInEnvironment
+from kbc_iac.engine.pull.update_texts import TextUpdater
+from kbc_iac.engine.pull.write_data import DataWriter
+from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, leaves
+from kbc_iac.syntax.write.pair_list_items import pair_list_items
+from kbc_iac.templates.find_placeholders import Placeholder, escape, scan
+
+_ABSENT = object()
+_BY_HAND = "make the change by hand"
+
+
+class DataUpdater:
+    """In every method, `written` is the value in the file, and `before` is what that value decompiles to."""
+
+    def __init__(self, file: FileInEnvironment, texts: TextUpdater, writer: DataWriter) -> None:
+        self._file, self._texts, self._writer = file, texts, writer
+        # An item that leaves one list and enters another has moved, and keeps how it was written.
+        self._left: dict[str, tuple[Json, Decompiled, JsonPath]] = {}  # by identity
+        self._entered: list[tuple[list[Json], int]] = []
+
+    def update(self, before: Decompiled, after: Decompiled) -> JsonObject:
+        data: JsonObject = self._value(self._file.seen, before, after, ())
+        for items, index in self._entered:
+            if moved := self._left.pop(items[index].identity, None):
+                written, old, path = moved
+                items[index] = self._value(written, old, items[index], path)
+            else:
+                items[index] = self._writer.data(items[index])
+        return data
+
+    def _value(self, written: Json, before: Decompiled, after: Decompiled, path: JsonPath) -> Json:
+        if _is_same(before, after):
+            return written
+        before, after = (side.value if isinstance(side, Default) else side for side in (before, after))
+        if isinstance(written, str) and self._texts.must_be_replaced(written, self._file.document.file):
+            return self._writer.data(after)
+        if placeholder := _whole_placeholder(written):
+            if placeholder.kind == "file" and not survives_in_a_file(without_markers(after)):
+                self._check_no_variable(written, path)
+                return self._writer.data(after)
+            if not same(without_markers(before), without_markers(after)):
+                self._texts.set_value(placeholder, without_markers(after), self._file.place(path))
+            return written
+        if isinstance(before, ShortOrRaw) and isinstance(after, ShortOrRaw) and isinstance(written, dict):
+            before, after = self._in_written_form(written, before, after, path)
+        if isinstance(after, dict) and (isinstance(before, dict) or before == []):
+            return self._fields(written if isinstance(written, dict) else {}, before or {}, after, path)
+        if all(isinstance(side, list) for side in (written, before, after)):
+            return self._items(written, before, after, path)
+        if isinstance(written, str) and isinstance(after, str | LongText):
+            return self._texts.update(written, without_markers(after), self._file.place(path))
+        if after is not None:
+            self._check_no_variable(written, path)
+        return self._writer.data(after)
+
+    def _in_written_form(
+        self, written: JsonObject, before: ShortOrRaw, after: ShortOrRaw, path: JsonPath
+    ) -> tuple[Fields, Fields]:
+        if not any(key in written for key in before.short_keys):
+            return before.raw, after.raw
+        for key in before.short_keys:
+            if key in before.best and key not in after.best:
+                self._check_no_variable(written.get(key), (*path, key))
+        return before.best, after.best
+
+    def _fields(self, written: JsonObject, before: Fields, after: Fields, path: JsonPath) -> JsonObject:
+        fields = dict(written)
+        for key in {**before, **after}:
+            old, new, name = before.get(key, _ABSENT), after.get(key, _ABSENT), escape(key)
+            if _is_same(old, new):
+                continue
+            if new is _ABSENT:
+                fields.pop(name, None)
+                if isinstance(old, Script):
+                    fields.pop("split", None)
+            elif isinstance(new, Script):
+                fields |= self._texts.update_script(written, new)
+            elif name in written and old is not _ABSENT:
+                fields[name] = self._value(written[name], old, new, (*path, name))
+                if isinstance(new, Default) and fields[name] in ({}, [], "", None):
+                    del fields[name]
+            elif isinstance(old, dict) and isinstance(new, dict):  # implied, as a retry's defaults are
+                fields[name] = self._fields({}, old, new, (*path, name))
+            elif not isinstance(new, Default):
+                fields[name] = self._writer.data(new)
+        order = interleaved(list(written), [name for name in map(escape, after) if name in fields])
+        return {name: fields[name] for name in order if name in fields} | fields
+
+    def _items(
+        self, written: list[Json], before: list[Json], after: list[Json], path: JsonPath
+    ) -> list[Json]:
+        positions = _written_positions(written, without_markers(before))
+        matches = pair_list_items(without_markers(before), without_markers(after))
+        kept = dict(zip(matches, after, strict=True))
+        for index, item in enumerate(before):
+            if index not in positions and not _is_same(item, kept.get(index, _ABSENT)):
+                message = "the item that changed is not written out in this list"
+                hint = f"{_BY_HAND}, or run `kbc-iac pull --as-override` to make it in this environment alone"
+                raise KbcIacError(error("cannot-edit", message, hint, self._file.place(path)))
+            if index not in kept and _identity(item):
+                self._left[item.identity] = (written[positions[index]], item, (*path, positions[index]))
+        # The key of an item is its position in the file. A new item has its position in `after`, made negative.
+        items = {at: written[at] for at in set(range(len(written))).difference(positions.values())}
+        order = []
+        for number, (match, item) in enumerate(zip(matches, after, strict=True), 1):
+            if match is None:
+                order.append(-number)
+                items[-number] = item if _identity(item) else self._writer.data(item)
+            elif match in positions:
+                order.append(at := positions[match])
+                items[at] = self._value(written[at], before[match], item, (*path, at))
+        result = [items[at] for at in interleaved(order, [at for at in range(len(written)) if at in items])]
+        self._entered += ((result, at) for at, item in enumerate(result) if _identity(item))
+        return result
+
+    def _check_no_variable(self, written: Json, path: JsonPath) -> None:
+        """Raises if replacing `written` would put this environment's values in a file that all of them share."""
+        for at, value in leaves(written, path):
+            text = f"${{file.{value}}}" if at[-1] == "file" else str(value)
+            for placeholder in self._texts.variables_in(text, self._file.document.file):
+                message = f"this has to be written in another form, which would lose {placeholder}"
+                raise KbcIacError(error("cannot-edit", message, _BY_HAND, self._file.place(path)))
+
+
+def _is_same(first: Decompiled, second: Decompiled) -> bool:
+    if first is _ABSENT or second is _ABSENT:
+        return first is second
+    return same(without_markers(first, defaults=True), without_markers(second, defaults=True))
+
+
+def _whole_placeholder(written: Json) -> Placeholder | None:
+    match scan(written) if isinstance(written, str) else ():
+        case [Placeholder(kind="var" | "file" | "env") as placeholder]:
+            return placeholder
+    return None
+
+
+def _identity(item: Decompiled) -> str | None:
+    return item.identity if isinstance(item, ShortOrRaw) else None
+
+
+def _written_positions(written: list[Json], compiled: list[Json]) -> dict[int, int]:
+    """Maps each compiled item's position to its position in the file. A copy from `for_each` has none."""
+    is_conditional = any(
+        dig(item, key) is not None for item in written for key in ("for_each", "environments")
+    )
+    if len(written) == len(compiled) and not is_conditional:
+        return {index: index for index in range(len(written))}
+    positions = {_label(item): index for index, item in enumerate(written) if dig(item, "for_each") is None}
+    labels = enumerate(map(_label, compiled))
+    return {index: positions[label] for index, label in labels if label is not None and label in positions}
+
+
+def _label(item: Json) -> str | None:
+    return next(
+        (str(item[key]) for key in ("key", "id", "name") if isinstance(item, dict) and key in item), None
+    )

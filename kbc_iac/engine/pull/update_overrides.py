@@ -1,0 +1,156 @@
+"""Divides a change, as one environment sees it, between a file's shared fields and that environment's override."""
+
+from typing import TypeAlias
+
+from kbc_iac.compare.three_way_merge import interleaved, merge
+from kbc_iac.engine.edit.directory import Directory
+from kbc_iac.model.address import Address
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, serialized
+from kbc_iac.syntax.read.document import Document
+from kbc_iac.templates.expand import Copy, expand_file
+from kbc_iac.templates.fill_placeholders import Scope
+from kbc_iac.templates.overrides import OverrideMerger
+from kbc_iac.templates.source_paths import TrackedValue
+
+_Key: TypeAlias = str | int
+
+_ABSENT = object()
+
+
+class FileInEnvironment:
+    """`seen` is the file's data with the overrides of this environment merged in."""
+
+    def __init__(self, directory: Directory, address: Address, *, as_override: bool) -> None:
+        self.document = directory.documents[address]
+        self._directory, self._address, self._as_override = directory, address, as_override
+        self._environment = directory.environment_name
+        self._layout = directory.sources.kinds[address.kind].layout
+        self._merger = OverrideMerger(self._layout)
+        patterns, select = (
+            self.document.data.get("overrides", ()),
+            directory.settings.environment_filter.select,
+        )
+        self._patterns = [pattern for pattern in patterns if self._environment in select([pattern])]
+        self._copy = self._expand(self.document.data) if as_override or self._patterns else None
+        self.seen: JsonObject = self._copy.data if self._copy else self.document.data
+
+    def place(self, path: JsonPath) -> Place:
+        return self.document.place(self._copy.source_map.source(path) if self._copy else path)
+
+    def data_that_gives(self, wanted: JsonObject) -> JsonObject:
+        """Returns the data to write, so that this environment sees `wanted` in place of `seen`."""
+        if not self._copy:
+            return wanted
+        written, only_for = self.document.data, self._environment if self._as_override else None
+        shared: JsonObject = self._change(written, self.seen, wanted, "", only_for)
+        base = self._without_own_override(shared)
+        old = self._merger.between(self._without_own_override(written), self.seen)
+        if not only_for and not _is_same(self._change(base, self._merger.apply(base, old), wanted), base):
+            raise KbcIacError(self._decided_elsewhere())
+        new = self._merger.between(base, wanted)
+        # An override that a person wrote may say more than it has to, and that stays.
+        kept = merge(old, dig(written, "overrides", self._environment) or {}, new)
+        return with_override(shared, self._environment, new if kept.conflicts else kept.value)
+
+    def _without_own_override(self, data: JsonObject) -> JsonObject:
+        return self._expand(with_override(data, self._environment, {})).data
+
+    def _expand(self, data: JsonObject) -> Copy:
+        directory, document = self._directory, Document(self.document.file, serialized(data), data)
+        scope = Scope(self._environment, directory.variables, directory.files)
+        environments = directory.settings.environment_filter
+        return expand_file(self._address, document, self._layout, scope, environments).copies[0]
+
+    def _decided_elsewhere(self) -> Diagnostic:
+        others = [pattern for pattern in self._patterns if pattern != self._environment]
+        sources = [f"`overrides.{pattern}`" for pattern in others] or ["`for_each` or `environments`"]
+        message = f"what changed is decided by {' or '.join(sources)}, which other environments may share"
+        hint = f"change it there for all of them, or run `kbc-iac pull --as-override` for {self._environment} alone"
+        return error("cannot-edit", message, hint, self.document.place(("overrides", *others[-1:])))
+
+    def _change(
+        self, base: Json, before: Json, after: Json, name: str = "", only_for: str | None = None
+    ) -> Json:
+        """Makes the changes from `before` to `after` in `base`, wherever no override has replaced the value.
+
+        With `only_for`, makes only the changes that no other environment can see: it adds new parts with that name
+        in their `environments`, and edits the parts that have only that name there. `name` is the enclosing field.
+        """
+        if _is_same(before, after):
+            return base
+        if isinstance(base, dict) and base.get("environments") == [only_for]:
+            only_for = None
+        if not only_for and _is_same(base, before):
+            return after
+        if not only_for and after is _ABSENT and _is_same(_without(base, "environments"), before):
+            return after
+        if only_for and base is before is _ABSENT and name in self._optional_lists:
+            base = before = []
+        if all(isinstance(side, list) for side in (base, before, after)):
+            return self._change_items(base, before, after, name, only_for)
+        if not all(isinstance(side, dict) for side in (base, before, after)):
+            return base
+        fields = {key: base.get(key, _ABSENT) for key in interleaved(list(base), list(after))}
+        for key in fields.keys() & self._layout.part_lists.get(name, ()) if only_for else list(fields):
+            fields[key] = self._change(
+                fields[key], before.get(key, _ABSENT), after.get(key, _ABSENT), key, only_for
+            )
+        return {key: value for key, value in fields.items() if value is not _ABSENT}
+
+    @property
+    def _optional_lists(self) -> set[str]:
+        """The lists of parts that a file can start, such as its first `schedules`."""
+        return set(self._layout.part_lists.get("", ())).intersection(self._layout.keyed_lists)
+
+    def _change_items(self, base: Json, before: Json, after: Json, name: str, only_for: str | None) -> Json:
+        written, old, new = (self._by_key(side, name) for side in (base, before, after))
+        if not all(isinstance(key, str) for key in (*old, *new)):
+            return base
+        items = []
+        for key in _in_written_order(list(written), list(new), copies=old.keys() - written.keys()):
+            if key in old:
+                items.append(self._change(written[key], old[key], new.get(key, _ABSENT), name, only_for))
+            else:
+                items.append(written[key] if key in written else _limit_to(only_for, new[key]))
+        return [item for item in items if item is not _ABSENT]
+
+    def _by_key(self, items: list[Json], name: str) -> dict[_Key, Json]:
+        """Returns a list's items by key. An item with no key of its own is listed under its position."""
+        by_key: dict[_Key, Json] = {}
+        for index, item in enumerate(items):
+            key = self._merger.key_of(TrackedValue(item), name)
+            by_key[index if key is None or key in by_key else key] = item
+        return by_key
+
+
+def with_override(data: JsonObject, environment: str, override: JsonObject) -> JsonObject:
+    """Sets an environment's override, or removes it if `override` is empty."""
+    overrides = {**data.get("overrides", {}), environment: override}
+    overrides = overrides if override else _without(overrides, environment)
+    return {**data, "overrides": overrides} if overrides else dict(_without(data, "overrides"))
+
+
+def _in_written_order(written: list[_Key], wanted: list[_Key], copies: set[_Key]) -> list[_Key]:
+    """Adds the new keys of `wanted`. `copies` are not in the file, so a key after one goes before its successor."""
+    order = list(written)
+    for index, key in enumerate(wanted[1:], 1):
+        if wanted[index - 1] in copies and key not in copies and key not in written:
+            successors = (order.index(later) for later in wanted[index:] if later in written)
+            order.insert(next(successors, len(order)), key)
+    return interleaved(order, [key for key in wanted if key not in copies])
+
+
+def _limit_to(environment: str | None, item: JsonObject) -> JsonObject:
+    first = next(iter(item))
+    return {first: item[first], "environments": [environment], **item} if environment else item
+
+
+def _without(value: Json, name: str) -> Json:
+    return {key: item for key, item in value.items() if key != name} if isinstance(value, dict) else value
+
+
+def _is_same(first: Json, second: Json) -> bool:
+    return (
+        first is second if first is _ABSENT or second is _ABSENT else serialized(first) == serialized(second)
+    )

@@ -1,0 +1,180 @@
+"""Changes values that have placeholders: in a resource file, in its code files, or in a variable."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from kbc_iac.compare.align_sequences import Alignment
+from kbc_iac.engine.edit.directory import Directory
+from kbc_iac.engine.pull.decompiled import Script
+from kbc_iac.engine.pull.keep_placeholders import AmbiguousChangeError, change_text
+from kbc_iac.engine.pull.state import FileEdit, PullState
+from kbc_iac.engine.pull.update_overrides import with_override
+from kbc_iac.engine.pull.write_data import DataWriter
+from kbc_iac.files.read_files import included_path
+from kbc_iac.model.diagnostics import KbcIacError, Place, error
+from kbc_iac.model.json_values import Json, JsonObject
+from kbc_iac.settings.variable_values import ENVIRON_PREFIX
+from kbc_iac.syntax.code.split_script import ScriptFile, split_script
+from kbc_iac.templates.find_placeholders import Placeholder, placeholders_in, scan
+
+
+class TextUpdater:
+    """Serves one resource file, and adds the code files and variables that change to the file's edit."""
+
+    def __init__(self, state: PullState, edit: FileEdit, writer: DataWriter) -> None:
+        self._state, self._edit, self._writer = state, edit, writer
+        self._directory, self._files = state.directory, state.directory.files
+        self._frozen_files = _used_elsewhere(state.directory, edit.address) if state.as_override else set()
+
+    def update(self, written: str, wanted: str, place: Place) -> str:
+        """Returns the text to write so that it comes out as `wanted`, with its placeholders kept."""
+        try:
+            text, changed = change_text(
+                written, wanted, partial(self._value, file=place.file), self._writer.text
+            )
+        except AmbiguousChangeError as failure:
+            raise _ambiguous(failure.args[0], place) from None
+        for placeholder, value in changed:
+            self.set_value(placeholder, value, place)
+        return text
+
+    def update_script(self, code: JsonObject, wanted: Script) -> Json:
+        """Updates the code file that `code` names. Returns the fields of `code` that change: `file` or `split`."""
+        if "file" not in code:
+            return self._writer.data({"file": wanted})
+        file, split = included_path(self._edit.file, code["file"]), code.get("split", True)
+        written = self._files.text(file)
+        if self.must_be_replaced(written, file):
+            script, text = wanted.joined, self._writer.text(wanted.joined.text)
+        else:
+            script = _replace_statements(ScriptFile(self._fill(written, file), split), wanted)
+            text = self.update(written, script.text, Place(file))
+        path = self._writer.path_for_copy(file) if file in self._frozen_files else file
+        self._edit.texts[path] = text
+        fields: JsonObject = {} if path == file else {"file": self._writer.relative_path(path)}
+        return fields if script.split == split else {**fields, "split": script.split}
+
+    def must_be_replaced(self, written: str, file: str) -> bool:
+        """Whether an override needs Keboola's value in place of this text. A sensitive value is never written."""
+        variables = list(self.variables_in(written, file))
+        if any(
+            item.kind == "var" and item.argument in self._directory.desired.sensitive for item in variables
+        ):
+            return False
+        included = (
+            included_path(file, item.argument) for item in placeholders_in(written) if item.kind == "file"
+        )
+        return (
+            (self._state.as_override and "${each." in written)
+            or (self._edit.address in self._state.without_variables and bool(variables))
+            or not self._frozen_files.isdisjoint(included)
+        )
+
+    def set_value(self, placeholder: Placeholder, value: Json, place: Place) -> None:
+        """Gives a variable or an included file a new value."""
+        if placeholder.kind == "file" and isinstance(value, str):
+            file = included_path(place.file, placeholder.argument)
+            written = self._files.text(file)
+            ending = "\n" if written.endswith("\n") or value.endswith("\n") else ""
+            self._edit.texts[file] = self.update(written, value + ending, Place(file))
+        elif placeholder.kind == "var":
+            self._set_variable(placeholder.argument, value, place)
+        else:
+            raise _ambiguous(placeholder, place)
+
+    def variables_in(self, text: str, file: str) -> Iterator[Placeholder]:
+        """Yields the placeholders that differ by environment, also from the files that the text includes."""
+        for placeholder in placeholders_in(text):
+            if placeholder.kind == "file":
+                included = included_path(file, placeholder.argument)
+                with suppress(KbcIacError):  # a key of Keboola's may be called `file` too
+                    yield from self.variables_in(self._files.text(included), included)
+            elif placeholder.kind in ("var", "env"):
+                yield placeholder
+
+    def _set_variable(self, name: str, value: Json, place: Place) -> None:
+        variable = self._directory.variables[name]
+        if isinstance(value, str) and not isinstance(variable.value, str):
+            with suppress(ValueError):  # a number inside a text stays a number
+                if type(parsed := json.loads(value)) is type(variable.value) and json.dumps(parsed) == value:
+                    value = parsed
+        if variable.layer in ("KBC_VAR", "--var"):
+            source = f"{ENVIRON_PREFIX}{name}" if variable.layer == "KBC_VAR" else f"--var {name}"
+            shown = "the live value" if variable.sensitive else json.dumps(value, ensure_ascii=False)
+            hint = f"set that to {shown}"
+            raise KbcIacError(error("cannot-edit", f"the value comes from {source}", hint, place))
+        if variable.sensitive:
+            message = f"the value comes from the sensitive variable {name}, which pull never writes"
+            hint = f"supply Keboola's value as {ENVIRON_PREFIX}{name}, or set it by hand, and pull again"
+            raise KbcIacError(error("cannot-edit", message, hint, place))
+        self._edit.variables[name] = value
+
+    def _fill(self, written: str, file: str) -> str:
+        return "".join(item if isinstance(item, str) else self._value(item, file) for item in scan(written))
+
+    def _value(self, placeholder: Placeholder, file: str) -> str:
+        if "${each." in placeholder.argument:
+            raise _ambiguous(placeholder, Place(file))
+        if placeholder.kind == "var":
+            value = self._directory.variables[placeholder.argument].value
+            return value if isinstance(value, str) else json.dumps(value)
+        if placeholder.kind == "file":
+            included = included_path(file, placeholder.argument)
+            return self._fill(self._files.text(included).removesuffix("\n"), included)
+        if placeholder.kind == "ref":
+            address, _, attribute = placeholder.argument.rpartition(".")
+            target = self._directory.address_book[address]
+            return target.id if attribute == "id" else target.attribute(address, attribute)
+        return self._directory.environment_name if placeholder.kind == "env" else str(placeholder)
+
+
+def _used_elsewhere(directory: Directory, address: str) -> set[str]:
+    """Returns the files that other resources or environments use, which an override must leave as they are."""
+    files = {file for file, users in directory.users.items() if users != [address]}
+    if directory.shared_with(address):
+        document = directory.documents[address]
+        for_others = with_override(document.data, directory.environment_name, {})
+        files |= directory.sources.included_files(replace(document, data=for_others))
+    return files
+
+
+def _ambiguous(placeholder: Placeholder, place: Place) -> KbcIacError:
+    message = f"it is not clear how much of the change belongs to {placeholder}"
+    hint = "change its value, or the text around it, by hand"
+    return KbcIacError(error("cannot-edit", message, hint, place))
+
+
+def _replace_statements(file: ScriptFile, wanted: Script) -> ScriptFile:
+    """Changes a script's statements and keeps the layout between them, unless it would then split differently."""
+    old = split_script(file.text, wanted.dialect, split=file.split)
+    new = split_script(wanted.joined.text, wanted.dialect, split=wanted.joined.split)
+    text, spans, end = file.text, [], 0
+    for statement in old:
+        start = text.find(statement, end)
+        spans.append((start, end := start + len(statement)))
+    for verb, first, stop, new_first, new_stop in reversed(Alignment(old, new).get_opcodes()):
+        if verb != "equal" and spans:
+            text = _splice(text, spans, first, stop, new[new_first:new_stop])
+    is_right = split_script(text, wanted.dialect, split=file.split) == new
+    return ScriptFile(text, file.split) if is_right else wanted.joined
+
+
+def _splice(text: str, spans: list[tuple[int, int]], first: int, stop: int, statements: list[str]) -> str:
+    """Returns the text with `statements` in place of those at `spans[first:stop]`."""
+    if stop - first == len(statements):
+        for (start, end), statement in reversed(list(zip(spans[first:stop], statements, strict=True))):
+            text = text[:start] + statement + text[end:]
+        return text
+    joined = "\n\n".join(statements)
+    if first == stop:
+        at = spans[first - 1][1] if first else spans[0][0]
+        return text[:at] + (f"\n\n{joined}" if first else f"{joined}\n\n") + text[at:]
+    start, end = spans[first][0], spans[stop - 1][1]
+    if not statements and stop < len(spans):
+        end = spans[stop][0]
+    elif not statements and first:
+        start = spans[first - 1][1]
+    return text[:start] + joined + text[end:]

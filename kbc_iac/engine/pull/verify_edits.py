@@ -1,0 +1,138 @@
+"""Checks an attempt before anything is written: the edited files must compile to what was meant."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from kbc_iac.compare.equality import same
+from kbc_iac.compare.mask_secrets import DISTINCTIVE_LENGTH, SENSITIVE, Masker, sensitive_scalars
+from kbc_iac.engine.edit.directory import Directory
+from kbc_iac.engine.pull.edit_files import Attempt
+from kbc_iac.engine.pull.merge_with_live import stays_in_files
+from kbc_iac.engine.pull.state import FileEdit
+from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
+from kbc_iac.model.json_values import serialized
+from kbc_iac.model.plan import PlanOptions
+
+_DIFFERS_BY_ENVIRONMENT = re.compile("environments|for_each|overrides")
+
+
+class BadEdit(NamedTuple):
+    address: str  # of the file whose edit is to blame
+    reason: str
+    key: ResourceKey | None = None  # the resource that came out wrong
+
+
+def deleted_but_used(attempt: Attempt) -> Iterator[tuple[str, Diagnostic]]:
+    """Yields a file's address and a conflict for each resource that would leave while another refers to it."""
+    state, remaining = attempt.state, attempt.after.contents
+    gone = attempt.before.contents.keys() - remaining.keys()
+    for user, content in remaining.items() if gone else ():
+        for key in gone & state.pullers[user.kind].uses(content, remaining):
+            resource, reason = state.resources[key], f"{attempt.after.addresses[user]} refers to it"
+            yield resource.address.root, stays_in_files(resource, reason, is_live=key in state.live)
+
+
+def find_bad_edits(attempt: Attempt, after: Directory) -> list[BadEdit]:
+    if not attempt.edits:
+        return []
+    return (
+        list(_leaks(attempt)) or list(_compile_errors(attempt, after)) or list(_wrong_results(attempt, after))
+    )
+
+
+def changed_environments(before: Directory, after: Directory) -> Iterator[str]:
+    """Yields the other environments that the edits change, or may change because the files do not compile there."""
+    for old, new in _other_environments(before, after):
+        if old.errors or new.errors or old.changed_in(new):
+            yield old.environment_name
+
+
+def _other_environments(before: Directory, after: Directory) -> Iterator[tuple[Directory, Directory]]:
+    return zip(before.in_other_environments, after.in_other_environments, strict=True)
+
+
+def _leaks(attempt: Attempt) -> Iterator[BadEdit]:
+    """Yields the edits that would write out a sensitive value, or the value that has replaced it in Keboola."""
+    directory, sides = attempt.state.directory, (attempt.before.contents, attempt.after.contents)
+    values = [
+        value for value in sensitive_scalars(directory.desired.sensitive) if len(value) >= DISTINCTIVE_LENGTH
+    ]
+    masker = Masker({"values": values})
+    for edit in attempt.edits.values() if values else ():
+        for key in attempt.before.by_file.get(edit.address, ()):
+            masker.learn([contents[key] for contents in sides if key in contents])
+        old = [directory.files.text(file) for file in edit.texts if file in directory.users]
+        old += (serialized(directory.variables[name].value) for name in edit.variables)
+        new = [*filter(None, edit.texts.values()), *map(serialized, edit.variables.values())]
+        if masker.text("\n".join(new)).count(SENSITIVE) > masker.text("\n".join(old)).count(SENSITIVE):
+            yield BadEdit(edit.address, "the value of a sensitive variable would be written out")
+
+
+def _compile_errors(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
+    before, errors = attempt.state.directory, list(after.errors)
+    # Only files that differ by environment can compile here and fail there.
+    if not errors and any(_DIFFERS_BY_ENVIRONMENT.search(file.text) for file in after.documents.values()):
+        for old, new in _other_environments(before, after):
+            for problem in new.errors if new.errors and not old.errors else ():
+                errors.append(
+                    replace(problem, message=f"it would break {new.environment_name}: {problem.message}")
+                )
+    owners = {file: addresses[0] for file, addresses in before.users.items()}
+    owners |= {file: edit.address for edit in attempt.edits.values() for file in edit.texts}
+    if not all(problem.file in owners for problem in errors):
+        raise KbcIacError(*errors)
+    for problem in errors:
+        yield from _blame(attempt, BadEdit(owners[str(problem.file)], problem.message))
+
+
+def _wrong_results(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
+    state, before = attempt.state, attempt.state.directory
+    rules = {
+        kind: puller.kind.rules(after.desired, puller.live, PlanOptions())
+        for kind, puller in state.pullers.items()
+    }
+    wrong = []
+    for key, address in attempt.after.addresses.items():
+        if resource := after.desired.resources.get(key):
+            meant, _ = state.pullers[key.kind].apply_settings(resource, attempt.after.contents[key])
+            comparable = partial(rules[key.kind].comparable, ignore=rules[key.kind].ignored_paths(key))
+            if same(comparable(resource.content), comparable(meant)):
+                continue
+        file = before.defined_in(state.resources[key]) if key in state.resources else address.root
+        wrong.append(BadEdit(file, f"no edit of its file gives {address} exactly", key))
+    # No resource may change in a kind that is not pulled, and with --as-override, none in another environment.
+    for old, new in [(before, after), *(_other_environments(before, after) if state.as_override else ())]:
+        # The files may not compile in another environment, as when a variable is supplied only in CI.
+        for resource in () if old.errors or new.errors else old.changed_in(new):
+            key = resource.content.key
+            if old is not before or key.kind not in state.pullers:
+                file = (old if key in old.desired.resources else new).defined_in(resource)
+                wrong.append(BadEdit(file, f"{resource.address} would change in {old.environment_name} too"))
+    return (blamed for result in wrong for blamed in _blame(attempt, result))
+
+
+def _blame(attempt: Attempt, result: BadEdit) -> list[BadEdit]:
+    """Finds the edits that spoilt a file: through a variable or file that it shares, else its own, else any."""
+    directory, edits, address = attempt.state.directory, attempt.edits, result.address
+    if address not in directory.documents:
+        return [result]
+    files = {directory.documents[address].file, *directory.includes[address]}
+    text = "".join(map(directory.files.text, files))
+
+    def through_shared(edit: FileEdit, user: str) -> list[BadEdit]:
+        variables = [f"${{var.{name}}}" for name in edit.variables]
+        sources = [variable for variable in variables if variable in text] + sorted(files & edit.texts.keys())
+        reasons = (f"the value comes from {source}, and {user} would change with it" for source in sources)
+        return [BadEdit(edit.address, reason) for reason in reasons]
+
+    others = [edit for edit in edits.values() if edit.address != address and not edit.is_new]
+    if blamed := [bad for edit in others for bad in through_shared(edit, address)]:
+        return blamed
+    if address in edits:
+        return through_shared(replace(edits[address], texts={}), f"another place in {address}") or [result]
+    suspects = [edit for edit in others if edit.address in text] or list(edits.values())
+    return [BadEdit(edit.address, f"{address} depends on what it would change") for edit in suspects]

@@ -1,0 +1,1 @@
+"""What `pull` does for configurations alone. The general steps are in engine/pull/."""

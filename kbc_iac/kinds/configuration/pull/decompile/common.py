@@ -1,0 +1,35 @@
+"""What every part of a configuration needs: its ids marked as references."""
+
+from dataclasses import replace
+
+from kbc_iac.engine.pull.decompiled import Decompiled, Fields, Reference, mark_document
+from kbc_iac.engine.pull.resource_index import ResourceIndex
+from kbc_iac.kinds.configuration.links import links
+from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.json_values import dig
+from kbc_iac.model.links import Link
+
+_ARTIFACTS = ("artifacts", "custom", "filter")
+
+
+def marked_config(key: ResourceKey, index: ResourceIndex) -> Fields:
+    """Returns a configuration's document with markers for its secrets, its links, and the source of its artifacts."""
+    config = index.contents[key]
+    all_links, source = list(links(config, index.contents)), dig(config.configuration, *_ARTIFACTS)
+    if isinstance(dig(source, "config_id"), str):
+        target = ResourceKey(str(source.get("component_id")), source["config_id"])
+        all_links.append(Link("artifacts", target, None, ("configuration", *_ARTIFACTS, "config_id")))
+    return mark_document(config, all_links, index)
+
+
+def with_id_as_reference(name: Decompiled, target: Decompiled) -> Decompiled:
+    """Marks the id that Keboola's UI puts at the end of some names, since a twin's name ends in the twin's id."""
+    if isinstance(name, str) and isinstance(target, Reference) and any(map(str.isdigit, target.id)):
+        prefix = name.removesuffix(target.id)
+        if prefix != name and prefix.endswith(("-", "/", " ")):
+            return replace(target, prefix=prefix)
+    return name
+
+
+def without_keys(fields: Fields, *keys: str) -> Fields:
+    return {key: value for key, value in fields.items() if key not in keys}

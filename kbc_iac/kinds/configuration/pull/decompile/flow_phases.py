@@ -1,0 +1,138 @@
+"""Turns Keboola's two lists, `phases` and `tasks`, into a flow's short form."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from kbc_iac.engine.pull.decompiled import Decompiled, Fields, Reference, ShortOrRaw, omit_if
+from kbc_iac.engine.pull.new_keys_and_paths import choose_part_keys
+from kbc_iac.engine.pull.resource_index import ResourceIndex
+from kbc_iac.flows.expressions import FlowNames, format_expression
+from kbc_iac.kinds.configuration.pull.decompile.common import with_id_as_reference, without_keys
+from kbc_iac.kinds.configuration.pull.decompile.flow_tasks import VERBS, short_task
+from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.derived_ids import derived_id
+from kbc_iac.model.json_values import Json, JsonObject, dig, item_ids
+
+_READABLE_ID = re.compile(r"[a-z]+(?:[-_](?:[a-z]+|[0-9]{1,2}))*")
+# Keys that mean something else in the short form.
+_RESERVED_IN_PHASE = frozenset({"key", "tasks", "depends_on"})
+_RESERVED_IN_TASK = frozenset({"key", "continue_on_failure", "value", "from", "title", "message", *VERBS})
+
+
+def fits_flow(config: Config) -> bool:
+    """Whether `kind: flow` can express the whole configuration."""
+    body, legacy = config.configuration, config.key.component == LEGACY_FLOW
+    if config.key.component not in FLOWS or config.rows:
+        return False
+    if not all(_have_ids_and_names(body.get(group), legacy=legacy) for group in ("phases", "tasks")):
+        return False
+    ids = [phase["id"] for phase in body["phases"]]
+    phases_fit = all(_fits_phase(phase, legacy=legacy) for phase in body["phases"])
+    return phases_fit and all(task.get("phase") in ids and _fits_task(task) for task in body["tasks"])
+
+
+def decompile_phases(key: ResourceKey, body: Fields, index: ResourceIndex) -> list[Fields]:
+    in_file, legacy = index.in_files.get(key), key.component == LEGACY_FLOW
+    names = FlowNames(
+        _choose_keys(body["phases"], in_file.phase_ids if in_file else {}, "phase"),
+        _choose_keys(map(_named_after_target, body["tasks"]), in_file.task_ids if in_file else {}, "task"),
+    )
+    tasks: dict[Json, list[ShortOrRaw]] = {phase["id"]: [] for phase in body["phases"]}
+    for task in body["tasks"]:
+        tasks[task["phase"]].append(_task(task, names, index, legacy=legacy))
+    return [_phase(phase, omit_if([], tasks[phase["id"]]), names, legacy=legacy) for phase in body["phases"]]
+
+
+def _phase(phase: Fields, tasks: Decompiled, names: FlowNames, *, legacy: bool) -> Fields:
+    head = _key_id_and_name(phase, names.phase_key(phase["id"]))
+    if legacy:
+        earlier = phase.get("dependsOn")
+        keys = [key if (key := names.phase_key(name)) in names.phases else name for name in earlier or ()]
+        others = without_keys(phase, "id", "name", "dependsOn")
+        return {**head, "depends_on": omit_if([], earlier and keys), **others, "tasks": tasks}
+    transitions = [_transition(transition, phase["id"], names) for transition in phase.get("next", ())]
+    return {
+        **head,
+        **without_keys(phase, "id", "name", "next"),
+        "tasks": tasks,
+        "next": omit_if([], transitions),
+    }
+
+
+def _task(wrapper: Fields, names: FlowNames, index: ResourceIndex, *, legacy: bool) -> ShortOrRaw:
+    head = _key_id_and_name(wrapper, names.task_key(wrapper["id"]))
+    head["name"] = with_id_as_reference(head["name"], wrapper["task"].get("configId"))
+    flags = {"enabled": omit_if(True, wrapper.get("enabled", True))}
+    if legacy:
+        flags["continue_on_failure"] = omit_if(False, wrapper.get("continueOnFailure"))
+    elif "continueOnFailure" in wrapper:
+        flags["continueOnFailure"] = wrapper["continueOnFailure"]
+    others = without_keys(wrapper, "id", "name", "phase", "enabled", "continueOnFailure", "task")
+    short = None if others else short_task(wrapper["task"], names, index, legacy=legacy)
+    raw = {**head, **flags, **others, "task": wrapper["task"]}
+    return ShortOrRaw(short and {**head, **short, **flags}, raw, VERBS, f"task {head['key']}")
+
+
+def _transition(transition: Fields, phase_id: str, names: FlowNames) -> ShortOrRaw:
+    goto, condition = transition["goto"], transition.get("condition")
+    usual_id = derived_id(phase_id, "to" if condition is None else "if", goto or "end")
+    head = {"id": omit_if(usual_id, transition["id"]), **without_keys(transition, "id", "condition", "goto")}
+    end = {"goto": goto and names.phase_key(goto)}
+    raw = {**head, **({"condition": condition} if "condition" in transition else {}), **end}
+    if not isinstance(condition, dict):
+        return ShortOrRaw(raw, raw, ("if", "goto"))
+    expression = condition.get("type") == "operator" and format_expression(condition, names)
+    return ShortOrRaw({**head, "if": expression or condition, **end}, raw, ("if",))
+
+
+def _key_id_and_name(step: Fields, key: str) -> Fields:
+    return {"key": key, "id": omit_if(derived_id(key), step["id"]), "name": omit_if(key, step["name"])}
+
+
+def _named_after_target(task: Fields) -> Fields:
+    """Keboola's UI names a task after ids. The key of what the task runs makes a better key for it."""
+    target = task["task"].get("configId")
+    if isinstance(target, Reference) and task["name"] == f"{task['task']['componentId']}-{target.id}":
+        return {**task, "name": target.address.partition(".")[2]}
+    return task
+
+
+def _choose_keys(steps: Iterable[Fields], known: Mapping[str, str], fallback: str) -> dict[str, str | int]:
+    """Returns each step's id by its key. An id that a person chose makes a better key than the name does."""
+    by_id = {str(step["id"]): step for step in steps}
+    names = {text: text if _READABLE_ID.fullmatch(text) else step["name"] for text, step in by_id.items()}
+    return {key: by_id[text]["id"] for text, key in choose_part_keys(names, known, fallback).items()}
+
+
+def _have_ids_and_names(steps: Json, *, legacy: bool) -> bool:
+    if not isinstance(steps, list) or item_ids(steps) is None:
+        return False
+    return all(_is_id(step["id"], legacy=legacy) and isinstance(step.get("name"), str) for step in steps)
+
+
+def _is_id(value: Json, *, legacy: bool = False) -> bool:
+    return (isinstance(value, str) and value != "") or (legacy and type(value) is int)
+
+
+def _fits_phase(phase: JsonObject, *, legacy: bool) -> bool:
+    if not _RESERVED_IN_PHASE.isdisjoint(phase) or not isinstance(phase.get("description"), str | None):
+        return False
+    items = phase.get("dependsOn" if legacy else "next", [])
+    if not isinstance(items, list):
+        return False
+    if legacy:
+        return "next" not in phase and all(_is_id(earlier, legacy=True) for earlier in items)
+    return all(map(_fits_transition, items))
+
+
+def _fits_transition(transition: Json) -> bool:
+    if not _is_id(dig(transition, "id")) or "if" in transition or "goto" not in transition:
+        return False
+    return transition["goto"] is None or _is_id(transition["goto"])
+
+
+def _fits_task(wrapper: JsonObject) -> bool:
+    has_flags = all(isinstance(wrapper.get(flag, False), bool) for flag in ("enabled", "continueOnFailure"))
+    return has_flags and isinstance(wrapper.get("task"), dict) and _RESERVED_IN_TASK.isdisjoint(wrapper)

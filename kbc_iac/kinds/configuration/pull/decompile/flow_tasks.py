@@ -1,0 +1,84 @@
+"""Turns Keboola's inner `task` object into `run`, `set` or `notify`."""
+
+from kbc_iac.engine.pull.decompiled import Decompiled, Fields, Reference, omit_if
+from kbc_iac.engine.pull.resource_index import ResourceIndex
+from kbc_iac.flows.expressions import FlowNames, format_expression
+from kbc_iac.kinds.configuration.load.flow_tasks import WRAPPER_KEYS
+from kbc_iac.kinds.configuration.pull.decompile.common import without_keys
+from kbc_iac.model.triggers_and_notifications import channel_of
+
+VERBS = ("run", "set", "notify")
+
+_KEYS_OF_VERB = {"run": (), "set": ("value",), "notify": ("title", "message")}
+_RESERVED = frozenset({*WRAPPER_KEYS, *VERBS, "task", "phase", "from", "value", "title", "message"})
+
+
+def short_task(task: Fields, names: FlowNames, index: ResourceIndex, *, legacy: bool) -> Fields | None:
+    """Returns None if only the raw form can express the whole task."""
+    kind = "job" if legacy else task.get("type")
+    if kind == "job":
+        short, used = _job(task, index), ["componentId", "configId"]
+        defaults = {"mode": "run"} if legacy else {"type": "job", "mode": "run"}
+    elif kind == "variable":
+        short, used, defaults = _variable(task, names), ["name", "source"], {"type": kind}
+    else:
+        short, used, defaults = _notification(task), ["recipients"], {"type": "notification"}
+    if short is None:
+        return None
+    own_keys, others = _KEYS_OF_VERB[next(iter(short))], without_keys(task, *used)
+    has_texts = all(isinstance(others.get(key, ""), str) for key in (*own_keys, *defaults))
+    if not has_texts or not _RESERVED.difference(own_keys).isdisjoint(others):
+        return None
+    implied = {key: omit_if(value, task.get(key)) for key, value in defaults.items()}
+    return {**short, **without_keys(others, *short), **implied}
+
+
+def _job(task: Fields, index: ResourceIndex) -> Fields | None:
+    component, target = task.get("componentId"), task.get("configId")
+    if isinstance(target, Reference):
+        return {"run": target.address, **_rows_and_values(task, target.address, index)}
+    if not isinstance(component, str) or not component or "/" in component:
+        return None
+    if "configId" not in task and "configData" in task and not component.startswith(("config.", "flow.")):
+        return {"run": component}
+    return {"run": f"{component}/{target}"} if isinstance(target, str) and target else None
+
+
+def _rows_and_values(task: Fields, address: str, index: ResourceIndex) -> Fields:
+    """Returns the rows and the set of values that a task selects. Those of its own target are written as keys."""
+
+    def key(link: Decompiled, owner: str, group: str) -> Decompiled:
+        is_own = isinstance(link, Reference) and link.address.startswith(f"{owner}.{group}.")
+        return index.part_keys[index.keys[owner]][link.id] if is_own else link
+
+    fields = {}
+    if isinstance(task.get("configRowIds"), list):
+        fields["configRowIds"] = [key(row, address, "rows") for row in task["configRowIds"]]
+    if "variableValuesId" in task:
+        fields["variableValuesId"] = key(task["variableValuesId"], f"{address}.variables", "sets")
+    return fields
+
+
+def _variable(task: Fields, names: FlowNames) -> Fields | None:
+    name, source = task.get("name"), task.get("source")
+    if not isinstance(name, str) or not name or ("value" in task) == ("source" in task):
+        return None
+    if not isinstance(source, dict):
+        return {"set": name} if "value" in task else None
+    expression = source.get("type") != "operator" and format_expression(source, names)
+    return {"set": name, "from": expression or source}
+
+
+def _notification(task: Fields) -> Fields | None:
+    match task:
+        case {"type": "notification", "recipients": list(items)} if all(
+            isinstance(item, dict) for item in items
+        ):
+            return {"notify": list(map(_recipient, items))}
+    return None
+
+
+def _recipient(recipient: Fields) -> Decompiled:
+    address = recipient.get("address")
+    is_usual = isinstance(address, str) and recipient == {"channel": channel_of(address), "address": address}
+    return address if is_usual else recipient

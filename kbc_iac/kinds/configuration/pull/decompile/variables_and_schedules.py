@@ -1,0 +1,136 @@
+"""Variables and schedules are configurations of their own in Keboola, and are written inside their owner's file."""
+
+from kbc_iac.engine.pull.decompiled import Decompiled, Default, Fields, Reference, ShortOrRaw, omit_if
+from kbc_iac.engine.pull.resource_index import ResourceIndex
+from kbc_iac.kinds.configuration.pull.decompile.common import (
+    marked_config,
+    with_id_as_reference,
+    without_keys,
+)
+from kbc_iac.model.address import Address
+from kbc_iac.model.component_ids import SCHEDULER, VARIABLES
+from kbc_iac.model.configuration import Config, Row
+from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.json_values import Json, dig
+
+_TARGET_TEXTS = ("componentId", "configurationId", "mode", "tag")
+
+
+def fits_variables(config: Config) -> bool:
+    """Whether `variables:` can express the whole configuration."""
+    is_declaration = _is_list_of_pairs(config.configuration, "variables", "type")
+    return _has_no_extras(config) and is_declaration and all(map(_fits_set, config.rows))
+
+
+def fits_schedule(config: Config) -> bool:
+    """Whether an item of `schedules:` can express the whole configuration."""
+    match config.configuration:
+        case {
+            "schedule": {"cronTab": str(), "timezone": str(), "state": "enabled" | "disabled", **timing},
+            "target": {"componentId": str(), "configurationId": str()} as target,
+            **others,
+        } if not (
+            timing or others or config.rows or without_keys(target, *_TARGET_TEXTS, "configurationRowIds")
+        ):
+            rows = target.get("configurationRowIds", [])
+            if _has_no_extras(config) and isinstance(rows, list):
+                return all(
+                    isinstance(text, str) for text in (*rows, *(target.get(key, "") for key in _TARGET_TEXTS))
+                )
+    return False
+
+
+def take_variables(
+    body: Fields, owner: Address, name: str, index: ResourceIndex, *, is_snippet: bool
+) -> Fields:
+    """Returns the `variables` of a configuration or row, if it has its own, and takes their links out of `body`."""
+    key = index.keys.get(owner.part("variables"))
+    if key is None or key.component != VARIABLES:
+        return {}
+    document, set_keys, default = marked_config(key, index), index.part_keys[key], None
+    body.pop("variables_id", None)
+    if isinstance(body.get("variables_values_id"), Reference):
+        default = set_keys.get(body.pop("variables_values_id").id)
+    sets = [_value_set(row, set_keys[row["id"]]) for row in document["rows"]]
+    declared = [
+        item["name"] if item["type"] == "string" else item for item in document["configuration"]["variables"]
+    ]
+    fields = {
+        "id": key.id,
+        "name": _name(omit_if(f"Variables of {name}", document["name"]), key, index),
+        "description": omit_if("", document["description"]),
+        "declare": omit_if(list(sets[0]["values"]) if sets else [], declared),
+        "default": omit_if(sets[0]["key"] if sets and not is_snippet else None, default),
+    }
+    short = {**fields, "values": sets[0]["values"]} if _is_one_plain_set(sets, key, index) else None
+    return {"variables": ShortOrRaw(short, {**fields, "sets": omit_if([], sets)}, ("values",))}
+
+
+def schedules_in(address: Address, index: ResourceIndex) -> dict[str, Config]:
+    """Returns the schedules that are written in a file, by key."""
+    return {
+        index.addresses[key].removeprefix(f"{address}.schedules."): index.contents[key]
+        for key in index.by_file[address]
+        if key.component == SCHEDULER and index.addresses[key].is_part
+    }
+
+
+def decompile_schedule(key: str, config: Config, owner: Config, index: ResourceIndex) -> Fields:
+    timing, target = config.configuration["schedule"], config.configuration["target"]
+    rows = target.get("configurationRowIds")
+    return {
+        "key": key,
+        "id": config.key.id,
+        "name": _name(omit_if(f"{owner.name}: {key}", config.name), config.key, index),
+        "description": omit_if("", config.description),
+        "cron": timing["cronTab"],
+        "timezone": omit_if("UTC", timing["timezone"]),
+        "enabled": omit_if(True, timing["state"] == "enabled"),
+        "rows": omit_if(None, rows and [index.part_keys[owner.key].get(row, row) for row in rows]),
+        "tag": omit_if(None, target.get("tag")),
+        "mode": omit_if("run", target.get("mode")),
+    }
+
+
+def row_fields(row: Fields, key: str) -> Fields:
+    """Returns the fields that a row and a set of values have in common."""
+    name, description = omit_if(key, row["name"]), omit_if("", row["description"])
+    return {"key": key, "id": row["id"], "name": name, "description": description}
+
+
+def _name(name: Decompiled, part: ResourceKey, index: ResourceIndex) -> Decompiled:
+    owner = index.addresses[part].root
+    return with_id_as_reference(name, Reference(index.keys[owner].id, owner))
+
+
+def _has_no_extras(config: Config) -> bool:
+    extras = (config.disabled, config.folder, config.triggers, config.notifications)
+    return bool(config.name) and not any(extras)
+
+
+def _fits_set(row: Row) -> bool:
+    if row.disabled or not _is_list_of_pairs(row.configuration, "values", "value"):
+        return False
+    return len({item["name"] for item in row.configuration["values"]}) == len(row.configuration["values"])
+
+
+def _is_list_of_pairs(body: Json, field: str, second: str) -> bool:
+    """Whether the body has only the list `field`, and each item of it has only two texts: `name` and `second`."""
+    items = dig(body, field)
+    if not isinstance(items, list) or len(body) != 1:
+        return False
+    return all(
+        all(isinstance(dig(item, key), str) for key in ("name", second)) and len(item) == 2 for item in items
+    )
+
+
+def _value_set(row: Fields, key: str) -> Fields:
+    values = {item["name"]: item["value"] for item in row["configuration"]["values"]}
+    return {**row_fields(row, key), "values": values}
+
+
+def _is_one_plain_set(sets: list[Fields], key: ResourceKey, index: ResourceIndex) -> bool:
+    match sets:
+        case [{"key": "default", "id": set_id, "name": Default(), "description": Default()}]:
+            return set_id in (index.in_files[key].row_ids.values() if key in index.in_files else ["default"])
+    return False

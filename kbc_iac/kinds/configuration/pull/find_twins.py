@@ -1,0 +1,218 @@
+"""Finds twins: what a project already has of the files, under other ids. Their ids are added to `ids`."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+from kbc_iac.engine.edit.directory import Directory
+from kbc_iac.engine.edit.settings_editor import SettingsEditor
+from kbc_iac.engine.pull.merge_with_live import is_never_applied
+from kbc_iac.kinds.configuration.links import Producers, links
+from kbc_iac.kinds.configuration.live import LiveConfigs
+from kbc_iac.kinds.configuration.pull.pair_flow_steps import pair_flow_steps
+from kbc_iac.kinds.configuration.pull.place_configs import row_keys
+from kbc_iac.kinds.configuration.resource import ConfigResource
+from kbc_iac.model.address import Address
+from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import CONFIG, ResourceKey
+from kbc_iac.model.diagnostics import Diagnostic, error
+from kbc_iac.model.json_values import dig
+from kbc_iac.settings.settings_form import SETTINGS_FILE
+
+_LINKS = {"variables_id": VARIABLES, "shared_code_id": SHARED_CODE}
+
+
+class _Unpaired(NamedTuple):
+    """A configuration or a row that has no twin yet."""
+
+    handle: str  # its address in the files, or its id in Keboola
+    name: str
+    key: ResourceKey
+    traits: Sequence[Hashable]  # what it would have in common with its twin, the most telling first
+
+
+class Twins:
+    def __init__(self, directory: Directory, live: LiveConfigs) -> None:
+        self.directory = directory  # with the new `ids`
+        self._configs = live.contents()
+        self._ids: dict[str, str] = {}
+        self.schedules: defaultdict[ResourceKey | None, set[ResourceKey]] = defaultdict(
+            set
+        )  # by what they start
+        for key, config in self._configs.items():
+            self.schedules[_schedule_target(config)].add(key)
+        # Each round compiles the files again, since links and derived ids follow what was paired before.
+        while ids := (search := _Search(self.directory, live)).surest_pairs():
+            self._add(ids)
+        for resource, twin in search.never_applied():
+            ids |= (
+                pair_flow_steps(resource, twin, self.directory.environment.ids)
+                if twin.key.component in FLOWS
+                else {}
+            )
+        self._add(ids)
+        self._ambiguous, self._resources = list(search.ambiguous.values()), search.resources
+
+    def describe(self) -> list[str]:
+        """Returns a line for each new id. A flow's steps are many and say little, so they are only counted."""
+        steps = {
+            address for address in self._ids if Address(address).part_steps[:1] in (["phases"], ["tasks"])
+        }
+        lines = [f"{address} is {self._ids[address]}" for address in sorted(self._ids.keys() - steps)]
+        return lines + [f"phases, tasks and transitions: {len(steps)}"] * bool(steps)
+
+    def undecided(self) -> set[ResourceKey]:
+        """Returns the possible twins and their parts. Importing one could give a configuration a second file."""
+        groups = (twins for own, twins in self._ambiguous if own.handle == self._resources[own.key].address)
+        keys = {twin.key for twins in groups for twin in twins}
+        used = (link for key in keys for link in links(self._configs[key], self._configs))
+        variables = {link.target for link in used if link.purpose == "variables"}
+        return keys.union(variables, *(self.schedules[key] for key in keys))
+
+    def waiting_files(self) -> set[str]:
+        """Returns the files with an ambiguous twin, or that refer to one. Their differences mean nothing yet."""
+        desired, ambiguous = self.directory.desired.of_kind(CONFIG), {own.key for own, _ in self._ambiguous}
+        configs, producers = desired.contents(), Producers(ambiguous)
+        return {
+            desired.resources[key].address.root
+            for key, config in (configs.items() if ambiguous else ())
+            if ambiguous
+            & {key, *(link.target for link in links(config, configs)), *producers.read_by(config)}
+        }
+
+    def errors(self) -> Iterator[Diagnostic]:
+        for own, twins in self._ambiguous:
+            lines = (
+                f'{json.dumps(own.handle)} = {json.dumps(twin.handle)} for "{twin.name}"' for twin in twins
+            )
+            hint = f"add one to `environments.{self.directory.environment_name}.ids`, and pull again: "
+            hint += f"{'; '.join(lines)}; or an unused id if it has no twin"
+            message = f"it is not clear which twin {own.handle} has"
+            yield error("ambiguous-twin", message, hint, self._resources[own.key].place(()))
+
+    def _add(self, ids: Mapping[str, str]) -> None:
+        if ids:
+            settings = SettingsEditor(self.directory.files.text(SETTINGS_FILE))
+            settings.set_ids(self.directory.environment_name, ids)
+            self.directory = self.directory.with_texts({SETTINGS_FILE: settings.text})
+            self._ids |= ids
+
+
+class _Search:
+    def __init__(self, directory: Directory, live: LiveConfigs) -> None:
+        self.ambiguous: dict[
+            str, tuple[_Unpaired, list[_Unpaired]]
+        ] = {}  # with its possible twins, by address
+        self.resources: Mapping[ResourceKey, ConfigResource] = directory.desired.of_kind(CONFIG).resources
+        self._pinned, self._live = directory.environment.ids, live
+        deleted = () if is_never_applied(live) else live.trash
+        self._missing = {
+            key: resource
+            for key, resource in self.resources.items()
+            if key not in live.resources and key not in deleted and resource.address not in self._pinned
+        }
+        self._unmanaged = {
+            key: found.content
+            for key, found in live.resources.items()
+            if key not in self.resources and not found.owner and not found.baseline
+        }
+
+    def surest_pairs(self) -> dict[str, str]:
+        """Returns ids by address. A link from a twin counts for more than a name does."""
+        named = [resource for resource in self._missing.values() if not resource.address.is_part]
+        linkable = [resource for resource in named if resource.content.key.component in _LINKS.values()]
+        others = [item for item in named if item.content.key.component not in (SCHEDULER, *_LINKS.values())]
+        schedules = [resource for resource in self._missing.values() if _schedule_target(resource.content)]
+        return (
+            self._pair_rows()
+            or self._pair_by_links()
+            or self._pair_configs(schedules, _schedule_traits)
+            or self._pair_configs(others, _name_traits)
+            or self._pair_configs(linkable, _name_traits)
+        )
+
+    def never_applied(self) -> Iterator[tuple[ConfigResource, Config]]:
+        return (pair for pair in self._paired() if not self._live.resources[pair[1].key].baseline)
+
+    def _paired(self) -> Iterator[tuple[ConfigResource, Config]]:
+        for key, resource in self.resources.items():
+            if (found := self._live.resources.get(key)) and (found.baseline or not found.owner):
+                yield resource, found.content
+
+    def _pair_configs(self, missing: list[ConfigResource], traits: Callable[[Config], Any]) -> dict[str, str]:
+        files = [
+            _Unpaired(item.address, item.content.name, item.content.key, traits(item.content))
+            for item in missing
+        ]
+        live = [
+            _Unpaired(key.id, config.name, key, traits(config)) for key, config in self._unmanaged.items()
+        ]
+        return self._pair(files, live)
+
+    def _pair_by_links(self) -> dict[str, str]:
+        """Pairs variables and shared code, through a configuration or a row that uses them."""
+        pairs: dict[ResourceKey, ResourceKey] = {}
+        for resource, twin in self._paired() if self._missing else ():
+            rows = ((row, twin.row(row.id)) for row in resource.content.rows)
+            bodies = [(resource.content.configuration, twin.configuration)]
+            bodies += ((row.configuration, twin_row.configuration) for row, twin_row in rows if twin_row)
+            for pair, (field, component) in product(bodies, _LINKS.items()):
+                own, live = (ResourceKey(component, str(body.get(field))) for body in pair)
+                if own in self._missing and live in self._unmanaged and live not in pairs.values():
+                    pairs.setdefault(own, live)
+        return {self._missing[own].address: live.id for own, live in pairs.items()}
+
+    def _pair_rows(self) -> dict[str, str]:
+        ids: dict[str, str] = {}
+        for resource, twin in self.never_applied():
+            config = resource.content
+            group, keys = row_keys(config, resource.address, resource.row_ids)
+            is_only_set = config.key.component == VARIABLES and len(config.rows) == len(twin.rows) == 1
+            files = [
+                _Unpaired(address, row.name, config.key, [is_only_set or row.name])
+                for row in config.rows
+                if not twin.row(row.id)
+                and (address := resource.address.part(group, keys[row.id])) not in self._pinned
+            ]
+            unpaired = (row for row in twin.rows if not config.row(row.id))
+            ids |= self._pair(
+                files, [_Unpaired(row.id, row.name, twin.key, [is_only_set or row.name]) for row in unpaired]
+            )
+        return ids
+
+    def _pair(self, files: list[_Unpaired], live: list[_Unpaired]) -> dict[str, str]:
+        """Pairs two items that alone share a trait. If several still share the last trait, they are ambiguous."""
+        groups: defaultdict[Hashable, tuple[list[_Unpaired], list[_Unpaired]]] = defaultdict(lambda: ([], []))
+        for rank in range(len(files[0].traits) if files else 0):
+            groups.clear()
+            for side, items in enumerate((files, live)):
+                for item in items:
+                    groups[item.traits[rank]][side].append(item)
+            if sure := {
+                own[0].handle: twins[0].handle
+                for own, twins in groups.values()
+                if len(own) == len(twins) == 1
+            }:
+                return sure
+        self.ambiguous |= {
+            item.handle: (item, twins) for own, twins in groups.values() if twins for item in own
+        }
+        return {}
+
+
+def _name_traits(config: Config) -> list[Hashable]:
+    language = config.configuration.get("componentId") if config.key.component == SHARED_CODE else None
+    return [(config.key.component, config.name, str(language))]
+
+
+def _schedule_traits(config: Config) -> list[Hashable]:
+    target = _schedule_target(config)
+    return [(target, config.name), (target, str(dig(config.configuration, "schedule", "cronTab"))), target]
+
+
+def _schedule_target(config: Config) -> ResourceKey | None:
+    found = links(config, {}) if config.key.component == SCHEDULER else ()
+    return next((link.target for link in found if link.purpose == "schedule"), None)

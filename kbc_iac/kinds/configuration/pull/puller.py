@@ -1,0 +1,232 @@
+"""Answers `pull`'s questions about configurations."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from kbc_iac.compare.ignored_paths import without_ignored
+from kbc_iac.engine.edit.directory import Directory
+from kbc_iac.engine.plan.keep_or_rotate_secrets import secret_entries, secret_uses
+from kbc_iac.engine.pull.decompiled import Decompiled
+from kbc_iac.engine.pull.merge_with_live import FILES_WIN
+from kbc_iac.engine.pull.new_keys_and_paths import NewFile, NewFiles
+from kbc_iac.engine.pull.puller import Puller
+from kbc_iac.engine.pull.resource_index import ResourceIndex
+from kbc_iac.kinds.configuration.check import all_findings
+from kbc_iac.kinds.configuration.check.sensitive_ids import check_sensitive_ids
+from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
+from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
+from kbc_iac.kinds.configuration.load.schedules import with_schedule_off
+from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS, fingerprint
+from kbc_iac.kinds.configuration.plan.trash import our_deletion
+from kbc_iac.kinds.configuration.plan.triggers_and_notifications import with_triggers_and_notifications
+from kbc_iac.kinds.configuration.pull import place_configs
+from kbc_iac.kinds.configuration.pull.decompile.resource_file import decompile_file
+from kbc_iac.kinds.configuration.pull.find_twins import Twins
+from kbc_iac.kinds.configuration.pull.place_configs import row_keys
+from kbc_iac.kinds.configuration.record import ConfigRecord
+from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
+from kbc_iac.model.address import Address
+from kbc_iac.model.component_ids import FLOWS, NEVER_COPIED, bucket_name
+from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
+from kbc_iac.model.content import CONFIG, Content, ResourceKey
+from kbc_iac.model.desired import Resource
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, warning
+from kbc_iac.model.findings import Finding, to_diagnostics
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, dig, serialized
+from kbc_iac.model.pull_notes import PullNote, attachment_digest
+from kbc_iac.model.triggers_and_notifications import channel_of
+from kbc_iac.syntax.read.document import parse_document
+
+_OAUTH = OAUTH_POINTERS[0]
+_BUCKET = re.compile(
+    r"(?<![\w$])(in|out)\.(c-[\w-]+)", re.ASCII
+)  # a placeholder after `$` would be an escape
+
+
+class ConfigPuller(Puller[Config]):
+    live: LiveConfigs
+    sections = (
+        "schedules",
+        *TRIGGERS_AND_NOTIFICATIONS,
+        "variables",
+        "configuration",
+        "blocks",
+        "rows",
+        "phases",
+    )
+    spaced_lists = ("rows", "phases")
+
+    def __post_init__(self) -> None:
+        self._twins = twins = Twins(self.directory, self.live)
+        self.directory, self.paired, self.waiting = twins.directory, twins.describe(), twins.waiting_files()
+        self._desired: DesiredConfigs = self.directory.desired.of_kind(CONFIG)
+        self._history = VersionHistory(self.session, self._desired.owner)
+        self.live = with_triggers_and_notifications(self._desired, self.live)
+        if self.options.new:
+            managed = (key for key in self._desired.resources if key in self.live.resources)
+            subscribed = {key: self._with_all_subscriptions(key) for key in managed}
+            self.live = replace(self.live, resources={**self.live.resources, **subscribed})
+        for name in TRIGGERS_AND_NOTIFICATIONS:
+            if cause := self.live.services.unread.get(name):
+                message = f"{name} were not checked, and so not pulled: {cause}"
+                self.problems.append(warning(f"{name}-not-checked", message))
+        self.problems += twins.errors()
+
+    def skipped(self) -> dict[ResourceKey, str]:
+        undecided = self._twins.undecided() - self._desired.resources.keys()
+        never = {
+            key: NEVER_COPIED[key.component] for key in self.live.resources if key.component in NEVER_COPIED
+        }
+        return dict.fromkeys(undecided, "it may belong to a file's twin") | super().skipped() | never
+
+    def pulled_with(self, content: Config, live: Mapping[ResourceKey, Content]) -> set[ResourceKey]:
+        if content.key.component in NEVER_COPIED:
+            return set()
+        return self.uses(content, live) | self._twins.schedules[content.key]
+
+    def outside_versions(self, found: LiveConfig) -> Iterable[Config]:
+        return (config for _, config in self._history.outside_edits(found))
+
+    def deleted_outside(self, resource: Resource[Config]) -> LiveConfig | None:
+        trashed = self.live.trash.get(resource.content.key)
+        if trashed is None or our_deletion(resource.content.key, self.live):
+            return None
+        # The trash does not show the folder.
+        return replace(trashed, content=replace(trashed.content, folder=resource.content.folder))
+
+    def is_as_recorded(self, content: Config, record: ConfigRecord) -> bool:
+        return fingerprint(content, record.ignore) == record.fingerprint and content.folder == record.folder
+
+    def apply_settings(self, resource: ConfigResource, content: Config) -> tuple[Config, list[Diagnostic]]:
+        if self.directory.environment.schedules == "off":
+            switched_off = with_schedule_off(replace(resource, content=content)).content
+            if switched_off != content:
+                environment = self.directory.environment_name
+                message = (
+                    f'{resource.address} is enabled in Keboola, and {environment} has `schedules = "off"`'
+                )
+                hint = f"remove that setting, or {FILES_WIN}"
+                return switched_off, [error("conflict", message, hint, resource.place(()))]
+        return content, []
+
+    def unused_parts(self, before: ResourceIndex, merged: Mapping[ResourceKey, Any]) -> Iterator[ResourceKey]:
+        """Yields the variables of each configuration or row that is gone, or that no longer links to them."""
+        for key in (key for key in merged if key.kind == CONFIG):
+            for row_id in (None, *before.part_keys[key]):
+                owner = merged[key] if row_id is None else merged[key].row(row_id)
+                variables = before.keys.get(f"{before.address(key, row_id)}.variables")
+                if variables and not (owner and str(owner.configuration.get("variables_id")) == variables.id):
+                    yield variables
+
+    def files_removed_with(self, resource: Resource) -> Iterator[str]:
+        """Yields the tests of a flow."""
+        for file in self.directory.test_files if resource.content.key.component in FLOWS else ():
+            with suppress(KbcIacError):  # `kbc-iac test` reports it
+                if (
+                    dig(parse_document(self.directory.files.text(file), file).data, "flow")
+                    == resource.address
+                ):
+                    yield file
+
+    def to_import(self, key: ResourceKey) -> Config:
+        """Leaves out OAuth, and takes every subscription unless a record says which ones are managed."""
+        found = self.live.resources[key]
+        config = (found if found.record else self._with_all_subscriptions(key)).content
+        oauth = _oauth_pointers(config)
+        return Config.from_document(key, without_ignored(config.document(), oauth)) if oauth else config
+
+    def suggest_file(self, content: Config) -> NewFile:
+        return place_configs.suggest_file(content)
+
+    def place(self, keys: Sequence[ResourceKey], files: NewFiles, editable: Collection[ResourceKey]) -> None:
+        place_configs.place(keys, files, editable, self.live)
+
+    def new_file_options(self, key: ResourceKey) -> tuple[JsonObject, list[Pointer]]:
+        options, _ = super().new_file_options(key)
+        if not (oauth := _oauth_pointers(self.live.resources[key].content)):
+            return options, []
+        # Once one row sets its authorisation, those of the other rows are no longer ignored by default.
+        is_set = any(dig(row.document(), *_OAUTH) is not None for row in self.to_import(key).rows)
+        return {**options, "oauth": True}, [pointer for pointer in oauth if is_set and pointer[0] == "rows"]
+
+    def decompile(self, address: Address, index: ResourceIndex) -> Decompiled:
+        if document := self.directory.documents.get(address):
+            for key in index.by_file[address]:
+                if not place_configs.fits_address(index.contents[key], index.addresses[key]):
+                    message = f"the short form of {index.addresses[key]} cannot hold all that Keboola has"
+                    hint = "write it as a `kind: config` of its own"
+                    raise KbcIacError(error("cannot-edit", message, hint, Place(document.file)))
+        return decompile_file(address, index)
+
+    def part_keys(self, content: Config, address: Address) -> tuple[str, dict[str, str]]:
+        resource = self._desired.resources.get(content.key)
+        return row_keys(content, address, resource.row_ids if resource else {})
+
+    def secret_label(self, key: ResourceKey, path: JsonPath, index: ResourceIndex) -> str:
+        is_only_set = index.addresses[key].is_part and len(index.part_keys[key]) <= 1
+        return index.part_keys[key][str(path[1])] if path[0] == "rows" and not is_only_set else ""
+
+    def reference_inserter(self, index: ResourceIndex) -> Callable[[str], str]:
+        """Writes references for the default buckets of the configurations in the files."""
+        buckets = {bucket_name(key): key for key in index.addresses if key.kind == CONFIG}
+
+        def reference(match: re.Match[str]) -> str:
+            if not (key := buckets.get(match[2])):
+                return match[0]
+            if match[1] == "in":
+                return f"${{ref.{index.addresses[key]}.default_bucket}}"
+            return f"{match[0].removesuffix(key.id)}${{ref.{index.addresses[key]}.id}}"
+
+        return lambda text: _BUCKET.sub(reference, text) if ".c-" in text else text
+
+    def findings(self, after: Directory) -> Iterable[tuple[Resource, Finding]]:
+        return all_findings(after.desired.of_kind(CONFIG), self.live)
+
+    def warnings(self, after: Directory) -> Iterable[Diagnostic]:
+        """Reports `sensitive-id`, which is allowed like any other finding but must not go unseen."""
+        desired = after.desired.of_kind(CONFIG)
+        everything = (
+            (*desired.warnings, *to_diagnostics(check_sensitive_ids(desired))) if desired.sensitive else ()
+        )
+        return (diagnostic for diagnostic in everything if diagnostic.code == "sensitive-id")
+
+    def report(self, after: Directory) -> Mapping[str, Iterable[str]]:
+        before, lines = self._desired.contents(), []
+        for key, resource in after.desired.of_kind(CONFIG).resources.items():
+            for subscription in resource.content.notifications:
+                if key not in before or subscription not in before[key].notifications:
+                    to = "a webhook" if channel_of(subscription["to"]) == "webhook" else subscription["to"]
+                    lines.append(f"{resource.address}: {subscription['event']} to {to}")
+        return {"Subscriptions now in the files. Taking one out unsubscribes it, even a personal one:": lines}
+
+    def note(self, key: ResourceKey, pulled: Config, after: Directory) -> PullNote:
+        found, written = self.live.resources[key], after.desired.resources[key].content
+        # A new file has subscriptions that `found` leaves out, since no file had them before.
+        subscriptions = self._with_all_subscriptions(key).content.notifications
+        taken = (subscription for subscription in subscriptions if subscription in written.notifications)
+        attachments = (*found.content.triggers, *found.content.notifications, *taken)
+        return PullNote(
+            version=found.version.number,
+            fingerprint=fingerprint(found.content, OAUTH_POINTERS),
+            folder=found.content.folder,
+            disabled=found.content.disabled,
+            secrets=secret_entries(secret_uses(written, after.desired), pulled),
+            attachments=tuple(sorted(set(map(attachment_digest, attachments)))),
+        )
+
+    def _with_all_subscriptions(self, key: ResourceKey) -> LiveConfig:
+        found, listed = self.live.resources[key], (self.live.services.notifications or {}).get(key)
+        return replace(found, content=replace(found.content, notifications=listed)) if listed else found
+
+
+def _oauth_pointers(config: Config) -> list[Pointer]:
+    """Returns where the authorisations are. A vault placeholder suits any environment, and so is not listed."""
+    owners: dict[Pointer, Json] = {("rows", row.id): row.document() for row in config.rows}
+    return [
+        (*start, *_OAUTH)
+        for start, owner in {**owners, (): config.document()}.items()
+        if (oauth := dig(owner, *_OAUTH)) and "{{vault." not in serialized(oauth).replace(" ", "")
+    ]

@@ -1,0 +1,71 @@
+"""Tells `mv` where configurations, flows and flow tests use a key outside `${ref.…}`."""
+
+from collections.abc import Mapping
+
+from kbc_iac.engine.edit.directory import part_key, with_value
+from kbc_iac.engine.move.renamer import Renamer
+from kbc_iac.model.derived_ids import normalize_accents
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, map_leaves, objects_in
+
+_ADDRESS_FIELDS = ("run", "shared", "flow")
+_KEBOOLA_JSON = ("configuration", "configData", "task", "values")  # inside these, `run` or `file` is not ours
+
+
+class ConfigRenamer(Renamer):
+    part_groups = ("rows", "schedules", "sets")
+
+    def defaults_from_key(self, data: JsonObject) -> JsonObject:
+        prefix = f"{data.get('name')}: " if self.old.parent.key == "schedules" else ""
+        return {"name": prefix + self.old.key} if self.old.is_part else {}
+
+    def rename_addresses(self, data: JsonObject) -> JsonObject:
+        if dig(data, "kind") not in ("config", "flow", None):  # a flow test has no `kind`
+            return data
+        # An override of a task may leave `run` out, so it is looked up by the task's key.
+        phases = (phase for _, phase in objects_in(dig(data, "phases")))
+        tasks = (task for phase in phases for _, task in objects_in(phase.get("tasks")))
+        edited: JsonObject = self._rename_in(data, {part_key(task): str(task.get("run")) for task in tasks})
+        return edited
+
+    def rename_in_owner(self, owner: JsonObject) -> JsonObject:
+        if self.old.parent.key != "rows":
+            return self._rename_key(owner, "default") if self.old.parent.key == "sets" else owner
+        for index, schedule in objects_in(owner.get("schedules")):
+            owner = with_value(owner, ("schedules", index), self._rename_key(schedule, "rows"))
+        if isinstance(owner.get("ignore"), list):
+            owner = {**owner, "ignore": list(map(self._rename_in_pointer, owner["ignore"]))}
+        return owner
+
+    def names_code_file(self, path: JsonPath) -> bool:
+        return path[-1:] == ("file",) and not any(step in _KEBOOLA_JSON for step in path)
+
+    def _rename_in(self, value: Json, runs: Mapping[str, str]) -> Json:
+        if isinstance(value, list):
+            return [self._rename_in(item, runs) for item in value]
+        if not isinstance(value, dict):
+            return value
+        fields = {
+            key: item if key in _KEBOOLA_JSON else self._rename_in(item, runs) for key, item in value.items()
+        }
+        fields |= {
+            key: self.renamed(fields[key]) for key in _ADDRESS_FIELDS if isinstance(fields.get(key), str)
+        }
+        # A task names the rows and the set of values of what it runs by their keys.
+        run = normalize_accents(str(fields.get("run", runs.get(part_key(fields)))))
+        selectors = {f"{run}.rows": "configRowIds", f"{run}.variables.sets": "variableValuesId"}
+        return (
+            self._rename_key(fields, selectors[self.old.parent]) if self.old.parent in selectors else fields
+        )
+
+    def _rename_in_pointer(self, pointer: str) -> str:
+        steps = str(pointer).split("/")
+        is_in_row = steps[1:3] == ["rows", self.old.key]
+        return "/".join(["", "rows", self.new.key, *steps[3:]]) if is_in_row else pointer
+
+    def _rename_key(self, fields: JsonObject, name: str) -> JsonObject:
+        """Renames the part's key in one field, which has a key or a list of keys."""
+
+        def rename(key: Json) -> Json:
+            return self.new.key if normalize_accents(str(key)) == self.old.key else key
+
+        return {**fields, name: map_leaves(fields[name], rename)} if name in fields else fields
