@@ -5,19 +5,10 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from kbc_iac.flows.checks import Flow, Task
-from kbc_iac.flows.prepare_job import (
-    Job,
-    accepts_flow_variable,
-    as_text,
-    bodies_to_run,
-    id_at,
-    prepare_job,
-    variables_config_of,
-)
+from kbc_iac.flows.prepare_job import Job, accepts_flow_variable, as_text, task_jobs, variables_config_of
 from kbc_iac.flows.simulator.job_start_errors import job_start_error
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply, target_of
 from kbc_iac.kinds.configuration.resource import ConfigResource
-from kbc_iac.model.component_ids import FLOWS
 from kbc_iac.model.diagnostics import Place
 
 RouteKind: TypeAlias = Literal[
@@ -55,9 +46,7 @@ def explain_job_task(task: Task, resource: ConfigResource, project: ProjectAfter
     flow, target = project.flow(resource.content.key), target_of(task)
     setters = {name: _setters_before(task, name, flow) for name in flow.variables_at(task)}
     variables = {name: _value_or_label(name, tasks) for name, tasks in setters.items()}
-    is_flow = id_at(task.spec, "componentId") in FLOWS
-    bodies = {} if is_flow else bodies_to_run(project.configs.get(target) if target else None, task.spec)
-    jobs = {row: prepare_job(body, project.configs, task.spec, variables) for row, body in bodies.items()}
+    jobs = task_jobs(task.spec, project.configs, variables)
     routes = list(dict.fromkeys(_parameter_routes(jobs.values())))
     for name, tasks in setters.items():
         phases = {setter.phase for setter in tasks}

@@ -15,7 +15,6 @@ from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.flows.simulator.run_results import recipients_of
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.component_ids import SCHEDULER, SHARED_CODE, VARIABLES
-from kbc_iac.model.configuration import Config
 from kbc_iac.model.json_values import Json, JsonPath, dig, leaves
 from kbc_iac.model.secrets import is_cipher
 from kbc_iac.render.indented_lines import Line, indent, location, transition_label
@@ -52,7 +51,8 @@ def explanation_lines(explained: Explanation, masker: Masker) -> Iterator[Line]:
             "Flow variables", _flow_variables(explained.flow, explained.resource, explained.job_tasks)
         )
     else:
-        yield from _section("Schedule", _schedule(config))
+        schedule = leaves(config.configuration) if config.key.component == SCHEDULER else ()
+        yield from _section("Schedule", (Line(f"{dotted(path)} = {_shown(item)}") for path, item in schedule))
         yield from _section("Rows", _stored_rows(explained))
         yield from _section("Filled in by Keboola when a job runs", _per_row(explained, _variables))
         yield from _section("Code, as it would run with the defaults", _per_row(explained, _code))
@@ -78,12 +78,6 @@ def _substitutions(substitutions: Iterable[Substitution]) -> Iterator[Line]:
         value = "" if item.value is None else f" = {_shown(item.value)}"
         yield Line(f"{item.placeholder}{value}" + (f", {item.source}" if item.source else ""))
         yield Line(f"used at {', '.join(map(location, item.places))}", 1, "dim")
-
-
-def _schedule(config: Config) -> Iterator[Line]:
-    if config.key.component == SCHEDULER:
-        for path, value in leaves(config.configuration):
-            yield Line(f"{dotted(path)} = {_shown(value)}")
 
 
 def _stored_rows(explained: Explanation) -> Iterator[Line]:

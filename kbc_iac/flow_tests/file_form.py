@@ -63,10 +63,6 @@ class _Form(Form):
             raise FormError("has no value", "give it one, or remove it; an empty list is written []")
         return value
 
-    def _refuse_others_beside(self, key: str) -> None:
-        if key in self.model_fields_set and (others := sorted(self.model_fields_set - {key})):
-            raise FormError(f"has `{others[0]}` beside `{key}`", f"move it into the items of `{key}`")
-
 
 class Table(_Form):
     id: str = Field(description="Such as in.c-shop.orders.")
@@ -91,18 +87,15 @@ class GivenVisit(GivenAttempt):
     attempts: Annotated[list[GivenAttempt], _FILLED] = Field([], description="The last attempt repeats.")
 
     @model_validator(mode="after")
-    def _check_attempts(self) -> Self:
-        self._refuse_others_beside("attempts")
+    def _refuse_other_keys_beside_a_list(self) -> Self:
+        for key in ("attempts", "visits"):  # `visits` is a field of the subclass
+            if key in self.model_fields_set and (others := sorted(self.model_fields_set - {key})):
+                raise FormError(f"has `{others[0]}` beside `{key}`", f"move it into the items of `{key}`")
         return self
 
 
 class Given(GivenVisit):
     visits: Annotated[list[GivenVisit], _FILLED] = Field([], description="In a loop. The last one repeats.")
-
-    @model_validator(mode="after")
-    def _check_visits(self) -> Self:
-        self._refuse_others_beside("visits")
-        return self
 
 
 class ExpectedBody(_Form):

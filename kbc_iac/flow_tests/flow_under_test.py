@@ -19,10 +19,6 @@ class TestedFlow:
         return self.project.flow(self.resource.content.key)
 
     @property
-    def phase_keys(self) -> list[str]:
-        return [self.flow.names.phase_key(phase.id) for phase in self.flow.phases]
-
-    @property
     def tasks(self) -> dict[str, Task]:
         return {self.key_of(task): task for task in self.flow.tasks}
 

@@ -41,14 +41,16 @@ class _Checker:
 
     def _expected(self, expected: Expected, path: JsonPath) -> None:
         self._check_not_empty(expected, path, "status: success")
+        flow = self.tested.flow
+        phase_keys = [flow.names.phase_key(phase.id) for phase in flow.phases]
         for index, key in enumerate(expected.phases or ()):
-            self._is_known("phase", key, self.tested.phase_keys, (*path, "phases", index))
+            self._is_known("phase", key, phase_keys, (*path, "phases", index))
         for index, key in enumerate(expected.jobs or ()):
             self._task(key, (*path, "jobs", index), "job")
         for index, key in enumerate(expected.notifications or ()):
             self._task(key, (*path, "notifications", index), "notification")
         for name in expected.variables:
-            self._is_known("variable", name, self.tested.flow.setters, (*path, "variables", name))
+            self._is_known("variable", name, flow.setters, (*path, "variables", name))
         for key, expected_task in expected.tasks.items():
             if task := self._task(key, (*path, "tasks", key)):
                 for steps, visit in _with_visits(expected_task):

@@ -6,6 +6,7 @@ Malformed items are skipped here; `checks/flow_schema.py` reports them.
 from collections.abc import Callable, Hashable, Iterable, Iterator, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from kbc_iac.flows.expressions import FlowNames
@@ -62,6 +63,7 @@ class Flow:
         self.legacy = legacy
         self.phases = [_phase(*item) for item in _with_ids(body, "phases")]
         self.tasks = [_task(*item, legacy=legacy) for item in _with_ids(body, "tasks")]
+        self.transitions = [transition for phase in self.phases for transition in phase.transitions]
         self.tasks_by_id = {task.id: task for task in self.tasks}
         self.tasks_in: dict[str, list[Task]] = {phase.id: [] for phase in self.phases}
         for task in self.tasks:
@@ -100,12 +102,12 @@ class Flow:
             for phase in self.phases
             for transition in phase.transitions
         ]
-        for tasks in self.setters.values():
-            roots += [
-                ConditionNode(task.spec.get("source", {}), task.at("source"), task.phase, task)
-                for task in tasks
-            ]
+        for task in chain.from_iterable(self.setters.values()):
+            roots.append(ConditionNode(task.spec.get("source", {}), task.at("source"), task.phase, task))
         return [node for root in roots if isinstance(root.tree, dict) for node in nodes_under(root)]
+
+    def enabled_tasks(self, phase: Phase, kind: str) -> list[Task]:
+        return [task for task in self.tasks_in[phase.id] if task.enabled and task.kind == kind]
 
     def readers(self, variable: str) -> list[ConditionNode]:
         nodes = (node for node in self.nodes if node.tree.get("type") == "variable")
@@ -178,12 +180,10 @@ def _with_ids(body: Json, field: str) -> Iterator[tuple[JsonPath, str, JsonObjec
 
 
 def _phase(path: JsonPath, phase_id: str, phase: JsonObject) -> Phase:
-    transitions = [
-        Transition(
-            (*path, "next", index), as_id(step.get("id")), as_id(step.get("goto")), step.get("condition")
-        )
-        for index, step in objects_in(phase.get("next"))
-    ]
+    transitions = []
+    for index, step in objects_in(phase.get("next")):
+        step_id, goto = as_id(step.get("id")), as_id(step.get("goto"))
+        transitions.append(Transition((*path, "next", index), step_id, goto, step.get("condition")))
     return Phase(path, phase_id, transitions)
 
 

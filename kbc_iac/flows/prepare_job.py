@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from kbc_iac.flows.mustache import Scanner, Tag, render
-from kbc_iac.model.component_ids import SHARED_CODE, VARIABLES
+from kbc_iac.model.component_ids import FLOWS, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in, serialized
@@ -132,6 +132,13 @@ def prepare_job(
         if name in declared and accepts_flow_variable(task, name):
             values[name] = VariableValue(as_text(value), "flow", replaces=values.get(name))
     return Job(body, snippets, declared, values)
+
+
+def task_jobs(task: JsonObject, configs: Configs, flow_variables: JsonObject) -> dict[str | None, Job]:
+    """Prepares the jobs that a flow's task starts, by row id. A task that runs another flow has none."""
+    key = ResourceKey(id_at(task, "componentId") or "", id_at(task, "configId") or "")
+    bodies = {} if key.component in FLOWS else bodies_to_run(configs.get(key), task)
+    return {row: prepare_job(body, configs, task, flow_variables) for row, body in bodies.items()}
 
 
 def variables_config_of(job: Job, configs: Configs) -> Config | None:

@@ -26,11 +26,10 @@ def check_ids(flow: Flow) -> Findings:
 def check_transitions(flow: Flow) -> Findings:
     for phase in flow.phases:
         yield from _check_default(phase.transitions)
-    transitions = [transition for phase in flow.phases for transition in phase.transitions]
-    for transition in transitions:
+    for transition in flow.transitions:
         if transition.goto is not None and transition.goto not in flow.tasks_in:
             yield unknown_phase(flow, transition.goto, (*transition.path, "goto"))
-    for transition in _with_repeated_id(transitions):
+    for transition in _with_repeated_id(flow.transitions):
         message = f'another transition has the id "{transition.id}"'
         yield warning_at("duplicate-transition", message, "give each its own id", (*transition.path, "id"))
     if flow.phases:

@@ -28,8 +28,7 @@ def check_tasks(flow: Flow) -> Findings:
 
 def check_phase_contents(flow: Flow) -> Findings:
     for phase in flow.phases:
-        tasks = flow.tasks_in[phase.id]
-        jobs = [task for task in tasks if task.kind == "job" and task.enabled]
+        tasks, jobs = flow.tasks_in[phase.id], flow.enabled_tasks(phase, "job")
         yield from _check_repeated_jobs(flow, jobs)
         if len(jobs) > ADVISED_JOBS:
             message = f"{len(jobs)} jobs start at once; Keboola advises {ADVISED_JOBS} at most"

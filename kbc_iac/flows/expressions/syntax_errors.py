@@ -52,13 +52,15 @@ def syntax_tree(text: str) -> ast.expr:
             raise ExpressionError(message, hint)
     tree = _parse(line)
     _refuse_deep_nesting(tree)
-    _refuse_huge_numbers(tree)
+    values = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    if any(isinstance(value, int | float) and value > sys.float_info.max for value in values):
+        raise ExpressionError("the number is too large", "write a smaller one, or put it in quotes")
     return tree
 
 
 def _parse(line: str) -> ast.expr:
     try:
-        # Date formats hold escapes such as \T, which Python keeps as they are but warns about.
+        # Date formats contain escapes such as \T, which Python keeps as they are but warns about.
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(line, mode="eval").body
     except (RecursionError, MemoryError):
@@ -78,12 +80,6 @@ def _refuse_deep_nesting(tree: ast.expr) -> None:
         level = [child for node in level for child in ast.iter_child_nodes(node)]
     if level:
         raise _too_deep()
-
-
-def _refuse_huge_numbers(tree: ast.expr) -> None:
-    values = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
-    if any(isinstance(value, int | float) and value > sys.float_info.max for value in values):
-        raise ExpressionError("the number is too large", "write a smaller one, or put it in quotes")
 
 
 def _too_deep() -> ExpressionError:

@@ -1,6 +1,5 @@
 """Converts Keboola's JSON condition tree into an expression's text."""
 
-import json
 import keyword
 import re
 from contextlib import suppress
@@ -39,9 +38,9 @@ class _Writer:
     def node(self, tree: Json) -> str:
         match tree:
             case {"type": "const" | "constant", "value": value}:
-                return f"const({_literal(value)})" if isinstance(value, list) else _literal(value)
+                return f"const({as_json(value)})" if isinstance(value, list) else as_json(value)
             case {"type": "variable", "value": name}:
-                return f"variable({_literal(name)})"
+                return f"variable({as_json(name)})"
             case {"type": "phase", "phase": phase, "value": str(path)}:
                 return _phase_or_task("phase", self.names.phase_key(phase), path)
             case {"type": "task", "task": task, "value": str(path)}:
@@ -59,9 +58,9 @@ class _Writer:
         match tree:
             case {"phase": phase, "tasks": list(tasks)}:
                 keys = [self.names.task_key(task) for task in tasks]
-                return f"{call}({_literal(self.names.phase_key(phase))}, {_literal(keys)})"
+                return f"{call}({as_json(self.names.phase_key(phase))}, {as_json(keys)})"
             case {"phase": phase, "operands": list(operands)}:
-                return f"{call}({_literal(self.names.phase_key(phase))}, {self._comma_separated(operands)})"
+                return f"{call}({as_json(self.names.phase_key(phase))}, {self._comma_separated(operands)})"
             case {"operands": list(operands)} if infix := _infix(tree):
                 return f" {infix} ".join(self._operand(operand, infix) for operand in operands)
             case {"operands": list(operands)}:
@@ -88,12 +87,8 @@ def _infix(tree: Json) -> str | None:
 def _phase_or_task(kind: str, key: str, path: str) -> str:
     steps = [_PATH_STEP.fullmatch(step) for step in path.split(".")]
     if all(step and not keyword.iskeyword(step[1]) for step in steps):
-        return f"{kind}({_literal(key)}).{path}"
-    return f"{kind}({_literal(key)}, {_literal(path)})"
-
-
-def _literal(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False)
+        return f"{kind}({as_json(key)}).{path}"
+    return f"{kind}({as_json(key)}, {as_json(path)})"
 
 
 def _with_const_for_constant(tree: Json) -> Json:

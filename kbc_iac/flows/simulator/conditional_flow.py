@@ -32,7 +32,7 @@ def run_phases(flow: Flow, state: RunState) -> None:
 
 def reasons_to_refuse(flow: Flow) -> Iterator[str]:
     yield from (flow.with_phase_or_task_key(finding).message for finding in check_ids(flow))
-    for transition in (transition for phase in flow.phases for transition in phase.transitions):
+    for transition in flow.transitions:
         if transition.goto is not None and transition.goto not in flow.tasks_in:
             yield f'a transition leads to "{transition.goto}", which is not a phase'
     if len(flow.start_phases) != 1:
@@ -45,10 +45,9 @@ def reasons_to_refuse(flow: Flow) -> Iterator[str]:
 def _run_phase(phase: Phase, state: RunState) -> Visit:
     runs = []
     for kind, run_task in (("notification", _notify), ("variable", _set_variable)):
-        for task in state.flow.tasks_in[phase.id]:
-            if task.enabled and task.kind == kind:
-                state.tasks[task.id] = run_task(task, state)
-                runs.append(state.tasks[task.id])
+        for task in state.flow.enabled_tasks(phase, kind):
+            state.tasks[task.id] = run_task(task, state)
+            runs.append(state.tasks[task.id])
     return state.finish_phase(phase, [*runs, *run_jobs(phase, state)])
 
 

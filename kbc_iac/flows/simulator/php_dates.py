@@ -22,10 +22,6 @@ def php_date(pattern: str, moment: datetime) -> str:
     return re.sub(r"\\(.)|.", formatted, pattern, flags=re.DOTALL)
 
 
-def _offset(moment: datetime) -> int:
-    return int((moment.utcoffset() or timedelta()).total_seconds())
-
-
 def _offset_with_colon(moment: datetime) -> str:
     return f"{moment:%z}"[:3] + ":" + f"{moment:%z}"[3:5]
 
@@ -69,7 +65,7 @@ _LETTERS: dict[str, Callable[[datetime], object]] = {
     "P": _offset_with_colon,
     "p": lambda at: "Z" if at.tzname() == "UTC" else _offset_with_colon(at),
     "T": lambda at: at.tzname(),
-    "Z": _offset,
+    "Z": lambda at: int((at.utcoffset() or timedelta()).total_seconds()),
     "c": lambda at: php_date(r"Y-m-d\TH:i:sP", at),
     "r": lambda at: php_date("D, d M Y H:i:s O", at),
     "U": lambda at: int(at.timestamp()),

@@ -1,10 +1,10 @@
 """Simulates the job tasks of one phase: what each job receives, its retries, and how long it takes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from itertools import count
 
 from kbc_iac.flows.flow_graph import Phase, Task
-from kbc_iac.flows.prepare_job import Job, bodies_to_run, id_at, merge_over, prepare_job
+from kbc_iac.flows.prepare_job import Job, id_at, merge_over, task_jobs
 from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.flows.simulator.compare_values import as_number
 from kbc_iac.flows.simulator.job_start_errors import job_creation_error, job_start_error
@@ -33,8 +33,7 @@ _TASK_STATUSES: dict[OutcomeStatus, TaskStatus] = {
 
 def run_jobs(phase: Phase, state: RunState) -> list[TaskRun]:
     """Runs a phase's enabled jobs. They all start at once, so the clock advances by the time of the slowest."""
-    tasks = [task for task in state.flow.tasks_in[phase.id] if task.enabled and task.kind == "job"]
-    runners = [_JobRunner(task, phase, state) for task in tasks]
+    runners = [_JobRunner(task, phase, state) for task in state.flow.enabled_tasks(phase, "job")]
     runs = [runner.run() for runner in runners]
     state.elapsed = max((runner.elapsed for runner in runners), default=state.elapsed)
     return runs
@@ -51,8 +50,12 @@ class _JobRunner:
 
     def run(self) -> TaskRun:
         state, spec = self._state, self._task.spec
-        jobs_by_row = self._prepare_jobs()
+        jobs_by_row = task_jobs(spec, state.configs, state.run.variables)
         jobs = jobs_by_row.values()
+        if self._key.component in FLOWS and state.run.variables:
+            state.assume(Assumption.NESTED_FLOW)
+        for prepared in jobs:
+            self._note_assumptions(prepared)
         refusal = job_creation_error(spec, state.configs.get(self._key)) or self._empty_variable(jobs)
         failure = next(filter(None, (job_start_error(job, spec, state.configs) for job in jobs)), None)
         attempts: list[JobOutcome] = []
@@ -69,23 +72,8 @@ class _JobRunner:
         last = attempts[-1]
         if last.status in ("warning", "cancelled"):
             state.assume(Assumption.JOB_STATUS)
-        return TaskRun(
-            self._task, _TASK_STATUSES[last.status], last.message, None, tuple(attempts), job, jobs_by_row
-        )
-
-    def _prepare_jobs(self) -> Mapping[str | None, Job]:
-        state, spec = self._state, self._task.spec
-        if self._key.component in FLOWS:
-            if state.run.variables:
-                state.assume(Assumption.NESTED_FLOW)
-            return {}
-        bodies = bodies_to_run(state.configs.get(self._key), spec)
-        jobs = {
-            row: prepare_job(body, state.configs, spec, state.run.variables) for row, body in bodies.items()
-        }
-        for job in jobs.values():
-            self._note_assumptions(job)
-        return jobs
+        status = _TASK_STATUSES[last.status]
+        return TaskRun(self._task, status, last.message, None, tuple(attempts), job, jobs_by_row)
 
     def _note_assumptions(self, job: Job) -> None:
         state = self._state

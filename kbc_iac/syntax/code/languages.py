@@ -17,9 +17,9 @@ class Span(NamedTuple):
 @dataclass(frozen=True)
 class Dialect:
     name: str
-    extension: str  # with its dot
+    extension: str  # such as ".sql"
     comment: str  # the line comment marker, as in `-- kbc-iac: split`
-    spans: tuple[Span, ...] = ()  # only SQL has them
+    spans: tuple[Span, ...] = ()  # empty for every language but SQL
     blocks: _Blocks | None = None  # which syntax of BEGIN ... END blocks the language has
 
     @property

@@ -12,7 +12,7 @@ from kbc_iac.model.json_values import Json
 from kbc_iac.syntax.scalars import CURLY_QUOTES, UNPRINTABLE, double_quoted, single_quoted
 
 INDENT = 2
-_SHORT_LIST = 60  # characters
+_SHORT_LIST = 60  # a list of up to this many characters is written on one line, as [a, b]
 _LONGEST_SIMPLE_KEY = 250  # characters; YAML looks only 1,024 bytes ahead for the colon
 
 _NEEDS_ESCAPES = re.compile(rf"[{UNPRINTABLE}\ufeff\r]")
