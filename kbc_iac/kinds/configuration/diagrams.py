@@ -1,4 +1,4 @@
-"""A flow, or the references in a project, as Mermaid."""
+"""Draws Mermaid diagrams: the phases of a flow, and the references between a project's files."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -8,7 +8,6 @@ from kbc_iac.flows.expressions import FlowNames, expression_or_json
 from kbc_iac.kinds.configuration.links import Producers, links
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS
-from kbc_iac.model.desired import file_address
 from kbc_iac.model.json_values import Json, JsonObject, dig, objects_in
 from kbc_iac.syntax.mermaid import Edge, Mark, Node, flowchart
 from kbc_iac.syntax.printable_text import counted
@@ -25,40 +24,32 @@ class _Phase(NamedTuple):
 
 
 def flow_diagram(body: JsonObject, names: FlowNames, *, before: JsonObject | None = None) -> str:
-    """A conditional or legacy flow, however malformed. With `before`, what differs from it is marked."""
+    """Draws a conditional or legacy flow, even a malformed one. With `before`, it marks what has changed."""
     new = _phases(body)
     old = new if before is None else _phases(before)
     nodes = {
         _node_key(phase_id): _phase_node(phase_id, old.get(phase_id), new.get(phase_id), names)
         for phase_id in new | old
     }
-    edges = list(_marked(list(_edges(old, names)), list(_edges(new, names))))
+    edges = list(_mark_edges(list(_edges(old, names)), list(_edges(new, names))))
     for key in (key for edge in edges for key in (edge.source, edge.target) if key not in nodes):
         nodes[key] = Node(key, _END, shape="round") if key == _END else Node(key, key, ["does not exist"])
     return flowchart("TD", list(nodes.values()) or [Node("", "no phases")], edges)
 
 
 def project_diagram(desired: DesiredConfigs, around: str | None = None) -> str:
-    """One node for each file, its variables and schedules included; or only one file and its neighbours."""
+    """Draws a node for each file and an arrow for each reference. With `around`, only that file and its neighbours."""
     edges = list(dict.fromkeys(edge for edge in _references(desired) if edge.source != edge.target))
-    nodes: dict[str, Node] = {
-        resource.address: Node(
-            resource.address,
-            resource.address,
-            [resource.content.name, key.component],
-            "round" if key.component in FLOWS else "box",
-        )
-        for key, resource in desired.resources.items()
-        if resource.address == file_address(resource.address)
-    }
+    nodes: dict[str, Node] = {}
+    for (component, _), resource in desired.resources.items():
+        if not (address := resource.address).is_part:
+            lines = [resource.content.name, component]
+            nodes[address] = Node(address, address, lines, "round" if component in FLOWS else "box")
     if around:
         edges = [edge for edge in edges if around in (edge.source, edge.target)]
     # Linked nodes come first, so that they are the last to be left out of a diagram that is too large.
-    linked = {
-        key: nodes.get(key, Node(key, key, ["not in these files"]))
-        for edge in edges
-        for key in (edge.source, edge.target)
-    }
+    ends = (key for edge in edges for key in (edge.source, edge.target))
+    linked = {key: nodes.get(key, Node(key, key, ["not in these files"])) for key in ends}
     shown = linked | ({around: nodes[around]} if around else nodes)
     return flowchart("LR", list(shown.values()) or [Node("", "no resources")], edges)
 
@@ -66,7 +57,7 @@ def project_diagram(desired: DesiredConfigs, around: str | None = None) -> str:
 def _references(desired: DesiredConfigs) -> Iterator[Edge]:
     configs = desired.contents()
     producers = Producers(configs)
-    files = {key: file_address(resource.address) for key, resource in desired.resources.items()}
+    files = {key: resource.address.root for key, resource in desired.resources.items()}
     for key, config in configs.items():
         for link in links(config, configs):
             yield Edge(files[key], files.get(link.target, str(link.target)), _LINK_LABELS[link.purpose])
@@ -100,9 +91,8 @@ def _phase_node(phase_id: str, old: _Phase | None, new: _Phase | None, names: Fl
     sides = [phase and [phase.fields, list(phase.tasks.values())] for phase in (old, new)]
     fields = dig(sides[1] or sides[0], 0)
     title = _title(phase_id, names.phase_key(phase_id), fields.get("name"))
-    return Node(
-        _node_key(phase_id), title, lines if fields else ["does not exist", *lines], mark=_mark(*sides)
-    )
+    lines = lines if fields else ["does not exist", *lines]
+    return Node(_node_key(phase_id), title, lines, mark=_mark(*sides))
 
 
 def _task_label(task_id: str, task: Json, names: FlowNames) -> str:
@@ -118,9 +108,9 @@ def _task_label(task_id: str, task: Json, names: FlowNames) -> str:
 
 
 def _title(part_id: str, key: str, name: Json) -> str:
-    """The key, which conditions use. A name is added where the key is only Keboola's id."""
-    is_telling = key == part_id and isinstance(name, str) and name.lower() not in ("", key.lower())
-    return f"{key}: {name}" if is_telling else key
+    """Returns the key of a phase or task, which conditions use. Adds the name if the key is only Keboola's id."""
+    needs_name = key == part_id and isinstance(name, str) and name.lower() not in ("", key.lower())
+    return f"{key}: {name}" if needs_name else key
 
 
 def _mark(old: Json, new: Json) -> Mark | None:
@@ -134,7 +124,7 @@ def _mark(old: Json, new: Json) -> Mark | None:
 def _edges(phases: Mapping[str, _Phase], names: FlowNames) -> Iterator[Edge]:
     for phase_id, phase in phases.items():
         if isinstance(earlier := phase.fields.get("dependsOn"), list):
-            yield from (Edge(_node_key(other), _node_key(phase_id)) for other in earlier)
+            yield from (Edge(_node_key(source), _node_key(phase_id)) for source in earlier)
         transitions = [transition for _, transition in objects_in(phase.fields.get("next"))]
         conditions = sum(bool(transition.get("condition")) for transition in transitions)
         for number, transition in enumerate(transitions, start=1):
@@ -146,11 +136,11 @@ def _edges(phases: Mapping[str, _Phase], names: FlowNames) -> Iterator[Edge]:
             yield Edge(_node_key(phase_id), _END if goto is None else _node_key(goto), label)
 
 
-def _marked(old: list[Edge], new: list[Edge]) -> Iterator[Edge]:
-    """An edge that joins the same phases under another condition is `changed`."""
+def _mark_edges(old: list[Edge], new: list[Edge]) -> Iterator[Edge]:
+    """Marks each edge as added, removed or changed. A changed edge joins the same phases under a new condition."""
     kept = set(old) & set(new)
-    gone = {edge[:2] for edge in old if edge not in kept}
-    come = {edge[:2] for edge in new if edge not in kept}
+    removed = {edge[:2] for edge in old if edge not in kept}
+    added = {edge[:2] for edge in new if edge not in kept}
     for edge in new:
-        yield edge if edge in kept else edge._replace(mark="changed" if edge[:2] in gone else "added")
-    yield from (edge._replace(mark="removed") for edge in old if edge not in kept and edge[:2] not in come)
+        yield edge if edge in kept else edge._replace(mark="changed" if edge[:2] in removed else "added")
+    yield from (edge._replace(mark="removed") for edge in old if edge not in kept and edge[:2] not in added)

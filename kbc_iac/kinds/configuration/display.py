@@ -29,11 +29,9 @@ class ConfigDisplay(Display):
             return Label(f"{_FLOW_LISTS[path[:-1]]} {word(key)}", ("id",) if key == step else ())
         if noun and is_name(dig(item, "name")):
             return Label(f"{noun} {as_json(item['name'])}", ("name",))
-        return (
-            Label(f"{noun} {word(step)}", ("id",))
-            if noun and isinstance(step, str)
-            else super().item(path, item)
-        )
+        if noun and isinstance(step, str):
+            return Label(f"{noun} {word(step)}", ("id",))
+        return super().item(path, item)
 
     def item_key(self, path: JsonPath, item_id: str) -> str:
         if self._names is None or path not in _FLOW_LISTS:
@@ -50,13 +48,9 @@ class ConfigDisplay(Display):
 
     def is_expression(self, path: JsonPath, value: Json) -> bool:
         match path:
-            case ("configuration", "phases", _, "next", _, "condition") | (
-                "configuration",
-                "tasks",
-                _,
-                "task",
-                "source",
-            ):
+            case ("configuration", "phases", _, "next", _, "condition"):
+                return self._names is not None and isinstance(value, dict)
+            case ("configuration", "tasks", _, "task", "source"):
                 return self._names is not None and isinstance(value, dict)
         return False
 
@@ -67,11 +61,9 @@ class ConfigDisplay(Display):
         return path[:-1] == ("rows",)
 
     def diagram(self) -> str:
-        """A flow is drawn when it is new, or when its phases or tasks change."""
+        """Draws a flow if it is new, or if its phases or tasks change."""
         before, after = self.subject.comparison.before, self.subject.comparison.after
-        has_new_body = before is None or any(
-            change.path[0] == "configuration" for change in self.subject.diff
-        )
+        has_new_body = before is None or any(edit.path[0] == "configuration" for edit in self.subject.diff)
         if self._names is None or after is None or not has_new_body:
             return ""
         return flow_diagram(after.get("configuration", {}), self._names, before=dig(before, "configuration"))

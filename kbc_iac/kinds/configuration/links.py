@@ -1,4 +1,4 @@
-"""The links that one configuration holds to others."""
+"""Finds where a configuration refers to others: by id, or by reading their output."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,11 +10,11 @@ from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in, serialized
 from kbc_iac.model.links import Link
 
-BUCKET = re.compile(r"(?:in|out)\.(c-[\w-]+)", re.ASCII)
+_BUCKET = re.compile(r"(?:in|out)\.(c-[\w-]+)", re.ASCII)
 
 
 def links(config: Config, configs: Mapping[ResourceKey, Config]) -> Iterator[Link]:
-    """Every link by id. `configs` tells which variables a flow task's `variableValuesId` belongs to."""
+    """Yields each id of another configuration or row. `configs` is needed to resolve a task's `variableValuesId`."""
     body = config.configuration
     if config.key.component in FLOWS:
         for index, wrapper in objects_in(body.get("tasks")):
@@ -36,7 +36,7 @@ class Producers:
 
     def read_by(self, config: Config) -> set[ResourceKey]:
         bodies = [config.configuration, *(row.configuration for row in config.rows)]
-        names = BUCKET.findall(serialized(bodies))
+        names = _BUCKET.findall(serialized(bodies))
         for body in bodies:
             source = dig(body, "artifacts", "custom", "filter")
             if key := _key(dig(source, "component_id"), dig(source, "config_id")):
@@ -66,7 +66,7 @@ def _job_links(
 
 
 def _body_links(body: JsonObject, root: JsonObject, path: JsonPath) -> Iterator[Link]:
-    """A row's body is laid over `root`, so it may name rows of the root's variables and shared code."""
+    """Yields a body's links to variables and shared code. A row inherits their ids from `root`, the parent's body."""
     if declaration := _key(VARIABLES, body.get("variables_id", root.get("variables_id"))):
         if "variables_id" in body:
             yield Link("variables", declaration, None, (*path, "variables_id"))

@@ -12,6 +12,8 @@ from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.live import Live, LiveResource, Version
 from kbc_iac.model.plan import Change, Intent
 
+Items: TypeAlias = tuple[JsonObject, ...]  # the triggers, or the notifications, of one configuration
+
 
 @dataclass(frozen=True)
 class LiveConfig(LiveResource[Config]):
@@ -39,12 +41,12 @@ class NewComponents:
 
 @dataclass(frozen=True)
 class OtherServices:
-    """What was read from outside the configurations. A field is None if it was not read."""
+    """Triggers, notifications, table ids and vault keys, which Keboola keeps apart. A field is None if unread."""
 
-    triggers: Mapping[ResourceKey, tuple[JsonObject, ...]] | None = None
-    notifications: Mapping[ResourceKey, tuple[JsonObject, ...]] | None = field(default=None, repr=False)
+    triggers: Mapping[ResourceKey, Items] | None = None
+    notifications: Mapping[ResourceKey, Items] | None = field(default=None, repr=False)
     tables: frozenset[str] | None = None
-    vault: frozenset[str] | None = None  # its keys
+    vault: frozenset[str] | None = None  # the names of the vault's keys
     unread: Mapping[str, str] = field(default_factory=dict)  # a field's name -> why reading it failed
 
 
@@ -59,9 +61,9 @@ class LiveConfigs(Live[LiveConfig, ConfigEntry]):
 
 @dataclass(frozen=True)
 class ConfigIntent(Intent[Config]):
-    found: LiveConfig | None  # in the trash, for a restore
+    found: LiveConfig | None  # for a restore, the configuration in the trash
     undoing: ConfigEntry | None = None
-    registration: Literal["required", "optional"] | None = None  # whether to tell the Scheduler service
+    registration: Literal["required", "optional"] | None = None  # whether to update the Scheduler's copy
     unread: frozenset[str] = frozenset()  # the services that the plan could not read, such as "triggers"
 
 

@@ -1,4 +1,4 @@
-"""What counts as equal. Anything that is not excused here is a difference."""
+"""Normalises a configuration, so that two with the same meaning are equal. Every other difference is a change."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -22,36 +22,36 @@ OAUTH_POINTERS: tuple[Pointer, ...] = (_OAUTH, ("rows", "*", *_OAUTH))
 
 
 def ignored_in(resource: Resource[Config]) -> tuple[Pointer, ...]:
-    """The resource's own pointers, and the OAuth authorisation unless its file sets one."""
+    """Returns the paths under the resource's `ignore`, plus the OAuth authorisation unless the file sets one."""
     if '"oauth_api"' not in resource.content.text:
         return (*resource.ignore, *OAUTH_POINTERS)
     document = resource.content.document()
-    holders = ([document], document["rows"])
+    places = ([document], document["rows"])
     unset = (
         pointer
-        for pointer, candidates in zip(OAUTH_POINTERS, holders, strict=True)
-        if all(dig(holder, *_OAUTH) is None for holder in candidates)
+        for pointer, candidates in zip(OAUTH_POINTERS, places, strict=True)
+        if all(dig(place, *_OAUTH) is None for place in candidates)
     )
     return (*resource.ignore, *unset)
 
 
 def comparable(config: Config, ignore: Sequence[Pointer] = ()) -> JsonObject:
-    """The configuration's document, without what is ignored, and with one spelling for each meaning."""
-    return _comparable(config, ignore, _trim_python if holds_python(config) else str.strip)
+    """Returns the configuration's document without ignored paths, with code trimmed and a flow's defaults filled in."""
+    return _comparable(config, ignore, _trim_python if has_python(config) else str.strip)
 
 
 def fingerprint(config: Config, ignore: Sequence[Pointer]) -> str:
-    """A digest of what a version holds. Records keep it, so it must not change between releases.
+    """Returns a digest of the fields that Keboola versions. Records store it, so it must never change.
 
-    It cannot see how the first line of a Python element is indented: see `indentation`.
+    It misses how the first line of a Python script element is indented: see `indentation`.
     """
-    concealed = {path: "plaintext" for path, value in config.secrets.items() if is_plaintext(value)}
-    return digest(canonical(_comparable(config.with_secrets(concealed), [*ignore, *_UNVERSIONED], str.strip)))
+    masked = {path: "plaintext" for path, value in config.secrets.items() if is_plaintext(value)}
+    return digest(canonical(_comparable(config.with_secrets(masked), [*ignore, *_UNVERSIONED], str.strip)))
 
 
 def indentation(config: Config, ignore: Sequence[Pointer]) -> list[tuple[JsonPath, str]]:
-    """Each Python element whose first line is indented, which makes it go on with a block of the one before."""
-    texts = leaves(comparable(config, ignore)) if holds_python(config) else ()
+    """Returns the path and indent of each Python script element that starts indented, and so continues a block."""
+    texts = leaves(comparable(config, ignore)) if has_python(config) else ()
     return [
         (path, indent)
         for path, text in texts
@@ -61,29 +61,27 @@ def indentation(config: Config, ignore: Sequence[Pointer]) -> list[tuple[JsonPat
     ]
 
 
-def holds_python(config: Config) -> bool:
+def has_python(config: Config) -> bool:
     component = config.key.component
     return is_python(str(config.configuration.get("componentId")) if component == SHARED_CODE else component)
 
 
 def _comparable(config: Config, ignore: Sequence[Pointer], trim: _Trim) -> JsonObject:
     component = config.key.component
-    document = {
-        **config.document(),
-        **{name: list(getattr(config, name)) for name in TRIGGERS_AND_NOTIFICATIONS},
-    }
+    document = config.document()
+    document |= {name: list(getattr(config, name)) for name in TRIGGERS_AND_NOTIFICATIONS}
     document["rows"] = [dict(row) for row in document["rows"]]
-    holders = (document, *document["rows"])
+    parts = (document, *document["rows"])
     scripts = _SHARED_SCRIPTS if component == SHARED_CODE else _SCRIPTS
-    for holder in holders:
-        holder["configuration"] = _trimmed(holder["configuration"], scripts, trim)
-    if not any("authorization" in holder["configuration"] for holder in holders):  # as with most
+    for part in parts:
+        part["configuration"] = _trimmed(part["configuration"], scripts, trim)
+    if not any("authorization" in part["configuration"] for part in parts):  # the usual case
         ignore = [pointer for pointer in ignore if pointer not in OAUTH_POINTERS]
     if component in FLOWS:
-        document["configuration"] = _spell_out_flow(document["configuration"], component)
+        document["configuration"] = _normal_flow(document["configuration"], component)
     document = without_ignored(document, ignore)
     if component in FLOWS and isinstance(tasks := dig(document, "configuration", "tasks"), list):
-        # Only the order within a phase means anything.
+        # The order of tasks matters only within a phase.
         by_phase = sorted(tasks, key=lambda task: str(dig(task, "phase")))
         document["configuration"] = {**document["configuration"], "tasks": by_phase}
     return document
@@ -104,58 +102,59 @@ def _trim_python(element: str) -> str:
     return element[first_line:].rstrip()
 
 
-def _spell_out_flow(body: JsonObject, component: str) -> JsonObject:
-    spelled = dict(body)
+def _normal_flow(body: JsonObject, component: str) -> JsonObject:
+    flow = dict(body)
     if isinstance(body.get("tasks"), list):
-        spelled["tasks"] = [_spell_out_task(task) for task in body["tasks"]]
+        flow["tasks"] = [_normal_task(task) for task in body["tasks"]]
     if component == FLOW and isinstance(body.get("phases"), list):
-        spelled["phases"] = [_spell_out_phase(phase) for phase in body["phases"]]
-    return spelled
+        flow["phases"] = [_normal_phase(phase) for phase in body["phases"]]
+    return flow
 
 
-def _spell_out_phase(phase: Json) -> Json:
+def _normal_phase(phase: Json) -> Json:
     if not isinstance(phase, dict):
         return phase
     phase = _with_retry_defaults(phase)
     if isinstance(phase.get("next"), list):
-        phase["next"] = [_with_one_const(transition, "condition") for transition in phase["next"]]
+        phase["next"] = [_with_const(transition, "condition") for transition in phase["next"]]
     if phase.get("next") in ([], {}):
         del phase["next"]
     return phase
 
 
-def _spell_out_task(wrapper: Json) -> Json:
+def _normal_task(wrapper: Json) -> Json:
     if not isinstance(wrapper, dict):
         return wrapper
     wrapper = {**wrapper, "enabled": wrapper.get("enabled", True)}
     if isinstance(wrapper.get("task"), dict):
-        task = wrapper["task"] = _with_one_const(_with_retry_defaults(wrapper["task"]), "source")
+        task = wrapper["task"] = _with_const(_with_retry_defaults(wrapper["task"]), "source")
         if isinstance(task.get("delay"), str) and _NUMBER.fullmatch(task["delay"]):
             task["delay"] = parse_number(task["delay"])
     return wrapper
 
 
-def _with_retry_defaults(holder: JsonObject) -> JsonObject:
-    """No `retry` at all means no retries, so only one that is there gets the defaults."""
-    retry = {} if holder.get("retry") == [] else holder.get("retry")
+def _with_retry_defaults(parent: JsonObject) -> JsonObject:
+    """Fills in the defaults of a task's or phase's `retry`. A missing `retry` means no retries, and stays missing."""
+    retry = {} if parent.get("retry") == [] else parent.get("retry")
     if not isinstance(retry, dict) or not isinstance(parameters := retry.get("strategyParams") or {}, dict):
-        return dict(holder)
+        return dict(parent)
     retry = {"strategy": "linear", **retry, "strategyParams": {"maxRetries": 3, "delay": 10, **parameters}}
     if retry.get("retryOn") in ([], {}):
         del retry["retryOn"]
-    return {**holder, "retry": retry}
+    return {**parent, "retry": retry}
 
 
-def _with_one_const(holder: Json, field: str) -> Json:
-    def respell(node: Json) -> Json:
+def _with_const(parent: Json, field: str) -> Json:
+    """Rewrites the type "constant" as "const" in the expression under `field`. The two mean the same."""
+
+    def normalise(node: Json) -> Json:
         if not isinstance(node, dict):
             return node
         if node.get("type") == "constant":
             return {**node, "type": "const"}
         if isinstance(node.get("operands"), list):
-            return {**node, "operands": [respell(operand) for operand in node["operands"]]}
+            return {**node, "operands": [normalise(operand) for operand in node["operands"]]}
         return node
 
-    return (
-        {**holder, field: respell(holder[field])} if isinstance(holder, dict) and field in holder else holder
-    )
+    has_field = isinstance(parent, dict) and field in parent
+    return {**parent, field: normalise(parent[field])} if has_field else parent

@@ -1,4 +1,4 @@
-"""What a configuration's record and journal entry add to the common fields. Later releases must read them."""
+"""The fields that configurations add to a record and a journal entry. Every later release must be able to read them."""
 
 from collections.abc import Iterable, Iterator
 from typing import Self
@@ -17,7 +17,7 @@ FOLDER_KEY = "KBC.configuration.folderName"
 
 
 class _Unversioned(Frozen):
-    """The fields that cannot be read back from a version. Some stacks leave `disabled` out of one."""
+    """The fields that a version does not have. That includes `disabled`, which some stacks leave out."""
 
     folder: str = ""
     disabled: bool = False
@@ -30,23 +30,22 @@ def unversioned_fields(config: Config) -> JsonObject:
 
 
 class ConfigRecord(_Unversioned, Record):
-    version: int  # the one that we wrote
+    version: int  # the version that the apply left
 
 
 class ConfigEntry(_Unversioned, JournalEntry):
-    """Describes the configuration before the change. Its content is read back from its version."""
+    """A journal entry with a configuration's state before a change. A rollback reads the content from `version`."""
 
     record: ConfigRecord | None = None
     version: int | None = None
-    fingerprint: str | None = None  # of that whole version, to check it when it is read back
+    fingerprint: str | None = None  # of all of that version, so that a rollback can check what it reads
     # The triggers or notifications that the change is about to write. They have no versions to show who wrote them.
     attaching: dict[str, tuple[JsonObject, ...]] = Field(default_factory=dict)
 
     def continues(self, earlier: Self) -> bool:
         if earlier.action == "restore" and self.record and earlier.record:
-            return (
-                self.record.version == earlier.record.version
-            )  # the delete took the triggers out of the record
+            # Compare only the version, since the delete took the triggers out of the record.
+            return self.record.version == earlier.record.version
         return super().continues(earlier)
 
 
@@ -57,7 +56,7 @@ def config_entries(runs: Iterable[Run]) -> Iterator[ConfigEntry]:
 def record_of(
     address: str, intent: Intent, written: Config, version: int, branch: str, known_fingerprint: str = ""
 ) -> ConfigRecord:
-    """`written` is what we meant to write, and not what is read back, so an edit that slipped in shows as drift."""
+    """Builds a record. Pass what was sent as `written`, not what was read back, so that a racing edit is drift."""
     return ConfigRecord(
         address=address,
         id=written.key.id,

@@ -23,14 +23,14 @@ from kbc_iac.model.live import Baseline
 def undo(session: Session, owner: str, live: LiveConfigs, entries: Sequence[ConfigEntry]) -> Undo:
     with ThreadPoolExecutor(READERS) as pool:
         looked_up = list(pool.map(partial(_look_up, live, VersionHistory(session, owner)), entries))
-    resources, existing, warnings = {}, dict(live.resources), list[Diagnostic]()
-    for entry, (earlier, found) in zip(entries, looked_up, strict=True):
-        if found:
-            existing[entry.key] = found
+    resources, current, warnings = {}, dict(live.resources), list[Diagnostic]()
+    for entry, (earlier, existing) in zip(entries, looked_up, strict=True):
+        if existing:
+            current[entry.key] = existing
         if earlier and not entry.adds:
             resources[entry.key] = _resource(entry, earlier, live)
-            warnings += _what_will_differ(entry, live)
-    return Undo(resources, replace(live, resources=existing), warnings)
+            warnings += _rollback_limits(entry, live)
+    return Undo(resources, replace(live, resources=current), warnings)
 
 
 def _look_up(
@@ -38,13 +38,13 @@ def _look_up(
 ) -> tuple[Config | None, LiveConfig | None]:
     """Returns the configuration before the entry (or as the entry created it), and the live one with a new baseline.
 
-    Against that baseline every later edit by someone else is drift, even one that was since pulled and applied.
+    With that baseline, every later edit by someone else is drift, even if it was then pulled and applied.
     """
-    found, number = live.resources.get(entry.key), entry.version or 1
-    if found is None:  # versions cannot be read in the trash
+    existing, number = live.resources.get(entry.key), entry.version or 1
+    if existing is None:  # versions cannot be read in the trash
         trashed = live.trash.get(entry.key)
         return replace(trashed.content, folder=entry.folder) if trashed else None, None
-    if found.baseline is None:  # forgotten or taken over since
+    if existing.baseline is None:  # it has since been forgotten, or taken over by another owner
         return None, None
     earlier = history.version(entry.key, number, entry.folder, disabled=entry.disabled)
     if earlier is not None and entry.fingerprint not in (None, fingerprint(earlier, ())):
@@ -52,23 +52,25 @@ def _look_up(
             raise disagreement(f"version {number} of {entry.key} is not what the journal says it was")
         earlier = None  # it was purged and created again, and its versions started over
     if earlier is None:
-        return None, replace(found, baseline=Baseline(None))
-    folder = found.record.folder if found.record else entry.folder
-    return earlier, replace(found, baseline=history.since(found, number, replace(earlier, folder=folder)))
+        return None, replace(existing, baseline=Baseline(None))
+    folder = existing.record.folder if existing.record else entry.folder
+    baseline = history.since(existing, number, replace(earlier, folder=folder))
+    return earlier, replace(existing, baseline=baseline)
 
 
 def _resource(entry: ConfigEntry, earlier: Config, live: LiveConfigs) -> ConfigResource:
-    """Only paths that were ignored all along stay ignored, since the runs may have overwritten any other."""
-    found = live.resources.get(entry.key)
+    """Builds the resource to restore. It ignores only paths that no run wrote: those ignored both then and now."""
+    existing = live.resources.get(entry.key)
     ignore = entry.record.ignore if entry.record else OAUTH_POINTERS
-    if found and found.record:
-        ignore = tuple(pointer for pointer in ignore if pointer in found.record.ignore)
+    if existing and existing.record:
+        ignore = tuple(pointer for pointer in ignore if pointer in existing.record.ignore)
     protect = bool(entry.record and entry.record.protect)
     config = replace(earlier, triggers=entry.triggers, notifications=entry.notifications)
     return ConfigResource(Address(entry.address), config, lambda _: Place(""), protect=protect, ignore=ignore)
 
 
-def _what_will_differ(entry: ConfigEntry, live: LiveConfigs) -> Iterator[Diagnostic]:
+def _rollback_limits(entry: ConfigEntry, live: LiveConfigs) -> Iterator[Diagnostic]:
+    """Warns about what a rollback cannot put back exactly as it was."""
     if entry.action == "update" and entry.key in live.trash:
         message = f"{entry.address} can only come back as it was when it was deleted"
         yield warning("beyond-rollback", message, "revert the commits and apply to finish the job")

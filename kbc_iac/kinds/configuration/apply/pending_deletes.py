@@ -1,4 +1,4 @@
-"""Keeps a DELETE from being sent while an earlier run's may still arrive: the second would purge."""
+"""Stops a second DELETE while an earlier run's may still arrive. Deleting twice purges a configuration for good."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,11 +17,11 @@ from kbc_iac.model.json_values import digest
 from kbc_iac.model.records import Stored
 
 DELETE_ROW = "delete-"
-LONGEST_DELAY = timedelta(minutes=10)  # after which we take a request for lost
+LONGEST_DELAY = timedelta(minutes=10)  # after this long, a request that got no answer is assumed to be lost
 
 
 class PendingDelete(Stored):
-    """A DELETE that got no answer, as a row of the ledger keeps it."""
+    """A DELETE that got no answer. It is stored as a row of the ledger, beside the lease and the journal."""
 
     component: str
     id: str
@@ -38,13 +38,16 @@ class PendingDeletes:
         self._earlier = {row.id: pending for row in rows if (pending := ledger_entry(PendingDelete, row))}
 
     def prune(self) -> None:
-        self._ledger.prune(row_id for row_id, pending in self._earlier.items() if _is_over(pending))
+        self._ledger.prune(row_id for row_id, pending in self._earlier.items() if _has_expired(pending))
 
     @contextmanager
-    def sending(self, key: ResourceKey) -> Iterator[None]:
-        """A run that is killed notes nothing, but its lease holds the next one back."""
+    def guard(self, key: ResourceKey) -> Iterator[None]:
+        """Wraps a DELETE: refuses it if an earlier one is pending, and saves it as pending if it gets no answer.
+
+        A run that is killed saves nothing, but its lease makes the next run wait.
+        """
         for earlier in self._earlier.values() if self._can_purge else ():
-            if ResourceKey(earlier.component, earlier.id) == key and not _is_over(earlier):
+            if ResourceKey(earlier.component, earlier.id) == key and not _has_expired(earlier):
                 cause = f"could not delete {key}: an earlier run got no answer to its delete"
                 raise _still_pending(cause, earlier)
         try:
@@ -60,21 +63,21 @@ class PendingDeletes:
                 self._ledger.add(row_id, "Delete with no answer", pending)
             except KbcIacError:
                 self._lease.leave_to_expire()
-                raise _still_pending(cause, pending, is_noted=False) from None
+                raise _still_pending(cause, pending, is_saved=False) from None
             raise _still_pending(cause, pending) from None
 
 
-def _is_over(pending: PendingDelete) -> bool:
+def _has_expired(pending: PendingDelete) -> bool:
     return pending.expires <= datetime.now(UTC)
 
 
-def _still_pending(cause: str, pending: PendingDelete, *, is_noted: bool = True) -> KbcIacError:
+def _still_pending(cause: str, pending: PendingDelete, *, is_saved: bool = True) -> KbcIacError:
     message = (
         f"{cause}; Keboola may still carry that delete out, and a second one would purge the configuration"
     )
     time = f"{pending.expires:%H:%M:%S %Z}"
     hint = f"try again after {time}"
-    if not is_noted:
+    if not is_saved:
         message += (
             "; that could not be noted in Keboola, so other runs are held back only until the lease expires"
         )

@@ -1,4 +1,4 @@
-"""Writes one configuration, a request at a time, and stops if anyone else touches it meanwhile."""
+"""Sends the requests that write one configuration, and stops if anyone else edits it in the meantime."""
 
 from bisect import bisect_left
 from dataclasses import replace
@@ -35,19 +35,17 @@ class RequestSender:
         self._key = key
         self._config = config or Config(key, "")  # as it stands after our writes so far
         self._first_version = self.version = version
-        self._checked_version: int | None = None  # the newest that we have seen, with no one else's before it
+        self._checked_version: int | None = None  # up to this version, nobody else has made an edit
         self._just_read: ConfigReply | None = None
 
     def create(self, wanted: Config) -> None:
         root = replace(wanted, rows=())
-        fields = self._fields(Config(self._key, ""), root) | {
-            "name": root.name,
-            "configuration": root.configuration,
-        }
-        self._wrote(root, self._storage.create(self._key, self._noted(fields), self._check(root)))
+        required = {"name": root.name, "configuration": root.configuration}
+        fields = self._changes(Config(self._key, ""), root) | required
+        self._wrote(root, self._storage.create(self._key, self._described(fields), self._landed(root)))
 
     def restore(self) -> Config:
-        """What came back, which can be more than the trash listed."""
+        """Restores the configuration and returns it. It can have more content than the trash listed."""
         self._storage.restore(self._key)
         return self._start_from_restored()
 
@@ -55,51 +53,47 @@ class RequestSender:
         return self._start_from_restored() if self._storage.restore_if_trashed(self._key) else None
 
     def _start_from_restored(self) -> Config:
-        reply = self._storage.config(self._key)
-        if reply is None:
-            raise changed_meanwhile("it was deleted", is_rollback=self._is_rollback)
+        reply = self._fetch()
         self._first_version = self.version + 1 if self.version else reply.version
         self.version = self._first_version
         self._config = reply.config(self._key, folder=self._config.folder)
-        self._accept(reply)
+        self._verify(reply)
         return self._config
 
-    def bring_rows_back(self, wanted: Config, oldest: int) -> None:
-        """Only a rollback brings deleted rows back with their state. But it drops the rows added since,
-        which others may still use, so it goes to the version just before a row of `wanted` was deleted.
+    def restore_rows(self, wanted: Config, oldest: int) -> None:
+        """Rolls back to the last version, from `oldest` on, that has all the rows of `wanted`.
 
-        Each deleted row made a version, and each version holds all rows, so only a few are read.
+        Only Keboola's rollback brings deleted rows back with their state. It also drops newer rows, which others
+        may still use, so this takes the latest such version. A binary search finds it with few requests.
         """
         later = range(oldest + 1, self.version)
-        number = oldest + bisect_left(later, True, key=lambda each: not self._had_rows(each, wanted))
-        version = self._read().version
-        self._storage.roll_back(self._key, number, self._noted({}), lambda: self._read().version > version)
+        number = oldest + bisect_left(later, True, key=lambda version: not self._had_rows(version, wanted))
+        latest, fields = self._read().version, self._described({})
+        self._storage.roll_back(self._key, number, fields, lambda: self._read().version > latest)
         self._wrote(self._config, None)
         self._config = self._read().config(self._key, folder=self._config.folder)
 
-    def converge(self, wanted: Config) -> None:
-        """Rows go first, so that a variable has its value before it is declared."""
+    def update_to(self, wanted: Config) -> None:
+        """Writes what differs from `wanted`. Rows go first, so that a variable has a value before it is declared."""
         needs_order = False
         for row in wanted.rows:
             needs_order |= self._write_row(row)
         for row in self._config.rows:
             if wanted.row(row.id) is None:
                 self._delete_row(row)
-        fields = self._fields(self._config, wanted)
+        fields = self._changes(self._config, wanted)
         order = [row.id for row in wanted.rows]
         # Until an order is set, Keboola sorts rows by id.
         if len(order) > 1 and (needs_order or order != [row.id for row in self._config.rows]):
             fields["rowsSortOrder"] = order
         if fields:
-            if self._first_version > 0:  # of a new one, only the order is left to set
+            if self._first_version > 0:  # a new configuration has only its order left to set
                 self._read()
-            self._wrote(
-                wanted,
-                self._storage.update(self._key, self._noted(fields), self._check(wanted, ordered=True)),
-            )
+            has_landed = self._landed(wanted, ordered=True)
+            self._wrote(wanted, self._storage.update(self._key, self._described(fields), has_landed))
 
-    def holds(self, wanted: Config) -> bool:
-        """Whether Keboola has stored what was sent."""
+    def is_stored(self, wanted: Config) -> bool:
+        """Says whether Keboola now has exactly the content of `wanted`."""
         return _is_stored(self._just_read or self._read(), wanted, ordered=True)
 
     def clear_folder(self, *, is_production: bool) -> None:
@@ -112,14 +106,14 @@ class RequestSender:
             self._storage.update(self._key, {"folder": ""}, lambda: not self._read().folder)
 
     def is_gone(self) -> bool:
-        """Fails if it is there, but is no longer what the plan saw."""
+        """Says whether the configuration is deleted. Raises if it exists but someone has changed it since the plan."""
         reply = self._storage.config(self._key)
         if reply is not None:
-            self._accept(reply)
+            self._verify(reply)
         return reply is None
 
     def trash(self, pending_deletes: PendingDeletes) -> None:
-        with pending_deletes.sending(self._key):
+        with pending_deletes.guard(self._key):
             if not self.is_gone():
                 self._storage.trash(self._key, self.is_gone)
 
@@ -128,48 +122,49 @@ class RequestSender:
         return reply is not None and {row.id for row in wanted.rows} <= {row.id for row in reply.rows}
 
     def _write_row(self, row: Row) -> bool:
-        """Whether it had to be created."""
+        """Creates or updates a row if needed. Returns True if it was created."""
         rows, existing = self._config.rows, self._config.row(row.id)
         if existing is None:
             result = replace(self._config, rows=(*rows, row))
-            fields = self._fields(Row(row.id), row) | {"configuration": row.configuration}
-            if self.version == self._first_version:  # adding a row overwrites nothing, so one look will do
+            fields = self._changes(Row(row.id), row) | {"configuration": row.configuration}
+            if self.version == self._first_version:  # adding rows overwrites nothing, so one check is enough
                 self._read()
-            self._storage.create_row(self._key, row.id, self._noted(fields), self._check(result))
+            self._storage.create_row(self._key, row.id, self._described(fields), self._landed(result))
             self._wrote(result, None)
-        elif fields := self._fields(existing, row):
-            result = replace(self._config, rows=tuple(row if one is existing else one for one in rows))
+        elif fields := self._changes(existing, row):
+            result = replace(self._config, rows=tuple(row if old is existing else old for old in rows))
             self._check_untouched()
-            self._storage.update_row(self._key, row.id, self._noted(fields), self._check(result))
+            self._storage.update_row(self._key, row.id, self._described(fields), self._landed(result))
             self._wrote(result, None)
         return existing is None
 
     def _delete_row(self, row: Row) -> None:
-        result = replace(self._config, rows=tuple(one for one in self._config.rows if one.id != row.id))
+        result = replace(self._config, rows=tuple(kept for kept in self._config.rows if kept.id != row.id))
         self._check_untouched()
-        self._storage.delete_row(self._key, row.id, self._noted({}), self._check(result))
+        self._storage.delete_row(self._key, row.id, self._described({}), self._landed(result))
         self._wrote(result, None)
 
-    def _fields(self, before: Config | Row, after: Config | Row) -> JsonObject:
-        """Only what differs: an omitted field is left alone, and a repeated one can still make a version."""
+    def _changes(self, before: Config | Row, after: Config | Row) -> JsonObject:
+        """Returns only the API fields that differ, since resending an unchanged field can still make a version."""
         old, new = (
-            comparable(Config(self._key, one.name, one.description, one.disabled, "", one.configuration))
-            for one in (before, after)
+            comparable(Config(self._key, side.name, side.description, side.disabled, "", side.configuration))
+            for side in (before, after)
         )
-        return {
-            api: getattr(after, ours) for ours, api in _API_FIELDS.items() if not same(old[ours], new[ours])
-        }
+        changed = (field for field in _API_FIELDS if not same(old[field], new[field]))
+        return {_API_FIELDS[field]: getattr(after, field) for field in changed}
 
-    def _noted(self, fields: JsonObject) -> JsonObject:
+    def _described(self, fields: JsonObject) -> JsonObject:
         return {**fields, "changeDescription": self._description}
 
-    def _check(self, result: Config, *, ordered: bool = False) -> HasLanded:
+    def _landed(self, result: Config, *, ordered: bool = False) -> HasLanded:
+        """Returns a function that finds out whether a write that got no answer has produced `result`."""
+
         def has_landed() -> bool:
             reply = self._storage.config(self._key)
             if reply is not None and _is_stored(reply, result, ordered=ordered):
                 return True
             if reply is not None:
-                self._accept(reply)
+                self._verify(reply)
             return False
 
         return has_landed
@@ -178,16 +173,19 @@ class RequestSender:
         self._config, self._just_read = result, None
         self.version += 1
         if reply is not None:
-            self._accept(reply)
+            self._verify(reply)
 
     def _read(self) -> ConfigReply:
+        return self._verify(self._fetch())
+
+    def _fetch(self) -> ConfigReply:
         reply = self._storage.config(self._key)
         if reply is None:
             raise changed_meanwhile("it was deleted", is_rollback=self._is_rollback)
-        return self._accept(reply)
+        return reply
 
     def _check_untouched(self) -> None:
-        """Reading the whole configuration before each row would cost the square of its size."""
+        """Raises if someone else has made a version. It lists versions, as reading all rows for each row is slow."""
         if (checked := self._checked_version) is not None:
             versions = self._storage.newest_versions(self._key, self.version - checked + 1)
             newer = [version for version in versions if version.number > checked]
@@ -196,17 +194,14 @@ class RequestSender:
                 return
         self._read()
 
-    def _accept(self, reply: ConfigReply) -> ConfigReply:
-        """Fails if someone else has made a version. Counting is not enough: a write of ours may make none."""
+    def _verify(self, reply: ConfigReply) -> ConfigReply:
+        """Raises if the reply shows someone else's edit. It checks authors, as a write of ours may add no version."""
         is_last_foreign = reply.version > self._first_version and not self._is_ours(reply.version_info())
         if reply.version > self.version or is_last_foreign:
             for version in self._storage.versions_after(self._key, self._first_version):
                 if not self._is_ours(version):
-                    raise changed_meanwhile(
-                        f"{version.by or 'someone'} changed it",
-                        is_rollback=self._is_rollback,
-                        edit=version.number,
-                    )
+                    what = f"{version.by or 'someone'} changed it"
+                    raise changed_meanwhile(what, is_rollback=self._is_rollback, edit=version.number)
         is_as_planned = self._checked_version is None and reply.version == self.version == self._first_version
         if is_as_planned and not _is_stored(reply, self._config, ordered=False):
             raise disagreement(f"{self._key} holds something other than what was listed for the plan")
@@ -222,9 +217,9 @@ def _is_stored(reply: ConfigReply, wanted: Config, *, ordered: bool) -> bool:
     return is_same_content(reply.config(wanted.key), wanted, ordered=ordered)
 
 
-def is_same_content(one: Config, other: Config, *, ordered: bool = False) -> bool:
+def is_same_content(left: Config, right: Config, *, ordered: bool = False) -> bool:
     def document(config: Config) -> JsonObject:
         rows = config.rows if ordered else tuple(sorted(config.rows, key=lambda row: row.id))
         return comparable(replace(config, rows=rows, folder="", triggers=(), notifications=()))
 
-    return same(document(one), document(other))
+    return same(document(left), document(right))

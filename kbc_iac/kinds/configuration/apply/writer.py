@@ -1,16 +1,12 @@
-"""Answers apply's questions about configurations."""
+"""Plugs configurations into apply: what would stop it, what goes in the journal, and the steps of each change."""
 
 from collections.abc import Iterator, Sequence
 
 from kbc_iac.engine.apply.writer import ApplyContext, Steps, Writer
 from kbc_iac.keboola.session import Session
-from kbc_iac.kinds.configuration.apply.delay_removals import with_leftovers
 from kbc_iac.kinds.configuration.apply.pending_deletes import PendingDeletes
-from kbc_iac.kinds.configuration.apply.steps import ConfigSteps
-from kbc_iac.kinds.configuration.apply.triggers_and_notifications import (
-    attachment_obstacles,
-    changed_attachments,
-)
+from kbc_iac.kinds.configuration.apply.steps import ConfigSteps, without_removals
+from kbc_iac.kinds.configuration.apply.triggers_and_notifications import changed_lists, missing_rights
 from kbc_iac.kinds.configuration.live import ConfigChange
 from kbc_iac.kinds.configuration.normal_form import fingerprint
 from kbc_iac.kinds.configuration.record import record_of, unversioned_fields
@@ -20,28 +16,26 @@ from kbc_iac.model.diagnostics import Diagnostic, error
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.records import NOBODY, ownership
 
-# Keboola states no limit on metadata. It runs on MySQL, and this is what a TEXT column holds there.
+# Keboola documents no limit on metadata. It runs on MySQL, and this is the size of a TEXT column there.
 LARGEST_RECORD = 65_535
 
 
 class ConfigWriter(Writer):
     def obstacles(self, session: Session, changes: Sequence[ConfigChange]) -> Iterator[Diagnostic]:
         yield from _cannot_schedule(session, changes)
-        yield from attachment_obstacles(session, changes)
+        yield from missing_rights(session, changes)
         for change in changes:
             yield from _record_too_large(change, session.target.branch_id)
 
     def content_to_encrypt(self, change: ConfigChange) -> Config | None:
-        return change.intent.wanted and with_leftovers(change.intent.wanted, change.intent.before)
+        return change.intent.wanted and without_removals(change.intent.wanted, change.intent.before)
 
     def journal_fields(self, change: ConfigChange) -> JsonObject:
-        fields: JsonObject = {
-            "attaching": {name: new for name, (_, new) in changed_attachments(change).items()}
-        }
-        if found := change.intent.found:
-            fields |= {"version": found.version.number, **unversioned_fields(found.content)}
+        fields: JsonObject = {"attaching": {name: new for name, (_, new) in changed_lists(change).items()}}
+        if live := change.intent.found:
+            fields |= {"version": live.version.number, **unversioned_fields(live.content)}
             if change.action != "restore":  # the trash may list only a part of a configuration
-                fields["fingerprint"] = fingerprint(found.content, ())
+                fields["fingerprint"] = fingerprint(live.content, ())
         return fields
 
     def steps(self, changes: Sequence[ConfigChange], context: ApplyContext) -> list[Steps]:
@@ -66,9 +60,8 @@ def _record_too_large(change: ConfigChange, branch: str) -> Iterator[Diagnostic]
     intent = change.intent
     if intent.wanted is None or intent.undoing:  # a rollback puts back a record that did fit
         return
-    record = record_of(
-        change.address, intent, intent.wanted, intent.found.version.number if intent.found else 1, branch
-    )
+    version = intent.found.version.number if intent.found else 1
+    record = record_of(change.address, intent, intent.wanted, version, branch)
     if (size := len(record.model_dump_json().encode())) > LARGEST_RECORD:
         yield error(
             "too-large",

@@ -1,7 +1,7 @@
-"""A branch's three listings (configurations, trash and metadata), checked against each other.
+"""Reads a branch's three listings (configurations, trash and metadata), and checks them against each other.
 
-A listing that lacks something looks just like a project that lacks it, and acting on that would destroy
-rows and state. So whatever is in doubt is read a second way. Where nothing is, this costs no request.
+An incomplete listing looks just like a project that lacks something, and acting on it would destroy rows and
+state. So anything suspicious is read again with another request. If nothing is suspicious, no request is added.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -34,20 +34,20 @@ def disagreement(what: str) -> KbcIacError:
     return KbcIacError(error("replies-disagree", f"Keboola's replies disagree: {what}", hint))
 
 
-def read_listings(session: Session, request: FetchRequest, pool: Executor) -> "Listings":
-    """With `confirming`, all that no record vouches for is read twice, and so is the absence of those keys."""
-    first = Listings(session, request, pool)
-    if not (gaps := first.cross_check(request.confirming)):
+def read_listings(session: Session, request: FetchRequest, pool: Executor) -> "BranchListings":
+    """Reads and cross-checks the listings. Raises if two attempts in a row leave out the same thing."""
+    first = BranchListings(session, request, pool)
+    if not (omissions := first.cross_check(request.confirming)):
         return first
-    # Something may have been created between two requests. Only a gap that stays is a fault.
-    second = Listings(session, request, pool)
-    if lasting := sorted(gaps & second.cross_check(request.confirming)):
+    # Something may have been created between two requests, so only an omission that repeats is an error.
+    second = BranchListings(session, request, pool)
+    if lasting := sorted(omissions & second.cross_check(request.confirming)):
         more = f" (and {len(lasting) - 1:,} more)" if len(lasting) > 1 else ""
         raise disagreement(lasting[0] + more)
     return second
 
 
-class Listings:
+class BranchListings:
     def __init__(self, session: Session, request: FetchRequest, pool: Executor) -> None:
         self._storage = storage = session.storage
         self._branch = session.target.branch_id
@@ -63,20 +63,23 @@ class Listings:
         self.metadata = search.result()
         self.trash = dict(_by_key(trash.result()))
         self.runs: tuple[Run, ...] = ()  # of every owner
-        # Those of `owner` that still match their record have their baseline.
+        # A configuration gets its baseline here only if it is this owner's and still matches its record.
         self.configs: dict[ResourceKey, LiveConfig] = {}
         for key, reply in self._replies.items():
-            self._take(key, reply)
-        self._gaps: set[str] = set()
-        self._read_alone: set[ResourceKey] = set()
-        self._lacks_content = False
+            self._store(key, reply)
+        self._omissions: set[str] = set()
+        self._already_reread: set[ResourceKey] = set()
+        self._is_truncated = False
 
     def cross_check(self, confirming: Collection[ResourceKey] | None) -> set[str]:
-        """Fills in what a second source shows to be missing. Returns what a listing left out altogether."""
+        """Fills in what other requests show to be missing. Returns a sentence for each thing that was left out.
+
+        With `confirming`, it also rereads whatever matches no record, and confirms that those keys are absent.
+        """
         is_thorough = confirming is not None
         self._read_journal(is_thorough)
         journalled = {entry.key for entry in config_entries(self.runs)}
-        self._read_each(self.metadata.keys() - self._replies.keys())
+        self._reread(self.metadata.keys() - self._replies.keys())
         self._check_owners(journalled)
 
         components = {key.component for key in self.configs if self._needs_second_listing(key, is_thorough)}
@@ -86,55 +89,51 @@ class Listings:
             components |= {key.component for key in absent}
         self._check_components(sorted(components))
 
-        self._read_each(
-            [key for key, one in self.configs.items() if one.owner == self._owner and not one.baseline]
-        )
+        ours = [key for key, live in self.configs.items() if live.owner == self._owner]
+        self._reread([key for key in ours if not self.configs[key].baseline])
         self._check_known_versions()
-        if self._lacks_content:  # then the listing cannot be trusted about the others either
-            self._read_each([key for key in self.configs if not self._is_as_recorded(key)])
-        return self._gaps
+        if self._is_truncated:  # one entry was cut short, so any other may be too
+            self._reread([key for key in self.configs if not self._is_as_recorded(key)])
+        return self._omissions
 
     def _read_journal(self, is_thorough: bool) -> None:
         listed = self._replies.get(self._ledger)
-        if listed:  # it always has a lease
-            is_in_doubt = not listed.rows or not all(row.configuration for row in listed.rows)
+        if listed:  # the ledger always has a row for the lease
+            is_suspect = not listed.rows or not all(row.configuration for row in listed.rows)
         else:
-            records = (found.record for found in self.configs.values() if found.record)
-            is_in_doubt = self._ledger not in self.trash and any(
-                one.branch == self._branch for one in records
-            )
-        if is_thorough or is_in_doubt:
-            self._read_each([self._ledger])
+            branches = {live.record.branch for live in self.configs.values() if live.record}
+            is_suspect = self._ledger not in self.trash and self._branch in branches
+        if is_thorough or is_suspect:
+            self._reread([self._ledger])
         if ledger := self._replies.get(self._ledger) or self.trash.get(self._ledger):  # apply restores it
             self.runs = runs_in(ledger.config(self._ledger), self._entry_types)
 
     def _check_owners(self, journalled: Collection[ResourceKey]) -> None:
-        """Without its owner and record, a managed configuration would look like anyone's."""
+        """Rereads metadata that the search may have left out, since a managed configuration would look unmanaged."""
         ledger = self._replies.get(self._ledger)
-        # Applies that only adopt leave neither a mark nor a run in the journal.
-        are_all_in_doubt = (
+        # An apply that only adopts leaves no marked version and no run, so the lease is the only sign of it.
+        suspect_all = (
             ledger is not None
             and ledger.version > _FIRST_LEASE_VERSION
             and not self.runs
             and not any(OWNER_KEY in values for values in self.metadata.values())
         )
 
-        def is_in_doubt(key: ResourceKey) -> bool:
+        def is_suspect(key: ResourceKey) -> bool:
             named = {OWNER_KEY, RECORD_KEY} & self.metadata.get(key, {}).keys()
             if named:
                 return len(named) == 1
-            return (
-                are_all_in_doubt or key in journalled or self.configs[key].version.note.startswith(MARK_START)
-            )
+            is_marked = self.configs[key].version.note.startswith(MARK_START)
+            return suspect_all or key in journalled or is_marked
 
-        doubted = list(filter(is_in_doubt, self.configs))
-        for key, values in zip(doubted, self._pool.map(self._own_metadata, doubted), strict=True):
+        suspects = list(filter(is_suspect, self.configs))
+        for key, values in zip(suspects, self._pool.map(self._read_metadata, suspects), strict=True):
             if ({OWNER_KEY, RECORD_KEY} & values.keys()) - self.metadata.get(key, {}).keys():
-                self._gaps.add(f"{key} is managed, but the metadata search does not say so")
+                self._omissions.add(f"{key} is managed, but the metadata search does not say so")
                 self.metadata[key] = values
-                self._take(key, self._replies[key])
+                self._store(key, self._replies[key])
 
-    def _own_metadata(self, key: ResourceKey) -> dict[str, str]:
+    def _read_metadata(self, key: ResourceKey) -> dict[str, str]:
         try:
             return {name: entry.value for name, entry in self._storage.metadata(key).items()}
         except ApiError as failure:
@@ -144,66 +143,65 @@ class Listings:
 
     def _check_trash(self, absent: Collection[ResourceKey]) -> None:
         components = sorted({key.component for key in absent})
-        for key, reply in self._list_each(components, trashed=True).items():
+        for key, reply in self._relist(components, trashed=True).items():
             if key in absent:
-                self._gaps.add(f"{key} is in the trash, but the list of the trash leaves it out")
+                self._omissions.add(f"{key} is in the trash, but the list of the trash leaves it out")
                 self.trash[key] = reply
 
     def _needs_second_listing(self, key: ResourceKey, is_thorough: bool) -> bool:
-        """A component's own listing always tells the order of rows."""
+        """Says whether to list the configuration's component separately. That reply always has the order of rows."""
         is_needed = is_thorough or not self._replies[key].has_certain_row_order
         return is_needed and not self._is_as_recorded(key)
 
     def _check_components(self, components: Collection[str]) -> None:
-        second = self._list_each(components, trashed=False)
+        second = self._relist(components, trashed=False)
         disputed = []
         for key in {*second, *(key for key in self.configs if key.component in components)}:
             listed, again = self._replies.get(key), second.get(key)
-            if key in self._read_alone or is_ledger(key) or (listed and self._is_as_recorded(key)):
+            if key in self._already_reread or is_ledger(key) or (listed and self._is_as_recorded(key)):
                 continue
             if listed and again and _have_same_content(listed.config(key), again.config(key)):
-                self._take(key, again)
+                self._store(key, again)
             else:
                 disputed.append(key)
-        self._read_each(disputed)
+        self._reread(disputed)
 
     def _check_known_versions(self) -> None:
-        """A fingerprint that differs proves nothing: the disabled flag can change with no version, and a
-        record describes what we meant to write. So it takes the version itself to show that content is missing.
+        """Raises if a configuration has less content than its own current version, when that version is fetched.
+
+        A changed fingerprint proves nothing: disabling makes no version, and a record has what we meant to write.
         """
-        doubted = list(filter(self._differs_at_known_version, self.configs))
-        self._read_each(doubted)
-        doubted = list(filter(self._differs_at_known_version, doubted))
-        numbers = [self.configs[key].version.number for key in doubted]
-        for key, reply in zip(doubted, self._pool.map(self._storage.version, doubted, numbers), strict=True):
+        suspects = list(filter(self._differs_at_known_version, self.configs))
+        self._reread(suspects)
+        suspects = list(filter(self._differs_at_known_version, suspects))
+        numbers = [self.configs[key].version.number for key in suspects]
+        versions = self._pool.map(self._storage.version, suspects, numbers)
+        for key, reply in zip(suspects, versions, strict=True):
             if reply and _lacks_content_of(self.configs[key].content, reply.config(key)):
-                raise disagreement(
-                    f"{key} is at version {reply.version}, but holds less than that version does"
-                )
+                problem = f"{key} is at version {reply.version}, but holds less than that version does"
+                raise disagreement(problem)
 
     def _differs_at_known_version(self, key: ResourceKey) -> bool:
-        """Whether it is at the version that was last applied or pulled, but has another fingerprint."""
-        found, note = self.configs[key], self._pulled.get(key)
-        if found.owner == self._owner and self._is_at_recorded_version(found):
-            return found.baseline is None
+        """Says whether a configuration is at the version last applied or pulled, but has another fingerprint."""
+        live, note = self.configs[key], self._pulled.get(key)
+        if live.owner == self._owner and self._is_at_recorded_version(live):
+            return live.baseline is None
         return (
             note is not None
-            and note.version == found.version.number
-            and note.fingerprint != fingerprint(found.content, OAUTH_POINTERS)
+            and note.version == live.version.number
+            and note.fingerprint != fingerprint(live.content, OAUTH_POINTERS)
         )
 
-    def _is_at_recorded_version(self, found: LiveConfig) -> bool:
-        record = found.record
-        return record is not None and (record.branch, record.version) == (self._branch, found.version.number)
+    def _is_at_recorded_version(self, live: LiveConfig) -> bool:
+        record = live.record
+        return record is not None and (record.branch, record.version) == (self._branch, live.version.number)
 
     def _is_as_recorded(self, key: ResourceKey) -> bool:
-        """Every edit makes a version, so with none since the record, its fingerprint vouches for the listing."""
-        found = self.configs[key]
-        return (
-            self._is_at_recorded_version(found) and (found.baseline or unchanged_baseline(found)) is not None
-        )
+        """Says whether the listed configuration has the version and fingerprint of its record, and so is complete."""
+        live = self.configs[key]
+        return self._is_at_recorded_version(live) and bool(live.baseline or unchanged_baseline(live))
 
-    def _list_each(self, components: Collection[str], *, trashed: bool) -> dict[ResourceKey, ConfigReply]:
+    def _relist(self, components: Collection[str], *, trashed: bool) -> dict[ResourceKey, ConfigReply]:
         listings = self._pool.map(partial(self._storage.configs_of, trashed=trashed), components)
         return {
             ResourceKey(component, reply.id): reply
@@ -211,45 +209,46 @@ class Listings:
             for reply in listing
         }
 
-    def _read_each(self, keys: Iterable[ResourceKey]) -> None:
-        unread = sorted(set(keys) - self._read_alone)
-        self._read_alone.update(unread)
+    def _reread(self, keys: Iterable[ResourceKey]) -> None:
+        """Reads each configuration with a request of its own, at most once, and compares it with the listing."""
+        unread = sorted(set(keys) - self._already_reread)
+        self._already_reread.update(unread)
         for key, reply in zip(unread, self._pool.map(self._storage.config, unread), strict=True):
             if reply is None:  # deleted a moment ago
                 continue
             listed = self._replies.get(key)
             if listed is None:
-                self._gaps.add(f"{key} exists, but the list of configurations leaves it out")
+                self._omissions.add(f"{key} exists, but the list of configurations leaves it out")
             elif listed.version == reply.version:
-                self._compare(listed.config(key), reply.config(key))
-            self._take(key, reply)
+                self._compare_replies(listed.config(key), reply.config(key))
+            self._store(key, reply)
 
-    def _compare(self, listed: Config, alone: Config) -> None:
+    def _compare_replies(self, listed: Config, alone: Config) -> None:
         if _have_same_content(listed, alone):
             return
         if len(alone.text) <= len(listed.text):
             raise disagreement(f"{listed.key} holds less when it is read alone than when it is listed")
-        self._lacks_content = True
+        self._is_truncated = True
 
-    def _take(self, key: ResourceKey, reply: ConfigReply) -> None:
+    def _store(self, key: ResourceKey, reply: ConfigReply) -> None:
         self._replies[key] = reply
         if not is_ledger(key):
-            found = _live_config(key, reply, self.metadata.get(key, {}))
-            is_ours = found.owner == self._owner
-            self.configs[key] = replace(found, baseline=unchanged_baseline(found)) if is_ours else found
+            live = _live_config(key, reply, self.metadata.get(key, {}))
+            is_ours = live.owner == self._owner
+            self.configs[key] = replace(live, baseline=unchanged_baseline(live)) if is_ours else live
 
 
-def _have_same_content(one: Config, other: Config) -> bool:
-    """Apart from the folder and the order of rows, which not every reply tells."""
+def _have_same_content(left: Config, right: Config) -> bool:
+    """Compares two configurations except for the folder and the order of rows, which some replies leave out."""
     first, second = (
         replace(config, folder="", rows=tuple(sorted(config.rows, key=lambda row: row.id))).document()
-        for config in (one, other)
+        for config in (left, right)
     )
     return same(first, second)
 
 
 def _lacks_content_of(config: Config, whole: Config) -> bool:
-    """Whether a row is missing, or a part of any body."""
+    """Says whether `config` lacks a row of `whole`, or has a shorter body anywhere."""
 
     def is_less(body: JsonObject, whole_body: JsonObject) -> bool:
         return not same(body, whole_body) and len(serialized(body)) < len(serialized(whole_body))
@@ -261,7 +260,8 @@ def _lacks_content_of(config: Config, whole: Config) -> bool:
 
 
 def _by_key(components: list[ComponentReply]) -> Iterator[tuple[ResourceKey, ConfigReply]]:
-    return ((ResourceKey(one.id, reply.id), reply) for one in components for reply in one.configurations)
+    for component in components:
+        yield from ((ResourceKey(component.id, reply.id), reply) for reply in component.configurations)
 
 
 def _live_config(key: ResourceKey, reply: ConfigReply, metadata: Mapping[str, str]) -> LiveConfig:

@@ -1,4 +1,4 @@
-"""Works out what we last applied from a configuration's versions, where live no longer matches it."""
+"""Rebuilds what was last applied from a configuration's versions, when the live one no longer matches its record."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from kbc_iac.kinds.configuration.normal_form import (
     OAUTH_POINTERS,
     comparable,
     fingerprint,
-    holds_python,
+    has_python,
     indentation,
 )
 from kbc_iac.kinds.configuration.record import ConfigRecord, config_entries
@@ -26,14 +26,14 @@ from kbc_iac.model.records import mark
 _MOST_EDITS_READ = 20
 
 
-def unchanged_baseline(found: LiveConfig) -> Baseline[Config] | None:
-    record = found.record
-    if record is None or fingerprint(found.content, record.ignore) != record.fingerprint:
+def unchanged_baseline(live: LiveConfig) -> Baseline[Config] | None:
+    """Returns the live configuration as its own baseline if it has the fingerprint in its record, or else None."""
+    record = live.record
+    if record is None or fingerprint(live.content, record.ignore) != record.fingerprint:
         return None
-    is_moved = found.content.folder != record.folder
-    return Baseline(
-        replace(found.content, folder=record.folder) if is_moved else found.content, matches_record=True
-    )
+    is_moved = live.content.folder != record.folder
+    content = replace(live.content, folder=record.folder) if is_moved else live.content
+    return Baseline(content, matches_record=True)
 
 
 class VersionHistory:
@@ -41,143 +41,139 @@ class VersionHistory:
         self._storage = session.storage
         self._branch = session.target.branch_id
         self._mark = mark(owner)
-        # The newest version of each configuration that an apply has seen before it wrote.
-        self._seen = {entry.key: entry.version or 0 for entry in config_entries(journal)}
+        # For each configuration, the version that the last apply saw before it wrote.
+        self._seen_by_apply = {entry.key: entry.version or 0 for entry in config_entries(journal)}
 
-    def is_needed(self, found: LiveConfig) -> bool:
-        """Whether the record's fingerprint alone cannot tell what has happened to it."""
-        return not found.baseline or self._may_be_reindented(found) or self._may_have_overwritten(found)
+    def is_needed(self, live: LiveConfig) -> bool:
+        """Says whether versions must be read, because the fingerprint alone cannot show what has happened."""
+        return not live.baseline or self._may_be_reindented(live) or self._may_have_overwritten(live)
 
-    def baseline(self, found: LiveConfig) -> Baseline[Config] | None:
-        """None if it is not ours after all."""
-        baseline = found.baseline or self._from_versions(found)
-        if found.baseline and self._may_be_reindented(found):
-            baseline = self._reindented(found) or baseline
-        if baseline and baseline.content and self._may_have_overwritten(found):
-            return self._with_overwritten_edit(found, baseline)
+    def baseline(self, live: LiveConfig) -> Baseline[Config] | None:
+        """Returns what was last applied and who has edited it since, or None if we did not create the configuration."""
+        baseline = live.baseline or self._from_versions(live)
+        if live.baseline and self._may_be_reindented(live):
+            baseline = self._if_reindented(live) or baseline
+        if baseline and baseline.content and self._may_have_overwritten(live):
+            return self._with_overwritten_edit(live, baseline)
         return baseline
 
-    def as_pulled(self, found: LiveConfig, note: PullNote) -> AsPulled[Config] | None:
-        """None if no version is what the note says, as when it was made in another project."""
-        is_same = fingerprint(found.content, OAUTH_POINTERS) == note.fingerprint
-        if not is_same or (found.version.number != note.version and holds_python(found.content)):
-            start = self.version(found.content.key, note.version, note.folder, disabled=note.disabled)
+    def as_pulled(self, live: LiveConfig, note: PullNote) -> AsPulled[Config] | None:
+        """Returns the configuration as `pull` saw it, or None if the note does not fit, as in another project."""
+        is_same = fingerprint(live.content, OAUTH_POINTERS) == note.fingerprint
+        if not is_same or (live.version.number != note.version and has_python(live.content)):
+            start = self.version(live.content.key, note.version, note.folder, disabled=note.disabled)
             if start is not None and fingerprint(start, OAUTH_POINTERS) == note.fingerprint:
-                return AsPulled(note, self.since(found, note.version, start))
-        return AsPulled(note, Baseline(replace(found.content, folder=note.folder))) if is_same else None
+                return AsPulled(note, self.since(live, note.version, start))
+        return AsPulled(note, Baseline(replace(live.content, folder=note.folder))) if is_same else None
 
     def version(self, key: ResourceKey, number: int, folder: str, *, disabled: bool) -> Config | None:
         reply = self._storage.version(key, number)
         return replace(reply.config(key, disabled=disabled), folder=folder) if reply else None
 
-    def outside_edits(self, found: LiveConfig) -> Iterator[tuple[Version, Config]]:
-        """The versions that others have made since the record, newest first, each read only when it is asked for."""
-        config, record = found.content, found.record
+    def outside_edits(self, live: LiveConfig) -> Iterator[tuple[Version, Config]]:
+        """Yields the versions that others have made since the record, newest first, fetching each on demand."""
+        config, record = live.content, live.record
         versions = self._storage.versions_after(config.key, self._recorded_number(record)) if record else []
         for version in reversed(versions[-_MOST_EDITS_READ:]):
-            if not self._is_ours(version) and (edited := self._at(found, version.number, config)):
+            if not self._is_ours(version) and (edited := self._content_at(live, version.number, config)):
                 yield version, replace(edited, triggers=config.triggers, notifications=config.notifications)
 
-    def since(self, found: LiveConfig, number: int, start: Config) -> Baseline[Config]:
-        """`start`, which is version `number`, with our own later versions played onto it."""
-        return self._replay(found, start, self._storage.versions_after(found.content.key, number))
+    def since(self, live: LiveConfig, number: int, start: Config) -> Baseline[Config]:
+        """Returns a baseline: `start`, which is version `number`, plus the changes of our own later versions."""
+        return self._replay(live, start, self._storage.versions_after(live.content.key, number))
 
-    def _from_versions(self, found: LiveConfig) -> Baseline[Config] | None:
-        record = found.record
-        if found.owner is None:
-            return self._unrecorded(found)
-        if record is not None and record.branch == self._branch and (start := self._recorded(found, record)):
-            return self.since(found, record.version, start)
-        return Baseline(None, (found.version,))
+    def _from_versions(self, live: LiveConfig) -> Baseline[Config] | None:
+        record = live.record
+        if live.owner is None:
+            return self._without_record(live)
+        if record and record.branch == self._branch and (start := self._recorded_content(live, record)):
+            return self.since(live, record.version, start)
+        return Baseline(None, (live.version,))
 
-    def _recorded(self, found: LiveConfig, record: ConfigRecord) -> Config | None:
-        """The version that the record describes, if it can still be read."""
+    def _recorded_content(self, live: LiveConfig, record: ConfigRecord) -> Config | None:
+        """Returns the version that the record describes, or None if it is gone or has another fingerprint."""
         number = self._recorded_number(record)
-        start = self.version(found.content.key, number, record.folder, disabled=record.disabled)
+        start = self.version(live.content.key, number, record.folder, disabled=record.disabled)
         return start if start and fingerprint(start, record.ignore) == record.fingerprint else None
 
     def _recorded_number(self, record: ConfigRecord) -> int:
-        """A branch gets a copy of production's record, but its versions start again from 1."""
+        """Returns the recorded version's number. A branch copies production's record, but restarts versions at 1."""
         return record.version if record.branch == self._branch else 1
 
-    def _may_be_reindented(self, found: LiveConfig) -> bool:
-        """A fingerprint cannot see Python's indentation, but changing that makes a version."""
-        record = found.record
-        has_moved = record is not None and found.version.number != self._recorded_number(record)
-        return has_moved and holds_python(found.content)
+    def _may_be_reindented(self, live: LiveConfig) -> bool:
+        """Says whether Python code has a new version. Its indentation may have changed, which a fingerprint misses."""
+        record = live.record
+        has_new_version = record is not None and live.version.number != self._recorded_number(record)
+        return has_new_version and has_python(live.content)
 
-    def _reindented(self, found: LiveConfig) -> Baseline[Config] | None:
-        record = found.record
-        start = record and self._recorded(found, record)
-        if (
-            record
-            and start
-            and indentation(start, record.ignore) != indentation(found.content, record.ignore)
-        ):
-            return self.since(found, self._recorded_number(record), start)
+    def _if_reindented(self, live: LiveConfig) -> Baseline[Config] | None:
+        record = live.record
+        start = record and self._recorded_content(live, record)
+        if record and start and indentation(start, record.ignore) != indentation(live.content, record.ignore):
+            return self.since(live, self._recorded_number(record), start)
         return None
 
-    def _last_known(self, found: LiveConfig) -> int:
-        recorded = self._recorded_number(found.record) if found.record else 0
-        return max(recorded, self._seen[found.content.key])
+    def _last_known(self, live: LiveConfig) -> int:
+        recorded = self._recorded_number(live.record) if live.record else 0
+        return max(recorded, self._seen_by_apply[live.content.key])
 
-    def _may_have_overwritten(self, found: LiveConfig) -> bool:
-        """Whether a write of ours may have followed a version that no apply has seen."""
+    def _may_have_overwritten(self, live: LiveConfig) -> bool:
+        """Says whether one of our writes may have come after a version that no apply has seen."""
         return (
-            found.content.key in self._seen
-            and found.version.number > self._last_known(found) + 1
-            and (self._is_ours(found.version) or not found.baseline)
+            live.content.key in self._seen_by_apply
+            and live.version.number > self._last_known(live) + 1
+            and (self._is_ours(live.version) or not live.baseline)
         )
 
-    def _with_overwritten_edit(self, found: LiveConfig, baseline: Baseline[Config]) -> Baseline[Config]:
-        """A write that timed out can still land later, and undo what someone has edited meanwhile."""
-        config, ignore = found.content, found.record.ignore if found.record else OAUTH_POINTERS
-        versions = self._storage.versions_after(config.key, self._last_known(found))
+    def _with_overwritten_edit(self, live: LiveConfig, baseline: Baseline[Config]) -> Baseline[Config]:
+        """Adds to the baseline an edit that one of our writes replaced. A write that timed out can still land later."""
+        config, ignore = live.content, live.record.ignore if live.record else OAUTH_POINTERS
+        versions = self._storage.versions_after(config.key, self._last_known(live))
         late = max((version.number for version in versions if self._is_ours(version)), default=0)
         edits = tuple(version for version in versions if version.number < late and not self._is_ours(version))
         numbers = (edits[0].number - 1, edits[-1].number, late) if edits else ()
-        states = [state.document() for number in numbers if (state := self._at(found, number, config))]
+        states = [state for number in numbers if (state := self._content_at(live, number, config))]
         if len(states) < 3:
             return baseline
-        before, edited, written = states
+        before, edited, written = (state.document() for state in states)
         with_edit = merge(written, config.document(), merge(before, edited, written).value).value
         intact = Config.from_document(config.key, with_edit)
         if same(comparable(intact, ignore), comparable(config, ignore)):
             return baseline
-        return Baseline(
-            baseline.content,
-            baseline.outside or edits,
-            overwritten=intact,
-            overwritten_version=edits[-1].number,
-        )
+        outside = baseline.outside or edits
+        return Baseline(baseline.content, outside, overwritten=intact, overwritten_version=edits[-1].number)
 
-    def _unrecorded(self, found: LiveConfig) -> Baseline[Config] | None:
-        versions = self._storage.versions_after(found.content.key, 0)
+    def _without_record(self, live: LiveConfig) -> Baseline[Config] | None:
+        versions = self._storage.versions_after(live.content.key, 0)
         if not versions or not self._is_ours(versions[0]):
             return None
-        start = self._at(found, versions[0].number, found.content)
-        return self._replay(found, replace(start, folder=""), versions[1:]) if start else Baseline(None)
+        start = self._content_at(live, versions[0].number, live.content)
+        return self._replay(live, replace(start, folder=""), versions[1:]) if start else Baseline(None)
 
-    def _replay(self, found: LiveConfig, start: Config, versions: Sequence[Version]) -> Baseline[Config]:
-        """A version with our mark is from a run that died before its record. It excuses its own changes only."""
-        versions = [version for version in versions if version.number <= found.version.number]
+    def _replay(self, live: LiveConfig, start: Config, versions: Sequence[Version]) -> Baseline[Config]:
+        """Applies the changes of our own versions to `start`, and lists all other versions as outside edits.
+
+        Such versions of ours come from an apply that was killed before it stored the record.
+        """
+        versions = [version for version in versions if version.number <= live.version.number]
         outside = tuple(version for version in versions if not self._is_ours(version))
         if versions and not outside:
-            return Baseline(replace(found.content, folder=start.folder))
+            return Baseline(replace(live.content, folder=start.folder))
         baseline = start
         for is_ours, group in groupby(versions, self._is_ours):
             if is_ours:
                 span = [version.number for version in group]
-                before, after = self._at(found, span[0] - 1, baseline), self._at(found, span[-1], baseline)
+                before = self._content_at(live, span[0] - 1, baseline)
+                after = self._content_at(live, span[-1], baseline)
                 if before is None or after is None:
                     return Baseline(None, outside)
                 merged = merge(before.document(), after.document(), baseline.document())
                 baseline = Config.from_document(start.key, merged.value)
         return Baseline(baseline, outside)
 
-    def _at(self, found: LiveConfig, number: int, like: Config) -> Config | None:
-        if number == found.version.number:
-            return replace(found.content, folder=like.folder)
+    def _content_at(self, live: LiveConfig, number: int, like: Config) -> Config | None:
+        if number == live.version.number:
+            return replace(live.content, folder=like.folder)
         return self.version(like.key, number, like.folder, disabled=like.disabled)
 
     def _is_ours(self, version: Version) -> bool:

@@ -1,4 +1,4 @@
-"""The digest of one change. Saved plans and pull request comments keep it, so it must stay as it is."""
+"""Computes the digest of one change. Saved plans and pull request comments store it, so it must never change."""
 
 from kbc_iac.kinds.configuration.live import ConfigDecision
 from kbc_iac.kinds.configuration.normal_form import fingerprint, indentation
@@ -10,30 +10,27 @@ from kbc_iac.model.secrets import secret_name
 
 def change_digest(decision: ConfigDecision, resource: ConfigResource | None) -> str:
     intent = decision.intent
+    sides = (intent.before, intent.wanted)
 
-    def side(config: Config | None) -> Json:
-        return config and [
-            fingerprint(config, intent.ignore),
-            config.folder,
-            config.triggers,
-            config.notifications,
-        ]
+    def summary(config: Config | None) -> Json:
+        if config is None:
+            return None
+        return [fingerprint(config, intent.ignore), config.folder, config.triggers, config.notifications]
 
-    unwritten = set(map(secret_name, intent.wanted.secrets.values())) if intent.wanted else set()
+    to_encrypt = set(map(secret_name, intent.wanted.secrets.values())) if intent.wanted else set()
     content = digest(
         [
             decision.action,
             decision.key,
-            side(intent.before),
-            side(intent.wanted),
-            sorted({(use.name, use.version) for use in intent.secrets if use.name in unwritten}),
+            *map(summary, sides),
+            sorted({(use.name, use.version) for use in intent.secrets if use.name in to_encrypt}),
             intent.registration == "required",
-            # Where nothing is live yet, the file's own value is written, though it is ignored from then on.
+            # Ignored values count too: if a path has no live value yet, the file's value is written.
             *([fingerprint(resource.content, ())] if resource and resource.ignore else ()),
         ]
     )
-    # What a fingerprint leaves out comes after a `+`, so that every other change keeps its released digest.
-    indents = [indentation(side, intent.ignore) if side else [] for side in (intent.before, intent.wanted)]
+    # Indentation and `protect` go after a `+`, so that other changes keep the digest that earlier releases gave.
+    indents = [indentation(config, intent.ignore) if config else [] for config in sides]
     if intent.lifts_protect or (intent.wanted and indents[0] != indents[1]):
         return f"{content}+{digest([intent.lifts_protect, indents])}"
     return content

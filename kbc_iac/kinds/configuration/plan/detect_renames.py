@@ -1,4 +1,4 @@
-"""Notices files and rows that were renamed by hand. An id derives from the name, and state stays with the id."""
+"""Detects files and rows that were renamed by hand. A new name gives a new id, and the state stays with the old id."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,26 +15,26 @@ from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Pointer
 from kbc_iac.model.refusal import Refusal
 
-_ALLOW = "looks-renamed"
-# They follow the id, or say nothing about what a configuration does.
-_INCIDENTAL = (("name",), ("description",), ("disabled",), ("folder",), ("configuration", "variables_id"))
+_CODE = "looks-renamed"
+# These fields change with the id, or say nothing about what a configuration does.
+_NOT_COMPARED = (("name",), ("description",), ("disabled",), ("folder",), ("configuration", "variables_id"))
 
 
-class _Look(NamedTuple):
-    """What a configuration or a row is recognised by under another id. None tells nothing."""
+class _Signature(NamedTuple):
+    """The name and content by which a configuration or a row is recognised under another id. None matches nothing."""
 
     name: str | None = None
     content: str | None = None
 
 
-class _Slot(NamedTuple):
-    """One id of a configuration or a row, with what it holds now and what it will hold."""
+class _IdChange(NamedTuple):
+    """The id of a configuration or a row, with what is stored under it before and after the plan."""
 
     key: ResourceKey
     address: Address
     id: str
-    before: _Look | None  # None if it is created
-    after: _Look | None  # None if it is deleted
+    before: _Signature | None  # None if it is created
+    after: _Signature | None  # None if it is deleted
 
     @property
     def keeps_content(self) -> bool:
@@ -45,9 +45,9 @@ def rename_refusals(
     decisions: Sequence[ConfigDecision],
     unselected: Sequence[ConfigDecision],
     desired: DesiredConfigs,
-    deletions: int | None,
+    deletions: int | None,  # how many the plan makes, or None if --allow-deletes was passed
 ) -> Iterator[tuple[ResourceKey, Refusal]]:
-    """`deletions` is how many the plan makes, or None if --allow-deletes has allowed them."""
+    """Yields a refusal for each change that looks like a rename."""
     selected = {decision.key for decision in decisions}
     for old, new in _renames(decisions, unselected):
         if old.after is None and new.before is None:
@@ -55,66 +55,63 @@ def rename_refusals(
                 otherwise = f"pass --allow-deletes {deletions} if it really is a replacement"
                 yield old.key, _refusal(old, new, desired, otherwise)
         elif not _is_allowed(old, new, desired) and (old.key in selected or new.before):
-            otherwise = f"write `allow: [{_ALLOW}]` in the file of {new.address.root} if it is no rename"
+            otherwise = f"write `allow: [{_CODE}]` in the file of {new.address.root} if it is no rename"
             yield old.key if old.key in selected else new.key, _refusal(old, new, desired, otherwise)
 
 
 def _renames(
     decisions: Sequence[ConfigDecision], unselected: Sequence[ConfigDecision]
-) -> Iterator[tuple[_Slot, _Slot]]:
+) -> Iterator[tuple[_IdChange, _IdChange]]:
     by_component: defaultdict[str, list[ConfigDecision]] = defaultdict(list)
     by_address: defaultdict[str, list[ConfigDecision]] = defaultdict(list)
-    for decision in (
-        *decisions,
-        *(other for other in unselected if other.changes_resource),
-    ):
-        if not decision.address.is_part:  # variables and schedules carry no state
+    for decision in (*decisions, *(skipped for skipped in unselected if skipped.changes_resource)):
+        if not decision.address.is_part:  # variables and schedules have no state to lose
             by_component[decision.key.component].append(decision)
             by_address[decision.address].append(decision)
     for group in by_component.values():
         if len(group) > 1 and any(decision.intent.before for decision in group):
-            yield from _moves(list(map(_config_slot, group)))
+            yield from _moves(list(map(_config_change, group)))
     for decision in decisions:
-        yield from _moves(_row_slots(decision))
+        yield from _moves(_row_changes(decision))
     for group in by_address.values():  # a file whose id was changed
-        pairs = permutations(map(_config_slot, group), 2) if len(group) > 1 else ()
+        pairs = permutations(map(_config_change, group), 2) if len(group) > 1 else ()
         yield from ((old, new) for old, new in pairs if old.after is None and new.before is None)
 
 
-def _moves(slots: Sequence[_Slot]) -> Iterator[tuple[_Slot, _Slot]]:
-    """Each id whose content, or else whose name, another id will have."""
-    by_content: defaultdict[str, list[_Slot]] = defaultdict(list)
-    by_name: defaultdict[str, list[_Slot]] = defaultdict(list)
-    for slot in slots:
-        before, after = slot.before or _Look(), slot.after or _Look()
+def _moves(changes: Sequence[_IdChange]) -> Iterator[tuple[_IdChange, _IdChange]]:
+    """Yields a pair (old, new) wherever the plan gives the content or the name of one id to another id."""
+    by_content: defaultdict[str, list[_IdChange]] = defaultdict(list)
+    by_name: defaultdict[str, list[_IdChange]] = defaultdict(list)
+    for change in changes:
+        before, after = change.before or _Signature(), change.after or _Signature()
         if after.content and after.content != before.content:
-            by_content[after.content].append(slot)
+            by_content[after.content].append(change)
         if after.name and after.name != before.name:
-            by_name[after.name].append(slot)
-    for old in slots:
-        held = old.before or _Look()
-        gaining = (*by_content.get(held.content or "", ()), *by_name.get(held.name or "", ()))
-        if alike := [new for new in gaining if new.address != old.address and _is_move(old, new)]:
-            yield old, max(alike, key=lambda new: new.after == held)
+            by_name[after.name].append(change)
+    for old in changes:
+        original = old.before or _Signature()
+        candidates = (*by_content.get(original.content or "", ()), *by_name.get(original.name or "", ()))
+        if matches := [new for new in candidates if new.address != old.address and _is_move(old, new)]:
+            yield old, max(matches, key=lambda new: new.after == original)
 
 
-def _is_move(old: _Slot, new: _Slot) -> bool:
-    held, staying, arriving = old.before or _Look(), old.after or _Look(), new.after or _Look()
-    takes_content = held.content is not None and arriving.content == held.content
-    if old.keeps_content:  # two that differ only in name and secrets, such as one extractor for each account
-        return new.before is not None and takes_content and arriving == held != staying
-    if held.name is not None and staying.name == held.name and arriving.name != held.name:
-        return False  # a renamed file takes its name along, so this is an edit, and the other a copy
+def _is_move(old: _IdChange, new: _IdChange) -> bool:
+    original, replacement, moved = (side or _Signature() for side in (old.before, old.after, new.after))
+    takes_content = original.content is not None and moved.content == original.content
+    if old.keeps_content:  # two can differ only in name and secrets, such as one extractor for each account
+        return new.before is not None and takes_content and moved == original != replacement
+    if original.name is not None and replacement.name == original.name and moved.name != original.name:
+        return False  # a rename would move the name too, so `old` was edited and `new` is a copy
     return takes_content or not new.keeps_content
 
 
-def _is_allowed(old: _Slot, new: _Slot, desired: DesiredConfigs) -> bool:
-    """A rollback has no files, and undoes whatever was applied."""
+def _is_allowed(old: _IdChange, new: _IdChange, desired: DesiredConfigs) -> bool:
+    """Says whether either file allows the rename. A rollback has no files, and is always allowed."""
     resources = filter(None, map(desired.resources.get, (old.key, new.key)))
-    return any(resource.file is None or _ALLOW in resource.allow for resource in resources)
+    return any(resource.file is None or _CODE in resource.allow for resource in resources)
 
 
-def _refusal(old: _Slot, new: _Slot, desired: DesiredConfigs, otherwise: str) -> Refusal:
+def _refusal(old: _IdChange, new: _IdChange, desired: DesiredConfigs, otherwise: str) -> Refusal:
     is_name_free = all(resource.address != old.address for resource in desired.resources.values())
     if old.address == new.address:
         way_out = "put the old id back in the file"
@@ -125,46 +122,38 @@ def _refusal(old: _Slot, new: _Slot, desired: DesiredConfigs, otherwise: str) ->
     if old.after is not None and new.before is None:
         way_out += f" and make sure that {old.address} has another id"
     reason = f"This looks like a rename of {old.address} to {new.address}."
-    return Refusal(
-        _ALLOW,
-        f"{reason} Incremental loads and the default bucket stay with the old id.",
-        (way_out, otherwise),
-    )
+    reason += " Incremental loads and the default bucket stay with the old id."
+    return Refusal(_CODE, reason, (way_out, otherwise))
 
 
-def _config_slot(decision: ConfigDecision) -> _Slot:
-    intent = decision.intent
-    before, after = (
-        _look(config, intent.ignore) if config else None for config in (intent.before, intent.wanted)
-    )
-    return _Slot(decision.key, decision.address, decision.key.id, before, after)
+def _config_change(decision: ConfigDecision) -> _IdChange:
+    sides, ignore = (decision.intent.before, decision.intent.wanted), decision.intent.ignore
+    before, after = (_signature(config, ignore) if config else None for config in sides)
+    return _IdChange(decision.key, decision.address, decision.key.id, before, after)
 
 
-def _row_slots(decision: ConfigDecision) -> list[_Slot]:
+def _row_changes(decision: ConfigDecision) -> list[_IdChange]:
     before, wanted = decision.intent.before, decision.intent.wanted
     if before is None or wanted is None:
         return []
 
-    def look(row: Row) -> _Look:
-        name = "" if row.name == row.id else row.name  # a row with no name goes by its key
-        return _look(Config(decision.key, name, configuration=row.configuration), ())
+    def signature(row: Row | None) -> _Signature | None:
+        if row is None:
+            return None
+        name = "" if row.name == row.id else row.name  # a row without a name is given its key as one
+        return _signature(Config(decision.key, name, configuration=row.configuration), ())
 
     old, new = ({row.id: row for row in config.rows} for config in (before, wanted))
-    changed = [row_id for row_id in old | new if old.get(row_id) != new.get(row_id)]
+    pairs = {row_id: (old.get(row_id), new.get(row_id)) for row_id in old | new}
+    changed = [row_id for row_id, (old_row, new_row) in pairs.items() if old_row != new_row]
     return [
-        _Slot(
-            decision.key,
-            decision.address.part("rows", row_id),
-            row_id,
-            look(old[row_id]) if row_id in old else None,
-            look(new[row_id]) if row_id in new else None,
-        )
+        _IdChange(decision.key, decision.address.part("rows", row_id), row_id, *map(signature, pairs[row_id]))
         for row_id in (changed if len(changed) > 1 else ())
     ]
 
 
-def _look(config: Config, ignore: Sequence[Pointer]) -> _Look:
-    if not (config.configuration or config.rows):  # an empty one is like any other
-        return _Look(config.name or None)
-    bare = config.with_secrets(dict.fromkeys(config.secrets))  # under a new id, a secret has no cipher yet
-    return _Look(config.name or None, canonical(comparable(bare, [*ignore, *_INCIDENTAL])))
+def _signature(config: Config, ignore: Sequence[Pointer]) -> _Signature:
+    if not (config.configuration or config.rows):  # all empty configurations are alike
+        return _Signature(config.name or None)
+    blanked = config.with_secrets(dict.fromkeys(config.secrets))  # under a new id, a secret has no cipher yet
+    return _Signature(config.name or None, canonical(comparable(blanked, [*ignore, *_NOT_COMPARED])))

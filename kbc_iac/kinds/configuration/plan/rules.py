@@ -1,4 +1,4 @@
-"""Answers the planner's questions about configurations."""
+"""Plugs configurations into the planner: how to compare and order them, and what to refuse or warn about."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -17,24 +17,24 @@ from kbc_iac.kinds.configuration.plan.schedule_registration import with_registra
 from kbc_iac.kinds.configuration.plan.trash import restore_from_trash
 from kbc_iac.kinds.configuration.plan.triggers_and_notifications import (
     as_recorded,
-    hold_back_attachments,
-    unread_attachments,
+    not_checked_warnings,
+    postponed_changes,
     with_triggers_and_notifications,
 )
-from kbc_iac.kinds.configuration.plan.warnings import left_unmanaged, overwritten_edits
 from kbc_iac.kinds.configuration.record import record_of
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.component_ids import FLOW, LEGACY_FLOW, PERSONAL, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.desired import Resource
-from kbc_iac.model.diagnostics import Diagnostic
+from kbc_iac.model.diagnostics import Diagnostic, warning
 from kbc_iac.model.json_values import JsonObject, Pointer
 from kbc_iac.model.links import Link
 from kbc_iac.model.live import LiveResource
 from kbc_iac.model.plan import PlanOptions
 from kbc_iac.model.records import Record
 
+# The order of a plan: what is linked to comes before what links to it.
 _RANKS = {VARIABLES: 0, SHARED_CODE: 1, FLOW: 3, LEGACY_FLOW: 3, SCHEDULER: 4}
 _ORDINARY_RANK = 2
 
@@ -46,20 +46,20 @@ class ConfigRules(Rules[Config]):
     _links_after: list[tuple[ResourceKey, Link]] | None = None
 
     def __init__(self, desired: DesiredConfigs, live: LiveConfigs, options: PlanOptions) -> None:
-        attached = with_triggers_and_notifications(desired, live)
-        self._unread = list(unread_attachments(desired, attached))
-        self._held_back = hold_back_attachments(desired, attached)
+        complete = with_triggers_and_notifications(desired, live)
+        self._unread = list(not_checked_warnings(desired, complete))
+        self._postponed = postponed_changes(desired, complete)
         if not live.target.is_production:  # a delete in a branch leaves the triggers and notifications alone
             removed = {key: live.resources[key] for key in live.resources.keys() - desired.resources.keys()}
-            attached = replace(attached, resources={**attached.resources, **removed})
-        super().__init__(desired, attached, options)
+            complete = replace(complete, resources={**complete.resources, **removed})
+        super().__init__(desired, complete, options)
         self.has_unread_parts = any(diagnostic.severity == "warning" for diagnostic in self._unread)
         if live.target.is_production:
-            self.waiting = [reason for _, reason in self._held_back.values()]
+            self.waiting = [reason for _, reason in self._postponed.values()]
 
     def to_apply(self, resource: Resource[Config]) -> Config:
         key = resource.content.key
-        return self._held_back[key][0] if key in self._held_back else resource.content
+        return self._postponed[key][0] if key in self._postponed else resource.content
 
     def ignored_paths(self, key: ResourceKey) -> tuple[Pointer, ...]:
         if resource := self.desired.resources.get(key):
@@ -74,12 +74,12 @@ class ConfigRules(Rules[Config]):
     def comparable(self, content: Config, ignore: Sequence[Pointer] = ()) -> JsonObject:
         return normal_form.comparable(content, ignore)
 
-    def last_applied(self, found: LiveResource[Config]) -> Config | None:
-        if found.baseline or found.pulled:
-            return found.base
-        record = self.live.resources[found.content.key].record  # another owner's, with --take-over
-        if record and normal_form.fingerprint(found.content, record.ignore) == record.fingerprint:
-            return as_recorded(found.content, record)
+    def last_applied(self, existing: LiveResource[Config]) -> Config | None:
+        if existing.baseline or existing.pulled:
+            return existing.base
+        record = self.live.resources[existing.content.key].record  # with --take-over, this is another owner's
+        if record and normal_form.fingerprint(existing.content, record.ignore) == record.fingerprint:
+            return as_recorded(existing.content, record)
         return None
 
     def matches_record(self, content: Config, record: Record) -> bool:
@@ -89,13 +89,11 @@ class ConfigRules(Rules[Config]):
         )
 
     def is_record_current(self, record: Record, decision: Decision) -> bool:
-        found, branch = self.live.resources[decision.key], self.live.target.branch_id
-        if not (found.record and found.baseline and found.baseline.matches_record):
+        existing, branch = self.live.resources[decision.key], self.live.target.branch_id
+        if not (existing.record and existing.baseline and existing.baseline.matches_record):
             return False
-        version, fingerprint = found.record.version, record.fingerprint
-        return record == record_of(
-            decision.address, decision.intent, found.content, version, branch, fingerprint
-        )
+        address, intent, version = decision.address, decision.intent, existing.record.version
+        return record == record_of(address, intent, existing.content, version, branch, record.fingerprint)
 
     def adjust(self, decision: Decision) -> ConfigDecision:
         intent = ConfigIntent(**vars(decision.intent), unread=frozenset(self.live.services.unread))
@@ -125,29 +123,24 @@ class ConfigRules(Rules[Config]):
     def affected(
         self, decision: ConfigDecision, after: Mapping[ResourceKey, Content]
     ) -> Iterable[ResourceKey]:
-        """Editing shared code or variables changes the jobs that use them, though those get no new version."""
+        """Returns the users of changed shared code or variables. Their jobs change, though they get no new version."""
         before, wanted = decision.intent.before, decision.intent.wanted
-        if not (
-            before
-            and wanted
-            and decision.action == "update"
-            and decision.key.component in (SHARED_CODE, VARIABLES)
-        ):
+        is_shared = decision.key.component in (SHARED_CODE, VARIABLES)
+        if not (is_shared and before and wanted and decision.action == "update"):
             return ()
         old, new = (_bodies_by_row(self.comparable(config)) for config in (before, wanted))
         changed = {row_id for row_id, body in new.items() if not same(body, old.get(row_id))}
         if self._links_after is None:
             configs = {key: content for key, content in after.items() if isinstance(content, Config)}
             self._links_after = [(key, link) for key in configs for link in links(configs[key], configs)]
-        return (
-            key for key, link in self._links_after if link.target == decision.key and link.part in changed
-        )
+        users = ((key, link) for key, link in self._links_after if link.target == decision.key)
+        return (key for key, link in users if link.part in changed)
 
     def warnings(self, decisions: Sequence[ConfigDecision]) -> Iterator[Diagnostic]:
         yield from self._unread
-        yield from (reason for _, reason in self._held_back.values())
-        yield from overwritten_edits(decisions)
-        yield from left_unmanaged(self.desired, self.live)
+        yield from (reason for _, reason in self._postponed.values())
+        yield from _overwritten_edits(decisions)
+        yield from _left_unmanaged(self.desired, self.live)
 
     def can_be_managed(self, key: ResourceKey) -> bool:
         return key.component not in PERSONAL
@@ -158,5 +151,34 @@ class ConfigRules(Rules[Config]):
 
 
 def _bodies_by_row(document: JsonObject) -> dict[str | None, JsonObject]:
-    """The root body is under None, as in a link."""
+    """Returns each row's body by its id, and the configuration's own body under None, as in `Link.part`."""
     return {None: document["configuration"], **{row["id"]: row["configuration"] for row in document["rows"]}}
+
+
+def _overwritten_edits(decisions: Iterable[ConfigDecision]) -> Iterator[Diagnostic]:
+    """Warns about each edit made in Keboola that a delayed write from an apply has replaced."""
+    for decision in decisions:
+        existing = decision.intent.found
+        if existing and existing.baseline and existing.overwritten and decision.drift:
+            yield warning(
+                "edit-overwritten",
+                f"an edit of {decision.address} is only in version {existing.baseline.overwritten_version}: "
+                "a write from an apply landed after it",
+                "to get the edit back, run `kbc-iac pull` and apply; to drop it, apply with --overwrite-drift",
+            )
+
+
+def _left_unmanaged(desired: DesiredConfigs, live: LiveConfigs) -> Iterator[Diagnostic]:
+    """Warns about files that were pulled and then removed. Before the first apply, that deletes nothing."""
+    is_first_apply = not any(existing.baseline for existing in live.resources.values())
+    for key in sorted(desired.pulled.keys() - desired.resources.keys()):
+        existing = live.resources.get(key)
+        if existing and existing.pulled and not existing.baseline:
+            starts = {link.target for link in links(existing.content, {}) if link.purpose == "schedule"}
+            if is_first_apply or not starts.isdisjoint(desired.resources):
+                yield warning(
+                    "left-unmanaged",
+                    f'{key} ("{existing.content.name}") was taken out of the files before its first apply, '
+                    f"so it stays in Keboola{' and keeps starting jobs' if starts else ''}",
+                    "if it should go, delete it in Keboola; or put it back, apply, and then take it out",
+                )

@@ -1,6 +1,6 @@
-"""A schedule is a configuration plus the Scheduler service's copy of it. Only the copy starts jobs."""
+"""Plans when to register a schedule. The Scheduler service keeps its own copy of each, and only that starts jobs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal
 
@@ -11,12 +11,12 @@ from kbc_iac.kinds.configuration.live import ConfigDecision, LiveConfigs
 from kbc_iac.kinds.configuration.normal_form import comparable
 from kbc_iac.model.component_ids import SCHEDULER
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.json_values import Json, JsonObject, Pointer, dig
+from kbc_iac.model.json_values import Json, JsonObject, dig
 from kbc_iac.model.plan import Difference
 
 _REGISTERS = Difference("changed", ("registered",), before=False, after=True)
 _UNREGISTERED = Difference("changed", ("registered",), before=True, after=False)
-_FIELDS = (
+_TIMING_FIELDS = (
     ("schedule", "cronTab"),
     ("schedule", "timezone"),
     ("target", "componentId"),
@@ -27,19 +27,16 @@ _FIELDS = (
 
 
 def with_registration(decision: ConfigDecision, live: LiveConfigs) -> ConfigDecision:
-    """Adds to a decision about a schedule what must happen to the Scheduler's copy."""
+    """Adds to the decision about a schedule whether apply must update or remove the Scheduler's copy."""
     intent, key = decision.intent, decision.key
     before, wanted, copy = intent.before, intent.wanted, (live.registrations or {}).get(key.id)
-    if copy is not None:  # it may still name an earlier target, which must outlive it
+    if copy is not None:  # the copy may still start an earlier target, which must not be deleted before it
         targets = (link.target for link in links(Config(key, "", configuration=copy), {}))
-        intent = replace(
-            intent, old_targets=frozenset(target for target in targets if target.component != SCHEDULER)
-        )
+        intent = replace(intent, old_targets=frozenset(job for job in targets if job.component != SCHEDULER))
         decision = replace(decision, intent=intent)
     if wanted is None:
-        return (
-            decision if copy is None else replace(decision, intent=replace(intent, registration="required"))
-        )
+        unregisters = replace(decision, intent=replace(intent, registration="required"))
+        return decision if copy is None else unregisters
     registration = _registration_for(wanted, live.registrations)
     if before is wanted and not intent.leaves_drift:  # the configuration equals its file
         if registration != "required":
@@ -50,36 +47,28 @@ def with_registration(decision: ConfigDecision, live: LiveConfigs) -> ConfigDeci
         decision = replace(decision, action="update")
     elif intent.leaves_drift or decision.action is None:
         return decision
-    if (
-        before
-        and registration == "required"
-        and same(*(_body(config, intent.ignore) for config in (before, wanted)))
-    ):
-        decision = replace(decision, extra_diff=(_REGISTERS,))  # or the plan would not show why it is written
+    if before and registration == "required":
+        old, new = (comparable(config, intent.ignore).get("configuration") for config in (before, wanted))
+        if same(old, new):  # the diff would not show why the schedule is written
+            decision = replace(decision, extra_diff=(_REGISTERS,))
     return replace(decision, intent=replace(intent, registration=registration))
 
 
 def is_registered(config: Config, registrations: Mapping[str, JsonObject]) -> bool:
-    """Whether the Scheduler's copy matches the configuration. It may keep a disabled schedule, or drop it."""
+    """Says whether the Scheduler's copy starts the same jobs at the same times as the schedule's configuration."""
     body, copy = config.configuration, registrations.get(config.key.id)
-    return (
-        _is_enabled(copy) and _timing(body) == _timing(copy) if _is_enabled(body) else not _is_enabled(copy)
-    )
+    if not _is_enabled(body):
+        return not _is_enabled(copy)  # the Scheduler may keep a disabled schedule, or drop it
+    return _is_enabled(copy) and _timing(body) == _timing(copy)
 
 
 def _registration_for(
     config: Config, registrations: Mapping[str, JsonObject] | None
 ) -> Literal["required", "optional"] | None:
-    """Registering is optional if the same jobs would start at the same times without it."""
-    if registrations is None or (
-        not config.configuration.get("schedule") and config.key.id not in registrations
-    ):
+    """Says whether apply must register the schedule. It is optional if the Scheduler's copy already matches."""
+    if registrations is None or not (config.configuration.get("schedule") or config.key.id in registrations):
         return None  # this is a branch, or the service would refuse the schedule
     return "optional" if is_registered(config, registrations) else "required"
-
-
-def _body(config: Config, ignore: Sequence[Pointer]) -> Json:
-    return comparable(config, ignore).get("configuration")
 
 
 def _is_enabled(body: Json) -> bool:
@@ -87,6 +76,6 @@ def _is_enabled(body: Json) -> bool:
 
 
 def _timing(body: Json) -> list[Json]:
-    """Returns what starts when, as text: the service fills in empty values, and may change the type of an id."""
-    values = [dig(body, *path) or ("UTC" if path[-1] == "timezone" else "") for path in _FIELDS]
+    """Returns the fields that say what starts when, as text: the Scheduler adds empty values and changes id types."""
+    values = [dig(body, *path) or ("UTC" if path[-1] == "timezone" else "") for path in _TIMING_FIELDS]
     return [[str(item) for item in value] if isinstance(value, list) else str(value) for value in values]

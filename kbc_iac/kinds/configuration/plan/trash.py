@@ -1,4 +1,4 @@
-"""A configuration that is in the trash is restored, not created: that brings back its state and history."""
+"""Plans a restore instead of a create for a configuration in the trash, which brings back its state and history."""
 
 from dataclasses import replace
 
@@ -15,23 +15,21 @@ def restore_from_trash(create: ConfigDecision, rules: Rules[Config], live: LiveC
     """Turns a create into a restore. If someone else deleted it, that is drift, which only --overwrite-drift undoes."""
     trashed, intent, drift = live.trash[create.key], create.intent, None
     if deletion := our_deletion(create.key, live):
-        trashed = replace(
-            trashed, content=replace(trashed.content, folder=deletion.folder), record=deletion.record
-        )
+        content = replace(trashed.content, folder=deletion.folder)
+        trashed = replace(trashed, content=content, record=deletion.record)
     else:
         drift = OutsideChange(trashed.content, None, (trashed.version,))
     if drift and not overwrites_drift(rules):
         return replace(create, action=None, drift=drift, intent=replace(intent, found=trashed))
     assert intent.wanted is not None
     wanted = files_with_live_values(rules, intent.wanted, trashed, trashed.content, intent.ignore).as_live
-    return replace(
-        create, action="restore", drift=drift, intent=replace(intent, found=trashed, wanted=wanted)
-    )
+    intent = replace(intent, found=trashed, wanted=wanted)
+    return replace(create, action="restore", drift=drift, intent=intent)
 
 
 def our_deletion(key: ResourceKey, live: LiveConfigs) -> ConfigEntry | None:
     """Returns the journal entry that put a configuration in the trash, or None if someone else put it there."""
     deletions = [entry for entry in live.entries_for(key) if entry.action == "delete"]
-    # A delete adds one version. More than that means that it came back, and someone else deleted it again.
+    # A delete adds one version. With more, the configuration was restored, and someone else deleted it again.
     is_ours = deletions and live.trash[key].version.number - (deletions[-1].version or 0) in (0, 1)
     return deletions[-1] if is_ours else None
