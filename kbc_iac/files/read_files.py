@@ -49,7 +49,7 @@ class ProjectFiles:
         return self.directory.resolve()
 
     def _why_missing(self, file: str) -> str:
-        """Returns a hint. Windows and macOS ignore differences in a name, such as its case, that Linux does not."""
+        """Returns the likely reason, such as a difference in case, which Windows and macOS would ignore."""
         folder, name = posixpath.split(file)
         if has_undecodable_bytes(os.fsdecode(file.encode(errors="replace"))):
             return LOCALE_HINT

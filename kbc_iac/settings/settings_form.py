@@ -74,7 +74,7 @@ _Variables = dict[_VariableName, Annotated[Json, AfterValidator(_as_variable)]]
 
 
 class _Inheritable(Form):
-    """What an environment may set itself, or get from its groups."""
+    """The settings that an environment can set itself or get from its groups."""
 
     sandbox: bool = Field(False, description="Use the built-in stand-in for Keboola: no account, no token.")
     url: _Url | None = Field(None, description="The stack, such as https://connection.keboola.com.")

@@ -129,5 +129,5 @@ class AddressBook:
 
 
 def _is_covered(address: str, prefixes: set[str]) -> bool:
-    ends = re.finditer(r"[.-]|$", address)
+    ends = re.finditer(r"[.-]|$", address) if prefixes else ()
     return any(address[: end.start()] + ("-*" if end[0] == "-" else "") in prefixes for end in ends)

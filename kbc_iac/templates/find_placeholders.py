@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 EACH_KEY = "${each.key}"
 ATTRIBUTES = "id|default_bucket"  # what a reference can end in
+ONLY_REFERENCES = re.compile(rf"(?:[^$]++|\$\{{ref\.[^{{}}\n$]+\.(?:{ATTRIBUTES})\}})++")
 
 _KINDS = "var|secret|ref|env|file"
 _OPENING = rf"(?<!\$)(\$++)\{{({_KINDS})\."
@@ -44,7 +45,7 @@ def scan(text: str, *, in_copy: bool = False) -> list[str | Placeholder]:
             start = match.end(1) - 1
             pieces += [text[position:start], Placeholder(kind, argument, start, match.end())]
             position = match.end()
-    return [piece for piece in (*pieces, text[position:]) if piece]
+    return list(filter(None, (*pieces, text[position:])))
 
 
 def placeholders_in(text: str) -> list[Placeholder]:

@@ -17,7 +17,7 @@ from kbc_iac.model.secrets import is_plaintext, secret_name, secrets_in_document
 from kbc_iac.syntax.form_errors import Form, describe_errors, dotted
 from kbc_iac.templates.file_report import FileReport
 from kbc_iac.templates.fill_placeholders import MISPLACED_SECRET, Interpolator, Scope
-from kbc_iac.templates.find_placeholders import EACH_KEY
+from kbc_iac.templates.find_placeholders import EACH_KEY, ONLY_REFERENCES
 from kbc_iac.templates.sensitive_id_warning import is_key_or_id, sensitive_id_warning
 
 _Form = TypeVar("_Form", bound=Form)
@@ -55,7 +55,8 @@ class FilledFile:
             if key in filled:
                 message = "two keys of this mapping are the same once their placeholders are filled in"
                 self.report.error((*path, key), "duplicate-key", message, "remove one of them")
-            filled[key] = item if type(item) is str and "${" not in item else self._fill(item, (*path, key))
+            needs_walk = "${" in item if type(item) is str else type(item) in (dict, list)
+            filled[key] = self._fill(item, (*path, key)) if needs_walk else item
         return filled
 
     def _fill_key(self, written: str, path: JsonPath) -> str:
@@ -69,6 +70,9 @@ class FilledFile:
         return key
 
     def _fill_text(self, text: str, path: JsonPath) -> Json:
+        if self.interpolator.scope.addresses is None and ONLY_REFERENCES.fullmatch(text):
+            self.report.references[path] = text  # the usual case, with nothing to do until the ids are known
+            return text
         report, interpolator, each = self.report, self.interpolator, self.report.each(path)
         if each and text.startswith("${secret."):
             text = text.replace(EACH_KEY, re.sub("[^A-Za-z0-9]", "_", each.key))
@@ -160,7 +164,7 @@ class ResourceFile(FilledFile):
             value = self._fill_text(self.report.references[path], path)
             if parent := dig(self.data, *path[:-1]):  # gone, if it was under an unknown key
                 parent[path[-1]] = value
-        if not all(_is_free_form(self.form, self.data, path) for path in paths):
+        if paths:
             self._update_form()
 
     def resource(self, content: Content) -> Resource:
@@ -179,12 +183,3 @@ class ResourceFile(FilledFile):
         """Whether only ids could make this compiled file differ in another environment."""
         is_expanded = self.report.unfilled_data is not self.report.document.data
         return not (is_expanded or self.report.diagnostics or self.interpolator.reads_environment)
-
-
-def _is_free_form(form: Json, data: Json, path: JsonPath) -> bool:
-    """Whether the value is inside free-form JSON, which pydantic neither checks nor copies into the form."""
-    for step in path[:-1]:
-        form, data = dig(vars(form) if isinstance(form, Form) else form, step), dig(data, step)
-        if form is not None and form is data:
-            return True
-    return False
