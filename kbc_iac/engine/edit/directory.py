@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, cast
 
 from kbc_iac.compare.equality import same
+from kbc_iac.engine.edit.settings_editor import SettingsEditor
 from kbc_iac.engine.load.compile_project import compile_project
 from kbc_iac.engine.load.parse_files import Sources
 from kbc_iac.files.find_files import TEST_SUFFIXES, FileFilter, find_files
@@ -115,6 +116,9 @@ class Directory:
             value = dig(value, path[-1])
         return None if value is None else tuple(path)
 
+    def settings_editor(self) -> SettingsEditor:
+        return SettingsEditor(self.files.text(SETTINGS_FILE))
+
     def with_texts(self, texts: Mapping[str, str | None]) -> "Directory":
         """Returns the directory with some files written or removed (None), in memory only."""
         text = texts.get(SETTINGS_FILE)
@@ -124,13 +128,9 @@ class Directory:
     def changed_in(self, after: "Directory") -> list[Resource]:
         """Returns the resources that `after` adds, removes or compiles to something else."""
         old, new = self.desired.resources, after.desired.resources
-        return [
-            old.get(key) or new[key]
-            for key in sorted(old.keys() | new.keys())
-            if not (
-                key in old and key in new and same(old[key].content.document(), new[key].content.document())
-            )
-        ]
+        in_both = old.keys() & new.keys()
+        kept = {key for key in in_both if same(old[key].content.document(), new[key].content.document())}
+        return [old.get(key) or new[key] for key in sorted((old.keys() | new.keys()) - kept)]
 
 
 def part_key(part: JsonObject) -> str:

@@ -39,11 +39,12 @@ class SettingsEditor:
         section = self._document["environments"][environment]
         table = section.get("ids", section)
         has_header = isinstance(table, Table) and not table.is_super_table()
-        added = {
-            address: ids[address] for address in ids if has_header and address not in section.get("ids", ())
-        }
-        for address in (address for address in ids if address not in added):
-            self.set(environment, "ids", address, ids[address])
+        added = {}
+        for address, pinned in ids.items():
+            if has_header and address not in section.get("ids", ()):
+                added[address] = pinned
+            else:
+                self.set(environment, "ids", address, pinned)
         if not added:
             return
         header = "" if "ids" in section else f"\n[environments.{environment}.ids]\n"

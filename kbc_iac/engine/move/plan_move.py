@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from kbc_iac.engine.edit.directory import Directory, part_key, with_value
-from kbc_iac.engine.edit.settings_editor import SettingsEditor
 from kbc_iac.engine.kind import Kinds
 from kbc_iac.engine.move.move_code_folder import folder_moves, involves_symlinks, move_files
 from kbc_iac.engine.move.renamer import Renamer, with_field
@@ -30,15 +29,13 @@ class Moved:
 
 def plan_move(kinds: Kinds, directory: Directory, old_address: str, new_address: str) -> Moved:
     """Also works when the file or the key has been renamed by hand already."""
-    renamers = {
-        file.name: kind.renamer_type or Renamer for kind in kinds.values() for file in kind.file_kinds
-    }
+    renamers = {file.name: kind.renamer_type for kind in kinds.values() for file in kind.file_kinds}
     old, new = _parse(old_address, renamers), _parse(new_address, renamers)
     if old.parent != new.parent or old == new:
         message = f"{old} cannot become {new}: only the last step of an address can change"
         raise KbcIacError(error("invalid-address", message, f"write it as {old.parent}.NEW-KEY"))
     _check_written_out(directory, old)
-    return _Move(directory, renamers[old.kind](old, new)).run()
+    return _Move(directory, (renamers[old.kind] or Renamer)(old, new)).run()
 
 
 class _Move:
@@ -97,7 +94,7 @@ class _Move:
         }
         self._pinned = next(iter(derived.values()), derived_id(address.key))
         self._write(address, "id", self._pinned)
-        settings = SettingsEditor(self._directory.files.text(SETTINGS_FILE))
+        settings = self._directory.settings_editor()
         for environment, id_there in derived.items():
             if id_there != self._pinned:  # a schedule's id follows its owner's, which `ids` may set
                 settings.set(environment, "ids", str(address), id_there)
@@ -125,12 +122,10 @@ class _Move:
             message = f"{new} needs a file name that is taken, excluded, or not allowed on Windows"
             raise KbcIacError(error("invalid-address", message, "choose another key"))
         moves = self._code_moves | ({old_file: document.file} if document.file != old_file else {})
-        texts = {
-            file: text
-            for file, text in self._texts.items()
-            if file in (*moves, *moves.values())
-            or (text is not None and text != self._start.files.text(file))
-        }
+        texts = {file: self._texts[file] for file in (*moves, *moves.values())}
+        for file, text in self._texts.items():
+            if file not in texts and text is not None and text != self._start.files.text(file):
+                texts[file] = text
         if not texts:
             message = f"there is no {old}, and {new} has its `id` written and nothing left to rewrite"
             hint = "if its id has changed, put the old one back"
@@ -138,12 +133,10 @@ class _Move:
         return Moved(str(new), texts, {to: source for source, to in moves.items()}, self._pinned, folder_left)
 
     def _definition(self, address: Address) -> Json:
-        if address.root not in self._directory.documents:
+        if not (document := self._directory.documents.get(address.root)):
             message = f"no file can have the address {address}"
             raise KbcIacError(error("invalid-address", message, "check its key"))
-        return dig(
-            self._directory.documents[address.root].data, *self._directory.definition_path(address) or ()
-        )
+        return dig(document.data, *self._directory.definition_path(address) or ())
 
     def _write(self, address: Address, name: str, value: Json) -> None:
         document, path = self._directory.documents[address.root], self._directory.definition_path(address)
@@ -155,12 +148,10 @@ class _Move:
         self._directory = self._directory.with_texts(texts)
 
 
-def _parse(text: str, renamers: Mapping[str, type[Renamer]]) -> Address:
+def _parse(text: str, renamers: Mapping[str, type[Renamer] | None]) -> Address:
     address = Address(normalize_accents(text))
-    renamer = renamers.get(address.parent.kind)
-    if not renamer or (
-        address.is_part and not (address.parent.is_part and address.parent.key in renamer.part_groups)
-    ):
+    parent, groups = address.parent, (renamers.get(address.kind) or Renamer).part_groups
+    if parent.kind not in renamers or (address.is_part and not (parent.is_part and parent.key in groups)):
         hint = "name a resource, or a row, schedule or set of values: config.orders, config.orders.rows.KEY"
         raise KbcIacError(error("invalid-address", f'"{text}" is not an address that can be renamed', hint))
     if not is_key(address.key):

@@ -5,7 +5,6 @@ from itertools import takewhile
 from pathlib import PurePosixPath
 
 from kbc_iac.engine.edit.directory import Directory, part_key
-from kbc_iac.engine.edit.settings_editor import SettingsEditor
 from kbc_iac.model.address import Address
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, objects_in
@@ -46,9 +45,8 @@ class Renamer:
     def renamed(self, address: str) -> str:
         """Returns the new name of an address, which changes if it is the old one or one of its parts."""
         normal = normalize_accents(address)
-        return (
-            self.new + normal.removeprefix(self.old) if f"{normal}.".startswith(f"{self.old}.") else address
-        )
+        is_renamed = f"{normal}.".startswith(f"{self.old}.")
+        return self.new + normal.removeprefix(self.old) if is_renamed else address
 
     def new_texts(self, directory: Directory) -> dict[str, str | None]:
         """Returns the text of each file that changes. The old name of a renamed file has None."""
@@ -60,24 +58,21 @@ class Renamer:
             if file == own or (file in yaml_files and self.old.root.key in normalize_accents(text)):
                 document = parse_document(text, file)
                 data = self.rename_addresses(document.data)
-                text = rewrite(
-                    document, self._rename_part(data) if file == own and self.old.is_part else data
-                )
+                text = rewrite(document, self._rename_part(data) if file == own else data)
             if file == own and not self.old.is_part:
                 texts |= {own: None, str(PurePosixPath(own).with_stem(self.new.key)): text}
             elif text != directory.files.text(file):
                 texts[file] = text
-        settings = SettingsEditor(directory.files.text(SETTINGS_FILE))
+        settings = directory.settings_editor()
         settings.rename_ids(self.old, self.new)
         return texts | {SETTINGS_FILE: settings.text}
 
     def _rename_part(self, data: JsonObject) -> JsonObject:
-        steps = self.old.part_steps
+        if not (steps := self.old.part_steps):
+            return data
         edited: JsonObject = self._follow(data, steps)
         if isinstance(overrides := data.get("overrides"), dict):
-            edited["overrides"] = {
-                name: self._follow(override, steps) for name, override in overrides.items()
-            }
+            edited["overrides"] = {name: self._follow(overrides[name], steps) for name in overrides}
         return edited
 
     def _follow(self, value: Json, steps: list[str]) -> Json:
@@ -92,9 +87,7 @@ class Renamer:
         if not isinstance(value, dict):
             return value
         owner = self.rename_in_owner(value) if len(steps) == 2 else value
-        return {
-            name: self._follow(item, steps[1:]) if name == steps[0] else item for name, item in owner.items()
-        }
+        return {**owner, steps[0]: self._follow(owner[steps[0]], steps[1:])} if steps[0] in owner else owner
 
 
 def with_field(fields: JsonObject, name: str, value: Json) -> JsonObject:

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from kbc_iac.engine.edit.settings_editor import SettingsEditor
 from kbc_iac.engine.pull.decompiled import in_raw_form
 from kbc_iac.engine.pull.merge_with_live import from_comparable
 from kbc_iac.engine.pull.name_secrets import SecretNamer
 from kbc_iac.engine.pull.new_keys_and_paths import NewFiles
 from kbc_iac.engine.pull.puller import Puller
+from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.engine.pull.state import FileEdit, PullState
 from kbc_iac.engine.pull.update_data import DataUpdater
 from kbc_iac.engine.pull.update_overrides import FileInEnvironment
@@ -29,34 +29,28 @@ class Attempt:
 
     def __init__(self, state: PullState) -> None:
         self.state, self._directory = state, state.directory
-        self.before = state.index({key: resource.content for key, resource in state.resources.items()})
+        in_files = {key: resource.content for key, resource in state.resources.items()}
+        self.before = ResourceIndex(state.resources, in_files, state.part_keys)
+        imported = {key: state.pullers[key.kind].to_import(key) for key in state.importing}
+        self.after = ResourceIndex(state.resources, self._merged_contents() | imported, state.part_keys)
+        self._files = NewFiles(state.directory, self.after, state.live)
         # When two resources want the same key, it goes to the one that had it before, or else to the oldest id.
-        importing = sorted(
-            state.importing, key=lambda key: (not state.live[key].record, len(key.id), key.id, key.component)
-        )
-        imported = {key: state.pullers[key.kind].to_import(key) for key in importing}
-        self.after = state.index(self._merged_contents() | imported)
-        self._files = NewFiles(state.directory, self.after, state.live, state.raw)
-        editable = state.editable & self.after.addresses.keys()
+        ordered = sorted(sorted(imported), key=lambda key: (not state.live[key].record, len(key.id), key.id))
+        editable, self._inserters = state.editable & self.after.addresses.keys(), {}
         for kind, puller in state.pullers.items():
-            puller.place([key for key in importing if key.kind == kind], self._files, editable)
-        self._inserters = {
-            kind: puller.reference_inserter(self.after) for kind, puller in state.pullers.items()
-        }
-        changed = [*map(self.before.addresses.get, state.merges), *map(self.after.addresses.get, importing)]
+            puller.place([key for key in ordered if key.kind == kind], self._files, editable, state.raw)
+            self._inserters[kind] = puller.reference_inserter(self.after)
+        changed = {self.before.addresses[key].root for key in state.merges}
+        changed |= {self.after.addresses[key].root for key in imported}
         secrets = SecretNamer(state, self.after)
-        addresses = sorted({address.root for address in changed if address})
-        self.edits: dict[str, FileEdit] = {
-            address: self._start_edit(address, secrets) for address in addresses
-        }
+        self.edits = {str(address): self._start_edit(address, secrets) for address in sorted(changed)}
 
     def write(self, edit: FileEdit) -> None:
         """Fills in an edit's texts. Raises if a person has to make the change."""
-        directory, key = self._directory, self.before.keys.get(edit.address) or self.after.keys[edit.address]
-        puller = self.state.pullers[key.kind]
-        writer = DataWriter(self.state, edit, self._files, self._inserters[key.kind])
+        directory, puller = self._directory, self.state.pullers[edit.key.kind]
+        writer = DataWriter(self.state, edit, self._files, self._inserters[edit.key.kind])
         if edit.is_new:
-            self._write_new_file(edit, key, puller, writer)
+            self._write_new_file(edit, puller, writer)
         elif edit.address not in directory.documents:
             message = "it is one of the copies that `for_each` makes, and an override would change them all"
             hint = "write ${each.value.FIELD} for what differs, and set that in this environment's variable"
@@ -64,26 +58,19 @@ class Attempt:
         elif edit.address in self.after.keys:
             self._update_file(edit, puller, writer)
         elif self.state.as_override and directory.shared_with(edit.address):
-            document = directory.documents[edit.address]
-            data = add_to_list(
-                document.data, "environments", [f"!{directory.environment_name}"], puller.sections
-            )
+            document, here = directory.documents[edit.address], f"!{directory.environment_name}"
+            data = add_to_list(document.data, "environments", [here], puller.sections)
             edit.texts[edit.file] = rewrite(document, data)
         else:
-            edit.texts |= dict.fromkeys([edit.file, *puller.files_removed_with(self.state.resources[key])])
+            edit.texts |= dict.fromkeys([edit.file, *puller.files_removed_with(edit.key, edit.address)])
 
     def all_texts(self) -> dict[str, str | None]:
         """Returns the texts of all edits, with kbc-iac.toml, and with None for each code file left unused."""
         texts = {file: text for edit in self.edits.values() for file, text in edit.texts.items()}
-        if any(not edit.is_new for edit in self.edits.values()):
-            old, new = self._directory.includes, self._includes_after(texts)
-            texts |= dict.fromkeys(set().union(*old.values()).difference(*new.values()))
-        settings = self._settings_text(texts)
-        return (
-            texts
-            if settings == self._directory.files.text(SETTINGS_FILE)
-            else {**texts, SETTINGS_FILE: settings}
-        )
+        texts |= dict.fromkeys(self._unused_files(texts))
+        if (settings := self._settings_text(texts)) != self._directory.files.text(SETTINGS_FILE):
+            texts[SETTINGS_FILE] = settings
+        return texts
 
     def _merged_contents(self) -> dict[ResourceKey, Any]:
         merged = {key: merge.content for key, merge in self.state.merges.items()}
@@ -96,8 +83,8 @@ class Attempt:
     def _start_edit(self, address: Address, secrets: SecretNamer) -> FileEdit:
         """Puts both sides in normal form and without secrets, so that they differ only where something changed."""
         state, new_path = self.state, self._files.paths.get(address)
-        path = new_path or state.resources[self.before.keys[address]].file
-        edit = FileEdit(address, path, is_new=bool(new_path))
+        own = (self.after if new_path else self.before).keys[address]
+        edit = FileEdit(address, own, new_path or state.resources[own].file, is_new=bool(new_path))
         for key in self.before.by_file.get(address, ()):
             rules, resource = state.pullers[key.kind].rules, state.resources[key]
             normal = rules.comparable(resource.content, rules.ignored_paths(key))
@@ -109,44 +96,33 @@ class Attempt:
                 self.after.contents[key] = self.before.contents[key]
         return edit
 
-    def _write_new_file(
-        self, edit: FileEdit, key: ResourceKey, puller: Puller[Any], writer: DataWriter
-    ) -> None:
+    def _write_new_file(self, edit: FileEdit, puller: Puller[Any], writer: DataWriter) -> None:
         decompiled = puller.decompile(edit.address, self.after)
-        options, ignore = puller.new_file_options(key)
-        data = writer.data(in_raw_form(decompiled) if key in self.state.raw else decompiled) | options
+        options, ignore = puller.new_file_options(edit.key)
+        data = writer.data(in_raw_form(decompiled) if edit.key in self.state.raw else decompiled) | options
         data |= {"environments": [self._directory.environment_name]} if self.state.as_override else {}
         data = add_to_list(data, "ignore", map(pointer_text, [*edit.blanked, *ignore]), puller.sections)
         edit.texts[edit.file] = writer.add_int_tags(new_file_text(data, puller), data)
 
     def _update_file(self, edit: FileEdit, puller: Puller[Any], writer: DataWriter) -> None:
-        directory = self._directory
         before, after = (puller.decompile(edit.address, index) for index in (self.before, self.after))
-        file = FileInEnvironment(directory, edit.address, as_override=self.state.as_override)
-        seen = DataUpdater(file, TextUpdater(self.state, edit, writer), writer).update(before, after)
-        data = file.data_that_gives(
-            add_to_list(seen, "ignore", map(pointer_text, edit.blanked), puller.sections)
-        )
+        file = FileInEnvironment(self._directory, edit.address, as_override=self.state.as_override)
+        wanted = DataUpdater(file, TextUpdater(self.state, edit, writer), writer).update(before, after)
+        wanted = add_to_list(wanted, "ignore", map(pointer_text, edit.blanked), puller.sections)
+        data, old_texts = file.data_that_gives(wanted), self._directory.files.known
         edit.texts[edit.file] = writer.add_int_tags(rewrite(file.document, data), data)
-        edit.texts = {
-            path: text for path, text in edit.texts.items() if text != directory.files.known.get(path)
-        }
+        edit.texts = {path: text for path, text in edit.texts.items() if text != old_texts.get(path)}
 
-    def _includes_after(self, texts: Mapping[str, str | None]) -> dict[str, set[str]]:
-        includes = dict(self._directory.includes)
-        sources = replace(self._directory.sources, files=self._directory.files.with_texts(texts))
+    def _unused_files(self, texts: Mapping[str, str | None]) -> set[str]:
+        directory, used = self._directory, dict(self._directory.includes)
+        sources = replace(directory.sources, files=directory.files.with_texts(texts))
         for edit in (edit for edit in self.edits.values() if not edit.is_new):
-            text = texts.get(edit.file, self._directory.documents[edit.address].text)
-            includes[edit.address] = (
-                sources.included_files(parse_document(text, edit.file)) if text else set()
-            )
-        return includes
+            text = texts.get(edit.file, directory.documents[edit.address].text)
+            used[edit.address] = sources.included_files(parse_document(text, edit.file)) if text else set()
+        return set().union(*directory.includes.values()).difference(*used.values())
 
     def _settings_text(self, texts: Mapping[str, str | None]) -> str:
-        settings, environment = (
-            SettingsEditor(self._directory.files.text(SETTINGS_FILE)),
-            self._directory.environment,
-        )
+        settings, environment = self._directory.settings_editor(), self._directory.environment
         accepted = dict(environment.accepted_ciphers)
         for edit in self.edits.values():
             for name, value in edit.variables.items():
@@ -161,7 +137,6 @@ class Attempt:
             # What is only left out of this environment keeps its ids in the others, and so do its parts.
             kept = tuple(f"{address}." for address in gone if after.definition_path(address) is not None)
             for address in gone:
-                settings.rename_ids(
-                    address, None, environment.name if f"{address}.".startswith(kept) else None
-                )
+                only_in = environment.name if f"{address}.".startswith(kept) else None
+                settings.rename_ids(address, None, only_in)
         return settings.text

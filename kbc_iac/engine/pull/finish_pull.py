@@ -3,19 +3,19 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.engine.edit.directory import Directory
 from kbc_iac.engine.pull.edit_files import Attempt
-from kbc_iac.engine.pull.select_resources import Selected
 from kbc_iac.engine.pull.state import PullState
 from kbc_iac.engine.pull.update_overrides import FileInEnvironment
 from kbc_iac.engine.pull.verify_edits import changed_environments
 from kbc_iac.engine.pull.write_data import add_to_list
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Diagnostic, Place, in_order, warning
+from kbc_iac.model.findings import Finding, to_diagnostics
 from kbc_iac.model.json_values import pointer_text
 from kbc_iac.model.pull_notes import PullNote, PullNotes
 from kbc_iac.settings.settings_form import SETTINGS_FILE
@@ -40,20 +40,17 @@ class Pulled:
     diagnostics: tuple[Diagnostic, ...]
 
 
-def finish_pull(
-    attempt: Attempt, after: Directory, texts: dict[str, str | None], selected: Selected
-) -> Pulled:
+def finish_pull(attempt: Attempt, after: Directory, texts: dict[str, str | None]) -> Pulled:
     state, before, edits = attempt.state, attempt.state.directory, attempt.edits.values()
     allowed = _new_findings(state, after) if texts else {}
-    texts |= {
-        after.documents[address].file: _allow(state, after, address, allowed[address]) for address in allowed
-    }
+    for address, codes in allowed.items():
+        texts[after.documents[address].file] = _allow(state, after, Address(address), codes)
     if paired := [line for puller in state.pullers.values() for line in puller.paired]:
         texts[SETTINGS_FILE] = after.files.text(SETTINGS_FILE)
     masker = Masker({"before": dict(before.desired.sensitive), "after": dict(after.desired.sensitive)})
     may_reach_others = texts.keys() - {SETTINGS_FILE} and before.documents and not state.as_override
     reports = (report for puller in state.pullers.values() for report in puller.report(after).items())
-    names = {key: masker.text(state.live[key].content.name) for key in selected.skipped}
+    names = {key: masker.text(state.live[key].content.name) for key in state.skipped}
     return Pulled(
         texts=dict(sorted(texts.items())),
         new_files=texts.keys() - before.users.keys() - {SETTINGS_FILE},
@@ -64,9 +61,9 @@ def finish_pull(
         accepted_secrets=sorted({name for edit in edits for name, _ in edit.accepted_ciphers}),
         new_secrets=sorted({name for edit in edits for name in edit.new_secrets}),
         allowed=allowed,
-        skipped=[f'{key} "{names[key]}": {reason}' for key, reason in selected.skipped.items()],
+        skipped=[f'{key} "{names[key]}": {reason}' for key, reason in state.skipped.items()],
         reaches=list(changed_environments(before, after)) if may_reach_others else (),
-        unmanaged=selected.unmanaged,
+        unmanaged=state.unmanaged,
         notes=dict(_notes(state, after)),
         diagnostics=in_order(masker.diagnostics([*state.problems, *_warnings(attempt, after)])),
     )
@@ -79,11 +76,13 @@ def _new_findings(state: PullState, after: Directory) -> dict[str, list[str]]:
     return {address: sorted(added) for address in new if (added := new[address] - old.get(address, set()))}
 
 
+def _findings(state: PullState, directory: Directory) -> Iterator[tuple[Resource, Finding]]:
+    return (pair for puller in state.pullers.values() for pair in puller.findings(directory.desired))
+
+
 def _finding_codes(state: PullState, directory: Directory) -> dict[str, set[str]]:
     codes = defaultdict(set)
-    for resource, finding in (
-        pair for puller in state.pullers.values() for pair in puller.findings(directory)
-    ):
+    for resource, finding in _findings(state, directory):
         if finding.severity != "note" and finding.code not in resource.allow:
             codes[directory.defined_in(resource)].add(finding.code)
     for diagnostic in directory.desired.warnings:
@@ -92,16 +91,16 @@ def _finding_codes(state: PullState, directory: Directory) -> dict[str, set[str]
     return codes
 
 
-def _allow(state: PullState, after: Directory, address: str, codes: list[str]) -> str:
+def _allow(state: PullState, after: Directory, address: Address, codes: list[str]) -> str:
     """Returns a file's text with more codes in `allow`. An override that sets `allow` hides the file's own list."""
-    document, open_file = after.documents[address], partial(FileInEnvironment, after, Address(address))
-    sections = [name for puller in state.pullers.values() for name in puller.sections]
-    if "for_each" in document.data or (
-        not state.as_override and open_file(as_override=False).seen.get("allow") == document.data.get("allow")
-    ):
-        return rewrite(document, add_to_list(document.data, "allow", codes, sections))
-    file = open_file(as_override=True)
-    return rewrite(document, file.data_that_gives(add_to_list(file.seen, "allow", codes, sections)))
+    document = after.documents[address]
+    if "for_each" not in document.data:
+        seen = FileInEnvironment(after, address, as_override=False).seen
+        if state.as_override or seen.get("allow") != document.data.get("allow"):
+            file = FileInEnvironment(after, address, as_override=True)
+            wanted = add_to_list(file.seen, "allow", codes, state.sections)
+            return rewrite(document, file.data_that_gives(wanted))
+    return rewrite(document, add_to_list(document.data, "allow", codes, state.sections))
 
 
 def _warnings(attempt: Attempt, after: Directory) -> Iterator[Diagnostic]:
@@ -112,8 +111,9 @@ def _warnings(attempt: Attempt, after: Directory) -> Iterator[Diagnostic]:
             message = f"{edit.address} holds a secret at {pointer}, where no secret can be named"
             hint = 'it is written as "" and ignored; set it by hand in each other environment'
             yield warning("secret-withheld", message, hint, Place(edit.file))
-    for puller in state.pullers.values() if edits else ():
-        yield from puller.warnings(after)
+    if edits and after.desired.sensitive:  # this finding is allowed like the others, but must not go unseen
+        everything = (*after.desired.warnings, *to_diagnostics(_findings(state, after)))
+        yield from (diagnostic for diagnostic in everything if diagnostic.code == "sensitive-id")
     for key, resource in after.desired.resources.items():
         if resource.address.root not in edits:
             continue

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeGuard
 
 from kbc_iac.compare.align_sequences import Alignment
 from kbc_iac.templates.find_placeholders import Placeholder, escape, scan
@@ -68,19 +68,16 @@ def _change_values(pieces: list[Piece], wanted: str) -> list[Piece] | None:
     """Returns the same text with other values, if there is exactly one way to read `wanted` like that."""
     literals = [""]
     for piece in pieces:
-        if isinstance(piece, Filled) and _is_settable(piece):
+        if _is_settable(piece):
             literals.append("")
         else:
-            literals[-1] += _fill([piece])
+            literals[-1] += _text(piece)
     earliest = _between(literals, wanted)
     latest = _between([literal[::-1] for literal in reversed(literals)], wanted[::-1])
     if earliest is None or latest is None or earliest != [value[::-1] for value in reversed(latest)]:
         return None
     values = iter(earliest)
-    return [
-        piece._replace(value=next(values)) if isinstance(piece, Filled) and _is_settable(piece) else piece
-        for piece in pieces
-    ]
+    return [piece._replace(value=next(values)) if _is_settable(piece) else piece for piece in pieces]
 
 
 def _between(literals: list[str], text: str) -> list[str] | None:
@@ -107,9 +104,7 @@ def _change_tokens(pieces: list[Piece], wanted: str) -> list[Piece]:
     values = sorted({piece.value for piece in _placeholders(pieces)} - {""}, key=len, reverse=True)
     new = list(_tokens(wanted, values, {token for token in old if isinstance(token, str)}))
     edited: list[Piece] = []
-    for verb, start, end, new_start, new_end in Alignment(
-        [_fill([token]) for token in old], new
-    ).get_opcodes():
+    for verb, start, end, new_start, new_end in Alignment(list(map(_text, old)), new).get_opcodes():
         was, now = old[start:end], "".join(new[new_start:new_end])
         first = next((piece for piece in _placeholders(was) if piece.placeholder.kind != "ref"), None)
         if verb == "equal" or (verb == "delete" and not _fill(was)):
@@ -132,8 +127,8 @@ def _tokens(text: str, values: list[str], words: set[str]) -> Iterator[str]:
         yield from filter(None, match.groups())
 
 
-def _is_settable(piece: Filled) -> bool:
-    return piece.placeholder.kind in ("var", "file")
+def _is_settable(piece: Piece) -> TypeGuard[Filled]:
+    return isinstance(piece, Filled) and piece.placeholder.kind in ("var", "file")
 
 
 def _placeholders(pieces: Sequence[Piece]) -> list[Filled]:
@@ -157,11 +152,13 @@ def _join_literals(pieces: list[Piece]) -> list[Piece]:
     return joined
 
 
+def _text(piece: Piece) -> str:
+    return piece if isinstance(piece, str) else piece.value
+
+
 def _fill(pieces: Iterable[Piece]) -> str:
-    return "".join(piece if isinstance(piece, str) else piece.value for piece in pieces)
+    return "".join(map(_text, pieces))
 
 
-def _write(pieces: Sequence[Piece], write_text: Callable[[str], str] = escape) -> str:
-    return "".join(
-        write_text(piece) if isinstance(piece, str) else str(piece.placeholder) for piece in pieces
-    )
+def _write(pieces: Sequence[Piece], write: Callable[[str], str] = escape) -> str:
+    return "".join(write(piece) if isinstance(piece, str) else str(piece.placeholder) for piece in pieces)

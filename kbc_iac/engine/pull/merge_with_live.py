@@ -12,7 +12,7 @@ from kbc_iac.engine.plan.keep_or_rotate_secrets import with_ciphers
 from kbc_iac.engine.pull.describe_differences import describe_differences
 from kbc_iac.engine.pull.name_secrets import kept_secret_names
 from kbc_iac.engine.pull.state import Merge, PullState
-from kbc_iac.model.content import Content, ResourceKey
+from kbc_iac.model.content import Content
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, warning
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, by_index, dig, item_ids
@@ -21,18 +21,17 @@ from kbc_iac.model.live import Live, LiveResource
 FILES_WIN = "run `kbc-iac apply --overwrite-drift` to make the files win"
 
 
-def merge_with_live(state: PullState, removed: Iterable[ResourceKey]) -> None:
+def merge_with_live(state: PullState) -> None:
     """Merges each editable resource. A conflict leaves the resource's whole file as it is."""
-    conflicts = []
+    conflicts: list[tuple[str, Diagnostic]] = []
     for key in sorted(state.editable):
         try:
             if result := _Merger(state, state.resources[key]).merge():
                 state.merges[key] = result
         except KbcIacError as conflict:
-            conflicts.append((state.resources[key].address.root, conflict.diagnostics))
-    for address, diagnostics in conflicts:
-        state.refuse(address, diagnostics)
-    for key in sorted(removed):
+            conflicts += ((state.resources[key].address.root, problem) for problem in conflict.diagnostics)
+    state.refuse(conflicts)
+    for key in sorted(state.removed):
         found, puller = state.live[key], state.pullers[key.kind]
         comparable = partial(puller.rules.comparable, ignore=puller.rules.ignored_paths(key))
         if not found.base or not same(comparable(found.base), comparable(found.content)):
@@ -69,7 +68,8 @@ class _Merger:
             self._show(describe_differences(files, live, self._desired.sensitive))
             return None
         merged = self._three_way(found, self._comparable(found.base), files, live) if found.base else live
-        warnings = [] if found.base else list(self._overwrite_warnings(found, as_applied, files, live))
+        is_unedited = found.base or (found.record and self._puller.is_as_recorded(as_applied, found.record))
+        warnings = [] if is_unedited else list(self._overwrite_warnings(files, live))
         content, conflicts = self._puller.apply_settings(resource, from_comparable(merged, resource))
         return Merge(content, kept_secret_names(resource.content, as_live, content), warnings + conflicts)
 
@@ -84,9 +84,7 @@ class _Merger:
             raise KbcIacError(*self._conflicts(files, live, merged.conflicts))
         return merged.value
 
-    def _conflicts(
-        self, files: JsonObject, live: JsonObject, paths: Sequence[JsonPath]
-    ) -> Iterator[Diagnostic]:
+    def _conflicts(self, files: Json, live: Json, paths: Sequence[JsonPath]) -> Iterator[Diagnostic]:
         start = f"{self._resource.address} was changed on both sides"
         place = self._resource.place(by_index(self._resource.content.document(), paths[0]))
         # Comparing such items by position would pair one table or job with another.
@@ -103,16 +101,12 @@ class _Merger:
             hint = f"write Keboola's value in the file and pull again, or {FILES_WIN}"
             yield error("conflict", f"{start}: {text}", hint, place)
 
-    def _overwrite_warnings(
-        self, found: LiveResource, as_applied: Content, files: JsonObject, live: JsonObject
-    ) -> Iterator[Diagnostic]:
-        """With no baseline, live values replace the file's. Warns unless the record shows that no edit is lost."""
+    def _overwrite_warnings(self, files: Json, live: Json) -> Iterator[Diagnostic]:
+        """With no baseline, the live values replace the file's. Warns of each, since it may have been an edit."""
         address = self._directory.defined_in(self._resource)
         override = dig(self._directory.documents[address].data, "overrides", self._desired.environment)
         if self._state.as_override and not override and self._directory.shared_with(address):
             return  # a first override: the file's own values stay, for the other environments
-        if found.record and self._puller.is_as_recorded(as_applied, found.record):
-            return
         hint = "nothing shows what was last applied; if that was an edit of yours, make it again"
         for text in describe_differences(files, live, self._desired.sensitive, in_full=True):
             was = text.replace(" is ", " was ", 1)

@@ -27,10 +27,8 @@ class SecretNamer:
 
     def __init__(self, state: PullState, index: ResourceIndex) -> None:
         self._state, self._index = state, index
-        resources = state.directory.desired.resources.values() if state.merges or state.importing else ()
-        used = [
-            secret_name(value) or "" for resource in resources for value in resource.content.secrets.values()
-        ]
+        contents = state.directory.desired.contents().values() if state.merges or state.importing else ()
+        used = [secret_name(value) or "" for content in contents for value in content.secrets.values()]
         used += (entry.name for key in state.importing for entry in _recorded(state.live[key]))
         self._taken = {name.upper() for name in used}
 
@@ -65,12 +63,10 @@ class SecretNamer:
         return name
 
 
-def kept_secret_names(
-    written: Content, with_live_ciphers: Content, merged: Content
-) -> dict[JsonPath, str | None]:
-    """Returns the name of each secret whose cipher stayed, moved, or was replaced in the same place."""
+def kept_secret_names(written: Content, as_live: Content, merged: Content) -> dict[JsonPath, str | None]:
+    """Returns the name of each secret that stayed, moved or was replaced. `as_live` is `written` with ciphers."""
     names = {path: secret_name(value) for path, value in written.secrets.items()}
-    old = {path: value for path, value in with_live_ciphers.secrets.items() if _is_secret(value)}
+    old = {path: value for path, value in as_live.secrets.items() if _is_secret(value)}
     kept: dict[JsonPath, str | None] = {}
     ciphers: dict[str, Json] = {}
     for path, value in merged.secrets.items():

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import count, islice
 from typing import NamedTuple
@@ -20,9 +20,7 @@ from kbc_iac.model.live import LiveResource
 _TRIES = 100
 _SAFE_ADDRESS = re.compile(r"[a-z]+(?:\.[\w-]{1,100})+", re.ASCII)
 # Letters that Unicode does not split into a plain letter and an accent.
-_LETTERS = str.maketrans(
-    {"ł": "l", "ø": "o", "đ": "d", "æ": "ae", "œ": "oe", "þ": "th", "\u0131": "i", "'": ""}
-)
+_LETTERS = str.maketrans("łøđ\u0131", "lodi", "'") | str.maketrans({"æ": "ae", "œ": "oe", "þ": "th"})
 
 
 def slug(name: str, length: int = 48) -> str:
@@ -68,15 +66,8 @@ class NewFile(NamedTuple):
 class NewFiles:
     """Hands out each path once. Paths that differ only in case are one path, as on Windows and macOS."""
 
-    def __init__(
-        self,
-        directory: Directory,
-        index: ResourceIndex,
-        live: Mapping[ResourceKey, LiveResource],
-        raw: Collection[ResourceKey],
-    ) -> None:
+    def __init__(self, directory: Directory, index: ResourceIndex, live: Mapping[ResourceKey, LiveResource]):
         self.index = index
-        self.raw = raw  # the resources that must be written without short forms, each in its own file
         self.paths: dict[str, str] = {}  # the new resource files, by address
         self._live = live
         self._root, self._filter = directory.files.root, FileFilter(directory.settings.exclude)

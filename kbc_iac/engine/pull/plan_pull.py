@@ -26,29 +26,27 @@ def plan_pull(
         if kind.puller_type:
             pullers[name] = kind.puller_type(kind, directory, live.by_kind[name], session, options)
             directory = pullers[name].directory
-    state = PullState(directory, pullers, options)
-    selected = select_resources(state, options)
-    waiting = {address for puller in pullers.values() for address in puller.waiting}
-    state.editable = {key for key in selected.merging if state.resources[key].address.root not in waiting}
-    state.importing = selected.importing
-    merge_with_live(state, selected.removed)
+    state = PullState(directory, pullers, options.as_override)
+    select_resources(state, options)
+    merge_with_live(state)
     while True:
         attempt = Attempt(state)
         if _write_edits(attempt):
             texts = attempt.all_texts()
             after = directory.with_texts(texts)
             if not (bad_edits := find_bad_edits(attempt, after)):
-                return finish_pull(attempt, after, texts, selected)
+                return finish_pull(attempt, after, texts)
             for bad_edit in {bad_edit.address: bad_edit for bad_edit in bad_edits}.values():
                 _set_aside(attempt, bad_edit)
 
 
 def _write_edits(attempt: Attempt) -> bool:
     """Returns whether every edit could be made."""
-    conflicts, is_complete = list(deleted_but_used(attempt)), True
-    for address, conflict in conflicts:
-        attempt.state.refuse(address, [conflict])
-    for edit in () if conflicts else attempt.edits.values():
+    if conflicts := list(deleted_but_used(attempt)):
+        attempt.state.refuse(conflicts)
+        return False
+    is_complete = True
+    for edit in attempt.edits.values():
         try:
             attempt.write(edit)
         except KbcIacError as failure:
@@ -56,7 +54,7 @@ def _write_edits(attempt: Attempt) -> bool:
                 raise
             _leave_to_user(attempt, edit.address, failure.diagnostics[0])
             is_complete = False
-    return is_complete and not conflicts
+    return is_complete
 
 
 def _set_aside(attempt: Attempt, bad: BadEdit) -> None:
@@ -81,12 +79,10 @@ def _leave_to_user(attempt: Attempt, address: str, cause: Diagnostic) -> None:
     if state.as_override and address not in state.without_variables:
         state.without_variables.add(address)  # one way is left to try
         return
-    reasons = [cause.message]
+    reasons, sensitive = [cause.message], state.directory.desired.sensitive
     for key in filter(after.contents.__contains__, before.by_file[address]):
         prefix = "" if before.addresses[key] == address else f"in {before.addresses[key]}, "
         files, live = before.contents[key].document(), after.contents[key].document()
-        reasons += (
-            prefix + text for text in describe_differences(files, live, state.directory.desired.sensitive)
-        )
+        reasons += (prefix + text for text in describe_differences(files, live, sensitive))
     message = f"{address} was left as it is: {'; '.join(reasons)}"
-    state.refuse(address, [replace(cause, severity="error", code="cannot-edit", message=message)])
+    state.refuse([(address, replace(cause, severity="error", code="cannot-edit", message=message))])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Generic
+from typing import Any, ClassVar, Generic, TypeAlias
 
 from kbc_iac.engine.edit.directory import Directory
 from kbc_iac.engine.kind import Kind
@@ -14,13 +14,15 @@ from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import Content, ResourceKey, SameContent
-from kbc_iac.model.desired import Resource
+from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.findings import Finding
 from kbc_iac.model.json_values import JsonObject, JsonPath, Pointer
 from kbc_iac.model.live import Live, LiveResource
 from kbc_iac.model.plan import PlanOptions
 from kbc_iac.model.pull_notes import PullNote
+
+Keys: TypeAlias = Collection[ResourceKey]
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,10 @@ class Puller(Generic[SameContent]):
 
     @cached_property
     def rules(self) -> Rules[SameContent]:
-        return self.kind.rules(self.directory.desired, self.live, PlanOptions())
+        return self.rules_for(self.directory)
+
+    def rules_for(self, directory: Directory) -> Rules[SameContent]:
+        return self.kind.rules(directory.desired, self.live, PlanOptions())
 
     # Selecting
 
@@ -65,9 +70,8 @@ class Puller(Generic[SameContent]):
 
     def uses(self, content: SameContent, contents: Mapping[ResourceKey, Content]) -> set[ResourceKey]:
         """Returns the resources that `content` links to or reads from."""
-        return {link.target for link in self.rules.links(content, contents)}.union(
-            self.rules.producers(content)
-        )
+        targets = (link.target for link in self.rules.links(content, contents))
+        return {*targets, *self.rules.producers(content)}
 
     def pulled_with(self, content: SameContent, live: Mapping[ResourceKey, Content]) -> set[ResourceKey]:
         """Returns the resources that `--only` pulls along with this one."""
@@ -94,7 +98,7 @@ class Puller(Generic[SameContent]):
         """Yields the parts that leave a file because its `merged` resource no longer uses them."""
         return ()
 
-    def files_removed_with(self, resource: Resource) -> Iterable[str]:
+    def files_removed_with(self, key: ResourceKey, address: Address) -> Iterable[str]:
         return ()
 
     # Importing
@@ -105,8 +109,8 @@ class Puller(Generic[SameContent]):
     def suggest_file(self, content: SameContent) -> NewFile:
         return NewFile(self.kind.name, slug(content.name) or self.kind.name, folders=[self.kind.name])
 
-    def place(self, keys: Sequence[ResourceKey], files: NewFiles, editable: Collection[ResourceKey]) -> None:
-        """Adds each imported resource to `files.index`. The file of an `editable` resource may take in a part."""
+    def place(self, keys: Sequence[ResourceKey], files: NewFiles, editable: Keys, raw: Keys) -> None:
+        """Adds each import to `files.index`. An `editable` resource's file may take in a part that is not `raw`."""
         for key in keys:
             files.add(key, self.suggest_file(files.index.contents[key]))
 
@@ -140,12 +144,8 @@ class Puller(Generic[SameContent]):
 
     # Reporting
 
-    def findings(self, after: Directory) -> Iterable[tuple[Resource, Finding]]:
+    def findings(self, desired: Desired) -> Iterable[tuple[Resource, Finding]]:
         """Yields what the kind's checks find. A finding that the pull brings in is added to the file's `allow`."""
-        return ()
-
-    def warnings(self, after: Directory) -> Iterable[Diagnostic]:
-        """Yields warnings about the files, if the pull has edited any."""
         return ()
 
     def report(self, after: Directory) -> Mapping[str, Iterable[str]]:

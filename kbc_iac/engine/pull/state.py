@@ -1,12 +1,11 @@
 """What a pull has decided so far. Every stage reads it, and a failed attempt changes it for the next one."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from kbc_iac.engine.edit.directory import Directory
-from kbc_iac.engine.pull.puller import Puller, PullOptions
-from kbc_iac.engine.pull.resource_index import ResourceIndex
+from kbc_iac.engine.pull.puller import Puller
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic
@@ -26,6 +25,7 @@ class FileEdit:
     """All that a pull changes for one resource file. It is made whole, or not at all."""
 
     address: Address
+    key: ResourceKey  # of the file's own resource
     file: str
     is_new: bool
     texts: dict[str, str | None] = field(default_factory=dict)  # by file; None removes the file
@@ -36,21 +36,19 @@ class FileEdit:
 
 
 class PullState:
-    def __init__(
-        self, directory: Directory, pullers: Mapping[str, Puller[Any]], options: PullOptions
-    ) -> None:
-        self.directory = directory
+    def __init__(self, directory: Directory, pullers: Mapping[str, Puller[Any]], as_override: bool) -> None:
+        self.directory, self.as_override = directory, as_override
         self.pullers = pullers  # by kind; a kind without a puller is left alone
-        self.as_override = options.as_override
-        self.resources = {
-            key: item for key, item in directory.desired.resources.items() if key.kind in pullers
-        }
-        self.live = {
-            key: found for puller in pullers.values() for key, found in puller.live.resources.items()
-        }
+        resources = directory.desired.resources
+        self.resources = {key: resources[key] for key in resources if key.kind in pullers}
+        self.live = {key: item for puller in pullers.values() for key, item in puller.live.resources.items()}
+        self.sections = [section for puller in pullers.values() for section in puller.sections]
         self.problems = [problem for puller in pullers.values() for problem in puller.problems]
         self.editable: set[ResourceKey] = set()  # the selected resources whose files may change
         self.importing: set[ResourceKey] = set()
+        self.removed: set[ResourceKey] = set()  # managed resources that have been taken out of the files
+        self.skipped: dict[ResourceKey, str] = {}  # with the reason
+        self.unmanaged = 0  # how many more `--new` would import
         self.merges: dict[ResourceKey, Merge] = {}
         self.up_to_date: dict[ResourceKey, Content] = {}  # changed outside, to what their files already say
         self.differences: list[str] = []  # between files and twins; these are shown, and not merged
@@ -58,14 +56,12 @@ class PullState:
         self.raw: set[ResourceKey] = set()  # these are written without short forms
         self.without_variables: set[str] = set()  # these files' overrides get values in place of variables
 
-    def refuse(self, address: str, problems: Iterable[Diagnostic]) -> None:
-        """Leaves the file at this address as it is."""
-        self.editable = {key for key in self.editable if self.resources[key].address.root != address}
+    def refuse(self, problems: Sequence[tuple[str, Diagnostic]]) -> None:
+        """Reports each problem, and leaves the file at its address as it is."""
+        refused = {address for address, _ in problems}
+        self.editable = {key for key in self.editable if self.resources[key].address.root not in refused}
         self.merges = {key: merge for key, merge in self.merges.items() if key in self.editable}
-        self.problems += problems
+        self.problems += (problem for _, problem in problems)
 
-    def index(self, contents: dict[ResourceKey, Any]) -> ResourceIndex:
-        def part_keys(content: Content, address: Address) -> tuple[str, dict[str, str]]:
-            return self.pullers[content.key.kind].part_keys(content, address)
-
-        return ResourceIndex(self.resources, contents, part_keys)
+    def part_keys(self, content: Content, address: Address) -> tuple[str, dict[str, str]]:
+        return self.pullers[content.key.kind].part_keys(content, address)

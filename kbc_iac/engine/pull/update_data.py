@@ -22,6 +22,7 @@ from kbc_iac.templates.find_placeholders import Placeholder, escape, scan
 
 _ABSENT = object()
 _BY_HAND = "make the change by hand"
+_CONDITIONS = ("for_each", "environments")
 
 
 class DataUpdater:
@@ -68,9 +69,7 @@ class DataUpdater:
             self._check_no_variable(written, path)
         return self._writer.data(after)
 
-    def _in_written_form(
-        self, written: JsonObject, before: ShortOrRaw, after: ShortOrRaw, path: JsonPath
-    ) -> tuple[Fields, Fields]:
+    def _in_written_form(self, written: Json, before: ShortOrRaw, after: ShortOrRaw, path: JsonPath) -> Json:
         if not any(key in written for key in before.short_keys):
             return before.raw, after.raw
         for key in before.short_keys:
@@ -101,9 +100,7 @@ class DataUpdater:
         order = interleaved(list(written), [name for name in map(escape, after) if name in fields])
         return {name: fields[name] for name in order if name in fields} | fields
 
-    def _items(
-        self, written: list[Json], before: list[Json], after: list[Json], path: JsonPath
-    ) -> list[Json]:
+    def _items(self, written: list[Json], before: list[Json], after: list[Json], path: JsonPath) -> Json:
         positions = _written_positions(written, without_markers(before))
         matches = pair_list_items(without_markers(before), without_markers(after))
         kept = dict(zip(matches, after, strict=True))
@@ -138,7 +135,7 @@ class DataUpdater:
 
 
 def _is_same(first: Decompiled, second: Decompiled) -> bool:
-    if first is _ABSENT or second is _ABSENT:
+    if _ABSENT in (first, second):
         return first is second
     return same(without_markers(first, defaults=True), without_markers(second, defaults=True))
 
@@ -156,9 +153,7 @@ def _identity(item: Decompiled) -> str | None:
 
 def _written_positions(written: list[Json], compiled: list[Json]) -> dict[int, int]:
     """Maps each compiled item's position to its position in the file. A copy from `for_each` has none."""
-    is_conditional = any(
-        dig(item, key) is not None for item in written for key in ("for_each", "environments")
-    )
+    is_conditional = any(dig(item, key) is not None for item in written for key in _CONDITIONS)
     if len(written) == len(compiled) and not is_conditional:
         return {index: index for index in range(len(written))}
     positions = {_label(item): index for index, item in enumerate(written) if dig(item, "for_each") is None}
@@ -167,6 +162,5 @@ def _written_positions(written: list[Json], compiled: list[Json]) -> dict[int, i
 
 
 def _label(item: Json) -> str | None:
-    return next(
-        (str(item[key]) for key in ("key", "id", "name") if isinstance(item, dict) and key in item), None
-    )
+    labels = (str(item[key]) for key in ("key", "id", "name") if isinstance(item, dict) and key in item)
+    return next(labels, None)

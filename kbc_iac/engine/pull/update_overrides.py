@@ -27,10 +27,10 @@ class FileInEnvironment:
         self._environment = directory.environment_name
         self._layout = directory.sources.kinds[address.kind].layout
         self._merger = OverrideMerger(self._layout)
-        patterns, select = (
-            self.document.data.get("overrides", ()),
-            directory.settings.environment_filter.select,
-        )
+        # The lists of parts that a file can be without, such as `schedules`.
+        self._optional_lists = set(self._layout.part_lists.get("", ())) & set(self._layout.keyed_lists)
+        select = directory.settings.environment_filter.select
+        patterns = self.document.data.get("overrides", ())
         self._patterns = [pattern for pattern in patterns if self._environment in select([pattern])]
         self._copy = self._expand(self.document.data) if as_override or self._patterns else None
         self.seen: JsonObject = self._copy.data if self._copy else self.document.data
@@ -42,7 +42,7 @@ class FileInEnvironment:
         """Returns the data to write, so that this environment sees `wanted` in place of `seen`."""
         if not self._copy:
             return wanted
-        written, only_for = self.document.data, self._environment if self._as_override else None
+        written, only_for = self.document.data, self._environment if self._as_override else ""
         shared: JsonObject = self._change(written, self.seen, wanted, "", only_for)
         base = self._without_own_override(shared)
         old = self._merger.between(self._without_own_override(written), self.seen)
@@ -69,9 +69,7 @@ class FileInEnvironment:
         hint = f"change it there for all of them, or run `kbc-iac pull --as-override` for {self._environment} alone"
         return error("cannot-edit", message, hint, self.document.place(("overrides", *others[-1:])))
 
-    def _change(
-        self, base: Json, before: Json, after: Json, name: str = "", only_for: str | None = None
-    ) -> Json:
+    def _change(self, base: Json, before: Json, after: Json, name: str = "", only_for: str = "") -> Json:
         """Makes the changes from `before` to `after` in `base`, wherever no override has replaced the value.
 
         With `only_for`, makes only the changes that no other environment can see: it adds new parts with that name
@@ -79,8 +77,8 @@ class FileInEnvironment:
         """
         if _is_same(before, after):
             return base
-        if isinstance(base, dict) and base.get("environments") == [only_for]:
-            only_for = None
+        if dig(base, "environments") == [only_for]:
+            only_for = ""
         if not only_for and _is_same(base, before):
             return after
         if not only_for and after is _ABSENT and _is_same(_without(base, "environments"), before):
@@ -93,17 +91,11 @@ class FileInEnvironment:
             return base
         fields = {key: base.get(key, _ABSENT) for key in interleaved(list(base), list(after))}
         for key in fields.keys() & self._layout.part_lists.get(name, ()) if only_for else list(fields):
-            fields[key] = self._change(
-                fields[key], before.get(key, _ABSENT), after.get(key, _ABSENT), key, only_for
-            )
+            old, new = before.get(key, _ABSENT), after.get(key, _ABSENT)
+            fields[key] = self._change(fields[key], old, new, key, only_for)
         return {key: value for key, value in fields.items() if value is not _ABSENT}
 
-    @property
-    def _optional_lists(self) -> set[str]:
-        """The lists of parts that a file can start, such as its first `schedules`."""
-        return set(self._layout.part_lists.get("", ())).intersection(self._layout.keyed_lists)
-
-    def _change_items(self, base: Json, before: Json, after: Json, name: str, only_for: str | None) -> Json:
+    def _change_items(self, base: Json, before: Json, after: Json, name: str, only_for: str) -> Json:
         written, old, new = (self._by_key(side, name) for side in (base, before, after))
         if not all(isinstance(key, str) for key in (*old, *new)):
             return base
@@ -141,7 +133,7 @@ def _in_written_order(written: list[_Key], wanted: list[_Key], copies: set[_Key]
     return interleaved(order, [key for key in wanted if key not in copies])
 
 
-def _limit_to(environment: str | None, item: JsonObject) -> JsonObject:
+def _limit_to(environment: str, item: JsonObject) -> JsonObject:
     first = next(iter(item))
     return {first: item[first], "environments": [environment], **item} if environment else item
 
@@ -151,6 +143,4 @@ def _without(value: Json, name: str) -> Json:
 
 
 def _is_same(first: Json, second: Json) -> bool:
-    return (
-        first is second if first is _ABSENT or second is _ABSENT else serialized(first) == serialized(second)
-    )
+    return first is second if _ABSENT in (first, second) else serialized(first) == serialized(second)

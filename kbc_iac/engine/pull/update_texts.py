@@ -31,10 +31,9 @@ class TextUpdater:
 
     def update(self, written: str, wanted: str, place: Place) -> str:
         """Returns the text to write so that it comes out as `wanted`, with its placeholders kept."""
+        value_of = partial(self._value, file=place.file)
         try:
-            text, changed = change_text(
-                written, wanted, partial(self._value, file=place.file), self._writer.text
-            )
+            text, changed = change_text(written, wanted, value_of, self._writer.text)
         except AmbiguousChangeError as failure:
             raise _ambiguous(failure.args[0], place) from None
         for placeholder, value in changed:
@@ -59,18 +58,14 @@ class TextUpdater:
 
     def must_be_replaced(self, written: str, file: str) -> bool:
         """Whether an override needs Keboola's value in place of this text. A sensitive value is never written."""
-        variables = list(self.variables_in(written, file))
-        if any(
-            item.kind == "var" and item.argument in self._directory.desired.sensitive for item in variables
-        ):
+        variables, sensitive = list(self.variables_in(written, file)), self._directory.desired.sensitive
+        if any(item.kind == "var" and item.argument in sensitive for item in variables):
             return False
-        included = (
-            included_path(file, item.argument) for item in placeholders_in(written) if item.kind == "file"
-        )
+        paths = (item.argument for item in placeholders_in(written) if item.kind == "file")
         return (
             (self._state.as_override and "${each." in written)
             or (self._edit.address in self._state.without_variables and bool(variables))
-            or not self._frozen_files.isdisjoint(included)
+            or any(included_path(file, path) in self._frozen_files for path in paths)
         )
 
     def set_value(self, placeholder: Placeholder, value: Json, place: Place) -> None:

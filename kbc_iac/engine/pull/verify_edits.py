@@ -15,7 +15,6 @@ from kbc_iac.engine.pull.state import FileEdit
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
 from kbc_iac.model.json_values import serialized
-from kbc_iac.model.plan import PlanOptions
 
 _DIFFERS_BY_ENVIRONMENT = re.compile("environments|for_each|overrides")
 
@@ -37,11 +36,10 @@ def deleted_but_used(attempt: Attempt) -> Iterator[tuple[str, Diagnostic]]:
 
 
 def find_bad_edits(attempt: Attempt, after: Directory) -> list[BadEdit]:
-    if not attempt.edits:
-        return []
-    return (
-        list(_leaks(attempt)) or list(_compile_errors(attempt, after)) or list(_wrong_results(attempt, after))
-    )
+    for check in (_leaks, _compile_errors, _wrong_results) if attempt.edits else ():
+        if bad_edits := list(check(attempt, after)):
+            return bad_edits
+    return []
 
 
 def changed_environments(before: Directory, after: Directory) -> Iterator[str]:
@@ -55,12 +53,11 @@ def _other_environments(before: Directory, after: Directory) -> Iterator[tuple[D
     return zip(before.in_other_environments, after.in_other_environments, strict=True)
 
 
-def _leaks(attempt: Attempt) -> Iterator[BadEdit]:
+def _leaks(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
     """Yields the edits that would write out a sensitive value, or the value that has replaced it in Keboola."""
     directory, sides = attempt.state.directory, (attempt.before.contents, attempt.after.contents)
-    values = [
-        value for value in sensitive_scalars(directory.desired.sensitive) if len(value) >= DISTINCTIVE_LENGTH
-    ]
+    sensitive = sensitive_scalars(directory.desired.sensitive)
+    values = [value for value in sensitive if len(value) >= DISTINCTIVE_LENGTH]
     masker = Masker({"values": values})
     for edit in attempt.edits.values() if values else ():
         for key in attempt.before.by_file.get(edit.address, ()):
@@ -77,10 +74,9 @@ def _compile_errors(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
     # Only files that differ by environment can compile here and fail there.
     if not errors and any(_DIFFERS_BY_ENVIRONMENT.search(file.text) for file in after.documents.values()):
         for old, new in _other_environments(before, after):
-            for problem in new.errors if new.errors and not old.errors else ():
-                errors.append(
-                    replace(problem, message=f"it would break {new.environment_name}: {problem.message}")
-                )
+            if new.errors and not old.errors:
+                start = f"it would break {new.environment_name}"
+                errors += (replace(problem, message=f"{start}: {problem.message}") for problem in new.errors)
     owners = {file: addresses[0] for file, addresses in before.users.items()}
     owners |= {file: edit.address for edit in attempt.edits.values() for file in edit.texts}
     if not all(problem.file in owners for problem in errors):
@@ -91,11 +87,7 @@ def _compile_errors(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
 
 def _wrong_results(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
     state, before = attempt.state, attempt.state.directory
-    rules = {
-        kind: puller.kind.rules(after.desired, puller.live, PlanOptions())
-        for kind, puller in state.pullers.items()
-    }
-    wrong = []
+    rules = {kind: puller.rules_for(after) for kind, puller in state.pullers.items()}
     for key, address in attempt.after.addresses.items():
         if resource := after.desired.resources.get(key):
             meant, _ = state.pullers[key.kind].apply_settings(resource, attempt.after.contents[key])
@@ -103,7 +95,7 @@ def _wrong_results(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
             if same(comparable(resource.content), comparable(meant)):
                 continue
         file = before.defined_in(state.resources[key]) if key in state.resources else address.root
-        wrong.append(BadEdit(file, f"no edit of its file gives {address} exactly", key))
+        yield from _blame(attempt, BadEdit(file, f"no edit of its file gives {address} exactly", key))
     # No resource may change in a kind that is not pulled, and with --as-override, none in another environment.
     for old, new in [(before, after), *(_other_environments(before, after) if state.as_override else ())]:
         # The files may not compile in another environment, as when a variable is supplied only in CI.
@@ -111,8 +103,8 @@ def _wrong_results(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
             key = resource.content.key
             if old is not before or key.kind not in state.pullers:
                 file = (old if key in old.desired.resources else new).defined_in(resource)
-                wrong.append(BadEdit(file, f"{resource.address} would change in {old.environment_name} too"))
-    return (blamed for result in wrong for blamed in _blame(attempt, result))
+                reason = f"{resource.address} would change in {old.environment_name} too"
+                yield from _blame(attempt, BadEdit(file, reason))
 
 
 def _blame(attempt: Attempt, result: BadEdit) -> list[BadEdit]:

@@ -29,16 +29,12 @@ from kbc_iac.templates.find_placeholders import escape
 class DataWriter:
     """Serves one resource file, and adds the code files that it needs to the file's edit."""
 
-    def __init__(
-        self, state: PullState, edit: FileEdit, files: NewFiles, add_references: Callable[[str], str]
-    ):
-        self._edit, self._files, self._add_references = edit, files, add_references
+    def __init__(self, state: PullState, edit: FileEdit, files: NewFiles, insert: Callable[[str], str]):
+        self._edit, self._files, self._insert_references = edit, files, insert
         # A code file that only one environment uses has that environment's name before its extension.
         self._suffix = f".{state.directory.environment_name}" if state.as_override and not edit.is_new else ""
-        sensitive = state.directory.desired.sensitive
-        self._variables = {
-            value: name for name, value in sensitive.items() if value and isinstance(value, str)
-        }
+        sensitive = state.directory.desired.sensitive.items()
+        self._variables = {value: name for name, value in sensitive if value and isinstance(value, str)}
         self._has_numeric_ids = False
 
     def data(self, data: Decompiled) -> Json:
@@ -67,7 +63,7 @@ class DataWriter:
         text = escape(text) if "${" in text else text
         for value, name in self._variables.items():
             text = re.sub(rf"(?<![\w$]){re.escape(escape(value))}(?!\w)", f"${{var.{name}}}", text)
-        return self._add_references(text)
+        return self._insert_references(text)
 
     def add_int_tags(self, text: str, data: Json) -> str:
         """Returns the file's text with `!!int` on each link of its `data` that must stay a number."""

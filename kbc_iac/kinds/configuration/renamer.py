@@ -29,7 +29,7 @@ class ConfigRenamer(Renamer):
 
     def rename_in_owner(self, owner: JsonObject) -> JsonObject:
         if self.old.parent.key != "rows":
-            return self._rename_key(owner, "default") if self.old.parent.key == "sets" else owner
+            return self._rename_key(owner, "default" if self.old.parent.key == "sets" else None)
         for index, schedule in objects_in(owner.get("schedules")):
             owner = with_value(owner, ("schedules", index), self._rename_key(schedule, "rows"))
         if isinstance(owner.get("ignore"), list):
@@ -44,28 +44,26 @@ class ConfigRenamer(Renamer):
             return [self._rename_in(item, runs) for item in value]
         if not isinstance(value, dict):
             return value
-        fields = {
-            key: item if key in _KEBOOLA_JSON else self._rename_in(item, runs) for key, item in value.items()
-        }
-        fields |= {
-            key: self.renamed(fields[key]) for key in _ADDRESS_FIELDS if isinstance(fields.get(key), str)
-        }
+        fields = dict(value)
+        for key, item in value.items():
+            if key in _ADDRESS_FIELDS and isinstance(item, str):
+                fields[key] = self.renamed(item)
+            elif key not in _KEBOOLA_JSON:
+                fields[key] = self._rename_in(item, runs)
         # A task names the rows and the set of values of what it runs by their keys.
         run = normalize_accents(str(fields.get("run", runs.get(part_key(fields)))))
         selectors = {f"{run}.rows": "configRowIds", f"{run}.variables.sets": "variableValuesId"}
-        return (
-            self._rename_key(fields, selectors[self.old.parent]) if self.old.parent in selectors else fields
-        )
+        return self._rename_key(fields, selectors.get(self.old.parent))
 
     def _rename_in_pointer(self, pointer: str) -> str:
         steps = str(pointer).split("/")
         is_in_row = steps[1:3] == ["rows", self.old.key]
         return "/".join(["", "rows", self.new.key, *steps[3:]]) if is_in_row else pointer
 
-    def _rename_key(self, fields: JsonObject, name: str) -> JsonObject:
+    def _rename_key(self, fields: JsonObject, name: str | None) -> JsonObject:
         """Renames the part's key in one field, which has a key or a list of keys."""
 
         def rename(key: Json) -> Json:
             return self.new.key if normalize_accents(str(key)) == self.old.key else key
 
-        return {**fields, name: map_leaves(fields[name], rename)} if name in fields else fields
+        return {**fields, name: map_leaves(fields[name], rename)} if name and name in fields else fields

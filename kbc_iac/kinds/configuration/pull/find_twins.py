@@ -7,12 +7,11 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from kbc_iac.engine.edit.directory import Directory
-from kbc_iac.engine.edit.settings_editor import SettingsEditor
 from kbc_iac.engine.pull.merge_with_live import is_never_applied
 from kbc_iac.kinds.configuration.links import Producers, links
 from kbc_iac.kinds.configuration.live import LiveConfigs
+from kbc_iac.kinds.configuration.pull.choose_addresses import row_keys
 from kbc_iac.kinds.configuration.pull.pair_flow_steps import pair_flow_steps
-from kbc_iac.kinds.configuration.pull.place_configs import row_keys
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.address import Address
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
@@ -39,28 +38,21 @@ class Twins:
         self.directory = directory  # with the new `ids`
         self._configs = live.contents()
         self._ids: dict[str, str] = {}
-        self.schedules: defaultdict[ResourceKey | None, set[ResourceKey]] = defaultdict(
-            set
-        )  # by what they start
+        self.schedules: dict[object, set[ResourceKey]] = defaultdict(set)  # by the key of what they start
         for key, config in self._configs.items():
             self.schedules[_schedule_target(config)].add(key)
         # Each round compiles the files again, since links and derived ids follow what was paired before.
         while ids := (search := _Search(self.directory, live)).surest_pairs():
             self._add(ids)
         for resource, twin in search.never_applied():
-            ids |= (
-                pair_flow_steps(resource, twin, self.directory.environment.ids)
-                if twin.key.component in FLOWS
-                else {}
-            )
+            if twin.key.component in FLOWS:
+                ids |= pair_flow_steps(resource, twin, self.directory.environment.ids)
         self._add(ids)
         self._ambiguous, self._resources = list(search.ambiguous.values()), search.resources
 
     def describe(self) -> list[str]:
         """Returns a line for each new id. A flow's steps are many and say little, so they are only counted."""
-        steps = {
-            address for address in self._ids if Address(address).part_steps[:1] in (["phases"], ["tasks"])
-        }
+        steps = {name for name in self._ids if Address(name).part_steps[:1] in (["phases"], ["tasks"])}
         lines = [f"{address} is {self._ids[address]}" for address in sorted(self._ids.keys() - steps)]
         return lines + [f"phases, tasks and transitions: {len(steps)}"] * bool(steps)
 
@@ -85,9 +77,8 @@ class Twins:
 
     def errors(self) -> Iterator[Diagnostic]:
         for own, twins in self._ambiguous:
-            lines = (
-                f'{json.dumps(own.handle)} = {json.dumps(twin.handle)} for "{twin.name}"' for twin in twins
-            )
+            address = json.dumps(own.handle)
+            lines = (f'{address} = {json.dumps(twin.handle)} for "{twin.name}"' for twin in twins)
             hint = f"add one to `environments.{self.directory.environment_name}.ids`, and pull again: "
             hint += f"{'; '.join(lines)}; or an unused id if it has no twin"
             message = f"it is not clear which twin {own.handle} has"
@@ -95,7 +86,7 @@ class Twins:
 
     def _add(self, ids: Mapping[str, str]) -> None:
         if ids:
-            settings = SettingsEditor(self.directory.files.text(SETTINGS_FILE))
+            settings = self.directory.settings_editor()
             settings.set_ids(self.directory.environment_name, ids)
             self.directory = self.directory.with_texts({SETTINGS_FILE: settings.text})
             self._ids |= ids
@@ -103,9 +94,7 @@ class Twins:
 
 class _Search:
     def __init__(self, directory: Directory, live: LiveConfigs) -> None:
-        self.ambiguous: dict[
-            str, tuple[_Unpaired, list[_Unpaired]]
-        ] = {}  # with its possible twins, by address
+        self.ambiguous: dict[str, tuple[_Unpaired, list[_Unpaired]]] = {}  # each with its possible twins
         self.resources: Mapping[ResourceKey, ConfigResource] = directory.desired.of_kind(CONFIG).resources
         self._pinned, self._live = directory.environment.ids, live
         deleted = () if is_never_applied(live) else live.trash
@@ -143,14 +132,11 @@ class _Search:
                 yield resource, found.content
 
     def _pair_configs(self, missing: list[ConfigResource], traits: Callable[[Config], Any]) -> dict[str, str]:
-        files = [
-            _Unpaired(item.address, item.content.name, item.content.key, traits(item.content))
-            for item in missing
-        ]
-        live = [
-            _Unpaired(key.id, config.name, key, traits(config)) for key, config in self._unmanaged.items()
-        ]
-        return self._pair(files, live)
+        def unpaired(handle: str, config: Config) -> _Unpaired:
+            return _Unpaired(handle, config.name, config.key, traits(config))
+
+        files = [unpaired(resource.address, resource.content) for resource in missing]
+        return self._pair(files, [unpaired(key.id, config) for key, config in self._unmanaged.items()])
 
     def _pair_by_links(self) -> dict[str, str]:
         """Pairs variables and shared code, through a configuration or a row that uses them."""
@@ -171,16 +157,14 @@ class _Search:
             config = resource.content
             group, keys = row_keys(config, resource.address, resource.row_ids)
             is_only_set = config.key.component == VARIABLES and len(config.rows) == len(twin.rows) == 1
-            files = [
-                _Unpaired(address, row.name, config.key, [is_only_set or row.name])
-                for row in config.rows
-                if not twin.row(row.id)
-                and (address := resource.address.part(group, keys[row.id])) not in self._pinned
-            ]
-            unpaired = (row for row in twin.rows if not config.row(row.id))
-            ids |= self._pair(
-                files, [_Unpaired(row.id, row.name, twin.key, [is_only_set or row.name]) for row in unpaired]
-            )
+            files, live = [], []
+            for row in config.rows:
+                address = resource.address.part(group, keys[row.id])
+                if not twin.row(row.id) and address not in self._pinned:
+                    files.append(_Unpaired(address, row.name, config.key, [is_only_set or row.name]))
+            for row in (row for row in twin.rows if not config.row(row.id)):
+                live.append(_Unpaired(row.id, row.name, twin.key, [is_only_set or row.name]))
+            ids |= self._pair(files, live)
         return ids
 
     def _pair(self, files: list[_Unpaired], live: list[_Unpaired]) -> dict[str, str]:
@@ -191,15 +175,11 @@ class _Search:
             for side, items in enumerate((files, live)):
                 for item in items:
                     groups[item.traits[rank]][side].append(item)
-            if sure := {
-                own[0].handle: twins[0].handle
-                for own, twins in groups.values()
-                if len(own) == len(twins) == 1
-            }:
-                return sure
-        self.ambiguous |= {
-            item.handle: (item, twins) for own, twins in groups.values() if twins for item in own
-        }
+            unique = [(own, twins) for own, twins in groups.values() if len(own) == len(twins) == 1]
+            if unique:
+                return {own.handle: twin.handle for [own], [twin] in unique}
+        for own, twins in groups.values():
+            self.ambiguous |= {item.handle: (item, twins) for item in own if twins}
         return {}
 
 

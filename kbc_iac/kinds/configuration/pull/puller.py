@@ -1,7 +1,7 @@
 """Answers `pull`'s questions about configurations."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -12,52 +12,50 @@ from kbc_iac.engine.plan.keep_or_rotate_secrets import secret_entries, secret_us
 from kbc_iac.engine.pull.decompiled import Decompiled
 from kbc_iac.engine.pull.merge_with_live import FILES_WIN
 from kbc_iac.engine.pull.new_keys_and_paths import NewFile, NewFiles
-from kbc_iac.engine.pull.puller import Puller
+from kbc_iac.engine.pull.puller import Keys, Puller
 from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.kinds.configuration.check import all_findings
-from kbc_iac.kinds.configuration.check.sensitive_ids import check_sensitive_ids
 from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
 from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
 from kbc_iac.kinds.configuration.load.schedules import with_schedule_off
 from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS, fingerprint
 from kbc_iac.kinds.configuration.plan.trash import our_deletion
 from kbc_iac.kinds.configuration.plan.triggers_and_notifications import with_triggers_and_notifications
-from kbc_iac.kinds.configuration.pull import place_configs
+from kbc_iac.kinds.configuration.pull.choose_addresses import (
+    address_in_owner,
+    fits_address,
+    row_keys,
+    suggest_file,
+    users_of_variables,
+)
+from kbc_iac.kinds.configuration.pull.decompile.flow_phases import fits_flow
 from kbc_iac.kinds.configuration.pull.decompile.resource_file import decompile_file
 from kbc_iac.kinds.configuration.pull.find_twins import Twins
-from kbc_iac.kinds.configuration.pull.place_configs import row_keys
 from kbc_iac.kinds.configuration.record import ConfigRecord
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.address import Address
-from kbc_iac.model.component_ids import FLOWS, NEVER_COPIED, bucket_name
+from kbc_iac.model.component_ids import FLOWS, NEVER_COPIED, SCHEDULER, VARIABLES, bucket_name
 from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
 from kbc_iac.model.content import CONFIG, Content, ResourceKey
-from kbc_iac.model.desired import Resource
+from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, warning
-from kbc_iac.model.findings import Finding, to_diagnostics
+from kbc_iac.model.findings import Finding
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, dig, serialized
 from kbc_iac.model.pull_notes import PullNote, attachment_digest
 from kbc_iac.model.triggers_and_notifications import channel_of
 from kbc_iac.syntax.read.document import parse_document
 
+_PARTS = (VARIABLES, SCHEDULER)
+_SECTIONS = ("schedules", *TRIGGERS_AND_NOTIFICATIONS, "variables", "configuration", "blocks")
 _OAUTH = OAUTH_POINTERS[0]
-_BUCKET = re.compile(
-    r"(?<![\w$])(in|out)\.(c-[\w-]+)", re.ASCII
-)  # a placeholder after `$` would be an escape
+# After a `$`, a placeholder would read as an escape.
+_BUCKET = re.compile(r"(?<![\w$])(in|out)\.(c-[\w-]+)", re.ASCII)
 
 
 class ConfigPuller(Puller[Config]):
     live: LiveConfigs
-    sections = (
-        "schedules",
-        *TRIGGERS_AND_NOTIFICATIONS,
-        "variables",
-        "configuration",
-        "blocks",
-        "rows",
-        "phases",
-    )
     spaced_lists = ("rows", "phases")
+    sections = (*_SECTIONS, *spaced_lists)
 
     def __post_init__(self) -> None:
         self._twins = twins = Twins(self.directory, self.live)
@@ -77,10 +75,8 @@ class ConfigPuller(Puller[Config]):
 
     def skipped(self) -> dict[ResourceKey, str]:
         undecided = self._twins.undecided() - self._desired.resources.keys()
-        never = {
-            key: NEVER_COPIED[key.component] for key in self.live.resources if key.component in NEVER_COPIED
-        }
-        return dict.fromkeys(undecided, "it may belong to a file's twin") | super().skipped() | never
+        reasons = dict.fromkeys(undecided, "it may belong to a file's twin") | super().skipped()
+        return reasons | {key: why for key in self.live.resources if (why := NEVER_COPIED.get(key.component))}
 
     def pulled_with(self, content: Config, live: Mapping[ResourceKey, Content]) -> set[ResourceKey]:
         if content.key.component in NEVER_COPIED:
@@ -101,16 +97,11 @@ class ConfigPuller(Puller[Config]):
         return fingerprint(content, record.ignore) == record.fingerprint and content.folder == record.folder
 
     def apply_settings(self, resource: ConfigResource, content: Config) -> tuple[Config, list[Diagnostic]]:
-        if self.directory.environment.schedules == "off":
-            switched_off = with_schedule_off(replace(resource, content=content)).content
-            if switched_off != content:
-                environment = self.directory.environment_name
-                message = (
-                    f'{resource.address} is enabled in Keboola, and {environment} has `schedules = "off"`'
-                )
-                hint = f"remove that setting, or {FILES_WIN}"
-                return switched_off, [error("conflict", message, hint, resource.place(()))]
-        return content, []
+        is_off, name = self.directory.environment.schedules == "off", self.directory.environment_name
+        if not is_off or (off := with_schedule_off(replace(resource, content=content)).content) == content:
+            return content, []
+        message = f'{resource.address} is enabled in Keboola, and {name} has `schedules = "off"`'
+        return off, [error("conflict", message, f"remove that setting, or {FILES_WIN}", resource.place(()))]
 
     def unused_parts(self, before: ResourceIndex, merged: Mapping[ResourceKey, Any]) -> Iterator[ResourceKey]:
         """Yields the variables of each configuration or row that is gone, or that no longer links to them."""
@@ -121,14 +112,11 @@ class ConfigPuller(Puller[Config]):
                 if variables and not (owner and str(owner.configuration.get("variables_id")) == variables.id):
                     yield variables
 
-    def files_removed_with(self, resource: Resource) -> Iterator[str]:
+    def files_removed_with(self, key: ResourceKey, address: Address) -> Iterator[str]:
         """Yields the tests of a flow."""
-        for file in self.directory.test_files if resource.content.key.component in FLOWS else ():
+        for file in self.directory.test_files if key.component in FLOWS else ():
             with suppress(KbcIacError):  # `kbc-iac test` reports it
-                if (
-                    dig(parse_document(self.directory.files.text(file), file).data, "flow")
-                    == resource.address
-                ):
+                if dig(parse_document(self.directory.files.text(file), file).data, "flow") == address:
                     yield file
 
     def to_import(self, key: ResourceKey) -> Config:
@@ -139,10 +127,20 @@ class ConfigPuller(Puller[Config]):
         return Config.from_document(key, without_ignored(config.document(), oauth)) if oauth else config
 
     def suggest_file(self, content: Config) -> NewFile:
-        return place_configs.suggest_file(content)
+        return suggest_file(content)
 
-    def place(self, keys: Sequence[ResourceKey], files: NewFiles, editable: Collection[ResourceKey]) -> None:
-        place_configs.place(keys, files, editable, self.live)
+    def place(self, keys: Sequence[ResourceKey], files: NewFiles, editable: Keys, raw: Keys) -> None:
+        """Writes variables and schedules in their owner's file if they fit there, and all else in its own file."""
+        index, owners = files.index, {key for key in (*editable, *keys) if key.component not in _PARTS}
+        users = users_of_variables({**self.live.contents(), **index.contents}) if keys else {}
+        for key in sorted(keys, key=lambda key: key.component in _PARTS):  # an owner needs its address first
+            config = index.contents[key]
+            address = None if key in raw else address_in_owner(config, owners, users, files)
+            if address and address not in index.keys:
+                index.add(key, address)
+            else:
+                kind = "flow" if key not in raw and fits_flow(config) else "config"
+                files.add(key, suggest_file(config)._replace(kind=kind))
 
     def new_file_options(self, key: ResourceKey) -> tuple[JsonObject, list[Pointer]]:
         options, _ = super().new_file_options(key)
@@ -155,7 +153,7 @@ class ConfigPuller(Puller[Config]):
     def decompile(self, address: Address, index: ResourceIndex) -> Decompiled:
         if document := self.directory.documents.get(address):
             for key in index.by_file[address]:
-                if not place_configs.fits_address(index.contents[key], index.addresses[key]):
+                if not fits_address(index.contents[key], index.addresses[key]):
                     message = f"the short form of {index.addresses[key]} cannot hold all that Keboola has"
                     hint = "write it as a `kind: config` of its own"
                     raise KbcIacError(error("cannot-edit", message, hint, Place(document.file)))
@@ -182,16 +180,8 @@ class ConfigPuller(Puller[Config]):
 
         return lambda text: _BUCKET.sub(reference, text) if ".c-" in text else text
 
-    def findings(self, after: Directory) -> Iterable[tuple[Resource, Finding]]:
-        return all_findings(after.desired.of_kind(CONFIG), self.live)
-
-    def warnings(self, after: Directory) -> Iterable[Diagnostic]:
-        """Reports `sensitive-id`, which is allowed like any other finding but must not go unseen."""
-        desired = after.desired.of_kind(CONFIG)
-        everything = (
-            (*desired.warnings, *to_diagnostics(check_sensitive_ids(desired))) if desired.sensitive else ()
-        )
-        return (diagnostic for diagnostic in everything if diagnostic.code == "sensitive-id")
+    def findings(self, desired: Desired) -> Iterable[tuple[Resource, Finding]]:
+        return all_findings(desired.of_kind(CONFIG), self.live)
 
     def report(self, after: Directory) -> Mapping[str, Iterable[str]]:
         before, lines = self._desired.contents(), []

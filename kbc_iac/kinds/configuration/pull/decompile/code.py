@@ -39,14 +39,13 @@ def decompile_blocks(body: Fields, component: str, index: ResourceIndex) -> Fiel
             short = {**head, "shared": shared[0].address, "spaces": omit_if(True, shared[1])}
         elif script := _script(code["script"], code["name"], component):
             short = {**head, "file": script}
-        return ShortOrRaw(
-            short, {**head, "script": code["script"]}, ("file", "shared"), f"code {code['name']}"
-        )
+        raw = {**head, "script": code["script"]}
+        return ShortOrRaw(short, raw, ("file", "shared"), identity=f"code {code['name']}")
 
-    codes = (omit_if([], list(map(decompile_code, block["codes"]))) for block in blocks)
-    blocks = [
-        {"name": block["name"], **block, "codes": short} for block, short in zip(blocks, codes, strict=True)
-    ]
+    def decompile_block(block: Fields) -> Fields:
+        return {"name": block["name"], **block, "codes": omit_if([], [*map(decompile_code, block["codes"])])}
+
+    blocks = list(map(decompile_block, blocks))
     rest = {**body, "parameters": omit_if_empty(without_keys(body["parameters"], "blocks"))}
     if snippets:  # `shared:` writes these links anyway
         rest["shared_code_id"] = Default(body["shared_code_id"])

@@ -53,12 +53,8 @@ def _phase(phase: Fields, tasks: Decompiled, names: FlowNames, *, legacy: bool) 
         others = without_keys(phase, "id", "name", "dependsOn")
         return {**head, "depends_on": omit_if([], earlier and keys), **others, "tasks": tasks}
     transitions = [_transition(transition, phase["id"], names) for transition in phase.get("next", ())]
-    return {
-        **head,
-        **without_keys(phase, "id", "name", "next"),
-        "tasks": tasks,
-        "next": omit_if([], transitions),
-    }
+    others = without_keys(phase, "id", "name", "next")
+    return {**head, **others, "tasks": tasks, "next": omit_if([], transitions)}
 
 
 def _task(wrapper: Fields, names: FlowNames, index: ResourceIndex, *, legacy: bool) -> ShortOrRaw:

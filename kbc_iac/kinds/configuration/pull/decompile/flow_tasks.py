@@ -70,12 +70,10 @@ def _variable(task: Fields, names: FlowNames) -> Fields | None:
 
 
 def _notification(task: Fields) -> Fields | None:
-    match task:
-        case {"type": "notification", "recipients": list(items)} if all(
-            isinstance(item, dict) for item in items
-        ):
-            return {"notify": list(map(_recipient, items))}
-    return None
+    recipients = task.get("recipients") if task.get("type") == "notification" else None
+    if not isinstance(recipients, list) or not all(isinstance(item, dict) for item in recipients):
+        return None
+    return {"notify": list(map(_recipient, recipients))}
 
 
 def _recipient(recipient: Fields) -> Decompiled:

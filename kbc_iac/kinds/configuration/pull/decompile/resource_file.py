@@ -39,7 +39,7 @@ def decompile_file(address: Address, index: ResourceIndex) -> ShortOrRaw:
         "schedules": omit_if([], schedules),
         "triggers": omit_if([], triggers),
         "notifications": omit_if([], list(map(_notification, _entries(config, in_file, "notifications")))),
-        **take_variables(body, address, config.name, index, is_snippet=False),
+        **take_variables(body, address, config.name, index),
     }
     if address.kind == "flow":
         head = {"kind": "flow", "legacy": omit_if(False, key.component == LEGACY_FLOW), **common}
@@ -56,14 +56,14 @@ def decompile_file(address: Address, index: ResourceIndex) -> ShortOrRaw:
 
 def _row(row: Fields, config: Config, index: ResourceIndex) -> ShortOrRaw:
     key, component = index.part_keys[config.key][row["id"]], config.key.component
-    address, is_snippet = index.part_addresses[config.key, row["id"]], component == SHARED_CODE
+    address = index.part_addresses[config.key, row["id"]]
     body = with_long_text(dict(row["configuration"]), key, component)
     head = {
         **row_fields(row, key),
         "disabled": omit_if(False, row["disabled"]),
-        **take_variables(body, address, f"{config.name}: {row['name']}", index, is_snippet=is_snippet),
+        **take_variables(body, address, f"{config.name}: {row['name']}", index),
     }
-    if is_snippet:
+    if component == SHARED_CODE:
         short = decompile_snippet(body, key, str(config.configuration.get("componentId")))
     else:
         short = decompile_blocks(body, component, index)

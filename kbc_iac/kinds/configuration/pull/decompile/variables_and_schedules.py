@@ -8,12 +8,12 @@ from kbc_iac.kinds.configuration.pull.decompile.common import (
     without_keys,
 )
 from kbc_iac.model.address import Address
-from kbc_iac.model.component_ids import SCHEDULER, VARIABLES
+from kbc_iac.model.component_ids import SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Config, Row
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Json, dig
 
-_TARGET_TEXTS = ("componentId", "configurationId", "mode", "tag")
+_TARGET_TEXTS = {"componentId", "configurationId", "mode", "tag"}
 
 
 def fits_variables(config: Config) -> bool:
@@ -29,20 +29,15 @@ def fits_schedule(config: Config) -> bool:
             "schedule": {"cronTab": str(), "timezone": str(), "state": "enabled" | "disabled", **timing},
             "target": {"componentId": str(), "configurationId": str()} as target,
             **others,
-        } if not (
-            timing or others or config.rows or without_keys(target, *_TARGET_TEXTS, "configurationRowIds")
-        ):
+        } if not (timing or others or config.rows) and _has_no_extras(config):
             rows = target.get("configurationRowIds", [])
-            if _has_no_extras(config) and isinstance(rows, list):
-                return all(
-                    isinstance(text, str) for text in (*rows, *(target.get(key, "") for key in _TARGET_TEXTS))
-                )
+            texts = without_keys(target, "configurationRowIds")
+            if texts.keys() <= _TARGET_TEXTS and isinstance(rows, list):
+                return all(isinstance(text, str) for text in (*texts.values(), *rows))
     return False
 
 
-def take_variables(
-    body: Fields, owner: Address, name: str, index: ResourceIndex, *, is_snippet: bool
-) -> Fields:
+def take_variables(body: Fields, owner: Address, name: str, index: ResourceIndex) -> Fields:
     """Returns the `variables` of a configuration or row, if it has its own, and takes their links out of `body`."""
     key = index.keys.get(owner.part("variables"))
     if key is None or key.component != VARIABLES:
@@ -52,9 +47,9 @@ def take_variables(
     if isinstance(body.get("variables_values_id"), Reference):
         default = set_keys.get(body.pop("variables_values_id").id)
     sets = [_value_set(row, set_keys[row["id"]]) for row in document["rows"]]
-    declared = [
-        item["name"] if item["type"] == "string" else item for item in document["configuration"]["variables"]
-    ]
+    items = document["configuration"]["variables"]
+    declared = [item["name"] if item["type"] == "string" else item for item in items]
+    is_snippet = owner.is_part and index.keys[owner.root].component == SHARED_CODE
     fields = {
         "id": key.id,
         "name": _name(omit_if(f"Variables of {name}", document["name"]), key, index),
@@ -119,9 +114,8 @@ def _is_list_of_pairs(body: Json, field: str, second: str) -> bool:
     items = dig(body, field)
     if not isinstance(items, list) or len(body) != 1:
         return False
-    return all(
-        all(isinstance(dig(item, key), str) for key in ("name", second)) and len(item) == 2 for item in items
-    )
+    has_texts = all(isinstance(dig(item, key), str) for item in items for key in ("name", second))
+    return has_texts and all(len(item) == 2 for item in items)
 
 
 def _value_set(row: Fields, key: str) -> Fields:
