@@ -62,7 +62,3 @@ class Desired(Generic[AnyResource]):
         return replace(
             self, resources={key: value for key, value in self.resources.items() if key.kind == kind}
         )
-
-
-def file_address(address: str) -> str:
-    return Address(address).root

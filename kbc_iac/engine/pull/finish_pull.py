@@ -108,7 +108,7 @@ def _warnings(attempt: Attempt, after: Directory) -> Iterator[Diagnostic]:
     yield from (diagnostic for merge in state.merges.values() for diagnostic in merge.diagnostics)
     for edit in edits.values():
         for pointer in map(pointer_text, edit.blanked):
-            message = f"{edit.address} holds a secret at {pointer}, where no secret can be named"
+            message = f"{edit.address} has a secret at {pointer}, where ${{secret.NAME}} cannot be used"
             hint = 'it is written as "" and ignored; set it by hand in each other environment'
             yield warning("secret-withheld", message, hint, Place(edit.file))
     if edits and after.desired.sensitive:  # this finding is allowed like the others, but must not go unseen
@@ -120,7 +120,7 @@ def _warnings(attempt: Attempt, after: Directory) -> Iterator[Diagnostic]:
         old, urls = state.resources.get(key), resource.content.webhooks
         is_new = set(urls).difference(old.content.webhooks if old else ())
         if is_new and any(url in after.documents[resource.address.root].text for url in urls):
-            message = f"{resource.address} holds a webhook URL, and whoever knows one can post to it"
+            message = f"{resource.address} has a webhook URL, and anyone who reads the file can post to it"
             hint = "move it to a variable that `sensitive` lists, and supply that as KBC_VAR_NAME"
             yield warning("webhook-in-file", message, hint, Place(edits[resource.address.root].file))
         if key in state.importing:

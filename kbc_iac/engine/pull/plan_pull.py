@@ -66,7 +66,7 @@ def _set_aside(attempt: Attempt, bad: BadEdit) -> None:
     elif edit.is_new:
         state.importing.remove(key := imported[0])
         name = state.live[key].content.name
-        message = f'{key} ("{name}") was not pulled, since no file gives it back exactly: {bad.reason}'
+        message = f'{key} ("{name}") was not pulled, since it cannot be written as a file: {bad.reason}'
         state.problems.append(error("cannot-import", message, "it stays in Keboola, and is not managed"))
     else:
         hint = f"make the change by hand, or {FILES_WIN}"

@@ -88,6 +88,7 @@ class Puller(Generic[SameContent]):
         return None
 
     def is_as_recorded(self, content: SameContent, record: Any) -> bool:
+        """Whether the record shows that `content` was last applied. Asked only when there is no baseline."""
         return self.rules.matches_record(content, record)
 
     def apply_settings(self, resource: Any, content: SameContent) -> tuple[SameContent, list[Diagnostic]]:
@@ -99,11 +100,13 @@ class Puller(Generic[SameContent]):
         return ()
 
     def files_removed_with(self, key: ResourceKey, address: Address) -> Iterable[str]:
+        """Yields the files to remove along with a deleted resource's own file and code, such as its tests."""
         return ()
 
     # Importing
 
     def to_import(self, key: ResourceKey) -> SameContent:
+        """Returns the live resource, without whatever a new file should leave out."""
         return self.live.resources[key].content
 
     def suggest_file(self, content: SameContent) -> NewFile:

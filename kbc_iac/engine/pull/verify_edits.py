@@ -95,7 +95,7 @@ def _wrong_results(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
             if same(comparable(resource.content), comparable(meant)):
                 continue
         file = before.defined_in(state.resources[key]) if key in state.resources else address.root
-        yield from _blame(attempt, BadEdit(file, f"no edit of its file gives {address} exactly", key))
+        yield from _blame(attempt, BadEdit(file, f"{address} would not match Keboola exactly", key))
     # No resource may change in a kind that is not pulled, and with --as-override, none in another environment.
     for old, new in [(before, after), *(_other_environments(before, after) if state.as_override else ())]:
         # The files may not compile in another environment, as when a variable is supplied only in CI.
@@ -127,4 +127,4 @@ def _blame(attempt: Attempt, result: BadEdit) -> list[BadEdit]:
     if address in edits:
         return through_shared(replace(edits[address], texts={}), f"another place in {address}") or [result]
     suspects = [edit for edit in others if edit.address in text] or list(edits.values())
-    return [BadEdit(edit.address, f"{address} depends on what it would change") for edit in suspects]
+    return [BadEdit(edit.address, f"the edit would also affect {address}") for edit in suspects]

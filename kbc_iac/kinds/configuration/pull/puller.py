@@ -154,7 +154,7 @@ class ConfigPuller(Puller[Config]):
         if document := self.directory.documents.get(address):
             for key in index.by_file[address]:
                 if not fits_address(index.contents[key], index.addresses[key]):
-                    message = f"the short form of {index.addresses[key]} cannot hold all that Keboola has"
+                    message = f"the short form of {index.addresses[key]} cannot express all that Keboola has"
                     hint = "write it as a `kind: config` of its own"
                     raise KbcIacError(error("cannot-edit", message, hint, Place(document.file)))
         return decompile_file(address, index)
