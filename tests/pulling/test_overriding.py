@@ -187,3 +187,20 @@ def test_a_deleted_row_that_another_environment_overrides_is_left_to_the_user(sh
 
     shop.run("pull").expect(1, 'it would break dev: `rows` has no "items" here')
     shop.run("pull", "--as-override").expect(0)
+
+
+def test_rows_that_a_schedule_gains_go_in_the_override(files, changed_lines):
+    files.edit("extractors/db.yaml", "rows:", 'schedules: [{key: daily, cron: "1 1 * * *"}]\nrows:')
+    files.apply()
+    body = files.ui.configs()["keboola.scheduler/db-daily"]["configuration"]
+    body["target"]["configurationRowIds"] = ["orders"]
+    files.ui.update("keboola.scheduler/db-daily", configuration=body)
+    assert changed_lines(files, "pull", "--as-override") == {
+        "extractors/db.yaml": [
+            "+ overrides:",
+            "+ prod:",
+            "+ schedules:",
+            "+ - key: daily",
+            "+ rows: [orders]",
+        ]
+    }
