@@ -225,6 +225,7 @@ parallelism = click.option(
     help="How many configurations to write at once.",
 )
 
+# Sets of options. Those that choose a project reach the command as `chosen`, and `apply_flags` as `flags`.
 pass_project_choice = _pass_as("chosen", ProjectChoice)
 project = _combine(directory, environment, pass_project_choice)
 projects = _combine(directory, _fleet, branch, variables, pass_project_choice)
@@ -244,9 +245,6 @@ plan_options = _combine(  # one option for each field of `PlanOptions`
         "--rotate-secrets", metavar="GLOB", multiple=True, help="Write these secrets again. Can be repeated."
     ),
     click.option(
-        "--take-over",
-        metavar="OWNER",
-        multiple=True,
-        help="Take over resources that this other owner manages.",
+        "--take-over", metavar="OWNER", multiple=True, help="Take over what this other owner manages."
     ),
 )

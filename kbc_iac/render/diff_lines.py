@@ -34,12 +34,9 @@ class _DiffWriter:
         for difference in differences:
             by_step.setdefault(difference.path[depth], []).append(difference)
         by_name = dict(children(value))
-        neighbours = []
-        if (
-            path
-            and isinstance(value, dict)
-            and any(len(difference.path) == depth + 1 for difference in differences)
-        ):
+        neighbours = []  # the unchanged fields beside a changed field
+        has_changed_field = any(len(difference.path) == depth + 1 for difference in differences)
+        if path and isinstance(value, dict) and has_changed_field:
             neighbours = [key for key in value if key not in by_step and key not in in_label]
         context = [key for key in neighbours if _is_short(value[key])][:_CONTEXT_FIELDS]
         for key in context:
@@ -53,6 +50,7 @@ class _DiffWriter:
     def _diff_child(
         self, path: JsonPath, value: Json, differences: Sequence[Difference], *, in_list: bool
     ) -> Iterator[DiffLine]:
+        """Yields the differences in one field or list item: first those of the value itself, then those inside it."""
         at_path = [difference for difference in differences if difference.path == path]
         for difference in at_path:
             if difference.kind == "added":

@@ -37,9 +37,8 @@ class Sections:
         return Section(URGENT, ["### Blocked", ""], self._bullets(self._per_plan(_blocked)))
 
     def deletions(self, title: str) -> Section:
-        warning = (
-            [summary.ROWS_HAVE_NO_TRASH, ""] if summary.count_changes(*self.plans)["deleted_rows"] else []
-        )
+        deletes_rows = summary.count_changes(*self.plans)["deleted_rows"]
+        warning = [summary.ROWS_HAVE_NO_TRASH, ""] if deletes_rows else []
         return Section(URGENT, [f"### {title}", "", *warning], self._bullets(self._per_plan(_deletions)))
 
     def changes(self, title: str) -> Section:
