@@ -5,8 +5,8 @@ from threading import Event
 
 from kbc_iac.commands.apply_plan import lease_holder
 from kbc_iac.commands.project import Project
+from kbc_iac.engine.apply.journal_store import JournalStore
 from kbc_iac.engine.apply.lease import holding_lease
-from kbc_iac.engine.apply.lease_and_journal_store import Ledger
 from kbc_iac.engine.fetch import fetch_project
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds import KINDS
@@ -37,7 +37,7 @@ def forget(project: Project, session: Session, keys: Iterable[ResourceKey], lock
     stop = Event()
     session.http.stop_waiting_when(stop)
     with holding_lease(
-        Ledger(session), lease_holder(project.workspace, session), lock_timeout, stop
+        JournalStore(session), lease_holder(project.workspace, session), lock_timeout, stop
     ) as lease:
         for key in keys:
             lease.check()

@@ -23,16 +23,16 @@ NEVER_COPIED = {
 # These come and go as people work, so they are not even listed as unmanaged.
 PERSONAL = frozenset({"keboola.sandboxes", "keboola.mcp-server-tool"})
 
-_LEDGER_PREFIX = "kbc-iac-"
+_JOURNAL_STORE_PREFIX = "kbc-iac-"
 
 
-def ledger_key(branch_id: str) -> ResourceKey:
+def journal_store_key(branch_id: str) -> ResourceKey:
     """Returns the key of the configuration that stores a branch's lease and journal. It never runs."""
-    return ResourceKey(VARIABLES, f"{_LEDGER_PREFIX}{branch_id}")
+    return ResourceKey(VARIABLES, f"{_JOURNAL_STORE_PREFIX}{branch_id}")
 
 
-def is_ledger(key: ResourceKey) -> bool:
-    return key.component == VARIABLES and key.id.startswith(_LEDGER_PREFIX)
+def is_journal_store(key: ResourceKey) -> bool:
+    return key.component == VARIABLES and key.id.startswith(_JOURNAL_STORE_PREFIX)
 
 
 def is_python(component: str) -> bool:

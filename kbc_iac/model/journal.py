@@ -1,4 +1,4 @@
-"""The journal of applies, as it is stored in the rows of the ledger. Every later release must read it."""
+"""The journal of applies, as it is stored in the rows of the journal store. Every later release must read it."""
 
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self, TypeAlias
@@ -61,16 +61,16 @@ class Run(Stored):
     entries: tuple[Annotated[SerializeAsAny[JournalEntry], BeforeValidator(_as_entry_of_its_kind)], ...]
 
 
-def ledger_body(stored: Stored) -> JsonObject:
-    """Wraps a value as a set of variable values, so that Keboola and its UI accept it as a row of the ledger."""
+def row_body(stored: Stored) -> JsonObject:
+    """Wraps a value as a set of variable values, so that Keboola and its UI accept it as a row of the journal store."""
     return {"values": [{"name": "kbc-iac", "value": stored.model_dump_json()}]}
 
 
-def ledger_entry(model: type[AnyStored], row: Row, context: object = None) -> AnyStored | None:
+def parse_row(model: type[AnyStored], row: Row, context: object = None) -> AnyStored | None:
     return parse_stored(model, dig(row.configuration, "values", 0, "value"), context)
 
 
-def runs_in(ledger: Config, entry_types: EntryTypes | None = None) -> tuple[Run, ...]:
+def runs_in(store: Config, entry_types: EntryTypes | None = None) -> tuple[Run, ...]:
     """Returns the runs of every owner, oldest first."""
-    runs = (ledger_entry(Run, row, entry_types) for row in ledger.rows if row.id.startswith(RUN_ROW))
+    runs = (parse_row(Run, row, entry_types) for row in store.rows if row.id.startswith(RUN_ROW))
     return tuple(sorted(filter(None, runs), key=lambda run: run.number))

@@ -54,6 +54,15 @@ def map_leaves(value: Json, convert: Callable[[Json], Json]) -> Json:
     return convert(value)
 
 
+def with_value(data: Json, path: JsonPath, value: Json) -> Json:
+    """Returns a copy of `data` with `value` at `path`. Whatever is off that path is shared, not copied."""
+    if not path:
+        return value
+    copy = data.copy()
+    copy[path[0]] = with_value(data[path[0]], path[1:], value)
+    return copy
+
+
 def item_ids(items: list[Json]) -> list[str] | None:
     """Returns the `id` of each item as text, or None unless every item has a unique one."""
     ids = [

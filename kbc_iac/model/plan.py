@@ -52,7 +52,7 @@ class SecretUse:
 class Intent(Generic[AnyContent]):
     """What apply needs to carry out a change. It may hold live plaintext, so it is never shown or saved."""
 
-    found: LiveResource[AnyContent] | None  # as the plan saw it
+    existing: LiveResource[AnyContent] | None  # as the plan saw it
     wanted: AnyContent | None  # has the ciphers to keep, and `${secret.NAME}` where a secret must be written
     protect: bool = False
     ignore: tuple[Pointer, ...] = ()
@@ -64,11 +64,11 @@ class Intent(Generic[AnyContent]):
 
     @property
     def before(self) -> AnyContent | None:
-        return self.found.content if self.found else None
+        return self.existing.content if self.existing else None
 
     @property
     def record(self) -> Record | None:
-        return self.found.record if self.found else None
+        return self.existing.record if self.existing else None
 
     @property
     def lifts_protect(self) -> bool:

@@ -6,7 +6,16 @@ Desired content has the text `${secret.NAME}` there. Only apply reads the secret
 import re
 from collections.abc import Callable, Mapping
 
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath, by_index, children, item_ids, serialized
+from kbc_iac.model.json_values import (
+    Json,
+    JsonObject,
+    JsonPath,
+    by_index,
+    children,
+    item_ids,
+    serialized,
+    with_value,
+)
 from kbc_iac.model.secret_function_calls import function_called, is_public_in_call, is_reference
 
 SECRET_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
@@ -62,7 +71,7 @@ def secrets_in_document(document: JsonObject, text: str) -> dict[JsonPath, Json]
 def with_secrets(value: Json, secrets: Mapping[JsonPath, Json]) -> Json:
     """Returns `value` with new secrets at these paths. Parts that do not change are shared, not copied."""
     for path, secret in secrets.items():
-        value = _replaced(value, by_index(value, path), secret)
+        value = with_value(value, by_index(value, path), secret)
     return value
 
 
@@ -100,38 +109,30 @@ def map_unusual_secrets(value: Json, convert: Callable[[JsonPath, Json], Json]) 
 
 def unusual_secrets_in(value: Json) -> dict[JsonPath, Json]:
     """Returns, by path, the values that `map_unusual_secrets` would convert."""
-    found: dict[JsonPath, Json] = {}
-    map_unusual_secrets(value, found.setdefault)
-    return found
+    secrets: dict[JsonPath, Json] = {}
+    map_unusual_secrets(value, secrets.setdefault)
+    return secrets
 
 
 def _find_secrets(value: Json) -> list[tuple[JsonPath, Json]]:
     """Finds each secret and its path. Every plan runs this on every body, so it builds paths only for hits."""
-    found: list[tuple[JsonPath, Json]] = []
+    secrets: list[tuple[JsonPath, Json]] = []
     if isinstance(value, dict):
         for key, item in value.items():
             if isinstance(item, _CONTAINERS):
                 for path, secret in _find_secrets(item):
-                    found.append(((key, *path), secret))
+                    secrets.append(((key, *path), secret))
             elif key[:1] == "#" or (key == "value" and _is_secret_variable(value)):
-                found.append(((key,), item))
+                secrets.append(((key,), item))
     elif isinstance(value, list):
         for index, item in enumerate(value):
             if isinstance(item, _CONTAINERS):
                 for path, secret in _find_secrets(item):
-                    found.append(((index, *path), secret))
-        if found and (ids := item_ids(value)):
-            return [((ids[int(path[0])], *path[1:]), secret) for path, secret in found]
-    return found
+                    secrets.append(((index, *path), secret))
+        if secrets and (ids := item_ids(value)):
+            return [((ids[int(path[0])], *path[1:]), secret) for path, secret in secrets]
+    return secrets
 
 
 def _is_secret_variable(fields: JsonObject) -> bool:
     return len(fields) == 2 and str(fields.get("name")).startswith("#")
-
-
-def _replaced(value: Json, path: JsonPath, secret: Json) -> Json:
-    if not path:
-        return secret
-    copy = value.copy()
-    copy[path[0]] = _replaced(value[path[0]], path[1:], secret)
-    return copy

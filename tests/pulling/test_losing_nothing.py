@@ -5,6 +5,7 @@ import tomli
 
 from kbc_iac.engine.edit.settings_editor import SettingsEditor
 from tests.support.files import EXTRACTOR, config
+from tests.support.server import refusal
 
 DB = f"{EXTRACTOR}/db"
 
@@ -79,3 +80,11 @@ def test_a_variable_changes_without_losing_the_comments_in_it(written, value):
     settings.set("p", "variables", "x", value)
     assert "# kept" in settings.text
     assert tomli.loads(settings.text)["environments"]["p"]["variables"]["x"] == value
+
+
+def test_without_history_an_overwritten_notification_is_shown_too(world):
+    applied(world, {"a": 1}, notifications=[{"event": "job-failed", "to": "old@example.com"}])
+    world.edit("db.yaml", "old@example.com", "new@example.com")
+    world.ui.set_parameters(DB, a=2)
+    world.server.on(lambda call: "/versions/" in call.path, lambda _: refusal(404), times=99)
+    world.run("pull").expect(0, "overwritten", "new@example.com")

@@ -7,8 +7,8 @@ from typing import Protocol
 
 from kbc_iac.engine.apply.encrypt_secrets import Encryptor, supplied_secrets
 from kbc_iac.engine.apply.journal import begin_run, finish_run, journal_too_large, run_of
+from kbc_iac.engine.apply.journal_store import JournalStore
 from kbc_iac.engine.apply.lease import holding_lease
-from kbc_iac.engine.apply.lease_and_journal_store import Ledger
 from kbc_iac.engine.apply.retry_messages import how_to_retry
 from kbc_iac.engine.apply.run_in_parallel import ParallelRunner, StoppedError
 from kbc_iac.engine.apply.writer import ApplyContext, Steps
@@ -56,8 +56,8 @@ def apply_plan(
     session.http.stop_waiting_when(options.stop)
     session.user_http.stop_waiting_when(options.stop)
     encryptor.prepare(to_encrypt(kinds, plan))
-    ledger = Ledger(session)
-    with holding_lease(ledger, options.holder, options.lock_timeout, options.stop) as lease:
+    store = JournalStore(session)
+    with holding_lease(store, options.holder, options.lock_timeout, options.stop) as lease:
 
         def before_write() -> None:
             if options.stop.is_set():
@@ -66,9 +66,9 @@ def apply_plan(
 
         plan = replace(confirm_unchanged(plan.changes, plan_again()), saved_as=plan.saved_as)
         encryptor.prepare(to_encrypt(kinds, plan))
-        run = begin_run(ledger, run_of(kinds, plan, lease.number, options.commit))
+        run = begin_run(store, run_of(kinds, plan, lease.number, options.commit))
         description = _change_description(plan, options.commit)
-        context = ApplyContext(plan, session.guarded(before_write), description, encryptor, ledger, lease)
+        context = ApplyContext(plan, session.guarded(before_write), description, encryptor, store, lease)
         steps: dict[ResourceKey, Steps] = {}
         for name, kind in kinds.items():
             changes = of_kind(name, plan.changes)
@@ -77,7 +77,7 @@ def apply_plan(
             )
         outcome = ParallelRunner(plan.changes, steps, options.stop, options.report).run(options.parallelism)
         if run is not None and outcome.succeeded:
-            finish_run(ledger, run)
+            finish_run(store, run)
         return outcome
 
 

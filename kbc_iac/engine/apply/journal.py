@@ -5,10 +5,10 @@ import logging
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from kbc_iac.engine.apply.lease_and_journal_store import Ledger
+from kbc_iac.engine.apply.journal_store import JournalStore
 from kbc_iac.engine.kind import Kind, Kinds
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error
-from kbc_iac.model.journal import RUN_ROW, JournalEntry, Run, ledger_body, runs_in
+from kbc_iac.model.journal import RUN_ROW, JournalEntry, Run, row_body, runs_in
 from kbc_iac.model.plan import BOOKKEEPING, Change, Plan
 
 RUNS_KEPT = 20  # for each owner
@@ -32,13 +32,13 @@ def run_of(kinds: Kinds, plan: Plan, number: int, commit: str | None) -> Run:
 
 def _entry(kind: Kind, change: Change) -> JournalEntry:
     fields = {name: getattr(change, name) for name in ("component", "id", "address", "action")}
-    if found := change.intent.found:
-        fields |= {"owner": found.owner, "record": found.record}
+    if existing := change.intent.existing:
+        fields |= {"owner": existing.owner, "record": existing.record}
     return kind.journal_entry_type(**fields, **kind.writer.journal_fields(change))
 
 
 def journal_too_large(run: Run) -> Iterator[Diagnostic]:
-    if (size := len(json.dumps(ledger_body(run)))) > LARGEST_ROW:
+    if (size := len(json.dumps(row_body(run)))) > LARGEST_ROW:
         yield error(
             "too-large",
             f"the journal of these changes would take {size:,} bytes, and Keboola stores {LARGEST_ROW:,} in a row",
@@ -46,21 +46,21 @@ def journal_too_large(run: Run) -> Iterator[Diagnostic]:
         )
 
 
-def begin_run(ledger: Ledger, run: Run) -> Run | None:
+def begin_run(store: JournalStore, run: Run) -> Run | None:
     """Stores the run before its first change. Returns None if it only updates records, as there is nothing to undo."""
     if not (run.entries or run.undoes):
         return None
-    ledger.add(_row_id(run), f"Apply by {run.owner}", run)
+    store.add(_row_id(run), f"Apply by {run.owner}", run)
     return run
 
 
-def finish_run(ledger: Ledger, run: Run) -> None:
+def finish_run(store: JournalStore, run: Run) -> None:
     """Marks the run as finished, and removes the owner's oldest runs."""
     try:
-        ledger.update(_row_id(run), run.model_copy(update={"finished": True}))
-        if run.number > RUNS_KEPT and (rows := ledger.read()):
+        store.update(_row_id(run), run.model_copy(update={"finished": True}))
+        if run.number > RUNS_KEPT and (rows := store.read()):
             own_runs = [stored for stored in runs_in(rows) if stored.owner == run.owner]
-            ledger.prune(map(_row_id, own_runs[:-RUNS_KEPT]))
+            store.prune(map(_row_id, own_runs[:-RUNS_KEPT]))
     except KbcIacError as failure:
         _log.warning(
             "%s; the changes were made, but the journal does not say so", failure.diagnostics[0].message

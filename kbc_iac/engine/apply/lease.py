@@ -10,11 +10,11 @@ from datetime import UTC, datetime, timedelta
 
 from pydantic import AwareDatetime
 
-from kbc_iac.engine.apply.lease_and_journal_store import Ledger
+from kbc_iac.engine.apply.journal_store import JournalStore
 from kbc_iac.keboola.api_errors import ApiError
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import KbcIacError, error
-from kbc_iac.model.journal import ledger_entry
+from kbc_iac.model.journal import parse_row
 from kbc_iac.model.records import Stored
 
 LEASE_ROW = "lease-"
@@ -28,7 +28,7 @@ _log = logging.getLogger(__name__)
 
 
 class Lease(Stored):
-    """The right to write to a branch, as a row of the ledger keeps it. The row with the highest number counts."""
+    """The right to write to a branch, kept in a row of the journal store. The highest-numbered row counts."""
 
     holder: str
     claim: str  # random, to tell our own row from another run's
@@ -36,10 +36,10 @@ class Lease(Stored):
 
 
 class HeldLease:
-    def __init__(self, ledger: Ledger, number: int, lease: Lease, taken_at: float, rows: Config) -> None:
+    def __init__(self, store: JournalStore, number: int, lease: Lease, taken_at: float, rows: Config) -> None:
         self.number = number
-        self.ledger_at_start = rows
-        self._ledger = ledger
+        self.rows_at_start = rows
+        self._store = store
         self._lease = lease
         self._safe_until = taken_at + DURATION * _SAFE_SHARE
         self._is_left_to_expire = False
@@ -59,10 +59,10 @@ class HeldLease:
         while not done.wait(DURATION * _RENEWAL_SHARE):
             try:
                 started = time.monotonic()
-                self._ledger.update(
+                self._store.update(
                     _row_id(self.number), self._lease.model_copy(update={"expires": _expiry()})
                 )
-                is_still_ours = _latest(self._ledger.read())[0] == self.number
+                is_still_ours = _latest(self._store.read())[0] == self.number
                 self.check()
             except KbcIacError:
                 is_still_ours = False
@@ -78,7 +78,7 @@ class HeldLease:
         if self._is_left_to_expire:
             return
         try:
-            self._ledger.update(_row_id(self.number), self._lease.model_copy(update={"expires": None}))
+            self._store.update(_row_id(self.number), self._lease.model_copy(update={"expires": None}))
         except KbcIacError as failure:
             _log.warning(
                 "%s; the lease expires by itself within %d s", failure.diagnostics[0].message, DURATION
@@ -86,14 +86,16 @@ class HeldLease:
 
 
 @contextmanager
-def holding_lease(ledger: Ledger, holder: str, timeout: float, stop: threading.Event) -> Iterator[HeldLease]:
-    held = _acquire(ledger, holder, timeout, stop)
+def holding_lease(
+    store: JournalStore, holder: str, timeout: float, stop: threading.Event
+) -> Iterator[HeldLease]:
+    held = _acquire(store, holder, timeout, stop)
     done = threading.Event()
     renewer = threading.Thread(target=held.renew_until, args=[done], daemon=True)
     renewer.start()
     try:
-        leases = _numbered(held.ledger_at_start)
-        ledger.prune([row_id for number, row_id in leases.items() if number < held.number])
+        leases = _numbered(held.rows_at_start)
+        store.prune([row_id for number, row_id in leases.items() if number < held.number])
         yield held
     finally:
         done.set()
@@ -101,33 +103,33 @@ def holding_lease(ledger: Ledger, holder: str, timeout: float, stop: threading.E
         held.release()
 
 
-def active_lease(ledger: Ledger) -> Lease | None:
-    return _latest(ledger.read())[1]
+def active_lease(store: JournalStore) -> Lease | None:
+    return _latest(store.read())[1]
 
 
-def break_lease(ledger: Ledger, lease: Lease) -> None:
+def break_lease(store: JournalStore, lease: Lease) -> None:
     """Frees the lease by adding a newer, released one. A holder that is still alive notices at its next renewal."""
-    number, active = _latest(ledger.read())
+    number, active = _latest(store.read())
     if active is not None and active.claim != lease.claim:
         raise KbcIacError(
             error("locked", f"the lease has just passed to {active.holder}", "run unlock again")
         )
-    ledger.add(_row_id(number + 1), "Lease", lease.model_copy(update={"expires": None}))
+    store.add(_row_id(number + 1), "Lease", lease.model_copy(update={"expires": None}))
 
 
-def _acquire(ledger: Ledger, holder: str, timeout: float, stop: threading.Event) -> HeldLease:
+def _acquire(store: JournalStore, holder: str, timeout: float, stop: threading.Event) -> HeldLease:
     deadline, claim = time.monotonic() + timeout, uuid.uuid4().hex
-    rows: Config | None = ledger.read() or ledger.create()
+    rows: Config | None = store.read() or store.create()
     waiting_for = None
     while True:
         number, active = _latest(rows)
         if active is None:
             started, lease = time.monotonic(), Lease(holder=holder, claim=claim, expires=_expiry())
-            refusal = _try_adding(ledger, number + 1, lease)
-            rows = ledger.read()
+            refusal = _try_adding(store, number + 1, lease)
+            rows = store.read()
             newest, active = _latest(rows)
             if rows and active is not None and active.claim == claim:
-                return HeldLease(ledger, newest, lease, started, rows)
+                return HeldLease(store, newest, lease, started, rows)
             if newest == number and refusal:
                 raise refusal
         if active is not None:
@@ -140,13 +142,13 @@ def _acquire(ledger: Ledger, holder: str, timeout: float, stop: threading.Event)
                 raise KbcIacError(
                     error("interrupted", "stopped while waiting for the lease; nothing was changed")
                 )
-            rows = ledger.read()
+            rows = store.read()
 
 
-def _try_adding(ledger: Ledger, number: int, lease: Lease) -> ApiError | None:
+def _try_adding(store: JournalStore, number: int, lease: Lease) -> ApiError | None:
     """Adds the lease's row, and returns the error if Keboola refuses, as when another run was first."""
     try:
-        ledger.add(_row_id(number), "Lease", lease)
+        store.add(_row_id(number), "Lease", lease)
     except ApiError as refusal:
         return refusal
     return None
@@ -162,18 +164,18 @@ def _locked(lease: Lease) -> KbcIacError:
     )
 
 
-def _latest(ledger: Config | None) -> tuple[int, Lease | None]:
+def _latest(store: Config | None) -> tuple[int, Lease | None]:
     """Returns the highest lease number, and that lease if it has not expired or been released."""
-    numbered = _numbered(ledger)
+    numbered = _numbered(store)
     number = max(numbered, default=0)
-    row = ledger.row(numbered[number]) if ledger and numbered else None
-    lease = ledger_entry(Lease, row) if row else None
+    row = store.row(numbered[number]) if store and numbered else None
+    lease = parse_row(Lease, row) if row else None
     return number, lease if lease and lease.expires and lease.expires > datetime.now(UTC) else None
 
 
-def _numbered(ledger: Config | None) -> dict[int, str]:
+def _numbered(store: Config | None) -> dict[int, str]:
     numbered = {}
-    for row in ledger.rows if ledger else ():
+    for row in store.rows if store else ():
         if row.id.startswith(LEASE_ROW):
             with suppress(ValueError):
                 numbered[int(row.id.removeprefix(LEASE_ROW))] = row.id

@@ -7,8 +7,8 @@ from enum import IntEnum, auto
 from typing import Any, TypeAlias
 
 from kbc_iac.engine.apply.encrypt_secrets import Encryptor
+from kbc_iac.engine.apply.journal_store import JournalStore
 from kbc_iac.engine.apply.lease import HeldLease
-from kbc_iac.engine.apply.lease_and_journal_store import Ledger
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic
@@ -35,7 +35,7 @@ class ApplyContext:
     session: Session  # refuses to write once the lease is lost or the user has pressed Ctrl-C
     description: str  # for Keboola's history, such as "kbc-iac[shop] apply of commit 1a2b"
     encryptor: Encryptor
-    ledger: Ledger
+    store: JournalStore
     lease: HeldLease
 
 

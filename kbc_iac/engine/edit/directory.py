@@ -15,7 +15,7 @@ from kbc_iac.model.address import Address
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
+from kbc_iac.model.json_values import JsonObject, JsonPath, dig, objects_in
 from kbc_iac.settings.read_settings import parse_settings
 from kbc_iac.settings.settings_form import SETTINGS_FILE, Environment, Settings
 from kbc_iac.settings.variable_values import Variable, resolve_variables
@@ -136,12 +136,3 @@ class Directory:
 def part_key(part: JsonObject) -> str:
     """Returns the last step of a part's address, from its data in a file."""
     return normalize_accents(str(part.get("key", part.get("id"))))
-
-
-def with_value(data: Json, path: JsonPath, value: Json) -> Json:
-    """Returns a copy of `data` with `value` at `path`. Whatever is off that path is shared, not copied."""
-    if not path:
-        return value
-    copy = data.copy()
-    copy[path[0]] = with_value(data[path[0]], path[1:], value)
-    return copy

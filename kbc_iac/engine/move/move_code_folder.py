@@ -4,12 +4,12 @@ import posixpath
 from collections.abc import Mapping
 from functools import partial
 
-from kbc_iac.engine.edit.directory import Directory, with_value
+from kbc_iac.engine.edit.directory import Directory
 from kbc_iac.engine.move.renamer import Renamer, replace_arguments
 from kbc_iac.files.read_files import included_path
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.diagnostics import KbcIacError
-from kbc_iac.model.json_values import leaves
+from kbc_iac.model.json_values import leaves, with_value
 from kbc_iac.syntax.read.document import parse_document
 from kbc_iac.syntax.write.rewrite import rewrite
 

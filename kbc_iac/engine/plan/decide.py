@@ -29,17 +29,17 @@ _DELETES_DRIFT = Refusal(
 
 def decide(rules: Rules[Any], key: ResourceKey) -> Decision:
     """The resource must be in the files, or be managed."""
-    resource, found = rules.desired.resources.get(key), rules.live.resources.get(key)
+    resource, existing = rules.desired.resources.get(key), rules.live.resources.get(key)
     if resource is None:
         return rules.adjust(_for_removed_file(rules, rules.live.resources[key]))
     wanted = rules.to_apply(resource)
     intent = Intent(
-        found, wanted, resource.protect, rules.ignored_paths(key), secret_uses(wanted, rules.desired)
+        existing, wanted, resource.protect, rules.ignored_paths(key), secret_uses(wanted, rules.desired)
     )
     decision = Decision(key, resource.address, intent)
-    if found is None:
+    if existing is None:
         return rules.adjust(replace(decision, action="create"))
-    return rules.adjust(_for_existing(rules, decision, wanted, found))
+    return rules.adjust(_for_existing(rules, decision, wanted, existing))
 
 
 def overwrites_drift(rules: Rules[Any]) -> bool:
@@ -49,25 +49,25 @@ def overwrites_drift(rules: Rules[Any]) -> bool:
 def files_with_live_values(
     rules: Rules[Any],
     wanted: SameContent,
-    found: LiveResource,
+    existing: LiveResource,
     last_applied: Content | None,
     ignore: Sequence[Pointer],
 ) -> WithCiphers[SameContent]:
     """Fills in what only Keboola knows: ignored values, and the ciphers of secrets that need no rewriting."""
-    wanted = rules.with_live_values(wanted, found.content, ignore)
-    return with_ciphers(wanted, found, last_applied, rules.desired, rules.options.rotate_secrets)
+    wanted = rules.with_live_values(wanted, existing.content, ignore)
+    return with_ciphers(wanted, existing, last_applied, rules.desired, rules.options.rotate_secrets)
 
 
 class _Sides:
     """Compares the files with the live and the last-applied resource."""
 
     def __init__(
-        self, rules: Rules[Any], found: LiveResource, applied: Content | None, ignore: Sequence[Pointer]
+        self, rules: Rules[Any], existing: LiveResource, applied: Content | None, ignore: Sequence[Pointer]
     ) -> None:
         self._comparable = partial(rules.comparable, ignore=ignore)
         self._applied = self._comparable(applied) if applied else None
-        self._live = self._comparable(found.content)
-        self._outside = self._comparable(found.overwritten) if found.overwritten else self._live
+        self._live = self._comparable(existing.content)
+        self._outside = self._comparable(existing.overwritten) if existing.overwritten else self._live
 
     def is_live(self, files: Content) -> bool:
         return same(self._comparable(files), self._live)
@@ -82,59 +82,65 @@ class _Sides:
         )
 
 
-def _for_removed_file(rules: Rules[Any], found: LiveResource) -> Decision:
-    key = found.content.key
-    intent = Intent(found, None, bool(found.record and found.record.protect), rules.ignored_paths(key))
+def _for_removed_file(rules: Rules[Any], existing: LiveResource) -> Decision:
+    key = existing.content.key
+    intent = Intent(
+        existing, None, bool(existing.record and existing.record.protect), rules.ignored_paths(key)
+    )
     decision = Decision(key, rules.live.address_of(key), intent, "delete")
-    applied = found.baseline and found.baseline.content
-    if applied and _Sides(rules, found, None, intent.ignore).is_live(applied):
+    applied = existing.baseline and existing.baseline.content
+    if applied and _Sides(rules, existing, None, intent.ignore).is_live(applied):
         return decision
     refusal = None if overwrites_drift(rules) else _DELETES_DRIFT
-    return replace(decision, refusal=refusal, drift=_drift(applied or found.content, found))
+    return replace(decision, refusal=refusal, drift=_drift(applied or existing.content, existing))
 
 
-def _for_existing(rules: Rules[Any], decision: Decision, wanted: Content, found: LiveResource) -> Decision:
-    applied, ignore = rules.last_applied(found), decision.intent.ignore
+def _for_existing(rules: Rules[Any], decision: Decision, wanted: Content, existing: LiveResource) -> Decision:
+    applied, ignore = rules.last_applied(existing), decision.intent.ignore
     # The two differ only if someone has replaced a cipher in Keboola: the second keeps the replacement.
-    files, files_with_live_ciphers = files_with_live_values(rules, wanted, found, applied, ignore)
-    if files.text == found.content.text and not found.overwritten:  # the usual case, and quick to tell
-        return _for_equal(rules, decision, found)
-    sides = _Sides(rules, found, applied, ignore)
+    files, files_with_live_ciphers = files_with_live_values(rules, wanted, existing, applied, ignore)
+    if files.text == existing.content.text and not existing.overwritten:  # the usual case, and quick to tell
+        return _for_equal(rules, decision, existing)
+    sides = _Sides(rules, existing, applied, ignore)
     is_live = sides.is_live(files)
-    if is_live and not found.overwritten:
-        return _for_equal(rules, decision, found)
+    if is_live and not existing.overwritten:
+        return _for_equal(rules, decision, existing)
     if sides.loses_nothing(files):
         return _update(decision, files)
 
-    if found.baseline or applied:
-        decision = replace(decision, drift=_drift(applied or files, found))
+    if existing.baseline or applied:
+        decision = replace(decision, drift=_drift(applied or files, existing))
     if overwrites_drift(rules):
-        return _for_equal(rules, decision, found) if is_live else _update(decision, files)
+        return _for_equal(rules, decision, existing) if is_live else _update(decision, files)
     is_file_unchanged = (
-        rules.matches_record(files, found.record) if found.record and not applied else sides.is_applied(files)
+        rules.matches_record(files, existing.record)
+        if existing.record and not applied
+        else sides.is_applied(files)
     )
-    if found.baseline and (is_file_unchanged or sides.is_live(files_with_live_ciphers)):
-        return _leave_drift(decision, found)
-    refusal = None if sides.loses_nothing(files_with_live_ciphers) else _conflict(found, rules.live.target)
+    if existing.baseline and (is_file_unchanged or sides.is_live(files_with_live_ciphers)):
+        return _leave_drift(decision, existing)
+    refusal = None if sides.loses_nothing(files_with_live_ciphers) else _conflict(existing, rules.live.target)
     return replace(_update(decision, files_with_live_ciphers), refusal=refusal)
 
 
-def _for_equal(rules: Rules[Any], decision: Decision, found: LiveResource) -> Decision:
+def _for_equal(rules: Rules[Any], decision: Decision, existing: LiveResource) -> Decision:
     """The resource equals its file, so at most its record has to be written."""
-    decision = replace(decision, intent=replace(decision.intent, wanted=found.content))
+    decision = replace(decision, intent=replace(decision.intent, wanted=existing.content))
     if decision.intent.lifts_protect:
         return replace(decision, action="update")
-    if found.record is None or found.owner != rules.desired.owner:
+    if existing.record is None or existing.owner != rules.desired.owner:
         return replace(decision, action="adopt")
-    return decision if rules.is_record_current(found.record, decision) else replace(decision, action="record")
+    return (
+        decision if rules.is_record_current(existing.record, decision) else replace(decision, action="record")
+    )
 
 
-def _leave_drift(decision: Decision, found: LiveResource) -> Decision:
+def _leave_drift(decision: Decision, existing: LiveResource) -> Decision:
     """The drift stays, but a new address or `protect` must still reach the record."""
-    record = found.record
+    record = existing.record
     if record is None or (record.address, record.protect) == (decision.address, decision.intent.protect):
         return decision
-    intent = replace(decision.intent, wanted=found.content, leaves_drift=True)
+    intent = replace(decision.intent, wanted=existing.content, leaves_drift=True)
     return replace(decision, action="update" if intent.lifts_protect else "record", intent=intent)
 
 
@@ -142,23 +148,23 @@ def _update(decision: Decision, wanted: Content) -> Decision:
     return replace(decision, action="update", intent=replace(decision.intent, wanted=wanted))
 
 
-def _drift(before: Content, found: LiveResource) -> OutsideChange:
-    return OutsideChange(before, found.overwritten or found.content, found.outside_versions)
+def _drift(before: Content, existing: LiveResource) -> OutsideChange:
+    return OutsideChange(before, existing.overwritten or existing.content, existing.outside_versions)
 
 
-def _conflict(found: LiveResource, target: Target) -> Refusal:
-    is_copy = not target.is_production and found.record and found.record.branch != target.branch_id
-    if is_copy and found.baseline and not found.base:  # `pull` would undo the edits in the files
+def _conflict(existing: LiveResource, target: Target) -> Refusal:
+    is_copy = not target.is_production and existing.record and existing.record.branch != target.branch_id
+    if is_copy and existing.baseline and not existing.base:  # `pull` would undo the edits in the files
         reason = "It differs from what production last applied, and a branch has no history to show who changed what."
         return Refusal("conflict-in-branch", reason, (f"{_FILES_WIN} in this branch",))
-    if found.pulled:
+    if existing.pulled:
         return Refusal(
             "changed-after-pull", "It was changed in Keboola after it was pulled.", _PULL_OR_OVERWRITE
         )
-    if found.baseline:
+    if existing.baseline:
         return Refusal(CONFLICT, "It was changed both in the files and outside.", _PULL_OR_OVERWRITE)
-    if found.owner:  # `pull` leaves alone what another directory manages
-        reason = f'It differs from its file, and from what "{found.owner}" last applied.'
+    if existing.owner:  # `pull` leaves alone what another directory manages
+        reason = f'It differs from its file, and from what "{existing.owner}" last applied.'
         return Refusal("differs-from-other-owner", reason, ("make the file say what is live", _FILES_WIN))
     reason = "It exists in Keboola, is not managed yet, and differs from its file."
     return Refusal(

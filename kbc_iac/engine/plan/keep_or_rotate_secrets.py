@@ -48,16 +48,16 @@ def secret_entries(uses: Iterable[SecretUse], written: Content) -> tuple[SecretE
 
 def with_ciphers(
     wanted: SameContent,
-    found: LiveResource,
+    existing: LiveResource,
     baseline: Content | None,
     desired: Desired,
     rotate: Sequence[str] = (),
 ) -> WithCiphers[SameContent]:
     """Replaces each `${secret.NAME}` with its existing cipher, unless the secret is new or is being rotated."""
-    uses, live, entries = secret_uses(wanted, desired), found.content, found.secret_entries
+    uses, live, entries = secret_uses(wanted, desired), existing.content, existing.secret_entries
     if not uses:
         return WithCiphers(wanted, wanted)
-    if found.pulled or found.owner not in (None, desired.owner):
+    if existing.pulled or existing.owner not in (None, desired.owner):
         # `pull` or another owner chose the names, so renaming a secret keeps its cipher.
         names = {use.name for use in uses} if baseline else set()
         entries = tuple(entry for entry in entries if entry.name in names)

@@ -31,18 +31,18 @@ def make_plan(
 ) -> Plan:
     """`check` adds findings, given the changes. `within` limits the plan to these keys, in place of `--only`."""
     rules = {name: kind.rules(desired, live.by_kind[name], options) for name, kind in kinds.items()}
-    existing = {key: found for own in rules.values() for key, found in own.live.resources.items()}
-    before = {key: found.content for key, found in existing.items()}
+    live_resources = {key: existing for own in rules.values() for key, existing in own.live.resources.items()}
+    before = {key: existing.content for key, existing in live_resources.items()}
     addresses = {
         key: rules[key.kind].live.address_of(key)
-        for key, found in existing.items()
-        if found.baseline and key not in desired.resources
+        for key, existing in live_resources.items()
+        if existing.baseline and key not in desired.resources
     }
     addresses |= {key: resource.address for key, resource in desired.resources.items()}
     project = BeforeAndAfter(desired, rules, addresses, before, after=before)
     if within is None:
         within = select_with_link_targets(options.only, project) if options.only else addresses
-    foreign = _owned_elsewhere(desired, existing, options, within)
+    foreign = _owned_elsewhere(desired, live_resources, options, within)
 
     def decide_each(keys: Iterable[ResourceKey]) -> list[Decision]:
         return [decide(rules[key.kind], key) for key in sorted(keys, key=addresses.__getitem__)]
@@ -78,8 +78,8 @@ def make_plan(
         drift=tuple(describer.drift(decision, decision.drift) for decision in decisions if decision.drift),
         diagnostics=shown(diagnostics),
         unmanaged=tuple(
-            Unmanaged(key.component, key.id, describer.masker.text(found.content.name), found.owner)
-            for key, found in sorted(existing.items())
+            Unmanaged(key.component, key.id, describer.masker.text(existing.content.name), existing.owner)
+            for key, existing in sorted(live_resources.items())
             if key not in addresses and rules[key.kind].can_be_managed(key)
         ),
         waiting=list(shown(waiting)) if waiting else [],
@@ -102,7 +102,7 @@ def _after(decisions: Iterable[Decision], before: Contents) -> Contents:
 
 def _owned_elsewhere(
     desired: Desired,
-    existing: Mapping[ResourceKey, LiveResource],
+    live_resources: Mapping[ResourceKey, LiveResource],
     options: PlanOptions,
     within: Collection[ResourceKey],
 ) -> dict[ResourceKey, Diagnostic]:
@@ -115,8 +115,8 @@ def _owned_elsewhere(
         )
         for key, resource in desired.resources.items()
         if key in within
-        and key in existing
-        and (owner := existing[key].owner) not in (None, desired.owner, *options.take_over)
+        and key in live_resources
+        and (owner := live_resources[key].owner) not in (None, desired.owner, *options.take_over)
     }
 
 

@@ -59,8 +59,8 @@ class Rules(Generic[SameContent]):
         """Returns the normal form of either side: contents that mean the same give equal documents."""
         return without_ignored(content.document(), ignore)
 
-    def last_applied(self, found: LiveResource[SameContent]) -> SameContent | None:
-        return found.base
+    def last_applied(self, existing: LiveResource[SameContent]) -> SameContent | None:
+        return existing.base
 
     def matches_record(self, content: SameContent, record: Record) -> bool:
         """Whether the record describes `content`. Asked only when `last_applied` returns None."""
@@ -69,7 +69,7 @@ class Rules(Generic[SameContent]):
     def is_record_current(self, record: Record, decision: Decision[Any]) -> bool:
         """For a resource that equals its file: whether its record can stay as it is."""
         intent = decision.intent
-        is_as_recorded = bool(intent.found.baseline and intent.found.baseline.matches_record)
+        is_as_recorded = bool(intent.existing.baseline and intent.existing.baseline.matches_record)
         settings = (decision.address, intent.protect, intent.ignore)
         return is_as_recorded and (record.address, record.protect, record.ignore) == settings
 

@@ -8,11 +8,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from kbc_iac.engine.edit.directory import with_value
 from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import Content
-from kbc_iac.model.json_values import Json, dig, map_leaves
+from kbc_iac.model.json_values import Json, dig, map_leaves, with_value
 from kbc_iac.model.links import Link
 from kbc_iac.model.secrets import secret_name, with_secrets
 from kbc_iac.syntax.code.languages import TEXT, Dialect

@@ -32,9 +32,9 @@ def merge_with_live(state: PullState) -> None:
             conflicts += ((state.resources[key].address.root, problem) for problem in conflict.diagnostics)
     state.refuse(conflicts)
     for key in sorted(state.removed):
-        found, puller = state.live[key], state.pullers[key.kind]
+        existing, puller = state.live[key], state.pullers[key.kind]
         comparable = partial(puller.rules.comparable, ignore=puller.rules.ignored_paths(key))
-        if not found.base or not same(comparable(found.base), comparable(found.content)):
+        if not existing.base or not same(comparable(existing.base), comparable(existing.content)):
             message = f"{puller.live.address_of(key)} was removed from the files, and changed in Keboola"
             hint = f"`kbc-iac pull --only {key}` brings it back; or {FILES_WIN}"
             state.problems.append(error("conflict", message, hint))
@@ -49,35 +49,41 @@ class _Merger:
 
     def merge(self) -> Merge | None:
         """Returns None if the file needs no change, and raises for a conflict."""
-        resource, found = self._resource, self._state.live.get(self._key)
-        if found is None:
+        resource, existing = self._resource, self._state.live.get(self._key)
+        if existing is None:
             return self._merge_deletion()
-        if found.overwritten:
-            found = replace(found, content=found.overwritten)
-        if found.base is found.content:  # the usual case, and the quickest to check
+        if existing.overwritten:
+            existing = replace(existing, content=existing.overwritten)
+        if existing.base is existing.content:  # the usual case, and the quickest to check
             return None
-        live = self._comparable(found.content)
-        if found.base and same(self._comparable(found.base), live):
+        live = self._comparable(existing.content)
+        if existing.base and same(self._comparable(existing.base), live):
             return None
-        as_applied, as_live = with_ciphers(resource.content, found, found.base, self._desired)
+        as_applied, as_live = with_ciphers(resource.content, existing, existing.base, self._desired)
         if same(self._comparable(as_applied), live):
             self._state.up_to_date[self._key] = as_applied
             return None
         files = self._comparable(as_live)
-        if not (found.baseline or found.pulled) and self._may_be_for_another_project():
+        if not (existing.baseline or existing.pulled) and self._may_be_for_another_project():
             self._show(describe_differences(files, live, self._desired.sensitive))
             return None
-        merged = self._three_way(found, self._comparable(found.base), files, live) if found.base else live
-        is_unedited = found.base or (found.record and self._puller.is_as_recorded(as_applied, found.record))
+        merged = (
+            self._three_way(existing, self._comparable(existing.base), files, live) if existing.base else live
+        )
+        is_unedited = existing.base or (
+            existing.record and self._puller.rules.matches_record(as_applied, existing.record)
+        )
         warnings = [] if is_unedited else list(self._overwrite_warnings(files, live))
         content, conflicts = self._puller.apply_settings(resource, from_comparable(merged, resource))
         return Merge(content, kept_secret_names(resource.content, as_live, content), warnings + conflicts)
 
-    def _three_way(self, found: LiveResource, base: JsonObject, files: JsonObject, live: JsonObject) -> Json:
+    def _three_way(
+        self, existing: LiveResource, base: JsonObject, files: JsonObject, live: JsonObject
+    ) -> Json:
         merged = _confirm(base, merge(base, files, live), live)
         if merged.conflicts:
             # An earlier pull may have taken in part of the changes. What it took is no edit of the files.
-            versions = map(self._comparable, self._puller.outside_versions(found))
+            versions = map(self._comparable, self._puller.outside_versions(existing))
             pulled = next((version for version in versions if includes_changes(base, files, version)), base)
             merged = _confirm(base, merge(pulled, files, live), live)
         if merged.conflicts:
@@ -143,7 +149,7 @@ class _Merger:
 
 def is_never_applied(live: Live) -> bool:
     """Whether these files have never been applied to this project."""
-    return not live.journal and not any(found.baseline for found in live.resources.values())
+    return not live.journal and not any(existing.baseline for existing in live.resources.values())
 
 
 def from_comparable(document: JsonObject, resource: Resource) -> Content:

@@ -34,17 +34,19 @@ class SecretNamer:
 
     def without_secrets(self, content: Content, edit: FileEdit) -> Content:
         """Returns a merged or imported resource with no secret in it, and notes in `edit` what was replaced."""
-        key, values, found = content.key, content.secrets, self._state.live[content.key]
+        key, values, existing = content.key, content.secrets, self._state.live[content.key]
         merge, resource = self._state.merges.get(key), self._state.resources.get(key)
-        known = merge.secret_names if merge else _recorded_names(content, found)
+        known = merge.secret_names if merge else _recorded_names(content, existing)
         content = _blank_misplaced(content, resource.content.document() if resource else {}, edit)
         places = (path for path, value in values.items() if _is_secret(value))
         chosen = {path: known[path] if path in known else self._new_name(content, path) for path in places}
         names = {path: name for path, name in chosen.items() if name}
         named = content.with_secrets({path: secret_reference(name) for path, name in names.items()})
         edit.new_secrets += [name for path, name in names.items() if edit.is_new or path not in known]
-        if names and found.baseline:  # without a baseline, the plan keeps the live cipher anyway
-            applied = with_ciphers(named, found, found.base, self._state.directory.desired).as_applied.secrets
+        if names and existing.baseline:  # without a baseline, the plan keeps the live cipher anyway
+            applied = with_ciphers(
+                named, existing, existing.base, self._state.directory.desired
+            ).as_applied.secrets
             replaced = (path for path in names if applied[path] != values[path])
             edit.accepted_ciphers += [(names[path], cipher_digest(values[path])) for path in replaced]
         return named
@@ -83,13 +85,15 @@ def _is_secret(value: Json) -> bool:
     return is_cipher(value) or is_plaintext(value)
 
 
-def _recorded(found: LiveResource) -> Iterable[SecretEntry]:
-    return found.record.secrets if found.record else ()
+def _recorded(existing: LiveResource) -> Iterable[SecretEntry]:
+    return existing.record.secrets if existing.record else ()
 
 
-def _recorded_names(content: Content, found: LiveResource) -> dict[JsonPath, str | None]:
+def _recorded_names(content: Content, existing: LiveResource) -> dict[JsonPath, str | None]:
     """Returns the names from the record, so that a resource that was applied from files once gets them back."""
-    names = {entry.cipher: entry.name for entry in _recorded(found) if re.fullmatch(SECRET_NAME, entry.name)}
+    names = {
+        entry.cipher: entry.name for entry in _recorded(existing) if re.fullmatch(SECRET_NAME, entry.name)
+    }
     digests = {path: cipher_digest(value) for path, value in content.secrets.items() if is_cipher(value)}
     return {path: names[digest] for path, digest in digests.items() if digest in names}
 

@@ -63,9 +63,9 @@ class Puller(Generic[SameContent]):
     def skipped(self) -> dict[ResourceKey, str]:
         """Returns the live resources that must not be pulled, each with the reason."""
         return {
-            key: f'managed by another directory, whose owner is "{found.owner}"'
-            for key, found in self.live.resources.items()
-            if found.owner not in (None, self.directory.desired.owner)
+            key: f'managed by another directory, whose owner is "{existing.owner}"'
+            for key, existing in self.live.resources.items()
+            if existing.owner not in (None, self.directory.desired.owner)
         }
 
     def uses(self, content: SameContent, contents: Mapping[ResourceKey, Content]) -> set[ResourceKey]:
@@ -79,17 +79,13 @@ class Puller(Generic[SameContent]):
 
     # Merging
 
-    def outside_versions(self, found: Any) -> Iterable[SameContent]:
+    def outside_versions(self, existing: Any) -> Iterable[SameContent]:
         """Yields the versions that others have made since the last apply, newest first."""
         return ()
 
     def deleted_outside(self, resource: Resource[SameContent]) -> LiveResource[SameContent] | None:
         """For a resource that is not live: returns its last state if someone else deleted it, and else None."""
         return None
-
-    def is_as_recorded(self, content: SameContent, record: Any) -> bool:
-        """Whether the record shows that `content` was last applied. Asked only when there is no baseline."""
-        return self.rules.matches_record(content, record)
 
     def apply_settings(self, resource: Any, content: SameContent) -> tuple[SameContent, list[Diagnostic]]:
         """Returns `content` as kbc-iac.toml changes it in this environment, and a conflict for each change."""

@@ -30,15 +30,15 @@ def select_resources(state: PullState, options: PullOptions) -> None:
 def _candidates(state: PullState) -> dict[ResourceKey, tuple[Address, Content]]:
     """Returns what `--only` can match. A resource without a file has the address that it is likely to get."""
     candidates = {}
-    for key, found in state.live.items():
+    for key, existing in state.live.items():
         puller = state.pullers[key.kind]
-        likely = Address.of_file(*puller.suggest_file(found.content)[:2])
-        candidates[key] = (puller.live.address_of(key) if found.baseline else likely, found.content)
+        likely = Address.of_file(*puller.suggest_file(existing.content)[:2])
+        candidates[key] = (puller.live.address_of(key) if existing.baseline else likely, existing.content)
     return candidates | {key: (item.address, item.content) for key, item in state.resources.items()}
 
 
 def _with_dependencies(state: PullState, keys: set[ResourceKey], left_out: Keys) -> set[ResourceKey]:
-    contents = {key: found.content for key, found in state.live.items()}
+    contents = {key: existing.content for key, existing in state.live.items()}
     unvisited, available = keys & contents.keys(), contents.keys() - left_out
     while unvisited:
         key = unvisited.pop()

@@ -61,7 +61,7 @@ class LiveConfigs(Live[LiveConfig, ConfigEntry]):
 
 @dataclass(frozen=True)
 class ConfigIntent(Intent[Config]):
-    found: LiveConfig | None  # for a restore, the configuration in the trash
+    existing: LiveConfig | None  # for a restore, the configuration in the trash
     undoing: ConfigEntry | None = None
     registration: Literal["required", "optional"] | None = None  # whether to update the Scheduler's copy
     unread: frozenset[str] = frozenset()  # the services that the plan could not read, such as "triggers"

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from kbc_iac.engine.edit.directory import part_key, with_value
+from kbc_iac.engine.edit.directory import part_key
 from kbc_iac.engine.move.renamer import Renamer
 from kbc_iac.model.derived_ids import normalize_accents
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, map_leaves, objects_in
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, map_leaves, objects_in, with_value
 
 _ADDRESS_FIELDS = ("run", "shared", "flow")
 _KEBOOLA_JSON = ("configuration", "configData", "task", "values")  # inside these, `run` or `file` is not ours

@@ -6,13 +6,13 @@ from datetime import UTC, datetime, timedelta
 
 from pydantic import AwareDatetime
 
+from kbc_iac.engine.apply.journal_store import JournalStore
 from kbc_iac.engine.apply.lease import HeldLease
-from kbc_iac.engine.apply.lease_and_journal_store import Ledger
 from kbc_iac.keboola.http import UnansweredWriteError
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError, error
-from kbc_iac.model.journal import ledger_entry
+from kbc_iac.model.journal import parse_row
 from kbc_iac.model.json_values import digest
 from kbc_iac.model.records import Stored
 
@@ -21,7 +21,7 @@ LONGEST_DELAY = timedelta(minutes=10)  # after this long, a request that got no 
 
 
 class PendingDelete(Stored):
-    """A DELETE that got no answer. It is stored as a row of the ledger, beside the lease and the journal."""
+    """A DELETE that got no answer. It is stored as a row of the journal store, beside the lease and the journal."""
 
     component: str
     id: str
@@ -29,16 +29,16 @@ class PendingDelete(Stored):
 
 
 class PendingDeletes:
-    def __init__(self, session: Session, ledger: Ledger, lease: HeldLease) -> None:
-        self._ledger = ledger
+    def __init__(self, session: Session, store: JournalStore, lease: HeldLease) -> None:
+        self._store = store
         self._lease = lease
         # A branch's trash cannot be purged.
         self._can_purge = session.target.is_production and session.token.can_purge_trash is not False
-        rows = (row for row in lease.ledger_at_start.rows if row.id.startswith(DELETE_ROW))
-        self._earlier = {row.id: pending for row in rows if (pending := ledger_entry(PendingDelete, row))}
+        rows = (row for row in lease.rows_at_start.rows if row.id.startswith(DELETE_ROW))
+        self._earlier = {row.id: pending for row in rows if (pending := parse_row(PendingDelete, row))}
 
     def prune(self) -> None:
-        self._ledger.prune(row_id for row_id, pending in self._earlier.items() if _has_expired(pending))
+        self._store.prune(row_id for row_id, pending in self._earlier.items() if _has_expired(pending))
 
     @contextmanager
     def guard(self, key: ResourceKey) -> Iterator[None]:
@@ -60,7 +60,7 @@ class PendingDeletes:
             row_id = f"{DELETE_ROW}{self._lease.number:06d}-{digest(list(key))[:16]}"
             cause = failure.diagnostics[0].message
             try:
-                self._ledger.add(row_id, "Delete with no answer", pending)
+                self._store.add(row_id, "Delete with no answer", pending)
             except KbcIacError:
                 self._lease.leave_to_expire()
                 raise _still_pending(cause, pending, is_saved=False) from None

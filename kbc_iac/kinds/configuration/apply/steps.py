@@ -35,7 +35,7 @@ class ConfigSteps:
         # Try a restore before each create. A branch's first apply may create thousands, so it trusts the listing.
         self._may_be_trashed = context.lease.number > 1 or change.key in context.plan.desired.pulled
         self._is_restored = change.action == "restore"
-        version = intent.found.version.number if intent.found else 0
+        version = intent.existing.version.number if intent.existing else 0
         self._sender = RequestSender(context, change.key, intent.before, version)
         self._steps: dict[Stage, Callable[[], None]] = {}
         self._wanted: Config | None = None
@@ -97,7 +97,7 @@ class ConfigSteps:
         if changed_lists(self.change) and not self._sender.is_gone():
             write_triggers_and_notifications(self._session, self.change)
             # A restore brings the record back, so it must not list the deleted triggers and notifications.
-            if self._intent.found and (record := self._intent.found.record):
+            if self._intent.existing and (record := self._intent.existing.record):
                 cleared = record.model_copy(update=dict.fromkeys(TRIGGERS_AND_NOTIFICATIONS, ()))
                 self._session.storage.set_metadata(self.change.key, ownership(self._owner, cleared))
         if self._intent.registration and not self._sender.is_gone():  # or it would keep starting jobs
@@ -120,7 +120,7 @@ class ConfigSteps:
             raise KbcIacError(error("not-as-sent", message, hint))
 
     def _record_only(self) -> None:
-        existing, wanted = self._intent.found, self._intent.wanted
+        existing, wanted = self._intent.existing, self._intent.wanted
         assert existing is not None
         if wanted is not None and not self._intent.leaves_drift:
             self._store_record(self._record(wanted, existing.version.number))

@@ -32,14 +32,14 @@ class ConfigWriter(Writer):
 
     def journal_fields(self, change: ConfigChange) -> JsonObject:
         fields: JsonObject = {"attaching": {name: new for name, (_, new) in changed_lists(change).items()}}
-        if live := change.intent.found:
+        if live := change.intent.existing:
             fields |= {"version": live.version.number, **unversioned_fields(live.content)}
             if change.action != "restore":  # the trash may list only a part of a configuration
                 fields["fingerprint"] = fingerprint(live.content, ())
         return fields
 
     def steps(self, changes: Sequence[ConfigChange], context: ApplyContext) -> list[Steps]:
-        pending_deletes = PendingDeletes(context.session, context.ledger, context.lease)
+        pending_deletes = PendingDeletes(context.session, context.store, context.lease)
         pending_deletes.prune()
         return [ConfigSteps(change, context, pending_deletes).by_stage() for change in changes]
 
@@ -60,7 +60,7 @@ def _record_too_large(change: ConfigChange, branch: str) -> Iterator[Diagnostic]
     intent = change.intent
     if intent.wanted is None or intent.undoing:  # a rollback puts back a record that did fit
         return
-    version = intent.found.version.number if intent.found else 1
+    version = intent.existing.version.number if intent.existing else 1
     record = record_of(change.address, intent, intent.wanted, version, branch)
     if (size := len(record.model_dump_json().encode())) > LARGEST_RECORD:
         yield error(

@@ -18,7 +18,7 @@ from kbc_iac.model.live import Version
 
 def edited_twice_outside(change: ConfigChange) -> LiveConfig | None:
     """Returns the live configuration that an update overwrites, if it has two or more versions after its record."""
-    existing = change.intent.found
+    existing = change.intent.existing
     if change.action != "update" or change.blocked or not (existing and existing.record and existing.base):
         return None
     return existing if existing.version.number >= existing.record.version + 2 else None
@@ -29,7 +29,7 @@ def check_undone_edits(
 ) -> Iterator[Diagnostic]:
     """Warns if the files contain an edit that Keboola no longer has. `edits` are outside versions, newest first."""
     intent = change.intent
-    sides = (intent.found.base if intent.found else None, intent.before, intent.wanted)
+    sides = (intent.existing.base if intent.existing else None, intent.before, intent.wanted)
     base, live, files = (comparable(config, intent.ignore) for config in filter(None, sides))
     for version, config in edits:
         edited = comparable(config, intent.ignore)

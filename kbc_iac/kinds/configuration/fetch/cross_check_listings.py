@@ -18,7 +18,7 @@ from kbc_iac.kinds.configuration.fetch.version_history import unchanged_baseline
 from kbc_iac.kinds.configuration.live import LiveConfig
 from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS, fingerprint
 from kbc_iac.kinds.configuration.record import FOLDER_KEY, ConfigRecord, config_entries
-from kbc_iac.model.component_ids import is_ledger, ledger_key
+from kbc_iac.model.component_ids import is_journal_store, journal_store_key
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError, error
@@ -51,7 +51,7 @@ class BranchListings:
     def __init__(self, session: Session, request: FetchRequest, pool: Executor) -> None:
         self._storage = storage = session.storage
         self._branch = session.target.branch_id
-        self._ledger = ledger_key(self._branch)
+        self._journal_key = journal_store_key(self._branch)
         self._owner = request.owner
         self._pulled = request.pulled
         self._entry_types = request.entry_types
@@ -97,24 +97,26 @@ class BranchListings:
         return self._omissions
 
     def _read_journal(self, is_thorough: bool) -> None:
-        listed = self._replies.get(self._ledger)
-        if listed:  # the ledger always has a row for the lease
+        listed = self._replies.get(self._journal_key)
+        if listed:  # the journal store always has a row for the lease
             is_suspect = not listed.rows or not all(row.configuration for row in listed.rows)
         else:
             branches = {live.record.branch for live in self.configs.values() if live.record}
-            is_suspect = self._ledger not in self.trash and self._branch in branches
+            is_suspect = self._journal_key not in self.trash and self._branch in branches
         if is_thorough or is_suspect:
-            self._reread([self._ledger])
-        if ledger := self._replies.get(self._ledger) or self.trash.get(self._ledger):  # apply restores it
-            self.runs = runs_in(ledger.config(self._ledger), self._entry_types)
+            self._reread([self._journal_key])
+        if journal_store := self._replies.get(self._journal_key) or self.trash.get(
+            self._journal_key
+        ):  # apply restores it
+            self.runs = runs_in(journal_store.config(self._journal_key), self._entry_types)
 
     def _check_owners(self, journalled: Collection[ResourceKey]) -> None:
         """Rereads metadata that the search may have left out, since a managed configuration would look unmanaged."""
-        ledger = self._replies.get(self._ledger)
+        journal_store = self._replies.get(self._journal_key)
         # An apply that only adopts leaves no marked version and no run, so the lease is the only sign of it.
         suspect_all = (
-            ledger is not None
-            and ledger.version > _FIRST_LEASE_VERSION
+            journal_store is not None
+            and journal_store.version > _FIRST_LEASE_VERSION
             and not self.runs
             and not any(OWNER_KEY in values for values in self.metadata.values())
         )
@@ -158,7 +160,7 @@ class BranchListings:
         disputed = []
         for key in {*second, *(key for key in self.configs if key.component in components)}:
             listed, again = self._replies.get(key), second.get(key)
-            if key in self._already_reread or is_ledger(key) or (listed and self._is_as_recorded(key)):
+            if key in self._already_reread or is_journal_store(key) or (listed and self._is_as_recorded(key)):
                 continue
             if listed and again and _have_same_content(listed.config(key), again.config(key)):
                 self._store(key, again)
@@ -232,7 +234,7 @@ class BranchListings:
 
     def _store(self, key: ResourceKey, reply: ConfigReply) -> None:
         self._replies[key] = reply
-        if not is_ledger(key):
+        if not is_journal_store(key):
             live = _live_config(key, reply, self.metadata.get(key, {}))
             is_ours = live.owner == self._owner
             self.configs[key] = replace(live, baseline=unchanged_baseline(live)) if is_ours else live

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from kbc_iac.kinds.configuration.load.file_forms import ConfigForm, FlowForm, Part, Variables
 from kbc_iac.kinds.configuration.load.flow_step_ids import STEPS
-from kbc_iac.model.component_ids import NEVER_COPIED, SCHEDULER, VARIABLES, default_bucket, is_ledger
+from kbc_iac.model.component_ids import NEVER_COPIED, SCHEDULER, VARIABLES, default_bucket, is_journal_store
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.derived_ids import derived_id
 from kbc_iac.model.diagnostics import KbcIacError, error
@@ -63,7 +63,7 @@ def _add_config(book: AddressBook, definition: Definition, component: str, confi
         message = f"{component} cannot be kept in a file: it is {NEVER_COPIED[component]}"
         hint = f"remove the file; a flow can still start it with `run: {component}/ID`"
         report.error(("component",), "unmanaged-component", message, hint)
-    if is_ledger(key):
+    if is_journal_store(key):
         message = f"{key} is where kbc-iac keeps its lease and journal"
         report.error((*path, "id"), "reserved-id", message, "choose an id that does not start this way")
     return book.add(definition, _ConfigOrRow(key), _ID_FIELDS).key

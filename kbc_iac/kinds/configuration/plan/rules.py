@@ -158,7 +158,7 @@ def _bodies_by_row(document: JsonObject) -> dict[str | None, JsonObject]:
 def _overwritten_edits(decisions: Iterable[ConfigDecision]) -> Iterator[Diagnostic]:
     """Warns about each edit made in Keboola that a delayed write from an apply has replaced."""
     for decision in decisions:
-        existing = decision.intent.found
+        existing = decision.intent.existing
         if existing and existing.baseline and existing.overwritten and decision.drift:
             yield warning(
                 "edit-overwritten",

@@ -41,8 +41,8 @@ def with_registration(decision: ConfigDecision, live: LiveConfigs) -> ConfigDeci
     if before is wanted and not intent.leaves_drift:  # the configuration equals its file
         if registration != "required":
             return decision
-        if decision.action is None and not decision.drift and not live.unfinished(key) and intent.found:
-            drift = OutsideChange(wanted, wanted, intent.found.outside_versions, (_UNREGISTERED,))
+        if decision.action is None and not decision.drift and not live.unfinished(key) and intent.existing:
+            drift = OutsideChange(wanted, wanted, intent.existing.outside_versions, (_UNREGISTERED,))
             decision = replace(decision, drift=drift)
         decision = replace(decision, action="update")
     elif intent.leaves_drift or decision.action is None:

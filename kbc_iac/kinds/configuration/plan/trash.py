@@ -20,10 +20,10 @@ def restore_from_trash(create: ConfigDecision, rules: Rules[Config], live: LiveC
     else:
         drift = OutsideChange(trashed.content, None, (trashed.version,))
     if drift and not overwrites_drift(rules):
-        return replace(create, action=None, drift=drift, intent=replace(intent, found=trashed))
+        return replace(create, action=None, drift=drift, intent=replace(intent, existing=trashed))
     assert intent.wanted is not None
     wanted = files_with_live_values(rules, intent.wanted, trashed, trashed.content, intent.ignore).as_live
-    intent = replace(intent, found=trashed, wanted=wanted)
+    intent = replace(intent, existing=trashed, wanted=wanted)
     return replace(create, action="restore", drift=drift, intent=intent)
 
 

@@ -104,9 +104,9 @@ class _Search:
             if key not in live.resources and key not in deleted and resource.address not in self._pinned
         }
         self._unmanaged = {
-            key: found.content
-            for key, found in live.resources.items()
-            if key not in self.resources and not found.owner and not found.baseline
+            key: existing.content
+            for key, existing in live.resources.items()
+            if key not in self.resources and not existing.owner and not existing.baseline
         }
 
     def surest_pairs(self) -> dict[str, str]:
@@ -128,8 +128,8 @@ class _Search:
 
     def _paired(self) -> Iterator[tuple[ConfigResource, Config]]:
         for key, resource in self.resources.items():
-            if (found := self._live.resources.get(key)) and (found.baseline or not found.owner):
-                yield resource, found.content
+            if (existing := self._live.resources.get(key)) and (existing.baseline or not existing.owner):
+                yield resource, existing.content
 
     def _pair_configs(self, missing: list[ConfigResource], traits: Callable[[Config], Any]) -> dict[str, str]:
         def unpaired(handle: str, config: Config) -> _Unpaired:
@@ -194,5 +194,5 @@ def _schedule_traits(config: Config) -> list[Hashable]:
 
 
 def _schedule_target(config: Config) -> ResourceKey | None:
-    found = links(config, {}) if config.key.component == SCHEDULER else ()
-    return next((link.target for link in found if link.purpose == "schedule"), None)
+    own_links = links(config, {}) if config.key.component == SCHEDULER else ()
+    return next((link.target for link in own_links if link.purpose == "schedule"), None)

@@ -31,7 +31,6 @@ from kbc_iac.kinds.configuration.pull.choose_addresses import (
 from kbc_iac.kinds.configuration.pull.decompile.flow_phases import fits_flow
 from kbc_iac.kinds.configuration.pull.decompile.resource_file import decompile_file
 from kbc_iac.kinds.configuration.pull.find_twins import Twins
-from kbc_iac.kinds.configuration.record import ConfigRecord
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.address import Address
 from kbc_iac.model.component_ids import FLOWS, NEVER_COPIED, SCHEDULER, VARIABLES, bucket_name
@@ -83,8 +82,8 @@ class ConfigPuller(Puller[Config]):
             return set()
         return self.uses(content, live) | self._twins.schedules[content.key]
 
-    def outside_versions(self, found: LiveConfig) -> Iterable[Config]:
-        return (config for _, config in self._history.outside_edits(found))
+    def outside_versions(self, existing: LiveConfig) -> Iterable[Config]:
+        return (config for _, config in self._history.outside_edits(existing))
 
     def deleted_outside(self, resource: Resource[Config]) -> LiveConfig | None:
         trashed = self.live.trash.get(resource.content.key)
@@ -92,9 +91,6 @@ class ConfigPuller(Puller[Config]):
             return None
         # The trash does not show the folder.
         return replace(trashed, content=replace(trashed.content, folder=resource.content.folder))
-
-    def is_as_recorded(self, content: Config, record: ConfigRecord) -> bool:
-        return fingerprint(content, record.ignore) == record.fingerprint and content.folder == record.folder
 
     def apply_settings(self, resource: ConfigResource, content: Config) -> tuple[Config, list[Diagnostic]]:
         is_off, name = self.directory.environment.schedules == "off", self.directory.environment_name
@@ -121,8 +117,8 @@ class ConfigPuller(Puller[Config]):
 
     def to_import(self, key: ResourceKey) -> Config:
         """Leaves out OAuth, and takes every subscription unless a record says which ones are managed."""
-        found = self.live.resources[key]
-        config = (found if found.record else self._with_all_subscriptions(key)).content
+        existing = self.live.resources[key]
+        config = (existing if existing.record else self._with_all_subscriptions(key)).content
         oauth = _oauth_pointers(config)
         return Config.from_document(key, without_ignored(config.document(), oauth)) if oauth else config
 
@@ -193,23 +189,25 @@ class ConfigPuller(Puller[Config]):
         return {"Subscriptions now in the files. Taking one out unsubscribes it, even a personal one:": lines}
 
     def note(self, key: ResourceKey, pulled: Config, after: Directory) -> PullNote:
-        found, written = self.live.resources[key], after.desired.resources[key].content
+        existing, written = self.live.resources[key], after.desired.resources[key].content
         # A new file has subscriptions that `found` leaves out, since no file had them before.
         subscriptions = self._with_all_subscriptions(key).content.notifications
         taken = (subscription for subscription in subscriptions if subscription in written.notifications)
-        attachments = (*found.content.triggers, *found.content.notifications, *taken)
+        attachments = (*existing.content.triggers, *existing.content.notifications, *taken)
         return PullNote(
-            version=found.version.number,
-            fingerprint=fingerprint(found.content, OAUTH_POINTERS),
-            folder=found.content.folder,
-            disabled=found.content.disabled,
+            version=existing.version.number,
+            fingerprint=fingerprint(existing.content, OAUTH_POINTERS),
+            folder=existing.content.folder,
+            disabled=existing.content.disabled,
             secrets=secret_entries(secret_uses(written, after.desired), pulled),
             attachments=tuple(sorted(set(map(attachment_digest, attachments)))),
         )
 
     def _with_all_subscriptions(self, key: ResourceKey) -> LiveConfig:
-        found, listed = self.live.resources[key], (self.live.services.notifications or {}).get(key)
-        return replace(found, content=replace(found.content, notifications=listed)) if listed else found
+        existing, listed = self.live.resources[key], (self.live.services.notifications or {}).get(key)
+        return (
+            replace(existing, content=replace(existing.content, notifications=listed)) if listed else existing
+        )
 
 
 def _oauth_pointers(config: Config) -> list[Pointer]:

@@ -7,10 +7,10 @@ from functools import partial
 
 from kbc_iac.compare.equality import same
 from kbc_iac.keboola.session import Session
-from kbc_iac.model.component_ids import ledger_key
+from kbc_iac.model.component_ids import journal_store_key
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import KbcIacError
-from kbc_iac.model.journal import ledger_body
+from kbc_iac.model.journal import row_body
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.records import Stored
 
@@ -22,10 +22,10 @@ _FIELDS = {
 _log = logging.getLogger(__name__)
 
 
-class Ledger:
+class JournalStore:
     def __init__(self, session: Session) -> None:
         self._storage = session.storage
-        self._key = ledger_key(session.target.branch_id)
+        self._key = journal_store_key(session.target.branch_id)
         # The lease is renewed from a thread of its own, and Keboola can deadlock on two writes to rows at once.
         self._writing = threading.Lock()
 
@@ -39,14 +39,14 @@ class Ledger:
         return self.read()
 
     def add(self, row_id: str, name: str, stored: Stored) -> None:
-        body = ledger_body(stored)
+        body = row_body(stored)
         with self._writing:
             self._storage.create_row(
                 self._key, row_id, {"name": name, "configuration": body}, partial(self._holds, row_id, body)
             )
 
     def update(self, row_id: str, stored: Stored) -> None:
-        body = ledger_body(stored)
+        body = row_body(stored)
         with self._writing:
             self._storage.update_row(
                 self._key, row_id, {"configuration": body}, partial(self._holds, row_id, body)
@@ -64,6 +64,6 @@ class Ledger:
             _log.info("%s", failure)
 
     def _holds(self, row_id: str, body: JsonObject | None) -> bool:
-        ledger = self.read()
-        row = ledger.row(row_id) if ledger else None
+        store = self.read()
+        row = store.row(row_id) if store else None
         return same(row.configuration if row else None, body)
