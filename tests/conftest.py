@@ -8,6 +8,7 @@ from kbc_iac.engine.apply import lease
 from kbc_iac.keboola import http
 
 pytest.register_assert_rewrite("tests.support")
+pytest_plugins = ["tests.support.loaded_project", "tests.support.shop"]  # their fixtures
 
 from tests.support.world import open_world  # noqa: E402
 
@@ -51,3 +52,16 @@ def make_world(tmp_path_factory):
 @pytest.fixture
 def world(make_world):
     return make_world()
+
+
+@pytest.fixture
+def start(world):
+    """Starts a command as a real process, which does not outlive the test."""
+    with ExitStack() as stack:
+
+        def started(*arguments, **options):
+            process = stack.enter_context(world.start(*arguments, **options))
+            stack.callback(process.kill)
+            return process
+
+        yield started

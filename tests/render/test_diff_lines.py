@@ -3,7 +3,7 @@ from hypothesis import given, settings
 
 from kbc_iac.model.configuration import Row
 from kbc_iac.render.diff_lines import diff_lines
-from tests.rendering.plans import ANY_FLOW, config, flow, plan, status_is
+from tests.render.plans import ANY_FLOW, config, flow, plan, status_is
 
 NUMBERED = [f"line {number}" for number in range(20)]
 WHITE_SPACE = "      (only white space changes, or where a statement starts: `>`)"

@@ -4,7 +4,7 @@ import sys
 
 from kbc_iac.model.diagnostics import Place, error
 from kbc_iac.render.json_report import diagnostics_json, plan_json
-from tests.rendering.plans import busy_plan, config, golden, plan
+from tests.render.plans import busy_plan, config, golden, plan
 
 
 def test_a_plan():

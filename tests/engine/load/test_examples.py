@@ -21,7 +21,7 @@ from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.json_values import dig, leaves
 from kbc_iac.settings.read_settings import read_settings
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 PAGES = {page.name: page.read_text(encoding="utf-8") for page in ROOT.glob("docs/reference/*.md")}
 EXAMPLES = {"files.md": PAGES["settings.md"] + PAGES["files.md"], "environments.md": PAGES["environments.md"]}
 SCHEMAS = {

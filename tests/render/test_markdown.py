@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from kbc_iac.model.configuration import Row
 from kbc_iac.model.diagnostics import error
 from kbc_iac.render.markdown import drift_markdown, plans_markdown
-from tests.rendering.plans import (
+from tests.render.plans import (
     AWKWARD,
     assert_inert,
     awkward_plan,

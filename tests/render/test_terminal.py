@@ -8,7 +8,7 @@ from kbc_iac.model.configuration import Row
 from kbc_iac.model.diagnostics import Place, error, note
 from kbc_iac.model.plan import PlanOptions
 from kbc_iac.render.terminal import print_diagnostics, print_drift, print_outcome, print_plan, print_result
-from tests.rendering.plans import (
+from tests.render.plans import (
     AWKWARD,
     assert_inert,
     awkward_plan,

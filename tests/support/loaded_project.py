@@ -1,3 +1,5 @@
+"""A project directory that is loaded in memory, with no server."""
+
 from textwrap import dedent
 
 import pytest

@@ -1,3 +1,5 @@
+"""A small project with comments and variables, for the tests that edit files."""
+
 import difflib
 
 import pytest

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 
 from kbc_iac.flows.expressions.flow_names import FlowNames
 from kbc_iac.kinds.configuration.diagrams import flow_diagram, project_diagram
-from tests.rendering.plans import ANY_FLOW, AWKWARD, assert_inert, config, database, desired, flow, status_is
+from tests.render.plans import ANY_FLOW, AWKWARD, assert_inert, config, database, desired, flow, status_is
 from tests.support.corpus import corpus_cases, read_json
 
 LABEL = r'"(?:[^"<>`#&%$\\:;\n]|#\d+;|</?b>|<br>)+"'
