@@ -55,6 +55,13 @@ def test_the_architecture_names_every_package_and_only_what_exists():
     }
 
 
+def test_contributing_names_only_paths_that_exist():
+    named = re.findall(r"`([\w/]+(?:/|\.py))`", (REPOSITORY / "CONTRIBUTING.md").read_text("utf-8"))
+
+    assert named
+    assert [path for path in named if not (REPOSITORY / path).exists()] == []
+
+
 def test_the_index_lists_every_page():
     index = (DOCS / "README.md").read_text("utf-8")
     pages = [page.relative_to(DOCS).as_posix() for page in DOCS.rglob("*.md")]
