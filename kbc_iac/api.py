@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kbc_iac.commands.apply_plan import check_target, run_apply
 from kbc_iac.commands.connect import connect
-from kbc_iac.commands.make_plan import planning
+from kbc_iac.commands.make_plan import plan_project
 from kbc_iac.commands.project import Project, Workspace
 from kbc_iac.model.apply_outcome import Outcome
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
@@ -45,8 +45,7 @@ def plan(
     options = PlanOptions(
         tuple(only), overwrite_drift, allow_deletes, tuple(rotate_secrets), tuple(take_over)
     )
-    with planning(project, options) as (_, made):  # the caller's process is never forked
-        return made
+    return plan_project(project, options)
 
 
 def apply(project: Project, plan: Plan, *, parallelism: int = 16, lock_timeout: float = 300) -> Outcome:

@@ -34,7 +34,7 @@ def command(
     from kbc_iac.cli.apply_fleet import apply_fleet
     from kbc_iac.cli.confirm_and_apply import confirm_and_apply
     from kbc_iac.cli.output import console
-    from kbc_iac.commands.make_plan import planning
+    from kbc_iac.commands.make_plan import connect_and_plan
     from kbc_iac.commands.saved_plans import open_saved_plan, read_saved
     from kbc_iac.engine.apply.applier import check_digest
     from kbc_iac.model.plan import PlanOptions
@@ -52,7 +52,12 @@ def command(
     if len(projects) > 1:
         return apply_fleet(projects, plan_options, flags)
     (project,) = projects
-    with open_saved_plan(project, saved) if saved else planning(project, plan_options) as (session, plan):
+    with (
+        open_saved_plan(project, saved) if saved else connect_and_plan(project, plan_options) as (
+            session,
+            plan,
+        )
+    ):
         print_plan(plan, console())
         check_digest(plan, expect_digest)
         return confirm_and_apply(

@@ -14,13 +14,12 @@ def command(arguments: tuple[str, ...], variables: dict[str, str]) -> None:
     OLD and NEW are addresses of a resource, row, schedule or set of values. It works offline, and also after
     you have renamed the file or the key yourself. Code files in a folder with the old name move too.
     """
-    from kbc_iac.cli.output import reporting_errors, say
+    from kbc_iac.cli.output import say
     from kbc_iac.commands.project import Workspace
     from kbc_iac.commands.pull_and_move import move
 
     directory, (old, new) = options.split_directory(arguments, 2)
-    with reporting_errors():
-        moved = move(Workspace(directory, os.environ, variables), old, new)
+    moved = move(Workspace(directory, os.environ, variables), old, new)
     for file, text in sorted(moved.texts.items()):
         if text is not None:
             say(f"  ~ {moved.moved_from[file]} -> {file}" if file in moved.moved_from else f"  ~ {file}")

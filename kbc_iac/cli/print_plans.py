@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from kbc_iac.cli.output import console, print_json, reporting_errors, say
-from kbc_iac.commands.make_plan import planned
+from kbc_iac.commands.make_plan import plan_project
 from kbc_iac.commands.project import Project
 from kbc_iac.model.plan import Plan, PlanAttempt, PlanOptions
 
@@ -29,7 +29,7 @@ def plan_and_print(
         return [attempt.plan for attempt in attempts if attempt.plan]
     (project,) = projects
     with reporting_errors(output_format, project.environment.name, as_drift=as_drift):
-        plan, is_saved = planned(project, options), False
+        plan, is_saved = plan_project(project, options), False
         if save_to:  # before printing, so that a failure to save is the only report
             from kbc_iac.commands.saved_plans import save_plan
 

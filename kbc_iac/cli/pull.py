@@ -1,6 +1,4 @@
-import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -12,8 +10,7 @@ if TYPE_CHECKING:
 
 
 @click.command("pull")
-@options.directory
-@options.environment
+@options.project
 @options.branch
 @options.variables
 @click.option(
@@ -29,38 +26,25 @@ if TYPE_CHECKING:
     help="An address, a name, component/id or folder:NAME, with what it needs. Repeats.",
 )
 @options.verbose
-def command(
-    directory: Path,
-    env: str | None,
-    branch: str | None,
-    variables: dict[str, str],
-    new: bool,
-    as_override: bool,
-    only: tuple[str, ...],
-) -> int:
+def command(chosen: options.ProjectChoice, new: bool, as_override: bool, only: tuple[str, ...]) -> int:
     """Bring Keboola's side into the files. Only reads from Keboola.
 
     In a directory with no resources it imports everything. Later it merges the changes that were made
     outside, and exits with 1 if any of them conflicts with the files. What a project already has under
     other ids is paired with the files.
     """
-    from kbc_iac.cli.output import console, reporting_errors, say
-    from kbc_iac.commands.project import Workspace
+    from kbc_iac.cli.output import console, say
     from kbc_iac.commands.pull_and_move import pull
     from kbc_iac.engine.pull.puller import PullOptions
     from kbc_iac.model.diagnostics import has_errors
     from kbc_iac.render.terminal import print_diagnostics
 
-    with reporting_errors():
-        project = Workspace(directory, os.environ, variables, branch).project(env)
-        pulled = pull(project, PullOptions(only, new, as_override))
-        for line in _report(pulled, project.environment.name, branch):
-            say(line)
-        is_empty = not (
-            pulled.texts or pulled.skipped or pulled.diagnostics or project.workspace.sources.resources
-        )
-        if is_empty:
-            say("There is nothing in Keboola to import. Write a resource file, then `plan` and `apply`.")
+    project = chosen.project()
+    pulled = pull(project, PullOptions(only, new, as_override))
+    for line in _report(pulled, project.environment.name, project.workspace.branch):
+        say(line)
+    if not (pulled.texts or pulled.skipped or pulled.diagnostics or project.workspace.sources.resources):
+        say("There is nothing in Keboola to import. Write a resource file, then `plan` and `apply`.")
     if pulled.diagnostics:
         print_diagnostics(pulled.diagnostics, console(stderr=True))
     return int(has_errors(pulled.diagnostics))

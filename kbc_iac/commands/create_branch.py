@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from kbc_iac.commands.make_plan import plan_changes
+from kbc_iac.commands.make_plan import plan_in_session
 from kbc_iac.engine.apply.applier import check_ready, confirm_unchanged, to_encrypt
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds import KINDS
@@ -18,7 +18,7 @@ def in_new_branch(session: Session, plan: Plan, environ: Mapping[str, str]) -> I
     check_ready(KINDS, session, plan, environ).prepare(to_encrypt(KINDS, plan))
     session = session.create_branch()
     try:
-        yield session, confirm_unchanged(plan.changes, plan_changes(session, plan.desired, plan.options))
+        yield session, confirm_unchanged(plan.changes, plan_in_session(session, plan.desired, plan.options))
     except KbcIacError as failure:
         # The branch is not deleted, since somebody else may already be working in it.
         message = f'the branch "{session.target.branch_name}" now exists, and this run changed nothing in it'

@@ -3,30 +3,40 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from kbc_iac.commands.connect import connect
-from kbc_iac.commands.fork import in_shares
-from kbc_iac.commands.make_plan import plan_changes
+from kbc_iac.commands.make_plan import plan_in_session
 from kbc_iac.commands.project import Project
+from kbc_iac.commands.use_all_cores import on_all_cores
 from kbc_iac.engine.apply.applier import check_ready
 from kbc_iac.keboola.connection_pool import Connections
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.desired import Desired
-from kbc_iac.model.diagnostics import KbcIacError, diagnostics_of
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, diagnostics_of
 from kbc_iac.model.plan import PlanAttempt, PlanOptions
 
-# In one process: enough to keep its core busy, and each one more opens connections of its own.
+# How many projects one process plans at a time. That keeps its core busy, and more would only open connections.
 MAX_AT_ONCE = 6
 
 
 def plan_fleet(
     projects: Sequence[Project], options: PlanOptions, *, to_apply: bool = False
 ) -> list[PlanAttempt]:
-    """In the order given. `to_apply` also finds out what apply would refuse, such as a missing secret."""
+    """Returns an attempt for each project, in order. `to_apply` also finds what apply would refuse.
+
+    Only with `to_apply` do the plans keep their desired resources, which are slow to send between processes.
+    """
     with suppress(KbcIacError):  # before any fork, so that the files are read once and shared
         _ = projects[0].desired
-    return in_shares(partial(_plan_share, options=options, to_apply=to_apply), projects)
+    attempts = on_all_cores(partial(_plan_share, options=options, to_apply=to_apply), projects)
+    return [
+        replace(attempt, plan=replace(attempt.plan, desired=project.desired))
+        if to_apply and attempt.plan
+        else attempt
+        for project, attempt in zip(projects, attempts, strict=True)
+    ]
 
 
 def _plan_share(projects: Sequence[Project], options: PlanOptions, *, to_apply: bool) -> list[PlanAttempt]:
@@ -34,7 +44,7 @@ def _plan_share(projects: Sequence[Project], options: PlanOptions, *, to_apply: 
     try:
         futures = []
         for project in projects:
-            # Threads cannot compile side by side, so each one's requests go out while the next is compiled.
+            # Threads cannot compile side by side, so a project's requests go out while the next is compiled.
             try:
                 desired = project.desired
             except KbcIacError as failure:
@@ -52,12 +62,13 @@ def _plan_share(projects: Sequence[Project], options: PlanOptions, *, to_apply: 
 def _attempt(
     project: Project, desired: Desired, options: PlanOptions, connections: Connections, *, to_apply: bool
 ) -> PlanAttempt:
-    plan = None
+    plan, failure = None, tuple[Diagnostic, ...]()
     try:
         with connect(project, connections) as session:
-            plan = plan_changes(session, desired, options)
+            plan = plan_in_session(session, desired, options)
             if to_apply:
                 check_ready(KINDS, session, plan, project.workspace.environ)
-    except (KbcIacError, OSError) as failure:
-        return PlanAttempt(project.environment.name, plan, diagnostics_of(failure))
-    return PlanAttempt(project.environment.name, plan)
+    except (KbcIacError, OSError) as error:
+        failure = diagnostics_of(error)
+    plan = plan and replace(plan, desired=replace(desired, resources={}))
+    return PlanAttempt(project.environment.name, plan, failure)

@@ -24,7 +24,7 @@ _LARGE = 200  # files
 
 @dataclass(frozen=True)
 class Workspace:
-    """The directory, and what the shell adds to it. Files are read on first use, once for all environments."""
+    """A project directory with the command line's flags. Files are read on first use, once for all environments."""
 
     directory: Path
     environ: Mapping[str, str] = field(repr=False)
@@ -46,7 +46,7 @@ class Workspace:
 
     @cached_property
     def is_large(self) -> bool:
-        """Roughly, whether loading takes longer than a request."""
+        """Roughly, whether loading the files takes longer than a request."""
         files = (
             file for pattern in ("[!.]*.y*ml", "[!.]*/**/*.y*ml") for file in self.directory.glob(pattern)
         )
@@ -57,15 +57,17 @@ class Workspace:
 
     def projects(self, patterns: Sequence[str]) -> list["Project"]:
         environments = self.settings.select(patterns)
-        shared = FleetCache() if len(environments) > 1 else None
-        return [Project(self, environment, shared) for environment in environments]
+        cache = FleetCache() if len(environments) > 1 else None
+        return [Project(self, environment, cache) for environment in environments]
 
 
 @dataclass(frozen=True)
 class Project:
+    """The files as one environment sees them."""
+
     workspace: Workspace
     environment: Environment
-    _shared: FleetCache | None = field(default=None, repr=False, compare=False)
+    _cache: FleetCache | None = field(default=None, repr=False, compare=False)
 
     @property
     def owner(self) -> str:
@@ -81,7 +83,7 @@ class Project:
 
     @cached_property
     def compiled(self) -> tuple[Desired, Scope]:
-        """The scope tells what a placeholder stands for, also in a flow test."""
+        """The compiled files, and the values of their placeholders, which flow tests use too."""
         workspace = self.workspace
         return compile_project(
             workspace.sources,
@@ -89,12 +91,12 @@ class Project:
             self.environment,
             workspace.overrides,
             workspace.environ,
-            self._shared,
+            self._cache,
         )
 
     @cached_property
     def sensitive(self) -> dict[str, Json]:
-        """Needs only the settings, so that a rollback works while the files are broken."""
+        """The sensitive variables. Only the settings are read, so that a rollback works while the files are broken."""
         workspace = self.workspace
         variables = resolve_variables(
             workspace.settings, self.environment, workspace.overrides, workspace.environ

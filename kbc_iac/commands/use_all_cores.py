@@ -1,4 +1,4 @@
-"""Spreads work over the machine's cores, which Python's threads cannot do."""
+"""Spreads work over the machine's cores by forking, since Python's threads share one core."""
 
 import multiprocessing
 import os
@@ -8,9 +8,8 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from itertools import pairwise
 from typing import TypeVar
-
-from kbc_iac.model.diagnostics import KbcIacError
 
 MAX_PROCESSES = 4  # each holds its own copy of whatever it touches
 
@@ -18,51 +17,46 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def usable_cores() -> int:
-    """Only a fork starts quickly enough to pay, and it is safe only on Linux and with no other thread."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" and threading.active_count() == 1 else 1
-
-
-def in_shares(work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
-    """What `work(items)` gives."""
-    count = max(1, min(usable_cores(), MAX_PROCESSES, len(items)))
-    own, *others = (
-        items[len(items) * index // count : len(items) * (index + 1) // count] for index in range(count)
-    )
+def on_all_cores(work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
+    """Returns what `work(items)` would, but gives a slice of the items to each core."""
+    # Only a fork starts quickly enough to pay, and it is safe only on Linux and with no other thread.
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" and threading.active_count() == 1 else 1
+    count = max(1, min(cores, MAX_PROCESSES, len(items)))
+    bounds = (len(items) * index // count for index in range(count + 1))
+    first, *others = (items[start:end] for start, end in pairwise(bounds))
     with ExitStack() as stack:
-        waiting = [stack.enter_context(forked(partial(work, share))) for share in others]
-        return work(own) + [result for collect in waiting for result in collect()]
+        waiting = [stack.enter_context(_forked(partial(work, share))) for share in others]
+        return work(first) + [result for wait in waiting for result in wait()]
 
 
 @contextmanager
-def forked(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
-    """Yields the function that waits for the result. If the process dies, that does the work again, here."""
+def _forked(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
+    """Starts the work in a new process, and yields a function that waits for the result."""
     receiver, sender = multiprocessing.Pipe(duplex=False)
 
     def send() -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C reaches it too, and one message is enough
         receiver.close()  # or it would wait for ever for a parent that was killed
-        with suppress(Exception):  # any other comes up again when the parent does the work
-            try:
-                sender.send(work())
-            except KbcIacError as failure:
-                sender.send(failure)
+        result = work()
+        with suppress(BrokenPipeError):
+            sender.send(result)
 
-    def collect() -> Result:
-        try:
-            outcome: Result | KbcIacError = receiver.recv()
-        except (EOFError, OSError):
-            return work()
-        if isinstance(outcome, KbcIacError):
-            raise outcome
-        return outcome
+    def wait() -> Result:
+        with suppress(EOFError, OSError):
+            result: Result = receiver.recv()
+            return result
+        if process.pid:
+            process.join()
+        if process.exitcode == 1:
+            raise RuntimeError("a forked process failed, and has printed its traceback")
+        return work()  # the process could not start or was killed, as when memory is short
 
     process = multiprocessing.get_context("fork").Process(target=send)
     with receiver:
-        with sender, suppress(OSError):  # no room for one more process
+        with sender, suppress(OSError):
             process.start()
         try:
-            yield collect
+            yield wait
         finally:
             if process.pid:
                 process.kill()

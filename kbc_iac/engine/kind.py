@@ -7,7 +7,7 @@ CONTRIBUTING.md tells how to add one.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from kbc_iac.engine.display import Display
@@ -55,9 +55,9 @@ class Kind(ABC):
         return ()
 
     def check(
-        self, desired: Desired, live: Any, changes: Sequence[Change[Any]], session: Callable[[], Session]
+        self, desired: Desired, live: Any, changes: Sequence[Change[Any]], session: Session
     ) -> Iterable[Diagnostic]:
-        """Finds the problems that a plan reports. Call `session` only if you must read more than `live`."""
+        """Finds the problems that a plan reports. Most need only `live`; the session is for the rest."""
         return self.validate(desired)
 
     @abstractmethod

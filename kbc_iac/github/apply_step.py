@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from rich.console import Console
 
-from kbc_iac.commands.make_plan import plan_changes, planning
+from kbc_iac.commands.make_plan import connect_and_plan, plan_in_session
 from kbc_iac.commands.project import Project
 from kbc_iac.github.plan_artifacts import public_plan
 from kbc_iac.github.pull_request_comment import why_not_reviewed
@@ -49,7 +49,7 @@ def apply_reviewed(
     job.check_is_current()
     project = target.project(job.environ, WRITE_TOKEN)
     unset = UnsetSecrets(target, project)
-    with planning(project, inputs.options) as (session, plan):
+    with connect_and_plan(project, inputs.options) as (session, plan):
         job.annotate(unset.warnings(), target.directory)
         print_plan(plan, Console())
         job.summarize(plans_markdown([public_plan(plan, name)], whole_plan_at="the log", limit=REPORT_LIMIT))
@@ -84,7 +84,7 @@ def _check_approved(
         return
     to_review = plan
     if plan.options.rotate_secrets:  # asking for a rotation approves the rotation, but no other change
-        to_review = plan_changes(session, plan.desired, replace(plan.options, rotate_secrets=()))
+        to_review = plan_in_session(session, plan.desired, replace(plan.options, rotate_secrets=()))
     if not to_review.has_changes or to_review.digest in approved:
         return
     by_hand = f"run this workflow by hand with `approve` set to {plan.digest}"

@@ -3,7 +3,7 @@
 from base64 import b64encode
 from collections.abc import Sequence
 
-from kbc_iac.commands.make_plan import planned
+from kbc_iac.commands.make_plan import plan_project
 from kbc_iac.commands.project import Project
 from kbc_iac.commands.pull_and_move import pull
 from kbc_iac.engine.pull.puller import PullOptions
@@ -48,7 +48,7 @@ def _check_sensitive_values_are_known(job: Job, target: Target, project: Project
     unset = UnsetSecrets(target, project)
     if unset.variables:
         hint = "add the secret to the repository, or the hotfix could commit the real value"
-        if errors := unset.overwrite_errors(planned(project, PlanOptions(overwrite_drift=True)), hint):
+        if errors := unset.overwrite_errors(plan_project(project, PlanOptions(overwrite_drift=True)), hint):
             raise KbcIacError(*errors)
         job.annotate(unset.warnings(), target.directory)
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from kbc_iac.commands.make_plan import planned
+from kbc_iac.commands.make_plan import plan_project
 from kbc_iac.commands.project import Project
 from kbc_iac.github.targets import Target
 from kbc_iac.model.diagnostics import Diagnostic, error, warning
@@ -31,7 +31,7 @@ class UnsetSecrets:
         return [warning("sensitive-not-set", self._cause(name), hint) for name in self.variables]
 
     def plan_with_warnings(self) -> Plan:
-        plan = planned(self._project, PlanOptions())
+        plan = plan_project(self._project, PlanOptions())
         return replace(plan, diagnostics=(*self.warnings(), *plan.diagnostics))
 
     def overwrite_errors(self, plan: Plan, hint: str) -> list[Diagnostic]:

@@ -42,7 +42,7 @@ class KbcIacError(Exception):
         super().__init__("\n".join(map(str, self.diagnostics)))
 
     def __reduce__(self) -> tuple[type["KbcIacError"], tuple[Diagnostic, ...]]:
-        """Lets a forked process send the error back. It arrives as a plain KbcIacError."""
+        """Lets the error be pickled, as between processes. It arrives as a plain KbcIacError."""
         return KbcIacError, self.diagnostics
 
 

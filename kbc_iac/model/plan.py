@@ -159,6 +159,7 @@ class ShownPlan:
     diagnostics: tuple[Diagnostic, ...]
     unmanaged: tuple[Unmanaged, ...]
     waiting: list[Diagnostic]  # the diagnostics about changes that apply cannot make yet
+    overwrites_drift: bool
     has_unread_parts: bool  # whether something that is managed could not be read from Keboola
 
     @property

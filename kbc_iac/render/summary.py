@@ -8,7 +8,7 @@ from kbc_iac.kinds import KINDS
 from kbc_iac.model.journal import Action
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.live import Target
-from kbc_iac.model.plan import BOOKKEEPING, Comparison, Difference, Plan, ResourceDiff, ShownChange, ShownPlan
+from kbc_iac.model.plan import BOOKKEEPING, Comparison, Difference, ResourceDiff, ShownChange, ShownPlan
 from kbc_iac.syntax.printable_text import as_json, counted
 
 SIGNS: Mapping[Action, str] = {"create": "+", "restore": "+", "update": "~", "delete": "-"}
@@ -95,11 +95,7 @@ def metadata_sentence(*plans: ShownPlan) -> str | None:
 
 def plan_drift_advice(*plans: ShownPlan) -> str:
     """Says what to do about the drift in these plans. It suggests `--overwrite-drift` only if that is not in force."""
-    if all(
-        isinstance(plan, Plan) and (plan.options.overwrite_drift or plan.desired.overwrite_drift)
-        for plan in plans
-        if plan.drift
-    ):
+    if all(plan.overwrites_drift for plan in plans if plan.drift):
         return "This plan undoes what was done outside. To keep it instead, run `kbc-iac pull`."
     return DRIFT_ADVICE
 

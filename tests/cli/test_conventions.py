@@ -1,7 +1,6 @@
 """What scripts rely on: exit codes, streams and the shape of JSON."""
 
 import io
-import json
 import os
 import subprocess
 import sys
@@ -133,12 +132,7 @@ def test_a_message_names_the_cause(world, fields, message):
     assert message in world.run("validate").out
 
 
-@pytest.mark.usefixtures("several_cores")
-def test_a_large_project_which_is_fetched_in_a_fork_gets_the_same_plan_and_the_same_errors(world):
-    def forked():
-        world.server.calls.clear()
-        return json.loads(world.start("plan", "--format", "json", stderr=subprocess.DEVNULL).communicate()[0])
-
+def test_a_large_project_which_is_fetched_while_it_loads_gets_its_plan_and_its_errors(world):
     world.write({"a.yaml": config("A", parameters={"#key": "${secret.KEY}", "limit": 1})})
     world.environ["KBC_SECRET_KEY"] = "value"
     world.apply()
@@ -147,11 +141,14 @@ def test_a_large_project_which_is_fetched_in_a_fork_gets_the_same_plan_and_the_s
     plan = world.plan()
 
     assert (len(plan["changes"]), len(plan["drift"])) == (201, 1)
-    assert forked() == plan
 
     world.settings(project_id=2)
-    assert [found["code"] for found in forked()["diagnostics"]] == ["wrong-project"]
+    world.server.calls.clear()
+    assert [found["code"] for found in world.plan()["diagnostics"]] == ["wrong-project"]
     assert [call.path for call in world.server.calls].count("/v2/storage/tokens/verify") == 1
+
+    world.write({"a.yaml": "kind: config"})
+    assert {found["code"] for found in world.plan()["diagnostics"]} == {"missing-key"}
 
 
 @pytest.mark.parametrize("output_format", ["text", "markdown"])

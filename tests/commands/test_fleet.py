@@ -232,24 +232,32 @@ def test_a_process_of_its_own_which_forks_reports_and_applies_the_same(fleet):
     assert "Applied (3): canary, acme, globex" in applied
 
 
-@pytest.mark.usefixtures("several_cores")
-@pytest.mark.parametrize(
-    ("mishap", "is_forked"), [("None", True), ("os.kill(os.getpid(), 9)", False), ("1 / 0", False)]
-)
-def test_shares_come_back_in_order_and_that_of_a_dead_process_is_done_again(mishap, is_forked):
+def share_out(in_the_child):
     script = f"""if True:
         import os
-        from kbc_iac.commands.fork import in_shares
+        from kbc_iac.commands.use_all_cores import on_all_cores
         parent = os.getpid()
         def work(share):
-            os.getpid() == parent or {mishap}
+            os.getpid() == parent or {in_the_child}
             return [(item, os.getpid() != parent) for item in share]
-        items, forked = zip(*in_shares(work, range(5)))
+        items, forked = zip(*on_all_cores(work, range(5)))
         print(items, any(forked))
     """
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
 
+
+@pytest.mark.usefixtures("several_cores")
+@pytest.mark.parametrize(("mishap", "is_forked"), [("None", True), ("os.kill(os.getpid(), 9)", False)])
+def test_shares_come_back_in_order_and_that_of_a_killed_process_is_done_again(mishap, is_forked):
+    done = share_out(mishap)
     assert (done.stdout, done.stderr) == (f"(0, 1, 2, 3, 4) {is_forked}\n", "")
+
+
+@pytest.mark.usefixtures("several_cores")
+def test_an_exception_in_a_forked_process_is_not_hidden():
+    done = share_out("1 / 0")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "ZeroDivisionError" in done.stderr
 
 
 def test_a_connection_serves_the_next_environment_without_its_cookies():

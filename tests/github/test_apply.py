@@ -152,6 +152,7 @@ def test_a_blocked_deletion_needs_a_manual_run(team):
 def test_undoing_drift_is_approved_like_any_plan(team):
     team.ui().set_parameters(ORDERS, limit=99)
     stopped = team.by_hand("apply", overwrite_drift=True).expect("failure")
+    assert "This plan undoes what was done outside" in stopped.summary
     team.by_hand("apply", overwrite_drift=True, approve=digest_to_approve(stopped)).expect("success")
     assert limit(team) == 10
 

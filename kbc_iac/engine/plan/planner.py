@@ -83,6 +83,7 @@ def make_plan(
             if key not in addresses and rules[key.kind].can_be_managed(key)
         ),
         waiting=list(shown(waiting)) if waiting else [],
+        overwrites_drift=options.overwrite_drift or desired.overwrite_drift,
         has_unread_parts=any(own.has_unread_parts for own in rules.values()),
         desired=desired,
         options=options,

@@ -127,4 +127,4 @@ def _blame(attempt: Attempt, result: BadEdit) -> list[BadEdit]:
     if address in edits:
         return through_shared(replace(edits[address], texts={}), f"another place in {address}") or [result]
     suspects = [edit for edit in others if edit.address in text] or list(edits.values())
-    return [BadEdit(edit.address, f"the edit would also affect {address}") for edit in suspects]
+    return [BadEdit(edit.address, f"{address} depends on what the edit would change") for edit in suspects]

@@ -1,6 +1,6 @@
 """Runs every check for a plan, and makes the few extra requests to Keboola that some checks need."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
@@ -25,17 +25,17 @@ def check_plan(
     desired: DesiredConfigs,
     live: LiveConfigs,
     changes: Sequence[ConfigChange],
-    session: Callable[[], Session],
+    session: Session,
 ) -> Iterator[Diagnostic]:
     unknown = {key.component for key in desired.resources} - live.components.keys() - _BUILT_IN
-    new = _look_up_components(session(), sorted(unknown)) if unknown else NewComponents()
+    new = _look_up_components(session, sorted(unknown)) if unknown else NewComponents()
     live = replace(live, components={**live.components, **new.described})
     yield from check(desired, live)
     yield from check_environment(TargetEnvironment(desired, live, new))
     yield from check_lost_tables(changes, desired, live)
     for change in changes:
         if existing := edited_twice_outside(change):
-            edits = VersionHistory(session(), desired.owner).outside_edits(existing)
+            edits = VersionHistory(session, desired.owner).outside_edits(existing)
             yield from check_undone_edits(change, edits, desired)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -56,7 +56,7 @@ class ConfigurationKind(Kind):
         desired: Desired,
         live: LiveConfigs,
         changes: Sequence[ConfigChange],
-        session: Callable[[], Session],
+        session: Session,
     ) -> Iterable[Diagnostic]:
         from kbc_iac.kinds.configuration.check_plan import check_plan
 
