@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kbc_iac.model.diagnostics import KbcIacError, diagnostics_of, error
+from kbc_iac.model.diagnostics import KbcIacError, diagnostics_of, fatal
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.syntax.printable_text import safe_log_line
 
@@ -42,10 +42,10 @@ def confirm(question: str, *, auto_approve: bool) -> None:
     if auto_approve:
         return
     if sys.stdin is None or not sys.stdin.isatty():
-        raise KbcIacError(error("not-approved", "there is no terminal to ask at", "pass --auto-approve"))
+        raise fatal("not-approved", "there is no terminal to ask at", "pass --auto-approve")
     click.echo(f'\n{safe_log_line(question)} Only "yes" goes ahead: ', nl=False, err=True)
     if sys.stdin.readline().strip().lower() != "yes":
-        raise KbcIacError(error("not-approved", "cancelled; nothing was changed"))
+        raise fatal("not-approved", "cancelled; nothing was changed")
 
 
 @contextmanager

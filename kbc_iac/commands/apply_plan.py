@@ -8,7 +8,7 @@ from os import getpid
 from typing import Any
 
 from kbc_iac.commands.project import Project, Workspace
-from kbc_iac.engine.apply.applier import ApplyOptions, ReviewedChange, apply_plan
+from kbc_iac.engine.apply.applier import ApplyOptions, apply_plan
 from kbc_iac.engine.fetch import fetch_project
 from kbc_iac.engine.plan.planner import make_plan
 from kbc_iac.engine.rollback import plan_rollback
@@ -16,9 +16,9 @@ from kbc_iac.keboola.session import Session
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.apply_outcome import Outcome
 from kbc_iac.model.desired import Desired
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import fatal
 from kbc_iac.model.live import Target
-from kbc_iac.model.plan import Plan, PlanOptions
+from kbc_iac.model.plan import Plan, PlanOptions, ReviewedChange
 
 
 def plan_again(
@@ -55,7 +55,7 @@ def check_target(planned: Target, environment: str, project: Project, session: S
     then, now = name(planned, environment), name(session.target, project.environment.name)
     if then != now:
         message = f"the plan was made for {then}, and this is {now}"
-        raise KbcIacError(error("wrong-target", message, "plan again for this environment"))
+        raise fatal("wrong-target", message, "plan again for this environment")
 
 
 def lease_holder(workspace: Workspace, session: Session) -> str:

@@ -10,7 +10,7 @@ from kbc_iac.compare.mask_secrets import sensitive_scalars
 from kbc_iac.keboola.allowed_hosts import ALLOWED_HOSTS_VARIABLE
 from kbc_iac.keboola.connection_pool import Connections
 from kbc_iac.keboola.session import Access, Session, open_session
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import fatal
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def _keboola_access(project: Project, connections: Connections | None) -> Access
     if not token:
         message = f"there is no token for the environment {environment.name}"
         hint = f"set {environment.token_env} to a Storage API token of project {environment.project_id}"
-        raise KbcIacError(error("missing-token", message, hint))
+        raise fatal("missing-token", message, hint)
     allowed_hosts = re.findall(r"[^,\s]+", environ.get(ALLOWED_HOSTS_VARIABLE, "").lower())
     user_token = environ.get(environment.user_token_env or "", "").strip()
     return Access(

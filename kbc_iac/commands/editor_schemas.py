@@ -8,7 +8,7 @@ from kbc_iac.engine.load.json_schemas import TemplateSchema, json_schemas
 from kbc_iac.files.find_files import TEST_SUFFIXES, FileFilter
 from kbc_iac.flow_tests.file_form import SuiteForm
 from kbc_iac.kinds import KINDS
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import fatal
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.settings.read_settings import read_settings
 from kbc_iac.settings.settings_form import SETTINGS_FILE
@@ -63,7 +63,7 @@ def check_folder(folder: Path, directory: Path) -> None:
         file = (folder.relative_to(directory) / "resource.json").as_posix()
         if FileFilter(read_settings(directory).exclude).is_candidate(file):
             hint = f"choose a hidden folder or one outside the project, or list it under `exclude` in {SETTINGS_FILE}"
-            raise KbcIacError(error("not-a-resource", f"{file} would be read as a resource", hint))
+            raise fatal("not-a-resource", f"{file} would be read as a resource", hint)
 
 
 def _as_json(value: JsonObject) -> str:

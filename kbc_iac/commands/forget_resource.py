@@ -12,7 +12,7 @@ from kbc_iac.keboola.session import Session
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, error
+from kbc_iac.model.diagnostics import did_you_mean, fatal
 
 
 def find_managed(address: str, session: Session, owner: str) -> dict[ResourceKey, Address]:
@@ -28,7 +28,7 @@ def find_managed(address: str, session: Session, owner: str) -> dict[ResourceKey
         hint = did_you_mean(
             address, managed.values(), "give the address that it had when it was last applied"
         )
-        raise KbcIacError(error("not-managed", f"{address} is not managed in this environment", hint))
+        raise fatal("not-managed", f"{address} is not managed in this environment", hint)
     return matching
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from kbc_iac.commands.editor_schemas import SCHEMA_DIRECTIVE
 from kbc_iac.files.find_files import keboola_cli_error
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.settings.read_settings import parse_settings
 from kbc_iac.settings.settings_form import FORMAT, SETTINGS_FILE
 
@@ -35,12 +35,12 @@ def settings_file(directory: Path, name: str, url: str | None, project_id: int |
     """Returns `{"kbc-iac.toml": text}`, with a sandbox and the environment `name`, commented out if it has no URL."""
     if (directory / SETTINGS_FILE).exists():
         message = f"{directory / SETTINGS_FILE} exists"
-        raise KbcIacError(error("already-a-project", message, "edit it instead"))
+        raise fatal("already-a-project", message, "edit it instead")
     if problem := keboola_cli_error([directory]):
         raise KbcIacError(problem)
     if name == "local":
         hint = "choose another --env, or leave it out"
-        raise KbcIacError(error("invalid-value", '"local" is the sandbox\'s name', hint))
+        raise fatal("invalid-value", '"local" is the sandbox\'s name', hint)
     key = name if re.fullmatch(r"[\w-]+", name, re.ASCII) else json.dumps(name)
     stem = "-".join(re.findall("[a-z0-9]+", directory.resolve().name.lower()))[:40] or "project"
     text = _SETTINGS.format(

@@ -10,7 +10,7 @@ import httpx
 
 from kbc_iac.commands.project import Project
 from kbc_iac.keboola.session import Access
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import fatal
 from kbc_iac.sandbox import PROJECT_ID, TOKEN, Sandbox, SandboxError
 
 DATA_FOLDER = ".kbc-iac"
@@ -20,7 +20,7 @@ DATA_FOLDER = ".kbc-iac"
 def open_sandbox(project: Project) -> Iterator[Sandbox]:
     if not project.environment.sandbox:
         message = f"the environment {project.environment.name} is not a sandbox"
-        raise KbcIacError(error("not-a-sandbox", message, "choose one with `sandbox = true`"))
+        raise fatal("not-a-sandbox", message, "choose one with `sandbox = true`")
     folder = project.workspace.directory / DATA_FOLDER
     folder.mkdir(exist_ok=True)
     (folder / ".gitignore").write_text("*\n", encoding="utf-8")
@@ -28,7 +28,7 @@ def open_sandbox(project: Project) -> Iterator[Sandbox]:
         with closing(Sandbox(folder / f"{project.environment.name}.sqlite")) as sandbox:
             yield sandbox
     except SandboxError as failure:
-        raise KbcIacError(error("sandbox-error", str(failure))) from None
+        raise fatal("sandbox-error", str(failure)) from None
 
 
 @contextmanager
@@ -49,4 +49,4 @@ def read_snapshot(path: Path) -> object:
         return json.loads(path.read_bytes())
     except (ValueError, RecursionError) as failure:
         message = f"{path} is not JSON: {failure}"
-        raise KbcIacError(error("invalid-json", message, "give a saved listing of components")) from None
+        raise fatal("invalid-json", message, "give a saved listing of components") from None

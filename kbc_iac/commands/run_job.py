@@ -12,7 +12,7 @@ from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import CONFIG, ResourceKey
-from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, error
+from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, fatal
 from kbc_iac.model.json_values import JsonObject
 
 
@@ -40,7 +40,7 @@ def _find_runnable(desired: DesiredConfigs, address: str) -> tuple[ResourceKey, 
         if all(resource.address != address for resource in desired.resources.values()):
             hint = did_you_mean(address, choices, hint)
         message = f'no file defines "{address}" as something that runs'
-        raise KbcIacError(error("unknown-address", message, hint))
+        raise fatal("unknown-address", message, hint)
     return choices[address]
 
 
@@ -65,7 +65,7 @@ def _value_fields(
         message = f"{key} declares no variables"
         if any(id_at(row.configuration, "variables_id") for row in config.rows):
             message += " of its own, and values cannot be given to those of a row"
-        raise KbcIacError(error("no-variables", message, "run it without values"))
+        raise fatal("no-variables", message, "run it without values")
     declaration = _live_config(session, ResourceKey(VARIABLES, declaration_id))
     row_id = id_at(body, "variables_values_id")
     if stored_set is not None:
@@ -77,7 +77,7 @@ def _value_fields(
     declared = declared_variables(declaration.configuration)
     for name in inline.keys() - set(declared):
         hint = did_you_mean(name, declared, f"it declares: {', '.join(declared)}")
-        raise KbcIacError(error("unknown-variable", f'{key} declares no variable "{name}"', hint))
+        raise fatal("unknown-variable", f'{key} declares no variable "{name}"', hint)
     row = declaration.row(row_id) if row_id else None
     return _inline_fields({**variable_values_in(row.configuration if row else {}), **inline})
 
@@ -87,14 +87,14 @@ def _set_id(name: str, declaration: Config, resource: ConfigResource | None) -> 
     ids = {row.id: row.id for row in declaration.rows} | dict(resource.row_ids if resource else {})
     if name not in ids:
         hint = did_you_mean(name, ids, f"there are: {', '.join(ids)}")
-        raise KbcIacError(error("unknown-set", f'there is no set of values "{name}"', hint))
+        raise fatal("unknown-set", f'there is no set of values "{name}"', hint)
     if declaration.row(ids[name]) is None:
         raise _not_applied(f'the set of values "{name}"')
     return ids[name]
 
 
 def _not_applied(what: str) -> KbcIacError:
-    return KbcIacError(error("not-applied", f"{what} does not exist in Keboola", "run `kbc-iac apply` first"))
+    return fatal("not-applied", f"{what} does not exist in Keboola", "run `kbc-iac apply` first")
 
 
 def _inline_fields(values: Mapping[str, str]) -> JsonObject:

@@ -17,7 +17,7 @@ from kbc_iac.commands.apply_plan import check_target, plan_again
 from kbc_iac.commands.connect import connect
 from kbc_iac.commands.project import Project
 from kbc_iac.compare.mask_secrets import sensitive_scalars
-from kbc_iac.engine.apply.applier import ReviewedChange, confirm_unchanged
+from kbc_iac.engine.apply.applier import confirm_unchanged
 from kbc_iac.engine.apply.journal import RUNS_KEPT
 from kbc_iac.engine.load.parse_files import SAVED_PLAN
 from kbc_iac.keboola.session import Session
@@ -25,26 +25,14 @@ from kbc_iac.kinds import KINDS
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired, Resource
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
-from kbc_iac.model.journal import Action, Run
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, fatal
+from kbc_iac.model.journal import Run
 from kbc_iac.model.json_values import Json, JsonObject, Pointer, dig, digest
 from kbc_iac.model.live import Target
-from kbc_iac.model.plan import Change, Plan, PlanOptions
+from kbc_iac.model.plan import Change, Plan, PlanOptions, ReviewedChange, SavedChange
 from kbc_iac.model.pull_notes import PullNote
 
 FORMAT = 1
-
-
-class SavedChange(BaseModel):
-    address: str
-    action: Action
-    component: str
-    id: str
-    digest: str
-
-    @property
-    def key(self) -> ResourceKey:
-        return ResourceKey(self.component, self.id)
 
 
 class SavedPlan(BaseModel):
@@ -66,11 +54,9 @@ class SavedPlan(BaseModel):
         if digest(text := "".join(pieces)) != self.compiled_digest:
             names = ", ".join(sorted({str(piece[0]) for piece in self.compiled if isinstance(piece, list)}))
             message = f"a sensitive variable ({names}) does not have the value that it had in the plan"
-            raise KbcIacError(error("stale-plan", message, "supply the same value, or plan again"))
+            raise fatal("stale-plan", message, "supply the same value, or plan again")
         settings = _Compiled.model_validate(json.loads(text))
-        resources = {
-            resource.content.key: resource for resource in map(_SavedResource.resource, settings.resources)
-        }
+        resources = {saved.key: saved.resource() for saved in settings.resources}
         return Desired(
             **{**dict(settings), "resources": resources, "pulled": dict(settings.pulled)},
             environment=self.environment,
@@ -86,13 +72,21 @@ class _SavedResource(BaseModel, extra="allow"):  # the extra fields are those of
     ignore: tuple[Pointer, ...]
     allow: frozenset[str]
 
+    @property
+    def key(self) -> ResourceKey:
+        return ResourceKey(*self.config["key"])
+
     def resource(self) -> Resource:
-        fields = dict(self)
-        document = dict(fields.pop("config"))
-        key = ResourceKey(*document.pop("key"))
-        fields["address"] = Address(self.address)
-        fields["content"] = KINDS[key.kind].content_type.from_document(key, document)
-        return KINDS[key.kind].resource_type(**fields, place=lambda _: Place(self.file))
+        kind, document = (
+            KINDS[self.key.kind],
+            {name: self.config[name] for name in self.config if name != "key"},
+        )
+        values = {name: value for name, value in self if name in kind.resource_type.__dataclass_fields__}
+        values["address"], values["content"] = (
+            Address(self.address),
+            kind.content_type.from_document(self.key, document),
+        )
+        return kind.resource_type(**values, place=lambda _: Place(self.file))
 
 
 class _Compiled(BaseModel):
@@ -125,7 +119,7 @@ def save_plan(plan: Plan, path: Path, directory: Path) -> bool:
     is_in_project = path.is_file() and path.resolve().is_relative_to(directory.resolve())
     if is_in_project and path.stat().st_size and _content(path) is None:
         message = f"{path} is a file of the project, and not a saved plan"
-        raise KbcIacError(error("would-overwrite", message, "give --out another name"))
+        raise fatal("would-overwrite", message, "give --out another name")
     if plan.can_apply:
         path.write_text(saved_text(plan), encoding="utf-8")
     elif path.is_file():  # an earlier plan must not pass for this one
@@ -169,7 +163,7 @@ def _check_is_unused(saved: SavedPlan, journal: Sequence[Run]) -> None:
         )
     else:
         return
-    raise KbcIacError(error("stale-plan", message, "nothing was changed; plan again"))
+    raise fatal("stale-plan", message, "nothing was changed; plan again")
 
 
 def _with_todays_digests(changes: Sequence[SavedChange], plan: Plan) -> list[ReviewedChange]:

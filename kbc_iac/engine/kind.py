@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from kbc_iac.engine.display import Display
 from kbc_iac.model.content import Content
 from kbc_iac.model.desired import Desired, Resource
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error
+from kbc_iac.model.diagnostics import Diagnostic, fatal
 from kbc_iac.model.journal import JournalEntry
 from kbc_iac.model.live import Live
 from kbc_iac.model.plan import Change, PlanOptions
@@ -93,4 +93,4 @@ class Kinds(dict[str, Kind]):
 
     def __missing__(self, name: str) -> Kind:
         message = f'a newer release has applied or planned a resource of the kind "{name}"'
-        raise KbcIacError(error("newer-format", message, "upgrade kbc-iac"))
+        raise fatal("newer-format", message, "upgrade kbc-iac")

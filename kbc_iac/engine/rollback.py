@@ -10,7 +10,7 @@ from kbc_iac.engine.plan.planner import make_plan
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.content import ResourceKey, of_kind
 from kbc_iac.model.desired import Desired, Resource
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, warning
+from kbc_iac.model.diagnostics import Diagnostic, fatal, warning
 from kbc_iac.model.journal import JournalEntry, Run
 from kbc_iac.model.live import Live, LiveProject
 from kbc_iac.model.plan import BOOKKEEPING, Change, Plan, PlanOptions
@@ -24,11 +24,9 @@ _CONFLICT = Refusal(
 
 
 class Undo(NamedTuple):
-    """A kind's answer to: what did these resources look like before the runs?"""
+    """What one kind's resources looked like before the runs that are being undone."""
 
-    resources: Mapping[
-        ResourceKey, Resource
-    ]  # without those that the runs added, or that cannot be recovered
+    resources: Mapping[ResourceKey, Resource]  # without those that the runs added, or that are lost
     live: Live  # with baselines against which any later change by someone else is drift
     warnings: Sequence[Diagnostic] = ()
 
@@ -40,7 +38,7 @@ def runs_to_undo(journal: Sequence[Run], commit: str | None) -> list[Run]:
     undone = {number for run in journal if run.finished for number in run.undoes}
     applies = [index for index, run in enumerate(journal) if not run.undoes and run.number not in undone]
     if not applies:
-        raise KbcIacError(error("nothing-to-roll-back", "the journal holds no apply that could be undone"))
+        raise fatal("nothing-to-roll-back", "the journal holds no apply that could be undone")
     start = applies.pop()
     while applies and applies[-1] == start - 1 and _continues(journal[start], journal[start - 1]):
         start = applies.pop()
@@ -66,27 +64,13 @@ def plan_rollback(
         by_kind[name] = undo.live
         warnings += undo.warnings
     added = {key for key, entry in earliest.items() if entry.adds}
-    lost = [
-        _cannot_come_back(entry)
-        for key, entry in earliest.items()
-        if key not in resources and key not in added
-    ]
-    if (
-        options.allow_deletes is None
-    ):  # with a number, neither emptying the project nor a seeming rename is blocked
+    lost = [_cannot_come_back(earliest[key]) for key in earliest if key not in resources and key not in added]
+    if options.allow_deletes is None:  # or emptying the project, or a seeming rename, would be blocked
         options = replace(options, allow_deletes=settings.max_deletes)
-    plan = make_plan(
-        kinds,
-        replace(settings, resources=resources),
-        replace(live, by_kind=by_kind),
-        options,
-        lambda _: [*lost, *warnings],
-        within=resources.keys() | added,
-    )
-    changes = (_as_undo(change, earliest[change.key]) for change in plan.changes)
-    return replace(
-        plan, changes=tuple(filter(_is_needed, changes)), undoes=tuple(run.number for run in undone)
-    )
+    desired, live = replace(settings, resources=resources), replace(live, by_kind=by_kind)
+    plan = make_plan(kinds, desired, live, options, lambda _: lost + warnings, within={*resources, *added})
+    changes = filter(_is_needed, (_as_undo(change, earliest[change.key]) for change in plan.changes))
+    return replace(plan, changes=tuple(changes), undoes=tuple(run.number for run in undone))
 
 
 def _continues(run: Run, earlier: Run) -> bool:
@@ -96,26 +80,22 @@ def _continues(run: Run, earlier: Run) -> bool:
 
 
 def _position_after(journal: Sequence[Run], commit: str) -> int:
-    matching = [
-        index
-        for index, run in enumerate(journal)
-        if commit and (run.commit or "").startswith(commit) and not run.undoes
-    ]
-    if len({journal[index].commit for index in matching}) != 1:
+    commits = {index: run.commit or "" for index, run in enumerate(journal) if not run.undoes}
+    matching = [index for index in commits if commit and commits[index].startswith(commit)]
+    if len({commits[index] for index in matching}) != 1:
         known = ", ".join(dict.fromkeys(run.commit[:12] for run in reversed(journal) if run.commit))
         hint = (
             f"the journal knows, newest first: {known}" if known else "no apply here ran in a git repository"
         )
         message = f'"{commit}" is not the start of exactly one commit that was applied here'
-        raise KbcIacError(error("unknown-commit", message, hint))
+        raise fatal("unknown-commit", message, hint)
     return matching[-1] + 1
 
 
 def _cannot_come_back(entry: JournalEntry) -> Diagnostic:
     message = f"{entry.address} cannot come back: its history is gone, or it is no longer ours"
-    return warning(
-        "beyond-rollback", message, "revert the commits and plan, to see what the files can bring back"
-    )
+    hint = "revert the commits and plan, to see what the files can bring back"
+    return warning("beyond-rollback", message, hint)
 
 
 def _as_undo(change: Change, entry: JournalEntry) -> Change:
@@ -124,7 +104,7 @@ def _as_undo(change: Change, entry: JournalEntry) -> Change:
 
 
 def _is_needed(change: Change) -> bool:
-    """A record alone is written only if the apply lifted `protect`, or a rollback was killed before writing it."""
+    """Whether to keep a change. One that only writes a record is dropped if the earlier record is in place."""
     intent, record = change.intent, change.intent.record
     if change.action not in BOOKKEEPING:
         return True

@@ -16,7 +16,7 @@ from kbc_iac.model.address import Address
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Row
 from kbc_iac.model.derived_ids import normalize_accents
-from kbc_iac.model.diagnostics import KbcIacError, Place, did_you_mean, error
+from kbc_iac.model.diagnostics import Place, did_you_mean, fatal
 from kbc_iac.model.json_values import JsonPath
 from kbc_iac.templates.file_report import FileReport
 from kbc_iac.templates.fill_placeholders import Scope
@@ -76,7 +76,7 @@ def look_up(address: str, desired: DesiredConfigs) -> tuple[ConfigResource, Row 
                 known[row_address(resource, row_id)] = resource, resource.content.row(row_id)
     if address not in known:
         hint = did_you_mean(address, known, "an address is a kind and a file name, such as config.orders")
-        raise KbcIacError(error("unknown-address", f'no file defines "{address}"', hint))
+        raise fatal("unknown-address", f'no file defines "{address}"', hint)
     return known[address]
 
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from kbc_iac.model.derived_ids import normalize_accents
-from kbc_iac.model.diagnostics import KbcIacError, Place, error
+from kbc_iac.model.diagnostics import Place, fatal
 
 MAX_FILE_BYTES = 32 * 2**20
 LOCALE_HINT = "write it in UTF-8, and use a UTF-8 locale or set PYTHONUTF8=1"
@@ -37,7 +37,7 @@ class ProjectFiles:
             self.known[file] = self._read(file)
         text = self.known[file]
         if text is None:
-            raise KbcIacError(error("missing-file", f'there is no file "{file}"', self._why_missing(file)))
+            raise fatal("missing-file", f'there is no file "{file}"', self._why_missing(file))
         return text
 
     def with_texts(self, texts: Mapping[str, str | None]) -> "ProjectFiles":
@@ -73,13 +73,13 @@ class ProjectFiles:
             return read_text(path, file) if path.is_file() else None
         except (OSError, RuntimeError, ValueError):  # a name too long, a loop of links, a NUL
             message = f'"{file}" is not a path that can be opened'
-            raise KbcIacError(error("unreadable-file", message, "check its name and its links")) from None
+            raise fatal("unreadable-file", message, "check its name and its links") from None
 
     def _resolve_inside(self, path: Path, file: str) -> Path:
         path = path.resolve()
         # Git keeps a CI job's token in its folder.
         if not path.is_relative_to(self.root) or ".git" in path.relative_to(self.root).parts:
-            raise KbcIacError(error("outside-project", f'"{file}" lies outside the project', _MOVE_IT))
+            raise fatal("outside-project", f'"{file}" lies outside the project', _MOVE_IT)
         return path
 
 
@@ -88,15 +88,15 @@ def read_text(path: Path, file: str) -> str:
         if path.stat().st_size > MAX_FILE_BYTES:
             message = f"the file is larger than {MAX_FILE_BYTES // 2**20} MB"
             hint = "if it is data, list it under `exclude` in kbc-iac.toml"
-            raise KbcIacError(error("too-large", message, hint, Place(file)))
+            raise fatal("too-large", message, hint, Place(file))
         return _normalize_text(path.read_bytes().decode())
     except UnicodeDecodeError as failure:
         place = Place(file, failure.object.count(b"\n", 0, failure.start) + 1)
         message = "the file is not UTF-8 text"
-        raise KbcIacError(error("not-utf-8", message, "save it as UTF-8", place)) from None
+        raise fatal("not-utf-8", message, "save it as UTF-8", place) from None
     except OSError as failure:
         message = f"the file cannot be read: {failure.strerror}"
-        raise KbcIacError(error("unreadable-file", message, "check its permissions", Place(file))) from None
+        raise fatal("unreadable-file", message, "check its permissions", Place(file)) from None
 
 
 def has_undecodable_bytes(text: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from kbc_iac.model.diagnostics import KbcIacError, Place, error
+from kbc_iac.model.diagnostics import Place, fatal
 
 
 def write_files(root: Path, texts: Mapping[str, str | None], moved_from: Mapping[str, str] = {}) -> None:
@@ -34,7 +34,7 @@ def _inside(root: Path, file: str) -> Path:
     target = (root / file).resolve()
     if not target.is_relative_to(root):
         message = "this file is a link to a place outside the project, where nothing is written"
-        raise KbcIacError(error("outside-project", message, "move it into the project", Place(file)))
+        raise fatal("outside-project", message, "move it into the project", Place(file))
     return target
 
 

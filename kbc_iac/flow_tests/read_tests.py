@@ -8,7 +8,15 @@ from kbc_iac.flow_tests.file_form import SuiteForm
 from kbc_iac.flow_tests.flow_under_test import TestedFlow
 from kbc_iac.flow_tests.validate_tests import check_suite
 from kbc_iac.model.derived_ids import normalize_accents
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, did_you_mean, error, has_errors, located
+from kbc_iac.model.diagnostics import (
+    Diagnostic,
+    KbcIacError,
+    Place,
+    did_you_mean,
+    fatal,
+    has_errors,
+    located,
+)
 from kbc_iac.model.json_values import dig
 from kbc_iac.settings.settings_form import Settings
 from kbc_iac.syntax.read.document import parse_document
@@ -51,7 +59,7 @@ def find_flow(address: str, flows: Mapping[str, TestedFlow]) -> TestedFlow:
     if normalize_accents(address) in flows:
         return flows[normalize_accents(address)]
     hint = did_you_mean(address, flows, "a flow's address is its kind and its file's name: flow.nightly")
-    raise KbcIacError(error("unknown-address", f'no file defines a flow "{address}"', hint))
+    raise fatal("unknown-address", f'no file defines a flow "{address}"', hint)
 
 
 def _is_for_other_environments(report: FileReport, scope: Scope, settings: Settings) -> bool:
@@ -68,7 +76,7 @@ def _is_for_other_environments(report: FileReport, scope: Scope, settings: Setti
 def _read(report: FileReport, scope: Scope, flows: Mapping[str, TestedFlow]) -> Suite:
     if not isinstance(report.document.data, dict):
         message, hint = "the file has no tests", "start it with `flow: flow.KEY`, and list its `cases`"
-        raise KbcIacError(error("invalid-value", message, hint, Place(report.document.file, 1)))
+        raise fatal("invalid-value", message, hint, Place(report.document.file, 1))
     filled = FilledFile(report, scope)
     if form := filled.validate(SuiteForm):
         with report.at("flow"):

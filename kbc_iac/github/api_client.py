@@ -8,7 +8,7 @@ import httpx
 
 from kbc_iac.keboola.connection_pool import network_transport
 from kbc_iac.keboola.http import check_certificate
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import fatal
 from kbc_iac.model.json_values import Json, JsonObject, dig
 
 BODY_LIMIT = 65_536  # the longest body that GitHub accepts for a comment or an issue
@@ -67,7 +67,7 @@ class GitHub:
             time.sleep(pause)
         hint = _HINTS.get(response.status_code, "run the job again")
         message = f"GitHub refused {method} {httpx.URL(url).path}: {response.status_code} {_reason(response)}"
-        raise KbcIacError(error("github-error", message, hint))
+        raise fatal("github-error", message, hint)
 
 
 def marker(kind: str, *words: str) -> str:

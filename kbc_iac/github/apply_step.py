@@ -15,7 +15,7 @@ from kbc_iac.github.targets import WRITE_TOKEN, find_target, find_targets, vendo
 from kbc_iac.github.unset_secrets import UnsetSecrets
 from kbc_iac.github.workflow_templates import REWRITE_HINT
 from kbc_iac.keboola.session import Session
-from kbc_iac.model.diagnostics import KbcIacError, error, warning
+from kbc_iac.model.diagnostics import KbcIacError, fatal, warning
 from kbc_iac.model.plan import Plan, PlanOptions
 from kbc_iac.render.markdown import plans_markdown
 from kbc_iac.render.terminal import print_plan
@@ -57,7 +57,7 @@ def apply_reviewed(
             _check_approved(job, session, name, plan, inputs.approve, unset)
         if write(project, session, plan):
             hint = "the log lists what is left"
-            raise KbcIacError(error("apply-failed", f"{name} is only partly applied", hint))
+            raise fatal("apply-failed", f"{name} is only partly applied", hint)
     job.report(f"Applied {job['GITHUB_SHA'][:7]} to {name}.")
 
 
@@ -72,7 +72,7 @@ def _is_selected(job: Job, name: str, globs: Sequence[str]) -> bool:
     for glob in globs:
         if not any(fnmatchcase(known, glob) for known in names):
             message = f'"{glob}" matches no environment; there are: {", ".join(names)}'
-            raise KbcIacError(error("unknown-environment", message))
+            raise fatal("unknown-environment", message)
     return not globs or any(fnmatchcase(name, glob) for glob in globs)
 
 
@@ -94,4 +94,4 @@ def _check_approved(
         raise KbcIacError(*errors)
     if reason := why_not_reviewed(job, name, to_review.digest):
         message = f"nothing was applied to {name}: {reason}"
-        raise KbcIacError(error("not-reviewed", message, f"review the plan, then {by_hand}"))
+        raise fatal("not-reviewed", message, f"review the plan, then {by_hand}")

@@ -7,7 +7,7 @@ from kbc_iac.github.plan_artifacts import public_plan
 from kbc_iac.github.runner_job import REPORT_LIMIT, Job
 from kbc_iac.github.targets import find_target
 from kbc_iac.github.unset_secrets import UnsetSecrets
-from kbc_iac.model.diagnostics import KbcIacError, error, has_errors
+from kbc_iac.model.diagnostics import fatal, has_errors
 from kbc_iac.model.json_values import JsonObject, digest
 from kbc_iac.model.plan import ShownPlan
 from kbc_iac.render.markdown import drift_markdown
@@ -34,7 +34,7 @@ def check_drift(job: Job, name: str) -> None:
         job.report(_sync_issue(job, plan))
     if not plan.is_conclusive:
         hint = "the summary of this job says why"
-        raise KbcIacError(error("drift-not-checked", f"{name} could not be fully checked", hint))
+        raise fatal("drift-not-checked", f"{name} could not be fully checked", hint)
 
 
 def _sync_issue(job: Job, plan: ShownPlan) -> str:

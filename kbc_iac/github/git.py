@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import fatal
 
 
 def git(directory: Path, *arguments: str, environ: Mapping[str, str] = {}) -> str:
@@ -13,5 +13,5 @@ def git(directory: Path, *arguments: str, environ: Mapping[str, str] = {}) -> st
     result = subprocess.run(["git", *arguments], cwd=directory, env=env, capture_output=True)
     if result.returncode:
         message = f"git {arguments[0]} failed: {os.fsdecode(result.stderr).strip()}"
-        raise KbcIacError(error("git-failed", message))
+        raise fatal("git-failed", message)
     return os.fsdecode(result.stdout).rstrip("\n")

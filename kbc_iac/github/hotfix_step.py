@@ -12,7 +12,7 @@ from kbc_iac.github.git import git
 from kbc_iac.github.runner_job import Job
 from kbc_iac.github.targets import Target, find_target, find_targets
 from kbc_iac.github.unset_secrets import UnsetSecrets
-from kbc_iac.model.diagnostics import KbcIacError, error, has_errors
+from kbc_iac.model.diagnostics import KbcIacError, fatal, has_errors
 from kbc_iac.model.plan import PlanOptions
 from kbc_iac.render.markdown.escape import code
 
@@ -30,14 +30,14 @@ def propose_hotfix(job: Job, name: str, *, as_override: bool) -> str:
     target = find_target(job.root, name)
     if not job.is_set(target.read_token):
         message = f"the secret {target.read_token} is not set"
-        raise KbcIacError(error("missing-token", message, "add it to the repository's secrets"))
+        raise fatal("missing-token", message, "add it to the repository's secrets")
     job.check_is_current()
     project = target.project(job.environ, target.read_token)
     _check_sensitive_values_are_known(job, target, project)
     pulled = pull(project, PullOptions(as_override=as_override))
     job.annotate(pulled.diagnostics, target.directory)
     if has_errors(pulled.diagnostics):
-        raise KbcIacError(error("pull-failed", f"{name} could not be pulled", "pull it by hand"))
+        raise fatal("pull-failed", f"{name} could not be pulled", "pull it by hand")
     siblings = find_targets(job.root, [target.directory])
     affected = [sibling.name for sibling in siblings if sibling.environment.name in pulled.reaches]
     return _open_pull_request(job, target, _BODY.format(name=name, effect=_describe_effect(affected)))

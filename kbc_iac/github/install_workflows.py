@@ -11,7 +11,7 @@ from kbc_iac.commands.init_project import write_new
 from kbc_iac.github.git import git
 from kbc_iac.github.targets import Target, find_targets, project_directories
 from kbc_iac.github.workflow_templates import ACTION, ACTIONLINT, action_file, actionlint_file, workflow_files
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.model.json_values import dig
 from kbc_iac.settings.settings_form import SETTINGS_FILE
 
@@ -23,7 +23,7 @@ def install(directory: Path, source: str | None, *, force: bool) -> list[str]:
     """Writes workflows for all projects in the repository that contains `directory`. Returns the lines to print."""
     if source is not None and not _ACTION_SOURCE.fullmatch(source):
         hint = "write it as OWNER/REPOSITORY@COMMIT, or as ./FOLDER for a copy in this repository"
-        raise KbcIacError(error("invalid-value", f'"{source}" does not name an action', hint))
+        raise fatal("invalid-value", f'"{source}" does not name an action', hint)
     root, directories = _find_repository(directory)
     targets, branches = find_targets(root, directories), _default_branches(root)
     wanted = workflow_files(targets, branches)
@@ -39,7 +39,7 @@ def install(directory: Path, source: str | None, *, force: bool) -> list[str]:
     if not force and (conflicts := [name for name in changed if name in existing]):
         message = f"no workflow was written, because it would change {', '.join(conflicts)}"
         hint = "add --force, then review the result with git diff"
-        raise KbcIacError(error("would-overwrite", message, hint))
+        raise fatal("would-overwrite", message, hint)
 
     advice = ["There are only sandboxes, so the workflows only check the files. Add an environment later."]
     if targets:

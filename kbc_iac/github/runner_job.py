@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from kbc_iac.github.api_client import GitHub
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error
+from kbc_iac.model.diagnostics import Diagnostic, fatal
 from kbc_iac.model.json_values import Json, dig
 from kbc_iac.render.github_annotations import github_annotations
 from kbc_iac.render.markdown.escape import code, join_lines, prose
@@ -25,7 +25,7 @@ class Job:
     def __getitem__(self, name: str) -> str:
         if not self.environ.get(name):
             hint = "this command is a step of the workflows that `kbc-iac init --github` writes"
-            raise KbcIacError(error("not-in-workflow", f"{name} is not set", hint))
+            raise fatal("not-in-workflow", f"{name} is not set", hint)
         return self.environ[name]
 
     def is_set(self, name: str) -> bool:
@@ -61,12 +61,12 @@ class Job:
         branch = self.github.get("")["default_branch"]
         hint = f"start a new run of this workflow on {branch}"
         if self["GITHUB_REF"] != f"refs/heads/{branch}":
-            raise KbcIacError(error("wrong-branch", f"this runs only on the default branch, {branch}", hint))
+            raise fatal("wrong-branch", f"this runs only on the default branch, {branch}", hint)
         if self["GITHUB_RUN_ATTEMPT"] != "1":
             tip = self.github.get(f"/git/ref/heads/{quote(branch)}")["object"]["sha"]
             if tip != self["GITHUB_SHA"]:
                 message = f"this is a re-run of {self['GITHUB_SHA'][:7]}, and {branch} is now at {tip[:7]}"
-                raise KbcIacError(error("old-commit", message, hint))
+                raise fatal("old-commit", message, hint)
 
     def log(self, *lines: str) -> None:
         print(join_lines(lines), end="", flush=True)

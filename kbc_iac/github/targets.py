@@ -9,7 +9,7 @@ from kbc_iac.commands.project import Project, Workspace
 from kbc_iac.files.find_files import is_vendored_copy
 from kbc_iac.github.git import git
 from kbc_iac.github.runner_job import Job
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.model.secrets import secret_name
 from kbc_iac.settings.read_settings import read_settings
 from kbc_iac.settings.settings_form import SETTINGS_FILE, Environment, Settings
@@ -102,7 +102,7 @@ def find_target(root: Path, name: str) -> Target:
     targets = {target.name: target for target in find_targets(root)}
     if name not in targets:
         message = f'there is no environment "{name}"; there are: {", ".join(targets) or "none"}'
-        raise KbcIacError(error("unknown-environment", message))
+        raise fatal("unknown-environment", message)
     return targets[name]
 
 
@@ -121,4 +121,4 @@ def _as_secret_name(name: str) -> str:
 def _same_secret_error(*targets: Target) -> KbcIacError:
     both = " and ".join(f"{target.environment.name} in {target.directory}" for target in targets)
     message = f"{both} would share the secret {targets[0].read_token}"
-    return KbcIacError(error("ambiguous-environment", message, "rename a folder or an environment"))
+    return fatal("ambiguous-environment", message, "rename a folder or an environment")

@@ -7,7 +7,7 @@ from ipaddress import ip_address
 
 import httpx
 
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import fatal
 
 ALLOWED_HOSTS_VARIABLE = "KBC_IAC_ALLOWED_HOSTS"
 
@@ -37,7 +37,7 @@ def trusted_url(url: str, allowed_hosts: Collection[str]) -> httpx.URL:
         f"correct the address, or name its host in {ALLOWED_HOSTS_VARIABLE}; "
         "there, *.example.com allows every https host under example.com"
     )
-    raise KbcIacError(error("untrusted-host", message, hint))
+    raise fatal("untrusted-host", message, hint)
 
 
 def _matches_wildcard(host: str, pattern: str) -> bool:

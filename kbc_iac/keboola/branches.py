@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from kbc_iac.keboola.api_errors import ApiError
 from kbc_iac.keboola.http import Http, Request, quote_id
 from kbc_iac.keboola.replies import Branch
-from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, error
+from kbc_iac.model.diagnostics import did_you_mean, fatal
 from kbc_iac.model.json_values import dig
 
 _CREATE_TIMEOUT = 1800  # seconds; creating a branch copies every configuration, which can be slow
@@ -28,7 +28,7 @@ class Branches:
                 return branch
         names = [branch.name for branch in branches if not branch.is_default]
         hint = did_you_mean(name or "", names, "`kbc-iac apply --branch NAME --create-branch` creates one")
-        raise KbcIacError(error("unknown-branch", f'the project has no development branch "{name}"', hint))
+        raise fatal("unknown-branch", f'the project has no development branch "{name}"', hint)
 
     def exists(self, name: str) -> bool:
         return any(branch.name == name and not branch.is_default for branch in self.all())

@@ -9,7 +9,7 @@ import httpx
 
 from kbc_iac.keboola.http import TIMEOUT
 from kbc_iac.keboola.proxies import ProxyAwareTransport
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import fatal
 
 _tls_context = cache(httpx.create_ssl_context)  # reading the certificates is slow
 
@@ -49,4 +49,4 @@ def network_transport() -> httpx.BaseTransport:
             raise
         message = f"SSL_CERT_FILE names {file}, from which no certificate can be read: {failure.strerror}"
         hint = "set it to a file of certificates in PEM format, or unset it"
-        raise KbcIacError(error("unusable-certificates", message, hint)) from None
+        raise fatal("unusable-certificates", message, hint) from None

@@ -17,7 +17,7 @@ import httpx
 from kbc_iac.keboola.api_errors import ApiError, describe_failure, is_transient, json_of, retry_after
 from kbc_iac.keboola.ctrl_c import CTRL_C
 from kbc_iac.keboola.replies import Shape, parse_reply
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.model.json_values import Json
 
 ATTEMPTS = 6
@@ -213,7 +213,7 @@ def check_certificate(failure: httpx.RequestError) -> None:
             if cause.verify_code in _UNKNOWN_AUTHORITY
             else "check the address, and this machine's clock"
         )
-        raise KbcIacError(error("untrusted-certificate", message, hint)) from None
+        raise fatal("untrusted-certificate", message, hint) from None
 
 
 def _pattern_with_escapes(text: str) -> re.Pattern[str]:

@@ -13,7 +13,7 @@ from urllib.request import getproxies
 import httpx
 
 from kbc_iac.keboola.allowed_hosts import is_loopback
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import fatal
 
 _NO_LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=None)
 
@@ -60,11 +60,11 @@ class ProxyAwareTransport(httpx.BaseTransport):
         except ImportError:
             message = f"{proxy.set_by} names a SOCKS proxy, and the package for that is not installed"
             hint = "set HTTPS_PROXY to an http:// proxy, or install `socksio` beside kbc-iac"
-            raise KbcIacError(error("unusable-proxy", message, hint)) from None
+            raise fatal("unusable-proxy", message, hint) from None
         except (httpx.InvalidURL, ValueError):
             pass
         message = f"{proxy.set_by} is not the address of a proxy that kbc-iac can use"
-        raise KbcIacError(error("unusable-proxy", message, "write it as http://proxy.example.com:3128"))
+        raise fatal("unusable-proxy", message, "write it as http://proxy.example.com:3128")
 
 
 def proxy_for(url: httpx.URL) -> Proxy | None:

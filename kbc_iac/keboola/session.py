@@ -27,7 +27,7 @@ from kbc_iac.keboola.storage_api import Storage
 from kbc_iac.keboola.token_rights import Token
 from kbc_iac.keboola.triggers_and_notifications import Subscriptions, Triggers
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import fatal
 from kbc_iac.model.live import Target, Version
 
 _PROGRAMMATIC_PREFIXES = ("kbc_pat_", "kbc_at_")
@@ -128,7 +128,7 @@ class Session:
         if name not in self.services:
             message = f"{self.target.host} lists no {name} service"
             hint = "ask Keboola's support whether this stack has it"
-            raise KbcIacError(error("service-missing", message, hint))
+            raise fatal("service-missing", message, hint)
         return str(trusted_url(self.services[name], self.allowed_hosts)).rstrip("/")
 
 
@@ -221,7 +221,7 @@ def _branch_url(branch: Branch, api: str) -> str:
 def _auth_headers(secret: str, project_id: str, label: str = "the token") -> dict[str, str]:
     if not re.fullmatch(r"[!-~]+", secret):
         message = f"{label} contains a space, a line break or another character that no token has"
-        raise KbcIacError(error("bad-token", message, "copy it again"))
+        raise fatal("bad-token", message, "copy it again")
     if secret.startswith(_PROGRAMMATIC_PREFIXES):
         return {"Authorization": f"Bearer {secret}", "X-KBC-ProjectId": project_id}
     return {"X-StorageApi-Token": secret}
@@ -244,7 +244,7 @@ def _verify_token(http: Http, api: str, secret: str, project_id: str, label: str
         owner = f'project {token.owner.id} ("{token.owner.name}")'
         message = f"{label} belongs to {owner}, but the environment is project {project_id}"
         hint = "use that project's token, or correct project_id in kbc-iac.toml"
-        raise KbcIacError(error("wrong-project", message, hint))
+        raise fatal("wrong-project", message, hint)
     return token.model_copy(update={"is_programmatic": secret.startswith(_PROGRAMMATIC_PREFIXES)})
 
 
@@ -252,4 +252,4 @@ def _check_sees_everything(token: Token) -> None:
     if not token.sees_everything:
         message = "the token sees only some components, so what it cannot see would look deleted"
         hint = "use a token with full access, or that of a user with the read-only role"
-        raise KbcIacError(error("limited-token", message, hint))
+        raise fatal("limited-token", message, hint)

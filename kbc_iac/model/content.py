@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol, Self
 from typing_extensions import TypeVar
 
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, serialized
-from kbc_iac.model.secrets import secrets_in_document, with_secrets
+from kbc_iac.model.secrets import is_plaintext, secrets_in_document, with_secrets
 
 CONFIG = "config"  # the kind of a configuration or a flow
 KIND_PREFIX = "kind:"  # no component's id has a colon
@@ -67,6 +67,12 @@ class Content(ABC):
 
     def with_secrets(self, secrets: Mapping[JsonPath, Json]) -> Self:
         return self.from_document(self.key, with_secrets(self.document(), secrets)) if secrets else self
+
+    def without_plaintext(self) -> Self:
+        """Blanks out unencrypted secrets, so that no digest is ever derived from one."""
+        return self.with_secrets(
+            {path: "plaintext" for path, value in self.secrets.items() if is_plaintext(value)}
+        )
 
     def decrypted_by(self, path: JsonPath) -> str | None:
         """The component whose jobs read the secret at `path`, or None if any component may."""

@@ -50,6 +50,11 @@ def error(code: str, message: str, hint: str = "", place: Place | None = None) -
     return Diagnostic("error", code, message, hint, *(place or ()))
 
 
+def fatal(code: str, message: str, hint: str = "", place: Place | None = None) -> KbcIacError:
+    """Returns the exception for a single error: `raise fatal(...)`."""
+    return KbcIacError(error(code, message, hint, place))
+
+
 def warning(code: str, message: str, hint: str = "", place: Place | None = None) -> Diagnostic:
     return Diagnostic("warning", code, message, hint, *(place or ()))
 

@@ -1,6 +1,6 @@
 """The plan: frozen data that the terminal, Markdown, JSON and apply all read."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from typing import Generic, Literal
 
@@ -12,7 +12,7 @@ from kbc_iac.model.diagnostics import Diagnostic, Place, has_errors
 from kbc_iac.model.journal import Action, JournalEntry, Run
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer
 from kbc_iac.model.live import LiveResource, Target, Version
-from kbc_iac.model.records import Record
+from kbc_iac.model.records import Frozen, Record
 from kbc_iac.model.refusal import Refusal
 
 BOOKKEEPING: frozenset[Action] = frozenset({"adopt", "record"})  # these write only our own metadata
@@ -57,8 +57,8 @@ class Intent(Generic[AnyContent]):
     protect: bool = False
     ignore: tuple[Pointer, ...] = ()
     secrets: tuple[SecretUse, ...] = ()
-    new_targets: frozenset[ResourceKey] = frozenset()  # other changed resources that `wanted` links to
-    old_targets: frozenset[ResourceKey] = frozenset()  # other changed resources that `found` links to
+    new_targets: Set[ResourceKey] = frozenset()  # other changed resources that `wanted` links to
+    old_targets: Set[ResourceKey] = frozenset()  # other changed resources that `found` links to
     undoing: JournalEntry | None = None  # in a rollback: what was there before
     leaves_drift: bool = False  # only the address and `protect` in the record change
 
@@ -120,6 +120,23 @@ class ShownChange(ResourceDiff):
 @dataclass(frozen=True, kw_only=True)
 class Change(ShownChange, Generic[AnyIntent]):
     intent: AnyIntent = field(repr=False, compare=False)
+
+
+class SavedChange(Frozen):
+    """What a saved plan keeps of a change."""
+
+    address: str
+    action: Action
+    component: str
+    id: str
+    digest: str
+
+    @property
+    def key(self) -> ResourceKey:
+        return ResourceKey(self.component, self.id)
+
+
+ReviewedChange = ShownChange | SavedChange
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import fatal
 from kbc_iac.model.json_values import Json, Pointer
 
 RECORD_FORMAT = 1
@@ -62,7 +62,7 @@ def parse_stored(model: type[AnyStored], text: Json, context: object = None) -> 
     message = (
         f"this project holds kbc-iac's records in format {written_as}, and this release reads {RECORD_FORMAT}"
     )
-    raise KbcIacError(error("newer-format", message, "upgrade kbc-iac"))
+    raise fatal("newer-format", message, "upgrade kbc-iac")
 
 
 def ownership(owner: str, record: Record | None) -> dict[str, str]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, did_you_mean, error
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, did_you_mean, error, fatal
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class EnvironmentFilter:
         chosen = set[str]().union(*named or [self.environments]).difference(*left_out)
         if not chosen:
             message = f"no environment is left of {', '.join(patterns)}"
-            raise KbcIacError(error("no-environment", message, "leave out fewer of them"))
+            raise fatal("no-environment", message, "leave out fewer of them")
         return [name for name in self.environments if name in chosen]
 
     def _matching(self, pattern: str) -> Sequence[str]:

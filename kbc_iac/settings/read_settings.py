@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from kbc_iac.files.find_files import keboola_cli_error
 from kbc_iac.files.read_files import is_reserved_on_windows, read_text
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located, warning
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, fatal, located, warning
 from kbc_iac.model.json_values import JsonObject, leaves
 from kbc_iac.settings.environment_filter import EnvironmentFilter, unknown_environment
 from kbc_iac.settings.settings_form import FORMAT, SETTINGS_FILE, Settings, place_in
@@ -100,7 +100,7 @@ def _parse_toml(text: str) -> JsonObject:
         message = f"this is not valid TOML: {getattr(failure, 'msg', 'a value is too long or too deep')}"
         place = Place(SETTINGS_FILE, getattr(failure, "lineno", None))
         hint = "text, also 006, needs straight quotes; spaces must be ordinary ones; a key is written once"
-        raise KbcIacError(error("invalid-toml", message, hint, place)) from None
+        raise fatal("invalid-toml", message, hint, place) from None
 
 
 def _check_format(data: JsonObject, text: str) -> None:
@@ -113,7 +113,7 @@ def _check_format(data: JsonObject, text: str) -> None:
         hint = "upgrade kbc-iac"
     else:
         message, hint = "the settings do not name a known format", f"start the file with `format = {FORMAT}`"
-    raise KbcIacError(error("unknown-format", message, hint, place_in(text, ("format",))))
+    raise fatal("unknown-format", message, hint, place_in(text, ("format",)))
 
 
 def _check_environment_names(settings: Settings) -> Iterator[Diagnostic]:

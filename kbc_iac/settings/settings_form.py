@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, fatal
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, map_leaves
 from kbc_iac.model.secrets import SECRET_NAME
 from kbc_iac.settings.environment_filter import EnvironmentFilter, unknown_environment
@@ -182,11 +182,11 @@ class Settings(Form):
         if name is None:
             message = f"choose an environment: {', '.join(names)}"
             hint = f"pass --env NAME, or set `default_environment` in {SETTINGS_FILE}"
-            raise KbcIacError(error("no-environment", message, hint))
+            raise fatal("no-environment", message, hint)
         if name in self.groups:
             message = f'"{name}" is a group, and this command takes one environment'
             hint = f"choose one: {', '.join(self.environment_filter.groups[name])}"
-            raise KbcIacError(error("no-environment", message, hint))
+            raise fatal("no-environment", message, hint)
         if name not in self.environments:
             raise KbcIacError(unknown_environment(name, names))
         return self.environments[name]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.derived_ids import normalize_accents
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, fatal
 from kbc_iac.model.json_values import JsonPath
 from kbc_iac.settings.settings_form import Environment, Settings
 from kbc_iac.templates.did_you_mean import Suggestions
@@ -31,7 +31,7 @@ class Target(NamedTuple):
     def attribute(self, address: str, name: str) -> str:
         """Returns the value of `${ref.ADDRESS.NAME}` for a name other than `id`. A subclass can offer some."""
         message = f"{address} has no `{name}`"
-        raise KbcIacError(error("invalid-reference", message, f"use ${{ref.{address}.id}}"))
+        raise fatal("invalid-reference", message, f"use ${{ref.{address}.id}}")
 
     def __str__(self) -> str:
         return str(self.key) if self.part_id is None else f'the part "{self.part_id}"'
@@ -75,7 +75,7 @@ class AddressBook:
         if _is_covered(address, self.unreadable):
             raise KbcIacError
         self.refuse_absent(address, f'"{address}"')
-        raise KbcIacError(error("unknown-address", f'no file defines "{address}"', self._hint(address)))
+        raise fatal("unknown-address", f'no file defines "{address}"', self._hint(address))
 
     def find_id(self, address: str) -> str | None:
         """Returns None for an address that no environment has, and raises if only other environments have it."""
@@ -88,7 +88,7 @@ class AddressBook:
         if _is_covered(address, self.absent):
             message = f'{label} does not exist in the environment "{self._environment.name}"'
             hint = "give what refers to it the same `environments`, or change the reference with an override"
-            raise KbcIacError(error("not-in-environment", message, hint))
+            raise fatal("not-in-environment", message, hint)
 
     def id_for(self, address: str, default: str) -> str:
         """Returns the id that the environment's `ids` setting gives this address, or else the default."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from kbc_iac.files.read_files import MAX_FILE_BYTES
 from kbc_iac.model.address import Address
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error
+from kbc_iac.model.diagnostics import Diagnostic, fatal
 from kbc_iac.model.json_values import JsonObject, JsonPath, leaves
 from kbc_iac.settings.environment_filter import EnvironmentFilter
 from kbc_iac.syntax.read.document import Document
@@ -163,7 +163,7 @@ class _Expander:
                 return items
             limit = f"{MAX_COPIES:,} copies or {MAX_FILE_BYTES // 2**20} MB"
             message = f"`for_each` makes more than {limit} in this file"
-            raise KbcIacError(error("too-large", message, "split the list between files"))
+            raise fatal("too-large", message, "split the list between files")
         return []
 
     def _is_past_limit(self) -> bool:
@@ -174,7 +174,7 @@ class _Expander:
             return self._interpolator.value(written.value, outer)
         if any("${" in str(value) for _, value in leaves(written.value)):
             message = "a list or table that is written in `for_each` cannot hold placeholders"
-            raise KbcIacError(error("invalid-for-each", message, "make it a variable in kbc-iac.toml"))
+            raise fatal("invalid-for-each", message, "make it a variable in kbc-iac.toml")
         paths = (path for path, _ in leaves(written.value, written.source))
         self._report.diagnostics += self._report.document.warn_of_ambiguous_numbers(paths)
         return written.value

@@ -9,7 +9,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 
 from kbc_iac.files.read_files import MAX_FILE_BYTES, ProjectFiles, included_path
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, fatal, located
 from kbc_iac.model.json_values import Json
 from kbc_iac.model.secrets import secret_name
 from kbc_iac.settings.variable_values import ENVIRON_PREFIX, Variable
@@ -96,7 +96,7 @@ class Interpolator:
         self._count(text)
         if "\0" in text:
             message = "the file holds NUL characters, as UTF-16 does"
-            raise KbcIacError(error("not-utf-8", message, "save it as UTF-8", Place(file)))
+            raise fatal("not-utf-8", message, "save it as UTF-8", Place(file))
         if "${" not in text:
             return IncludedFile(file, ((text, True),))
         source = SourceText(file, text)
@@ -163,7 +163,7 @@ class Interpolator:
             inserted[self.file] += len(str(value))
         if inserted[self.file] > MAX_FILE_BYTES:
             message = f"placeholders and code files insert more than {MAX_FILE_BYTES >> 20} MB into this file"
-            raise KbcIacError(error("too-large", message, "Keboola stores 4 MB a body", Place(self.file)))
+            raise fatal("too-large", message, "Keboola stores 4 MB a body", Place(self.file))
 
     def _variable(self, name: str) -> Json:
         self.scope.used_variables.add(name)
@@ -174,9 +174,9 @@ class Interpolator:
         message = f'the variable "{name}" has no value in the environment "{self.scope.environment}"'
         otherwise = f"set it in kbc-iac.toml, in {ENVIRON_PREFIX}{name} or with --var"
         if name in self.scope.names.variables:
-            raise KbcIacError(error("unknown-variable", message, f"other environments set it; {otherwise}"))
+            raise fatal("unknown-variable", message, f"other environments set it; {otherwise}")
         hint = self.scope.suggestions.hint(name, self.scope.variables, otherwise)
-        raise KbcIacError(error("unknown-variable", message, hint))
+        raise fatal("unknown-variable", message, hint)
 
     def _reference(self, placeholder: Placeholder) -> str:
         if self.scope.addresses is None:
@@ -189,7 +189,7 @@ class Interpolator:
     def _file_text(self, file: str, each: ForEachItem | None) -> str:
         if self._is_nested:
             message = "a file that ${file...} includes cannot include another"
-            raise KbcIacError(error("nested-include", message, "include both from the resource file"))
+            raise fatal("nested-include", message, "include both from the resource file")
         self._is_nested = True
         try:
             # Editors end a file with a line break, so the last one is dropped. To keep one, write two.
@@ -204,7 +204,7 @@ def _as_text(value: Json, placeholder: Placeholder) -> str:
     if isinstance(value, dict | list):
         shape = "list" if isinstance(value, list) else "table"
         message = f"{placeholder} is a {shape}, and is used in a text"
-        raise KbcIacError(error("variable-not-text", message, "use it as a whole value, or make it text"))
+        raise fatal("variable-not-text", message, "use it as a whole value, or make it text")
     return value if isinstance(value, str) else json.dumps(value)
 
 

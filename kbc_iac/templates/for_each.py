@@ -3,7 +3,7 @@
 import json
 
 from kbc_iac.model.derived_ids import KEY_RULE, is_key, normalize_accents
-from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, error
+from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, fatal
 from kbc_iac.model.json_values import Json
 from kbc_iac.templates.source_paths import ForEachItem
 
@@ -56,4 +56,4 @@ def _quoted(key: str) -> str:
 
 
 def _invalid(message: str, hint: str) -> KbcIacError:
-    return KbcIacError(error("invalid-for-each", message, hint))
+    return fatal("invalid-for-each", message, hint)

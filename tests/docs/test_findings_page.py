@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-MADE = re.compile(r'\b(error|warning|note)(?:(?:_at)?\(|",)\s*"([a-z]+(?:-[a-z]+)+)",')
+MADE = re.compile(r'\b(error|fatal|warning|note)(?:(?:_at)?\(|",)\s*"([a-z]+(?:-[a-z]+)+)",')
 ROW = re.compile(r"^\| `([a-z-]+)` \| (\w+)", re.MULTILINE)
 
 
@@ -12,7 +12,11 @@ def test_the_page_lists_every_code_with_its_level_and_no_other():
         for folder in ("kinds/*/check", "kinds/*/plan", "flows/checks", "engine/plan")
         for file in ROOT.glob(f"kbc_iac/{folder}/*.py")
     ]
-    made = {(code, level) for file in sources for level, code in MADE.findall(file.read_text("utf-8"))}
+    made = {
+        (code, level.replace("fatal", "error"))
+        for file in sources
+        for level, code in MADE.findall(file.read_text("utf-8"))
+    }
     listed = ROW.findall((ROOT / "docs/reference/findings.md").read_text("utf-8"))
     assert sorted(
         found for found in listed if found in made or not found[0].endswith("-not-checked")

@@ -61,11 +61,12 @@ class NoteWriter(Writer):
         return {"value": change.intent.before and change.intent.before.value}
 
     def steps(self, changes, context):
-        for change in changes:
-            if change.action == "delete":
-                yield {Stage.REMOVE: partial(_delete, context.session, change.id)}
-            else:
-                yield {Stage.WRITE: partial(self._write, change, context)}
+        return {change.key: self._steps_of(change, context) for change in changes}
+
+    def _steps_of(self, change, context):
+        if change.action == "delete":
+            return {Stage.REMOVE: partial(_delete, context.session, change.id)}
+        return {Stage.WRITE: partial(self._write, change, context)}
 
     def forget(self, session, key):
         _set(session, {f"record.{key.id}": NOBODY})

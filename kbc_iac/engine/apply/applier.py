@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Protocol
 
 from kbc_iac.engine.apply.encrypt_secrets import Encryptor, supplied_secrets
 from kbc_iac.engine.apply.journal import begin_run, finish_run, journal_too_large, run_of
@@ -16,9 +15,8 @@ from kbc_iac.engine.kind import Kinds
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.apply_outcome import Outcome, Result
 from kbc_iac.model.content import Content, ResourceKey, of_kind
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error
-from kbc_iac.model.journal import Action
-from kbc_iac.model.plan import BOOKKEEPING, Plan
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, fatal
+from kbc_iac.model.plan import BOOKKEEPING, Plan, ReviewedChange
 from kbc_iac.model.records import mark
 
 
@@ -33,23 +31,10 @@ class ApplyOptions:
     report: Callable[[Result], None] = lambda _: None
 
 
-class ReviewedChange(Protocol):
-    """A change as the user saw it, in this run or in a saved plan."""
-
-    @property
-    def key(self) -> ResourceKey: ...
-    @property
-    def address(self) -> str: ...
-    @property
-    def action(self) -> Action: ...
-    @property
-    def digest(self) -> str: ...
-
-
 def apply_plan(
     kinds: Kinds, session: Session, plan: Plan, plan_again: Callable[[], Plan], options: ApplyOptions
 ) -> Outcome:
-    """`plan_again` must read the live project afresh, and plan the same resources."""
+    """Carries the plan out, if `plan_again` still gives the same changes once the lease is taken."""
     encryptor = check_ready(kinds, session, plan, options.environ)
     if not has_work(plan):
         return Outcome()
@@ -71,10 +56,7 @@ def apply_plan(
         context = ApplyContext(plan, session.guarded(before_write), description, encryptor, store, lease)
         steps: dict[ResourceKey, Steps] = {}
         for name, kind in kinds.items():
-            changes = of_kind(name, plan.changes)
-            steps.update(
-                zip((change.key for change in changes), kind.writer.steps(changes, context), strict=True)
-            )
+            steps |= kind.writer.steps(of_kind(name, plan.changes), context)
         outcome = ParallelRunner(plan.changes, steps, options.stop, options.report).run(options.parallelism)
         if run is not None and outcome.succeeded:
             finish_run(store, run)
@@ -82,7 +64,7 @@ def apply_plan(
 
 
 def has_work(plan: Plan) -> bool:
-    """A rollback with nothing left to change must still be journalled, or the next would stop at the same run."""
+    """Whether there is anything to write. A rollback always has: the journal must say that its runs are undone."""
     return bool(plan.changes or plan.undoes)
 
 
@@ -101,16 +83,15 @@ def check_ready(kinds: Kinds, session: Session, plan: Plan, environ: Mapping[str
 def to_encrypt(kinds: Kinds, plan: Plan) -> Iterator[tuple[str, Content]]:
     """Yields the address and content of everything that the plan writes."""
     for change in plan.changes:
-        if change.action not in BOOKKEEPING and (
-            content := kinds[change.key.kind].writer.content_to_encrypt(change)
-        ):
+        writer = kinds[change.key.kind].writer
+        if change.action not in BOOKKEEPING and (content := writer.content_to_encrypt(change)):
             yield change.address, content
 
 
 def check_digest(plan: Plan, expected: str | None) -> None:
     if expected not in (None, plan.digest):
         message = f"the plan's digest is {plan.digest}, not {expected}: it is not the plan that was reviewed"
-        raise KbcIacError(error("unexpected-digest", message, "nothing was changed; review the plan above"))
+        raise fatal("unexpected-digest", message, "nothing was changed; review the plan above")
 
 
 def check_rights(session: Session) -> None:
@@ -139,14 +120,10 @@ def confirm_unchanged(reviewed: Iterable[ReviewedChange], fresh: Plan) -> Plan:
 def _missing_rights(session: Session) -> list[Diagnostic]:
     token = session.token
     if token.role == "readOnly":
-        return [
-            error("read-only-token", "the token can only read", "use a token that may write configurations")
-        ]
-    if (
-        token.is_project_protected
-        and session.target.is_production
-        and not token.can_manage_protected_default_branch
-    ):
+        hint = "use a token that may write configurations"
+        return [error("read-only-token", "the token can only read", hint)]
+    is_protected = token.is_project_protected and session.target.is_production
+    if is_protected and not token.can_manage_protected_default_branch:
         hint = "use a token with canManageProtectedDefaultBranch"
         return [error("protected-branch", "production is protected, and the token may not write to it", hint)]
     return []

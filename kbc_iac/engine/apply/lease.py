@@ -13,7 +13,7 @@ from pydantic import AwareDatetime
 from kbc_iac.engine.apply.journal_store import JournalStore
 from kbc_iac.keboola.api_errors import ApiError
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.model.journal import parse_row
 from kbc_iac.model.records import Stored
 
@@ -47,12 +47,8 @@ class HeldLease:
     def check(self) -> None:
         """Raises if the lease may have expired. Call it before each write."""
         if time.monotonic() > self._safe_until:
-            raise KbcIacError(
-                error(
-                    "lease-lost",
-                    "the lease could not be renewed, so writing stopped",
-                    "run the command again",
-                )
+            raise fatal(
+                "lease-lost", "the lease could not be renewed, so writing stopped", "run the command again"
             )
 
     def renew_until(self, done: threading.Event) -> None:
@@ -111,9 +107,7 @@ def break_lease(store: JournalStore, lease: Lease) -> None:
     """Frees the lease by adding a newer, released one. A holder that is still alive notices at its next renewal."""
     number, active = _latest(store.read())
     if active is not None and active.claim != lease.claim:
-        raise KbcIacError(
-            error("locked", f"the lease has just passed to {active.holder}", "run unlock again")
-        )
+        raise fatal("locked", f"the lease has just passed to {active.holder}", "run unlock again")
     store.add(_row_id(number + 1), "Lease", lease.model_copy(update={"expires": None}))
 
 
@@ -139,9 +133,7 @@ def _acquire(store: JournalStore, holder: str, timeout: float, stop: threading.E
                 waiting_for = active.claim
                 _log.warning("Waiting for the lease, which %s holds.", active.holder)
             if stop.wait(POLL_INTERVAL):
-                raise KbcIacError(
-                    error("interrupted", "stopped while waiting for the lease; nothing was changed")
-                )
+                raise fatal("interrupted", "stopped while waiting for the lease; nothing was changed")
             rows = store.read()
 
 
@@ -155,12 +147,10 @@ def _try_adding(store: JournalStore, number: int, lease: Lease) -> ApiError | No
 
 
 def _locked(lease: Lease) -> KbcIacError:
-    return KbcIacError(
-        error(
-            "locked",
-            f"another apply is running: {lease.holder} holds the lease until {lease.expires:%H:%M:%S %Z}",
-            "wait longer with --lock-timeout; if that run is dead, its lease expires, or `kbc-iac unlock` frees it",
-        )
+    return fatal(
+        "locked",
+        f"another apply is running: {lease.holder} holds the lease until {lease.expires:%H:%M:%S %Z}",
+        "wait longer with --lock-timeout; if that run is dead, its lease expires, or `kbc-iac unlock` frees it",
     )
 
 

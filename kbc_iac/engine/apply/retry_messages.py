@@ -1,6 +1,6 @@
 """What an apply or a rollback says when it has to be run again."""
 
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import KbcIacError, fatal
 
 
 def how_to_retry(*, is_rollback: bool) -> str:
@@ -12,4 +12,4 @@ def changed_meanwhile(what: str, *, is_rollback: bool, edit: int | None = None) 
     message = f"{what} while {'rollback' if is_rollback else 'apply'} ran"
     if edit is not None:
         message += f"; their edit is version {edit}"
-    return KbcIacError(error("changed-meanwhile", message, how_to_retry(is_rollback=is_rollback)))
+    return fatal("changed-meanwhile", message, how_to_retry(is_rollback=is_rollback))

@@ -54,8 +54,8 @@ class Writer(ABC):
         """Returns the kind's own fields of the journal entry: what a rollback needs to undo the change."""
 
     @abstractmethod
-    def steps(self, changes: Sequence[Change[Any]], context: ApplyContext) -> Iterable[Steps]:
-        """Yields the steps of each change in turn. A step raises KbcIacError to fail its change, and no other.
+    def steps(self, changes: Sequence[Change[Any]], context: ApplyContext) -> dict[ResourceKey, Steps]:
+        """Returns the steps of each change. A step raises KbcIacError to fail its change, and no other.
 
         The last step stores the record. If apply is killed at any point, the next one must be able to finish.
         """

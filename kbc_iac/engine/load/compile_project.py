@@ -18,6 +18,7 @@ from kbc_iac.model.diagnostics import (
     KbcIacError,
     did_you_mean,
     error,
+    fatal,
     has_errors,
     in_order,
     warning,
@@ -160,7 +161,7 @@ class _Compiler:
 def _parse_pointer(text: str) -> tuple[str, ...]:
     if not text.startswith("/") or text.endswith("/"):
         message = f'"{text}" is not a JSON Pointer to a value'
-        raise KbcIacError(error("invalid-pointer", message, "write it as /configuration/parameters/NAME"))
+        raise fatal("invalid-pointer", message, "write it as /configuration/parameters/NAME")
     return tuple(step.replace("~1", "/").replace("~0", "~") for step in text.split("/")[1:])
 
 

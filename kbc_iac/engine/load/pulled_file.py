@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from kbc_iac.files.read_files import read_text
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.diagnostics import KbcIacError, Place, error
+from kbc_iac.model.diagnostics import KbcIacError, Place, fatal
 from kbc_iac.model.json_values import dig
 from kbc_iac.model.pull_notes import PullNote, PullNotes
 
@@ -51,7 +51,7 @@ def read_pulled_file(directory: Path) -> PulledFile:
         content = json.loads(read_text(directory / PULLED_FILE, PULLED_FILE))
         if isinstance(written_as := dig(content, "format"), int) and written_as > FORMAT:
             message = f"the file has format {written_as}, and this release reads {FORMAT}"
-            raise KbcIacError(error("newer-format", message, "upgrade kbc-iac", Place(PULLED_FILE)))
+            raise fatal("newer-format", message, "upgrade kbc-iac", Place(PULLED_FILE))
         return PulledFile(TypeAdapter(dict[str, dict[str, PullNote]]).validate_python(dig(content, "pulled")))
     except json.JSONDecodeError as failure:
         raise _damaged(failure.lineno) from None
@@ -73,4 +73,4 @@ def _lines(notes: Mapping[str, PullNote]) -> str:
 def _damaged(line: int | None) -> KbcIacError:
     message = "the file is not as `pull` wrote it; a git conflict may be left in it"
     hint = "restore it from git, or delete it: it is only needed until the first apply"
-    return KbcIacError(error("bad-pulled-file", message, hint, Place(PULLED_FILE, line)))
+    return fatal("bad-pulled-file", message, hint, Place(PULLED_FILE, line))

@@ -12,7 +12,7 @@ from kbc_iac.engine.move.renamer import Renamer, with_field
 from kbc_iac.files.read_files import included_path, is_reserved_on_windows
 from kbc_iac.model.address import Address
 from kbc_iac.model.derived_ids import KEY_RULE, derived_id, is_key, normalize_accents
-from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, error
+from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, fatal
 from kbc_iac.model.json_values import Json, dig, objects_in, with_value
 from kbc_iac.settings.settings_form import SETTINGS_FILE
 from kbc_iac.syntax.write.rewrite import rewrite
@@ -28,12 +28,12 @@ class Moved:
 
 
 def plan_move(kinds: Kinds, directory: Directory, old_address: str, new_address: str) -> Moved:
-    """Also works when the file or the key has been renamed by hand already."""
+    """Works out the file edits for `kbc-iac mv`, even if the user has renamed the file or the key already."""
     renamers = {file.name: kind.renamer_type for kind in kinds.values() for file in kind.file_kinds}
     old, new = _parse(old_address, renamers), _parse(new_address, renamers)
     if old.parent != new.parent or old == new:
         message = f"{old} cannot become {new}: only the last step of an address can change"
-        raise KbcIacError(error("invalid-address", message, f"write it as {old.parent}.NEW-KEY"))
+        raise fatal("invalid-address", message, f"write it as {old.parent}.NEW-KEY")
     _check_written_out(directory, old)
     return _Move(directory, (renamers[old.kind] or Renamer)(old, new)).run()
 
@@ -51,7 +51,7 @@ class _Move:
         if self._start.definition_path(old) is None:
             new = self._renamer.new = self._undo_rename_by_hand(old, new)
         elif self._start.definition_path(new) is not None:
-            raise KbcIacError(error("duplicate-address", f"{new} exists already", "choose another key"))
+            raise fatal("duplicate-address", f"{new} exists already", "choose another key")
         before = _compile_everywhere(self._directory)
         self._pin(old, before)
         self._change(self._renamer.new_texts(self._directory))
@@ -77,7 +77,7 @@ class _Move:
                 return address
         otherwise = "give the address that it has now, or had before you renamed it"
         hint = did_you_mean(old, addresses or self._start.documents, otherwise)
-        raise KbcIacError(error("unknown-address", f"no file defines {old} or {new}", hint))
+        raise fatal("unknown-address", f"no file defines {old} or {new}", hint)
 
     def _pin(self, address: Address, environments: list[Directory]) -> None:
         """Writes out the fields that would change with the key, such as the id."""
@@ -120,7 +120,7 @@ class _Move:
         document = self._directory.documents.get(new.root)
         if document is None or (document.file != old_file and _is_taken(self._start, document.file)):
             message = f"{new} needs a file name that is taken, excluded, or not allowed on Windows"
-            raise KbcIacError(error("invalid-address", message, "choose another key"))
+            raise fatal("invalid-address", message, "choose another key")
         moves = self._code_moves | ({old_file: document.file} if document.file != old_file else {})
         texts = {file: self._texts[file] for file in (*moves, *moves.values())}
         for file, text in self._texts.items():
@@ -129,13 +129,13 @@ class _Move:
         if not texts:
             message = f"there is no {old}, and {new} has its `id` written and nothing left to rewrite"
             hint = "if its id has changed, put the old one back"
-            raise KbcIacError(error("nothing-to-move", message, hint))
+            raise fatal("nothing-to-move", message, hint)
         return Moved(str(new), texts, {to: source for source, to in moves.items()}, self._pinned, folder_left)
 
     def _definition(self, address: Address) -> Json:
         if not (document := self._directory.documents.get(address.root)):
             message = f"no file can have the address {address}"
-            raise KbcIacError(error("invalid-address", message, "check its key"))
+            raise fatal("invalid-address", message, "check its key")
         return dig(document.data, *self._directory.definition_path(address) or ())
 
     def _write(self, address: Address, name: str, value: Json) -> None:
@@ -153,9 +153,9 @@ def _parse(text: str, renamers: Mapping[str, type[Renamer] | None]) -> Address:
     parent, groups = address.parent, (renamers.get(address.kind) or Renamer).part_groups
     if parent.kind not in renamers or (address.is_part and not (parent.is_part and parent.key in groups)):
         hint = "name a resource, or a row, schedule or set of values: config.orders, config.orders.rows.KEY"
-        raise KbcIacError(error("invalid-address", f'"{text}" is not an address that can be renamed', hint))
+        raise fatal("invalid-address", f'"{text}" is not an address that can be renamed', hint)
     if not is_key(address.key):
-        raise KbcIacError(error("invalid-address", f'"{address.key}" cannot be a key', KEY_RULE))
+        raise fatal("invalid-address", f'"{address.key}" cannot be a key', KEY_RULE)
     return address
 
 
@@ -169,7 +169,7 @@ def _check_written_out(directory: Directory, address: Address) -> None:
     if is_generated:
         message = f"{address} cannot be renamed here: `for_each`, an override or a short form decides its key"
         hint = "change the key where it is written, and keep the old id with an `id` or in `ids`"
-        raise KbcIacError(error("cannot-move", message, hint))
+        raise fatal("cannot-move", message, hint)
 
 
 def _is_taken(directory: Directory, file: str) -> bool:
@@ -190,4 +190,4 @@ def _check_unchanged(before: list[Directory], after: Directory) -> None:
         for resource in old.changed_in(new):
             message = f"the rename would change {resource.address} in {old.environment_name}"
             hint = "some use of the key cannot be followed; write out its `id`, and rename it by hand"
-            raise KbcIacError(error("cannot-move", message, hint))
+            raise fatal("cannot-move", message, hint)

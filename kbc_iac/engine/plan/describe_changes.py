@@ -41,16 +41,14 @@ class Describer:
 
     def drift(self, decision: Decision, drift: OutsideChange) -> Drift:
         comparable = partial(self._project.rules[decision.key.kind].comparable, ignore=decision.intent.ignore)
-        comparison = self.masker.compare(
-            comparable(drift.before), comparable(drift.after) if drift.after else None
-        )
+        after = comparable(drift.after) if drift.after else None
+        comparison = self.masker.compare(comparable(drift.before), after)
         comparison = replace(comparison, diff=(*comparison.diff, *drift.extra_diff))
+        versions = (replace(version, note=self.masker.text(version.note)) for version in drift.versions)
         return Drift(
             **self._resource_fields(decision, decision.intent.before or drift.before, comparison),
             kind="changed" if drift.after else "deleted",
-            versions=tuple(
-                replace(version, note=self.masker.text(version.note)) for version in drift.versions
-            ),
+            versions=tuple(versions),
         )
 
     def _resource_fields(
@@ -71,21 +69,19 @@ class Describer:
         live, wanted = intent.before, intent.wanted
         if live is None or wanted is None:
             return self.masker.compare(*(side.document() if side else None for side in (live, wanted)))
-        after = with_new_items_whole(comparable(wanted, intent.ignore), comparable(wanted), comparable(live))
-        comparison = self.masker.compare(
-            comparable(live, intent.ignore), after, writes=not intent.leaves_drift
-        )
+        before, after = comparable(live, intent.ignore), comparable(wanted, intent.ignore)
+        after = with_new_items_whole(after, comparable(wanted), comparable(live))
+        comparison = self.masker.compare(before, after, writes=not intent.leaves_drift)
         protect = [_LIFTS_PROTECT] if intent.lifts_protect else []
         return replace(comparison, diff=(*comparison.diff, *decision.extra_diff, *protect))
 
     def _masked(self, refusal: Refusal) -> Refusal:
-        return Refusal(
-            refusal.code, self.masker.text(refusal.reason), tuple(map(self.masker.text, refusal.ways_out))
-        )
+        mask = self.masker.text
+        return Refusal(refusal.code, mask(refusal.reason), tuple(map(mask, refusal.ways_out)))
 
 
 def _masker(desired: Desired, decisions: Iterable[Decision]) -> Masker:
-    """One change may reveal the old value of a sensitive variable, which must then be masked in all the others."""
+    """Builds one masker for the whole plan, since one change can reveal an old sensitive value that another holds."""
     masker = Masker(desired.sensitive)
     urls: set[str] = set()
     for decision in decisions:

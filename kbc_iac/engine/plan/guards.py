@@ -37,7 +37,7 @@ def find_refusals(
 
 
 def _deletions(decision: Decision) -> int:
-    """A whole resource counts as one. So does each part, such as a row, that leaves a resource which stays."""
+    """Counts what a decision deletes: 1 for a whole resource, or else the number of parts, such as rows."""
     before, wanted = decision.intent.before, decision.intent.wanted
     if decision.action == "delete":
         return 1
@@ -48,9 +48,8 @@ def _protected(deleting: Sequence[Decision], project: BeforeAndAfter) -> Refusal
     for decision in deleting:
         record, resource = decision.intent.record, project.desired.resources.get(decision.key)
         if (resource and resource.file and resource.protect) or (record and record.protect):
-            what = (
-                "it" if decision.action == "delete" else f"the {project.rules[decision.key.kind].part_name}"
-            )
+            part_name = project.rules[decision.key.kind].part_name
+            what = "it" if decision.action == "delete" else f"the {part_name}"
             way_out = f"put {what} back in the files, remove `protect`, apply, and then delete {what}"
             yield decision.key, Refusal("protected", "It is protected.", (way_out,))
 
@@ -69,7 +68,7 @@ def _too_many(deleting: Sequence[Decision], count: int, desired: Desired, option
 
 
 def _misplaced_values(changes: Sequence[Decision], desired: Desired) -> Refusals:
-    """A plan does not show ignored values, so nobody would notice one ending up on the wrong item of a list."""
+    """Blocks a change that might move an ignored value to the wrong item of a list. The plan would not show it."""
     for decision in changes:
         resource, before = desired.resources.get(decision.key), decision.intent.before
         if resource and before and (pointers := misplaced_paths(resource.content, before, resource.ignore)):
@@ -111,7 +110,5 @@ def _missing_targets(changes: Sequence[Decision], project: BeforeAndAfter) -> Re
                 target = project.addresses[link.target]
                 if link.target in after:
                     target = target.part(f"{project.rules[link.target.kind].part_name}s", link.part)
-                yield (
-                    decision.key,
-                    Refusal("missing-target", f"It needs {target}, which was deleted outside.", ways_out),
-                )
+                reason = f"It needs {target}, which was deleted outside."
+                yield decision.key, Refusal("missing-target", reason, ways_out)

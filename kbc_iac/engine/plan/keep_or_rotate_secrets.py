@@ -106,7 +106,7 @@ def _can_match_by_path(recorded: Sequence[SecretEntry], baseline: Content | None
 
 
 def _tag(path: JsonPath, value: Json) -> str:
-    """Returns the record's name for a value: a cipher's digest, or for a plaintext the digest of its path."""
+    """Returns the digest by which a record recognises a secret: of its cipher, or of its path if it is unencrypted."""
     return cipher_digest(value) if is_cipher(value) else f"{_UNENCRYPTED}-{digest(path)[:16]}"
 
 

@@ -7,7 +7,7 @@ from kbc_iac.engine.plan.before_and_after import BeforeAndAfter
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.desired import Desired
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, did_you_mean, error
+from kbc_iac.model.diagnostics import Diagnostic, did_you_mean, fatal
 
 
 def select(
@@ -20,7 +20,7 @@ def select(
         if not matched:
             addresses = [address for address, _ in candidates.values()]
             hint = did_you_mean(glob, addresses, "give an address, a name, component/id or folder:NAME")
-            raise KbcIacError(error("nothing-selected", f'--only "{glob}" matches nothing', hint))
+            raise fatal("nothing-selected", f'--only "{glob}" matches nothing', hint)
         selected |= matched
     roots = {candidates[key][0] for key in selected}
     return selected | {key for key, (address, _) in candidates.items() if address.root in roots}
@@ -34,11 +34,8 @@ def select_with_link_targets(globs: Sequence[str], project: BeforeAndAfter) -> s
     unvisited = list(selected & in_files.keys())
     while unvisited:
         for link in project.links(in_files[unvisited.pop()], in_files):
-            if (
-                link.target in in_files
-                and link.target not in selected
-                and not link.resolves_in(project.before)
-            ):
+            is_missing = link.target in in_files and not link.resolves_in(project.before)
+            if is_missing and link.target not in selected:
                 selected.add(link.target)
                 unvisited.append(link.target)
     return selected
@@ -52,14 +49,11 @@ def about_selected(
     others: set[str] = set()
     for key, resource in desired.resources.items():
         (own if key in selected else others).update(resource.files())
-    return [
-        diagnostic for diagnostic in diagnostics if diagnostic.file in own or diagnostic.file not in others
-    ]
+    hidden = others - own
+    return [diagnostic for diagnostic in diagnostics if diagnostic.file not in hidden]
 
 
 def _matches(glob: str, address: Address, content: Content) -> bool:
     # Many real names start with `[`, which a glob would read as a set of characters.
-    return any(
-        name == glob or fnmatchcase(name, glob.replace("[", "[[]"))
-        for name in (address, *content.search_names)
-    )
+    pattern = glob.replace("[", "[[]")
+    return any(name == glob or fnmatchcase(name, pattern) for name in (address, *content.search_names))

@@ -27,10 +27,8 @@ def in_apply_order(decisions: Sequence[Decision], project: BeforeAndAfter) -> li
         return False, new_depths[decision.key], decision.address
 
     def with_targets(decision: Decision) -> Decision:
-        targets = frozenset(new[decision.key]), frozenset(old[decision.key])
-        return replace(
-            decision, intent=replace(decision.intent, new_targets=targets[0], old_targets=targets[1])
-        )
+        intent = replace(decision.intent, new_targets=new[decision.key], old_targets=old[decision.key])
+        return replace(decision, intent=intent)
 
     return list(map(with_targets, sorted(decisions, key=position)))
 

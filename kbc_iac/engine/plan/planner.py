@@ -29,7 +29,7 @@ def make_plan(
     check: Callable[[Sequence[Change]], Iterable[Diagnostic]] = lambda _: (),
     within: Collection[ResourceKey] | None = None,
 ) -> Plan:
-    """`check` adds findings, given the changes. `within` limits the plan to these keys, in place of `--only`."""
+    """Plans every resource, or only those `within`. `check` is given the changes, and returns more findings."""
     rules = {name: kind.rules(desired, live.by_kind[name], options) for name, kind in kinds.items()}
     live_resources = {key: existing for own in rules.values() for key, existing in own.live.resources.items()}
     before = {key: existing.content for key, existing in live_resources.items()}

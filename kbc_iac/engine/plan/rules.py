@@ -6,6 +6,7 @@ from typing import Any, Generic
 from kbc_iac.compare.equality import canonical
 from kbc_iac.compare.ignored_paths import keeping_ignored, without_ignored
 from kbc_iac.engine.plan.decision import Decision
+from kbc_iac.engine.plan.keep_or_rotate_secrets import WithCiphers, with_ciphers
 from kbc_iac.model.content import Content, ResourceKey, SameContent
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic
@@ -33,6 +34,7 @@ class Rules(Generic[SameContent]):
         self.desired = desired  # only this kind's resources
         self.live = live
         self.options = options
+        self.overwrites_drift = options.overwrite_drift or desired.overwrite_drift
         self.waiting: list[Diagnostic] = []  # those of `warnings` about what `to_apply` leaves for later
         self.has_unread_parts = False  # whether something that is managed could not be read
 
@@ -50,10 +52,11 @@ class Rules(Generic[SameContent]):
         return record.ignore if record else ()
 
     def with_live_values(
-        self, wanted: SameContent, live: SameContent, ignore: Sequence[Pointer]
-    ) -> SameContent:
-        """Copies into `wanted` whatever the files do not manage, so that it never shows as a change."""
-        return keeping_ignored(wanted, live, ignore)
+        self, wanted: SameContent, existing: LiveResource, applied: Content | None, ignore: Sequence[Pointer]
+    ) -> WithCiphers[SameContent]:
+        """Copies into `wanted` what only Keboola knows, so that it shows as no change: ignored values and ciphers."""
+        wanted = keeping_ignored(wanted, existing.content, ignore)
+        return with_ciphers(wanted, existing, applied, self.desired, self.options.rotate_secrets)
 
     def comparable(self, content: SameContent, ignore: Sequence[Pointer] = ()) -> JsonObject:
         """Returns the normal form of either side: contents that mean the same give equal documents."""
@@ -105,7 +108,8 @@ class Rules(Generic[SameContent]):
         Saved plans and pull request comments keep it, so it must not change between releases.
         """
         intent = decision.intent
-        sides = [side and self.comparable(side, intent.ignore) for side in (intent.before, intent.wanted)]
+        contents = (intent.before, intent.wanted)
+        sides = [side and self.comparable(side.without_plaintext(), intent.ignore) for side in contents]
         secrets = sorted((use.name, use.version) for use in intent.secrets)
         return digest(canonical([decision.action, decision.key, sides, secrets, intent.lifts_protect]))
 

@@ -17,7 +17,7 @@ from kbc_iac.engine.pull.update_texts import TextUpdater
 from kbc_iac.engine.pull.write_data import DataWriter, add_to_list, new_file_text
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.diagnostics import KbcIacError, Place, error
+from kbc_iac.model.diagnostics import Place, fatal
 from kbc_iac.model.json_values import leaves, pointer_text
 from kbc_iac.settings.settings_form import SETTINGS_FILE
 from kbc_iac.syntax.read.document import parse_document
@@ -54,7 +54,7 @@ class Attempt:
         elif edit.address not in directory.documents:
             message = "it is one of the copies that `for_each` makes, and an override would change them all"
             hint = "write ${each.value.FIELD} for what differs, and set that in this environment's variable"
-            raise KbcIacError(error("cannot-edit", message, hint, Place(edit.file)))
+            raise fatal("cannot-edit", message, hint, Place(edit.file))
         elif edit.address in self.after.keys:
             self._update_file(edit, puller, writer)
         elif self.state.as_override and directory.shared_with(edit.address):

@@ -14,7 +14,7 @@ from kbc_iac.files.find_files import FileFilter
 from kbc_iac.files.read_files import is_reserved_on_windows
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import fatal
 from kbc_iac.model.live import LiveResource
 
 _TRIES = 100
@@ -96,7 +96,7 @@ class NewFiles:
                     self.paths[address] = file
                     return
         message = f"there is no place for the file of {key}"
-        raise KbcIacError(error("no-place", message, "narrow `exclude` in kbc-iac.toml"))
+        raise fatal("no-place", message, "narrow `exclude` in kbc-iac.toml")
 
     def code_path(self, resource_file: str, name: str, extension: str) -> str:
         """Returns the path for a new code file, in the folder that is named after its resource."""

@@ -15,7 +15,7 @@ from kbc_iac.engine.pull.decompiled import (
 from kbc_iac.engine.pull.update_overrides import FileInEnvironment
 from kbc_iac.engine.pull.update_texts import TextUpdater
 from kbc_iac.engine.pull.write_data import DataWriter
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import fatal
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, leaves
 from kbc_iac.syntax.write.pair_list_items import pair_list_items
 from kbc_iac.templates.find_placeholders import Placeholder, escape, scan
@@ -108,7 +108,7 @@ class DataUpdater:
             if index not in positions and not _is_same(item, kept.get(index, _ABSENT)):
                 message = "the item that changed is not written out in this list"
                 hint = f"{_BY_HAND}, or run `kbc-iac pull --as-override` to make it in this environment alone"
-                raise KbcIacError(error("cannot-edit", message, hint, self._file.place(path)))
+                raise fatal("cannot-edit", message, hint, self._file.place(path))
             if index not in kept and _identity(item):
                 self._left[item.identity] = (written[positions[index]], item, (*path, positions[index]))
         # The key of an item is its position in the file. A new item has its position in `after`, made negative.
@@ -131,7 +131,7 @@ class DataUpdater:
             text = f"${{file.{value}}}" if at[-1] == "file" else str(value)
             for placeholder in self._texts.variables_in(text, self._file.document.file):
                 message = f"this has to be written in another form, which would lose {placeholder}"
-                raise KbcIacError(error("cannot-edit", message, _BY_HAND, self._file.place(path)))
+                raise fatal("cannot-edit", message, _BY_HAND, self._file.place(path))
 
 
 def _is_same(first: Decompiled, second: Decompiled) -> bool:

@@ -14,7 +14,7 @@ from kbc_iac.engine.pull.state import FileEdit, PullState
 from kbc_iac.engine.pull.update_overrides import with_override
 from kbc_iac.engine.pull.write_data import DataWriter
 from kbc_iac.files.read_files import included_path
-from kbc_iac.model.diagnostics import KbcIacError, Place, error
+from kbc_iac.model.diagnostics import KbcIacError, Place, fatal
 from kbc_iac.model.json_values import Json, JsonObject
 from kbc_iac.settings.variable_values import ENVIRON_PREFIX
 from kbc_iac.syntax.code.split_script import ScriptFile, split_script
@@ -100,11 +100,11 @@ class TextUpdater:
             source = f"{ENVIRON_PREFIX}{name}" if variable.layer == "KBC_VAR" else f"--var {name}"
             shown = "the live value" if variable.sensitive else json.dumps(value, ensure_ascii=False)
             hint = f"set that to {shown}"
-            raise KbcIacError(error("cannot-edit", f"the value comes from {source}", hint, place))
+            raise fatal("cannot-edit", f"the value comes from {source}", hint, place)
         if variable.sensitive:
             message = f"the value comes from the sensitive variable {name}, which pull never writes"
             hint = f"supply Keboola's value as {ENVIRON_PREFIX}{name}, or set it by hand, and pull again"
-            raise KbcIacError(error("cannot-edit", message, hint, place))
+            raise fatal("cannot-edit", message, hint, place)
         self._edit.variables[name] = value
 
     def _fill(self, written: str, file: str) -> str:
@@ -139,7 +139,7 @@ def _used_elsewhere(directory: Directory, address: str) -> set[str]:
 def _ambiguous(placeholder: Placeholder, place: Place) -> KbcIacError:
     message = f"it is not clear how much of the change belongs to {placeholder}"
     hint = "change its value, or the text around it, by hand"
-    return KbcIacError(error("cannot-edit", message, hint, place))
+    return fatal("cannot-edit", message, hint, place)
 
 
 def _replace_statements(file: ScriptFile, wanted: Script) -> ScriptFile:

@@ -52,11 +52,7 @@ class ConfigurationKind(Kind):
         return check(desired.of_kind(CONFIG))
 
     def check(
-        self,
-        desired: Desired,
-        live: LiveConfigs,
-        changes: Sequence[ConfigChange],
-        session: Session,
+        self, desired: Desired, live: LiveConfigs, changes: Sequence[ConfigChange], session: Session
     ) -> Iterable[Diagnostic]:
         from kbc_iac.kinds.configuration.check_plan import check_plan
 

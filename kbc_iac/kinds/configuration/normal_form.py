@@ -9,7 +9,6 @@ from kbc_iac.model.component_ids import FLOW, FLOWS, SHARED_CODE, is_python
 from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, dig, digest, leaves
-from kbc_iac.model.secrets import is_plaintext
 
 _UNVERSIONED = [(name,) for name in ("folder", *TRIGGERS_AND_NOTIFICATIONS)]
 _NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
@@ -45,8 +44,7 @@ def fingerprint(config: Config, ignore: Sequence[Pointer]) -> str:
 
     It misses how the first line of a Python script element is indented: see `indentation`.
     """
-    masked = {path: "plaintext" for path, value in config.secrets.items() if is_plaintext(value)}
-    return digest(canonical(_comparable(config.with_secrets(masked), [*ignore, *_UNVERSIONED], str.strip)))
+    return digest(canonical(_comparable(config.without_plaintext(), [*ignore, *_UNVERSIONED], str.strip)))
 
 
 def indentation(config: Config, ignore: Sequence[Pointer]) -> list[tuple[JsonPath, str]]:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.model.json_values import Json, JsonPath, serialized
 from kbc_iac.syntax.read.document import Document, parse_document
 from kbc_iac.syntax.read.parser_events import is_json
@@ -34,7 +34,7 @@ def rewrite(document: Document, data: Json) -> str:
     where = ".".join(map(str, path)) or "this file"
     message = f"cannot change {where} without changing something else in the file"
     hint = f"make the change to {where} by hand, or write it more plainly and try again"
-    raise KbcIacError(error("cannot-edit", message, hint, document.place(path)))
+    raise fatal("cannot-edit", message, hint, document.place(path))
 
 
 def _common_path(old: Json, new: Json) -> JsonPath:

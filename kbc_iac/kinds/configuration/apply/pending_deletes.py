@@ -11,7 +11,7 @@ from kbc_iac.engine.apply.lease import HeldLease
 from kbc_iac.keboola.http import UnansweredWriteError
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.model.journal import parse_row
 from kbc_iac.model.json_values import digest
 from kbc_iac.model.records import Stored
@@ -82,4 +82,4 @@ def _still_pending(cause: str, pending: PendingDelete, *, is_saved: bool = True)
             "; that could not be noted in Keboola, so other runs are held back only until the lease expires"
         )
         hint = f"let nobody run apply or rollback here before {time}"
-    return KbcIacError(error("delete-pending", message, hint))
+    return fatal("delete-pending", message, hint)

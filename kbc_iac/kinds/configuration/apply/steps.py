@@ -19,7 +19,7 @@ from kbc_iac.kinds.configuration.plan.schedule_registration import is_registered
 from kbc_iac.kinds.configuration.record import FOLDER_KEY, ConfigRecord, record_of
 from kbc_iac.model.component_ids import VARIABLES
 from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config, Row
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import fatal
 from kbc_iac.model.json_values import objects_in
 from kbc_iac.model.plan import BOOKKEEPING
 from kbc_iac.model.records import NOBODY, ownership
@@ -117,7 +117,7 @@ class ConfigSteps:
         if not is_stored:
             message = "Keboola stored something other than what was sent"
             hint = f"{how_to_retry(is_rollback=self._intent.undoing is not None)} to see what"
-            raise KbcIacError(error("not-as-sent", message, hint))
+            raise fatal("not-as-sent", message, hint)
 
     def _record_only(self) -> None:
         existing, wanted = self._intent.existing, self._intent.wanted
@@ -147,7 +147,7 @@ def _check_nothing_is_lost(restored: Config, wanted: Config) -> None:
             "it is back from the trash with content that Keboola had not listed, so it was left as it is"
         )
         hint = "run the command again to see what would change"
-        raise KbcIacError(error("replies-disagree", message, hint))
+        raise fatal("replies-disagree", message, hint)
 
 
 def without_removals(wanted: Config, before: Config | None) -> Config:

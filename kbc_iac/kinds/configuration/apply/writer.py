@@ -38,10 +38,10 @@ class ConfigWriter(Writer):
                 fields["fingerprint"] = fingerprint(live.content, ())
         return fields
 
-    def steps(self, changes: Sequence[ConfigChange], context: ApplyContext) -> list[Steps]:
+    def steps(self, changes: Sequence[ConfigChange], context: ApplyContext) -> dict[ResourceKey, Steps]:
         pending_deletes = PendingDeletes(context.session, context.store, context.lease)
         pending_deletes.prune()
-        return [ConfigSteps(change, context, pending_deletes).by_stage() for change in changes]
+        return {change.key: ConfigSteps(change, context, pending_deletes).by_stage() for change in changes}
 
     def forget(self, session: Session, key: ResourceKey) -> None:
         session.storage.set_metadata(key, ownership(NOBODY, None))

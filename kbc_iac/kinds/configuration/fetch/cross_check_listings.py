@@ -21,7 +21,7 @@ from kbc_iac.kinds.configuration.record import FOLDER_KEY, ConfigRecord, config_
 from kbc_iac.model.component_ids import is_journal_store, journal_store_key
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.model.journal import Run, runs_in
 from kbc_iac.model.json_values import JsonObject, serialized
 from kbc_iac.model.records import MARK_START, NOBODY, OWNER_KEY, RECORD_KEY, parse_stored
@@ -31,7 +31,7 @@ _FIRST_LEASE_VERSION = 2  # of the configuration that holds the lease and the jo
 
 def disagreement(what: str) -> KbcIacError:
     hint = "try again later, and tell Keboola's support if it goes on"
-    return KbcIacError(error("replies-disagree", f"Keboola's replies disagree: {what}", hint))
+    return fatal("replies-disagree", f"Keboola's replies disagree: {what}", hint)
 
 
 def read_listings(session: Session, request: FetchRequest, pool: Executor) -> "BranchListings":

@@ -7,7 +7,7 @@ from kbc_iac.files.read_files import included_path
 from kbc_iac.kinds.configuration.load.body_builder import MAX_BODY_BYTES, TOO_LARGE, BodyBuilder
 from kbc_iac.kinds.configuration.load.file_forms import Block, Code, RowForm
 from kbc_iac.model.component_ids import SHARED_CODE
-from kbc_iac.model.diagnostics import KbcIacError, Place, error, warning
+from kbc_iac.model.diagnostics import KbcIacError, Place, fatal, warning
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath
 from kbc_iac.syntax.code.split_script import dialect_of, find_unclosed, split_script
 
@@ -78,12 +78,12 @@ class _BlockCompiler:
         library, row_id = self._body.addresses[address]
         if library.component != SHARED_CODE or row_id is None:
             message = f"{address} is not a row of {SHARED_CODE}"
-            raise KbcIacError(error("invalid-reference", message, "write `shared: config.LIBRARY.rows.KEY`"))
+            raise fatal("invalid-reference", message, "write `shared: config.LIBRARY.rows.KEY`")
         self._library = self._library or str(self._body.json.get("shared_code_id", library.id))
         if library.id != self._library:
             message = f"{address} is in a second library of shared code, and Keboola links only one"
             hint = "keep the rows that it uses in one library"
-            raise KbcIacError(error("invalid-reference", message, hint))
+            raise fatal("invalid-reference", message, hint)
         self._snippets.setdefault(row_id, source)
         return row_id
 

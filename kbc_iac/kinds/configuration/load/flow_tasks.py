@@ -7,7 +7,7 @@ from kbc_iac.kinds.configuration.load.body_builder import BodyBuilder
 from kbc_iac.kinds.configuration.load.file_forms import Task
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import CONFIG
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import fatal
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath
 from kbc_iac.model.triggers_and_notifications import channel_of
 
@@ -27,7 +27,7 @@ def parse_expression(written: Json, parse: Callable[[str, FlowNames], JsonObject
     try:
         return parse(written, names) if isinstance(written, str) else written
     except ExpressionError as failure:
-        raise KbcIacError(error("invalid-expression", failure.message, failure.hint)) from None
+        raise fatal("invalid-expression", failure.message, failure.hint) from None
 
 
 class TaskCompiler:
@@ -88,11 +88,11 @@ class TaskCompiler:
         key, row = self._body.addresses[run]
         if key.kind != CONFIG:
             message = f"{run} is a {key.kind}, and a task runs a configuration"
-            raise KbcIacError(error("invalid-reference", message, "write `run: config.KEY`"))
+            raise fatal("invalid-reference", message, "write `run: config.KEY`")
         if row is not None:
             message = f"{run} is a row, and a task runs a configuration"
             hint = "run its configuration, with `configRowIds: [KEY]`"
-            raise KbcIacError(error("invalid-reference", message, hint))
+            raise fatal("invalid-reference", message, hint)
         if isinstance(extra.get("configRowIds"), list):
             extra["configRowIds"] = [self._id(Address(run), "rows", item) for item in extra["configRowIds"]]
         if "variableValuesId" in extra:
@@ -107,7 +107,7 @@ class TaskCompiler:
     def _variable(self, task: Task, source: JsonPath) -> JsonObject:
         if (task.value is None) == (task.from_ is None):
             hint = "`value` is literal, and `from` takes an expression"
-            raise KbcIacError(error("invalid-value", "`set` needs exactly one of `value` and `from`", hint))
+            raise fatal("invalid-value", "`set` needs exactly one of `value` and `from`", hint)
         generated = {"name": task.set_}
         if task.from_ is not None:
             with self._report.at(*source, "from"):
@@ -119,5 +119,5 @@ def _recipients(written: Json) -> list[Json]:
     items = written if isinstance(written, list) else [written]
     if not all(isinstance(item, str | dict) for item in items):
         message = "`notify` must list e-mail addresses and URLs"
-        raise KbcIacError(error("invalid-value", message, "write `notify: [data@example.com]`"))
+        raise fatal("invalid-value", message, "write `notify: [data@example.com]`")
     return [to if isinstance(to, dict) else {"channel": channel_of(to), "address": to} for to in items]

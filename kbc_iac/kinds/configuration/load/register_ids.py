@@ -8,7 +8,7 @@ from kbc_iac.kinds.configuration.load.flow_step_ids import STEPS
 from kbc_iac.model.component_ids import NEVER_COPIED, SCHEDULER, VARIABLES, default_bucket, is_journal_store
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.derived_ids import derived_id
-from kbc_iac.model.diagnostics import KbcIacError, error
+from kbc_iac.model.diagnostics import fatal
 from kbc_iac.templates.address_book import AddressBook, Definition, Target
 
 _Part = TypeVar("_Part", bound=Part)
@@ -19,7 +19,7 @@ class _ConfigOrRow(Target):
     def attribute(self, address: str, name: str) -> str:
         if self.part_id is not None:
             message = f"{address} is a row, and only a configuration has a default bucket"
-            raise KbcIacError(error("invalid-reference", message, "name the row's configuration"))
+            raise fatal("invalid-reference", message, "name the row's configuration")
         return default_bucket(self.key)
 
     def __str__(self) -> str:

@@ -7,6 +7,7 @@ from typing import cast
 
 from kbc_iac.compare.equality import same
 from kbc_iac.engine.plan.decision import Decision
+from kbc_iac.engine.plan.keep_or_rotate_secrets import WithCiphers
 from kbc_iac.engine.plan.rules import Refusals, Rules
 from kbc_iac.kinds.configuration import normal_form
 from kbc_iac.kinds.configuration.links import Producers, links
@@ -66,10 +67,12 @@ class ConfigRules(Rules[Config]):
             return normal_form.ignored_in(resource)
         return super().ignored_paths(key) if self.live.resources[key].record else normal_form.OAUTH_POINTERS
 
-    def with_live_values(self, wanted: Config, live: Config, ignore: Sequence[Pointer]) -> Config:
-        if '"oauth_api"' not in wanted.text and '"oauth_api"' not in live.text:  # the usual case
+    def with_live_values(
+        self, wanted: Config, existing: LiveResource, applied: Content | None, ignore: Sequence[Pointer]
+    ) -> WithCiphers[Config]:
+        if '"oauth_api"' not in wanted.text and '"oauth_api"' not in existing.content.text:  # the usual case
             ignore = [pointer for pointer in ignore if pointer not in normal_form.OAUTH_POINTERS]
-        return super().with_live_values(wanted, live, ignore)
+        return super().with_live_values(wanted, existing, applied, ignore)
 
     def comparable(self, content: Config, ignore: Sequence[Pointer] = ()) -> JsonObject:
         return normal_form.comparable(content, ignore)

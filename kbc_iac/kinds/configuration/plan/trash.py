@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from kbc_iac.engine.plan.decide import files_with_live_values, overwrites_drift
 from kbc_iac.engine.plan.decision import OutsideChange
 from kbc_iac.engine.plan.rules import Rules
 from kbc_iac.kinds.configuration.live import ConfigDecision, LiveConfigs
@@ -19,10 +18,10 @@ def restore_from_trash(create: ConfigDecision, rules: Rules[Config], live: LiveC
         trashed = replace(trashed, content=content, record=deletion.record)
     else:
         drift = OutsideChange(trashed.content, None, (trashed.version,))
-    if drift and not overwrites_drift(rules):
+    if drift and not rules.overwrites_drift:
         return replace(create, action=None, drift=drift, intent=replace(intent, existing=trashed))
     assert intent.wanted is not None
-    wanted = files_with_live_values(rules, intent.wanted, trashed, trashed.content, intent.ignore).as_live
+    wanted = rules.with_live_values(intent.wanted, trashed, trashed.content, intent.ignore).as_live
     intent = replace(intent, existing=trashed, wanted=wanted)
     return replace(create, action="restore", drift=drift, intent=intent)
 

@@ -37,7 +37,7 @@ from kbc_iac.model.component_ids import FLOWS, NEVER_COPIED, SCHEDULER, VARIABLE
 from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
 from kbc_iac.model.content import CONFIG, Content, ResourceKey
 from kbc_iac.model.desired import Desired, Resource
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, warning
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, fatal, warning
 from kbc_iac.model.findings import Finding
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, dig, serialized
 from kbc_iac.model.pull_notes import PullNote, attachment_digest
@@ -152,7 +152,7 @@ class ConfigPuller(Puller[Config]):
                 if not fits_address(index.contents[key], index.addresses[key]):
                     message = f"the short form of {index.addresses[key]} cannot express all that Keboola has"
                     hint = "write it as a `kind: config` of its own"
-                    raise KbcIacError(error("cannot-edit", message, hint, Place(document.file)))
+                    raise fatal("cannot-edit", message, hint, Place(document.file))
         return decompile_file(address, index)
 
     def part_keys(self, content: Config, address: Address) -> tuple[str, dict[str, str]]:
