@@ -35,7 +35,7 @@ def command(chosen: options.ProjectChoice, new: bool, as_override: bool, only: t
     """
     from kbc_iac.cli.output import console, say
     from kbc_iac.commands.pull_and_move import pull
-    from kbc_iac.engine.pull.puller import PullOptions
+    from kbc_iac.engine.pull.kind_puller import PullOptions
     from kbc_iac.model.diagnostics import has_errors
     from kbc_iac.render.terminal import print_diagnostics
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from kbc_iac.engine.load.json_schemas import TemplateSchema, json_schemas
 from kbc_iac.files.find_files import TEST_SUFFIXES, FileFilter
-from kbc_iac.flow_tests.file_form import SuiteForm
+from kbc_iac.flow_tests.file_schema import SuiteForm
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.diagnostics import fatal
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.settings.read_settings import read_settings
-from kbc_iac.settings.settings_form import SETTINGS_FILE
+from kbc_iac.settings.settings_schema import SETTINGS_FILE
 
 _FOLDER = ".schemas"  # hidden, so that the schemas are not taken for resources
 _VSCODE_FILE = ".vscode/settings.json"

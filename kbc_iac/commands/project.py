@@ -15,7 +15,7 @@ from kbc_iac.model.desired import Desired
 from kbc_iac.model.json_values import Json
 from kbc_iac.model.pull_notes import PullNotes
 from kbc_iac.settings.read_settings import read_settings
-from kbc_iac.settings.settings_form import Environment, Settings
+from kbc_iac.settings.settings_schema import Environment, Settings
 from kbc_iac.settings.variable_values import resolve_variables
 from kbc_iac.templates.fill_placeholders import Scope
 

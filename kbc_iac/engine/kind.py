@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from kbc_iac.engine.display import Display
+from kbc_iac.engine.kind_display import Display
 from kbc_iac.model.content import Content
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, fatal
@@ -19,12 +19,12 @@ from kbc_iac.model.live import Live
 from kbc_iac.model.plan import Change, PlanOptions
 
 if TYPE_CHECKING:  # the stages import this module, and a command imports only the stages that it runs
-    from kbc_iac.engine.apply.writer import Writer
+    from kbc_iac.engine.apply.kind_writer import Writer
     from kbc_iac.engine.fetch import FetchRequest
     from kbc_iac.engine.load.file_kind import FileKind
-    from kbc_iac.engine.move.renamer import Renamer
-    from kbc_iac.engine.plan.rules import Rules
-    from kbc_iac.engine.pull.puller import Puller
+    from kbc_iac.engine.move.kind_renamer import Renamer
+    from kbc_iac.engine.plan.kind_rules import Rules
+    from kbc_iac.engine.pull.kind_puller import Puller
     from kbc_iac.engine.rollback import Undo
     from kbc_iac.keboola.session import Session
 

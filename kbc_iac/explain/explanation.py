@@ -18,7 +18,7 @@ from kbc_iac.model.configuration import Row
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.diagnostics import Place, did_you_mean, fatal
 from kbc_iac.model.json_values import JsonPath
-from kbc_iac.templates.file_report import FileReport
+from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.fill_placeholders import Scope
 
 

@@ -9,7 +9,7 @@ from kbc_iac.files.read_files import included_path
 from kbc_iac.model.diagnostics import Place
 from kbc_iac.model.json_values import Json, JsonPath, dig
 from kbc_iac.settings.variable_values import ENVIRON_PREFIX
-from kbc_iac.templates.file_report import FileReport
+from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.fill_placeholders import Interpolator, Scope
 from kbc_iac.templates.find_placeholders import EACH_KEY, Placeholder, scan
 from kbc_iac.templates.source_paths import ForEachItem

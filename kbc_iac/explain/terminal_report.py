@@ -18,8 +18,8 @@ from kbc_iac.model.component_ids import SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.json_values import Json, JsonPath, dig, leaves
 from kbc_iac.model.secrets import is_cipher
 from kbc_iac.render.indented_lines import Line, indent, location, transition_label
-from kbc_iac.syntax.form_errors import dotted
 from kbc_iac.syntax.printable_text import as_json
+from kbc_iac.syntax.schema_errors import dotted
 
 _HOW = {
     "name": "by name",

@@ -3,7 +3,7 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from kbc_iac.flow_tests.file_form import Case, Given, GivenAttempt, Table
+from kbc_iac.flow_tests.file_schema import Case, Given, GivenAttempt, Table
 from kbc_iac.flow_tests.read_tests import Suite
 from kbc_iac.flows.prepare_job import merge_over
 from kbc_iac.flows.simulator import JobOutcome, Scenario

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from kbc_iac.flow_tests.file_form import Case, Expected, ExpectedBody, ExpectedTask, ExpectedVisit
+from kbc_iac.flow_tests.file_schema import Case, Expected, ExpectedBody, ExpectedTask, ExpectedVisit
 from kbc_iac.flow_tests.flow_under_test import TestedFlow
 from kbc_iac.flows.code_in_configuration import codes_in
 from kbc_iac.flows.prepare_job import Job, as_text
 from kbc_iac.flows.simulator.run_results import Run, TaskRun, recipients_of
 from kbc_iac.model.json_values import Json, JsonPath
-from kbc_iac.syntax.form_errors import dotted
 from kbc_iac.syntax.printable_text import as_json
+from kbc_iac.syntax.schema_errors import dotted
 
 
 class Mismatch(NamedTuple):

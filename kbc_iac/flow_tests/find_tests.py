@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from kbc_iac.files.find_files import TEST_SUFFIXES, FileFilter, find_files
-from kbc_iac.settings.settings_form import Settings
+from kbc_iac.settings.settings_schema import Settings
 
 
 def find_tests(directory: Path, settings: Settings) -> list[str]:

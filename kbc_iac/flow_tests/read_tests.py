@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from kbc_iac.engine.load.resource_file import FilledFile
-from kbc_iac.flow_tests.file_form import SuiteForm
+from kbc_iac.flow_tests.file_schema import SuiteForm
 from kbc_iac.flow_tests.flow_under_test import TestedFlow
 from kbc_iac.flow_tests.validate_tests import check_suite
 from kbc_iac.model.derived_ids import normalize_accents
@@ -18,9 +18,9 @@ from kbc_iac.model.diagnostics import (
     located,
 )
 from kbc_iac.model.json_values import dig
-from kbc_iac.settings.settings_form import Settings
+from kbc_iac.settings.settings_schema import Settings
 from kbc_iac.syntax.read.document import parse_document
-from kbc_iac.templates.file_report import FileReport
+from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.fill_placeholders import Scope
 
 

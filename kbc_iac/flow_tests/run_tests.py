@@ -10,7 +10,7 @@ from kbc_iac.flow_tests.read_tests import Suite, find_flow, read_suites
 from kbc_iac.flow_tests.results import CaseResult, Coverage, Failure, Results, UntakenTransition
 from kbc_iac.flows.simulator import Run, simulate
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
-from kbc_iac.settings.settings_form import Settings
+from kbc_iac.settings.settings_schema import Settings
 from kbc_iac.templates.fill_placeholders import Scope
 
 _NO_TIME = Mismatch((), "the flow reads the date, so the case or its file needs a `time`")

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from kbc_iac.flow_tests.file_form import Case, Expected, ExpectedTask, ExpectedVisit, SuiteForm
+from kbc_iac.flow_tests.file_schema import Case, Expected, ExpectedTask, ExpectedVisit, SuiteForm
 from kbc_iac.flow_tests.flow_under_test import TestedFlow
 from kbc_iac.flows.checks import Task
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.json_values import JsonPath
-from kbc_iac.syntax.form_errors import Form, dotted
-from kbc_iac.templates.file_report import FileReport
+from kbc_iac.syntax.schema_errors import Form, dotted
+from kbc_iac.templates.collect_file_errors import FileReport
 
 _KEYS_BY_TASK_KIND = {
     "job": ("status", "attempts", "message", "variables", "code", "configuration", "rows"),

@@ -10,7 +10,7 @@ from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from kbc_iac.flows.expressions import FlowNames
-from kbc_iac.model.findings import Finding
+from kbc_iac.model.check_findings import Finding
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
 
 _WILDCARD_OPERATORS = ("ALL_TASKS_IN_PHASE", "ANY_TASKS_IN_PHASE", "ANY_TASKS_IN_ANY_PHASE")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from kbc_iac.commands.make_plan import plan_project
 from kbc_iac.commands.project import Project
 from kbc_iac.commands.pull_and_move import pull
-from kbc_iac.engine.pull.puller import PullOptions
+from kbc_iac.engine.pull.kind_puller import PullOptions
 from kbc_iac.github.api_client import BOT
 from kbc_iac.github.git import git
 from kbc_iac.github.runner_job import Job

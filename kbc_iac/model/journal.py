@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
 from kbc_iac.model.configuration import Config, Row
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Json, JsonObject, dig
-from kbc_iac.model.records import AnyStored, Frozen, Record, Stored, parse_stored
+from kbc_iac.model.last_applied_record import AnyStored, Frozen, Record, Stored, parse_stored
 
 RUN_ROW = "run-"
 

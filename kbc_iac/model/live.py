@@ -10,8 +10,8 @@ from typing_extensions import TypeVar
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import AnyContent, ResourceKey
 from kbc_iac.model.journal import JournalEntry, Run
+from kbc_iac.model.last_applied_record import Record, SecretEntry
 from kbc_iac.model.pull_notes import PullNote
-from kbc_iac.model.records import Record, SecretEntry
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, Place, has_errors
 from kbc_iac.model.journal import Action, JournalEntry, Run
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer
+from kbc_iac.model.last_applied_record import Frozen, Record
 from kbc_iac.model.live import LiveResource, Target, Version
-from kbc_iac.model.records import Frozen, Record
 from kbc_iac.model.refusal import Refusal
 
 BOOKKEEPING: frozenset[Action] = frozenset({"adopt", "record"})  # these write only our own metadata

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import JsonObject, digest
-from kbc_iac.model.records import SecretEntry
+from kbc_iac.model.last_applied_record import SecretEntry
 
 
 class PullNote(BaseModel):

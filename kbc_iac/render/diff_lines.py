@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from kbc_iac.engine.display import Display, Label, word
+from kbc_iac.engine.kind_display import Display, Label, word
 from kbc_iac.model.json_values import Json, JsonPath, children, dig
 from kbc_iac.model.plan import Difference, ResourceDiff
 from kbc_iac.render.code_diff import CodeLine, DiffLine, Sign, code_diff, code_lines, script_lines, text_lines

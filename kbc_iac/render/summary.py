@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from kbc_iac.engine.display import Display
+from kbc_iac.engine.kind_display import Display
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.journal import Action
 from kbc_iac.model.json_values import JsonObject

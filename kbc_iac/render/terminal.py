@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from kbc_iac.engine.display import row_label
+from kbc_iac.engine.kind_display import row_label
 from kbc_iac.model.apply_outcome import Outcome, Result
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic

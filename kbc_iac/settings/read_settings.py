@@ -11,9 +11,9 @@ from kbc_iac.files.read_files import is_reserved_on_windows, read_text
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, fatal, located, warning
 from kbc_iac.model.json_values import JsonObject, leaves
 from kbc_iac.settings.environment_filter import EnvironmentFilter, unknown_environment
-from kbc_iac.settings.settings_form import FORMAT, SETTINGS_FILE, Settings, place_in
-from kbc_iac.syntax.form_errors import describe_errors
+from kbc_iac.settings.settings_schema import FORMAT, SETTINGS_FILE, Settings, place_in
 from kbc_iac.syntax.scalars import ambiguous_number, is_ambiguous_number
+from kbc_iac.syntax.schema_errors import describe_errors
 from kbc_iac.syntax.toml_line_numbers import fractions_in
 
 _INIT_HINT = "run `kbc-iac init` there, or name the project's directory"

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 from kbc_iac.files.read_files import LOCALE_HINT, has_undecodable_bytes
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, has_errors, warning
 from kbc_iac.model.json_values import Json, leaves
-from kbc_iac.settings.settings_form import Environment, Settings, is_too_deep
+from kbc_iac.settings.settings_schema import Environment, Settings, is_too_deep
 from kbc_iac.syntax.scalars import is_ambiguous_number
 
 ENVIRON_PREFIX = "KBC_VAR_"

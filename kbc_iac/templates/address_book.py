@@ -9,9 +9,9 @@ from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, fatal
 from kbc_iac.model.json_values import JsonPath
-from kbc_iac.settings.settings_form import Environment, Settings
+from kbc_iac.settings.settings_schema import Environment, Settings
+from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.did_you_mean import Suggestions
-from kbc_iac.templates.file_report import FileReport
 
 
 class Target(NamedTuple):

@@ -117,7 +117,9 @@ def test_a_plan_has_every_field_of_the_json_example(world):
 
 
 def test_every_code_can_be_looked_up():
-    made = re.compile(r'\b(?:error|warning|note)\(\s*(?:[\w.()*, ]+?,\s*)??"([a-z0-9]+(?:-[a-z0-9]+)*)",')
+    made = re.compile(
+        r'\b(?:error|fatal|warning|note)\(\s*(?:[\w.()*, ]+?,\s*)??"([a-z0-9]+(?:-[a-z0-9]+)*)",'
+    )
     codes = {
         code for file in REPOSITORY.glob("kbc_iac/**/*.py") for code in made.findall(file.read_text("utf-8"))
     }

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
-from kbc_iac.engine.apply.writer import Stage, Writer
+from kbc_iac.engine.apply.kind_writer import Stage, Writer
 from kbc_iac.engine.kind import Kind
 from kbc_iac.engine.load.file_kind import FileKind, ResourceForm
-from kbc_iac.engine.plan.rules import Rules
+from kbc_iac.engine.plan.kind_rules import Rules
 from kbc_iac.engine.rollback import Undo
 from kbc_iac.keboola.http import Request
 from kbc_iac.model.address import Address
@@ -19,8 +19,8 @@ from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Place
 from kbc_iac.model.journal import JournalEntry
 from kbc_iac.model.json_values import digest
+from kbc_iac.model.last_applied_record import NOBODY, Record, parse_stored
 from kbc_iac.model.live import Baseline, Live, LiveResource
-from kbc_iac.model.records import NOBODY, Record, parse_stored
 from kbc_iac.templates.address_book import Target
 
 

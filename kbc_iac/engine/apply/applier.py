@@ -7,17 +7,17 @@ from dataclasses import dataclass, field, replace
 from kbc_iac.engine.apply.encrypt_secrets import Encryptor, supplied_secrets
 from kbc_iac.engine.apply.journal import begin_run, finish_run, journal_too_large, run_of
 from kbc_iac.engine.apply.journal_store import JournalStore
+from kbc_iac.engine.apply.kind_writer import ApplyContext, Steps
 from kbc_iac.engine.apply.lease import holding_lease
 from kbc_iac.engine.apply.retry_messages import how_to_retry
 from kbc_iac.engine.apply.run_in_parallel import ParallelRunner, StoppedError
-from kbc_iac.engine.apply.writer import ApplyContext, Steps
 from kbc_iac.engine.kind import Kinds
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.apply_outcome import Outcome, Result
 from kbc_iac.model.content import Content, ResourceKey, of_kind
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, fatal
+from kbc_iac.model.last_applied_record import mark
 from kbc_iac.model.plan import BOOKKEEPING, Plan, ReviewedChange
-from kbc_iac.model.records import mark
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.journal import row_body
 from kbc_iac.model.json_values import JsonObject
-from kbc_iac.model.records import Stored
+from kbc_iac.model.last_applied_record import Stored
 
 _FIELDS = {
     "name": "kbc-iac: lease and journal",

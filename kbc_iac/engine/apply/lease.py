@@ -15,7 +15,7 @@ from kbc_iac.keboola.api_errors import ApiError
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.model.journal import parse_row
-from kbc_iac.model.records import Stored
+from kbc_iac.model.last_applied_record import Stored
 
 LEASE_ROW = "lease-"
 DURATION = 60.0  # seconds that a lease lasts without being renewed

@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 from queue import SimpleQueue
 from typing import Literal
 
-from kbc_iac.engine.apply.writer import Stage, Steps
+from kbc_iac.engine.apply.kind_writer import Stage, Steps
 from kbc_iac.model.apply_outcome import Outcome, Result
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError

@@ -24,12 +24,12 @@ from kbc_iac.model.diagnostics import (
     warning,
 )
 from kbc_iac.model.json_values import Json
-from kbc_iac.settings.settings_form import Environment, Settings
+from kbc_iac.settings.settings_schema import Environment, Settings
 from kbc_iac.settings.variable_values import layer_variables
 from kbc_iac.syntax.read.document import Document
 from kbc_iac.templates.address_book import AddressBook, Definition
+from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.expand import expand_file
-from kbc_iac.templates.file_report import FileReport
 from kbc_iac.templates.fill_placeholders import Scope
 from kbc_iac.templates.misplaced_keys import check_misplaced_keys
 from kbc_iac.templates.placeholder_typos import ProjectNames

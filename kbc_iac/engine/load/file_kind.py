@@ -9,10 +9,10 @@ from pydantic import AfterValidator, Field
 from kbc_iac.engine.load.resource_file import ResourceFile
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.json_values import Json, JsonObject, Pointer
-from kbc_iac.settings.settings_form import Environment
-from kbc_iac.syntax.form_errors import Form, FormError
+from kbc_iac.settings.settings_schema import Environment
+from kbc_iac.syntax.schema_errors import Form, FormError
 from kbc_iac.templates.address_book import AddressBook, Definition
-from kbc_iac.templates.file_layout import FileLayout
+from kbc_iac.templates.lists_in_a_file import FileLayout
 
 
 def _refuse(value: Json) -> Json:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kbc_iac.model.desired import Resource
-from kbc_iac.syntax.form_errors import Form
+from kbc_iac.syntax.schema_errors import Form
 
 
 class CachedFile(NamedTuple):

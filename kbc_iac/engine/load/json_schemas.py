@@ -11,7 +11,7 @@ from pydantic_core import core_schema
 
 from kbc_iac.engine.load.file_kind import FileKind
 from kbc_iac.model.json_values import JsonObject
-from kbc_iac.settings.settings_form import Settings
+from kbc_iac.settings.settings_schema import Settings
 
 _PLACEHOLDER = {"type": "string", "pattern": r"^\$\{.+\}$"}
 

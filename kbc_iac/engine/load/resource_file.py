@@ -14,11 +14,11 @@ from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, by_index, dig, leaves
 from kbc_iac.model.secrets import is_plaintext, secret_name, secrets_in_document
-from kbc_iac.syntax.form_errors import Form, describe_errors, dotted
-from kbc_iac.templates.file_report import FileReport
+from kbc_iac.syntax.schema_errors import Form, describe_errors, dotted
+from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.fill_placeholders import MISPLACED_SECRET, Interpolator, Scope
 from kbc_iac.templates.find_placeholders import EACH_KEY, ONLY_REFERENCES
-from kbc_iac.templates.sensitive_id_warning import is_key_or_id, sensitive_id_warning
+from kbc_iac.templates.sensitive_value_in_id import is_key_or_id, sensitive_id_warning
 
 _Form = TypeVar("_Form", bound=Form)
 

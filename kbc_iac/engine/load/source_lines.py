@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import LinesDown, Place
 from kbc_iac.model.json_values import JsonPath
-from kbc_iac.templates.file_report import FileReport
+from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.fill_placeholders import IncludedFile
 
 

@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Mapping
 from functools import partial
 
-from kbc_iac.engine.edit.directory import Directory
-from kbc_iac.engine.move.renamer import Renamer, replace_arguments
+from kbc_iac.engine.edit.project_in_memory import Directory
+from kbc_iac.engine.move.kind_renamer import Renamer, replace_arguments
 from kbc_iac.files.read_files import included_path
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.diagnostics import KbcIacError

@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from kbc_iac.engine.edit.directory import Directory, part_key
+from kbc_iac.engine.edit.project_in_memory import Directory, part_key
 from kbc_iac.engine.kind import Kinds
+from kbc_iac.engine.move.kind_renamer import Renamer, with_field
 from kbc_iac.engine.move.move_code_folder import folder_moves, involves_symlinks, move_files
-from kbc_iac.engine.move.renamer import Renamer, with_field
 from kbc_iac.files.read_files import included_path, is_reserved_on_windows
 from kbc_iac.model.address import Address
 from kbc_iac.model.derived_ids import KEY_RULE, derived_id, is_key, normalize_accents
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, fatal
 from kbc_iac.model.json_values import Json, dig, objects_in, with_value
-from kbc_iac.settings.settings_form import SETTINGS_FILE
+from kbc_iac.settings.settings_schema import SETTINGS_FILE
 from kbc_iac.syntax.write.rewrite import rewrite
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from kbc_iac.engine.plan.rules import Rules
+from kbc_iac.engine.plan.kind_rules import Rules
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.desired import Desired

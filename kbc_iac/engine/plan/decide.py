@@ -8,7 +8,7 @@ from kbc_iac.compare.equality import same
 from kbc_iac.compare.three_way_merge import includes_changes
 from kbc_iac.engine.plan.decision import Decision, OutsideChange
 from kbc_iac.engine.plan.keep_or_rotate_secrets import secret_uses
-from kbc_iac.engine.plan.rules import Rules
+from kbc_iac.engine.plan.kind_rules import Rules
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.json_values import Pointer
 from kbc_iac.model.live import LiveResource, Target

@@ -7,7 +7,7 @@ from itertools import chain
 from kbc_iac.compare.ignored_paths import misplaced_paths
 from kbc_iac.engine.plan.before_and_after import BeforeAndAfter
 from kbc_iac.engine.plan.decision import Decision
-from kbc_iac.engine.plan.rules import Refusals
+from kbc_iac.engine.plan.kind_rules import Refusals
 from kbc_iac.model.content import ResourceKey, of_kind
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.json_values import pointer_text

@@ -8,9 +8,9 @@ from kbc_iac.compare.match_list_items import matching_path
 from kbc_iac.model.content import AnyContent, Content, SameContent
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.json_values import Json, JsonPath, digest
+from kbc_iac.model.last_applied_record import SecretEntry
 from kbc_iac.model.live import LiveResource
 from kbc_iac.model.plan import SecretUse
-from kbc_iac.model.records import SecretEntry
 from kbc_iac.model.secrets import is_cipher, is_plaintext, secret_name
 
 _UNENCRYPTED = "plaintext"

@@ -5,21 +5,21 @@ from dataclasses import replace
 from typing import Any
 
 from kbc_iac.engine.pull.decompiled import in_raw_form
+from kbc_iac.engine.pull.decompiled_to_text import DataWriter, add_to_list, new_file_text
+from kbc_iac.engine.pull.kind_puller import Puller
 from kbc_iac.engine.pull.merge_with_live import from_comparable
 from kbc_iac.engine.pull.name_secrets import SecretNamer
-from kbc_iac.engine.pull.new_keys_and_paths import NewFiles
-from kbc_iac.engine.pull.puller import Puller
+from kbc_iac.engine.pull.pull_progress import FileEdit, PullState
 from kbc_iac.engine.pull.resource_index import ResourceIndex
-from kbc_iac.engine.pull.state import FileEdit, PullState
-from kbc_iac.engine.pull.update_data import DataUpdater
+from kbc_iac.engine.pull.safe_unique_names import NewFiles
+from kbc_iac.engine.pull.update_existing_file import DataUpdater
 from kbc_iac.engine.pull.update_overrides import FileInEnvironment
-from kbc_iac.engine.pull.update_texts import TextUpdater
-from kbc_iac.engine.pull.write_data import DataWriter, add_to_list, new_file_text
+from kbc_iac.engine.pull.update_values_with_placeholders import TextUpdater
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Place, fatal
 from kbc_iac.model.json_values import leaves, pointer_text
-from kbc_iac.settings.settings_form import SETTINGS_FILE
+from kbc_iac.settings.settings_schema import SETTINGS_FILE
 from kbc_iac.syntax.read.document import parse_document
 from kbc_iac.syntax.write.rewrite import rewrite
 

@@ -5,20 +5,20 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from kbc_iac.compare.mask_secrets import Masker
-from kbc_iac.engine.edit.directory import Directory
+from kbc_iac.engine.edit.project_in_memory import Directory
+from kbc_iac.engine.pull.decompiled_to_text import add_to_list
 from kbc_iac.engine.pull.edit_files import Attempt
-from kbc_iac.engine.pull.state import PullState
+from kbc_iac.engine.pull.pull_progress import PullState
 from kbc_iac.engine.pull.update_overrides import FileInEnvironment
 from kbc_iac.engine.pull.verify_edits import changed_environments
-from kbc_iac.engine.pull.write_data import add_to_list
 from kbc_iac.model.address import Address
+from kbc_iac.model.check_findings import Finding, to_diagnostics
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Diagnostic, Place, in_order, warning
-from kbc_iac.model.findings import Finding, to_diagnostics
 from kbc_iac.model.json_values import pointer_text
 from kbc_iac.model.pull_notes import PullNote, PullNotes
-from kbc_iac.settings.settings_form import SETTINGS_FILE
+from kbc_iac.settings.settings_schema import SETTINGS_FILE
 from kbc_iac.syntax.write.rewrite import rewrite
 
 

@@ -11,7 +11,7 @@ from kbc_iac.compare.three_way_merge import Merged, includes_changes, merge
 from kbc_iac.engine.plan.keep_or_rotate_secrets import with_ciphers
 from kbc_iac.engine.pull.describe_differences import describe_differences
 from kbc_iac.engine.pull.name_secrets import kept_secret_names
-from kbc_iac.engine.pull.state import Merge, PullState
+from kbc_iac.engine.pull.pull_progress import Merge, PullState
 from kbc_iac.model.content import Content
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, warning

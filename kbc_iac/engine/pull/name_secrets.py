@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable
 
 from kbc_iac.engine.plan.keep_or_rotate_secrets import cipher_digest, with_ciphers
-from kbc_iac.engine.pull.new_keys_and_paths import name_choices, slug
+from kbc_iac.engine.pull.pull_progress import FileEdit, PullState
 from kbc_iac.engine.pull.resource_index import ResourceIndex
-from kbc_iac.engine.pull.state import FileEdit, PullState
+from kbc_iac.engine.pull.safe_unique_names import name_choices, slug
 from kbc_iac.model.content import Content
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, by_index, dig, leaves
+from kbc_iac.model.last_applied_record import SecretEntry
 from kbc_iac.model.live import LiveResource
-from kbc_iac.model.records import SecretEntry
 from kbc_iac.model.secrets import (
     SECRET_NAME,
     STRUCTURED_SECRET,

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from kbc_iac.engine.edit.directory import Directory
+from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.kind import Kinds
 from kbc_iac.engine.pull.describe_differences import describe_differences
 from kbc_iac.engine.pull.edit_files import Attempt
 from kbc_iac.engine.pull.finish_pull import Pulled, finish_pull
+from kbc_iac.engine.pull.kind_puller import PullOptions
 from kbc_iac.engine.pull.merge_with_live import FILES_WIN, merge_with_live
-from kbc_iac.engine.pull.puller import PullOptions
+from kbc_iac.engine.pull.pull_progress import PullState
 from kbc_iac.engine.pull.select_resources import select_resources
-from kbc_iac.engine.pull.state import PullState
 from kbc_iac.engine.pull.verify_edits import BadEdit, deleted_but_used, find_bad_edits
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error

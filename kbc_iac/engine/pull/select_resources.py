@@ -1,8 +1,8 @@
 """Decides which resources a pull merges into their files, and which it imports."""
 
 from kbc_iac.engine.plan.only_filter import select
-from kbc_iac.engine.pull.puller import Keys, PullOptions
-from kbc_iac.engine.pull.state import PullState
+from kbc_iac.engine.pull.kind_puller import Keys, PullOptions
+from kbc_iac.engine.pull.pull_progress import PullState
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import Content, ResourceKey
 

@@ -3,7 +3,7 @@
 from typing import TypeAlias
 
 from kbc_iac.compare.three_way_merge import interleaved, merge
-from kbc_iac.engine.edit.directory import Directory
+from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.model.address import Address
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, serialized

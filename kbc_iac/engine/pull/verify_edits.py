@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from kbc_iac.compare.equality import same
 from kbc_iac.compare.mask_secrets import DISTINCTIVE_LENGTH, SENSITIVE, Masker, sensitive_scalars
-from kbc_iac.engine.edit.directory import Directory
+from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.pull.edit_files import Attempt
 from kbc_iac.engine.pull.merge_with_live import stays_in_files
-from kbc_iac.engine.pull.state import FileEdit
+from kbc_iac.engine.pull.pull_progress import FileEdit
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
 from kbc_iac.model.json_values import serialized

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Set
 
 from kbc_iac.flows.checks.phase_order import unknown_phase
 from kbc_iac.flows.flow_graph import ConditionNode, Flow, Task, as_id
+from kbc_iac.model.check_findings import Findings, error_at, quoted, warning_at
 from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.findings import Findings, error_at, quoted, warning_at
 from kbc_iac.model.json_values import Json, JsonPath
 
 _TOP_FIELDS = {"phase": ("phaseId", "status"), "task": ("taskId", "phaseId", "status", "job")}

@@ -21,8 +21,8 @@ from kbc_iac.flows.checks.json_shapes import (
     wrong_type,
 )
 from kbc_iac.flows.flow_graph import task_kind
+from kbc_iac.model.check_findings import Findings, error_at, warning_at
 from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.findings import Findings, error_at, warning_at
 from kbc_iac.model.json_values import Json, JsonPath
 
 NUMERIC = re.compile(r"\s*[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?\s*", re.ASCII)

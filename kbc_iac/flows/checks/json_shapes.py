@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
+from kbc_iac.model.check_findings import Finding, Findings, error_at, quoted, warning_at
 from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.findings import Finding, Findings, error_at, quoted, warning_at
 from kbc_iac.model.json_values import Json, JsonPath
 
 Shape: TypeAlias = Callable[[Json, JsonPath], Findings]

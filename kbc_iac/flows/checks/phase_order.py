@@ -5,8 +5,8 @@ from graphlib import CycleError, TopologicalSorter
 from typing import TypeVar
 
 from kbc_iac.flows.flow_graph import Flow, Phase, Task, Transition, as_id
+from kbc_iac.model.check_findings import Finding, Findings, error_at, quoted, warning_at
 from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.findings import Finding, Findings, error_at, quoted, warning_at
 from kbc_iac.model.json_values import JsonPath, dig
 
 _Item = TypeVar("_Item", Phase, Task, Transition)

@@ -2,7 +2,7 @@
 
 from kbc_iac.flows.checks.flow_schema import NUMERIC
 from kbc_iac.flows.flow_graph import ConditionNode, Flow, as_id, nodes_under
-from kbc_iac.model.findings import Findings, quoted, warning_at
+from kbc_iac.model.check_findings import Findings, quoted, warning_at
 from kbc_iac.model.json_values import Json, dig
 
 _STATUSES = {

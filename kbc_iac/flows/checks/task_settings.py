@@ -4,8 +4,8 @@ import re
 
 from kbc_iac.flows.flow_graph import Flow, Task
 from kbc_iac.flows.prepare_job import id_at, ids_in
+from kbc_iac.model.check_findings import Findings, error_at, warning_at
 from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.findings import Findings, error_at, warning_at
 from kbc_iac.model.json_values import dig, leaves, objects_in
 from kbc_iac.model.secrets import is_plaintext
 

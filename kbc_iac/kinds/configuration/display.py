@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from kbc_iac.engine.display import Display, Label, is_name, row_label, word
+from kbc_iac.engine.kind_display import Display, Label, is_name, row_label, word
 from kbc_iac.flows.expressions import FlowNames, expression_or_json
 from kbc_iac.kinds.configuration.diagrams import flow_diagram
 from kbc_iac.model.component_ids import FLOWS

@@ -18,12 +18,12 @@ from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.plan import PlanOptions
 
 if TYPE_CHECKING:
-    from kbc_iac.engine.apply.writer import Writer
+    from kbc_iac.engine.apply.kind_writer import Writer
     from kbc_iac.engine.fetch import FetchRequest
     from kbc_iac.engine.load.file_kind import FileKind
-    from kbc_iac.engine.move.renamer import Renamer
-    from kbc_iac.engine.plan.rules import Rules
-    from kbc_iac.engine.pull.puller import Puller
+    from kbc_iac.engine.move.kind_renamer import Renamer
+    from kbc_iac.engine.plan.kind_rules import Rules
+    from kbc_iac.engine.pull.kind_puller import Puller
     from kbc_iac.engine.rollback import Undo
     from kbc_iac.keboola.session import Session
 

@@ -10,8 +10,8 @@ from kbc_iac.kinds.configuration.normal_form import fingerprint
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.journal import JournalEntry, Run
 from kbc_iac.model.json_values import JsonObject
+from kbc_iac.model.last_applied_record import Frozen, Record
 from kbc_iac.model.plan import Intent
-from kbc_iac.model.records import Frozen, Record
 
 FOLDER_KEY = "KBC.configuration.folderName"
 

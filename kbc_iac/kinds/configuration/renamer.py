@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from kbc_iac.engine.edit.directory import part_key
-from kbc_iac.engine.move.renamer import Renamer
+from kbc_iac.engine.edit.project_in_memory import part_key
+from kbc_iac.engine.move.kind_renamer import Renamer
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, map_leaves, objects_in, with_value
 

@@ -16,7 +16,7 @@ from kbc_iac.engine.load.json_schemas import json_schemas
 from kbc_iac.engine.load.parse_files import read_sources
 from kbc_iac.kinds import KINDS
 from kbc_iac.kinds.configuration.links import links
-from kbc_iac.kinds.configuration.load.file_forms import EVENTS
+from kbc_iac.kinds.configuration.load.file_schemas import EVENTS
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.json_values import dig, leaves
 from kbc_iac.settings.read_settings import read_settings

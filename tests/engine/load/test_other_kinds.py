@@ -15,7 +15,7 @@ from kbc_iac.kinds import KINDS
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.settings.read_settings import read_settings
 from kbc_iac.templates.address_book import Target
-from kbc_iac.templates.file_layout import FileLayout
+from kbc_iac.templates.lists_in_a_file import FileLayout
 
 
 @dataclass(frozen=True)

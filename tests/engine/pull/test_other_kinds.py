@@ -3,7 +3,7 @@
 import pytest
 
 from kbc_iac.engine.pull.decompiled import omit_if
-from kbc_iac.engine.pull.puller import Puller
+from kbc_iac.engine.pull.kind_puller import Puller
 from kbc_iac.kinds import KINDS
 from tests.kinds.note_kind import NoteKind
 from tests.support.copies import files_of

@@ -14,7 +14,7 @@ from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.model.journal import parse_row
 from kbc_iac.model.json_values import digest
-from kbc_iac.model.records import Stored
+from kbc_iac.model.last_applied_record import Stored
 
 DELETE_ROW = "delete-"
 LONGEST_DELAY = timedelta(minutes=10)  # after this long, a request that got no answer is assumed to be lost

@@ -6,8 +6,8 @@ from functools import partial
 
 from kbc_iac.compare.equality import same
 from kbc_iac.compare.three_way_merge import interleaved
+from kbc_iac.engine.apply.kind_writer import ApplyContext, Stage, Steps
 from kbc_iac.engine.apply.retry_messages import how_to_retry
-from kbc_iac.engine.apply.writer import ApplyContext, Stage, Steps
 from kbc_iac.kinds.configuration.apply.pending_deletes import PendingDeletes
 from kbc_iac.kinds.configuration.apply.triggers_and_notifications import (
     changed_lists,
@@ -21,8 +21,8 @@ from kbc_iac.model.component_ids import VARIABLES
 from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config, Row
 from kbc_iac.model.diagnostics import fatal
 from kbc_iac.model.json_values import objects_in
+from kbc_iac.model.last_applied_record import NOBODY, ownership
 from kbc_iac.model.plan import BOOKKEEPING
-from kbc_iac.model.records import NOBODY, ownership
 
 
 class ConfigSteps:

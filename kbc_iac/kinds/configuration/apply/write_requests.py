@@ -4,8 +4,8 @@ from bisect import bisect_left
 from dataclasses import replace
 
 from kbc_iac.compare.equality import same
+from kbc_iac.engine.apply.kind_writer import ApplyContext
 from kbc_iac.engine.apply.retry_messages import changed_meanwhile
-from kbc_iac.engine.apply.writer import ApplyContext
 from kbc_iac.keboola.http import HasLanded
 from kbc_iac.keboola.replies import ConfigReply
 from kbc_iac.kinds.configuration.apply.pending_deletes import PendingDeletes
@@ -15,8 +15,8 @@ from kbc_iac.kinds.configuration.record import FOLDER_KEY
 from kbc_iac.model.configuration import Config, Row
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import JsonObject
+from kbc_iac.model.last_applied_record import mark
 from kbc_iac.model.live import Version
-from kbc_iac.model.records import mark
 
 _API_FIELDS = {
     "name": "name",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from kbc_iac.engine.apply.writer import ApplyContext, Steps, Writer
+from kbc_iac.engine.apply.kind_writer import ApplyContext, Steps, Writer
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds.configuration.apply.pending_deletes import PendingDeletes
 from kbc_iac.kinds.configuration.apply.steps import ConfigSteps, without_removals
@@ -14,7 +14,7 @@ from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, error
 from kbc_iac.model.json_values import JsonObject
-from kbc_iac.model.records import NOBODY, ownership
+from kbc_iac.model.last_applied_record import NOBODY, ownership
 
 # Keboola documents no limit on metadata. It runs on MySQL, and this is the size of a TEXT column there.
 LARGEST_RECORD = 65_535

@@ -1,7 +1,7 @@
 """Lists the checks. They find what Keboola would store without complaint, and then fail to run.
 
 To add a check, write a function that takes a configuration and the project and yields findings (see
-model/findings.py), and put it in a list below. check_plan.py also runs the checks that look at a plan's changes.
+model/check_findings.py), and put it in a list below. check_plan.py also runs the checks that look at a plan's changes.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +17,7 @@ from kbc_iac.kinds.configuration.check import (
     oauth,
     parameter_schemas,
     scripts,
-    sensitive_ids,
+    sensitive_values_in_ids,
     table_mappings,
     unencrypted_secrets,
     variables_and_shared_code,
@@ -25,10 +25,10 @@ from kbc_iac.kinds.configuration.check import (
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
 from kbc_iac.kinds.configuration.live import LiveConfigs
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
+from kbc_iac.model.check_findings import Finding, Findings, to_diagnostics
 from kbc_iac.model.component_ids import FLOWS, NEVER_COPIED, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import Diagnostic, in_order
-from kbc_iac.model.findings import Finding, Findings, to_diagnostics
 
 Check = Callable[[Config, ProjectAfterApply], Findings]
 
@@ -81,7 +81,7 @@ def all_findings(
         findings = (finding for run in checks for finding in run(resource.content, project))
         # A problem in the configuration's own body is found again for each of its rows, so drop the repeats.
         yield from ((resource, finding) for finding in dict.fromkeys(findings))
-    yield from sensitive_ids.check_sensitive_ids(desired)
+    yield from sensitive_values_in_ids.check_sensitive_ids(desired)
 
 
 def check_environment(environment: environment_needs.TargetEnvironment) -> Iterator[Diagnostic]:

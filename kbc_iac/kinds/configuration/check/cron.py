@@ -6,9 +6,9 @@ from functools import cache
 
 from kbc_iac.flows.checks.json_shapes import ANYTHING, TEXT, fields, non_empty, of_type, one_of, wrong_type
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
+from kbc_iac.model.check_findings import Findings, error_at, warning_at
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.findings import Findings, error_at, warning_at
 from kbc_iac.model.json_values import Json, JsonPath, dig
 
 _CRON_HINT = 'write minute, hour, day, month and weekday, such as "15 5 * * 1-5"'

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
 from kbc_iac.kinds.configuration.links import links
+from kbc_iac.model.check_findings import Finding, Findings, error_at, warning_at
 from kbc_iac.model.component_ids import NEVER_COPIED
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.findings import Finding, Findings, error_at, warning_at
 from kbc_iac.model.json_values import dig
 from kbc_iac.model.links import Link
 

@@ -9,11 +9,11 @@ from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterAp
 from kbc_iac.kinds.configuration.check.table_mappings import input_tables, names_for_bucket_of, outputs_of
 from kbc_iac.kinds.configuration.live import LiveConfigs, NewComponents
 from kbc_iac.kinds.configuration.resource import DesiredConfigs, stored_bodies
+from kbc_iac.model.check_findings import Findings, error_at, warning_at
 from kbc_iac.model.component_ids import SHARED_CODE, bucket_name
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, did_you_mean, note
-from kbc_iac.model.findings import Findings, error_at, warning_at
 from kbc_iac.model.json_values import Json, JsonPath, dig, leaves
 from kbc_iac.model.secrets import is_cipher
 

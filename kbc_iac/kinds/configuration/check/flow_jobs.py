@@ -9,11 +9,11 @@ from kbc_iac.kinds.configuration.check.job_placeholders import check_job
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply, target_of
 from kbc_iac.kinds.configuration.check.scripts import check_scripts_in
 from kbc_iac.kinds.configuration.check.table_mappings import check_tables
+from kbc_iac.model.check_findings import Findings, error_at, quoted, warning_at
 from kbc_iac.model.component_ids import FLOWS, VARIABLES, default_bucket
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.findings import Findings, error_at, quoted, warning_at
 from kbc_iac.model.json_values import JsonPath, dig, objects_in
 
 

@@ -2,9 +2,9 @@
 
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
 from kbc_iac.kinds.configuration.resource import stored_bodies
+from kbc_iac.model.check_findings import Findings, error_at
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.findings import Findings, error_at
 from kbc_iac.model.json_values import JsonObject, JsonPath, dig
 
 _ROOT_KEYS = (

@@ -19,9 +19,9 @@ from kbc_iac.flows.prepare_job import (
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
 from kbc_iac.kinds.configuration.check.variables_and_shared_code import check_values_cover
 from kbc_iac.kinds.configuration.resource import stored_bodies
+from kbc_iac.model.check_findings import Findings, error_at, warning_at
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.findings import Findings, error_at, warning_at
 from kbc_iac.model.json_values import Json, JsonPath, dig, leaves
 
 _KEEP_BRACES = "to keep braces as text, put {{=<< >>=}} before them and <<={{ }}=>> after"

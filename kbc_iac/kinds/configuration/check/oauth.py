@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from kbc_iac.kinds.configuration.check.environment_needs import TargetEnvironment
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply, target_of
 from kbc_iac.kinds.configuration.links import links
+from kbc_iac.model.check_findings import Findings, warning_at
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.findings import Findings, warning_at
 from kbc_iac.model.json_values import JsonPath, dig
 
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NoReturn
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
 from kbc_iac.kinds.configuration.live import Component
 from kbc_iac.kinds.configuration.resource import ConfigResource, stored_bodies
+from kbc_iac.model.check_findings import Finding, Findings, warning_at
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.findings import Finding, Findings, warning_at
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, serialized
 
 if TYPE_CHECKING:

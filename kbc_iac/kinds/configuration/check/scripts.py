@@ -3,8 +3,8 @@
 from kbc_iac.flows.code_in_configuration import codes_in
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
 from kbc_iac.kinds.configuration.resource import code_paths, stored_bodies
+from kbc_iac.model.check_findings import Findings, warning_at
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.findings import Findings, warning_at
 from kbc_iac.model.json_values import Json, JsonPath, dig
 from kbc_iac.syntax.code.languages import ORACLE, REDSHIFT, SNOWFLAKE, Dialect, dialect_of
 from kbc_iac.syntax.code.split_sql import count_statements

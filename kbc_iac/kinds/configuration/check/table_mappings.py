@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from kbc_iac.flows.prepare_job import merge_over
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
+from kbc_iac.model.check_findings import Finding, Findings, warning_at
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.findings import Finding, Findings, warning_at
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in, serialized
 from kbc_iac.syntax.code.languages import dialect_of
 

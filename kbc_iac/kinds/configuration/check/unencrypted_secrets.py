@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
+from kbc_iac.model.check_findings import Findings, warning_at
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.findings import Findings, warning_at
 from kbc_iac.model.json_values import Json, JsonObject, by_index, dig, leaves
 from kbc_iac.model.secrets import STRUCTURED_SECRET, is_cipher, is_plaintext, unusual_secrets_in
 

@@ -4,8 +4,8 @@ from kbc_iac.flows.checks.flow_schema import VARIABLE_NAME, VARIABLE_VALUES
 from kbc_iac.flows.checks.json_shapes import ANYTHING, TEXT, fields, list_of, non_empty, of_type
 from kbc_iac.flows.prepare_job import declared_variables, variable_values_in
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
+from kbc_iac.model.check_findings import Findings, error_at, quoted
 from kbc_iac.model.configuration import Config, Row
-from kbc_iac.model.findings import Findings, error_at, quoted
 from kbc_iac.model.json_values import JsonPath
 
 _VARIABLE = fields({"name": VARIABLE_NAME, "type": non_empty(TEXT)}, strict=True)

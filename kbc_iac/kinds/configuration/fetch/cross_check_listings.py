@@ -24,7 +24,7 @@ from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.model.journal import Run, runs_in
 from kbc_iac.model.json_values import JsonObject, serialized
-from kbc_iac.model.records import MARK_START, NOBODY, OWNER_KEY, RECORD_KEY, parse_stored
+from kbc_iac.model.last_applied_record import MARK_START, NOBODY, OWNER_KEY, RECORD_KEY, parse_stored
 
 _FIRST_LEASE_VERSION = 2  # of the configuration that holds the lease and the journal
 

@@ -16,8 +16,8 @@ from kbc_iac.model.component_ids import SCHEDULER
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.json_values import Json, JsonObject
+from kbc_iac.model.last_applied_record import OWNER_KEY
 from kbc_iac.model.pull_notes import PullNote
-from kbc_iac.model.records import OWNER_KEY
 from kbc_iac.model.triggers_and_notifications import sorted_by_id
 
 READERS = 16  # how many requests are sent at once

@@ -19,9 +19,9 @@ from kbc_iac.kinds.configuration.record import ConfigRecord, config_entries
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.journal import Run
+from kbc_iac.model.last_applied_record import mark
 from kbc_iac.model.live import AsPulled, Baseline, Version
 from kbc_iac.model.pull_notes import PullNote
-from kbc_iac.model.records import mark
 
 _MOST_EDITS_READ = 20
 

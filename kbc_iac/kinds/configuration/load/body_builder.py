@@ -8,7 +8,7 @@ from kbc_iac.model.address import Address
 from kbc_iac.model.diagnostics import error
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig
 from kbc_iac.templates.address_book import AddressBook
-from kbc_iac.templates.file_report import FileReport
+from kbc_iac.templates.collect_file_errors import FileReport
 
 MAX_BODY_BYTES = 4 * 2**20
 TOO_LARGE = error(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from kbc_iac.engine.load.source_lines import Script
 from kbc_iac.files.read_files import included_path
 from kbc_iac.kinds.configuration.load.body_builder import MAX_BODY_BYTES, TOO_LARGE, BodyBuilder
-from kbc_iac.kinds.configuration.load.file_forms import Block, Code, RowForm
+from kbc_iac.kinds.configuration.load.file_schemas import Block, Code, RowForm
 from kbc_iac.model.component_ids import SHARED_CODE
 from kbc_iac.model.diagnostics import KbcIacError, Place, fatal, warning
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath

@@ -9,7 +9,7 @@ from kbc_iac.engine.load.source_lines import SourceLines
 from kbc_iac.flows.expressions import FlowNames
 from kbc_iac.kinds.configuration.load.body_builder import MAX_BODY_BYTES, TOO_LARGE, BodyBuilder
 from kbc_iac.kinds.configuration.load.code_blocks import add_blocks, add_snippet
-from kbc_iac.kinds.configuration.load.file_forms import ConfigForm, FlowForm
+from kbc_iac.kinds.configuration.load.file_schemas import ConfigForm, FlowForm
 from kbc_iac.kinds.configuration.load.flow_phases import add_flow
 from kbc_iac.kinds.configuration.load.ids_as_text import make_links_text
 from kbc_iac.kinds.configuration.load.schedules import compile_schedule

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from kbc_iac.engine.load.file_kind import FileKind
 from kbc_iac.kinds.configuration.load.compile_file import compile_file
-from kbc_iac.kinds.configuration.load.file_forms import ConfigForm, FlowForm
+from kbc_iac.kinds.configuration.load.file_schemas import ConfigForm, FlowForm
 from kbc_iac.kinds.configuration.load.flow_step_ids import with_step_ids
 from kbc_iac.kinds.configuration.load.ignore_list import ignored_path
 from kbc_iac.kinds.configuration.load.register_ids import register_ids
 from kbc_iac.kinds.configuration.load.schedules import with_schedule_off
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.json_values import JsonObject, leaves, objects_in
-from kbc_iac.settings.settings_form import Environment
-from kbc_iac.templates.file_layout import FileLayout
+from kbc_iac.settings.settings_schema import Environment
+from kbc_iac.templates.lists_in_a_file import FileLayout
 
 
 def _code_files(data: JsonObject) -> Iterator[str]:

@@ -6,7 +6,7 @@ from itertools import count
 
 from kbc_iac.flows.expressions import FlowNames, parse_condition
 from kbc_iac.kinds.configuration.load.body_builder import BodyBuilder
-from kbc_iac.kinds.configuration.load.file_forms import FlowForm, Keyed, Phase, Task, Transition
+from kbc_iac.kinds.configuration.load.file_schemas import FlowForm, Keyed, Phase, Task, Transition
 from kbc_iac.kinds.configuration.load.flow_tasks import WRAPPER_KEYS, TaskCompiler, parse_expression
 from kbc_iac.model.derived_ids import derived_id
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from kbc_iac.flows.expressions import ExpressionError, FlowNames, parse_source
 from kbc_iac.kinds.configuration.load.body_builder import BodyBuilder
-from kbc_iac.kinds.configuration.load.file_forms import Task
+from kbc_iac.kinds.configuration.load.file_schemas import Task
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import CONFIG
 from kbc_iac.model.diagnostics import fatal

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from kbc_iac.kinds.configuration.load.file_forms import ConfigForm, FlowForm, Part, Variables
+from kbc_iac.kinds.configuration.load.file_schemas import ConfigForm, FlowForm, Part, Variables
 from kbc_iac.kinds.configuration.load.flow_step_ids import STEPS
 from kbc_iac.model.component_ids import NEVER_COPIED, SCHEDULER, VARIABLES, default_bucket, is_journal_store
 from kbc_iac.model.content import ResourceKey

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from kbc_iac.engine.load.source_lines import SourceLines
 from kbc_iac.kinds.configuration.load.body_builder import BodyBuilder
-from kbc_iac.kinds.configuration.load.file_forms import Schedule
+from kbc_iac.kinds.configuration.load.file_schemas import Schedule
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.component_ids import SCHEDULER
 from kbc_iac.model.configuration import Config

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from kbc_iac.kinds.configuration.load.body_builder import BodyBuilder
-from kbc_iac.kinds.configuration.load.file_forms import EVENTS, Notification, Trigger
+from kbc_iac.kinds.configuration.load.file_schemas import EVENTS, Notification, Trigger
 from kbc_iac.model.diagnostics import did_you_mean, warning
 from kbc_iac.model.json_values import JsonObject, JsonPath, dig
 from kbc_iac.model.triggers_and_notifications import notification, sorted_by_id, trigger

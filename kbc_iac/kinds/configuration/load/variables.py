@@ -2,7 +2,7 @@
 
 from kbc_iac.engine.load.source_lines import SourceLines
 from kbc_iac.kinds.configuration.load.body_builder import BodyBuilder
-from kbc_iac.kinds.configuration.load.file_forms import Declaration, ValueSet, Variables
+from kbc_iac.kinds.configuration.load.file_schemas import Declaration, ValueSet, Variables
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.configuration import Config, Row
 from kbc_iac.model.diagnostics import did_you_mean

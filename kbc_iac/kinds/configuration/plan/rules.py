@@ -8,7 +8,7 @@ from typing import cast
 from kbc_iac.compare.equality import same
 from kbc_iac.engine.plan.decision import Decision
 from kbc_iac.engine.plan.keep_or_rotate_secrets import WithCiphers
-from kbc_iac.engine.plan.rules import Refusals, Rules
+from kbc_iac.engine.plan.kind_rules import Refusals, Rules
 from kbc_iac.kinds.configuration import normal_form
 from kbc_iac.kinds.configuration.links import Producers, links
 from kbc_iac.kinds.configuration.live import ConfigDecision, ConfigIntent, LiveConfigs
@@ -30,10 +30,10 @@ from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Diagnostic, warning
 from kbc_iac.model.json_values import JsonObject, Pointer
+from kbc_iac.model.last_applied_record import Record
 from kbc_iac.model.links import Link
 from kbc_iac.model.live import LiveResource
 from kbc_iac.model.plan import PlanOptions
-from kbc_iac.model.records import Record
 
 # The order of a plan: what is linked to comes before what links to it.
 _RANKS = {VARIABLES: 0, SHARED_CODE: 1, FLOW: 3, LEGACY_FLOW: 3, SCHEDULER: 4}

@@ -6,11 +6,11 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
-from kbc_iac.engine.edit.directory import Directory
+from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.pull.merge_with_live import is_never_applied
 from kbc_iac.kinds.configuration.links import Producers, links
 from kbc_iac.kinds.configuration.live import LiveConfigs
-from kbc_iac.kinds.configuration.pull.choose_addresses import row_keys
+from kbc_iac.kinds.configuration.pull.choose_file_and_folder import row_keys
 from kbc_iac.kinds.configuration.pull.pair_flow_steps import pair_flow_steps
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.address import Address
@@ -19,7 +19,7 @@ from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import CONFIG, ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, error
 from kbc_iac.model.json_values import dig
-from kbc_iac.settings.settings_form import SETTINGS_FILE
+from kbc_iac.settings.settings_schema import SETTINGS_FILE
 
 _LINKS = {"variables_id": VARIABLES, "shared_code_id": SHARED_CODE}
 

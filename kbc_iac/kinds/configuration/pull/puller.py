@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 from kbc_iac.compare.ignored_paths import without_ignored
-from kbc_iac.engine.edit.directory import Directory
+from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.plan.keep_or_rotate_secrets import secret_entries, secret_uses
 from kbc_iac.engine.pull.decompiled import Decompiled
+from kbc_iac.engine.pull.kind_puller import Keys, Puller
 from kbc_iac.engine.pull.merge_with_live import FILES_WIN
-from kbc_iac.engine.pull.new_keys_and_paths import NewFile, NewFiles
-from kbc_iac.engine.pull.puller import Keys, Puller
 from kbc_iac.engine.pull.resource_index import ResourceIndex
+from kbc_iac.engine.pull.safe_unique_names import NewFile, NewFiles
 from kbc_iac.kinds.configuration.check import all_findings
 from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
 from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
@@ -21,7 +21,7 @@ from kbc_iac.kinds.configuration.load.schedules import with_schedule_off
 from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS, fingerprint
 from kbc_iac.kinds.configuration.plan.trash import our_deletion
 from kbc_iac.kinds.configuration.plan.triggers_and_notifications import with_triggers_and_notifications
-from kbc_iac.kinds.configuration.pull.choose_addresses import (
+from kbc_iac.kinds.configuration.pull.choose_file_and_folder import (
     address_in_owner,
     fits_address,
     row_keys,
@@ -33,12 +33,12 @@ from kbc_iac.kinds.configuration.pull.decompile.resource_file import decompile_f
 from kbc_iac.kinds.configuration.pull.find_twins import Twins
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.address import Address
+from kbc_iac.model.check_findings import Finding
 from kbc_iac.model.component_ids import FLOWS, NEVER_COPIED, SCHEDULER, VARIABLES, bucket_name
 from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
 from kbc_iac.model.content import CONFIG, Content, ResourceKey
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, fatal, warning
-from kbc_iac.model.findings import Finding
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, dig, serialized
 from kbc_iac.model.pull_notes import PullNote, attachment_digest
 from kbc_iac.model.triggers_and_notifications import channel_of

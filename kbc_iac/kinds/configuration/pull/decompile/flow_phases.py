@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 
 from kbc_iac.engine.pull.decompiled import Decompiled, Fields, Reference, ShortOrRaw, omit_if
-from kbc_iac.engine.pull.new_keys_and_paths import choose_part_keys
 from kbc_iac.engine.pull.resource_index import ResourceIndex
+from kbc_iac.engine.pull.safe_unique_names import choose_part_keys
 from kbc_iac.flows.expressions import FlowNames, format_expression
 from kbc_iac.kinds.configuration.pull.decompile.common import with_id_as_reference, without_keys
 from kbc_iac.kinds.configuration.pull.decompile.flow_tasks import VERBS, short_task

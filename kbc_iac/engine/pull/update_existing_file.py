@@ -12,9 +12,9 @@ from kbc_iac.engine.pull.decompiled import (
     survives_in_a_file,
     without_markers,
 )
+from kbc_iac.engine.pull.decompiled_to_text import DataWriter
 from kbc_iac.engine.pull.update_overrides import FileInEnvironment
-from kbc_iac.engine.pull.update_texts import TextUpdater
-from kbc_iac.engine.pull.write_data import DataWriter
+from kbc_iac.engine.pull.update_values_with_placeholders import TextUpdater
 from kbc_iac.model.diagnostics import fatal
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, leaves
 from kbc_iac.syntax.write.pair_list_items import pair_list_items

@@ -10,7 +10,7 @@ from kbc_iac.model.component_ids import FLOW, LEGACY_FLOW
 from kbc_iac.model.content import KIND_PREFIX
 from kbc_iac.model.derived_ids import KEY_RULE, is_key
 from kbc_iac.model.json_values import Json, JsonObject
-from kbc_iac.syntax.form_errors import Form, FormError, must_match
+from kbc_iac.syntax.schema_errors import Form, FormError, must_match
 
 EVENTS = tuple(
     f"{scope}-{outcome}"

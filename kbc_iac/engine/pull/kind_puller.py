@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeAlias
 
-from kbc_iac.engine.edit.directory import Directory
+from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.kind import Kind
-from kbc_iac.engine.plan.rules import Rules
+from kbc_iac.engine.plan.kind_rules import Rules
 from kbc_iac.engine.pull.decompiled import Decompiled, mark_document
-from kbc_iac.engine.pull.new_keys_and_paths import NewFile, NewFiles, slug
 from kbc_iac.engine.pull.resource_index import ResourceIndex
+from kbc_iac.engine.pull.safe_unique_names import NewFile, NewFiles, slug
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.address import Address
+from kbc_iac.model.check_findings import Finding
 from kbc_iac.model.content import Content, ResourceKey, SameContent
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic
-from kbc_iac.model.findings import Finding
 from kbc_iac.model.json_values import JsonObject, JsonPath, Pointer
 from kbc_iac.model.live import Live, LiveResource
 from kbc_iac.model.plan import PlanOptions

@@ -17,9 +17,9 @@ from kbc_iac.engine.pull.decompiled import (
     Secret,
     ShortOrRaw,
 )
-from kbc_iac.engine.pull.new_keys_and_paths import NewFiles
-from kbc_iac.engine.pull.puller import Puller
-from kbc_iac.engine.pull.state import FileEdit, PullState
+from kbc_iac.engine.pull.kind_puller import Puller
+from kbc_iac.engine.pull.pull_progress import FileEdit, PullState
+from kbc_iac.engine.pull.safe_unique_names import NewFiles
 from kbc_iac.model.json_values import Json, JsonObject, leaves
 from kbc_iac.syntax.read.document import parse_document
 from kbc_iac.syntax.write.dump_yaml import INDENT, after_dash, dump_yaml

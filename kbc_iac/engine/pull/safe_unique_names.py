@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import count, islice
 from typing import NamedTuple
 
-from kbc_iac.engine.edit.directory import Directory
+from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.files.find_files import FileFilter
 from kbc_iac.files.read_files import is_reserved_on_windows

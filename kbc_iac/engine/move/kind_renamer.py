@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection
 from itertools import takewhile
 from pathlib import PurePosixPath
 
-from kbc_iac.engine.edit.directory import Directory, part_key
+from kbc_iac.engine.edit.project_in_memory import Directory, part_key
 from kbc_iac.model.address import Address
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, objects_in
-from kbc_iac.settings.settings_form import SETTINGS_FILE
+from kbc_iac.settings.settings_schema import SETTINGS_FILE
 from kbc_iac.syntax.read.document import parse_document
 from kbc_iac.syntax.write.rewrite import rewrite
 from kbc_iac.templates.find_placeholders import placeholders_in

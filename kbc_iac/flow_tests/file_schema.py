@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.json_values import Json, JsonObject
-from kbc_iac.syntax.form_errors import Form, FormError
+from kbc_iac.syntax.schema_errors import Form, FormError
 
 
 def _check_time(text: str) -> str:

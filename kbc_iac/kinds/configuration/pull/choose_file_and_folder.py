@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-from kbc_iac.engine.pull.new_keys_and_paths import NewFile, NewFiles, choose_part_keys, slug
-from kbc_iac.engine.pull.puller import Keys
+from kbc_iac.engine.pull.kind_puller import Keys
+from kbc_iac.engine.pull.safe_unique_names import NewFile, NewFiles, choose_part_keys, slug
 from kbc_iac.kinds.configuration.links import links
 from kbc_iac.kinds.configuration.pull.decompile.flow_phases import fits_flow
 from kbc_iac.kinds.configuration.pull.decompile.variables_and_schedules import (

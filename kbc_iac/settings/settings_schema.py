@@ -11,7 +11,7 @@ from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, fatal
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, map_leaves
 from kbc_iac.model.secrets import SECRET_NAME
 from kbc_iac.settings.environment_filter import EnvironmentFilter, unknown_environment
-from kbc_iac.syntax.form_errors import Form, FormError, must_match
+from kbc_iac.syntax.schema_errors import Form, FormError, must_match
 from kbc_iac.syntax.toml_line_numbers import line_of
 
 SETTINGS_FILE = "kbc-iac.toml"

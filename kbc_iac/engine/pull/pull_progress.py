@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from kbc_iac.engine.edit.directory import Directory
-from kbc_iac.engine.pull.puller import Puller
+from kbc_iac.engine.edit.project_in_memory import Directory
+from kbc_iac.engine.pull.kind_puller import Puller
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic

@@ -8,8 +8,8 @@ from typing import get_args
 from pydantic import AfterValidator, BaseModel, ConfigDict
 from pydantic_core import ErrorDetails
 
+from kbc_iac.model.check_findings import Finding
 from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.findings import Finding
 from kbc_iac.model.json_values import JsonPath
 
 _MAPPING = ("must be a mapping of keys to values", "an empty one is written {}")

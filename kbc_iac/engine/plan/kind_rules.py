@@ -11,10 +11,10 @@ from kbc_iac.model.content import Content, ResourceKey, SameContent
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.json_values import JsonObject, Pointer, digest
+from kbc_iac.model.last_applied_record import Record
 from kbc_iac.model.links import Link
 from kbc_iac.model.live import Live, LiveResource
 from kbc_iac.model.plan import PlanOptions
-from kbc_iac.model.records import Record
 from kbc_iac.model.refusal import Refusal
 
 Refusals = Iterable[tuple[ResourceKey, Refusal]]

@@ -7,12 +7,12 @@ from dataclasses import replace
 from functools import partial
 
 from kbc_iac.compare.align_sequences import Alignment
-from kbc_iac.engine.edit.directory import Directory
+from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.pull.decompiled import Script
+from kbc_iac.engine.pull.decompiled_to_text import DataWriter
 from kbc_iac.engine.pull.keep_placeholders import AmbiguousChangeError, change_text
-from kbc_iac.engine.pull.state import FileEdit, PullState
+from kbc_iac.engine.pull.pull_progress import FileEdit, PullState
 from kbc_iac.engine.pull.update_overrides import with_override
-from kbc_iac.engine.pull.write_data import DataWriter
 from kbc_iac.files.read_files import included_path
 from kbc_iac.model.diagnostics import KbcIacError, Place, fatal
 from kbc_iac.model.json_values import Json, JsonObject

@@ -17,7 +17,7 @@ from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
 from kbc_iac.model.json_values import JsonObject, JsonPath, dig, objects_in
 from kbc_iac.settings.read_settings import parse_settings
-from kbc_iac.settings.settings_form import SETTINGS_FILE, Environment, Settings
+from kbc_iac.settings.settings_schema import SETTINGS_FILE, Environment, Settings
 from kbc_iac.settings.variable_values import Variable, resolve_variables
 from kbc_iac.syntax.read.document import Document
 from kbc_iac.templates.address_book import AddressBook

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
-from kbc_iac.model.findings import Finding
+from kbc_iac.model.check_findings import Finding
 from kbc_iac.model.json_values import leaves
 
 _SHORTEST = 3  # in letters and digits; a shorter value would match some key by chance
