@@ -12,7 +12,7 @@ _Pair = tuple[int, int]
 
 
 class Alignment(SequenceMatcher[Hashable]):
-    """A `SequenceMatcher` that first matches the items that occur once on each side, then fills in the gaps.
+    """Matches up the equal items of two sequences for a diff, starting with the items that occur once in each.
 
     difflib is quadratic, so a gap that is still too large is matched from its end, and then by position.
     The result is always a valid alignment, though it may not have the fewest changes.
@@ -55,7 +55,7 @@ def _match_gap(before: Sequence[Hashable], after: Sequence[Hashable]) -> list[_P
 
 
 def _anchors(before: Sequence[Hashable], after: Sequence[Hashable]) -> list[_Pair]:
-    """Returns the index pairs of the longest run of unique items in the same order on both sides (patience diff)."""
+    """Pairs the indexes of items that occur once in each sequence, keeping as many as stay in order (patience diff)."""
     counts = Counter(before), Counter(after)
     in_after = {item: index for index, item in enumerate(after) if counts[0][item] == counts[1][item] == 1}
     ends: list[_Pair] = []  # the best last pair for a chain of each length

@@ -18,7 +18,7 @@ _KINDS: dict[str, Literal["added", "removed"]] = {
 
 
 class _Step(NamedTuple):
-    """A key or index in a parent. A removed item and an added item can share an index, so `side` tells them apart."""
+    """One step of a path into a document: a key or list index, marked if the item there was added or removed."""
 
     name: str | int
     side: str = ""  # "before" if removed, "after" if added, and empty if on both sides
@@ -42,7 +42,7 @@ def differences(before: JsonObject, after: JsonObject) -> tuple[Difference, ...]
 
 
 class _Pairing:
-    """Rewrites two documents for deepdiff, which would otherwise match list items by position alone.
+    """Prepares two documents for the deepdiff library, so that it compares list items by identity, not by position.
 
     Lists become objects keyed by item, and equal parts are dropped. Each value to be reported as a whole is
     replaced by its index in `_values`; sorting by that index puts the differences in document order.

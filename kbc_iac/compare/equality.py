@@ -6,7 +6,7 @@ from kbc_iac.model.json_values import Json, serialized
 
 
 def same(first: Json, second: Json) -> bool:
-    """Says whether two values are equal, ignoring what Keboola loses: key order, `1` or `1.0`, and `{}` or `[]`."""
+    """Says whether two JSON values are equal in Keboola, where key order is ignored, 1 is 1.0, and `{}` is `[]`."""
     if first is second:
         return True
     texts = serialized(first), serialized(second)
@@ -14,7 +14,7 @@ def same(first: Json, second: Json) -> bool:
 
 
 def canonical(value: Json) -> str:
-    """Returns a value as JSON text. Two values get the same text exactly when `same` calls them equal."""
+    """Serializes a value to normalized JSON, so that values which Keboola treats as equal get identical text."""
     return _normalized(serialized(value))
 
 

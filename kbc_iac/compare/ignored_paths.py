@@ -14,7 +14,7 @@ def without_ignored(document: JsonObject, pointers: Sequence[Pointer]) -> JsonOb
 
 
 def keeping_ignored(wanted: SameContent, live: Content, pointers: Sequence[Pointer]) -> SameContent:
-    """Returns `wanted` with the live value at each ignored path."""
+    """Copies the live value of each `ignore` path into the desired content, so that apply does not overwrite it."""
     if not pointers:
         return wanted
     document, live_document = wanted.document(), live.document()
@@ -24,7 +24,7 @@ def keeping_ignored(wanted: SameContent, live: Content, pointers: Sequence[Point
 
 
 def with_new_items_whole(shown: Json, wanted: Json, live: Json) -> Json:
-    """Puts the ignored values back into the rows and list items that are new, since apply writes those whole.
+    """Restores the ignored values of new rows and list items for the plan to show, since apply does write those.
 
     `shown` is `wanted` without its ignored values.
     """
@@ -42,7 +42,7 @@ def with_new_items_whole(shown: Json, wanted: Json, live: Json) -> Json:
 
 
 def misplaced_paths(wanted: Content, live: Content, pointers: Sequence[Pointer]) -> list[Pointer]:
-    """Lists the ignored paths whose live value might end up on the wrong list item, because items have moved."""
+    """Lists the `ignore` paths whose live value could be copied to the wrong list item, because items have moved."""
     return [pointer for pointer in pointers if _is_misplaced(wanted.document(), live.document(), pointer)]
 
 
@@ -84,14 +84,14 @@ def _copy_live_value(wanted: Json, live: Json, pointer: Pointer) -> Json:
 
 
 def _only_ignored_values(live: Json, pointer: Pointer) -> Json:
-    """Returns only the ignored values of a live key that the files lack, or None to drop the key altogether."""
+    """Strips a live value that the files no longer have down to its ignored parts. Returns None to drop it entirely."""
     # Under a `*`, a key with other values too was removed from the files on purpose, and must leave no stub.
     is_removed = pointer[0] == "*" and _without(live, pointer[1:])
     return None if is_removed else _copy_live_value({}, live, pointer[1:])
 
 
 def _counterparts(wanted: Json, live: Json, pointer: Pointer) -> list[tuple[str, str]]:
-    """Returns (key in `wanted`, key in `live`) for each live child that the pointer's first step selects."""
+    """Pairs the keys of desired and live items, for the live items that the first step of an `ignore` path selects."""
     if pointer[0] != "*" or not _have_no_ids(wanted, live):
         return [(step, step) for step in _selected(pointer[0], live)]
     # List items with no ids are matched by content, so that an ignored value follows its item when it moves.
@@ -104,7 +104,7 @@ def _have_no_ids(*lists: Json) -> bool:
 
 
 def _pairs(wanted: list[Json], live: list[Json], ignored: Pointer) -> tuple[dict[int, int], dict[int, int]]:
-    """Maps indexes in `wanted` to indexes in `live`. Returns two maps: the certain matches, then the guesses."""
+    """Matches desired list items to live ones by index, and returns the certain matches and the guesses separately."""
     wanted, live = ([_without(item, ignored) for item in side] for side in (wanted, live))
     certain = same_items(wanted, live)
     originals, free = Originals(live), set(range(len(live))).difference(certain.values())
@@ -138,7 +138,7 @@ def _children(value: Json) -> dict[str, Json]:
 
 
 def _selected(step: str, value: Json) -> list[str]:
-    """Returns the keys of the children that one pointer step selects. In a list, an id wins over an index."""
+    """Returns the keys that one step of an `ignore` path selects: all for `*`, or one by its name, id or index."""
     if isinstance(value, dict) and step != "*":
         return [step] if step in value else []
     names = list(_children(value))

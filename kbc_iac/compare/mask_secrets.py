@@ -1,4 +1,4 @@
-"""Hides secrets and sensitive variables before they enter a plan, so that no renderer has to."""
+"""Hides secrets and sensitive variables before they enter a plan, so that no output format can leak them."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -17,7 +17,7 @@ DISTINCTIVE_LENGTH = 8  # a shorter value could turn up inside other text by cha
 
 
 def sensitive_scalars(sensitive: Mapping[str, Json]) -> dict[str, JsonPath]:
-    """Maps the text of each sensitive value, longest first, to its path among the sensitive variables."""
+    """Lists the strings and numbers inside sensitive variables, longest first, as {text: path to the value}."""
     paths = {str(value): path for path, value in leaves(dict(sensitive)) if type(value) in (str, int, float)}
     return {text: paths[text] for text in sorted(paths, key=len, reverse=True) if text}
 
@@ -33,16 +33,16 @@ class Masker:
         self._any_webhook: re.Pattern[str] | None = None
 
     def learn(self, states: Sequence[Content]) -> None:
-        """Compares versions of one resource to find earlier values of sensitive variables, and hides those too."""
+        """Finds the previous values of sensitive variables by comparing versions of a resource, and hides them too."""
         if self._current:
             for first, second in combinations(states, 2):
                 self._learn(differences(first.document(), second.document()))
 
     def hide_webhooks(self, urls: Iterable[str], shown: Collection[str]) -> None:
-        """Hides these URLs as `(webhook 1)`, `(webhook 2)`. URLs in `shown` stay, even if they start with one."""
+        """Registers webhook URLs to mask as `(webhook 1)`, `(webhook 2)` and so on. Those in `shown` stay visible."""
         hidden = sorted(set(urls).difference(shown))
         self._webhooks = {url: f"(webhook {number})" for number, url in enumerate(hidden, 1)}
-        if self._webhooks:
+        if self._webhooks:  # match the shown URLs too, since one may start with a hidden URL
             longest_first = sorted([*self._webhooks, *shown], key=len, reverse=True)
             self._any_webhook = re.compile("|".join(map(re.escape, longest_first)))
 
@@ -59,7 +59,7 @@ class Masker:
     def compare(
         self, before: JsonObject | None, after: JsonObject | None, *, writes: bool = False
     ) -> Comparison:
-        """Returns two documents and their differences, with every secret and sensitive value hidden.
+        """Compares two documents, and returns both and their differences, with every secret and sensitive value hidden.
 
         `writes` means that apply will write `after`, which encrypts any plaintext secret that is still in it.
         """
@@ -75,7 +75,7 @@ class Masker:
         return Comparison(diff, before, after)
 
     def _learn(self, diff: Sequence[Difference]) -> None:
-        """Hides each value that a sensitive value replaced or was replaced by, since it is probably sensitive too."""
+        """Treats both the old and the new value of a change as sensitive, if either one is known to be."""
         for old, new in _replaced_values(diff):
             for side, other_side in ((old, new), (new, old)):
                 if sensitive := self._sensitive_in(other_side) - self._sensitive_in(side):
@@ -84,7 +84,7 @@ class Masker:
                             self._hide_former(value, other_side, sensitive)
 
     def _hide_former(self, former: Json, replacements: list[Json], sensitive: set[str]) -> None:
-        """Hides an earlier value, or just its changed part: `old` if `db-old-1` became `db-<sensitive>-1`."""
+        """Marks a previous sensitive value for masking: just `old`, if `db-old-1` became `db-<sensitive>-1`."""
         text = str(former)
         for replacement, hidden in product(replacements, sorted(sensitive)):
             start, separator, end = str(replacement).partition(hidden)
@@ -120,7 +120,7 @@ class Masker:
 
 
 def _replaced_values(diff: Sequence[Difference]) -> Iterator[tuple[list[Json], list[Json]]]:
-    """Yields (old, new) lists of scalars for each changed field, and for items added next to removed items."""
+    """Yields (old values, new values) for each change in a diff. An item removed and one added count as a change."""
     fields: dict[tuple[JsonPath, JsonPath], tuple[list[Json], list[Json]]] = {}
     for item in diff:
         if item.kind == "changed":
@@ -135,7 +135,7 @@ def _replaced_values(diff: Sequence[Difference]) -> Iterator[tuple[list[Json], l
 def _without_secrets(
     document: JsonObject | None, labels: dict[str, str], plaintext_label: str
 ) -> JsonObject | None:
-    """Replaces secrets with labels. Ciphers are numbered in order of appearance, as in `(secret 1)`.
+    """Replaces a document's secrets with labels. Encrypted values are numbered as they appear: `(secret 1)`.
 
     The numbers let a moved cipher show as a change, and make a change read the same in every environment.
     """

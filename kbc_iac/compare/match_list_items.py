@@ -25,20 +25,20 @@ _WORD = re.compile(r"\w+")
 
 
 def name_of(item: Json) -> str | None:
-    """Returns an item's id or identifying fields, such as `source` and `destination`, as text, or None."""
+    """Builds a name for a list item from its id, or from fields such as `source`. Returns None if it has neither."""
     naming = _naming_fields(item)
     return serialized(naming) if naming else None
 
 
 def unique_names(items: Sequence[Json]) -> list[str | None]:
-    """Returns `name_of` for each item, with None in place of a name that several items share."""
+    """Returns a name that identifies each list item, or None for an item whose name is missing or not unique."""
     names = [name_of(item) for item in items]
     counts = Counter(names)
     return [name if counts[name] == 1 else None for name in names]
 
 
 def pair_by_label(first: Sequence[str | None], second: Sequence[str | None], pairs: dict[int, int]) -> None:
-    """Adds to `pairs` each unpaired index in `first`, with the earliest free index in `second` that has its label."""
+    """Matches equal labels in two lists, and adds their indexes to `pairs`. Items already paired are skipped."""
     taken = set(pairs.values())
     free: defaultdict[str | None, deque[int]] = defaultdict(deque)
     for index, label in enumerate(second):
@@ -50,7 +50,7 @@ def pair_by_label(first: Sequence[str | None], second: Sequence[str | None], pai
 
 
 def same_items(first: Sequence[Json], second: Sequence[Json]) -> dict[int, int]:
-    """Maps the index of each item in `first` to its index in `second`, where the match is certain.
+    """Finds the items that are certainly the same in two lists, and returns {index in first: index in second}.
 
     Two items match if they have the same name, or the same content, or the same index and mostly the same
     content. Secrets are left out of the comparison, since a file has a placeholder where Keboola has a cipher.
@@ -66,7 +66,7 @@ def same_items(first: Sequence[Json], second: Sequence[Json]) -> dict[int, int]:
 
 
 def matching_path(path: JsonPath, first: Json, second: Json) -> JsonPath | None:
-    """Translates a path in `first` to the same value's path in `second`, following list items that moved.
+    """Finds the path that a value from one document has in another document, even if list items have moved.
 
     Returns None if an item on the path has no match, and its index in `second` belongs to another item.
     """
@@ -84,14 +84,14 @@ def matching_path(path: JsonPath, first: Json, second: Json) -> JsonPath | None:
 
 
 class Originals:
-    """Keeps a list's items from before an edit, to find which of them an edited item came from."""
+    """Remembers a list's items from before an edit, and finds which of them an edited item came from."""
 
     def __init__(self, items: Sequence[Json]) -> None:
         self._items = items
         self._traits = [_traits(item) for item in items]
 
     def closest(self, item: Json) -> int | None:
-        """Returns the index of the one original most like `item`, if `item` keeps at least half of its content."""
+        """Finds the index of the original most like an edited item. Returns None on a tie, or if under half is left."""
         traits = _traits(item)
         shared = [len(traits & original) for original in self._traits]
         most = max(shared, default=0)
@@ -101,12 +101,12 @@ class Originals:
         return index if 2 * most >= len(self._traits[index]) else None
 
     def sources_of(self, item: Json) -> set[int]:
-        """Returns the indexes that `item` may come from: the closest, and any with an equal field such as `source`."""
+        """Finds the originals an item may come from: the most similar, and any that share a field like `source`."""
         naming, closest = _traits(_naming_fields(item)), self.closest(item)
         return {index for index, traits in enumerate(self._traits) if index == closest or naming & traits}
 
     def edited_into(self, item: Json) -> int | None:
-        """Returns `closest(item)`, but only if the name is unchanged and more than half of the content is kept."""
+        """Finds the original that an item is surely an edit of: same name, and more than half of the content kept."""
         index = self.closest(item)
         if index is None or name_of(item) != name_of(self._items[index]):
             return None
@@ -126,11 +126,8 @@ def _naming_fields(item: Json) -> dict[str, Json]:
 
 
 def _traits(item: Json) -> set[Hashable]:
-    """Returns what similarity is measured by: a text's words, or an object's values with their keys."""
+    """Breaks an item into pieces for measuring similarity: the words of a string, or the fields of an object."""
     if isinstance(item, str):
         return set(_WORD.findall(item))
-    return {
-        (*(step for step in path if isinstance(step, str)), value)
-        for path, value in leaves(item)
-        if value != ""
-    }
+    filled = ((path, value) for path, value in leaves(item) if value != "")
+    return {(*(step for step in path if isinstance(step, str)), value) for path, value in filled}

@@ -20,7 +20,7 @@ MergeItem = Callable[[Json, Json, Json], Json]
 def merge_sequences(
     base: list[Json], ours: list[Json], theirs: list[Json], merge_item: MergeItem = lambda *_: None
 ) -> list[Json] | None:
-    """Returns `base` with the changes of both `ours` and `theirs`, or None if the changes conflict."""
+    """Merges two edited versions of a list, given the original. Returns None if their changes conflict."""
     sides = (base, ours, theirs)
     texts = [[canonical(item) for item in side] for side in sides]
     merged: list[Json] = []
@@ -48,9 +48,9 @@ def merge_sequences(
 def edited_and_deleted(
     base: Mapping[str, Json], ours: Mapping[str, Json], theirs: Mapping[str, Json]
 ) -> dict[str, set[int]]:
-    """Finds items that one side may have edited or renamed while the other side deleted them.
+    """Finds merge conflicts where one side may have edited or renamed an item that the other side deleted.
 
-    Maps each new item's name to the indexes in `base` of the items that it resembles and that both sides lack.
+    Returns the new name of each such item, with the indexes of the original items that it may have come from.
     """
     removed = {index for index, name in enumerate(base) if name not in ours and name not in theirs}
     if not removed:
@@ -63,7 +63,7 @@ def edited_and_deleted(
 
 
 def allowed_counts(base: int, ours: int, theirs: int) -> set[int]:
-    """Returns how many copies of an item a correct merge may have, given the number of copies on each side."""
+    """Works out how many copies of an item a three-way merge may end with, from its count in each version."""
     our_change, their_change = ours - base, theirs - base
     with_both = base + our_change + their_change
     if our_change * their_change <= 0:
@@ -79,20 +79,19 @@ def agree_in_order(first: Sequence[str], second: Sequence[str]) -> bool:
 
 
 def _keeps_counts_and_order(texts: Sequence[list[str]], combined: set[str]) -> bool:
-    """Says whether a merge has the right number and order of items. `texts` is base, ours, theirs and merged."""
-    counts = [Counter(side) for side in texts]
+    """Says whether a merged list is sound: no item was lost, duplicated or put out of order."""
+    counts = [Counter(side) for side in texts]  # base, ours, theirs and merged
     # Empty lines and lone brackets are not counted, since they come and go with the code around them.
     counted = (text for text in set().union(*counts) - combined if any(map(str.isalnum, text)))
     if not all(counts[3][text] in allowed_counts(*(count[text] for count in counts[:3])) for text in counted):
         return False
-    base, ours, theirs, merged = (
-        [text for text in side if all(count[text] == 1 for count in counts)] for side in texts
-    )
+    once_in_each = {text for text in texts[0] if all(count[text] == 1 for count in counts)}
+    base, ours, theirs, merged = ([text for text in side if text in once_in_each] for side in texts)
     return (merged, base) in ((ours, theirs), (theirs, ours)) or ours == theirs == merged
 
 
 def _split_hunk(*hunk: list[Json]) -> Iterator[tuple[list[Json], ...]]:
-    """Splits a hunk item by item if its sides are equally long, so that edits to neighbours do not conflict."""
+    """Splits a changed stretch into single items if all versions are equally long, so that adjacent edits can merge."""
     if len(set(map(len, hunk))) == 1:
         yield from (([old], [left], [right]) for old, left, right in zip(*hunk, strict=True))
     else:
@@ -100,7 +99,7 @@ def _split_hunk(*hunk: list[Json]) -> Iterator[tuple[list[Json], ...]]:
 
 
 def _hunks(texts: Sequence[list[str]]) -> Iterator[list[slice]]:
-    """Yields matching slices of base, ours and theirs: in turn a stretch that may differ, and an unchanged item."""
+    """Cuts three versions of a list into matching slices, alternating between changed stretches and unchanged items."""
     base, ours, theirs = texts
     in_ours, in_theirs = (dict(Alignment(base, side).matched_indexes()) for side in (ours, theirs))
     unchanged = [(index, in_ours[index], in_theirs[index]) for index in in_ours if index in in_theirs]

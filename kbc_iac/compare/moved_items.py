@@ -22,7 +22,7 @@ class _Movable(NamedTuple):
 
 
 def conflicting_moves(base: Json, ours: Json, theirs: Json, merged: Json) -> list[JsonPath]:
-    """Returns the paths of the lists in `merged` that bring back a deleted item, or duplicate a moved one."""
+    """Finds the lists where a merge went wrong over a moved item: it was duplicated, or came back after deletion."""
     sides = [list(_movables(side, ())) for side in (base, ours, theirs, merged)]
     old, our, their, new = (Counter(item.name for item in side) for side in sides)
     surplus = {name for name in old if new[name] > max(allowed_counts(old[name], our[name], their[name]))}

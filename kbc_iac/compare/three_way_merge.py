@@ -26,7 +26,7 @@ class Merged(NamedTuple):
 
 
 def merge(base: Json, ours: Json, theirs: Json) -> Merged:
-    """Applies to `ours` the changes that `theirs` made to `base`, and lists the paths where they conflict."""
+    """Merges two edited versions of a JSON value, given the original. Returns the result and any conflicting paths."""
     conflicts: list[JsonPath] = []
     merged = _merge(base, ours, theirs, (), conflicts)
     if not conflicts and not same(base, theirs) and not same(base, ours):
@@ -35,13 +35,13 @@ def merge(base: Json, ours: Json, theirs: Json) -> Merged:
 
 
 def includes_changes(base: Json, ours: Json, theirs: Json) -> bool:
-    """Says whether `ours` already has every change that `theirs` made to `base`."""
+    """Says whether our version of a value already contains every change that their version made to the original."""
     merged = merge(base, ours, theirs)
     return not merged.conflicts and same(merged.value, ours)
 
 
 def interleaved(primary: list[Item], secondary: list[Item]) -> list[Item]:
-    """Adds the items that only `secondary` has, each after its predecessor: [a, c] and [a, b] give [a, b, c]."""
+    """Combines two lists. An extra item of the second follows its predecessor: [a, c] and [a, b] give [a, b, c]."""
     order, known = list(primary), set(primary)
     for index, name in enumerate(secondary):
         if name not in known:
@@ -86,7 +86,7 @@ def _merge_objects(
 def _merge_lists(
     base: list[Json], ours: list[Json], theirs: list[Json], path: JsonPath, conflicts: list[JsonPath]
 ) -> list[Json] | None:
-    """Merges lists by their items' ids, or names, or else by alignment. None means that the whole list conflicts."""
+    """Merges two edited versions of a list, matching items by id, name or content. Returns None if it cannot."""
     sides = (base, ours, theirs)
     by_id = [dict(zip(ids, side, strict=True)) for side in sides if (ids := item_ids(side)) is not None]
     if len(by_id) == len(sides):
@@ -104,7 +104,7 @@ def _merge_lists(
 
 
 def _by_name(sides: Sequence[list[Json]]) -> list[JsonObject] | None:
-    """Keys each side's items by name, using the name in `base` for a renamed item. None unless all are unique."""
+    """Turns each version of a list into a dict by original item name. Returns None if a name is missing or repeated."""
     named = [{name: item for item in side if (name := name_of(item))} for side in sides]
     if list(map(len, named)) != list(map(len, sides)):
         return None
@@ -114,7 +114,7 @@ def _by_name(sides: Sequence[list[Json]]) -> list[JsonObject] | None:
 
 
 def _former_names(base: JsonObject, side: JsonObject) -> dict[str, str]:
-    """Maps a renamed block's or code's new name to its name in `base`. It is a rename only if the code is equal."""
+    """Detects renamed transformation blocks and codes by their unchanged content, and returns {new name: old name}."""
 
     def by_code(items: JsonObject, others: JsonObject) -> dict[str, list[str]]:
         names: dict[str, list[str]] = {}
@@ -123,16 +123,13 @@ def _former_names(base: JsonObject, side: JsonObject) -> dict[str, str]:
                 names.setdefault(code, []).append(name)
         return names
 
-    gone = by_code(base, side)
-    return {
-        names[0]: gone[code][0]
-        for code, names in by_code(side, base).items()
-        if len(names) == len(gone.get(code, ())) == 1
-    }
+    gone, added = by_code(base, side), by_code(side, base)
+    renamed = (code for code in added if len(added[code]) == len(gone.get(code, ())) == 1)
+    return {added[code][0]: gone[code][0] for code in renamed}
 
 
 def _is_name_reused(base: JsonObject, ours: JsonObject, theirs: JsonObject) -> bool:
-    """Says whether both sides changed a code, and one side moved the old content to another name.
+    """Says whether both sides of a merge changed a block or code, and one side moved its old content to another name.
 
     That happens when "Step 1" becomes "Step 2", to make room for a new "Step 1".
     """
@@ -142,16 +139,13 @@ def _is_name_reused(base: JsonObject, ours: JsonObject, theirs: JsonObject) -> b
         for name, item in side.items()
         if name not in base or _code_of(item) != _code_of(base[name])
     }
-    changed_by_both = (
-        item
-        for name, item in base.items()
-        if len({canonical(side.get(name)) for side in (base, ours, theirs)}) == 3
-    )
+    versions = {name: {canonical(side.get(name)) for side in (base, ours, theirs)} for name in base}
+    changed_by_both = (item for name, item in base.items() if len(versions[name]) == 3)
     return any(code and code in new_codes for code in map(_code_of, changed_by_both))
 
 
 def _share_a_destination(base: JsonObject, ours: JsonObject, theirs: JsonObject) -> bool:
-    """Says whether `ours` and `theirs` each added a different table mapping with the same destination."""
+    """Says whether the two sides of a merge each added a different table mapping with the same destination."""
 
     def added_by(side: JsonObject, known: JsonObject) -> set[str]:
         items = (item for name, item in side.items() if name not in known)
@@ -166,7 +160,7 @@ def _code_of(item: JsonObject) -> str | None:
 
 
 def _in_merged_order(items: JsonObject, sides: Sequence[JsonObject]) -> list[Json] | None:
-    """Orders the merged items. None means that both sides reordered them, or added one item in different places."""
+    """Puts the items of a merged list in order. Returns None if the two sides order them in conflicting ways."""
     base, ours, theirs = map(list, sides)
     in_both = set(ours) & set(theirs)
     ours_before, theirs_before = (
@@ -187,16 +181,13 @@ def _in_merged_order(items: JsonObject, sides: Sequence[JsonObject]) -> list[Jso
 
 
 def _merge_edits_of_one_item(sides: Sequence[list[Json]], base: Json, ours: Json, theirs: Json) -> Json:
-    """Merges a list item that both sides changed. None means a conflict, or that a side put another item there."""
+    """Merges two edits of one list item. Returns None if they conflict, or if one side replaced the item altogether."""
     if all(isinstance(text, str) for text in (base, ours, theirs)):
         originals = Originals(sides[0])
         is_one_item = originals.edited_into(ours) == originals.edited_into(theirs) == sides[0].index(base)
     else:
         name = name_of(base)
-        is_one_item = (
-            name is not None
-            and name == name_of(ours) == name_of(theirs)
-            and all(name in unique_names(side) for side in sides)
-        )
+        keeps_name = name is not None and name == name_of(ours) == name_of(theirs)
+        is_one_item = keeps_name and all(name in unique_names(side) for side in sides)
     merged = merge(base, ours, theirs) if is_one_item else None
     return None if merged is None or merged.conflicts else merged.value

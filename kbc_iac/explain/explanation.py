@@ -1,4 +1,4 @@
-"""Collects all that the files say about one address. The result has sensitive values, which the report masks."""
+"""Collects what `kbc-iac explain` shows about one resource or row. Sensitive values are not yet masked here."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -83,9 +83,9 @@ def look_up(address: str, desired: DesiredConfigs) -> tuple[ConfigResource, Row 
 def _written_parts(
     resource: ConfigResource, path: JsonPath, project: ProjectAfterApply, *, is_job: bool
 ) -> Iterator[tuple[FileReport, JsonPath]]:
-    """Yields each part of a file that supplies the resource's values, as the file's report and a path into it.
+    """Yields the sections of files that a resource's values come from, each as (file, path within the file).
 
-    For a job, that includes the configuration around a row, and the variable values and shared code in use.
+    If the resource runs as a job, that includes its parent configuration, variable values and shared code.
     """
     report, own_path = find_in_file(resource, path)
     yield report, own_path

@@ -60,7 +60,7 @@ def _written_at(path: JsonPath, row_id: str | None, resource: ConfigResource) ->
 
 
 def _lines_with(placeholder: Placeholder, start: Place, files: ProjectFiles) -> Iterator[Place]:
-    """Yields the lines from `start` on that contain the placeholder, or none if it comes from shared code."""
+    """Finds the lines of a file that contain a placeholder, from a given line on. Skips shared code placeholders."""
     if placeholder.snippet or start.line is None:
         return
     lines = enumerate(files.text(start.file).split("\n")[start.line - 1 :], start=start.line)

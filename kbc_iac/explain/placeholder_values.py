@@ -24,7 +24,7 @@ class Substitution:
 
 
 def substitutions(parts: Iterable[tuple[FileReport, JsonPath]], scope: Scope) -> list[Substitution]:
-    """Lists the placeholders in the given parts of resource files, and in the files that those parts include."""
+    """Lists the `${...}` placeholders in some sections of files and in the files they include, with their values."""
     unique: dict[tuple[str, str, str], Substitution] = {}
     for use in (use for report, part in parts for use in _uses(report, part, scope)):
         written, (value, source) = str(use.placeholder), _value_and_source(use, scope)
@@ -41,7 +41,7 @@ class _Use(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Returns the placeholder's argument (`region` in `${var.region}`), with any `for_each` key filled in."""
+        """Returns the placeholder's name, such as `region` in `${var.region}`, with any `for_each` key filled in."""
         written = self.placeholder.argument
         return written.replace(EACH_KEY, self.each.key) if self.each else written
 
@@ -60,7 +60,7 @@ def _uses(report: FileReport, part: JsonPath, scope: Scope) -> Iterator[_Use]:
 
 
 def _uses_in_for_each(report: FileReport, part: JsonPath) -> Iterator[_Use]:
-    """Yields the placeholders in `for_each` lines. Expanded copies lose that key, so it is read from the file."""
+    """Yields the placeholders used in `for_each:` lines. It reads the original file, as expansion removes that key."""
     for copy in report.source_map.items:
         if part[: len(copy)] == copy[: len(part)]:
             source = (*report.source_map.source(copy), "for_each")

@@ -67,7 +67,7 @@ def explain_job_task(task: Task, resource: ConfigResource, project: ProjectAfter
 
 
 def _setters_before(job: Task, name: str, flow: Flow) -> tuple[Task, ...]:
-    """Returns the tasks whose value for a variable may reach a job. One in the job's own phase overrides the rest."""
+    """Finds the tasks that may have set a flow variable when a job starts. The last one in the job's phase wins."""
     own = [task for task in flow.setters[name] if task.phase == job.phase]
     return tuple(own[-1:] or (task for task in flow.setters[name] if flow.leads_to(task.phase, job.phase)))
 

@@ -41,15 +41,13 @@ def explanation_lines(explained: Explanation, masker: Masker) -> Iterator[Line]:
     config = explained.resource.content
     identity = f"row {explained.row.id} of {config.key}" if explained.row else str(config.key)
     yield Line(f"{explained.address} in the environment {explained.environment}", style="bold")
-    yield Line(
-        f"{as_json((explained.row or config).name)}, {identity}, in {location(explained.place)}", 1, "dim"
-    )
+    name = as_json((explained.row or config).name)
+    yield Line(f"{name}, {identity}, in {location(explained.place)}", 1, "dim")
     yield from _section("Filled in by kbc-iac", _substitutions(explained.substitutions))
     if explained.flow:
         yield from _section("Phases", _phases(explained.flow, explained.job_tasks))
-        yield from _section(
-            "Flow variables", _flow_variables(explained.flow, explained.resource, explained.job_tasks)
-        )
+        variables = _flow_variables(explained.flow, explained.resource, explained.job_tasks)
+        yield from _section("Flow variables", variables)
     else:
         schedule = leaves(config.configuration) if config.key.component == SCHEDULER else ()
         yield from _section("Schedule", (Line(f"{dotted(path)} = {_shown(item)}") for path, item in schedule))
@@ -81,7 +79,7 @@ def _substitutions(substitutions: Iterable[Substitution]) -> Iterator[Line]:
 
 
 def _stored_rows(explained: Explanation) -> Iterator[Line]:
-    """Yields the rows of a variables configuration (sets of values) or of a shared code configuration."""
+    """Formats the rows of a variables or shared code configuration: each row's address, then its values or code."""
     config = explained.resource.content
     for row in [explained.row] if explained.row else config.rows:
         if config.key.component == VARIABLES:
@@ -104,9 +102,8 @@ def _per_row(explained: Explanation, describe: Callable[[DefaultJob], Iterator[L
 def _variables(body: DefaultJob) -> Iterator[Line]:
     for name, places in body.uses.items():
         yield Line(f"{{{{ {name} }}}}{_default(name, body)}")
-        yield Line(
-            f"used at {', '.join(map(location, dict.fromkeys(places)))}" if places else "not used", 1, "dim"
-        )
+        locations = ", ".join(map(location, dict.fromkeys(places)))
+        yield Line(f"used at {locations}" if places else "not used", 1, "dim")
     if body.failure:
         yield Line(f"with the defaults, the job fails: {body.failure}", style="red")
 
@@ -165,7 +162,7 @@ def _value_set_by(setter: Task, flow: Flow) -> str:
 
 
 def _changes(default: Job, from_flow: Job, masker: Masker) -> Iterator[str]:
-    """Yields the code lines and other values in which a flow task's job differs from a job with the defaults."""
+    """Yields the code lines and values that change when a flow runs a configuration, compared with running it alone."""
     before = dict(leaves(default.rendered()))
     body = from_flow.rendered()
     scripts = {code.path for code in codes_in(body)}

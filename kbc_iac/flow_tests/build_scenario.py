@@ -31,9 +31,8 @@ def _outcome(given: GivenAttempt) -> JobOutcome:
     if given.artifacts is not None:
         result["artifacts"] = given.artifacts
     job = merge_over({"result": result}, given.job)
-    return JobOutcome(
-        "user_error" if given.status == "error" else given.status, given.message, given.duration, job
-    )
+    status = "user_error" if given.status == "error" else given.status
+    return JobOutcome(status, given.message, given.duration, job)
 
 
 def _table(table: Table) -> JsonObject:

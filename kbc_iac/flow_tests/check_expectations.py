@@ -88,13 +88,13 @@ def _check_visit(expected: ExpectedVisit, run: TaskRun, tested: TestedFlow) -> _
 
 
 def _check_bodies(expected: ExpectedBody, jobs: list[Job]) -> _Mismatches:
-    """Checks a job's rows. A variable must match in every row that has it; code and configuration, in any one."""
-    for name, value in expected.variables.items():
+    """Compares a job's variables, code and configuration with what a test expects."""
+    for name, value in expected.variables.items():  # a variable must match in every row that has it
         received = dict.fromkeys(job.values[name].text for job in jobs if name in job.values)
         if not received:
             yield Mismatch(("variables", name), f'the job receives no variable "{name}"')
         yield from (_differs(("variables", name), value, text) for text in received if text != value)
-    bodies = [job.rendered() for job in jobs]
+    bodies = [job.rendered() for job in jobs]  # code and configuration need to match in only one row
     code = "\n".join(code.text for body in bodies for code in codes_in(body))
     for index, piece in enumerate(expected.code):
         if not _contains_words(code, piece):
@@ -106,13 +106,13 @@ def _check_bodies(expected: ExpectedBody, jobs: list[Job]) -> _Mismatches:
 
 
 def _contains_words(code: str, piece: str) -> bool:
-    """Says whether code contains `piece` as whole words, ignoring spacing: `* 100` is not in `* 1000`."""
+    """Says whether code contains a snippet as whole words, ignoring spacing: `* 100` is not found in `* 1000`."""
     words = r"\s+".join(map(re.escape, piece.split()))
     return re.search(rf"(?:(?<!\w)|(?!\w)){words}(?:(?<!\w)|(?!\w))", code) is not None
 
 
 def _check_subset(expected: Json, actual: Json, path: JsonPath) -> _Mismatches:
-    """Checks that `actual` contains `expected`. A mapping may have extra keys, but a list may not have extra items."""
+    """Compares a JSON value with the expected one. A mapping may have extra keys, but a list must match in length."""
     if isinstance(expected, dict) and isinstance(actual, dict):
         for key, item in expected.items():
             if key in actual:

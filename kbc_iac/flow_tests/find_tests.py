@@ -7,7 +7,5 @@ from kbc_iac.settings.settings_schema import Settings
 
 
 def find_tests(directory: Path, settings: Settings) -> list[str]:
-    files, _ = find_files(
-        directory, FileFilter(settings.exclude)
-    )  # the loader already reports these problems
+    files, _ = find_files(directory, FileFilter(settings.exclude))  # the loader reports any problems
     return sorted(file for file in files if file.lower().endswith(TEST_SUFFIXES))

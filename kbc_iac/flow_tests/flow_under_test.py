@@ -26,7 +26,7 @@ class TestedFlow:
         return self.flow.names.task_key(task.id)
 
     def row_ids(self, task: Task) -> Mapping[str, str]:
-        """Returns the row ids, by row key, of the configuration that a task runs."""
+        """Looks up the configuration that a task runs, and returns its rows as {key in the file: Keboola id}."""
         target = target_of(task)
         resources = self.project.resources
         return resources[target].row_ids if target is not None and target in resources else {}

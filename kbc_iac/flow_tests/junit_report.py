@@ -20,7 +20,7 @@ def results_xml(results: Results, masker: Masker) -> str:
 
 
 def mistakes_xml(mistakes: Sequence[Diagnostic]) -> str:
-    """Returns a failing report for invalid files, so that CI does not take an empty or old report for a pass."""
+    """Builds a failing JUnit report for files that are invalid, so that CI cannot mistake an old report for a pass."""
     root = Element("testsuites", _counts(1, errors=1), name="kbc-iac")
     suite = SubElement(root, "testsuite", _counts(1, errors=1), name="kbc-iac")
     case = SubElement(suite, "testcase", classname="kbc-iac", name="the files can be read")

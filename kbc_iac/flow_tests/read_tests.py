@@ -8,15 +8,7 @@ from kbc_iac.flow_tests.file_schema import SuiteForm
 from kbc_iac.flow_tests.flow_under_test import TestedFlow
 from kbc_iac.flow_tests.validate_tests import check_suite
 from kbc_iac.model.derived_ids import normalize_accents
-from kbc_iac.model.diagnostics import (
-    Diagnostic,
-    KbcIacError,
-    Place,
-    did_you_mean,
-    fatal,
-    has_errors,
-    located,
-)
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, did_you_mean, fatal, has_errors, located
 from kbc_iac.model.json_values import dig
 from kbc_iac.settings.settings_schema import Settings
 from kbc_iac.syntax.read.document import parse_document
@@ -34,7 +26,7 @@ class Suite:
 def read_suites(
     files: Iterable[str], scope: Scope, settings: Settings, flows: Mapping[str, TestedFlow]
 ) -> tuple[list[Suite], list[str]]:
-    """Returns this environment's test suites, and the names of the files skipped as meant for other environments.
+    """Reads the test files. Returns those for this environment, and the names of those skipped.
 
     Raises one KbcIacError that lists every mistake in every file.
     """
@@ -63,13 +55,12 @@ def find_flow(address: str, flows: Mapping[str, TestedFlow]) -> TestedFlow:
 
 
 def _is_for_other_environments(report: FileReport, scope: Scope, settings: Settings) -> bool:
-    """Says whether a file's `environments` leaves out this environment, where its placeholders may have no value."""
+    """Says whether a test file is limited to other environments. If so, its placeholders may have no value here."""
     patterns = dig(report.document.data, "environments")
     if patterns and isinstance(patterns, list):
         with report.at("environments"):
-            return scope.environment not in settings.environment_filter.select(
-                [str(pattern) for pattern in patterns]
-            )
+            selected = settings.environment_filter.select([str(pattern) for pattern in patterns])
+            return scope.environment not in selected
     return False
 
 

@@ -84,8 +84,7 @@ def _decision(decision: Decision, names: FlowNames) -> Iterator[Line]:
 
 
 def _operands(evaluation: Evaluation, names: FlowNames) -> Iterator[Line]:
-    yield from (
-        Line(f"{expression_or_json(node, names)} is {as_json(value)}") for node, value in evaluation.operands
-    )
+    for node, value in evaluation.operands:
+        yield Line(f"{expression_or_json(node, names)} is {as_json(value)}")
     if evaluation.problem:
         yield Line(evaluation.problem, style="red")

@@ -18,7 +18,7 @@ _KEYS_BY_TASK_KIND = {
 
 
 def check_suite(form: SuiteForm, tested: TestedFlow, report: FileReport, *, has_all_keys: bool) -> None:
-    """Adds a test file's mistakes to `report`. `has_all_keys` is False if unknown keys were dropped from it."""
+    """Checks a test file against its flow, and reports mistakes such as unknown tasks or empty expectations."""
     checker = _Checker(tested, report, has_all_keys)
     names = [case.name for case in form.cases]
     for index, case in enumerate(form.cases):
@@ -32,7 +32,7 @@ def check_suite(form: SuiteForm, tested: TestedFlow, report: FileReport, *, has_
 class _Checker:
     tested: TestedFlow
     report: FileReport
-    has_all_keys: bool
+    has_all_keys: bool  # False if unknown keys were dropped from the file
 
     def case(self, case: Case, path: JsonPath) -> None:
         for key in case.given:

@@ -14,7 +14,7 @@ class Code(NamedTuple):
 
 
 def codes_in(body: Json) -> Iterator[Code]:
-    """Yields a transformation's codes in the order in which they run, or a custom application's program."""
+    """Yields each piece of code in a transformation or custom application, in the order in which they run."""
     for block_index, block in objects_in(dig(body, "parameters", "blocks")):
         for index, code in objects_in(block.get("codes")):
             script = code.get("script")

@@ -47,7 +47,7 @@ class Task:
 
 
 class ConditionNode(NamedTuple):
-    """An operator, function or operand in a transition's condition or in a variable task's `source`."""
+    """One part of a flow's condition or computed variable: an operator, a function call or a value."""
 
     tree: JsonObject
     path: JsonPath
@@ -96,7 +96,7 @@ class Flow:
 
     @cached_property
     def nodes(self) -> list[ConditionNode]:
-        """Lists every node of every transition's condition and of every enabled variable task's `source`."""
+        """Lists every operator, function call and value in the flow's conditions and enabled variable tasks."""
         roots = [
             ConditionNode(transition.condition, (*transition.path, "condition"), phase.id, None)
             for phase in self.phases
@@ -114,7 +114,7 @@ class Flow:
         return [node for node in nodes if node.tree.get("value") == variable]
 
     def leads_to(self, earlier: str | None, later: str | None) -> bool:
-        """Says whether a run can get from phase `earlier` to phase `later` by one or more transitions."""
+        """Says whether a run can get from the first phase to the second by following one or more transitions."""
         if earlier not in self._next:
             return False
         if earlier not in self._later_phases:
@@ -122,11 +122,11 @@ class Flow:
         return later in self._later_phases[earlier]
 
     def reachable_phases(self, stopping_at: Set[str | None] = frozenset()) -> set[str]:
-        """Returns the ids of the phases that a run can reach without going past any phase in `stopping_at`."""
+        """Returns the ids of the phases that a run can reach from the start, if it stops at any of the given phases."""
         return reachable(self.start_phases, lambda phase: () if phase in stopping_at else self._next[phase])
 
     def variables_at(self, job: Task) -> list[str]:
-        """Lists the flow variables that may be set when a job starts, by an earlier phase or by the job's own."""
+        """Lists the flow variables that may be set when a job starts: those from its phase or an earlier one."""
         return [
             name
             for name, tasks in self.setters.items()

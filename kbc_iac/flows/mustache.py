@@ -1,4 +1,4 @@
-"""Finds and fills `{{ placeholders }}` as Keboola does, which runs Mustache over a job's whole JSON text."""
+"""Finds and fills `{{ placeholders }}` the way Keboola does: by running Mustache over a job's whole JSON text."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -44,7 +44,7 @@ class Tag:
 
 
 class Scanner:
-    """Splits strings into text and tags. Use one scanner for a whole body, since a tag can change the delimiters."""
+    """Splits strings into plain text and `{{ tags }}`. Use one scanner per job, as a tag can change the delimiters."""
 
     def __init__(self) -> None:
         self._opening, self._closing = "{{", "}}"
@@ -87,7 +87,7 @@ def _parse_tag(content: str, written: str) -> Tag:
 
 
 def render(body: Json, values: Mapping[str, str]) -> Json:
-    """Returns a copy of `body` with the variables filled in. Vault tags and invalid tags stay as written."""
+    """Fills in the `{{ variables }}` in a copy of a configuration. Vault variables and invalid tags stay as written."""
     scanner = Scanner()
 
     def rendered(value: Json) -> Json:

@@ -6,7 +6,7 @@ Each row is merged over the configuration, then shared code is inserted, then va
         job = prepare_job(body, configs, task, flow_variables)
         job.values, job.rendered()
 
-Nothing here raises on a broken body: what cannot be resolved is left as written.
+`task` is the `spec` of a flow's task, if any. Nothing here raises: what cannot be resolved is left as written.
 """
 
 import re
@@ -48,14 +48,14 @@ class Job:
     values: Mapping[str, VariableValue]
 
     def rendered(self) -> Json:
-        """Returns the body as the component receives it, except that vault variables and ciphers stay as written."""
+        """Returns the job's configuration with shared code and variables filled in, except for vault variables."""
         body = self._with_shared_code(self.body)
         if self.declared is None:
             return body
         return render(body, {name: value.text for name, value in self.values.items()})
 
     def placeholders(self) -> Iterator[Placeholder]:
-        """Yields every `{{ tag }}` that the body contains once shared code has been inserted."""
+        """Yields every `{{ tag }}` in the job's configuration, including those in the shared code that it uses."""
         scanner = Scanner()
         for path, text, snippet in self._strings(self.body, ()):
             lines_down = 0
@@ -65,7 +65,7 @@ class Job:
                 lines_down += (piece.text if isinstance(piece, Tag) else piece).count("\n")
 
     def snippets_for(self, element: Json) -> list[str]:
-        """Returns the ids of the shared code rows that a list element names. Their code replaces the element."""
+        """Returns the ids of the shared code rows that a script element refers to, as in `{{ row-id }}`."""
         named = SNIPPET_PLACEHOLDER.findall(element) if isinstance(element, str) and self.snippets else ()
         return [row for row in self.snippets if row in named]
 
@@ -97,7 +97,7 @@ class Job:
 
 
 def bodies_to_run(config: Config | None, task: Json = None) -> dict[str | None, Json]:
-    """Returns the bodies that a job runs, by row id. A body that is not from a row has the id None."""
+    """Returns the configuration JSON for each row that a job will run, by row id. Without rows, the one key is None."""
     if inline := dig(task, "configData"):
         return {None: inline}
     if config is None:
@@ -110,7 +110,7 @@ def bodies_to_run(config: Config | None, task: Json = None) -> dict[str | None, 
 
 
 def merge_over(root: Json, row: Json) -> Json:
-    """Deep-merges `row` over `root`, as Keboola does. Lists merge by position: [9] over [1, 2] gives [9, 2]."""
+    """Deep-merges a row's JSON over its configuration's, as Keboola does. Lists too: [9] over [1, 2] gives [9, 2]."""
     if isinstance(root, dict) and isinstance(row, dict):
         return root | {key: merge_over(root.get(key), item) for key, item in row.items()}
     if isinstance(root, list) and isinstance(row, list):
@@ -121,7 +121,7 @@ def merge_over(root: Json, row: Json) -> Json:
 def prepare_job(
     body: Json, configs: Configs, task: Json = None, flow_variables: JsonObject | None = None
 ) -> Job:
-    """Looks up the shared code and variable values for one body. `task` is the `spec` of a flow's task, if any."""
+    """Collects the shared code and variable values that a job needs to run a configuration or one of its rows."""
     snippets = _snippets(body, configs)
     variables_id = id_at(body, "variables_id")
     if variables_id is None:
@@ -150,13 +150,13 @@ def shared_code_config_of(job: Job, configs: Configs) -> Config | None:
 
 
 def accepts_flow_variable(task: Json, flow_variable: str) -> bool:
-    """Says whether a task's `variableOverrides` lists this flow variable. Without that key, a task accepts all."""
+    """Says whether a flow variable may pass to a task's job. All may, unless `variableOverrides` lists only some."""
     overrides = dig(task, "variableOverrides")
     return not isinstance(overrides, list) or flow_variable in overrides
 
 
 def _values(body: Json, variables_id: str, configs: Configs, task: Json) -> dict[str, VariableValue]:
-    """Returns the variable values from the first source that is set. Keboola never merges two sources."""
+    """Finds a job's variable values: the task's own, or else the defaults. Keboola never mixes the two."""
     origin: Origin
     if dig(task, "variableValuesData", "values"):
         origin, source = "variableValuesData", task["variableValuesData"]
@@ -175,9 +175,8 @@ def _snippets(body: Json, configs: Configs) -> dict[str, list[Json]]:
         return {}
     rows = ids_in(dig(body, "shared_code_row_ids"))
     codes = {row: dig(_stored(configs, SHARED_CODE, shared_code_id, row), "code_content") for row in rows}
-    return {
-        row: code if isinstance(code, list) else [code] for row, code in codes.items() if code is not None
-    }
+    existing = {row: code for row, code in codes.items() if code is not None}
+    return {row: code if isinstance(code, list) else [code] for row, code in existing.items()}
 
 
 def _stored(configs: Configs, component: str, config_id: str, row_id: str | None = None) -> Json:
@@ -196,7 +195,7 @@ def declared_variables(variables_config: Json) -> tuple[str, ...]:
 
 
 def variable_values_in(source: Json) -> dict[str, str]:
-    """Returns the values, by name, in a values row or in `variableValuesData`. If a name repeats, the last wins."""
+    """Converts Keboola's `values` list of names and values into a dict. If a name repeats, the last value wins."""
     pairs = objects_in(dig(source, "values"))
     return {as_text(pair["name"]): as_text(pair.get("value")) for _, pair in pairs if "name" in pair}
 
@@ -209,7 +208,7 @@ def as_text(value: Json) -> str:
 
 
 def id_at(parent: Json, key: str) -> str | None:
-    """Returns the id under `key` as text, or None if the id is missing, empty or of another type."""
+    """Reads an id from a JSON object, as text. Returns None if it is missing, empty, or not a string or integer."""
     return next(iter(ids_in([dig(parent, key)])), None)
 
 

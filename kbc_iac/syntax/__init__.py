@@ -1,1 +1,1 @@
-"""Text in memory to values and back: YAML, JSON and code files."""
+"""Parses and writes the text of YAML, JSON and code files. Nothing here reads or writes the disk."""

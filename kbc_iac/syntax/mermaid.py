@@ -54,11 +54,9 @@ def flowchart(direction: Literal["TD", "LR"], nodes: Sequence[Node], edges: Sequ
     ids = {node.key: f"n{number}" for number, node in enumerate(nodes)}
     boxes = _as_many_as_fit(_MAX_NODE_TEXT, (_node(ids[node.key], node) for node in nodes))
     drawn = {node.key for node in nodes[: len(boxes)]}
-    drawable_edges = [edge for edge in edges if edge.source in drawn and edge.target in drawn][:_MAX_EDGES]
-    arrows = _as_many_as_fit(
-        _MAX_TEXT - sum(map(_length, boxes)),
-        (_edge(ids[edge.source], ids[edge.target], edge) for edge in drawable_edges),
-    )
+    drawable = [edge for edge in edges if edge.source in drawn and edge.target in drawn][:_MAX_EDGES]
+    room = _MAX_TEXT - sum(map(_length, boxes))
+    arrows = _as_many_as_fit(room, (_edge(ids[edge.source], ids[edge.target], edge) for edge in drawable))
     statements = [*boxes, *arrows]
     if len(statements) < len(nodes) + len(edges):
         missing = counted(len(nodes) - len(boxes), "node"), counted(len(edges) - len(arrows), "link")

@@ -18,7 +18,7 @@ def printable(text: str) -> str:
 
 
 def safe_log_line(line: str) -> str:
-    """Escapes a line of output so that neither a terminal nor a CI runner takes any of it for a command."""
+    """Escapes a line of output so that a terminal or CI runner cannot mistake any part of it for a command."""
     line = printable(line)
     if "::" not in line and "##" not in line:  # far quicker than the search, and a plan has many lines
         return line

@@ -1,4 +1,4 @@
-"""Reads unquoted YAML text as a value, and quotes text."""
+"""Converts unquoted YAML text into numbers, booleans and null, and puts strings in quotes for writing."""
 
 import json
 import math
@@ -27,11 +27,11 @@ TYPED_STARTS = frozenset(("", *"-0123456789~ntTfFN"))
 
 
 class AmbiguousNullError(ValueError):
-    """`NULL` is null to YAML, and a word to people who write SQL."""
+    """Raised for an unquoted `NULL` or `Null`, which YAML reads as no value but a SQL author may mean as text."""
 
 
 def parse_scalar(text: str) -> Json:
-    """Returns the value of unquoted text. Raises ValueError for `NULL`, and for a number that is out of range."""
+    """Converts unquoted YAML text to a Python value. Raises ValueError for `NULL` and for a number out of range."""
     if text in _WORDS:
         return _WORDS[text]
     if text in ("Null", "NULL"):
@@ -49,7 +49,7 @@ def parse_scalar(text: str) -> Json:
 
 
 def is_ambiguous_number(text: str) -> bool:
-    """Whether reading this fraction as a number may change what was meant: 1.10, 12e3, or too many digits."""
+    """Says whether reading text as a float may lose something: a version (1.10), a hash (12e3), or excess digits."""
     return bool(_LOOKS_LIKE_TEXT.fullmatch(text)) or Decimal(text) != Decimal(repr(float(text)))
 
 

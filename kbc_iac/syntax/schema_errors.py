@@ -1,4 +1,4 @@
-"""Words pydantic's errors for users. No message repeats a value, since the value may be a secret."""
+"""Turns pydantic's validation errors into plain messages. None quotes the value, which may be a secret."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -35,7 +35,7 @@ class Form(BaseModel):
 
 
 class FormError(ValueError):
-    """Raised by a validator. The complaint follows the name of the field, as in "`url` is not a URL"."""
+    """Raised when a field's value is invalid. The complaint, such as "is not a URL", follows the field's name."""
 
     def __init__(self, complaint: str, hint: str) -> None:
         super().__init__(complaint)
@@ -77,7 +77,7 @@ def _finding(details: ErrorDetails, model: type[BaseModel]) -> Finding:
     if details["type"] == "missing":
         return Finding("error", "missing-key", f"{name} is missing", f"add `{path[-1]}`", path)
     if details["input"] is None and details["type"] == "string_type":
-        hint = 'give it one; the word is written "null"'
+        hint = 'give it a value; for the word null, write "null" in quotes'
         return Finding("error", "invalid-value", f"{name} has no value", hint, path)
     context = details.get("ctx", {})
     if isinstance(failure := context.get("error"), FormError):

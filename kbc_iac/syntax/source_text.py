@@ -22,7 +22,7 @@ class SourceText:
         return [0, *(match.end() for match in _LINE_BREAK.finditer(self.text))]
 
     def line_at(self, offset: int) -> int:
-        """Returns the line of an offset, counting from 1. The end of the text is on the last line."""
+        """Converts a character offset to a line number, counting from 1. An offset past the end gives the last line."""
         return bisect_right(self._starts, max(0, min(offset, len(self.text) - 1)))
 
     def start_of(self, line: int) -> int:
@@ -39,12 +39,12 @@ class SourceText:
         return error(code, message, hint, Place(self.file, line))
 
     def may_show(self, number: int) -> bool:
-        """Whether a line may be repeated in a message: not if it could be part of a `#` key's value."""
+        """Says whether a line is safe to quote in an error message: it is short, and cannot contain a secret."""
         return len(self.line(number)) <= _LONGEST_HINT_LINE and number not in self._secret_lines
 
     @cached_property
     def _secret_lines(self) -> set[int]:
-        """The numbers of the lines that have a `#` key, and of the lines indented under such a key."""
+        """Returns the numbers of the lines that may contain a secret: a key such as `#password`, and lines under it."""
         numbers = set()
         key_column = None
         for number, line in enumerate(_LINE_BREAK.split(self.text), 1):

@@ -15,7 +15,7 @@ _TOKEN = re.compile(
 
 
 def line_of(text: str, path: JsonPath) -> int | None:
-    """Returns the line that sets the value at `path`, or its nearest parent that exists."""
+    """Finds the line number of a setting in TOML text. For a missing setting, uses its nearest existing parent."""
     lines = _lines(text)
     return next((lines[path[:length]] for length in range(len(path), 0, -1) if path[:length] in lines), None)
 
@@ -33,7 +33,7 @@ def _lines(text: str) -> dict[JsonPath, int]:
 
 
 def fractions_in(text: str) -> Iterator[tuple[int, str]]:
-    """Yields the line and the text of each number that has a fraction or an exponent."""
+    """Yields (line number, text as typed) for each float in TOML text, such as `1.10` or `12e3`."""
     for line, statement in _statements(text):
         numbers: list[str] = []
         tomli.loads(statement, parse_float=numbers.append)

@@ -18,7 +18,7 @@ __all__ = ["Flow", "Task", "check_flow"]
 
 
 def check_flow(flow: Flow, inherited: Set[str] = frozenset()) -> list[Finding]:
-    """Returns a flow's errors and warnings. `inherited` names the variables set by flows that run this flow."""
+    """Checks a flow, and returns its errors and warnings. Variables in `inherited` are set by its parent flows."""
     try:
         return [flow.with_phase_or_task_key(finding) for finding in _findings(flow, inherited)]
     except RecursionError:

@@ -1,4 +1,4 @@
-"""Checks that each phase, task, variable and path that a condition reads exists, and has a value by then."""
+"""Checks that everything a condition reads (a phase, task, variable or path) exists and has a value in time."""
 
 from collections.abc import Iterator, Set
 
@@ -55,7 +55,7 @@ def _check_task(flow: Flow, node: ConditionNode, task_id: str, check_order: bool
 
 
 def _ran_earlier_in_same_phase(task: Task, node: ConditionNode) -> bool:
-    """Says whether `task` is in the node's phase and has finished when the node is evaluated.
+    """Says whether a task is in the same phase as a condition, and finishes before the condition is evaluated.
 
     A phase runs its notifications, then its variable tasks in order, then its jobs, then its transitions.
     """
@@ -73,9 +73,8 @@ def _check_finished(flow: Flow, node: ConditionNode, phase: str | None, label: s
         yield error_at("reads-too-early", f"{label} cannot have finished by now", hint, node.path)
     elif node.phase in flow.reachable_phases(stopping_at={phase}):
         hint = "read it only on the branch where it runs"
-        yield warning_at(
-            "reads-skipped-phase", f"some runs skip {label} before they get here", hint, node.path
-        )
+        message = f"some runs skip {label} before they get here"
+        yield warning_at("reads-skipped-phase", message, hint, node.path)
 
 
 def _check_variable(flow: Flow, node: ConditionNode, name: str, inherited: Set[str]) -> Findings:
@@ -93,9 +92,8 @@ def _check_variable(flow: Flow, node: ConditionNode, name: str, inherited: Set[s
         yield warning_at("variable-maybe-unset", message, hint, node.path)
     else:
         hint = did_you_mean(name, flow.setters.keys() - {name}, hint)
-        yield error_at(
-            "variable-not-set", f'no enabled task sets "{name}" before it is read', hint, node.path
-        )
+        message = f'no enabled task sets "{name}" before it is read'
+        yield error_at("variable-not-set", message, hint, node.path)
 
 
 def _check_jmespath(flow: Flow, node: ConditionNode, kind: str, expression: str) -> Findings:

@@ -156,7 +156,7 @@ def _node_with(**required: Shape) -> Shape:
 
 
 def _function(value: Json, path: JsonPath) -> Findings:
-    """Checks a function call. An unknown name is only a warning: real flows call unpublished ones, such as YEAR."""
+    """Checks a function call in a condition. Real flows use undocumented functions, so an unknown name only warns."""
     name = value.get("function")
     if not isinstance(name, str) or name in _FUNCTIONS:
         yield from _node_with(function=TEXT, operands=_operands(_value_node, 1))(value, path)
@@ -178,12 +178,10 @@ _VALUE_NODES = {
     "array": _node_with(operands=list_of(_value_node)),
     "function": _function,
 }
+_COMPARISONS = ("EQUALS", "NOT_EQUALS", "GREATER_THAN", "LESS_THAN", "INCLUDES", "CONTAINS")
 _OPERATORS = {
     **dict.fromkeys(("AND", "OR"), _operator(operands=_operands(_node))),
-    **dict.fromkeys(
-        ("EQUALS", "NOT_EQUALS", "GREATER_THAN", "LESS_THAN", "INCLUDES", "CONTAINS"),
-        _operator(operands=_operands(_node, 2)),
-    ),
+    **dict.fromkeys(_COMPARISONS, _operator(operands=_operands(_node, 2))),
     **dict.fromkeys(
         ("ALL_TASKS_IN_PHASE", "ANY_TASKS_IN_PHASE"),
         _operator(phase=_ID, operands=_operands(_operator_node, 1)),
@@ -229,9 +227,8 @@ _RECIPIENT = fields({"channel": one_of("email", "webhook"), "address": TEXT})
 def _recipient(value: Json, path: JsonPath) -> Findings:
     if isinstance(value, str):
         hint = "write {channel: email or webhook, address: ...}"
-        yield warning_at(
-            "plain-recipient", "a recipient is plain text, which may not be delivered", hint, path
-        )
+        message = "a recipient is plain text, which may not be delivered"
+        yield warning_at("plain-recipient", message, hint, path)
     else:
         yield from _RECIPIENT(value, path)
 

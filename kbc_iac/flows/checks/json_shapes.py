@@ -1,4 +1,4 @@
-"""Building blocks for JSON schemas. A `Shape` is a function that yields the findings for one value."""
+"""Building blocks for checking JSON. A `Shape` is a function that yields one value's errors and warnings."""
 
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
@@ -85,7 +85,7 @@ def list_of(item: Shape) -> Shape:
 def fields(
     required: Mapping[str, Shape], optional: Mapping[str, Shape] | None = None, *, strict: bool = False
 ) -> Shape:
-    """Returns the shape of an object. An unknown key is a warning, or an error where Keboola is `strict`."""
+    """Builds a check for a JSON object's keys and values. An unknown key is a warning, or an error if `strict`."""
     known = {**required, **(optional or {})}
 
     def check(value: Json, path: JsonPath) -> Findings:
@@ -110,7 +110,7 @@ def fields(
 
 
 def by_field(field: str, shapes: Mapping[str, Shape]) -> Shape:
-    """Returns the shape of an object in which one field, such as `type`, selects the shape of the whole."""
+    """Builds a check for a JSON object that picks its rules by the value of one field, such as `type`."""
 
     def check(value: Json, path: JsonPath) -> Findings:
         if not isinstance(value, dict):

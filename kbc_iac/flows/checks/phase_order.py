@@ -95,12 +95,8 @@ def _check_start_and_end(flow: Flow) -> Findings:
     reachable = flow.reachable_phases()
     for phase in flow.phases:
         if phase.id not in reachable:
-            yield warning_at(
-                "unreachable-phase",
-                "no run can reach this phase",
-                "add a transition to it, or remove it",
-                phase.path,
-            )
+            hint = "add a transition to it, or remove it"
+            yield warning_at("unreachable-phase", "no run can reach this phase", hint, phase.path)
     if not any(_can_end(phase) for phase in flow.phases if phase.id in reachable):
         hint = "add `goto: null`, or a phase with no `next`"
         yield warning_at("endless-flow", "no run of this flow can finish", hint, ("phases",))
@@ -111,7 +107,7 @@ def _can_end(phase: Phase) -> bool:
 
 
 def _check_loops(flow: Flow) -> Findings:
-    """Warns of each loop, at the transition that leads back to the same phase or to one written earlier."""
+    """Warns of each loop in a flow. The warning points at the transition that goes back."""
     phases_so_far = set()
     for phase in flow.phases:
         phases_so_far.add(phase.id)

@@ -40,7 +40,7 @@ def _type_problem(flow: Flow, tree: Json) -> tuple[str, str] | None:
 
 
 def _type_of(flow: Flow, tree: Json) -> type | None:
-    """Returns the type that a node evaluates to, or None if the type is not known before the run."""
+    """Returns the type of an expression's result, such as int for `count(...)`, or None if only a run can show it."""
     match tree:
         case {"type": "const" | "constant", "value": value}:
             return type(value)
@@ -101,7 +101,10 @@ def _check_continue_on_failure(flow: Flow, tasks: list[Json], node: ConditionNod
 
 
 def _check_old_continue_on_failure(flow: Flow, operands: list[Json], node: ConditionNode) -> Findings:
-    """Warns of `all tasks succeeded or task X failed`, which early migrations wrote for continue-on-failure."""
+    """Warns of the condition "all tasks succeeded, or task X failed", which is also true if X and another task fail.
+
+    Early migrations of legacy flows wrote this condition in place of `continueOnFailure`.
+    """
     all_task_tests = (operand for operand in operands if dig(operand, "operator") == "ALL_TASKS_IN_PHASE")
     phase = as_id(dig(next(all_task_tests, None), "phase"))
     if phase not in flow.tasks_in:
@@ -116,12 +119,9 @@ def _check_old_continue_on_failure(flow: Flow, operands: list[Json], node: Condi
 
 
 def _failing_task(tree: Json) -> str | None:
-    """Returns the id of the task that a comparison tests for failure, as `task("x").status != "success"` does."""
+    """Returns the id of the task that a condition tests for failure: "x" for `task("x").status != "success"`."""
     match tree:
-        case {
-            "operator": "EQUALS" | "NOT_EQUALS" | "INCLUDES" as operator,
-            "operands": [operand, compared],
-        }:
+        case {"operator": "EQUALS" | "NOT_EQUALS" | "INCLUDES" as operator, "operands": [operand, compared]}:
             if _status_path(operand) and ("success" in _constants(compared)) == (operator == "NOT_EQUALS"):
                 return as_id(operand.get("task"))
     return None

@@ -7,7 +7,7 @@ from functools import cached_property
 
 @dataclass(frozen=True)
 class FlowNames:
-    """Maps one flow's phase and task keys to ids and back. An unknown key or id is returned unchanged."""
+    """Translates between a flow file's phase and task keys and their Keboola ids. Unknown ones stay unchanged."""
 
     phases: Mapping[str, str | int] = field(default_factory=dict)
     tasks: Mapping[str, str | int] = field(default_factory=dict)

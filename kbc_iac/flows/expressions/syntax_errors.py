@@ -87,7 +87,7 @@ def _too_deep() -> ExpressionError:
 
 
 def unsupported_syntax(node: ast.expr) -> ExpressionError:
-    """Returns the error for valid Python that Keboola cannot express, such as `a >= b`, with what to write."""
+    """Builds the error, with a hint, for an expression that is valid Python but not valid in Keboola: `a >= b`."""
     match node:
         case ast.Compare(ops=[_, _, *_]):
             return ExpressionError("comparisons cannot be chained", "write `a < b and b < c`")
@@ -95,19 +95,14 @@ def unsupported_syntax(node: ast.expr) -> ExpressionError:
             missing, instead = _MISSING_COMPARISONS[type(sign)]
             return ExpressionError(f"Keboola has no `{missing}`", f"write {instead}")
         case ast.BinOp() | ast.UnaryOp():
-            return ExpressionError(
-                "Keboola has no arithmetic",
-                'write the number out, or use a JMESPath function: task("orders", "sum(...)")',
-            )
+            hint = 'write the number out, or use a JMESPath function: task("orders", "sum(...)")'
+            return ExpressionError("Keboola has no arithmetic", hint)
         case ast.Name(id="null" | "none" | "nil") | ast.Constant(value=None):
-            return ExpressionError(
-                "Keboola has no null constant",
-                'test for it inside the path: task("orders", "job.result.message == null") == true',
-            )
+            hint = 'test for it inside the path: task("orders", "job.result.message == null") == true'
+            return ExpressionError("Keboola has no null constant", hint)
         case ast.Name(id=word):
-            return ExpressionError(
-                f"`{word}` means nothing by itself", f'write "{word}" for the text, or variable("{word}")'
-            )
+            hint = f'write "{word}" for the text, or variable("{word}")'
+            return ExpressionError(f"`{word}` means nothing by itself", hint)
         case ast.Tuple() | ast.Set():
             return ExpressionError("a list needs square brackets", 'write ["a", "b"]')
     return ExpressionError(f"Keboola cannot express `{ast.unparse(node)}`", f"write, for example, {EXAMPLE}")

@@ -33,12 +33,12 @@ _USAGE = {
 
 
 def parse_condition(text: str, names: FlowNames) -> JsonObject:
-    """Returns the JSON tree for a transition's condition. A bare value, such as `42`, is an error."""
+    """Parses a condition, such as `variable("rows") > 0`, into Keboola's JSON. A bare value is an error."""
     return _TreeBuilder(names).condition(syntax_tree(text))
 
 
 def parse_source(text: str, names: FlowNames) -> JsonObject:
-    """Returns the JSON tree for a variable task's `source`. A comparison or other operator is an error."""
+    """Parses the expression that computes a flow variable into Keboola's JSON. A comparison is an error."""
     return _TreeBuilder(names).value(syntax_tree(text))
 
 
@@ -55,10 +55,8 @@ class _TreeBuilder:
 
     def value(self, node: ast.expr) -> JsonObject:
         if self._operator(node):
-            raise ExpressionError(
-                "Keboola cannot use a condition as a value",
-                'put it under `if`, or inside the path: task("orders", "job.duration > `60`")',
-            )
+            hint = 'put it under `if`, or inside the path: task("orders", "job.duration > `60`")'
+            raise ExpressionError("Keboola cannot use a condition as a value", hint)
         match node:
             case ast.List(elts=items):
                 return {"type": "array", "operands": [self.value(item) for item in items]}
@@ -97,9 +95,8 @@ class _TreeBuilder:
                 return _operator(name.upper(), operands=[self.condition(test)])
             case "continue_on_failure", [phase, ast.List(elts=tasks)]:
                 task_ids = [self.names.task_id(_string(task, name)) for task in tasks]
-                return _operator(
-                    name.upper(), phase=self.names.phase_id(_string(phase, name)), tasks=task_ids
-                )
+                phase_id = self.names.phase_id(_string(phase, name))
+                return _operator(name.upper(), phase=phase_id, tasks=task_ids)
         return None
 
     def _value_call(self, name: str, arguments: list[ast.expr]) -> JsonObject:
@@ -122,9 +119,8 @@ class _TreeBuilder:
                 return self._dotted_path(inner, f"[{index}]{path}")
             case ast.Call(func=ast.Name(id="phase" | "task" as kind), args=[key], keywords=[]):
                 return self._phase_or_task(kind, _string(key, kind), path.removeprefix("."))
-        raise ExpressionError(
-            "only phase() or task() can be followed by `.field` or `[0]`", f"write {_USAGE['task']}"
-        )
+        message = "only phase() or task() can be followed by `.field` or `[0]`"
+        raise ExpressionError(message, f"write {_USAGE['task']}")
 
     def _phase_or_task(self, kind: str, key: str, path: str) -> JsonObject:
         step_id = self.names.phase_id(key) if kind == "phase" else self.names.task_id(key)

@@ -18,7 +18,7 @@ _PATH_STEP = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(\[(0|[1-9][0-9]*)\])*")
 
 
 def format_expression(tree: Json, names: FlowNames) -> str | None:
-    """Returns the expression that parses back to exactly this tree, or None if no expression does."""
+    """Converts Keboola's JSON for a condition into a one-line expression. Returns None if that would lose anything."""
     parse = parse_condition if dig(tree, "type") == "operator" else parse_source
     with suppress(_UnprintableError, ExpressionError, RecursionError):
         text = _Writer(names).node(tree)
@@ -68,7 +68,7 @@ class _Writer:
         raise _UnprintableError
 
     def _operand(self, tree: Json, outer: str) -> str:
-        """Formats an operand, in brackets wherever a reader might hesitate, such as `and` inside `or`."""
+        """Formats one side of an operator, adding parentheses where they help a reader: `(a and b) or c`."""
         inner = _infix(tree)
         plain = inner is None or (inner in _SIGNS.values() and outer in _WORDS.values())
         return self.node(tree) if plain else f"({self.node(tree)})"
@@ -101,5 +101,5 @@ def _with_const_for_constant(tree: Json) -> Json:
 
 
 def expression_or_json(tree: Json, names: FlowNames) -> str:
-    """Returns the tree as an expression, or as JSON if no expression gives it back."""
+    """Formats a condition for display: as a one-line expression where possible, and otherwise as JSON."""
     return format_expression(tree, names) or as_json(tree)

@@ -22,21 +22,19 @@ class Assumption(Enum):
     STEADY_DELAY = "The delay between retries does not grow."
     JOB_STATUS = "A job's warning counts as its task's success, and a cancelled job as a terminated task."
     UNCREATED_JOB = "A job that cannot be created gives its task a user_error, and `job` is null."
-    WORST_STATUS = "Of several failures, a phase takes terminated, then application_error, then user_error."
-    NO_DEFAULT_AFTER_FAILURE = (
-        "A failed phase is left only by a condition that matches, never by the default."
-    )
+    WORST_STATUS = "A phase gets its tasks' worst status: terminated, application_error, then user_error."
+    NO_DEFAULT_AFTER_FAILURE = "A failed phase never takes its default transition, only a matching one."
     HANDLED_FAILURE = "A flow ends as success when a condition has handled its failure."
     NO_WAY_ON = "A flow fails when no transition matches and there is no default."
     BROKEN_CONDITION = "A condition that cannot be evaluated fails the flow."
     SHORT_CIRCUIT = "`and` and `or` stop at the first operand that settles them."
-    LOOP = "A loop has no limit of Keboola's own, and conditions read the latest visit of a phase."
-    NUMERIC_TEXT = 'Text that spells a number compares as that number: "3600" equals 3600.'
+    LOOP = "Keboola does not limit loops, and conditions read the latest visit of a phase."
+    NUMERIC_TEXT = 'Numeric text is compared as a number: "3600" equals 3600.'
     NULL = "Null equals only null, and is neither greater nor less than anything."
-    CASE = "`==`, `!=` and `in` mind upper and lower case."
+    CASE = "`==`, `!=` and `in` are case-sensitive."
     MIXED_TYPES = "Values of different types are unequal, and neither is greater or less than the other."
-    TEXT_ORDER = "`<` and `>` order other text character by character."
-    WRONG_OPERAND = "An operand of the wrong type, such as count() of no list, cannot be evaluated."
+    TEXT_ORDER = "`<` and `>` compare non-numeric text character by character."
+    WRONG_OPERAND = "An operand of the wrong type, such as text in count(), cannot be evaluated."
     TIME_ZONE = "date() uses the test's time zone, which is UTC unless the test names another."
     LEGACY_BRANCHES = "In a legacy flow, phases that do not wait for a failed one still run."
     LEGACY_BEHAVIOR = "A legacy phase's `behavior` changes nothing."

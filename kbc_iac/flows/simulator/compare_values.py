@@ -1,4 +1,4 @@
-"""Compares two values in a condition. Keboola has not documented mixed types, so each guess goes into `assumed`."""
+"""Compares two values in a condition, and notes each assumption made where Keboola's rules are undocumented."""
 
 import re
 from decimal import Decimal

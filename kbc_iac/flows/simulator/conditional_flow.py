@@ -71,7 +71,7 @@ def _set_variable(task: Task, state: RunState) -> TaskRun:
 
 
 def _choose_next_phase(visit: Visit, state: RunState) -> str | None:
-    """Returns the next phase's id, or None if the run ends. Records each decision, and a failure of the run."""
+    """Tries a finished phase's transitions in order, and returns the next phase's id, or None if the run ends here."""
     succeeded, key = visit.status == "success", state.flow.names.phase_key(visit.phase.id)
     for transition in visit.phase.transitions:
         condition = transition.condition

@@ -1,4 +1,4 @@
-"""Evaluates a condition or a variable's `source`, and records each operand's value for the trace."""
+"""Evaluates a flow's conditions and computed variables, and keeps each value that they read for the test report."""
 
 from collections.abc import Iterable
 from typing import TypeVar
@@ -32,7 +32,7 @@ class _NoValueError(Exception):
 
 
 class _Evaluator:
-    """Evaluates the nodes of one tree. In each method, `star` is the id of the task that `task("*")` means."""
+    """Evaluates one condition or expression. In each method, `star` is the id of the task that `task("*")` means."""
 
     def __init__(self, state: RunState) -> None:
         self._state = state
@@ -114,9 +114,9 @@ class _Evaluator:
         raise _NoValueError(_MALFORMED)
 
     def _any_is(self, wanted: bool, tests: Iterable[tuple[Json, str | None]]) -> bool:
-        """Says whether any test gives `wanted`. Later tests still run, for the trace, but their errors are ignored."""
+        """Says whether any of the conditions has the wanted result. Errors after the first match are ignored."""
         is_settled = False
-        for test, star in tests:
+        for test, star in tests:  # all are evaluated, so that the test report can show their values
             try:
                 is_settled |= self.truth(test, star) is wanted
             except _NoValueError:

@@ -39,7 +39,7 @@ def _stops_later_phases(visit: Visit, state: RunState) -> bool:
         state.fail_at(visit)
         return True
     if failed and state.run.status == "success":
-        state.run.fail("a task that may fail did fail", "warning")
+        state.run.fail("a task with `continueOnFailure` failed", "warning")
     return False
 
 

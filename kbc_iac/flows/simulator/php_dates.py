@@ -14,7 +14,7 @@ _SUFFIXES = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd", 31: "st"}
 
 
 def php_date(pattern: str, moment: datetime) -> str:
-    """Formats `moment` by a PHP pattern such as `Y-m-d`. Escaped and unknown characters are copied as they are."""
+    """Formats a date and time by a PHP pattern such as `Y-m-d`. Escaped and unknown characters are copied."""
 
     def formatted(match: re.Match[str]) -> str:
         return match[1] or (str(_LETTERS[match[0]](moment)) if match[0] in _LETTERS else match[0])

@@ -96,7 +96,7 @@ class _JobRunner:
         return None
 
     def _run_attempt(self, outcome: JobOutcome) -> JsonObject:
-        """Advances this task's clock by one attempt, and returns the `job` object that conditions can read."""
+        """Simulates one attempt at a job: advances the clock, and returns the job's details for conditions to read."""
         state, started = self._state, self.elapsed
         self.elapsed += outcome.duration
         state.jobs_created += 1

@@ -14,8 +14,6 @@ OutcomeStatus: TypeAlias = Literal[
 
 @dataclass(frozen=True)
 class JobOutcome:
-    """Describes how one attempt at a job ends."""
-
     status: OutcomeStatus = "success"
     message: str = ""
     duration: float = 0
@@ -28,7 +26,7 @@ class Scenario:
     outcomes: Mapping[str, Sequence[Sequence[JobOutcome]]]  # by task id, then phase visit, then attempt
 
     def outcome(self, task_id: str, visit: int, attempt: int) -> JobOutcome:
-        """Returns how an attempt ends. The last visit and attempt given repeat, and an unlisted task succeeds."""
+        """Looks up how an attempt at a job ends: success by default. If a list runs out, its last entry repeats."""
         visits = self.outcomes.get(task_id, [[JobOutcome()]])
         attempts = visits[min(visit, len(visits) - 1)]
         return attempts[min(attempt, len(attempts) - 1)]

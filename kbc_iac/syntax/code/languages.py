@@ -37,7 +37,7 @@ def _line_comment(opening: str) -> Span:
 
 
 def _nested_comment(levels: int) -> str:
-    """Returns a regex for the rest of a `/* comment */` with nested comments. Deeper nesting counts as unclosed."""
+    """Builds a regex that matches a comment after its opening `/*`, allowing this many levels of nested comments."""
     inner = rf"|/\*{_nested_comment(levels - 1)}" if levels else ""
     return rf"(?:[^/*]++|/(?!\*)|\*(?!/){inner})*+\*/"
 
@@ -50,6 +50,7 @@ def _sql(name: str, *spans: Span, blocks: _Blocks | None = None, nests_comments:
 _STRING = _quote("'")
 _BACKSLASH_STRING = _quote("'", backslash=True)
 _NAME = _quote('"')
+_BRACKETED_NAME = Span("quote", r"\[", r"(?:[^\]]++|\]\])*+\]")
 _DOLLARS = Span("quote", r"\$\$", r".*?\$\$")
 _TAGGED_DOLLARS = Span("quote", r"(?<![\w$])\$(?P<tag>[A-Za-z_]\w*+)\$", r".*?\$(?P=tag)\$")
 _POSTGRES = (_quote("'", backslash=True, prefix=r"(?<=\b[eE])"), _STRING, _NAME, _DOLLARS, _TAGGED_DOLLARS)
@@ -57,11 +58,9 @@ _MYSQL = (_line_comment("#"), _BACKSLASH_STRING, _quote('"', backslash=True))
 _TRIPLE_QUOTES = [
     Span("quote", mark * 3, rf"(?:[^{mark}\\]++|\\.|{mark}(?!{mark * 2}))*+{mark * 3}") for mark in "'\""
 ]
+_BRACKETS = (("[", "]"), ("(", ")"), ("{", "}"), ("<", ">"))
 _ORACLE_QUOTES = [
-    *(
-        Span("quote", rf"(?<=\b[qQ])'\{opening}", rf".*?\{closing}'")
-        for opening, closing in ("[]", "()", "{}", "<>")
-    ),
+    *(Span("quote", rf"(?<=\b[qQ])'\{left}", rf".*?\{right}'") for left, right in _BRACKETS),
     Span("quote", r"(?<=\b[qQ])'(?P<mark>\S)", r".*?(?P=mark)'"),
 ]
 
@@ -74,14 +73,7 @@ SNOWFLAKE = _sql(
 )
 BIGQUERY = _sql("BigQuery", *_TRIPLE_QUOTES, *_MYSQL, _quote("`", backslash=True), blocks="bigquery")
 REDSHIFT = _sql("Redshift", _BACKSLASH_STRING, _NAME, _DOLLARS, _TAGGED_DOLLARS, nests_comments=True)
-SYNAPSE = _sql(
-    "Synapse",
-    _STRING,
-    _NAME,
-    Span("quote", r"\[", r"(?:[^\]]++|\]\])*+\]"),
-    blocks="tsql",
-    nests_comments=True,
-)
+SYNAPSE = _sql("Synapse", _STRING, _NAME, _BRACKETED_NAME, blocks="tsql", nests_comments=True)
 ORACLE = _sql("Oracle", *_ORACLE_QUOTES, _STRING, _NAME, blocks="plsql")
 DUCKDB = _sql("DuckDB", *_POSTGRES, nests_comments=True)
 POSTGRESQL = _sql("PostgreSQL", *_POSTGRES, nests_comments=True)

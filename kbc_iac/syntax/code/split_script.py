@@ -35,7 +35,7 @@ def split_script(text: str, dialect: Dialect, *, split: bool = True) -> list[str
 
 
 def join_script(elements: Sequence[Json], dialect: Dialect) -> ScriptFile | None:
-    """Returns the most natural file that splits back into these elements, or None if no file does."""
+    """Joins Keboola's `script` list into one code file. Returns None if splitting it would not restore the list."""
     if not all(isinstance(element, str) and not _LOST_IN_A_FILE.search(element) for element in elements):
         return None
     wanted = [_trimmed(element, dialect) for element in elements]
@@ -47,7 +47,7 @@ def join_script(elements: Sequence[Json], dialect: Dialect) -> ScriptFile | None
 
 
 def find_unclosed(text: str, dialect: Dialect) -> tuple[int, str] | None:
-    """Returns the line and kind ("quote", "comment", "IF block") of the first thing that SQL never closes."""
+    """Finds the first quote, comment or block that is never closed in SQL, and returns its line number and kind."""
     if not dialect.is_sql:
         return None
     line = 1
@@ -91,7 +91,7 @@ def _candidate_files(elements: list[str], dialect: Dialect) -> Iterator[ScriptFi
 
 
 def _joined_statements(elements: list[str], dialect: Dialect, boundary: str) -> str:
-    """Joins statements with blank lines, adding a split comment only where two would otherwise run together."""
+    """Joins SQL statements with blank lines, adding a `kbc-iac: split` comment where two would read as one."""
     written = [_with_oracle_semicolon(element) if dialect is ORACLE else element for element in elements]
     parts = []
     for statement, following in pairwise(written):

@@ -31,7 +31,7 @@ class _Token(NamedTuple):
 
 @cache
 def _patterns(dialect: Dialect) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """Returns two patterns: one that finds every token, and a faster one for only quotes, comments and `;`."""
+    """Builds two regexes for scanning SQL: one for every token, and a faster one for only quotes, comments and `;`."""
     spans = "|".join(
         f"(?P<{span.kind}_{index}>(?:{span.opening})(?:{span.rest}|(?P<unclosed_{index}>.*)))"
         for index, span in enumerate(dialect.spans)
@@ -96,7 +96,7 @@ class _Scanner:
 
 @lru_cache(maxsize=512)  # a file is scanned to be checked and to be split, and again for each environment
 def statements(text: str, dialect: Dialect) -> tuple[Statement, ...]:
-    """Splits SQL into statements that add up to the whole text. An unclosed quote or block runs to the end."""
+    """Splits SQL into statements without dropping any text. An unclosed quote or block takes all the rest."""
     scanner = _Scanner(text, dialect)
     result: list[Statement] = []
     start = 0

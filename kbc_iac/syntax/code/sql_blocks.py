@@ -46,7 +46,7 @@ class BlockTracker:
         return next((block for block in self._open if block.word != _EXPRESSION), None)
 
     def ends_statement(self, token: str, following: str, offset: int) -> bool:
-        """Takes the next token, and says whether it is the semicolon that ends the whole statement."""
+        """Reads the next SQL token, and says whether it ends the statement. A semicolon inside a block does not."""
         if token == ";":
             return self._semicolon(following)
         self._parentheses += (token == "(") - (token == ")")
@@ -72,7 +72,7 @@ class BlockTracker:
         return not self._open
 
     def _first_word(self, token: str, following: str, offset: int) -> bool:
-        """Handles a token at the start of a statement, and says whether another statement may start right after it."""
+        """Opens or closes a block if a statement's first word calls for it. Returns True if a statement may follow."""
         if following in (":", ">") or token in (":", "<", ">"):  # a label
             return True
         if token == "BEGIN":
@@ -124,7 +124,7 @@ class BlockTracker:
         return True
 
     def _transact_sql(self, token: str, following: str, offset: int) -> None:
-        """Handles a T-SQL token. Semicolons are optional in T-SQL, so BEGIN opens a block wherever it appears."""
+        """Opens or closes a block for a T-SQL keyword. T-SQL needs no semicolons, so BEGIN counts anywhere."""
         if token == "BEGIN" and following not in _AFTER_TRANSACTION_BEGIN:
             self._push(token, offset)
             if self._previous == "AS":

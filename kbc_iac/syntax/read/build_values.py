@@ -36,7 +36,7 @@ def too_deep(source: SourceText, line: int) -> Diagnostic:
 
 
 class ValueBuilder:
-    """Builds one file's data, and collects the mistakes that do not stop the parser."""
+    """Parses one YAML or JSON file into dicts and lists, collecting mistakes such as duplicate keys on the way."""
 
     def __init__(self, source: SourceText) -> None:
         self.mistakes: list[Diagnostic] = []
@@ -119,7 +119,7 @@ class ValueBuilder:
                 self.has_ambiguous_numbers = True
             return value
         except scalars.AmbiguousNullError:
-            message = "a null with capitals could mean no value, or that word"
+            message = "an unquoted NULL or Null could mean no value, or the word itself"
             hint = "write null for no value, or put the word in quotes"
             self._report(event, "ambiguous-null", message, hint)
         except ValueError:

@@ -24,7 +24,7 @@ _HASH_KEY = re.compile(r"#\w[\w./-]*+[ \t]*+:")
 
 
 def find_damage(source: SourceText) -> list[Diagnostic]:
-    """Finds what makes a file not worth parsing: control characters and git conflict markers."""
+    """Reports control characters and git conflict markers, which must be fixed before a file can be parsed."""
     problems = []
     pattern = _JSON_CONTROL if is_json(source.file) else _YAML_CONTROL
     if control := pattern.search(source.text) or _SECOND_BYTE_ORDER_MARK.match(source.text):
@@ -43,7 +43,7 @@ def find_damage(source: SourceText) -> list[Diagnostic]:
 
 
 def find_commented_secrets(source: SourceText, before: int) -> list[Diagnostic]:
-    """Reports each unquoted `#key:`, up to an offset, that YAML reads as a comment although a key could be there."""
+    """Reports secret keys written without quotes, such as `#password: x`, which YAML would drop as comments."""
     if is_json(source.file):
         return []
     lines = {source.line_at(match.start()) for match in _HASH_KEY.finditer(source.text, 0, before)}
@@ -66,7 +66,7 @@ def find_commented_secrets(source: SourceText, before: int) -> list[Diagnostic]:
 
 
 def find_cut_values(source: SourceText) -> list[Diagnostic]:
-    """Warns of each unquoted value that seems to go on in its comment: `Report #2`, `color: #fff`."""
+    """Warns of unquoted values that YAML cuts short at a `#`: `name: Report #2` is read as "Report"."""
     if is_json(source.file) or not _HASH_BEFORE_WORD.search(source.text):
         return []
     problems: list[Diagnostic] = []
@@ -84,7 +84,7 @@ def find_cut_values(source: SourceText) -> list[Diagnostic]:
 
 
 def _scalar_edges(source: SourceText, before: int) -> list[int]:
-    """Returns the start and end offset of each scalar, in one list. It stops at the first syntax error."""
+    """Lists where each YAML scalar starts and ends, as [start, end, start, ...], up to an offset or a syntax error."""
     edges = []
     with suppress(yaml.YAMLError):
         next_event = read_events(source.text, source.file)

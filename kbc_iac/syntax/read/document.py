@@ -28,7 +28,7 @@ class Document:
 
     @cached_property
     def root(self) -> Node:
-        """The tree of positions. Building it takes a second pass over the text, which most files never need."""
+        """Returns the position of every value, as a tree. This parses the text again, so it is done only on demand."""
         return build_nodes(read_events(self.text, self.file))
 
     @cached_property
@@ -36,7 +36,7 @@ class Document:
         return SourceText(self.file, self.text)
 
     def place(self, path: JsonPath) -> Place:
-        """Returns the line of the value at `path`, or of its nearest parent that exists."""
+        """Returns the file and line where a value is written. For a missing value, uses its nearest existing parent."""
         written_at = node = self.root
         for step in path:
             if isinstance(step, LinesDown) and _keeps_lines(node, step):
@@ -47,7 +47,7 @@ class Document:
         return Place(self.file, self._source.line_at(written_at.start))
 
     def scalar(self, path: JsonPath) -> Node | None:
-        """Returns the scalar at `path`. Its `text` is as typed, without quotes: "1.10" where the data has 1.1."""
+        """Looks up a single value (not a list or mapping) as it was typed: "1.10" where the parsed data has 1.1."""
         node = self.root
         for step in path:
             if not (child := node.child(step)):
@@ -59,7 +59,7 @@ class Document:
         return node.text if (node := self.scalar(path)) else None
 
     def warn_of_ambiguous_numbers(self, paths: Iterable[JsonPath]) -> Iterator[Diagnostic]:
-        """Yields a warning for each of these values that is a number such as 1.10, which reads as 1.1."""
+        """Warns of unquoted numbers at these paths that may be meant as text, such as 1.10, which is read as 1.1."""
         for path in paths if self.has_ambiguous_numbers else ():
             node = self.scalar(path)
             if node and not node.tag and type(node.value) is float and is_ambiguous_number(node.text):
@@ -67,13 +67,13 @@ class Document:
 
 
 def _keeps_lines(node: Node, count: int) -> bool:
-    """Whether the text's first lines match the file's. Only a `|` block without placeholders keeps its lines."""
+    """Says whether a string's first lines map one-to-one to lines of the file: a `|` block with no `${...}` in them."""
     lines = node.text.split("\n")
     return node.style == "|" and count < len(lines) and not any("${" in line for line in lines[:count])
 
 
 def parse_document(text: str, file: str) -> Document:
-    """Parses JSON if `file` ends in .json, and YAML otherwise. Raises KbcIacError with every mistake found."""
+    """Parses a file's text as JSON or YAML, depending on its extension. Raises KbcIacError with every mistake found."""
     source = SourceText(file, text)
     if mistakes := find_damage(source):
         raise KbcIacError(*mistakes)

@@ -55,7 +55,7 @@ def guess_corrections(line: str) -> Iterator[Correction]:
 
 
 def _is_block_text(value: str) -> bool:
-    """Whether a value is one text with a colon in it, and not a run of flow entries."""
+    """Says whether a value looks like text with a colon (`Note: late`) and not like several entries (`a: 1, b: 2`)."""
     return value[:1] not in "[{" and ": " in value and not re.search(r", +\S+: ", value)
 
 
@@ -71,7 +71,7 @@ def _quoted(value: str) -> str:
 
 
 def expression_end(text: str) -> int:
-    """Returns the offset of the first comment that is outside the strings and brackets of an expression."""
+    """Finds where an expression ends and a YAML comment starts. A `#` inside quotes or brackets does not count."""
     opened: list[int] = []
     comments: list[int] = []
     for token in _EXPRESSION_TOKEN.finditer(text):
@@ -87,7 +87,7 @@ def expression_end(text: str) -> int:
 
 
 def find_cut_condition(source: SourceText, start: int, end: int) -> Diagnostic | None:
-    """Returns an error if the unquoted condition between two offsets goes on in what YAML read as a comment."""
+    """Returns an error if YAML cut an unquoted flow condition short by reading a ` #` inside it as a comment."""
     if not source.text[end : end + 80].lstrip(" \t").startswith("#"):
         return None
     number = source.line_at(end)
@@ -102,7 +102,7 @@ def find_cut_condition(source: SourceText, start: int, end: int) -> Diagnostic |
 
 
 def secret_keys(line: str) -> Iterator[re.Match[str]]:
-    """Finds each unquoted `#key:` in a place where a key could be. Group 1 is the key."""
+    """Finds the secret keys that lack quotes, such as `#password:`, in a line of YAML. Match group 1 is the key."""
     return _SECRET_KEY.finditer(line)
 
 

@@ -25,7 +25,7 @@ def is_json(file: str) -> bool:
 
 
 def read_events(text: str, file: str) -> NextEvent:
-    """Returns a function that gives the next event on each call. The first event starts the first document."""
+    """Starts parsing YAML or JSON, and returns a function that gives the next PyYAML event on each call."""
     if is_json(file):
         json.loads(text, parse_int=str, parse_float=str)  # checks the grammar, so tokens are enough below
         return _json_events(text).__next__
@@ -47,7 +47,7 @@ def _stops_at_surrogate(text: str) -> bool:
 
 
 def _events_with_surrogates(text: str) -> Iterator[Event]:
-    """Uses PyYAML's slower Python parser, since the C parser refuses JSON's way of escaping an emoji."""
+    """Parses YAML that has an emoji escaped as in JSON. PyYAML's C parser refuses that, so this uses the slow one."""
     events = yaml.parse(text, yaml.BaseLoader)
     next(events)
     try:

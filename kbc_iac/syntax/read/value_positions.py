@@ -43,7 +43,7 @@ class Node:
         return node.text if is_text else parse_scalar(node.text)
 
     def child(self, step: str | int) -> "tuple[Node, Node] | None":
-        """Returns the nodes of a key and its value. For a list item, both nodes are the item."""
+        """Looks up a mapping's key or a list's index, and returns (key node, value node). A list item is both."""
         node = self.resolved
         if node.kind != "list":
             return node._entries().get(step) if isinstance(step, str) else None
@@ -52,11 +52,11 @@ class Node:
         return None
 
     def merged_nodes(self) -> list["Node"]:
-        """Returns the mappings that this value of a `<<` key merges, strongest first."""
+        """Returns the mappings that a YAML merge such as `<<: [*a, *b]` brings in, highest priority first."""
         return self.resolved.values if self.resolved.kind == "list" else [self]
 
     def _entries(self) -> dict[str, tuple["Node", "Node"]]:
-        """Returns a mapping's own entries, and then the entries that `<<` merges into it."""
+        """Returns a mapping's key and value nodes by key name, including those inherited through a YAML `<<` merge."""
         if self._by_key is None:
             entries: dict[str, tuple[Node, Node]] = {}
             waiting, seen = [self], set()

@@ -35,13 +35,13 @@ def dump_yaml(data: Json) -> str:
 
 
 def key_at(key: str, column: int) -> str:
-    """Returns a key as YAML, indented to `column` and followed by its colon."""
+    """Formats a mapping key as indented YAML, followed by its colon."""
     margin, name = " " * column, inline(key)
     return f"{margin}? {name}\n{margin}:" if len(name) > _LONGEST_SIMPLE_KEY else f"{margin}{name}:"
 
 
 def after_colon(value: Json, column: int) -> str:
-    """Returns a value as the YAML that follows `key:`, with a final line break. The key starts at `column`."""
+    """Formats a value as the YAML that follows `key:`, indented for a key at the given column. Ends in a line break."""
     if isinstance(value, str) and "\n" in value and (block := literal_block(value, column)):
         return f" {block}"
     if not value or not isinstance(value, dict | list):
@@ -57,7 +57,7 @@ def after_dash(value: Json, column: int) -> str:
 
 
 def literal_block(text: str, column: int, indent: int = INDENT) -> str | None:
-    """Returns text as a `|` block under a key or dash at `column`, or None if a block would alter the text."""
+    """Formats text as an indented YAML `|` block. Returns None if a block cannot represent the text exactly."""
     if not text.strip() or _NEEDS_ESCAPES.search(text):
         return None
     indicator = str(indent) if text.lstrip("\n")[0] in " \t" else ""

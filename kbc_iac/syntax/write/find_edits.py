@@ -8,10 +8,10 @@ from kbc_iac.syntax.write.rearrange_entries import Edit, FileText, NewEntry, rea
 
 
 class Editor:
-    """Edits a file's text to match new data, visiting values in the order in which they will be written.
+    """Edits a YAML or JSON file's text to match new data.
 
-    That order shows what each alias (`*name`) and merge (`<<`) will mean. They stay only if they still give the
-    wanted value; otherwise the value is written out. So a change never reaches an anchor's other users.
+    An alias (`*name`) or merge (`<<`) is kept only if it still gives the wanted value, so changing an anchor never
+    changes its other users. Values are visited in their final order, so an anchor is known before its aliases.
     """
 
     def __init__(self, text: FileText, root: Node, writer: ValueWriter) -> None:
@@ -30,7 +30,7 @@ class Editor:
         return [self._writer.replacement(node, value, slot)] if edits is None else edits
 
     def _edits_within(self, node: Node, value: Json) -> list[Edit] | None:
-        """Returns the edits inside a node that make it equal `value`, or None if the whole node must be replaced."""
+        """Returns the text edits that change a YAML node to the given value, or None if it must be replaced whole."""
         if node.target:
             anchor = node.target.anchor
             return [] if anchor in self._anchors and _same(self._anchors[anchor], value) else None
@@ -44,7 +44,7 @@ class Editor:
         return None
 
     def _needs_braces(self, node: Node, value: JsonObject) -> bool:
-        """Says whether a mapping written without braces, as in `[a: 1]`, is to get other keys and so needs them."""
+        """Says whether a one-key mapping without braces, as in `[a: 1]`, needs them because its keys are changing."""
         is_bare = node.style and node.start == node.keys[0].start
         return bool(is_bare) and list(value) != [node.keys[0].text]
 
@@ -65,7 +65,7 @@ class Editor:
         ]
 
     def _mapping_entries(self, node: Node, wanted: JsonObject) -> list[NewEntry]:
-        """Lists a mapping's new entries. Old keys keep their order; a new key follows the one before it in `wanted`."""
+        """Lists the entries that a mapping will have after the edit. Existing keys keep their order in the file."""
         kept: dict[str | None, NewEntry] = {}
         inherited: JsonObject = {}
         slots = self._slots(node)
@@ -76,7 +76,7 @@ class Editor:
                 as_written = merged if child.resolved.kind == "list" else merged[0]
                 kept[None] = NewEntry(index, self._edits(child, as_written, slot))
                 inherited = {name: value for mapping in reversed(merged) for name, value in mapping.items()}
-        # A new key with no kept key before it goes right after the `<<`, where a reader expects an override.
+        # A new key follows the kept key before it in `wanted`, or else the `<<`, where a reader expects an override.
         previous = kept[None].old_index if None in kept else None
         added: dict[int | None, list[NewEntry]] = {}
         for name, value in wanted.items():
@@ -90,7 +90,7 @@ class Editor:
         return entries
 
     def _still_merged(self, node: Node, wanted: JsonObject) -> list[JsonObject] | None:
-        """Returns the mappings that a `<<` will merge in, or None if it adds an unwanted key or its anchor is gone."""
+        """Returns the mappings that a YAML `<<` merge will bring in after the edit, or None if it must be removed."""
         if node.target and node.target.kind == "list":
             mappings = self._anchors.get(node.target.anchor)
         else:
@@ -98,11 +98,9 @@ class Editor:
                 self._anchors.get(child.target.anchor) if child.target else child.value
                 for child in node.merged_nodes()
             ]
-        if isinstance(mappings, list) and all(
-            isinstance(child, dict) and child.keys() <= wanted.keys() for child in mappings
-        ):
-            return mappings
-        return None
+        if not isinstance(mappings, list) or not all(isinstance(child, dict) for child in mappings):
+            return None  # an anchor is gone, or is no longer a mapping
+        return mappings if all(child.keys() <= wanted.keys() for child in mappings) else None
 
     def _new_entry(self, parent: Node, key: str | None, value: Json) -> NewEntry:
         return NewEntry(None, [], self._writer.addition(parent, key, value))

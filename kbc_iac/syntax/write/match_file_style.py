@@ -28,11 +28,11 @@ class ValueWriter(ABC):
 
     @abstractmethod
     def replacement(self, node: Node, value: Json, slot: Slot | None) -> Edit:
-        """Returns the edit that replaces `node` with `value`. `slot` is None for the document's root."""
+        """Builds the text edit that replaces an existing value with a new one. The document's root has no slot."""
 
     @abstractmethod
     def addition(self, parent: Node, key: str | None, value: Json) -> str:
-        """Returns the text of a new entry for a list or mapping that is not empty. `key` is None in a list."""
+        """Formats a new entry to add to a non-empty list or mapping. A list item has no key."""
 
 
 class JsonWriter(ValueWriter):
@@ -56,9 +56,8 @@ class YamlWriter(ValueWriter):
         if not slot:
             return self._replace_root(node, value)
         in_flow = bool(slot.parent.style)
-        is_inline = (
-            node.kind == "alias" or node.style in ("[", "{", '"', "'") or bool(node.text and not node.style)
-        )
+        is_plain_scalar = bool(node.text and not node.style)
+        is_inline = node.kind == "alias" or node.style in ("[", "{", '"', "'") or is_plain_scalar
         if not in_flow and not (is_inline and self._stays_inline(node, value)):
             return self._replace_lines(node, value, slot, is_inline)
         text = _anchor(node, value) + _inline_like(node, value, in_flow)
@@ -93,7 +92,7 @@ class YamlWriter(ValueWriter):
         return Edit(node.start, text.lines_end(node), text.with_file_newlines(dump_yaml.dump_yaml(value)))
 
     def _replace_lines(self, node: Node, value: Json, slot: Slot, is_inline: bool) -> Edit:
-        """Returns the edit that replaces everything after a colon or dash, except the comment that ends the line."""
+        """Builds the edit that replaces a whole value after its `key:` or `-`, keeping any end-of-line comment."""
         text = self._text
         start = (text.next_token(slot.key.end) if slot.key else slot.start) + 1
         lines = self._block_value(value, text.column(slot.start), is_item=not slot.key, old=node)
@@ -109,7 +108,7 @@ class YamlWriter(ValueWriter):
         return Edit(start, text.lines_end(node), text.with_file_newlines(f"{head}{comment}\n{body}"))
 
     def _block_like(self, old: Node, value: str, column: int) -> str | None:
-        """Returns `value` as a block indented like the old block, so that unchanged lines stay out of the diff."""
+        """Formats text as a YAML block with the same indent as the block it replaces, to keep the diff small."""
         if old.style not in ("|", ">"):
             return None
         old_lines = self._text.text[self._text.next_line(self._text.header_end(old)) : old.end].splitlines()
@@ -126,7 +125,7 @@ class OneLineYamlWriter(YamlWriter):
 
 
 def keeps_anchor(node: Node, value: Json) -> bool:
-    """Says whether the value that replaces `node` keeps the node's `&anchor`. Only scalars do."""
+    """Says whether a YAML `&anchor` stays when its value is replaced: only if the old and new values are scalars."""
     return bool(node.anchor) and node.kind == "scalar" and not isinstance(value, dict | list)
 
 
@@ -135,7 +134,7 @@ def _anchor(node: Node, value: Json) -> str:
 
 
 def _inline_like(node: Node, value: Json, in_flow: bool) -> str:
-    """Returns a value on one line, in the same kind of quotes as `node` if the value allows it."""
+    """Formats a value as one line of YAML, keeping the old value's style of quotes where possible."""
     if isinstance(value, str) and node.style == '"':
         return double_quoted(value)
     if isinstance(value, str) and node.style == "'" and dump_yaml.fits_single_quotes(value):

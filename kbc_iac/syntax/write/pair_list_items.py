@@ -9,7 +9,7 @@ _NEARBY = 20  # a changed item is compared with this many old items on each side
 
 
 def pair_list_items(old: list[Json], new: list[Json]) -> list[int | None]:
-    """Returns each new item's index in `old`, or None. Matches by `key` or `id`, name, value, then similarity."""
+    """Finds each new item's index in the old list, or None. Matches by `key` or `id`, name, value, then similarity."""
     matches: dict[int, int] = {}
     for key in _IDENTITY_KEYS:
         pair_by_label(_identities(new, key), _identities(old, key), matches)
@@ -37,7 +37,7 @@ def _identities(items: list[Json], key: str) -> list[str | None]:
 
 
 def _match_similar(old: dict[int, Json], new: dict[int, Json]) -> dict[int, int]:
-    """Maps new indexes to old ones, taking the most similar pairs first and, on a tie, the closest in position."""
+    """Pairs each new list item with the most similar old one (on a tie, the nearest), as {new index: old index}."""
     old_indexes = list(old)
     pairs = []
     for rank, new_index in enumerate(new):
@@ -56,7 +56,7 @@ def _match_similar(old: dict[int, Json], new: dict[int, Json]) -> dict[int, int]
 
 
 def _similarity(old: Json, new: Json) -> int | None:
-    """Counts the fields that two items share. None means that they are different items, which share no comments."""
+    """Scores two list items by their number of equal fields. Returns None if they are clearly not the same item."""
     if not isinstance(old, dict) or not isinstance(new, dict):
         return 0
     fields = [key for key in old if key not in _IDENTITY_KEYS]

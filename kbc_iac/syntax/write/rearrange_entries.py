@@ -20,7 +20,7 @@ class Edit(NamedTuple):
 
 
 class NewEntry(NamedTuple):
-    """An entry of the edited list or mapping: an old entry with its edits, or the text of a new entry."""
+    """One entry of a list or mapping after an edit: either an existing entry with its changes, or newly added text."""
 
     old_index: int | None  # None for a new entry
     edits: list[Edit]
@@ -71,7 +71,7 @@ class FileText:
         return _end_of(_BLOCK_HEADER, self.text, self.content_start(block_scalar))
 
     def lines_end(self, node: Node) -> int:
-        """Returns the offset of the line after a value. Trailing blank lines count only in a `|+` or `>+` block."""
+        """Returns the offset of the line after a value. Only `|+` and `>+` blocks include trailing blank lines."""
         while node.values and not node.style:
             node = node.values[-1]
         if node.style not in ("|", ">"):
@@ -107,7 +107,7 @@ class _BlockEntry(NamedTuple):
 
 
 def rearranged_block(text: FileText, node: Node, entries: list[NewEntry], *, is_root: bool) -> Edit:
-    """Returns the edit that gives a block-style list or mapping these entries. Comments move with their entry."""
+    """Builds the edit that adds, removes or reorders entries of an indented list or mapping, with their comments."""
     first = text.first_entry(node)
     margin = " " * text.column(first)
     after_dash = bool(text.text[text.line_start(first) : first].strip())
@@ -147,7 +147,7 @@ def _is_comment(text: FileText, line_start: int) -> bool:
 
 
 def _gaps(old_entries: list[_BlockEntry], entries: list[NewEntry], *, keep_comments: bool) -> list[str]:
-    """Returns the blank lines and loose comments to put before each entry, and after the last.
+    """Returns the blank lines and free-standing comments to write before each entry, and after the last one.
 
     `keep_comments` keeps the comment above a removed key, since it may be a heading for the keys that follow.
     """
@@ -175,7 +175,7 @@ class _FlowEntry(NamedTuple):
 
 
 def rearranged_flow(text: FileText, node: Node, entries: list[NewEntry]) -> Edit:
-    """Returns the edit that gives a `[...]` list or `{...}` mapping these entries, spaced like the old ones."""
+    """Builds the edit that adds, removes or reorders the entries inside `[...]` or `{...}`, keeping the spacing."""
     inside = text.content_start(node) + 1
     starts = [child.start for child in node.keys or node.values]
     ends = [child.end for child in node.values]
@@ -204,5 +204,5 @@ def _split_at_line_end(gap: str) -> tuple[str, str]:
 
 
 def _lead_after(tail: str, lead: str, new_line: str) -> str:
-    """Returns the spacing to put after `tail`: `lead`, or a line break if one is needed to end a comment."""
+    """Returns the white space to write before an entry, using a line break if the text before it ends in a comment."""
     return new_line if "#" in tail and "\n" not in lead else lead

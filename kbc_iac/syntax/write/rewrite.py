@@ -12,7 +12,7 @@ from kbc_iac.syntax.write.rearrange_entries import FileText
 
 
 def rewrite(document: Document, data: Json) -> str:
-    """Returns the document's text edited to parse to `data`. Unchanged parts keep their comments and layout.
+    """Edits a YAML or JSON file's text to contain new data, and returns it. Unchanged parts keep comments and layout.
 
     Raises KbcIacError, naming what to change by hand, if no edit gives exactly that data.
     """
@@ -38,16 +38,13 @@ def rewrite(document: Document, data: Json) -> str:
 
 
 def _common_path(old: Json, new: Json) -> JsonPath:
-    """Returns the path of the smallest value that contains every difference. The path stops at a `#secret` key."""
+    """Returns the deepest path that contains all differences between two values. It never goes inside a secret."""
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         old, new = dict(enumerate(old)), dict(enumerate(new))
     if not isinstance(old, dict) or not isinstance(new, dict):
         return ()
-    steps = [
-        step
-        for step in old | new
-        if step not in old or step not in new or serialized(old[step]) != serialized(new[step])
-    ]
+    unchanged = {step for step in old if step in new and serialized(old[step]) == serialized(new[step])}
+    steps = [step for step in old | new if step not in unchanged]
     if len(steps) != 1:
         return ()
     step = steps[0]
