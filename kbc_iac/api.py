@@ -22,9 +22,9 @@ def load(
     variables: Mapping[str, str] | None = None,
     environ: Mapping[str, str] | None = None,
 ) -> Project:
-    """Read a project's files for one environment, or raise `KbcIacError` with every mistake in them.
+    """Reads a project's files for one environment, or raises `KbcIacError` with every mistake in them.
 
-    `variables` are what `--var` gives. `environ` stands in for `os.environ`, and supplies the token and secrets.
+    `variables` works like `--var`. The token and secrets are read from `environ`, by default `os.environ`.
     """
     environ = os.environ if environ is None else environ
     project = Workspace(Path(directory), environ, variables or {}).project(env or environ.get("KBC_IAC_ENV"))
@@ -41,7 +41,7 @@ def plan(
     rotate_secrets: Sequence[str] = (),
     take_over: Sequence[str] = (),
 ) -> Plan:
-    """Compare the files with the live project. This only reads; the arguments are the flags of `kbc-iac plan`."""
+    """Compares the files with the live project, and changes nothing. The options are those of `kbc-iac plan`."""
     options = PlanOptions(
         tuple(only), overwrite_drift, allow_deletes, tuple(rotate_secrets), tuple(take_over)
     )
@@ -49,7 +49,7 @@ def plan(
 
 
 def apply(project: Project, plan: Plan, *, parallelism: int = 16, lock_timeout: float = 300) -> Outcome:
-    """Carry the plan out, without asking.
+    """Makes the plan's changes in Keboola, without asking for confirmation.
 
     A plan that is blocked or stale, or that lacks a secret, raises `KbcIacError` and changes nothing.
     A change that fails does not raise: see `Outcome.succeeded`.

@@ -38,14 +38,13 @@ class _LazyCommands(click.Group):
         width = max(map(len, _COMMANDS))  # so that the sections line up with each other
         for title, names in _SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl(
-                    [(name.ljust(width), _import_command(name).get_short_help_str(120)) for name in names]
-                )
+                rows = [(name.ljust(width), _import_command(name).get_short_help_str(120)) for name in names]
+                formatter.write_dl(rows)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        """Adds "did you mean" for a mistyped command. Click itself suggests only commands that are already imported."""
+        """Finds the command, or suggests a similar name. Click would suggest only commands it has already imported."""
         try:
             return super().resolve_command(ctx, args)
         except click.UsageError as mistake:
@@ -83,7 +82,7 @@ def execute(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run_command(arguments: Sequence[str] | None) -> int:
-    """Runs click, but returns 1 for a usage error. Click would exit with 2, which here means "differences"."""
+    """Runs a command and returns its exit code. A usage error gives 1, as click's usual 2 means "differences" here."""
     try:
         return int(_cli.main(arguments, "kbc-iac", standalone_mode=False) or 0)
     except click.ClickException as mistake:

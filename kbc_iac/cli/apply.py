@@ -52,14 +52,9 @@ def command(
     if len(projects) > 1:
         return apply_fleet(projects, plan_options, flags)
     (project,) = projects
-    with (
-        open_saved_plan(project, saved) if saved else connect_and_plan(project, plan_options) as (
-            session,
-            plan,
-        )
-    ):
+    planning = open_saved_plan(project, saved) if saved else connect_and_plan(project, plan_options)
+    with planning as (session, plan):
         print_plan(plan, console())
         check_digest(plan, expect_digest)
-        return confirm_and_apply(
-            project, session, plan, flags._replace(auto_approve=True) if saved else flags
-        )
+        flags = flags._replace(auto_approve=True) if saved else flags
+        return confirm_and_apply(project, session, plan, flags)

@@ -70,7 +70,7 @@ def _apply_environment(project: Project, attempt: PlanAttempt, flags: ApplyFlags
 def _print_summary(
     done: Sequence[PlanAttempt], failed: Sequence[PlanAttempt], not_attempted: Sequence[PlanAttempt]
 ) -> int:
-    """Lists the environments by what happened to them, and returns the exit code."""
+    """Prints which environments were applied, failed or were not attempted, and returns the exit code."""
     lists = {
         "Applied": [attempt for attempt in done if _has_work(attempt)],
         "Nothing to do": [attempt for attempt in done if not _has_work(attempt)],

@@ -41,7 +41,7 @@ def confirm_and_apply(project: Project, session: Session, plan: Plan, flags: App
 
 @contextmanager
 def create_missing_branch(project: Project, session: Session, plan: Plan) -> Iterator[tuple[Session, Plan]]:
-    """Yields the session and plan to apply. If `--create-branch` names a new branch, it first creates that branch."""
+    """Creates the development branch if it does not exist yet, and yields the session and plan to apply there."""
     if not session.is_preview:
         yield session, plan
         return
@@ -69,13 +69,14 @@ def apply_with_progress(
 
 @contextmanager
 def stop_on_signals(notice: str = _STOPPING) -> Iterator[threading.Event]:
-    """Yields an event that Ctrl-C or SIGTERM sets. Only a second Ctrl-C kills, as CI runners send one of each."""
+    """Yields an event that is set on Ctrl-C or SIGTERM, so that work can stop cleanly. A second Ctrl-C kills."""
     stop = threading.Event()
 
     def ask_to_stop(number: int, _frame: object) -> None:
         if not stop.is_set():
             stop.set()  # first, so that no write starts after the notice
             say(notice, stderr=True)
+        # CI runners send both SIGINT and SIGTERM, so a SIGTERM must not count as the second Ctrl-C.
         signal.signal(signal.SIGINT, signal.SIG_DFL if number == signal.SIGINT else ask_to_stop)
 
     previous = [signal.signal(number, ask_to_stop) for number in _SIGNALS]

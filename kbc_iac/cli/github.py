@@ -12,16 +12,11 @@ from kbc_iac.github.runner_job import Job
 from kbc_iac.model.diagnostics import KbcIacError, diagnostics_of
 
 _name = click.argument("name")
-_results = click.option(
-    "--results",
-    type=click.Path(path_type=Path, file_okay=False),
-    required=True,
-    help="The folder that holds the plans.",
-)
+_results = click.option("--results", type=options.FOLDER, required=True, help="The folder with the plans.")
 
 
 class _Steps(click.Group):
-    """Passes the `Job` to each step, and reports a step's error as a GitHub annotation."""
+    """The `kbc-iac github` command group. Gives each step its `Job`, and reports errors as GitHub annotations."""
 
     def invoke(self, ctx: click.Context) -> object:
         ctx.obj = job = Job(os.environ)
@@ -56,7 +51,7 @@ def list_targets(job: Job) -> None:
 @command.command()
 @click.pass_obj
 def check(job: Job) -> int:
-    """Run the offline checks and tests, then do what `list` does."""
+    """Run the offline checks and tests, then output the environments."""
     from kbc_iac.github.check_step import check_files
 
     return 0 if check_files(job) else 1
@@ -121,7 +116,7 @@ def apply(
 @_name
 @click.pass_obj
 def drift(job: Job, name: str) -> None:
-    """Check one environment for drift, and keep its issue current."""
+    """Check one environment for drift, and update its GitHub issue."""
     from kbc_iac.github.drift_step import check_drift
 
     check_drift(job, name)

@@ -59,7 +59,7 @@ def command(
 
 
 def _stack_and_project(url: str, project_id: int | None) -> tuple[str, int]:
-    """Returns the stack's URL and the project's id. `url` may be a whole page, like STACK/admin/projects/ID/jobs."""
+    """Returns the stack's URL and the project's id. Both can come from a link like STACK/admin/projects/ID/jobs."""
     if page := re.match(r"(.+?)/admin/projects/([0-9]{1,18})(?:[/?#]|$)", url):
         if project_id not in (None, int(page[2])):
             raise click.UsageError(f"--url names project {page[2]}, but --project-id is {project_id}")

@@ -9,7 +9,7 @@ from kbc_iac.cli import options
 @options.directory_and("OLD NEW")
 @options.variables
 def command(arguments: tuple[str, ...], variables: dict[str, str]) -> None:
-    """Rename something in the files, and keep its id.
+    """Rename a resource in the files, and keep its id.
 
     OLD and NEW are addresses of a resource, row, schedule or set of values. It works offline, and also after
     you have renamed the file or the key yourself. Code files in a folder with the old name move too.
@@ -24,9 +24,7 @@ def command(arguments: tuple[str, ...], variables: dict[str, str]) -> None:
         if text is not None:
             say(f"  ~ {moved.moved_from[file]} -> {file}" if file in moved.moved_from else f"  ~ {file}")
     if moved.folder_left:
-        say(
-            f"Its code stays in the folder {moved.folder_left}: the new name is taken, "
-            "or a link or a path with a placeholder leads into it."
-        )
+        reason = "the new name is taken, or a link or a path with a placeholder leads into it"
+        say(f"Its code stays in the folder {moved.folder_left}: {reason}.")
     kept = f', and keeps the id "{moved.pinned}"' if moved.pinned else ""
     say(f"{old} is now {moved.address}{kept}. Nothing changes in Keboola.")

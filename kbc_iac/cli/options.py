@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 Function: TypeAlias = Callable[..., Any]
 Decorator: TypeAlias = Callable[[Function], Function]
+FOLDER = click.Path(path_type=Path, file_okay=False)
 
 
 class ProjectChoice(NamedTuple):
@@ -44,7 +45,7 @@ class ApplyFlags(NamedTuple):
 
 
 def _pass_as(name: str, bundle: type[ProjectChoice | ApplyFlags]) -> Decorator:
-    """Returns a decorator that collects the options named like the fields of `bundle` into one argument, `name`."""
+    """Returns a decorator that bundles several of a command's options into one argument, such as an `ApplyFlags`."""
 
     def decorate(command: Function) -> Function:
         @wraps(command)
@@ -84,7 +85,7 @@ def _not_blank(text: str) -> str:
 
 
 def _complete_environment(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    """Returns the environments that a shell offers after `--env`, and the groups too if `--env` takes several."""
+    """Completes `--env` in a shell. Offers the environments, and also the groups if the command takes several."""
     from kbc_iac.model.diagnostics import KbcIacError
     from kbc_iac.settings.read_settings import read_settings
 
@@ -103,7 +104,7 @@ def environments(*, help: str, envvar: str | None = None) -> Decorator:
 
 
 def require_one_environment(flag: str, value: object, selected: Sized) -> None:
-    """Refuses a flag that is about a single plan, such as `--out`, if several environments are selected."""
+    """Raises a usage error if an option for a single plan, such as `--out`, is used with several environments."""
     if value is not None and len(selected) > 1:
         raise click.UsageError(f"{flag} needs one environment, and --env selects {len(selected)}")
 
@@ -127,11 +128,9 @@ def _refuse_address(context: click.Context, _parameter: object, given: Path) -> 
 
 
 def directory_and(addresses: str, name: str = "arguments", callback: Function | None = None) -> Decorator:
-    """Declares `[DIR]` and the addresses after it as a single argument, which `split_directory` takes apart."""
-    complete = click.Path(file_okay=False).shell_complete
-    return click.argument(
-        name, metavar=f"[DIR] {addresses}", nargs=-1, callback=callback, shell_complete=complete
-    )
+    """Declares one click argument for `[DIR] ADDRESS...`. Use `split_directory` to take its value apart."""
+    metavar, complete = f"[DIR] {addresses}", FOLDER.shell_complete
+    return click.argument(name, metavar=metavar, nargs=-1, callback=callback, shell_complete=complete)
 
 
 def split_directory(arguments: Sequence[str], addresses: int) -> tuple[Path, list[str]]:
@@ -143,7 +142,7 @@ def split_directory(arguments: Sequence[str], addresses: int) -> tuple[Path, lis
 
 
 def project_and_address(*, optional: bool = False) -> Decorator:
-    """Declares `[DIR] ADDRESS` and `--env`. The command gets the arguments `chosen` and `address`."""
+    """Returns a decorator that adds `[DIR] ADDRESS` and `--env` to a command, passed as `chosen` and `address`."""
 
     def split(context: click.Context, _parameter: object, arguments: Sequence[str]) -> str | None:
         if optional and len(arguments) < 2 and not any(map(_is_address, arguments)):
@@ -167,13 +166,7 @@ def output_format(*formats: str) -> Decorator:
     )
 
 
-_directory = partial(
-    click.argument,
-    "directory",
-    metavar="[DIR]",
-    default=".",
-    type=click.Path(path_type=Path, file_okay=False),
-)
+_directory = partial(click.argument, "directory", metavar="[DIR]", default=".", type=FOLDER)
 _env = partial(click.option, "--env", "-e", metavar="NAME", shell_complete=_complete_environment)
 
 directory = _directory(callback=_refuse_address)

@@ -1,4 +1,4 @@
-"""Prints and asks. Results go to standard output. Progress, questions and errors go to standard error."""
+"""Prints output and asks for confirmation. Results go to stdout. Progress, questions and errors go to stderr."""
 
 import json
 import logging
@@ -16,10 +16,8 @@ from kbc_iac.syntax.printable_text import safe_log_line
 if TYPE_CHECKING:
     from rich.console import Console
 
-EXPECTED_ERRORS = (
-    KbcIacError,
-    OSError,
-)  # shown as a message; any other exception is a bug, and gets a traceback
+# These are shown as a message. Any other exception is a bug, and gets a traceback.
+EXPECTED_ERRORS = (KbcIacError, OSError)
 
 
 def console(*, stderr: bool = False) -> "Console":
@@ -52,7 +50,7 @@ def confirm(question: str, *, auto_approve: bool) -> None:
 def reporting_errors(
     output_format: str = "text", environment: str | None = None, *, as_drift: bool = False
 ) -> Iterator[None]:
-    """Prints an error from the block and exits with 1. For JSON or Markdown, it also prints the error as a report."""
+    """Catches an expected error, prints it and exits with 1. For JSON or Markdown, also prints it in that format."""
     try:
         yield
     except BrokenPipeError:

@@ -28,11 +28,8 @@ def command(
         projects = workspace.projects(chosen.env_patterns)
     options.require_one_environment("--out", out, projects)
     plans = plan_and_print(projects, PlanOptions(**flags), output_format, save_to=out)
-    if (
-        output_format == "text"
-        and len(projects) == 1
-        and not (plans[0].changes or workspace.sources.resources)
-    ):
+    is_single_text_plan = output_format == "text" and len(projects) == 1
+    if is_single_text_plan and not (plans[0].changes or workspace.sources.resources):
         say("There are no resource files yet. Write one, or run `kbc-iac pull`.", stderr=True)
     if sum(plan.can_apply for plan in plans) < len(projects):
         return 1

@@ -20,7 +20,7 @@ def plan_and_print(
     unmanaged: bool = False,
     save_to: Path | None = None,
 ) -> list[Plan]:
-    """Plans each project and prints one report. Returns the plans, without the environments that failed."""
+    """Plans each environment and prints one report. Returns the plans that could be made."""
     if len(projects) > 1:
         from kbc_iac.commands.plan_fleet import plan_fleet
 

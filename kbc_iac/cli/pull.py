@@ -27,11 +27,11 @@ if TYPE_CHECKING:
 )
 @options.verbose
 def command(chosen: options.ProjectChoice, new: bool, as_override: bool, only: tuple[str, ...]) -> int:
-    """Bring Keboola's side into the files. Only reads from Keboola.
+    """Update the files from Keboola. Changes nothing in Keboola.
 
-    In a directory with no resources it imports everything. Later it merges the changes that were made
-    outside, and exits with 1 if any of them conflicts with the files. What a project already has under
-    other ids is paired with the files.
+    In a directory with no resources, it imports everything. After that, it merges the changes made outside
+    kbc-iac, and exits with 1 if any of them conflicts with the files. If the project already has a file's
+    configuration under another id, pull links the file to that id.
     """
     from kbc_iac.cli.output import console, say
     from kbc_iac.commands.pull_and_move import pull

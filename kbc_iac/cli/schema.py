@@ -10,7 +10,7 @@ from kbc_iac.cli import options
 @click.option(
     "--out",
     metavar="FOLDER",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=options.FOLDER,
     help="Write the schemas here, not to .schemas in the project, and write no editor settings.",
 )
 def command(directory: Path, out: Path | None) -> None:

@@ -1,4 +1,4 @@
-"""The client for GitHub's REST API, and the hidden markers by which kbc-iac recognises its comments and issues."""
+"""The client for GitHub's REST API. Also writes and reads the hidden line that marks a post as kbc-iac's own."""
 
 import time
 from collections.abc import Iterator
@@ -71,12 +71,12 @@ class GitHub:
 
 
 def marker(kind: str, *words: str) -> str:
-    """Returns the hidden first line of a comment or an issue, such as `<!-- kbc-iac drift prod 1a2b -->`."""
+    """Builds the hidden first line that marks a comment or issue as kbc-iac's: `<!-- kbc-iac drift prod 1a2b -->`."""
     return f"<!-- kbc-iac {' '.join((kind, *words))} -->\n"
 
 
 def read_marker(post: JsonObject, kind: str) -> list[str] | None:
-    """Returns the words after `kind` in a post's marker, or None if kbc-iac did not write this comment or issue."""
+    """Reads the words in the hidden first line of a comment or issue. Returns None if kbc-iac did not write it."""
     # Only the first line counts. Users' text never reaches that line, so it cannot forge a marker.
     match (post.get("body") or "").partition("\n")[0].split():
         case ["<!--", "kbc-iac", name, *words, "-->"] if name == kind and dig(post, "user", "login") == BOT:
@@ -93,7 +93,7 @@ def _retry_delay(method: str, response: httpx.Response, attempt: int) -> float |
 
 
 def _reason(response: httpx.Response) -> str:
-    """Returns GitHub's error message and its first detail. For a 422, the message alone does not say why."""
+    """Returns GitHub's error message with the first of its details, since the message alone may not say why."""
     with suppress(ValueError):
         answer = response.json()
         return ": ".join(filter(None, (dig(answer, "message"), dig(answer, "errors", 0, "message"))))

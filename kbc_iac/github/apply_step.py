@@ -33,7 +33,7 @@ class ApplyInputs:
 def apply_reviewed(
     job: Job, name: str, inputs: ApplyInputs, write: Callable[[Project, Session, Plan], int]
 ) -> None:
-    """Plans the target `name`, checks that the plan was approved, then calls `write`, which returns an exit code."""
+    """Plans one environment, and applies the plan if it was reviewed. `write` applies it and returns an exit code."""
     if _is_vendored_example(job, name):
         message = f"Skipped {name}: it is an example in this repository's copy of kbc-iac"
         job.annotate([warning("not-applied", message, REWRITE_HINT)])
@@ -56,8 +56,7 @@ def apply_reviewed(
         if plan.can_apply:  # if not, `write` refuses the plan with a more useful error
             _check_approved(job, session, name, plan, inputs.approve, unset)
         if write(project, session, plan):
-            hint = "the log lists what is left"
-            raise fatal("apply-failed", f"{name} is only partly applied", hint)
+            raise fatal("apply-failed", f"{name} is only partly applied", "the log lists what is left")
     job.report(f"Applied {job['GITHUB_SHA'][:7]} to {name}.")
 
 
@@ -67,7 +66,7 @@ def _is_vendored_example(job: Job, name: str) -> bool:
 
 
 def _is_selected(job: Job, name: str, globs: Sequence[str]) -> bool:
-    """Whether `globs` select this target. A glob that matches no target is an error, so that a typo fails the run."""
+    """Whether this run applies to the named environment. Raises if a glob matches nothing, as it may be a typo."""
     names = [target.name for target in find_targets(job.root)]
     for glob in globs:
         if not any(fnmatchcase(known, glob) for known in names):
@@ -79,7 +78,7 @@ def _is_selected(job: Job, name: str, globs: Sequence[str]) -> bool:
 def _check_approved(
     job: Job, session: Session, name: str, plan: Plan, approved: Collection[str], unset: UnsetSecrets
 ) -> None:
-    """Raises unless the plan is empty, was approved by its digest, or was shown on the merged pull request."""
+    """Raises if the plan has changes that nobody approved, either in the merged pull request or by its digest."""
     if plan.digest in approved:
         return
     to_review = plan

@@ -21,7 +21,7 @@ _NO_SECRETS = note(
 
 
 def check_files(job: Job) -> bool:
-    """Runs the offline checks and returns whether all passed. Also outputs the targets for the job matrix."""
+    """Runs the offline checks, and returns whether all passed. Also outputs the environments for later jobs to plan."""
     workspaces = {path: Workspace(job.root / path, job.environ) for path in project_directories(job.root)}
     valid = [path for path, workspace in workspaces.items() if _is_valid(job, path, workspace)]
     passed = [path for path in valid if _passes_tests(job, path, workspaces[path])]
@@ -45,15 +45,15 @@ def _is_valid(job: Job, directory: str, workspace: Workspace) -> bool:
 
 
 def _passes_tests(job: Job, directory: str, workspace: Workspace) -> bool:
-    """Runs the flow tests in every environment, as a test may apply to only some. Identical reports show once."""
+    """Runs and reports a project's flow tests in every environment, and returns whether they all passed."""
     reports: dict[tuple[str, ...], list[str]] = {}
     failures = {}
-    for project in workspace.projects(["*"]):
+    for project in workspace.projects(["*"]):  # a test may apply to only some environments
         name = project.environment.name
         lines, failures[name] = _run_tests(project)
         if lines:
             reports.setdefault(lines, []).append(name)
-    for lines, names in reports.items():
+    for lines, names in reports.items():  # identical reports are shown once
         job.report(f"Flow tests in {', '.join(map(code, names))}:")
         job.log(*lines)
         job.summarize(join_lines(code_block("text", list(lines[-MAX_LISTED:]))))
@@ -62,7 +62,7 @@ def _passes_tests(job: Job, directory: str, workspace: Workspace) -> bool:
 
 
 def _run_tests(project: Project) -> tuple[tuple[str, ...], list[Diagnostic]]:
-    """Runs one environment's flow tests. Returns the report's lines, if there are tests, and the failures."""
+    """Runs one environment's flow tests. Returns the lines to print, and an error for each failure."""
     try:
         results = run_flow_tests(project, None)
     except KbcIacError as failure:

@@ -18,7 +18,7 @@ _KIND = "drift"  # the first word of the issue's hidden marker
 
 
 def check_drift(job: Job, name: str) -> None:
-    """Checks one target and updates its issue. An incomplete check reports the drift it saw, but then fails."""
+    """Checks one environment for drift, and updates its GitHub issue. Raises at the end if the check was incomplete."""
     target = find_target(job.root, name)
     if not job.is_set(target.read_token):
         job.report(f"Skipped {name}: the secret {target.read_token} is not set.")

@@ -12,6 +12,5 @@ def git(directory: Path, *arguments: str, environ: Mapping[str, str] = {}) -> st
     env = {**os.environ, **environ}
     result = subprocess.run(["git", *arguments], cwd=directory, env=env, capture_output=True)
     if result.returncode:
-        message = f"git {arguments[0]} failed: {os.fsdecode(result.stderr).strip()}"
-        raise fatal("git-failed", message)
+        raise fatal("git-failed", f"git {arguments[0]} failed: {os.fsdecode(result.stderr).strip()}")
     return os.fsdecode(result.stdout).rstrip("\n")

@@ -26,7 +26,7 @@ workflows below, or close and reopen this pull request.
 
 
 def propose_hotfix(job: Job, name: str, *, as_override: bool) -> str:
-    """Pulls the target `name` and opens a pull request with the result. Returns a sentence for the log."""
+    """Pulls one environment into the files, and opens a pull request for that. Returns a sentence for the log."""
     target = find_target(job.root, name)
     if not job.is_set(target.read_token):
         message = f"the secret {target.read_token} is not set"
@@ -44,7 +44,7 @@ def propose_hotfix(job: Job, name: str, *, as_override: bool) -> str:
 
 
 def _check_sensitive_values_are_known(job: Job, target: Target, project: Project) -> None:
-    """Raises if an unset secret could let `pull` commit a sensitive value. Pull hides only the values it knows."""
+    """Raises if a GitHub secret is missing, so that `pull` would not recognise its value and could commit it."""
     unset = UnsetSecrets(target, project)
     if unset.variables:
         hint = "add the secret to the repository, or the hotfix could commit the real value"
@@ -63,7 +63,7 @@ def _describe_effect(affected: Sequence[str]) -> str:
 
 
 def _open_pull_request(job: Job, target: Target, body: str) -> str:
-    """Commits the pulled files and opens a pull request. The same content reuses its branch and pull request."""
+    """Commits the pulled files and opens a pull request, unless one with the same content is already open."""
     root, title = job.root, f"Keep the changes made outside in {target.name}"
     git(root, "--literal-pathspecs", "add", "--all", "--", target.directory)
     if not git(root, "diff", "--cached", "--name-only"):
@@ -81,7 +81,7 @@ def _open_pull_request(job: Job, target: Target, body: str) -> str:
 
 
 def _credentials(job: Job) -> dict[str, str]:
-    """Returns environment variables that log git in, so that the token is in no file and on no command line."""
+    """Returns environment variables that give git the GitHub token, keeping it out of files and command lines."""
     basic = b64encode(f"x-access-token:{job['GITHUB_TOKEN']}".encode()).decode()
     return {
         "GIT_CONFIG_COUNT": "1",

@@ -14,7 +14,7 @@ from kbc_iac.model.plan import ShownChange, ShownPlan
 
 @dataclass(frozen=True)
 class PlanResults:
-    """What the `plan` jobs produced. Each environment appears under its target name, such as `sales-prod`."""
+    """The results of the workflow's `plan` jobs: the plans, and the environments that failed or were skipped."""
 
     plans: list[ShownPlan] = field(default_factory=list)
     failures: dict[str, tuple[Diagnostic, ...]] = field(default_factory=dict)
@@ -44,7 +44,7 @@ _ADAPTER = TypeAdapter(PlanResults)
 
 
 def public_plan(plan: ShownPlan, name: str) -> ShownPlan:
-    """Returns only what a comment would show of a plan. Anyone who can read the repository can download artifacts."""
+    """Strips a plan down to what a comment shows, so that anyone who can read the repository may safely see it."""
     changes = tuple(ShownChange(**_fields_of(ShownChange, change)) for change in plan.changes)
     return replace(ShownPlan(**_fields_of(ShownPlan, plan)), environment=name, changes=changes, unmanaged=())
 

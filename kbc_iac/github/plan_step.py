@@ -13,7 +13,7 @@ from kbc_iac.render.terminal import print_diagnostics, print_plan
 
 
 def plan_target(job: Job, name: str, folder: Path) -> bool:
-    """Plans the target `name` and saves the result in `folder`. Returns False if the plan failed or is blocked."""
+    """Plans one environment and saves the result in the folder. Returns False if the plan failed or is blocked."""
     target = find_target(job.root, name)
     if not job.is_set(target.read_token):
         job.log(f"Skipped {name}: the secret {target.read_token} is not set.")

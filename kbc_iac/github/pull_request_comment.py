@@ -16,7 +16,7 @@ _MAX_SKIPPED = 10  # the most skipped environments to list by name
 
 
 def report_plans(job: Job, folder: Path, *, checks_passed: bool) -> str:
-    """Shows the plans in the job's summary and, for a pull request, in a comment. Returns a sentence for the log."""
+    """Writes the plans to the job's summary, and to the pull request as a comment. Returns a sentence for the log."""
     results = PlanResults.gather(folder, [target.name for target in find_targets(job.root)])
     notes = _skipped_notes(results)
     if not checks_passed:
@@ -45,7 +45,7 @@ def report_plans(job: Job, folder: Path, *, checks_passed: bool) -> str:
 
 
 def why_not_reviewed(job: Job, name: str, digest: str) -> str | None:
-    """Returns why this plan counts as unreviewed, or None if the merged pull request's comment showed it."""
+    """Checks that the merged pull request showed this plan. Returns None if it did, or else the reason why not."""
     pulls = job.github.get_all(f"/commits/{job['GITHUB_SHA']}/pulls")
     branch = job["GITHUB_REF_NAME"]
     pull = next((pull for pull in pulls if pull["merged_at"] and pull["base"]["ref"] == branch), None)

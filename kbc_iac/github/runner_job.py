@@ -45,19 +45,19 @@ class Job:
 
     @cached_property
     def pull_request(self) -> Json:
-        """The pull request as it was when the run started, or None if another kind of event started the run."""
+        """Returns the pull request that started this run, as it was then, or None if no pull request started it."""
         return json.loads(Path(self["GITHUB_EVENT_PATH"]).read_bytes()).get("pull_request")
 
     @property
     def is_denied_secrets(self) -> bool:
-        """Whether this is a pull request from a fork or Dependabot. Those get no secrets and a read-only token."""
+        """Whether GitHub gives this run no secrets, as happens for a pull request from a fork or from Dependabot."""
         return self.pull_request is not None and (
             dig(self.pull_request, "head", "repo", "full_name") != self["GITHUB_REPOSITORY"]
             or self["GITHUB_ACTOR"] == "dependabot[bot]"
         )
 
     def check_is_current(self) -> None:
-        """Raises unless this run is on the default branch and, if it is a re-run, on that branch's latest commit."""
+        """Raises if this run is not on the default branch, or is a re-run of a commit that is no longer the latest."""
         branch = self.github.get("")["default_branch"]
         hint = f"start a new run of this workflow on {branch}"
         if self["GITHUB_REF"] != f"refs/heads/{branch}":
@@ -77,7 +77,7 @@ class Job:
         self.summarize(sentence)
 
     def annotate(self, diagnostics: Sequence[Diagnostic], directory: str = ".") -> None:
-        """Shows diagnostics as annotations and in the summary. Their file paths are relative to `directory`."""
+        """Shows errors, warnings and notes as GitHub annotations, and in the summary. Paths start at `directory`."""
         print(github_annotations(diagnostics, directory), end="", flush=True)
         if self.is_set("GITHUB_STEP_SUMMARY"):
             for diagnostic in diagnostics[:MAX_LISTED]:

@@ -1,4 +1,4 @@
-"""Finds the targets of the workflows. A target is one environment, other than a sandbox, of one project directory."""
+"""Finds the environments that the workflows deploy to, called targets. A sandbox environment is never a target."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -28,14 +28,14 @@ class Target:
 
     @property
     def name(self) -> str:
-        """The name used in workflows and for the GitHub environment: `prod`, or `sales-prod` in folder `sales`."""
+        """Returns the environment's name on GitHub: `prod`, or `sales-prod` for a project in the folder `sales`."""
         # The name depends on no other target, so adding a project never renames this one.
         folder = re.sub("[^A-Za-z0-9_]+", "-", PurePosixPath(self.directory).name).strip("-")
         return f"{folder}-{self.environment.name}" if folder else self.environment.name
 
     @property
     def read_token(self) -> str:
-        """The name of the repository secret with this target's read-only token, such as `KBC_READ_TOKEN_PROD`."""
+        """Returns the name of the GitHub secret that has the read-only token, such as `KBC_READ_TOKEN_PROD`."""
         return _as_secret_name(f"KBC_READ_TOKEN_{self.name}")
 
     @property
@@ -49,13 +49,13 @@ class Target:
         return {name: _as_secret_name(f"KBC_SENSITIVE_{self.name}__{name}") for name in names}
 
     def config_secrets(self) -> list[str]:
-        """Returns the `KBC_SECRET_...` name of each secret that this target's resource files refer to."""
+        """Lists the `KBC_SECRET_...` variables that supply the secrets in this environment's resource files."""
         resources = self.project({}, WRITE_TOKEN).desired.resources.values()
         values = (value for resource in resources for value in resource.content.secrets.values())
         return [f"KBC_SECRET_{name}" for name in sorted(set(filter(None, map(secret_name, values))))]
 
     def project(self, environ: Mapping[str, str], token: str) -> Project:
-        """Opens the project with the workflow's secrets as its variables. `token` names the secret to log in with."""
+        """Opens the project, taking tokens and sensitive variables from GitHub secrets. `token` is a secret's name."""
         secrets = self.variable_secrets
         renamed = {ENVIRON_PREFIX + name: environ.get(secret, "") for name, secret in secrets.items()}
         if self.environment.user_token_env:
@@ -65,12 +65,12 @@ class Target:
 
 
 def project_directories(root: Path) -> list[str]:
-    """Lists the folders that have a kbc-iac.toml, except ignored or hidden ones and copies of kbc-iac itself."""
+    """Lists the repository's project folders, except hidden or ignored ones and those inside a copy of kbc-iac."""
     return [directory for directory in _all_directories(root) if not _is_vendored(root, directory)]
 
 
 def vendored_targets(root: Path) -> list[Target]:
-    """Returns the targets of the examples in a vendored copy of kbc-iac. Older workflows have jobs for them."""
+    """Lists the example environments inside a checked-in copy of kbc-iac. Older workflows have jobs for them."""
     return find_targets(root, [folder for folder in _all_directories(root) if _is_vendored(root, folder)])
 
 
@@ -86,7 +86,7 @@ def _all_directories(root: Path) -> list[str]:
 
 
 def find_targets(root: Path, directories: Iterable[str] | None = None) -> list[Target]:
-    """Returns the targets in `directories`, or in the whole repository, in the order they are declared."""
+    """Lists the environments, except sandboxes, of the given project folders or of the whole repository, in order."""
     targets: dict[str, Target] = {}
     for directory in project_directories(root) if directories is None else directories:
         settings = read_settings(root / directory)
@@ -107,7 +107,7 @@ def find_target(root: Path, name: str) -> Target:
 
 
 def output_targets(job: Job) -> None:
-    """Writes the targets' names to the step's `targets` output, from which the workflow builds its job matrix."""
+    """Writes the environments' names to the step's `targets` output, so that the workflow runs a job for each."""
     if targets := find_targets(job.root):  # GitHub rejects an empty matrix
         job.set_output("targets", [target.name for target in targets])
     else:

@@ -24,10 +24,9 @@ class UnsetSecrets:
         return [name for name in unset if name in self._project.compiled[1].used_variables]
 
     def warnings(self) -> list[Diagnostic]:
-        """Returns a warning for each variable. It is not an error, because the value in kbc-iac.toml may be real."""
-        hint = (
-            "add the secret to the repository; until then, apply stops if it would replace a value in Keboola"
-        )
+        """Warns of each sensitive variable with no GitHub secret. Not an error: its value in the file may be real."""
+        risk = "until then, apply stops if it would replace a value in Keboola"
+        hint = f"add the secret to the repository; {risk}"
         return [warning("sensitive-not-set", self._cause(name), hint) for name in self.variables]
 
     def plan_with_warnings(self) -> Plan:
@@ -35,7 +34,7 @@ class UnsetSecrets:
         return replace(plan, diagnostics=(*self.warnings(), *plan.diagnostics))
 
     def overwrite_errors(self, plan: Plan, hint: str) -> list[Diagnostic]:
-        """Returns an error for each variable whose fallback value the plan would write over a value in Keboola."""
+        """Returns an error for each variable with no GitHub secret, if its fallback would replace a live value."""
         errors = []
         for name in self.variables:
             value = plan.desired.sensitive[name]
@@ -50,7 +49,7 @@ class UnsetSecrets:
 
 
 def _overwrites_with(change: Change, value: Json) -> bool:
-    """Whether the change removes some value from a configuration and also adds one that contains `value`."""
+    """Whether the change seems to replace an existing value in a configuration with the given value."""
     before, wanted = change.intent.before, change.intent.wanted
     if before is None or wanted is None:
         return False

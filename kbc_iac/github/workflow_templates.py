@@ -36,7 +36,7 @@ def workflow_files(targets: Sequence[Target], branches: Sequence[str]) -> dict[s
 
 
 def action_file(source: str | None) -> str:
-    """Returns the action that installs kbc-iac in every workflow. `source` is the value of its `uses:` key."""
+    """Returns the YAML of the action that installs kbc-iac from a source such as `OWNER/REPOSITORY@COMMIT`."""
     if source is None:
         return _fill("action-without-source.yml")
     return _fill("action.yml", source=source + _LOCAL_ACTION if source.startswith("./") else source)
@@ -47,7 +47,7 @@ def actionlint_file() -> str:
 
 
 def check_workflows(root: Path, targets: Sequence[Target]) -> Iterator[Diagnostic]:
-    """Yields an error for each job or secret that the workflows lack, and each apply job with no environment."""
+    """Checks that the workflow files are up to date. Yields an error for a missing job or secret, or a leftover job."""
     jobs = {path: _read_jobs(root, path) for path in (PLAN, APPLY, DRIFT) if (root / path).is_file()}
     for path in (PLAN, DRIFT):
         if path in jobs:
@@ -69,9 +69,9 @@ def check_workflows(root: Path, targets: Sequence[Target]) -> Iterator[Diagnosti
 
 
 def _apply_order(targets: Sequence[Target]) -> Iterator[tuple[Target, str]]:
-    """Yields each target with the id of the job it waits for. `needs` sets the order, which a matrix does not."""
+    """Yields each environment with the job that must finish first: the previous environment's apply, or `check`."""
     for _, project_targets in groupby(targets, lambda target: target.directory):
-        previous = _CHECK_JOB
+        previous = _CHECK_JOB  # jobs are chained with `needs`, because a matrix has no order
         for target in project_targets:
             yield target, previous
             previous = _job_id(target)
@@ -113,7 +113,7 @@ def _read_jobs(root: Path, path: str) -> JsonObject:
 
 
 def _missing_secrets(path: str, who: str, definition: Json, secrets: Iterable[str]) -> Iterator[Diagnostic]:
-    """Yields an error for each secret that no `env:` in `definition` passes. A job gets only the secrets it names."""
+    """Yields an error for each needed secret that a job or workflow does not list under `env:`, and so never gets."""
     passed = {steps[-1] for steps, _ in leaves(definition) if steps[-2:-1] == ("env",)}
     for secret in secrets:
         if secret not in passed:

@@ -21,7 +21,7 @@ def is_loopback(host: str) -> bool:
 
 
 def trusted_url(url: str, allowed_hosts: Collection[str]) -> httpx.URL:
-    """Parses `url`. Raises `untrusted-host` unless the host is Keboola's, this machine, or in `allowed_hosts`."""
+    """Parses a URL, and raises an error unless its host is Keboola, this machine, or one that the user allowed."""
     # A pull request can edit kbc-iac.toml, so that file alone must not be able to send the token elsewhere.
     with suppress(httpx.InvalidURL, UnicodeError):
         parsed = httpx.URL(url)
@@ -33,14 +33,12 @@ def trusted_url(url: str, allowed_hosts: Collection[str]) -> httpx.URL:
         if parsed.scheme == "https" and matches:
             return parsed
     message = f"{url} is not an https address under keboola.com or keboola.cloud, so nothing is sent there"
-    hint = (
-        f"correct the address, or name its host in {ALLOWED_HOSTS_VARIABLE}; "
-        "there, *.example.com allows every https host under example.com"
-    )
+    wildcards = "there, *.example.com allows every https host under example.com"
+    hint = f"correct the address, or name its host in {ALLOWED_HOSTS_VARIABLE}; {wildcards}"
     raise fatal("untrusted-host", message, hint)
 
 
 def _matches_wildcard(host: str, pattern: str) -> bool:
-    """Whether `pattern` has the form `*.example.com` and `host` is a subdomain of that domain."""
+    """Whether the host matches a wildcard pattern, as `api.example.com` matches `*.example.com`."""
     star, _, domain = pattern.partition(".")
     return star == "*" and bool(domain and re.fullmatch(rf"([a-z0-9_-]{{1,63}}\.)+{re.escape(domain)}", host))

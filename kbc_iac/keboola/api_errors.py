@@ -50,7 +50,7 @@ def json_of(response: httpx.Response) -> Json:
 
 
 def describe_failure(response: httpx.Response, *, quote_server: bool) -> str:
-    """Says why a request failed: "Keboola answered 400", then Keboola's own message if `quote_server` is set."""
+    """Describes a failed request, as in "Keboola answered 400". `quote_server` adds Keboola's own message."""
     body = json_of(response)
     cause = f"Keboola answered {response.status_code}"
     if response.is_redirect:

@@ -48,7 +48,7 @@ class Branches:
 
 
 def poll_until_timeout(timeout: float | None) -> Iterator[None]:
-    """Paces a polling loop: yields at once, then after pauses that grow to 10 seconds, until `timeout` has passed."""
+    """Yields once for each turn of a polling loop, until the timeout. The pauses between grow to 10 seconds."""
     started, pause = time.monotonic(), 0.05
     while True:
         yield

@@ -15,7 +15,7 @@ _tls_context = cache(httpx.create_ssl_context)  # reading the certificates is sl
 
 
 class Connections(ExitStack):
-    """A pool of httpx clients that threads can share. A client serves one session at a time, and stores no token."""
+    """A thread-safe pool of HTTP clients. Each client is lent to one session at a time, and stores no token."""
 
     def __init__(self, transport: httpx.BaseTransport | None = None) -> None:
         super().__init__()

@@ -7,7 +7,7 @@ CTRL_C = threading.Event()
 
 
 def end_pauses_on_ctrl_c() -> None:
-    """Makes Ctrl-C also stop all retries, for good. Call this only in a process that exits on Ctrl-C."""
+    """Installs a Ctrl-C handler that also ends all retries for good. Use it only in a process that then exits."""
 
     def interrupt(_number: int, _frame: object) -> None:
         CTRL_C.set()

@@ -16,7 +16,7 @@ class Encryption:
         self._project_id = project_id
 
     def encrypt(self, plaintexts: Sequence[Json], component: str | None) -> list[str]:
-        """Returns a cipher for each plaintext. Only this project, and only `component` if given, can use them."""
+        """Encrypts secrets so that only this project can use them, and only one component if that is given."""
         body = {f"#{index}": plaintext for index, plaintext in enumerate(plaintexts)}
         query = {"projectId": self._project_id} | ({"componentId": component} if component else {})
         operation = f"encrypt the secrets for {component or 'the project'}"
@@ -37,7 +37,7 @@ class Scheduler:
         self._url = url
 
     def registrations(self) -> dict[str, JsonObject]:
-        """Returns the `schedule` and `target` of each activated schedule, by its `keboola.scheduler` config's id."""
+        """Lists the active schedules. Maps the id of each schedule's configuration to its timing and what it runs."""
         replies = self._http.read_list(Registration, "the schedules", f"{self._url}/schedules")
         return {item.configuration_id: {"schedule": item.schedule, "target": item.target} for item in replies}
 

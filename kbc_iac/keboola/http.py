@@ -48,11 +48,11 @@ class Request:
 
 
 class UnansweredWriteError(ApiError):
-    """A write got no reply from Keboola itself (a timeout, say), so the write may still take effect."""
+    """Raised when Keboola never answered a write, as after a timeout. The write may still take effect."""
 
 
 class _SharedPause:
-    """A pause that all threads share. The rate limit counts all their requests, so one 429 makes them all wait."""
+    """Makes all threads wait when one hits Keboola's rate limit, since the limit counts all their requests."""
 
     def __init__(self) -> None:
         self._until = 0.0
@@ -69,7 +69,7 @@ class _SharedPause:
         return seconds > 0
 
     def sleep(self, seconds: float) -> bool:
-        """Sleeps, and returns False if the `stop` event cut the sleep short."""
+        """Sleeps for this long, and returns False if the sleep was cut short, as by Ctrl-C."""
         return not self.stop.wait(seconds)
 
 
@@ -84,13 +84,13 @@ class Http:
         self._before_write: Callable[[], None] = lambda: None
 
     def guarded(self, before_write: Callable[[], None]) -> "Http":
-        """Returns a copy of this client that calls `before_write`, which may raise, before each try at a write."""
+        """Returns a copy of this client that runs a check before each attempt to write. The check may raise."""
         guarded = copy(self)
         guarded._before_write = before_write
         return guarded
 
     def stop_waiting_when(self, stop: threading.Event) -> None:
-        """Makes this client and its `guarded` copies stop pausing and retrying as soon as `stop` is set."""
+        """Makes this client and its copies stop waiting and retrying as soon as the event is set."""
         self._shared_pause.stop = stop
 
     def read(self, request: Request) -> Json:
@@ -110,12 +110,12 @@ class Http:
     def read_list(
         self, model: type[Shape], what: str, url: str, query: Query | None = None, *, optional: bool = False
     ) -> list[Shape]:
-        """Reads a list and parses each item as `model`. `what` names the list in errors: "the branches"."""
+        """Fetches a list and parses each item. `what` is the list's name in errors, such as "the branches"."""
         reply = self.read(Request(f"list {what}", "GET", url, query=query, is_optional=optional))
         return parse_reply(list[model], reply, what)  # type: ignore[valid-type]  # built at run time
 
     def find(self, request: Request) -> Json:
-        """Works like `read`, but returns None if Keboola answers 404."""
+        """Sends a request that changes nothing, and returns the reply's JSON, or None if Keboola answers 404."""
         try:
             return self.read(request)
         except ApiError as failure:
@@ -151,7 +151,6 @@ class Http:
                     raise
 
     def redact(self, text: str) -> str:
-        """Replaces the tokens and other secrets in `text` with "(hidden)"."""
         for hidden in self._hidden:
             text = hidden.sub("(hidden)", text)
         return text
@@ -196,12 +195,12 @@ class Http:
 
 
 def quote_id(name: str) -> str:
-    """Escapes an id for a URL's path. `..` is escaped too, or a row with that id would address its configuration."""
+    """Escapes an id for use in a URL's path. Even `..` is escaped, so that it cannot lead to the parent path."""
     return name.replace(".", "%2E") if name in (".", "..") else quote(name, safe="")
 
 
 def check_certificate(failure: httpx.RequestError) -> None:
-    """Raises `untrusted-certificate` if the request failed over the server's certificate. No retry would help."""
+    """Raises a fatal error if the request failed because the server's TLS certificate is not trusted."""
     cause: BaseException | None = failure
     while cause and not isinstance(cause, ssl.SSLCertVerificationError):
         cause = cause.__cause__ or cause.__context__
@@ -227,8 +226,10 @@ def _pattern_with_escapes(text: str) -> re.Pattern[str]:
 
 
 def _is_from_gateway(response: httpx.Response) -> bool:
-    """Whether a gateway or proxy sent this reply. Keboola's own errors are JSON, and mean that it has finished."""
-    is_other_page = json_of(response) is None and not response.is_client_error
+    """Whether this error came from a gateway or proxy, so that Keboola may still be working on the request."""
+    is_other_page = (
+        json_of(response) is None and not response.is_client_error
+    )  # Keboola's own errors are JSON
     return response.status_code in _GATEWAY_STATUSES or is_other_page
 
 
@@ -237,7 +238,7 @@ def _can_retry(failure: ApiError) -> bool:
 
 
 def _landed(has_landed: HasLanded, failure: ApiError, *, only_once: bool) -> bool:
-    """Returns whether a write that ended in `failure` took effect anyway."""
+    """Checks whether a write took effect even though its request failed."""
     try:
         return has_landed()
     except KbcIacError as read_failure:

@@ -20,7 +20,7 @@ class Job(Reply):
 
     @property
     def message(self) -> str:
-        """The job's result message. The error for an unencrypted secret quotes that secret, so the quote is hidden."""
+        """Returns the message that the job ended with. If Keboola quotes an unencrypted secret, it is hidden."""
         return _QUOTED_SECRET.sub(r'\1"(hidden)"\2', str(dig(self.result, "message") or ""))
 
 

@@ -81,7 +81,7 @@ def proxy_for(url: httpx.URL) -> Proxy | None:
 
 
 def _matches_no_proxy(url: httpx.URL, entry: str) -> bool:
-    """Whether this entry of NO_PROXY covers `url`. An IPv6 address matches with or without its brackets."""
+    """Whether one entry of NO_PROXY matches the URL's host. An IPv6 address may be given with or without brackets."""
     name = entry.strip().lower().removeprefix(f"{url.scheme}://").removeprefix("all://").partition("/")[0]
     host_forms = (url.host, f"[{url.host}]", url.netloc.decode())
     return name == "*" or any(f".{host}".endswith(f".{name.lstrip('.')}") for host in host_forms if name)

@@ -19,7 +19,7 @@ Shape = TypeVar("Shape")
 
 
 def _as_object(value: Json) -> Json:
-    """Turns a list back into an object. Keboola's PHP sends `{}` as `[]`, and `{"0": "a"}` as `["a"]`."""
+    """Turns a list back into an object, since Keboola's PHP sends `{}` as `[]`, and `{"0": "a"}` as `["a"]`."""
     return {str(index): item for index, item in enumerate(value)} if isinstance(value, list) else value or {}
 
 
@@ -36,7 +36,7 @@ class Reply(BaseModel):
 
 
 def parse_reply(shape: type[Shape], reply: Json, what: str) -> Shape:
-    """Parses a reply's JSON as `shape`, or raises an `ApiError` that says "could not read `what`"."""
+    """Parses a reply's JSON into the given type. Raises `ApiError` if the JSON does not fit that type."""
     try:
         value: Shape = _adapter(shape).validate_python(reply)
     except ValidationError as mismatch:
@@ -93,7 +93,7 @@ class ConfigReply(Reply):
 
     @property
     def has_certain_row_order(self) -> bool:
-        """Whether this reply settles the order of the rows. The whole branch's listing may omit or ignore it."""
+        """Whether the rows' order in this reply can be trusted. A listing of the whole branch may lose the order."""
         ids = [row.id for row in self.rows]
         is_in_default_order = self.rows_sort_order == [] and ids == sorted(ids)
         return len(ids) < 2 or bool(self.rows_sort_order) or is_in_default_order

@@ -70,16 +70,16 @@ class Session:
 
     @property
     def is_preview(self) -> bool:
-        """Whether the branch is yet to be created. A preview reads production, as the branch would copy it."""
+        """Whether this session's branch does not exist yet. Until it does, the session reads production instead."""
         return self.copy_of is not None
 
     @property
     def readable_branch_id(self) -> str:
-        """The branch id to put in the URL of a read. In a preview, this is the id of the production branch."""
+        """Returns the id of the branch to read from: the session's own, or production's if that is not yet created."""
         return self.copy_of or self.target.branch_id
 
     def create_branch(self) -> "Session":
-        """Creates the previewed branch, unless someone else just did, and returns a session that can write to it."""
+        """Creates this session's branch if it is still missing, and returns a session that can write to it."""
         branches, name = Branches(self.http, self.api), self.target.branch_name
         if not branches.exists(name):
             branches.create(name)
@@ -97,7 +97,7 @@ class Session:
         return Scheduler(self.user_http, self.service_url("scheduler"))
 
     def guarded(self, before_write: Callable[[], None]) -> "Session":
-        """Returns a copy of this session that calls `before_write`, which may raise, before each try at a write."""
+        """Returns a copy of this session that runs a check before each attempt to write. The check may raise."""
         http = self.http.guarded(before_write)
         user_http = self.user_http.guarded(before_write)
         return replace(self, http=http, user_http=user_http, storage=self.storage.with_http(http))
@@ -134,7 +134,7 @@ class Session:
 
 @contextmanager
 def open_session(access: Access, hidden: Iterable[str] = ()) -> Iterator[Session]:
-    """Verifies the tokens, finds the branch and yields a `Session`. Errors never quote a token or any `hidden` text."""
+    """Connects to a branch of a project, after verifying the tokens. `hidden` lists secrets to keep out of errors."""
     url = trusted_url(access.url, access.allowed_hosts)
     with Connections(access.transport) as own_pool, (access.connections or own_pool).client(url) as client:
         hidden = [access.token, access.user_token, *hidden]
@@ -184,7 +184,7 @@ def _refuse_write() -> None:
 
 
 class _PreviewStorage(Storage):
-    """Shows production as a new branch would copy it: the trash is empty, and every configuration is at version 1."""
+    """Imitates a branch that is not yet created: it reads production, but with no trash and everything at version 1."""
 
     def with_http(self, http: Http) -> Storage:
         return self  # keep the client that refuses to write

@@ -22,7 +22,7 @@ _PAGE_SIZE = 100
 
 
 class Storage:
-    """The Storage API of one branch. `Http.write` explains the `has_landed` argument that most writes take."""
+    """Reads and writes the configurations of one branch. For the `has_landed` argument, see `Http.write`."""
 
     def __init__(self, http: Http, branch_url: str) -> None:
         self._http = http
@@ -163,7 +163,7 @@ def _parse_config(reply: Json, key: ResourceKey) -> ConfigReply | None:
 
 
 def _parse_if_complete(reply: Json, key: ResourceKey, *fields: str) -> ConfigReply | None:
-    """Parses the reply to a successful write. Returns None, as for a lost reply, if one of `fields` is missing."""
+    """Parses the configuration that Keboola returned after a write. Returns None if a needed field is missing."""
     with suppress(ApiError):
         if (config := _parse_config(reply, key)) and config.has_fields(*fields):
             return config

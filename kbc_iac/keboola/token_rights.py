@@ -1,4 +1,4 @@
-"""What a token is allowed to do. Keboola's reply can include the token itself, so only these fields are kept."""
+"""Describes what a token is allowed to do. The token itself, which Keboola's reply can include, is never kept."""
 
 from kbc_iac.keboola.replies import Flag, Many, Maybe, Reply, Text
 
@@ -27,7 +27,7 @@ class Token(Reply):
 
     @property
     def role(self) -> str:
-        """The role of the token's user. A master token without a role is assumed to be an admin's."""
+        """Returns the role of the user who owns the token. A master token with no role counts as "admin"."""
         return (self.admin and self.admin.role) or ("admin" if self.is_master_token else "none")
 
     @property

@@ -60,7 +60,7 @@ class Triggers:
         self._tokens_url = f"{api}/tokens"
 
     def why_cannot_run_with(self, token: Token) -> str | None:
-        """Returns why a trigger cannot run with `token`, such as "expires", or None if it can."""
+        """Returns the reason why a trigger cannot use this token, such as "expires", or None if it can."""
         if token.expires:
             return "expires"
         if not token.is_programmatic:
@@ -81,7 +81,7 @@ class Triggers:
         return self._list({})
 
     def of(self, owner: ResourceKey) -> list[TriggerOrSubscription]:
-        """Lists one configuration's triggers. Keboola does the filtering, in case it caps the project's list."""
+        """Lists the triggers of one configuration. It asks for just those, as the full list might be cut short."""
         listed = self._list({"component": owner.component, "configurationId": owner.id})
         return [live for live in listed if live.owner == owner]
 
@@ -110,7 +110,7 @@ class Subscriptions:
         self._branch_id = branch_id
 
     def all(self) -> list[TriggerOrSubscription]:
-        """Lists the subscriptions that watch one configuration, in this branch or in all, and never expire."""
+        """Lists the subscriptions to single configurations. Skips those that expire or are for another branch."""
         what = "the notification subscriptions"
         replies = self._http.read_list(_Subscription, what, self._url, optional=True)
         return [live for reply in replies if (live := self._as_live(reply))]
@@ -121,15 +121,13 @@ class Subscriptions:
     def create(self, owner: ResourceKey, item: JsonObject, has_landed: HasLanded) -> None:
         scope = {_COMPONENT: owner.component, _CONFIG: owner.id}
         scope |= {} if item.get("every_branch") else {_BRANCH: self._branch_id}
+        scope_filters = [{"field": field, "value": value} for field, value in scope.items()]
         to = item["to"]
         channel = channel_of(to)
         body = {
             "event": item["event"],
             "recipient": {"channel": channel, "url" if channel == "webhook" else "address": to},
-            "filters": [
-                *({"field": field, "value": value} for field, value in scope.items()),
-                *item.get("filters", ()),
-            ],
+            "filters": [*scope_filters, *item.get("filters", ())],
         }
         request = Request(f"subscribe to {item['event']} of {owner}", "POST", self._url, body)
         self._http.write(request, has_landed, only_once=True)

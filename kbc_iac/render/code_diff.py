@@ -64,7 +64,7 @@ def code_diff(before: Sequence[CodeLine], after: Sequence[CodeLine], depth: int)
 
 
 def _context(code: Sequence[CodeLine], head: int, tail: int, depth: int) -> Iterator[DiffLine]:
-    """Yields the first `head` and the last `tail` of these unchanged lines, and only counts the lines between."""
+    """Shortens a run of unchanged lines: yields the first few, a count of the hidden ones, and the last few."""
     hidden = len(code) - head - tail
     if hidden <= 1:
         yield from code_lines(" ", code, depth)
@@ -75,7 +75,7 @@ def _context(code: Sequence[CodeLine], head: int, tail: int, depth: int) -> Iter
 
 
 def _mark_white_space(code: Sequence[CodeLine], other_side: Sequence[CodeLine]) -> Iterator[CodeLine]:
-    """Shows spaces as `·` and tabs as `→` in each line that differs from one in `other_side` only in white space."""
+    """Makes spaces and tabs visible, as `·` and `→`, in the lines where only the white space changed."""
     exact, squeezed = {line.text for line in other_side}, set(map(_without_white_space, other_side))
     for line in code:
         if line.text not in exact and _without_white_space(line) in squeezed:

@@ -15,7 +15,7 @@ _SHORT = 60  # the most characters of values to put on one line
 
 
 def diff_lines(item: ResourceDiff, *, arrows: bool) -> list[DiffLine]:
-    """Returns the diff of a change or drift. With `arrows`, a short value takes one line: `~ port: 1 -> 2`."""
+    """Returns the lines that show how a resource changed. `arrows` puts short edits on one line: `~ port: 1 -> 2`."""
     writer = _DiffWriter(display_of(item), arrows)
     return list(writer.diff_children((), item.comparison.after, field_differences(item.comparison)))
 
@@ -28,7 +28,7 @@ class _DiffWriter:
     def diff_children(
         self, path: JsonPath, value: Json, differences: Sequence[Difference], in_label: Collection[str] = ()
     ) -> Iterator[DiffLine]:
-        """Yields the differences inside `value`, the new object or list at `path`, and a few unchanged fields."""
+        """Yields the diff lines for the contents of an object or list, with a few unchanged fields as context."""
         depth = len(path)
         by_step: dict[str | int, list[Difference]] = {}
         for difference in differences:
@@ -50,7 +50,7 @@ class _DiffWriter:
     def _diff_child(
         self, path: JsonPath, value: Json, differences: Sequence[Difference], *, in_list: bool
     ) -> Iterator[DiffLine]:
-        """Yields the differences in one field or list item: first those of the value itself, then those inside it."""
+        """Yields the diff lines for one field or list item, including the changes nested inside it."""
         at_path = [difference for difference in differences if difference.path == path]
         for difference in at_path:
             if difference.kind == "added":
@@ -99,7 +99,7 @@ class _DiffWriter:
             yield DiffLine("+", depth, f"{label}: {new}")
 
     def _whole_value(self, sign: Sign, path: JsonPath, value: Json, *, in_list: bool) -> Iterator[DiffLine]:
-        """Yields a value in full, with the same sign on every line."""
+        """Yields the lines that show a whole value, each marked with the same sign, such as `+`."""
         label, depth = self._label(path, value, in_list), len(path) - 1
         if self._fits_a_line(path, value):
             yield DiffLine(sign, depth, f"{label.text}: {self.display.value(path, value)}")
@@ -135,7 +135,7 @@ class _DiffWriter:
 
 
 def _is_item(parent: Json, step: str | int, difference: Difference) -> bool:
-    """Whether `step` names a list item. An empty parent's type is no guide, as Keboola turns `{}` into `[]`."""
+    """Whether a path step leads to a list item rather than a field. An empty `[]` from Keboola may really be `{}`."""
     if parent:
         return isinstance(parent, list)
     return isinstance(step, int) or str(dig(difference.before, "id")) == step

@@ -12,7 +12,7 @@ _PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def github_annotations(diagnostics: Iterable[Diagnostic], directory: str) -> str:
-    """Returns a line such as `::error file=…` for each finding. `directory` is the project's path in the repository."""
+    """Formats each finding as a line such as `::error file=…`. `directory` is put in front of each file's path."""
     return "".join(f"{_annotation(diagnostic, directory)}\n" for diagnostic in diagnostics)
 
 
@@ -22,11 +22,8 @@ def _annotation(diagnostic: Diagnostic, directory: str) -> str:
         "line": diagnostic.file and diagnostic.line,
         "title": diagnostic.code,
     }
-    listed = ",".join(
-        f"{name}={safe_log_line(str(value)).translate(_PROPERTY_ESCAPES)}"
-        for name, value in properties.items()
-        if value
-    )
+    texts = {name: safe_log_line(str(value)) for name, value in properties.items() if value}
+    listed = ",".join(f"{name}={text.translate(_PROPERTY_ESCAPES)}" for name, text in texts.items())
     hint = f"\nhint: {safe_log_line(diagnostic.hint)}" if diagnostic.hint else ""
     message = safe_log_line(diagnostic.message) + hint
     return f"::{_COMMANDS[diagnostic.severity]} {listed}::{message.translate(_MESSAGE_ESCAPES)}"

@@ -25,7 +25,7 @@ def group_items(
     *,
     keep_order: bool = False,
 ) -> list[Group[_Item]]:
-    """Groups items with the same `key` across environments. The largest group comes first, unless `keep_order`."""
+    """Groups the items that are the same in several environments. By default, the most widely shared come first."""
     groups: dict[Hashable, Group[_Item]] = {}
     for environment, items in by_environment.items():
         for item in items:
@@ -34,10 +34,9 @@ def group_items(
 
 
 def change_key(item: ShownChange | Drift) -> ChangeKey:
-    """Returns a key that is equal for the same change in two environments, even if the ids and names differ."""
-    diff = [
-        [field.kind, field.path, field.before, field.after] for field in field_differences(item.comparison)
-    ]
+    """Returns a key for comparing changes across environments. It ignores the resource's id and unchanged fields."""
+    differences = field_differences(item.comparison)
+    diff = [[field.kind, field.path, field.before, field.after] for field in differences]
     what_happens = [item.kind] if isinstance(item, Drift) else [item.action, item.blocked]
     return item.address, serialized([*what_happens, diff])
 
@@ -45,9 +44,9 @@ def change_key(item: ShownChange | Drift) -> ChangeKey:
 def summarize_environments(
     changes: Mapping[str, Sequence[ChangeKey]], noun: str
 ) -> Iterator[tuple[list[str], str]]:
-    """Yields each group of environments with identical changes, largest first, and a phrase that describes it.
+    """Groups the environments that have identical changes, and yields each group with a short description.
 
-    For example `(["a", "b"], "the same 3 changes")`, and then `(["c"], "1 more")`, compared with the first group.
+    For example `(["a", "b"], "the same 3 changes")` for the largest group, then `(["c"], "1 more")` compared with it.
     """
     groups = group_items({name: [frozenset(keys)] for name, keys in changes.items()})
     usual = groups[0].first if groups and len(groups[0].by_environment) > 1 else frozenset()
@@ -64,7 +63,7 @@ def summarize_environments(
 
 
 def _compare_with_usual(keys: frozenset[ChangeKey], usual: frozenset[ChangeKey]) -> str:
-    """Returns a phrase such as "2 more, 1 different". "Different" is another change to the same address."""
+    """Says how some environments' changes differ from the most common set of changes: "2 more, 1 different"."""
     extra, missing = keys - usual, usual - keys
     different = len(_addresses(extra) & _addresses(missing))
     counts = {"more": len(extra) - different, "fewer": len(missing) - different, "different": different}

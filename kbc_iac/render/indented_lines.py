@@ -21,7 +21,7 @@ class Line(NamedTuple):
 
 
 def report_masker(sensitive: Mapping[str, Json]) -> Masker:
-    """Returns a masker that also finds each sensitive value after JSON has escaped it once or twice."""
+    """Returns a `Masker` that hides the sensitive values, even where they are JSON-escaped once or twice."""
 
     def escaped(value: Json) -> Json:
         return as_json(value)[1:-1] if isinstance(value, str) else value
@@ -31,9 +31,9 @@ def report_masker(sensitive: Mapping[str, Json]) -> Masker:
 
 
 def masked_lines(lines: Iterable[Line], masker: Masker) -> Iterator[tuple[str, str]]:
-    """Yields each line masked and indented, with its style. It masks before it splits, as a value may span lines."""
+    """Hides the sensitive values in a report, then splits it into indented lines. Yields each with its style."""
     for text, depth, style in lines:
-        for part in masker.text(text).split("\n"):
+        for part in masker.text(text).split("\n"):  # mask first, as a value may span lines
             yield safe_log_line(f"{'  ' * depth}{part}".expandtabs(4).rstrip(" ")), style
 
 

@@ -26,7 +26,7 @@ def plan_json(plan: Plan, *, unmanaged: bool = False) -> JsonObject:
 
 
 def fleet_json(reports: Sequence[JsonObject]) -> JsonObject:
-    """Lists the reports of several environments in one object. A single report is returned as it is."""
+    """Combines the JSON reports of several environments into one object. A single report is returned as it is."""
     return reports[0] if len(reports) == 1 else {"format": _FORMAT, "environments": list(reports)}
 
 
@@ -37,7 +37,7 @@ def attempt_json(attempt: PlanAttempt, *, unmanaged: bool = False) -> JsonObject
 
 
 def diagnostics_json(diagnostics: Iterable[Diagnostic], environment: str | None) -> JsonObject:
-    """Returns findings alone, with the same fields as a plan has. It serves `validate` and commands that failed."""
+    """Builds a JSON report that has findings but no changes, for `validate` and for commands that failed."""
     findings = [asdict(diagnostic) for diagnostic in diagnostics]
     errors = sum(finding["severity"] == "error" for finding in findings)
     return {

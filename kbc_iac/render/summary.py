@@ -27,7 +27,7 @@ def display_of(item: ResourceDiff) -> Display:
 
 
 def count_resources(items: Sequence[ResourceDiff]) -> str:
-    """Returns "2 configurations", or "2 resources" if they are of different kinds."""
+    """Counts resources in words: "2 configurations", or "2 resources" if they are of different kinds."""
     nouns = {display_of(item).noun for item in items}
     return counted(len(items), nouns.pop() if len(nouns) == 1 else Display.noun)
 
@@ -42,7 +42,7 @@ def without_empty_fields(document: JsonObject) -> JsonObject:
 
 
 def field_differences(comparison: Comparison) -> tuple[Difference, ...]:
-    """Returns the differences by field. In a created or deleted resource, every non-empty field is a difference."""
+    """Lists the fields that changed. For a created or deleted resource, that means all its non-empty fields."""
     before, after = comparison.before, comparison.after
     fields = without_empty_fields(before or after or {}).items() if None in (before, after) else ()
     if before is None:
@@ -51,7 +51,7 @@ def field_differences(comparison: Comparison) -> tuple[Difference, ...]:
 
 
 def deleted_rows(change: ShownChange) -> list[JsonObject]:
-    """Returns the rows that this change deletes from a configuration that itself stays."""
+    """Returns the rows that an update deletes. The rows of a configuration that is deleted whole do not count."""
     is_row = display_of(change).is_row
     return [diff.before for diff in change.diff if diff.kind == "removed" and is_row(diff.path)]
 
@@ -83,7 +83,7 @@ def refusal_sentence(counts: Counter[str]) -> str | None:
 
 
 def metadata_sentence(*plans: ShownPlan) -> str | None:
-    """Returns a sentence about the changes that write only metadata, which "Plan: ..." does not count."""
+    """Returns a sentence about the changes that write only kbc-iac's own metadata, or None if there are none."""
     parts = [
         f"{verb} {count_resources(changes)}"
         for action, verb in (("adopt", "adopt"), ("record", "update the last-applied record of"))
@@ -94,14 +94,14 @@ def metadata_sentence(*plans: ShownPlan) -> str | None:
 
 
 def plan_drift_advice(*plans: ShownPlan) -> str:
-    """Says what to do about the drift in these plans. It suggests `--overwrite-drift` only if that is not in force."""
+    """Returns advice on keeping or undoing the drift. Omits `--overwrite-drift` if the plans already use it."""
     if all(plan.overwrites_drift for plan in plans if plan.drift):
         return "This plan undoes what was done outside. To keep it instead, run `kbc-iac pull`."
     return DRIFT_ADVICE
 
 
 def count_drift(*plans: ShownPlan) -> Counter[str]:
-    """Counts the resources "changed" and "deleted" outside, and the changes in the files that are "unapplied"."""
+    """Counts the resources "changed" or "deleted" outside kbc-iac, and the file changes that are still "unapplied"."""
     counts = Counter[str](drift.kind for plan in plans for drift in plan.drift)
     counts["unapplied"] = sum(len(visible_changes(plan)) + len(plan.waiting) for plan in plans)
     return counts
@@ -110,10 +110,8 @@ def count_drift(*plans: ShownPlan) -> Counter[str]:
 def drift_sentence(counts: Counter[str], *, is_complete: bool) -> str | None:
     if not counts.total():
         return "No drift." if is_complete else None  # an incomplete check must not look like a clean one
-    return (
-        f"Drift: {counts['changed']:,} changed outside, {counts['deleted']:,} deleted outside, "
-        f"{counts['unapplied']:,} not yet applied."
-    )
+    outside = f"{counts['changed']:,} changed outside, {counts['deleted']:,} deleted outside"
+    return f"Drift: {outside}, {counts['unapplied']:,} not yet applied."
 
 
 def target_name(target: Target) -> str:

@@ -105,7 +105,7 @@ def print_styled(console: Console, *parts: Iterable[Styled]) -> None:
 
 
 def paragraph(*lines: tuple[str | None, str]) -> list[Styled]:
-    """Returns a blank line and then the given lines, without those whose text is None."""
+    """Returns the given lines with a blank line before them. Lines that have no text are dropped."""
     return [BLANK, *((text, style) for text, style in lines if text)]
 
 
@@ -121,13 +121,12 @@ def _changes(plan: Plan) -> Iterator[Styled]:
 
 
 def change_lines(change: ShownChange, about: Iterable[Styled]) -> Iterator[Styled]:
-    """Yields a change's headline, then the `about` lines, which say what and where it is, and then its diff."""
+    """Yields the lines that show one change: a headline, the caller's `about` lines, and the diff."""
     sign = summary.SIGNS.get(change.action, "~")
-    what_happens = (
-        f"is BLOCKED ({change.action})"
-        if change.blocked
-        else _WILL_BE.get(change.action) or summary.display_of(change).when_deleted
-    )
+    if change.blocked:
+        what_happens = f"is BLOCKED ({change.action})"
+    else:
+        what_happens = _WILL_BE.get(change.action) or summary.display_of(change).when_deleted
     yield BLANK
     yield f"{sign} {change.address} {what_happens}", f"bold {_SIGN_STYLES[sign]}"
     yield from about
@@ -155,7 +154,7 @@ def _heading_and_drift(plan: Plan, advice: str) -> Iterator[Styled]:
 
 
 def drift_sections(drifts: Sequence[tuple[Drift, list[Styled]]], advice: str) -> Iterator[Styled]:
-    """Yields the sections "Changed outside" and "Deleted outside". Each drift comes with lines to show under it."""
+    """Yields the lines of the sections "Changed outside" and "Deleted outside", followed by the advice."""
     for kind, title in summary.DRIFT_TITLES.items():
         lines: list[Styled] = []
         for drift, about in drifts:

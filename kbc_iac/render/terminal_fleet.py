@@ -95,9 +95,8 @@ class _FleetReport:
     def overview(self, keys_of: Callable[[ShownPlan], Sequence[ChangeKey]], noun: str) -> Iterator[Styled]:
         """Yields a line for each group of environments with identical changes, then a line for each failure."""
         for position, (names, phrase) in enumerate(summarize_environments(self._per_plan(keys_of), noun)):
-            label = (
-                counted(len(names), "environment") if position == 0 and len(names) > 1 else ", ".join(names)
-            )
+            is_largest_group = position == 0 and len(names) > 1
+            label = counted(len(names), "environment") if is_largest_group else ", ".join(names)
             yield f"  {label}: {phrase}", "none"
         first_errors = {attempt.environment: attempt.failure[:1] for attempt in self.failed}
         for group in group_items(first_errors, lambda diagnostic: diagnostic.message):
@@ -111,18 +110,16 @@ class _FleetReport:
             yield from (BLANK, *terminal.diagnostic_lines([group.first]), (f"  {self._where(group)}", "cyan"))
 
     def _about(self, group: Group[ShownChange] | Group[Drift]) -> Iterator[Styled]:
-        """Says where a shared change happens, and warns if the id, name or unchanged fields differ by environment."""
+        """Yields the lines under a shared change's headline: which environments have it, and the resource's name."""
         yield f"  {self._where(group)}", "cyan"
         yield terminal.identity_line(group.first)
         items = group.by_environment.values()
         if len({(item.id, item.name, serialized(item.comparison.after)) for item in items}) > 1:
-            yield (
-                f"  the name, id and unchanged fields are those of {next(iter(group.by_environment))}",
-                "dim",
-            )
+            first_environment = next(iter(group.by_environment))
+            yield f"  the name, id and unchanged fields are those of {first_environment}", "dim"
 
     def _where(self, group: Group[Any]) -> str:
-        """Names the group's environments briefly: "in a, b", or "in 28 environments: all but c"."""
+        """Says briefly which environments are in the group: "in a, b", or "in 28 environments: all but c"."""
         names = list(group.by_environment)
         others = [name for name in self.names if name not in group.by_environment]
         if not others:

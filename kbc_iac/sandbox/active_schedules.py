@@ -15,7 +15,7 @@ SCHEDULER_COMPONENT = "keboola.scheduler"
 
 
 def schedules_of(project: Project) -> Node:
-    """Returns the node under which the project's schedules are stored, by the id of their configuration."""
+    """Returns the place in the database for a project's active schedules, which are keyed by configuration id."""
     return project.data / "schedules"
 
 
@@ -63,7 +63,7 @@ def _is_cron(text: str) -> bool:
 
 
 def _parse_target(fields: Fields) -> Document:
-    """Returns the schedule's target with its defaults filled in. The target need not exist."""
+    """Parses the part of a schedule that says what to run, and fills in defaults. What it names need not exist."""
     return fields.values | {
         "componentId": fields.required("componentId"),
         "configurationId": fields.required("configurationId"),

@@ -110,18 +110,18 @@ class Sandbox:
             node.put({"status": status, "message": message})
 
     def load_snapshot(self, components: object, project_id: int = PROJECT_ID) -> None:
-        """Adds a snapshot's configurations to production and activates its schedules. An error adds nothing."""
+        """Loads a JSON listing of configurations into production, and activates schedules. An error undoes it all."""
         with self._store.transaction() as root:
             snapshots.load(root, Project.open(root, project_id), components, self.quirks)
 
     def snapshot(self, project_id: int = PROJECT_ID) -> list[Document]:
-        """Returns production's configurations, except those in the trash, in the form `load_snapshot` takes."""
+        """Exports production's configurations, without the trash, as a listing that `load_snapshot` can load."""
         with self._store.transaction() as root:
             return snapshots.dump(root, Project.open(root, project_id), self.quirks)
 
     @staticmethod
     def decrypt(value: str) -> tuple[str, dict[str, str]]:
-        """Returns a cipher's plaintext, and the query parameters it was encrypted with, such as `projectId`."""
+        """Decrypts a value that a sandbox encrypted. Returns the text and its scope, such as `{"projectId": "1"}`."""
         return fake_ciphers.decrypt(value)
 
 

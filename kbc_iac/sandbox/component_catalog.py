@@ -24,9 +24,9 @@ def find_component(root: Node, component_id: str) -> Document | None:
 
 
 def is_misspelt(root: Node, component_id: str) -> bool:
-    """Whether the id is a listed id with one letter added or dropped. No real component's id looks like that."""
+    """Whether a component id looks like a typo: it is an id from the catalog with one letter added or dropped."""
     ids = [component["id"] for component in all_components(root)]
-    shorter_ids = _with_a_letter_dropped(component_id)
+    shorter_ids = _with_a_letter_dropped(component_id)  # no two real ids differ in just this way
     return any(listed in shorter_ids or component_id in _with_a_letter_dropped(listed) for listed in ids)
 
 

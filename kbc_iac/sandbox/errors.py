@@ -2,11 +2,11 @@
 
 
 class SandboxError(Exception):
-    """The sandbox cannot use its file, its port or an input. The message is written for the user."""
+    """Raised when the sandbox cannot use its file, its port or an input. The message is written for the user."""
 
 
 class ApiError(Exception):
-    """An error reply. Storage's `code` is text, such as "notFound". The other services use the HTTP status."""
+    """Raised by an endpoint to send an error reply. `code` is text such as "notFound", or else the HTTP status."""
 
     def __init__(self, status: int, message: str, code: str | None = None) -> None:
         super().__init__(message)

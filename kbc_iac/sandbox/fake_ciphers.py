@@ -1,4 +1,4 @@
-"""Makes ciphers that look like Keboola's. Each cipher contains its own key, so it protects nothing."""
+"""Imitates Keboola's encryption. Each encrypted value contains its own key, so it protects nothing."""
 
 import base64
 import hashlib
@@ -29,7 +29,7 @@ _KEY_BYTES = 12
 
 
 def cipher_prefix(binding: Binding) -> str:
-    """Returns how a cipher with this binding starts, such as `KBC::ProjectSecure::`. Raises a 400 if none can."""
+    """Returns the prefix for values encrypted for this scope, such as `KBC::ProjectSecure::`, or raises a 400."""
     cipher_type = _CIPHER_TYPES.get(tuple(name for name in BINDING_PARAMETERS if name in binding))
     if cipher_type is None or binding.get("branchType", "default") not in ("default", "dev"):
         raise ApiError(400, "Invalid combination of projectId, componentId, configId and branchType.")

@@ -1,4 +1,4 @@
-"""Stores projects and their branches. Each has a `data` node, under which its other objects are stored."""
+"""Stores the sandbox's projects and branches. Everything inside one is stored under its `data` path."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -42,5 +42,5 @@ class Quirks:
 
     @classmethod
     def opposite(cls) -> Self:
-        """Returns the quirks with every default flipped."""
+        """Returns a `Quirks` in which every switch is the opposite of its default."""
         return cls(**{name: not value for name, value in asdict(cls()).items()})

@@ -69,7 +69,6 @@ class Fields:
         return [self._object(name, item) for item in self._list(name)]
 
     def page(self, items: Sequence[_Item]) -> list[_Item]:
-        """Returns the slice of `items` that the request's `offset` and `limit` ask for."""
         return list(items[self.number("offset") :][: self.number("limit", _PAGE_SIZE)])
 
     def allow_only(self, *names: str) -> None:
@@ -110,7 +109,7 @@ def body_values(request: Request) -> Document:
 
 
 def parse_php_form(pairs: Iterable[tuple[str, str]]) -> Document:
-    """Nests form fields such as `metadata[0][key]` and `tableIds[]` as PHP does. If a name repeats, the last wins."""
+    """Turns form fields into nested data as PHP does: `a[b]=1` becomes `{"a": {"b": "1"}}`. Later values win."""
     values: Document = {}
     for name, value in pairs:
         *parents, last = name.replace("]", "").split("[")

@@ -78,11 +78,9 @@ def _parse(snapshot: Any) -> list[_Component]:
         first = error.errors()[0]
         place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"])
         problem = "Input should be an object" if first["type"] == "model_type" else first["msg"]
+        hint = 'A snapshot is a list of components, each with an "id" and a list of "configurations".'
         # `from None`, because pydantic's own message quotes the input, which may contain secrets.
-        raise SandboxError(
-            f"The snapshot is malformed at {place or 'the top'}: {problem}. "
-            'A snapshot is a list of components, each with an "id" and a list of "configurations".'
-        ) from None
+        raise SandboxError(f"The snapshot is malformed at {place or 'the top'}: {problem}. {hint}") from None
 
 
 def _create(configs: Configs, component: str, entry: _Config) -> Document:
@@ -91,10 +89,8 @@ def _create(configs: Configs, component: str, entry: _Config) -> Document:
         for row in entry.rows:
             configs.add_row(config, row.id, row.content())
     except ApiError as error:
-        raise SandboxError(
-            f"Cannot load {component}/{entry.id} from the snapshot: {error} "
-            "Load it into an empty sandbox, with each id listed once."
-        ) from None
+        hint = "Load it into an empty sandbox, with each id listed once."
+        raise SandboxError(f"Cannot load {component}/{entry.id} from the snapshot: {error} {hint}") from None
     order = list(config["rows"])
     if order != sorted(order):
         config["rowsSortOrder"] = order

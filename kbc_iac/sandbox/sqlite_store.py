@@ -32,31 +32,28 @@ class Node:
         return Node(self.db, self.path + json.dumps(str(name)))
 
     def get(self) -> Document | None:
-        """Returns the document at this path, or None."""
         row = self.db.execute("SELECT body FROM documents WHERE path = ?", [self.path]).fetchone()
         return json.loads(row[0]) if row else None
 
     def require(self, name: str, code: str | None = None) -> Document:
-        """Returns the document at this path, or raises a 404 which says that `name` was not found."""
+        """Returns the document at this path, or raises a 404 such as "Job 5 not found" if there is none."""
         document = self.get()
         if document is None:
             raise ApiError(404, f"{name} not found.", code)
         return document
 
     def put(self, document: Document) -> None:
-        self.db.execute(
-            "INSERT INTO documents VALUES (?, ?) ON CONFLICT (path) DO UPDATE SET body = excluded.body",
-            [self.path, json.dumps(document, separators=(",", ":"))],
-        )
+        query = "INSERT INTO documents VALUES (?, ?) ON CONFLICT (path) DO UPDATE SET body = excluded.body"
+        self.db.execute(query, [self.path, json.dumps(document, separators=(",", ":"))])
 
     def all(self, containing: str = "") -> list[Document]:
-        """Returns the documents under this path, oldest first. `containing` filters on their JSON text, for speed."""
+        """Returns the documents under this path, oldest first. `containing` keeps only those with that JSON text."""
         query = f"SELECT body FROM documents WHERE {_IS_UNDER} AND instr(body, :text) ORDER BY rowid"
         rows = self.db.execute(query, {"path": self.path, "text": containing})
         return [json.loads(body) for (body,) in rows]
 
     def select(self, *fields: str) -> list[Document]:
-        """Works like `all`, but reads only the given fields of each document. Give at least two fields."""
+        """Returns only the given fields of each document under this path, oldest first. Give at least two fields."""
         paths = ", ".join(f"'$.{field}'" for field in fields)
         query = f"SELECT json_extract(body, {paths}) FROM documents WHERE {_IS_UNDER} ORDER BY rowid"
         rows = self.db.execute(query, {"path": self.path})
@@ -75,7 +72,7 @@ class Node:
 
 
 class Store:
-    """The SQLite database, which threads and processes can share. `seed` is called once, to fill a new one."""
+    """The sandbox's SQLite database, which threads and processes can share. `seed` fills a new database."""
 
     def __init__(self, path: Path | None, seed: Callable[[Node], None]) -> None:
         self._location = str(path.absolute()) if path else ":memory:"

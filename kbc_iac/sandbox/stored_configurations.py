@@ -17,7 +17,7 @@ CONTENT = ("name", "description", "isDisabled", "configuration")  # in configura
 
 @dataclass(frozen=True)
 class Configs:
-    """Reads and writes the configurations of one branch. `author` is the `creatorToken` of each new version."""
+    """Reads and writes the configurations of one branch, and records `author` as the creator of each new version."""
 
     branch: Branch
     author: Document
@@ -44,7 +44,7 @@ class Configs:
         return config
 
     def new(self, component: str, config_id: str, content: Document) -> Document:
-        """Builds a configuration for `commit` to store. It silently replaces a trashed one with the same id."""
+        """Builds a new configuration, but does not store it yet. Its id may be that of one in the trash."""
         config_id = config_id or ulid().lower()
         config: Document = self._blank(config_id) | {
             "component": component,
@@ -82,7 +82,7 @@ class Configs:
         return row
 
     def save(self, config: Document) -> None:
-        """Stores the configuration without making a new version, as for a change of state, metadata or folder."""
+        """Stores the configuration without making a new version. Used when its state, metadata or folder changes."""
         (self.branch.data / "configs" / config["component"] / config["id"]).put(config)
 
     def commit(self, config: Document, change: str, identifier: str | None = None) -> None:
@@ -139,7 +139,7 @@ def config_not_found(config_id: str) -> ApiError:
 
 
 def ordered_rows(config: Document) -> list[Document]:
-    """Returns the rows in `rowsSortOrder`. If no order is set, they are sorted by id, not by age."""
+    """Returns a configuration's rows in the order that was set for them, or sorted by id if none was set."""
     return [config["rows"][row_id] for row_id in config["rowsSortOrder"] or sorted(config["rows"])]
 
 

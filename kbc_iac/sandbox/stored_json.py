@@ -30,7 +30,7 @@ def parse_body(field: str, sent: Any, quirks: Quirks) -> Document:
 
 
 def show_body(body: Document, quirks: Quirks) -> Any:
-    """Returns a stored `configuration` or `state` as a reply shows it, which depends on the quirks."""
+    """Prepares a stored `configuration` or `state` for a reply. Quirks may alter it, as by reordering its keys."""
     if not body and quirks.empty_body_is_list:
         return []
     if quirks.key_order_kept and not quirks.whole_floats_become_integers:
@@ -44,7 +44,7 @@ def is_same_json(left: Any, right: Any, quirks: Quirks) -> bool:
 
 
 def as_php_array(value: Any) -> Any:
-    """Turns each object that is empty, or has the keys 0, 1, 2..., into a list, as PHP's JSON handling does."""
+    """Converts objects to lists wherever PHP would: `{}` becomes `[]`, and `{"0": "a"}` becomes `["a"]`."""
     if isinstance(value, list):
         return [as_php_array(item) for item in value]
     if not isinstance(value, dict):

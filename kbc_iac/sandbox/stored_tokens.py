@@ -46,7 +46,6 @@ class Token:
 
     @property
     def as_creator(self) -> Document:
-        """The token as it appears in a `creatorToken` field."""
         return {"id": self.id, "description": self.description}
 
     def sees_component(self, component: str) -> bool:
@@ -79,7 +78,7 @@ def hash_token(secret: str) -> str:
 
 
 def is_programmatic(secret: str) -> bool:
-    """Whether this is a programmatic token. It can be valid in several projects, so a header names the project."""
+    """Whether the token starts with `kbc_pat_` or `kbc_at_`. Such a token can be valid in several projects."""
     return secret.startswith(_PROGRAMMATIC)
 
 

@@ -33,7 +33,7 @@ def html_code(text: str) -> str:
 
 
 def prose(message: str) -> str:
-    """Escapes a message by writing all but its plain words as code. Never start a line with the result."""
+    """Escapes a message for Markdown: all but plain words become inline code. The result must not start a line."""
     tokens = _TOKEN.findall(shortened(printable(message), _MAX_MESSAGE))
     parts = []
     for is_safe, run in groupby(tokens, _is_safe):
@@ -53,7 +53,7 @@ def table_row(cells: Iterable[str]) -> str:
 
 
 def join_lines(lines: Iterable[str]) -> str:
-    """Joins lines, and defuses any that a CI runner would obey as a command, since Markdown also goes to logs."""
+    """Joins lines into text, and escapes any line that a CI runner would take for a command if it were logged."""
     return "".join(f"{safe_log_line(line)}\n" for line in lines)
 
 
@@ -62,5 +62,5 @@ def _is_safe(token: str) -> bool:
 
 
 def _ticks(content: str, at_least: int) -> str:
-    """Returns a run of backticks that is longer than any run in `content`."""
+    """Returns enough backticks to enclose the content as code: more than it has in a row itself."""
     return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", content))])

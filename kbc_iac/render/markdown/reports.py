@@ -23,7 +23,7 @@ def plans_markdown(
     whole_plan_at: str | None = None,
     limit: int = _COMMENT_LIMIT,
 ) -> str:
-    """Returns one report on all the plans, in at most `limit` bytes. `failures` says why other plans are missing.
+    """Returns one Markdown report of all the plans and failed environments, in at most `limit` bytes.
 
     If the report has to be cut, it points to `whole_plan_at`: a URL, or a few words such as "the log".
     """
@@ -56,7 +56,7 @@ def drift_markdown(
     limit: int = _COMMENT_LIMIT,
     unmanaged: bool = False,
 ) -> str:
-    """Returns the drift report, with the arguments of `plans_markdown`. The same drift always gives the same text."""
+    """Returns a Markdown report of the drift, in at most `limit` bytes. The same drift always gives the same text."""
     unchecked = len(failures) + sum(not plan.is_conclusive for plan in plans)
     sentences = [
         summary.drift_sentence(summary.count_drift(*plans), is_complete=not unchecked),

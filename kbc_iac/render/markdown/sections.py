@@ -45,7 +45,7 @@ class Sections:
         return Section(ORDINARY, [f"### {title}", ""], self._collapsibles(self._per_plan(_changes)))
 
     def drift(self, advice: str, *, is_open: bool) -> Iterator[Section]:
-        """Yields the sections "Changed outside" and "Deleted outside". Only the first one starts with `advice`."""
+        """Yields the report's sections "Changed outside" and "Deleted outside". The advice is shown only once."""
         intro = [advice, ""]
         for kind, title in summary.DRIFT_TITLES.items():
             entries = {
@@ -82,7 +82,7 @@ class Sections:
         return bullets
 
     def _collapsibles(self, by_environment: Mapping[str, Iterable[Collapsible]]) -> list[Collapsible]:
-        """Merges equal blocks. If one resource changes differently by environment, its blocks stay side by side."""
+        """Merges the blocks that are equal in several environments, and keeps one resource's blocks together."""
         by_title: dict[str, list[Collapsible]] = {}
         for block, names in group_items(by_environment, keep_order=True):
             title = block.title + self._where(names, html_code)
@@ -90,7 +90,7 @@ class Sections:
         return [block for variants in by_title.values() for block in variants]
 
     def _where(self, names: Collection[str], escape: Callable[[str], str]) -> str:
-        """Returns a suffix such as " · in dev, prod", or nothing if the report is about a single environment."""
+        """Returns a suffix that names environments, such as " · in dev, prod". Empty if the report has only one."""
         all_names = [*(plan.environment for plan in self.plans), *self.failures]
         if len(all_names) == 1:
             return ""
@@ -108,7 +108,7 @@ def _short_list(names: Collection[str], escape: Callable[[str], str]) -> str:
 
 
 def _blocked(plan: ShownPlan) -> Iterator[str]:
-    """Yields the blocked changes, grouped by action and reason, since one guard can block thousands of changes."""
+    """Yields a line for each action and reason that is blocked, since one reason can block thousands of changes."""
     addresses: dict[tuple[str, str], list[str]] = {}
     for change in plan.changes:
         if change.blocked:

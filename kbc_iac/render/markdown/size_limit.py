@@ -28,13 +28,11 @@ class Collapsible:
         return self._text(self.diff, self.diagram)
 
     def cut_to(self, room: int) -> str:
-        """Returns the block in `room` bytes: without the diagram, and with as much of the diff as fits."""
+        """Shortens the block to fit in `room` bytes, by dropping the diagram and then the end of the diff."""
         if byte_size(text := self._text(self.diff)) <= room:
             return text
-        most = min(len(self.diff) - 1, room)
-        count = bisect_right(
-            range(1, most + 1), room, key=lambda count: byte_size(self._with_first_lines(count))
-        )
+        counts = range(1, min(len(self.diff) - 1, room) + 1)
+        count = bisect_right(counts, room, key=lambda count: byte_size(self._with_first_lines(count)))
         return self._with_first_lines(count) if count else self.title_only()
 
     def _with_first_lines(self, count: int) -> str:
@@ -63,7 +61,7 @@ def byte_size(text: str) -> int:
 
 
 def fit_report(opening: Sequence[str], sections: Sequence[Section], cut_notice: str, limit: int) -> str:
-    """Joins a report in at most `limit` bytes, and adds `cut_notice` if anything had to be left out.
+    """Assembles a report of at most `limit` bytes, with a notice if anything had to be left out.
 
     The opening and all headings always stay. The room that is left goes to the entries' titles, then to their details.
     """
@@ -88,7 +86,7 @@ def _entry_texts(sections: Sequence[Section], render: Callable[[Collapsible], st
 
 
 def _titles_that_fit(sections: Sequence[Section], room: int) -> list[list[str]]:
-    """Returns the first entries of each section, without their details, in `room` bytes altogether."""
+    """Returns, for each section, as many of its entries' titles as fit. All sections share `room` bytes."""
     texts = _entry_texts(sections, Collapsible.title_only)
     ends = [list(accumulate(map(byte_size, titles), initial=0)) for titles in texts]
     for priority in sorted({section.priority for section in sections}):
@@ -104,7 +102,7 @@ def _titles_that_fit(sections: Sequence[Section], room: int) -> list[list[str]]:
 def _add_details(
     sections: Sequence[Section], full_texts: list[list[str]], texts: list[list[str]], room: int
 ) -> None:
-    """Replaces titles in `texts` with their blocks, smallest first, so that one long diff cannot use all the room."""
+    """Expands titles into full entries while there is room. Short entries go first, so a long one cannot use it all."""
     blocks = [
         (byte_size(full_texts[index][position]), index, position, entry)
         for index, section in enumerate(sections)

@@ -1,4 +1,4 @@
-"""Endpoints for the stack's index of services, for one component, and for all configurations of a branch."""
+"""Endpoints that list the stack's services, describe a component, and list all configurations of a branch."""
 
 from kbc_iac.sandbox.api.configuration_json import BODIES, VALIDATION, show_config, show_rows
 from kbc_iac.sandbox.api.routes import BRANCH, STORAGE, Call, route
@@ -32,7 +32,7 @@ def index(call: Call) -> Document:
 
 @route("GET", f"{BRANCH}/components/<component>", public=True)
 def get(call: Call, component: str) -> Document:
-    """Describes a listed component. If the path names a branch, any id that is not a misspelling works too."""
+    """Returns a component's details. Within a branch, an id outside the catalog works too, unless it is a typo."""
     is_usable = call.branch_id is not None and not is_misspelt(call.root, component)
     if not (is_usable or find_component(call.root, component)):
         raise ApiError(404, f'Component "{component}" not found.', "notFound")

@@ -19,12 +19,12 @@ _SUMMARY = (
 
 
 def read_content(fields: Fields, quirks: Quirks) -> Document:
-    """Returns only the content fields that the request sent, so that an update leaves the others unchanged."""
+    """Reads the name, description and other content from a request. Fields that were not sent are left out."""
     content: Document = {name: fields.text(name) for name in ("name", "description") if name in fields}
     if "isDisabled" in fields:
         content["isDisabled"] = fields.flag("isDisabled")
     bodies = {name: parse_body(name, fields.values[name], quirks) for name in BODIES if name in fields}
-    return content | bodies
+    return content | bodies  # no defaults, so that an update leaves the other fields unchanged
 
 
 def apply_put(call: Call, item: Document, fields: Fields) -> bool:

@@ -14,7 +14,7 @@ _SEARCH_FIELDS = {"component": "component", "configId": "config", "branchId": "b
 
 
 def preset_result(project: Project, component: str, config_id: str) -> Node:
-    """Returns the node that stores the `status` and `message` with which this configuration's jobs will end."""
+    """Returns the place in the database that says how this configuration's jobs will end: a status and a message."""
     return project.data / "outcomes" / component / config_id
 
 

@@ -48,7 +48,7 @@ def route(method: str, path: str, status: int = 200, *, public: bool = False) ->
 
 @dataclass
 class Call:
-    """One request to the sandbox, with its transaction and, once authenticated, its token, project and branch."""
+    """Everything an endpoint needs for one request: the request, the database, and the token, project and branch."""
 
     request: Request
     root: Node
@@ -96,7 +96,7 @@ class Call:
             self.token.require_role("developer", "reviewer")
 
     def configs_of(self, component: str) -> Configs:
-        """Returns the branch's configurations, or raises a 403 if the token may not make this call to `component`."""
+        """Returns the branch's configurations, after checking the token's right to read or write this component."""
         self.token.require_component(component)
         if self.request.method not in ("GET", "HEAD"):
             self.require_branch_writer()
