@@ -24,14 +24,14 @@ from kbc_iac.model.plan import Plan, PlanOptions, ReviewedChange
 def plan_again(
     session: Session, desired: Desired, options: PlanOptions, changes: Iterable[ReviewedChange]
 ) -> Plan:
-    """Plans the resources in `changes` again, and no others, so that an edit elsewhere cannot make a plan stale."""
+    """Makes a fresh plan for only the resources that an earlier plan changed, so that other edits do not matter."""
     keys = {change.key for change in changes}
     live = fetch_project(KINDS, session, desired.owner, desired.pulled, confirming=keys)
     return make_plan(KINDS, desired, live, options, within=keys)
 
 
 def run_apply(project: Project, session: Session, plan: Plan, **options: Any) -> Outcome:
-    """Applies a plan or a rollback, if planning again gives the same changes. `options` are `ApplyOptions` fields."""
+    """Applies a plan or a rollback, after checking that a fresh plan still has the same changes."""
 
     def replan() -> Plan:
         if not plan.undoes:
@@ -41,9 +41,8 @@ def run_apply(project: Project, session: Session, plan: Plan, **options: Any) ->
 
     workspace = project.workspace
     holder, commit = lease_holder(workspace, session), _current_commit(workspace)
-    return apply_plan(
-        KINDS, session, plan, replan, ApplyOptions(holder, workspace.environ, commit, **options)
-    )
+    apply_options = ApplyOptions(holder, workspace.environ, commit, **options)
+    return apply_plan(KINDS, session, plan, replan, apply_options)
 
 
 def check_target(planned: Target, environment: str, project: Project, session: Session) -> None:
@@ -59,7 +58,7 @@ def check_target(planned: Target, environment: str, project: Project, session: S
 
 
 def lease_holder(workspace: Workspace, session: Session) -> str:
-    """Describes this run to anyone who waits for its lease, such as "CI token (run 42 of acme/data)"."""
+    """Returns the name that other runs see while they wait for this one, such as "CI token (run 42 of acme/data)"."""
     environ = workspace.environ
     if "GITHUB_RUN_ID" in environ:
         where = f"run {environ['GITHUB_RUN_ID']} of {environ.get('GITHUB_REPOSITORY')}"

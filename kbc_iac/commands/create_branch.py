@@ -13,14 +13,14 @@ from kbc_iac.model.plan import Plan
 
 @contextmanager
 def in_new_branch(session: Session, plan: Plan, environ: Mapping[str, str]) -> Iterator[tuple[Session, Plan]]:
-    """Creates the branch, and yields a session and the same plan in it. A later error adds that the branch exists."""
+    """Creates the development branch, and yields a session in it and the plan made again there."""
     # Try to encrypt the secrets first, so that a failure leaves no branch behind.
     check_ready(KINDS, session, plan, environ).prepare(to_encrypt(KINDS, plan))
     session = session.create_branch()
     try:
         yield session, confirm_unchanged(plan.changes, plan_in_session(session, plan.desired, plan.options))
     except KbcIacError as failure:
-        # The branch is not deleted, since somebody else may already be working in it.
+        # Say that the branch stays. It is not deleted, since somebody else may already be working in it.
         message = f'the branch "{session.target.branch_name}" now exists, and this run changed nothing in it'
         kept = note("branch-created", message, "run apply again, or delete the branch in Keboola")
         raise KbcIacError(*failure.diagnostics, kept) from None

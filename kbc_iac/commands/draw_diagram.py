@@ -16,11 +16,9 @@ from kbc_iac.model.json_values import Json, map_leaves
 
 
 def draw_diagram(project: Project, address: str | None) -> str:
-    """Draws the flow at `address`, or the configuration at `address` and its neighbours, or else the whole project."""
+    """Returns a Mermaid diagram of one flow, of one configuration and its neighbours, or of the whole project."""
     desired = project.desired.of_kind(CONFIG)
-    masker = Masker(
-        desired.sensitive
-    )  # used before drawing: it would not find a value after Mermaid's escapes
+    masker = Masker(desired.sensitive)  # mask before drawing: Mermaid's escapes would disguise a value
     resource = look_up(address, desired)[0] if address else None
     if resource is None or resource.content.key.component not in FLOWS:
         around = resource.address.root if resource else None
@@ -39,10 +37,10 @@ def _masked(value: Json, masker: Masker) -> Json:
 
 
 def _with_masked_labels(desired: DesiredConfigs, masker: Masker) -> DesiredConfigs:
-    """Masks what a project's diagram shows: names, and ids that no file defines. Other ids stay, so links resolve."""
+    """Masks sensitive values in the text that a project's diagram shows: names, and ids that no file defines."""
     configs = desired.contents()
     targets = {link.target for config in configs.values() for link in links(config, configs)}
-    shown_ids = {target.id for target in targets - configs.keys()}
+    shown_ids = {target.id for target in targets - configs.keys()}  # other ids stay, so that links resolve
 
     def masked(config: Config) -> Config:
         document = map_leaves(

@@ -35,7 +35,7 @@ def schema_files() -> dict[str, str]:
 
 
 def editor_files(directory: Path) -> dict[str, str]:
-    """Returns the text of each schema by its path, and VS Code's settings too unless the user already has some."""
+    """Returns the files that set up an editor: the JSON Schemas, and VS Code's settings if the project has none."""
     files = {f"{_FOLDER}/{name}": text for name, text in schema_files().items()}
     if not os.path.lexists(directory / _VSCODE_FILE):
         files[_VSCODE_FILE] = _as_json(_VSCODE_SETTINGS)
@@ -57,7 +57,7 @@ def editor_setup_hints(directory: Path) -> list[str]:
 
 
 def check_folder(folder: Path, directory: Path) -> None:
-    """Raises if the project in `directory` would take schemas written to `folder` for resource files."""
+    """Raises if schemas written to this folder would be mistaken for the project's resource files."""
     folder, directory = folder.resolve(), directory.resolve()
     if folder.is_relative_to(directory) and (directory / SETTINGS_FILE).is_file():
         file = (folder.relative_to(directory) / "resource.json").as_posix()

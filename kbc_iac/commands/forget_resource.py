@@ -16,7 +16,7 @@ from kbc_iac.model.diagnostics import did_you_mean, fatal
 
 
 def find_managed(address: str, session: Session, owner: str) -> dict[ResourceKey, Address]:
-    """Finds the managed resource with this address, and its parts. It reads the records, so the file may be gone."""
+    """Finds a managed resource and its parts in Keboola by their address. Works even if the file has been deleted."""
     managed = {
         key: live.address_of(key)
         for live in fetch_project(KINDS, session, owner).by_kind.values()
@@ -25,20 +25,18 @@ def find_managed(address: str, session: Session, owner: str) -> dict[ResourceKey
     }
     matching = {key: known for key, known in managed.items() if address in (known, known.root, str(key))}
     if not matching:
-        hint = did_you_mean(
-            address, managed.values(), "give the address that it had when it was last applied"
-        )
+        otherwise = "give the address that it had when it was last applied"
+        hint = did_you_mean(address, managed.values(), otherwise)
         raise fatal("not-managed", f"{address} is not managed in this environment", hint)
     return matching
 
 
 def forget(project: Project, session: Session, keys: Iterable[ResourceKey], lock_timeout: float) -> None:
-    """Removes kbc-iac's records of these resources, while it holds the lease."""
+    """Stops managing resources: takes the lease, and removes their last-applied records from Keboola."""
     stop = Event()
     session.http.stop_waiting_when(stop)
-    with holding_lease(
-        JournalStore(session), lease_holder(project.workspace, session), lock_timeout, stop
-    ) as lease:
+    holder = lease_holder(project.workspace, session)
+    with holding_lease(JournalStore(session), holder, lock_timeout, stop) as lease:
         for key in keys:
             lease.check()
             KINDS[key.kind].writer.forget(session, key)

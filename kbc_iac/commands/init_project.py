@@ -32,7 +32,7 @@ token_env = "KBC_STORAGE_API_TOKEN"
 
 
 def settings_file(directory: Path, name: str, url: str | None, project_id: int | None) -> dict[str, str]:
-    """Returns `{"kbc-iac.toml": text}`, with a sandbox and the environment `name`, commented out if it has no URL."""
+    """Builds a new kbc-iac.toml with a sandbox and one real environment, which is commented out if it has no URL."""
     if (directory / SETTINGS_FILE).exists():
         message = f"{directory / SETTINGS_FILE} exists"
         raise fatal("already-a-project", message, "edit it instead")
@@ -43,9 +43,8 @@ def settings_file(directory: Path, name: str, url: str | None, project_id: int |
         raise fatal("invalid-value", '"local" is the sandbox\'s name', hint)
     key = name if re.fullmatch(r"[\w-]+", name, re.ASCII) else json.dumps(name)
     stem = "-".join(re.findall("[a-z0-9]+", directory.resolve().name.lower()))[:40] or "project"
-    text = _SETTINGS.format(
-        format=FORMAT, owner=f"{stem}-{secrets.token_hex(2)}", default=json.dumps(name if url else "local")
-    )
+    owner = f"{stem}-{secrets.token_hex(2)}"
+    text = _SETTINGS.format(format=FORMAT, owner=owner, default=json.dumps(name if url else "local"))
     environment = _ENVIRONMENT.format(
         name=key, url=json.dumps(url or "https://connection.keboola.com"), project_id=project_id or 1234
     )

@@ -19,7 +19,7 @@ from kbc_iac.model.plan import Change, Plan, PlanOptions
 
 @contextmanager
 def connect_and_plan(project: Project, options: PlanOptions) -> Iterator[tuple[Session, Plan]]:
-    """Yields the plan, and the session to apply it in."""
+    """Connects to Keboola and makes a plan. Yields the session too, so that the caller can apply the plan."""
     with ExitStack() as stack, ThreadPoolExecutor(1) as pool:
 
         def fetch() -> tuple[Session, LiveProject]:
@@ -38,9 +38,8 @@ def plan_project(project: Project, options: PlanOptions) -> Plan:
 
 
 def plan_in_session(session: Session, desired: Desired, options: PlanOptions) -> Plan:
-    return _check_and_plan(
-        session, desired, fetch_project(KINDS, session, desired.owner, desired.pulled), options
-    )
+    live = fetch_project(KINDS, session, desired.owner, desired.pulled)
+    return _check_and_plan(session, desired, live, options)
 
 
 def _check_and_plan(session: Session, desired: Desired, live: LiveProject, options: PlanOptions) -> Plan:

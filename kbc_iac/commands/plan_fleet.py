@@ -1,4 +1,4 @@
-"""Plans several environments at once. One that fails does not hide the others."""
+"""Plans several environments at once. If one of them fails, the others are still planned."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -24,9 +24,10 @@ MAX_AT_ONCE = 6
 def plan_fleet(
     projects: Sequence[Project], options: PlanOptions, *, to_apply: bool = False
 ) -> list[PlanAttempt]:
-    """Returns an attempt for each project, in order. `to_apply` also finds what apply would refuse.
+    """Plans several environments in parallel, and returns the plan or the errors of each, in the order given.
 
-    Only with `to_apply` do the plans keep their desired resources, which are slow to send between processes.
+    Pass `to_apply` if the plans will be applied. That also checks whether apply would refuse them, and keeps
+    their desired resources, which are otherwise dropped because they are slow to send between processes.
     """
     with suppress(KbcIacError):  # before any fork, so that the files are read once and shared
         _ = projects[0].desired
@@ -50,9 +51,8 @@ def _plan_share(projects: Sequence[Project], options: PlanOptions, *, to_apply: 
             except KbcIacError as failure:
                 futures.append(pool.submit(PlanAttempt, project.environment.name, None, failure.diagnostics))
             else:
-                futures.append(
-                    pool.submit(_attempt, project, desired, options, connections, to_apply=to_apply)
-                )
+                future = pool.submit(_attempt, project, desired, options, connections, to_apply=to_apply)
+                futures.append(future)
         return [future.result() for future in futures]
     finally:
         pool.shutdown(cancel_futures=True)

@@ -46,10 +46,9 @@ class Workspace:
 
     @cached_property
     def is_large(self) -> bool:
-        """Roughly, whether loading the files takes longer than a request."""
-        files = (
-            file for pattern in ("[!.]*.y*ml", "[!.]*/**/*.y*ml") for file in self.directory.glob(pattern)
-        )
+        """Whether the project has so many files that loading them probably takes longer than a request to Keboola."""
+        patterns = ("[!.]*.y*ml", "[!.]*/**/*.y*ml")
+        files = (file for pattern in patterns for file in self.directory.glob(pattern))
         return any(islice(files, _LARGE, None))
 
     def project(self, environment: str | None) -> "Project":
@@ -63,7 +62,7 @@ class Workspace:
 
 @dataclass(frozen=True)
 class Project:
-    """The files as one environment sees them."""
+    """A project directory together with one chosen environment, such as prod."""
 
     workspace: Workspace
     environment: Environment
@@ -84,21 +83,13 @@ class Project:
     @cached_property
     def compiled(self) -> tuple[Desired, Scope]:
         """The compiled files, and the values of their placeholders, which flow tests use too."""
-        workspace = self.workspace
-        return compile_project(
-            workspace.sources,
-            workspace.settings,
-            self.environment,
-            workspace.overrides,
-            workspace.environ,
-            self._cache,
-        )
+        sources, settings = self.workspace.sources, self.workspace.settings
+        overrides, environ = self.workspace.overrides, self.workspace.environ
+        return compile_project(sources, settings, self.environment, overrides, environ, self._cache)
 
     @cached_property
     def sensitive(self) -> dict[str, Json]:
-        """The sensitive variables. Only the settings are read, so that a rollback works while the files are broken."""
-        workspace = self.workspace
-        variables = resolve_variables(
-            workspace.settings, self.environment, workspace.overrides, workspace.environ
-        )
+        """The values of the sensitive variables. Reads no resource file, so a rollback works even if one is broken."""
+        overrides, environ = self.workspace.overrides, self.workspace.environ
+        variables = resolve_variables(self.workspace.settings, self.environment, overrides, environ)
         return {name: variable.value for name, variable in variables.items() if variable.sensitive}

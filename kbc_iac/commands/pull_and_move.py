@@ -21,9 +21,8 @@ def pull(project: Project, options: PullOptions) -> Pulled:
         live = fetch_project(KINDS, session, owner, project.pulled, confirming=())
         pulled = plan_pull(KINDS, directory, live, session, options)
     notes = workspace.pulled_file.with_notes(environment, workspace.branch, pulled.notes)
-    write_files(
-        directory.files.root, {**pulled.texts, **({PULLED_FILE: notes.text()} if pulled.notes else {})}
-    )
+    notes_file = {PULLED_FILE: notes.text()} if pulled.notes else {}
+    write_files(directory.files.root, {**pulled.texts, **notes_file})
     return pulled
 
 

@@ -10,7 +10,7 @@ from kbc_iac.model.plan import Plan, PlanOptions
 
 
 def plan_undo(project: Project, session: Session, commit: str | None, options: PlanOptions) -> Plan:
-    """Plans to undo the last apply, or every apply after `commit`. It reads no resource file, so they may be broken."""
+    """Plans to undo the last apply, or every apply after a given commit. Works even if a resource file is broken."""
     max_deletes = project.workspace.settings.max_deletes
     settings: Desired = Desired(
         project.owner, project.environment.name, {}, max_deletes, sensitive=project.sensitive

@@ -20,7 +20,7 @@ from kbc_iac.model.json_values import JsonObject
 def start_job(
     project: Project, address: str, stored_set: str | None, inline: Mapping[str, str]
 ) -> Iterator[tuple[Session, Job]]:
-    """Starts a job, and yields it with the open session. `stored_set` is `--value-set`, and `inline` is `--value`."""
+    """Starts a Keboola job for a flow, configuration or row, and yields the job with the open session."""
     key, row_fields = _find_runnable(project.desired.of_kind(CONFIG), address)
     with connect(project) as session:
         value_fields = _value_fields(project, session, _live_config(session, key), stored_set, inline)
@@ -28,7 +28,7 @@ def start_job(
 
 
 def _find_runnable(desired: DesiredConfigs, address: str) -> tuple[ResourceKey, JsonObject]:
-    """Returns the flow or configuration at `address`. For a row, it also returns the job's field that selects it."""
+    """Finds what an address should run. Returns the configuration's key, and the job's `configRowIds` for a row."""
     choices: dict[str, tuple[ResourceKey, JsonObject]] = {}
     for key, resource in desired.resources.items():
         if key.component not in (SCHEDULER, SHARED_CODE, VARIABLES):
@@ -54,7 +54,7 @@ def _live_config(session: Session, key: ResourceKey) -> Config:
 def _value_fields(
     project: Project, session: Session, config: Config, stored_set: str | None, inline: Mapping[str, str]
 ) -> JsonObject:
-    """Returns the job's fields for variables. Keboola takes one source, so the stored set is merged into `inline`."""
+    """Builds the part of a job request that gives variables their values, from `--value-set` and `--value`."""
     if stored_set is None and not inline:
         return {}
     key, body = config.key, config.configuration
@@ -69,10 +69,9 @@ def _value_fields(
     declaration = _live_config(session, ResourceKey(VARIABLES, declaration_id))
     row_id = id_at(body, "variables_values_id")
     if stored_set is not None:
-        row_id = _set_id(
-            stored_set, declaration, project.desired.of_kind(CONFIG).resources.get(declaration.key)
-        )
-    if not inline:
+        resource = project.desired.of_kind(CONFIG).resources.get(declaration.key)
+        row_id = _set_id(stored_set, declaration, resource)
+    if not inline:  # Keboola takes either a stored set or inline values, so using both means merging them
         return {"variableValuesId": row_id}
     declared = declared_variables(declaration.configuration)
     for name in inline.keys() - set(declared):
@@ -83,7 +82,7 @@ def _value_fields(
 
 
 def _set_id(name: str, declaration: Config, resource: ConfigResource | None) -> str:
-    """Returns the row id of a set of values. `name` is the set's key in the file, or its id."""
+    """Looks up a set of variable values by its key in the file or by its id, and returns its row id in Keboola."""
     ids = {row.id: row.id for row in declaration.rows} | dict(resource.row_ids if resource else {})
     if name not in ids:
         hint = did_you_mean(name, ids, f"there are: {', '.join(ids)}")
@@ -98,6 +97,5 @@ def _not_applied(what: str) -> KbcIacError:
 
 
 def _inline_fields(values: Mapping[str, str]) -> JsonObject:
-    return {
-        "variableValuesData": {"values": [{"name": name, "value": value} for name, value in values.items()]}
-    }
+    entries = [{"name": name, "value": value} for name, value in values.items()]
+    return {"variableValuesData": {"values": entries}}

@@ -77,15 +77,11 @@ class _SavedResource(BaseModel, extra="allow"):  # the extra fields are those of
         return ResourceKey(*self.config["key"])
 
     def resource(self) -> Resource:
-        kind, document = (
-            KINDS[self.key.kind],
-            {name: self.config[name] for name in self.config if name != "key"},
-        )
+        kind = KINDS[self.key.kind]
+        document = {name: self.config[name] for name in self.config if name != "key"}
         values = {name: value for name, value in self if name in kind.resource_type.__dataclass_fields__}
-        values["address"], values["content"] = (
-            Address(self.address),
-            kind.content_type.from_document(self.key, document),
-        )
+        values["address"] = Address(self.address)
+        values["content"] = kind.content_type.from_document(self.key, document)
         return kind.resource_type(**values, place=lambda _: Place(self.file))
 
 
@@ -115,7 +111,7 @@ def saved_text(plan: Plan) -> str:
 
 
 def save_plan(plan: Plan, path: Path, directory: Path) -> bool:
-    """Writes the plan to `path` and returns True, or returns False if the plan cannot be applied."""
+    """Saves a plan to a file, unless it has errors or blocked changes. Returns whether the plan was saved."""
     is_in_project = path.is_file() and path.resolve().is_relative_to(directory.resolve())
     if is_in_project and path.stat().st_size and _content(path) is None:
         message = f"{path} is a file of the project, and not a saved plan"
@@ -132,9 +128,8 @@ def read_saved(path: Path) -> SavedPlan:
     if content is None:
         raise KbcIacError(_unusable(path, "is not a saved plan, or is damaged"))
     if content.get("format") != FORMAT:
-        raise KbcIacError(
-            _unusable(path, f"has format {content.get('format')}, and this release reads {FORMAT}")
-        )
+        cause = f"has format {content.get('format')}, and this release reads {FORMAT}"
+        raise KbcIacError(_unusable(path, cause))
     if content.get("checksum") == digest({key: value for key, value in content.items() if key != "checksum"}):
         with suppress(ValidationError):
             return SavedPlan.model_validate(content)
@@ -143,7 +138,7 @@ def read_saved(path: Path) -> SavedPlan:
 
 @contextmanager
 def open_saved_plan(project: Project, saved: SavedPlan) -> Iterator[tuple[Session, Plan]]:
-    """Plans again from the saved files, and raises if any change differs. Yields the session and the new plan."""
+    """Makes a fresh plan from a saved one, and yields it with the session. Raises if their changes differ."""
     desired = saved.desired(project.sensitive)
     with connect(project) as session:
         check_target(saved.target, saved.environment, project, session)
@@ -156,18 +151,16 @@ def open_saved_plan(project: Project, saved: SavedPlan) -> Iterator[tuple[Sessio
 def _check_is_unused(saved: SavedPlan, journal: Sequence[Run]) -> None:
     """Raises if the saved plan may have been applied before. After a rollback, it would otherwise look valid."""
     if used := next((run for run in journal if run.saved_plan == saved.checksum), None):
-        message = f"the plan is stale: it was applied at {used.at}, and a saved plan is good for one apply"
+        cause = f"it was applied at {used.at}, and a saved plan is good for one apply"
     elif saved.last_run is not None and sum(run.number > saved.last_run for run in journal) >= RUNS_KEPT:
-        message = (
-            f"the plan is stale: {RUNS_KEPT} or more applies have followed it, and it may be one of them"
-        )
+        cause = f"{RUNS_KEPT} or more applies have followed it, and it may be one of them"
     else:
         return
-    raise fatal("stale-plan", message, "nothing was changed; plan again")
+    raise fatal("stale-plan", f"the plan is stale: {cause}", "nothing was changed; plan again")
 
 
 def _with_todays_digests(changes: Sequence[SavedChange], plan: Plan) -> list[ReviewedChange]:
-    """Accepts the digests of the first release, which left out `protect` and Python's indentation."""
+    """Updates the changes in a plan saved by the first release, whose digests ignored `protect` and Python indents."""
     fresh = {change.key: change for change in plan.changes}
 
     def is_same(saved: SavedChange, change: Change) -> bool:

@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 
 def on_all_cores(work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
-    """Returns what `work(items)` would, but gives a slice of the items to each core."""
+    """Splits the items among the CPU cores, runs the work on each share, and returns all the results in order."""
     # Only a fork starts quickly enough to pay, and it is safe only on Linux and with no other thread.
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" and threading.active_count() == 1 else 1
     count = max(1, min(cores, MAX_PROCESSES, len(items)))

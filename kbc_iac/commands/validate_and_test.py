@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 
 
 def validate(workspace: Workspace) -> tuple[Diagnostic, ...]:
-    """Returns the findings of all environments. It skips the flow tests, since a broken test never stops a plan."""
+    """Checks the files for every environment. Flow tests are not checked, since a broken test never stops a plan."""
     return merge_findings(findings_by_environment(workspace, (), with_tests=False))
 
 
 def findings_by_environment(
     workspace: Workspace, patterns: Sequence[str], *, with_tests: bool
 ) -> dict[str, tuple[Diagnostic, ...]]:
-    """Validates the environments that match `patterns`, or all of them. Errors in the settings get the key ""."""
+    """Validates the files, and returns the findings by environment name. Errors in kbc-iac.toml are listed under ""."""
     try:
         projects = workspace.projects(patterns or ["*"])
     except KbcIacError as failure:
@@ -33,7 +33,7 @@ def findings_by_environment(
 
 
 def merge_findings(findings: Mapping[str, Sequence[Diagnostic]]) -> tuple[Diagnostic, ...]:
-    """Lists each finding once. A finding that only some environments have gets a suffix, such as "(in dev)"."""
+    """Merges the findings of all environments into one list, adding "(in dev)" to a finding that only dev has."""
     seen_in: dict[Diagnostic, list[str]] = {}
     for name, diagnostics in findings.items():
         for finding in diagnostics:
@@ -47,7 +47,7 @@ def merge_findings(findings: Mapping[str, Sequence[Diagnostic]]) -> tuple[Diagno
 
 
 def run_flow_tests(project: Project, address: str | None) -> "Results":
-    """Runs the tests of the flow at `address`, or of all flows. Sensitive values are masked in any error."""
+    """Runs the tests of one flow, or of all flows. Sensitive values are masked in any error."""
     from kbc_iac.flow_tests.run_tests import run_tests
 
     desired, scope = project.compiled

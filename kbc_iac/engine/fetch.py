@@ -1,4 +1,4 @@
-"""Reads the live project, all kinds side by side. Nothing here writes to it."""
+"""Reads the live project from Keboola, fetching all kinds of resource in parallel. Nothing here writes to it."""
 
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +17,7 @@ class FetchRequest:
     owner: str
     pulled: PullNotes
     entry_types: EntryTypes  # to read the journal with
-    # None for a plan. Before a write, a kind double-checks what it read, and that these keys are really absent.
+    # Set before a write, to the keys that it may create. The fetch then double-checks its reads and those keys.
     confirming: Collection[ResourceKey] | None
 
 
@@ -29,7 +29,7 @@ def fetch_project(
     *,
     confirming: Collection[ResourceKey] | None = None,
 ) -> LiveProject:
-    """Before writing, to Keboola or to the files, pass `confirming`: the keys that may be created, if any."""
+    """Reads every resource from Keboola. A caller that is about to write passes `confirming`: see `FetchRequest`."""
     entry_types = {name: kind.journal_entry_type for name, kind in kinds.items()}
 
     def fetch(kind: Kind) -> Live:

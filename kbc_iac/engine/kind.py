@@ -1,7 +1,7 @@
-"""The seam between the engine and a kind of resource, such as configurations.
+"""The interface between the engine and a kind of resource, such as configurations.
 
 The engine decides, orders, masks, journals and prints. A kind knows its file form, its endpoints and its quirks.
-CONTRIBUTING.md tells how to add one.
+CONTRIBUTING.md tells how to add a kind.
 """
 
 from __future__ import annotations
@@ -30,9 +30,9 @@ if TYPE_CHECKING:  # the stages import this module, and a command imports only t
 
 
 class Kind(ABC):
-    """A method's `live` is what this kind's `fetch` returned, and `changes` and `entries` are this kind's too.
+    """The base class for a kind of resource. A subclass says how to load, fetch, compare and write that kind.
 
-    `desired` has the resources of every kind, since they can refer to each other.
+    Its methods get only this kind's `live`, `changes` and `entries`, but the `desired` resources of all kinds.
     """
 
     name: str  # as in `ResourceKey.kind`
@@ -44,11 +44,11 @@ class Kind(ABC):
     @property
     @abstractmethod
     def file_kinds(self) -> Sequence[FileKind]:
-        """What the loader needs for each `kind:` of file that gives these resources, such as `config` and `flow`."""
+        """The types of file that define these resources, such as `kind: config` and `kind: flow`."""
 
     @abstractmethod
     def fetch(self, session: Session, request: FetchRequest) -> Live:
-        """Reads every live resource of this kind, with the record and baseline of each managed one."""
+        """Reads every resource of this kind from Keboola, and for a managed one also what was last applied."""
 
     def validate(self, desired: Desired) -> Iterable[Diagnostic]:
         """Finds the problems that the files alone show, for `kbc-iac validate`."""
@@ -57,17 +57,17 @@ class Kind(ABC):
     def check(
         self, desired: Desired, live: Any, changes: Sequence[Change[Any]], session: Session
     ) -> Iterable[Diagnostic]:
-        """Finds the problems that a plan reports. Most need only `live`; the session is for the rest."""
+        """Finds the problems that `kbc-iac plan` reports, using both the files and the live project."""
         return self.validate(desired)
 
     @abstractmethod
     def rules(self, desired: Desired, live: Any, options: PlanOptions) -> Rules[Any]:
-        """Returns what the planner needs to compare, order and guard these resources."""
+        """Returns the rules by which the planner compares these resources, orders changes and blocks unsafe ones."""
 
     @property
     @abstractmethod
     def writer(self) -> Writer:
-        """What apply needs to write these resources."""
+        """The object that apply uses to write these resources to Keboola."""
 
     @abstractmethod
     def undo(self, session: Session, owner: str, live: Any, entries: Sequence[Any]) -> Undo:
@@ -75,17 +75,17 @@ class Kind(ABC):
 
     @property
     def puller_type(self) -> type[Puller[Any]] | None:
-        """What `pull` needs to write these resources to files. With None, `pull` leaves them alone."""
+        """The class that `pull` uses to write these resources to files, or None if they cannot be pulled."""
         return None
 
     @property
     def renamer_type(self) -> type[Renamer] | None:
-        """What `mv` needs beyond renaming the file and each `${ref.…}`, if anything."""
+        """The class that `mv` uses for this kind, or None if renaming the file and each `${ref.…}` is enough."""
         return None
 
 
 class Kinds(dict[str, Kind]):
-    """Every kind, by its name."""
+    """All the kinds of resource, by name."""
 
     @property
     def file_kinds(self) -> dict[str, FileKind]:

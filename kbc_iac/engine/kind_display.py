@@ -1,4 +1,4 @@
-"""The words in which a plan shows one resource. A kind overrides only what it can say better."""
+"""How a plan labels and prints the fields of one resource. A kind of resource can override these defaults."""
 
 import re
 from typing import NamedTuple
@@ -27,30 +27,27 @@ class Display:
         return Label(word(str(path[-1])))
 
     def item(self, path: JsonPath, item: Json) -> Label:
-        """Labels an item of a list. The last step of `path` is the item's id or its index."""
+        """Returns the label for a list item in a diff, such as `id 42` or `[0] name "orders"`."""
         if isinstance(path[-1], str):
             return Label(f"id {word(path[-1])}", ("id",))
         field = next((field for field in _NAMING_FIELDS if is_name(dig(item, field))), None)
-        return (
-            Label(f"[{path[-1]}] {field} {as_json(item[field])}", (field,))
-            if field
-            else Label(f"[{path[-1]}]")
-        )
+        position = f"[{path[-1]}]"
+        return Label(f"{position} {field} {as_json(item[field])}", (field,)) if field else Label(position)
 
     def item_key(self, path: JsonPath, item_id: str) -> str:
-        """Returns what the files call the item with this id, in the list at `path`."""
+        """Translates the Keboola id of a list item to the key that the files use for it."""
         return item_id
 
     def value(self, path: JsonPath, value: Json) -> str:
-        """Writes a value on one line."""
+        """Formats a value as one line of text."""
         return as_json(value)
 
     def is_expression(self, path: JsonPath, value: Json) -> bool:
-        """Whether `value` writes this object on one line, so that a diff does not list its fields."""
+        """Whether a diff should show this object as a one-line expression, instead of field by field."""
         return False
 
     def is_script(self, path: JsonPath) -> bool:
-        """Whether a list of texts at `path` is code, one statement in each."""
+        """Whether the list at this path is a script, with one statement in each item."""
         return False
 
     def is_row(self, path: JsonPath) -> bool:
@@ -63,7 +60,7 @@ class Display:
 
 
 def word(text: str) -> str:
-    """Puts the text in quotes, unless it cannot be misread without them."""
+    """Returns a simple word as it is, and puts any other text in quotes."""
     return text if _PLAIN_WORD.fullmatch(text) else as_json(text)
 
 

@@ -32,7 +32,7 @@ class Undo(NamedTuple):
 
 
 def runs_to_undo(journal: Sequence[Run], commit: str | None) -> list[Run]:
-    """Returns every run after that of `commit`, or else the last apply that has not been undone."""
+    """Picks the runs that a rollback undoes: all after the given commit, or else from the last apply not yet undone."""
     if commit is not None:
         return list(journal[_position_after(journal, commit) :])
     undone = {number for run in journal if run.finished for number in run.undoes}
@@ -48,12 +48,12 @@ def runs_to_undo(journal: Sequence[Run], commit: str | None) -> list[Run]:
 def plan_rollback(
     kinds: Kinds,
     session: Session,
-    settings: Desired,
+    settings: Desired,  # its resources are not read
     live: LiveProject,
     options: PlanOptions,
     runs: Collection[int],
 ) -> Plan:
-    """Plans going back to before the oldest of `runs`. The resources in `settings` are not read."""
+    """Makes a plan that returns the resources to how they were before the oldest of the given runs."""
     undone = [run for run in live.journal if runs and run.number >= min(runs)]
     earliest = {entry.key: entry for run in reversed(undone) for entry in run.entries}
     resources: dict[ResourceKey, Resource] = {}
@@ -74,7 +74,7 @@ def plan_rollback(
 
 
 def _continues(run: Run, earlier: Run) -> bool:
-    """Whether `run` finished the work of a failed apply. A rollback undoes the two together."""
+    """Whether a run completed the work of an earlier apply that failed. A rollback undoes the two together."""
     begun = {} if earlier.finished else {entry.key: entry for entry in earlier.entries}
     return any(entry.continues(begun[entry.key]) for entry in run.entries if entry.key in begun)
 
@@ -84,9 +84,8 @@ def _position_after(journal: Sequence[Run], commit: str) -> int:
     matching = [index for index in commits if commit and commits[index].startswith(commit)]
     if len({commits[index] for index in matching}) != 1:
         known = ", ".join(dict.fromkeys(run.commit[:12] for run in reversed(journal) if run.commit))
-        hint = (
-            f"the journal knows, newest first: {known}" if known else "no apply here ran in a git repository"
-        )
+        no_commits = "no apply here ran in a git repository"
+        hint = f"the journal knows, newest first: {known}" if known else no_commits
         message = f'"{commit}" is not the start of exactly one commit that was applied here'
         raise fatal("unknown-commit", message, hint)
     return matching[-1] + 1
@@ -104,7 +103,7 @@ def _as_undo(change: Change, entry: JournalEntry) -> Change:
 
 
 def _is_needed(change: Change) -> bool:
-    """Whether to keep a change. One that only writes a record is dropped if the earlier record is in place."""
+    """Whether a rollback needs this change. It does not if it would only rewrite a record that is already right."""
     intent, record = change.intent, change.intent.record
     if change.action not in BOOKKEEPING:
         return True

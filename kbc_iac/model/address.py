@@ -4,7 +4,7 @@ from kbc_iac.model.derived_ids import normalize_accents
 
 
 class Address(str):
-    """Such as `config.orders`, or `config.orders.rows.items` for a part of that file.
+    """The name of a resource, such as `config.orders`, or of a part of one, such as `config.orders.rows.items`.
 
     Plans and results hold plain `str`, so users never meet this class.
     """
@@ -16,12 +16,12 @@ class Address(str):
         return cls(f"{kind}.{key}")
 
     def part(self, group: str, key: str | None = None) -> "Address":
-        """`part("rows", "items")`, or `part("variables")` where there is only one."""
+        """Returns the address of a part: `part("rows", "items")` on `config.orders` is `config.orders.rows.items`."""
         return Address(f"{self}.{group}" if key is None else f"{self}.{group}.{normalize_accents(key)}")
 
     @property
     def root(self) -> "Address":
-        """`flow.nightly` for `flow.nightly.schedules.morning`."""
+        """The address of the whole file: `flow.nightly` for `flow.nightly.schedules.morning`."""
         return Address(".".join(self.split(".")[:2]))
 
     @property
@@ -45,5 +45,5 @@ class Address(str):
 
     @property
     def part_steps(self) -> list[str]:
-        """`["rows", "items"]` for `config.orders.rows.items`, and `[]` for `config.orders`."""
+        """The steps after the file's address: `["rows", "items"]` for `config.orders.rows.items`."""
         return self.split(".")[2:]

@@ -27,8 +27,8 @@ _JOURNAL_STORE_PREFIX = "kbc-iac-"
 
 
 def journal_store_key(branch_id: str) -> ResourceKey:
-    """Returns the key of the configuration that stores a branch's lease and journal. It never runs."""
-    return ResourceKey(VARIABLES, f"{_JOURNAL_STORE_PREFIX}{branch_id}")
+    """Returns the key of the configuration in which kbc-iac stores a branch's lease and its journal of applies."""
+    return ResourceKey(VARIABLES, f"{_JOURNAL_STORE_PREFIX}{branch_id}")  # a component that never runs
 
 
 def is_journal_store(key: ResourceKey) -> bool:
@@ -41,7 +41,7 @@ def is_python(component: str) -> bool:
 
 
 def bucket_name(key: ResourceKey) -> str:
-    """Returns the name of the bucket that a configuration writes to by default, without its stage."""
+    """Returns the name of the bucket that a configuration writes to by default, without the `in.` prefix."""
     return f"c-{re.sub('[^a-zA-Z0-9-]', '-', key.component)}-{key.id}"
 
 

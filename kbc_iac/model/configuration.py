@@ -30,7 +30,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Config(Content):
-    """What we manage of a configuration. Its `state` belongs to running jobs, and is never read."""
+    """The fields of a Keboola configuration that kbc-iac manages. Its `state` belongs to jobs, and is never read."""
 
     description: str = ""
     disabled: bool = False
@@ -69,9 +69,8 @@ class Config(Content):
             return None
         if self.key.component in FLOWS and path[:2] == ("configuration", "tasks"):
             for index, task in objects_in(self.configuration.get("tasks")):
-                if path[2] in (index, str(task.get("id"))) and (
-                    component := dig(task, "task", "componentId")
-                ):
+                component = dig(task, "task", "componentId")
+                if path[2] in (index, str(task.get("id"))) and component:
                     return str(component)
         return self.key.component
 

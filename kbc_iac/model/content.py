@@ -16,9 +16,9 @@ KIND_PREFIX = "kind:"  # no component's id has a colon
 
 
 class ResourceKey(NamedTuple):
-    """Names a resource in Keboola, such as `ResourceKey("keboola.ex-db-mysql", "orders")`.
+    """Identifies a resource in Keboola, such as `ResourceKey("keboola.ex-db-mysql", "orders")`.
 
-    Only configurations have a component. Other kinds use `of_kind`, so every stored format holds the same pair.
+    Only configurations have a component. Other kinds use `of_kind`, which puts `kind:NAME` in that field.
     """
 
     component: str
@@ -39,16 +39,16 @@ class ResourceKey(NamedTuple):
 
 @dataclass(frozen=True)
 class Content(ABC):
-    """The fields of one resource that we manage. Files and the live project are both read into it."""
+    """The managed fields of one resource, in the same form whether they come from the files or from Keboola."""
 
     key: ResourceKey
     name: str
 
     @abstractmethod
     def document(self) -> JsonObject:
-        """All the fields but the key, as JSON. Diffs, findings and `ignore` name paths in it.
+        """Returns all the fields but the key, as JSON. Paths in diffs, findings and `ignore` point into this JSON.
 
-        It shares nested values with this object, so copy before you change them.
+        It shares nested values with this object, so copy them before you change them.
         """
 
     @classmethod
@@ -57,25 +57,24 @@ class Content(ABC):
 
     @cached_property
     def text(self) -> str:
-        """The document as JSON text, which is much quicker to search."""
+        """The resource as JSON text, which is much quicker to search than nested values."""
         return serialized(self.document())
 
     @cached_property
     def secrets(self) -> Mapping[JsonPath, Json]:
-        """The value of each key that starts with `#`, by its path."""
+        """The resource's secrets by their paths. A secret is the value of a key that starts with `#`."""
         return secrets_in_document(self.document(), self.text) if '"#' in self.text else {}
 
     def with_secrets(self, secrets: Mapping[JsonPath, Json]) -> Self:
         return self.from_document(self.key, with_secrets(self.document(), secrets)) if secrets else self
 
     def without_plaintext(self) -> Self:
-        """Blanks out unencrypted secrets, so that no digest is ever derived from one."""
-        return self.with_secrets(
-            {path: "plaintext" for path, value in self.secrets.items() if is_plaintext(value)}
-        )
+        """Returns a copy with unencrypted secrets blanked out, so that no hash is ever computed from one."""
+        blanks = {path: "plaintext" for path, value in self.secrets.items() if is_plaintext(value)}
+        return self.with_secrets(blanks)
 
     def decrypted_by(self, path: JsonPath) -> str | None:
-        """The component whose jobs read the secret at `path`, or None if any component may."""
+        """Returns the id of the component that must be able to decrypt a secret, or None if any component may."""
         return None
 
     @property
@@ -85,12 +84,12 @@ class Content(ABC):
 
     @property
     def webhooks(self) -> Collection[str]:
-        """Anyone who knows one of these URLs can post to it, so a plan hides those that no file shows."""
+        """The resource's webhook URLs. Anyone can post to such a URL, so a plan hides it unless a file has it."""
         return ()
 
     @property
     def search_names(self) -> list[str]:
-        """What `--only` can match, besides the address."""
+        """The names by which `--only` can select this resource, besides its address."""
         return [self.name, str(self.key)]
 
 

@@ -12,7 +12,7 @@ _FITS = re.compile(rf"(?!kbc-iac-)[a-z0-9-]{{1,{_MAX_LENGTH}}}")
 
 
 def is_key(text: str) -> bool:
-    """Whether the text can be one step of an address."""
+    """Whether the text is a valid key, such as `orders` in the address `config.orders`."""
     return text.isprintable() and _KEY.fullmatch(text) is not None
 
 
@@ -22,7 +22,7 @@ def normalize_accents(text: str) -> str:
 
 
 def derived_id(*words: str) -> str:
-    """Joins the words with hyphens. If that is too long or is no valid id, returns a cleaned prefix and a hash."""
+    """Builds a Keboola id by joining words with hyphens. A long or invalid result is cleaned up and ends in a hash."""
     text = normalize_accents("-".join(words))
     if _FITS.fullmatch(text):
         return text

@@ -15,13 +15,11 @@ from kbc_iac.model.pull_notes import PullNotes
 
 @dataclass(frozen=True)
 class Resource(Generic[AnyContent]):
-    """One thing that the files want in Keboola. A file can give several, such as a flow and its schedule."""
+    """One resource as the files define it. A file can define several, such as a flow and its schedule."""
 
     address: Address
     content: AnyContent
-    place: Callable[[JsonPath], Place] = field(
-        compare=False, repr=False
-    )  # finds the line of a path in `content`
+    place: Callable[[JsonPath], Place] = field(compare=False, repr=False)  # finds a value's file and line
     file: str | None = field(default=None, compare=False)  # None in a rollback, which reads no files
     protect: bool = False
     ignore: tuple[Pointer, ...] = ()
@@ -33,7 +31,7 @@ class Resource(Generic[AnyContent]):
 
     @property
     def item_keys(self) -> Mapping[str, Mapping[str, str]]:
-        """The keys that a diff shows in place of Keboola's ids: `{"phases": {"123": "extract"}}`."""
+        """Maps the ids of list items to the readable keys that a diff shows: `{"phases": {"123": "extract"}}`."""
         return {}
 
 
@@ -58,7 +56,6 @@ class Desired(Generic[AnyResource]):
         return {key: resource.content for key, resource in self.resources.items()}
 
     def of_kind(self, kind: str) -> "Desired[Any]":
-        """Returns the same settings with only the resources of one kind."""
-        return replace(
-            self, resources={key: value for key, value in self.resources.items() if key.kind == kind}
-        )
+        """Returns a copy that has only the resources of one kind."""
+        resources = {key: resource for key, resource in self.resources.items() if key.kind == kind}
+        return replace(self, resources=resources)

@@ -14,12 +14,12 @@ class Place(NamedTuple):
 
 
 class LinesDown(int):
-    """Ends a path that points into a multi-line text: `LinesDown(2)` is its third line."""
+    """The last step of a path that points to one line of a multi-line text. `LinesDown(2)` is the third line."""
 
 
 @dataclass(frozen=True)
 class Diagnostic:
-    """A problem as the user sees it."""
+    """An error, warning or note for the user, with a hint and the file and line that it is about."""
 
     severity: Severity
     code: str  # stable: users search for it and list it under `allow`
@@ -35,7 +35,7 @@ class Diagnostic:
 
 
 class KbcIacError(Exception):
-    """Why a command cannot go on: one or more diagnostics, each with a way out."""
+    """The error that stops a command. It carries one or more diagnostics to show the user."""
 
     def __init__(self, *diagnostics: Diagnostic) -> None:
         self.diagnostics = in_order(diagnostics)

@@ -1,4 +1,4 @@
-"""The journal of applies, as it is stored in the rows of the journal store. Every later release must read it."""
+"""The stored format of the journal, which lists past applies for rollback. Every later release must read it."""
 
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self, TypeAlias
@@ -35,7 +35,7 @@ class JournalEntry(Frozen):
         return self.action in ("create", "restore")
 
     def continues(self, earlier: Self) -> bool:
-        """Whether this change finishes one that a failed run had begun. Once a new record is stored, it does not."""
+        """Whether this change retries one that an earlier run began but did not get as far as recording."""
         return self.action == "delete" if earlier.action == "delete" else self.record == earlier.record
 
 
@@ -62,7 +62,7 @@ class Run(Stored):
 
 
 def row_body(stored: Stored) -> JsonObject:
-    """Wraps a value as a set of variable values, so that Keboola and its UI accept it as a row of the journal store."""
+    """Builds the body of a journal or lease row. It is shaped like variable values, so that Keboola's UI accepts it."""
     return {"values": [{"name": "kbc-iac", "value": stored.model_dump_json()}]}
 
 
@@ -71,6 +71,6 @@ def parse_row(model: type[AnyStored], row: Row, context: object = None) -> AnySt
 
 
 def runs_in(store: Config, entry_types: EntryTypes | None = None) -> tuple[Run, ...]:
-    """Returns the runs of every owner, oldest first."""
+    """Reads all the applies and rollbacks from the journal, whoever made them, oldest first."""
     runs = (parse_row(Run, row, entry_types) for row in store.rows if row.id.startswith(RUN_ROW))
     return tuple(sorted(filter(None, runs), key=lambda run: run.number))

@@ -46,7 +46,7 @@ def leaves(value: Json, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Json]]:
 
 
 def map_leaves(value: Json, convert: Callable[[Json], Json]) -> Json:
-    """Returns a copy with every scalar converted."""
+    """Returns a copy of nested JSON in which every scalar has been passed through a function."""
     if isinstance(value, dict):
         return {key: map_leaves(item, convert) for key, item in value.items()}
     if isinstance(value, list):
@@ -55,7 +55,7 @@ def map_leaves(value: Json, convert: Callable[[Json], Json]) -> Json:
 
 
 def with_value(data: Json, path: JsonPath, value: Json) -> Json:
-    """Returns a copy of `data` with `value` at `path`. Whatever is off that path is shared, not copied."""
+    """Returns a copy of nested JSON with the value at one path replaced. Unchanged branches are shared, not copied."""
     if not path:
         return value
     copy = data.copy()
@@ -95,7 +95,7 @@ def pointer_text(pointer: Pointer) -> str:
 
 
 def serialized(value: Json) -> str:
-    """Returns compact JSON with sorted keys. Comparing it, unlike `==`, tells `true` from `1`."""
+    """Returns compact JSON with sorted keys. Use it to compare values exactly: in Python, `True == 1`."""
     return _ENCODER.encode(value)
 
 

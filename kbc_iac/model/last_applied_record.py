@@ -1,4 +1,4 @@
-"""What we store beside each managed resource in place of a state file. Every later release must read it."""
+"""The record of the last apply, kept in each resource's metadata, not a state file. Later releases must read it."""
 
 from typing import TypeVar
 
@@ -10,7 +10,7 @@ from kbc_iac.model.json_values import Json, Pointer
 RECORD_FORMAT = 1
 OWNER_KEY = "kbc-iac.owner"
 RECORD_KEY = "kbc-iac.applied"
-MARK_START = "kbc-iac["
+MARK_START = "kbc-iac["  # unlike the record, a change description is saved in the same request as the change
 NOBODY = "(forgotten)"  # an owner; metadata cannot be deleted in a development branch, only overwritten
 
 
@@ -29,7 +29,7 @@ class _FormatOnly(Frozen):
 
 
 class SecretEntry(Frozen):
-    """Says which cipher belongs to a secret. Nothing here is derived from the plaintext."""
+    """Links a secret's name to a hash of its encrypted value. Nothing here is derived from the plaintext."""
 
     name: str
     version: int
@@ -52,7 +52,7 @@ AnyStored = TypeVar("AnyStored", bound=Stored)
 
 
 def parse_stored(model: type[AnyStored], text: Json, context: object = None) -> AnyStored | None:
-    """Returns None for damaged text. Raises for text from a newer release, which we could misread."""
+    """Parses JSON that kbc-iac stored in Keboola. Returns None if it is damaged. Raises if a newer release wrote it."""
     try:
         written_as = _FormatOnly.model_validate_json(text).format
         if written_as <= RECORD_FORMAT:
@@ -66,10 +66,11 @@ def parse_stored(model: type[AnyStored], text: Json, context: object = None) -> 
 
 
 def ownership(owner: str, record: Record | None) -> dict[str, str]:
-    """Returns the metadata of a managed resource. Keboola may refuse an empty value, so no record is `{}`."""
+    """Returns the metadata that marks a resource as managed: its owner and its last-applied record."""
+    # Keboola may refuse an empty value, so a missing record is stored as `{}`.
     return {OWNER_KEY: owner, RECORD_KEY: record.model_dump_json() if record else "{}"}
 
 
 def mark(owner: str) -> str:
-    """Returns how our change descriptions start. Unlike a record, it is saved in the same request as the change."""
+    """Returns the prefix of our change descriptions, such as `kbc-iac[shop]`, which shows that a version is ours."""
     return f"{MARK_START}{owner}]"

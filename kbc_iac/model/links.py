@@ -1,4 +1,4 @@
-"""One resource naming another by its id."""
+"""Links between resources."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from kbc_iac.model.json_values import JsonPath
 
 
 class Link(NamedTuple):
-    """For example, a flow's task and the configuration that it runs. A job fails if the target is missing."""
+    """A reference by id from one resource to another, such as from a flow's task to the configuration that it runs."""
 
     purpose: str  # such as "task" or "variables"
     target: ResourceKey

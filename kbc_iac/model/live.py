@@ -16,7 +16,7 @@ from kbc_iac.model.pull_notes import PullNote
 
 @dataclass(frozen=True)
 class Target:
-    """The branch that a plan is for. Project ids repeat across stacks, so the host is part of it."""
+    """The Keboola branch that a plan is for. It includes the host, because project ids repeat across stacks."""
 
     host: str
     project_id: str
@@ -48,7 +48,7 @@ class Baseline(Generic[AnyContent]):
 
 @dataclass(frozen=True)
 class AsPulled(Generic[AnyContent]):
-    """A resource as `pull` last saw it. It serves as the baseline until the first apply."""
+    """A resource as `pull` last saw it. Until the first apply, drift is measured against this."""
 
     note: PullNote
     baseline: Baseline[AnyContent]
@@ -64,19 +64,19 @@ class LiveResource(Generic[AnyContent]):
 
     @property
     def base(self) -> AnyContent | None:
-        """What edits in the files started from: the resource as last applied, or else as last pulled."""
+        """The version that edits in the files started from: the last applied, or else the last pulled."""
         baseline = self.pulled.baseline if self.pulled else self.baseline
         return baseline.content if baseline else None
 
     @property
     def outside_versions(self) -> tuple[Version, ...]:
-        """The versions that others have made since `base`, oldest first."""
+        """The versions that were made outside kbc-iac since the last apply or pull, oldest first."""
         baseline = self.pulled.baseline if self.pulled else self.baseline
         return baseline.outside if baseline else ()
 
     @property
     def secret_entries(self) -> tuple[SecretEntry, ...]:
-        """Which cipher in `base` belongs to which `${secret.NAME}`."""
+        """Says which encrypted value belonged to which `${secret.NAME}` at the last apply or pull."""
         source = self.pulled.note if self.pulled else self.record
         return source.secrets if source else ()
 
@@ -105,7 +105,7 @@ class Live(Generic[_Resource, _Entry]):
         return self._entries.get(key, [])
 
     def unfinished(self, key: ResourceKey) -> list[_Entry]:
-        """Returns a resource's entries from runs that failed or were killed after its last finished run."""
+        """Returns a resource's journal entries from the runs that failed or were killed since its last finished run."""
         return self._unfinished.get(key, [])
 
     def address_of(self, key: ResourceKey) -> Address:

@@ -20,9 +20,9 @@ BOOKKEEPING: frozenset[Action] = frozenset({"adopt", "record"})  # these write o
 
 @dataclass(frozen=True)
 class Difference:
-    """One changed field. `path` names a list item by its id, or by its index if it has none.
+    """One changed field in a diff. In its path, a list item is named by its id, or by its index if it has none.
 
-    For `reordered`, the path names a list, and `before` and `after` are the ids that both sides have.
+    For `reordered`, the path leads to a list, and `before` and `after` are its ids in the old and the new order.
     """
 
     kind: Literal["added", "removed", "changed", "reordered"]
@@ -58,7 +58,7 @@ class Intent(Generic[AnyContent]):
     ignore: tuple[Pointer, ...] = ()
     secrets: tuple[SecretUse, ...] = ()
     new_targets: Set[ResourceKey] = frozenset()  # other changed resources that `wanted` links to
-    old_targets: Set[ResourceKey] = frozenset()  # other changed resources that `found` links to
+    old_targets: Set[ResourceKey] = frozenset()  # other changed resources that `existing` links to
     undoing: JournalEntry | None = None  # in a rollback: what was there before
     leaves_drift: bool = False  # only the address and `protect` in the record change
 
@@ -80,7 +80,7 @@ AnyIntent = TypeVar("AnyIntent", bound=Intent, default=Intent, covariant=True)
 
 @dataclass(frozen=True, kw_only=True)
 class ResourceDiff:
-    """What a change and a drift have in common: one resource, and its masked diff."""
+    """One resource and its diff, with secrets masked. The base class of planned changes and of drift."""
 
     address: str
     component: str
@@ -104,7 +104,7 @@ class ResourceDiff:
 
 @dataclass(frozen=True, kw_only=True)
 class ShownChange(ResourceDiff):
-    """A change as a reader sees it: masked, so it may be stored and sent."""
+    """A planned change with its secrets masked, so that it is safe to print, store and send."""
 
     action: Action
     digest: str
@@ -113,7 +113,7 @@ class ShownChange(ResourceDiff):
 
     @property
     def blocked(self) -> str | None:
-        """Why apply refuses the change, and the ways out."""
+        """A message that says why apply refuses this change and what to do about it, or None if it is not blocked."""
         return " ".join(map(str, self.refusals)) or None
 
 
@@ -166,7 +166,7 @@ class PlanOptions:
 
 @dataclass(frozen=True)
 class ShownPlan:
-    """A plan as a reader sees it: masked, so it may be stored and sent."""
+    """A plan with its secrets masked, so that it is safe to print, store and send."""
 
     environment: str
     target: Target
@@ -181,7 +181,7 @@ class ShownPlan:
 
     @property
     def has_changes(self) -> bool:
-        """Whether apply would change more than our own records."""
+        """Whether apply would change any resource, and not just kbc-iac's own records of them."""
         return any(change.action not in BOOKKEEPING for change in self.changes)
 
     @property
@@ -191,7 +191,7 @@ class ShownPlan:
 
     @property
     def is_conclusive(self) -> bool:
-        """Whether everything that is managed could be compared."""
+        """Whether the plan is complete: it has no errors, and every managed resource could be read from Keboola."""
         return not has_errors(self.diagnostics) and not self.has_unread_parts
 
     @property
@@ -212,7 +212,7 @@ class Plan(ShownPlan):
 
 @dataclass(frozen=True)
 class PlanAttempt:
-    """The result of planning one environment of a fleet."""
+    """The plan or the errors for one environment, when several are planned at once."""
 
     environment: str
     plan: Plan | None = None

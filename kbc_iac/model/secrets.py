@@ -45,16 +45,15 @@ def is_cipher(value: Json) -> bool:
 
 
 def is_plaintext(value: Json) -> bool:
-    """Whether the value of a `#` key is a readable secret: not empty, a cipher or a placefields."""
+    """Whether the value of a `#` key is an unencrypted secret. Empty values and placeholders are not."""
     if not isinstance(value, str):
         return value is not None
-    return not (
-        value == "" or is_cipher(value) or secret_name(value) or _RUNTIME_PLACEHOLDER.fullmatch(value)
-    )
+    is_placeholder = secret_name(value) or _RUNTIME_PLACEHOLDER.fullmatch(value)
+    return not (value == "" or is_cipher(value) or is_placeholder)
 
 
 def secrets_in(value: Json) -> dict[JsonPath, Json]:
-    """Returns, by path, each scalar under a `#` key, and the value of each variable whose name starts with `#`.
+    """Finds the secrets in JSON, by path: each scalar under a `#` key, and each variable whose name starts with `#`.
 
     Paths name list items by id where they have one, so they survive a reorder.
     """
@@ -62,14 +61,14 @@ def secrets_in(value: Json) -> dict[JsonPath, Json]:
 
 
 def secrets_in_document(document: JsonObject, text: str) -> dict[JsonPath, Json]:
-    """Does what `secrets_in` does, but skips the rows if the root body has every `"#` in the JSON `text`."""
+    """Finds a resource's secrets, by path. For speed, skips the rows if the JSON text shows that they have none."""
     marks = text.count('"#')
     in_root = secrets_in({"configuration": document.get("configuration")}) if marks else {}
     return in_root if len(in_root) == marks else secrets_in(document)
 
 
 def with_secrets(value: Json, secrets: Mapping[JsonPath, Json]) -> Json:
-    """Returns `value` with new secrets at these paths. Parts that do not change are shared, not copied."""
+    """Returns a copy of the JSON with new values at the given paths. Unchanged branches are shared, not copied."""
     for path, secret in secrets.items():
         value = with_value(value, by_index(value, path), secret)
     return value
@@ -80,7 +79,7 @@ def map_secrets(value: Json, convert: Callable[[JsonPath, Json], Json]) -> Json:
 
 
 def map_unusual_secrets(value: Json, convert: Callable[[JsonPath, Json], Json]) -> Json:
-    """Converts the secrets that `secrets_in` misses: ciphers under other keys, and values nested under a `#` key.
+    """Converts secrets in unusual places: encrypted values under ordinary keys, and values nested under a `#` key.
 
     A Generic Extractor reference or function call under a `#` key is not a secret, but its arguments may be.
     """
@@ -108,14 +107,14 @@ def map_unusual_secrets(value: Json, convert: Callable[[JsonPath, Json], Json]) 
 
 
 def unusual_secrets_in(value: Json) -> dict[JsonPath, Json]:
-    """Returns, by path, the values that `map_unusual_secrets` would convert."""
+    """Finds secrets in unusual places: encrypted values under ordinary keys, and values nested under a `#` key."""
     secrets: dict[JsonPath, Json] = {}
     map_unusual_secrets(value, secrets.setdefault)
     return secrets
 
 
 def _find_secrets(value: Json) -> list[tuple[JsonPath, Json]]:
-    """Finds each secret and its path. Every plan runs this on every body, so it builds paths only for hits."""
+    """Finds each secret and its path. This runs on every configuration, so it builds a path only for a secret."""
     secrets: list[tuple[JsonPath, Json]] = []
     if isinstance(value, dict):
         for key, item in value.items():

@@ -11,7 +11,7 @@ from kbc_iac.model.json_values import JsonObject, serialized
 
 
 def trigger(tables: Iterable[str], cooldown_minutes: int, token_id: str | None = None) -> JsonObject:
-    """Builds a trigger. Without `token_id`, it matches a live trigger that runs with any token."""
+    """Builds the JSON for a table trigger. One without a token id matches a live trigger that runs with any token."""
     watched = sorted(set(tables))
     token = {} if token_id is None else {"token_id": token_id}
     return {"id": ", ".join(watched), "tables": watched, "cooldown_minutes": cooldown_minutes, **token}
@@ -20,24 +20,17 @@ def trigger(tables: Iterable[str], cooldown_minutes: int, token_id: str | None =
 def notification(
     event: str, to: str, filters: Iterable[JsonObject] = (), *, every_branch: bool = False
 ) -> JsonObject:
-    """Builds a notification to an e-mail address or a URL. `filters` leave out the configuration and branch."""
-    rules = sorted(
-        (
-            {
-                "field": str(rule["field"]),
-                "operator": rule.get("operator") or "==",
-                "value": str(rule["value"]),
-            }
-            for rule in filters
-        ),
-        key=serialized,
-    )
+    """Builds the JSON for a notification to an e-mail address or a webhook URL."""
+    rules = [
+        {"field": str(rule["field"]), "operator": rule.get("operator") or "==", "value": str(rule["value"])}
+        for rule in filters  # without the filters that select the configuration and the branch
+    ]
+    rules.sort(key=serialized)
     conditions = "".join(f" if {rule['field']} {rule['operator']} {rule['value']}" for rule in rules)
     scope = " in every branch" if every_branch else ""
     optional = {"filters": rules, "every_branch": every_branch}
-    return {"id": f"{event} to {to}{conditions}{scope}", "event": event, "to": to} | {
-        name: value for name, value in optional.items() if value
-    }
+    required: JsonObject = {"id": f"{event} to {to}{conditions}{scope}", "event": event, "to": to}
+    return required | {name: value for name, value in optional.items() if value}
 
 
 def sorted_by_id(items: Iterable[JsonObject]) -> tuple[JsonObject, ...]:
@@ -46,9 +39,8 @@ def sorted_by_id(items: Iterable[JsonObject]) -> tuple[JsonObject, ...]:
     ordered = []
     for item in sorted(items, key=lambda item: (item["id"], serialized(item))):
         seen[item["id"]] += 1
-        ordered.append(
-            item if seen[item["id"]] == 1 else {**item, "id": f"{item['id']} ({seen[item['id']]})"}
-        )
+        count = seen[item["id"]]
+        ordered.append(item if count == 1 else {**item, "id": f"{item['id']} ({count})"})
     return tuple(ordered)
 
 

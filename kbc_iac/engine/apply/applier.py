@@ -1,4 +1,4 @@
-"""An apply from start to end: check, encrypt, take the lease, plan again, write the journal, make the changes."""
+"""Runs an apply: checks the plan, encrypts secrets, takes the lease, plans again, writes the journal, makes changes."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -34,7 +34,7 @@ class ApplyOptions:
 def apply_plan(
     kinds: Kinds, session: Session, plan: Plan, plan_again: Callable[[], Plan], options: ApplyOptions
 ) -> Outcome:
-    """Carries the plan out, if `plan_again` still gives the same changes once the lease is taken."""
+    """Makes a plan's changes in Keboola. First takes the lease and plans again, to be sure the plan is not stale."""
     encryptor = check_ready(kinds, session, plan, options.environ)
     if not has_work(plan):
         return Outcome()
@@ -64,12 +64,12 @@ def apply_plan(
 
 
 def has_work(plan: Plan) -> bool:
-    """Whether there is anything to write. A rollback always has: the journal must say that its runs are undone."""
+    """Whether applying the plan would write anything. A rollback always does, since it is noted in the journal."""
     return bool(plan.changes or plan.undoes)
 
 
 def check_ready(kinds: Kinds, session: Session, plan: Plan, environ: Mapping[str, str]) -> Encryptor:
-    """Raises with every reason why the plan cannot be applied. Otherwise returns an encryptor with its secrets."""
+    """Checks that a plan can be applied, and raises with every problem if not. Returns an encryptor for its secrets."""
     problems = [*_errors_and_refusals(plan), *(_missing_rights(session) if has_work(plan) else ())]
     for name, kind in kinds.items():
         problems += kind.writer.obstacles(session, of_kind(name, plan.changes))

@@ -19,7 +19,7 @@ _Writes: TypeAlias = Iterable[tuple[str, Content]]  # each with its address
 
 
 def secret_variables(environment: str, name: str) -> tuple[str, str]:
-    """Returns the environment variables that can supply a secret. The first wins."""
+    """Returns the names of the two environment variables that can supply a secret, in order of precedence."""
     return f"KBC_SECRET_{re.sub('[^A-Z0-9]', '_', environment.upper())}__{name}", f"KBC_SECRET_{name}"
 
 
@@ -54,7 +54,7 @@ class Encryptor:
         self._ciphers: dict[tuple[str | None, Json], str] = {}
 
     def prepare(self, writes: _Writes) -> None:
-        """Asks Keboola for the ciphers that are still missing, in one request for each component."""
+        """Has Keboola encrypt each secret that has not been encrypted yet, in one request for each component."""
         missing: dict[str | None, dict[Json, None]] = {}
         for _, content in writes:
             for _, component, value in _unencrypted(content):
@@ -64,16 +64,14 @@ class Encryptor:
             list(pool.map(self._encrypt, missing, missing.values()))
 
     def encrypted(self, content: SameContent) -> SameContent:
-        """Returns the content with the prepared ciphers in place of its secrets."""
-        return content.with_secrets(
-            {path: self._ciphers[component, value] for path, component, value in _unencrypted(content)}
-        )
+        """Returns the content with each secret replaced by the encrypted value that `prepare` got for it."""
+        ciphers = {path: self._ciphers[component, value] for path, component, value in _unencrypted(content)}
+        return content.with_secrets(ciphers)
 
     def _encrypt(self, component: str | None, values: Iterable[Json]) -> None:
         plaintexts = [self._secrets[name] if (name := secret_name(value)) else value for value in values]
-        for value, cipher in zip(
-            values, self._session.encryption.encrypt(plaintexts, component), strict=True
-        ):
+        ciphers = self._session.encryption.encrypt(plaintexts, component)
+        for value, cipher in zip(values, ciphers, strict=True):
             self._ciphers[component, value] = cipher
 
 

@@ -47,7 +47,7 @@ def journal_too_large(run: Run) -> Iterator[Diagnostic]:
 
 
 def begin_run(store: JournalStore, run: Run) -> Run | None:
-    """Stores the run before its first change. Returns None if it only updates records, as there is nothing to undo."""
+    """Writes a run to the journal before its first change. Skips a run with nothing to undo, and returns None."""
     if not (run.entries or run.undoes):
         return None
     store.add(_row_id(run), f"Apply by {run.owner}", run)
@@ -55,18 +55,17 @@ def begin_run(store: JournalStore, run: Run) -> Run | None:
 
 
 def finish_run(store: JournalStore, run: Run) -> None:
-    """Marks the run as finished, and removes the owner's oldest runs."""
+    """Marks a run as finished in the journal, and deletes this owner's oldest runs from it."""
     try:
         store.update(_row_id(run), run.model_copy(update={"finished": True}))
         if run.number > RUNS_KEPT and (rows := store.read()):
             own_runs = [stored for stored in runs_in(rows) if stored.owner == run.owner]
             store.prune(map(_row_id, own_runs[:-RUNS_KEPT]))
     except KbcIacError as failure:
-        _log.warning(
-            "%s; the changes were made, but the journal does not say so", failure.diagnostics[0].message
-        )
+        cause = failure.diagnostics[0].message
+        _log.warning("%s; the changes were made, but the journal does not say so", cause)
 
 
 def _row_id(run: Run) -> str:
-    """A run has the number of its lease, so no two runs share a row."""
+    """Returns the id of the journal row for a run. It is unique, because a run takes the number of its lease."""
     return f"{RUN_ROW}{run.number:06d}"

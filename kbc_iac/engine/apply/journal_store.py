@@ -1,4 +1,4 @@
-"""Reads and writes the configuration whose rows store the lease and the journal. It never runs."""
+"""Reads and writes the Keboola configuration whose rows store the lease and the journal. No job ever runs it."""
 
 import logging
 import threading
@@ -40,30 +40,27 @@ class JournalStore:
 
     def add(self, row_id: str, name: str, stored: Stored) -> None:
         body = row_body(stored)
+        is_stored = partial(self._row_equals, row_id, body)
         with self._writing:
-            self._storage.create_row(
-                self._key, row_id, {"name": name, "configuration": body}, partial(self._holds, row_id, body)
-            )
+            self._storage.create_row(self._key, row_id, {"name": name, "configuration": body}, is_stored)
 
     def update(self, row_id: str, stored: Stored) -> None:
         body = row_body(stored)
+        is_stored = partial(self._row_equals, row_id, body)
         with self._writing:
-            self._storage.update_row(
-                self._key, row_id, {"configuration": body}, partial(self._holds, row_id, body)
-            )
+            self._storage.update_row(self._key, row_id, {"configuration": body}, is_stored)
 
     def prune(self, row_ids: Iterable[str]) -> None:
         """Deletes old rows. They do no harm, so a failure here is only logged."""
         try:
             for row_id in row_ids:
+                is_gone = partial(self._row_equals, row_id, None)
                 with self._writing:
-                    self._storage.delete_row(
-                        self._key, row_id, {"changeDescription": "Pruned"}, partial(self._holds, row_id, None)
-                    )
+                    self._storage.delete_row(self._key, row_id, {"changeDescription": "Pruned"}, is_gone)
         except KbcIacError as failure:
             _log.info("%s", failure)
 
-    def _holds(self, row_id: str, body: JsonObject | None) -> bool:
+    def _row_equals(self, row_id: str, body: JsonObject | None) -> bool:
         store = self.read()
         row = store.row(row_id) if store else None
         return same(row.configuration if row else None, body)

@@ -1,4 +1,4 @@
-"""What apply asks a kind."""
+"""The interface that each kind of resource implements so that apply can write it to Keboola."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -17,7 +17,7 @@ from kbc_iac.model.plan import Change, Intent, Plan
 
 
 class Stage(IntEnum):
-    """Every change finishes one stage before any change starts the next."""
+    """The stages of an apply, in order. Every change finishes one stage before any change starts the next."""
 
     WRITE = auto()  # adds and changes, but removes nothing that another resource could still link to
     ACTIVATE = auto()  # starts schedules and triggers, so that none of them runs a flow that is half built
@@ -29,8 +29,6 @@ Steps: TypeAlias = Mapping[Stage, Callable[[], None]]  # one change's work, in a
 
 @dataclass(frozen=True)
 class ApplyContext:
-    """What all the writes of one apply share."""
-
     plan: Plan
     session: Session  # refuses to write once the lease is lost or the user has pressed Ctrl-C
     description: str  # for Keboola's history, such as "kbc-iac[shop] apply of commit 1a2b"
@@ -45,13 +43,13 @@ class Writer(ABC):
         return ()
 
     def content_to_encrypt(self, change: Change[Any]) -> Content | None:
-        """Returns all that the change's steps will send, so that its secrets are encrypted before any write."""
+        """Returns the content that a change will send to Keboola, so that its secrets can be encrypted first."""
         intent: Intent = change.intent
         return intent.wanted
 
     @abstractmethod
     def journal_fields(self, change: Change[Any]) -> JsonObject:
-        """Returns the kind's own fields of the journal entry: what a rollback needs to undo the change."""
+        """Returns the extra fields to store in the journal so that a rollback can undo the change."""
 
     @abstractmethod
     def steps(self, changes: Sequence[Change[Any]], context: ApplyContext) -> dict[ResourceKey, Steps]:
@@ -62,4 +60,4 @@ class Writer(ABC):
 
     @abstractmethod
     def forget(self, session: Session, key: ResourceKey) -> None:
-        """Removes our record, and leaves the resource as it is."""
+        """Removes a resource's last-applied record from Keboola, and leaves the resource itself as it is."""

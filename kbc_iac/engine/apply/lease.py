@@ -1,4 +1,4 @@
-"""The lease: a lock that keeps two applies apart. To take it, a run adds a numbered row, which only one run can."""
+"""The lease is a lock that lets one apply run at a time. A run takes it by being first to add the next numbered row."""
 
 import logging
 import threading
@@ -28,7 +28,7 @@ _log = logging.getLogger(__name__)
 
 
 class Lease(Stored):
-    """The right to write to a branch, kept in a row of the journal store. The highest-numbered row counts."""
+    """A lock on one branch that expires unless it is renewed. Each is stored as a row, and only the newest counts."""
 
     holder: str
     claim: str  # random, to tell our own row from another run's
@@ -47,17 +47,15 @@ class HeldLease:
     def check(self) -> None:
         """Raises if the lease may have expired. Call it before each write."""
         if time.monotonic() > self._safe_until:
-            raise fatal(
-                "lease-lost", "the lease could not be renewed, so writing stopped", "run the command again"
-            )
+            message = "the lease could not be renewed, so writing stopped"
+            raise fatal("lease-lost", message, "run the command again")
 
     def renew_until(self, done: threading.Event) -> None:
         while not done.wait(DURATION * _RENEWAL_SHARE):
             try:
                 started = time.monotonic()
-                self._store.update(
-                    _row_id(self.number), self._lease.model_copy(update={"expires": _expiry()})
-                )
+                renewed = self._lease.model_copy(update={"expires": _expiry()})
+                self._store.update(_row_id(self.number), renewed)
                 is_still_ours = _latest(self._store.read())[0] == self.number
                 self.check()
             except KbcIacError:
@@ -67,7 +65,7 @@ class HeldLease:
                 return
 
     def leave_to_expire(self) -> None:
-        """Keeps the lease from being released, so that the next run has to wait, as it does after a kill."""
+        """Makes `release` do nothing, so that the next run must wait for the lease to expire, as after a crash."""
         self._is_left_to_expire = True
 
     def release(self) -> None:
@@ -76,9 +74,8 @@ class HeldLease:
         try:
             self._store.update(_row_id(self.number), self._lease.model_copy(update={"expires": None}))
         except KbcIacError as failure:
-            _log.warning(
-                "%s; the lease expires by itself within %d s", failure.diagnostics[0].message, DURATION
-            )
+            cause = failure.diagnostics[0].message
+            _log.warning("%s; the lease expires by itself within %d s", cause, DURATION)
 
 
 @contextmanager
@@ -104,7 +101,7 @@ def active_lease(store: JournalStore) -> Lease | None:
 
 
 def break_lease(store: JournalStore, lease: Lease) -> None:
-    """Frees the lease by adding a newer, released one. A holder that is still alive notices at its next renewal."""
+    """Forces the lock open by storing a newer, released lease. The old holder stops when it next tries to renew."""
     number, active = _latest(store.read())
     if active is not None and active.claim != lease.claim:
         raise fatal("locked", f"the lease has just passed to {active.holder}", "run unlock again")
@@ -138,7 +135,7 @@ def _acquire(store: JournalStore, holder: str, timeout: float, stop: threading.E
 
 
 def _try_adding(store: JournalStore, number: int, lease: Lease) -> ApiError | None:
-    """Adds the lease's row, and returns the error if Keboola refuses, as when another run was first."""
+    """Tries to store a new lease. Returns the error if Keboola refuses, for example because another run was first."""
     try:
         store.add(_row_id(number), "Lease", lease)
     except ApiError as refusal:
@@ -155,7 +152,7 @@ def _locked(lease: Lease) -> KbcIacError:
 
 
 def _latest(store: Config | None) -> tuple[int, Lease | None]:
-    """Returns the highest lease number, and that lease if it has not expired or been released."""
+    """Returns the number of the newest lease, and the lease itself unless it has expired or been released."""
     numbered = _numbered(store)
     number = max(numbered, default=0)
     row = store.row(numbered[number]) if store and numbered else None

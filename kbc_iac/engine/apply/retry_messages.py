@@ -8,7 +8,7 @@ def how_to_retry(*, is_rollback: bool) -> str:
 
 
 def changed_meanwhile(what: str, *, is_rollback: bool, edit: int | None = None) -> KbcIacError:
-    """Returns the error for an edit made in Keboola during the run. `edit` is the version that it made."""
+    """Builds the error that says somebody changed a resource in Keboola while an apply or rollback was running."""
     message = f"{what} while {'rollback' if is_rollback else 'apply'} ran"
     if edit is not None:
         message += f"; their edit is version {edit}"

@@ -1,4 +1,4 @@
-"""Runs the steps of an apply: stage by stage, and within a stage as many at once as their links allow."""
+"""Runs the steps of an apply stage by stage. Steps of one stage run in parallel, unless one depends on another."""
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -43,7 +43,7 @@ class ParallelRunner:
         return Outcome(tuple(self._results[key] for key in self._changes))
 
     def _waits_for(self, stage: Stage) -> dict[ResourceKey, set[ResourceKey]]:
-        """A write waits for what it links to. A removal waits for whatever used to link to it."""
+        """Returns the changes that each change must wait for: a write for its targets, a removal for its users."""
         changes = self._changes
         if stage is not Stage.REMOVE:
             return {key: changes.keys() & change.intent.new_targets for key, change in changes.items()}
@@ -62,9 +62,8 @@ class ParallelRunner:
         while order.is_active():
             ready = order.get_ready()
             for key in ready:
-                if self._should_run(
-                    key, stage, [self._results.get(target) for target in sorted(waits_for[key])]
-                ):
+                awaited = [self._results.get(target) for target in sorted(waits_for[key])]
+                if self._should_run(key, stage, awaited):
                     future = pool.submit(self._steps[key][stage])
                     running[future] = key
                     future.add_done_callback(finished.put)
@@ -76,7 +75,7 @@ class ParallelRunner:
                 order.done(running.pop(future))
 
     def _should_run(self, key: ResourceKey, stage: Stage, awaited: Sequence[Result | None]) -> bool:
-        """Also marks the change as skipped after a Ctrl-C, or if a change that it waits for was not made."""
+        """Whether to run a change's step now. Marks the change as skipped after Ctrl-C or a failed dependency."""
         if key in self._results or stage not in self._steps[key]:
             return False
         obstacle = next((result for result in awaited if result and result.status != "done"), None)

@@ -1,4 +1,4 @@
-"""The project directory, as one environment sees it."""
+"""A project's files, compiled for one environment. Edits to them can be tried out in memory."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -59,7 +59,7 @@ class Directory:
 
     @cached_property
     def errors(self) -> list[Diagnostic]:
-        """Why the files do not compile here. The list is empty if they do."""
+        """The errors from compiling the files for this environment, or an empty list if there are none."""
         try:
             _ = self.desired
         except KbcIacError as failure:
@@ -77,7 +77,7 @@ class Directory:
 
     @cached_property
     def users(self) -> dict[str, list[str]]:
-        """For each path, the addresses of the resources that the file defines or is included in."""
+        """Maps each file's path to the addresses of the resources that are defined in that file or include it."""
         users: dict[str, list[str]] = {}
         for address, document in self.documents.items():
             for file in (document.file, *self.includes[address]):
@@ -101,12 +101,12 @@ class Directory:
         return [environment for environment in environments if environment.name != self.environment_name]
 
     def defined_in(self, resource: Resource) -> str:
-        """Returns the address of a resource's file: `config.api` for `config.api-eu`, a copy from `for_each`."""
+        """Returns the address of the file that defines a resource: `config.api` for its copy `config.api-eu`."""
         root = resource.address.root
         return root if root in self.documents else self.users[str(resource.file)][0]
 
     def definition_path(self, address: Address) -> JsonPath | None:
-        """Returns where an address is written in its file, such as `("rows", 2)`, or None if it is not written."""
+        """Finds a resource or part in its file, and returns the path to it, such as `("rows", 2)`, or None."""
         if address.root not in self.documents:
             return None
         value, path = self.documents[address.root].data, []
@@ -120,13 +120,13 @@ class Directory:
         return SettingsEditor(self.files.text(SETTINGS_FILE))
 
     def with_texts(self, texts: Mapping[str, str | None]) -> "Directory":
-        """Returns the directory with some files written or removed (None), in memory only."""
+        """Returns a copy of the project in which some files have new text, or are removed (None). Writes nothing."""
         text = texts.get(SETTINGS_FILE)
         settings = self.settings if text is None else parse_settings(text)
         return replace(self, sources=self.sources.with_texts(texts), settings=settings)
 
     def changed_in(self, after: "Directory") -> list[Resource]:
-        """Returns the resources that `after` adds, removes or compiles to something else."""
+        """Compares two versions of the project, and returns the resources that were added, removed or changed."""
         old, new = self.desired.resources, after.desired.resources
         in_both = old.keys() & new.keys()
         kept = {key for key in in_both if same(old[key].content.document(), new[key].content.document())}
@@ -134,5 +134,5 @@ class Directory:
 
 
 def part_key(part: JsonObject) -> str:
-    """Returns the last step of a part's address, from its data in a file."""
+    """Returns the name that a row or other part has in addresses: its `key` field, or else its `id`."""
     return normalize_accents(str(part.get("key", part.get("id"))))

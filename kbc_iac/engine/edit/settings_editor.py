@@ -35,7 +35,7 @@ class SettingsEditor:
             entries[name] = _inline(value)
 
     def set_ids(self, environment: str, ids: Mapping[str, str]) -> None:
-        """Adds to an environment's `ids`. There may be hundreds, so a new `ids` is a table with a line for each."""
+        """Adds entries to an environment's `ids` table. Each gets a line of its own, since there may be hundreds."""
         section = self._document["environments"][environment]
         table = section.get("ids", section)
         has_header = isinstance(table, Table) and not table.is_super_table()
@@ -57,7 +57,7 @@ class SettingsEditor:
         self._document = tomlkit.parse(written[:at] + header + tomlkit.dumps(added) + written[at:])
 
     def rename_ids(self, old: str, new: str | None, only_in: str | None = None) -> None:
-        """Renames an address and its parts in the `ids` of every environment. With no `new`, removes them."""
+        """Renames an address and its parts in the `ids` tables of kbc-iac.toml. A new name of None removes them."""
         for name, environment in self._document["environments"].items():
             for address in list(environment.get("ids", ())) if only_in in (None, name) else ():
                 if f"{normalize_accents(address)}.".startswith(f"{old}."):
@@ -67,7 +67,7 @@ class SettingsEditor:
 
 
 def _with_entry(inline_table: str, entry: str) -> str:
-    """Adds an entry. It goes first in a table of several lines, since the last line may end in a comment."""
+    """Adds an entry to an inline TOML table. In a multi-line table it goes first, as the last line may be a comment."""
     inside = inline_table[1:-1]
     if "\n" in inside:
         opening, _, rest = inside.partition("\n")
@@ -77,7 +77,7 @@ def _with_entry(inline_table: str, entry: str) -> str:
 
 
 def _update(parent: Any, step: str | int, old: Json, new: Json) -> None:
-    """Changes only the fields and items that differ, so that the comments of the others stay."""
+    """Updates a TOML value in place. Only the fields and items that differ are touched, so other comments survive."""
     if serialized(old) == serialized(new):
         return
     written = parent[step]

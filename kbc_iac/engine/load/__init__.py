@@ -1,1 +1,1 @@
-"""Turns a project directory into `Desired`: call read_settings, then read_sources, then compile_project."""
+"""Loads a project directory into the desired resources: call read_settings, read_sources, then compile_project."""

@@ -43,7 +43,7 @@ def compile_project(
     environ: Mapping[str, str] = {},
     cache: FleetCache | None = None,
 ) -> tuple[Desired[Any], Scope]:
-    """Returns the desired resources, and the scope that gave placeholders their values. Raises with every error."""
+    """Compiles the files for one environment. Returns the desired resources, and the values of all placeholders."""
     variables, diagnostics = layer_variables(settings, environment, overrides, environ)
     layouts = {name: kind.layout for name, kind in sources.kinds.items()}
     names = ProjectNames(settings.variable_names, sources.resources, layouts)
@@ -83,7 +83,7 @@ class _Compiler:
         self._files: dict[Address, ResourceFile | CachedFile] = {}
 
     def read_files(self, settings: Settings, cached: Mapping[str, CachedFile]) -> None:
-        """Expands and validates each file that this environment has. References are left as they are written."""
+        """Applies `for_each` and overrides to each file and validates the result. `${ref.…}` is not filled in yet."""
         documents: dict[str, Document] = {}
         for file_address, document in self._sources.resources.items():
             kind, environments = self._sources.kinds[Address(file_address).kind], settings.environment_filter
@@ -107,7 +107,7 @@ class _Compiler:
                         check_misplaced_keys(report, environments)
 
     def register_ids(self) -> bool:
-        """Fills the address book. Returns whether the id of a cached file clashes with another id."""
+        """Registers the id of every resource under its address. Returns whether a cached file's id is a duplicate."""
         kinds, addresses, has_clash = self._sources.kinds, self._addresses, False
         self._scope.addresses = addresses
         for address in sorted(self._files, key=lambda address: bool(kinds[address.kind].id_references)):

@@ -1,4 +1,4 @@
-"""What a kind of resource gives the loader for each `kind:` that a file can have."""
+"""How a kind of resource describes its files to the loader."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -31,7 +31,7 @@ class WithEnvironments(Form):
 
 
 class ResourceForm(WithEnvironments):
-    """The fields that every resource file has, and that the loader applies. A subclass adds `kind` and the rest."""
+    """The fields that every resource file can have. A subclass adds `kind` and the fields of that kind."""
 
     protect: bool = Field(False, description="Refuse to delete it, even once this file is gone.")
     ignore: list[str] = Field(default_factory=list, description="JSON Pointers whose live value is kept.")
@@ -44,10 +44,10 @@ class ResourceForm(WithEnvironments):
 
 @dataclass(frozen=True)
 class FileKind:
-    """The second argument of `register_ids` and of `compile` is the file as a validated `form`."""
+    """Tells the loader how to validate and compile one type of file, such as those with `kind: flow`."""
 
     name: str  # what the file has as its `kind`, and the first step of its address
-    form: type[ResourceForm]
+    form: type[ResourceForm]  # validates the file; the result is the second argument of the next two
     register_ids: Callable[[Definition, Any, AddressBook], object]  # calls `AddressBook.add` for each id
     compile: Callable[[ResourceFile, Any, AddressBook], Sequence[Resource]]  # the main resource first
     layout: FileLayout = field(default_factory=FileLayout)

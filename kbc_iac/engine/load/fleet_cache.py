@@ -1,4 +1,4 @@
-"""Most files compile to the same resources in every environment, so a fleet compiles them once."""
+"""Lets a plan of many environments compile a file only once, since most files come out the same in all of them."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,7 +14,7 @@ class CachedFile(NamedTuple):
 
 @dataclass
 class FleetCache:
-    """The first environment fills the cache. Another uses the cache if every address has the same id there."""
+    """Files compiled for the first environment. Another environment reuses them if all its ids are the same."""
 
     ids: object = None
     files: dict[str, CachedFile] = field(default_factory=dict)

@@ -27,7 +27,7 @@ def json_schemas(kinds: Mapping[str, FileKind]) -> dict[str, JsonObject]:
 
 
 class TemplateSchema(GenerateJsonSchema):
-    """Accepts a file as an editor sees it: with its placeholders, and with `id: 123` not yet turned into text."""
+    """Generates a JSON Schema that also accepts placeholders, and numbers where text is expected, as in `id: 123`."""
 
     def str_schema(self, schema: core_schema.StringSchema) -> JsonSchemaValue:
         return {**super().str_schema(schema), "type": ["string", "number", "boolean"]}

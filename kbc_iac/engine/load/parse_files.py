@@ -51,7 +51,7 @@ class Sources:
         return included_files(document, self.files, self.kinds[document.data["kind"]].layout)
 
     def with_texts(self, texts: Mapping[str, str | None]) -> "Sources":
-        """Returns the same project with some files written or removed (None), in memory only."""
+        """Returns a copy in which some files have new text, or are removed (None). Nothing is written to disk."""
         files = self.files.with_texts(texts)
         candidates = {file: parsed for file, parsed in self._search.candidates.items() if file not in texts}
         for file, text in texts.items():
@@ -68,7 +68,7 @@ def read_sources(directory: Path, settings: Settings, kinds: Mapping[str, FileKi
 
 
 def included_files(document: Document, files: ProjectFiles, layout: FileLayout) -> set[str]:
-    """Returns a resource's code files, and each file that the resource or its code names in `${file.PATH}`."""
+    """Returns the paths of all the files that a resource file includes, as code or through `${file.PATH}`."""
     texts = [str(value) for _, value in leaves(document.data)] if "${file." in document.text else ()
     included = {file for text in texts for file in _named_in(text, document.file)}
     for path in layout.code_files(document.data):
@@ -108,7 +108,7 @@ def _pick_resources(files: ProjectFiles, search: _Search) -> Sources:
 
 
 def _blame_keboola_cli(problem: Diagnostic, files: ProjectFiles) -> Diagnostic:
-    """Gives every file that Keboola's own CLIs wrote the same error, so that it is reported once."""
+    """Replaces the error for a file written by one of Keboola's own CLIs with a single error for all such files."""
     if problem.code != "not-a-resource":
         return problem
     # The project may itself be the folder of one of their branches.

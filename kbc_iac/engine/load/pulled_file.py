@@ -22,12 +22,13 @@ _ABOUT = (
 
 @dataclass(frozen=True)
 class PulledFile:
-    """The notes, by their source (`prod` or `prod/my-branch`) and then by `component/id`."""
+    """The contents of kbc-iac.pulled: a note about each resource that `pull` has written to the files."""
 
+    # By environment (`prod`, or `prod/my-branch`), and then by `component/id`.
     sources: Mapping[str, Mapping[str, PullNote]] = field(default_factory=dict)
 
     def notes(self, environment: str, branch: str | None) -> PullNotes:
-        """Returns an environment's notes. A branch starts as a copy of production, so it gets those notes too."""
+        """Returns the notes for one environment. A branch also gets production's notes, since it starts as a copy."""
         notes = {**self.sources.get(environment, {}), **self.sources.get(_source(environment, branch), {})}
         return {ResourceKey(*name.partition("/")[::2]): note for name, note in notes.items()}
 

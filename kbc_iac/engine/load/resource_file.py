@@ -115,7 +115,7 @@ class FilledFile:
                 self.report.error(path, "plaintext-secret", message, hint)
 
     def validate(self, model: type[_Form]) -> _Form | None:
-        """Returns the data as a form. Unknown keys are reported and dropped, so that one run finds more errors."""
+        """Validates the data against a model. Unknown keys are reported and dropped, so that later checks still run."""
         while True:
             try:
                 return model.model_validate(self.data)
@@ -134,7 +134,7 @@ class FilledFile:
         return is_unfilled_flag or details["type"] == "extra_forbidden"
 
     def _make_text(self, details: ErrorDetails) -> bool:
-        """Turns a number or boolean into text, if the error asks for text. Returns whether that fixed the error."""
+        """Fixes a validation error that asks for text by converting the number or boolean. Returns whether it did."""
         path, value = details["loc"], details["input"]
         if details["type"] != "string_type" or not isinstance(value, int | float):
             return False
@@ -154,7 +154,7 @@ class ResourceFile(FilledFile):
         self.report.is_usable &= self.form is not None
 
     def fill_references(self, only: tuple[str, ...] | None = None) -> None:
-        """Fills in the references, or `only` those in these top-level fields, and updates the form."""
+        """Replaces each `${ref.…}` with its value and validates again. Can be limited to some top-level fields."""
         if self._has_reference_in_key and only is None:  # every path below such a key changes
             self._fill_and_check_secrets()
             self._update_form()
@@ -168,11 +168,11 @@ class ResourceFile(FilledFile):
             self._update_form()
 
     def resource(self, content: Content) -> Resource:
-        """Returns the file's resource, for content whose fields have the same paths as in the file."""
+        """Wraps compiled content in a `Resource`. The content's fields must have the same paths as in the file."""
         return Resource(self.address, content, SourceLines(self.report), self.report.document.file)
 
     def check_numbers(self) -> None:
-        """Warns of numbers such as 1.10. Call this after compiling, which turns some numbers into text."""
+        """Warns of unquoted numbers that lose digits, such as 1.10. Call it after compiling, which makes some text."""
         if (report := self.report).document.has_ambiguous_numbers:
             floats = (path for path, value in leaves(self.data) if type(value) is float)
             paths = (report.source_path(path) for path in floats if path not in self._made_text)
@@ -180,6 +180,6 @@ class ResourceFile(FilledFile):
 
     @property
     def is_same_everywhere(self) -> bool:
-        """Whether only ids could make this compiled file differ in another environment."""
+        """Whether this file compiles to the same result in every environment that has the same ids."""
         is_expanded = self.report.unfilled_data is not self.report.document.data
         return not (is_expanded or self.report.diagnostics or self.interpolator.reads_environment)

@@ -18,13 +18,13 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True)
 class Script:
-    """A code file, and the elements that it was split into."""
+    """A code file, and the statements that it was split into."""
 
     source: IncludedFile
     elements: Sequence[str] = field(repr=False)
 
     def place(self, path: JsonPath) -> Place:
-        """Returns where an element starts, or a later line of the element if the path ends in `LinesDown`."""
+        """Returns the file and line where a statement starts. A path that ends in `LinesDown` points further down."""
         index = path[0] if path and type(path[0]) is int else 0
         text = self.source.text
         start = end = 0
@@ -38,7 +38,7 @@ class Script:
 
 @dataclass(frozen=True, eq=False)
 class SourceLines:
-    """Serves as `Resource.place`. It maps the longest known prefix of a path, and keeps the rest of the path."""
+    """Finds the file and line where the user wrote a value of a compiled resource. Used as `Resource.place`."""
 
     report: FileReport
     known: dict[JsonPath, JsonPath | Script] = field(default_factory=dict)
@@ -53,14 +53,14 @@ class SourceLines:
         self.known[compiled] = source
 
     def follow(self, path: JsonPath) -> tuple[JsonPath | Script, JsonPath]:
-        for length in range(len(path), -1, -1):
+        for length in range(len(path), -1, -1):  # the longest known prefix wins
             if path[:length] in self.known:
                 return self.known[path[:length]], path[length:]
         return (), path
 
 
 def origin_of(resource: Resource, path: JsonPath) -> Origin:
-    """Returns the file, and the path in that file, that gave a value in a compiled resource's document."""
+    """Traces a value in a compiled resource back to the file that it came from, and to its path in that file."""
     lines = _source_lines(resource)
     source, rest = lines.follow(path)
     if isinstance(source, Script):
@@ -69,7 +69,7 @@ def origin_of(resource: Resource, path: JsonPath) -> Origin:
 
 
 def find_in_file(resource: Resource, path: JsonPath) -> tuple[FileReport, JsonPath]:
-    """Returns a resource's file report, and the path of a value in that report's `unfilled_data`."""
+    """Traces a compiled value back to its file's report, and to its path in the data before placeholders are filled."""
     lines = _source_lines(resource)
     source, rest = lines.follow(path)
     return lines.report, () if isinstance(source, Script) else (*source, *rest)

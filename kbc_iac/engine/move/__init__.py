@@ -1,1 +1,1 @@
-"""`kbc-iac mv`: renames a resource or a part in the files, so that nothing changes in any project."""
+"""`kbc-iac mv`: renames a resource or a part in the files, without changing anything in Keboola."""

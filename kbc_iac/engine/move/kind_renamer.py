@@ -1,4 +1,4 @@
-"""Changes a key where it is defined, and in everything that refers to it."""
+"""Renames a resource or part where it is defined, and in everything that refers to it."""
 
 from collections.abc import Callable, Collection
 from itertools import takewhile
@@ -18,7 +18,7 @@ _LEADING_FIELDS = ("kind", "component", "legacy", "key", "id")
 
 
 class Renamer:
-    """A kind needs a subclass only if its files have parts, or name addresses outside `${ref.…}`."""
+    """Rewrites the files for a rename. Subclass it for a kind that has parts, or uses addresses outside `${ref.…}`."""
 
     part_groups: Collection[str] = ()  # the lists whose items can be renamed, such as "rows"
 
@@ -27,15 +27,15 @@ class Renamer:
         self.new = new
 
     def defaults_from_key(self, data: JsonObject) -> JsonObject:
-        """Returns the fields, besides `id`, whose default comes from the old key. `data` is its whole file."""
+        """Returns the default values, other than `id`, that depend on the old key and so must be written out."""
         return {}
 
     def rename_addresses(self, data: JsonObject) -> JsonObject:
-        """Renames the addresses that any resource or test file has as plain text, as in `run: config.orders`."""
+        """Updates the addresses that a resource or test file has as plain text, as in `run: config.orders`."""
         return data
 
     def rename_in_owner(self, owner: JsonObject) -> JsonObject:
-        """Renames the uses of a part's key next to the part's list, such as in a schedule's `rows`."""
+        """Updates the places where a resource mentions its own renamed part, such as `rows` in one of its schedules."""
         return owner
 
     def names_code_file(self, path: JsonPath) -> bool:
@@ -43,13 +43,13 @@ class Renamer:
         return False
 
     def renamed(self, address: str) -> str:
-        """Returns the new name of an address, which changes if it is the old one or one of its parts."""
+        """Returns an address as it will be after the rename. An address that is not affected comes back unchanged."""
         normal = normalize_accents(address)
         is_renamed = f"{normal}.".startswith(f"{self.old}.")
         return self.new + normal.removeprefix(self.old) if is_renamed else address
 
     def new_texts(self, directory: Directory) -> dict[str, str | None]:
-        """Returns the text of each file that changes. The old name of a renamed file has None."""
+        """Returns the new text of each file that the rename changes. The old path of a renamed file maps to None."""
         own = directory.documents[self.old.root].file
         yaml_files = {document.file for document in directory.documents.values()} | set(directory.test_files)
         texts: dict[str, str | None] = {}
@@ -76,7 +76,7 @@ class Renamer:
         return edited
 
     def _follow(self, value: Json, steps: list[str]) -> Json:
-        """Follows the steps of the part's address down into `value`, and writes the new key there."""
+        """Walks down a file's data to the part that is being renamed, and returns a copy with the part's new key."""
         if isinstance(value, dict) and REPLACE in value:
             return {**value, REPLACE: self._follow(value[REPLACE], steps)}
         if not steps:
@@ -91,14 +91,14 @@ class Renamer:
 
 
 def with_field(fields: JsonObject, name: str, value: Json) -> JsonObject:
-    """Sets a field. A new field goes near the top, with the others that identify the resource or part."""
+    """Returns a copy with one field set. A new field goes near the top, next to `kind`, `key` and `id`."""
     earlier = takewhile(lambda leading: leading != name, _LEADING_FIELDS)
     head = {} if name in fields else {key: fields[key] for key in earlier if key in fields} | {name: value}
     return {**head, **fields, name: value}
 
 
 def replace_arguments(text: str, kind: str, convert: Callable[[str], str]) -> str:
-    """Converts the argument of each placeholder of one kind, such as the PATH of each `${file.PATH}`."""
+    """Rewrites the argument of every placeholder of one kind in a text, such as the PATH in each `${file.PATH}`."""
     for placeholder in reversed(placeholders_in(text)):
         if placeholder.kind == kind:
             edited = placeholder._replace(argument=convert(placeholder.argument))

@@ -15,7 +15,7 @@ from kbc_iac.syntax.write.rewrite import rewrite
 
 
 def folder_moves(directory: Directory, address: str, old_key: str) -> dict[str, str]:
-    """Returns the new path of each file that the resource includes from the folder `old_key` beside it."""
+    """Maps the old path to the new path for each included file in the folder that has a resource's old name."""
     own = directory.documents[address].file
     old_folder, new_folder = normalize_accents(included_path(own, old_key)), posixpath.splitext(own)[0]
     return {
@@ -34,7 +34,7 @@ def involves_symlinks(directory: Directory, moves: Mapping[str, str]) -> bool:
 
 
 def move_files(directory: Directory, moves: Mapping[str, str], renamer: Renamer) -> dict[str, str | None]:
-    """Returns the texts of the files that move, and of the files that name them. An old path has None."""
+    """Moves code files in memory and updates the paths to them. Returns each new text, and None for each old path."""
     resource_files = {document.file for document in directory.documents.values()}
     texts: dict[str, str | None] = dict.fromkeys(moves)
     for file in sorted({*directory.users, *directory.test_files}):
@@ -57,7 +57,7 @@ def move_files(directory: Directory, moves: Mapping[str, str], renamer: Renamer)
 
 
 def _new_path(moves: Mapping[str, str], file: str, path: str) -> str:
-    """Returns what `file` must write in place of `path`, once the files have moved."""
+    """Updates a relative path so that it still leads to the same file after the files have moved."""
     target = moves.get(included_path(file, path), included_path(file, path))
     file = moves.get(file, file)
     if included_path(file, path) == target:

@@ -1,4 +1,4 @@
-"""Works out the texts that rename an address and keep its id. Nothing is written."""
+"""Works out the file edits that rename a resource or part and keep its id in Keboola. Nothing is written."""
 
 import posixpath
 from collections.abc import Mapping
@@ -60,7 +60,7 @@ class _Move:
         return self._result(old, new, folder_left)
 
     def _undo_rename_by_hand(self, old: Address, new: Address) -> Address:
-        """Goes back to the old key, from which the old id derives. Returns `new` with a key in place of an id."""
+        """Reverts in memory a rename that the user made by hand, to recover the old id. Returns the new address."""
         by_key = new if self._start.definition_path(new) is not None else self._find_by_id(old, new)
         self._change(type(self._renamer)(by_key, old).new_texts(self._directory))
         if by_key != new and "id" not in self._definition(old):  # both addresses end in an id
@@ -69,7 +69,7 @@ class _Move:
         return by_key
 
     def _find_by_id(self, old: Address, new: Address) -> Address:
-        """Finds the part whose key gives the id that `new` ends in, since a plan names a renamed row by its ids."""
+        """Finds a part's address from one that ends in its id. A plan shows a renamed row by id, so users type that."""
         siblings = self._definition(new.parent) if self._start.definition_path(new.parent) else []
         addresses = [Address(f"{new.parent}.{part_key(part)}") for _, part in objects_in(siblings)]
         for address in addresses:
@@ -80,7 +80,7 @@ class _Move:
         raise fatal("unknown-address", f"no file defines {old} or {new}", hint)
 
     def _pin(self, address: Address, environments: list[Directory]) -> None:
-        """Writes out the fields that would change with the key, such as the id."""
+        """Writes the id, and any other default that depends on the key, into the file so that the rename keeps them."""
         definition = self._definition(address)
         for name, value in self._renamer.defaults_from_key(self._definition(address.root)).items():
             if name not in definition:
@@ -101,7 +101,7 @@ class _Move:
         self._change({SETTINGS_FILE: settings.text})
 
     def _move_code_folder(self, old: Address, new: Address, before: list[Directory]) -> str | None:
-        """Returns the folder if it must stay: its new name is taken, or a link or placeholder leads into it."""
+        """Renames the resource's code folder to match. If that is not safe, leaves the folder and returns its path."""
         directory = self._directory
         file = directory.documents[new].file
         if not (moves := folder_moves(directory, new, old.key)):
@@ -160,7 +160,7 @@ def _parse(text: str, renamers: Mapping[str, type[Renamer] | None]) -> Address:
 
 
 def _check_written_out(directory: Directory, address: Address) -> None:
-    """Refuses a key that no file spells out. A copy's key comes from `for_each`, and one `id` cannot pin them all."""
+    """Raises if a key is generated, as by `for_each`, since one `id` in the file cannot keep every copy's id."""
     if directory.definition_path(address) is not None:
         is_generated = "for_each" in directory.documents[address.root].data and not address.is_part
     else:  # after a rename by hand, the files may not compile
@@ -173,14 +173,14 @@ def _check_written_out(directory: Directory, address: Address) -> None:
 
 
 def _is_taken(directory: Directory, file: str) -> bool:
-    """A name that differs only in case counts as taken too: on Windows and macOS that is the same file."""
+    """Whether a file name is in use, or reserved on Windows. Ignores case, as Windows and macOS do."""
     path = directory.files.root / file
     names = {sibling.name.casefold() for sibling in path.parent.iterdir()}
     return path.name.casefold() in names or is_reserved_on_windows(path.name)
 
 
 def _compile_everywhere(directory: Directory) -> list[Directory]:
-    """Returns the directory as each environment sees it. Raises if the files do not compile in one of them."""
+    """Compiles the project for every environment, and returns the results. Raises if any of them has errors."""
     environments = [replace(directory, environment_name=name) for name in directory.settings.environments]
     return [there for there in environments if there.desired]
 

@@ -1,1 +1,1 @@
-"""Desired and live in, a plan out. Same input, same plan: no network, disk, clock or console."""
+"""Compares the desired resources with the live ones to make a plan. Uses no network, disk, clock or console."""

@@ -1,4 +1,4 @@
-"""Decides what to do about one resource by comparing three things: its file, live, and what was last applied."""
+"""Decides what to do about one resource by comparing its file, its state in Keboola, and what was last applied."""
 
 from dataclasses import replace
 from functools import partial
@@ -27,12 +27,9 @@ _DELETES_DRIFT = Refusal(
 
 
 def decide(rules: Rules[Any], key: ResourceKey) -> Decision:
-    """Decides what apply should do about a resource that is in the files, is managed, or both."""
-    resource, existing, ignore = (
-        rules.desired.resources.get(key),
-        rules.live.resources.get(key),
-        rules.ignored_paths(key),
-    )
+    """Decides whether apply should create, update or delete one resource, or leave it alone."""
+    resource, existing = rules.desired.resources.get(key), rules.live.resources.get(key)
+    ignore = rules.ignored_paths(key)
     if resource is None:
         return rules.adjust(_for_removed_file(rules, rules.live.resources[key], ignore))
     wanted = rules.to_apply(resource)
@@ -89,7 +86,7 @@ def _for_existing(rules: Rules[Any], decision: Decision, wanted: Content, existi
 
 
 def _for_equal(rules: Rules[Any], decision: Decision, existing: LiveResource) -> Decision:
-    """Decides about a resource that equals its file. At most its record has to be written."""
+    """Decides what to do when Keboola already matches the file. At most, the last-applied record is updated."""
     decision = replace(decision, intent=replace(decision.intent, wanted=existing.content))
     if decision.intent.lifts_protect:
         return replace(decision, action="update")
@@ -99,7 +96,7 @@ def _for_equal(rules: Rules[Any], decision: Decision, existing: LiveResource) ->
 
 
 def _leave_drift(decision: Decision, existing: LiveResource) -> Decision:
-    """Leaves a drifted resource as it is. A new address or `protect` is still written to its record."""
+    """Decides to keep a change that was made outside kbc-iac. A new address or `protect` is still recorded."""
     record = existing.record
     if record is None or (record.address, record.protect) == (decision.address, decision.intent.protect):
         return decision

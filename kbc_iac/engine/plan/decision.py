@@ -12,7 +12,7 @@ from kbc_iac.model.refusal import Refusal
 
 
 class OutsideChange(NamedTuple):
-    """Drift, not masked yet."""
+    """A change made in Keboola outside kbc-iac, with its secrets not masked yet."""
 
     before: Content
     after: Content | None  # None if it was deleted
@@ -32,5 +32,5 @@ class Decision(Generic[AnyIntent]):
 
     @property
     def changes_resource(self) -> bool:
-        """Whether apply would write more than our own record."""
+        """Whether apply would change the resource itself, and not just its last-applied record."""
         return self.action is not None and self.action not in BOOKKEEPING

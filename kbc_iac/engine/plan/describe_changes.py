@@ -81,7 +81,7 @@ class Describer:
 
 
 def _masker(desired: Desired, decisions: Iterable[Decision]) -> Masker:
-    """Builds one masker for the whole plan, since one change can reveal an old sensitive value that another holds."""
+    """Builds the object that hides secrets in a plan. All changes share it, as one can reveal a secret of another."""
     masker = Masker(desired.sensitive)
     urls: set[str] = set()
     for decision in decisions:

@@ -68,7 +68,7 @@ def _too_many(deleting: Sequence[Decision], count: int, desired: Desired, option
 
 
 def _misplaced_values(changes: Sequence[Decision], desired: Desired) -> Refusals:
-    """Blocks a change that might move an ignored value to the wrong item of a list. The plan would not show it."""
+    """Blocks a change to a list if a value under `ignore` could move to the wrong item, unseen in the plan."""
     for decision in changes:
         resource, before = desired.resources.get(decision.key), decision.intent.before
         if resource and before and (pointers := misplaced_paths(resource.content, before, resource.ignore)):
@@ -101,7 +101,7 @@ def _still_used(deleting: Sequence[Decision], project: BeforeAndAfter) -> Refusa
 
 
 def _missing_targets(changes: Sequence[Decision], project: BeforeAndAfter) -> Refusals:
-    """Finds links whose target is in the files, but would not be in Keboola after this plan."""
+    """Blocks a change that links to something that the files define, but that Keboola would lack after the apply."""
     in_files, after = project.desired.contents(), project.after
     ways_out = ("pass --overwrite-drift to bring that back", "remove the reference")
     for decision in changes:

@@ -1,4 +1,4 @@
-"""Decides, for each `${secret.NAME}`, whether the cipher in Keboola can stay or the secret must be written again."""
+"""Decides, for each `${secret.NAME}`, whether to keep the encrypted value (cipher) in Keboola or write a new one."""
 
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
@@ -17,7 +17,7 @@ _UNENCRYPTED = "plaintext"
 
 
 class WithCiphers(NamedTuple, Generic[AnyContent]):
-    """Desired content with ciphers filled in. A secret that must be written is still `${secret.NAME}`."""
+    """Desired content with the existing encrypted values filled in. A secret to be written stays `${secret.NAME}`."""
 
     as_applied: AnyContent  # with the ciphers that we last wrote
     as_live: AnyContent  # the same, except where someone has since replaced a cipher in Keboola
@@ -36,7 +36,7 @@ def secret_uses(content: Content, desired: Desired) -> tuple[SecretUse, ...]:
 
 
 def secret_entries(uses: Iterable[SecretUse], written: Content) -> tuple[SecretEntry, ...]:
-    """Returns what the record keeps of each secret, so that the next plan can find its cipher."""
+    """Lists the secrets for the last-applied record, so that the next plan can find the encrypted value of each."""
     values = written.secrets
     entries = {
         (use.name, use.version, _tag(use.path, values[use.path])) for use in uses if use.path in values
@@ -53,7 +53,7 @@ def with_ciphers(
     desired: Desired,
     rotate: Sequence[str] = (),
 ) -> WithCiphers[SameContent]:
-    """Replaces each `${secret.NAME}` with its existing cipher, unless the secret is new or is being rotated."""
+    """Replaces each `${secret.NAME}` with its encrypted value in Keboola, unless the secret is new or being rotated."""
     uses, live, entries = secret_uses(wanted, desired), existing.content, existing.secret_entries
     if not uses:
         return WithCiphers(wanted, wanted)
@@ -96,22 +96,22 @@ def _is_rotated(use: SecretUse, recorded: Sequence[SecretEntry], rotate: Sequenc
 
 
 def _can_match_by_path(recorded: Sequence[SecretEntry], baseline: Content | None) -> bool:
-    """Whether the cipher at a secret's path can be taken for that secret, though the record does not know it.
+    """Whether to assume that an encrypted value belongs to a secret only because it is in the same field.
 
-    Yes if the secret is new to the record, or was recorded as plaintext and encrypted since. Otherwise an apply
-    was killed while changing the secret, so the next apply writes it again.
+    Yes if the secret was never recorded, or was recorded as plaintext and has been encrypted since. Otherwise
+    an apply was killed while changing the secret, so the next apply writes it again.
     """
     was_plaintext = any(entry.cipher.startswith(_UNENCRYPTED) for entry in recorded)
     return not recorded or (baseline is not None and was_plaintext)
 
 
 def _tag(path: JsonPath, value: Json) -> str:
-    """Returns the digest by which a record recognises a secret: of its cipher, or of its path if it is unencrypted."""
+    """Returns a hash that identifies a secret without revealing it: of its encrypted value, or else of its path."""
     return cipher_digest(value) if is_cipher(value) else f"{_UNENCRYPTED}-{digest(path)[:16]}"
 
 
 class _Secrets:
-    """The ciphers and plaintext secrets in the live or the last-applied resource."""
+    """The secret values, encrypted or not, in one version of a resource: the live one or the last-applied one."""
 
     def __init__(self, content: Content, entries: Sequence[SecretEntry]) -> None:
         self.values = {
@@ -122,17 +122,16 @@ class _Secrets:
         self._recorded = {entry.cipher for entry in entries}
 
     def find(self, path: JsonPath, component: str | None, tags: Collection[str]) -> JsonPath | None:
-        """Returns the path of a value with one of these tags that `component` can decrypt, trying `path` first."""
+        """Finds a secret by its hash, among those that the component can decrypt. Tries the expected path first."""
         if not tags:
             return None
-        is_here = self._tags.get(path) in tags or (
-            _UNENCRYPTED in tags and is_plaintext(self.values.get(path))
-        )
+        is_still_plaintext = _UNENCRYPTED in tags and is_plaintext(self.values.get(path))
+        is_here = self._tags.get(path) in tags or is_still_plaintext
         paths = [path] if is_here else (at for at, tag in self._tags.items() if tag in tags)
         return next((at for at in paths if self._content.decrypted_by(at) == component), None)
 
     def path_like(self, path: JsonPath, other: Content) -> JsonPath | None:
-        """Translates a path in `other` to the same field here, even if a list on the way is in another order."""
+        """Given a field's path in another version of the resource, returns its path here. Lists may be reordered."""
         return matching_path(path, other.document(), self._content.document())
 
     def is_recorded(self, path: JsonPath) -> bool:

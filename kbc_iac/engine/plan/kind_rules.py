@@ -1,4 +1,4 @@
-"""What the planner asks a kind. The defaults suit a resource with no versions, no trash and no links."""
+"""The interface that the planner uses for each kind. The defaults suit a resource with no versions, trash or links."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Generic
@@ -21,7 +21,7 @@ Refusals = Iterable[tuple[ResourceKey, Refusal]]
 
 
 class Rules(Generic[SameContent]):
-    """One kind's rules for one plan. Like the planner, they only compute."""
+    """Tells the planner how to compare, order and guard the resources of one kind. Makes no requests."""
 
     part_name = "part"  # what messages call one of `Content.part_ids`
 
@@ -35,7 +35,7 @@ class Rules(Generic[SameContent]):
         self.live = live
         self.options = options
         self.overwrites_drift = options.overwrite_drift or desired.overwrite_drift
-        self.waiting: list[Diagnostic] = []  # those of `warnings` about what `to_apply` leaves for later
+        self.waiting: list[Diagnostic] = []  # the warnings about parts that cannot be applied yet
         self.has_unread_parts = False  # whether something that is managed could not be read
 
     # Comparing
@@ -54,58 +54,58 @@ class Rules(Generic[SameContent]):
     def with_live_values(
         self, wanted: SameContent, existing: LiveResource, applied: Content | None, ignore: Sequence[Pointer]
     ) -> WithCiphers[SameContent]:
-        """Copies into `wanted` what only Keboola knows, so that it shows as no change: ignored values and ciphers."""
+        """Copies ignored values and encrypted secrets from Keboola into the desired content, so they show no diff."""
         wanted = keeping_ignored(wanted, existing.content, ignore)
         return with_ciphers(wanted, existing, applied, self.desired, self.options.rotate_secrets)
 
     def comparable(self, content: SameContent, ignore: Sequence[Pointer] = ()) -> JsonObject:
-        """Returns the normal form of either side: contents that mean the same give equal documents."""
+        """Normalizes content for comparing, so that two contents that mean the same give equal JSON."""
         return without_ignored(content.document(), ignore)
 
     def last_applied(self, existing: LiveResource[SameContent]) -> SameContent | None:
         return existing.base
 
     def matches_record(self, content: SameContent, record: Record) -> bool:
-        """Whether the record describes `content`. Asked only when `last_applied` returns None."""
+        """Whether this content is what was last applied, judging by the record alone. Used if the history is gone."""
         return False
 
     def is_record_current(self, record: Record, decision: Decision[Any]) -> bool:
-        """For a resource that equals its file: whether its record can stay as it is."""
+        """Whether the last-applied record needs no update. Called only when Keboola already matches the file."""
         intent = decision.intent
         is_as_recorded = bool(intent.existing.baseline and intent.existing.baseline.matches_record)
         settings = (decision.address, intent.protect, intent.ignore)
         return is_as_recorded and (record.address, record.protect, record.ignore) == settings
 
     def adjust(self, decision: Decision) -> Decision:
-        """Has the last word on a decision, such as restoring from the trash in place of creating."""
+        """Lets a kind change the planner's decision, for example to restore from the trash instead of creating."""
         return decision
 
     # Ordering and guarding
 
     def links(self, content: SameContent, contents: Mapping[ResourceKey, Any]) -> Iterable[Link]:
-        """Yields each id of another resource in `content`. `contents` is the project around it."""
+        """Yields each link from a resource to another one, such as from a flow to a configuration that it runs."""
         return ()
 
     def producers(self, content: SameContent) -> Iterable[ResourceKey]:
-        """Yields the resources whose output `content` reads. Unlike links, these may form a loop."""
+        """Yields the resources whose output this resource reads. Unlike links, these dependencies may form a loop."""
         return ()
 
     def rank(self, key: ResourceKey) -> int:
-        """A lower rank comes earlier in the plan, unless a link says otherwise."""
+        """Returns a number for sorting changes. A lower number comes first, unless a link needs another order."""
         return 0
 
     def refusals(
         self, changes: Sequence[Decision[Any]], unselected: Sequence[Decision[Any]], deletions: int
     ) -> Refusals:
-        """Yields this kind's own reasons to block changes. `unselected` is what `--only` has left out."""
+        """Yields the changes that this kind blocks, each with the reason. `unselected` were left out by `--only`."""
         return ()
 
     # Describing
 
     def digest(self, decision: Decision[Any]) -> str:
-        """Returns a digest of both sides, so that a reviewed change is never applied to something else.
+        """Returns a hash of a change's before and after, so that apply can confirm it is the change that was reviewed.
 
-        Saved plans and pull request comments keep it, so it must not change between releases.
+        Saved plans and pull request comments keep the hash, so it must not change between releases.
         """
         intent = decision.intent
         contents = (intent.before, intent.wanted)
@@ -116,7 +116,7 @@ class Rules(Generic[SameContent]):
     def affected(
         self, decision: Decision[Any], after: Mapping[ResourceKey, Content]
     ) -> Iterable[ResourceKey]:
-        """Yields the other resources that will behave differently, though they are not written."""
+        """Yields the other resources that will behave differently after a change, though apply does not write them."""
         return ()
 
     def warnings(self, decisions: Sequence[Decision[Any]]) -> Iterable[Diagnostic]:

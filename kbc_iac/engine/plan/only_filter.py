@@ -27,7 +27,7 @@ def select(
 
 
 def select_with_link_targets(globs: Sequence[str], project: BeforeAndAfter) -> set[ResourceKey]:
-    """Also selects what the matches link to, if Keboola does not have it yet."""
+    """Returns the resources that `--only` matches, plus any that they link to and that Keboola does not have yet."""
     in_files = project.desired.contents()
     contents = {**project.before, **in_files}
     selected = select(globs, {key: (address, contents[key]) for key, address in project.addresses.items()})

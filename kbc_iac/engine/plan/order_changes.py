@@ -13,7 +13,7 @@ _Graph = dict[ResourceKey, set[ResourceKey]]  # from each resource to those that
 
 
 def in_apply_order(decisions: Sequence[Decision], project: BeforeAndAfter) -> list[Decision]:
-    """Sorts the decisions, and notes in each which other changes it depends on."""
+    """Sorts the changes into the order in which apply makes them, and notes what each one depends on."""
     keys = {decision.key for decision in decisions}
     new, old = _graph(keys, project.after, project), _graph(keys, project.before, project)
     for decision in decisions:  # a kind may know of links that are not in the content
@@ -34,7 +34,7 @@ def in_apply_order(decisions: Sequence[Decision], project: BeforeAndAfter) -> li
 
 
 def _graph(keys: set[ResourceKey], contents: Contents, project: BeforeAndAfter) -> _Graph:
-    """Returns the dependencies without loops. A loop is broken at a producer if it has one, and else at a link."""
+    """Builds the dependency graph of the changes. Breaks a loop by dropping a data dependency, or else a link."""
     present = keys & contents.keys()
     linked = {
         key: {link.target for link in project.links(contents[key], contents)} & present - {key}
@@ -55,7 +55,7 @@ def _graph(keys: set[ResourceKey], contents: Contents, project: BeforeAndAfter) 
 
 
 def _depths(graph: _Graph, project: BeforeAndAfter) -> dict[ResourceKey, tuple[int, int]]:
-    """Returns a sort key that keeps ranks together, and puts each resource after its dependencies."""
+    """Returns a sort key for each resource, which orders by rank but puts a resource after its dependencies."""
     depths: dict[ResourceKey, tuple[int, int]] = {}
     for key in TopologicalSorter(graph).static_order():
         after_targets = [(depths[target][0], depths[target][1] + 1) for target in graph[key]]

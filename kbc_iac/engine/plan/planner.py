@@ -26,10 +26,10 @@ def make_plan(
     desired: Desired,
     live: LiveProject,
     options: PlanOptions,
-    check: Callable[[Sequence[Change]], Iterable[Diagnostic]] = lambda _: (),
-    within: Collection[ResourceKey] | None = None,
+    check: Callable[[Sequence[Change]], Iterable[Diagnostic]] = lambda _: (),  # gives more findings
+    within: Collection[ResourceKey] | None = None,  # plan only these resources
 ) -> Plan:
-    """Plans every resource, or only those `within`. `check` is given the changes, and returns more findings."""
+    """Compares the desired resources with the live project, and returns the changes, drift and findings as a plan."""
     rules = {name: kind.rules(desired, live.by_kind[name], options) for name, kind in kinds.items()}
     live_resources = {key: existing for own in rules.values() for key, existing in own.live.resources.items()}
     before = {key: existing.content for key, existing in live_resources.items()}

@@ -1,1 +1,1 @@
-"""`kbc-iac pull`: from Keboola back to files. Start at plan_pull.py. Nothing here writes to Keboola."""
+"""`kbc-iac pull`: updates the files to match Keboola. Start reading at plan_pull.py. Nothing here writes to Keboola."""

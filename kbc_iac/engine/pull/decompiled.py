@@ -1,7 +1,7 @@
-"""Decompiled data: what a resource file should say, as JSON with these markers in it.
+"""Decompiled data is a resource from Keboola in the shape of its file: JSON, plus the marker classes defined here.
 
-Its texts are still Keboola's own: nothing is escaped, and no code file has a name yet. So the data from before
-and after a change can be compared, and the difference made in a file that a person has written in their own way.
+Its texts are not escaped yet, and its code files have no names. That lets `pull` compare the data from before and
+after a change, and edit only the difference into a file that a person wrote in their own style.
 """
 
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ Fields: TypeAlias = dict[str, Decompiled]
 
 @dataclass(frozen=True)
 class Default:
-    """A value that is not written, because it is what the file means without it."""
+    """Marks a value that is left out of the file because it equals the default."""
 
     value: Decompiled
 
@@ -60,7 +60,7 @@ class Secret:
 
 @dataclass(frozen=True)
 class Script:
-    """The value of a `file` key: the statements of a script, which are written to a code file."""
+    """Marks the statements of a script, which are written to a code file that the `file` key then names."""
 
     statements: list[str]
     dialect: Dialect
@@ -78,11 +78,11 @@ class LongText:
 
 
 class NumericId(int):
-    """A link that Keboola has as a number. A file needs `!!int` to say so."""
+    """Marks the id of another resource that Keboola stores as a number. A file writes it with `!!int`."""
 
 
 def mark_document(content: Content, links: Iterable[Link], index: ResourceIndex) -> Fields:
-    """Returns a resource's document, with a marker for each secret and for each link to a resource in the files."""
+    """Returns a resource as JSON in which secrets and the ids of other resources are wrapped in marker objects."""
     secrets = {path: Secret(value) for path, value in content.secrets.items() if secret_name(value)}
     document: Fields = with_secrets(content.document(), secrets)
     for link in links:
@@ -104,12 +104,12 @@ def omit_if_empty(fields: Fields) -> Decompiled:
 
 
 def survives_in_a_file(value: Json) -> bool:
-    """Whether the value is a text that reading a file gives back. A carriage return, for one, would be lost."""
+    """Whether a value is text that can be saved to a file and read back unchanged. A carriage return cannot be."""
     return isinstance(value, str) and join_script([value], TEXT) is not None
 
 
 def without_markers(data: Decompiled, *, defaults: bool = False) -> Json:
-    """Returns plain JSON. With `defaults`, an omitted value stays, and differs from the same value written out."""
+    """Unwraps all markers, and returns plain JSON. Default values are dropped, or kept as `{"default": …}` if asked."""
     match data:
         case dict():
             kept = (item for item in data.items() if defaults or not isinstance(item[1], Default))

@@ -1,4 +1,4 @@
-"""Turns decompiled data into what a file has: escaped texts, placeholders, code files, and the YAML itself."""
+"""Turns decompiled data into the text of files: escapes it, adds placeholders, splits off code, and writes the YAML."""
 
 import posixpath
 import re
@@ -27,7 +27,7 @@ from kbc_iac.templates.find_placeholders import escape
 
 
 class DataWriter:
-    """Serves one resource file, and adds the code files that it needs to the file's edit."""
+    """Converts decompiled data into the values to write in one resource file, and creates the code files it needs."""
 
     def __init__(self, state: PullState, edit: FileEdit, files: NewFiles, insert: Callable[[str], str]):
         self._edit, self._files, self._insert_references = edit, files, insert
@@ -66,7 +66,7 @@ class DataWriter:
         return self._insert_references(text)
 
     def add_int_tags(self, text: str, data: Json) -> str:
-        """Returns the file's text with `!!int` on each link of its `data` that must stay a number."""
+        """Adds `!!int` in YAML text before each id that Keboola stores as a number, so that it stays a number."""
         if not self._has_numeric_ids:
             return text
         root, starts = parse_document(text, self._edit.file).root, []
@@ -103,7 +103,7 @@ class DataWriter:
 
 
 def new_file_text(data: JsonObject, puller: Puller[Any]) -> str:
-    """Returns YAML with a blank line before each of the kind's sections, and between the items of some."""
+    """Formats the data of a new resource file as YAML, with blank lines between its sections."""
     paragraphs = [dump_yaml({key: value for key, value in data.items() if key not in puller.sections})]
     for key in filter(data.__contains__, puller.sections):
         items = data[key] if key in puller.spaced_lists else ()
@@ -115,7 +115,7 @@ def new_file_text(data: JsonObject, puller: Puller[Any]) -> str:
 
 
 def add_to_list(data: JsonObject, key: str, items: Iterable[str], sections: Sequence[str]) -> JsonObject:
-    """Adds items to a top-level list such as `allow`. A new list goes above the kind's sections."""
+    """Adds items to a top-level list of a file, such as `allow`. A new list goes above the file's long sections."""
     if not (added := list(map(escape, items))):
         return data
     head = dict(takewhile(lambda entry: entry[0] not in sections, data.items()))

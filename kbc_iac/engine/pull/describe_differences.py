@@ -29,7 +29,7 @@ def describe_differences(
 
 
 def _hide_insertion(difference: Difference) -> Difference:
-    """Hides text that Keboola adds, since it may be the real value of a sensitive variable that is empty here."""
+    """Masks a value to which Keboola only adds text. That text may belong to a sensitive variable left empty here."""
     old, new = difference.before, difference.after
     if isinstance(old, str) and isinstance(new, str) and new.endswith(old[_shared_start(old, new) :]):
         return Difference(difference.kind, difference.path, old, SENSITIVE)
@@ -61,7 +61,7 @@ def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
 
 
 def _code_lines(value: Json) -> list[str] | None:
-    """Returns the lines of a text or of a script's statements, and None for any other value."""
+    """Splits a text, or a list of script statements, into lines. Returns None if the value does not look like code."""
     texts = value if isinstance(value, list) else [value]
     if all(isinstance(text, str) for text in texts) and any(" " in text or "\n" in text for text in texts):
         return "\n".join(texts).split("\n")

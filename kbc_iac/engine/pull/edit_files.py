@@ -1,4 +1,4 @@
-"""One attempt at a pull: the new text of every file that the merges and imports change."""
+"""Works out the new text of every file that a pull changes or creates."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -25,13 +25,14 @@ from kbc_iac.syntax.write.rewrite import rewrite
 
 
 class Attempt:
-    """`before` is what the files compile to now, and `after` is what they should compile to once edited."""
+    """One try at editing the files for a pull, in memory. If an edit turns out wrong, the pull makes a new attempt."""
 
     def __init__(self, state: PullState) -> None:
         self.state, self._directory = state, state.directory
         in_files = {key: resource.content for key, resource in state.resources.items()}
-        self.before = ResourceIndex(state.resources, in_files, state.part_keys)
+        self.before = ResourceIndex(state.resources, in_files, state.part_keys)  # what the files give now
         imported = {key: state.pullers[key.kind].to_import(key) for key in state.importing}
+        # What the files should give once they are edited.
         self.after = ResourceIndex(state.resources, self._merged_contents() | imported, state.part_keys)
         self._files = NewFiles(state.directory, self.after, state.live)
         # When two resources want the same key, it goes to the one that had it before, or else to the oldest id.
@@ -46,7 +47,7 @@ class Attempt:
         self.edits = {str(address): self._start_edit(address, secrets) for address in sorted(changed)}
 
     def write(self, edit: FileEdit) -> None:
-        """Fills in an edit's texts. Raises if a person has to make the change."""
+        """Works out the new text of one resource's files, and stores it in the edit. Raises if that needs a person."""
         directory, puller = self._directory, self.state.pullers[edit.key.kind]
         writer = DataWriter(self.state, edit, self._files, self._inserters[edit.key.kind])
         if edit.is_new:
@@ -65,7 +66,7 @@ class Attempt:
             edit.texts |= dict.fromkeys([edit.file, *puller.files_removed_with(edit.key, edit.address)])
 
     def all_texts(self) -> dict[str, str | None]:
-        """Returns the texts of all edits, with kbc-iac.toml, and with None for each code file left unused."""
+        """Returns the new text of every changed file, including kbc-iac.toml. A file to delete maps to None."""
         texts = {file: text for edit in self.edits.values() for file, text in edit.texts.items()}
         texts |= dict.fromkeys(self._unused_files(texts))
         if (settings := self._settings_text(texts)) != self._directory.files.text(SETTINGS_FILE):
@@ -81,7 +82,7 @@ class Attempt:
         return {key: content for key, content in (self.before.contents | kept).items() if key not in gone}
 
     def _start_edit(self, address: Address, secrets: SecretNamer) -> FileEdit:
-        """Puts both sides in normal form and without secrets, so that they differ only where something changed."""
+        """Creates the edit for one file. Normalizes the old and new content, so that only real changes differ."""
         state, new_path = self.state, self._files.paths.get(address)
         own = (self.after if new_path else self.before).keys[address]
         edit = FileEdit(address, own, new_path or state.resources[own].file, is_new=bool(new_path))

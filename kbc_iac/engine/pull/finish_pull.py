@@ -1,4 +1,4 @@
-"""After a verified attempt: allows the findings that came from Keboola, and collects what the user is told."""
+"""The last stage of a pull: adds the findings that came from Keboola to `allow`, and builds the report for the user."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -70,7 +70,7 @@ def finish_pull(attempt: Attempt, after: Directory, texts: dict[str, str | None]
 
 
 def _new_findings(state: PullState, after: Directory) -> dict[str, list[str]]:
-    """Returns, for each file, the codes of the findings that came with the pull, and so are Keboola's own."""
+    """Returns, for each file, the codes of the warnings and errors that the pull has introduced."""
     new = _finding_codes(state, after)
     old = _finding_codes(state, state.directory) if new.keys() & state.directory.documents.keys() else {}
     return {address: sorted(added) for address in new if (added := new[address] - old.get(address, set()))}
@@ -92,7 +92,7 @@ def _finding_codes(state: PullState, directory: Directory) -> dict[str, set[str]
 
 
 def _allow(state: PullState, after: Directory, address: Address, codes: list[str]) -> str:
-    """Returns a file's text with more codes in `allow`. An override that sets `allow` hides the file's own list."""
+    """Adds codes to a file's `allow` list, and returns its new text. Edits the override if that replaces the list."""
     document = after.documents[address]
     if "for_each" not in document.data:
         seen = FileInEnvironment(after, address, as_override=False).seen
@@ -128,7 +128,7 @@ def _warnings(attempt: Attempt, after: Directory) -> Iterator[Diagnostic]:
 
 
 def _notes(state: PullState, after: Directory) -> Iterator[tuple[ResourceKey, PullNote]]:
-    """Yields a note for each resource whose live version the files now have, unless its record says as much."""
+    """Yields the entries for kbc-iac.pulled: one for each pulled resource whose last-applied content is unknown."""
     merged = {key: merge.content for key, merge in state.merges.items() if merge.content}
     imported = {key: state.live[key].content for key in state.importing}
     for key, content in (state.up_to_date | merged | imported).items():

@@ -1,4 +1,4 @@
-"""Changes a text that has placeholders so that it comes out as another text, and keeps the placeholders."""
+"""Edits a text that has placeholders, such as `${var.name}`, to match the text in Keboola without losing them."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,7 +17,7 @@ class Filled(NamedTuple):
 
 
 class AmbiguousChangeError(Exception):
-    """The change runs across the edge of a placeholder, which is the exception's argument."""
+    """Raised when it is unclear how much of a change belongs to a placeholder. Its argument is that placeholder."""
 
 
 Piece: TypeAlias = str | Filled
@@ -26,7 +26,7 @@ Piece: TypeAlias = str | Filled
 def change_text(
     written: str, wanted: str, value_of: Callable[[Placeholder], str], write_text: Callable[[str], str]
 ) -> tuple[str, list[Filled]]:
-    """Returns the text to write, and the placeholders that need another value. `write_text` escapes new text."""
+    """Edits a text with placeholders to give the wanted result. Also returns the placeholders that need a new value."""
     old = _lines([item if isinstance(item, str) else Filled(item, value_of(item)) for item in scan(written)])
     new = wanted.split("\n")
     lines: list[str] = []
@@ -50,7 +50,7 @@ def _pair_lines(old: list[list[Piece]], new: list[str]) -> Iterator[tuple[list[P
 
 
 def _change_line(pieces: list[Piece], wanted: str) -> list[Piece]:
-    """Chooses between two readings of a change: the value of `${var.n}` grew, or text was added after it."""
+    """Edits one line to give the wanted text, by changing either its placeholders' values or the text around them."""
     if not (placeholders := _placeholders(pieces)):
         return [wanted]
     refilled = _change_values(pieces, wanted)
@@ -65,7 +65,7 @@ def _change_line(pieces: list[Piece], wanted: str) -> list[Piece]:
 
 
 def _change_values(pieces: list[Piece], wanted: str) -> list[Piece] | None:
-    """Returns the same text with other values, if there is exactly one way to read `wanted` like that."""
+    """Tries to get the wanted text by changing only placeholder values. Returns None unless exactly one way works."""
     literals = [""]
     for piece in pieces:
         if _is_settable(piece):
@@ -81,7 +81,7 @@ def _change_values(pieces: list[Piece], wanted: str) -> list[Piece] | None:
 
 
 def _between(literals: list[str], text: str) -> list[str] | None:
-    """Returns the parts of `text` between the literals, with each literal found at its earliest place."""
+    """Returns what a text has between fixed pieces, or None. For `["a=", ";"]` and `"a=1;"`, that is `["1"]`."""
     if len(literals) < 2 or not text.startswith(literals[0]):
         return None
     values, rest = [], text.removeprefix(literals[0])
@@ -119,7 +119,7 @@ def _change_tokens(pieces: list[Piece], wanted: str) -> list[Piece]:
 
 
 def _tokens(text: str, values: list[str], words: set[str]) -> Iterator[str]:
-    """Yields words and single characters. A value stays whole, on its own or joined to one of the old `words`."""
+    """Splits a text into words and single characters for a diff, keeping each placeholder's value as one token."""
     value = "|".join(map(re.escape, values)) or "(?!)"
     word = "|".join(re.escape(word) for word in words if re.match(r"\w", word)) or "(?!)"
     pattern = rf"({word})??({value})(?:({word})(?!\w)|(?!(?<=\w)\w))|({_TOKEN})"

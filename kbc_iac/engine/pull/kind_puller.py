@@ -1,4 +1,4 @@
-"""What `pull` asks a kind. The defaults suit a resource whose file has the same fields as its document."""
+"""The interface that `pull` uses for each kind. The defaults suit a resource whose file mirrors its JSON in Keboola."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -34,7 +34,7 @@ class PullOptions:
 
 @dataclass
 class Puller(Generic[SameContent]):
-    """One kind's answers for one pull. Most kinds override only `decompile`."""
+    """Tells `pull` how to write the resources of one kind to files. Most kinds override only `decompile`."""
 
     kind: Kind
     directory: Directory
@@ -49,7 +49,7 @@ class Puller(Generic[SameContent]):
     spaced_lists: ClassVar[Collection[str]] = ()  # the sections with a blank line between their items
 
     def __post_init__(self) -> None:
-        """A subclass can set `problems`, `paired` and `waiting` here, and replace `directory` and `live`."""
+        """Lets a subclass prepare for the pull, by setting any of the fields above."""
 
     @cached_property
     def rules(self) -> Rules[SameContent]:
@@ -69,7 +69,7 @@ class Puller(Generic[SameContent]):
         }
 
     def uses(self, content: SameContent, contents: Mapping[ResourceKey, Content]) -> set[ResourceKey]:
-        """Returns the resources that `content` links to or reads from."""
+        """Returns the resources that this resource links to, or whose output it reads."""
         targets = (link.target for link in self.rules.links(content, contents))
         return {*targets, *self.rules.producers(content)}
 
@@ -80,19 +80,19 @@ class Puller(Generic[SameContent]):
     # Merging
 
     def outside_versions(self, existing: Any) -> Iterable[SameContent]:
-        """Yields the versions that others have made since the last apply, newest first."""
+        """Yields the versions of a resource that were made outside kbc-iac since the last apply, newest first."""
         return ()
 
     def deleted_outside(self, resource: Resource[SameContent]) -> LiveResource[SameContent] | None:
-        """For a resource that is not live: returns its last state if someone else deleted it, and else None."""
+        """Returns the last state of a resource that was deleted outside kbc-iac, or None if it was not."""
         return None
 
     def apply_settings(self, resource: Any, content: SameContent) -> tuple[SameContent, list[Diagnostic]]:
-        """Returns `content` as kbc-iac.toml changes it in this environment, and a conflict for each change."""
+        """Applies this environment's settings to pulled content. Also returns a conflict for each value they change."""
         return content, []
 
     def unused_parts(self, before: ResourceIndex, merged: Mapping[ResourceKey, Any]) -> Iterable[ResourceKey]:
-        """Yields the parts that leave a file because its `merged` resource no longer uses them."""
+        """Yields the parts to remove from a file because its resource no longer uses them after the pull."""
         return ()
 
     def files_removed_with(self, key: ResourceKey, address: Address) -> Iterable[str]:
@@ -109,21 +109,21 @@ class Puller(Generic[SameContent]):
         return NewFile(self.kind.name, slug(content.name) or self.kind.name, folders=[self.kind.name])
 
     def place(self, keys: Sequence[ResourceKey], files: NewFiles, editable: Keys, raw: Keys) -> None:
-        """Adds each import to `files.index`. An `editable` resource's file may take in a part that is not `raw`."""
+        """Chooses a file and an address for each imported resource. A kind may put a part into its owner's file."""
         for key in keys:
             files.add(key, self.suggest_file(files.index.contents[key]))
 
     def new_file_options(self, key: ResourceKey) -> tuple[JsonObject, list[Pointer]]:
-        """Returns the fields of a new file that are no part of the resource, and the paths for its `ignore`."""
+        """Returns the kbc-iac options for a new file: fields such as `protect`, and the paths for its `ignore`."""
         record = self.live.resources[key].record
         return {"protect": True} if record and record.protect else {}, []
 
     # Writing
 
     def decompile(self, address: Address, index: ResourceIndex) -> Decompiled:
-        """Returns the data of the file at `address`: the inverse of compiling.
+        """Converts a resource from Keboola's JSON to the data of its file: the inverse of compiling.
 
-        A new file is written from it. An existing file gets the difference between the results for two indexes.
+        For an existing file, `pull` decompiles the old and the new resource, and writes only the difference.
         """
         content = index.contents[index.keys[address]]
         document = mark_document(content, self.rules.links(content, index.contents), index)
@@ -134,7 +134,7 @@ class Puller(Generic[SameContent]):
         return "", {}
 
     def secret_label(self, key: ResourceKey, path: JsonPath, index: ResourceIndex) -> str:
-        """Returns a word for the middle of a new secret's name, such as the key of the row that it is in."""
+        """Returns an extra word for the name of a new secret, such as the key of the row that the secret is in."""
         return ""
 
     def reference_inserter(self, index: ResourceIndex) -> Callable[[str], str]:
@@ -144,13 +144,13 @@ class Puller(Generic[SameContent]):
     # Reporting
 
     def findings(self, desired: Desired) -> Iterable[tuple[Resource, Finding]]:
-        """Yields what the kind's checks find. A finding that the pull brings in is added to the file's `allow`."""
+        """Runs this kind's checks. If a finding is new after the pull, `pull` adds its code to the file's `allow`."""
         return ()
 
     def report(self, after: Directory) -> Mapping[str, Iterable[str]]:
-        """Returns more lists for `pull` to print, by their titles."""
+        """Returns extra sections for `pull` to print, each as a title and its lines."""
         return {}
 
     def note(self, key: ResourceKey, pulled: SameContent, after: Directory) -> PullNote | None:
-        """Returns the entry for kbc-iac.pulled, if any. `pulled` is what the file now says, with live ciphers."""
+        """Returns the entry to store in kbc-iac.pulled for a resource that was just pulled, if it needs one."""
         return None

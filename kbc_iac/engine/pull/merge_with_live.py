@@ -1,4 +1,4 @@
-"""Works out what a managed resource should become: its file, plus the changes that were made outside."""
+"""Merges the changes that were made in Keboola into the resources that the files define."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -22,7 +22,7 @@ FILES_WIN = "run `kbc-iac apply --overwrite-drift` to make the files win"
 
 
 def merge_with_live(state: PullState) -> None:
-    """Merges each editable resource. A conflict leaves the resource's whole file as it is."""
+    """Merges Keboola's changes into each selected resource. If there is a conflict, its whole file stays as it is."""
     conflicts: list[tuple[str, Diagnostic]] = []
     for key in sorted(state.editable):
         try:
@@ -48,7 +48,7 @@ class _Merger:
         self._ignore = self._puller.rules.ignored_paths(self._key)
 
     def merge(self) -> Merge | None:
-        """Returns None if the file needs no change, and raises for a conflict."""
+        """Merges Keboola's changes into one resource. Returns None if its file needs no edit. Raises on a conflict."""
         resource, existing = self._resource, self._state.live.get(self._key)
         if existing is None:
             return self._merge_deletion()
@@ -108,7 +108,7 @@ class _Merger:
             yield error("conflict", f"{start}: {text}", hint, place)
 
     def _overwrite_warnings(self, files: Json, live: Json) -> Iterator[Diagnostic]:
-        """With no baseline, the live values replace the file's. Warns of each, since it may have been an edit."""
+        """Warns of each value that the pull overwrites in a file. Without history, it may have been a user's edit."""
         address = self._directory.defined_in(self._resource)
         override = dig(self._directory.documents[address].data, "overrides", self._desired.environment)
         if self._state.as_override and not override and self._directory.shared_with(address):
@@ -134,9 +134,10 @@ class _Merger:
         return Merge(None, {})
 
     def _may_be_for_another_project(self) -> bool:
-        """Whether the file may have another project's values. A sandbox beside a real project has none to lose."""
+        """Whether the file may describe another project, whose values a pull must not overwrite."""
         here = self._directory.environment
         others = self._directory.shared_with(self._directory.defined_in(self._resource))
+        # Pulling from a real project may overwrite a sandbox's values, since those are not worth keeping.
         is_shared = any(here.sandbox or not environment.sandbox for environment in others)
         return not self._state.as_override and (self._resource.address in here.ids or is_shared)
 
@@ -153,14 +154,14 @@ def is_never_applied(live: Live) -> bool:
 
 
 def from_comparable(document: JsonObject, resource: Resource) -> Content:
-    """Turns a normal form back into content, with the file's own value at each path that the file ignores."""
+    """Turns normalized JSON back into a resource's content. Paths under `ignore` keep the values from the file."""
     written = resource.content
     content = written.from_document(written.key, {**written.document(), **document})
     return keeping_ignored(content, written, resource.ignore)
 
 
 def stays_in_files(resource: Resource, reason: str, *, is_live: bool = False) -> Diagnostic:
-    """A part can be live and still have to leave the files: its owner was deleted, or has stopped using it."""
+    """Builds the conflict for a resource that was deleted or detached in Keboola, but that pull cannot remove."""
     fate = "is still in Keboola, but no longer belongs to its owner" if is_live else "was deleted in Keboola"
     message = f"{resource.address} {fate}, and stays in the files because {reason}"
     hint = "remove it by hand, or run `kbc-iac apply --overwrite-drift` to bring it back"
@@ -172,7 +173,7 @@ def _has_items_without_ids(value: Json) -> bool:
 
 
 def _confirm(base: JsonObject, merged: Merged, live: JsonObject) -> Merged:
-    """Adds a conflict wherever the next plan, which merges again, would miss an outside change in the result."""
+    """Checks a merge by repeating it, as the next plan will. Adds a conflict wherever the second result differs."""
     if merged.conflicts:
         return merged
     again = merge(base, merged.value, live)

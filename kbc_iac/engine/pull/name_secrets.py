@@ -23,7 +23,7 @@ from kbc_iac.model.secrets import (
 
 
 class SecretNamer:
-    """Gives each secret a name of its own."""
+    """Replaces the secrets in pulled resources with `${secret.NAME}`, choosing a unique name for each new one."""
 
     def __init__(self, state: PullState, index: ResourceIndex) -> None:
         self._state, self._index = state, index
@@ -33,7 +33,7 @@ class SecretNamer:
         self._taken = {name.upper() for name in used}
 
     def without_secrets(self, content: Content, edit: FileEdit) -> Content:
-        """Returns a merged or imported resource with no secret in it, and notes in `edit` what was replaced."""
+        """Replaces the secrets in a pulled resource with placeholders, and notes each one in the file's edit."""
         key, values, existing = content.key, content.secrets, self._state.live[content.key]
         merge, resource = self._state.merges.get(key), self._state.resources.get(key)
         known = merge.secret_names if merge else _recorded_names(content, existing)
@@ -44,9 +44,8 @@ class SecretNamer:
         named = content.with_secrets({path: secret_reference(name) for path, name in names.items()})
         edit.new_secrets += [name for path, name in names.items() if edit.is_new or path not in known]
         if names and existing.baseline:  # without a baseline, the plan keeps the live cipher anyway
-            applied = with_ciphers(
-                named, existing, existing.base, self._state.directory.desired
-            ).as_applied.secrets
+            desired = self._state.directory.desired
+            applied = with_ciphers(named, existing, existing.base, desired).as_applied.secrets
             replaced = (path for path in names if applied[path] != values[path])
             edit.accepted_ciphers += [(names[path], cipher_digest(values[path])) for path in replaced]
         return named
@@ -66,7 +65,7 @@ class SecretNamer:
 
 
 def kept_secret_names(written: Content, as_live: Content, merged: Content) -> dict[JsonPath, str | None]:
-    """Returns the name of each secret that stayed, moved or was replaced. `as_live` is `written` with ciphers."""
+    """Works out which secrets keep their `${secret.NAME}` after a merge, and returns each name by its new path."""
     names = {path: secret_name(value) for path, value in written.secrets.items()}
     old = {path: value for path, value in as_live.secrets.items() if _is_secret(value)}
     kept: dict[JsonPath, str | None] = {}
@@ -90,7 +89,7 @@ def _recorded(existing: LiveResource) -> Iterable[SecretEntry]:
 
 
 def _recorded_names(content: Content, existing: LiveResource) -> dict[JsonPath, str | None]:
-    """Returns the names from the record, so that a resource that was applied from files once gets them back."""
+    """Looks up the names of a resource's secrets in its last-applied record, so that an import reuses them."""
     names = {
         entry.cipher: entry.name for entry in _recorded(existing) if re.fullmatch(SECRET_NAME, entry.name)
     }
@@ -99,7 +98,7 @@ def _recorded_names(content: Content, existing: LiveResource) -> dict[JsonPath, 
 
 
 def _blank_misplaced(content: Content, in_file: JsonObject, edit: FileEdit) -> Content:
-    """Blanks each secret in a place that takes no `${secret.NAME}`, unless the file has that value already."""
+    """Replaces a secret with "" where `${secret.NAME}` is not allowed, unless the file already has that value."""
     has_other_ciphers = content.text.count('"KBC::') > sum(map(is_cipher, content.secrets.values()))
     if not has_other_ciphers and not STRUCTURED_SECRET.search(content.text):
         return content

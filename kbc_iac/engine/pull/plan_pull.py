@@ -20,7 +20,7 @@ from kbc_iac.model.live import LiveProject
 def plan_pull(
     kinds: Kinds, directory: Directory, live: LiveProject, session: Session, options: PullOptions
 ) -> Pulled:
-    """Returns the texts that bring the files up to date. Nothing is written."""
+    """Works out the file edits that bring the project up to date with Keboola. Nothing is written."""
     pullers = {}
     for name, kind in kinds.items():
         if kind.puller_type:
@@ -41,7 +41,7 @@ def plan_pull(
 
 
 def _write_edits(attempt: Attempt) -> bool:
-    """Returns whether every edit could be made."""
+    """Works out the text of every edit, in memory. Returns False if any edit had to be dropped or tried again."""
     if conflicts := list(deleted_but_used(attempt)):
         attempt.state.refuse(conflicts)
         return False
@@ -58,7 +58,7 @@ def _write_edits(attempt: Attempt) -> bool:
 
 
 def _set_aside(attempt: Attempt, bad: BadEdit) -> None:
-    """First gives new parts their own files, then writes a new file in the raw form, and only then gives up."""
+    """Handles an edit that came out wrong: has the next attempt write its imports in a simpler form, or gives up."""
     state, edit = attempt.state, attempt.edits[bad.address]
     imported = [key for key in attempt.after.by_file[bad.address] if key in state.importing]
     if not_raw_yet := [key for key in imported if key not in state.raw]:

@@ -13,7 +13,7 @@ from kbc_iac.model.json_values import Json, JsonPath, Pointer
 
 
 class Merge(NamedTuple):
-    """What a resource in the files should become."""
+    """The result of merging Keboola's changes into one resource from the files."""
 
     content: Content | None  # with live ciphers; None if it was deleted outside
     secret_names: Mapping[JsonPath, str | None]  # the names that stay; None keeps the value as it is written
@@ -57,7 +57,7 @@ class PullState:
         self.without_variables: set[str] = set()  # these files' overrides get values in place of variables
 
     def refuse(self, problems: Sequence[tuple[str, Diagnostic]]) -> None:
-        """Reports each problem, and leaves the file at its address as it is."""
+        """Records problems to report, and takes the files that they are about out of the pull."""
         refused = {address for address, _ in problems}
         self.editable = {key for key in self.editable if self.resources[key].address.root not in refused}
         self.merges = {key: merge for key, merge in self.merges.items() if key in self.editable}

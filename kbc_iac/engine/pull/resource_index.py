@@ -9,7 +9,7 @@ from kbc_iac.model.content import Content, ResourceKey
 
 
 class ResourceIndex:
-    """A resource that is in the files already keeps its address. Call `add` for each of the other `contents`."""
+    """Looks up resources and their parts by key, address or file. Call `add` for a resource that has no file yet."""
 
     def __init__(
         self,

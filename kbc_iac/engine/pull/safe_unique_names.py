@@ -1,4 +1,4 @@
-"""Chooses readable keys from the names in Keboola, and paths for new files that are free and valid everywhere."""
+"""Chooses readable keys for imported resources, and file paths that are unused and valid on every operating system."""
 
 import posixpath
 import re
@@ -24,7 +24,7 @@ _LETTERS = str.maketrans("łøđ\u0131", "lodi", "'") | str.maketrans({"æ": "ae
 
 
 def slug(name: str, length: int = 48) -> str:
-    """Returns the name as lower-case ASCII words and hyphens, and so never a path. It can be empty."""
+    """Makes a name safe for a key or file name: "Café Orders" becomes `cafe-orders`. The result can be empty."""
     letters = unicodedata.normalize("NFKD", name).casefold().translate(_LETTERS)
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
     text = "-".join(re.findall("[a-z0-9]+", plain))
@@ -32,7 +32,7 @@ def slug(name: str, length: int = 48) -> str:
 
 
 def name_choices(name: str, *suffixes: str) -> Iterator[str]:
-    """Yields `name`, then adds each suffix in turn, and then numbers without end: a, a-x, a-x-2, a-x-3."""
+    """Yields endless alternatives for a name that may be taken. For "a" and the suffix "x": a, a-x, a-x-2, a-x-3."""
     yield name
     for suffix in filter(None, suffixes):
         name = f"{name}-{suffix}"
@@ -41,8 +41,8 @@ def name_choices(name: str, *suffixes: str) -> Iterator[str]:
 
 
 def choose_part_keys(names: Mapping[str, str], known: Mapping[str, str], fallback: str) -> dict[str, str]:
-    """Returns a key for each part, by id. `names` is by id too; `known` is the id of each key in the file."""
-    keys = {part_id: key for key, part_id in known.items()}
+    """Chooses a unique key for each part, such as a row, from its name. A part already in the file keeps its key."""
+    keys = {part_id: key for key, part_id in known.items()}  # by id, like `names` and the result
     # Wherever a key is expected an id is accepted too, so no key may be another part's id.
     taken = {*known, *names}
     for part_id, name in names.items():
@@ -55,7 +55,7 @@ def choose_part_keys(names: Mapping[str, str], known: Mapping[str, str], fallbac
 
 
 class NewFile(NamedTuple):
-    """What a kind suggests for an imported resource."""
+    """A suggested name and folder for the file of an imported resource."""
 
     kind: str
     key: str
@@ -64,7 +64,7 @@ class NewFile(NamedTuple):
 
 
 class NewFiles:
-    """Hands out each path once. Paths that differ only in case are one path, as on Windows and macOS."""
+    """Chooses unused paths for new files. Ignores case when it compares paths, as Windows and macOS do."""
 
     def __init__(self, directory: Directory, index: ResourceIndex, live: Mapping[ResourceKey, LiveResource]):
         self.index = index
@@ -77,12 +77,12 @@ class NewFiles:
         self._usable: dict[str, bool] = {}
 
     def recorded_address(self, key: ResourceKey) -> Address:
-        """Returns the address in a resource's record. It comes from the server, so an unsafe one gives ""."""
-        record = self._live[key].record
+        """Returns the address that a resource was last applied under, or "" if it has none that is safe in a path."""
+        record = self._live[key].record  # comes from the server, so it is not trusted
         return Address(record.address if record and _SAFE_ADDRESS.fullmatch(record.address) else "")
 
     def add(self, key: ResourceKey, new: NewFile) -> None:
-        """Gives a resource its own file. If it was applied from a file before, it gets that key back."""
+        """Chooses the path and address for an imported resource's file. Reuses its old key if it was applied before."""
         recorded = self.recorded_address(key)
         name = recorded.key if recorded and not recorded.is_part else new.key
         suffixes = [suffix for suffix in (new.suffix, slug(key.id)) if suffix != name]

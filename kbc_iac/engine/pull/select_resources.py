@@ -28,7 +28,7 @@ def select_resources(state: PullState, options: PullOptions) -> None:
 
 
 def _candidates(state: PullState) -> dict[ResourceKey, tuple[Address, Content]]:
-    """Returns what `--only` can match. A resource without a file has the address that it is likely to get."""
+    """Lists the resources that `--only` can match. One without a file is listed under the address it would get."""
     candidates = {}
     for key, existing in state.live.items():
         puller = state.pullers[key.kind]

@@ -1,4 +1,4 @@
-"""Makes the change between two sets of decompiled data in an existing file's data, and touches nothing else."""
+"""Edits a change from Keboola into the data of an existing file, and leaves the rest as the user wrote it."""
 
 from kbc_iac.compare.equality import same
 from kbc_iac.compare.three_way_merge import interleaved
@@ -26,7 +26,7 @@ _CONDITIONS = ("for_each", "environments")
 
 
 class DataUpdater:
-    """In every method, `written` is the value in the file, and `before` is what that value decompiles to."""
+    """Compares a resource before and after a change in Keboola, and makes the same change in its file's data."""
 
     def __init__(self, file: FileInEnvironment, texts: TextUpdater, writer: DataWriter) -> None:
         self._file, self._texts, self._writer = file, texts, writer
@@ -44,6 +44,7 @@ class DataUpdater:
                 items[index] = self._writer.data(items[index])
         return data
 
+    # From here on, `written` is a value as the file has it, and `before` is that value compiled and decompiled.
     def _value(self, written: Json, before: Decompiled, after: Decompiled, path: JsonPath) -> Json:
         if _is_same(before, after):
             return written
@@ -126,7 +127,7 @@ class DataUpdater:
         return result
 
     def _check_no_variable(self, written: Json, path: JsonPath) -> None:
-        """Raises if replacing `written` would put this environment's values in a file that all of them share."""
+        """Raises if a value that is about to be replaced uses a variable, which other environments would then lose."""
         for at, value in leaves(written, path):
             text = f"${{file.{value}}}" if at[-1] == "file" else str(value)
             for placeholder in self._texts.variables_in(text, self._file.document.file):
@@ -152,7 +153,7 @@ def _identity(item: Decompiled) -> str | None:
 
 
 def _written_positions(written: list[Json], compiled: list[Json]) -> dict[int, int]:
-    """Maps each compiled item's position to its position in the file. A copy from `for_each` has none."""
+    """Maps each index in a compiled list to the same item's index in the file. Skips copies made by `for_each`."""
     is_conditional = any(dig(item, key) is not None for item in written for key in _CONDITIONS)
     if len(written) == len(compiled) and not is_conditional:
         return {index: index for index in range(len(written))}

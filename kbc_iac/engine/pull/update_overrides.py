@@ -1,4 +1,4 @@
-"""Divides a change, as one environment sees it, between a file's shared fields and that environment's override."""
+"""Decides which parts of a change go into a file's shared fields, and which into one environment's override."""
 
 from typing import TypeAlias
 
@@ -19,7 +19,7 @@ _ABSENT = object()
 
 
 class FileInEnvironment:
-    """`seen` is the file's data with the overrides of this environment merged in."""
+    """A resource file as one environment sees it, with that environment's overrides merged in."""
 
     def __init__(self, directory: Directory, address: Address, *, as_override: bool) -> None:
         self.document = directory.documents[address]
@@ -39,7 +39,7 @@ class FileInEnvironment:
         return self.document.place(self._copy.source_map.source(path) if self._copy else path)
 
     def data_that_gives(self, wanted: JsonObject) -> JsonObject:
-        """Returns the data to write, so that this environment sees `wanted` in place of `seen`."""
+        """Works out what the file must say, overrides included, for this environment to see the wanted data."""
         if not self._copy:
             return wanted
         written, only_for = self.document.data, self._environment if self._as_override else ""
@@ -70,10 +70,10 @@ class FileInEnvironment:
         return error("cannot-edit", message, hint, self.document.place(("overrides", *others[-1:])))
 
     def _change(self, base: Json, before: Json, after: Json, name: str = "", only_for: str = "") -> Json:
-        """Makes the changes from `before` to `after` in `base`, wherever no override has replaced the value.
+        """Makes a change in the file's shared fields, skipping any value that an override has replaced.
 
-        With `only_for`, makes only the changes that no other environment can see: it adds new parts with that name
-        in their `environments`, and edits the parts that have only that name there. `name` is the enclosing field.
+        If `only_for` names an environment, the change must stay invisible to the others. So only parts limited to
+        that environment are edited, and new parts are limited to it. `name` is the field that the values are in.
         """
         if _is_same(before, after):
             return base
@@ -124,10 +124,11 @@ def with_override(data: JsonObject, environment: str, override: JsonObject) -> J
 
 
 def _in_written_order(written: list[_Key], wanted: list[_Key], copies: set[_Key]) -> list[_Key]:
-    """Adds the new keys of `wanted`. `copies` are not in the file, so a key after one goes before its successor."""
+    """Returns the order in which to write a list's items: the file's own order, with the new items fitted in."""
     order = list(written)
     for index, key in enumerate(wanted[1:], 1):
         if wanted[index - 1] in copies and key not in copies and key not in written:
+            # A generated copy is not in the file, so go before the next item that is.
             successors = (order.index(later) for later in wanted[index:] if later in written)
             order.insert(next(successors, len(order)), key)
     return interleaved(order, [key for key in wanted if key not in copies])

@@ -1,4 +1,4 @@
-"""Changes values that have placeholders: in a resource file, in its code files, or in a variable."""
+"""Updates values that have placeholders, by editing the resource file, an included file or a variable."""
 
 import json
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ from kbc_iac.templates.find_placeholders import Placeholder, placeholders_in, sc
 
 
 class TextUpdater:
-    """Serves one resource file, and adds the code files and variables that change to the file's edit."""
+    """Updates the texts of one resource file without losing their placeholders. May change code files and variables."""
 
     def __init__(self, state: PullState, edit: FileEdit, writer: DataWriter) -> None:
         self._state, self._edit, self._writer = state, edit, writer
@@ -30,7 +30,7 @@ class TextUpdater:
         self._frozen_files = _used_elsewhere(state.directory, edit.address) if state.as_override else set()
 
     def update(self, written: str, wanted: str, place: Place) -> str:
-        """Returns the text to write so that it comes out as `wanted`, with its placeholders kept."""
+        """Edits a text so that it gives the wanted value once its placeholders are filled in, and returns it."""
         value_of = partial(self._value, file=place.file)
         try:
             text, changed = change_text(written, wanted, value_of, self._writer.text)
@@ -41,7 +41,7 @@ class TextUpdater:
         return text
 
     def update_script(self, code: JsonObject, wanted: Script) -> Json:
-        """Updates the code file that `code` names. Returns the fields of `code` that change: `file` or `split`."""
+        """Updates a script's code file. Returns the `file` and `split` fields to set in the resource file, if any."""
         if "file" not in code:
             return self._writer.data({"file": wanted})
         file, split = included_path(self._edit.file, code["file"]), code.get("split", True)
@@ -57,7 +57,7 @@ class TextUpdater:
         return fields if script.split == split else {**fields, "split": script.split}
 
     def must_be_replaced(self, written: str, file: str) -> bool:
-        """Whether an override needs Keboola's value in place of this text. A sensitive value is never written."""
+        """Whether an override must use Keboola's value instead of a text's placeholders. Never for sensitive ones."""
         variables, sensitive = list(self.variables_in(written, file)), self._directory.desired.sensitive
         if any(item.kind == "var" and item.argument in sensitive for item in variables):
             return False
@@ -81,7 +81,7 @@ class TextUpdater:
             raise _ambiguous(placeholder, place)
 
     def variables_in(self, text: str, file: str) -> Iterator[Placeholder]:
-        """Yields the placeholders that differ by environment, also from the files that the text includes."""
+        """Yields the `${var.…}` and `${env.…}` placeholders in a text, and in the files that it includes."""
         for placeholder in placeholders_in(text):
             if placeholder.kind == "file":
                 included = included_path(file, placeholder.argument)
@@ -143,7 +143,7 @@ def _ambiguous(placeholder: Placeholder, place: Place) -> KbcIacError:
 
 
 def _replace_statements(file: ScriptFile, wanted: Script) -> ScriptFile:
-    """Changes a script's statements and keeps the layout between them, unless it would then split differently."""
+    """Edits a script to have the wanted statements. Keeps its layout, unless it would then split differently."""
     old = split_script(file.text, wanted.dialect, split=file.split)
     new = split_script(wanted.joined.text, wanted.dialect, split=wanted.joined.split)
     text, spans, end = file.text, [], 0
@@ -158,7 +158,7 @@ def _replace_statements(file: ScriptFile, wanted: Script) -> ScriptFile:
 
 
 def _splice(text: str, spans: list[tuple[int, int]], first: int, stop: int, statements: list[str]) -> str:
-    """Returns the text with `statements` in place of those at `spans[first:stop]`."""
+    """Replaces a range of statements in a script's text with new ones, and returns the new text."""
     if stop - first == len(statements):
         for (start, end), statement in reversed(list(zip(spans[first:stop], statements, strict=True))):
             text = text[:start] + statement + text[end:]

@@ -1,4 +1,4 @@
-"""Checks an attempt before anything is written: the edited files must compile to what was meant."""
+"""Checks a pull's edits before anything is written: the edited files must compile to the intended resources."""
 
 import re
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ class BadEdit(NamedTuple):
 
 
 def deleted_but_used(attempt: Attempt) -> Iterator[tuple[str, Diagnostic]]:
-    """Yields a file's address and a conflict for each resource that would leave while another refers to it."""
+    """Yields a conflict for each resource that the pull would remove from the files while another still uses it."""
     state, remaining = attempt.state, attempt.after.contents
     gone = attempt.before.contents.keys() - remaining.keys()
     for user, content in remaining.items() if gone else ():
@@ -43,7 +43,7 @@ def find_bad_edits(attempt: Attempt, after: Directory) -> list[BadEdit]:
 
 
 def changed_environments(before: Directory, after: Directory) -> Iterator[str]:
-    """Yields the other environments that the edits change, or may change because the files do not compile there."""
+    """Yields the names of the other environments that the edits change, or in which the files do not compile."""
     for old, new in _other_environments(before, after):
         if old.errors or new.errors or old.changed_in(new):
             yield old.environment_name
@@ -108,7 +108,7 @@ def _wrong_results(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
 
 
 def _blame(attempt: Attempt, result: BadEdit) -> list[BadEdit]:
-    """Finds the edits that spoilt a file: through a variable or file that it shares, else its own, else any."""
+    """Finds the edits to blame for a wrong file. Checks edits to shared variables and included files first."""
     directory, edits, address = attempt.state.directory, attempt.edits, result.address
     if address not in directory.documents:
         return [result]
