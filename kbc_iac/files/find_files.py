@@ -52,12 +52,12 @@ def find_files(root: Path, file_filter: FileFilter) -> tuple[list[str], list[Dia
 
 
 def is_vendored_copy(folder: Path) -> bool:
-    """Whether the folder is a copy of kbc-iac's own source, whose example projects are not the user's."""
+    """Says whether a folder is a copy of kbc-iac's source, whose example projects must not be loaded."""
     return os.path.isfile(folder / "kbc_iac" / "__main__.py")  # noqa: PTH113  Path.is_file raises without access
 
 
 def keboola_cli_error(folders: Iterable[Path]) -> Diagnostic | None:
-    """Returns an error if one of the folders is a project of Keboola's own CLIs."""
+    """Returns an error if any of the folders is a project made by Keboola's own CLIs, which kbc-iac cannot read."""
     folder = next((folder for folder in folders if (folder / ".keboola" / "manifest.json").is_file()), None)
     message = f"{folder} is in the format of Keboola's own CLIs, which kbc-iac does not read"
     hint = "in a new directory, run `kbc-iac init` and then `kbc-iac pull` to import the project"
@@ -74,9 +74,8 @@ def _entries(root: Path, folder: str, problems: list[Diagnostic]) -> list[os.Dir
 
 
 def _is_searched_anyway(target: Path, root: Path, file_filter: FileFilter) -> bool:
-    return target == root or (
-        target.is_relative_to(root) and file_filter.includes(target.relative_to(root).as_posix())
-    )
+    is_inside = target.is_relative_to(root)
+    return target == root or (is_inside and file_filter.includes(target.relative_to(root).as_posix()))
 
 
 def _split_glob(glob: str) -> list[str]:
@@ -86,7 +85,7 @@ def _split_glob(glob: str) -> list[str]:
 
 
 def _covers(glob: list[str], names: list[str]) -> bool:
-    """Whether the glob matches the path or a folder above the path. A single regex could backtrack for hours."""
+    """Says whether a glob matches a path or one of its parent folders. A regex could take hours to backtrack."""
     matched = [0]  # the numbers of leading names that the steps so far can match
     for step in glob:
         if step == "**":

@@ -16,23 +16,19 @@ MAX_FILE_BYTES = 32 * 2**20
 LOCALE_HINT = "write it in UTF-8, and use a UTF-8 locale or set PYTHONUTF8=1"
 
 _MOVE_IT = "keep it in the project directory; a path starts at the folder of the file that names it"
-_WINDOWS_DEVICE = re.compile(
-    r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[1-9¹²³]) *([.:].*)?", re.IGNORECASE
-)
+_WINDOWS_DEVICE = re.compile(r"(?i)(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[1-9¹²³]) *([.:].*)?")
 
 
 @dataclass(frozen=True)
 class ProjectFiles:
-    """Reads each file once. A `file` is a path from the project directory, with forward slashes."""
+    """Reads and caches a project's files. Paths are relative to the project directory, with forward slashes."""
 
     directory: Path
-    known: dict[str, str | None] = field(
-        default_factory=dict, repr=False
-    )  # None for a missing or removed file
+    known: dict[str, str | None] = field(default_factory=dict, repr=False)  # None: missing or removed
     _folders: dict[str, Path] = field(default_factory=dict, repr=False)  # resolving costs more than reading
 
     def text(self, file: str) -> str:
-        """Returns the file's text. An error about the path has no place: the caller knows where the path is written."""
+        """Returns a file's text. For a bad path it raises an error with no location, which the caller adds."""
         if file not in self.known:
             self.known[file] = self._read(file)
         text = self.known[file]
@@ -49,7 +45,7 @@ class ProjectFiles:
         return self.directory.resolve()
 
     def _why_missing(self, file: str) -> str:
-        """Returns the likely reason, such as a difference in case, which Windows and macOS would ignore."""
+        """Returns a hint about why a file was not found, such as a name that differs only in case."""
         folder, name = posixpath.split(file)
         if has_undecodable_bytes(os.fsdecode(file.encode(errors="replace"))):
             return LOCALE_HINT
@@ -100,17 +96,17 @@ def read_text(path: Path, file: str) -> str:
 
 
 def has_undecodable_bytes(text: str) -> bool:
-    """Whether a name or value from the system has bytes that the locale could not read."""
+    """Says whether text from the operating system, such as a file name, has bytes that could not be decoded."""
     return re.search(r"[\udc80-\udcff]", text) is not None
 
 
 def is_reserved_on_windows(name: str) -> bool:
-    """Whether Windows refuses the name, such as `nul.yaml`. No one function checks this in Python 3.11 to 3.15."""
+    """Says whether Windows forbids a file name, such as `nul.yaml`. Python's own check differs by version."""
     return _WINDOWS_DEVICE.fullmatch(name) is not None
 
 
 def included_path(file: str, path: str) -> str:
-    """Returns the file that `path` means when it is written in `file`: `sql/a.sql` for `a.sql` in `sql/x.yaml`."""
+    """Resolves a path relative to the folder of the file that mentions it."""
     return posixpath.normpath(posixpath.join(posixpath.dirname(file), path.replace("\\", "/")))
 
 

@@ -11,7 +11,7 @@ from kbc_iac.model.diagnostics import Place, fatal
 
 
 def write_files(root: Path, texts: Mapping[str, str | None], moved_from: Mapping[str, str] = {}) -> None:
-    """Writes each text, or removes the file for None. All are staged first, so a full disk changes nothing."""
+    """Writes files, and deletes those whose text is None. It uses temporary files, so a full disk changes nothing."""
     staged: dict[Path, Path] = {}
     try:
         for file, text in texts.items():

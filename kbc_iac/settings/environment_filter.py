@@ -13,7 +13,7 @@ class EnvironmentFilter:
     groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def select(self, patterns: Sequence[str]) -> list[str]:
-        """Returns the matching names in their declared order. `!dev` leaves dev out; alone, it means all but dev."""
+        """Returns the environments that match names, globs or groups, in declared order. `!dev` leaves dev out."""
         named = [self._matching(pattern) for pattern in patterns if not pattern.startswith("!")]
         left_out = [self._matching(pattern[1:]) for pattern in patterns if pattern.startswith("!")]
         chosen = set[str]().union(*named or [self.environments]).difference(*left_out)
@@ -23,7 +23,7 @@ class EnvironmentFilter:
         return [name for name in self.environments if name in chosen]
 
     def _matching(self, pattern: str) -> Sequence[str]:
-        """Raises if nothing matches, since a misspelt name must not take a resource out of a project."""
+        """Returns the environments that match one pattern. Raises if none do, so that a typo deletes nothing."""
         if pattern in self.environments:
             return [pattern]
         if names := self.groups.get(pattern) or [n for n in self.environments if fnmatchcase(n, pattern)]:

@@ -1,4 +1,4 @@
-"""Reads kbc-iac.toml, and checks what its form alone cannot."""
+"""Reads kbc-iac.toml, and checks it against its schema and the rules that a schema cannot express."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -83,7 +83,8 @@ def _check_connections(settings: Settings) -> Iterator[Diagnostic]:
 
 
 def _warn_of_repeated_projects(settings: Settings) -> Iterator[Diagnostic]:
-    """Warns only if the token is the same too. Another token is likely meant, and exposes a wrong `project_id`."""
+    """Warns when two environments have the same Keboola project and the same token variable."""
+    # Using another token is probably deliberate. If it is for another project, connecting reports that.
     first: dict[object, str] = {}
     for name, environment in settings.environments.items():
         earlier = first.setdefault((environment.url, environment.project_id, environment.token_env), name)
@@ -104,7 +105,7 @@ def _parse_toml(text: str) -> JsonObject:
 
 
 def _check_format(data: JsonObject, text: str) -> None:
-    """Refuses an unknown `format`. This comes first, since the keys of another format may mean something else."""
+    """Raises for an unknown `format` in kbc-iac.toml. It runs first, as other formats may have other keys."""
     written = data.get("format")
     if type(written) is int and written == FORMAT:
         return

@@ -1,4 +1,4 @@
-"""The form of kbc-iac.toml: the owner, the variables and the environments."""
+"""The schema of kbc-iac.toml: the owner, the variables and the environments."""
 
 import math
 from collections.abc import Sequence
@@ -24,9 +24,8 @@ _REPLACED = frozenset({"sandbox", "url", "token_env", "user_token_env", "schedul
 def is_too_deep(value: Json) -> bool:
     level = [value]
     for _ in range(MAX_VARIABLE_DEPTH + 1):
-        lists = [
-            item.values() if type(item) is dict else item for item in level if type(item) in (dict, list)
-        ]
+        containers = (item for item in level if type(item) in (dict, list))
+        lists = [item.values() if type(item) is dict else item for item in containers]
         level = [child for children in lists for child in children]
     return bool(level)
 
@@ -116,7 +115,7 @@ class Environment(_Inheritable):
         return self._name
 
     def with_groups(self, groups: Sequence[Group]) -> Self:
-        """Returns a copy with the groups' settings merged in. `layer_variables` merges the variables."""
+        """Returns a copy of the environment with its groups' settings merged in, except for their variables."""
         values: JsonObject = {"sensitive": [], "secret_versions": {}}
         layers: list[_Inheritable] = [*groups, self]
         for layer in layers:
@@ -160,12 +159,11 @@ class Settings(Form):
 
     @property
     def variable_names(self) -> set[str]:
-        """The variables that are declared for any environment."""
         layers = (*self.groups.values(), *self.environments.values())
         return set(self.variables).union(*(layer.variables for layer in layers))
 
     def groups_of(self, environment: Environment) -> dict[str, Group]:
-        """Returns the groups that the environment is in, weakest first."""
+        """Returns the groups that an environment is in. Where their settings conflict, the last group wins."""
         members = self.environment_filter.groups
         return {name: group for name, group in self.groups.items() if environment.name in members[name]}
 

@@ -1,4 +1,4 @@
-"""Works out the value of each `${var.NAME}`, and which layer set it."""
+"""Works out the value of each `${var.NAME}`, and where it was set: in kbc-iac.toml, KBC_VAR_NAME or --var."""
 
 import json
 import math
@@ -47,7 +47,7 @@ def resolve_variables(
 def layer_variables(
     settings: Settings, environment: Environment, overrides: Mapping[str, str], environ: Mapping[str, str]
 ) -> tuple[dict[str, Variable], list[Diagnostic]]:
-    """Returns the variables and any problems. An override of the wrong type is reported, and then ignored."""
+    """Works out an environment's variables from kbc-iac.toml, KBC_VAR_* and --var. Also returns any problems."""
     groups = settings.groups_of(environment)
     set_by = {name: group for group, shared in groups.items() for name in shared.variables}
     from_groups = {name: groups[group].variables[name] for name, group in set_by.items()}
@@ -82,11 +82,12 @@ def layer_variables(
 
 
 def _from_environ(environ: Mapping[str, str], known: list[str]) -> tuple[dict[str, str], list[Diagnostic]]:
-    """Reads the KBC_VAR_ variables. On Windows, `os.environ` lists names in capitals, but finds them in any case."""
+    """Reads variables from KBC_VAR_* in the process environment, and warns of names in the wrong case."""
     values, warnings = {}, []
     for variable, text in environ.items():
         # CI systems pass an empty text for a value that they do not have.
         if variable.startswith(ENVIRON_PREFIX) and text:
+            # On Windows, `os.environ` lists names in capitals, but finds them in any case.
             listed = variable.removeprefix(ENVIRON_PREFIX)
             alike = [name for name in known if name.upper() == listed.upper()]
             meant = [name for name in alike if environ.get(ENVIRON_PREFIX + name)]

@@ -1,4 +1,4 @@
-"""The id behind every address. All ids are known before references are filled in, so file order never matters."""
+"""Maps each address to its id in Keboola. It is filled before references are resolved, so file order never matters."""
 
 import re
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ class Target(NamedTuple):
         return type(self)(key, new_id) if part_id else type(self)(key._replace(id=new_id))
 
     def attribute(self, address: str, name: str) -> str:
-        """Returns the value of `${ref.ADDRESS.NAME}` for a name other than `id`. A subclass can offer some."""
+        """Returns the value of a reference that ends in something other than `.id`. Raises unless overridden."""
         message = f"{address} has no `{name}`"
         raise fatal("invalid-reference", message, f"use ${{ref.{address}.id}}")
 
@@ -55,20 +55,18 @@ class AddressBook:
         # An address in these sets covers its parts too, and `config.api-*` covers every copy from a `for_each`.
         self.unreadable = set(unreadable)  # files with errors, which explain why an address is unknown
         self.absent: set[str] = set()  # what the files define only for other environments
-        self.unlisted: set[str] = (
-            set()
-        )  # parts that the `ids` setting may name although they are not added here
+        self.unlisted: set[str] = set()  # parts that are never added here, but that `ids` may name
 
     @property
     def ids(self) -> object:
-        """A value that is equal for two environments if every reference gives the same result in both."""
+        """A value for comparing two environments: if it is equal, every reference resolves the same way in both."""
         return self._targets, self.absent, self.unreadable
 
     def __contains__(self, address: str) -> bool:
         return address in self._targets
 
     def __getitem__(self, address: str) -> Target:
-        """Raises for an unknown address. The error is empty if the address's file has its own errors."""
+        """Looks up an address, and raises if it is unknown. If its file is already reported, the error is empty."""
         address = normalize_accents(address)
         if address in self._targets:
             return self._targets[address]
@@ -78,7 +76,7 @@ class AddressBook:
         raise fatal("unknown-address", f'no file defines "{address}"', self._hint(address))
 
     def find_id(self, address: str) -> str | None:
-        """Returns None for an address that no environment has, and raises if only other environments have it."""
+        """Returns the id of an address, or None if it is unknown. Raises if it exists only in other environments."""
         if address in self._targets:
             return self._targets[address].id
         self.refuse_absent(address, f'"{address}"')
@@ -94,13 +92,13 @@ class AddressBook:
         """Returns the id that the environment's `ids` setting gives this address, or else the default."""
         return self._pinned.get(address, default)
 
-    def add(self, definition: Definition, target: Target, made_from: tuple[str, ...] = ("id",)) -> Target:
-        """Adds an address, and returns its target with the id from `id_for`. `made_from` takes no references."""
+    def add(self, definition: Definition, target: Target, id_fields: tuple[str, ...] = ("id",)) -> Target:
+        """Registers an address, and returns what it names in Keboola. An id in the `ids` setting takes priority."""
         address, report, path = definition
         if pinned := self._pinned.get(address):
             target = target.with_id(pinned)
         self._targets[address] = target
-        for name in made_from:
+        for name in id_fields:
             if (*path, name) in report.references:
                 message = f"`{name}` cannot use a reference, since references are made from it"
                 report.error((*path, name), "invalid-reference", message, "write it out, or use a variable")

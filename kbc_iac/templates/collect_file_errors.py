@@ -13,7 +13,7 @@ from kbc_iac.templates.source_paths import ForEachItem, SourceMap
 
 @dataclass(eq=False)
 class FileReport:
-    """Every `path` here leads into the file's data after that is expanded and its placeholders are filled in."""
+    """Collects one file's errors and warnings. It traces paths in the expanded data back to lines in the file."""
 
     document: Document
     layout: FileLayout = field(default_factory=FileLayout, repr=False)
@@ -21,9 +21,7 @@ class FileReport:
     source_map: SourceMap = field(default_factory=SourceMap)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     is_usable: bool = True  # whether the file is sound enough to compile
-    references: dict[JsonPath, str] = field(
-        default_factory=dict, repr=False
-    )  # texts left for the second pass
+    references: dict[JsonPath, str] = field(default_factory=dict, repr=False)  # texts for the second pass
     written_keys: dict[JsonPath, str] = field(default_factory=dict)  # keys with placeholders, as written
     failed: set[JsonPath] = field(default_factory=set)  # values whose placeholders could not be filled in
 
@@ -52,7 +50,7 @@ class FileReport:
 
     @contextmanager
     def at(self, *path: str | int) -> Iterator[None]:
-        """Reports at `path` any error that the `with` block raises, and carries on after the block."""
+        """Catches any error in the `with` block and reports it at the given path, so that loading can go on."""
         try:
             yield
         except KbcIacError as failure:

@@ -86,7 +86,7 @@ class _Expander:
         self._result.copies.append(Copy(address, node.to_json(source_map), source_map))
 
     def _overrides(self, written: TrackedValue | None) -> list[TrackedValue]:
-        """Returns the overrides that apply, weakest first: groups and globs as written, then the environment's."""
+        """Returns the overrides for this environment in merge order: groups and globs first, then its own name."""
         if written is None or not self._is_mapping(written):
             return []
         by_pattern = sorted(written.fields().items(), key=lambda entry: entry[0] == self._environment)
@@ -206,7 +206,7 @@ class _Expander:
         return False
 
     def _part_addresses(self, owner: Address, node: TrackedValue, parent: str) -> Iterator[str]:
-        """Yields the address of each keyed part. A nested part is listed directly under the file's address."""
+        """Yields the address of each row, schedule, phase and task in a file, such as `flow.nightly.tasks.load`."""
         for group, parts in node.fields().items():
             if group in self._layout.keyed_lists and group in self._layout.part_lists.get(parent, ()):
                 for part in parts.items():

@@ -60,7 +60,7 @@ class IncludedFile:
         return "".join(text for text, _ in self.pieces)
 
     def line_at(self, offset: int) -> int:
-        """Returns the line in the file for an offset in `text`. Line breaks in inserted values do not count."""
+        """Converts an offset in the filled-in text to a line number in the original file."""
         line = 1
         for text, is_own in self.pieces:
             line += text.count("\n", 0, max(offset, 0)) if is_own else 0
@@ -70,7 +70,7 @@ class IncludedFile:
 
 @dataclass
 class Interpolator:
-    """Fills in the texts of one resource file. A method raises with every error in the text that it is given."""
+    """Fills in the `${...}` placeholders of one resource file. It raises all of a text's errors at once."""
 
     scope: Scope
     file: str
@@ -81,7 +81,7 @@ class Interpolator:
     _is_nested: bool = False
 
     def value(self, text: str, each: ForEachItem | None = None, *, is_expression: bool = False) -> Json:
-        """Fills in a text. If the whole text is one placeholder, the value keeps its type, such as a list."""
+        """Fills in a text's placeholders. A text that is just one placeholder keeps the value's type, such as list."""
         pieces = scan(text, in_copy=bool(each))
         if len(pieces) == 1 and isinstance(pieces[0], Placeholder):
             return deepcopy(self._look_up(pieces[0], self.file, each))
@@ -209,13 +209,12 @@ def _as_text(value: Json, placeholder: Placeholder) -> str:
 
 
 def _in_expression(pieces: list[str | Placeholder]) -> Callable[[Json, Placeholder], str]:
-    """Returns a function that writes a value into an expression, quoted so that it cannot add any syntax."""
+    """Returns a function that quotes values for a flow expression, so that a value cannot change its syntax."""
     written = "".join(piece for piece in pieces if isinstance(piece, str))
     positions = dict(_positions(pieces))
     # The added space makes an unclosed quote cover a placeholder at the very end too.
-    edges = [
-        edge for quoted in _QUOTED.finditer(f"{written} ") for edge in (quoted.start() + 1, quoted.end())
-    ]
+    quotes = _QUOTED.finditer(f"{written} ")
+    edges = [edge for quoted in quotes for edge in (quoted.start() + 1, quoted.end())]
 
     def to_text(value: Json, placeholder: Placeholder) -> str:
         if bisect_right(edges, positions[placeholder]) % 2 == 0:
@@ -226,7 +225,7 @@ def _in_expression(pieces: list[str | Placeholder]) -> Callable[[Json, Placehold
 
 
 def _positions(pieces: list[str | Placeholder]) -> Iterator[tuple[Placeholder, int]]:
-    """Yields the offset of each placeholder, counting only the literal pieces."""
+    """Yields each placeholder with the length of the literal text that comes before it."""
     position = 0
     for piece in pieces:
         if isinstance(piece, str):

@@ -53,7 +53,7 @@ def placeholders_in(text: str) -> list[Placeholder]:
 
 
 def escape(text: str) -> str:
-    """Returns what to write in a file to get exactly this text: `$${var.x}` for `${var.x}`."""
+    """Escapes text so that none of it is read as a placeholder: `${var.x}` becomes `$${var.x}`."""
     return _ESCAPABLE.sub(lambda match: match[1] + match[0], text)
 
 

@@ -11,7 +11,7 @@ _WITH_KEYS = "use a table, or a list of texts, or a list of tables that each hav
 
 
 def for_each_items(collection: Json, sensitive_variable: str | None = None) -> list[ForEachItem]:
-    """Returns the items with their keys. No key comes from a position, so a new item renames no other copy."""
+    """Turns the list or table of a `for_each` into keyed items. Keys never depend on order, so copies keep them."""
     if isinstance(collection, dict):
         pairs = list(collection.items())
     elif isinstance(collection, list):
@@ -34,7 +34,7 @@ def for_each_items(collection: Json, sensitive_variable: str | None = None) -> l
 
 
 def each_value(each: ForEachItem, argument: str) -> Json:
-    """Returns the value of `${each.ARGUMENT}`, such as `${each.value.host}`."""
+    """Returns the value of an `${each...}` placeholder, such as `${each.value.host}`, for one `for_each` item."""
     if argument == "key":
         return each.key
     first, *steps = argument.split(".")

@@ -1,4 +1,4 @@
-"""What the templates need to know about the files of one kind. The defaults suit a file that has no parts."""
+"""Describes which lists in a kind of file take `for_each`, `environments` and overrides. By default, none do."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -16,7 +16,7 @@ _INSTEAD = {
 
 
 def check_misplaced_keys(report: FileReport, environments: EnvironmentFilter) -> None:
-    """Call this after `expand_file`, which removes the keys that had an effect."""
+    """Warns of `for_each`, `environments` and `overrides` keys that remain after a file has been expanded."""
 
     def check(value: Json, path: JsonPath) -> None:
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
@@ -33,7 +33,7 @@ def check_misplaced_keys(report: FileReport, environments: EnvironmentFilter) ->
 def _is_template_key(
     key: str, value: Json, parent: JsonPath, layout: FileLayout, environments: EnvironmentFilter
 ) -> bool:
-    """Whether the key was meant for kbc-iac. A component may have a parameter of the same name."""
+    """Says whether a key such as `for_each` was meant for kbc-iac, and is not a component's own parameter."""
     if parent and parent[-1] in layout.user_named:
         return False
     if not any(name in parent for name in layout.third_party):

@@ -34,7 +34,7 @@ _NOTHING_TO_REMOVE = warning("unused-override", "there is nothing here to remove
 
 @dataclass(frozen=True)
 class OverrideMerger:
-    """In every method, `name` is the name of the field that has the value, such as `rows` for a list of rows."""
+    """Merges overrides into a file's data. A `name` argument is the field being merged, such as `rows`."""
 
     layout: FileLayout
     report: Callable[[JsonPath, Diagnostic], None] = lambda path, diagnostic: None
@@ -129,7 +129,7 @@ class OverrideMerger:
         return all(self._key_field(item, name) for item in items) if items else isinstance(patch.value, dict)
 
     def between(self, before: JsonObject, after: JsonObject) -> JsonObject:
-        """Returns the override that turns `before` into `after`, and names only what differs."""
+        """Compares two versions of a file's data, and returns an override with just the differences."""
         return {name: {REMOVE: True} for name in before if name not in after} | {
             name: self._value_between(before.get(name), value, name)
             for name, value in after.items()
@@ -146,11 +146,11 @@ class OverrideMerger:
         return {REPLACE: after} if patch is None else patch
 
     def _fields_between(self, before: JsonObject, after: JsonObject) -> JsonObject | None:
-        """Returns None if the data has a field of its own called `$add`, `$remove` or `$replace`."""
+        """Returns the override between two mappings, or None if either has a reserved key such as `$add`."""
         return self.between(before, after) if {ADD, REMOVE, REPLACE}.isdisjoint([*before, *after]) else None
 
     def _items_between(self, before: list[Json], after: list[Json], name: str) -> list[Json] | None:
-        """Returns None if merging by key cannot give `after`, for example because the order differs."""
+        """Returns the override that turns one list into another by key, or None if none can, as after a reorder."""
         earlier = {self.key_of(item, name): item.value for item in TrackedValue(before).items()}
         patches = []
         for item in TrackedValue(after).items():

@@ -28,7 +28,7 @@ class ProjectNames:
     layouts: Mapping[str, FileLayout] = field(default_factory=dict)  # by the name of the kind
 
     def find_typos(self, text: str, *, in_copy: bool) -> Iterator[tuple[int, Diagnostic]]:
-        """Yields the offset of each typo, with its warning."""
+        """Finds mistyped placeholders in a text, and yields the offset and the warning for each."""
         typos = ((match.start(), self._hint(match, in_copy=in_copy)) for match in _OPENING.finditer(text))
         for start, hint in islice(((start, hint) for start, hint in typos if hint), MAX_MISTAKES):
             written = re.match(r"[^\n}]{0,60}\}?", text[start : start + 61])
@@ -36,7 +36,7 @@ class ProjectNames:
             yield start, warning("unknown-placeholder", message, hint)
 
     def _hint(self, opening: re.Match[str], *, in_copy: bool) -> str | None:
-        """Returns None if the text is a valid placeholder, or was not meant as a placeholder."""
+        """Suggests a fix for a mistyped placeholder. Returns None if it is valid, or was not meant as one."""
         if opens_placeholder(opening.string, opening.start(), in_copy=in_copy):
             return None
         word, rest, kinds = opening["word"], opening["rest"], "|".join(self.layouts)
@@ -57,7 +57,7 @@ class ProjectNames:
         return _ALL if opening["separator"] == "." and _KIND.fullmatch(word.lower()) else None
 
     def _defined(self, kind: str, key: str) -> str | None:
-        """Returns the address if a file defines it, either as it is written or in lower case."""
+        """Returns the address `KIND.KEY` if a file defines it, trying it as written and then in lower case."""
         for address in (f"{kind.lower()}.{key}", f"{kind}.{key}".lower()):
             # A copy that `for_each` makes has its file's address, a hyphen and its key.
             if any(address[: end.start()] in self.file_addresses for end in re.finditer("-|$", address)):

@@ -18,7 +18,7 @@ class ForEachItem(NamedTuple):
 
 @dataclass
 class SourceMap:
-    """Maps a path in the rearranged data to the path in the file, by the longest prefix that is known."""
+    """Maps a path in the data after `for_each` and `overrides` back to the path where it was written in the file."""
 
     sources: dict[JsonPath, JsonPath] = field(default_factory=dict)
     items: dict[JsonPath, ForEachItem] = field(default_factory=dict, repr=False)
@@ -36,7 +36,7 @@ class SourceMap:
 
 
 class TrackedValue(NamedTuple):
-    """A value with its path in the file. Children are wrapped on demand, so an untouched body costs nothing."""
+    """A value together with the path where it was written in the file. For speed, children are wrapped on demand."""
 
     value: Json
     source: JsonPath = ()
@@ -61,7 +61,7 @@ class TrackedValue(NamedTuple):
         return TrackedValue(children, self.source, self.each, True)
 
     def to_json(self, source_map: SourceMap | None = None, path: JsonPath = ()) -> Json:
-        """Returns the plain value, and notes in `source_map` where each piece was written."""
+        """Returns the value as plain JSON. If given a source map, it adds where each piece was written."""
         if source_map:
             source_map.sources[path] = self.source
             if self.each:

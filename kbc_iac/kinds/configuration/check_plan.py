@@ -22,10 +22,7 @@ _BUILT_IN = {*FLOWS, SCHEDULER, SHARED_CODE, VARIABLES}
 
 
 def check_plan(
-    desired: DesiredConfigs,
-    live: LiveConfigs,
-    changes: Sequence[ConfigChange],
-    session: Session,
+    desired: DesiredConfigs, live: LiveConfigs, changes: Sequence[ConfigChange], session: Session
 ) -> Iterator[Diagnostic]:
     unknown = {key.component for key in desired.resources} - live.components.keys() - _BUILT_IN
     new = _look_up_components(session, sorted(unknown)) if unknown else NewComponents()
@@ -40,7 +37,7 @@ def check_plan(
 
 
 def _look_up_components(session: Session, components: Sequence[str]) -> NewComponents:
-    """Asks the stack about each component. The project's listing describes only the components that it uses."""
+    """Fetches the details of components that the project does not use yet, and notes which do not exist."""
     with ThreadPoolExecutor(READERS) as pool:
         replies = {component: pool.submit(component_detail, session, component) for component in components}
     described, missing, unread = {}, set(), {}

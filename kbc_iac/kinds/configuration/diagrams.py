@@ -24,7 +24,7 @@ class _Phase(NamedTuple):
 
 
 def flow_diagram(body: JsonObject, names: FlowNames, *, before: JsonObject | None = None) -> str:
-    """Draws a conditional or legacy flow, even a malformed one. With `before`, it marks what has changed."""
+    """Draws a flow as a Mermaid diagram, even if it is malformed. Given an earlier version, it marks the changes."""
     new = _phases(body)
     old = new if before is None else _phases(before)
     nodes = {
@@ -38,7 +38,7 @@ def flow_diagram(body: JsonObject, names: FlowNames, *, before: JsonObject | Non
 
 
 def project_diagram(desired: DesiredConfigs, around: str | None = None) -> str:
-    """Draws a node for each file and an arrow for each reference. With `around`, only that file and its neighbours."""
+    """Draws the project's files and their references in Mermaid. `around` limits it to one file's neighbours."""
     edges = list(dict.fromkeys(edge for edge in _references(desired) if edge.source != edge.target))
     nodes: dict[str, Node] = {}
     for (component, _), resource in desired.resources.items():
@@ -108,7 +108,7 @@ def _task_label(task_id: str, task: Json, names: FlowNames) -> str:
 
 
 def _title(part_id: str, key: str, name: Json) -> str:
-    """Returns the key of a phase or task, which conditions use. Adds the name if the key is only Keboola's id."""
+    """Returns the label of a phase or task: its key, followed by its name if the key is only Keboola's id."""
     needs_name = key == part_id and isinstance(name, str) and name.lower() not in ("", key.lower())
     return f"{key}: {name}" if needs_name else key
 

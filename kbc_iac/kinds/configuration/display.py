@@ -1,4 +1,4 @@
-"""How a plan shows a configuration: rows and code by name, a flow's phases by key, its conditions as expressions."""
+"""Formats a configuration for the plan's output, with names and keys in place of ids where it can."""
 
 from functools import cached_property
 
@@ -74,9 +74,8 @@ class ConfigDisplay(Display):
         if self.subject.component not in FLOWS:
             return None
         keys = self.subject.comparison.item_keys
-        return FlowNames(
-            *({key: item_id for item_id, key in keys.get(group, {}).items()} for group in ("phases", "tasks"))
-        )
+        groups = (keys.get(group, {}) for group in ("phases", "tasks"))
+        return FlowNames(*({key: item_id for item_id, key in group.items()} for group in groups))
 
 
 def _is_phase_id(path: JsonPath) -> bool:

@@ -14,7 +14,7 @@ _BUCKET = re.compile(r"(?:in|out)\.(c-[\w-]+)", re.ASCII)
 
 
 def links(config: Config, configs: Mapping[ResourceKey, Config]) -> Iterator[Link]:
-    """Yields each id of another configuration or row. `configs` is needed to resolve a task's `variableValuesId`."""
+    """Yields every link by id from a configuration to another configuration or row, such as a task's target."""
     body = config.configuration
     if config.key.component in FLOWS:
         for index, wrapper in objects_in(body.get("tasks")):
@@ -29,7 +29,7 @@ def links(config: Config, configs: Mapping[ResourceKey, Config]) -> Iterator[Lin
 
 
 class Producers:
-    """Finds the configurations whose output another one reads: by default bucket, or as artifacts."""
+    """Finds the configurations whose output a given configuration reads, from their default bucket or artifacts."""
 
     def __init__(self, keys: Iterable[ResourceKey]) -> None:
         self._by_bucket = {bucket_name(key): key for key in keys}
@@ -66,7 +66,7 @@ def _job_links(
 
 
 def _body_links(body: JsonObject, root: JsonObject, path: JsonPath) -> Iterator[Link]:
-    """Yields a body's links to variables and shared code. A row inherits their ids from `root`, the parent's body."""
+    """Yields the links from a configuration or row to variables and shared code. A row can inherit their ids."""
     if declaration := _key(VARIABLES, body.get("variables_id", root.get("variables_id"))):
         if "variables_id" in body:
             yield Link("variables", declaration, None, (*path, "variables_id"))

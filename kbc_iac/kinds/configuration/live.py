@@ -31,7 +31,7 @@ class Component:
 
 @dataclass(frozen=True)
 class NewComponents:
-    """What the stack says about components that the files use and the project does not use yet."""
+    """What Keboola says about the components that are in the files but not yet in use in the live project."""
 
     described: Mapping[str, Component] = field(default_factory=dict)
     missing: frozenset[str] = frozenset()
@@ -41,7 +41,7 @@ class NewComponents:
 
 @dataclass(frozen=True)
 class OtherServices:
-    """Triggers, notifications, table ids and vault keys, which Keboola keeps apart. A field is None if unread."""
+    """A project's triggers, notifications, table ids and vault keys. A field is None if it was not read."""
 
     triggers: Mapping[ResourceKey, Items] | None = None
     notifications: Mapping[ResourceKey, Items] | None = field(default=None, repr=False)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import compress
 
 from kbc_iac.compare.equality import canonical, parse_number
 from kbc_iac.compare.ignored_paths import without_ignored
@@ -21,34 +22,30 @@ OAUTH_POINTERS: tuple[Pointer, ...] = (_OAUTH, ("rows", "*", *_OAUTH))
 
 
 def ignored_in(resource: Resource[Config]) -> tuple[Pointer, ...]:
-    """Returns the paths under the resource's `ignore`, plus the OAuth authorisation unless the file sets one."""
+    """Returns the paths that a plan ignores: the file's `ignore` list, and OAuth unless the file sets it."""
     if '"oauth_api"' not in resource.content.text:
         return (*resource.ignore, *OAUTH_POINTERS)
     document = resource.content.document()
     places = ([document], document["rows"])
-    unset = (
-        pointer
-        for pointer, candidates in zip(OAUTH_POINTERS, places, strict=True)
-        if all(dig(place, *_OAUTH) is None for place in candidates)
-    )
-    return (*resource.ignore, *unset)
+    is_unset = (all(dig(place, *_OAUTH) is None for place in candidates) for candidates in places)
+    return (*resource.ignore, *compress(OAUTH_POINTERS, is_unset))
 
 
 def comparable(config: Config, ignore: Sequence[Pointer] = ()) -> JsonObject:
-    """Returns the configuration's document without ignored paths, with code trimmed and a flow's defaults filled in."""
+    """Returns a configuration as JSON for comparing: ignored paths dropped, code trimmed, flow defaults filled in."""
     return _comparable(config, ignore, _trim_python if has_python(config) else str.strip)
 
 
 def fingerprint(config: Config, ignore: Sequence[Pointer]) -> str:
-    """Returns a digest of the fields that Keboola versions. Records store it, so it must never change.
+    """Hashes a configuration's content, without its folder, triggers and notifications.
 
-    It misses how the first line of a Python script element is indented: see `indentation`.
+    Records store the hash, so it must never change. It misses a Python script's first indent: see `indentation`.
     """
     return digest(canonical(_comparable(config.without_plaintext(), [*ignore, *_UNVERSIONED], str.strip)))
 
 
 def indentation(config: Config, ignore: Sequence[Pointer]) -> list[tuple[JsonPath, str]]:
-    """Returns the path and indent of each Python script element that starts indented, and so continues a block."""
+    """Finds the items of Python `script` lists that start with an indent, and returns each path and indent."""
     texts = leaves(comparable(config, ignore)) if has_python(config) else ()
     return [
         (path, indent)

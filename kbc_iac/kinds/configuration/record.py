@@ -17,7 +17,7 @@ FOLDER_KEY = "KBC.configuration.folderName"
 
 
 class _Unversioned(Frozen):
-    """The fields that a version does not have. That includes `disabled`, which some stacks leave out."""
+    """The fields of a configuration that Keboola's version history does not keep. Some stacks do keep `disabled`."""
 
     folder: str = ""
     disabled: bool = False
@@ -34,10 +34,10 @@ class ConfigRecord(_Unversioned, Record):
 
 
 class ConfigEntry(_Unversioned, JournalEntry):
-    """A journal entry with a configuration's state before a change. A rollback reads the content from `version`."""
+    """A journal entry that saves a configuration's state before a change, so that a rollback can restore it."""
 
     record: ConfigRecord | None = None
-    version: int | None = None
+    version: int | None = None  # a rollback reads the content from this version
     fingerprint: str | None = None  # of all of that version, so that a rollback can check what it reads
     # The triggers or notifications that the change is about to write. They have no versions to show who wrote them.
     attaching: dict[str, tuple[JsonObject, ...]] = Field(default_factory=dict)
@@ -56,7 +56,7 @@ def config_entries(runs: Iterable[Run]) -> Iterator[ConfigEntry]:
 def record_of(
     address: str, intent: Intent, written: Config, version: int, branch: str, known_fingerprint: str = ""
 ) -> ConfigRecord:
-    """Builds a record. Pass what was sent as `written`, not what was read back, so that a racing edit is drift."""
+    """Builds the last-applied record. Pass what was sent, not what was read back, so a concurrent edit is drift."""
     return ConfigRecord(
         address=address,
         id=written.key.id,

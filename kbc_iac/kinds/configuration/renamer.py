@@ -1,4 +1,4 @@
-"""Tells `mv` where configurations, flows and flow tests use a key outside `${ref.…}`."""
+"""Updates the keys and addresses outside `${ref...}` in configurations, flows and flow tests when `mv` renames one."""
 
 from collections.abc import Mapping
 
@@ -61,7 +61,7 @@ class ConfigRenamer(Renamer):
         return "/".join(["", "rows", self.new.key, *steps[3:]]) if is_in_row else pointer
 
     def _rename_key(self, fields: JsonObject, name: str | None) -> JsonObject:
-        """Renames the part's key in one field, which has a key or a list of keys."""
+        """Replaces the old key with the new key in the named field, whose value is a key or a list of keys."""
 
         def rename(key: Json) -> Json:
             return self.new.key if normalize_accents(str(key)) == self.old.key else key

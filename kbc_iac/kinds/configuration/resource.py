@@ -12,7 +12,7 @@ from kbc_iac.model.json_values import JsonObject, JsonPath
 
 @dataclass(frozen=True)
 class ConfigResource(Resource[Config]):
-    """One desired configuration. A file gives one for itself, one for its variables and one for each schedule."""
+    """A configuration as the files define it. A file's variables and schedules each become a separate one."""
 
     oauth: bool = False  # whether someone must authorise it in each environment
     # Each maps a key in the file to the id in Keboola.
@@ -41,7 +41,7 @@ def stored_bodies(config: Config) -> Iterator[tuple[JsonPath, JsonObject]]:
 
 
 def code_paths(config: Config) -> Iterator[JsonPath]:
-    """Yields each path in a configuration's document where the content of a code file can end up."""
+    """Yields each path in a configuration's JSON that may contain code from a separate file."""
     for root, body in stored_bodies(config):
         yield (*root, "code_content")
         yield from ((*root, *code.path) for code in codes_in(body))

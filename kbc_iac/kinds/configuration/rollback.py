@@ -36,9 +36,9 @@ def undo(session: Session, owner: str, live: LiveConfigs, entries: Sequence[Conf
 def _look_up(
     live: LiveConfigs, history: VersionHistory, entry: ConfigEntry
 ) -> tuple[Config | None, LiveConfig | None]:
-    """Returns the configuration before the entry (or as the entry created it), and the live one with a new baseline.
+    """Returns a configuration as it was before a journalled change (or as first created), and as it is now.
 
-    With that baseline, every later edit by someone else is drift, even if it was then pulled and applied.
+    The live one gets a baseline in which every later outside edit is drift, even if it was pulled and applied.
     """
     existing, number = live.resources.get(entry.key), entry.version or 1
     if existing is None:  # versions cannot be read in the trash
@@ -59,7 +59,7 @@ def _look_up(
 
 
 def _resource(entry: ConfigEntry, earlier: Config, live: LiveConfigs) -> ConfigResource:
-    """Builds the resource to restore. It ignores only paths that no run wrote: those ignored both then and now."""
+    """Builds the resource that a rollback restores. A path is ignored only if it was ignored both then and now."""
     existing = live.resources.get(entry.key)
     ignore = entry.record.ignore if entry.record else OAUTH_POINTERS
     if existing and existing.record:

@@ -1,4 +1,4 @@
-"""Stops a second DELETE while an earlier run's may still arrive. Deleting twice purges a configuration for good."""
+"""Prevents deleting a configuration twice, which purges it for good. An unanswered DELETE may still arrive later."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +21,7 @@ LONGEST_DELAY = timedelta(minutes=10)  # after this long, a request that got no 
 
 
 class PendingDelete(Stored):
-    """A DELETE that got no answer. It is stored as a row of the journal store, beside the lease and the journal."""
+    """A DELETE request that got no answer. It is saved in Keboola so that later runs do not send it again."""
 
     component: str
     id: str
@@ -72,14 +72,12 @@ def _has_expired(pending: PendingDelete) -> bool:
 
 
 def _still_pending(cause: str, pending: PendingDelete, *, is_saved: bool = True) -> KbcIacError:
-    message = (
-        f"{cause}; Keboola may still carry that delete out, and a second one would purge the configuration"
-    )
+    risk = "Keboola may still carry that delete out, and a second one would purge the configuration"
+    message = f"{cause}; {risk}"
     time = f"{pending.expires:%H:%M:%S %Z}"
     hint = f"try again after {time}"
     if not is_saved:
-        message += (
-            "; that could not be noted in Keboola, so other runs are held back only until the lease expires"
-        )
+        message += "; that could not be noted in Keboola"
+        message += ", so other runs are held back only until the lease expires"
         hint = f"let nobody run apply or rollback here before {time}"
     return fatal("delete-pending", message, hint)

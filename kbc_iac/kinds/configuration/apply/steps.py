@@ -105,7 +105,7 @@ class ConfigSteps:
         self._sender.trash(self._pending_deletes)
 
     def _finish(self, wanted: Config) -> None:
-        """Sets the folder and stores the record. Then raises if Keboola's content is not what was sent."""
+        """Sets the folder and saves the last-applied record. Then raises if Keboola did not store what was sent."""
         is_stored = self._sender.is_stored(wanted)
         before = self._intent.before
         # The trash hides a configuration's folder, so a restored one may have any.
@@ -132,7 +132,7 @@ class ConfigSteps:
         return record_of(self.change.address, self._intent, written, version, self._session.target.branch_id)
 
     def _store_record(self, record: ConfigRecord, folder: str = "") -> None:
-        """Stores the record. A rollback stores the earlier one, so that drift which was overwritten is drift again."""
+        """Saves the last-applied record. A rollback saves the earlier record, so old drift shows up again."""
         undoing = self._intent.undoing
         owner, stored = (undoing.owner or NOBODY, undoing.record) if undoing else (self._owner, record)
         metadata = ownership(owner, stored) | ({FOLDER_KEY: folder} if folder else {})
@@ -140,18 +140,17 @@ class ConfigSteps:
 
 
 def _check_nothing_is_lost(restored: Config, wanted: Config) -> None:
-    """Raises if a restored configuration differs from `wanted`, since the plan never showed the restored content."""
+    """Raises if a configuration came back from the trash with unexpected content, so that it is not overwritten."""
     sides = (config.with_secrets(dict.fromkeys(config.secrets, "")) for config in (restored, wanted))
     if not is_same_content(*sides):
-        message = (
-            "it is back from the trash with content that Keboola had not listed, so it was left as it is"
-        )
+        what = "it is back from the trash with content that Keboola had not listed"
+        message = f"{what}, so it was left as it is"
         hint = "run the command again to see what would change"
         raise fatal("replies-disagree", message, hint)
 
 
 def without_removals(wanted: Config, before: Config | None) -> Config:
-    """Returns `wanted`, plus the rows and variable values that it removes from `before`.
+    """Returns the new configuration with its removed rows and variable values still in it.
 
     Apply writes this first, since other configurations may use those rows until they are written too.
     """

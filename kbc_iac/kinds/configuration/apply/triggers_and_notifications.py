@@ -16,7 +16,7 @@ from kbc_iac.model.plan import BOOKKEEPING
 
 
 def changed_lists(change: ConfigChange) -> dict[str, tuple[Items, Items]]:
-    """Returns the old and the new list under "triggers" and "notifications", for each that the change alters."""
+    """Returns the triggers and the notifications before and after a change. A list that is unchanged is left out."""
     if change.action in BOOKKEEPING:
         return {}
     before, wanted = (side or Config(change.key, "") for side in (change.intent.before, change.intent.wanted))
@@ -47,7 +47,7 @@ def missing_rights(session: Session, changes: Iterable[ConfigChange]) -> Iterato
 
 
 def _needs_our_token(before: Items, wanted: Items) -> bool:
-    """Says whether a trigger without `token_id` will be created. A trigger that replaces another keeps its token."""
+    """Says whether a new trigger would run with the user's token. A trigger that replaces one keeps the old token."""
     missing = [item for item in wanted if not any(_matches(live, item) for live in before)]
     replaced = len(before) - (len(wanted) - len(missing))
     return any("token_id" not in item for item in missing[replaced:])
@@ -86,7 +86,7 @@ def _write_triggers(session: Session, change: ConfigChange, before: Items, wante
 
 
 def _write_notifications(service: Subscriptions, key: ResourceKey, before: Items, wanted: Items) -> None:
-    """Creates new subscriptions before it deletes old ones, so that no alert is missed. They cannot be updated."""
+    """Creates the new notifications and then deletes the old, so no alert is missed. The API has no update."""
     listed = service.of(key)
     for item in wanted:
         if not any(_matches(live.item, item) for live in listed):
@@ -103,6 +103,6 @@ def _exists(service: Triggers | Subscriptions, key: ResourceKey, item: JsonObjec
 
 
 def _matches(live: JsonObject, wanted: JsonObject) -> bool:
-    """Says whether a live trigger or notification is the wanted one. If `wanted` has no token, any token will do."""
+    """Says whether a live trigger or notification equals the wanted one. `token_id` counts only if it is wanted."""
     fields = (live.keys() - {"token_id"} | wanted.keys()) - {"id"}
     return all(live.get(field) == wanted.get(field) for field in fields)

@@ -45,7 +45,7 @@ class RequestSender:
         self._wrote(root, self._storage.create(self._key, self._described(fields), self._landed(root)))
 
     def restore(self) -> Config:
-        """Restores the configuration and returns it. It can have more content than the trash listed."""
+        """Restores the configuration from the trash and returns it. The trash may have listed only part of it."""
         self._storage.restore(self._key)
         return self._start_from_restored()
 
@@ -61,7 +61,7 @@ class RequestSender:
         return self._config
 
     def restore_rows(self, wanted: Config, oldest: int) -> None:
-        """Rolls back to the last version, from `oldest` on, that has all the rows of `wanted`.
+        """Brings deleted rows back, by rolling back to the newest version that has all the wanted rows.
 
         Only Keboola's rollback brings deleted rows back with their state. It also drops newer rows, which others
         may still use, so this takes the latest such version. A binary search finds it with few requests.
@@ -74,7 +74,7 @@ class RequestSender:
         self._config = self._read().config(self._key, folder=self._config.folder)
 
     def update_to(self, wanted: Config) -> None:
-        """Writes what differs from `wanted`. Rows go first, so that a variable has a value before it is declared."""
+        """Sends the updates that give the wanted configuration. Rows go first, so variables always have values."""
         needs_order = False
         for row in wanted.rows:
             needs_order |= self._write_row(row)
@@ -93,7 +93,6 @@ class RequestSender:
             self._wrote(wanted, self._storage.update(self._key, self._described(fields), has_landed))
 
     def is_stored(self, wanted: Config) -> bool:
-        """Says whether Keboola now has exactly the content of `wanted`."""
         return _is_stored(self._just_read or self._read(), wanted, ordered=True)
 
     def clear_folder(self, *, is_production: bool) -> None:
@@ -157,7 +156,7 @@ class RequestSender:
         return {**fields, "changeDescription": self._description}
 
     def _landed(self, result: Config, *, ordered: bool = False) -> HasLanded:
-        """Returns a function that finds out whether a write that got no answer has produced `result`."""
+        """Returns a function that checks whether a write took effect, for use when Keboola does not answer it."""
 
         def has_landed() -> bool:
             reply = self._storage.config(self._key)
@@ -185,7 +184,7 @@ class RequestSender:
         return reply
 
     def _check_untouched(self) -> None:
-        """Raises if someone else has made a version. It lists versions, as reading all rows for each row is slow."""
+        """Raises if someone else has edited the configuration. Listing versions is faster than reading all rows."""
         if (checked := self._checked_version) is not None:
             versions = self._storage.newest_versions(self._key, self.version - checked + 1)
             newer = [version for version in versions if version.number > checked]
@@ -195,7 +194,8 @@ class RequestSender:
         self._read()
 
     def _verify(self, reply: ConfigReply) -> ConfigReply:
-        """Raises if the reply shows someone else's edit. It checks authors, as a write of ours may add no version."""
+        """Raises if Keboola's reply shows that someone else has edited the configuration, and else returns it."""
+        # Check the author as well as the number, since a write by kbc-iac may add no version.
         is_last_foreign = reply.version > self._first_version and not self._is_ours(reply.version_info())
         if reply.version > self.version or is_last_foreign:
             for version in self._storage.versions_after(self._key, self._first_version):

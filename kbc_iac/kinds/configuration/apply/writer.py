@@ -63,10 +63,6 @@ def _record_too_large(change: ConfigChange, branch: str) -> Iterator[Diagnostic]
     version = intent.existing.version.number if intent.existing else 1
     record = record_of(change.address, intent, intent.wanted, version, branch)
     if (size := len(record.model_dump_json().encode())) > LARGEST_RECORD:
-        yield error(
-            "too-large",
-            f"the record that kbc-iac keeps of {change.address} would take {size:,} bytes of metadata, "
-            f"and the limit is {LARGEST_RECORD:,}",
-            "give it fewer `ignore` paths, secrets, triggers or notifications, or split it in two",
-            change.place,
-        )
+        message = f"the record that kbc-iac keeps of {change.address} would take {size:,} bytes of metadata"
+        hint = "give it fewer `ignore` paths, secrets, triggers or notifications, or split it in two"
+        yield error("too-large", f"{message}, and the limit is {LARGEST_RECORD:,}", hint, change.place)

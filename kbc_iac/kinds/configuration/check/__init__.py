@@ -74,7 +74,7 @@ def check(desired: DesiredConfigs, live: LiveConfigs | None = None) -> tuple[Dia
 def all_findings(
     desired: DesiredConfigs, live: LiveConfigs | None = None
 ) -> Iterator[tuple[ConfigResource, Finding]]:
-    """Yields each finding about the files with its resource, even if the resource lists the code under `allow`."""
+    """Runs the checks, and yields each finding with its resource. It includes findings that `allow` would hide."""
     project = ProjectAfterApply(desired, live)
     for key, resource in desired.resources.items():
         checks = (*FOR_ALL, *FOR_COMPONENT.get(key.component, FOR_JOBS))

@@ -10,7 +10,7 @@ from kbc_iac.model.json_values import Json, JsonPath, Pointer, children, dig, le
 
 
 def check_blank_secrets(config: Config, environment: TargetEnvironment) -> Findings:
-    """Reports each such blank that has no live value here. Only the project that was pulled from has the secret."""
+    """Reports each secret that `pull` left blank in the file and that has no value in the target project either."""
     ignore, existing = environment.resources[config.key].ignore, environment.live.resources.get(config.key)
     document = config.document()
     blanks = [path for pointer in ignore for path in _blanks_at(pointer, document, ())]
@@ -36,7 +36,7 @@ def check_blank_secrets(config: Config, environment: TargetEnvironment) -> Findi
 
 
 def _blanks_at(pointer: Pointer, value: Json, path: JsonPath) -> Iterator[JsonPath]:
-    """Yields the path of each `""` that an `ignore` pointer names, or that lies inside a `#` key that it names."""
+    """Yields the path of each empty string at an `ignore` path. Under a `#` key, it also searches nested values."""
     if not pointer:
         if value == "" or _is_under_secret_key(path):
             yield from (at for at, leaf in leaves(value, path) if leaf == "")

@@ -22,7 +22,7 @@ _FOR_ANY_PROJECT = ("KBC::ComponentSecure", "KBC::Secure")
 
 
 class TargetEnvironment(ProjectAfterApply):
-    """The project that a plan is for, with lookups into its live state that are computed once for all checks."""
+    """The Keboola project that a plan is for. It caches facts that checks share, such as which tables exist."""
 
     def __init__(self, desired: DesiredConfigs, live: LiveConfigs, new_components: NewComponents) -> None:
         super().__init__(desired, live)
@@ -34,7 +34,7 @@ class TargetEnvironment(ProjectAfterApply):
 
     @cached_property
     def outputs(self) -> set[str]:
-        """The tables and buckets that some configuration will write to."""
+        """The tables and buckets that the project's configurations will write to after apply."""
         bodies = (body for config in self.remaining.values() for _, body in stored_bodies(config))
         return set(map(bucket_name, self.remaining)).union(*map(outputs_of, bodies))
 
@@ -59,7 +59,7 @@ class TargetEnvironment(ProjectAfterApply):
 
     @cached_property
     def unauthorised(self) -> set[ResourceKey]:
-        """The configurations that need OAuth, that nobody has authorised here, and whose files do not allow that."""
+        """The configurations that lack a needed OAuth authorisation, except those with `allow: [not-authorised]`."""
         needing = (key for key, resource in self.resources.items() if resource.oauth)
         unauthorised = (key for key in needing if not self._is_authorised(key))
         return {key for key in unauthorised if "not-authorised" not in self.resources[key].allow}
@@ -90,7 +90,7 @@ def check_vault_keys(config: Config, environment: TargetEnvironment) -> Findings
 
 
 def check_ciphers(config: Config, environment: TargetEnvironment) -> Findings:
-    """Warns about a cipher that the live project does not have. A cipher does not show which project it is for."""
+    """Warns about an encrypted value that is new to the project. If it came from another, jobs cannot decrypt it."""
     message = "this cipher is new to the project; if it was copied from another, jobs cannot decrypt it"
     hint = "write ${secret.NAME} instead, and apply encrypts it for each environment"
     for path, value in leaves(config.document()) if "KBC::" in config.text else ():
@@ -125,7 +125,7 @@ def check_library_id(config: Config, environment: TargetEnvironment) -> Findings
 
 
 def check_component_exists(config: Config, environment: TargetEnvironment) -> Findings:
-    """Reports a component that the stack lacks. It is an error only if a lookup and the catalog both say so."""
+    """Reports a component that the Keboola stack does not have. It only warns unless two requests both say so."""
     component, new = config.key.component, environment.new_components
     is_not_found, is_unlisted = component in new.missing, new.catalog and component not in new.catalog
     if is_not_found or (is_unlisted and component in new.unread):
@@ -136,7 +136,7 @@ def check_component_exists(config: Config, environment: TargetEnvironment) -> Fi
 
 
 def skipped_check_notes(environment: TargetEnvironment) -> Iterator[Diagnostic]:
-    """Yields a note for each check that the files needed, but whose data could not be read from Keboola."""
+    """Yields a note for each check that was skipped because its data could not be read from Keboola."""
     for name, what, uses in (("tables", "input tables", _sources), ("vault", "vault keys", _vault_keys)):
         cause = environment.live.services.unread.get(name)
         if cause and any(any(uses(resource.content)) for resource in environment.resources.values()):

@@ -52,11 +52,8 @@ def _step_for(task: Task, project: ProjectAfterApply) -> _Step:
     bodies = bodies_to_run(project.configs.get(target) if target else None, task.spec).values()
     jobs = [prepare_job(body, project.configs, task.spec) for body in bodies]
     declarations = filter(None, (id_at(body, "variables_id") for body in bodies))
-    is_known = (
-        bool(jobs)
-        and id_at(task.spec, "componentId") not in FLOWS
-        and all(ResourceKey(VARIABLES, declaration) in project.configs for declaration in declarations)
-    )
+    are_found = all(ResourceKey(VARIABLES, declaration) in project.configs for declaration in declarations)
+    is_known = bool(jobs) and id_at(task.spec, "componentId") not in FLOWS and are_found
     declared = {name for job in jobs for name in job.declared or ()}
     return _Step(task, target, jobs, declared if is_known else None)
 
@@ -125,11 +122,8 @@ def _check_variables_are_used(flow: Flow, steps: list[_Step]) -> Findings:
     for name, setters in flow.setters.items():
         if flow.readers(name) or any(isinstance(text, str) and f"${{{name}}}" in text for text in texts):
             continue
-        reached = [
-            step.declared
-            for step in steps
-            if accepts_flow_variable(step.task.spec, name) and name in flow.variables_at(step.task)
-        ]
+        accepting = (step for step in steps if accepts_flow_variable(step.task.spec, name))
+        reached = [step.declared for step in accepting if name in flow.variables_at(step.task)]
         if all(declared is not None and name not in declared for declared in reached):
             message = f'nothing reads "{name}" and no job that it reaches declares it, so Keboola ignores it'
             known = sorted(variable for declared in reached for variable in declared or ())

@@ -85,7 +85,7 @@ def _check_default_values(job: Job, project: ProjectAfterApply) -> Findings:
 
 
 def _check_inherited_values(own_body: Json, job: Job, path: JsonPath, project: ProjectAfterApply) -> Findings:
-    """Reports a row that has its own `variables_id`, but inherits a `variables_values_id` that does not exist there."""
+    """Reports a row that has its own variables, but inherits the id of a set of values that they do not have."""
     if "variables_id" not in own_body or "variables_values_id" in own_body:
         return
     declaration = variables_config_of(job, project.configs)

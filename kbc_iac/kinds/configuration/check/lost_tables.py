@@ -46,7 +46,7 @@ def check_lost_tables(
 
 
 def _lost_outputs(before: Config, after: Config | None) -> set[str]:
-    """Returns the tables and buckets that `before` writes and `after` does not. `after` is None for a delete."""
+    """Returns the tables and buckets that a configuration stops writing when it is updated or deleted."""
     if after is None:
         return _written_by(before)
     kept = {row.id for row in after.rows if not row.disabled}
@@ -65,7 +65,7 @@ def _written_by(config: Config) -> set[str]:
 
 
 def _guessed_tables(key: ResourceKey, rows: Iterable[Row]) -> set[str]:
-    """Guesses the tables of rows that name no output: in the default bucket, named after the row or a parameter."""
+    """Guesses which tables some rows write when they name no output, from their ids, names and parameters."""
     words = {
         re.sub(r"[^\w-]+", joiner, word.removesuffix(".csv"))
         for row in rows

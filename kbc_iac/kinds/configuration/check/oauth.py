@@ -28,7 +28,7 @@ def check_authorisation(config: Config, environment: TargetEnvironment) -> Findi
 
 
 def _started_by(config: Config) -> Iterator[tuple[ResourceKey, JsonPath]]:
-    """Yields what a schedule or a configuration's trigger starts automatically, with the path to report it at."""
+    """Yields the configurations that a schedule or trigger starts, each with the path for a warning about it."""
     if config.triggers:
         yield config.key, ("triggers",)
     if config.key.component == SCHEDULER and dig(config.configuration, "schedule", "state") != "disabled":
@@ -36,7 +36,7 @@ def _started_by(config: Config) -> Iterator[tuple[ResourceKey, JsonPath]]:
 
 
 def _run_by(key: ResourceKey, project: ProjectAfterApply) -> set[ResourceKey]:
-    """Returns the configurations that run when `key` starts: itself and, for a flow, its tasks at any depth."""
+    """Returns a configuration and, if it is a flow, every configuration that it runs, even through nested flows."""
     if key not in project.configs or project.configs[key].disabled:
         return set()
     flows = project.flows_under(key) if key.component in FLOWS else ()

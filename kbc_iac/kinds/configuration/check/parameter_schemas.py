@@ -75,7 +75,7 @@ def _is_false_alarm(problem: "ValidationError", schema: JsonObject, root_paramet
 
 
 def _is_ignored(problem: "ValidationError", path: JsonPath, resource: ConfigResource) -> bool:
-    """Says whether the problem is under an `ignore` path, where the job gets the live value and not the file's."""
+    """Says whether a schema error is under an `ignore` path, where the file's value is not the one that jobs get."""
     if not resource.ignore:
         return False
     missing = problem.kind.as_dict()["property"] if problem.schema_path[-1:] == ["required"] else None

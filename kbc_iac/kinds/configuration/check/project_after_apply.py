@@ -35,7 +35,7 @@ class ProjectAfterApply:
 
     @cached_property
     def inherited_variables(self) -> dict[ResourceKey, set[str]]:
-        """For each flow that other flows run, the names of the variables that those flows set."""
+        """The names of the variables that each nested flow inherits from the flows that run it."""
         inherited: dict[ResourceKey, set[str]] = {}
         for key in self.configs:
             if key.component in FLOWS and (names := self.flow(key).setters):

@@ -37,7 +37,7 @@ def check_sensitive_ids(desired: DesiredConfigs) -> Iterator[tuple[ConfigResourc
 
 
 def _contains(name: tuple[str, ...], value: tuple[str, ...]) -> bool:
-    """Says whether a name contains a value. A short value must be whole words: `art` is not found in `cart`."""
+    """Says whether a name contains a sensitive value. Short values match only whole words: `art` is not in `cart`."""
     letters = "".join(value)
     if len(letters) >= _SHORTEST_INSIDE_WORD:
         return letters[:_LONGEST] in "".join(name)

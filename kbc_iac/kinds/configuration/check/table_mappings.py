@@ -20,13 +20,13 @@ _OUTPUT_SETTINGS = (
 
 
 def input_tables(body: Json) -> Iterator[tuple[int, Json]]:
-    """Yields the index and the `source` of each table in a body's input mapping."""
+    """Yields the position and the source table of each entry in a configuration's input mapping."""
     mappings = objects_in(dig(body, "storage", "input", "tables"))
     return ((index, mapping.get("source")) for index, mapping in mappings)
 
 
 def outputs_of(body: Json) -> set[str]:
-    """Returns the tables and buckets that a body says it writes to. A job may write any table into such a bucket."""
+    """Returns the tables and buckets that a configuration or a row names as its output."""
     mappings = objects_in(dig(body, "storage", "output", "tables"))
     queries = objects_in(dig(body, "parameters", "tables"))  # of a database extractor that has no rows
     named = [
@@ -38,14 +38,14 @@ def outputs_of(body: Json) -> set[str]:
 
 
 def names_for_bucket_of(table: str) -> set[str]:
-    """Returns each way to name a table's bucket: `in.c-shop`, `c-shop` and `shop` for `in.c-shop.orders`."""
+    """Returns the ways to name a table's bucket. `in.c-shop.orders` gives `in.c-shop`, `c-shop` and `shop`."""
     bucket = table.rpartition(".")[0]
     name = bucket.partition(".")[2]
     return {bucket, name, name.removeprefix("c-"), name.removeprefix("c-ex-api-")}
 
 
 def check_mappings(config: Config, project: ProjectAfterApply) -> Findings:
-    """Checks the mappings that each job will get. A row is merged over the configuration, so either may add fields."""
+    """Checks input and output mappings as a job sees them, with each row merged over its configuration."""
     root, component = config.configuration, config.key.component
     if '"storage"' not in config.text:
         return
@@ -96,7 +96,7 @@ def _check_output(table: JsonObject, body: JsonObject, component: str, path: Jso
 
 
 def _may_have_default_destination(table: JsonObject, body: JsonObject, component: str) -> bool:
-    """Says whether Keboola may take a missing destination from a manifest, a default bucket or the source's name."""
+    """Says whether an output table can do without a `destination`, because Keboola may work one out."""
     return (
         "transformation" not in component
         or bool(dig(body, "storage", "output", "default_bucket"))

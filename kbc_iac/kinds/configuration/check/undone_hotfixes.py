@@ -17,7 +17,7 @@ from kbc_iac.model.live import Version
 
 
 def edited_twice_outside(change: ConfigChange) -> LiveConfig | None:
-    """Returns the live configuration that an update overwrites, if it has two or more versions after its record."""
+    """Returns the live configuration that a change updates, if it was edited at least twice since the last apply."""
     existing = change.intent.existing
     if change.action != "update" or change.blocked or not (existing and existing.record and existing.base):
         return None
@@ -27,11 +27,11 @@ def edited_twice_outside(change: ConfigChange) -> LiveConfig | None:
 def check_undone_edits(
     change: ConfigChange, edits: Iterable[tuple[Version, Config]], desired: DesiredConfigs
 ) -> Iterator[Diagnostic]:
-    """Warns if the files contain an edit that Keboola no longer has. `edits` are outside versions, newest first."""
+    """Warns if applying the files would bring back an edit that someone made in Keboola and then undid there."""
     intent = change.intent
     sides = (intent.existing.base if intent.existing else None, intent.before, intent.wanted)
     base, live, files = (comparable(config, intent.ignore) for config in filter(None, sides))
-    for version, config in edits:
+    for version, config in edits:  # the versions made outside kbc-iac, newest first
         edited = comparable(config, intent.ignore)
         if same(edited, base) or same(edited, live) or not includes_changes(base, files, edited):
             continue

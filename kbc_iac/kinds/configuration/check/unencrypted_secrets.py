@@ -40,7 +40,7 @@ _ALLOW = "if it is no secret, write `allow: [unencrypted-secret]`"
 
 
 def check_unencrypted_secrets(config: Config, project: ProjectAfterApply) -> Findings:
-    """Searches the configuration's text first, and walks its JSON only on a match, since walking is slow."""
+    """Warns about secrets that would be stored unencrypted. A quick text search first rules out most files."""
     if STRUCTURED_SECRET.search(config.text):
         yield from _check_structures(config.document())
     text = config.text.lower()
@@ -82,7 +82,7 @@ def _check_values(document: JsonObject, sensitive: Collection[str]) -> Findings:
 
 
 def _is_in_plain_body(keys: list[str]) -> bool:
-    """Leaves out descriptions, which may show an example, and `#` keys, which `_check_structures` covers."""
+    """Says whether a path is inside `configuration` and under no `#` key. Descriptions may show example secrets."""
     return "configuration" in keys and not any(key.startswith("#") for key in keys)
 
 

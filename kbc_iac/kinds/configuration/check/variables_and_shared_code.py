@@ -11,9 +11,8 @@ from kbc_iac.model.json_values import JsonPath
 _VARIABLE = fields({"name": VARIABLE_NAME, "type": non_empty(TEXT)}, strict=True)
 _DECLARATION = fields({}, {"variables": list_of(_VARIABLE)}, strict=True)
 _VALUES = fields({}, {"values": VARIABLE_VALUES}, strict=True)
-_SNIPPET = fields(
-    {"code_content": of_type("a list of statements", list, str)}, {"variables_id": ANYTHING}, strict=True
-)
+_CODE = of_type("a list of statements", list, str)
+_SNIPPET = fields({"code_content": _CODE}, {"variables_id": ANYTHING}, strict=True)
 
 
 def check_variables(config: Config, project: ProjectAfterApply) -> Findings:
@@ -25,7 +24,7 @@ def check_variables(config: Config, project: ProjectAfterApply) -> Findings:
 
 
 def check_values_cover(declaration: Config, row: Row, path: JsonPath) -> Findings:
-    """Reports the declared variables that have no value in `row`, which is one stored set of values."""
+    """Reports the declared variables that are missing from a stored set of variable values."""
     values = variable_values_in(row.configuration)
     if missing := [name for name in declared_variables(declaration.configuration) if name not in values]:
         message = f'the set of values "{row.name or row.id}" has none for {quoted(missing)}'

@@ -35,7 +35,7 @@ def disagreement(what: str) -> KbcIacError:
 
 
 def read_listings(session: Session, request: FetchRequest, pool: Executor) -> "BranchListings":
-    """Reads and cross-checks the listings. Raises if two attempts in a row leave out the same thing."""
+    """Lists a branch's configurations, trash and metadata. Raises if Keboola leaves the same thing out twice."""
     first = BranchListings(session, request, pool)
     if not (omissions := first.cross_check(request.confirming)):
         return first
@@ -72,9 +72,9 @@ class BranchListings:
         self._is_truncated = False
 
     def cross_check(self, confirming: Collection[ResourceKey] | None) -> set[str]:
-        """Fills in what other requests show to be missing. Returns a sentence for each thing that was left out.
+        """Fetches what Keboola's listings left out, and returns a sentence about each omission.
 
-        With `confirming`, it also rereads whatever matches no record, and confirms that those keys are absent.
+        Before a write, pass the keys to be created as `confirming`. It then checks them too, and rereads more.
         """
         is_thorough = confirming is not None
         self._read_journal(is_thorough)
@@ -105,13 +105,12 @@ class BranchListings:
             is_suspect = self._journal_key not in self.trash and self._branch in branches
         if is_thorough or is_suspect:
             self._reread([self._journal_key])
-        if journal_store := self._replies.get(self._journal_key) or self.trash.get(
-            self._journal_key
-        ):  # apply restores it
+        # A journal in the trash counts too, since apply restores it.
+        if journal_store := self._replies.get(self._journal_key) or self.trash.get(self._journal_key):
             self.runs = runs_in(journal_store.config(self._journal_key), self._entry_types)
 
     def _check_owners(self, journalled: Collection[ResourceKey]) -> None:
-        """Rereads metadata that the search may have left out, since a managed configuration would look unmanaged."""
+        """Rereads owner metadata that Keboola's search may have missed, so no managed configuration looks unmanaged."""
         journal_store = self._replies.get(self._journal_key)
         # An apply that only adopts leaves no marked version and no run, so the lease is the only sign of it.
         suspect_all = (
@@ -151,7 +150,7 @@ class BranchListings:
                 self.trash[key] = reply
 
     def _needs_second_listing(self, key: ResourceKey, is_thorough: bool) -> bool:
-        """Says whether to list the configuration's component separately. That reply always has the order of rows."""
+        """Says whether to list a configuration again through its component, to confirm its content or row order."""
         is_needed = is_thorough or not self._replies[key].has_certain_row_order
         return is_needed and not self._is_as_recorded(key)
 
@@ -169,7 +168,7 @@ class BranchListings:
         self._reread(disputed)
 
     def _check_known_versions(self) -> None:
-        """Raises if a configuration has less content than its own current version, when that version is fetched.
+        """Raises if Keboola returns less for a configuration than it returns for that configuration's latest version.
 
         A changed fingerprint proves nothing: disabling makes no version, and a record has what we meant to write.
         """
@@ -184,22 +183,20 @@ class BranchListings:
                 raise disagreement(problem)
 
     def _differs_at_known_version(self, key: ResourceKey) -> bool:
-        """Says whether a configuration is at the version last applied or pulled, but has another fingerprint."""
+        """Says whether a configuration has the same version as at the last apply or pull, but other content."""
         live, note = self.configs[key], self._pulled.get(key)
         if live.owner == self._owner and self._is_at_recorded_version(live):
             return live.baseline is None
-        return (
-            note is not None
-            and note.version == live.version.number
-            and note.fingerprint != fingerprint(live.content, OAUTH_POINTERS)
-        )
+        if note is None or note.version != live.version.number:
+            return False
+        return note.fingerprint != fingerprint(live.content, OAUTH_POINTERS)
 
     def _is_at_recorded_version(self, live: LiveConfig) -> bool:
         record = live.record
         return record is not None and (record.branch, record.version) == (self._branch, live.version.number)
 
     def _is_as_recorded(self, key: ResourceKey) -> bool:
-        """Says whether the listed configuration has the version and fingerprint of its record, and so is complete."""
+        """Says whether a configuration has the same version and content as when it was last applied."""
         live = self.configs[key]
         return self._is_at_recorded_version(live) and bool(live.baseline or unchanged_baseline(live))
 
@@ -212,7 +209,7 @@ class BranchListings:
         }
 
     def _reread(self, keys: Iterable[ResourceKey]) -> None:
-        """Reads each configuration with a request of its own, at most once, and compares it with the listing."""
+        """Fetches configurations one by one, each at most once, and compares them with what Keboola had listed."""
         unread = sorted(set(keys) - self._already_reread)
         self._already_reread.update(unread)
         for key, reply in zip(unread, self._pool.map(self._storage.config, unread), strict=True):
@@ -241,16 +238,16 @@ class BranchListings:
 
 
 def _have_same_content(left: Config, right: Config) -> bool:
-    """Compares two configurations except for the folder and the order of rows, which some replies leave out."""
-    first, second = (
-        replace(config, folder="", rows=tuple(sorted(config.rows, key=lambda row: row.id))).document()
-        for config in (left, right)
-    )
-    return same(first, second)
+    """Says whether two configurations are equal, apart from the folder and row order, which some replies omit."""
+
+    def document(config: Config) -> JsonObject:
+        return replace(config, folder="", rows=tuple(sorted(config.rows, key=lambda row: row.id))).document()
+
+    return same(document(left), document(right))
 
 
 def _lacks_content_of(config: Config, whole: Config) -> bool:
-    """Says whether `config` lacks a row of `whole`, or has a shorter body anywhere."""
+    """Says whether a configuration looks cut short next to a complete copy: a row is missing or JSON is shorter."""
 
     def is_less(body: JsonObject, whole_body: JsonObject) -> bool:
         return not same(body, whole_body) and len(serialized(body)) < len(serialized(whole_body))

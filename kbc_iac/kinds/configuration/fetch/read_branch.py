@@ -37,11 +37,8 @@ def read_branch(session: Session, request: FetchRequest) -> LiveConfigs:
         configs = listings.configs
         journal = tuple(run for run in listings.runs if run.owner == owner)
         # An apply can be killed after it creates a configuration and before it stores the record.
-        unrecorded = {
-            entry.key
-            for entry in config_entries(journal)
-            if entry.action == "create" and OWNER_KEY not in listings.metadata.get(entry.key, {})
-        }
+        created = (entry.key for entry in config_entries(journal) if entry.action == "create")
+        unrecorded = {key for key in created if OWNER_KEY not in listings.metadata.get(key, {})}
         ours = [live for key, live in configs.items() if live.owner == owner or key in unrecorded]
         history = VersionHistory(session, owner, journal)
         changed = [live for live in ours if history.is_needed(live)]
@@ -67,7 +64,7 @@ def read_branch(session: Session, request: FetchRequest) -> LiveConfigs:
 
 
 def _uses_pull_note(live: LiveConfig, note: PullNote | None, owner: str, session: Session) -> bool:
-    """Says whether to compare with what was last pulled, because what was last applied is unknown and older."""
+    """Says whether to measure drift from the last `pull`, because no later or still readable apply is known."""
     if note is None or live.base or live.owner not in (None, owner):
         return False
     record = live.record

@@ -1,4 +1,4 @@
-"""Rebuilds what was last applied from a configuration's versions, when the live one no longer matches its record."""
+"""Works out what was last applied to a configuration that has changed since, by reading its versions in Keboola."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -27,7 +27,7 @@ _MOST_EDITS_READ = 20
 
 
 def unchanged_baseline(live: LiveConfig) -> Baseline[Config] | None:
-    """Returns the live configuration as its own baseline if it has the fingerprint in its record, or else None."""
+    """Returns the live configuration as the last-applied state if it is unchanged since that apply, or else None."""
     record = live.record
     if record is None or fingerprint(live.content, record.ignore) != record.fingerprint:
         return None
@@ -45,11 +45,11 @@ class VersionHistory:
         self._seen_by_apply = {entry.key: entry.version or 0 for entry in config_entries(journal)}
 
     def is_needed(self, live: LiveConfig) -> bool:
-        """Says whether versions must be read, because the fingerprint alone cannot show what has happened."""
+        """Says whether a configuration's version history must be read to find out what was last applied."""
         return not live.baseline or self._may_be_reindented(live) or self._may_have_overwritten(live)
 
     def baseline(self, live: LiveConfig) -> Baseline[Config] | None:
-        """Returns what was last applied and who has edited it since, or None if we did not create the configuration."""
+        """Returns what was last applied to a configuration and who edited it since, or None if it is unmanaged."""
         baseline = live.baseline or self._from_versions(live)
         if live.baseline and self._may_be_reindented(live):
             baseline = self._if_reindented(live) or baseline
@@ -58,7 +58,7 @@ class VersionHistory:
         return baseline
 
     def as_pulled(self, live: LiveConfig, note: PullNote) -> AsPulled[Config] | None:
-        """Returns the configuration as `pull` saw it, or None if the note does not fit, as in another project."""
+        """Returns a configuration as it was when last pulled, or None if that version cannot be found here."""
         is_same = fingerprint(live.content, OAUTH_POINTERS) == note.fingerprint
         if not is_same or (live.version.number != note.version and has_python(live.content)):
             start = self.version(live.content.key, note.version, note.folder, disabled=note.disabled)
@@ -71,7 +71,7 @@ class VersionHistory:
         return replace(reply.config(key, disabled=disabled), folder=folder) if reply else None
 
     def outside_edits(self, live: LiveConfig) -> Iterator[tuple[Version, Config]]:
-        """Yields the versions that others have made since the record, newest first, fetching each on demand."""
+        """Yields the versions that were made outside kbc-iac since the last apply, newest first."""
         config, record = live.content, live.record
         versions = self._storage.versions_after(config.key, self._recorded_number(record)) if record else []
         for version in reversed(versions[-_MOST_EDITS_READ:]):
@@ -79,7 +79,7 @@ class VersionHistory:
                 yield version, replace(edited, triggers=config.triggers, notifications=config.notifications)
 
     def since(self, live: LiveConfig, number: int, start: Config) -> Baseline[Config]:
-        """Returns a baseline: `start`, which is version `number`, plus the changes of our own later versions."""
+        """Replays kbc-iac's own later writes on an old version, to get the state that drift is measured from."""
         return self._replay(live, start, self._storage.versions_after(live.content.key, number))
 
     def _from_versions(self, live: LiveConfig) -> Baseline[Config] | None:
@@ -91,17 +91,17 @@ class VersionHistory:
         return Baseline(None, (live.version,))
 
     def _recorded_content(self, live: LiveConfig, record: ConfigRecord) -> Config | None:
-        """Returns the version that the record describes, or None if it is gone or has another fingerprint."""
+        """Fetches the version that was last applied. Returns None if it is gone or its content is not as recorded."""
         number = self._recorded_number(record)
         start = self.version(live.content.key, number, record.folder, disabled=record.disabled)
         return start if start and fingerprint(start, record.ignore) == record.fingerprint else None
 
     def _recorded_number(self, record: ConfigRecord) -> int:
-        """Returns the recorded version's number. A branch copies production's record, but restarts versions at 1."""
+        """Returns the number of the last-applied version. If it was applied in another branch, it is 1 in this one."""
         return record.version if record.branch == self._branch else 1
 
     def _may_be_reindented(self, live: LiveConfig) -> bool:
-        """Says whether Python code has a new version. Its indentation may have changed, which a fingerprint misses."""
+        """Says whether Python code may have been re-indented since the last apply, which a fingerprint can miss."""
         record = live.record
         has_new_version = record is not None and live.version.number != self._recorded_number(record)
         return has_new_version and has_python(live.content)
@@ -118,15 +118,12 @@ class VersionHistory:
         return max(recorded, self._seen_by_apply[live.content.key])
 
     def _may_have_overwritten(self, live: LiveConfig) -> bool:
-        """Says whether one of our writes may have come after a version that no apply has seen."""
-        return (
-            live.content.key in self._seen_by_apply
-            and live.version.number > self._last_known(live) + 1
-            and (self._is_ours(live.version) or not live.baseline)
-        )
+        """Says whether a write by kbc-iac may have overwritten someone's edit that no apply has seen."""
+        has_gap = live.content.key in self._seen_by_apply and live.version.number > self._last_known(live) + 1
+        return has_gap and (self._is_ours(live.version) or not live.baseline)
 
     def _with_overwritten_edit(self, live: LiveConfig, baseline: Baseline[Config]) -> Baseline[Config]:
-        """Adds to the baseline an edit that one of our writes replaced. A write that timed out can still land later."""
+        """Looks for an edit that a delayed write by kbc-iac overwrote, and notes that edit in the returned baseline."""
         config, ignore = live.content, live.record.ignore if live.record else OAUTH_POINTERS
         versions = self._storage.versions_after(config.key, self._last_known(live))
         late = max((version.number for version in versions if self._is_ours(version)), default=0)
@@ -151,9 +148,9 @@ class VersionHistory:
         return self._replay(live, replace(start, folder=""), versions[1:]) if start else Baseline(None)
 
     def _replay(self, live: LiveConfig, start: Config, versions: Sequence[Version]) -> Baseline[Config]:
-        """Applies the changes of our own versions to `start`, and lists all other versions as outside edits.
+        """Replays the versions that kbc-iac made on top of an old version, and lists the rest as outside edits.
 
-        Such versions of ours come from an apply that was killed before it stored the record.
+        kbc-iac leaves such versions when an apply is killed before it saves the last-applied record.
         """
         versions = [version for version in versions if version.number <= live.version.number]
         outside = tuple(version for version in versions if not self._is_ours(version))

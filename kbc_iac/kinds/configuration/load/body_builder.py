@@ -35,7 +35,7 @@ class BodyBuilder:
         return (*self.path, "configuration", *steps)
 
     def put(self, key: str, value: Json, source: JsonPath) -> None:
-        """Sets a top-level key for the short form at `source`. It is an error if `configuration` has the key too."""
+        """Adds a top-level key to the JSON, and notes its place in the file. Reports a key that is already set."""
         if key in self.json:
             self.report.conflict(source, key)
         else:
@@ -43,5 +43,5 @@ class BodyBuilder:
             self.lines[self.compiled_path(key)] = source
 
     def written_fields(self, source: JsonPath, *leave_out: str) -> JsonObject:
-        """Returns the mapping at `source` as the file has it, without the keys in `leave_out`."""
+        """Returns the mapping at a path in the file, as it is written there, without the given keys."""
         return {key: value for key, value in dig(self.file.data, *source).items() if key not in leave_out}

@@ -28,7 +28,7 @@ def add_blocks(body: BodyBuilder, blocks: Sequence[Block], component: str) -> No
 
 
 def add_snippet(body: BodyBuilder, row: RowForm, library: JsonObject) -> None:
-    """Compiles the `file` of a row of shared code, which is in the language of the library's component."""
+    """Reads the code file of a shared-code row, and puts its code in the row's `code_content`."""
     source = (*body.path, "file")
     with body.report.at(*source):
         script = _read_script(body, str(row.file), str(library.get("componentId")), split=row.split)

@@ -66,7 +66,7 @@ def compile_file(file: ResourceFile, form: ConfigForm | FlowForm, book: AddressB
 
 
 def _compile_row(root: BodyBuilder, form: ConfigForm, index: int, parts: list[ConfigResource]) -> Row:
-    """Returns the row at `index`, and adds the row's own variables to `parts`."""
+    """Compiles one row. If the row has variables, their configuration is appended to `parts`."""
     row, is_snippet = form.rows[index], form.component == SHARED_CODE
     address = root.address.part("rows", row.key_or_id)
     body = replace(root, address=address, path=("rows", index), json=dict(row.configuration))

@@ -21,7 +21,7 @@ def add_flow(body: BodyBuilder, form: FlowForm) -> FlowNames:
 
 @dataclass(frozen=True, kw_only=True)
 class _NamesInEnvironment(FlowNames):
-    """Refuses the key of a phase or a task that only other environments have."""
+    """Looks up the ids of a flow's phases and tasks, and raises for those that exist only in other environments."""
 
     body: BodyBuilder
 
@@ -117,7 +117,7 @@ class _FlowCompiler:
         return {**compiled, "goto": goto}
 
     def _transition_id(self, phase_id: str, goto: str | int | None, *, is_default: bool) -> str:
-        """Derives the id from the two phases, so that moving a transition or editing its condition keeps the id."""
+        """Makes a transition's id from the two phases that it joins, so reordering or editing it keeps the id."""
         words = (phase_id, "to" if is_default else "if", "end" if goto is None else str(goto))
         candidates = (derived_id(*words, str(n)) if n > 1 else derived_id(*words) for n in count(1))
         chosen = next(candidate for candidate in candidates if candidate not in self._transition_ids)
@@ -147,7 +147,7 @@ class _FlowCompiler:
         return {**wrapper, "task": self._task_compiler.inner(task, source, (*compiled, "task"))}
 
     def _set_ui_key(self, compiled: JsonObject, json_key: str, value: Json, source: JsonPath) -> None:
-        """Sets a key that Keboola's UI always writes. A null in the file, under either name, leaves the key out."""
+        """Sets a field that Keboola's UI always writes, such as `enabled`, unless the file sets it to null."""
         written = self._body.written_fields(source[:-1])
         file_key = str(source[-1])
         if json_key in compiled and file_key in written:

@@ -14,14 +14,14 @@ _NUMBER = re.compile("0|[1-9][0-9]{0,17}")
 
 
 def step_addresses(flow: ConfigResource, group: str) -> dict[str, Address]:
-    """Returns the address of each phase or task, by its id. A step without a key has its id in its address."""
+    """Maps the id of each phase or task in a flow to its address. The address uses the id if there is no key."""
     keys = flow.item_keys[group]
     ids = (str(step.get("id")) for _, step in objects_in(flow.content.configuration.get(group)))
     return {step_id: flow.address.part(group, keys.get(step_id, step_id)) for step_id in ids}
 
 
 def with_step_ids(resource: ConfigResource, pinned: Mapping[str, str]) -> ConfigResource:
-    """Replaces the ids in the compiled JSON, so that raw flows and conditions written as trees get them too."""
+    """Gives a flow's phases, tasks and transitions the ids from the `ids` setting, wherever its JSON uses them."""
     is_pinned_flow = pinned and resource.content.key.component in FLOWS
     return _IdReplacer(resource, pinned).flow() if is_pinned_flow else resource
 

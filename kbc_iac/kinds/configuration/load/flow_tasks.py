@@ -23,7 +23,7 @@ _WRITTEN_AS = {
 
 
 def parse_expression(written: Json, parse: Callable[[str, FlowNames], JsonObject], names: FlowNames) -> Json:
-    """Returns Keboola's JSON tree for an expression. A value that is not text is taken to be that tree already."""
+    """Parses a flow expression into Keboola's JSON tree. A value that is not text is returned unchanged."""
     try:
         return parse(written, names) if isinstance(written, str) else written
     except ExpressionError as failure:
@@ -101,7 +101,7 @@ class TaskCompiler:
         return {"componentId": key.component, "configId": key.id}
 
     def _id(self, owner: Address, group: str, item: Json) -> Json:
-        """Returns the id of the part with this key. Any other value is taken to be an id already."""
+        """Returns the id of the row or set of values that has the given key. An unknown key is taken to be an id."""
         return self._body.addresses.find_id(owner.part(group, str(item))) or item
 
     def _variable(self, task: Task, source: JsonPath) -> JsonObject:

@@ -24,7 +24,7 @@ def make_links_text(config: Config, lines: SourceLines, file: ResourceFile) -> N
 
 
 def _numbers(config: Config) -> Iterator[tuple[Json, JsonPath]]:
-    """Yields each id that is written as a number: the object or list that it is in, and its path."""
+    """Finds links to other configurations whose id is a number. Yields the enclosing object or list, and the path."""
     for parent, path, fields in _parents(config):
         for field in fields:
             value = dig(parent, field)

@@ -15,10 +15,8 @@ _REPEATED = {
 
 
 def compile_triggers(body: BodyBuilder, forms: Sequence[Trigger]) -> tuple[JsonObject, ...]:
-    written = (
-        (trigger(form.tables, form.cooldown_minutes, form.token_id), ("triggers", index))
-        for index, form in enumerate(forms)
-    )
+    triggers = (trigger(form.tables, form.cooldown_minutes, form.token_id) for form in forms)
+    written = ((item, ("triggers", index)) for index, item in enumerate(triggers))
     return _sorted_unique(body, "triggers", written)
 
 

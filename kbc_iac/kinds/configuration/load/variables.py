@@ -12,7 +12,7 @@ from kbc_iac.model.json_values import JsonPath
 def compile_variables(
     owner: BodyBuilder, form: Variables, owner_name: str, *, is_snippet: bool = False
 ) -> ConfigResource:
-    """Returns the variables' configuration. Shared code (`is_snippet`) may not link to values, so gets no default."""
+    """Compiles `variables:` to its own configuration. Shared code may not link to values, so it gets no default."""
     address, source = owner.address.part("variables"), (*owner.path, "variables")
     key = owner.addresses[address].key
     keys = [value_set.key_or_id for value_set in form.all_sets]

@@ -21,9 +21,9 @@ _NOT_COMPARED = (("name",), ("description",), ("disabled",), ("folder",), ("conf
 
 
 class _Signature(NamedTuple):
-    """The name and content by which a configuration or a row is recognised under another id. None matches nothing."""
+    """The name and content of a configuration or row, used to recognise it after its id has changed."""
 
-    name: str | None = None
+    name: str | None = None  # in either field, None matches nothing
     content: str | None = None
 
 
@@ -47,7 +47,6 @@ def rename_refusals(
     desired: DesiredConfigs,
     deletions: int | None,  # how many the plan makes, or None if --allow-deletes was passed
 ) -> Iterator[tuple[ResourceKey, Refusal]]:
-    """Yields a refusal for each change that looks like a rename."""
     selected = {decision.key for decision in decisions}
     for old, new in _renames(decisions, unselected):
         if old.after is None and new.before is None:
@@ -79,7 +78,7 @@ def _renames(
 
 
 def _moves(changes: Sequence[_IdChange]) -> Iterator[tuple[_IdChange, _IdChange]]:
-    """Yields a pair (old, new) wherever the plan gives the content or the name of one id to another id."""
+    """Finds likely renames: yields (old, new) when the plan moves a name or content from one id to another."""
     by_content: defaultdict[str, list[_IdChange]] = defaultdict(list)
     by_name: defaultdict[str, list[_IdChange]] = defaultdict(list)
     for change in changes:
@@ -106,7 +105,7 @@ def _is_move(old: _IdChange, new: _IdChange) -> bool:
 
 
 def _is_allowed(old: _IdChange, new: _IdChange, desired: DesiredConfigs) -> bool:
-    """Says whether either file allows the rename. A rollback has no files, and is always allowed."""
+    """Says whether the old or the new file has `allow: [looks-renamed]`. A rollback is always allowed."""
     resources = filter(None, map(desired.resources.get, (old.key, new.key)))
     return any(resource.file is None or _CODE in resource.allow for resource in resources)
 

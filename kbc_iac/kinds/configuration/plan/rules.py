@@ -86,10 +86,9 @@ class ConfigRules(Rules[Config]):
         return None
 
     def matches_record(self, content: Config, record: Record) -> bool:
-        return normal_form.fingerprint(content, record.ignore) == record.fingerprint and all(
-            getattr(content, name) == getattr(record, name)
-            for name in ("folder", *TRIGGERS_AND_NOTIFICATIONS)
-        )
+        unversioned = ("folder", *TRIGGERS_AND_NOTIFICATIONS)
+        is_same = normal_form.fingerprint(content, record.ignore) == record.fingerprint
+        return is_same and all(getattr(content, name) == getattr(record, name) for name in unversioned)
 
     def is_record_current(self, record: Record, decision: Decision) -> bool:
         existing, branch = self.live.resources[decision.key], self.live.target.branch_id
@@ -126,7 +125,7 @@ class ConfigRules(Rules[Config]):
     def affected(
         self, decision: ConfigDecision, after: Mapping[ResourceKey, Content]
     ) -> Iterable[ResourceKey]:
-        """Returns the users of changed shared code or variables. Their jobs change, though they get no new version."""
+        """Returns the configurations that use the shared code or variables that a change updates."""
         before, wanted = decision.intent.before, decision.intent.wanted
         is_shared = decision.key.component in (SHARED_CODE, VARIABLES)
         if not (is_shared and before and wanted and decision.action == "update"):
@@ -154,7 +153,7 @@ class ConfigRules(Rules[Config]):
 
 
 def _bodies_by_row(document: JsonObject) -> dict[str | None, JsonObject]:
-    """Returns each row's body by its id, and the configuration's own body under None, as in `Link.part`."""
+    """Maps each row's id to its `configuration` JSON, and None to the JSON of the configuration itself."""
     return {None: document["configuration"], **{row["id"]: row["configuration"] for row in document["rows"]}}
 
 
@@ -172,16 +171,14 @@ def _overwritten_edits(decisions: Iterable[ConfigDecision]) -> Iterator[Diagnost
 
 
 def _left_unmanaged(desired: DesiredConfigs, live: LiveConfigs) -> Iterator[Diagnostic]:
-    """Warns about files that were pulled and then removed. Before the first apply, that deletes nothing."""
+    """Warns that a configuration stays in Keboola when its file was pulled and then removed before any apply."""
     is_first_apply = not any(existing.baseline for existing in live.resources.values())
     for key in sorted(desired.pulled.keys() - desired.resources.keys()):
         existing = live.resources.get(key)
         if existing and existing.pulled and not existing.baseline:
             starts = {link.target for link in links(existing.content, {}) if link.purpose == "schedule"}
             if is_first_apply or not starts.isdisjoint(desired.resources):
-                yield warning(
-                    "left-unmanaged",
-                    f'{key} ("{existing.content.name}") was taken out of the files before its first apply, '
-                    f"so it stays in Keboola{' and keeps starting jobs' if starts else ''}",
-                    "if it should go, delete it in Keboola; or put it back, apply, and then take it out",
-                )
+                cause = f'{key} ("{existing.content.name}") was taken out of the files before its first apply'
+                message = f"{cause}, so it stays in Keboola{' and keeps starting jobs' if starts else ''}"
+                hint = "if it should go, delete it in Keboola; or put it back, apply, and then take it out"
+                yield warning("left-unmanaged", message, hint)

@@ -1,4 +1,4 @@
-"""Plans when to register a schedule. The Scheduler service keeps its own copy of each, and only that starts jobs."""
+"""Plans when to register a schedule with Keboola's Scheduler, which starts jobs from its own copy of the schedule."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -27,7 +27,7 @@ _TIMING_FIELDS = (
 
 
 def with_registration(decision: ConfigDecision, live: LiveConfigs) -> ConfigDecision:
-    """Adds to the decision about a schedule whether apply must update or remove the Scheduler's copy."""
+    """Extends a schedule's planned change with whether to register or unregister it in Keboola's Scheduler."""
     intent, key = decision.intent, decision.key
     before, wanted, copy = intent.before, intent.wanted, (live.registrations or {}).get(key.id)
     if copy is not None:  # the copy may still start an earlier target, which must not be deleted before it
@@ -55,7 +55,7 @@ def with_registration(decision: ConfigDecision, live: LiveConfigs) -> ConfigDeci
 
 
 def is_registered(config: Config, registrations: Mapping[str, JsonObject]) -> bool:
-    """Says whether the Scheduler's copy starts the same jobs at the same times as the schedule's configuration."""
+    """Says whether Keboola's Scheduler has an up-to-date copy of a schedule: the same jobs at the same times."""
     body, copy = config.configuration, registrations.get(config.key.id)
     if not _is_enabled(body):
         return not _is_enabled(copy)  # the Scheduler may keep a disabled schedule, or drop it
@@ -76,6 +76,6 @@ def _is_enabled(body: Json) -> bool:
 
 
 def _timing(body: Json) -> list[Json]:
-    """Returns the fields that say what starts when, as text: the Scheduler adds empty values and changes id types."""
+    """Returns a schedule's times and target as text, for comparing. The Scheduler adds blanks and changes id types."""
     values = [dig(body, *path) or ("UTC" if path[-1] == "timezone" else "") for path in _TIMING_FIELDS]
     return [[str(item) for item in value] if isinstance(value, list) else str(value) for value in values]

@@ -11,7 +11,7 @@ from kbc_iac.model.content import ResourceKey
 
 
 def restore_from_trash(create: ConfigDecision, rules: Rules[Config], live: LiveConfigs) -> ConfigDecision:
-    """Turns a create into a restore. If someone else deleted it, that is drift, which only --overwrite-drift undoes."""
+    """Plans a restore from the trash in place of a create. If someone else deleted it, this needs --overwrite-drift."""
     trashed, intent, drift = live.trash[create.key], create.intent, None
     if deletion := our_deletion(create.key, live):
         content = replace(trashed.content, folder=deletion.folder)
@@ -27,7 +27,7 @@ def restore_from_trash(create: ConfigDecision, rules: Rules[Config], live: LiveC
 
 
 def our_deletion(key: ResourceKey, live: LiveConfigs) -> ConfigEntry | None:
-    """Returns the journal entry that put a configuration in the trash, or None if someone else put it there."""
+    """Returns the journal entry of the apply that deleted a configuration, or None if someone else deleted it."""
     deletions = [entry for entry in live.entries_for(key) if entry.action == "delete"]
     # A delete adds one version. With more, the configuration was restored, and someone else deleted it again.
     is_ours = deletions and live.trash[key].version.number - (deletions[-1].version or 0) in (0, 1)

@@ -16,7 +16,7 @@ from kbc_iac.model.pull_notes import PullNote, attachment_digest
 
 
 def with_triggers_and_notifications(desired: DesiredConfigs, live: LiveConfigs) -> LiveConfigs:
-    """Returns the live project with triggers and notifications filled into each configuration and its baseline."""
+    """Adds triggers and notifications to each live configuration, and to its last-applied state."""
 
     def fill_in(configs: Mapping[ResourceKey, LiveConfig]) -> dict[ResourceKey, LiveConfig]:
         return {key: _filled_in(stored, desired.resources.get(key), live) for key, stored in configs.items()}
@@ -25,7 +25,7 @@ def with_triggers_and_notifications(desired: DesiredConfigs, live: LiveConfigs) 
 
 
 def as_recorded(config: Config, record: ConfigRecord) -> Config:
-    """Returns the configuration with the folder, triggers and notifications from its record. They have no versions."""
+    """Returns a configuration with the folder, triggers and notifications that were last applied to it."""
     triggers = _with_live_tokens(record.triggers, config.triggers)
     return replace(config, folder=record.folder, triggers=triggers, notifications=record.notifications)
 
@@ -33,7 +33,7 @@ def as_recorded(config: Config, record: ConfigRecord) -> Config:
 def postponed_changes(
     desired: DesiredConfigs, live: LiveConfigs
 ) -> dict[ResourceKey, tuple[Config, Diagnostic]]:
-    """Finds triggers and notifications that cannot be applied yet. Returns what to apply instead, and the reason."""
+    """Finds configurations whose triggers or notifications must wait. Maps each to what to apply now, and why."""
     postpone = _until_tables_exist if live.target.is_production else _in_a_branch
     results = {key: postpone(resource, live) for key, resource in desired.resources.items()}
     return {key: result for key, result in results.items() if result}
@@ -90,7 +90,7 @@ def _filled_in(stored: LiveConfig, resource: ConfigResource | None, live: LiveCo
 
 
 def _as_pulled(note: PullNote, candidates: Sequence[JsonObject]) -> Items:
-    """Picks the triggers or notifications that were pulled from `candidates`. The note stores only digests."""
+    """Picks out the triggers or notifications that the last `pull` saw, by the hashes that it saved."""
     pulled = _by_id(item for item in candidates if attachment_digest(item) in note.attachments)
     return _managed_triggers(_in_id_order(pulled), ())
 
@@ -116,7 +116,7 @@ def _with_field(config: Config, name: str, items: Items) -> Config:
 
 
 def _managed_triggers(listed: Items, ours: Sequence[JsonObject]) -> Items:
-    """Returns the live triggers without `token_id`, unless we set it. Otherwise each environment has its own."""
+    """Removes `token_id` from live triggers, unless kbc-iac sets it, since tokens differ between environments."""
     pinned = {item["id"] for item in ours if "token_id" in item}
     return tuple(
         {field: value for field, value in item.items() if field != "token_id" or item["id"] in pinned}
@@ -125,20 +125,20 @@ def _managed_triggers(listed: Items, ours: Sequence[JsonObject]) -> Items:
 
 
 def _managed_notifications(listed: Items, ours: Sequence[JsonObject]) -> Items:
-    """Returns the live notifications that the files, record or journal name. The others are people's own."""
+    """Picks out the live notifications that kbc-iac manages. The rest are people's personal subscriptions."""
     ids = {item["id"] for item in ours}
     return tuple(item for item in listed if item["id"] in ids)
 
 
 def _unrecorded_writes(live: LiveConfigs, key: ResourceKey, name: str, recorded: Items) -> list[Items]:
-    """Returns the lists that failed or killed applies set out to write and never recorded, newest first."""
+    """Returns the triggers or notifications that each unfinished apply tried to write, newest apply first."""
     entries = reversed(live.unfinished(key))
     newest_first = (entry.attaching[name] for entry in entries if name in entry.attaching)
     return list(takewhile(lambda attempt: attempt != recorded, newest_first))
 
 
 def _last_applied(recorded: Items, attempts: Sequence[Items], now: Items) -> Items:
-    """Returns the recorded triggers or notifications, plus each change that an unfinished apply did make."""
+    """Returns the last-applied triggers or notifications, including changes that unfinished applies did make."""
     applied, seen = _by_id(_with_live_tokens(recorded, now)), _by_id(now)
     for attempt in attempts:
         intended = _by_id(_with_live_tokens(attempt, now))
@@ -156,7 +156,7 @@ def _in_id_order(by_id: Mapping[str, JsonObject]) -> Items:
 
 
 def _with_live_tokens(applied: Items, now: Items) -> Items:
-    """Gives the live `token_id` to applied triggers that have none, so that newly setting one is not seen as drift."""
+    """Fills in missing `token_id`s of last-applied triggers from the live ones, so that setting one is not drift."""
     tokens = {item["id"]: {"token_id": item["token_id"]} for item in now if "token_id" in item}
     return tuple(tokens.get(item["id"], {}) | item for item in applied)
 

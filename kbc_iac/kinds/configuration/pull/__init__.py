@@ -1,1 +1,1 @@
-"""What `pull` does for configurations alone. The general steps are in engine/pull/."""
+"""The parts of `pull` that are specific to configurations. The general steps are in engine/pull/."""

@@ -35,20 +35,20 @@ def suggest_file(config: Config) -> NewFile:
 
 
 def fits_address(config: Config, address: Address) -> bool:
-    """Whether the form that an address implies, such as `kind: flow`, can express the whole configuration."""
+    """Says whether a configuration can be written without loss in its current form, such as `kind: flow`."""
     if address.is_part:
         return fits_schedule(config) if config.key.component == SCHEDULER else fits_variables(config)
     return address.kind == "config" or fits_flow(config)
 
 
 def row_keys(config: Config, address: Address, known: Mapping[str, str]) -> tuple[str, dict[str, str]]:
-    """Returns the name of the list of rows, and each row's key by its id. The rows of variables are `sets`."""
+    """Chooses a key for each row. Returns the list's name in the file (`rows` or `sets`) and the keys by row id."""
     group, fallback = ("sets", "default") if address.is_part else ("rows", "row")
     return group, choose_part_keys({row.id: row.name for row in config.rows}, known, fallback)
 
 
 def address_in_owner(config: Config, owners: Keys, users: _Users, files: NewFiles) -> Address | None:
-    """Returns the address of a schedule or of variables inside the file of one of `owners`, if it can go there."""
+    """Returns an address for a schedule or variables inside the file that uses them, or None if they don't fit."""
     index, key = files.index, config.key
     if key.component == SCHEDULER and fits_schedule(config):
         target = config.configuration["target"]

@@ -1,4 +1,4 @@
-"""Finds twins: what a project already has of the files, under other ids. Their ids are added to `ids`."""
+"""Finds twins: live configurations and rows that match the files but have other ids. Their ids go into `ids`."""
 
 import json
 from collections import defaultdict
@@ -25,7 +25,7 @@ _LINKS = {"variables_id": VARIABLES, "shared_code_id": SHARED_CODE}
 
 
 class _Unpaired(NamedTuple):
-    """A configuration or a row that has no twin yet."""
+    """A configuration or row that has not yet been matched between the files and the live project."""
 
     handle: str  # its address in the files, or its id in Keboola
     name: str
@@ -51,13 +51,14 @@ class Twins:
         self._ambiguous, self._resources = list(search.ambiguous.values()), search.resources
 
     def describe(self) -> list[str]:
-        """Returns a line for each new id. A flow's steps are many and say little, so they are only counted."""
+        """Returns a line of output for each id that was matched. Phases, tasks and transitions are only counted."""
         steps = {name for name in self._ids if Address(name).part_steps[:1] in (["phases"], ["tasks"])}
         lines = [f"{address} is {self._ids[address]}" for address in sorted(self._ids.keys() - steps)]
         return lines + [f"phases, tasks and transitions: {len(steps)}"] * bool(steps)
 
     def undecided(self) -> set[ResourceKey]:
-        """Returns the possible twins and their parts. Importing one could give a configuration a second file."""
+        """Returns the live configurations that might match an existing file, with their variables and schedules."""
+        # Importing one of these could give a configuration a second file.
         groups = (twins for own, twins in self._ambiguous if own.handle == self._resources[own.key].address)
         keys = {twin.key for twins in groups for twin in twins}
         used = (link for key in keys for link in links(self._configs[key], self._configs))
@@ -65,15 +66,15 @@ class Twins:
         return keys.union(variables, *(self.schedules[key] for key in keys))
 
     def waiting_files(self) -> set[str]:
-        """Returns the files with an ambiguous twin, or that refer to one. Their differences mean nothing yet."""
+        """Returns the files that `pull` must skip because they, or files they use, have no clear match in Keboola."""
         desired, ambiguous = self.directory.desired.of_kind(CONFIG), {own.key for own, _ in self._ambiguous}
         configs, producers = desired.contents(), Producers(ambiguous)
-        return {
-            desired.resources[key].address.root
-            for key, config in (configs.items() if ambiguous else ())
-            if ambiguous
-            & {key, *(link.target for link in links(config, configs)), *producers.read_by(config)}
-        }
+        waiting = set[str]()
+        for key, config in configs.items() if ambiguous else ():
+            targets = (link.target for link in links(config, configs))
+            if ambiguous & {key, *targets, *producers.read_by(config)}:
+                waiting.add(desired.resources[key].address.root)
+        return waiting
 
     def errors(self) -> Iterator[Diagnostic]:
         for own, twins in self._ambiguous:
@@ -110,7 +111,7 @@ class _Search:
         }
 
     def surest_pairs(self) -> dict[str, str]:
-        """Returns ids by address. A link from a twin counts for more than a name does."""
+        """Matches files to live configurations or rows by the surest method that finds any. Returns ids by address."""
         named = [resource for resource in self._missing.values() if not resource.address.is_part]
         linkable = [resource for resource in named if resource.content.key.component in _LINKS.values()]
         others = [item for item in named if item.content.key.component not in (SCHEDULER, *_LINKS.values())]
@@ -139,7 +140,7 @@ class _Search:
         return self._pair(files, [unpaired(key.id, config) for key, config in self._unmanaged.items()])
 
     def _pair_by_links(self) -> dict[str, str]:
-        """Pairs variables and shared code, through a configuration or a row that uses them."""
+        """Matches variables and shared code to live ones, by following links from configurations already matched."""
         pairs: dict[ResourceKey, ResourceKey] = {}
         for resource, twin in self._paired() if self._missing else ():
             rows = ((row, twin.row(row.id)) for row in resource.content.rows)
@@ -168,7 +169,7 @@ class _Search:
         return ids
 
     def _pair(self, files: list[_Unpaired], live: list[_Unpaired]) -> dict[str, str]:
-        """Pairs two items that alone share a trait. If several still share the last trait, they are ambiguous."""
+        """Matches items in the files to live items by a unique trait, such as a name. Ties are noted as ambiguous."""
         groups: defaultdict[Hashable, tuple[list[_Unpaired], list[_Unpaired]]] = defaultdict(lambda: ([], []))
         for rank in range(len(files[0].traits) if files else 0):
             groups.clear()

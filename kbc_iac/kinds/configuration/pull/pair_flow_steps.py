@@ -1,6 +1,6 @@
-"""Pairs the phases, tasks and transitions of a flow with those of its twin.
+"""Matches the phases, tasks and transitions of a flow's file to those of the same flow in Keboola.
 
-Their ids are only labels. A wrong guess loses nothing: it shows as differences, like any other.
+Their ids are only labels, so a wrong match loses nothing: it shows up as an ordinary difference.
 """
 
 from collections.abc import Callable, Mapping
@@ -17,7 +17,7 @@ _Pairs: TypeAlias = list[tuple[JsonObject, JsonObject]]
 
 
 def pair_flow_steps(flow: ConfigResource, twin: Config, pinned: Mapping[str, str]) -> dict[str, str]:
-    """Returns the new entries for `ids`."""
+    """Matches a flow's phases, tasks and transitions to the live flow's. Returns the ids that differ, by address."""
     own, live = flow.content.configuration, twin.configuration
     phases = _pair(own.get("phases"), live.get("phases"), {}, _phase_traits)
     phase_ids = {str(phase["id"]): str(live_phase["id"]) for phase, live_phase in phases}
@@ -35,7 +35,7 @@ def pair_flow_steps(flow: ConfigResource, twin: Config, pinned: Mapping[str, str
 
 
 def _pair(own: Json, live: Json, phase_ids: Mapping[str, str], traits: _Traits) -> _Pairs:
-    """Pairs steps by each trait in turn, and in their order where several share a trait."""
+    """Matches a file's flow steps to live steps, by one trait after another. Ties are matched in order."""
     if not all(isinstance(steps, list) and item_ids(steps) for steps in (own, live)):
         return []
     pairs, unpaired, free = [], list(own), list(live)

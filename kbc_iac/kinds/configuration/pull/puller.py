@@ -1,4 +1,4 @@
-"""Answers `pull`'s questions about configurations."""
+"""Plugs configurations into `pull`: what to import, which file it goes in, and how it is written there."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -100,7 +100,7 @@ class ConfigPuller(Puller[Config]):
         return off, [error("conflict", message, f"remove that setting, or {FILES_WIN}", resource.place(()))]
 
     def unused_parts(self, before: ResourceIndex, merged: Mapping[ResourceKey, Any]) -> Iterator[ResourceKey]:
-        """Yields the variables of each configuration or row that is gone, or that no longer links to them."""
+        """Yields the variables configurations whose owner was deleted or no longer links to them."""
         for key in (key for key in merged if key.kind == CONFIG):
             for row_id in (None, *before.part_keys[key]):
                 owner = merged[key] if row_id is None else merged[key].row(row_id)
@@ -109,14 +109,14 @@ class ConfigPuller(Puller[Config]):
                     yield variables
 
     def files_removed_with(self, key: ResourceKey, address: Address) -> Iterator[str]:
-        """Yields the tests of a flow."""
+        """Yields the test files of a flow, so that they are removed along with the flow."""
         for file in self.directory.test_files if key.component in FLOWS else ():
             with suppress(KbcIacError):  # `kbc-iac test` reports it
                 if dig(parse_document(self.directory.files.text(file), file).data, "flow") == address:
                     yield file
 
     def to_import(self, key: ResourceKey) -> Config:
-        """Leaves out OAuth, and takes every subscription unless a record says which ones are managed."""
+        """Returns the content for a new file: without OAuth and, if never applied, with all its notifications."""
         existing = self.live.resources[key]
         config = (existing if existing.record else self._with_all_subscriptions(key)).content
         oauth = _oauth_pointers(config)
@@ -126,7 +126,7 @@ class ConfigPuller(Puller[Config]):
         return suggest_file(content)
 
     def place(self, keys: Sequence[ResourceKey], files: NewFiles, editable: Keys, raw: Keys) -> None:
-        """Writes variables and schedules in their owner's file if they fit there, and all else in its own file."""
+        """Chooses a file for each imported configuration. Variables and schedules go in their owner's if they fit."""
         index, owners = files.index, {key for key in (*editable, *keys) if key.component not in _PARTS}
         users = users_of_variables({**self.live.contents(), **index.contents}) if keys else {}
         for key in sorted(keys, key=lambda key: key.component in _PARTS):  # an owner needs its address first
@@ -164,7 +164,7 @@ class ConfigPuller(Puller[Config]):
         return index.part_keys[key][str(path[1])] if path[0] == "rows" and not is_only_set else ""
 
     def reference_inserter(self, index: ResourceIndex) -> Callable[[str], str]:
-        """Writes references for the default buckets of the configurations in the files."""
+        """Returns a function that rewrites default bucket names in a text to use `${ref...}` placeholders."""
         buckets = {bucket_name(key): key for key in index.addresses if key.kind == CONFIG}
 
         def reference(match: re.Match[str]) -> str:
@@ -190,7 +190,7 @@ class ConfigPuller(Puller[Config]):
 
     def note(self, key: ResourceKey, pulled: Config, after: Directory) -> PullNote:
         existing, written = self.live.resources[key], after.desired.resources[key].content
-        # A new file has subscriptions that `found` leaves out, since no file had them before.
+        # A new file has subscriptions that `existing` leaves out, since no file had them before.
         subscriptions = self._with_all_subscriptions(key).content.notifications
         taken = (subscription for subscription in subscriptions if subscription in written.notifications)
         attachments = (*existing.content.triggers, *existing.content.notifications, *taken)
@@ -211,7 +211,7 @@ class ConfigPuller(Puller[Config]):
 
 
 def _oauth_pointers(config: Config) -> list[Pointer]:
-    """Returns where the authorisations are. A vault placeholder suits any environment, and so is not listed."""
+    """Returns the paths of a configuration's OAuth authorisations, except those that come from the vault."""
     owners: dict[Pointer, Json] = {("rows", row.id): row.document() for row in config.rows}
     return [
         (*start, *_OAUTH)

@@ -1,1 +1,1 @@
-"""From Keboola's JSON to the short forms of a file: the inverse of load/."""
+"""Turns Keboola's JSON into the YAML of a file, with short forms such as `blocks:`. It is the reverse of load/."""

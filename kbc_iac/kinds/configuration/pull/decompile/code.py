@@ -26,7 +26,7 @@ _LONG_QUERY = 5  # lines
 
 
 def decompile_blocks(body: Fields, component: str, index: ResourceIndex) -> Fields | None:
-    """Returns `configuration` and `blocks`, or None if the body has no blocks that fit the short form."""
+    """Splits a transformation's JSON into a file's `blocks` and `configuration`. Returns None if it does not fit."""
     blocks = dig(body, "parameters", "blocks")
     if not isinstance(blocks, list) or not all(map(_fits_block, blocks)):
         return None
@@ -54,7 +54,7 @@ def decompile_blocks(body: Fields, component: str, index: ResourceIndex) -> Fiel
 
 
 def decompile_snippet(body: Fields, name: str, component: str) -> Fields | None:
-    """Returns the `file` and `configuration` of a row of shared code."""
+    """Splits a shared-code row into a code `file` and the remaining `configuration`. Returns None if it cannot."""
     script = _script(body.get("code_content"), name, component)
     rest = omit_if_empty(without_keys(body, "code_content"))
     return {"file": script, "configuration": rest} if script else None
@@ -70,7 +70,7 @@ def with_long_text(body: Fields, name: str, component: str) -> Fields:
 
 
 def _shared_snippet(script: list[Json], body: Fields, index: ResourceIndex) -> tuple[Reference, bool] | None:
-    """For a script that is only `{{ ID }}`: returns the row of shared code, and whether the braces have spaces."""
+    """Returns the shared-code row that a script such as `{{ ID }}` calls, and whether the braces have spaces."""
     match script, body:
         case [str(statement)], {"shared_code_id": Reference() as library, "shared_code_row_ids": _}:
             call = _SHARED.fullmatch(statement.strip())

@@ -1,4 +1,4 @@
-"""What every part of a configuration needs: its ids marked as references."""
+"""Helpers for decompiling, mainly to mark the ids that become `${ref...}` placeholders in a file."""
 
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ _ARTIFACTS = ("artifacts", "custom", "filter")
 
 
 def marked_config(key: ResourceKey, index: ResourceIndex) -> Fields:
-    """Returns a configuration's document with markers for its secrets, its links, and the source of its artifacts."""
+    """Returns a configuration's JSON with its secrets and links marked, so they can be written as placeholders."""
     config = index.contents[key]
     all_links, source = list(links(config, index.contents)), dig(config.configuration, *_ARTIFACTS)
     if isinstance(dig(source, "config_id"), str):
@@ -23,7 +23,7 @@ def marked_config(key: ResourceKey, index: ResourceIndex) -> Fields:
 
 
 def with_id_as_reference(name: Decompiled, target: Decompiled) -> Decompiled:
-    """Marks the id that Keboola's UI puts at the end of some names, since a twin's name ends in the twin's id."""
+    """Turns an id at the end of a name into a reference. Keboola's UI makes such names, and ids differ by project."""
     if isinstance(name, str) and isinstance(target, Reference) and any(map(str.isdigit, target.id)):
         prefix = name.removesuffix(target.id)
         if prefix != name and prefix.endswith(("-", "/", " ")):

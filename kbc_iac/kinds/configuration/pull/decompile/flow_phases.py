@@ -22,7 +22,7 @@ _RESERVED_IN_TASK = frozenset({"key", "continue_on_failure", "value", "from", "t
 
 
 def fits_flow(config: Config) -> bool:
-    """Whether `kind: flow` can express the whole configuration."""
+    """Says whether a configuration can be written as `kind: flow` without losing anything."""
     body, legacy = config.configuration, config.key.component == LEGACY_FLOW
     if config.key.component not in FLOWS or config.rows:
         return False
@@ -88,7 +88,7 @@ def _key_id_and_name(step: Fields, key: str) -> Fields:
 
 
 def _named_after_target(task: Fields) -> Fields:
-    """Keboola's UI names a task after ids. The key of what the task runs makes a better key for it."""
+    """Replaces a task name that Keboola's UI generated from ids with the key of the configuration that it runs."""
     target = task["task"].get("configId")
     if isinstance(target, Reference) and task["name"] == f"{task['task']['componentId']}-{target.id}":
         return {**task, "name": target.address.partition(".")[2]}
@@ -96,7 +96,7 @@ def _named_after_target(task: Fields) -> Fields:
 
 
 def _choose_keys(steps: Iterable[Fields], known: Mapping[str, str], fallback: str) -> dict[str, str | int]:
-    """Returns each step's id by its key. An id that a person chose makes a better key than the name does."""
+    """Chooses a key for each phase or task, from its id if readable or else its name. Returns the ids by key."""
     by_id = {str(step["id"]): step for step in steps}
     names = {text: text if _READABLE_ID.fullmatch(text) else step["name"] for text, step in by_id.items()}
     return {key: by_id[text]["id"] for text, key in choose_part_keys(names, known, fallback).items()}

@@ -14,7 +14,7 @@ _RESERVED = frozenset({*WRAPPER_KEYS, *VERBS, "task", "phase", "from", "value", 
 
 
 def short_task(task: Fields, names: FlowNames, index: ResourceIndex, *, legacy: bool) -> Fields | None:
-    """Returns None if only the raw form can express the whole task."""
+    """Converts a task's JSON to `run`, `set` or `notify`. Returns None if that would lose something."""
     kind = "job" if legacy else task.get("type")
     if kind == "job":
         short, used = _job(task, index), ["componentId", "configId"]
@@ -45,7 +45,7 @@ def _job(task: Fields, index: ResourceIndex) -> Fields | None:
 
 
 def _rows_and_values(task: Fields, address: str, index: ResourceIndex) -> Fields:
-    """Returns the rows and the set of values that a task selects. Those of its own target are written as keys."""
+    """Returns a task's `configRowIds` and `variableValuesId`, with keys in place of ids where possible."""
 
     def key(link: Decompiled, owner: str, group: str) -> Decompiled:
         is_own = isinstance(link, Reference) and link.address.startswith(f"{owner}.{group}.")

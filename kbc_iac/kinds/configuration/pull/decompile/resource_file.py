@@ -24,7 +24,7 @@ from kbc_iac.model.json_values import JsonObject, JsonPath, serialized
 
 
 def decompile_file(address: Address, index: ResourceIndex) -> ShortOrRaw:
-    """The address decides between `kind: flow` and `kind: config`, and the index has the file's parts."""
+    """Converts a configuration, with its rows, variables and schedules, to the content of its YAML file."""
     key = index.keys[address]
     config, document, in_file = index.contents[key], marked_config(key, index), index.in_files.get(key)
     body = dict(document["configuration"])
@@ -72,7 +72,7 @@ def _row(row: Fields, config: Config, index: ResourceIndex) -> ShortOrRaw:
 
 
 def _entries(config: Config, in_file: ConfigResource | None, group: str) -> list[list[JsonObject]]:
-    """Groups triggers or subscriptions by their entry in the file. Keboola has no order, so new ones come last."""
+    """Groups triggers or notifications into the list items of a file. Existing items keep their order."""
     paths: dict[str, JsonPath] = {}
     if in_file:
         written = enumerate(getattr(in_file.content, group))

@@ -1,4 +1,4 @@
-"""Variables and schedules are configurations of their own in Keboola, and are written inside their owner's file."""
+"""Converts variables and schedules, which are separate configurations in Keboola, to fields of their owner's file."""
 
 from kbc_iac.engine.pull.decompiled import Decompiled, Default, Fields, Reference, ShortOrRaw, omit_if
 from kbc_iac.engine.pull.resource_index import ResourceIndex
@@ -17,13 +17,13 @@ _TARGET_TEXTS = {"componentId", "configurationId", "mode", "tag"}
 
 
 def fits_variables(config: Config) -> bool:
-    """Whether `variables:` can express the whole configuration."""
+    """Says whether a configuration can be written as `variables:` without losing anything."""
     is_declaration = _is_list_of_pairs(config.configuration, "variables", "type")
     return _has_no_extras(config) and is_declaration and all(map(_fits_set, config.rows))
 
 
 def fits_schedule(config: Config) -> bool:
-    """Whether an item of `schedules:` can express the whole configuration."""
+    """Says whether a configuration can be written as an item of `schedules:` without losing anything."""
     match config.configuration:
         case {
             "schedule": {"cronTab": str(), "timezone": str(), "state": "enabled" | "disabled", **timing},
@@ -38,7 +38,7 @@ def fits_schedule(config: Config) -> bool:
 
 
 def take_variables(body: Fields, owner: Address, name: str, index: ResourceIndex) -> Fields:
-    """Returns the `variables` of a configuration or row, if it has its own, and takes their links out of `body`."""
+    """Builds the `variables:` field of a configuration or row, and removes the ids that it replaces from `body`."""
     key = index.keys.get(owner.part("variables"))
     if key is None or key.component != VARIABLES:
         return {}
@@ -62,7 +62,6 @@ def take_variables(body: Fields, owner: Address, name: str, index: ResourceIndex
 
 
 def schedules_in(address: Address, index: ResourceIndex) -> dict[str, Config]:
-    """Returns the schedules that are written in a file, by key."""
     return {
         index.addresses[key].removeprefix(f"{address}.schedules."): index.contents[key]
         for key in index.by_file[address]
@@ -110,7 +109,7 @@ def _fits_set(row: Row) -> bool:
 
 
 def _is_list_of_pairs(body: Json, field: str, second: str) -> bool:
-    """Whether the body has only the list `field`, and each item of it has only two texts: `name` and `second`."""
+    """Says whether JSON has exactly the shape `{FIELD: [{"name": "text", SECOND: "text"}, ...]}`."""
     items = dig(body, field)
     if not isinstance(items, list) or len(body) != 1:
         return False
