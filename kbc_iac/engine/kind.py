@@ -37,6 +37,7 @@ class Kind(ABC):
 
     name: str  # as in `ResourceKey.kind`
     content_type: type[Content]
+    has_branches = False  # whether a development branch has its own copies; if not, `--branch` writes none
     resource_type: type[Resource] = Resource
     journal_entry_type: type[JournalEntry] = JournalEntry
     display_type: type[Display] = Display

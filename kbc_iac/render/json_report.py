@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
+from kbc_iac.model.content import CONFIG
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.plan import Change, Drift, Plan, PlanAttempt
@@ -78,7 +79,7 @@ def _drift(drift: Drift) -> JsonObject:
 
 def _common_fields(item: Change | Drift) -> JsonObject:
     return {
-        "component": item.component,
+        "component": item.component if item.key.kind == CONFIG else None,
         "id": item.id,
         "name": item.name,
         "file": item.file,

@@ -17,6 +17,7 @@ class FileLayout:
     id_parents: frozenset[str] = frozenset()  # the fields inside which a `key` or an `id` names a part
     user_named: Collection[str] = ()  # mappings whose keys the user chooses, such as `metadata`
     third_party: Collection[str] = ()  # fields whose content others define, so it may have its own `for_each`
-    secret_fields: Collection[str] = ()  # top-level fields in which ${secret.NAME} needs no `#` key
+    # Top-level fields in which ${secret.NAME} needs no `#` key. The compiled document must still give it one.
+    secret_fields: Collection[str] = ()
     is_expression: Callable[[JsonPath], bool] = lambda path: False  # if so, inserted values are quoted
     code_files: Callable[[JsonObject], Iterable[str]] = lambda data: ()  # lists the paths that a file names

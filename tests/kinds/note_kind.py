@@ -10,7 +10,7 @@ from typing import Literal
 from kbc_iac.engine.apply.kind_writer import Stage, Writer
 from kbc_iac.engine.kind import Kind
 from kbc_iac.engine.load.file_kind import FileKind, ResourceForm
-from kbc_iac.engine.plan.kind_rules import Rules
+from kbc_iac.engine.plan.kind_rules import Rules, record_fields
 from kbc_iac.engine.rollback import Undo
 from kbc_iac.keboola.http import Request
 from kbc_iac.model.address import Address
@@ -74,12 +74,8 @@ class NoteWriter(Writer):
     def _write(self, change, context):
         note, intent = change.intent.wanted, change.intent
         record = NoteRecord(
-            address=change.address,
-            id=change.id,
-            branch=context.session.target.branch_id,
+            **record_fields(change.address, intent, note, context.session.target.branch_id),
             fingerprint=digest(note.value),
-            protect=intent.protect,
-            ignore=intent.ignore,
             owner=context.plan.desired.owner,
             value=intent.record.value if intent.leaves_drift else note.value,
         )

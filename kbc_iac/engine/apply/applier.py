@@ -56,7 +56,7 @@ def apply_plan(
         context = ApplyContext(plan, session.guarded(before_write), description, encryptor, store, lease)
         steps: dict[ResourceKey, Steps] = {}
         for name, kind in kinds.items():
-            steps |= kind.writer.steps(of_kind(name, plan.changes), context)
+            steps |= kind.writer.steps([*map(encryptor.for_change, of_kind(name, plan.changes))], context)
         outcome = ParallelRunner(plan.changes, steps, options.stop, options.report).run(options.parallelism)
         if run is not None and outcome.succeeded:
             finish_run(store, run)

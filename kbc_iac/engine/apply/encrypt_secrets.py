@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import TypeAlias
 
 from kbc_iac.files.read_files import LOCALE_HINT, has_undecodable_bytes
@@ -10,6 +11,7 @@ from kbc_iac.keboola.session import Session
 from kbc_iac.model.content import Content, SameContent
 from kbc_iac.model.diagnostics import Diagnostic, error
 from kbc_iac.model.json_values import Json, JsonPath
+from kbc_iac.model.plan import BOOKKEEPING, Change
 from kbc_iac.model.secrets import is_plaintext, secret_name
 
 # A value such as `***`, copied from a log or a plan, would be encrypted and replace the real secret.
@@ -67,6 +69,12 @@ class Encryptor:
         """Returns the content with each secret replaced by the encrypted value that `prepare` got for it."""
         ciphers = {path: self._ciphers[component, value] for path, component, value in _unencrypted(content)}
         return content.with_secrets(ciphers)
+
+    def for_change(self, change: Change) -> Change:
+        """Returns the change with its secrets encrypted, so that no kind can send a placeholder by mistake."""
+        if change.action in BOOKKEEPING or change.intent.wanted is None:
+            return change
+        return replace(change, intent=replace(change.intent, wanted=self.encrypted(change.intent.wanted)))
 
     def _encrypt(self, component: str | None, values: Iterable[Json]) -> None:
         plaintexts = [self._secrets[name] if (name := secret_name(value)) else value for value in values]

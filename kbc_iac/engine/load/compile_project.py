@@ -143,7 +143,7 @@ class _Compiler:
         if form and file.report.is_usable:
             resources = list(kind.compile(file, form, self._addresses))
             file.check_numbers()
-            for index, text in enumerate(form.ignore):
+            for index, text in enumerate(form.ignore if resources else ()):
                 with file.report.at("ignore", index):
                     pointer = kind.ignored_path(resources[0], _parse_pointer(text))
                     resources[0] = replace(resources[0], ignore=(*resources[0].ignore, pointer))

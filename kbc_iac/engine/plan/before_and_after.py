@@ -25,4 +25,4 @@ class BeforeAndAfter:
         return self.rules[content.key.kind].links(content, contents)
 
     def producers(self, content: Content) -> set[ResourceKey]:
-        return set(self.rules[content.key.kind].producers(content))
+        return {key for rules in self.rules.values() for key in rules.producers(content)}

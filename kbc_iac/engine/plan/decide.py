@@ -35,9 +35,11 @@ def decide(rules: Rules[Any], key: ResourceKey) -> Decision:
     wanted = rules.to_apply(resource)
     intent = Intent(existing, wanted, resource.protect, ignore, secret_uses(wanted, rules.desired))
     decision = Decision(key, resource.address, intent)
-    if existing is None:
-        return rules.adjust(replace(decision, action="create"))
-    return rules.adjust(_for_existing(rules, decision, wanted, existing))
+    if existing is not None:
+        return rules.adjust(_for_existing(rules, decision, wanted, existing))
+    if deleted := rules.deleted_outside(key):
+        decision = replace(decision, drift=OutsideChange(deleted.content, None, deleted.outside_versions))
+    return rules.adjust(replace(decision, action="create" if rules.overwrites_drift or not deleted else None))
 
 
 def _for_removed_file(rules: Rules[Any], existing: LiveResource, ignore: tuple[Pointer, ...]) -> Decision:

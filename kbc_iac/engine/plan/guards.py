@@ -63,7 +63,7 @@ def _too_many(deleting: Sequence[Decision], count: int, desired: Desired, option
         cause = f"max_deletes is {desired.max_deletes}" if count > desired.max_deletes else None
     if cause:
         way_out = f"if that is meant, pass --allow-deletes {count}"
-        refusal = Refusal("too-many-deletes", f"The plan deletes {count} in all, and {cause}.", (way_out,))
+        refusal = Refusal("too-many-deletes", f"The number of deletions is {count}, and {cause}.", (way_out,))
         yield from ((decision.key, refusal) for decision in deleting)
 
 
@@ -97,7 +97,12 @@ def _still_used(deleting: Sequence[Decision], project: BeforeAndAfter) -> Refusa
             users[thing].append(project.addresses.get(key, f'{key} ("{content.name}", not managed here)'))
     for (key, what), names in sorted(users.items()):
         reason = f"{what} is still used by {', '.join(sorted(names))}."
-        yield key, Refusal("still-used", reason, ("remove that use first", "keep it"))
+        yield (
+            key,
+            Refusal(
+                "still-used", reason, ("remove that use first", "put back what you took out of the files")
+            ),
+        )
 
 
 def _missing_targets(changes: Sequence[Decision], project: BeforeAndAfter) -> Refusals:

@@ -6,7 +6,7 @@ from typing import Any, Generic
 from kbc_iac.compare.equality import canonical
 from kbc_iac.compare.ignored_paths import keeping_ignored, without_ignored
 from kbc_iac.engine.plan.decision import Decision
-from kbc_iac.engine.plan.keep_or_rotate_secrets import WithCiphers, with_ciphers
+from kbc_iac.engine.plan.keep_or_rotate_secrets import WithCiphers, secret_entries, with_ciphers
 from kbc_iac.model.content import Content, ResourceKey, SameContent
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic
@@ -14,7 +14,7 @@ from kbc_iac.model.json_values import JsonObject, Pointer, digest
 from kbc_iac.model.last_applied_record import Record
 from kbc_iac.model.links import Link
 from kbc_iac.model.live import Live, LiveResource
-from kbc_iac.model.plan import PlanOptions
+from kbc_iac.model.plan import Intent, PlanOptions
 from kbc_iac.model.refusal import Refusal
 
 Refusals = Iterable[tuple[ResourceKey, Refusal]]
@@ -71,10 +71,14 @@ class Rules(Generic[SameContent]):
 
     def is_record_current(self, record: Record, decision: Decision[Any]) -> bool:
         """Whether the last-applied record needs no update. Called only when Keboola already matches the file."""
-        intent = decision.intent
-        is_as_recorded = bool(intent.existing.baseline and intent.existing.baseline.matches_record)
-        settings = (decision.address, intent.protect, intent.ignore)
-        return is_as_recorded and (record.address, record.protect, record.ignore) == settings
+        existing, branch = self.live.resources[decision.key], self.live.target.branch_id
+        fields = record_fields(decision.address, decision.intent, existing.content, branch)
+        is_unchanged = bool(existing.baseline and existing.baseline.matches_record)
+        return is_unchanged and fields.items() <= vars(record).items()
+
+    def deleted_outside(self, key: ResourceKey) -> LiveResource[SameContent] | None:
+        """Returns the last known state of a resource that is not live, if someone else deleted it."""
+        return None
 
     def adjust(self, decision: Decision) -> Decision:
         """Lets a kind change the planner's decision, for example to restore from the trash instead of creating."""
@@ -86,8 +90,8 @@ class Rules(Generic[SameContent]):
         """Yields each link from a resource to another one, such as from a flow to a configuration that it runs."""
         return ()
 
-    def producers(self, content: SameContent) -> Iterable[ResourceKey]:
-        """Yields the resources whose output this resource reads. Unlike links, these dependencies may form a loop."""
+    def producers(self, content: Content) -> Iterable[ResourceKey]:
+        """Yields the resources of this kind whose data `content` reads. Unlike links, these may form a loop."""
         return ()
 
     def rank(self, key: ResourceKey) -> int:
@@ -125,3 +129,9 @@ class Rules(Generic[SameContent]):
     def can_be_managed(self, key: ResourceKey) -> bool:
         """Whether `drift --unmanaged` should list this live resource if no file defines it."""
         return True
+
+
+def record_fields(address: str, intent: Intent, written: Content, branch: str) -> JsonObject:
+    """Returns the fields that every kind's last-applied record has, except the fingerprint."""
+    fields = {"address": address, "id": written.key.id, "branch": branch, "protect": intent.protect}
+    return fields | {"ignore": intent.ignore, "secrets": secret_entries(intent.secrets, written)}

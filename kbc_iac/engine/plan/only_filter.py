@@ -55,5 +55,5 @@ def about_selected(
 
 def _matches(glob: str, address: Address, content: Content) -> bool:
     # Many real names start with `[`, which a glob would read as a set of characters.
-    pattern = glob.replace("[", "[[]")
-    return any(name == glob or fnmatchcase(name, pattern) for name in (address, *content.search_names))
+    pattern, names = glob.replace("[", "[[]"), (address, address.root, *content.search_names)
+    return any(name == glob or fnmatchcase(name, pattern) for name in names)

@@ -14,7 +14,7 @@ from kbc_iac.engine.plan.only_filter import about_selected, select_with_link_tar
 from kbc_iac.engine.plan.order_changes import in_apply_order
 from kbc_iac.model.content import ResourceKey, of_kind
 from kbc_iac.model.desired import Desired
-from kbc_iac.model.diagnostics import Diagnostic, error, in_order, warning
+from kbc_iac.model.diagnostics import Diagnostic, error, in_order, note, warning
 from kbc_iac.model.json_values import digest
 from kbc_iac.model.live import LiveProject, LiveResource
 from kbc_iac.model.plan import BOOKKEEPING, Change, Plan, PlanOptions, Unmanaged
@@ -48,7 +48,8 @@ def make_plan(
         return [decide(rules[key.kind], key) for key in sorted(keys, key=addresses.__getitem__)]
 
     decisions = decide_each(key for key in addresses if key in within and key not in foreign)
-    acting = [decision for decision in decisions if decision.action]
+    writable = {name for name, kind in kinds.items() if kind.has_branches or live.target.is_production}
+    acting = [decision for decision in decisions if decision.action and decision.key.kind in writable]
     project = replace(project, after=_after(acting, before))
     # One of two swapped files looks like an ordinary edit, so `--only` must not hide the other from the guards.
     unselected = decide_each(key for key in addresses if key not in within) if options.only else []
@@ -64,6 +65,11 @@ def make_plan(
 
     waiting = [diagnostic for own in rules.values() for diagnostic in own.waiting]
     diagnostics = [*desired.warnings, *check(changes), *foreign.values()]
+    diagnostics += (
+        note("production-only", f"{decision.address} is left alone in a branch")
+        for decision in decisions
+        if decision.action and decision.key.kind not in writable
+    )
     diagnostics += _live_plaintext(decisions, desired)
     for name, own in rules.items():
         diagnostics += own.warnings(of_kind(name, decisions))

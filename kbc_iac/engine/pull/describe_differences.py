@@ -18,14 +18,14 @@ def describe_differences(
     sensitive: Mapping[str, Json],
     within: Sequence[JsonPath] = (),  # only the differences at these paths, if there are any
     *,
-    in_full: bool = False,  # never cut the files' value short
+    is_lost: bool = False,  # the files' value is being overwritten, so quote all of it, and say "was"
 ) -> list[str]:
     """Returns a sentence for each difference, such as `name is "A" in the files and "B" in Keboola`."""
     diff = Masker(sensitive).compare(files, live).diff
     if "" in sensitive.values():
         diff = tuple(map(_hide_insertion, diff))
     chosen = [difference for difference in diff if any(_overlap(difference.path, path) for path in within)]
-    return [_sentence(difference, in_full=in_full) for difference in chosen or diff]
+    return [_sentence(difference, is_lost=is_lost) for difference in chosen or diff]
 
 
 def _hide_insertion(difference: Difference) -> Difference:
@@ -40,11 +40,12 @@ def _overlap(first: JsonPath, second: JsonPath) -> bool:
     return all(str(left) == str(right) for left, right in zip(first, second, strict=False))
 
 
-def _sentence(difference: Difference, *, in_full: bool) -> str:
+def _sentence(difference: Difference, *, is_lost: bool) -> str:
     before, after = _differing_lines(difference.before, difference.after)
-    files = "absent" if difference.kind == "added" else _quote(before, in_full=in_full)
+    files = "absent" if difference.kind == "added" else _quote(before, in_full=is_lost)
     live = "absent" if difference.kind == "removed" else _quote(after)
-    return f"{'.'.join(map(str, difference.path))} is {files} in the files and {live} in Keboola"
+    path = ".".join(map(str, difference.path))
+    return f"{path} {'was' if is_lost else 'is'} {files} in the files and {live} in Keboola"
 
 
 def _differing_lines(before: Json, after: Json) -> tuple[Json, Json]:

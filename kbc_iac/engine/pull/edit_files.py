@@ -56,7 +56,7 @@ class Attempt:
             message = "it is one of the copies that `for_each` makes, and an override would change them all"
             hint = "write ${each.value.FIELD} for what differs, and set that in this environment's variable"
             raise fatal("cannot-edit", message, hint, Place(edit.file))
-        elif edit.address in self.after.keys:
+        elif self.after.by_file.get(edit.address):
             self._update_file(edit, puller, writer)
         elif self.state.as_override and directory.shared_with(edit.address):
             document, here = directory.documents[edit.address], f"!{directory.environment_name}"
@@ -84,7 +84,8 @@ class Attempt:
     def _start_edit(self, address: Address, secrets: SecretNamer) -> FileEdit:
         """Creates the edit for one file. Normalizes the old and new content, so that only real changes differ."""
         state, new_path = self.state, self._files.paths.get(address)
-        own = (self.after if new_path else self.before).keys[address]
+        index = self.after if new_path else self.before
+        own = index.keys.get(address) or index.by_file[address][0]  # a file may define nothing but parts
         edit = FileEdit(address, own, new_path or state.resources[own].file, is_new=bool(new_path))
         for key in self.before.by_file.get(address, ()):
             rules, resource = state.pullers[key.kind].rules, state.resources[key]

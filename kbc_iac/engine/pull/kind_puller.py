@@ -84,8 +84,7 @@ class Puller(Generic[SameContent]):
         return ()
 
     def deleted_outside(self, resource: Resource[SameContent]) -> LiveResource[SameContent] | None:
-        """Returns the last state of a resource that was deleted outside kbc-iac, or None if it was not."""
-        return None
+        return self.rules.deleted_outside(resource.content.key)
 
     def apply_settings(self, resource: Any, content: SameContent) -> tuple[SameContent, list[Diagnostic]]:
         """Applies this environment's settings to pulled content. Also returns a conflict for each value they change."""

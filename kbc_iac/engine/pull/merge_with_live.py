@@ -113,10 +113,9 @@ class _Merger:
         override = dig(self._directory.documents[address].data, "overrides", self._desired.environment)
         if self._state.as_override and not override and self._directory.shared_with(address):
             return  # a first override: the file's own values stay, for the other environments
-        hint = "nothing shows what was last applied; if that was an edit of yours, make it again"
-        for text in describe_differences(files, live, self._desired.sensitive, in_full=True):
-            was = text.replace(" is ", " was ", 1)
-            message = f"{self._resource.address} now has Keboola's value. Until this pull, {was}"
+        hint = "if the old value was an edit of yours, make that edit again"
+        for text in describe_differences(files, live, self._desired.sensitive, is_lost=True):
+            message = f"{self._resource.address} now has Keboola's value. Until this pull, {text}"
             yield warning("overwritten", message, hint, self._resource.place(()))
 
     def _merge_deletion(self) -> Merge | None:
@@ -124,7 +123,7 @@ class _Merger:
         if not (deleted := self._puller.deleted_outside(resource)):
             return None
         if self._may_be_for_another_project() and is_never_applied(self._puller.live):
-            self._show(["it is in the trash"])
+            self._show(["it was deleted in Keboola"])
             return None
         if resource.protect and not self._state.as_override:
             raise KbcIacError(stays_in_files(resource, "it is protected"))

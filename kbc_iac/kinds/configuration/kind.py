@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 class ConfigurationKind(Kind):
     name = CONFIG
     content_type = Config
+    has_branches = True
     resource_type = ConfigResource
     journal_entry_type = ConfigEntry
     display_type = ConfigDisplay

@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field
 
-from kbc_iac.engine.plan.keep_or_rotate_secrets import secret_entries
+from kbc_iac.engine.plan.kind_rules import record_fields
 from kbc_iac.kinds.configuration.normal_form import fingerprint
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.journal import JournalEntry, Run
@@ -57,14 +57,6 @@ def record_of(
     address: str, intent: Intent, written: Config, version: int, branch: str, known_fingerprint: str = ""
 ) -> ConfigRecord:
     """Builds the last-applied record. Pass what was sent, not what was read back, so a concurrent edit is drift."""
-    return ConfigRecord(
-        address=address,
-        id=written.key.id,
-        branch=branch,
-        version=version,
-        fingerprint=known_fingerprint or fingerprint(written, intent.ignore),
-        protect=intent.protect,
-        ignore=intent.ignore,
-        secrets=secret_entries(intent.secrets, written),
-        **unversioned_fields(written),
-    )
+    fields = record_fields(address, intent, written, branch) | unversioned_fields(written)
+    fields["fingerprint"] = known_fingerprint or fingerprint(written, intent.ignore)
+    return ConfigRecord(**fields, version=version)

@@ -45,7 +45,7 @@ class ConfigSteps:
             self._steps[Stage.REMOVE] = self._delete
         else:
             interim = without_removals(intent.wanted, intent.before)
-            self._add_write_steps(*map(context.encryptor.encrypted, (interim, intent.wanted)))
+            self._add_write_steps(context.encryptor.encrypted(interim), intent.wanted)
 
     def by_stage(self) -> Steps:
         return {stage: partial(self._run, stage) for stage in self._steps}

@@ -11,11 +11,11 @@ from kbc_iac.engine.plan.keep_or_rotate_secrets import WithCiphers
 from kbc_iac.engine.plan.kind_rules import Refusals, Rules
 from kbc_iac.kinds.configuration import normal_form
 from kbc_iac.kinds.configuration.links import Producers, links
-from kbc_iac.kinds.configuration.live import ConfigDecision, ConfigIntent, LiveConfigs
+from kbc_iac.kinds.configuration.live import ConfigDecision, ConfigIntent, LiveConfig, LiveConfigs
 from kbc_iac.kinds.configuration.plan.change_digest import change_digest
 from kbc_iac.kinds.configuration.plan.detect_renames import rename_refusals
 from kbc_iac.kinds.configuration.plan.schedule_registration import with_registration
-from kbc_iac.kinds.configuration.plan.trash import restore_from_trash
+from kbc_iac.kinds.configuration.plan.trash import our_deletion, restore_from_trash
 from kbc_iac.kinds.configuration.plan.triggers_and_notifications import (
     as_recorded,
     not_checked_warnings,
@@ -32,7 +32,7 @@ from kbc_iac.model.diagnostics import Diagnostic, warning
 from kbc_iac.model.json_values import JsonObject, Pointer
 from kbc_iac.model.last_applied_record import Record
 from kbc_iac.model.links import Link
-from kbc_iac.model.live import LiveResource
+from kbc_iac.model.live import Baseline, LiveResource
 from kbc_iac.model.plan import PlanOptions
 
 # The order of a plan: what is linked to comes before what links to it.
@@ -97,18 +97,23 @@ class ConfigRules(Rules[Config]):
         address, intent, version = decision.address, decision.intent, existing.record.version
         return record == record_of(address, intent, existing.content, version, branch, record.fingerprint)
 
+    def deleted_outside(self, key: ResourceKey) -> LiveConfig | None:
+        if (trashed := self.live.trash.get(key)) and not our_deletion(key, self.live):
+            return replace(trashed, baseline=Baseline(None, (trashed.version,)))
+        return None
+
     def adjust(self, decision: Decision) -> ConfigDecision:
         intent = ConfigIntent(**vars(decision.intent), unread=frozenset(self.live.services.unread))
         adjusted = cast(ConfigDecision, replace(decision, intent=intent))
-        if decision.action == "create" and decision.key in self.live.trash:
+        if intent.existing is None and decision.key in self.live.trash:
             adjusted = restore_from_trash(adjusted, self, self.live)
         return with_registration(adjusted, self.live) if decision.key.component == SCHEDULER else adjusted
 
     def links(self, content: Config, contents: Mapping[ResourceKey, Config]) -> Iterable[Link]:
         return links(content, contents)
 
-    def producers(self, content: Config) -> Iterable[ResourceKey]:
-        return self._producers.read_by(content)
+    def producers(self, content: Content) -> Iterable[ResourceKey]:
+        return self._producers.read_by(content) if isinstance(content, Config) else ()
 
     def rank(self, key: ResourceKey) -> int:
         return _RANKS.get(key.component, _ORDINARY_RANK)

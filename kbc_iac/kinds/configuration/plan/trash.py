@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from kbc_iac.engine.plan.decision import OutsideChange
 from kbc_iac.engine.plan.kind_rules import Rules
 from kbc_iac.kinds.configuration.live import ConfigDecision, LiveConfigs
 from kbc_iac.kinds.configuration.record import ConfigEntry
@@ -12,18 +11,14 @@ from kbc_iac.model.content import ResourceKey
 
 def restore_from_trash(create: ConfigDecision, rules: Rules[Config], live: LiveConfigs) -> ConfigDecision:
     """Plans a restore from the trash in place of a create. If someone else deleted it, this needs --overwrite-drift."""
-    trashed, intent, drift = live.trash[create.key], create.intent, None
+    trashed, intent = live.trash[create.key], create.intent
     if deletion := our_deletion(create.key, live):
         content = replace(trashed.content, folder=deletion.folder)
         trashed = replace(trashed, content=content, record=deletion.record)
-    else:
-        drift = OutsideChange(trashed.content, None, (trashed.version,))
-    if drift and not rules.overwrites_drift:
-        return replace(create, action=None, drift=drift, intent=replace(intent, existing=trashed))
-    assert intent.wanted is not None
+    if create.action is None or intent.wanted is None:  # someone else deleted it, so it stays deleted
+        return replace(create, intent=replace(intent, existing=trashed))
     wanted = rules.with_live_values(intent.wanted, trashed, trashed.content, intent.ignore).as_live
-    intent = replace(intent, existing=trashed, wanted=wanted)
-    return replace(create, action="restore", drift=drift, intent=intent)
+    return replace(create, action="restore", intent=replace(intent, existing=trashed, wanted=wanted))
 
 
 def our_deletion(key: ResourceKey, live: LiveConfigs) -> ConfigEntry | None:

@@ -19,7 +19,6 @@ from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
 from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
 from kbc_iac.kinds.configuration.load.schedules import with_schedule_off
 from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS, fingerprint
-from kbc_iac.kinds.configuration.plan.trash import our_deletion
 from kbc_iac.kinds.configuration.plan.triggers_and_notifications import with_triggers_and_notifications
 from kbc_iac.kinds.configuration.pull.choose_file_and_folder import (
     address_in_owner,
@@ -40,6 +39,7 @@ from kbc_iac.model.content import CONFIG, Content, ResourceKey
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, fatal, warning
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, dig, serialized
+from kbc_iac.model.live import LiveResource
 from kbc_iac.model.pull_notes import PullNote, attachment_digest
 from kbc_iac.model.triggers_and_notifications import channel_of
 from kbc_iac.syntax.read.document import parse_document
@@ -85,12 +85,12 @@ class ConfigPuller(Puller[Config]):
     def outside_versions(self, existing: LiveConfig) -> Iterable[Config]:
         return (config for _, config in self._history.outside_edits(existing))
 
-    def deleted_outside(self, resource: Resource[Config]) -> LiveConfig | None:
-        trashed = self.live.trash.get(resource.content.key)
-        if trashed is None or our_deletion(resource.content.key, self.live):
-            return None
-        # The trash does not show the folder.
-        return replace(trashed, content=replace(trashed.content, folder=resource.content.folder))
+    def deleted_outside(self, resource: Resource[Config]) -> LiveResource[Config] | None:
+        trashed, folder = (
+            super().deleted_outside(resource),
+            resource.content.folder,
+        )  # the trash hides the folder
+        return trashed and replace(trashed, content=replace(trashed.content, folder=folder))
 
     def apply_settings(self, resource: ConfigResource, content: Config) -> tuple[Config, list[Diagnostic]]:
         is_off, name = self.directory.environment.schedules == "off", self.directory.environment_name

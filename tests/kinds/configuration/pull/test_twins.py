@@ -184,7 +184,7 @@ def test_what_is_anothers_or_has_a_file_is_no_twin(twins):
 def test_a_twin_in_the_trash_does_not_take_the_file_from_the_others(twins):
     world = twins(*[snapshot({f"{DB}/1": database("h")})] * 2)
     world.ui.delete(f"{DB}/1")
-    world.run("pull").expect(0, "no file changed", "in the trash")
+    world.run("pull").expect(0, "no file changed", "it was deleted in Keboola")
 
 
 def test_parts_pair_through_their_owner_whatever_their_names(twins):
