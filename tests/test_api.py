@@ -1,6 +1,9 @@
+import pickle
+
 import pytest
 
 import kbc_iac
+from tests.support import busy_project
 from tests.support.files import EXTRACTOR, config
 
 
@@ -28,6 +31,20 @@ def test_load_plan_apply(world):
     assert [(change.action, change.address) for change in plan.changes] == [("create", "config.a")]
     assert [(result.status, result.address) for result in outcome.results] == [("done", "config.a")]
     assert not kbc_iac.plan(project).has_changes
+
+
+def test_a_plan_can_be_pickled_and_then_applied(world):
+    busy_project.prepare(world)
+    project = kbc_iac.load(world.directory, environ=world.environ)
+    plan = kbc_iac.plan(project)
+
+    copy = pickle.loads(pickle.dumps(plan))
+    outcome = kbc_iac.apply(project, copy)
+
+    assert copy == plan
+    assert outcome.succeeded
+    assert pickle.loads(pickle.dumps(outcome)) == outcome
+    world.assert_settled()
 
 
 def test_a_plan_that_has_gone_stale_is_refused(world):

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from kbc_iac.cli import options
-from kbc_iac.github.runner_job import Job
+from kbc_iac.github.current_job import Job
 from kbc_iac.model.diagnostics import KbcIacError, diagnostics_of
 
 _name = click.argument("name")

@@ -9,7 +9,7 @@ from pathlib import Path
 from kbc_iac.engine.load.compile_project import compile_project
 from kbc_iac.engine.load.fleet_cache import FleetCache
 from kbc_iac.engine.load.parse_files import Sources, read_sources
-from kbc_iac.engine.load.pulled_file import PulledFile, read_pulled_file
+from kbc_iac.engine.load.pull_notes_file import PulledFile, read_pulled_file
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.json_values import Json

@@ -4,7 +4,7 @@ from kbc_iac.commands.connect import connect
 from kbc_iac.commands.project import Project, Workspace
 from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.fetch import fetch_project
-from kbc_iac.engine.load.pulled_file import PULLED_FILE
+from kbc_iac.engine.load.pull_notes_file import PULLED_FILE
 from kbc_iac.engine.move.plan_move import Moved, plan_move
 from kbc_iac.engine.pull.finish_pull import Pulled
 from kbc_iac.engine.pull.kind_puller import PullOptions

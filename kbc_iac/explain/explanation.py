@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from kbc_iac.engine.load.source_lines import find_in_file
-from kbc_iac.explain.job_bodies import DefaultJob, default_jobs, row_address
+from kbc_iac.explain.default_jobs import DefaultJob, default_jobs, row_address
 from kbc_iac.explain.placeholder_values import Substitution, substitutions
 from kbc_iac.explain.task_variables import JobTask, explain_job_task
 from kbc_iac.flows.checks import Flow

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from kbc_iac.compare.mask_secrets import Masker
+from kbc_iac.explain.default_jobs import DefaultJob, row_address
 from kbc_iac.explain.explanation import Explanation
-from kbc_iac.explain.job_bodies import DefaultJob, row_address
 from kbc_iac.explain.placeholder_values import Substitution
 from kbc_iac.explain.task_variables import JobTask, Route
 from kbc_iac.flows.checks import Flow, Task

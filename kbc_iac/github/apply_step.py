@@ -8,9 +8,9 @@ from rich.console import Console
 
 from kbc_iac.commands.make_plan import connect_and_plan, plan_in_session
 from kbc_iac.commands.project import Project
+from kbc_iac.github.current_job import REPORT_LIMIT, Job
 from kbc_iac.github.plan_artifacts import public_plan
 from kbc_iac.github.pull_request_comment import why_not_reviewed
-from kbc_iac.github.runner_job import REPORT_LIMIT, Job
 from kbc_iac.github.targets import WRITE_TOKEN, find_target, find_targets, vendored_targets
 from kbc_iac.github.unset_secrets import UnsetSecrets
 from kbc_iac.github.workflow_templates import REWRITE_HINT

@@ -3,8 +3,8 @@
 from rich.console import Console
 
 from kbc_iac.github.api_client import BODY_LIMIT, marker, read_marker
+from kbc_iac.github.current_job import REPORT_LIMIT, Job
 from kbc_iac.github.plan_artifacts import public_plan
-from kbc_iac.github.runner_job import REPORT_LIMIT, Job
 from kbc_iac.github.targets import find_target
 from kbc_iac.github.unset_secrets import UnsetSecrets
 from kbc_iac.model.diagnostics import fatal, has_errors

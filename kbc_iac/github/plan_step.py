@@ -4,8 +4,8 @@ from pathlib import Path
 
 from rich.console import Console
 
+from kbc_iac.github.current_job import Job
 from kbc_iac.github.plan_artifacts import PlanResults, public_plan
-from kbc_iac.github.runner_job import Job
 from kbc_iac.github.targets import find_target
 from kbc_iac.github.unset_secrets import UnsetSecrets
 from kbc_iac.model.diagnostics import KbcIacError

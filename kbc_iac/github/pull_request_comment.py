@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from kbc_iac.github.api_client import BODY_LIMIT, GitHub, marker, read_marker
+from kbc_iac.github.current_job import SUMMARY_LIMIT, Job
 from kbc_iac.github.plan_artifacts import PlanResults
-from kbc_iac.github.runner_job import SUMMARY_LIMIT, Job
 from kbc_iac.github.targets import find_targets
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.render.markdown import plans_markdown

@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 
 from kbc_iac.commands.project import Project, Workspace
 from kbc_iac.files.find_files import is_vendored_copy
+from kbc_iac.github.current_job import Job
 from kbc_iac.github.git import git
-from kbc_iac.github.runner_job import Job
 from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.model.secrets import secret_name
 from kbc_iac.settings.read_settings import read_settings

@@ -69,7 +69,7 @@ class _SharedPause:
         return seconds > 0
 
     def sleep(self, seconds: float) -> bool:
-        """Sleeps for this long, and returns False if the sleep was cut short, as by Ctrl-C."""
+        """Sleeps for this long, and returns False if the sleep was cut short, for example by Ctrl-C."""
         return not self.stop.wait(seconds)
 
 
@@ -186,7 +186,7 @@ class Http:
         )
 
     def _pause(self, failure: ApiError, attempt: int) -> bool:
-        """Waits before the next attempt. Returns False if the wait was cut short, as by Ctrl-C."""
+        """Waits before the next attempt. Returns False if the wait was cut short, for example by Ctrl-C."""
         pause = max(failure.retry_after, FIRST_PAUSE * 2**attempt * random.uniform(0.5, 1))
         _log.info("%s; waiting %.1f s", failure.diagnostics[0].message, pause)
         if failure.status == 429:
@@ -227,9 +227,8 @@ def _pattern_with_escapes(text: str) -> re.Pattern[str]:
 
 def _is_from_gateway(response: httpx.Response) -> bool:
     """Whether this error came from a gateway or proxy, so that Keboola may still be working on the request."""
-    is_other_page = (
-        json_of(response) is None and not response.is_client_error
-    )  # Keboola's own errors are JSON
+    # Keboola's own errors are JSON.
+    is_other_page = json_of(response) is None and not response.is_client_error
     return response.status_code in _GATEWAY_STATUSES or is_other_page
 
 

@@ -120,8 +120,8 @@ def _changes(plan: Plan) -> Iterator[Styled]:
         yield from change_lines(change, [identity_line(change)])
 
 
-def change_lines(change: ShownChange, about: Iterable[Styled]) -> Iterator[Styled]:
-    """Yields the lines that show one change: a headline, the caller's `about` lines, and the diff."""
+def change_lines(change: ShownChange, details: Iterable[Styled]) -> Iterator[Styled]:
+    """Yields the lines that show one change: a headline, the lines in `details` (such as its id), and the diff."""
     sign = summary.SIGNS.get(change.action, "~")
     if change.blocked:
         what_happens = f"is BLOCKED ({change.action})"
@@ -129,7 +129,7 @@ def change_lines(change: ShownChange, about: Iterable[Styled]) -> Iterator[Style
         what_happens = _WILL_BE.get(change.action) or summary.display_of(change).when_deleted
     yield BLANK
     yield f"{sign} {change.address} {what_happens}", f"bold {_SIGN_STYLES[sign]}"
-    yield from about
+    yield from details
     if change.blocked:
         yield f"  blocked: {change.blocked}", "bold red"
     if change.affects:

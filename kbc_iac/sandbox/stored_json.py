@@ -30,7 +30,7 @@ def parse_body(field: str, sent: Any, quirks: Quirks) -> Document:
 
 
 def show_body(body: Document, quirks: Quirks) -> Any:
-    """Prepares a stored `configuration` or `state` for a reply. Quirks may alter it, as by reordering its keys."""
+    """Prepares a stored `configuration` or `state` for a reply. A quirk may, for example, reorder its keys."""
     if not body and quirks.empty_body_is_list:
         return []
     if quirks.key_order_kept and not quirks.whole_floats_become_integers:

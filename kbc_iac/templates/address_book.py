@@ -14,7 +14,7 @@ from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.did_you_mean import Suggestions
 
 
-class Target(NamedTuple):
+class RefTarget(NamedTuple):
     """What an address names in Keboola: a resource, or a part inside a resource."""
 
     key: ResourceKey
@@ -24,7 +24,7 @@ class Target(NamedTuple):
     def id(self) -> str:
         return self.key.id if self.part_id is None else self.part_id
 
-    def with_id(self, new_id: str) -> "Target":
+    def with_id(self, new_id: str) -> "RefTarget":
         key, part_id = self
         return type(self)(key, new_id) if part_id else type(self)(key._replace(id=new_id))
 
@@ -49,8 +49,8 @@ class AddressBook:
     def __init__(self, settings: Settings, environment: Environment, unreadable: frozenset[str]) -> None:
         self._settings, self._environment = settings, environment
         self._pinned = {normalize_accents(address): pinned for address, pinned in environment.ids.items()}
-        self._targets: dict[str, Target] = {}
-        self._definitions: dict[Target, Definition] = {}
+        self._targets: dict[str, RefTarget] = {}
+        self._definitions: dict[RefTarget, Definition] = {}
         self._suggestions = Suggestions()
         # An address in these sets covers its parts too, and `config.api-*` covers every copy from a `for_each`.
         self.unreadable = set(unreadable)  # files with errors, which explain why an address is unknown
@@ -65,7 +65,7 @@ class AddressBook:
     def __contains__(self, address: str) -> bool:
         return address in self._targets
 
-    def __getitem__(self, address: str) -> Target:
+    def __getitem__(self, address: str) -> RefTarget:
         """Looks up an address, and raises if it is unknown. If its file is already reported, the error is empty."""
         address = normalize_accents(address)
         if address in self._targets:
@@ -92,7 +92,9 @@ class AddressBook:
         """Returns the id that the environment's `ids` setting gives this address, or else the default."""
         return self._pinned.get(address, default)
 
-    def add(self, definition: Definition, target: Target, id_fields: tuple[str, ...] = ("id",)) -> Target:
+    def add(
+        self, definition: Definition, target: RefTarget, id_fields: tuple[str, ...] = ("id",)
+    ) -> RefTarget:
         """Registers an address, and returns what it names in Keboola. An id in the `ids` setting takes priority."""
         address, report, path = definition
         if pinned := self._pinned.get(address):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located
 from kbc_iac.model.json_values import JsonObject, JsonPath
 from kbc_iac.syntax.read.document import Document
-from kbc_iac.templates.lists_in_a_file import FileLayout
+from kbc_iac.templates.expandable_lists import FileLayout
 from kbc_iac.templates.source_paths import ForEachItem, SourceMap
 
 

@@ -16,9 +16,9 @@ from kbc_iac.model.json_values import JsonObject, JsonPath, leaves
 from kbc_iac.settings.environment_filter import EnvironmentFilter
 from kbc_iac.syntax.read.document import Document
 from kbc_iac.templates.collect_file_errors import FileReport
+from kbc_iac.templates.expandable_lists import FileLayout
 from kbc_iac.templates.fill_placeholders import Interpolator, Scope
 from kbc_iac.templates.for_each import for_each_items
-from kbc_iac.templates.lists_in_a_file import FileLayout
 from kbc_iac.templates.overrides import ADD, REMOVE, REPLACE, OverrideMerger
 from kbc_iac.templates.sensitive_value_in_id import sensitive_id_warning
 from kbc_iac.templates.source_paths import ForEachItem, SourceMap, TrackedValue

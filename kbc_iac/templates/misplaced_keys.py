@@ -6,7 +6,7 @@ from kbc_iac.model.diagnostics import KbcIacError, warning
 from kbc_iac.model.json_values import Json, JsonPath
 from kbc_iac.settings.environment_filter import EnvironmentFilter
 from kbc_iac.templates.collect_file_errors import FileReport
-from kbc_iac.templates.lists_in_a_file import FileLayout
+from kbc_iac.templates.expandable_lists import FileLayout
 
 _INSTEAD = {
     "for_each": "it repeats a file, row, schedule, phase or task; write this list out, or make it a variable",

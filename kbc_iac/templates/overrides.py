@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from kbc_iac.model.diagnostics import Diagnostic, error, warning
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, leaves, serialized
-from kbc_iac.templates.lists_in_a_file import FileLayout
+from kbc_iac.templates.expandable_lists import FileLayout
 from kbc_iac.templates.source_paths import TrackedValue
 
 ADD, REMOVE, REPLACE = "$add", "$remove", "$replace"

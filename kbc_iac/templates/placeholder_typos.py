@@ -11,8 +11,8 @@ from itertools import islice
 
 from kbc_iac.model.diagnostics import Diagnostic, warning
 from kbc_iac.syntax.read.build_values import MAX_MISTAKES
+from kbc_iac.templates.expandable_lists import FileLayout
 from kbc_iac.templates.find_placeholders import ATTRIBUTES, opens_placeholder
-from kbc_iac.templates.lists_in_a_file import FileLayout
 
 _ALL = "write ${var.X}, ${secret.X}, ${ref.ADDRESS.id}, ${ref.ADDRESS.default_bucket}, ${env.name} or ${file.PATH}"
 _OPENING = re.compile(r"(?<!\$)\$\{\s*+(?P<word>\w++)(?P<separator>[.:])(?P<rest>[^\s{}]*+)")

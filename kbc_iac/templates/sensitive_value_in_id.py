@@ -2,7 +2,7 @@
 
 from kbc_iac.model.diagnostics import Diagnostic, warning
 from kbc_iac.model.json_values import JsonPath
-from kbc_iac.templates.lists_in_a_file import FileLayout
+from kbc_iac.templates.expandable_lists import FileLayout
 
 
 def is_key_or_id(path: JsonPath, layout: FileLayout) -> bool:

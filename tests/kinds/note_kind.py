@@ -21,7 +21,7 @@ from kbc_iac.model.journal import JournalEntry
 from kbc_iac.model.json_values import digest
 from kbc_iac.model.last_applied_record import NOBODY, Record, parse_stored
 from kbc_iac.model.live import Baseline, Live, LiveResource
-from kbc_iac.templates.address_book import Target
+from kbc_iac.templates.address_book import RefTarget
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class NoteKind(Kind):
             "note",
             NoteForm,
             register_ids=lambda definition, form, book: book.add(
-                definition, Target(ResourceKey.of_kind("note", form.id or definition.address.key))
+                definition, RefTarget(ResourceKey.of_kind("note", form.id or definition.address.key))
             ),
             compile=lambda file, form, book: [file.resource(Note.of(book[file.address].id, form.value))],
         ),

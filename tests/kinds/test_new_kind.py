@@ -1,7 +1,10 @@
 """A new kind is one folder and one line in a list: with no other change, it gets every command."""
 
+import pickle
+
 import pytest
 
+import kbc_iac
 from kbc_iac.kinds import KINDS
 from tests.kinds.note_kind import NoteKind
 from tests.support.files import config
@@ -64,6 +67,12 @@ def test_it_gets_variables_copies_overrides_and_references(world):
     world.apply()
     assert notes(world) == {"team-eu": "eu reads orders", "team-us": "us reads orders"}
     assert [live["description"] for live in world.ui.configs().values()] == ["See team-eu"]
+
+
+def test_a_plan_of_it_can_be_pickled(world):
+    world.write({"welcome.yaml": note("Hello")})
+    plan = kbc_iac.plan(kbc_iac.load(world.directory, environ=world.environ))
+    assert pickle.loads(pickle.dumps(plan)) == plan
 
 
 def test_a_mistake_in_its_file_has_a_line(world):

@@ -24,8 +24,8 @@ from kbc_iac.model.json_values import digest
 from kbc_iac.model.last_applied_record import Record
 from kbc_iac.model.live import Baseline, Live, LiveResource
 from kbc_iac.model.secrets import is_cipher, secret_name
-from kbc_iac.templates.address_book import Target
-from kbc_iac.templates.lists_in_a_file import FileLayout
+from kbc_iac.templates.address_book import RefTarget
+from kbc_iac.templates.expandable_lists import FileLayout
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def _register_ids(definition, form, book):
         part = definition._replace(
             address=definition.address.part("variables", name), path=("variables", name)
         )
-        book.add(part, Target(ResourceKey.of_kind("vault", name)))
+        book.add(part, RefTarget(ResourceKey.of_kind("vault", name)))
 
 
 def _compile(file, form, book):

@@ -10,7 +10,7 @@ from kbc_iac.engine.plan.planner import make_plan
 from kbc_iac.kinds import KINDS
 from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
 from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS
-from kbc_iac.kinds.configuration.record import record_of
+from kbc_iac.kinds.configuration.record_fields import record_of
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.address import Address
 from kbc_iac.model.configuration import Config, Row

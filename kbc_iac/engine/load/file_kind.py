@@ -12,7 +12,7 @@ from kbc_iac.model.json_values import Json, JsonObject, Pointer
 from kbc_iac.settings.settings_schema import Environment
 from kbc_iac.syntax.schema_errors import Form, FormError
 from kbc_iac.templates.address_book import AddressBook, Definition
-from kbc_iac.templates.lists_in_a_file import FileLayout
+from kbc_iac.templates.expandable_lists import FileLayout
 
 
 def _refuse(value: Json) -> Json:

@@ -16,8 +16,8 @@ from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
 from kbc_iac.model.json_values import dig, leaves
 from kbc_iac.settings.settings_schema import Settings
 from kbc_iac.syntax.read.document import Document, parse_document
+from kbc_iac.templates.expandable_lists import FileLayout
 from kbc_iac.templates.find_placeholders import placeholders_in
-from kbc_iac.templates.lists_in_a_file import FileLayout
 
 SAVED_PLAN = "kbc-iac saved plan"  # the `kind` of a saved plan, which is not a resource
 

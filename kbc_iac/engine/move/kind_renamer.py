@@ -31,7 +31,7 @@ class Renamer:
         return {}
 
     def rename_addresses(self, data: JsonObject) -> JsonObject:
-        """Updates the addresses that a resource or test file has as plain text, as in `run: config.orders`."""
+        """Returns the data with the new address wherever it is written without `${}`, as in `run: config.orders`."""
         return data
 
     def rename_in_owner(self, owner: JsonObject) -> JsonObject:

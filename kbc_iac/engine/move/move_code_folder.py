@@ -57,7 +57,7 @@ def move_files(directory: Directory, moves: Mapping[str, str], renamer: Renamer)
 
 
 def _new_path(moves: Mapping[str, str], file: str, path: str) -> str:
-    """Updates a relative path so that it still leads to the same file after the files have moved."""
+    """Returns what a relative `path` written in `file` must become once the files have moved."""
     target = moves.get(included_path(file, path), included_path(file, path))
     file = moves.get(file, file)
     if included_path(file, path) == target:

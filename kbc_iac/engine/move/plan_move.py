@@ -160,7 +160,7 @@ def _parse(text: str, renamers: Mapping[str, type[Renamer] | None]) -> Address:
 
 
 def _check_written_out(directory: Directory, address: Address) -> None:
-    """Raises if a key is generated, as by `for_each`, since one `id` in the file cannot keep every copy's id."""
+    """Raises if the key is generated, by `for_each` for example. One `id` in the file cannot keep each copy's id."""
     if directory.definition_path(address) is not None:
         is_generated = "for_each" in directory.documents[address.root].data and not address.is_part
     else:  # after a rename by hand, the files may not compile

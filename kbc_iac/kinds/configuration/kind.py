@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from kbc_iac.engine.kind import Kind
 from kbc_iac.kinds.configuration.display import ConfigDisplay
 from kbc_iac.kinds.configuration.live import ConfigChange, LiveConfigs
-from kbc_iac.kinds.configuration.record import ConfigEntry
+from kbc_iac.kinds.configuration.record_fields import ConfigEntry
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import CONFIG

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from kbc_iac.engine.plan.decision import Decision
-from kbc_iac.kinds.configuration.record import ConfigEntry, ConfigRecord
+from kbc_iac.kinds.configuration.record_fields import ConfigEntry, ConfigRecord
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import JsonObject

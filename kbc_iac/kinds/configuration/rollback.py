@@ -12,7 +12,7 @@ from kbc_iac.kinds.configuration.fetch.read_branch import READERS
 from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
 from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
 from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS, fingerprint
-from kbc_iac.kinds.configuration.record import ConfigEntry
+from kbc_iac.kinds.configuration.record_fields import ConfigEntry
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.address import Address
 from kbc_iac.model.configuration import Config

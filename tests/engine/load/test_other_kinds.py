@@ -14,8 +14,8 @@ from kbc_iac.engine.load.parse_files import read_sources
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.settings.read_settings import read_settings
-from kbc_iac.templates.address_book import Target
-from kbc_iac.templates.lists_in_a_file import FileLayout
+from kbc_iac.templates.address_book import RefTarget
+from kbc_iac.templates.expandable_lists import FileLayout
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class SafeForm(ResourceForm):
 
 def file_kind(name, form_type, id_prefix, **options):
     def register_ids(file, form, addresses):
-        addresses.add(file, Target(ResourceKey.of_kind(name, id_prefix(form) + file.address.key)))
+        addresses.add(file, RefTarget(ResourceKey.of_kind(name, id_prefix(form) + file.address.key)))
 
     def compile_file(file, form, addresses):
         return [file.resource(Fields.from_document(addresses[file.address].key, form.model_dump()))]

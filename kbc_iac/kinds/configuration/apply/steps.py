@@ -16,7 +16,7 @@ from kbc_iac.kinds.configuration.apply.triggers_and_notifications import (
 from kbc_iac.kinds.configuration.apply.write_requests import RequestSender, is_same_content
 from kbc_iac.kinds.configuration.live import ConfigChange
 from kbc_iac.kinds.configuration.plan.schedule_registration import is_registered
-from kbc_iac.kinds.configuration.record import FOLDER_KEY, ConfigRecord, record_of
+from kbc_iac.kinds.configuration.record_fields import FOLDER_KEY, ConfigRecord, record_of
 from kbc_iac.model.component_ids import VARIABLES
 from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config, Row
 from kbc_iac.model.diagnostics import fatal

@@ -11,7 +11,7 @@ from kbc_iac.keboola.replies import ConfigReply
 from kbc_iac.kinds.configuration.apply.pending_deletes import PendingDeletes
 from kbc_iac.kinds.configuration.fetch.cross_check_listings import disagreement
 from kbc_iac.kinds.configuration.normal_form import comparable
-from kbc_iac.kinds.configuration.record import FOLDER_KEY
+from kbc_iac.kinds.configuration.record_fields import FOLDER_KEY
 from kbc_iac.model.configuration import Config, Row
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import JsonObject

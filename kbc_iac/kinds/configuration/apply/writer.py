@@ -9,7 +9,7 @@ from kbc_iac.kinds.configuration.apply.steps import ConfigSteps, without_removal
 from kbc_iac.kinds.configuration.apply.triggers_and_notifications import changed_lists, missing_rights
 from kbc_iac.kinds.configuration.live import ConfigChange
 from kbc_iac.kinds.configuration.normal_form import fingerprint
-from kbc_iac.kinds.configuration.record import record_of, unversioned_fields
+from kbc_iac.kinds.configuration.record_fields import record_of, unversioned_fields
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, error

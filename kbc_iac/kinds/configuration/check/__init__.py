@@ -10,10 +10,10 @@ from kbc_iac.kinds.configuration.check import (
     blank_secrets,
     cron,
     dangling_links,
-    environment_needs,
     flow_jobs,
-    job_bodies,
     job_placeholders,
+    job_runner_rules,
+    missing_in_project,
     oauth,
     parameter_schemas,
     scripts,
@@ -35,7 +35,7 @@ Check = Callable[[Config, ProjectAfterApply], Findings]
 FOR_ALL: Sequence[Check] = (dangling_links.check_links, unencrypted_secrets.check_unencrypted_secrets)
 # For extractors, writers, transformations and applications: any component that is not in the next table.
 FOR_JOBS: Sequence[Check] = (
-    job_bodies.check_bodies,
+    job_runner_rules.check_bodies,
     table_mappings.check_mappings,
     scripts.check_scripts,
     job_placeholders.check_placeholders,
@@ -54,15 +54,15 @@ FOR_COMPONENT: dict[str, Sequence[Check]] = {
     **dict.fromkeys(NEVER_COPIED, ()),
 }
 # These compare any configuration with the live project, so `plan` runs them and `validate` does not.
-FOR_ENVIRONMENT: Sequence[Callable[[Config, environment_needs.TargetEnvironment], Findings]] = (
-    environment_needs.check_input_tables,
-    environment_needs.check_vault_keys,
-    environment_needs.check_ciphers,
-    environment_needs.check_name_is_free,
-    environment_needs.check_library_id,
+FOR_ENVIRONMENT: Sequence[Callable[[Config, missing_in_project.TargetEnvironment], Findings]] = (
+    missing_in_project.check_input_tables,
+    missing_in_project.check_vault_keys,
+    missing_in_project.check_ciphers,
+    missing_in_project.check_name_is_free,
+    missing_in_project.check_library_id,
     blank_secrets.check_blank_secrets,
     oauth.check_authorisation,
-    environment_needs.check_component_exists,
+    missing_in_project.check_component_exists,
 )
 
 
@@ -84,9 +84,9 @@ def all_findings(
     yield from sensitive_values_in_ids.check_sensitive_ids(desired)
 
 
-def check_environment(environment: environment_needs.TargetEnvironment) -> Iterator[Diagnostic]:
+def check_environment(environment: missing_in_project.TargetEnvironment) -> Iterator[Diagnostic]:
     """Checks that the live project has what the files need, such as input tables and vault keys."""
     for resource in environment.resources.values():
         for run in FOR_ENVIRONMENT:
             yield from to_diagnostics((resource, finding) for finding in run(resource.content, environment))
-    yield from environment_needs.skipped_check_notes(environment)
+    yield from missing_in_project.skipped_check_notes(environment)

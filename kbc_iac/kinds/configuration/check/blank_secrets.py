@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kbc_iac.compare.ignored_paths import keeping_ignored
-from kbc_iac.kinds.configuration.check.environment_needs import TargetEnvironment
+from kbc_iac.kinds.configuration.check.missing_in_project import TargetEnvironment
 from kbc_iac.model.check_findings import Findings, error_at, warning_at
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.json_values import Json, JsonPath, Pointer, children, dig, leaves

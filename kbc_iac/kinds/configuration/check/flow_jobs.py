@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from kbc_iac.flows.checks import Flow, Task, check_flow
 from kbc_iac.flows.prepare_job import Job, accepts_flow_variable, bodies_to_run, id_at, ids_in, prepare_job
-from kbc_iac.kinds.configuration.check.job_bodies import check_root_keys
 from kbc_iac.kinds.configuration.check.job_placeholders import check_job
+from kbc_iac.kinds.configuration.check.job_runner_rules import check_root_keys
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply, target_of
 from kbc_iac.kinds.configuration.check.scripts import check_scripts_in
 from kbc_iac.kinds.configuration.check.table_mappings import check_tables

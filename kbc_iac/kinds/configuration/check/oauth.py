@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kbc_iac.kinds.configuration.check.environment_needs import TargetEnvironment
+from kbc_iac.kinds.configuration.check.missing_in_project import TargetEnvironment
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply, target_of
 from kbc_iac.kinds.configuration.links import links
 from kbc_iac.model.check_findings import Findings, warning_at

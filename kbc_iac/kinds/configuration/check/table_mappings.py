@@ -20,7 +20,7 @@ _OUTPUT_SETTINGS = (
 
 
 def input_tables(body: Json) -> Iterator[tuple[int, Json]]:
-    """Yields the position and the source table of each entry in a configuration's input mapping."""
+    """Yields the list index and the source table of each entry in a configuration's input mapping."""
     mappings = objects_in(dig(body, "storage", "input", "tables"))
     return ((index, mapping.get("source")) for index, mapping in mappings)
 

@@ -17,7 +17,7 @@ from kbc_iac.keboola.session import Session
 from kbc_iac.kinds.configuration.fetch.version_history import unchanged_baseline
 from kbc_iac.kinds.configuration.live import LiveConfig
 from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS, fingerprint
-from kbc_iac.kinds.configuration.record import FOLDER_KEY, ConfigRecord, config_entries
+from kbc_iac.kinds.configuration.record_fields import FOLDER_KEY, ConfigRecord, config_entries
 from kbc_iac.model.component_ids import is_journal_store, journal_store_key
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey

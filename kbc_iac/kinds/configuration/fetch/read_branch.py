@@ -11,7 +11,7 @@ from kbc_iac.keboola.triggers_and_notifications import TriggerOrSubscription
 from kbc_iac.kinds.configuration.fetch.cross_check_listings import read_listings
 from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
 from kbc_iac.kinds.configuration.live import Component, Items, LiveConfig, LiveConfigs, OtherServices
-from kbc_iac.kinds.configuration.record import config_entries
+from kbc_iac.kinds.configuration.record_fields import config_entries
 from kbc_iac.model.component_ids import SCHEDULER
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError

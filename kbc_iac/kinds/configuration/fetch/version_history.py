@@ -15,7 +15,7 @@ from kbc_iac.kinds.configuration.normal_form import (
     has_python,
     indentation,
 )
-from kbc_iac.kinds.configuration.record import ConfigRecord, config_entries
+from kbc_iac.kinds.configuration.record_fields import ConfigRecord, config_entries
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.journal import Run

@@ -10,9 +10,9 @@ from kbc_iac.kinds.configuration.load.ignore_list import ignored_path
 from kbc_iac.kinds.configuration.load.register_ids import register_ids
 from kbc_iac.kinds.configuration.load.schedules import with_schedule_off
 from kbc_iac.kinds.configuration.resource import ConfigResource
-from kbc_iac.model.json_values import JsonObject, leaves, objects_in
+from kbc_iac.model.json_values import JsonObject, JsonPath, leaves, objects_in
 from kbc_iac.settings.settings_schema import Environment
-from kbc_iac.templates.lists_in_a_file import FileLayout
+from kbc_iac.templates.expandable_lists import FileLayout
 
 
 def _code_files(data: JsonObject) -> Iterator[str]:
@@ -30,8 +30,15 @@ def _for_environment(resource: ConfigResource, environment: Environment) -> Conf
     return with_schedule_off(resource) if environment.schedules == "off" else resource
 
 
+def _is_expression(path: JsonPath) -> bool:
+    without_list_positions = path[::2]
+    return len(path) == 5 and without_list_positions in (
+        ("phases", "next", "if"),
+        ("phases", "tasks", "from"),
+    )
+
+
 _KEYED = ("rows", "schedules", "phases", "tasks")
-_EXPRESSIONS = (("phases", "next", "if"), ("phases", "tasks", "from"))  # each path without its list positions
 LAYOUT = FileLayout(
     part_lists={
         "": ("rows", "schedules", "phases", "triggers", "notifications", "blocks"),
@@ -45,7 +52,7 @@ LAYOUT = FileLayout(
     id_parents=frozenset((*_KEYED, "variables", "sets", "next")),
     user_named=("values", "column_metadata", "table_metadata", "metadata"),
     third_party=("parameters",),
-    is_expression=lambda path: len(path) == 5 and path[::2] in _EXPRESSIONS,
+    is_expression=_is_expression,
     code_files=_code_files,
 )
 FILE_KINDS = [

@@ -9,13 +9,13 @@ from kbc_iac.model.component_ids import NEVER_COPIED, SCHEDULER, VARIABLES, defa
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.derived_ids import derived_id
 from kbc_iac.model.diagnostics import fatal
-from kbc_iac.templates.address_book import AddressBook, Definition, Target
+from kbc_iac.templates.address_book import AddressBook, Definition, RefTarget
 
 _Part = TypeVar("_Part", bound=Part)
 _ID_FIELDS = ("id", "component")
 
 
-class _ConfigOrRow(Target):
+class _ConfigOrRow(RefTarget):
     def attribute(self, address: str, name: str) -> str:
         if self.part_id is not None:
             message = f"{address} is a row, and only a configuration has a default bucket"

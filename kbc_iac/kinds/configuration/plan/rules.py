@@ -22,7 +22,7 @@ from kbc_iac.kinds.configuration.plan.triggers_and_notifications import (
     postponed_changes,
     with_triggers_and_notifications,
 )
-from kbc_iac.kinds.configuration.record import record_of
+from kbc_iac.kinds.configuration.record_fields import record_of
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.component_ids import FLOW, LEGACY_FLOW, PERSONAL, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config

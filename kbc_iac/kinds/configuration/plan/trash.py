@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from kbc_iac.engine.plan.kind_rules import Rules
 from kbc_iac.kinds.configuration.live import ConfigDecision, LiveConfigs
-from kbc_iac.kinds.configuration.record import ConfigEntry
+from kbc_iac.kinds.configuration.record_fields import ConfigEntry
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain, takewhile
 
 from kbc_iac.kinds.configuration.live import Items, LiveConfig, LiveConfigs
-from kbc_iac.kinds.configuration.record import ConfigRecord
+from kbc_iac.kinds.configuration.record_fields import ConfigRecord
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
 from kbc_iac.model.content import ResourceKey

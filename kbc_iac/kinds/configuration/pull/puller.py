@@ -29,7 +29,7 @@ from kbc_iac.kinds.configuration.pull.choose_file_and_folder import (
 )
 from kbc_iac.kinds.configuration.pull.decompile.flow_phases import fits_flow
 from kbc_iac.kinds.configuration.pull.decompile.resource_file import decompile_file
-from kbc_iac.kinds.configuration.pull.find_twins import Twins
+from kbc_iac.kinds.configuration.pull.match_by_name import Twins
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.address import Address
 from kbc_iac.model.check_findings import Finding
@@ -86,10 +86,8 @@ class ConfigPuller(Puller[Config]):
         return (config for _, config in self._history.outside_edits(existing))
 
     def deleted_outside(self, resource: Resource[Config]) -> LiveResource[Config] | None:
-        trashed, folder = (
-            super().deleted_outside(resource),
-            resource.content.folder,
-        )  # the trash hides the folder
+        trashed = super().deleted_outside(resource)
+        folder = resource.content.folder  # the trash hides the folder
         return trashed and replace(trashed, content=replace(trashed.content, folder=folder))
 
     def apply_settings(self, resource: ConfigResource, content: Config) -> tuple[Config, list[Diagnostic]]:

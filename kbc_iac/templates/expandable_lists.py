@@ -6,6 +6,14 @@ from dataclasses import dataclass, field
 from kbc_iac.model.json_values import JsonObject, JsonPath
 
 
+def _never(path: JsonPath) -> bool:
+    return False
+
+
+def _no_files(data: JsonObject) -> Iterable[str]:
+    return ()
+
+
 @dataclass(frozen=True, kw_only=True)
 class FileLayout:
     # The lists whose items take `environments`, by the list that they are in. "" is the top of the file.
@@ -19,5 +27,6 @@ class FileLayout:
     third_party: Collection[str] = ()  # fields whose content others define, so it may have its own `for_each`
     # Top-level fields in which ${secret.NAME} needs no `#` key. The compiled document must still give it one.
     secret_fields: Collection[str] = ()
-    is_expression: Callable[[JsonPath], bool] = lambda path: False  # if so, inserted values are quoted
-    code_files: Callable[[JsonObject], Iterable[str]] = lambda data: ()  # lists the paths that a file names
+    # No lambdas here: a plan holds its files' layouts, and users can pickle a plan.
+    is_expression: Callable[[JsonPath], bool] = _never  # if so, inserted values are quoted
+    code_files: Callable[[JsonObject], Iterable[str]] = _no_files  # lists the paths that a file names
