@@ -32,7 +32,7 @@ class Undo(NamedTuple):
 
 
 def runs_to_undo(journal: Sequence[Run], commit: str | None) -> list[Run]:
-    """Picks the runs that a rollback undoes: all after the given commit, or else from the last apply not yet undone."""
+    """Picks the runs to undo: all after `commit`. Without one, the last apply not yet undone and every later run."""
     if commit is not None:
         return list(journal[_position_after(journal, commit) :])
     undone = {number for run in journal if run.finished for number in run.undoes}

@@ -84,7 +84,7 @@ def _with_included(use: _Use, scope: Scope) -> Iterator[_Use]:
 
 
 def _placeholders(text: str, each: ForEachItem | None) -> list[Placeholder]:
-    return [piece for piece in scan(text, in_copy=bool(each)) if isinstance(piece, Placeholder)]
+    return [piece for piece in scan(text, in_for_each=bool(each)) if isinstance(piece, Placeholder)]
 
 
 def _strings(value: Json, path: JsonPath) -> Iterator[tuple[JsonPath, str]]:

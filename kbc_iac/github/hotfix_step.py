@@ -44,7 +44,7 @@ def propose_hotfix(job: Job, name: str, *, as_override: bool) -> str:
 
 
 def _check_sensitive_values_are_known(job: Job, target: Target, project: Project) -> None:
-    """Raises if a GitHub secret is missing, so that `pull` would not recognise its value and could commit it."""
+    """Raises if a sensitive variable's GitHub secret is missing. `pull` needs the value to keep it out of git."""
     unset = UnsetSecrets(target, project)
     if unset.variables:
         hint = "add the secret to the repository, or the hotfix could commit the real value"

@@ -153,7 +153,7 @@ class Storage:
 
 
 def _write_body(fields: JsonObject, **ids: str) -> JsonObject:
-    """Builds the body of a write. `configuration` is sent as JSON text, or Storage would store each `{}` as `[]`."""
+    """Builds a request's body. `configuration` is sent as JSON text, or Storage would store each `{}` as `[]`."""
     body = {"configuration": json.dumps(fields["configuration"])} if "configuration" in fields else {}
     return {**ids, **fields, **body}
 

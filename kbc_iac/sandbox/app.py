@@ -70,8 +70,8 @@ class Sandbox:
     ) -> str:
         """Adds or replaces a token, and returns its id. Pass `role=None` for a token that belongs to no user.
 
-        By default, the token can manage buckets unless it is read-only or limited by `component_access`, and can
-        purge the trash if its role is `admin` or `share`. `can_manage_protected_default_branch` removes its role.
+        By default it can manage buckets, unless its role is `readOnly` or it has `component_access`. The roles
+        `admin` and `share` can purge the trash. A token that can manage the protected branch never has a user.
         """
         if can_manage_buckets is None:
             can_manage_buckets = role != "readOnly" and not component_access

@@ -82,14 +82,14 @@ class Interpolator:
 
     def value(self, text: str, each: ForEachItem | None = None, *, is_expression: bool = False) -> Json:
         """Fills in a text's placeholders. A text that is just one placeholder keeps the value's type, such as list."""
-        pieces = scan(text, in_copy=bool(each))
+        pieces = scan(text, in_for_each=bool(each))
         if len(pieces) == 1 and isinstance(pieces[0], Placeholder):
             return deepcopy(self._look_up(pieces[0], self.file, each))
         to_text = _in_expression(pieces) if is_expression else _as_text
         return "".join(self._fill(pieces, self.file, each, to_text))
 
     def text(self, text: str, each: ForEachItem | None = None) -> str:
-        return "".join(self._fill(scan(text, in_copy=bool(each)), self.file, each, _as_text))
+        return "".join(self._fill(scan(text, in_for_each=bool(each)), self.file, each, _as_text))
 
     def include(self, file: str, each: ForEachItem | None = None) -> IncludedFile:
         text = self.scope.files.text(file)
@@ -105,13 +105,13 @@ class Interpolator:
             return Place(file, source.line_at(offset))
 
         self.diagnostics += (located(typo, place(offset)) for offset, typo in self.find_typos(text, each))
-        pieces = scan(text, in_copy=bool(each))
+        pieces = scan(text, in_for_each=bool(each))
         texts = self._fill(pieces, file, each, _as_text, place)
         is_own = (isinstance(piece, str) for piece in pieces)
         return IncludedFile(file, tuple(zip(texts, is_own, strict=True)))
 
     def find_typos(self, text: str, each: ForEachItem | None) -> Iterator[tuple[int, Diagnostic]]:
-        return self.scope.names.find_typos(text, in_copy=bool(each))
+        return self.scope.names.find_typos(text, in_for_each=bool(each))
 
     def _fill(
         self,

@@ -16,7 +16,7 @@ _OPENING = rf"(?<!\$)(\$++)\{{({_KINDS})\."
 _ESCAPABLE = re.compile(_OPENING)
 _CANDIDATE = re.compile(rf"{_OPENING}(?:([^{{}}\n]++)\}})?")
 # Inside a `for_each`, `${each...}` is a placeholder too, and `${each.key}` may be nested in another placeholder.
-_CANDIDATE_IN_COPY = re.compile(
+_CANDIDATE_IN_FOR_EACH = re.compile(
     rf"(?<!\$)(\$++)\{{({_KINDS}|each)\.(?:((?:{re.escape(EACH_KEY)}|[^{{}}\n])++)\}})?"
 )
 _REFERENCE = re.compile(rf".+\.(?:{ATTRIBUTES})")
@@ -32,11 +32,11 @@ class Placeholder(NamedTuple):
         return f"${{{self.kind}.{self.argument}}}"
 
 
-def scan(text: str, *, in_copy: bool = False) -> list[str | Placeholder]:
+def scan(text: str, *, in_for_each: bool = False) -> list[str | Placeholder]:
     """Splits the text into placeholders and the literal pieces between them, with escapes undone."""
     pieces: list[str | Placeholder] = []
     position = 0
-    for match in (_CANDIDATE_IN_COPY if in_copy else _CANDIDATE).finditer(text):
+    for match in (_CANDIDATE_IN_FOR_EACH if in_for_each else _CANDIDATE).finditer(text):
         dollars, kind, argument = match.groups()
         if len(dollars) % 2 == 0:
             pieces.append(text[position : match.start() + len(dollars) // 2])
@@ -57,8 +57,8 @@ def escape(text: str) -> str:
     return _ESCAPABLE.sub(lambda match: match[1] + match[0], text)
 
 
-def opens_placeholder(text: str, offset: int, *, in_copy: bool) -> bool:
-    candidate = (_CANDIDATE_IN_COPY if in_copy else _CANDIDATE).match(text, offset)
+def opens_placeholder(text: str, offset: int, *, in_for_each: bool) -> bool:
+    candidate = (_CANDIDATE_IN_FOR_EACH if in_for_each else _CANDIDATE).match(text, offset)
     return candidate is not None and _is_placeholder(candidate[2], candidate[3])
 
 

@@ -27,20 +27,22 @@ class ProjectNames:
     file_addresses: Collection[str] = ()  # before `for_each` makes copies
     layouts: Mapping[str, FileLayout] = field(default_factory=dict)  # by the name of the kind
 
-    def find_typos(self, text: str, *, in_copy: bool) -> Iterator[tuple[int, Diagnostic]]:
+    def find_typos(self, text: str, *, in_for_each: bool) -> Iterator[tuple[int, Diagnostic]]:
         """Finds mistyped placeholders in a text, and yields the offset and the warning for each."""
-        typos = ((match.start(), self._hint(match, in_copy=in_copy)) for match in _OPENING.finditer(text))
+        typos = (
+            (match.start(), self._hint(match, in_for_each=in_for_each)) for match in _OPENING.finditer(text)
+        )
         for start, hint in islice(((start, hint) for start, hint in typos if hint), MAX_MISTAKES):
             written = re.match(r"[^\n}]{0,60}\}?", text[start : start + 61])
             message = f"`{written and written[0]}` is not a kbc-iac placeholder, and stays as it is"
             yield start, warning("unknown-placeholder", message, hint)
 
-    def _hint(self, opening: re.Match[str], *, in_copy: bool) -> str | None:
+    def _hint(self, opening: re.Match[str], *, in_for_each: bool) -> str | None:
         """Suggests a fix for a mistyped placeholder. Returns None if it is valid, or was not meant as one."""
-        if opens_placeholder(opening.string, opening.start(), in_copy=in_copy):
+        if opens_placeholder(opening.string, opening.start(), in_for_each=in_for_each):
             return None
         word, rest, kinds = opening["word"], opening["rest"], "|".join(self.layouts)
-        if word == "each" and not in_copy:
+        if word == "each" and not in_for_each:
             hint = "${each...} works only in a file, row, schedule, phase or task that has `for_each`"
             return hint if rest.partition(".")[0] in ("key", "value") else None
         ref = re.fullmatch(rf"(?i)(?:\w+\.)?({kinds})s?\.([^.]++)(.*)\.({ATTRIBUTES})", f"{word}.{rest}")

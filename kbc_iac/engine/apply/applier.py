@@ -9,7 +9,7 @@ from kbc_iac.engine.apply.journal import begin_run, finish_run, journal_too_larg
 from kbc_iac.engine.apply.journal_store import JournalStore
 from kbc_iac.engine.apply.kind_writer import ApplyContext, Steps
 from kbc_iac.engine.apply.lease import holding_lease
-from kbc_iac.engine.apply.retry_messages import how_to_retry
+from kbc_iac.engine.apply.run_again_messages import how_to_retry
 from kbc_iac.engine.apply.run_in_parallel import ParallelRunner, StoppedError
 from kbc_iac.engine.kind import Kinds
 from kbc_iac.keboola.session import Session

@@ -24,7 +24,7 @@ class Script:
     elements: Sequence[str] = field(repr=False)
 
     def place(self, path: JsonPath) -> Place:
-        """Returns the file and line where a statement starts. A path that ends in `LinesDown` points further down."""
+        """Returns the line where a statement starts, or with `(0, LinesDown(2))` the first one's third line."""
         index = path[0] if path and type(path[0]) is int else 0
         text = self.source.text
         start = end = 0

@@ -41,7 +41,7 @@ class TextUpdater:
         return text
 
     def update_script(self, code: JsonObject, wanted: Script) -> Json:
-        """Updates a script's code file. Returns the `file` and `split` fields to set in the resource file, if any."""
+        """Updates a file such as `orders.sql`. Returns the fields that must change in the YAML that includes it."""
         if "file" not in code:
             return self._writer.data({"file": wanted})
         file, split = included_path(self._edit.file, code["file"]), code.get("split", True)

@@ -32,7 +32,7 @@ class _NoValueError(Exception):
 
 
 class _Evaluator:
-    """Evaluates one condition or expression. In each method, `star` is the id of the task that `task("*")` means."""
+    """Evaluates one condition or expression. `task("*")` is tried for each task in turn, and `star` is its id."""
 
     def __init__(self, state: RunState) -> None:
         self._state = state

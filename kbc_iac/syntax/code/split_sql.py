@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from kbc_iac.syntax.code.begin_end_blocks import BLOCK_STARTS, BlockTracker
 from kbc_iac.syntax.code.languages import Dialect
-from kbc_iac.syntax.code.sql_blocks import BLOCK_STARTS, BlockTracker
 
 _PLACEHOLDER = r"\{\{[ \t]*+[\w.-]++[ \t]*+\}\}|\$\{[\w./-]++\}"
 

@@ -10,7 +10,7 @@ import yaml
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, LinesDown, Place
 from kbc_iac.model.json_values import Json, JsonPath
 from kbc_iac.syntax.read.build_values import ValueBuilder, too_deep
-from kbc_iac.syntax.read.damaged_text import find_commented_secrets, find_cut_values, find_damage
+from kbc_iac.syntax.read.hidden_yaml_mistakes import find_commented_secrets, find_cut_values, find_damage
 from kbc_iac.syntax.read.parser_errors import json_error, yaml_errors
 from kbc_iac.syntax.read.parser_events import is_json, read_events
 from kbc_iac.syntax.read.value_positions import Node, build_nodes

@@ -13,7 +13,7 @@ import yaml
 
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
 from kbc_iac.syntax.read.build_values import ValueBuilder, too_deep
-from kbc_iac.syntax.read.damaged_text import find_commented_secrets
+from kbc_iac.syntax.read.hidden_yaml_mistakes import find_commented_secrets
 from kbc_iac.syntax.read.missing_quotes import (
     LONGEST_CORRECTED_LINE,
     commented_secret_error,

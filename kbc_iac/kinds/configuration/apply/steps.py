@@ -7,7 +7,7 @@ from functools import partial
 from kbc_iac.compare.equality import same
 from kbc_iac.compare.three_way_merge import interleaved
 from kbc_iac.engine.apply.kind_writer import ApplyContext, Stage, Steps
-from kbc_iac.engine.apply.retry_messages import how_to_retry
+from kbc_iac.engine.apply.run_again_messages import how_to_retry
 from kbc_iac.kinds.configuration.apply.pending_deletes import PendingDeletes
 from kbc_iac.kinds.configuration.apply.triggers_and_notifications import (
     changed_lists,

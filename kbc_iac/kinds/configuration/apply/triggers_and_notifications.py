@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import zip_longest
 
-from kbc_iac.engine.apply.retry_messages import changed_meanwhile
+from kbc_iac.engine.apply.run_again_messages import changed_meanwhile
 from kbc_iac.keboola.session import Session
 from kbc_iac.keboola.triggers_and_notifications import Subscriptions, Triggers
 from kbc_iac.kinds.configuration.live import ConfigChange, Items

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from kbc_iac.compare.equality import same
 from kbc_iac.engine.apply.kind_writer import ApplyContext
-from kbc_iac.engine.apply.retry_messages import changed_meanwhile
+from kbc_iac.engine.apply.run_again_messages import changed_meanwhile
 from kbc_iac.keboola.http import HasLanded
 from kbc_iac.keboola.replies import ConfigReply
 from kbc_iac.kinds.configuration.apply.pending_deletes import PendingDeletes
