@@ -32,7 +32,10 @@ class Producers:
     """Finds the configurations whose output a given configuration reads, from their default bucket or artifacts."""
 
     def __init__(self, keys: Iterable[ResourceKey]) -> None:
-        self._by_bucket = {bucket_name(key): key for key in keys}
+        # Two can share a bucket, such as `ex-facebook/ads-daily` and `ex-facebook-ads/daily`.
+        self._by_bucket: dict[str, set[ResourceKey]] = {}
+        for key in keys:
+            self._by_bucket.setdefault(bucket_name(key), set()).add(key)
 
     def read_by(self, config: Config) -> set[ResourceKey]:
         bodies = [config.configuration, *(row.configuration for row in config.rows)]
@@ -41,7 +44,7 @@ class Producers:
             source = dig(body, "artifacts", "custom", "filter")
             if key := _key(dig(source, "component_id"), dig(source, "config_id")):
                 names.append(bucket_name(key))
-        return {self._by_bucket[name] for name in names if name in self._by_bucket} - {config.key}
+        return {key for name in names for key in self._by_bucket.get(name, ())} - {config.key}
 
 
 def _task_links(task: JsonObject, path: JsonPath, configs: Mapping[ResourceKey, Config]) -> Iterator[Link]:

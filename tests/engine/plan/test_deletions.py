@@ -84,6 +84,27 @@ def test_what_an_unmanaged_configuration_uses_is_not_deleted(world, component, b
     refused(world, f"still used by {component}/theirs")
 
 
+@pytest.mark.parametrize("removed", ["daily", "ads-daily"])
+def test_neither_of_two_writers_of_one_default_bucket_is_deleted_while_it_is_read(world, removed):
+    for key, component in {"daily": "keboola.ex-facebook-ads", "ads-daily": "keboola.ex-facebook"}.items():
+        world.sandbox.add_component({"id": component})
+        world.write({f"{key}.yaml": {"kind": "config", "component": component, "name": key}})
+    world.write({"keep.yaml": config("Keep", parameters={"table": "in.c-keboola-ex-facebook-ads-daily.a"})})
+    world.apply()
+    world.write({f"{removed}.yaml": None})
+
+    refused(world, "still used by config.keep")
+
+
+def test_only_selects_the_schedule_of_a_flow_that_is_already_gone(world):
+    world.write({"a.yaml": flow("A", "config.keep") | {"schedules": [{"key": "b", "cron": "0 6 * * *"}]}})
+    world.apply()
+    world.ui.delete("keboola.flow/a")
+    world.write({"a.yaml": None, "orders.yaml": None})
+
+    assert world.steps("--only", "flow.a") == ["delete flow.a.schedules.b"]
+
+
 def test_a_row_that_a_flow_names_is_not_deleted(world):
     world.ui.create("keboola.flow/theirs", configuration={"tasks": [{"task": JOB | {"configRowIds": ["b"]}}]})
 
