@@ -11,7 +11,7 @@ from kbc_iac.model.json_values import Json, JsonPath, dig
 from kbc_iac.settings.variable_values import ENVIRON_PREFIX
 from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.fill_placeholders import Interpolator, Scope
-from kbc_iac.templates.find_placeholders import EACH_KEY, Placeholder, scan
+from kbc_iac.templates.find_placeholders import EACH_KEY, Placeholder, placeholders_in
 from kbc_iac.templates.source_paths import ForEachItem
 
 
@@ -52,7 +52,7 @@ def _uses(report: FileReport, part: JsonPath, scope: Scope) -> Iterator[_Use]:
     included = included_files(document, scope.files, report.layout)
     for path, text in _strings(dig(report.unfilled_data, *part), part):
         each = report.each(path)
-        for placeholder in _placeholders(text, each):
+        for placeholder in placeholders_in(text, in_for_each=bool(each)):
             yield from _with_included(_Use(placeholder, report.place(path), each), scope)
         if path[-1] == "file" and included_path(document.file, text) in included:
             file_name = Interpolator(scope, document.file, []).text(text, each)
@@ -66,13 +66,13 @@ def _uses_in_for_each(report: FileReport, part: JsonPath) -> Iterator[_Use]:
             source = (*report.source_map.source(copy), "for_each")
             if isinstance(text := dig(report.document.data, *source), str):
                 each = report.each(copy[:-1]) if copy else None
-                for placeholder in _placeholders(text, each):
+                for placeholder in placeholders_in(text, in_for_each=bool(each)):
                     yield _Use(placeholder, report.document.place(source), each)
 
 
 def _uses_in_file(file: str, each: ForEachItem | None, scope: Scope) -> Iterator[_Use]:
     text = scope.files.text(file)
-    for placeholder in _placeholders(text, each):
+    for placeholder in placeholders_in(text, in_for_each=bool(each)):
         place = Place(file, text.count("\n", 0, placeholder.start) + 1)
         yield from _with_included(_Use(placeholder, place, each), scope)
 
@@ -81,10 +81,6 @@ def _with_included(use: _Use, scope: Scope) -> Iterator[_Use]:
     yield use
     if use.placeholder.kind == "file":
         yield from _uses_in_file(included_path(use.place.file, use.name), use.each, scope)
-
-
-def _placeholders(text: str, each: ForEachItem | None) -> list[Placeholder]:
-    return [piece for piece in scan(text, in_for_each=bool(each)) if isinstance(piece, Placeholder)]
 
 
 def _strings(value: Json, path: JsonPath) -> Iterator[tuple[JsonPath, str]]:

@@ -5,7 +5,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from kbc_iac.model.diagnostics import fatal
-from kbc_iac.model.json_values import Json, Pointer
+from kbc_iac.model.json_values import Json, JsonObject, Pointer
 
 RECORD_FORMAT = 1
 OWNER_KEY = "kbc-iac.owner"
@@ -46,6 +46,9 @@ class Record(Stored):
     protect: bool = False
     ignore: tuple[Pointer, ...] = ()  # what the fingerprint leaves out
     secrets: tuple[SecretEntry, ...] = ()
+
+    def has(self, fields: JsonObject) -> bool:
+        return all(getattr(self, name) == value for name, value in fields.items())
 
 
 AnyStored = TypeVar("AnyStored", bound=Stored)

@@ -48,8 +48,9 @@ def scan(text: str, *, in_for_each: bool = False) -> list[str | Placeholder]:
     return list(filter(None, (*pieces, text[position:])))
 
 
-def placeholders_in(text: str) -> list[Placeholder]:
-    return [piece for piece in scan(text) if isinstance(piece, Placeholder)] if "${" in text else []
+def placeholders_in(text: str, *, in_for_each: bool = False) -> list[Placeholder]:
+    pieces = scan(text, in_for_each=in_for_each) if "${" in text else []
+    return [piece for piece in pieces if isinstance(piece, Placeholder)]
 
 
 def escape(text: str) -> str:

@@ -121,12 +121,18 @@ class NoteKind(Kind):
         return Rules(desired.of_kind(self.name), live, options)
 
     def undo(self, session, owner, live, entries):
-        earlier = [
-            Resource(Address(entry.address), Note.of(entry.id, entry.value), lambda _: Place(""))
-            for entry in entries
-            if not entry.adds
-        ]
-        return Undo({resource.content.key: resource for resource in earlier}, live)
+        return Undo(earlier_resources(entries, Note), live)
+
+
+def earlier_resources(entries, content_type):
+    """Rebuilds each resource from the value that its journal entry kept."""
+    return {
+        entry.key: Resource(
+            Address(entry.address), content_type.of(entry.id, entry.value), lambda _: Place("")
+        )
+        for entry in entries
+        if not entry.adds
+    }
 
 
 def _url(session):

@@ -15,10 +15,7 @@ from kbc_iac.engine.plan.kind_rules import Rules, record_fields
 from kbc_iac.engine.pull.kind_puller import Puller
 from kbc_iac.engine.rollback import Undo
 from kbc_iac.keboola.http import Request
-from kbc_iac.model.address import Address
 from kbc_iac.model.content import Content, ResourceKey
-from kbc_iac.model.desired import Resource
-from kbc_iac.model.diagnostics import Place
 from kbc_iac.model.journal import JournalEntry, parse_row
 from kbc_iac.model.json_values import digest
 from kbc_iac.model.last_applied_record import Record
@@ -26,6 +23,7 @@ from kbc_iac.model.live import Baseline, Live, LiveResource
 from kbc_iac.model.secrets import is_cipher, secret_name
 from kbc_iac.templates.address_book import RefTarget
 from kbc_iac.templates.expandable_lists import FileLayout
+from tests.kinds.note_kind import earlier_resources
 
 
 @dataclass(frozen=True)
@@ -144,12 +142,7 @@ class VaultKind(Kind):
         return VaultRules(desired.of_kind(self.name), live, options)
 
     def undo(self, session, owner, live, entries):
-        earlier = [
-            Resource(Address(entry.address), Variable.of(entry.id, entry.value), lambda _: Place(""))
-            for entry in entries
-            if not entry.adds
-        ]
-        return Undo({resource.content.key: resource for resource in earlier}, live)
+        return Undo(earlier_resources(entries, Variable), live)
 
 
 def _url(session):

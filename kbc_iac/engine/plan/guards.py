@@ -97,12 +97,8 @@ def _still_used(deleting: Sequence[Decision], project: BeforeAndAfter) -> Refusa
             users[thing].append(project.addresses.get(key, f'{key} ("{content.name}", not managed here)'))
     for (key, what), names in sorted(users.items()):
         reason = f"{what} is still used by {', '.join(sorted(names))}."
-        yield (
-            key,
-            Refusal(
-                "still-used", reason, ("remove that use first", "put back what you took out of the files")
-            ),
-        )
+        ways_out = ("remove that use first", "put back what you took out of the files")
+        yield key, Refusal("still-used", reason, ways_out)
 
 
 def _missing_targets(changes: Sequence[Decision], project: BeforeAndAfter) -> Refusals:

@@ -11,7 +11,7 @@ from kbc_iac.model.content import Content, ResourceKey, SameContent
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.json_values import JsonObject, Pointer, digest
-from kbc_iac.model.last_applied_record import Record
+from kbc_iac.model.last_applied_record import RECORD_FORMAT, Record
 from kbc_iac.model.links import Link
 from kbc_iac.model.live import Live, LiveResource
 from kbc_iac.model.plan import Intent, PlanOptions
@@ -74,7 +74,7 @@ class Rules(Generic[SameContent]):
         existing, branch = self.live.resources[decision.key], self.live.target.branch_id
         fields = record_fields(decision.address, decision.intent, existing.content, branch)
         is_unchanged = bool(existing.baseline and existing.baseline.matches_record)
-        return is_unchanged and fields.items() <= vars(record).items()
+        return is_unchanged and record.has(fields)
 
     def deleted_outside(self, key: ResourceKey) -> LiveResource[SameContent] | None:
         """Returns the last known state of a resource that is not live, if someone else deleted it."""
@@ -133,5 +133,12 @@ class Rules(Generic[SameContent]):
 
 def record_fields(address: str, intent: Intent, written: Content, branch: str) -> JsonObject:
     """Returns the fields that every kind's last-applied record has, except the fingerprint."""
-    fields = {"address": address, "id": written.key.id, "branch": branch, "protect": intent.protect}
-    return fields | {"ignore": intent.ignore, "secrets": secret_entries(intent.secrets, written)}
+    return {
+        "format": RECORD_FORMAT,
+        "address": address,
+        "id": written.key.id,
+        "branch": branch,
+        "protect": intent.protect,
+        "ignore": intent.ignore,
+        "secrets": secret_entries(intent.secrets, written),
+    }

@@ -53,10 +53,7 @@ def config_entries(runs: Iterable[Run]) -> Iterator[ConfigEntry]:
     return (entry for run in runs for entry in run.entries if isinstance(entry, ConfigEntry))
 
 
-def record_of(
-    address: str, intent: Intent, written: Config, version: int, branch: str, known_fingerprint: str = ""
-) -> ConfigRecord:
+def record_of(address: str, intent: Intent, written: Config, version: int, branch: str) -> ConfigRecord:
     """Builds the last-applied record. Pass what was sent, not what was read back, so a concurrent edit is drift."""
     fields = record_fields(address, intent, written, branch) | unversioned_fields(written)
-    fields["fingerprint"] = known_fingerprint or fingerprint(written, intent.ignore)
-    return ConfigRecord(**fields, version=version)
+    return ConfigRecord(**fields, version=version, fingerprint=fingerprint(written, intent.ignore))

@@ -22,7 +22,7 @@ from kbc_iac.kinds.configuration.plan.triggers_and_notifications import (
     postponed_changes,
     with_triggers_and_notifications,
 )
-from kbc_iac.kinds.configuration.record_fields import record_of
+from kbc_iac.kinds.configuration.record_fields import unversioned_fields
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.component_ids import FLOW, LEGACY_FLOW, PERSONAL, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
@@ -91,11 +91,8 @@ class ConfigRules(Rules[Config]):
         return is_same and all(getattr(content, name) == getattr(record, name) for name in unversioned)
 
     def is_record_current(self, record: Record, decision: Decision) -> bool:
-        existing, branch = self.live.resources[decision.key], self.live.target.branch_id
-        if not (existing.record and existing.baseline and existing.baseline.matches_record):
-            return False
-        address, intent, version = decision.address, decision.intent, existing.record.version
-        return record == record_of(address, intent, existing.content, version, branch, record.fingerprint)
+        unversioned = unversioned_fields(self.live.resources[decision.key].content)
+        return super().is_record_current(record, decision) and record.has(unversioned)
 
     def deleted_outside(self, key: ResourceKey) -> LiveConfig | None:
         if (trashed := self.live.trash.get(key)) and not our_deletion(key, self.live):
