@@ -9,8 +9,9 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 
 from werkzeug import Request, Response
 
-from kbc_iac.sandbox import api, component_catalog, fake_ciphers, snapshots
+from kbc_iac.sandbox import api, component_catalog, fake_ciphers, snapshots, table_rows
 from kbc_iac.sandbox.api.job_queue import FINAL_STATUSES, preset_result
+from kbc_iac.sandbox.column_types import BACKENDS
 from kbc_iac.sandbox.errors import ApiError, SandboxError
 from kbc_iac.sandbox.projects import Project, put_project
 from kbc_iac.sandbox.quirks import Quirks
@@ -27,11 +28,15 @@ _DEFAULT_QUIRKS = Quirks()
 class Sandbox:
     """A fake Keboola stack. Its data is kept in the SQLite file at `path`, or in memory if there is no path.
 
-    A new sandbox has one project, `PROJECT_ID`, with one admin token, `TOKEN`.
+    A new sandbox has one project, `PROJECT_ID`, with one admin token, `TOKEN`. No Storage job ends sooner than
+    `job_seconds` after it started.
     """
 
-    def __init__(self, path: Path | None = None, *, quirks: Quirks = _DEFAULT_QUIRKS) -> None:
+    def __init__(
+        self, path: Path | None = None, *, quirks: Quirks = _DEFAULT_QUIRKS, job_seconds: float = 0.0
+    ) -> None:
         self.quirks = quirks
+        self._job_seconds = job_seconds
         self._store = Store(path, _seed)
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -39,9 +44,10 @@ class Sandbox:
         request.max_form_memory_size = None
         try:
             with self._store.transaction() as root:
-                status, payload = api.handle_request(request, root, self.quirks)
-        except ApiError as error:
-            status, payload = _error_reply(error)
+                try:
+                    status, payload = api.handle_request(request, root, self.quirks, self._job_seconds)
+                except ApiError as error:
+                    status, payload = _error_reply(error)
         except SandboxError as error:
             status, payload = _error_reply(ApiError(500, str(error)))
         return _response(status, payload)(environ, start_response)
@@ -49,10 +55,23 @@ class Sandbox:
     def close(self) -> None:
         self._store.close()
 
-    def add_project(self, id: int, name: str = "Sandbox", features: Sequence[str] = ()) -> None:
-        """Adds a project with no tokens. If the project exists, only its name and features change."""
+    def add_project(
+        self,
+        id: int,
+        name: str = "Sandbox",
+        features: Sequence[str] = (),
+        *,
+        backend: str = "snowflake",
+        organization: int = 1,
+    ) -> None:
+        """Adds a project with no tokens. If the project exists, these settings change and its content stays.
+
+        The feature `disable-legacy-bucket-prefix` belongs to the stack, so it applies to every project.
+        """
+        if backend not in BACKENDS:
+            raise SandboxError(f'The sandbox has no backend "{backend}". Use {" or ".join(BACKENDS)}.')
         with self._store.transaction() as root:
-            put_project(root, id, name, features)
+            put_project(root, id, name, features, backend=backend, organization=organization)
 
     def add_token(
         self,
@@ -67,11 +86,13 @@ class Sandbox:
         can_manage_protected_default_branch: bool = False,
         can_create_jobs: bool = False,
         expired: bool = False,
+        is_organization_member: bool | None = None,
     ) -> str:
         """Adds or replaces a token, and returns its id. Pass `role=None` for a token that belongs to no user.
 
         By default it can manage buckets, unless its role is `readOnly` or it has `component_access`. The roles
-        `admin` and `share` can purge the trash. A token that can manage the protected branch never has a user.
+        `admin` and `share` can purge the trash, and are members of the organization. A token that can manage the
+        protected branch never has a user.
         """
         if can_manage_buckets is None:
             can_manage_buckets = role != "readOnly" and not component_access
@@ -88,6 +109,7 @@ class Sandbox:
                 can_manage_protected_default_branch=can_manage_protected_default_branch,
                 can_create_jobs=can_create_jobs,
                 expires=timestamp(-1) if expired else None,
+                membership=is_organization_member,
             )
             if not is_programmatic(token):
                 (root / "tokens" / added.digest).delete()  # a Storage token belongs to only one project
@@ -108,6 +130,20 @@ class Sandbox:
         with self._store.transaction() as root:
             node = preset_result(Project.open(root, project_id), component, id)
             node.put({"status": status, "message": message})
+
+    def load_rows(self, table_id: str, rows: list[Document], *, project_id: int = PROJECT_ID) -> None:
+        """Loads rows into a table of production, as an incremental job does.
+
+        A row replaces one with the same primary key, and an unknown column is added to the table. Nothing is loaded
+        if a row lacks a column, or has None in one that is not nullable.
+        """
+        with self._store.transaction() as root:
+            table_rows.load_rows(table_rows.production_table(root, project_id, table_id), rows)
+
+    def rows(self, table_id: str, *, project_id: int = PROJECT_ID) -> list[Document]:
+        """Returns the rows that a table, an alias or a linked table of production shows."""
+        with self._store.transaction() as root:
+            return table_rows.read_rows(table_rows.production_table(root, project_id, table_id))
 
     def load_snapshot(self, components: object, project_id: int = PROJECT_ID) -> None:
         """Loads a JSON listing of configurations into production, and activates schedules. An error undoes it all."""

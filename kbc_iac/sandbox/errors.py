@@ -14,5 +14,19 @@ class ApiError(Exception):
         self.code = code or status
 
 
+class EarlyError(ApiError):
+    """A 400 that always comes in place of a Storage job. Other refusals can come as a failed job too."""
+
+    def __init__(self, message: str, code: str) -> None:
+        super().__init__(400, message, code)
+
+
+class JobError(ApiError):
+    """A refusal that a Storage job meets only as it runs. What the job has written by then is kept."""
+
+    def __init__(self, message: str, code: str) -> None:
+        super().__init__(400, message, code)
+
+
 def access_denied(message: str = "You don't have access to the resource.") -> ApiError:
     return ApiError(403, message, "accessDenied")

@@ -7,6 +7,8 @@ from kbc_iac.sandbox.errors import SandboxError
 from kbc_iac.sandbox.sqlite_store import Document, Node
 from kbc_iac.sandbox.timestamps_and_ids import timestamp
 
+NO_BUCKET_PREFIX = "disable-legacy-bucket-prefix"
+
 
 @dataclass(frozen=True)
 class Branch:
@@ -22,6 +24,8 @@ class Project:
     features: Sequence[str]
     default_branch_id: int
     data: Node
+    backend: str = "snowflake"
+    organization: int = 1
 
     @classmethod
     def open(cls, root: Node, project_id: int) -> "Project":
@@ -59,11 +63,32 @@ class Project:
         return detail
 
 
-def put_project(root: Node, project_id: int, name: str, features: Sequence[str]) -> None:
-    """Creates the project, or updates the name and features of an existing one."""
+def stack_features(root: Node) -> list[str]:
+    """Returns the features of the whole stack. The sandbox has such a feature as soon as any project is given it."""
+    is_on = any(NO_BUCKET_PREFIX in stored["features"] for stored in (root / "project").children())
+    return [NO_BUCKET_PREFIX] if is_on else []
+
+
+def organization_projects(root: Node, organization: int) -> list[Project]:
+    projects = [Project.open(root, stored["id"]) for stored in (root / "project").children()]
+    return [project for project in projects if project.organization == organization]
+
+
+def put_project(
+    root: Node, project_id: int, name: str, features: Sequence[str], **settings: str | int
+) -> None:
+    """Creates the project, or updates an existing one. `settings` are its `backend` and its `organization`."""
     node = root / "project" / project_id
     existing = node.get()
     branch_id = existing["default_branch_id"] if existing else root.next_id()
-    node.put({"id": project_id, "name": name, "features": list(features), "default_branch_id": branch_id})
+    node.put(
+        {
+            "id": project_id,
+            "name": name,
+            "features": list(features),
+            "default_branch_id": branch_id,
+            **settings,
+        }
+    )
     if not existing:
         Project.open(root, project_id).add_branch(branch_id, "Main", "", None)

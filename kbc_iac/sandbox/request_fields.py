@@ -24,12 +24,13 @@ class Fields:
 
     values: Document
     code: str | None = None  # the error code to reply with when a field is invalid
+    status: int = 400
 
     def __contains__(self, name: str) -> bool:
         return self.values.get(name) is not None
 
     def invalid(self, message: str) -> ApiError:
-        return ApiError(400, message, self.code)
+        return ApiError(self.status, message, self.code)
 
     def text(self, name: str, default: str = "") -> str:
         return self._text(name, self.values[name]) if name in self else default
@@ -68,8 +69,8 @@ class Fields:
     def objects(self, name: str) -> list["Fields"]:
         return [self._object(name, item) for item in self._list(name)]
 
-    def page(self, items: Sequence[_Item]) -> list[_Item]:
-        return list(items[self.number("offset") :][: self.number("limit", _PAGE_SIZE)])
+    def page(self, items: Sequence[_Item], size: int = _PAGE_SIZE) -> list[_Item]:
+        return list(items[self.number("offset") :][: self.number("limit", size)])
 
     def allow_only(self, *names: str) -> None:
         if extra := sorted(self.values.keys() - set(names)):
@@ -89,7 +90,7 @@ class Fields:
     def _object(self, name: str, value: Any) -> "Fields":
         if not isinstance(value, dict):
             raise self.invalid(f'Expected an object in "{name}".')
-        return Fields(value, self.code)
+        return Fields(value, self.code, self.status)
 
 
 def json_body(request: Request) -> Any:

@@ -13,7 +13,7 @@ from kbc_iac.sandbox.errors import ApiError, SandboxError
 
 Document = dict[str, Any]
 
-FORMAT = 1  # increase this whenever a stored path or document changes shape
+FORMAT = 1  # increase this only if the documents of an earlier release can no longer be read
 _APPLICATION_ID = int.from_bytes(b"KBCs")
 _LOCK_WAIT_SECONDS = 60
 _START_AGAIN = "Move or delete the file to start with an empty sandbox."
@@ -52,6 +52,19 @@ class Node:
         rows = self.db.execute(query, {"path": self.path, "text": containing})
         return [json.loads(body) for (body,) in rows]
 
+    def starting_with(self, prefix: str) -> list[Document]:
+        """Returns the documents under this path whose name starts with `prefix`, oldest first."""
+        return Node(self.db, (self / prefix).path.removesuffix('"')).all()
+
+    def children(self) -> list[Document]:
+        """Returns the documents directly under this path, without reading the many that may be under those."""
+        query = "SELECT path, body FROM documents WHERE path > ? AND path < ? ORDER BY path LIMIT 1"
+        found, after = [], self.path
+        while row := self.db.execute(query, [after, self.path + "~"]).fetchone():
+            found.append(json.loads(row[1]))
+            after = row[0] + "~"
+        return found
+
     def select(self, *fields: str) -> list[Document]:
         """Returns only the given fields of each document under this path, oldest first. Give at least two fields."""
         paths = ", ".join(f"'$.{field}'" for field in fields)
@@ -69,6 +82,25 @@ class Node:
         number: int = (counter.get() or {"last": 100})["last"] + 1
         counter.put({"last": number})
         return number
+
+    @contextmanager
+    def savepoint(self, *, keep: bool = True) -> Iterator[None]:
+        """Undoes the writes of a block that raises an `ApiError`, and lets the transaction go on.
+
+        With `keep=False` they are undone in any case.
+        """
+        self.db.execute("SAVEPOINT block")
+        try:
+            yield
+        except ApiError:
+            self._end_savepoint(keep=False)
+            raise
+        self._end_savepoint(keep=keep)
+
+    def _end_savepoint(self, *, keep: bool) -> None:
+        if not keep:
+            self.db.execute("ROLLBACK TO block")
+        self.db.execute("RELEASE block")
 
 
 class Store:

@@ -27,6 +27,7 @@ class Token:
     component_access: Sequence[str] = ()
     bucket_permissions: dict[str, str] = field(default_factory=dict)
     expires: str | None = None
+    membership: bool | None = None  # whether its user is in the organization; None leaves that to the role
 
     def __post_init__(self) -> None:
         if self.can_manage_protected_default_branch:  # in Keboola, a personal token never has this right
@@ -35,6 +36,12 @@ class Token:
     @property
     def is_master(self) -> bool:
         return self.role is not None
+
+    @property
+    def is_organization_member(self) -> bool:
+        return self.is_master and (
+            self.role in ("admin", "share") if self.membership is None else self.membership
+        )
 
     @property
     def is_expired(self) -> bool:
@@ -67,7 +74,10 @@ class Token:
             raise ApiError(403, f'Role "{self.role or "none"}" is insufficient for this operation.')
 
     def save(self, root: Node) -> None:
-        (root / "tokens" / self.digest / self.project_id).put(asdict(self))
+        stored = asdict(self)
+        if self.membership is None:  # left out, so that an earlier release can still open the file
+            del stored["membership"]
+        (root / "tokens" / self.digest / self.project_id).put(stored)
 
     def delete(self, root: Node) -> None:
         (root / "tokens" / self.digest / self.project_id).delete()

@@ -2,6 +2,7 @@ import httpx
 import pytest
 
 from kbc_iac.sandbox import TOKEN, Quirks, Sandbox
+from tests.sandbox.storage_api import StorageApi
 
 
 class Api:
@@ -73,3 +74,9 @@ def connect():
 @pytest.fixture
 def api(connect):
     return connect()
+
+
+@pytest.fixture(params=[Quirks(), Quirks.opposite()], ids=["usual", "opposite"])
+def storage(request, connect):
+    """Storage under both sets of quirks, with the bucket `in.c-raw`."""
+    return StorageApi(connect(quirks=request.param)).with_bucket()

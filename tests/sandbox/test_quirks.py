@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 import pytest
 
 from kbc_iac.sandbox import TOKEN, Quirks
+from tests.sandbox.test_storage_quirks import OBSERVERS as STORAGE_OBSERVERS
 
 OBSERVERS = {}
 
@@ -151,7 +152,7 @@ def owner_id_is_string(api):
 
 
 @pytest.mark.parametrize("value", [True, False])
-@pytest.mark.parametrize("name", asdict(Quirks()))
+@pytest.mark.parametrize("name", [name for name in asdict(Quirks()) if name not in STORAGE_OBSERVERS])
 def test_a_switch_does_what_it_says(connect, name, value):
     assert OBSERVERS[name](connect(quirks=replace(Quirks(), **{name: value}))) is value
 

@@ -10,7 +10,8 @@ from werkzeug import Request
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Map, Rule
 
-from kbc_iac.sandbox.api.routes import ROUTES, STORAGE, Call
+from kbc_iac.sandbox.api.routes import ROUTES, STORAGE, Call, StartedJob
+from kbc_iac.sandbox.api.storage_jobs import advance_jobs
 from kbc_iac.sandbox.errors import ApiError
 from kbc_iac.sandbox.quirks import Quirks
 from kbc_iac.sandbox.sqlite_store import Node
@@ -21,8 +22,11 @@ for _module in iter_modules(__path__):  # importing a module adds its endpoints 
     import_module(f"{__name__}.{_module.name}")
 
 
-def handle_request(request: Request, root: Node, quirks: Quirks) -> tuple[int, Any]:
-    """Runs the endpoint that matches the request. Returns the reply's status and body, or raises `ApiError`."""
+def handle_request(request: Request, root: Node, quirks: Quirks, job_seconds: float) -> tuple[int, Any]:
+    """Runs the endpoint that matches the request. Returns the reply's status and body, or raises `ApiError`.
+
+    An `ApiError` undoes the endpoint's writes, but not those of the Storage jobs that ended during the request.
+    """
     path, branch_id = request.path.rstrip("/"), None
     if match := _IN_BRANCH.fullmatch(path):
         path, branch_id = STORAGE + match[2], match[1]
@@ -33,10 +37,14 @@ def handle_request(request: Request, root: Node, quirks: Quirks) -> tuple[int, A
         raise ApiError(error.code or 404, no_such_endpoint) from None
     if branch_id and not route.takes_branch:
         raise ApiError(404, no_such_endpoint)
-    call = Call(request, root, quirks, branch_id)
+    call = Call(request, root, quirks, job_seconds, branch_id)
     if branch_id or not route.is_public:
         call.authenticate()
-    return route.status, route.handler(call, **arguments)
+        advance_jobs(call)
+        call.project.branch(branch_id or "default")  # an unknown branch is a 404 on every route
+    with root.savepoint():
+        reply = route.handler(call, **arguments)
+    return 202 if isinstance(reply, StartedJob) else route.status, reply
 
 
 @cache

@@ -2,7 +2,8 @@
 
 from kbc_iac.sandbox.api.metadata import branch_entries, save_branch_entries
 from kbc_iac.sandbox.api.routes import STORAGE, Call, route
-from kbc_iac.sandbox.api.storage_jobs import start_storage_job
+from kbc_iac.sandbox.api.storage_jobs import report_as_job
+from kbc_iac.sandbox.api.vault import drop_branch_variables
 from kbc_iac.sandbox.errors import ApiError, access_denied
 from kbc_iac.sandbox.sqlite_store import Document
 from kbc_iac.sandbox.stored_configurations import with_new_ids
@@ -33,7 +34,7 @@ def create(call: Call) -> Document:
     for config in call.configs.all():
         copies.copy_from_default(config)
     save_branch_entries(branch, with_new_ids(branch_entries(call.branch), call.root))
-    return start_storage_job(call, "devBranchCreate", created)
+    return report_as_job(call, "devBranchCreate", created)
 
 
 @route("PUT", f"{_BRANCHES}/<branch_id>")
@@ -57,9 +58,14 @@ def delete(call: Call, branch_id: str) -> Document:
     branch = call.project.branch(branch_id)
     if branch.is_default:
         raise ApiError(400, "The default branch cannot be deleted.", _VALIDATION)
+    for bucket in call.storage.buckets():  # a branch's jobs can make buckets in production, and stamp them
+        if bucket.stamped_branch == str(branch.id) and (current := call.storage.bucket(bucket.id)):
+            call.storage.drop_bucket(current)
+    if call.quirks.branch_delete_drops_variables:
+        drop_branch_variables(call, branch.id)
     branch.data.delete()
     (call.project.branches / branch.id).delete()
-    return start_storage_job(call, "devBranchDelete")
+    return report_as_job(call, "devBranchDelete")
 
 
 def _require_user(call: Call) -> None:

@@ -4,6 +4,7 @@ from kbc_iac.sandbox.api.configuration_json import BODIES, VALIDATION, show_conf
 from kbc_iac.sandbox.api.routes import BRANCH, STORAGE, Call, route
 from kbc_iac.sandbox.component_catalog import all_components, describe_component, find_component, is_misspelt
 from kbc_iac.sandbox.errors import ApiError, access_denied
+from kbc_iac.sandbox.projects import stack_features
 from kbc_iac.sandbox.quirks import Quirks
 from kbc_iac.sandbox.sqlite_store import Document
 from kbc_iac.sandbox.stored_configurations import pick
@@ -21,7 +22,7 @@ def index(call: Call) -> Document:
         "revision": "sandbox",
         "stack": "sandbox",
         "services": [{"id": service, "url": call.origin} for service in _SERVICES],
-        "features": [],
+        "features": stack_features(call.root),
         "urlTemplates": {},
     }
     if "components" not in exclude:

@@ -5,6 +5,7 @@ from kbc_iac.sandbox.api.configurations import set_folder
 from kbc_iac.sandbox.api.routes import BRANCH, CONFIG, Call, route
 from kbc_iac.sandbox.errors import ApiError
 from kbc_iac.sandbox.projects import Branch
+from kbc_iac.sandbox.request_fields import Fields
 from kbc_iac.sandbox.sqlite_store import Document
 from kbc_iac.sandbox.timestamps_and_ids import timestamp
 
@@ -21,7 +22,7 @@ def list_for_config(call: Call, component: str, config_id: str) -> list[Document
 @route("POST", f"{CONFIG}/metadata", 201)
 def set_on_config(call: Call, component: str, config_id: str) -> list[Document]:
     config = call.config(component, config_id)
-    sent = _read_entries(call)
+    sent = read_entries(call, call.body(_VALIDATION))
     config["metadata"] = entries = _upsert(call, config["metadata"], sent)
     if call.quirks.folder_is_field and _FOLDER_KEY in sent:
         set_folder(config, sent[_FOLDER_KEY])
@@ -34,7 +35,7 @@ def delete_from_config(call: Call, component: str, config_id: str, entry_id: str
     config = call.config(component, config_id)
     if not call.branch.is_default:
         raise ApiError(501, "Not implemented in a development branch.", "notImplemented")
-    if _remove(config["metadata"], entry_id)["key"] == _FOLDER_KEY:
+    if remove_entry(config["metadata"], entry_id)["key"] == _FOLDER_KEY:
         set_folder(config, "")
     call.configs.save(config)
 
@@ -66,7 +67,7 @@ def list_for_branch(call: Call) -> list[Document]:
 @route("POST", f"{BRANCH}/metadata", 201)
 def set_on_branch(call: Call) -> list[Document]:
     call.require_branch_writer()
-    entries = _upsert(call, branch_entries(call.branch), _read_entries(call))
+    entries = _upsert(call, branch_entries(call.branch), read_entries(call, call.body(_VALIDATION)))
     save_branch_entries(call.branch, entries)
     return entries
 
@@ -75,7 +76,7 @@ def set_on_branch(call: Call) -> list[Document]:
 def delete_from_branch(call: Call, entry_id: str) -> None:
     call.require_branch_writer()
     entries = branch_entries(call.branch)
-    _remove(entries, entry_id)
+    remove_entry(entries, entry_id)
     save_branch_entries(call.branch, entries)
 
 
@@ -88,8 +89,7 @@ def save_branch_entries(branch: Branch, entries: list[Document]) -> None:
     (branch.data / "metadata").put({"entries": entries})
 
 
-def _read_entries(call: Call) -> dict[str, str]:
-    fields = call.body(_VALIDATION)
+def read_entries(call: Call, fields: Fields) -> dict[str, str]:
     sent = {entry.text("key"): entry.text("value") for entry in fields.objects("metadata")}
     if not sent:
         raise fields.invalid('"metadata" is required.')
@@ -109,8 +109,8 @@ def _upsert(call: Call, entries: list[Document], sent: dict[str, str]) -> list[D
     return list(by_key.values())
 
 
-def _remove(entries: list[Document], entry_id: str) -> Document:
+def remove_entry(entries: list[Document], entry_id: str, code: str = "notFound") -> Document:
     for position, entry in enumerate(entries):
         if entry["id"] == entry_id:
             return entries.pop(position)
-    raise ApiError(404, f'Metadata "{entry_id}" not found.', "notFound")
+    raise ApiError(404, f'Metadata "{entry_id}" not found.', code)

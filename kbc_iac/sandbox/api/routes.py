@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from werkzeug import Request
 
+from kbc_iac.sandbox.branch_storage import Storage
 from kbc_iac.sandbox.errors import access_denied
 from kbc_iac.sandbox.projects import Branch, Project
 from kbc_iac.sandbox.quirks import Quirks
@@ -35,6 +36,10 @@ class Route:
 ROUTES: list[Route] = []
 
 
+class StartedJob(Document):
+    """A Storage job as a reply. Its status is 202, whatever the route says."""
+
+
 def route(method: str, path: str, status: int = 200, *, public: bool = False) -> Callable[[_F], _F]:
     """Declares an endpoint. The handler takes a `Call` and the path's variables, and returns the reply's JSON."""
 
@@ -53,15 +58,22 @@ class Call:
     request: Request
     root: Node
     quirks: Quirks
+    job_seconds: float
     branch_id: str | None
     token: Token = field(init=False)
     project: Project = field(init=False)
-    branch: Branch = field(init=False)
 
     def authenticate(self) -> None:
         self.token = authenticate(self.root, self.request)
         self.project = Project.open(self.root, self.token.project_id)
-        self.branch = self.project.branch(self.branch_id or "default")
+
+    @cached_property
+    def branch(self) -> Branch:
+        return self.project.branch(self.branch_id or "default")
+
+    @cached_property
+    def storage(self) -> Storage:
+        return Storage(self.root, self.project, self.branch)
 
     @property
     def origin(self) -> str:
@@ -74,11 +86,19 @@ class Call:
     def configs_in(self, branch: Branch) -> Configs:
         return Configs(branch, self.token.as_creator, self.quirks)
 
+    @cached_property
+    def body_values(self) -> Document:
+        return body_values(self.request)
+
+    @cached_property
+    def query_values(self) -> Document:
+        return parse_php_form(self.request.args.items(multi=True))
+
     def body(self, error_code: str | None = None) -> Fields:
-        return Fields(body_values(self.request), error_code)
+        return Fields(self.body_values, error_code)
 
     def query(self, error_code: str | None = None) -> Fields:
-        return Fields(parse_php_form(self.request.args.items(multi=True)), error_code)
+        return Fields(self.query_values, error_code)
 
     def require_branch_writer(self) -> None:
         self.token.require_writer()

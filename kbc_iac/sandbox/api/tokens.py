@@ -18,10 +18,10 @@ def verify(call: Call) -> Document:
         "id": str(project.id) if call.quirks.owner_id_is_string else project.id,
         "name": project.name,
         "features": project.features,
-        "defaultBackend": "snowflake",
+        "defaultBackend": project.backend,
         "limits": {},
     }
-    reply = _show_token(call.token) | {"owner": owner, "organization": {"id": "1"}}
+    reply = _show_token(call.token) | {"owner": owner, "organization": {"id": str(project.organization)}}
     if call.quirks.verify_repeats_token and (secret := call.request.headers.get("X-StorageApi-Token")):
         reply["token"] = secret
     return reply
@@ -110,5 +110,11 @@ def _show_token(token: Token) -> Document:
     if token.component_access:
         reply["componentAccess"] = token.component_access
     if token.is_master:
-        reply["admin"] = {"id": token.id, "name": token.description, "role": token.role, "features": []}
+        reply["admin"] = {
+            "id": token.id,
+            "name": token.description,
+            "role": token.role,
+            "features": [],
+            "isOrganizationMember": token.is_organization_member,
+        }
     return reply

@@ -1,7 +1,7 @@
 """Endpoints for table triggers, which exist only in production. Duplicates and unknown configurations are accepted."""
 
-from kbc_iac.sandbox.api.buckets_and_tables import get_table
 from kbc_iac.sandbox.api.routes import STORAGE, Call, route
+from kbc_iac.sandbox.api.storage_access import require_table
 from kbc_iac.sandbox.api.tokens import find_token
 from kbc_iac.sandbox.errors import access_denied
 from kbc_iac.sandbox.request_fields import Fields
@@ -53,7 +53,9 @@ def _save(call: Call, trigger: Document, fields: Fields) -> Document:
         "configurationId": fields.required("configurationId"),
         "runWithTokenId": _run_token_id(call, fields),
         "coolDownPeriodMinutes": fields.number("coolDownPeriodMinutes"),
-        "tables": [{"tableId": get_table(call, table_id)["id"]} for table_id in fields.texts("tableIds")],
+        "tables": [
+            {"tableId": require_table(call, table_id).table.id} for table_id in fields.texts("tableIds")
+        ],
     }
     (call.project.data / "triggers" / trigger["id"]).put(trigger)
     return trigger
