@@ -1,6 +1,5 @@
 """Finds, saves and drops the buckets and tables of one branch, following aliases and links."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -72,7 +71,7 @@ class Storage:
         return TableView(self, bucket, table, self.table(table.alias.source) if table.alias else None)
 
     def aliases_of(self, table_id: str) -> list["TableView"]:
-        stored = (self.branch.data / "tables").all(containing=f'"source":{json.dumps(table_id)}')
+        stored = (self.branch.data / "aliases" / table_id).all()
         return [view for one in stored if (view := self.table(one["id"]))]
 
     def creation_time(self, object_id: str) -> str:
@@ -146,9 +145,13 @@ class TableView:
 
     def save(self) -> None:
         (self.storage.branch.data / "tables" / self.table.id).put(self.table.to_stored())
+        if alias := self.table.alias:
+            (self.storage.branch.data / "aliases" / alias.source / self.table.id).put({"id": self.table.id})
 
     def drop(self) -> None:
         """Drops the table and all that show it."""
         for view in [self, *self.dependents()]:
+            if alias := view.table.alias:
+                (view.storage.branch.data / "aliases" / alias.source / view.table.id).delete()
             view.rows_node.delete()
             view.storage.remove("tables", view.table.id, view.table.created)

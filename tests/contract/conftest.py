@@ -19,7 +19,7 @@ TLS = httpx.create_ssl_context()  # slow to build, so built once
 
 
 class Keboola:
-    """A project in which a test owns `id`, in `component` and in the scheduler."""
+    """A project in which a test owns `id`, in `component` and in the scheduler, and the bucket of that name."""
 
     component = "ex-generic-v2"
 
@@ -31,6 +31,7 @@ class Keboola:
         self.configs = f"{self.branch}/components/{self.component}/configs"
         self.config = f"{self.configs}/{self.id}"
         self.schedule = f"{self.branch}/components/keboola.scheduler/configs/{self.id}"
+        self.bucket = f"in.c-{self.id}"
         self.owned = [self.schedule, self.config]
         self.http = httpx.Client(headers={"X-StorageApi-Token": token}, timeout=60, verify=TLS)
 
@@ -58,6 +59,7 @@ class Keboola:
 
     def clean(self):
         urls = [f"{self.services['scheduler']}/configurations/{self.id}"]
+        urls += [f"{self.storage}/buckets/{self.bucket}?force=true"]
         urls += [url for url in self.owned for _ in ("trash", "purge")]
         for url in urls:
             reply = self.http.delete(url)

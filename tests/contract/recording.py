@@ -68,9 +68,11 @@ def _cleaned(value, key=""):
 
 
 def _is_foreign(item):
-    """Whether an entry of a listing is about the project's own configurations, and not the tests'."""
+    """Whether an entry of a listing is the project's own, and not the tests'."""
     if not isinstance(item, dict):
         return False
+    if item.keys() & {"stage", "isAlias", "operationName"}:  # a bucket, a table or a job
+        return OWN_PREFIX not in json.dumps(item)
     if "configurations" in item:
         return all(map(_is_foreign, item["configurations"]))
     config_id = item["id"] if "currentVersion" in item else item.get("configurationId", OWN_PREFIX)

@@ -7,17 +7,18 @@ from vcr.errors import CannotOverwriteExistingCassetteException
 from kbc_iac.sandbox import TOKEN, Sandbox, serve
 from tests.contract.recording import CASSETTES, OWN_PREFIX, cassette
 
-PRIVATE = ("private-token", "ann@example.com", "hunter2", "payroll")
+PRIVATE = ("private-token", "ann@example.com", "hunter2", "payroll", "salaries")
 
 
 @pytest.fixture
 def recorded(tmp_path):
-    """A cassette from a project that has a person, a secret and a configuration of its own."""
+    """A cassette from a project that has a person, a secret, a configuration and a bucket of its own."""
     file = tmp_path / "cassette.yaml"
     with closing(Sandbox()) as sandbox, serve(sandbox) as url:
         sandbox.add_token("private-token", description="ann@example.com")
         sandbox.load_snapshot([{"id": "x", "configurations": [{"id": "payroll", "name": "payroll"}]}])
         headers = {"X-StorageApi-Token": "private-token"}
+        httpx.post(f"{url}/v2/storage/buckets", json={"name": "salaries"}, headers=headers, trust_env=False)
         with (
             cassette(file, record=True),
             httpx.Client(base_url=url, headers=headers, trust_env=False) as http,
@@ -29,6 +30,7 @@ def recorded(tmp_path):
                 http.get("/v2/storage/tokens/verify"),
                 http.get("/v2/storage/components?include=configuration"),
                 http.get("/v2/storage/branch/default/search/component-configurations"),
+                http.get("/v2/storage/buckets"),
             ]
     assert all(any(word in reply.text for reply in replies) for word in PRIVATE)
     return file

@@ -62,8 +62,8 @@ def connect():
     """Opens sandboxes, and closes them after the test."""
     opened = []
 
-    def connect(path=None, quirks=None):
-        opened.append(Sandbox(path, quirks=quirks or Quirks()))
+    def connect(path=None, quirks=None, **options):
+        opened.append(Sandbox(path, quirks=quirks or Quirks(), **options))
         return Api(opened[-1], {"X-StorageApi-Token": TOKEN})
 
     yield connect

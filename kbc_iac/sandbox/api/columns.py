@@ -3,9 +3,9 @@
 from kbc_iac.sandbox.api.aliases import hide_column, show_column
 from kbc_iac.sandbox.api.routes import Call
 from kbc_iac.sandbox.api.storage_access import TABLE, TABLE_VALIDATION, require_column, require_table
+from kbc_iac.sandbox.api.storage_entries import mirror_description
 from kbc_iac.sandbox.api.storage_jobs import job_route
 from kbc_iac.sandbox.api.storage_json import table_detail
-from kbc_iac.sandbox.api.storage_metadata import mirror_description
 from kbc_iac.sandbox.branch_storage import TableView
 from kbc_iac.sandbox.column_names import require_valid_name, rewrite_name
 from kbc_iac.sandbox.column_types import BIGQUERY, basetype_of, native_of_basetype, native_type

@@ -53,10 +53,10 @@ def report_as_job(call: Call, operation: str, results: Document | None = None) -
 
 def advance_jobs(call: Call) -> None:
     """Counts one more request for each unfinished job of the project, and ends those that have waited enough."""
-    for queued in (call.project.data / "job-queue").all():
+    for queued in (call.project.data / "unfinished-jobs").all():
         if queued["requests_left"] > 1:
             queued["requests_left"] -= 1
-            (call.project.data / "job-queue" / queued["id"]).put(queued)
+            (call.project.data / "unfinished-jobs" / queued["id"]).put(queued)
         else:
             _finish_if_due(call, _require_job(call, queued["id"]))
 
@@ -120,12 +120,12 @@ def _enqueue(call: Call, operation: str, outcome: Document, order: Document | No
     }
     _save(call, job | outcome)
     waits = {"requests_left": _REQUESTS_UNTIL_DONE, "not_before": time.time() + call.job_seconds}
-    (call.project.data / "job-queue" / job_id).put({"id": job_id, "order": order, **waits})
+    (call.project.data / "unfinished-jobs" / job_id).put({"id": job_id, "order": order, **waits})
     return StartedJob(job)
 
 
 def _finish_if_due(call: Call, job: Document) -> None:
-    node = call.project.data / "job-queue" / job["id"]
+    node = call.project.data / "unfinished-jobs" / job["id"]
     queued = node.get()  # a job from an earlier release has no entry, and its work is done
     if queued and time.time() < queued["not_before"]:
         return

@@ -3,7 +3,7 @@
 from collections.abc import Set
 
 from kbc_iac.sandbox.api.routes import Call
-from kbc_iac.sandbox.api.storage_metadata import bucket_entries, show_column_entries, show_entries
+from kbc_iac.sandbox.api.storage_entries import bucket_entries, show_column_entries, show_entries
 from kbc_iac.sandbox.branch_storage import Storage, TableView
 from kbc_iac.sandbox.column_types import basetype_of
 from kbc_iac.sandbox.sqlite_store import Document

@@ -1,6 +1,5 @@
 """Endpoints for the metadata of buckets, tables and columns. An entry is identified by its provider and its key."""
 
-import zlib
 from typing import Any
 
 from kbc_iac.sandbox.api.metadata import read_entries, remove_entry
@@ -14,17 +13,22 @@ from kbc_iac.sandbox.api.storage_access import (
     require_permission,
     require_table,
 )
+from kbc_iac.sandbox.api.storage_entries import (
+    SERVER_PROVIDER,
+    bucket_entries,
+    column_entries,
+    show_column_entries,
+    show_entries,
+    upsert_entries,
+)
 from kbc_iac.sandbox.branch_storage import TableView
-from kbc_iac.sandbox.column_types import basetype_of
 from kbc_iac.sandbox.errors import ApiError
 from kbc_iac.sandbox.request_fields import Fields
 from kbc_iac.sandbox.sqlite_store import Document
 from kbc_iac.sandbox.stored_buckets import Bucket
 from kbc_iac.sandbox.stored_tables import Column
-from kbc_iac.sandbox.timestamps_and_ids import timestamp
 
 _COLUMN = f"{BRANCH}/columns/<column_id>"
-_SERVER = "storage"  # the provider of the entries that Keboola writes itself
 _INVALID = "storage.metadata.invalidStructure"
 _NOT_FOUND = "storage.metadata.notFound"
 
@@ -37,7 +41,7 @@ def list_for_bucket(call: Call, bucket_id: str) -> list[Document]:
 @route("POST", f"{BUCKET}/metadata", 201)
 def set_on_bucket(call: Call, bucket_id: str) -> list[Document]:
     bucket = _writable_bucket(call, bucket_id)
-    _upsert(call, bucket.metadata, _read_provider(call), read_entries(call, call.body(_INVALID)))
+    upsert_entries(call, bucket.metadata, _read_provider(call), read_entries(call, call.body(_INVALID)))
     call.storage.save_bucket(bucket)
     return show_entries(call, bucket_entries(call, bucket))
 
@@ -60,10 +64,10 @@ def set_on_table(call: Call, table_id: str) -> Document | list[Document]:
     provider = _require_not_reserved(view, _read_provider(call))
     by_column = _entries_by_column(fields)
     if fields.objects("metadata") or not by_column:
-        _upsert(call, view.table.metadata, provider, read_entries(call, fields))
+        upsert_entries(call, view.table.metadata, provider, read_entries(call, fields))
     for name, sent in by_column.items():
         entries = view.table.column_metadata.setdefault(require_column(view, name).name, [])
-        _upsert(call, entries, provider, read_entries(call, Fields({"metadata": sent}, _INVALID)))
+        upsert_entries(call, entries, provider, read_entries(call, Fields({"metadata": sent}, _INVALID)))
     view.save()
     shown = show_entries(call, view.table.metadata)
     return (
@@ -82,7 +86,7 @@ def delete_from_table(call: Call, table_id: str, entry_id: str) -> None:
 
 @route("GET", f"{_COLUMN}/metadata")
 def list_for_column(call: Call, column_id: str) -> list[Document]:
-    return show_entries(call, _column_entries(*_find_column(call, column_id, "read")))
+    return show_entries(call, column_entries(*_find_column(call, column_id, "read")))
 
 
 @route("POST", f"{_COLUMN}/metadata", 201)
@@ -90,70 +94,18 @@ def set_on_column(call: Call, column_id: str) -> list[Document]:
     view, column = _find_column(call, column_id, "write")
     provider = _require_not_reserved(view, _read_provider(call))
     entries = view.table.column_metadata.setdefault(column.name, [])
-    _upsert(call, entries, provider, read_entries(call, call.body(_INVALID)))
+    upsert_entries(call, entries, provider, read_entries(call, call.body(_INVALID)))
     view.save()
-    return show_entries(call, _column_entries(view, column))
+    return show_entries(call, column_entries(view, column))
 
 
 @route("DELETE", f"{_COLUMN}/metadata/<entry_id>", 204)
 def delete_from_column(call: Call, column_id: str, entry_id: str) -> None:
     view, column = _find_column(call, column_id, "write")
-    entry = remove_entry(_column_entries(view, column), entry_id, _NOT_FOUND)
+    entry = remove_entry(column_entries(view, column), entry_id, _NOT_FOUND)
     _require_not_reserved(view, entry["provider"])
     view.table.column_metadata[column.name].remove(entry)
     view.save()
-
-
-def bucket_entries(call: Call, bucket: Bucket) -> list[Document]:
-    """Returns the entries that a bucket shows: those of a linked bucket's source come first."""
-    return (call.storage.follow(bucket.source)[1].metadata if bucket.source else []) + bucket.metadata
-
-
-def show_entries(call: Call, entries: list[Document]) -> list[Document]:
-    return (
-        [entry | {"id": int(entry["id"])} for entry in entries]
-        if call.quirks.metadata_id_is_number
-        else entries
-    )
-
-
-def show_column_entries(call: Call, view: TableView, *, with_types: bool = True) -> Document | list[Document]:
-    by_column = {column.name: _column_entries(view, column, with_types=with_types) for column in view.columns}
-    return {name: show_entries(call, entries) for name, entries in by_column.items() if entries} or []
-
-
-def mirror_description(call: Call, entries: list[Document], description: str) -> None:
-    """Copies the description of a table or a column into its metadata. Nothing is ever copied the other way."""
-    if description:
-        _upsert(call, entries, _SERVER, {"KBC.description": description})
-    else:
-        entries[:] = [one for one in entries if (one["provider"], one["key"]) != (_SERVER, "KBC.description")]
-
-
-def _column_entries(view: TableView, column: Column, *, with_types: bool = True) -> list[Document]:
-    """Returns the entries that state the column's type, then the stored ones. An alias has only stored ones."""
-    facts = {}
-    if with_types and column.type and view.source is None:
-        optional = {"length": column.length, "default": column.default}
-        facts = {
-            "type": column.type,
-            "nullable": "1" if column.nullable else "",
-            "basetype": basetype_of(view.bucket.backend, column.type, column.length),
-            **{name: value for name, value in optional.items() if value},
-        }
-    derived = [
-        {
-            "id": str(
-                zlib.crc32(f"{view.table.id}.{column.name}.{name}".encode())
-            ),  # the same in every reply
-            "key": f"KBC.datatype.{name}",
-            "value": value,
-            "provider": _SERVER,
-            "timestamp": view.table.created,
-        }
-        for name, value in facts.items()
-    ]
-    return derived + view.table.column_metadata.get(column.name, [])
 
 
 def _writable_bucket(call: Call, bucket_id: str) -> Bucket:
@@ -176,8 +128,8 @@ def _read_provider(call: Call) -> str:
 
 
 def _require_not_reserved(view: TableView, provider: str) -> str:
-    if provider == _SERVER and view.origin.is_typed:
-        message = f'The provider "{_SERVER}" is reserved on a typed table.'
+    if provider == SERVER_PROVIDER and view.origin.is_typed:
+        message = f'The provider "{SERVER_PROVIDER}" is reserved on a typed table.'
         raise ApiError(403, message, "storage.metadata.invalidProvider")
     return provider
 
@@ -196,11 +148,3 @@ def _entries_by_column(fields: Fields) -> dict[str, list[Document]]:
         for entry in groups.objects(group):
             by_column.setdefault(entry.text("columnName", group), []).append(entry.values)
     return by_column
-
-
-def _upsert(call: Call, entries: list[Document], provider: str, sent: dict[str, str]) -> None:
-    for key, value in sent.items():
-        entry = next((one for one in entries if (one["provider"], one["key"]) == (provider, key)), None)
-        if entry is None:
-            entries.append(entry := {"id": str(call.root.next_id()), "key": key, "provider": provider})
-        entry.update(value=value, timestamp=timestamp())

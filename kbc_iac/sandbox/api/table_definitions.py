@@ -12,9 +12,9 @@ from kbc_iac.sandbox.api.storage_access import (
     require_own_data,
     require_table,
 )
+from kbc_iac.sandbox.api.storage_entries import mirror_description
 from kbc_iac.sandbox.api.storage_jobs import job_route
 from kbc_iac.sandbox.api.storage_json import table_detail
-from kbc_iac.sandbox.api.storage_metadata import mirror_description
 from kbc_iac.sandbox.api.storage_names import set_display_name
 from kbc_iac.sandbox.branch_storage import TableView
 from kbc_iac.sandbox.column_types import BIGQUERY, can_resize, native_type

@@ -12,9 +12,9 @@ from kbc_iac.sandbox.api.storage_access import (
     require_bucket,
     require_table,
 )
+from kbc_iac.sandbox.api.storage_entries import mirror_description
 from kbc_iac.sandbox.api.storage_jobs import asks_for_job, job_route
 from kbc_iac.sandbox.api.storage_json import TABLE_INCLUDES, listed_table, table_detail
-from kbc_iac.sandbox.api.storage_metadata import mirror_description
 from kbc_iac.sandbox.api.storage_names import new_table, set_display_name
 from kbc_iac.sandbox.column_names import require_valid_name, rewrite_name
 from kbc_iac.sandbox.column_types import BIGQUERY
