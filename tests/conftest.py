@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from kbc_iac.engine.apply import lease
-from kbc_iac.keboola import http
+from kbc_iac.keboola import http, storage_jobs
 
 pytest.register_assert_rewrite("tests.support")
 pytest_plugins = ["tests.support.loaded_project", "tests.support.shop"]  # their fixtures
@@ -18,6 +18,8 @@ def _impatience():
     gc.set_threshold(200_000)  # frequent collections only cost time, as on the command line
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(http, "FIRST_PAUSE", 0)
+        patch.setattr(storage_jobs, "FIRST_POLL", 0.001)
+        patch.setattr(storage_jobs, "LOST_JOB_TIMEOUT", 0)
         patch.setattr(lease, "POLL_INTERVAL", 0.01)
         yield
 

@@ -3,7 +3,12 @@
 from collections.abc import Sequence
 from threading import Event
 
-from kbc_iac.cli.confirm_and_apply import apply_with_progress, create_missing_branch, stop_on_signals
+from kbc_iac.cli.confirm_and_apply import (
+    apply_with_progress,
+    create_missing_branch,
+    data_loss_warning,
+    stop_on_signals,
+)
 from kbc_iac.cli.options import ApplyFlags
 from kbc_iac.cli.output import EXPECTED_ERRORS, confirm, console, say
 from kbc_iac.commands.apply_plan import check_target
@@ -23,7 +28,8 @@ def apply_fleet(projects: Sequence[Project], options: PlanOptions, flags: ApplyF
     attempts = plan_fleet(projects, options, to_apply=True)
     print_fleet_plan(attempts, console())
     if question := _question(attempts):
-        confirm(question, auto_approve=flags.auto_approve)
+        warning = data_loss_warning(attempt.plan for attempt in attempts if attempt.plan)
+        confirm(warning + question, auto_approve=flags.auto_approve)
     with stop_on_signals() as stop:
         for index, (project, attempt) in enumerate(zip(projects, attempts, strict=True)):
             if stop.is_set():

@@ -3,7 +3,7 @@
 import gc
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -30,13 +30,19 @@ def confirm_and_apply(project: Project, session: Session, plan: Plan, flags: App
         if session.is_preview:
             branch = session.target.branch_name
             question = f'Create the branch "{branch}" in {plan.environment}, and apply this there?'
-        confirm(question, auto_approve=flags.auto_approve)
+        confirm(data_loss_warning([plan]) + question, auto_approve=flags.auto_approve)
     with create_missing_branch(project, session, plan) as (session, plan):
         if not has_work(plan):
             return 0
         say(stderr=True)
         with stop_on_signals() as stop:
             return 0 if apply_with_progress(project, session, plan, flags, stop) else 1
+
+
+def data_loss_warning(plans: Iterable[Plan]) -> str:
+    """Returns the words to put before the question, if any of the plans destroys data."""
+    destroys_data = any(change.data_loss for plan in plans for change in plan.changes)
+    return "This DESTROYS DATA. " if destroys_data else ""
 
 
 @contextmanager

@@ -12,10 +12,17 @@ def command(chosen: options.ProjectChoice, address: str) -> None:
     from kbc_iac.explain.explanation import explain
     from kbc_iac.explain.terminal_report import explanation_lines
     from kbc_iac.model.content import CONFIG
+    from kbc_iac.model.diagnostics import fatal
     from kbc_iac.render.indented_lines import print_lines, report_masker
 
     project = chosen.project()
     desired, scope = project.compiled
+    if any(
+        key.kind != CONFIG and address in (item.address, item.address.root)
+        for key, item in desired.resources.items()
+    ):
+        message = f"{address} is not a configuration or a flow, and only those can be explained"
+        raise fatal("unknown-address", message, f"`kbc-iac graph {address}` shows what uses it")
     explanation = explain(address, desired.of_kind(CONFIG), scope)
     masker = report_masker(project.sensitive)
     print_lines(explanation_lines(explanation, masker), masker, console())

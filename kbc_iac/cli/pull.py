@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 @click.option(
     "--new", is_flag=True, help="Also import the configurations and subscriptions that no file manages."
 )
+@click.option("--storage", is_flag=True, help="Also import the buckets and tables that no file manages.")
+@click.option("--vault", is_flag=True, help="Also import the vault's variables that no file manages.")
 @click.option(
     "--as-override", is_flag=True, help="Keep the changes to this environment: no other one changes."
 )
@@ -26,10 +28,12 @@ if TYPE_CHECKING:
     help="An address, a name, component/id or folder:NAME, with what it needs. Repeats.",
 )
 @options.verbose
-def command(chosen: options.ProjectChoice, new: bool, as_override: bool, only: tuple[str, ...]) -> int:
+def command(
+    chosen: options.ProjectChoice, new: bool, as_override: bool, only: tuple[str, ...], **areas: bool
+) -> int:
     """Update the files from Keboola. Changes nothing in Keboola.
 
-    In a directory with no resources, it imports everything. After that, it merges the changes made outside
+    In a directory with no resources, it imports every configuration. After that, it merges the changes made outside
     kbc-iac, and exits with 1 if any of them conflicts with the files. If the project already has a file's
     configuration under another id, pull links the file to that id.
     """
@@ -40,7 +44,7 @@ def command(chosen: options.ProjectChoice, new: bool, as_override: bool, only: t
     from kbc_iac.render.terminal import print_diagnostics
 
     project = chosen.project()
-    pulled = pull(project, PullOptions(only, new, as_override))
+    pulled = pull(project, PullOptions(only, new, as_override, [area for area in areas if areas[area]]))
     for line in _report(pulled, project.environment.name, project.workspace.branch):
         say(line)
     if not (pulled.texts or pulled.skipped or pulled.diagnostics or project.workspace.sources.resources):

@@ -34,7 +34,7 @@ def command(
     from kbc_iac.cli.output import say
     from kbc_iac.commands.run_job import start_job
     from kbc_iac.compare.mask_secrets import Masker
-    from kbc_iac.keboola.branches import poll_until_timeout
+    from kbc_iac.keboola.storage_jobs import poll_until_timeout
 
     project = chosen.project()
     with start_job(project, address, value_set, values) as (session, job):

@@ -9,7 +9,7 @@ from typing import Any
 
 from kbc_iac.commands.project import Project, Workspace
 from kbc_iac.engine.apply.applier import ApplyOptions, apply_plan
-from kbc_iac.engine.fetch import fetch_project
+from kbc_iac.engine.fetch import ProjectFetcher
 from kbc_iac.engine.plan.planner import make_plan
 from kbc_iac.engine.rollback import plan_rollback
 from kbc_iac.keboola.session import Session
@@ -26,8 +26,8 @@ def plan_again(
 ) -> Plan:
     """Makes a fresh plan for only the resources that an earlier plan changed, so that other edits do not matter."""
     keys = {change.key for change in changes}
-    live = fetch_project(KINDS, session, desired.owner, desired.pulled, confirming=keys)
-    return make_plan(KINDS, desired, live, options, within=keys)
+    fetcher = ProjectFetcher(KINDS, session, desired.owner, desired.pulled, confirming=keys)
+    return make_plan(KINDS, desired, fetcher.finish(desired.resources), options, within=keys)
 
 
 def run_apply(project: Project, session: Session, plan: Plan, **options: Any) -> Outcome:
@@ -36,7 +36,7 @@ def run_apply(project: Project, session: Session, plan: Plan, **options: Any) ->
     def replan() -> Plan:
         if not plan.undoes:
             return plan_again(session, plan.desired, plan.options, plan.changes)
-        live = fetch_project(KINDS, session, plan.desired.owner, confirming=())
+        live = ProjectFetcher(KINDS, session, plan.desired.owner, confirming=()).finish()
         return plan_rollback(KINDS, session, plan.desired, live, plan.options, plan.undoes)
 
     workspace = project.workspace

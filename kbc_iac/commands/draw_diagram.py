@@ -1,34 +1,87 @@
 """Draws the Mermaid diagram for `graph`, with sensitive values masked."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from kbc_iac.commands.project import Project
 from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.explain.explanation import look_up
 from kbc_iac.flows.expressions.flow_names import FlowNames
-from kbc_iac.kinds.configuration.diagrams import flow_diagram, project_diagram
+from kbc_iac.kinds import KINDS
+from kbc_iac.kinds.configuration.diagrams import config_edges, config_nodes, flow_diagram
 from kbc_iac.kinds.configuration.links import links
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
+from kbc_iac.model.address import Address
 from kbc_iac.model.component_ids import FLOWS
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import CONFIG
+from kbc_iac.model.desired import Desired
 from kbc_iac.model.json_values import Json, map_leaves
+from kbc_iac.syntax.mermaid import Edge, Node, flowchart
+from kbc_iac.syntax.printable_text import short_list
+
+_LINK_LABELS = {
+    "input": "reads",
+    "output": "writes",
+    "trigger": "waits for",
+    "alias": "shows",
+    "parent": "is in",
+}
 
 
 def draw_diagram(project: Project, address: str | None) -> str:
-    """Returns a Mermaid diagram of one flow, of one configuration and its neighbours, or of the whole project."""
-    desired = project.desired.of_kind(CONFIG)
+    """Returns a Mermaid diagram of one flow, of another file and its neighbours, or of the whole project."""
+    desired, configs = project.desired, project.desired.of_kind(CONFIG)
     masker = Masker(desired.sensitive)  # mask before drawing: Mermaid's escapes would disguise a value
-    resource = look_up(address, desired)[0] if address else None
-    if resource is None or resource.content.key.component not in FLOWS:
-        around = resource.address.root if resource else None
-        return project_diagram(_with_masked_labels(desired, masker), around)
+    other_files = {item.address.root for key, item in desired.resources.items() if key.kind != CONFIG}
+    if address is None or Address(address).root in other_files:
+        return _project_diagram(desired, masker, address and Address(address).root)
+    resource = look_up(address, configs)[0]
+    if resource.content.key.component not in FLOWS:
+        return _project_diagram(desired, masker, resource.address.root)
     phase_ids, task_ids = (
         {masker.text(key): masker.text(part_id) for key, part_id in ids.items()}
         for ids in (resource.phase_ids, resource.task_ids)
     )
     body = map_leaves(resource.content.configuration, lambda value: _masked(value, masker))
     return flow_diagram(body, FlowNames(phase_ids, task_ids))
+
+
+def _project_diagram(desired: Desired, masker: Masker, around: str | None) -> str:
+    """Draws the project's files and their references. `around` limits it to one file's neighbours."""
+    configs = _with_masked_labels(desired.of_kind(CONFIG), masker)
+    nodes = {node.key: node for node in (*config_nodes(configs), *_other_nodes(desired, masker))}
+    references = dict.fromkeys((*config_edges(configs), *_other_edges(desired)))
+    edges = [edge for edge in references if edge.source != edge.target]
+    if around:
+        edges = [edge for edge in edges if around in (edge.source, edge.target)]
+    # Linked nodes come first, so that they are the last to be left out of a diagram that is too large.
+    ends = (key for edge in edges for key in (edge.source, edge.target))
+    linked = {key: nodes.get(key, Node(key, key, ["not in these files"])) for key in ends}
+    shown = linked | ({around: nodes[around]} if around else nodes)
+    return flowchart("LR", list(shown.values()) or [Node("", "no resources")], edges)
+
+
+def _other_nodes(desired: Desired, masker: Masker) -> Iterator[Node]:
+    """Yields a node for each file that is not a configuration's, such as a table's."""
+    ids: dict[str, list[str]] = {}
+    for key, resource in desired.resources.items():
+        if key.kind != CONFIG:
+            ids.setdefault(resource.address.root, []).append(masker.text(key.id) + " (drop)" * resource.drop)
+    return (Node(address, address, [short_list(ids[address])], "cylinder") for address in ids)
+
+
+def _other_edges(desired: Desired) -> Iterator[Edge]:
+    """Yields the links that lead to those files. A table's id names its bucket too, and only one of them is drawn."""
+    contents = {key: resource.content for key, resource in desired.resources.items()}
+    others = {key for key in contents if key.kind != CONFIG}
+    for key, resource in desired.resources.items() if others else ():
+        drawn = set()
+        for link in KINDS[key.kind].links(resource.content, contents):
+            if link.target in others and (link.purpose != "bucket" or link.path not in drawn):
+                drawn.add(link.path)
+                target = desired.resources[link.target].address.root
+                yield Edge(resource.address.root, target, _LINK_LABELS.get(link.purpose, "uses"))
 
 
 def _masked(value: Json, masker: Masker) -> Json:

@@ -7,7 +7,7 @@ from kbc_iac.commands.apply_plan import lease_holder
 from kbc_iac.commands.project import Project
 from kbc_iac.engine.apply.journal_store import JournalStore
 from kbc_iac.engine.apply.lease import holding_lease
-from kbc_iac.engine.fetch import fetch_project
+from kbc_iac.engine.fetch import ProjectFetcher
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.address import Address
@@ -19,9 +19,8 @@ def find_managed(address: str, session: Session, owner: str) -> dict[ResourceKey
     """Finds a managed resource and its parts in Keboola by their address. Works even if the file has been deleted."""
     managed = {
         key: live.address_of(key)
-        for live in fetch_project(KINDS, session, owner).by_kind.values()
-        for key, resource in live.resources.items()
-        if resource.baseline
+        for live in ProjectFetcher(KINDS, session, owner).finish().by_kind.values()
+        for key in live.managed()
     }
     matching = {key: known for key, known in managed.items() if address in (known, known.root, str(key))}
     if not matching:

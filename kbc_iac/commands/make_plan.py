@@ -6,14 +6,13 @@ from contextlib import ExitStack, contextmanager
 
 from kbc_iac.commands.connect import connect
 from kbc_iac.commands.project import Project
-from kbc_iac.engine.fetch import fetch_project
+from kbc_iac.engine.fetch import ProjectFetcher
 from kbc_iac.engine.plan.planner import make_plan
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.content import of_kind
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic
-from kbc_iac.model.live import LiveProject
 from kbc_iac.model.plan import Change, Plan, PlanOptions
 
 
@@ -22,14 +21,14 @@ def connect_and_plan(project: Project, options: PlanOptions) -> Iterator[tuple[S
     """Connects to Keboola and makes a plan. Yields the session too, so that the caller can apply the plan."""
     with ExitStack() as stack, ThreadPoolExecutor(1) as pool:
 
-        def fetch() -> tuple[Session, LiveProject]:
+        def fetch() -> tuple[Session, ProjectFetcher]:
             session = stack.enter_context(connect(project))
-            return session, fetch_project(KINDS, session, project.owner, project.pulled)
+            return session, ProjectFetcher(KINDS, session, project.owner, project.pulled)
 
         # A large project is fetched while it loads. In a small one, a mistake is reported before any request.
         fetching = pool.submit(fetch).result if project.workspace.is_large else fetch
-        desired, (session, live) = project.desired, fetching()
-        yield session, _check_and_plan(session, desired, live, options)
+        desired, (session, fetcher) = project.desired, fetching()
+        yield session, _check_and_plan(session, desired, fetcher, options)
 
 
 def plan_project(project: Project, options: PlanOptions) -> Plan:
@@ -38,13 +37,20 @@ def plan_project(project: Project, options: PlanOptions) -> Plan:
 
 
 def plan_in_session(session: Session, desired: Desired, options: PlanOptions) -> Plan:
-    live = fetch_project(KINDS, session, desired.owner, desired.pulled)
-    return _check_and_plan(session, desired, live, options)
+    fetcher = ProjectFetcher(KINDS, session, desired.owner, desired.pulled)
+    return _check_and_plan(session, desired, fetcher, options)
 
 
-def _check_and_plan(session: Session, desired: Desired, live: LiveProject, options: PlanOptions) -> Plan:
+def _check_and_plan(
+    session: Session, desired: Desired, fetcher: ProjectFetcher, options: PlanOptions
+) -> Plan:
+    live = fetcher.finish(desired.resources)
+
     def check(changes: Sequence[Change]) -> Iterator[Diagnostic]:
         for name, kind in KINDS.items():
-            yield from kind.check(desired, live.by_kind[name], of_kind(name, changes), session)
+            if name in live.by_kind:
+                yield from kind.check(desired, live.by_kind[name], of_kind(name, changes), session)
+            else:
+                yield from kind.validate(desired)
 
     return make_plan(KINDS, desired, live, options, check)

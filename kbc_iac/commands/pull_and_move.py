@@ -3,7 +3,7 @@
 from kbc_iac.commands.connect import connect
 from kbc_iac.commands.project import Project, Workspace
 from kbc_iac.engine.edit.project_in_memory import Directory
-from kbc_iac.engine.fetch import fetch_project
+from kbc_iac.engine.fetch import ProjectFetcher
 from kbc_iac.engine.load.pull_notes_file import PULLED_FILE
 from kbc_iac.engine.move.plan_move import Moved, plan_move
 from kbc_iac.engine.pull.finish_pull import Pulled
@@ -18,7 +18,8 @@ def pull(project: Project, options: PullOptions) -> Pulled:
     directory = _directory(workspace, environment)
     owner = directory.desired.owner  # compiles the files, so that a mistake in them is reported first
     with connect(project) as session:
-        live = fetch_project(KINDS, session, owner, project.pulled, confirming=())
+        fetcher = ProjectFetcher(KINDS, session, owner, project.pulled, confirming=())
+        live = fetcher.finish(directory.desired.resources, options.areas)
         pulled = plan_pull(KINDS, directory, live, session, options)
     notes = workspace.pulled_file.with_notes(environment, workspace.branch, pulled.notes)
     notes_file = {PULLED_FILE: notes.text()} if pulled.notes else {}

@@ -1,7 +1,7 @@
 """Makes the plan for `rollback`."""
 
 from kbc_iac.commands.project import Project
-from kbc_iac.engine.fetch import fetch_project
+from kbc_iac.engine.fetch import ProjectFetcher
 from kbc_iac.engine.rollback import plan_rollback, runs_to_undo
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds import KINDS
@@ -15,6 +15,6 @@ def plan_undo(project: Project, session: Session, commit: str | None, options: P
     settings: Desired = Desired(
         project.owner, project.environment.name, {}, max_deletes, sensitive=project.sensitive
     )
-    live = fetch_project(KINDS, session, project.owner, confirming=())
+    live = ProjectFetcher(KINDS, session, project.owner, confirming=()).finish()
     runs = [run.number for run in runs_to_undo(live.journal, commit)]
     return plan_rollback(KINDS, session, settings, live, options, runs)

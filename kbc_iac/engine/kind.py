@@ -7,14 +7,15 @@ CONTRIBUTING.md tells how to add a kind.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from kbc_iac.engine.kind_display import Display
-from kbc_iac.model.content import Content
+from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, fatal
 from kbc_iac.model.journal import JournalEntry
+from kbc_iac.model.links import Link
 from kbc_iac.model.live import Live
 from kbc_iac.model.plan import Change, PlanOptions
 
@@ -38,6 +39,9 @@ class Kind(ABC):
     name: str  # as in `ResourceKey.kind`
     content_type: type[Content]
     has_branches = False  # whether a development branch has its own copies; if not, `--branch` writes none
+    # The part of Keboola that it is in, such as "storage". An area is read only if the directory manages something
+    # there, and imported only by `pull --AREA`. A kind with no area is always read and imported.
+    area: str | None = None
     resource_type: type[Resource] = Resource
     journal_entry_type: type[JournalEntry] = JournalEntry
     display_type: type[Display] = Display
@@ -50,6 +54,10 @@ class Kind(ABC):
     @abstractmethod
     def fetch(self, session: Session, request: FetchRequest) -> Live:
         """Reads every resource of this kind from Keboola, and for a managed one also what was last applied."""
+
+    def links(self, content: Any, contents: Mapping[ResourceKey, Any]) -> Iterable[Link]:
+        """Yields each link from a resource to another one, such as from a flow to a configuration that it runs."""
+        return ()
 
     def validate(self, desired: Desired) -> Iterable[Diagnostic]:
         """Finds the problems that the files alone show, for `kbc-iac validate`."""

@@ -19,6 +19,7 @@ class Label(NamedTuple):
 class Display:
     noun = "resource"  # as in "Apply adopts 2 resources"
     when_deleted = "will be DELETED"
+    when_restored = "will be restored from the trash"
 
     def __init__(self, subject: ResourceDiff) -> None:
         self.subject = subject

@@ -8,12 +8,13 @@ from kbc_iac.engine.kind import Kinds
 from kbc_iac.engine.plan.decide import CONFLICT
 from kbc_iac.engine.plan.planner import make_plan
 from kbc_iac.keboola.session import Session
-from kbc_iac.model.content import ResourceKey, of_kind
+from kbc_iac.model.address import Address
+from kbc_iac.model.content import Content, ResourceKey, of_kind
 from kbc_iac.model.desired import Desired, Resource
-from kbc_iac.model.diagnostics import Diagnostic, fatal, warning
+from kbc_iac.model.diagnostics import Diagnostic, Place, fatal, warning
 from kbc_iac.model.journal import JournalEntry, Run
 from kbc_iac.model.live import Live, LiveProject
-from kbc_iac.model.plan import BOOKKEEPING, Change, Plan, PlanOptions
+from kbc_iac.model.plan import Change, Plan, PlanOptions
 from kbc_iac.model.refusal import Refusal
 
 _CONFLICT = Refusal(
@@ -59,7 +60,8 @@ def plan_rollback(
     resources: dict[ResourceKey, Resource] = {}
     by_kind, warnings = dict(live.by_kind), list[Diagnostic]()
     for name in sorted({key.kind for key in earliest}):
-        undo = kinds[name].undo(session, settings.owner, by_kind[name], of_kind(name, earliest.values()))
+        kind = kinds[name]  # raises for a kind from a newer release
+        undo = kind.undo(session, settings.owner, by_kind[name], of_kind(name, earliest.values()))
         resources |= undo.resources
         by_kind[name] = undo.live
         warnings += undo.warnings
@@ -105,8 +107,14 @@ def _as_undo(change: Change, entry: JournalEntry) -> Change:
 def _is_needed(change: Change) -> bool:
     """Whether a rollback needs this change. It does not if it would only rewrite a record that is already right."""
     intent, record = change.intent, change.intent.record
-    if change.action not in BOOKKEEPING:
+    if change.action not in ("adopt", "record"):
         return True
     if intent.leaves_drift:
         return record is not None and record.protect != intent.protect
     return intent.undoing is not None and record != intent.undoing.record
+
+
+def earlier_resource(entry: JournalEntry, content: Content) -> Resource:
+    """Builds the resource that a rollback puts back, from its content before the change."""
+    protect, ignore = (entry.record.protect, entry.record.ignore) if entry.record else (False, ())
+    return Resource(Address(entry.address), content, lambda _: Place(""), protect=protect, ignore=ignore)

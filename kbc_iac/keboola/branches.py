@@ -1,15 +1,9 @@
 """Lists, finds and creates the branches of a project."""
 
-import time
-from collections.abc import Iterator
-
-from kbc_iac.keboola.api_errors import ApiError
-from kbc_iac.keboola.http import Http, Request, quote_id
+from kbc_iac.keboola.http import Http, Request
 from kbc_iac.keboola.replies import Branch
+from kbc_iac.keboola.storage_jobs import run_job
 from kbc_iac.model.diagnostics import did_you_mean, fatal
-from kbc_iac.model.json_values import dig
-
-_CREATE_TIMEOUT = 1800  # seconds; creating a branch copies every configuration, which can be slow
 
 
 class Branches:
@@ -36,23 +30,5 @@ class Branches:
     def create(self, name: str) -> None:
         operation = f'create the branch "{name}"'
         request = Request(operation, "POST", f"{self._api}/dev-branches", {"name": name})
-        job = self._http.write(request, lambda: self.exists(name))  # names are unique, so a retry is harmless
-        for _ in poll_until_timeout(_CREATE_TIMEOUT):
-            if job is None or dig(job, "status") == "success":
-                return
-            if dig(job, "status") == "error":  # the job can fail even though every request succeeded
-                raise ApiError(operation, str(dig(job, "error", "message")), transient=False)
-            url = f"{self._api}/jobs/{quote_id(str(dig(job, 'id')))}"
-            job = self._http.read(Request(operation, "GET", url))
-        raise ApiError(operation, "Keboola has not finished yet", transient=True)
-
-
-def poll_until_timeout(timeout: float | None) -> Iterator[None]:
-    """Yields once for each turn of a polling loop, until the timeout. The pauses between grow to 10 seconds."""
-    started, pause = time.monotonic(), 0.05
-    while True:
-        yield
-        if timeout is not None and time.monotonic() - started >= timeout:
-            return
-        time.sleep(pause)
-        pause = min(pause * 2, 10)
+        # Names are unique, so a retry is harmless.
+        run_job(self._http, self._api, request, lambda: self.exists(name))

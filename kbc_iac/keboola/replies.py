@@ -127,6 +127,7 @@ class MetadataEntry(Reply):
     id: str = ""
     key: str
     value: Text = ""
+    provider: Text = ""  # only on buckets, tables and columns
 
 
 class SearchHit(Reply):
@@ -148,17 +149,10 @@ class Service(Reply):
 
 class Index(Reply):
     services: Many[Service] = ()
+    features: Many[str] = ()
 
 
 class Registration(Reply):
     configuration_id: str
     schedule: Body = {}
     target: Body = {}
-
-
-class Table(Reply):
-    id: str
-
-
-class VaultVariable(Reply):
-    key: str  # the value may be a secret, so it is not read

@@ -10,22 +10,17 @@ import httpx
 
 from kbc_iac.keboola.allowed_hosts import trusted_url
 from kbc_iac.keboola.branches import Branches
+from kbc_iac.keboola.buckets import Buckets
 from kbc_iac.keboola.connection_pool import Connections
 from kbc_iac.keboola.encryption_and_scheduler import Encryption, Scheduler
 from kbc_iac.keboola.http import Http, Request, quote_id
 from kbc_iac.keboola.job_queue import Queue
-from kbc_iac.keboola.replies import (
-    Branch,
-    ComponentReply,
-    ConfigReply,
-    Index,
-    Table,
-    VaultVariable,
-    parse_reply,
-)
+from kbc_iac.keboola.replies import Branch, ComponentReply, ConfigReply, Index, parse_reply
 from kbc_iac.keboola.storage_api import Storage
+from kbc_iac.keboola.tables import Tables
 from kbc_iac.keboola.token_rights import Token
 from kbc_iac.keboola.triggers_and_notifications import Subscriptions, Triggers
+from kbc_iac.keboola.vault import Vault
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import fatal
 from kbc_iac.model.live import Target, Version
@@ -47,7 +42,7 @@ class Access:
     connections: Connections | None = None  # a pool to share with other sessions
     branch: str | None = None  # the name of a development branch; None means production
     may_create_branch: bool = False  # if the branch does not exist, open a preview of it instead of failing
-    user_token: str = field(default="", repr=False)  # a second token, for schedules, triggers, notifications
+    user_token: str = field(default="", repr=False)  # a second token, for what only a user may do
     user_token_env: str | None = None  # the environment variable that `user_token` is read from
 
 
@@ -62,10 +57,11 @@ class Session:
     api: str  # the Storage API's URL
     services: Mapping[str, str]  # each service's URL, by its id
     allowed_hosts: Collection[str]
-    # The next two serve schedules, triggers and notifications. With no second token, they equal `token` and `http`.
+    # The next two serve whatever needs a user's token. With no second token, they equal `token` and `http`.
     user_token: Token
     user_http: Http
     role_hint: str  # the hint to show when `user_token` lacks the role that a write needs
+    stack_features: Collection[str]
     copy_of: str | None = None  # only in a preview: the id of the production branch, which it reads
 
     @property
@@ -114,15 +110,27 @@ class Session:
     def queue(self) -> Queue:
         return Queue(self.http, self.service_url("queue"), self.target)
 
-    def table_ids(self) -> frozenset[str]:
-        """Lists the ids of production's tables, which jobs in a development branch can read too."""
-        tables = self.http.read_list(Table, "the tables", f"{self.api}/tables", optional=True)
-        return frozenset(table.id for table in tables)
+    @property
+    def buckets(self) -> Buckets:
+        return Buckets(self.http, self.api, self.stack_features)
 
-    def vault_keys(self) -> frozenset[str]:
-        url = f"{self.service_url('vault')}/variables/scoped/branch/{quote_id(self.readable_branch_id)}"
-        variables = self.http.read_list(VaultVariable, "the vault's keys", url, optional=True)
-        return frozenset(variable.key for variable in variables)
+    @property
+    def buckets_as_user(self) -> Buckets:
+        """The client to share, link and unlink with."""
+        return Buckets(self.user_http, self.api, self.stack_features)
+
+    @property
+    def tables(self) -> Tables:
+        return Tables(self.http, self.api, self.target.branch_id)
+
+    @property
+    def vault(self) -> Vault:
+        return Vault(self.http, self.service_url("vault"))
+
+    @property
+    def vault_as_user(self) -> Vault:
+        """The client to write variables with."""
+        return Vault(self.user_http, self.service_url("vault"))
 
     def service_url(self, name: str) -> str:
         if name not in self.services:
@@ -162,6 +170,7 @@ def open_session(access: Access, hidden: Iterable[str] = ()) -> Iterator[Session
             user_token,
             user_http,
             _role_hint(user_token, access),
+            index.features,
         )
         yield _as_preview(session, branch, str(access.branch)) if is_missing else session
 

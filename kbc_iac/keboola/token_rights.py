@@ -7,10 +7,12 @@ class _Owner(Reply):
     id: str
     name: Text = ""
     features: Many[str] = ()
+    default_backend: Text = ""
 
 
 class _Admin(Reply):
     role: str | None = None
+    is_organization_member: Flag = False
 
 
 class Token(Reply):
@@ -48,7 +50,15 @@ class Token(Reply):
         return self.role in self.scheduling_roles
 
     @property
-    def may_subscribe(self) -> bool:
+    def may_share(self) -> bool:
+        if self.is_project_protected:
+            return self.role == "productionManager"
+        is_member = self.admin is not None and self.admin.is_organization_member
+        return self.role == "share" or (is_member and self.role != "readOnly")
+
+    @property
+    def is_writing_user(self) -> bool:
+        """Whether the token is a user's who may write to production, as notifications and the vault need."""
         if self.is_project_protected:
             return self.role == "productionManager"
         return self.role not in ("none", "readOnly")

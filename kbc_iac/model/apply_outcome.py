@@ -13,6 +13,7 @@ class Result:
     status: Literal["done", "failed", "skipped"]
     reason: str = ""
     code: str = ""  # of the error, if it failed
+    note: str = ""  # what the user should keep, such as the id of a snapshot
 
 
 @dataclass(frozen=True)

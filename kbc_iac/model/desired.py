@@ -24,6 +24,7 @@ class Resource(Generic[AnyContent]):
     protect: bool = False
     ignore: tuple[Pointer, ...] = ()
     allow: frozenset[str] = frozenset()
+    drop: bool = False  # the file says `drop: true`: the resource is to be destroyed, data and all
 
     def files(self) -> Iterator[str]:
         """Yields the resource's own file, and any code files that it includes."""
@@ -53,7 +54,8 @@ class Desired(Generic[AnyResource]):
     pulled: PullNotes = field(default_factory=dict, repr=False)
 
     def contents(self: "Desired[Resource[AnyContent]]") -> dict[ResourceKey, AnyContent]:
-        return {key: resource.content for key, resource in self.resources.items()}
+        """Returns the content of each resource that is to exist, so not of those with `drop: true`."""
+        return {key: resource.content for key, resource in self.resources.items() if not resource.drop}
 
     def of_kind(self, kind: str) -> "Desired[Any]":
         """Returns a copy that has only the resources of one kind."""

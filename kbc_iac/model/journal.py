@@ -7,12 +7,13 @@ from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
 
 from kbc_iac.model.configuration import Config, Row
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.json_values import Json, JsonObject, dig
+from kbc_iac.model.json_values import Json, JsonObject, dig, digest
 from kbc_iac.model.last_applied_record import AnyStored, Frozen, Record, Stored, parse_stored
 
 RUN_ROW = "run-"
+KEPT_ROW = "keep-"  # these rows are never pruned
 
-Action: TypeAlias = Literal["create", "restore", "update", "delete", "adopt", "record"]
+Action: TypeAlias = Literal["create", "restore", "update", "delete", "adopt", "record", "release"]
 
 
 class JournalEntry(Frozen):
@@ -66,11 +67,30 @@ def row_body(stored: Stored) -> JsonObject:
     return {"values": [{"name": "kbc-iac", "value": stored.model_dump_json()}]}
 
 
+def row_text(row: Row) -> Json:
+    return dig(row.configuration, "values", 0, "value")
+
+
 def parse_row(model: type[AnyStored], row: Row, context: object = None) -> AnyStored | None:
-    return parse_stored(model, dig(row.configuration, "values", 0, "value"), context)
+    return parse_stored(model, row_text(row), context)
 
 
 def runs_in(store: Config, entry_types: EntryTypes | None = None) -> tuple[Run, ...]:
     """Reads all the applies and rollbacks from the journal, whoever made them, oldest first."""
     runs = (parse_row(Run, row, entry_types) for row in store.rows if row.id.startswith(RUN_ROW))
     return tuple(sorted(filter(None, runs), key=lambda run: run.number))
+
+
+def record_row_id(key: ResourceKey) -> str:
+    """Returns the id of the row that holds the record of a resource with no metadata, such as a vault variable."""
+    return f"{KEPT_ROW}{key.kind}-{digest(key.id)[:16]}"
+
+
+def area_row_id(owner: str, area: str) -> str:
+    """Returns the id of the row which says that a directory has managed something in an area, such as Storage."""
+    return f"{KEPT_ROW}uses-{area}-{digest(owner)[:16]}"
+
+
+def kept_rows_in(store: Config) -> dict[str, Json]:
+    """Returns the text of each row that is never pruned, by the row's id."""
+    return {row.id: row_text(row) for row in store.rows if row.id.startswith(KEPT_ROW)}

@@ -1,7 +1,7 @@
 """What one branch of a Keboola project holds, and what we last applied there."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, cast
 
@@ -10,6 +10,7 @@ from typing_extensions import TypeVar
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import AnyContent, ResourceKey
 from kbc_iac.model.journal import JournalEntry, Run
+from kbc_iac.model.json_values import Json
 from kbc_iac.model.last_applied_record import Record, SecretEntry
 from kbc_iac.model.pull_notes import PullNote
 
@@ -96,6 +97,10 @@ class Live(Generic[_Resource, _Entry]):
     target: Target
     resources: Mapping[ResourceKey, _Resource]
     journal: tuple[Run, ...] = ()  # this owner's runs, oldest first
+    # The managed resources whose record has outlived them, as they were last applied.
+    gone: Mapping[ResourceKey, _Resource] = field(default_factory=dict, kw_only=True)
+    # The text of the journal's rows that are never pruned, by their ids.
+    kept_rows: Mapping[str, Json] = field(default_factory=dict, kw_only=True, repr=False)
 
     def contents(self: "Live[LiveResource[AnyContent]]") -> dict[ResourceKey, AnyContent]:
         return {key: resource.content for key, resource in self.resources.items()}
@@ -108,9 +113,17 @@ class Live(Generic[_Resource, _Entry]):
         """Returns a resource's journal entries from the runs that failed or were killed since its last finished run."""
         return self._unfinished.get(key, [])
 
+    def unrecorded(self, key: ResourceKey, record: Record | None) -> list[_Entry]:
+        """Returns the entries of the changes that were begun since this record was stored, and never completed."""
+        return [entry for entry in self.unfinished(key) if entry.record == record]
+
+    def managed(self) -> list[ResourceKey]:
+        """Returns the keys of everything that this directory has a record of."""
+        return [*(key for key, resource in self.resources.items() if resource.baseline), *self.gone]
+
     def address_of(self, key: ResourceKey) -> Address:
         """Returns the address that a managed resource had when it was last applied."""
-        record, entries = self.resources[key].record, self.entries_for(key)
+        record, entries = (self.gone.get(key) or self.resources[key]).record, self.entries_for(key)
         return Address(record.address if record else entries[-1].address if entries else key)
 
     @cached_property
@@ -135,4 +148,4 @@ class Live(Generic[_Resource, _Entry]):
 class LiveProject:
     target: Target
     journal: tuple[Run, ...]
-    by_kind: Mapping[str, Any]  # each kind's own `Live`
+    by_kind: Mapping[str, Any]  # each kind's own `Live`; a kind that was not read is missing

@@ -15,7 +15,7 @@ from kbc_iac.model.last_applied_record import Frozen, Record
 from kbc_iac.model.live import LiveResource, Target, Version
 from kbc_iac.model.refusal import Refusal
 
-BOOKKEEPING: frozenset[Action] = frozenset({"adopt", "record"})  # these write only our own metadata
+BOOKKEEPING: frozenset[Action] = frozenset({"adopt", "record", "release"})  # they write only our metadata
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,14 @@ class Comparison:
     before: JsonObject | None = None  # whole documents, for context
     after: JsonObject | None = None
     item_keys: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # see `Resource.item_keys`
+
+
+@dataclass(frozen=True)
+class DataLoss:
+    """The data that a change destroys."""
+
+    what: str  # such as "the column total of out.c-shop.orders"
+    rows: int | None  # as Keboola counted them when the plan was made; None if it does not know
 
 
 @dataclass(frozen=True)
@@ -110,6 +118,7 @@ class ShownChange(ResourceDiff):
     digest: str
     refusals: tuple[Refusal, ...] = ()
     affects: tuple[str, ...] = ()  # the addresses of resources that behave differently after it
+    data_loss: DataLoss | None = None
 
     @property
     def blocked(self) -> str | None:

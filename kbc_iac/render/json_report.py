@@ -11,7 +11,19 @@ from kbc_iac.model.plan import Change, Drift, Plan, PlanAttempt
 from kbc_iac.render.summary import count_changes, field_differences
 
 _FORMAT = 1
-_COUNTS = ("create", "restore", "update", "delete", "adopt", "record", "deleted_rows", "blocked", "errors")
+_COUNTS = (
+    "create",
+    "restore",
+    "update",
+    "delete",
+    "adopt",
+    "record",
+    "deleted_rows",
+    "blocked",
+    "errors",
+    "release",
+    "data_loss",
+)
 
 
 def plan_json(plan: Plan, *, unmanaged: bool = False) -> JsonObject:
@@ -62,6 +74,9 @@ def _change(change: Change) -> JsonObject:
         "action": change.action,
         **_common_fields(change),
         "blocked": change.blocked,
+        "blocked_code": change.refusals[0].code if change.refusals else None,
+        "data_loss": change.data_loss is not None,
+        "rows": change.data_loss and change.data_loss.rows,
         "affects": list(change.affects),
     }
 
@@ -79,6 +94,7 @@ def _drift(drift: Drift) -> JsonObject:
 
 def _common_fields(item: Change | Drift) -> JsonObject:
     return {
+        "resource_kind": item.key.kind,
         "component": item.component if item.key.kind == CONFIG else None,
         "id": item.id,
         "name": item.name,

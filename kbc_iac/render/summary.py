@@ -17,9 +17,14 @@ NOT_YET_APPLIED = "In the files but not yet applied"
 PENDING_DELETIONS = "Deletions not yet applied"
 NO_VERSION = "Keboola keeps no version of this change, so it cannot tell who made it."
 ROWS_HAVE_NO_TRASH = "Rows have no trash: they are deleted for good, with their state."
+DATA_LOSS = "DATA WILL BE DESTROYED"
+STORAGE_HAS_NO_TRASH = "Storage has no trash. Apply takes a snapshot of each table first, and prints its id."
 DRIFT_ADVICE = (
     "To keep what was done outside, run `kbc-iac pull`. To undo it, apply with `--overwrite-drift`."
 )
+
+
+_BOOKKEEPING_VERBS = {"adopt": "adopt", "record": "update the last-applied record of", "release": "release"}
 
 
 def display_of(item: ResourceDiff) -> Display:
@@ -56,11 +61,22 @@ def deleted_rows(change: ShownChange) -> list[JsonObject]:
     return [diff.before for diff in change.diff if diff.kind == "removed" and is_row(diff.path)]
 
 
+def data_losses(plan: ShownPlan) -> list[tuple[ShownChange, str]]:
+    """Returns each change that destroys data, with words such as "the table in.c-shop.orders (1,204 rows)"."""
+    losses = []
+    for change in plan.changes:
+        if loss := change.data_loss:
+            rows = "an unknown number of rows" if loss.rows is None else counted(loss.rows, "row")
+            losses.append((change, f"{loss.what} ({rows})"))
+    return losses
+
+
 def count_changes(*plans: ShownPlan) -> Counter[str]:
-    """Counts the changes by action, such as "create". It also counts "deleted_rows", "blocked" and "errors"."""
+    """Counts the changes by action, such as "create". It also counts "data_loss", "blocked" and so on."""
     changes = [change for plan in plans for change in plan.changes]
     counts = Counter[str](change.action for change in changes)
     counts["deleted_rows"] = sum(len(deleted_rows(change)) for change in changes)
+    counts["data_loss"] = sum(bool(change.data_loss) for change in changes)
     counts["blocked"] = sum(bool(change.blocked) for change in changes)
     counts["errors"] = sum(finding.severity == "error" for plan in plans for finding in plan.diagnostics)
     return counts
@@ -72,7 +88,9 @@ def plan_sentence(counts: Counter[str]) -> str:
     shown = [action for action in SIGNS if action != "restore" or counts[action]]
     sentence = f"Plan: {', '.join(f'{counts[action]:,} to {action}' for action in shown)}."
     if counts["deleted_rows"]:
-        return f"{sentence} {counted(counts['deleted_rows'], 'row')} to delete for good."
+        sentence += f" {counted(counts['deleted_rows'], 'row')} to delete for good."
+    if counts["data_loss"]:
+        sentence += f" {counted(counts['data_loss'], 'change')} will DESTROY DATA."
     return sentence
 
 
@@ -86,7 +104,7 @@ def metadata_sentence(*plans: ShownPlan) -> str | None:
     """Returns a sentence about the changes that write only kbc-iac's own metadata, or None if there are none."""
     parts = [
         f"{verb} {count_resources(changes)}"
-        for action, verb in (("adopt", "adopt"), ("record", "update the last-applied record of"))
+        for action, verb in _BOOKKEEPING_VERBS.items()
         if (changes := [change for plan in plans for change in plan.changes if change.action == action])
     ]
     will = "will also" if any(plan.has_changes for plan in plans) else "will still"

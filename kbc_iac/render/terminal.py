@@ -14,7 +14,7 @@ from kbc_iac.engine.kind_display import row_label
 from kbc_iac.model.apply_outcome import Outcome, Result
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic
-from kbc_iac.model.plan import Drift, Plan, ShownChange, Unmanaged
+from kbc_iac.model.plan import Drift, Plan, ShownChange, ShownPlan, Unmanaged
 from kbc_iac.render import summary
 from kbc_iac.render.diff_lines import diff_lines
 from kbc_iac.syntax.printable_text import as_json, safe_log_line
@@ -25,11 +25,7 @@ BLANK = ("", "none")
 _SIGN_STYLES = {"+": "green", "-": "red", "~": "yellow", " ": "none"}
 _SEVERITY_STYLES = {"error": "red", "warning": "yellow", "note": "cyan"}
 _STATUS_STYLES = {"done": "green", "failed": "bold red", "skipped": "yellow"}
-_WILL_BE = {
-    "create": "will be created",
-    "restore": "will be restored from the trash",
-    "update": "will be updated",
-}
+_WILL_BE = {"create": "will be created", "update": "will be updated"}
 
 
 def print_plan(plan: Plan, console: Console) -> None:
@@ -79,6 +75,8 @@ def print_outcome(outcome: Outcome, console: Console, *, is_rollback: bool = Fal
     command, options = ("rollback", ", with the same options") if is_rollback else ("apply", "")
     statuses = Counter[str](result.status for result in outcome.results)
     counts = ", ".join(f"{statuses[status]:,} {status}" for status in _STATUS_STYLES)
+    notes = (f"{result.address}: {result.note}" for result in outcome.results if result.note)
+    print_styled(console, [(note, "bold") for note in notes])
     if outcome.succeeded:
         print_styled(console, [(f"{command.title()} complete: {counts}.", "bold green")])
         return
@@ -126,7 +124,9 @@ def change_lines(change: ShownChange, details: Iterable[Styled]) -> Iterator[Sty
     if change.blocked:
         what_happens = f"is BLOCKED ({change.action})"
     else:
-        what_happens = _WILL_BE.get(change.action) or summary.display_of(change).when_deleted
+        display = summary.display_of(change)
+        wording = {**_WILL_BE, "restore": display.when_restored, "delete": display.when_deleted}
+        what_happens = wording[change.action] + (", and DATA IS DESTROYED" if change.data_loss else "")
     yield BLANK
     yield f"{sign} {change.address} {what_happens}", f"bold {_SIGN_STYLES[sign]}"
     yield from details
@@ -149,8 +149,21 @@ def _diff(item: ShownChange | Drift) -> Iterator[Styled]:
 
 def _heading_and_drift(plan: Plan, advice: str) -> Iterator[Styled]:
     yield f"Environment {plan.environment}: {summary.target_name(plan.target)}", "bold"
+    yield from data_loss_section(list(data_loss_lines(plan)))
     drifts = [(drift, [identity_line(drift), *version_lines(drift)]) for drift in plan.drift]
     yield from drift_sections(drifts, advice)
+
+
+def data_loss_lines(plan: ShownPlan) -> Iterator[str]:
+    return (f"  - {change.address}: {loss}" for change, loss in summary.data_losses(plan))
+
+
+def data_loss_section(lines: Sequence[str]) -> Iterator[Styled]:
+    """Yields the section that opens a report, if any change destroys data."""
+    if lines:
+        yield from (BLANK, (f"{summary.DATA_LOSS}:", "bold reverse red"))
+        yield from ((line, "bold red") for line in lines)
+        yield f"  {summary.STORAGE_HAS_NO_TRASH}", "none"
 
 
 def drift_sections(drifts: Sequence[tuple[Drift, list[Styled]]], advice: str) -> Iterator[Styled]:
@@ -179,6 +192,8 @@ def deletion_lines(changes: Sequence[ShownChange]) -> Iterator[Styled]:
     for change in changes:
         if change.action == "delete":
             yield f"  - {change.address} {as_json(change.name)}", "bold red"
+        elif change.data_loss:
+            yield f"  - {change.data_loss.what}", "bold red"
     rows = [(change, row) for change in changes for row in summary.deleted_rows(change)]
     for change, row in rows:
         yield f"  - {row_label(row)} of {change.address}", "bold red"

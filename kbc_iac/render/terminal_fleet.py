@@ -70,6 +70,8 @@ class _FleetReport:
 
     def heading_and_drift(self, advice: str) -> Iterator[Styled]:
         yield f"{counted(len(self.names), 'environment')}: {', '.join(self.names)}", "bold"
+        losses = group_items(self._per_plan(lambda plan: list(terminal.data_loss_lines(plan))))
+        yield from terminal.data_loss_section([f"{group.first}, {self._where(group)}" for group in losses])
         groups = group_items(self._per_plan(lambda plan: plan.drift), change_key)
         drifts = [(group.first, [*self._about(group), *_authors(group)]) for group in groups]
         yield from terminal.drift_sections(drifts, advice)

@@ -14,7 +14,7 @@ _MAX_NODE_TEXT = 25_000
 _MAX_TEXT = 49_000
 _MAX_LABEL = 200
 
-_SHAPES = {"box": '["{}"]', "round": '(["{}"])'}
+_SHAPES = {"box": '["{}"]', "round": '(["{}"])', "cylinder": '[("{}")]'}
 _STYLES = {
     "added": "fill:#dafbe1,stroke:#1a7f37,stroke-width:3px,color:#1f2328",
     "changed": "fill:#fff8c5,stroke:#9a6700,stroke-width:3px,color:#1f2328",
@@ -38,7 +38,7 @@ class Node(NamedTuple):
     key: str
     title: str
     lines: Sequence[str] = ()
-    shape: Literal["box", "round"] = "box"
+    shape: Literal["box", "round", "cylinder"] = "box"
     mark: Mark | None = None
 
 

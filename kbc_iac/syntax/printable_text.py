@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 
 from kbc_iac.model.json_values import Json
 
@@ -35,3 +36,9 @@ def shortened(text: str, length: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def short_list(names: Sequence[str], limit: int = 10) -> str:
+    """Joins names with commas. A long list is cut, as in "a, b and 7 more"."""
+    listed = ", ".join(names[:limit])
+    return f"{listed} and {len(names) - limit:,} more" if len(names) > limit else listed

@@ -5,19 +5,20 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from kbc_iac.engine.apply.encrypt_secrets import Encryptor, supplied_secrets
-from kbc_iac.engine.apply.journal import begin_run, finish_run, journal_too_large, run_of
+from kbc_iac.engine.apply.journal import RunJournal, journal_too_large, run_of
 from kbc_iac.engine.apply.journal_store import JournalStore
 from kbc_iac.engine.apply.kind_writer import ApplyContext, Steps
-from kbc_iac.engine.apply.lease import holding_lease
+from kbc_iac.engine.apply.lease import HeldLease, holding_lease
 from kbc_iac.engine.apply.run_again_messages import how_to_retry
 from kbc_iac.engine.apply.run_in_parallel import ParallelRunner, StoppedError
-from kbc_iac.engine.kind import Kinds
+from kbc_iac.engine.kind import Kind, Kinds
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.apply_outcome import Outcome, Result
 from kbc_iac.model.content import Content, ResourceKey, of_kind
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, fatal
-from kbc_iac.model.last_applied_record import mark
-from kbc_iac.model.plan import BOOKKEEPING, Plan, ReviewedChange
+from kbc_iac.model.journal import area_row_id
+from kbc_iac.model.last_applied_record import Stored, mark
+from kbc_iac.model.plan import BOOKKEEPING, Change, Plan, ReviewedChange
 
 
 @dataclass(frozen=True)
@@ -51,15 +52,20 @@ def apply_plan(
 
         plan = replace(confirm_unchanged(plan.changes, plan_again()), saved_as=plan.saved_as)
         encryptor.prepare(to_encrypt(kinds, plan))
-        run = begin_run(store, run_of(kinds, plan, lease.number, options.commit))
+        plan = replace(plan, changes=tuple(map(encryptor.for_change, plan.changes)))
+        _mark_areas(kinds, plan, store, lease)
+        journal = RunJournal(store, run_of(kinds, plan, lease.number, options.commit))
         description = _change_description(plan, options.commit)
-        context = ApplyContext(plan, session.guarded(before_write), description, encryptor, store, lease)
+        guarded = session.guarded(before_write)
+        context = ApplyContext(plan, guarded, description, encryptor, store, lease, journal)
         steps: dict[ResourceKey, Steps] = {}
-        for name, kind in kinds.items():
-            steps |= kind.writer.steps([*map(encryptor.for_change, of_kind(name, plan.changes))], context)
+        for kind, changes in _by_kind(kinds, plan):
+            steps |= kind.writer.steps(changes, context)
         outcome = ParallelRunner(plan.changes, steps, options.stop, options.report).run(options.parallelism)
-        if run is not None and outcome.succeeded:
-            finish_run(store, run)
+        for finish in context.at_end:
+            finish()
+        if outcome.succeeded:
+            journal.finish()
         return outcome
 
 
@@ -71,8 +77,8 @@ def has_work(plan: Plan) -> bool:
 def check_ready(kinds: Kinds, session: Session, plan: Plan, environ: Mapping[str, str]) -> Encryptor:
     """Checks that a plan can be applied, and raises with every problem if not. Returns an encryptor for its secrets."""
     problems = [*_errors_and_refusals(plan), *(_missing_rights(session) if has_work(plan) else ())]
-    for name, kind in kinds.items():
-        problems += kind.writer.obstacles(session, of_kind(name, plan.changes))
+    for kind, changes in _by_kind(kinds, plan):
+        problems += kind.writer.obstacles(session, changes, plan.desired)
     problems += journal_too_large(run_of(kinds, plan, 0, None))
     secrets, unusable = supplied_secrets(to_encrypt(kinds, plan), plan.environment, environ)
     if problems or unusable:
@@ -115,6 +121,18 @@ def confirm_unchanged(reviewed: Iterable[ReviewedChange], fresh: Plan) -> Plan:
     if problems := stale or _errors_and_refusals(fresh):
         raise KbcIacError(*problems)
     return fresh
+
+
+def _by_kind(kinds: Kinds, plan: Plan) -> Iterator[tuple[Kind, list[Change]]]:
+    return ((kind, changes) for name, kind in kinds.items() if (changes := of_kind(name, plan.changes)))
+
+
+def _mark_areas(kinds: Kinds, plan: Plan, store: JournalStore, lease: HeldLease) -> None:
+    """Notes which areas this directory manages, so that later plans read them even if the files there are gone."""
+    owner = plan.desired.owner
+    for area in sorted({kind.area for kind, _ in _by_kind(kinds, plan) if kind.area}):
+        if not lease.rows_at_start.row(row_id := area_row_id(owner, area)):
+            store.add(row_id, f"{owner} manages {area}", Stored())
 
 
 def _missing_rights(session: Session) -> list[Diagnostic]:

@@ -2,13 +2,16 @@
 
 import json
 import logging
+import threading
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from kbc_iac.engine.apply.journal_store import JournalStore
 from kbc_iac.engine.kind import Kind, Kinds
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error
 from kbc_iac.model.journal import RUN_ROW, JournalEntry, Run, row_body, runs_in
+from kbc_iac.model.json_values import Json
 from kbc_iac.model.plan import BOOKKEEPING, Change, Plan
 
 RUNS_KEPT = 20  # for each owner
@@ -46,24 +49,36 @@ def journal_too_large(run: Run) -> Iterator[Diagnostic]:
         )
 
 
-def begin_run(store: JournalStore, run: Run) -> Run | None:
-    """Writes a run to the journal before its first change. Skips a run with nothing to undo, and returns None."""
-    if not (run.entries or run.undoes):
-        return None
-    store.add(_row_id(run), f"Apply by {run.owner}", run)
-    return run
+class RunJournal:
+    """Keeps one run in the journal: stores it before the first change, and updates it as the run goes on."""
 
+    def __init__(self, store: JournalStore, run: Run) -> None:
+        self._store, self._run = store, run
+        self._amending = threading.Lock()
+        self._is_stored = bool(run.entries or run.undoes)  # a run with nothing to undo is left out
+        if self._is_stored:
+            store.add(_row_id(run), f"Apply by {run.owner}", run)
 
-def finish_run(store: JournalStore, run: Run) -> None:
-    """Marks a run as finished in the journal, and deletes this owner's oldest runs from it."""
-    try:
-        store.update(_row_id(run), run.model_copy(update={"finished": True}))
-        if run.number > RUNS_KEPT and (rows := store.read()):
-            own_runs = [stored for stored in runs_in(rows) if stored.owner == run.owner]
-            store.prune(map(_row_id, own_runs[:-RUNS_KEPT]))
-    except KbcIacError as failure:
-        cause = failure.diagnostics[0].message
-        _log.warning("%s; the changes were made, but the journal does not say so", cause)
+    def amend(self, key: ResourceKey, **fields: Json) -> None:
+        """Adds to a change's entry what is known only now, such as the id of a snapshot. Raises if it cannot."""
+        with self._amending:
+            entries = (old.model_copy(update=fields) if old.key == key else old for old in self._run.entries)
+            self._run = self._run.model_copy(update={"entries": tuple(entries)})
+            self._store.update(_row_id(self._run), self._run)
+
+    def finish(self) -> None:
+        """Marks the run as finished, and deletes this owner's oldest runs from the journal."""
+        store, run = self._store, self._run
+        if not self._is_stored:
+            return
+        try:
+            store.update(_row_id(run), run.model_copy(update={"finished": True}))
+            if run.number > RUNS_KEPT and (rows := store.read()):
+                own_runs = [stored for stored in runs_in(rows) if stored.owner == run.owner]
+                store.prune(map(_row_id, own_runs[:-RUNS_KEPT]))
+        except KbcIacError as failure:
+            cause = failure.diagnostics[0].message
+            _log.warning("%s; the changes were made, but the journal does not say so", cause)
 
 
 def _row_id(run: Run) -> str:

@@ -50,13 +50,16 @@ class JournalStore:
         with self._writing:
             self._storage.update_row(self._key, row_id, {"configuration": body}, is_stored)
 
+    def remove(self, row_id: str) -> None:
+        is_gone = partial(self._row_equals, row_id, None)
+        with self._writing:
+            self._storage.delete_row(self._key, row_id, {"changeDescription": "Pruned"}, is_gone)
+
     def prune(self, row_ids: Iterable[str]) -> None:
         """Deletes old rows. They do no harm, so a failure here is only logged."""
         try:
             for row_id in row_ids:
-                is_gone = partial(self._row_equals, row_id, None)
-                with self._writing:
-                    self._storage.delete_row(self._key, row_id, {"changeDescription": "Pruned"}, is_gone)
+                self.remove(row_id)
         except KbcIacError as failure:
             _log.info("%s", failure)
 

@@ -2,17 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from typing import Any, TypeAlias
 
 from kbc_iac.engine.apply.encrypt_secrets import Encryptor
+from kbc_iac.engine.apply.journal import RunJournal
 from kbc_iac.engine.apply.journal_store import JournalStore
 from kbc_iac.engine.apply.lease import HeldLease
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.content import Content, ResourceKey
+from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic
+from kbc_iac.model.journal import record_row_id
 from kbc_iac.model.json_values import JsonObject
+from kbc_iac.model.last_applied_record import Record, Stored
 from kbc_iac.model.plan import Change, Intent, Plan
 
 
@@ -24,7 +28,8 @@ class Stage(IntEnum):
     REMOVE = auto()
 
 
-Steps: TypeAlias = Mapping[Stage, Callable[[], None]]  # one change's work, in at least one stage
+# One change's work, in at least one stage. A step may return a note for the user, such as the id of a snapshot.
+Steps: TypeAlias = Mapping[Stage, Callable[[], str | None]]
 
 
 @dataclass(frozen=True)
@@ -35,10 +40,28 @@ class ApplyContext:
     encryptor: Encryptor
     store: JournalStore
     lease: HeldLease
+    journal: RunJournal
+    at_end: list[Callable[[], None]] = field(default_factory=list)  # called after the last step of all
+
+    def put_record_row(self, key: ResourceKey, record: Record | None) -> None:
+        """Stores or removes the record of a resource that has no metadata to keep it in."""
+        self.keep_row(record_row_id(key), f"Record of {key}", record)
+
+    def keep_row(self, row_id: str, name: str, stored: Stored | None) -> None:
+        """Stores or removes a row of the journal that is never pruned. Call it once for a row in one apply."""
+        exists = self.lease.rows_at_start.row(row_id) is not None
+        if stored and exists:
+            self.store.update(row_id, stored)
+        elif stored:
+            self.store.add(row_id, name, stored)
+        elif exists:
+            self.store.remove(row_id)
 
 
 class Writer(ABC):
-    def obstacles(self, session: Session, changes: Sequence[Change[Any]]) -> Iterable[Diagnostic]:
+    def obstacles(
+        self, session: Session, changes: Sequence[Change[Any]], desired: Desired
+    ) -> Iterable[Diagnostic]:
         """Yields an error for whatever would make apply fail halfway, such as a right that the token lacks."""
         return ()
 

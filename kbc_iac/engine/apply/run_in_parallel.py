@@ -57,8 +57,8 @@ class ParallelRunner:
         waits_for = self._waits_for(stage)
         order = TopologicalSorter(waits_for)
         order.prepare()
-        finished: SimpleQueue[Future[None]] = SimpleQueue()
-        running: dict[Future[None], ResourceKey] = {}
+        finished: SimpleQueue[Future[str | None]] = SimpleQueue()
+        running: dict[Future[str | None], ResourceKey] = {}
         while order.is_active():
             ready = order.get_ready()
             for key in ready:
@@ -85,9 +85,9 @@ class ParallelRunner:
             self._finish(key, "skipped", f"it waits for {obstacle.address}, which was not applied")
         return key not in self._results
 
-    def _collect(self, key: ResourceKey, stage: Stage, future: Future[None]) -> None:
+    def _collect(self, key: ResourceKey, stage: Stage, future: Future[str | None]) -> None:
         try:
-            future.result()
+            note = future.result()
         except StoppedError:
             self._finish(key, "skipped", "interrupted before it was finished")
         except KbcIacError as failure:
@@ -95,11 +95,16 @@ class ParallelRunner:
             self._finish(key, "failed", "; ".join(filter(None, [cause.message, cause.hint])), cause.code)
         else:
             if stage == max(self._steps[key]):
-                self._finish(key, "done")
+                self._finish(key, "done", note=note or "")
 
     def _finish(
-        self, key: ResourceKey, status: Literal["done", "failed", "skipped"], reason: str = "", code: str = ""
+        self,
+        key: ResourceKey,
+        status: Literal["done", "failed", "skipped"],
+        reason: str = "",
+        code: str = "",
+        note: str = "",
     ) -> None:
         change = self._changes[key]
-        self._results[key] = Result(change.address, change.action, status, reason, code)
+        self._results[key] = Result(change.address, change.action, status, reason, code, note)
         self._report(self._results[key])

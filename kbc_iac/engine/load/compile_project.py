@@ -110,7 +110,10 @@ class _Compiler:
         """Registers the id of every resource under its address. Returns whether a cached file's id is a duplicate."""
         kinds, addresses, has_clash = self._sources.kinds, self._addresses, False
         self._scope.addresses = addresses
-        for address in sorted(self._files, key=lambda address: bool(kinds[address.kind].id_references)):
+        turns = {
+            name: turn if kind.id_references else 0 for turn, (name, kind) in enumerate(kinds.items(), 1)
+        }
+        for address in sorted(self._files, key=lambda address: turns[address.kind]):
             file, kind = self._files[address], kinds[address.kind]
             if isinstance(file, CachedFile):
                 report = FileReport(self._sources.resources[address])

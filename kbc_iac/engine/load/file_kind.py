@@ -55,5 +55,5 @@ class FileKind:
     ignored_path: Callable[[Any, Pointer], Pointer] = lambda resource, pointer: pointer
     # Applies an environment's settings to a resource. A fleet may have compiled the resource for another one.
     for_environment: Callable[[Any, Environment], Resource] = lambda resource, environment: resource
-    # Fields that the id is made from, such as a table's `bucket`. They can refer to kinds that list none here.
+    # Fields that the id is made from, such as a table's `bucket`. They can refer to kinds listed before this one.
     id_references: tuple[str, ...] = ()

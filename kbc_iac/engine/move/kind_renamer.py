@@ -21,6 +21,7 @@ class Renamer:
     """Rewrites the files for a rename. Subclass it for a kind that has parts, or uses addresses outside `${ref.…}`."""
 
     part_groups: Collection[str] = ()  # the lists whose items can be renamed, such as "rows"
+    pins_id = True  # whether to write `id`; if not, `defaults_from_key` keeps the id
 
     def __init__(self, old: Address, new: Address) -> None:
         self.old = old

@@ -85,7 +85,8 @@ class _Move:
         for name, value in self._renamer.defaults_from_key(self._definition(address.root)).items():
             if name not in definition:
                 self._write(address, name, value)
-        if "id" in definition or "id" not in self._start.sources.kinds[address.kind].form.model_fields:
+        takes_id = "id" in self._start.sources.kinds[address.kind].form.model_fields
+        if "id" in definition or not (takes_id and self._renamer.pins_id):
             return
         derived = {
             directory.environment_name: directory.address_book[address].id

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from kbc_iac.engine.kind import Kinds
 from kbc_iac.engine.plan.kind_rules import Rules
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import Content, ResourceKey
@@ -15,6 +16,7 @@ Contents = Mapping[ResourceKey, Content]
 
 @dataclass(frozen=True)
 class BeforeAndAfter:
+    kinds: Kinds
     desired: Desired
     rules: Mapping[str, Rules[Any]]  # by kind
     addresses: Mapping[ResourceKey, Address]  # of everything that is in the files or is managed
@@ -22,7 +24,7 @@ class BeforeAndAfter:
     after: Contents
 
     def links(self, content: Content, contents: Contents) -> Iterable[Link]:
-        return self.rules[content.key.kind].links(content, contents)
+        return self.kinds[content.key.kind].links(content, contents)
 
     def producers(self, content: Content) -> set[ResourceKey]:
         return {key for rules in self.rules.values() for key in rules.producers(content)}

@@ -10,6 +10,7 @@ from kbc_iac.engine.plan.decision import Decision, OutsideChange
 from kbc_iac.engine.plan.keep_or_rotate_secrets import secret_uses
 from kbc_iac.engine.plan.kind_rules import Rules
 from kbc_iac.model.content import Content, ResourceKey
+from kbc_iac.model.desired import Resource
 from kbc_iac.model.json_values import Pointer
 from kbc_iac.model.live import LiveResource, Target
 from kbc_iac.model.plan import Intent
@@ -31,7 +32,9 @@ def decide(rules: Rules[Any], key: ResourceKey) -> Decision:
     resource, existing = rules.desired.resources.get(key), rules.live.resources.get(key)
     ignore = rules.ignored_paths(key)
     if resource is None:
-        return rules.adjust(_for_removed_file(rules, rules.live.resources[key], ignore))
+        return rules.adjust(_for_removed_file(rules, existing or rules.live.gone[key], ignore))
+    if resource.drop:
+        return rules.adjust(_for_drop(rules, resource, existing))
     wanted = rules.to_apply(resource)
     intent = Intent(existing, wanted, resource.protect, ignore, secret_uses(wanted, rules.desired))
     decision = Decision(key, resource.address, intent)
@@ -42,10 +45,21 @@ def decide(rules: Rules[Any], key: ResourceKey) -> Decision:
     return rules.adjust(replace(decision, action="create" if rules.overwrites_drift or not deleted else None))
 
 
+def _for_drop(rules: Rules[Any], resource: Resource, existing: LiveResource | None) -> Decision:
+    """Decides about a file with `drop: true`. It acts only on what we have a record of, and adopts nothing."""
+    key = resource.content.key
+    if existing is None and key in rules.live.gone:
+        return Decision(key, resource.address, Intent(rules.live.gone[key], None), "release")
+    is_ours = existing is not None and existing.baseline is not None
+    return Decision(key, resource.address, Intent(existing, None), "delete" if is_ours else None)
+
+
 def _for_removed_file(rules: Rules[Any], existing: LiveResource, ignore: tuple[Pointer, ...]) -> Decision:
     key, record = existing.content.key, existing.record
     intent = Intent(existing, None, bool(record and record.protect), ignore)
     decision = Decision(key, rules.live.address_of(key), intent, "delete")
+    if key in rules.live.gone or rules.holds_data(existing.content):
+        return replace(decision, action="release")
     applied = existing.baseline and existing.baseline.content
     if applied and same(rules.comparable(applied, ignore), rules.comparable(existing.content, ignore)):
         return decision

@@ -7,7 +7,7 @@ from kbc_iac.model.address import Address
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.journal import Action
 from kbc_iac.model.live import Version
-from kbc_iac.model.plan import BOOKKEEPING, AnyIntent, Difference
+from kbc_iac.model.plan import BOOKKEEPING, AnyIntent, DataLoss, Difference
 from kbc_iac.model.refusal import Refusal
 
 
@@ -29,6 +29,7 @@ class Decision(Generic[AnyIntent]):
     refusal: Refusal | None = None
     drift: OutsideChange | None = None
     extra_diff: tuple[Difference, ...] = ()  # what will change that is not part of the content
+    data_loss: DataLoss | None = None
 
     @property
     def changes_resource(self) -> bool:

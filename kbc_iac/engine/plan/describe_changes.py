@@ -30,12 +30,14 @@ class Describer:
         reasons = dict.fromkeys(filter(None, [decision.refusal, *(() if is_conflict else refusals)]))
         affected = {str(project.addresses.get(key, key)) for key in rules.affected(decision, project.after)}
         comparison = self._compare(decision) if decision.changes_resource else Comparison()
+        loss = decision.data_loss
         return Change(
             **self._resource_fields(decision, intent.wanted or intent.before, comparison),
             action=decision.action,
             digest=rules.digest(decision),
             refusals=tuple(map(self._masked, reasons)),
             affects=tuple(sorted(affected - {decision.address.root})),
+            data_loss=loss and replace(loss, what=self.masker.text(loss.what)),
             intent=intent,
         )
 

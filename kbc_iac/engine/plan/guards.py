@@ -13,6 +13,7 @@ from kbc_iac.model.desired import Desired
 from kbc_iac.model.json_values import pointer_text
 from kbc_iac.model.plan import PlanOptions
 from kbc_iac.model.refusal import Refusal
+from kbc_iac.syntax.printable_text import short_list
 
 
 def find_refusals(
@@ -51,6 +52,8 @@ def _protected(deleting: Sequence[Decision], project: BeforeAndAfter) -> Refusal
             part_name = project.rules[decision.key.kind].part_name
             what = "it" if decision.action == "delete" else f"the {part_name}"
             way_out = f"put {what} back in the files, remove `protect`, apply, and then delete {what}"
+            if decision.data_loss:
+                way_out = "remove `drop` and `protect`, apply, and then write `drop: true` again"
             yield decision.key, Refusal("protected", "It is protected.", (way_out,))
 
 
@@ -84,7 +87,7 @@ def _misplaced_values(changes: Sequence[Decision], desired: Desired) -> Refusals
 
 def _still_used(deleting: Sequence[Decision], project: BeforeAndAfter) -> Refusals:
     before, after = project.before, project.after
-    shrinking = {decision.key for decision in deleting}
+    shrinking = {decision.key: decision for decision in deleting}
     deleted = {decision.key for decision in deleting if decision.action == "delete"}
     users: defaultdict[tuple[ResourceKey, str], list[str]] = defaultdict(list)
     for key, content in after.items():
@@ -96,9 +99,10 @@ def _still_used(deleting: Sequence[Decision], project: BeforeAndAfter) -> Refusa
         for thing in used:
             users[thing].append(project.addresses.get(key, f'{key} ("{content.name}", not managed here)'))
     for (key, what), names in sorted(users.items()):
-        reason = f"{what} is still used by {', '.join(sorted(names))}."
-        ways_out = ("remove that use first", "put back what you took out of the files")
-        yield key, Refusal("still-used", reason, ways_out)
+        reason = f"{what} is still used by {short_list(sorted(names))}."
+        is_drop = shrinking[key].data_loss is not None
+        undo = "remove `drop: true`" if is_drop else "put back what you took out of the files"
+        yield key, Refusal("still-used", reason, ("remove that use first", undo))
 
 
 def _missing_targets(changes: Sequence[Decision], project: BeforeAndAfter) -> Refusals:

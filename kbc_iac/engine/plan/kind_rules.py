@@ -12,7 +12,6 @@ from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.json_values import JsonObject, Pointer, digest
 from kbc_iac.model.last_applied_record import RECORD_FORMAT, Record
-from kbc_iac.model.links import Link
 from kbc_iac.model.live import Live, LiveResource
 from kbc_iac.model.plan import Intent, PlanOptions
 from kbc_iac.model.refusal import Refusal
@@ -48,8 +47,8 @@ class Rules(Generic[SameContent]):
         """Returns the paths that are neither compared nor overwritten."""
         if resource := self.desired.resources.get(key):
             return resource.ignore
-        record = self.live.resources[key].record
-        return record.ignore if record else ()
+        existing = self.live.resources.get(key)
+        return existing.record.ignore if existing and existing.record else ()
 
     def with_live_values(
         self, wanted: SameContent, existing: LiveResource, applied: Content | None, ignore: Sequence[Pointer]
@@ -78,17 +77,18 @@ class Rules(Generic[SameContent]):
 
     def deleted_outside(self, key: ResourceKey) -> LiveResource[SameContent] | None:
         """Returns the last known state of a resource that is not live, if someone else deleted it."""
-        return None
+        gone = self.live.gone.get(key)
+        return None if gone is None or self.live.unrecorded(key, gone.record) else gone
+
+    def holds_data(self, content: SameContent) -> bool:
+        """Whether deleting this resource would destroy data. If so, only `drop: true` deletes it."""
+        return False
 
     def adjust(self, decision: Decision) -> Decision:
         """Lets a kind change the planner's decision, for example to restore from the trash instead of creating."""
         return decision
 
     # Ordering and guarding
-
-    def links(self, content: SameContent, contents: Mapping[ResourceKey, Any]) -> Iterable[Link]:
-        """Yields each link from a resource to another one, such as from a flow to a configuration that it runs."""
-        return ()
 
     def producers(self, content: Content) -> Iterable[ResourceKey]:
         """Yields the resources of this kind whose data `content` reads. Unlike links, these may form a loop."""

@@ -29,7 +29,9 @@ def select(
 def select_with_link_targets(globs: Sequence[str], project: BeforeAndAfter) -> set[ResourceKey]:
     """Returns the resources that `--only` matches, plus any that they link to and that Keboola does not have yet."""
     in_files = project.desired.contents()
-    contents = {**project.before, **in_files}
+    gone = {key: item.content for rules in project.rules.values() for key, item in rules.live.gone.items()}
+    resources = project.desired.resources
+    contents = {**gone, **project.before, **{key: resource.content for key, resource in resources.items()}}
     selected = select(globs, {key: (address, contents[key]) for key, address in project.addresses.items()})
     unvisited = list(selected & in_files.keys())
     while unvisited:

@@ -19,6 +19,7 @@ from kbc_iac.model.json_values import digest
 from kbc_iac.model.live import LiveProject, LiveResource
 from kbc_iac.model.plan import BOOKKEEPING, Change, Plan, PlanOptions, Unmanaged
 from kbc_iac.model.secrets import is_plaintext
+from kbc_iac.syntax.printable_text import short_list
 
 
 def make_plan(
@@ -30,26 +31,32 @@ def make_plan(
     within: Collection[ResourceKey] | None = None,  # plan only these resources
 ) -> Plan:
     """Compares the desired resources with the live project, and returns the changes, drift and findings as a plan."""
-    rules = {name: kind.rules(desired, live.by_kind[name], options) for name, kind in kinds.items()}
+    rules = {name: kinds[name].rules(desired, own, options) for name, own in live.by_kind.items()}
     live_resources = {key: existing for own in rules.values() for key, existing in own.live.resources.items()}
-    before = {key: existing.content for key, existing in live_resources.items()}
+    # A kind that has no branches is not read in a branch. Links to its resources are taken on trust.
+    unread = {key: resource.content for key, resource in desired.resources.items() if key.kind not in rules}
+    before = unread | {key: existing.content for key, existing in live_resources.items()}
     addresses = {
-        key: rules[key.kind].live.address_of(key)
-        for key, existing in live_resources.items()
-        if existing.baseline and key not in desired.resources
+        key: own.live.address_of(key)
+        for own in rules.values()
+        for key in own.live.managed()
+        if key not in desired.resources
     }
     addresses |= {key: resource.address for key, resource in desired.resources.items()}
-    project = BeforeAndAfter(desired, rules, addresses, before, after=before)
+    project = BeforeAndAfter(kinds, desired, rules, addresses, before, after=before)
     if within is None:
         within = select_with_link_targets(options.only, project) if options.only else addresses
     foreign = _owned_elsewhere(desired, live_resources, options, within)
 
     def decide_each(keys: Iterable[ResourceKey]) -> list[Decision]:
-        return [decide(rules[key.kind], key) for key in sorted(keys, key=addresses.__getitem__)]
+        return [
+            decide(rules[key.kind], key)
+            for key in sorted(keys, key=addresses.__getitem__)
+            if key not in unread
+        ]
 
     decisions = decide_each(key for key in addresses if key in within and key not in foreign)
-    writable = {name for name, kind in kinds.items() if kind.has_branches or live.target.is_production}
-    acting = [decision for decision in decisions if decision.action and decision.key.kind in writable]
+    acting = [decision for decision in decisions if decision.action]
     project = replace(project, after=_after(acting, before))
     # One of two swapped files looks like an ordinary edit, so `--only` must not hide the other from the guards.
     unselected = decide_each(key for key in addresses if key not in within) if options.only else []
@@ -65,11 +72,7 @@ def make_plan(
 
     waiting = [diagnostic for own in rules.values() for diagnostic in own.waiting]
     diagnostics = [*desired.warnings, *check(changes), *foreign.values()]
-    diagnostics += (
-        note("production-only", f"{decision.address} is left alone in a branch")
-        for decision in decisions
-        if decision.action and decision.key.kind not in writable
-    )
+    diagnostics += _left_alone_in_branch({addresses[key].root for key in unread if key in within})
     diagnostics += _live_plaintext(decisions, desired)
     for name, own in rules.items():
         diagnostics += own.warnings(of_kind(name, decisions))
@@ -125,6 +128,13 @@ def _owned_elsewhere(
         and key in live_resources
         and (owner := live_resources[key].owner) not in (None, desired.owner, *options.take_over)
     }
+
+
+def _left_alone_in_branch(addresses: Collection[str]) -> Iterator[Diagnostic]:
+    if addresses:
+        verb = "is" if len(addresses) == 1 else "are"
+        message = f"{short_list(sorted(addresses))} {verb} left alone in a branch"
+        yield note("production-only", message, "a merge does not bring them either: apply without --branch")
 
 
 def _live_plaintext(decisions: Iterable[Decision], desired: Desired) -> Iterator[Diagnostic]:

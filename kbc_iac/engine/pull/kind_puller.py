@@ -30,6 +30,7 @@ class PullOptions:
     only: Sequence[str] = ()
     new: bool = False
     as_override: bool = False
+    areas: Collection[str] = ()  # those to import, such as "storage"
 
 
 @dataclass
@@ -70,7 +71,7 @@ class Puller(Generic[SameContent]):
 
     def uses(self, content: SameContent, contents: Mapping[ResourceKey, Content]) -> set[ResourceKey]:
         """Returns the resources that this resource links to, or whose output it reads."""
-        targets = (link.target for link in self.rules.links(content, contents))
+        targets = (link.target for link in self.kind.links(content, contents))
         return {*targets, *self.rules.producers(content)}
 
     def pulled_with(self, content: SameContent, live: Mapping[ResourceKey, Content]) -> set[ResourceKey]:
@@ -125,16 +126,16 @@ class Puller(Generic[SameContent]):
         For an existing file, `pull` decompiles the old and the new resource, and writes only the difference.
         """
         content = index.contents[index.keys[address]]
-        document = mark_document(content, self.rules.links(content, index.contents), index)
+        document = mark_document(content, self.kind.links(content, index.contents), index)
         return {"kind": address.kind, "id": content.key.id, **document}
 
     def part_keys(self, content: SameContent, address: Address) -> tuple[str, dict[str, str]]:
         """Returns the name of a resource's list of parts, such as "rows", and the key of each part by its id."""
         return "", {}
 
-    def secret_label(self, key: ResourceKey, path: JsonPath, index: ResourceIndex) -> str:
-        """Returns an extra word for the name of a new secret, such as the key of the row that the secret is in."""
-        return ""
+    def secret_words(self, content: SameContent, path: JsonPath, index: ResourceIndex) -> list[str]:
+        """Returns the words that follow the resource's key in the name of a new secret, such as ["#password"]."""
+        return [str(path[-1])]
 
     def reference_inserter(self, index: ResourceIndex) -> Callable[[str], str]:
         """Returns a function that writes `${ref.…}` for the ids that occur inside a text."""

@@ -33,6 +33,8 @@ def merge_with_live(state: PullState) -> None:
     state.refuse(conflicts)
     for key in sorted(state.removed):
         existing, puller = state.live[key], state.pullers[key.kind]
+        if puller.rules.holds_data(existing.content):  # it is only released, so nothing is lost
+            continue
         comparable = partial(puller.rules.comparable, ignore=puller.rules.ignored_paths(key))
         if not existing.base or not same(comparable(existing.base), comparable(existing.content)):
             message = f"{puller.live.address_of(key)} was removed from the files, and changed in Keboola"

@@ -8,7 +8,7 @@ from kbc_iac.engine.pull.pull_progress import FileEdit, PullState
 from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.engine.pull.safe_unique_names import name_choices, slug
 from kbc_iac.model.content import Content
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, by_index, dig, leaves
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, leaves
 from kbc_iac.model.last_applied_record import SecretEntry
 from kbc_iac.model.live import LiveResource
 from kbc_iac.model.secrets import (
@@ -52,11 +52,8 @@ class SecretNamer:
 
     def _new_name(self, content: Content, path: JsonPath) -> str:
         """Returns a name such as ORDERS_PASSWORD, for `#password` in `config.orders`."""
-        address, field = self._index.addresses[content.key], str(path[-1])
-        if field == "value":  # a variable, as in {"name": "#token", "value": …}
-            field = str(dig(content.document(), *by_index(content.document(), path[:-1]), "name"))
-        label = self._state.pullers[content.key.kind].secret_label(content.key, path, self._index)
-        words = [address.root.key, *address.part_steps[1:2], label, field]
+        address, puller = self._index.addresses[content.key], self._state.pullers[content.key.kind]
+        words = [address.root.key, *address.part_steps[1:2], *puller.secret_words(content, path, self._index)]
         stem = "-".join(filter(None, (slug(word, 80) for word in words)))
         choices = name_choices(stem if stem[:1].isalpha() else f"secret-{stem}")
         names = (choice.upper().replace("-", "_") for choice in choices)

@@ -23,7 +23,7 @@ def plan_pull(
     """Works out the file edits that bring the project up to date with Keboola. Nothing is written."""
     pullers = {}
     for name, kind in kinds.items():
-        if kind.puller_type:
+        if kind.puller_type and name in live.by_kind:
             pullers[name] = kind.puller_type(kind, directory, live.by_kind[name], session, options)
             directory = pullers[name].directory
     state = PullState(directory, pullers, options.as_override)

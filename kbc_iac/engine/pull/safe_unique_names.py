@@ -85,17 +85,21 @@ class NewFiles:
         """Chooses the path and address for an imported resource's file. Reuses its old key if it was applied before."""
         recorded = self.recorded_address(key)
         name = recorded.key if recorded and not recorded.is_part else new.key
-        suffixes = [suffix for suffix in (new.suffix, slug(key.id)) if suffix != name]
+        self.index.add(key, self.reserve(new._replace(key=name), slug(key.id)))
+
+    def reserve(self, new: NewFile, last_suffix: str = "") -> Address:
+        """Takes a free path for a new file, and returns the file's address."""
+        name = new.key
+        suffixes = [suffix for suffix in (new.suffix, last_suffix) if suffix != name]
         for folder in filter(self._is_usable, (*new.folders, "")):
             for choice in islice(name_choices(name, *suffixes), _TRIES):
                 address, file = Address.of_file(new.kind, choice), posixpath.join(folder, f"{choice}.yaml")
                 is_free = address.casefold() not in self._addresses
                 if is_free and self._filter.is_candidate(file) and self._take(file):
                     self._addresses.add(address.casefold())
-                    self.index.add(key, address)
                     self.paths[address] = file
-                    return
-        message = f"there is no place for the file of {key}"
+                    return address
+        message = f"there is no place for the file of {Address.of_file(new.kind, name)}"
         raise fatal("no-place", message, "narrow `exclude` in kbc-iac.toml")
 
     def code_path(self, resource_file: str, name: str, extension: str) -> str:

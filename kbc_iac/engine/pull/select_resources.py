@@ -13,18 +13,23 @@ def select_resources(state: PullState, options: PullOptions) -> None:
     without_file = state.live.keys() - state.resources.keys()
     # Removing a file is an edit like any other, so only naming the resource in --only brings it back.
     removed = {key for key in without_file if not is_empty and state.live[key].baseline}
+    areas = {key: state.pullers[key.kind].kind.area for key in without_file}
+    in_asked_area = {key for key in without_file if areas[key] in options.areas}
+    # What jobs have made in an area, such as Storage, is imported only on request.
+    hidden = {key for key in without_file - in_asked_area if areas[key] and not state.live[key].baseline}
     chosen = set(state.resources)
     if options.only:
-        chosen = _with_dependencies(state, select(options.only, _candidates(state)), {*skipped, *removed})
-    elif options.new or is_empty:
-        chosen |= without_file - removed
+        candidates = {key: candidate for key, candidate in _candidates(state).items() if key not in hidden}
+        chosen = _with_dependencies(state, select(options.only, candidates), {*skipped, *removed, *hidden})
+    else:
+        chosen |= (without_file if options.new or is_empty else in_asked_area) - removed - hidden
     waiting = {address for puller in state.pullers.values() for address in puller.waiting}
     in_files = chosen - without_file - skipped.keys()
     state.editable = {key for key in in_files if state.resources[key].address.root not in waiting}
     state.importing = (chosen & without_file) - skipped.keys()
     state.removed = set() if options.only else removed
     state.skipped = {key: skipped[key] for key in sorted(chosen & skipped.keys())}
-    state.unmanaged = len(without_file - chosen - removed - skipped.keys())
+    state.unmanaged = len(without_file - chosen - removed - hidden - in_asked_area - skipped.keys())
 
 
 def _candidates(state: PullState) -> dict[ResourceKey, tuple[Address, Content]]:

@@ -1,4 +1,4 @@
-"""Draws Mermaid diagrams: the phases of a flow, and the references between a project's files."""
+"""Draws Mermaid diagrams: the phases of a flow, and the configurations and their references in a project's diagram."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -37,24 +37,14 @@ def flow_diagram(body: JsonObject, names: FlowNames, *, before: JsonObject | Non
     return flowchart("TD", list(nodes.values()) or [Node("", "no phases")], edges)
 
 
-def project_diagram(desired: DesiredConfigs, around: str | None = None) -> str:
-    """Draws the project's files and their references in Mermaid. `around` limits it to one file's neighbours."""
-    edges = list(dict.fromkeys(edge for edge in _references(desired) if edge.source != edge.target))
-    nodes: dict[str, Node] = {}
+def config_nodes(desired: DesiredConfigs) -> Iterator[Node]:
     for (component, _), resource in desired.resources.items():
         if not (address := resource.address).is_part:
             lines = [resource.content.name, component]
-            nodes[address] = Node(address, address, lines, "round" if component in FLOWS else "box")
-    if around:
-        edges = [edge for edge in edges if around in (edge.source, edge.target)]
-    # Linked nodes come first, so that they are the last to be left out of a diagram that is too large.
-    ends = (key for edge in edges for key in (edge.source, edge.target))
-    linked = {key: nodes.get(key, Node(key, key, ["not in these files"])) for key in ends}
-    shown = linked | ({around: nodes[around]} if around else nodes)
-    return flowchart("LR", list(shown.values()) or [Node("", "no resources")], edges)
+            yield Node(address, address, lines, "round" if component in FLOWS else "box")
 
 
-def _references(desired: DesiredConfigs) -> Iterator[Edge]:
+def config_edges(desired: DesiredConfigs) -> Iterator[Edge]:
     configs = desired.contents()
     producers = Producers(configs)
     files = {key: resource.address.root for key, resource in desired.resources.items()}

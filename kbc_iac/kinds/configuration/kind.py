@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from kbc_iac.engine.kind import Kind
 from kbc_iac.kinds.configuration.display import ConfigDisplay
+from kbc_iac.kinds.configuration.links import links
 from kbc_iac.kinds.configuration.live import ConfigChange, LiveConfigs
 from kbc_iac.kinds.configuration.record_fields import ConfigEntry
 from kbc_iac.kinds.configuration.resource import ConfigResource
+from kbc_iac.kinds.configuration.storage_links import storage_links
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.content import CONFIG
+from kbc_iac.model.content import CONFIG, ResourceKey
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic
+from kbc_iac.model.links import Link
 from kbc_iac.model.plan import PlanOptions
 
 if TYPE_CHECKING:
@@ -47,6 +51,9 @@ class ConfigurationKind(Kind):
 
         return read_branch(session, request)
 
+    def links(self, content: Config, contents: Mapping[ResourceKey, Config]) -> Iterable[Link]:
+        return chain(links(content, contents), storage_links(content))
+
     def validate(self, desired: Desired) -> Iterable[Diagnostic]:
         from kbc_iac.kinds.configuration.check import check
 
@@ -57,12 +64,12 @@ class ConfigurationKind(Kind):
     ) -> Iterable[Diagnostic]:
         from kbc_iac.kinds.configuration.check_plan import check_plan
 
-        return check_plan(desired.of_kind(CONFIG), live, changes, session)
+        return check_plan(desired.of_kind(CONFIG), live.with_declared(desired), changes, session)
 
     def rules(self, desired: Desired, live: LiveConfigs, options: PlanOptions) -> Rules[Config]:
         from kbc_iac.kinds.configuration.plan.rules import ConfigRules
 
-        return ConfigRules(desired.of_kind(CONFIG), live, options)
+        return ConfigRules(desired.of_kind(CONFIG), live.with_declared(desired), options)
 
     @cached_property
     def writer(self) -> Writer:

@@ -1,16 +1,18 @@
 """Configurations as Keboola has them, with what its other services know about them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from kbc_iac.engine.plan.decision import Decision
 from kbc_iac.kinds.configuration.record_fields import ConfigEntry, ConfigRecord
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.desired import Desired
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.live import Live, LiveResource, Version
 from kbc_iac.model.plan import Change, Intent
+from kbc_iac.model.storage_ids import BUCKET, TABLE, VAULT, bucket_of
 
 Items: TypeAlias = tuple[JsonObject, ...]  # the triggers, or the notifications, of one configuration
 
@@ -47,6 +49,7 @@ class OtherServices:
     notifications: Mapping[ResourceKey, Items] | None = field(default=None, repr=False)
     tables: frozenset[str] | None = None
     vault: frozenset[str] | None = None  # the names of the vault's keys
+    new_links: frozenset[str] = frozenset()  # the linked buckets whose tables are not known yet
     unread: Mapping[str, str] = field(default_factory=dict)  # a field's name -> why reading it failed
 
 
@@ -57,6 +60,19 @@ class LiveConfigs(Live[LiveConfig, ConfigEntry]):
     registrations: Mapping[str, JsonObject] | None = None  # None when it was not read
     components: Mapping[str, Component] = field(default_factory=dict)
     services: OtherServices = field(default_factory=OtherServices)
+
+    def with_declared(self, desired: Desired) -> "LiveConfigs":
+        """Adds the tables and vault keys that the files declare. Apply creates them before whatever uses them."""
+        services, declared = self.services, desired.contents() if self.target.is_production else {}
+        tables, keys = ({key.id for key in declared if key.kind == kind} for kind in (TABLE, VAULT))
+        linked = (key.id for key in declared if key.kind == BUCKET and declared[key].document()["link"])
+        services = replace(
+            services,
+            tables=None if services.tables is None else services.tables | tables,
+            vault=None if services.vault is None else services.vault | keys,
+            new_links=frozenset(linked).difference(map(bucket_of, services.tables or ())),
+        )
+        return replace(self, services=services)
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ def plans_markdown(
     ]
     sections = Sections(plans, failures)
     body = [
+        sections.data_loss(),
         _table(_PLAN_COLUMNS, _plan_row, sections),
         sections.failed("Could not be planned"),
         sections.blocked(),
@@ -64,6 +65,7 @@ def drift_markdown(
     ]
     sections = Sections(plans, failures)
     body = [
+        sections.data_loss(),
         _table(_DRIFT_COLUMNS, _drift_row, sections),
         sections.failed("Could not be checked"),
         sections.errors(),
@@ -112,6 +114,7 @@ def _plan_row(plan: ShownPlan) -> list[str]:
     rows = f" (and {counted(counts['deleted_rows'], 'row')})" if counts["deleted_rows"] else ""
     deleted = f"{counts['delete']:,}{rows}"
     status = [
+        "**destroys data**" if counts["data_loss"] else "",
         f"**{counts['blocked']:,} blocked**" if counts["blocked"] else "",
         f"**{counted(counts['errors'], 'error')}**" if counts["errors"] else "",
         ("ready" if plan.has_changes else "no changes") if plan.can_apply else "",

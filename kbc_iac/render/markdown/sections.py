@@ -13,15 +13,15 @@ from kbc_iac.render.diff_lines import diff_lines
 from kbc_iac.render.group_environments import group_items
 from kbc_iac.render.markdown.escape import code, html_code, prose
 from kbc_iac.render.markdown.size_limit import Collapsible, Section
-from kbc_iac.syntax.printable_text import counted
+from kbc_iac.syntax.printable_text import counted, short_list
 
 _Entry = TypeVar("_Entry", str, Collapsible)
 Failures: TypeAlias = Mapping[str, Sequence[Diagnostic]]  # why each of these environments has no plan
 
 NO_FAILURES: Failures = MappingProxyType({})
-SUMMARY, URGENT, ORDINARY = range(3)  # priorities: a report that is too long loses ORDINARY entries first
+DATA_LOSS, SUMMARY, URGENT, ORDINARY = range(4)  # a report that is too long loses ORDINARY entries first
 _MAX_LISTED = 10
-_ACTION_ORDER = ("update", "restore", "create", "delete", "adopt", "record")
+_ACTION_ORDER = ("update", "restore", "create", "delete", "adopt", "record", "release")
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,10 @@ class Sections:
     def failed(self, title: str) -> Section:
         entries = {name: map(_finding, diagnostics) for name, diagnostics in self.failures.items()}
         return Section(URGENT, [f"### {title}", ""], self._bullets(entries))
+
+    def data_loss(self) -> Section:
+        heading = [f"### :warning: {summary.DATA_LOSS}", "", summary.STORAGE_HAS_NO_TRASH, ""]
+        return Section(DATA_LOSS, heading, self._bullets(self._per_plan(_data_losses)))
 
     def blocked(self) -> Section:
         return Section(URGENT, ["### Blocked", ""], self._bullets(self._per_plan(_blocked)))
@@ -103,8 +107,7 @@ class Sections:
 
 
 def _short_list(names: Collection[str], escape: Callable[[str], str]) -> str:
-    listed = ", ".join(map(escape, list(names)[:_MAX_LISTED]))
-    return f"{listed} and {len(names) - _MAX_LISTED:,} more" if len(names) > _MAX_LISTED else listed
+    return short_list(list(map(escape, names)), _MAX_LISTED)
 
 
 def _blocked(plan: ShownPlan) -> Iterator[str]:
@@ -115,6 +118,10 @@ def _blocked(plan: ShownPlan) -> Iterator[str]:
             addresses.setdefault((change.action, change.blocked), []).append(change.address)
     for (action, reason), blocked in addresses.items():
         yield f"**{action}** {_short_list(blocked, code)}: {prose(reason)}"
+
+
+def _data_losses(plan: ShownPlan) -> Iterator[str]:
+    return (f"{code(change.address)}: **{prose(loss)}**" for change, loss in summary.data_losses(plan))
 
 
 def _deletions(plan: ShownPlan) -> Iterator[str]:

@@ -34,7 +34,7 @@ def missing_rights(session: Session, changes: Iterable[ConfigChange]) -> Iterato
             cannot = f"cannot change the {name} of {change.address}"
             if name in change.intent.unread:
                 yield error("cannot-attach", f"{cannot}, since they cannot be listed", "use another token")
-            elif name == "notifications" and not token.may_subscribe:
+            elif name == "notifications" and not token.is_writing_user:
                 yield error("cannot-attach", f'{cannot} with the role "{token.role}"', session.role_hint)
             elif (
                 name == "triggers"

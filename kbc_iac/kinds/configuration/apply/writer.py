@@ -12,6 +12,7 @@ from kbc_iac.kinds.configuration.normal_form import fingerprint
 from kbc_iac.kinds.configuration.record_fields import record_of, unversioned_fields
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, error
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.last_applied_record import NOBODY, ownership
@@ -21,7 +22,9 @@ LARGEST_RECORD = 65_535
 
 
 class ConfigWriter(Writer):
-    def obstacles(self, session: Session, changes: Sequence[ConfigChange]) -> Iterator[Diagnostic]:
+    def obstacles(
+        self, session: Session, changes: Sequence[ConfigChange], desired: Desired
+    ) -> Iterator[Diagnostic]:
         yield from _cannot_schedule(session, changes)
         yield from missing_rights(session, changes)
         for change in changes:

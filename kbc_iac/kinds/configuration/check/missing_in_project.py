@@ -1,6 +1,5 @@
-"""Checks that an environment has what the files need but cannot create: tables, vault keys, components and so on."""
+"""Checks that an environment has what the files need and do not define: tables, vault keys, components and so on."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -16,8 +15,8 @@ from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, did_you_mean, note
 from kbc_iac.model.json_values import Json, JsonPath, dig, leaves
 from kbc_iac.model.secrets import is_cipher
+from kbc_iac.model.storage_ids import VAULT_PLACEHOLDER, bucket_of
 
-_VAULT_KEY = re.compile(r"(?<!\{)\{\{\s*vault\.([A-Za-z0-9_-]+)\s*\}\}")
 _FOR_ANY_PROJECT = ("KBC::ComponentSecure", "KBC::Secure")
 
 
@@ -36,13 +35,14 @@ class TargetEnvironment(ProjectAfterApply):
     def outputs(self) -> set[str]:
         """The tables and buckets that the project's configurations will write to after apply."""
         bodies = (body for config in self.remaining.values() for _, body in stored_bodies(config))
-        return set(map(bucket_name, self.remaining)).union(*map(outputs_of, bodies))
+        buckets = {*map(bucket_name, self.remaining), *self.live.services.new_links}
+        return buckets.union(*map(outputs_of, bodies))
 
     @cached_property
     def tables_by_bucket(self) -> dict[str, list[str]]:
         tables: dict[str, list[str]] = {}
         for table in sorted({*(self.live.services.tables or ()), *self.outputs}):
-            tables.setdefault(table.rpartition(".")[0], []).append(table)
+            tables.setdefault(bucket_of(table), []).append(table)
         return tables
 
     @cached_property
@@ -76,7 +76,7 @@ def check_input_tables(config: Config, environment: TargetEnvironment) -> Findin
             continue
         if environment.outputs.isdisjoint({source, *names_for_bucket_of(source)}):
             message = f"the input table {source} does not exist, and nothing in the project writes it"
-            in_same_bucket = environment.tables_by_bucket.get(source.rpartition(".")[0], [])
+            in_same_bucket = environment.tables_by_bucket.get(bucket_of(source), [])
             hint = did_you_mean(source, in_same_bucket, "load it first, or correct the name")
             yield warning_at("missing-table", message, hint, path)
 
@@ -85,7 +85,7 @@ def check_vault_keys(config: Config, environment: TargetEnvironment) -> Findings
     vault = environment.live.services.vault
     for path, key in _vault_keys(config):
         if vault is not None and key not in vault:
-            hint = did_you_mean(key, vault, "add it to the project's vault")
+            hint = did_you_mean(key, vault, "declare it in a file with `kind: vault`")
             yield warning_at("missing-vault-key", f'the vault has no "{key}"', hint, path)
 
 
@@ -154,4 +154,4 @@ def _sources(config: Config) -> Iterator[tuple[JsonPath, Json]]:
 def _vault_keys(config: Config) -> Iterator[tuple[JsonPath, str]]:
     for root, body in stored_bodies(config) if "vault." in config.text else ():
         for path, value in leaves(body, root):
-            yield from ((path, key) for key in _VAULT_KEY.findall(str(value)))
+            yield from ((path, key) for key in VAULT_PLACEHOLDER.findall(str(value)))

@@ -7,6 +7,7 @@ from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterAp
 from kbc_iac.model.check_findings import Finding, Findings, warning_at
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in, serialized
+from kbc_iac.model.storage_ids import bucket_of
 from kbc_iac.syntax.code.languages import dialect_of
 
 _ID_HINT = "write in.BUCKET.TABLE or out.BUCKET.TABLE, such as in.c-shop.orders"
@@ -39,7 +40,7 @@ def outputs_of(body: Json) -> set[str]:
 
 def names_for_bucket_of(table: str) -> set[str]:
     """Returns the ways to name a table's bucket. `in.c-shop.orders` gives `in.c-shop`, `c-shop` and `shop`."""
-    bucket = table.rpartition(".")[0]
+    bucket = bucket_of(table)
     name = bucket.partition(".")[2]
     return {bucket, name, name.removeprefix("c-"), name.removeprefix("c-ex-api-")}
 

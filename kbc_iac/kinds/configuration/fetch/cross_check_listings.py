@@ -22,8 +22,8 @@ from kbc_iac.model.component_ids import is_journal_store, journal_store_key
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError, fatal
-from kbc_iac.model.journal import Run, runs_in
-from kbc_iac.model.json_values import JsonObject, serialized
+from kbc_iac.model.journal import Run, kept_rows_in, runs_in
+from kbc_iac.model.json_values import Json, JsonObject, serialized
 from kbc_iac.model.last_applied_record import MARK_START, NOBODY, OWNER_KEY, RECORD_KEY, parse_stored
 
 _FIRST_LEASE_VERSION = 2  # of the configuration that holds the lease and the journal
@@ -63,6 +63,7 @@ class BranchListings:
         self.metadata = search.result()
         self.trash = dict(_by_key(trash.result()))
         self.runs: tuple[Run, ...] = ()  # of every owner
+        self.kept_rows: dict[str, Json] = {}
         # A configuration gets its baseline here only if it is this owner's and still matches its record.
         self.configs: dict[ResourceKey, LiveConfig] = {}
         for key, reply in self._replies.items():
@@ -107,7 +108,8 @@ class BranchListings:
             self._reread([self._journal_key])
         # A journal in the trash counts too, since apply restores it.
         if journal_store := self._replies.get(self._journal_key) or self.trash.get(self._journal_key):
-            self.runs = runs_in(journal_store.config(self._journal_key), self._entry_types)
+            store = journal_store.config(self._journal_key)
+            self.runs, self.kept_rows = runs_in(store, self._entry_types), kept_rows_in(store)
 
     def _check_owners(self, journalled: Collection[ResourceKey]) -> None:
         """Rereads owner metadata that Keboola's search may have missed, so no managed configuration looks unmanaged."""
@@ -116,7 +118,7 @@ class BranchListings:
         suspect_all = (
             journal_store is not None
             and journal_store.version > _FIRST_LEASE_VERSION
-            and not self.runs
+            and not (self.runs or self.kept_rows)
             and not any(OWNER_KEY in values for values in self.metadata.values())
         )
 

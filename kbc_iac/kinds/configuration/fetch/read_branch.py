@@ -60,7 +60,16 @@ def read_branch(session: Session, request: FetchRequest) -> LiveConfigs:
             for key, reply in listings.trash.items()
         }
         components = {reply.id: component_from(reply) for reply in listings.components}
-        return LiveConfigs(session.target, configs, journal, trash, registrations, components, services())
+        return LiveConfigs(
+            session.target,
+            configs,
+            journal,
+            trash,
+            registrations,
+            components,
+            services(),
+            kept_rows=listings.kept_rows,
+        )
 
 
 def _uses_pull_note(live: LiveConfig, note: PullNote | None, owner: str, session: Session) -> bool:
@@ -78,7 +87,10 @@ def component_from(reply: ComponentReply) -> Component:
 
 def _start_reading_services(session: Session, pool: Executor) -> Callable[[], OtherServices]:
     """Starts reading tables, vault keys, triggers and notifications, and returns a function that waits for them."""
-    readers: dict[str, Callable[[], Json]] = {"tables": session.table_ids, "vault": session.vault_keys}
+    readers: dict[str, Callable[[], Json]] = {
+        "tables": session.tables.ids,  # production's, which jobs in a development branch can read too
+        "vault": lambda: session.vault.keys_in_branch(session.readable_branch_id),
+    }
     if session.target.is_production:
         readers["triggers"] = lambda: _by_configuration(session.triggers.all())
         readers["notifications"] = lambda: _by_configuration(session.subscriptions.all())

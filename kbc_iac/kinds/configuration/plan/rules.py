@@ -106,9 +106,6 @@ class ConfigRules(Rules[Config]):
             adjusted = restore_from_trash(adjusted, self, self.live)
         return with_registration(adjusted, self.live) if decision.key.component == SCHEDULER else adjusted
 
-    def links(self, content: Config, contents: Mapping[ResourceKey, Config]) -> Iterable[Link]:
-        return links(content, contents)
-
     def producers(self, content: Content) -> Iterable[ResourceKey]:
         return self._producers.read_by(content) if isinstance(content, Config) else ()
 

@@ -38,7 +38,7 @@ from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
 from kbc_iac.model.content import CONFIG, Content, ResourceKey
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, fatal, warning
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, dig, serialized
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, by_index, dig, serialized
 from kbc_iac.model.live import LiveResource
 from kbc_iac.model.pull_notes import PullNote, attachment_digest
 from kbc_iac.model.triggers_and_notifications import channel_of
@@ -157,9 +157,13 @@ class ConfigPuller(Puller[Config]):
         resource = self._desired.resources.get(content.key)
         return row_keys(content, address, resource.row_ids if resource else {})
 
-    def secret_label(self, key: ResourceKey, path: JsonPath, index: ResourceIndex) -> str:
+    def secret_words(self, content: Config, path: JsonPath, index: ResourceIndex) -> list[str]:
+        key, field = content.key, str(path[-1])
+        if field == "value":  # a variable, as in {"name": "#token", "value": …}
+            field = str(dig(content.document(), *by_index(content.document(), path[:-1]), "name"))
         is_only_set = index.addresses[key].is_part and len(index.part_keys[key]) <= 1
-        return index.part_keys[key][str(path[1])] if path[0] == "rows" and not is_only_set else ""
+        names_row = path[0] == "rows" and not is_only_set
+        return [index.part_keys[key][str(path[1])], field] if names_row else [field]
 
     def reference_inserter(self, index: ResourceIndex) -> Callable[[str], str]:
         """Returns a function that rewrites default bucket names in a text to use `${ref...}` placeholders."""

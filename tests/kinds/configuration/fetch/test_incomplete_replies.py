@@ -5,7 +5,7 @@ import json
 import pytest
 from werkzeug import Response
 
-from kbc_iac.engine.fetch import fetch_project
+from kbc_iac.engine.fetch import ProjectFetcher
 from kbc_iac.keboola.session import Access, open_session
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.content import ResourceKey
@@ -156,11 +156,8 @@ def test_a_hotfix_is_pulled_without_losing_the_rows_that_the_listing_lacks(world
 def test_what_no_record_vouches_for_is_confirmed_by_its_components_listing(unmanaged):
     def fetched():
         with open_session(Access(unmanaged.url, "1", TOKEN)) as session:
-            return (
-                fetch_project(KINDS, session, "test", confirming=())
-                .by_kind["config"]
-                .contents()[ResourceKey(EXTRACTOR, "orders")]
-            )
+            live = ProjectFetcher(KINDS, session, "test", confirming=()).finish()
+            return live.by_kind["config"].contents()[ResourceKey(EXTRACTOR, "orders")]
 
     whole = fetched()
     for spoil in SPOILED.values():

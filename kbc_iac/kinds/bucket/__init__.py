@@ -1,0 +1,1 @@
+"""Buckets, with their sharing and their links to the buckets of other projects."""

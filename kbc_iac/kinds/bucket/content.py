@@ -1,0 +1,34 @@
+"""The settings of a bucket, and how a plan shows them."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from kbc_iac.engine.kind_display import Display
+from kbc_iac.kinds.storage.content import Path, Settings, StorageContent
+from kbc_iac.model.content import ResourceKey
+
+NAME: Path = ("name",)  # the display name
+SHARE: Path = ("share",)
+LINK: Path = ("link",)
+
+
+@dataclass(frozen=True)
+class BucketContent(StorageContent):
+    fields = ("name", "description", "metadata", "share", "link")
+
+    @classmethod
+    def of(cls, key: ResourceKey, settings: Settings) -> Self:
+        return replace(super().of(key, settings), name=settings.get(NAME) or default_name(key.id))
+
+
+class BucketDisplay(Display):
+    noun = "bucket"
+
+
+def default_name(bucket_id: str) -> str:
+    """Returns the display name that a bucket has unless it is given one: `sales` for `in.c-sales`."""
+    return bucket_id.partition(".")[2].removeprefix("c-")
+
+
+def has_default_name(bucket: BucketContent) -> bool:
+    return bucket.settings.get(NAME, "").removeprefix("c-") in ("", default_name(bucket.key.id))

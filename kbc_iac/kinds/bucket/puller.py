@@ -1,0 +1,34 @@
+"""Writes buckets to files."""
+
+from kbc_iac.engine.pull.decompiled import Decompiled, mark_document
+from kbc_iac.engine.pull.resource_index import ResourceIndex
+from kbc_iac.engine.pull.safe_unique_names import NewFile, slug
+from kbc_iac.kinds.bucket.content import NAME, SHARE, BucketContent, default_name, has_default_name
+from kbc_iac.kinds.bucket.rules import SPECIFIC_USERS
+from kbc_iac.kinds.storage.puller import FOLDERS, StoragePuller, present
+from kbc_iac.model.address import Address
+from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.storage_ids import BUCKET
+
+
+class BucketPuller(StoragePuller[BucketContent]):
+    def skipped(self) -> dict[ResourceKey, str]:
+        reasons = self.skipped_buckets()
+        return super().skipped() | {key: reasons[key.id] for key in self.without_file() if key.id in reasons}
+
+    def to_import(self, key: ResourceKey) -> BucketContent:
+        bucket = super().to_import(key)
+        left_out = {NAME: has_default_name(bucket), SHARE: bucket.settings.get(SHARE) == SPECIFIC_USERS}
+        return bucket.with_settings(
+            {path: bucket.settings[path] for path in bucket.settings if not left_out.get(path)}
+        )
+
+    def suggest_file(self, content: BucketContent) -> NewFile:
+        stage, name = content.key.id.partition(".")[0], default_name(content.key.id)
+        return NewFile(BUCKET, slug(name) or BUCKET, FOLDERS, suffix=stage)
+
+    def decompile(self, address: Address, index: ResourceIndex) -> Decompiled:
+        bucket = index.contents[index.keys[address]]
+        stage = bucket.key.id.partition(".")[0]
+        identity = {"stage": stage} if bucket.key.id == f"{stage}.c-{address.key}" else {"id": bucket.key.id}
+        return {"kind": BUCKET, **identity, **present(mark_document(bucket, (), index))}

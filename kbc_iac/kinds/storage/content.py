@@ -1,0 +1,95 @@
+"""A bucket or a table as a flat set of settings, so that a file can declare some and leave the others to jobs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self, TypeAlias, TypeVar
+
+from kbc_iac.compare.ignored_paths import without_ignored
+from kbc_iac.model.content import Content, ResourceKey
+from kbc_iac.model.json_values import Json, JsonObject, Pointer
+
+Path: TypeAlias = tuple[str, ...]
+Settings: TypeAlias = Mapping[Path, Json]  # such as {("metadata", "team"): "finance"}; no value is None
+
+DESCRIPTION: Path = ("description",)
+METADATA = "metadata"
+COLUMNS = (
+    "columns"  # ("columns", "id") is True if the column exists, and ("columns", "id", "type") is its type
+)
+
+
+@dataclass(frozen=True)
+class StorageContent(Content):
+    settings: Settings
+
+    fields: ClassVar[Sequence[str]]  # the keys of its document, in order
+
+    @classmethod
+    def of(cls, key: ResourceKey, settings: Settings) -> Self:
+        present = {path: value for path, value in settings.items() if value is not None}
+        return cls(key, key.id.rpartition(".")[2], present)
+
+    def with_settings(self, settings: Settings) -> Self:
+        return self.of(self.key, settings)
+
+    def document(self) -> JsonObject:
+        document: JsonObject = {field: {} if field in (METADATA, COLUMNS) else None for field in self.fields}
+        for path, value in self.settings.items():
+            if path[0] == COLUMNS:
+                document[COLUMNS].setdefault(path[1], {}).update(dict.fromkeys(path[2:], value))
+            else:
+                (document[METADATA] if path[0] == METADATA else document)[path[-1]] = value
+        return document
+
+    @classmethod
+    def from_document(cls, key: ResourceKey, document: JsonObject) -> Self:
+        plain_fields = (field for field in cls.fields if field not in (METADATA, COLUMNS))
+        settings: dict[Path, Json] = {(field,): document.get(field) for field in plain_fields}
+        settings |= {(METADATA, name): value for name, value in (document.get(METADATA) or {}).items()}
+        for name, column in (document.get(COLUMNS) or {}).items():
+            settings[COLUMNS, name] = True
+            settings |= {(COLUMNS, name, field): column[field] for field in column}
+        return cls.of(key, settings)
+
+    def without_ignored(self, pointers: Sequence[Pointer]) -> Self:
+        """Returns a copy without the values under `ignore`. A column stays, even if all its settings go."""
+        if not pointers:
+            return self
+        kept = self.from_document(self.key, without_ignored(self.document(), pointers)).settings
+        return self.with_settings({path: is_column(path) or kept.get(path) for path in self.settings})
+
+    @property
+    def holds_data(self) -> bool:
+        """Whether it is a real bucket or table, and not just a link or an alias that shows another one's data."""
+        return ("link",) not in self.settings and ("alias",) not in self.settings
+
+    @property
+    def search_names(self) -> list[str]:
+        return [*super().search_names, self.key.id]
+
+
+AnyStorage = TypeVar("AnyStorage", bound=StorageContent)
+
+
+def is_column(path: Path) -> bool:
+    return path[0] == COLUMNS and len(path) == 2
+
+
+def changed_settings(before: Settings, after: Settings) -> dict[Path, Json]:
+    """Returns the new value of each setting that differs. It is None for a setting that goes."""
+    paths = {**after, **before}
+    return {path: after.get(path) for path in paths if not is_same(before.get(path), after.get(path))}
+
+
+def is_same(first: Json, second: Json) -> bool:
+    """Compares two values of a setting. No list in Storage has an order that matters."""
+    return bool(first == second or in_order_of(first, second) == first)
+
+
+def in_order_of(model: Json, value: Json) -> Json:
+    """Sorts each list in a value as the model has it, so that another order shows as no difference."""
+    if isinstance(model, dict) and isinstance(value, dict):
+        return {field: in_order_of(model.get(field), item) for field, item in value.items()}
+    if isinstance(model, list) and isinstance(value, list):
+        return sorted(value, key=lambda item: model.index(item) if item in model else len(model))
+    return value

@@ -1,0 +1,36 @@
+"""Works out from the journal what a bucket or table was like before the runs that are being undone."""
+
+from collections.abc import Sequence
+
+from kbc_iac.kinds.storage.content import COLUMNS, AnyStorage, Path
+from kbc_iac.kinds.storage.live import LiveStorage
+from kbc_iac.kinds.storage.records import StorageEntry
+from kbc_iac.model.json_values import Json
+
+
+def entries_since(first: StorageEntry, live: LiveStorage[AnyStorage]) -> Sequence[StorageEntry]:
+    entries = live.entries_for(first.key)
+    return entries[next(index for index, entry in enumerate(entries) if entry is first) :]
+
+
+def earlier_content(
+    entries: Sequence[StorageEntry], live: LiveStorage[AnyStorage], content_type: type[AnyStorage]
+) -> AnyStorage | None:
+    """Returns each setting as it was before the first entry that knows it, or None if nothing can be put back."""
+    key = entries[0].key
+    existing, was_dropped = live.resources.get(key), any(entry.action == "delete" for entry in entries)
+    if entries[0].adds or (existing is None and not was_dropped):
+        return None
+    is_begun = bool(live.unfinished(key)) and not was_dropped
+    if existing and not (existing.baseline or is_begun or live.unrecorded(key, existing.record)):
+        return None  # it was forgotten, or a job has made another with this id
+    settings: dict[Path, Json] = {}
+    for entry in reversed(entries):
+        before, wanted = (
+            content_type.from_document(key, side or {}) for side in (entry.before, entry.wanted)
+        )
+        settings |= {**dict.fromkeys(wanted.settings), **before.settings}
+    # A column that the runs added stays, so none of its settings is put back.
+    return content_type.of(
+        key, {path: value for path, value in settings.items() if path[0] != COLUMNS or settings[path[:2]]}
+    )

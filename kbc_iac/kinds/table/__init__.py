@@ -1,0 +1,1 @@
+"""Tables: typed, untyped and aliases, on Snowflake and BigQuery."""

@@ -1,0 +1,85 @@
+"""The settings of a table, what it links to, and how a plan shows it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from kbc_iac.engine.kind_display import Display
+from kbc_iac.kinds.storage.content import COLUMNS, Path, StorageContent, is_column
+from kbc_iac.model.desired import Resource
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig
+from kbc_iac.model.links import Link
+from kbc_iac.model.storage_ids import bucket_key, bucket_of, table_key
+from kbc_iac.syntax.printable_text import as_json
+
+PRIMARY_KEY: Path = ("primary_key",)
+ALIAS: Path = ("alias",)
+# Keboola rewrites any other name when it adds the column, and the declared one is then missing for ever.
+SAFE_COLUMN_NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9_]{0,62}[A-Za-z0-9])?")
+
+
+@dataclass(frozen=True)
+class TableContent(StorageContent):
+    fields = ("description", "metadata", "primary_key", "columns", "alias")
+
+    @property
+    def bucket_id(self) -> str:
+        return bucket_of(self.key.id)
+
+    @cached_property
+    def part_ids(self) -> list[str]:
+        """The names of its columns."""
+        return [path[1] for path in self.settings if is_column(path)]
+
+    def column(self, name: str, setting: str) -> Json:
+        return self.settings.get((COLUMNS, name, setting))
+
+    @property
+    def primary_key(self) -> list[str]:
+        return list(self.settings.get(PRIMARY_KEY, ()))
+
+    @property
+    def alias(self) -> JsonObject:
+        """Its `source`, and its `columns` and `filter` if it has them. Empty unless the table is an alias."""
+        return dict(self.settings.get(ALIAS, {}))
+
+    @property
+    def has_descriptions(self) -> bool:
+        return any(
+            path[-1] == "description" and path[0] != "metadata" and not is_column(path)
+            for path in self.settings
+        )
+
+    def links(self) -> Iterator[Link]:
+        yield Link("parent", bucket_key(self.bucket_id), None, ("bucket",))
+        if source := self.alias.get("source"):
+            path = (*ALIAS, "source")
+            yield Link("alias", table_key(source), None, path)
+            yield Link("bucket", bucket_key(bucket_of(source)), None, path)
+            for name in filter(None, [*self.alias.get("columns", ()), dig(self.alias, "filter", "column")]):
+                yield Link("alias", table_key(source), name, path)
+
+
+@dataclass(frozen=True)
+class TableResource(Resource[TableContent]):
+    dropped: Mapping[str, int] = field(
+        default_factory=dict
+    )  # the columns with `drop: true`, and their positions
+    snapshot: str | None = None  # in a rollback: the snapshot to restore it from
+
+
+class TableDisplay(Display):
+    noun = "table"
+    when_restored = "will be restored from its snapshot"
+
+    def is_expression(self, path: JsonPath, value: Json) -> bool:
+        return path[0] == COLUMNS and len(path) == 2
+
+    def value(self, path: JsonPath, value: Json) -> str:
+        """Shows a whole column on one line, such as `NUMBER(12,2), not null, "Paid orders only"`."""
+        if not self.is_expression(path, value):
+            return super().value(path, value)
+        description = as_json(value["description"]) if "description" in value else ""
+        required = "not null" if value.get("nullable") is False else ""
+        return ", ".join(filter(None, [value.get("type", "untyped"), required, description]))

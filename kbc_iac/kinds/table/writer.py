@@ -1,0 +1,232 @@
+"""Creates, changes and drops tables, one Storage job after another."""
+
+import logging
+from functools import cached_property, partial
+from typing import cast
+
+from kbc_iac.engine.apply.kind_writer import Stage, Steps
+from kbc_iac.keboola.api_errors import ApiError
+from kbc_iac.keboola.buckets import Bucket
+from kbc_iac.keboola.session import Session
+from kbc_iac.keboola.tables import NewColumn, Table, Tables
+from kbc_iac.kinds.storage.content import COLUMNS, DESCRIPTION, Settings, is_column, is_same
+from kbc_iac.kinds.storage.records import PROVIDER
+from kbc_iac.kinds.storage.writer import ChangeWriter, StorageWriter
+from kbc_iac.kinds.table.column_types import ColumnType
+from kbc_iac.kinds.table.content import ALIAS, PRIMARY_KEY, TableContent, TableResource
+from kbc_iac.kinds.table.fetch import settings_of
+from kbc_iac.kinds.table.rules import dropped_columns
+from kbc_iac.model.diagnostics import fatal
+from kbc_iac.model.json_values import JsonObject
+from kbc_iac.model.storage_ids import bucket_of
+
+_JOBS_DESCRIBE = "isDescriptionSystemManaged"
+
+_log = logging.getLogger(__name__)
+
+
+class _TableChange(ChangeWriter[TableContent, Table]):
+    @staticmethod
+    def client_of(session: Session) -> Tables:
+        return session.tables
+
+    @property
+    def _tables(self) -> Tables:
+        return self.session.tables
+
+    @cached_property
+    def _bucket(self) -> Bucket | None:
+        return self.session.buckets.find(bucket_of(self.id))
+
+    def settings_of(self, reply: Table) -> Settings:
+        return settings_of(reply, self._bucket.backend if self._bucket else "")
+
+    def steps(self) -> Steps:
+        if not self._dropped:
+            return super().steps()
+        return {Stage.WRITE: self._write_before_drop, Stage.REMOVE: self._drop_columns}
+
+    def planned(self, changes: Settings) -> Settings:
+        """Leaves out the columns to drop. A column whose `nullable: false` has left the file becomes nullable."""
+        kept = (path for path in changes if path[0] != COLUMNS or path[1] not in self._dropped)
+        return {
+            path: changes[path] is not False if path[2:] == ("nullable",) else changes[path] for path in kept
+        }
+
+    # Creating
+
+    def create(self) -> None:
+        if self._bucket is None:
+            self.session.buckets.create(self.wanted.bucket_id)
+            del self._bucket
+        wanted, key = self.wanted, self.wanted.primary_key
+        if self.change.action == "restore":
+            resource = cast(TableResource, self.context.plan.desired.resources[self.change.key])
+            self._tables.restore(self.id, str(resource.snapshot), self._is_restored)
+        elif wanted.alias:
+            self._tables.create_alias(self.id, wanted.alias, self._is_as_created)
+        else:
+            columns = [self._new_column(name, is_key=name in key) for name in wanted.part_ids]
+            self._tables.create(self.id, columns, key, self._is_as_created)
+
+    def _is_as_created(self) -> bool:
+        """Whether the table is the one that our request makes. A job may have been first with a different one."""
+        if (reply := self._tables.find(self.id)) is None:
+            return False
+        live, wanted = self.wanted.with_settings(self.settings_of(reply)), self.wanted
+        types = [{name: side.column(name, "type") for name in side.part_ids} for side in (live, wanted)]
+        return (
+            types[0] == types[1]
+            and is_same(live.primary_key, wanted.primary_key)
+            and is_same(live.alias, wanted.alias)
+        )
+
+    def _is_restored(self) -> bool:
+        """Whether the table came from the snapshot. If so, it has the record of the table that was dropped."""
+        reply = self._tables.find(self.id)
+        return reply is not None and any(entry.provider == PROVIDER for entry in reply.metadata)
+
+    def _new_column(self, name: str, *, is_key: bool = False) -> NewColumn:
+        column_type = ColumnType.parse(self.wanted.column(name, "type") or "")
+        return NewColumn(
+            name, *column_type, nullable=not is_key and self.wanted.column(name, "nullable") is not False
+        )
+
+    # Changing
+
+    def update(self, reply: Table, changes: Settings) -> Table:
+        if ALIAS in self.todo(reply, changes):
+            reply = self._update_alias(reply)
+        for path in filter(is_column, self.todo(reply, changes)):
+            self._tables.add_column(self.id, self._new_column(path[1]), self.has({path: True}))
+            reply = self.read()
+        todo = self.todo(reply, changes)
+        if PRIMARY_KEY in todo:  # before a former key column becomes nullable, which BigQuery needs
+            self._replace_key(list(reply.primary_key), todo[PRIMARY_KEY])
+        if patch := self._definition_patch(reply, changes):
+            self._tables.update_definition(self.id, patch, lambda: self._is_patched(changes))
+        self.update_metadata(reply, todo)
+        return self.read() if todo else reply
+
+    def _definition_patch(self, reply: Table, changes: Settings) -> JsonObject:
+        """Names only what differs, since Keboola refuses a patch that changes nothing."""
+        patch: JsonObject = {}
+        columns: dict[str, JsonObject] = {}
+        for path, value in self.todo(reply, changes).items():
+            if path == DESCRIPTION:
+                patch["description"] = value
+            elif path[0] == COLUMNS and not is_column(path):
+                setting = (
+                    {"length": ColumnType.parse(value).length} if path[2] == "type" else {path[2]: value}
+                )
+                columns.setdefault(path[1], {"name": path[1]}).update(setting)
+        if self._jobs_describe not in (None, reply.is_description_system_managed is not False):
+            patch[_JOBS_DESCRIBE] = self._jobs_describe
+        return patch | ({"columns": list(columns.values())} if columns else {})
+
+    def _is_patched(self, changes: Settings) -> bool:
+        reply = self.read()
+        left = self._definition_patch(reply, changes).keys()
+        return not left or (left == {_JOBS_DESCRIBE} and reply.is_description_system_managed is None)
+
+    @cached_property
+    def _jobs_describe(self) -> bool | None:
+        """Whether jobs may overwrite the descriptions after this change, or None if we have no say in that."""
+        record, undoing = self.intent.record, self.intent.undoing
+        was_ours = record and self.wanted.from_document(self.wanted.key, record.applied).has_descriptions
+        declared = self.wanted.without_ignored(self.intent.ignore)
+        if undoing:  # it puts back the descriptions of jobs too, which no file has declared
+            declared = declared.from_document(declared.key, undoing.record.applied if undoing.record else {})
+        if self.intent.leaves_drift or not (was_ours or declared.has_descriptions):
+            return None
+        return not declared.has_descriptions
+
+    def _replace_key(self, old: list[str], new: list[str]) -> None:
+        def set_key(key: list[str]) -> None:
+            self._tables.set_primary_key(self.id, key, self.has({PRIMARY_KEY: key}))
+
+        if old:
+            set_key([])
+        try:
+            if new:
+                set_key(new)
+        except ApiError as failure:
+            if not old:
+                raise
+            set_key(old)  # with no key, each incremental load would add duplicates
+            hint = (
+                "the old key is back; if the rows have duplicates in the new key's columns, remove them first"
+            )
+            raise fatal("api-error", failure.diagnostics[0].message, hint) from None
+
+    def _update_alias(self, reply: Table) -> Table:
+        """Changes an alias in place where Keboola can, so that its readers and triggers never miss it."""
+        old, new = self.settings_of(reply)[ALIAS], self.wanted.alias
+        if old["source"] != new["source"]:
+            if not self._tables.find(new["source"]):
+                raise fatal("invalid-alias", f"the source {new['source']} does not exist", "plan again")
+            return self.replace(reply)
+        if not is_same(old.get("filter"), new.get("filter")):
+            try:
+                self._tables.set_alias_filter(self.id, new.get("filter"), lambda: self._alias_has("filter"))
+            except ApiError as failure:
+                if "filter" in old or failure.status != 400:
+                    raise
+                return self.replace(
+                    reply
+                )  # some stacks cannot add a filter to an alias that was made without
+        if ("columns" in old) != (is_listed := "columns" in new):
+            self._tables.set_alias_sync(
+                self.id, lambda: self.read().alias_columns_auto_sync != is_listed, is_on=not is_listed
+            )
+        for name in (name for name in new.get("columns", ()) if name not in reply.columns):
+            self._tables.add_column(self.id, NewColumn(name), partial(self._shows, name))
+        for name in (name for name in reply.columns if name not in new.get("columns", reply.columns)):
+            self._remove_column(name)
+        return self.read()
+
+    def _alias_has(self, field: str) -> bool:
+        return is_same(self.settings_of(self.read())[ALIAS].get(field), self.wanted.alias.get(field))
+
+    def _shows(self, name: str) -> bool:
+        return name in self.read().columns
+
+    def _remove_column(self, name: str) -> None:
+        self._tables.drop_column(self.id, name, lambda: not self._shows(name))
+
+    # Dropping
+
+    @cached_property
+    def _dropped(self) -> list[str]:
+        return dropped_columns(self.intent.before, self.wanted) if self.intent.before and self.wanted else []
+
+    def _write_before_drop(self) -> None:
+        self.write()
+
+    def _drop_columns(self) -> str | None:
+        reply, note = self.read(), None
+        if names := [name for name in self._dropped if name in reply.columns]:
+            note = f"the snapshot {self._snapshot(reply)} holds the table as it was, with {', '.join(names)}"
+        for name in names:
+            self._remove_column(name)
+        self.finish(reply)
+        return note
+
+    def delete(self, reply: Table) -> str | None:
+        snapshot = None if reply.source_table else self._snapshot(reply)
+        self._tables.delete(reply)
+        return snapshot and f"the snapshot {snapshot} holds its data, and `kbc-iac rollback` restores it"
+
+    def _snapshot(self, reply: Table) -> str:
+        """Takes a snapshot, and makes sure that its id is kept: once the table is gone, nothing lists it."""
+        snapshot = self._tables.snapshot(self.id, f"{self.context.description}, before a drop")
+        _log.warning("took the snapshot %s of %s", snapshot, self.session.http.redact(self.id))
+        self.context.journal.amend(self.change.key, snapshot=snapshot)
+        now = self.read()
+        if (now.rows_count, now.last_import_date) != (reply.rows_count, reply.last_import_date):
+            raise self.changed_meanwhile("was loaded")  # the snapshot may lack those rows
+        return snapshot
+
+
+class TableWriter(StorageWriter):
+    change_writer = _TableChange

@@ -1,0 +1,49 @@
+"""Writes vault variables to files."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import cast
+
+from kbc_iac.engine.edit.project_in_memory import Directory
+from kbc_iac.engine.pull.decompiled import Decompiled, Secret
+from kbc_iac.engine.pull.kind_puller import Keys, Puller
+from kbc_iac.engine.pull.resource_index import ResourceIndex
+from kbc_iac.engine.pull.safe_unique_names import NewFile, NewFiles
+from kbc_iac.kinds.vault.content import VARIABLES, Variable
+from kbc_iac.kinds.vault.fetch import LiveVault
+from kbc_iac.model.address import Address
+from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.json_values import JsonPath
+from kbc_iac.model.secrets import secret_name
+from kbc_iac.model.storage_ids import VAULT
+
+_NEW_FILE = NewFile(VAULT, "settings", [VAULT])
+
+
+class VaultPuller(Puller[Variable]):
+    live: LiveVault
+
+    def __post_init__(self) -> None:
+        self.live = cast(LiveVault, self.rules.live)  # which knows the plain values that are secrets
+
+    def suggest_file(self, content: Variable) -> NewFile:
+        return _NEW_FILE
+
+    def place(self, keys: Sequence[ResourceKey], files: NewFiles, editable: Keys, raw: Keys) -> None:
+        """Adds the variables to the first vault file, or else to a new one."""
+        in_files = (files.index.addresses[key].root for key in editable if key.kind == VAULT)
+        file = min((address for address in in_files if address in self.directory.documents), default=None)
+        for key in keys:
+            file = file or files.reserve(_NEW_FILE)
+            files.index.add(key, file.part(VARIABLES, key.id))
+
+    def decompile(self, address: Address, index: ResourceIndex) -> Decompiled:
+        values = {index.addresses[key].key: index.contents[key].value for key in index.by_file[address]}
+        variables = {name: Secret(value) if secret_name(value) else value for name, value in values.items()}
+        return {"kind": VAULT, VARIABLES: variables}
+
+    def secret_words(self, content: Variable, path: JsonPath, index: ResourceIndex) -> list[str]:
+        return []  # its address has the variable's key already
+
+    def report(self, after: Directory) -> Mapping[str, Iterable[str]]:
+        others = sorted(self.live.others) if VAULT in self.options.areas else []
+        return {"Skipped in the vault": [f"{key}: {what}" for key, what in others]}
