@@ -8,7 +8,11 @@ from kbc_iac.engine.apply import lease
 from kbc_iac.keboola import http, storage_jobs
 
 pytest.register_assert_rewrite("tests.support")
-pytest_plugins = ["tests.support.loaded_project", "tests.support.shop"]  # their fixtures
+pytest_plugins = [
+    "tests.support.loaded_project",
+    "tests.support.shop",
+    "tests.support.storage",
+]  # their fixtures
 
 from tests.support.world import open_world  # noqa: E402
 

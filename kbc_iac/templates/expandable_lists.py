@@ -22,6 +22,7 @@ class FileLayout:
     referenced_lists: Collection[str] = ()  # a typo in a reference to an item of these lists gets a hint
     # The field by which an override finds an item that has no `key`, such as {"columns": "name"}.
     merge_by: Mapping[str, str] = field(default_factory=dict)
+    bare_names: Collection[str] = ()  # those of these lists in which that field alone can stand for an item
     id_parents: frozenset[str] = frozenset()  # the fields inside which a `key` or an `id` names a part
     user_named: Collection[str] = ()  # mappings whose keys the user chooses, such as `metadata`
     third_party: Collection[str] = ()  # fields whose content others define, so it may have its own `for_each`

@@ -79,7 +79,7 @@ class OverrideMerger:
     def _merge_items(self, items: list[TrackedValue], patches: list[TrackedValue], name: str) -> list[Json]:
         positions: dict[str | None, list[int]] = {}
         for index, item in enumerate(items):
-            positions.setdefault(self.key_of(item, name), []).append(index)
+            positions.setdefault(self.key_of(self._with_fields(item, name), name), []).append(index)
         result, added = dict(enumerate(items)), []
         for patch in patches:
             key, fields = self.key_of(patch, name), patch.fields()
@@ -94,7 +94,10 @@ class OverrideMerger:
             elif matches:
                 # The patch's key only finds the item: an item that is found by its id must not gain a `key`.
                 del fields[str(self._key_field(patch, name))]
-                result |= {index: self.merge(result[index], patch.with_children(fields)) for index in matches}
+                for index in matches:
+                    result[index] = self.merge(
+                        self._with_fields(result[index], name), patch.with_children(fields)
+                    )
             else:
                 # Once a part is removed from the file, its patch must not become an incomplete new part.
                 if name in self.layout.merge_by and not self.is_in_new_item:
@@ -103,6 +106,11 @@ class OverrideMerger:
                     self.report(patch.source, error("stray-override", message, hint))
                 added.append(self.merge(None, patch))
         return [*result.values(), *added]
+
+    def _with_fields(self, item: TrackedValue, name: str) -> TrackedValue:
+        """Spells out an item that is a bare name: the column `id` becomes `{name: id}`."""
+        is_bare = isinstance(item.value, str) and name in self.layout.bare_names
+        return item.with_children({self.layout.merge_by[name]: item}) if is_bare else item
 
     def _new_item(self, patch: TrackedValue, name: str, *, is_taken: bool) -> TrackedValue:
         fields = patch.fields()

@@ -48,6 +48,7 @@ class Puller(Generic[SameContent]):
 
     sections: ClassVar[Sequence[str]] = ()  # these fields come last in a new file, each after a blank line
     spaced_lists: ClassVar[Collection[str]] = ()  # the sections with a blank line between their items
+    one_line_lists: ClassVar[Collection[str]] = ()  # the sections whose items take one line each
 
     def __post_init__(self) -> None:
         """Lets a subclass prepare for the pull, by setting any of the fields above."""
@@ -107,6 +108,10 @@ class Puller(Generic[SameContent]):
 
     def suggest_file(self, content: SameContent) -> NewFile:
         return NewFile(self.kind.name, slug(content.name) or self.kind.name, folders=[self.kind.name])
+
+    def likely_address(self, content: SameContent) -> Address:
+        """Returns the address that a resource would get if it were imported, so that `--only` can match it."""
+        return Address.of_file(*self.suggest_file(content)[:2])
 
     def place(self, keys: Sequence[ResourceKey], files: NewFiles, editable: Keys, raw: Keys) -> None:
         """Chooses a file and an address for each imported resource. A kind may put a part into its owner's file."""

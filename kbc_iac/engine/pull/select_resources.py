@@ -37,8 +37,10 @@ def _candidates(state: PullState) -> dict[ResourceKey, tuple[Address, Content]]:
     candidates = {}
     for key, existing in state.live.items():
         puller = state.pullers[key.kind]
-        likely = Address.of_file(*puller.suggest_file(existing.content)[:2])
-        candidates[key] = (puller.live.address_of(key) if existing.baseline else likely, existing.content)
+        address = (
+            puller.live.address_of(key) if existing.baseline else puller.likely_address(existing.content)
+        )
+        candidates[key] = (address, existing.content)
     return candidates | {key: (item.address, item.content) for key, item in state.resources.items()}
 
 

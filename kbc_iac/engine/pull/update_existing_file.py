@@ -164,4 +164,4 @@ def _written_positions(written: list[Json], compiled: list[Json]) -> dict[int, i
 
 def _label(item: Json) -> str | None:
     labels = (str(item[key]) for key in ("key", "id", "name") if isinstance(item, dict) and key in item)
-    return next(labels, None)
+    return next(labels, item if isinstance(item, str) else None)  # a bare name, as in `columns: [id]`

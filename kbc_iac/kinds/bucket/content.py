@@ -15,6 +15,7 @@ LINK: Path = ("link",)
 @dataclass(frozen=True)
 class BucketContent(StorageContent):
     fields = ("name", "description", "metadata", "share", "link")
+    source_path = LINK
 
     @classmethod
     def of(cls, key: ResourceKey, settings: Settings) -> Self:

@@ -6,7 +6,7 @@ from typing import ClassVar, Self, TypeAlias, TypeVar
 
 from kbc_iac.compare.ignored_paths import without_ignored
 from kbc_iac.model.content import Content, ResourceKey
-from kbc_iac.model.json_values import Json, JsonObject, Pointer
+from kbc_iac.model.json_values import Json, JsonObject, Pointer, dig
 
 Path: TypeAlias = tuple[str, ...]
 Settings: TypeAlias = Mapping[Path, Json]  # such as {("metadata", "team"): "finance"}; no value is None
@@ -23,6 +23,7 @@ class StorageContent(Content):
     settings: Settings
 
     fields: ClassVar[Sequence[str]]  # the keys of its document, in order
+    source_path: ClassVar[Path]  # the setting that makes it show another one's data: `link`, or `alias`
 
     @classmethod
     def of(cls, key: ResourceKey, settings: Settings) -> Self:
@@ -61,7 +62,7 @@ class StorageContent(Content):
     @property
     def holds_data(self) -> bool:
         """Whether it is a real bucket or table, and not just a link or an alias that shows another one's data."""
-        return ("link",) not in self.settings and ("alias",) not in self.settings
+        return self.source_path not in self.settings
 
     @property
     def search_names(self) -> list[str]:
@@ -88,8 +89,9 @@ def is_same(first: Json, second: Json) -> bool:
 
 def in_order_of(model: Json, value: Json) -> Json:
     """Sorts each list in a value as the model has it, so that another order shows as no difference."""
-    if isinstance(model, dict) and isinstance(value, dict):
-        return {field: in_order_of(model.get(field), item) for field, item in value.items()}
-    if isinstance(model, list) and isinstance(value, list):
-        return sorted(value, key=lambda item: model.index(item) if item in model else len(model))
+    if isinstance(value, dict):
+        return {field: in_order_of(dig(model, field), item) for field, item in value.items()}
+    if isinstance(value, list):
+        positions = {item: position for position, item in enumerate(model or ())}
+        return sorted(value, key=lambda item: (positions.get(item, len(positions)), item))
     return value

@@ -110,10 +110,11 @@ class ChangeWriter(ABC, Generic[AnyStorage, AnyObject]):
         return reply
 
     def replace(self, reply: AnyObject) -> AnyObject:
-        """Deletes a link or an alias, which holds no data, and creates it anew."""
+        """Deletes a link or an alias, which holds no data, and creates it anew with the same metadata."""
         self.delete(reply)
         self._created = None
         self.create()
+        self.update_metadata(reply, self.settings_of(reply))
         return self.read()
 
     def update_metadata(self, reply: AnyObject, changes: Settings) -> None:

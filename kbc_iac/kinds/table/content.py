@@ -22,6 +22,7 @@ SAFE_COLUMN_NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9_]{0,62}[A-Za-z0-9])?")
 @dataclass(frozen=True)
 class TableContent(StorageContent):
     fields = ("description", "metadata", "primary_key", "columns", "alias")
+    source_path = ALIAS
 
     @property
     def bucket_id(self) -> str:

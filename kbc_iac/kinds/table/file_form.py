@@ -7,14 +7,17 @@ from pydantic import BeforeValidator, Field
 from kbc_iac.engine.load.file_kind import WithEnvironments
 from kbc_iac.kinds.storage.file_form import StorageForm
 from kbc_iac.model.json_values import Json
-from kbc_iac.syntax.schema_errors import Form
+from kbc_iac.syntax.schema_errors import Form, FormError
 
 
 def _upper_case(value: Json) -> Json:
     return value.upper() if isinstance(value, str) else value
 
 
-def _name_as_column(value: Json) -> Json:
+def _as_column(value: Json) -> Json:
+    """Turns a bare name into a column. Also explains `{type: NUMBER(12,2)}`, which YAML cuts in two at the comma."""
+    if isinstance(value, dict) and (rest := next((key for key in value if key.endswith(")")), None)):
+        raise FormError("has a comma in its type", f'write it in quotes: type: "{value.get("type")},{rest}"')
     return {"name": str(value)} if type(value) in (str, int) else value
 
 
@@ -52,7 +55,7 @@ class AliasForm(Form):
     filter: FilterForm | None = None
 
 
-_Column = Annotated[ColumnForm, BeforeValidator(_name_as_column, json_schema_input_type=ColumnForm | str)]
+_Column = Annotated[ColumnForm, BeforeValidator(_as_column, json_schema_input_type=ColumnForm | str)]
 
 
 class TableForm(StorageForm):

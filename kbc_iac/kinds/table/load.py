@@ -149,9 +149,8 @@ def _check_type(written: str, path: JsonPath) -> Findings:
         yield error_at("invalid-type", f'"{written}" is not valid: {"; ".join(failures)}', "correct it", path)
     else:
         known = [spelling for backend in BACKEND_NAMES for spelling in spellings(backend)]
-        quoting = 'write a type such as DATE or "NUMBER(12,2)", in quotes if it has a comma'
         message = f'neither Snowflake nor BigQuery has the type "{written}"'
-        yield error_at("invalid-type", message, did_you_mean(name, known, quoting), path)
+        yield error_at("invalid-type", message, did_you_mean(name, known, "write a type such as DATE"), path)
 
 
 def _check_primary_key(form: TableForm) -> Findings:
@@ -171,7 +170,9 @@ def _check_primary_key(form: TableForm) -> Findings:
             yield error_at("invalid-primary-key", message, "remove its `nullable: true`", path)
 
 
-_LAYOUT = FileLayout(part_lists={"": (COLUMNS,)}, merge_by={COLUMNS: "name"}, user_named=("metadata",))
+_LAYOUT = FileLayout(
+    part_lists={"": (COLUMNS,)}, merge_by={COLUMNS: "name"}, bare_names=(COLUMNS,), user_named=("metadata",)
+)
 FILE_KIND = FileKind(
     TABLE, TableForm, _register_ids, _compile, _LAYOUT, ignored_path, id_references=("bucket", "id")
 )

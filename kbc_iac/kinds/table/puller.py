@@ -1,6 +1,6 @@
 """Writes tables and aliases to files."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.pull.decompiled import Decompiled, Fields, mark_document, omit_if
@@ -17,6 +17,8 @@ from kbc_iac.model.storage_ids import TABLE, bucket_key, bucket_of, table_key
 
 
 class TablePuller(StoragePuller[TableContent]):
+    sections = one_line_lists = (COLUMNS,)
+
     def skipped(self) -> dict[ResourceKey, str]:
         buckets = self.skipped_buckets()
         in_skipped = (key for key in self.without_file() if bucket_of(key.id) in buckets)
@@ -55,10 +57,10 @@ class TablePuller(StoragePuller[TableContent]):
         bucket = reference_to(bucket_key(table.bucket_id), index)
         return {"kind": TABLE, "bucket": bucket, "name": omit_if(str(address.key), table.name), **fields}
 
-    def report(self, after: Directory) -> Mapping[str, Iterator[str]]:
+    def report(self, after: Directory) -> Mapping[str, list[str]]:
         imported = sorted(after.desired.resources.keys() & self.without_file())
         tables = (self.live.resources[key].actual for key in imported)
-        lines = (f"{table.key.id}: {name}" for table in tables for name in _unsafe_columns(table))
+        lines = [f"{table.key.id}: {name}" for table in tables for name in _unsafe_columns(table)]
         return {"Columns left to their jobs, since Keboola could not create them under these names": lines}
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from kbc_iac.engine.plan.decision import Decision
 from kbc_iac.engine.plan.kind_rules import Refusals
-from kbc_iac.kinds.storage.content import COLUMNS, Path, Settings
+from kbc_iac.kinds.storage.content import COLUMNS, Path, Settings, is_same
 from kbc_iac.kinds.storage.rules import (
     HOW_TO_DROP_UNMANAGED,
     NEEDS_NEW_TABLE,
@@ -146,6 +146,11 @@ class TableRules(StorageRules[TableContent]):
         if dropped and not {*actual.part_ids, *wanted.part_ids}.difference(dropped):
             yield _keep_column("A table cannot lose its last column.", "drop the whole table")
         for alias in aliases:
+            if not is_same(actual.alias, wanted.alias):
+                reason = f"An alias cannot change while it has an alias of its own, here {alias.key.id}."
+                yield Refusal(
+                    "still-used", reason, ("point that one at the source table first", "undo the change")
+                )
             if dropped and "columns" not in alias.alias:
                 yield _keep_column(
                     f"The alias {alias.key.id} shows all its columns.", "give the alias `columns`"

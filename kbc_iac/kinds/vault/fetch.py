@@ -22,7 +22,7 @@ def fetch(session: Session, request: FetchRequest) -> LiveVault:
     rows = (text for row_id, text in request.kept_rows.items() if row_id.startswith(f"{KEPT_ROW}{VAULT}-"))
     records = {record.id: record for text in rows if (record := parse_stored(VaultRecord, text))}
     resources, others = {}, []
-    for listed in session.vault.all():
+    for listed in session.vault_as_user.all():
         if listed.is_project_wide:
             variable = Variable.of(listed.key, listed.value, is_secret=ENCRYPTED in listed.flags)
             resources[variable.key] = _with_record(variable, records.pop(listed.key, None), request.owner)

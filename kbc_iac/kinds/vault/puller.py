@@ -25,8 +25,8 @@ class VaultPuller(Puller[Variable]):
     def __post_init__(self) -> None:
         self.live = cast(LiveVault, self.rules.live)  # which knows the plain values that are secrets
 
-    def suggest_file(self, content: Variable) -> NewFile:
-        return _NEW_FILE
+    def likely_address(self, content: Variable) -> Address:
+        return Address.of_file(VAULT, _NEW_FILE.key).part(VARIABLES, content.name)
 
     def place(self, keys: Sequence[ResourceKey], files: NewFiles, editable: Keys, raw: Keys) -> None:
         """Adds the variables to the first vault file, or else to a new one."""
