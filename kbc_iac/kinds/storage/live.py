@@ -69,6 +69,9 @@ class LiveObject(LiveResource[AnyStorage]):
     """A live bucket or table. The rules narrow its `content` to what the file declares."""
 
     actual: AnyStorage = field(kw_only=True)  # all its settings
+    applied: AnyStorage | None = field(
+        default=None, kw_only=True
+    )  # all that the file declared, if it is ours
     created: str = field(default="", kw_only=True)
 
 
@@ -112,28 +115,35 @@ def read_live(
     ]
     with ThreadPoolExecutor(_READERS) as pool:
         details = dict(zip(incomplete, pool.map(client.find, (key.id for key in incomplete)), strict=True))
-    resources = {}
-    for key, record in records.items():
-        if reply := details.get(key, replies[key]):
-            actual = content_type.of(key, settings_of(reply))
-            is_ours = record is not None and record.owner == request.owner
-            baseline = (
-                Baseline(content_type.from_document(key, record.applied)) if record and is_ours else None
-            )
-            owner = record.owner if record else None
-            resources[key] = LiveObject(actual, owner, record, baseline, actual=actual, created=reply.created)
-
+    resources = {
+        key: _with_record(content_type.of(key, settings_of(reply)), reply.created, record, request.owner)
+        for key, record in records.items()
+        if (reply := details.get(key, replies[key]))  # it may have gone since the listing
+    }
     inventory = parse_inventory(request.kept_rows.get(inventory_row_id(client.noun)))
-    gone = {}
-    for object_id, item in inventory.items():
-        if (
-            key := ResourceKey.of_kind(client.noun, object_id)
-        ) not in resources and item.owner == request.owner:
-            remains = Record(address=item.address, id=object_id, branch="", fingerprint=item.fingerprint)
-            unknown = content_type.of(key, {})
-            gone[key] = LiveObject(unknown, item.owner, remains, actual=unknown)
+    ours = {
+        ResourceKey.of_kind(client.noun, name): item
+        for name, item in inventory.items()
+        if item.owner == request.owner
+    }
+    gone = {key: _remains(content_type.of(key, {}), ours[key]) for key in ours if key not in resources}
     listing = request.shared(read_listing, session)
     return LiveStorage(session.target, resources, gone=gone, listing=listing, inventory=inventory)
+
+
+def _with_record(
+    actual: AnyStorage, created: str, record: StorageRecord | None, owner: str
+) -> LiveObject[AnyStorage]:
+    applied = actual.from_document(actual.key, record.applied) if record and record.owner == owner else None
+    baseline = Baseline(applied) if applied else None
+    owned_by = record.owner if record else None
+    return LiveObject(actual, owned_by, record, baseline, actual=actual, applied=applied, created=created)
+
+
+def _remains(empty: AnyStorage, listed: Listed) -> LiveObject[AnyStorage]:
+    """Stands for a bucket or table that is gone, and whose record went with it."""
+    record = Record(address=listed.address, id=empty.key.id, branch="", fingerprint=listed.fingerprint)
+    return LiveObject(empty, listed.owner, record, actual=empty)
 
 
 def is_link(reply: StorageObject) -> bool:

@@ -174,7 +174,7 @@ class TableRules(StorageRules[TableContent]):
         resource, existing = self.desired.resources[decision.key], self.live.resources.get(decision.key)
         if resource.drop or existing is None:
             return
-        wanted, actual, applied = resource.content, existing.actual, self.applied(existing)
+        wanted, actual, applied = resource.content, existing.actual, existing.applied
         recorded = applied.part_ids if applied else []
         for name in resource.dropped:
             if name in actual.part_ids and name not in recorded:

@@ -6,6 +6,11 @@ import re
 import pytest
 from jsonschema_rs import Draft202012Validator
 
+from kbc_iac.commands.make_plan import plan_project
+from kbc_iac.commands.project import Workspace
+from kbc_iac.github.plan_artifacts import PlanResults, public_plan
+from kbc_iac.model.plan import PlanOptions
+from kbc_iac.render.markdown import plans_markdown
 from tests.sandbox.storage_api import RAW, TABLE, values
 from tests.support.files import flow
 from tests.support.storage import ORDERS, alias, bucket, codes, column, dropped, reader, table, vault
@@ -81,7 +86,7 @@ def test_a_saved_plan_applies_without_the_files(project, tmp_path):
 
 
 def test_variables_overrides_and_for_each_work(usual):
-    usual.settings('[variables]\ncountries = ["cz", "sk"]\nlength = 5', '[environments.dev]\nsandbox = true')
+    usual.settings('[variables]\ncountries = ["cz", "sk"]\nlength = 5', "[environments.dev]\nsandbox = true")
     usual.write(
         {
             "sales.yaml": """
@@ -182,3 +187,46 @@ def test_an_editor_accepts_the_files_and_refuses_a_typo(project, tmp_path):
     ]
     assert all(map(validator.is_valid, [*FILES.values(), *more]))
     assert not any(map(validator.is_valid, [table(colums=["id"]), bucket(share="all"), table({"nam": "id"})]))
+
+
+def test_a_fleet_shows_each_environments_loss_first(usual):
+    usual.storage.project(2)
+    usual.environ["TOKEN_2"] = "token-2"
+    usual.settings(
+        environment=f'[environments.second]\nurl = "{usual.url}"\nproject_id = 2\ntoken_env = "TOKEN_2"'
+    )
+    usual.write({"orders.yaml": table("id")})
+    usual.apply("--env", "*")
+    usual.sandbox.load_rows(ORDERS, [{"id": "1"}], project_id=2)
+    usual.write({"orders.yaml": table(drop=True), "reader.yaml": reader("in.c-a.b")})
+    for form in ("text", "markdown"):
+        text = usual.run("plan", "--env", "*", "--format", form).out
+        assert (
+            text.index("DATA WILL BE DESTROYED")
+            < text.index("0 rows")
+            < text.index("1 row")
+            < text.index("config.reader")
+        )
+
+
+def test_the_comment_on_a_pull_request_keeps_the_loss_however_long_the_plan_is(project, tmp_path):
+    project.apply()
+    project.write(
+        {"orders.yaml": FILES["orders.yaml"] | {"columns": [column("id", "INT"), dropped("total")]}}
+    )
+    project.write({f"t{number}.yaml": table("id") for number in range(60)})
+    plan = plan_project(Workspace(project.directory, project.environ).project("prod"), PlanOptions())
+    PlanResults(plans=[public_plan(plan, "prod")]).save(tmp_path, "prod")
+    comment = plans_markdown(PlanResults.gather(tmp_path, ["prod"]).plans, limit=2000)
+    assert ("DATA WILL BE DESTROYED" in comment, "the column total" in comment, "table.t59" in comment) == (
+        True,
+        True,
+        False,
+    )
+
+
+def test_an_apply_of_configurations_alone_stores_nothing_that_the_first_release_cannot_read(usual):
+    usual.storage.with_bucket().table()
+    usual.write({"reader.yaml": reader()})
+    usual.apply()
+    assert not [call for call in usual.server.writes if "keep-" in call.body or "kind:" in call.body]
