@@ -20,11 +20,12 @@ test: $(READY)
 test-oldest test-newest: test-%: $(READY)
 	CONDA="$(CONDA)" bash .ci/test-versions $*
 
-# On a copy, so that it starts from an empty sandbox each time. The password is a dummy that only the sandbox sees.
+# On a copy, so that it starts from an empty sandbox each time. The passwords are dummies that only the sandbox sees.
 demo: $(READY)
 	rm -rf $(DEMO) && mkdir -p $(dir $(DEMO)) && cp -R projects/shop $(DEMO) && rm -rf $(DEMO)/.kbc-iac
 	$(BIN)/kbc-iac plan $(DEMO) --env local
-	KBC_SECRET_DB_PASSWORD=demo $(BIN)/kbc-iac apply $(DEMO) --env local --auto-approve | tail -n 1 | grep "Apply complete"
+	KBC_SECRET_DB_PASSWORD=demo KBC_SECRET_REPORTS_PASSWORD=demo \
+		$(BIN)/kbc-iac apply $(DEMO) --env local --auto-approve | tail -n 1 | grep "Apply complete"
 	$(BIN)/kbc-iac plan $(DEMO) --env local --var min_order_value=25
 
 lint: $(READY)

@@ -66,6 +66,7 @@ jobs:
           GITHUB_TOKEN: ${{ github.token }}
           KBC_WRITE_TOKEN: ${{ secrets.KBC_WRITE_TOKEN }}
           KBC_SECRET_DB_PASSWORD: ${{ secrets.KBC_SECRET_DB_PASSWORD }}
+          KBC_SECRET_REPORTS_PASSWORD: ${{ secrets.KBC_SECRET_REPORTS_PASSWORD }}
 
   apply-shop-prod:
     name: Apply shop-prod
@@ -86,3 +87,4 @@ jobs:
           GITHUB_TOKEN: ${{ github.token }}
           KBC_WRITE_TOKEN: ${{ secrets.KBC_WRITE_TOKEN }}
           KBC_SECRET_DB_PASSWORD: ${{ secrets.KBC_SECRET_DB_PASSWORD }}
+          KBC_SECRET_REPORTS_PASSWORD: ${{ secrets.KBC_SECRET_REPORTS_PASSWORD }}

@@ -6,7 +6,11 @@ WHERE "status" = 'paid'
   AND "total"::NUMBER(12, 2) >= ${var.min_order_value};
 
 CREATE TABLE "daily_revenue" AS
-SELECT o."day", c."country", COUNT(*) AS "orders", SUM(o."total") AS "revenue"
+SELECT
+  o."day",
+  COALESCE(c."country", 'unknown')::VARCHAR(100) AS "country",
+  COUNT(*)::INTEGER AS "orders",
+  SUM(o."total")::NUMBER(12, 2) AS "revenue"
 FROM "paid_orders" o
 JOIN "customers" c ON c."id" = o."customer_id"
 WHERE o."day" >= DATEADD(day, -{{ lookback_days }}, CURRENT_DATE())

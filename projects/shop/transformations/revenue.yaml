@@ -18,11 +18,11 @@ configuration:
     output:
       tables:
         - source: daily_revenue
-          destination: out.c-shop.daily_revenue
+          destination: ${ref.table.daily_revenue.id}
           primary_key: [day, country]
           incremental: true
         - source: customer_spend
-          destination: out.c-shop.customer_spend
+          destination: ${ref.bucket.shop.id}.customer_spend
 blocks:
   - name: Prepare
     codes:

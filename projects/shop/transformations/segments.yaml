@@ -6,10 +6,12 @@ configuration:
   storage:
     input:
       tables:
-        - {source: out.c-shop.customer_spend, destination: customer_spend.csv}
+        - source: ${ref.bucket.shop.id}.customer_spend
+          destination: customer_spend.csv
     output:
       tables:
-        - {source: segments.csv, destination: out.c-shop.segments}
+        - source: segments.csv
+          destination: ${ref.bucket.shop.id}.segments
 blocks:
   - name: Segment
     codes:

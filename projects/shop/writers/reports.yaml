@@ -10,7 +10,7 @@ configuration:
       database: reports
       schema: shop_${env.name}
       user: keboola
-      "#password": "{{ vault.reports_password }}" # a secret may also stay in Keboola's vault
+      "#password": "{{ vault.reports_password }}" # see vault/settings.yaml
 rows:
   - key: daily-revenue
     name: Daily revenue
@@ -18,9 +18,10 @@ rows:
       storage:
         input:
           tables:
-            - {source: out.c-shop.daily_revenue, destination: out.c-shop.daily_revenue.csv}
+            - source: ${ref.table.daily_revenue.id}
+              destination: ${ref.table.daily_revenue.id}.csv
       parameters:
-        tableId: out.c-shop.daily_revenue
+        tableId: ${ref.table.daily_revenue.id}
         dbName: daily_revenue
         items:
           - {name: day, dbName: day, type: date}
@@ -33,13 +34,11 @@ rows:
       storage:
         input:
           tables:
-            - {source: out.c-shop.segments, destination: out.c-shop.segments.csv}
+            - source: ${ref.bucket.shop.id}.segments
+              destination: ${ref.bucket.shop.id}.segments.csv
       parameters:
-        tableId: out.c-shop.segments
+        tableId: ${ref.bucket.shop.id}.segments
         dbName: segments
         items:
           - {name: customer_id, dbName: customer_id, type: integer}
           - {name: segment, dbName: segment, type: text}
-overrides:
-  local:
-    allow: [missing-vault-key] # the sandbox's vault is empty

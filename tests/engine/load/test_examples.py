@@ -17,6 +17,7 @@ from kbc_iac.engine.load.parse_files import read_sources
 from kbc_iac.kinds import KINDS
 from kbc_iac.kinds.configuration.links import links
 from kbc_iac.kinds.configuration.load.file_schemas import EVENTS
+from kbc_iac.model.content import CONFIG
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.json_values import dig, leaves
 from kbc_iac.settings.read_settings import read_settings
@@ -49,7 +50,7 @@ def test_an_example_loads_in_every_environment(project, name, least_links):
         SCHEMAS["resource"].validate(document.data)
     for environment in settings.environments.values():
         desired, _ = compile_project(sources, settings, environment)
-        configs = desired.contents()
+        configs = desired.of_kind(CONFIG).contents()
         every_link = [link for config in configs.values() for link in links(config, configs)]
         assert desired.warnings == ()
         assert len(every_link) >= least_links
@@ -59,6 +60,7 @@ def test_an_example_loads_in_every_environment(project, name, least_links):
 def test_the_manual_lists_the_loader_s_codes():
     folders = ("engine/load", "kinds/*/load", "files", "settings", "templates", "syntax/**")
     paths = [path for folder in folders for path in ROOT.glob(f"kbc_iac/{folder}/*.py")]
+    paths += [*ROOT.glob("kbc_iac/kinds/*/load.py"), *ROOT.glob("kbc_iac/kinds/*/file_form.py")]
     source = "".join(path.read_text(encoding="utf-8") for path in paths)
     codes = set(re.findall(r'"([a-z]+(?:-[a-z0-9]+)+)",\s', source))
     codes -= {"utf-8", "utf-16-le", *(event.removeprefix("job-") for event in EVENTS)}
