@@ -6,6 +6,7 @@ Never change or remove a line. These tests import no module that may move: only 
 To pin something that is newly released:
 - A command, flag, JSON field or Python name: run `PIN_RELEASE=1 pytest tests/promises`, which only adds lines.
   A JSON field must show in the project of `situations.py`, and a hidden command needs one line by hand first.
+- A key of a bucket's, a table's or a vault's file: add a file that uses it to `released/storage/`, and run that too.
 - An exit code, or the code of an error or a finding: add its line to `exit_codes.txt` or `codes.txt`.
 - Changed workflows: copy what `init --github` writes for the project in `test_workflows.py` to a new folder
   in `released/workflows/`.

@@ -128,3 +128,52 @@ def busy(world):
     }
     world.write(before | after)
     world.server.on(lambda call: "/triggers" in call.path, lambda _: refusal(403), 99)  # a note with no file
+
+
+def table(*columns, **fields):
+    return {"kind": "table", "bucket": "out.c-shop", "columns": list(columns), **fields}
+
+
+def stored(world):
+    """A bucket, a table and a vault variable are applied."""
+    world.write(
+        {
+            "shop.yaml": {"kind": "bucket", "stage": "out"},
+            "orders.yaml": table("id"),
+            "settings.yaml": {"kind": "vault", "variables": {"region": "eu"}},
+        }
+    )
+    world.apply()
+
+
+def released_table(world):
+    stored(world)
+    world.write({"orders.yaml": None})
+
+
+def dropped_table(world):
+    stored(world)
+    world.write({"orders.yaml": table("id", drop=True)})
+
+
+def retyped_table(world):
+    stored(world)
+    world.write({"orders.yaml": table({"name": "id", "type": "DATE"})})
+
+
+def busy_storage(world):
+    """Its plan has every kind, a release, a drop, a blocked change, and drift."""
+    world.write({"released.yaml": table("id"), "dropped.yaml": table("id")})
+    world.write({"tagged.yaml": table("id", metadata={"team": "finance"})})
+    retyped_table(world)
+    world.sandbox.load_rows("out.c-shop.dropped", [{"id": "1"}])
+    tag = {"provider": "user", "metadata": [{"key": "team", "value": "sales"}]}
+    world.ui.call("POST", "/v2/storage/tables/out.c-shop.tagged/metadata", tag)
+    world.write(
+        {
+            "released.yaml": None,
+            "dropped.yaml": table("id", drop=True),
+            "shop.yaml": {"kind": "bucket", "stage": "out", "description": "Reports"},
+            "settings.yaml": {"kind": "vault", "variables": {"region": "us"}},
+        }
+    )

@@ -18,7 +18,7 @@ TYPES = {
     bool: "a boolean",
 }
 USERS_VALUES = ("before", "after")
-FIXED_WORDS = ("format", "action", "kind", "severity")
+FIXED_WORDS = ("format", "action", "kind", "severity", "resource_kind", "blocked_code")
 
 
 def facts(value, path=""):
@@ -71,6 +71,14 @@ def busy(tmp_path_factory):
 @pytest.mark.parametrize("command", ["plan", "drift"])
 def test_a_plan_keeps_its_fields(busy, command, read):
     assert_fields_kept("json_plan.txt", read(busy, command))
+
+
+@pytest.mark.parametrize("command", ["plan", "drift"])
+def test_a_plan_of_storage_and_the_vault_keeps_its_fields(world, command):
+    """They have a file of their own, since a configuration's `component` must never be null, and theirs is."""
+    situations.busy_storage(world)
+
+    assert_fields_kept("json_storage.txt", report_of(world, command))
 
 
 @alone_and_in_a_fleet

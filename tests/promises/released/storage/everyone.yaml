@@ -1,0 +1,3 @@
+kind: bucket
+id: out.c-public
+share: organization-project

@@ -1,0 +1,3 @@
+kind: bucket
+stage: in
+drop: true

@@ -1,0 +1,3 @@
+kind: bucket
+stage: in
+link: {project: 1, bucket: "${ref.bucket.everyone.id}"}

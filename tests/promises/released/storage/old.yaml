@@ -1,0 +1,3 @@
+kind: table
+bucket: out.c-reporting
+drop: true

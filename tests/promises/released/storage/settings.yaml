@@ -1,0 +1,4 @@
+kind: vault
+variables:
+  region: eu
+  password: ${secret.PASSWORD}
