@@ -58,6 +58,7 @@ def _run(command: str, folder: Path) -> str:
         "PYTHONPATH": str(REPOSITORY),
         "FORCE_COLOR": "1",
         "KBC_SECRET_DB_PASSWORD": "demo",
+        "KBC_SECRET_REPORTS_PASSWORD": "demo",
     }
     line = [sys.executable, "-m", "kbc_iac", *command.split()]
     return subprocess.run(line, cwd=folder, env=environ, capture_output=True, text=True, check=True).stdout

@@ -38,6 +38,7 @@ _FILE_NAME = re.compile(r"(?:#|--) ([\w./-]+\.\w+)\n")
 _COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.M)
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
 _DIGEST = re.compile(r"\b[0-9a-f]{16}\b")  # differs from run to run, as the ciphers that it covers do
+_SNAPSHOT = re.compile(r"(?<=the snapshot )\d+")
 _LEFT_OUT = "..."
 
 
@@ -108,8 +109,8 @@ def _edited(path, diff):
 
 
 def _repeatable(output):
-    """Its lines, without what differs from run to run: the time, and the order in which writes end."""
-    lines = _TIME.sub("2026-03-02T09:30:00", output).splitlines()
+    """Its lines, without what differs from run to run: times, snapshots' ids, and the order in which writes end."""
+    lines = _SNAPSHOT.sub("48213", _TIME.sub("2026-03-02T09:30:00", output)).splitlines()
     runs = groupby(lines, lambda line: line.startswith("done "))
     return [line for is_progress, run in runs for line in (sorted(run) if is_progress else run)]
 

@@ -10,7 +10,11 @@ from kbc_iac.sandbox import Sandbox
 from tests.support.ui import Ui
 from tests.support.world import run_command
 
-_SECRETS = {"KBC_SECRET_DB_PASSWORD": "demo", "KBC_SECRET_S3_KEY": "demo"}
+_SECRETS = {
+    "KBC_SECRET_DB_PASSWORD": "demo",
+    "KBC_SECRET_REPORTS_PASSWORD": "demo",
+    "KBC_SECRET_S3_KEY": "demo",
+}
 
 
 def _run(*arguments):
@@ -75,7 +79,6 @@ def _a_repository_holds_the_shop():
 def _the_shop_is_applied():
     os.chdir("projects/shop")
     _use_sandboxes()
-    _replace("writers/reports.yaml", r"^  local:", '  "*":')  # now every vault is a sandbox's, and empty
     _run("apply", "--env", "prod", "--auto-approve")
 
 
@@ -90,6 +93,15 @@ def _a_colleague_changes_the_database():
         ui.set_parameters("keboola.ex-db-mysql/orders-db", note="The primary is overloaded", db=database)
 
 
+def _the_shop_has_an_old_table():
+    table = "kind: table\nbucket: ${ref.bucket.shop.id}\ncolumns: [day, total, note]\n"
+    Path("storage/old_totals.yaml").write_text(table, encoding="utf-8")
+    _run("apply", "--env", "prod", "--auto-approve")
+    with closing(Sandbox(Path(".kbc-iac/prod.sqlite"))) as sandbox:
+        rows = [{"day": f"2025-01-{day:02}", "total": "100", "note": ""} for day in range(1, 32)]
+        sandbox.load_rows("out.c-shop.old_totals", rows)
+
+
 def _a_wrong_port_is_applied():
     _replace("kbc-iac.toml", "^db_port = 3306", "db_port = 3307")
     _run("apply", "--env", "prod", "--auto-approve")
@@ -102,5 +114,6 @@ SITUATIONS = {
     "the shop is applied": _the_shop_is_applied,
     "the agency is applied": _the_agency_is_applied,
     "a colleague changes the database": _a_colleague_changes_the_database,
+    "the shop has an old table": _the_shop_has_an_old_table,
     "a wrong port is applied": _a_wrong_port_is_applied,
 }

@@ -7,6 +7,7 @@ import shutil
 import pytest
 import yaml
 
+from kbc_iac.kinds.table.column_types import normal_text, of_basetype
 from tests.support.files import EXTRACTOR, config
 from tests.support.world import REPOSITORY, run_command
 
@@ -97,6 +98,30 @@ def test_the_flow_of_the_page_on_flows_is_valid_and_takes_its_retry(world):
     world.write({"nightly.yaml": nightly, "orders-db.yaml": config("Orders"), "revenue.yaml": revenue})
 
     assert world.run("validate", "--format", "json").expect(0).json["diagnostics"] == []
+
+
+def test_the_files_of_the_page_on_storage_apply(world):
+    files = {text.split()[1]: text for text in blocks("docs/reference/storage.md", "yaml")}
+    world.write(files)
+    world.environ["KBC_SECRET_REPORTS_PASSWORD"] = "hunter2"
+    assert [found["code"] for found in world.plan()["diagnostics"]] == ["link-waiting"]
+    world.write({"storage/sales.yaml": None})
+
+    world.apply()
+
+    world.assert_settled()
+
+
+def test_the_page_on_storage_has_the_types_that_each_backend_shows():
+    page = (DOCS / "reference/storage.md").read_text("utf-8")
+    rows = re.findall(r"^\| (`(?:base)?type: .*`) \| `(.*)` \| `(.*)` \|$", page, re.MULTILINE)
+
+    assert rows
+    for spellings, *shown in rows:
+        for key, written in re.findall(r"`(\w+): (.*?)`", spellings):
+            for backend, expected in zip(("snowflake", "bigquery"), shown, strict=True):
+                native = of_basetype(backend, written) if key == "basetype" else written
+                assert normal_text(backend, native) == expected
 
 
 def test_a_plan_has_every_field_of_the_json_example(world):
