@@ -15,6 +15,7 @@ def command(chosen: options.ProjectChoice, address: str, auto_approve: bool, loc
     from kbc_iac.commands.connect import connect
     from kbc_iac.commands.forget_resource import find_managed, forget
     from kbc_iac.engine.apply.applier import check_rights
+    from kbc_iac.model.storage_ids import BUCKET, TABLE
 
     project = chosen.project()
     with connect(project) as session:
@@ -26,5 +27,8 @@ def command(chosen: options.ProjectChoice, address: str, auto_approve: bool, loc
         forget(project, session, addresses, lock_timeout)
     say(f"No longer managed in {project.environment.name}; nothing else was changed there.")
     say("Remove it from the files, or the next apply adopts it again.")
-    if len(project.workspace.settings.environments) > 1:
+    keeps_data = all(
+        key.kind in (BUCKET, TABLE) for key in addresses
+    )  # removing their files only releases them
+    if len(project.workspace.settings.environments) > 1 and not keeps_data:
         say("Removing the file deletes it in the other environments, unless you run `forget` there too.")

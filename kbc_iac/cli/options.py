@@ -116,7 +116,10 @@ def _start_logging(context: click.Context, _parameter: object, verbosity: int) -
 
 
 def _is_address(argument: str) -> bool:
-    return argument.startswith(("config.", "flow.")) and not Path(argument).is_dir()
+    return (
+        argument.startswith(("config.", "flow.", "bucket.", "table.", "vault."))
+        and not Path(argument).is_dir()
+    )
 
 
 def _refuse_address(context: click.Context, _parameter: object, given: Path) -> Path:

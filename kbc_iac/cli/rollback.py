@@ -24,6 +24,7 @@ def command(
     from kbc_iac.cli.output import console, say
     from kbc_iac.commands.connect import connect
     from kbc_iac.commands.roll_back import plan_undo
+    from kbc_iac.model.content import CONFIG
     from kbc_iac.model.plan import PlanOptions
     from kbc_iac.render.terminal import print_plan
 
@@ -39,5 +40,6 @@ def command(
     if plan.changes and exit_code == 0:
         undo = "revert the commit" if any(run.commit for run in runs) else "undo the edits in your files"
         say(f"Now {undo} too, or the next apply makes these changes again.")
-        say("Table data is not rolled back: what jobs have written since stays.")
+        if any(change.key.kind == CONFIG for change in plan.changes):
+            say("Table data is not rolled back: what jobs have written since stays.")
     return exit_code

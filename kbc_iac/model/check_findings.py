@@ -36,6 +36,10 @@ def warning_at(code: str, message: str, hint: str, path: JsonPath) -> Finding:
     return Finding("warning", code, message, hint, path)
 
 
+def note_at(code: str, message: str, hint: str, path: JsonPath) -> Finding:
+    return Finding("note", code, message, hint, path)
+
+
 def to_diagnostics(findings: Iterable[tuple[Resource, Finding]]) -> Iterator[Diagnostic]:
     """Gives each finding its file and line. Skips a finding if its resource lists the code under `allow`."""
     for resource, finding in findings:

@@ -109,7 +109,8 @@ class AddressBook:
         # Two resources with one id would clash in every part as well.
         if first is not definition and (target.part_id is None or first.report is report):
             message = f"{first.address} ({first.report.document.file}) and {address} are both {target}"
-            report.error((*path, "id"), "duplicate-id", message, "give one of them another `id`")
+            hint = "give one of them another `id`" if id_fields else "remove one of them"
+            report.error((*path, "id"), "duplicate-id", message, hint)
         return target
 
     def check_ids_setting(self) -> Iterator[Diagnostic]:

@@ -23,7 +23,7 @@ from kbc_iac.templates.source_paths import ForEachItem
 
 MISPLACED_SECRET = error(
     "misplaced-secret",
-    "a secret can only be the whole value of a key that starts with #",
+    "a secret can only be the whole value of a key that starts with #, or of a vault variable",
     'Keboola encrypts nothing else; write "#password": ${secret.NAME}',
 )
 

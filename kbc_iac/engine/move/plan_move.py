@@ -153,7 +153,7 @@ def _parse(text: str, renamers: Mapping[str, type[Renamer] | None]) -> Address:
     address = Address(normalize_accents(text))
     parent, groups = address.parent, (renamers.get(address.kind) or Renamer).part_groups
     if parent.kind not in renamers or (address.is_part and not (parent.is_part and parent.key in groups)):
-        hint = "name a resource, or a row, schedule or set of values: config.orders, config.orders.rows.KEY"
+        hint = "name a file, or a row, schedule or set of values: table.orders, config.orders.rows.KEY"
         raise fatal("invalid-address", f'"{text}" is not an address that can be renamed', hint)
     if not is_key(address.key):
         raise fatal("invalid-address", f'"{address.key}" cannot be a key', KEY_RULE)

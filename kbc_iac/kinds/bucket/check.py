@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from kbc_iac.kinds.bucket.content import LINK
 from kbc_iac.kinds.storage.content import changed_settings
-from kbc_iac.model.check_findings import to_diagnostics, warning_at
+from kbc_iac.model.check_findings import Finding, error_at, to_diagnostics, warning_at
 from kbc_iac.model.desired import Desired
-from kbc_iac.model.diagnostics import Diagnostic, Place, error
-from kbc_iac.model.json_values import JsonObject
+from kbc_iac.model.diagnostics import Diagnostic
+from kbc_iac.model.json_values import JsonObject, JsonPath
 from kbc_iac.model.plan import Change
 from kbc_iac.model.storage_ids import bucket_key
 
@@ -25,7 +25,7 @@ def check_changes(desired: Desired, changes: Sequence[Change[Any]], session: Ses
     for change in changes:
         before, wanted = change.intent.before, change.intent.wanted
         if change.action == "create" and not session.buckets.can_create(change.id):
-            yield cannot_create(change.id, desired.resources[change.key].place(("id",)))
+            yield from to_diagnostics([(desired.resources[change.key], cannot_create(change.id, ("id",)))])
         if wanted and (
             link := changed_settings(before.settings if before else {}, wanted.settings).get(LINK)
         ):
@@ -43,10 +43,10 @@ def check_changes(desired: Desired, changes: Sequence[Change[Any]], session: Ses
             yield from to_diagnostics([(desired.resources[key], finding)])
 
 
-def cannot_create(bucket_id: str, place: Place) -> Diagnostic:
+def cannot_create(bucket_id: str, path: JsonPath) -> Finding:
     possible = bucket_id.replace(".", ".c-", 1)
     message = f"the bucket {bucket_id} does not exist, and this stack would create it as {possible}"
-    return error("invalid-name", message, f"write {possible}", place)
+    return error_at("invalid-name", message, f"write {possible}", path)
 
 
 def not_shared(link: JsonObject) -> str:

@@ -9,9 +9,9 @@ from typing import Any
 from kbc_iac.engine.plan.decide import CONFLICT
 from kbc_iac.engine.plan.decision import Decision
 from kbc_iac.kinds.storage.compare_declared import DeclaredOnlyRules
-from kbc_iac.kinds.storage.content import AnyStorage, Path
+from kbc_iac.kinds.storage.content import AnyStorage
 from kbc_iac.model.address import Address
-from kbc_iac.model.check_findings import Finding, Findings, to_diagnostics, warning_at
+from kbc_iac.model.check_findings import Findings, to_diagnostics, warning_at
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, note
 from kbc_iac.model.json_values import digest
@@ -90,10 +90,6 @@ class StorageRules(DeclaredOnlyRules[AnyStorage], ABC):
 
     def can_be_managed(self, key: ResourceKey) -> bool:
         return False  # jobs make most buckets and tables, and those need no file
-
-
-def note_at(code: str, message: str, hint: str, path: Path) -> Finding:
-    return Finding("note", code, message, hint, path)
 
 
 def still_linked(what: str, projects: Sequence[int]) -> Refusal:

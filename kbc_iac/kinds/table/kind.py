@@ -60,9 +60,9 @@ class TableKind(Kind):
     def check(
         self, desired: Desired, live: LiveTables, changes: Sequence[Change[Any]], session: Session
     ) -> Iterable[Diagnostic]:
-        from kbc_iac.kinds.table.check import check_plan
+        from kbc_iac.kinds.table.check import PlanChecks
 
-        return [*self.validate(desired), *check_plan(desired, live.listing, changes, session)]
+        return [*self.validate(desired), *PlanChecks(desired, live.listing, session.buckets).of(changes)]
 
     def rules(self, desired: Desired, live: LiveTables, options: PlanOptions) -> Rules[TableContent]:
         from kbc_iac.kinds.table.rules import TableRules

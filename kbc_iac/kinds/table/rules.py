@@ -11,13 +11,12 @@ from kbc_iac.kinds.storage.rules import (
     HOW_TO_DROP_UNMANAGED,
     NEEDS_NEW_TABLE,
     StorageRules,
-    note_at,
     still_linked,
 )
 from kbc_iac.kinds.table.column_types import ColumnType, normal_text, of_basetype
 from kbc_iac.kinds.table.content import ALIAS, PRIMARY_KEY, TableContent, TableResource
 from kbc_iac.kinds.table.impossible_changes import impossible_changes
-from kbc_iac.model.check_findings import Findings, warning_at
+from kbc_iac.model.check_findings import Findings, note_at, warning_at
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.json_values import Json, dig

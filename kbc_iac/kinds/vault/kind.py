@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kbc_iac.engine.kind import Kind
 from kbc_iac.kinds.vault.content import Variable, VariableDisplay, VaultEntry
+from kbc_iac.model.check_findings import to_diagnostics
 from kbc_iac.model.desired import Desired
+from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.plan import PlanOptions
 from kbc_iac.model.storage_ids import VAULT
 
@@ -40,6 +42,11 @@ class VaultKind(Kind):
         from kbc_iac.kinds.vault.fetch import fetch
 
         return fetch(session, request)
+
+    def validate(self, desired: Desired) -> Iterable[Diagnostic]:
+        from kbc_iac.kinds.vault.check import findings
+
+        return to_diagnostics(findings(desired))
 
     def rules(self, desired: Desired, live: LiveVault, options: PlanOptions) -> Rules[Variable]:
         from kbc_iac.kinds.vault.rules import VaultRules

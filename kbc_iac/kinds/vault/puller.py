@@ -8,10 +8,13 @@ from kbc_iac.engine.pull.decompiled import Decompiled, Secret
 from kbc_iac.engine.pull.kind_puller import Keys, Puller
 from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.engine.pull.safe_unique_names import NewFile, NewFiles
+from kbc_iac.kinds.vault.check import findings
 from kbc_iac.kinds.vault.content import VARIABLES, Variable
 from kbc_iac.kinds.vault.fetch import LiveVault
 from kbc_iac.model.address import Address
+from kbc_iac.model.check_findings import Finding
 from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.json_values import JsonPath
 from kbc_iac.model.secrets import secret_name
 from kbc_iac.model.storage_ids import VAULT
@@ -43,6 +46,9 @@ class VaultPuller(Puller[Variable]):
 
     def secret_words(self, content: Variable, path: JsonPath, index: ResourceIndex) -> list[str]:
         return []  # its address has the variable's key already
+
+    def findings(self, desired: Desired) -> Iterable[tuple[Resource, Finding]]:
+        return findings(desired)
 
     def report(self, after: Directory) -> Mapping[str, Iterable[str]]:
         others = sorted(self.live.others) if VAULT in self.options.areas else []

@@ -132,6 +132,8 @@ def _deletions(plan: ShownPlan) -> Iterator[str]:
     for change in plan.changes:
         if change.action == "delete":
             yield f"**delete** {code(change.address)} named {code(change.name)}"
+        elif change.data_loss:
+            yield f"**drop** {prose(change.data_loss.what)}"
 
 
 def _changes(plan: ShownPlan) -> Iterator[Collapsible]:

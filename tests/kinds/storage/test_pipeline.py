@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import chdir
 
 import pytest
 from jsonschema_rs import Draft202012Validator
@@ -14,6 +15,7 @@ from kbc_iac.render.markdown import plans_markdown
 from tests.sandbox.storage_api import RAW, TABLE, values
 from tests.support.files import flow
 from tests.support.storage import ORDERS, alias, bucket, codes, column, dropped, reader, table, vault
+from tests.support.world import run_command
 
 FILES = {
     "raw.yaml": bucket(description="As loaded", share="organization"),
@@ -174,6 +176,8 @@ def test_the_graph_shows_what_uses_what(project):
         ("config.reader", "uses", "vault.settings"),
     }
     assert "config.reader" not in project.run("graph", "table.orders").expect(0, "table.view").out
+    with chdir(project.directory):
+        run_command(["graph", "table.orders"], {}).expect(0, "table.view")
     project.run("explain", "table.orders").expect(1, "kbc-iac graph table.orders")
 
 

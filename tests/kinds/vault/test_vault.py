@@ -156,3 +156,10 @@ def test_forget_leaves_the_variables(project):
     project.write({"settings.yaml": None})
     project.assert_settled()
     assert sorted(values(project)) == ["password", "region"]
+
+
+def test_a_password_in_plain_text_gets_a_warning(usual):
+    usual.write(
+        {"settings.yaml": vault(db_password="hunter2", url="https://a:hunter2@example.com", region="eu")}
+    )
+    assert codes(usual.plan()) == ["unencrypted-secret"] * 2
