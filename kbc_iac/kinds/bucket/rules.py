@@ -5,7 +5,7 @@ from typing import Any
 
 from kbc_iac.engine.plan.decision import Decision
 from kbc_iac.engine.plan.kind_rules import Refusals
-from kbc_iac.kinds.bucket.content import LINK, NAME, SHARE, BucketContent, has_default_name
+from kbc_iac.kinds.bucket.content import LINK, NAME, SHARE, BucketContent, default_name, has_default_name
 from kbc_iac.kinds.storage.content import Path, Settings
 from kbc_iac.kinds.storage.rules import NEEDS_NEW_TABLE, StorageRules, still_linked
 from kbc_iac.model.content import Content, ResourceKey
@@ -32,6 +32,9 @@ class BucketRules(StorageRules[BucketContent]):
         if path == NAME:
             return has_default_name(actual)
         return path not in (SHARE, LINK, *actual.settings)
+
+    def is_halfway(self, key: ResourceKey, path: Path, value: Json, wanted: Json) -> bool:
+        return path == NAME and wanted is None and value == default_name(key.id)
 
     def why_impossible(self, decision: Decision[Any]) -> Refusal | None:
         was_real = decision.intent.before.holds_data

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from kbc_iac.engine.plan.decision import Decision
 from kbc_iac.engine.plan.kind_rules import Rules, record_fields
 from kbc_iac.kinds.storage.content import (
+    COLUMNS,
     AnyStorage,
     Path,
     Settings,
@@ -60,8 +61,8 @@ class DeclaredOnlyRules(Rules[AnyStorage], ABC):
     def is_addition(self, path: Path, actual: AnyStorage) -> bool:
         """Whether declaring this setting on an unmanaged bucket or table contradicts nothing that it has."""
 
-    def is_halfway(self, path: Path, value: Json, wanted: Json) -> bool:
-        """Whether a setting has this value between two of the steps that give it the wanted one."""
+    def is_halfway(self, key: ResourceKey, path: Path, value: Json, wanted: Json) -> bool:
+        """Whether the steps toward the wanted value can leave this one, such as the default of a cleared setting."""
         return False
 
     def is_dropped(self, key: ResourceKey, path: Path) -> bool:
@@ -82,6 +83,10 @@ class DeclaredOnlyRules(Rules[AnyStorage], ABC):
         if existing.baseline or key not in self._wanted:
             return existing.base
         actual, begun = self.live.resources[key].actual, self.live.unrecorded(key, existing.record)
+        if not (
+            actual.holds_data or existing.record
+        ):  # a link or an alias loses its record when we replace it
+            begun = self.live.unfinished(key)
         ours = {path for entry in begun for path in _changes_in(entry, actual)}
         if any(entry.adds for entry in begun):
             ours.update(path for path in self.set_after_create if path not in actual.settings)
@@ -123,24 +128,27 @@ class DeclaredOnlyRules(Rules[AnyStorage], ABC):
         if not (wanted := self._wanted.get(actual.key) or applied):
             return replace(existing, content=actual)
         recorded = applied.settings if applied else {}
-        paths = [*wanted.settings, *self.also_compared(wanted, recorded, actual)]
-        now = {path: in_order_of(wanted.settings.get(path), actual.settings.get(path)) for path in paths}
         begun = [_changes_in(entry, actual) for entry in self.live.unrecorded(actual.key, existing.record)]
+        ours = {**_already_set(begun, wanted, actual), **recorded}
+        paths = [*wanted.settings, *self.also_compared(wanted, ours, actual)]
+        now = {path: in_order_of(wanted.settings.get(path), actual.settings.get(path)) for path in paths}
         # Any other setting starts from its live value, so it shows no drift. A newly declared one is among them.
         then = {
             path: in_order_of(wanted.settings.get(path), recorded[path])
             for path, value in now.items()
             if path in recorded
             and not self.is_dropped(actual.key, path)
-            and not self._is_ours(path, value, begun)
+            and not self._is_ours(actual.key, path, value, begun)
         }
         baseline = Baseline(actual.with_settings(now | then)) if applied else None
         return replace(existing, content=actual.with_settings(now), baseline=baseline)
 
-    def _is_ours(self, path: Path, value: Json, begun: Iterable[Settings]) -> bool:
+    def _is_ours(self, key: ResourceKey, path: Path, value: Json, begun: Iterable[Settings]) -> bool:
         """Whether one of the updates that stopped halfway explains a setting's live value."""
         wanted_values = (changes[path] for changes in begun if path in changes)
-        return any(is_same(wanted, value) or self.is_halfway(path, value, wanted) for wanted in wanted_values)
+        return any(
+            is_same(wanted, value) or self.is_halfway(key, path, value, wanted) for wanted in wanted_values
+        )
 
 
 def _changes_in(entry: StorageEntry, like: StorageContent) -> Settings:
@@ -150,3 +158,15 @@ def _changes_in(entry: StorageEntry, like: StorageContent) -> Settings:
     return changed_settings(
         *(like.from_document(like.key, side).settings for side in (entry.before, entry.wanted))
     )
+
+
+def _already_set(begun: Iterable[Settings], wanted: StorageContent, actual: StorageContent) -> Settings:
+    """Returns what the updates that stopped halfway have set, so that it can be cleared. An added column stays."""
+    return {
+        path: value
+        for changes in begun
+        for path, value in changes.items()
+        if value is not None
+        and is_same(value, actual.settings.get(path))
+        and (path[0] != COLUMNS or path[:2] in wanted.settings)
+    }

@@ -19,7 +19,10 @@ def earlier_content(
     """Returns each setting as it was before the first entry that knows it, or None if nothing can be put back."""
     key = entries[0].key
     existing, was_dropped = live.resources.get(key), any(entry.action == "delete" for entry in entries)
-    if entries[0].adds or (existing is None and not was_dropped):
+    # A run that replaces a link or an alias can stop between the delete and the create.
+    begun = (content_type.from_document(key, entry.before or {}) for entry in live.unfinished(key))
+    may_come_back = was_dropped or not all(before.holds_data for before in begun)
+    if entries[0].adds or (existing is None and not may_come_back):
         return None
     is_begun = bool(live.unfinished(key)) and not was_dropped
     if existing and not (existing.baseline or is_begun or live.unrecorded(key, existing.record)):

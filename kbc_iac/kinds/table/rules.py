@@ -79,9 +79,11 @@ class TableRules(StorageRules[TableContent]):
             return True
         return (path[0] == "metadata" or path[-1] == "description") and path not in actual.settings
 
-    def is_halfway(self, path: Path, value: Json, wanted: Json) -> bool:
+    def is_halfway(self, key: ResourceKey, path: Path, value: Json, wanted: Json) -> bool:
         if path == ALIAS:  # its columns and its filter change one by one
             return bool(dig(value, "source") == dig(wanted, "source"))
+        if path[2:] == ("nullable",):  # how Keboola shows it once `nullable: false` is cleared
+            return wanted is None and value is True
         return path == PRIMARY_KEY and value == []
 
     # Deciding

@@ -133,7 +133,10 @@ class _TableChange(ChangeWriter[TableContent, Table]):
     def _jobs_describe(self) -> bool | None:
         """Whether jobs may overwrite the descriptions after this change, or None if we have no say in that."""
         record, undoing = self.intent.record, self.intent.undoing
-        was_ours = record and self.wanted.from_document(self.wanted.key, record.applied).has_descriptions
+        applied = record and self.wanted.from_document(self.wanted.key, record.applied)
+        # An apply that stopped halfway may have set descriptions that no record shows.
+        before = self.intent.before and self.intent.before.without_ignored(self.intent.ignore)
+        was_ours = any(side and side.has_descriptions for side in (applied, before))
         declared = self.wanted.without_ignored(self.intent.ignore)
         if undoing:  # it puts back the descriptions of jobs too, which no file has declared
             declared = declared.from_document(declared.key, undoing.record.applied if undoing.record else {})

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 from kbc_iac.engine.plan.decision import Decision
 from kbc_iac.engine.plan.keep_or_rotate_secrets import WithCiphers
 from kbc_iac.engine.plan.kind_rules import Rules
-from kbc_iac.kinds.vault.content import Variable
+from kbc_iac.kinds.vault.content import Variable, VaultRecord
 from kbc_iac.model.check_findings import to_diagnostics, warning_at
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic
-from kbc_iac.model.json_values import Pointer
+from kbc_iac.model.journal import JournalEntry
+from kbc_iac.model.json_values import JsonObject, Pointer
 from kbc_iac.model.live import Baseline, LiveResource
 from kbc_iac.model.plan import PlanOptions
 
@@ -34,10 +35,18 @@ class VaultRules(Rules[Variable]):
         """If an apply wrote the value and stopped before it stored the record, counts that value as applied."""
         variable, record = existing.content, existing.record
         for entry in self.live.unrecorded(variable.key, record):
-            if record and existing.baseline and entry.wanted == variable.value != entry.before:
+            if (
+                existing.baseline or (entry.adds and not record)
+            ) and entry.wanted == variable.value != entry.before:
+                record = record or self._first_record(entry)
                 record = record.model_copy(update={"value": entry.wanted, "secrets": entry.secrets})
-                return replace(existing, record=record, baseline=Baseline(variable))
+                return replace(existing, owner=self.desired.owner, record=record, baseline=Baseline(variable))
         return existing
+
+    def _first_record(self, entry: JournalEntry) -> VaultRecord:
+        """Stands in for the record of a variable that an apply has created."""
+        place: JsonObject = {"address": entry.address, "id": entry.id, "branch": self.live.target.branch_id}
+        return VaultRecord(**place, fingerprint="", owner=self.desired.owner, run=0, value="")
 
     def _hidden(self, existing: LiveResource[Variable]) -> LiveResource[Variable]:
         """Treats a plain value as a secret if it has replaced one, or is about to become one, so no plan shows it."""
