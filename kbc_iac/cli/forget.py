@@ -27,8 +27,7 @@ def command(chosen: options.ProjectChoice, address: str, auto_approve: bool, loc
         forget(project, session, addresses, lock_timeout)
     say(f"No longer managed in {project.environment.name}; nothing else was changed there.")
     say("Remove it from the files, or the next apply adopts it again.")
-    keeps_data = all(
-        key.kind in (BUCKET, TABLE) for key in addresses
-    )  # removing their files only releases them
+    # Removing the file of a bucket or a table only releases it.
+    keeps_data = all(key.kind in (BUCKET, TABLE) for key in addresses)
     if len(project.workspace.settings.environments) > 1 and not keeps_data:
         say("Removing the file deletes it in the other environments, unless you run `forget` there too.")

@@ -61,6 +61,11 @@ class Table(StorageObject):
         mirrored = values_of(_SERVER, self.metadata).get(DESCRIPTION_KEY, "")
         return (self.definition and self.definition.description) or mirrored
 
+    @property
+    def last_load(self) -> str:
+        """A text that changes whenever a job loads the table."""
+        return f"{self.rows_count or 0} rows at {self.last_import_date}"
+
     def column_definitions(self) -> dict[str, ColumnDefinition]:
         """Returns each column in the table's order. The type is empty on an untyped table, or if the reply lacks it."""
         defined = {column.name: column.definition for column in (self.definition or _Definition()).columns}

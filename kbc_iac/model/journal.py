@@ -1,7 +1,7 @@
 """The stored format of the journal, which lists past applies for rollback. Every later release must read it."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal, Self, TypeAlias
+from typing import Annotated, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
 
@@ -27,6 +27,8 @@ class JournalEntry(Frozen):
     owner: str | None = None
     record: SerializeAsAny[Record] | None = None
 
+    may_replace: ClassVar[bool] = False  # whether an update can take a delete and a create
+
     @property
     def key(self) -> ResourceKey:
         return ResourceKey(self.component, self.id)
@@ -37,6 +39,8 @@ class JournalEntry(Frozen):
 
     def continues(self, earlier: Self) -> bool:
         """Whether this change retries one that an earlier run began but did not get as far as recording."""
+        if self.may_replace and earlier.action == "update" and (self.adds or self.record is None):
+            return True  # that update had deleted the resource, and stopped
         return self.action == "delete" if earlier.action == "delete" else self.record == earlier.record
 
 

@@ -1,9 +1,9 @@
 """What one branch of a Keboola project holds, and what we last applied there."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Generic, cast
+from typing import Any, Generic, Self, cast
 
 from typing_extensions import TypeVar
 
@@ -12,7 +12,7 @@ from kbc_iac.model.content import AnyContent, ResourceKey
 from kbc_iac.model.journal import JournalEntry, Run
 from kbc_iac.model.json_values import Json
 from kbc_iac.model.last_applied_record import Record, SecretEntry
-from kbc_iac.model.pull_notes import PullNote
+from kbc_iac.model.pull_notes import PullNote, PullNotes, fingerprint_note
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,12 @@ class LiveResource(Generic[AnyContent]):
         """Says which encrypted value belonged to which `${secret.NAME}` at the last apply or pull."""
         source = self.pulled.note if self.pulled else self.record
         return source.secrets if source else ()
+
+    def if_as_pulled(self, notes: PullNotes) -> Self:
+        """Notes that edits in the files start from this unmanaged resource, if it is still as `pull` saw it."""
+        note = notes.get(self.content.key)
+        is_unchanged = note and self.owner is None and note == fingerprint_note(self.content)
+        return replace(self, pulled=AsPulled(note, Baseline(self.content))) if note and is_unchanged else self
 
     @property
     def overwritten(self) -> AnyContent | None:

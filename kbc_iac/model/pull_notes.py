@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 
-from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.json_values import JsonObject, digest
 from kbc_iac.model.last_applied_record import SecretEntry
 
@@ -32,3 +32,8 @@ NO_NOTES: PullNotes = {}
 def attachment_digest(item: JsonObject) -> str:
     """Returns the digest of a trigger or notification, leaving out the token, which differs by environment."""
     return digest({field: value for field, value in item.items() if field != "token_id"})[:16]
+
+
+def fingerprint_note(content: Content) -> PullNote:
+    """Returns the note for a resource that has no versions. It can only show that nothing has changed since."""
+    return PullNote(version=0, fingerprint=digest(content.without_plaintext().document()))

@@ -6,8 +6,8 @@ from kbc_iac.model.content import ResourceKey
 
 BUCKET, TABLE, VAULT = "bucket", "table", "vault"  # the kinds
 
-# Finds a bucket's id in any text, and a table's name if one follows.
-STORAGE_ID = re.compile(r"(?<![\w.-])((?:in|out)\.[\w-]+)(?:\.([\w-]+))?", re.ASCII)
+# Finds a bucket's id in any text, and a table's name if one follows, also in SQL: "in.c-shop"."orders".
+STORAGE_ID = re.compile(r'(?<![\w.-])((?:in|out)\.[\w-]+)(?:"?\."?([\w-]+))?', re.ASCII)
 VAULT_PLACEHOLDER = re.compile(r"(?<!\{)\{\{\s*vault\.([A-Za-z0-9_-]+)\s*\}\}")
 
 

@@ -13,7 +13,7 @@ from kbc_iac.engine.pull.pull_progress import PullState
 from kbc_iac.engine.pull.select_resources import select_resources
 from kbc_iac.engine.pull.verify_edits import BadEdit, deleted_but_used, find_bad_edits
 from kbc_iac.keboola.session import Session
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, note
 from kbc_iac.model.live import LiveProject
 
 
@@ -27,6 +27,9 @@ def plan_pull(
             pullers[name] = kind.puller_type(kind, directory, live.by_kind[name], session, options)
             directory = pullers[name].directory
     state = PullState(directory, pullers, options.as_override)
+    if options.areas and not live.target.is_production:
+        message = "buckets, tables and the vault are not imported from a branch"
+        state.problems.append(note("production-only", message, "pull without --branch"))
     select_resources(state, options)
     merge_with_live(state)
     while True:

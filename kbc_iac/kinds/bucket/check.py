@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from kbc_iac.kinds.bucket.content import LINK
-from kbc_iac.kinds.storage.content import changed_settings
-from kbc_iac.model.check_findings import Finding, error_at, to_diagnostics, warning_at
+from kbc_iac.kinds.bucket.content import LINK, NAME, BucketContent
+from kbc_iac.kinds.storage.content import changes_of
+from kbc_iac.model.check_findings import Finding, Findings, error_at, to_diagnostics, warning_at
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.json_values import JsonObject, JsonPath
@@ -16,31 +18,81 @@ from kbc_iac.model.storage_ids import bucket_key
 
 if TYPE_CHECKING:  # `validate` needs no client, and starts faster without one
     from kbc_iac.keboola.session import Session
+    from kbc_iac.kinds.storage.live import LiveStorage
 
 SHARE_FIRST = "share it from that project first; sharing with `organization` also needs a member's token here"
 
 
-def check_changes(desired: Desired, changes: Sequence[Change[Any]], session: Session) -> Iterator[Diagnostic]:
-    links = {}
-    for change in changes:
-        before, wanted = change.intent.before, change.intent.wanted
-        if change.action == "create" and not session.buckets.can_create(change.id):
-            yield from to_diagnostics([(desired.resources[change.key], cannot_create(change.id, ("id",)))])
-        if wanted and (
-            link := changed_settings(before.settings if before else {}, wanted.settings).get(LINK)
+@dataclass
+class PlanChecks:
+    desired: Desired[Any]
+    live: LiveStorage[BucketContent]
+    changes: Sequence[Change[Any]]
+    session: Session
+
+    def run(self) -> Iterator[Diagnostic]:
+        for change in (change for change in self.changes if change.intent.wanted):
+            resource = self.desired.resources[change.key]
+            yield from to_diagnostics((resource, finding) for finding in self._findings(change))
+
+    def _findings(self, change: Change[Any]) -> Findings:
+        bucket, changed = change.intent.wanted, changes_of(change.intent)
+        if change.action == "create":
+            yield from check_case(change.id, self.live.listing.buckets, ("id",))
+            if not self.session.buckets.can_create(change.id):
+                yield cannot_create(change.id, ("id",))
+        if change.action == "create" or NAME in changed:
+            yield from self._display_name(bucket)
+        if link := changed.get(LINK):
+            yield from self._link(bucket, link)
+
+    def _display_name(self, bucket: BucketContent) -> Findings:
+        stage = bucket.key.id.partition(".")[0]
+        for other in self._others(bucket):
+            if other.name == bucket.name and other.key.id.startswith(f"{stage}."):
+                message = (
+                    f'{other.key.id} has the display name "{bucket.name}" too, and Keboola allows it once'
+                )
+                yield error_at(
+                    "name-taken",
+                    message,
+                    "write another `name`, or free that one in an apply of its own",
+                    NAME,
+                )
+
+    def _link(self, bucket: BucketContent, link: JsonObject) -> Findings:
+        for other in self._others(bucket):
+            if other.settings.get(LINK) == link:
+                message = (
+                    f"{other.key.id} links {link['bucket']} too, and a project can link a bucket only once"
+                )
+                hint = "to rename its file, use `kbc-iac mv`; or remove that link in an apply of its own"
+                yield error_at("already-linked", message, hint, LINK)
+        is_own = str(link["project"]) == self.live.target.project_id
+        if link not in self._linkable and not (
+            is_own and bucket_key(link["bucket"]) in self.desired.resources
         ):
-            links[change.key] = link
-    linkable = session.buckets_as_user.linkable() if links else []
-    for key, link in links.items():
-        is_own = (
-            str(link["project"]) == session.target.project_id
-            and bucket_key(link["bucket"]) in desired.resources
-        )
-        if (
-            link not in linkable and not is_own
-        ):  # only a warning, since an earlier environment of this rollout may share it
-            finding = warning_at("link-waiting", not_shared(link), SHARE_FIRST, LINK)
-            yield from to_diagnostics([(desired.resources[key], finding)])
+            # Only a warning, since an earlier environment of this rollout may share it.
+            yield warning_at("link-waiting", not_shared(link), SHARE_FIRST, LINK)
+
+    def _others(self, bucket: BucketContent) -> Iterator[BucketContent]:
+        """Yields the other buckets as they are now and as they will be, since apply may meet either."""
+        now = (existing.actual for existing in self.live.resources.values())
+        planned = (change.intent.wanted for change in self.changes if change.action in ("create", "update"))
+        return (other for other in (*now, *planned) if other.key != bucket.key)
+
+    @cached_property
+    def _linkable(self) -> list[JsonObject]:
+        return self.session.buckets_as_user.linkable()
+
+
+def check_case(new_id: str, existing: Collection[str], path: JsonPath) -> Findings:
+    for other in existing:
+        if other != new_id and other.lower() == new_id.lower():
+            message = f"{other} exists, and Keboola may refuse {new_id}, which differs from it only in case"
+            yield warning_at(
+                "differs-in-case", message, "write the existing id, or choose another name", path
+            )
 
 
 def cannot_create(bucket_id: str, path: JsonPath) -> Finding:

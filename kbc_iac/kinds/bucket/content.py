@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from kbc_iac.engine.kind_display import Display
-from kbc_iac.kinds.storage.content import Path, Settings, StorageContent
+from kbc_iac.kinds.storage.content import SettingPath, Settings, StorageContent
 from kbc_iac.model.content import ResourceKey
 
-NAME: Path = ("name",)  # the display name
-SHARE: Path = ("share",)
-LINK: Path = ("link",)
+NAME: SettingPath = ("name",)  # the display name
+SHARE: SettingPath = ("share",)
+LINK: SettingPath = ("link",)
 
 
 @dataclass(frozen=True)

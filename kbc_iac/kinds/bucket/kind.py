@@ -48,9 +48,9 @@ class BucketKind(Kind):
     def check(
         self, desired: Desired, live: LiveBuckets, changes: Sequence[Change[Any]], session: Session
     ) -> Iterable[Diagnostic]:
-        from kbc_iac.kinds.bucket.check import check_changes
+        from kbc_iac.kinds.bucket.check import PlanChecks
 
-        return check_changes(desired, changes, session)
+        return PlanChecks(desired, live, changes, session).run()
 
     def rules(self, desired: Desired, live: LiveBuckets, options: PlanOptions) -> Rules[BucketContent]:
         from kbc_iac.kinds.bucket.rules import BucketRules

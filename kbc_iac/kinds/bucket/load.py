@@ -75,7 +75,7 @@ def _register_ids(file: Definition, form: BucketForm, book: AddressBook) -> None
 def _compile(file: ResourceFile, form: BucketForm, book: AddressBook) -> list[Resource]:
     report, share = file.report, form.share
     if form.name is not None:
-        check_name(report, NAME, form.name, file_form.NAME, "a display name", NAME_RULE)
+        check_name(report, NAME, form.name, file_form.ANY_NAME, "a display name", NAME_RULE)
     if form.link:
         check_name(report, ("link", "bucket"), form.link.bucket, BUCKET_ID, "a bucket's id", ID_HINT)
         reason = "a linked bucket takes it from its source"

@@ -1,5 +1,7 @@
 """Writes buckets to files."""
 
+from typing import Any
+
 from kbc_iac.engine.pull.decompiled import Decompiled, mark_document
 from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.engine.pull.safe_unique_names import NewFile, slug
@@ -8,6 +10,7 @@ from kbc_iac.kinds.bucket.rules import SPECIFIC_USERS
 from kbc_iac.kinds.storage.puller import FOLDERS, StoragePuller, present
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.storage_ids import BUCKET
 
 
@@ -16,12 +19,14 @@ class BucketPuller(StoragePuller[BucketContent]):
         reasons = self.skipped_buckets()
         return super().skipped() | {key: reasons[key.id] for key in self.without_file() if key.id in reasons}
 
+    def apply_settings(self, resource: Any, content: BucketContent) -> tuple[BucketContent, list[Diagnostic]]:
+        """Leaves out sharing with named users, which a file cannot declare."""
+        is_with_users = content.settings.get(SHARE) == SPECIFIC_USERS
+        return content.with_settings({**content.settings, SHARE: None}) if is_with_users else content, []
+
     def to_import(self, key: ResourceKey) -> BucketContent:
-        bucket = super().to_import(key)
-        left_out = {NAME: has_default_name(bucket), SHARE: bucket.settings.get(SHARE) == SPECIFIC_USERS}
-        return bucket.with_settings(
-            {path: bucket.settings[path] for path in bucket.settings if not left_out.get(path)}
-        )
+        bucket, _ = self.apply_settings(None, super().to_import(key))
+        return bucket.with_settings({**bucket.settings, NAME: None}) if has_default_name(bucket) else bucket
 
     def suggest_file(self, content: BucketContent) -> NewFile:
         stage, name = content.key.id.partition(".")[0], default_name(content.key.id)

@@ -6,7 +6,7 @@ from typing import Any
 from kbc_iac.engine.plan.decision import Decision
 from kbc_iac.engine.plan.kind_rules import Refusals
 from kbc_iac.kinds.bucket.content import LINK, NAME, SHARE, BucketContent, default_name, has_default_name
-from kbc_iac.kinds.storage.content import Path, Settings
+from kbc_iac.kinds.storage.content import SettingPath, Settings
 from kbc_iac.kinds.storage.rules import NEEDS_NEW_TABLE, StorageRules, still_linked
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.json_values import Json
@@ -23,17 +23,17 @@ class BucketRules(StorageRules[BucketContent]):
 
     def also_compared(
         self, wanted: BucketContent, applied: Settings, actual: BucketContent
-    ) -> Iterator[Path]:
+    ) -> Iterator[SettingPath]:
         yield LINK
         left_alone = {NAME: has_default_name(actual), SHARE: actual.settings.get(SHARE) == SPECIFIC_USERS}
         yield from (path for path in applied if not left_alone.get(path))
 
-    def is_addition(self, path: Path, actual: BucketContent) -> bool:
+    def is_addition(self, path: SettingPath, actual: BucketContent) -> bool:
         if path == NAME:
             return has_default_name(actual)
         return path not in (SHARE, LINK, *actual.settings)
 
-    def is_halfway(self, key: ResourceKey, path: Path, value: Json, wanted: Json) -> bool:
+    def is_halfway(self, key: ResourceKey, path: SettingPath, value: Json, wanted: Json) -> bool:
         return path == NAME and wanted is None and value == default_name(key.id)
 
     def why_impossible(self, decision: Decision[Any]) -> Refusal | None:

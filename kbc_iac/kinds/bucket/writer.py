@@ -10,7 +10,7 @@ from kbc_iac.kinds.bucket.check import SHARE_FIRST, not_shared
 from kbc_iac.kinds.bucket.content import LINK, NAME, SHARE, BucketContent, default_name
 from kbc_iac.kinds.bucket.fetch import settings_of
 from kbc_iac.kinds.bucket.rules import projects_cut_off
-from kbc_iac.kinds.storage.content import DESCRIPTION, METADATA, Settings, changed_settings
+from kbc_iac.kinds.storage.content import DESCRIPTION, METADATA, Settings, changes_of
 from kbc_iac.kinds.storage.writer import ChangeWriter, StorageWriter
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, error, fatal
@@ -41,10 +41,9 @@ class _BucketChange(ChangeWriter[BucketContent, Bucket]):
             return reply
         if NAME in todo:
             self.session.buckets.set_display_name(self.id, todo[NAME], self.has({NAME: todo[NAME]}))
-        description: Settings = (
-            {(METADATA, DESCRIPTION_KEY): todo[DESCRIPTION]} if DESCRIPTION in todo else {}
-        )
-        self.update_metadata(reply, {**todo, **description})
+        if DESCRIPTION in todo:  # the bucket's own field for it cannot be changed
+            todo[METADATA, DESCRIPTION_KEY] = todo[DESCRIPTION]
+        self.update_metadata(reply, todo)
         if SHARE in todo:
             if projects_cut_off([link.project.id for link in reply.linked_by], todo[SHARE]):
                 raise self.changed_meanwhile("was linked")
@@ -67,9 +66,8 @@ class BucketWriter(StorageWriter):
     def obstacles(
         self, session: Session, changes: Sequence[Change[Any]], desired: Desired
     ) -> Iterator[Diagnostic]:
-        for change in () if session.user_token.may_share else changes:
-            before, wanted = change.intent.before, change.intent.wanted
-            if wanted and SHARE in changed_settings(before.settings if before else {}, wanted.settings):
+        for change in changes:
+            if SHARE in changes_of(change.intent) and not session.user_token.may_share:
                 message = (
                     f"cannot change who {change.address} is shared with: "
                     "that needs the token of a member of the organization, or of a user with the role share"

@@ -12,7 +12,7 @@ from kbc_iac.engine.plan.kind_rules import Rules, record_fields
 from kbc_iac.kinds.storage.content import (
     COLUMNS,
     AnyStorage,
-    Path,
+    SettingPath,
     Settings,
     StorageContent,
     changed_settings,
@@ -32,12 +32,16 @@ if TYPE_CHECKING:  # that module talks to Keboola, and the planner does not
 
 
 class DeclaredOnlyRules(Rules[AnyStorage], ABC):
-    """Narrows each live resource to the settings of its file, so that the planner can compare the two as usual."""
+    """Narrows each live resource to the settings of its file, so that the planner can compare the two as usual.
+
+    Say that the last apply declared the columns `id` and `note`, and a description. A job has since added `extra`,
+    and the file now has only `id`. Then `id` is compared. So is the description, which apply will clear. But `note`
+    and `extra` are left out on every side, so they show no difference, and nothing touches them.
+    """
 
     live: LiveStorage[AnyStorage]
-    set_after_create: Collection[
-        Path
-    ] = ()  # besides additions: what an apply that stopped may have left undone
+    # Besides additions: what an apply that stopped right after a create may have left undone.
+    set_after_create: Collection[SettingPath] = ()
 
     def __init__(
         self, desired: Desired[Resource[AnyStorage]], live: LiveStorage[AnyStorage], options: PlanOptions
@@ -54,18 +58,20 @@ class DeclaredOnlyRules(Rules[AnyStorage], ABC):
         return content
 
     @abstractmethod
-    def also_compared(self, wanted: AnyStorage, applied: Settings, actual: AnyStorage) -> Iterable[Path]:
+    def also_compared(
+        self, wanted: AnyStorage, applied: Settings, actual: AnyStorage
+    ) -> Iterable[SettingPath]:
         """Yields the settings whose absence from the file counts, such as a description that has been removed."""
 
     @abstractmethod
-    def is_addition(self, path: Path, actual: AnyStorage) -> bool:
+    def is_addition(self, path: SettingPath, actual: AnyStorage) -> bool:
         """Whether declaring this setting on an unmanaged bucket or table contradicts nothing that it has."""
 
-    def is_halfway(self, key: ResourceKey, path: Path, value: Json, wanted: Json) -> bool:
+    def is_halfway(self, key: ResourceKey, path: SettingPath, value: Json, wanted: Json) -> bool:
         """Whether the steps toward the wanted value can leave this one, such as the default of a cleared setting."""
         return False
 
-    def is_dropped(self, key: ResourceKey, path: Path) -> bool:
+    def is_dropped(self, key: ResourceKey, path: SettingPath) -> bool:
         """Whether the setting belongs to a part that has `drop: true`."""
         return False
 
@@ -80,23 +86,17 @@ class DeclaredOnlyRules(Rules[AnyStorage], ABC):
     def last_applied(self, existing: LiveResource[AnyStorage]) -> AnyStorage | None:
         """For an unmanaged resource, returns the live one if the file only adds to it. The plan then updates it."""
         key, live = existing.content.key, existing.content
-        if existing.baseline or key not in self._wanted:
+        if existing.baseline or existing.pulled or key not in self._wanted:
             return existing.base
-        actual, begun = self.live.resources[key].actual, self.live.unrecorded(key, existing.record)
-        if not (
-            actual.holds_data or existing.record
-        ):  # a link or an alias loses its record when we replace it
-            begun = self.live.unfinished(key)
+        actual, ignore = self.live.resources[key].actual, self.ignored_paths(key)
+        is_replaced = not (actual.holds_data or existing.record)  # that costs a link or an alias its record
+        begun = self.live.unfinished(key) if is_replaced else self.live.unrecorded(key, existing.record)
         ours = {path for entry in begun for path in _changes_in(entry, actual)}
         if any(entry.adds for entry in begun):
             ours.update(path for path in self.set_after_create if path not in actual.settings)
-        now, wanted = (
-            side.without_ignored(self.ignored_paths(key)).settings for side in (live, self._wanted[key])
-        )
-        only_adds = all(
-            path in ours or self.is_addition(path, actual) for path in changed_settings(now, wanted)
-        )
-        return live if only_adds else None
+        now, wanted = live.without_ignored(ignore), self._wanted[key].without_ignored(ignore)
+        changed = changed_settings(now.settings, wanted.settings)
+        return live if all(path in ours or self.is_addition(path, actual) for path in changed) else None
 
     def is_record_current(self, record: Record, decision: Decision[Any]) -> bool:
         wanted, listed = self._wanted[decision.key], self.live.inventory.get(decision.key.id)
@@ -110,9 +110,8 @@ class DeclaredOnlyRules(Rules[AnyStorage], ABC):
             return None
         fingerprint = self.live.inventory[key.id].fingerprint
         for entry in self.live.unfinished(key):
-            may_delete = (
-                entry.action == "delete" or not wanted.from_document(key, entry.before or {}).holds_data
-            )
+            is_replaced = not wanted.from_document(key, entry.before or {}).holds_data
+            may_delete = entry.action == "delete" or is_replaced
             if may_delete and entry.record and entry.record.fingerprint == fingerprint:
                 return None  # an apply has begun to drop it, or to replace this link or alias
         return replace(gone, content=wanted) if fingerprint == self._fingerprint(wanted) else gone
@@ -140,10 +139,12 @@ class DeclaredOnlyRules(Rules[AnyStorage], ABC):
             and not self.is_dropped(actual.key, path)
             and not self._is_ours(actual.key, path, value, begun)
         }
+        content = actual.with_settings(now)
         baseline = Baseline(actual.with_settings(now | then)) if applied else None
-        return replace(existing, content=actual.with_settings(now), baseline=baseline)
+        pulled = existing.pulled and replace(existing.pulled, baseline=Baseline(content))
+        return replace(existing, content=content, baseline=baseline, pulled=pulled)
 
-    def _is_ours(self, key: ResourceKey, path: Path, value: Json, begun: Iterable[Settings]) -> bool:
+    def _is_ours(self, key: ResourceKey, path: SettingPath, value: Json, begun: Iterable[Settings]) -> bool:
         """Whether one of the updates that stopped halfway explains a setting's live value."""
         wanted_values = (changes[path] for changes in begun if path in changes)
         return any(
@@ -155,9 +156,8 @@ def _changes_in(entry: StorageEntry, like: StorageContent) -> Settings:
     """Returns the settings that an update in the journal set out to change."""
     if entry.before is None or entry.wanted is None:
         return {}
-    return changed_settings(
-        *(like.from_document(like.key, side).settings for side in (entry.before, entry.wanted))
-    )
+    before, wanted = like.from_document(like.key, entry.before), like.from_document(like.key, entry.wanted)
+    return changed_settings(before.settings, wanted.settings)
 
 
 def _already_set(begun: Iterable[Settings], wanted: StorageContent, actual: StorageContent) -> Settings:

@@ -7,15 +7,16 @@ from typing import ClassVar, Self, TypeAlias, TypeVar
 from kbc_iac.compare.ignored_paths import without_ignored
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.json_values import Json, JsonObject, Pointer, dig
+from kbc_iac.model.plan import Intent
 
-Path: TypeAlias = tuple[str, ...]
-Settings: TypeAlias = Mapping[Path, Json]  # such as {("metadata", "team"): "finance"}; no value is None
+SettingPath: TypeAlias = tuple[str, ...]
+# Such as {("metadata", "team"): "finance"}. A setting that has no value is left out.
+Settings: TypeAlias = Mapping[SettingPath, Json]
 
-DESCRIPTION: Path = ("description",)
+DESCRIPTION: SettingPath = ("description",)
 METADATA = "metadata"
-COLUMNS = (
-    "columns"  # ("columns", "id") is True if the column exists, and ("columns", "id", "type") is its type
-)
+# ("columns", "id") is True if the column exists, and ("columns", "id", "type") is its type.
+COLUMNS = "columns"
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class StorageContent(Content):
     settings: Settings
 
     fields: ClassVar[Sequence[str]]  # the keys of its document, in order
-    source_path: ClassVar[Path]  # the setting that makes it show another one's data: `link`, or `alias`
+    source_path: ClassVar[SettingPath]  # `link` or `alias`, with which it shows another one's data
 
     @classmethod
     def of(cls, key: ResourceKey, settings: Settings) -> Self:
@@ -45,7 +46,7 @@ class StorageContent(Content):
     @classmethod
     def from_document(cls, key: ResourceKey, document: JsonObject) -> Self:
         plain_fields = (field for field in cls.fields if field not in (METADATA, COLUMNS))
-        settings: dict[Path, Json] = {(field,): document.get(field) for field in plain_fields}
+        settings: dict[SettingPath, Json] = {(field,): document.get(field) for field in plain_fields}
         settings |= {(METADATA, name): value for name, value in (document.get(METADATA) or {}).items()}
         for name, column in (document.get(COLUMNS) or {}).items():
             settings[COLUMNS, name] = True
@@ -57,7 +58,10 @@ class StorageContent(Content):
         if not pointers:
             return self
         kept = self.from_document(self.key, without_ignored(self.document(), pointers)).settings
-        return self.with_settings({path: is_column(path) or kept.get(path) for path in self.settings})
+        settings = self.settings
+        return self.with_settings(
+            {path: settings[path] for path in settings if path in kept or is_column(path)}
+        )
 
     @property
     def holds_data(self) -> bool:
@@ -72,11 +76,11 @@ class StorageContent(Content):
 AnyStorage = TypeVar("AnyStorage", bound=StorageContent)
 
 
-def is_column(path: Path) -> bool:
+def is_column(path: SettingPath) -> bool:
     return path[0] == COLUMNS and len(path) == 2
 
 
-def changed_settings(before: Settings, after: Settings) -> dict[Path, Json]:
+def changed_settings(before: Settings, after: Settings) -> dict[SettingPath, Json]:
     """Returns the new value of each setting that differs. It is None for a setting that goes."""
     paths = {**after, **before}
     return {path: after.get(path) for path in paths if not is_same(before.get(path), after.get(path))}
@@ -95,3 +99,9 @@ def in_order_of(model: Json, value: Json) -> Json:
         positions = {item: position for position, item in enumerate(model or ())}
         return sorted(value, key=lambda item: (positions.get(item, len(positions)), item))
     return value
+
+
+def changes_of(intent: Intent[StorageContent]) -> dict[SettingPath, Json]:
+    """Returns the settings that a planned create or update changes."""
+    before = intent.before.settings if intent.before else {}
+    return changed_settings(before, intent.wanted.settings) if intent.wanted else {}

@@ -13,7 +13,7 @@ from kbc_iac.model.json_values import JsonPath, Pointer, pointer_text
 from kbc_iac.templates.collect_file_errors import FileReport
 
 NAME_RULE = "use only the letters A to Z, digits, _ and -"
-NAME = re.compile(r"[\w-]+", re.ASCII)
+ANY_NAME = re.compile(r"[\w-]+", re.ASCII)
 BUCKET_ID = re.compile(r"(?:in|out)\.(?!c-$)[\w-]+", re.ASCII)
 TABLE_ID = re.compile(r"(?:in|out)\.(?!c-\.)[\w-]+\.[\w-]{1,96}", re.ASCII)
 
@@ -35,6 +35,9 @@ def common_settings(form: StorageForm, report: FileReport) -> Settings:
             report.error(
                 (METADATA, key), "invalid-value", f"`metadata` cannot have {key}", _RESERVED_METADATA[key]
             )
+        elif key.startswith("#"):
+            hint = "remove the #; a secret belongs in a file with `kind: vault`"
+            report.error((METADATA, key), "invalid-value", "metadata cannot hold a secret", hint)
         elif not (key.strip() and value.strip()):
             message = "Keboola may refuse a metadata entry whose key or value is empty"
             report.error((METADATA, key), "invalid-value", message, "fill it in, or remove it")

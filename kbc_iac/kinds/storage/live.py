@@ -69,9 +69,7 @@ class LiveObject(LiveResource[AnyStorage]):
     """A live bucket or table. The rules narrow its `content` to what the file declares."""
 
     actual: AnyStorage = field(kw_only=True)  # all its settings
-    applied: AnyStorage | None = field(
-        default=None, kw_only=True
-    )  # all that the file declared, if it is ours
+    applied: AnyStorage | None = field(default=None, kw_only=True)  # all that we declared, if it is ours
     created: str = field(default="", kw_only=True)
 
 
@@ -90,10 +88,10 @@ def read_listing(session: Session) -> Listing:
 
 
 def user_metadata(entries: Iterable[MetadataEntry]) -> Settings:
+    """Returns the metadata that a file can declare."""
     values = values_of(USER, list(entries))
-    return {
-        (METADATA, key): values[key] or None for key in values if key not in (DESCRIPTION_KEY, BRANCH_KEY)
-    }
+    keys = (key for key in values if key not in (DESCRIPTION_KEY, BRANCH_KEY) and not key.startswith("#"))
+    return {(METADATA, key): values[key] or None for key in keys}
 
 
 def read_live(
@@ -120,6 +118,7 @@ def read_live(
         for key, record in records.items()
         if (reply := details.get(key, replies[key]))  # it may have gone since the listing
     }
+    resources = {key: existing.if_as_pulled(request.pulled) for key, existing in resources.items()}
     inventory = parse_inventory(request.kept_rows.get(inventory_row_id(client.noun)))
     ours = {
         ResourceKey.of_kind(client.noun, name): item

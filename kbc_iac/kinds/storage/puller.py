@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any, cast
 
+from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.pull.decompiled import Fields, Reference
 from kbc_iac.engine.pull.kind_puller import Puller
 from kbc_iac.engine.pull.resource_index import ResourceIndex
@@ -11,6 +12,7 @@ from kbc_iac.keboola.storage_objects import values_of
 from kbc_iac.kinds.storage.content import AnyStorage
 from kbc_iac.kinds.storage.live import BRANCH_KEY, LiveStorage
 from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.pull_notes import PullNote, fingerprint_note
 
 FOLDERS = ["storage"]
 
@@ -30,6 +32,9 @@ class StoragePuller(Puller[AnyStorage]):
     def _is_ahead(self, key: ResourceKey) -> bool:
         existing = self.live.resources.get(key)
         return bool(existing and not existing.baseline and self.rules.last_applied(existing))
+
+    def note(self, key: ResourceKey, pulled: AnyStorage, after: Directory) -> PullNote:
+        return fingerprint_note(self.live.resources[key].actual)
 
     def skipped_buckets(self) -> dict[str, str]:
         """Returns the buckets that are not imported, nor are their tables, each with the reason."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from kbc_iac.model.journal import KEPT_ROW, JournalEntry
-from kbc_iac.model.json_values import Json, JsonObject
+from kbc_iac.model.json_values import Json, JsonObject, dig
 from kbc_iac.model.last_applied_record import RECORD_KEY, Frozen, Record, Stored, parse_stored
 
 PROVIDER = "kbc-iac"  # of the metadata that holds a record
@@ -26,7 +26,17 @@ class StorageEntry(JournalEntry):
     record: StorageRecord | None = None
     before: JsonObject | None = None  # the declared settings, as Keboola had them
     wanted: JsonObject | None = None  # only for an update, so that one that stops halfway is not drift
-    snapshot: str | None = None  # added before a table or a column is dropped
+    # These two are added just before a table or a column is dropped.
+    snapshot: str | None = None
+    last_load: str | None = None  # shows whether a job has loaded the table since
+
+    may_replace = True
+
+    @property
+    def dropped_columns(self) -> list[str]:
+        """The columns that this change set out to drop from a table that stays."""
+        before, wanted = (dig(side, "columns") or {} for side in (self.before, self.wanted))
+        return [name for name in before if name not in wanted] if self.action == "update" else []
 
 
 class Listed(Frozen):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kbc_iac.kinds.storage.content import COLUMNS, AnyStorage, Path
+from kbc_iac.kinds.storage.content import COLUMNS, AnyStorage, SettingPath
 from kbc_iac.kinds.storage.live import LiveStorage
 from kbc_iac.kinds.storage.records import StorageEntry
 from kbc_iac.model.json_values import Json
@@ -27,13 +27,11 @@ def earlier_content(
     is_begun = bool(live.unfinished(key)) and not was_dropped
     if existing and not (existing.baseline or is_begun or live.unrecorded(key, existing.record)):
         return None  # it was forgotten, or a job has made another with this id
-    settings: dict[Path, Json] = {}
+    settings: dict[SettingPath, Json] = {}
     for entry in reversed(entries):
-        before, wanted = (
-            content_type.from_document(key, side or {}) for side in (entry.before, entry.wanted)
-        )
+        before = content_type.from_document(key, entry.before or {})
+        wanted = content_type.from_document(key, entry.wanted or {})
         settings |= {**dict.fromkeys(wanted.settings), **before.settings}
     # A column that the runs added stays, so none of its settings is put back.
-    return content_type.of(
-        key, {path: value for path, value in settings.items() if path[0] != COLUMNS or settings[path[:2]]}
-    )
+    kept = (path for path in settings if path[0] != COLUMNS or settings[path[:2]])
+    return content_type.of(key, {path: settings[path] for path in kept})

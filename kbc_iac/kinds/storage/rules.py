@@ -38,15 +38,25 @@ class StorageRules(DeclaredOnlyRules[AnyStorage], ABC):
         if self.desired.resources[decision.key].drop and decision.intent.existing and not decision.action:
             message = f"`drop` is ignored: {decision.key.id} is not managed, so a job may have made it"
             yield warning_at("drop-ignored", message, f"remove the file; {HOW_TO_DROP_UNMANAGED}", ("drop",))
+        elif self._was_replaced(decision.key):
+            message = f"{decision.key.id} was dropped outside, and something else has created it again"
+            hint = "check that it has its data; the next apply manages the new one"
+            yield warning_at("created-again", message, hint, ())
+
+    def _was_replaced(self, key: ResourceKey) -> bool:
+        existing, listed = self.live.resources.get(key), self.live.inventory.get(key.id)
+        was_ours = listed is not None and listed.owner == self.desired.owner
+        return was_ours and existing is not None and existing.record is None and not self.live.unfinished(key)
 
     def holds_data(self, content: AnyStorage) -> bool:
         return content.holds_data
 
     def adjust(self, decision: Decision[Any]) -> Decision[Any]:
         refusal = decision.refusal
+        is_conflict = refusal is not None and refusal.code in (CONFLICT, "changed-after-pull")
         if decision.action == "create":
             refusal = self._new_id(decision)
-        elif decision.action == "update" and (refusal is None or refusal.code != CONFLICT):
+        elif decision.action == "update" and not (decision.intent.leaves_drift or is_conflict):
             refusal = self.why_impossible(decision) or refusal
         loss = self.data_loss(decision) if decision.action in ("update", "delete") else None
         return replace(decision, refusal=refusal, data_loss=loss)

@@ -13,7 +13,14 @@ from kbc_iac.engine.apply.run_again_messages import changed_meanwhile
 from kbc_iac.engine.plan.kind_rules import record_fields
 from kbc_iac.keboola.session import Session
 from kbc_iac.keboola.storage_objects import AnyObject, StorageObjects
-from kbc_iac.kinds.storage.content import METADATA, AnyStorage, Path, Settings, changed_settings, is_same
+from kbc_iac.kinds.storage.content import (
+    METADATA,
+    AnyStorage,
+    SettingPath,
+    Settings,
+    changes_of,
+    is_same,
+)
 from kbc_iac.kinds.storage.live import USER, is_link
 from kbc_iac.kinds.storage.records import (
     PROVIDER,
@@ -74,15 +81,14 @@ class ChangeWriter(ABC, Generic[AnyStorage, AnyObject]):
 
     def write(self) -> AnyObject:
         """Creates or updates the bucket or table, and checks that Keboola then shows what was planned."""
-        before = self.intent.before.settings if self.intent.before else {}
-        if is_new := self.intent.before is None:
+        before, changes = self.intent.before, self.planned(changes_of(self.intent))
+        if before is None:
             self.create()
-        reply, changes = self.read(), self.planned(changed_settings(before, self.wanted.settings))
-        live = self.settings_of(reply)
-        if not is_new and any(
-            not is_same(live.get(path), before.get(path)) for path in self.todo(reply, changes)
+        reply = self.read()
+        if before and self.todo(
+            reply, {path: before.settings.get(path) for path in self.todo(reply, changes)}
         ):
-            raise self.changed_meanwhile("was changed")
+            raise self.changed_meanwhile("was changed")  # a setting has neither its old value nor its new one
         reply = self.update(reply, changes)
         if missing := self.todo(reply, changes):
             message = f"Keboola accepted the change, but /{'/'.join(next(iter(missing)))} is not as planned"
@@ -93,7 +99,7 @@ class ChangeWriter(ABC, Generic[AnyStorage, AnyObject]):
         """Lets a kind leave some of the changes to a later stage."""
         return changes
 
-    def todo(self, reply: AnyObject, changes: Settings) -> dict[Path, Json]:
+    def todo(self, reply: AnyObject, changes: Settings) -> dict[SettingPath, Json]:
         live = self.settings_of(reply)
         return {path: value for path, value in changes.items() if not is_same(live.get(path), value)}
 
@@ -181,10 +187,8 @@ class StorageWriter(Writer):
 
     def forget(self, session: Session, key: ResourceKey) -> None:
         store, client = JournalStore(session), self.change_writer.client_of(session)
-        rows, inventory_id = (
-            kept_rows_in(journal) if (journal := store.read()) else {},
-            inventory_row_id(key.kind),
-        )
+        journal, inventory_id = store.read(), inventory_row_id(key.kind)
+        rows = kept_rows_in(journal) if journal else {}
         if (inventory := parse_inventory(rows.get(inventory_id))).pop(key.id, None):
             store.update(inventory_id, Inventory(ids=inventory))
         if record_row_id(key) in rows:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from kbc_iac.kinds.bucket.check import cannot_create
+from kbc_iac.kinds.bucket.check import cannot_create, check_case
 from kbc_iac.kinds.storage.content import COLUMNS
 from kbc_iac.kinds.table.column_types import ColumnType, InvalidTypeError, native_type, spellings
 from kbc_iac.kinds.table.content import ALIAS, TableContent
@@ -42,8 +42,7 @@ def _check_file(table: TableContent, contents: Mapping[ResourceKey, Any]) -> Fin
     if source:
         yield error_at("invalid-alias", "this alias leads to a loop of aliases", "name a real table", _SOURCE)
     elif len(chain) > 1 and chain[1].alias.keys() - {"source"}:
-        message = f"{chain[1].key.id} is an alias with its own columns or filter, and cannot have an alias"
-        yield error_at("invalid-alias", message, "name its source in its place", _SOURCE)
+        yield _cannot_have_alias(chain[1].key.id)
 
 
 @dataclass(frozen=True)
@@ -52,10 +51,12 @@ class PlanChecks:
 
     desired: Desired[Any]
     listing: Listing
+    changes: Sequence[Change[Any]]
     buckets: Buckets
+    _new_buckets: set[str] = field(default_factory=set)  # so that each is mentioned once
 
-    def of(self, changes: Sequence[Change[Any]]) -> Iterator[Diagnostic]:
-        for change in (change for change in changes if change.intent.wanted):
+    def run(self) -> Iterator[Diagnostic]:
+        for change in (change for change in self.changes if change.intent.wanted):
             resource = self.desired.resources[change.key]
             findings = [*self._types(resource.content)]
             if change.action == "create":
@@ -80,6 +81,8 @@ class PlanChecks:
             message = f"{table.key.id} does not exist, and its file has no columns to create it with"
             yield error_at("missing-key", message, "add `columns`, or let its job create it first", ())
         if bucket := self.listing.buckets.get(table.bucket_id):
+            neighbours = [other.id for other in self.listing.tables_by_bucket.get(bucket.id, ())]
+            yield from check_case(table.key.id, neighbours, ("name",))
             if bucket.link or bucket.has_external_schema:
                 yield _read_only(
                     table, _IS_LINK if bucket.link else "external, and is filled outside Keboola"
@@ -87,14 +90,15 @@ class PlanChecks:
         elif declared := self.desired.resources.get(bucket_key(table.bucket_id)):
             if declared.drop:
                 yield _read_only(table, f"dropped by {declared.file}")
-        elif self.buckets.can_create(table.bucket_id):
+        elif not self.buckets.can_create(table.bucket_id):
+            yield cannot_create(table.bucket_id, ("bucket",))
+        elif table.bucket_id not in self._new_buckets:
+            self._new_buckets.add(table.bucket_id)
             message = f"the bucket {table.bucket_id} does not exist, so apply creates it, as a job would"
             hint = did_you_mean(
                 table.bucket_id, self.listing.buckets, "to describe or share it, give it a file"
             )
             yield note_at("new-bucket", message, hint, ("bucket",))
-        else:
-            yield cannot_create(table.bucket_id, ("bucket",))
 
     def _source(self, table: TableContent) -> Findings:
         source, listing = table.alias["source"], self.listing
@@ -108,6 +112,13 @@ class PlanChecks:
         elif listing.backend_of(bucket_of(source)) != listing.backend_of(table.bucket_id):
             message = f"the source {source} is on another backend"
             yield error_at("invalid-alias", message, "put the alias in a bucket on that one", _SOURCE)
+        elif (
+            live
+            and live.source_table
+            and not declared
+            and (live.alias_filter or not live.alias_columns_auto_sync)
+        ):
+            yield _cannot_have_alias(source)
         columns = [*(live.columns if live else ()), *(declared.part_ids if declared else ())]
         for link in table.links() if columns else ():
             if link.part is not None and link.part not in columns:
@@ -119,6 +130,11 @@ class PlanChecks:
     def _declared(self, key: ResourceKey) -> Any:
         resource = self.desired.resources.get(key)
         return resource.content if resource and not resource.drop else None
+
+
+def _cannot_have_alias(source: str) -> Finding:
+    message = f"{source} is an alias with its own columns or filter, and cannot have an alias"
+    return error_at("invalid-alias", message, "name its source in its place", _SOURCE)
 
 
 def _read_only(table: TableContent, why: str) -> Finding:

@@ -105,6 +105,13 @@ def normal_text(backend: str, written: str) -> str:
         return written
 
 
+def with_time_zone_of(live_type: str | None, written: str) -> str:
+    """Lets a plain TIMESTAMP match TIMESTAMP_LTZ or _TZ, since a setting of the Snowflake account picks one."""
+    if not (live_type or "").startswith("TIMESTAMP_") or ColumnType.parse(written).name != "TIMESTAMP":
+        return written
+    return str(ColumnType(ColumnType.parse(str(live_type)).name, ColumnType.parse(written).length))
+
+
 def shortest_text(backend: str, normal: str) -> str:
     """Leaves out a length that is the default: `VARCHAR` for `VARCHAR(16777216)`."""
     name = ColumnType.parse(normal).name
@@ -121,7 +128,8 @@ def can_grow(backend: str, old_text: str, new_text: str) -> bool:
         old_whole, old_scale = _whole_and_scale(old.length) if old.length else native.digits[:2]
         whole, scale = _whole_and_scale(new.length)
         return whole >= old_whole and (scale == old_scale if backend == SNOWFLAKE else scale >= old_scale)
-    return old.length.isdecimal() and new.length.isdecimal() and int(new.length) > int(old.length)
+    is_text = old.name in ("VARCHAR", "STRING")  # no source says that times or binary values can grow
+    return is_text and old.length.isdecimal() and new.length.isdecimal() and int(new.length) > int(old.length)
 
 
 def _checked_length(backend: str, spelling: str, native: _Native, length: str) -> str:

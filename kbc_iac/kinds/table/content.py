@@ -1,20 +1,20 @@
 """The settings of a table, what it links to, and how a plan shows it."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from kbc_iac.engine.kind_display import Display
-from kbc_iac.kinds.storage.content import COLUMNS, Path, StorageContent, is_column
+from kbc_iac.kinds.storage.content import COLUMNS, SettingPath, StorageContent, is_column
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig
 from kbc_iac.model.links import Link
 from kbc_iac.model.storage_ids import bucket_key, bucket_of, table_key
 from kbc_iac.syntax.printable_text import as_json
 
-PRIMARY_KEY: Path = ("primary_key",)
-ALIAS: Path = ("alias",)
+PRIMARY_KEY: SettingPath = ("primary_key",)
+ALIAS: SettingPath = ("alias",)
 # Keboola rewrites any other name when it adds the column, and the declared one is then missing for ever.
 SAFE_COLUMN_NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9_]{0,62}[A-Za-z0-9])?")
 
@@ -35,6 +35,10 @@ class TableContent(StorageContent):
 
     def column(self, name: str, setting: str) -> Json:
         return self.settings.get((COLUMNS, name, setting))
+
+    def is_required(self, name: str) -> bool:
+        """Whether a column must be created as not nullable."""
+        return self.column(name, "nullable") is False or name in self.primary_key
 
     @property
     def primary_key(self) -> list[str]:
@@ -64,10 +68,12 @@ class TableContent(StorageContent):
 
 @dataclass(frozen=True)
 class TableResource(Resource[TableContent]):
-    dropped: Mapping[str, int] = field(
-        default_factory=dict
-    )  # the columns with `drop: true`, and their positions
+    dropped: Sequence[str] = ()  # the columns with `drop: true`
     snapshot: str | None = None  # in a rollback: the snapshot to restore it from
+
+
+def dropped_columns(before: TableContent, wanted: TableContent) -> list[str]:
+    return [name for name in before.part_ids if name not in wanted.part_ids]
 
 
 class TableDisplay(Display):

@@ -3,7 +3,7 @@
 from kbc_iac.engine.fetch import FetchRequest
 from kbc_iac.keboola.session import Session
 from kbc_iac.keboola.tables import Table
-from kbc_iac.kinds.storage.content import COLUMNS, DESCRIPTION, Path, Settings
+from kbc_iac.kinds.storage.content import COLUMNS, DESCRIPTION, SettingPath, Settings
 from kbc_iac.kinds.storage.file_form import text_or_none
 from kbc_iac.kinds.storage.live import LiveStorage, read_listing, read_live, user_metadata
 from kbc_iac.kinds.storage.records import StorageRecord
@@ -25,7 +25,7 @@ def fetch(session: Session, request: FetchRequest) -> LiveStorage[TableContent]:
 
 
 def settings_of(table: Table, backend: str) -> Settings:
-    settings: dict[Path, Json] = dict(user_metadata(table.metadata))
+    settings: dict[SettingPath, Json] = dict(user_metadata(table.metadata))
     if table.source_table:  # the rest is its source's
         return settings | {ALIAS: _alias(table, table.source_table.id)}
     settings |= {DESCRIPTION: text_or_none(table.description), PRIMARY_KEY: list(table.primary_key)}

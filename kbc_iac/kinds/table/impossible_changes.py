@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kbc_iac.kinds.storage.content import COLUMNS, Path
+from kbc_iac.kinds.storage.content import COLUMNS, SettingPath
 from kbc_iac.kinds.table.column_types import BACKEND_NAMES, BIGQUERY, can_grow
 from kbc_iac.kinds.table.content import ALIAS, PRIMARY_KEY, TableContent
 
 
 class Impossible(NamedTuple):
-    path: Path
+    path: SettingPath
     reason: str  # a whole sentence
 
 
@@ -31,13 +31,20 @@ def impossible_changes(
             yield from _for_existing_column(name, actual, wanted, backend)
         else:
             yield from _for_new_column(name, actual, wanted, backend, has_rows=has_rows)
-    if backend == BIGQUERY and is_typed and set(wanted.primary_key) != set(actual.primary_key):
-        for name in wanted.primary_key:
-            if actual.column(name, "nullable") is not False:
-                reason = (
-                    f"On BigQuery, {name} cannot be in the primary key, since it cannot be made required."
-                )
-                yield Impossible(PRIMARY_KEY, reason)
+    if is_typed and set(wanted.primary_key) != set(actual.primary_key):
+        yield from _for_new_key(actual, wanted, backend, has_rows=has_rows)
+
+
+def _for_new_key(
+    actual: TableContent, wanted: TableContent, backend: str, *, has_rows: bool
+) -> Iterator[Impossible]:
+    for name in wanted.primary_key:
+        if backend == BIGQUERY and actual.column(name, "nullable") is not False:
+            reason = f"On BigQuery, {name} cannot be in the primary key, since it cannot be made required."
+            yield Impossible(PRIMARY_KEY, reason)
+        elif has_rows and name not in actual.part_ids:
+            reason = f"The table has rows, so {name} can join the primary key only once it has been added and filled."
+            yield Impossible(PRIMARY_KEY, reason)
 
 
 def _for_existing_column(

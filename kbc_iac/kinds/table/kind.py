@@ -62,7 +62,7 @@ class TableKind(Kind):
     ) -> Iterable[Diagnostic]:
         from kbc_iac.kinds.table.check import PlanChecks
 
-        return [*self.validate(desired), *PlanChecks(desired, live.listing, session.buckets).of(changes)]
+        return [*self.validate(desired), *PlanChecks(desired, live.listing, changes, session.buckets).run()]
 
     def rules(self, desired: Desired, live: LiveTables, options: PlanOptions) -> Rules[TableContent]:
         from kbc_iac.kinds.table.rules import TableRules

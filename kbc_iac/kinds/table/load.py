@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from kbc_iac.engine.load.file_kind import FileKind
 from kbc_iac.engine.load.resource_file import ResourceFile
 from kbc_iac.engine.load.source_lines import SourceLines
-from kbc_iac.kinds.storage.content import COLUMNS, Path
+from kbc_iac.kinds.storage.content import COLUMNS, SettingPath
 from kbc_iac.kinds.storage.file_form import (
     BUCKET_ID,
     NAME_RULE,
@@ -66,20 +66,20 @@ def _compile(file: ResourceFile, form: TableForm, book: AddressBook) -> list[Tab
     else:
         for finding in (*_check_columns(form), *_check_primary_key(form)):
             report.error(finding.path, finding.code, finding.message, finding.hint)
-    settings: dict[Path, Json] = {**common_settings(form, report), PRIMARY_KEY: form.primary_key}
+    settings: dict[SettingPath, Json] = {**common_settings(form, report), PRIMARY_KEY: form.primary_key}
     settings[ALIAS] = form.alias and _alias(form.alias)
     for index, column in enumerate(form.columns):
         lines[COLUMNS, column.name] = (COLUMNS, index)
         if not column.drop:
             settings |= {(COLUMNS, column.name, *rest): value for rest, value in _column(column)}
-    dropped = {column.name: index for index, column in enumerate(form.columns) if column.drop}
+    dropped = [column.name for column in form.columns if column.drop]
     content = TableContent.of(key, settings)
     return [
         TableResource(file.address, content, lines, report.document.file, drop=form.drop, dropped=dropped)
     ]
 
 
-def _column(column: ColumnForm) -> Iterator[tuple[Path, Json]]:
+def _column(column: ColumnForm) -> Iterator[tuple[SettingPath, Json]]:
     yield (), True
     yield (("basetype",), column.basetype) if column.type is None else (("type",), column.type)
     yield ("nullable",), column.nullable

@@ -1,18 +1,20 @@
 """Writes tables and aliases to files."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.pull.decompiled import Decompiled, Fields, mark_document, omit_if
 from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.engine.pull.safe_unique_names import NewFile, slug
 from kbc_iac.kinds.storage.content import COLUMNS
-from kbc_iac.kinds.storage.file_form import NAME
+from kbc_iac.kinds.storage.file_form import ANY_NAME
 from kbc_iac.kinds.storage.puller import FOLDERS, StoragePuller, present, reference_to
 from kbc_iac.kinds.table.column_types import shortest_text
 from kbc_iac.kinds.table.content import PRIMARY_KEY, SAFE_COLUMN_NAME, TableContent
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.storage_ids import TABLE, bucket_key, bucket_of, table_key
 
 
@@ -23,6 +25,19 @@ class TablePuller(StoragePuller[TableContent]):
         buckets = self.skipped_buckets()
         in_skipped = (key for key in self.without_file() if bucket_of(key.id) in buckets)
         return super().skipped() | {key: f"in {buckets[bucket_of(key.id)]}" for key in in_skipped}
+
+    def apply_settings(self, resource: Any, content: TableContent) -> tuple[TableContent, list[Diagnostic]]:
+        """Declares the columns that a job has added and put in the primary key, since a file must list those."""
+        settings, existing = dict(content.settings), self.live.resources.get(content.key)
+        for name in content.primary_key:
+            if existing and name not in content.part_ids:
+                settings |= {
+                    (COLUMNS, name): True,
+                    (COLUMNS, name, "type"): existing.actual.column(name, "type"),
+                }
+            if content.column(name, "nullable"):
+                del settings[COLUMNS, name, "nullable"]
+        return content.with_settings(settings), []
 
     def to_import(self, key: ResourceKey) -> TableContent:
         """Leaves out what is the default, and the columns whose names a file cannot have."""
@@ -39,7 +54,7 @@ class TablePuller(StoragePuller[TableContent]):
         )
 
     def suggest_file(self, content: TableContent) -> NewFile:
-        name = content.name if NAME.fullmatch(content.name) else slug(content.name) or TABLE
+        name = content.name if ANY_NAME.fullmatch(content.name) else slug(content.name) or TABLE
         return NewFile(
             TABLE, name, FOLDERS, suffix=slug(content.bucket_id.partition(".")[2].removeprefix("c-"))
         )

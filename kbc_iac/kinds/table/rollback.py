@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from kbc_iac.engine.rollback import Undo, earlier_resource
-from kbc_iac.kinds.storage.content import COLUMNS
 from kbc_iac.kinds.storage.live import LiveStorage
 from kbc_iac.kinds.storage.records import StorageEntry
 from kbc_iac.kinds.storage.rollback import earlier_content, entries_since
@@ -12,47 +11,57 @@ from kbc_iac.kinds.table.impossible_changes import impossible_changes
 from kbc_iac.model.diagnostics import Diagnostic, warning
 
 _RESTORE_BY_HAND = "to get at that data, create a new table from the snapshot in Keboola"
+_PULL_LATER = "after you revert the commit, run `kbc-iac pull` to write what stays into the file"
 
 
 def undo(live: LiveStorage[TableContent], first_entries: Sequence[StorageEntry]) -> Undo:
     resources, warnings = {}, list[Diagnostic]()
-    for first in first_entries:
+    for first in (entry for entry in first_entries if not entry.adds):
         entries, existing = entries_since(first, live), live.resources.get(first.key)
-        earlier = earlier_content(entries, live, TableContent)
-        drops = [entry for entry in entries if entry.action == "delete" and entry.snapshot]
-        snapshot = drops[-1].snapshot if drops else None
-        if earlier is None or (existing is None and earlier.holds_data and not snapshot):
-            if snapshot and not first.adds:
-                message = f"the data that {first.address} had is in the snapshot {snapshot}"
-                warnings.append(warning("beyond-rollback", message, _RESTORE_BY_HAND))
-            continue
-        if existing or snapshot:
-            now = (
-                existing.actual if existing else TableContent.from_document(first.key, drops[-1].before or {})
-            )
-            warnings += _lost_values(entries, earlier, now)
-            earlier, kept = _reversible(earlier, now, live)
-            hint = "after you revert the commit, run `kbc-iac pull` to write what stays into the file"
-            warnings += (
-                warning("beyond-rollback", f"{first.address} keeps a change. {why}", hint) for why in kept
-            )
-        resources[first.key] = TableResource(**vars(earlier_resource(first, earlier)), snapshot=snapshot)
+        earlier, drops = earlier_content(entries, live, TableContent), _drops(entries)
+        now, snapshot = existing.actual if existing else None, None
+        if earlier and drops and existing is None:
+            restored = drops.pop(0)  # a later one is of a table that took its place
+            now, snapshot = TableContent.from_document(first.key, restored.before or {}), restored.snapshot
+        elif existing and any(entry.action == "restore" for entry in entries):
+            drops = drops[1:]  # an earlier rollback has restored that one
+        warnings += _lost_tables(drops, existing.created if existing else None)
+        warnings += _lost_columns(entries, now, live)
+        if earlier and now:
+            earlier, reasons = _reversible(earlier, now, live)
+            kept = (f"{first.address} keeps a change. {reason}" for reason in reasons)
+            warnings += (warning("beyond-rollback", message, _PULL_LATER) for message in kept)
+        if earlier and (now or not earlier.holds_data):
+            resources[first.key] = TableResource(**vars(earlier_resource(first, earlier)), snapshot=snapshot)
     return Undo(resources, live, warnings)
 
 
-def _lost_values(
-    entries: Sequence[StorageEntry], earlier: TableContent, now: TableContent
-) -> Iterator[Diagnostic]:
-    for name in (name for name in earlier.part_ids if name not in now.part_ids):
-        drops = (
-            entry for entry in entries if entry.snapshot and name in (entry.before or {}).get(COLUMNS, ())
-        )
-        for entry in list(drops)[-1:]:
+def _drops(entries: Sequence[StorageEntry]) -> list[StorageEntry]:
+    """Returns the last attempt to drop each table that has had this id, oldest table first."""
+    drops = (entry for entry in entries if entry.action == "delete" and entry.snapshot)
+    return list({entry.record and entry.record.created: entry for entry in drops}.values())
+
+
+def _lost_tables(drops: Sequence[StorageEntry], created: str | None) -> Iterator[Diagnostic]:
+    for drop in drops:
+        if drop.record and drop.record.created != created:  # or else the drop failed
             message = (
-                f"the column {name} of {entry.address} comes back empty: "
-                f"its values are not back, and are in the snapshot {entry.snapshot}"
+                f"the rows that {drop.address} had are not back, and are in the snapshot {drop.snapshot}"
             )
             yield warning("beyond-rollback", message, _RESTORE_BY_HAND)
+
+
+def _lost_columns(
+    entries: Sequence[StorageEntry], now: TableContent | None, live: LiveStorage[TableContent]
+) -> Iterator[Diagnostic]:
+    for entry in (entry for entry in entries if entry.snapshot):
+        for name in entry.dropped_columns:
+            may_have_failed = now and name in now.part_ids and entry in live.unfinished(entry.key)
+            what = "may be gone" if may_have_failed else "are not back"
+            message = f"the column {name} of {entry.address} was dropped: its values {what}"
+            yield warning(
+                "beyond-rollback", f"{message}, and are in the snapshot {entry.snapshot}", _RESTORE_BY_HAND
+            )
 
 
 def _reversible(

@@ -13,9 +13,8 @@ from kbc_iac.kinds.storage.content import COLUMNS, DESCRIPTION, Settings, is_col
 from kbc_iac.kinds.storage.records import PROVIDER
 from kbc_iac.kinds.storage.writer import ChangeWriter, StorageWriter
 from kbc_iac.kinds.table.column_types import ColumnType
-from kbc_iac.kinds.table.content import ALIAS, PRIMARY_KEY, TableContent, TableResource
+from kbc_iac.kinds.table.content import ALIAS, PRIMARY_KEY, TableContent, TableResource, dropped_columns
 from kbc_iac.kinds.table.fetch import settings_of
-from kbc_iac.kinds.table.rules import dropped_columns
 from kbc_iac.model.diagnostics import fatal
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.storage_ids import bucket_of
@@ -48,10 +47,8 @@ class _TableChange(ChangeWriter[TableContent, Table]):
 
     def planned(self, changes: Settings) -> Settings:
         """Leaves out the columns to drop. A column whose `nullable: false` has left the file becomes nullable."""
-        kept = (path for path in changes if path[0] != COLUMNS or path[1] not in self._dropped)
-        return {
-            path: changes[path] is not False if path[2:] == ("nullable",) else changes[path] for path in kept
-        }
+        kept = {path: changes[path] for path in changes if path[0] != COLUMNS or path[1] not in self._dropped}
+        return kept | {path: True for path in kept if path[2:] == ("nullable",) and kept[path] is None}
 
     # Creating
 
@@ -66,7 +63,7 @@ class _TableChange(ChangeWriter[TableContent, Table]):
         elif wanted.alias:
             self._tables.create_alias(self.id, wanted.alias, self._is_as_created)
         else:
-            columns = [self._new_column(name, is_key=name in key) for name in wanted.part_ids]
+            columns = [self._new_column(name) for name in wanted.part_ids]
             self._tables.create(self.id, columns, key, self._is_as_created)
 
     def _is_as_created(self) -> bool:
@@ -86,11 +83,9 @@ class _TableChange(ChangeWriter[TableContent, Table]):
         reply = self._tables.find(self.id)
         return reply is not None and any(entry.provider == PROVIDER for entry in reply.metadata)
 
-    def _new_column(self, name: str, *, is_key: bool = False) -> NewColumn:
+    def _new_column(self, name: str) -> NewColumn:
         column_type = ColumnType.parse(self.wanted.column(name, "type") or "")
-        return NewColumn(
-            name, *column_type, nullable=not is_key and self.wanted.column(name, "nullable") is not False
-        )
+        return NewColumn(name, *column_type, nullable=not self.wanted.is_required(name))
 
     # Changing
 
@@ -116,11 +111,12 @@ class _TableChange(ChangeWriter[TableContent, Table]):
             if path == DESCRIPTION:
                 patch["description"] = value
             elif path[0] == COLUMNS and not is_column(path):
-                setting = (
-                    {"length": ColumnType.parse(value).length} if path[2] == "type" else {path[2]: value}
+                field, new = (
+                    ("length", ColumnType.parse(value).length) if path[2] == "type" else (path[2], value)
                 )
-                columns.setdefault(path[1], {"name": path[1]}).update(setting)
-        if self._jobs_describe not in (None, reply.is_description_system_managed is not False):
+                columns.setdefault(path[1], {"name": path[1]})[field] = new
+        jobs_describe_now = reply.is_description_system_managed is not False
+        if self._jobs_describe is not None and self._jobs_describe != jobs_describe_now:
             patch[_JOBS_DESCRIBE] = self._jobs_describe
         return patch | ({"columns": list(columns.values())} if columns else {})
 
@@ -175,9 +171,8 @@ class _TableChange(ChangeWriter[TableContent, Table]):
             except ApiError as failure:
                 if "filter" in old or failure.status != 400:
                     raise
-                return self.replace(
-                    reply
-                )  # some stacks cannot add a filter to an alias that was made without
+                # Some stacks cannot add a filter to an alias that was made without one.
+                return self.replace(reply)
         if ("columns" in old) != (is_listed := "columns" in new):
             self._tables.set_alias_sync(
                 self.id, lambda: self.read().alias_columns_auto_sync != is_listed, is_on=not is_listed
@@ -224,9 +219,8 @@ class _TableChange(ChangeWriter[TableContent, Table]):
         """Takes a snapshot, and makes sure that its id is kept: once the table is gone, nothing lists it."""
         snapshot = self._tables.snapshot(self.id, f"{self.context.description}, before a drop")
         _log.warning("took the snapshot %s of %s", snapshot, self.session.http.redact(self.id))
-        self.context.journal.amend(self.change.key, snapshot=snapshot)
-        now = self.read()
-        if (now.rows_count, now.last_import_date) != (reply.rows_count, reply.last_import_date):
+        self.context.journal.amend(self.change.key, snapshot=snapshot, last_load=reply.last_load)
+        if self.read().last_load != reply.last_load:
             raise self.changed_meanwhile("was loaded")  # the snapshot may lack those rows
         return snapshot
 

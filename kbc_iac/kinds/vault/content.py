@@ -54,6 +54,8 @@ class VaultEntry(JournalEntry):
     wanted: str | None = None
     secrets: tuple[SecretEntry, ...] = ()
 
+    may_replace = True
+
 
 class VariableDisplay(Display):
     noun = "vault variable"

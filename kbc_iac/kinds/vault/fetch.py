@@ -35,6 +35,7 @@ def fetch(session: Session, request: FetchRequest) -> LiveVault:
         for name, record in records.items()
         if record.owner == request.owner
     }
+    resources = {key: existing.if_as_pulled(request.pulled) for key, existing in resources.items()}
     return LiveVault(session.target, resources, others=others, gone=gone)
 
 

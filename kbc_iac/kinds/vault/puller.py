@@ -16,6 +16,7 @@ from kbc_iac.model.check_findings import Finding
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.json_values import JsonPath
+from kbc_iac.model.pull_notes import PullNote, fingerprint_note
 from kbc_iac.model.secrets import secret_name
 from kbc_iac.model.storage_ids import VAULT
 
@@ -27,6 +28,11 @@ class VaultPuller(Puller[Variable]):
 
     def __post_init__(self) -> None:
         self.live = cast(LiveVault, self.rules.live)  # which knows the plain values that are secrets
+
+    def skipped(self) -> dict[ResourceKey, str]:
+        variables = self.live.contents().values()
+        odd = (variable.key for variable in variables if secret_name(variable.value))
+        return super().skipped() | dict.fromkeys(odd, "a file would read its value as the name of a secret")
 
     def likely_address(self, content: Variable) -> Address:
         return Address.of_file(VAULT, _NEW_FILE.key).part(VARIABLES, content.name)
@@ -46,6 +52,10 @@ class VaultPuller(Puller[Variable]):
 
     def secret_words(self, content: Variable, path: JsonPath, index: ResourceIndex) -> list[str]:
         return []  # its address has the variable's key already
+
+    def note(self, key: ResourceKey, pulled: Variable, after: Directory) -> PullNote | None:
+        variable = self.live.resources[key].content
+        return None if variable.is_secret else fingerprint_note(variable)
 
     def findings(self, desired: Desired) -> Iterable[tuple[Resource, Finding]]:
         return findings(desired)

@@ -35,9 +35,8 @@ class VaultRules(Rules[Variable]):
         """If an apply wrote the value and stopped before it stored the record, counts that value as applied."""
         variable, record = existing.content, existing.record
         for entry in self.live.unrecorded(variable.key, record):
-            if (
-                existing.baseline or (entry.adds and not record)
-            ) and entry.wanted == variable.value != entry.before:
+            is_ours = existing.baseline or (entry.adds and not record)
+            if is_ours and entry.wanted == variable.value != entry.before:
                 record = record or self._first_record(entry)
                 record = record.model_copy(update={"value": entry.wanted, "secrets": entry.secrets})
                 return replace(existing, owner=self.desired.owner, record=record, baseline=Baseline(variable))
@@ -58,7 +57,9 @@ class VaultRules(Rules[Variable]):
         baseline = existing.baseline
         if baseline and base:
             baseline = replace(baseline, content=replace(base, is_secret=True))
-        return replace(existing, content=replace(existing.content, is_secret=True), baseline=baseline)
+        content = replace(existing.content, is_secret=True)
+        pulled = existing.pulled and replace(existing.pulled, baseline=Baseline(content))
+        return replace(existing, content=content, baseline=baseline, pulled=pulled)
 
     def with_live_values(
         self, wanted: Variable, existing: LiveResource, applied: Content | None, ignore: Sequence[Pointer]

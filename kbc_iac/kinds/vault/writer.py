@@ -27,8 +27,8 @@ class VaultWriter(Writer):
     def obstacles(
         self, session: Session, changes: Sequence[Change[Any]], desired: Desired
     ) -> Iterator[Diagnostic]:
-        for change in () if session.user_token.is_writing_user else changes:
-            if _writes_value(change):
+        for change in changes:
+            if _writes_value(change) and not session.user_token.is_writing_user:
                 message = f"cannot {change.action} {change.address}: only a user's token may write the vault"
                 resource = desired.resources.get(change.key)
                 place = resource.place(()) if resource and resource.file else None

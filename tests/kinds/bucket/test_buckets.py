@@ -196,3 +196,20 @@ def test_a_bucket_deleted_outside_is_drift_and_its_file_can_simply_go(either):
     assert either.steps() == ["release bucket.raw"]
     either.apply()
     either.assert_settled()
+
+
+def test_a_display_name_and_a_link_can_be_had_only_once(usual):
+    sharer(usual, "out.c-shared")
+    applied(usual, link())
+    usual.write(
+        {
+            "raw.yaml": None,
+            "renamed.yaml": link(),
+            "a.yaml": bucket(name="raw"),
+            "b.yaml": bucket("out", name="raw"),
+        }
+    )
+    assert [(found["file"], found["code"]) for found in usual.plan()["diagnostics"]] == [
+        ("a.yaml", "name-taken"),
+        ("renamed.yaml", "already-linked"),
+    ]

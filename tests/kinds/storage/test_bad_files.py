@@ -26,6 +26,7 @@ COLUMNS = f"{TABLE}columns:\n  - {{name: id, type: INT}}\n  - "
         ),
         (f"{BUCKET}metadata: {{team: ''}}\n", 3, "invalid-value", "empty"),
         (f"{BUCKET}metadata: {{KBC.description: a}}\n", 3, "invalid-value", "`description`"),
+        (f"{BUCKET}metadata:\n  '#key': ${{secret.A}}\n", 4, "invalid-value", "kind: vault"),
         (f"{BUCKET}ignore: [/configuration]\n", 3, "invalid-pointer", "metadata"),
         ("kind: table\ncolumns: [id]\n", 1, "missing-key", "`bucket`"),
         ("kind: table\nbucket: raw\n", 2, "invalid-name", "out.c-reporting"),

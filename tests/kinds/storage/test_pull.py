@@ -193,3 +193,35 @@ def test_changes_in_the_vault_are_merged_and_no_secret_reaches_a_file(usual):
     assert usual.read("settings.yaml") == "kind: vault\nvariables:\n  region: us  # near\n  a: ${secret.A}\n"
     usual.apply()
     usual.assert_settled()
+
+
+def test_an_edit_right_after_an_import_is_an_update_unless_keboola_has_changed_too(existing):
+    existing.run("pull", "--storage", "--vault").expect(0)
+    existing.edit("storage/orders.yaml", "12,2", "14,2")
+    existing.edit("vault/settings.yaml", "007", "008")
+    updates = ["update table.orders", "update vault.settings.variables.region"]
+    existing.run("pull").expect(0)
+    assert [step for step in existing.steps() if not step.startswith("adopt")] == updates
+
+    existing.storage("PUT", DEFINITION, {"description": "Theirs"})
+    assert "update table.orders BLOCKED" in existing.steps()
+
+
+def test_a_key_that_a_job_has_widened_is_pulled_with_its_new_column(usual):
+    usual.write(
+        {"orders.yaml": table("id INT", primary_key=["id"]), "raw.yaml": bucket(share="organization")}
+    )
+    usual.apply()
+    usual.storage("POST", f"{TABLE}/columns", typed("shop", "TEXT"))
+    usual.storage("DELETE", f"{TABLE}/primary-key")
+    usual.storage("POST", f"{TABLE}/primary-key", {"columns": ["id", "shop"]})
+    usual.storage("POST", f"buckets/{RAW}/share-to-users", {"targetUsers": ["sandbox"]})
+    usual.run("pull").expect(0)
+    assert (usual.plan()["drift"], usual.steps()) == ([], ["record bucket.raw", "record table.orders"])
+
+
+def test_a_value_that_no_file_can_have_is_skipped_alone(usual):
+    for name, value in (("a", "1"), ("odd", "${secret.Z}"), ("z", "${var.x}")):
+        usual.ui.call("POST", "/variables", {"key": name, "value": value})
+    usual.run("pull", "--vault").expect(0, "vault/odd")
+    assert usual.steps() == [f"adopt vault.settings.variables.{name}" for name in "az"]

@@ -3,6 +3,7 @@
 from tests.sandbox.storage_api import DEFINITION, TABLE, typed, values
 from tests.support.faults import lose_reply
 from tests.support.files import paths
+from tests.support.server import refusal
 from tests.support.storage import ORDERS, alias, blocked, codes, column, drifted, table
 
 
@@ -282,3 +283,43 @@ def test_an_alias_that_has_an_alias_cannot_change(usual):
     applied(usual, table("id"))
     usual.write({"other.yaml": table("id"), "view.yaml": alias("${ref.table.other.id}")})
     assert blocked(usual.plan()) == {"table.view": "still-used"}
+
+
+def test_trap_13_a_table_that_a_job_has_dropped_and_made_again_is_reported(usual):
+    applied(usual, table("id"))
+    usual.storage("DELETE", TABLE)
+    usual.storage.table("id")
+    assert (usual.steps(), codes(usual.plan())) == (["adopt table.orders"], ["created-again"])
+    usual.apply()
+    assert codes(usual.plan()) == []
+
+
+def test_a_new_key_column_of_an_empty_table_is_required(usual):
+    applied(usual, table("id INT"))
+    applied(usual, table("id INT", "shop INT", primary_key=["shop"]))
+    assert usual.storage.definitions()["shop"]["nullable"] is False
+
+
+def test_a_rollback_undoes_a_replacement_that_took_two_applies(usual):
+    usual.write({"other.yaml": table("id"), "view.yaml": alias()})
+    applied(usual, table("id"))
+    usual.write({"view.yaml": alias("in.c-raw.other")})
+    usual.server.on(lambda call: call.path.endswith("/table-aliases"), lambda _: refusal(400))
+    usual.run("apply", "--auto-approve").expect(1)
+    usual.apply()
+    usual.run("rollback", "--auto-approve").expect(0)
+    assert detail(usual, "tables/in.c-raw.view")["sourceTable"]["id"] == ORDERS
+
+
+def test_what_keboola_would_refuse_about_other_tables_is_known_before(usual):
+    usual.write({"view.yaml": alias(), "other.yaml": table("id")})
+    applied(usual, table("id"))
+    usual.storage.alias("narrow", aliasColumns=["id"])
+    usual.storage.linked_from(2)
+    usual.write({"a.yaml": alias("in.c-raw.narrow"), "b.yaml": table("id", name="ORDERS")})
+    usual.write({"view.yaml": alias("in.c-raw.other")})
+    plan = usual.plan()
+    assert (codes(plan), blocked(plan)) == (
+        ["invalid-alias", "differs-in-case"],
+        {"table.view": "still-linked"},
+    )

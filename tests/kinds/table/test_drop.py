@@ -103,7 +103,7 @@ def test_a_forgotten_drop_spares_what_a_job_makes_later(orders):
     orders.storage.table("id")
     plan = orders.plan()
     assert (plan["changes"], codes(plan)) == ([], ["drop-ignored"])
-    orders.run("rollback", "--auto-approve").expect(0, "beyond-rollback", "is in the snapshot")
+    orders.run("rollback", "--auto-approve").expect(0, "beyond-rollback", "are in the snapshot")
     assert orders.storage("GET", TABLE)["columns"] == ["id"]
 
 
@@ -171,6 +171,7 @@ WRITER = reader() | {
     [
         (drop_table, reader()),
         (drop_table, WRITER),
+        (drop_table, config("Query", parameters={"query": 'SELECT * FROM "in.c-raw"."orders"'})),
         (drop_table, alias()),
         (drop_table, config("Triggered", triggers=[{"tables": [ORDERS]}])),
         (drop_column, reader(columns=["total"])),
@@ -289,3 +290,31 @@ def test_a_loss_of_data_stands_first_in_a_report(plain, arguments):
     text = plain.run(*arguments).out
     assert text.index("DATA WILL BE DESTROYED") < text.index("the column total of")
     assert text.index("2 rows") < text.index("config.a")
+
+
+@pytest.mark.parametrize("drop", [drop_table, drop_column])
+def test_a_rollback_names_the_snapshot_of_what_was_dropped_and_declared_again(plain, drop):
+    drop(plain)
+    snapshot = re.search(r"the snapshot (\d+) holds", plain.apply().out)[1]
+    plain.write({"orders.yaml": FILE})
+    plain.apply()
+    plain.run("rollback", "--auto-approve").expect(0)
+    plain.run("rollback", "--auto-approve").expect(0, "are not back", f"snapshot {snapshot}")
+
+
+def test_a_drop_that_stopped_before_its_record_spares_the_column_that_a_job_adds_again(orders):
+    drop_column(orders)
+    orders.server.on(lambda call: '"provider": "kbc-iac"' in call.body, lambda _: refusal(400))
+    orders.run("apply", "--auto-approve").expect(1)
+    rows = [*ROWS, {"id": "3", "total": "9"}]
+    orders.sandbox.load_rows(ORDERS, rows)
+    orders.apply().expect(0, "drop-ignored")
+    assert orders.sandbox.rows(ORDERS) == rows
+
+
+def test_a_column_whose_type_is_ignored_is_dropped_and_comes_back_typed(usual):
+    for columns in (["id INT", "old DATE"], ["id INT", dropped("old")]):
+        usual.write({"orders.yaml": table(*columns, ignore=["/columns/old/type"])})
+        usual.apply()
+    usual.run("rollback", "--auto-approve").expect(0)
+    assert usual.storage.definitions()["old"]["type"] == "DATE"

@@ -119,6 +119,13 @@ def test_a_column_grows_in_place(usual, backend, old, new, shown):
         ("snowflake", table("a INT"), table("a DATE"), "from NUMBER(38,0) to DATE"),
         ("snowflake", table("a VARCHAR(10)"), table("a VARCHAR(5)"), "from VARCHAR(10) to VARCHAR(5)"),
         ("snowflake", table("a NUMBER(10,2)"), table("a NUMBER(20,4)"), "from NUMBER(10,2)"),
+        ("snowflake", table("a TIME(3)"), table("a TIME(6)"), "from TIME(3)"),
+        (
+            "snowflake",
+            table("a INT"),
+            table("a INT", "b INT", primary_key=["a", "b"]),
+            "can join the primary key",
+        ),
         ("snowflake", table("a INT"), table("a"), "is typed"),
         ("snowflake", table("a"), table("a TEXT"), "is untyped"),
         ("snowflake", table("a"), table("b TEXT"), "is untyped"),

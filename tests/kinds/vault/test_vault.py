@@ -163,3 +163,15 @@ def test_a_password_in_plain_text_gets_a_warning(usual):
         {"settings.yaml": vault(db_password="hunter2", url="https://a:hunter2@example.com", region="eu")}
     )
     assert codes(usual.plan()) == ["unencrypted-secret"] * 2
+
+
+def test_a_rollback_undoes_a_change_that_took_two_applies(usual):
+    usual.write({"settings.yaml": vault(region="eu")})
+    usual.apply()
+    usual.write({"settings.yaml": vault(region="us")})
+    usual.server.on(lambda call: str(call) == "POST /variables", lambda _: refusal(400), times=3)
+    usual.run("apply", "--auto-approve").expect(1)
+    assert values(usual) == {}
+    usual.apply()
+    usual.run("rollback", "--auto-approve").expect(0)
+    assert values(usual) == {"region": "eu"}
