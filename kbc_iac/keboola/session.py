@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import httpx
 
@@ -110,7 +111,7 @@ class Session:
     def queue(self) -> Queue:
         return Queue(self.http, self.service_url("queue"), self.target)
 
-    @property
+    @cached_property  # it remembers the backends that it has read
     def buckets(self) -> Buckets:
         return Buckets(self.http, self.api, self.stack_features)
 
