@@ -55,6 +55,13 @@ class Buckets(StorageObjects[Bucket]):
     def __init__(self, http: Http, api: str, stack_features: Collection[str]) -> None:
         super().__init__(http, api)
         self._prefix = "" if _NO_PREFIX_FEATURE in stack_features else "c-"  # Keboola adds it to a new name
+        self._backends: dict[str, str] = {}
+
+    def backend_of(self, bucket_id: str) -> str | None:
+        """Returns None if there is no such bucket. A backend never changes, so it is not read again."""
+        if bucket_id not in self._backends and (bucket := self.find(bucket_id)):
+            self._backends[bucket_id] = bucket.backend
+        return self._backends.get(bucket_id)
 
     def can_create(self, bucket_id: str) -> bool:
         """Whether some name gives this id. On most stacks, the name `sales` can only become `in.c-sales`."""

@@ -6,7 +6,6 @@ from typing import cast
 
 from kbc_iac.engine.apply.kind_writer import Stage, Steps
 from kbc_iac.keboola.api_errors import ApiError
-from kbc_iac.keboola.buckets import Bucket
 from kbc_iac.keboola.session import Session
 from kbc_iac.keboola.tables import NewColumn, Table, Tables
 from kbc_iac.kinds.storage.content import COLUMNS, DESCRIPTION, Settings, is_column, is_same
@@ -33,12 +32,12 @@ class _TableChange(ChangeWriter[TableContent, Table]):
     def _tables(self) -> Tables:
         return self.session.tables
 
-    @cached_property
-    def _bucket(self) -> Bucket | None:
-        return self.session.buckets.find(bucket_of(self.id))
+    @property  # before Python 3.12, a cached_property would make all the tables take turns at this read
+    def _backend(self) -> str | None:
+        return self.session.buckets.backend_of(bucket_of(self.id))
 
     def settings_of(self, reply: Table) -> Settings:
-        return settings_of(reply, self._bucket.backend if self._bucket else "")
+        return settings_of(reply, self._backend or "")
 
     def steps(self) -> Steps:
         if not self._dropped:
@@ -53,9 +52,8 @@ class _TableChange(ChangeWriter[TableContent, Table]):
     # Creating
 
     def create(self) -> None:
-        if self._bucket is None:
+        if self._backend is None:
             self.session.buckets.create(self.wanted.bucket_id)
-            del self._bucket
         wanted, key = self.wanted, self.wanted.primary_key
         if self.change.action == "restore":
             resource = cast(TableResource, self.context.plan.desired.resources[self.change.key])

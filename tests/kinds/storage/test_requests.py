@@ -3,12 +3,13 @@
 import re
 import threading
 from collections import Counter
+from contextlib import suppress
 
 import pytest
 
 from kbc_iac.keboola import storage_jobs
 from tests.support import busy_project as busy
-from tests.support.storage import bucket, table, vault
+from tests.support.storage import bucket, storage_of, table, vault
 
 _OF_THESE_KINDS = re.compile("buckets|/tables|/variables")
 
@@ -22,10 +23,6 @@ def requests_of(world, *command):
     world.server.calls.clear()
     world.run(*command).expect(0)
     return Counter(f"{call}?{call.query}" for call in world.server.calls)
-
-
-def is_poll(call):
-    return call.path.startswith("/v2/storage/jobs/")
 
 
 def test_a_clean_plan_makes_the_same_requests_for_10_tables_as_for_200(world):
@@ -52,20 +49,29 @@ def test_a_project_that_declares_none_of_them_reads_only_what_its_checks_need(wo
     }
 
 
-def test_the_jobs_of_independent_tables_are_awaited_side_by_side(world):
-    """No job's first poll is answered until all of them are being polled."""
-    world.write(tables(8))
-    together, polled = threading.Barrier(8), set()
+@pytest.mark.parametrize("step", ["jobs/", "buckets/", "tables/"])
+def test_independent_tables_are_created_side_by_side(world, step):
+    """No first read of a job, a bucket or a table is answered until all eight have asked."""
+    world.write({f"t{n}.yaml": table("id", bucket=f"in.c-area{n}") for n in range(8)})
+    together, asked = threading.Barrier(8), set()
 
     def hold(call, forward):
-        if is_poll(call) and call.path not in polled:
-            polled.add(call.path)
-            together.wait(30)
+        if call.method == "GET" and call.path.startswith(f"/v2/storage/{step}") and call.path not in asked:
+            asked.add(call.path)
+            with suppress(threading.BrokenBarrierError):
+                together.wait(20)
         return forward()
 
     world.server.intercept = hold
     world.apply()
-    assert (len(polled), together.broken) == (8, False)
+    assert (len(asked), together.broken) == (8, False)
+
+
+def test_the_tables_of_a_bucket_share_one_read_of_it(world):
+    storage_of(world).with_bucket()
+    world.write({f"t{n}.yaml": table("id") for n in range(3)})
+    requests = requests_of(world, "apply", "--auto-approve", "--parallelism", 1)
+    assert requests["GET /v2/storage/buckets/in.c-raw?"] == 1
 
 
 def test_a_slow_job_is_reported_while_it_runs(world, monkeypatch):
