@@ -6,6 +6,7 @@ import click
 from benchmarks.measuring import median
 from benchmarks.projects import snapshot
 from benchmarks.stack import LATENCY, open_stack
+from benchmarks.storage import measure_storage
 from benchmarks.tools import Ours, Peer
 
 JOBS = {
@@ -15,6 +16,7 @@ JOBS = {
     "change": "plan and apply of 10 changes",
     "create": "create everything",
 }
+ALL_JOBS = [*JOBS, "fleet", "storage"]
 FLEET = 30
 PEER_LIMIT = 1000  # kbagent writes one request at a time, so a larger clone takes over half an hour
 
@@ -23,16 +25,23 @@ PEER_LIMIT = 1000  # kbagent writes one request at a time, so a larger clone tak
 @click.option(
     "--size", "sizes", multiple=True, type=int, default=[100, 1000, 10_000], help="Configurations. Repeats."
 )
-@click.option("--job", "jobs", multiple=True, type=click.Choice([*JOBS, "fleet"]), default=[*JOBS, "fleet"])
+@click.option("--job", "jobs", multiple=True, type=click.Choice(ALL_JOBS), default=ALL_JOBS)
 @click.option("--runs", default=3, help="How many to take the median of. Creating is run once.")
 @click.option(
     "--peer", type=click.Path(exists=True), help="A kbagent to run beside us. It needs port 443 of 127.0.0.2."
 )
 def main(sizes, jobs, runs, peer):
-    """Prints the figures as a Markdown table."""
-    click.echo(f"{LATENCY * 1000:.0f} ms added to each request; the median of {runs}.\n")
+    """Prints the figures as Markdown tables."""
+    click.echo(f"{LATENCY * 1000:.0f} ms added to each request; the median of {runs}.")
+    if set(jobs) != {"storage"}:
+        _measure_configurations(sizes, jobs, runs, peer)
+    if "storage" in jobs:
+        measure_storage(runs)
+
+
+def _measure_configurations(sizes, jobs, runs, peer):
     click.echo(
-        "| Configurations | Job | kbc-iac | Memory | Requests | kbagent | Memory | Requests | Times as fast |"
+        "\n| Configurations | Job | kbc-iac | Memory | Requests | kbagent | Memory | Requests | Times as fast |"
     )
     click.echo("|---:|---|---:|---:|---:|---:|---:|---:|---:|")
     for size in sizes:
@@ -70,11 +79,8 @@ def _fleet(ours, size, runs):
 
 
 def _row(size, title, ours, theirs=None):
-    def cells(cost):
-        return [f"{cost.seconds:.2f} s", f"{cost.megabytes:.0f} MB", f"{cost.requests:,}"]
-
-    compared = [*cells(theirs), f"{theirs.seconds / ours.seconds:.1f}"] if theirs else [""] * 4
-    click.echo("| " + " | ".join([f"{size:,}", title, *cells(ours), *compared]) + " |")
+    compared = [*theirs.cells(), f"{theirs.seconds / ours.seconds:.1f}"] if theirs else [""] * 4
+    click.echo("| " + " | ".join([f"{size:,}", title, *ours.cells(), *compared]) + " |")
 
 
 main()

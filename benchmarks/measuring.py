@@ -30,6 +30,9 @@ class Cost(NamedTuple):
             self.seconds + other.seconds, max(self.megabytes, other.megabytes), self.requests + other.requests
         )
 
+    def cells(self):
+        return [f"{self.seconds:.2f} s", f"{self.megabytes:.0f} MB", f"{self.requests:,}"]
+
 
 def measure(stack, command, environ, expect=""):
     """Fails unless the command succeeds and prints `expect`: a run that did less would look fast."""

@@ -1,4 +1,4 @@
-"""Generated projects: pipelines of ten configurations, as a snapshot for the sandbox."""
+"""Generated projects: pipelines of ten configurations, as a snapshot for the sandbox, and files of tables."""
 
 import random
 from collections import defaultdict
@@ -10,6 +10,22 @@ WRITER = "keboola.wr-db-pgsql"
 SQL = "keboola.snowflake-transformation"
 PYTHON = "keboola.python-transformation-v2"
 _COLUMNS = ["id", "customer_id", "created_at", "status", "total", "currency"]
+_TYPES = ["INTEGER", "INTEGER", "TIMESTAMP", "VARCHAR(20)", '"NUMBER(12,2)"', "VARCHAR(3)"]
+_TABLES_PER_BUCKET = 100
+
+
+def storage_files(tables):
+    """Typed tables with a key and a description, and their buckets. No two files are alike."""
+    files = {}
+    columns = "".join(f"  - {{name: {a}, type: {b}}}\n" for a, b in zip(_COLUMNS, _TYPES, strict=True))
+    for number in range(tables):
+        bucket = f"area_{number // _TABLES_PER_BUCKET}"
+        files[f"{bucket}.yaml"] = f"kind: bucket\nstage: out\ndescription: The tables of {bucket}\n"
+        files[f"table_{number}.yaml"] = (
+            f"kind: table\nbucket: ${{ref.bucket.{bucket}.id}}\ndescription: Table {number}\n"
+            f"primary_key: [id]\ncolumns:\n{columns}"
+        )
+    return files
 
 
 def snapshot(size):

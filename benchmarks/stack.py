@@ -38,12 +38,12 @@ class Stack:
 
 
 @contextmanager
-def open_stack(folder, host, port):
+def open_stack(folder, host, port, job_seconds=0):
     gc.set_threshold(200_000)  # the sandbox shares the machine with what is measured
     authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert(host).configure_cert(context)
     authority.cert_pem.write_to_path(folder / "ca.pem")
-    with closing(Sandbox()) as sandbox:
+    with closing(Sandbox(job_seconds=job_seconds)) as sandbox:
         stack = Stack(sandbox, folder / "ca.pem")
         with (
             serve(stack) as plain_url,

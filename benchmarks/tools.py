@@ -34,6 +34,13 @@ class Ours:
     def settle(self):
         self._run("apply", "--env", "prod", "--auto-approve")
 
+    def write(self, files):
+        for name, text in files.items():
+            (self._tree / name).write_text(text, encoding="utf-8")
+
+    def apply(self, *arguments):
+        return self._run("apply", "--env", "prod", "--auto-approve", *arguments, expect="Apply complete")
+
     def plan(self):
         return self._run("plan", "--env", "prod", "--detailed-exitcode", expect="No changes")
 
