@@ -56,8 +56,8 @@ def apply_plan(
         _mark_areas(kinds, plan, store, lease)
         journal = RunJournal(store, run_of(kinds, plan, lease.number, options.commit))
         description = _change_description(plan, options.commit)
-        guarded = session.guarded(before_write)
-        context = ApplyContext(plan, guarded, description, encryptor, store, lease, journal)
+        guarded, finishing = session.guarded(before_write), session.guarded(lease.check)
+        context = ApplyContext(plan, guarded, finishing, description, encryptor, store, lease, journal)
         steps: dict[ResourceKey, Steps] = {}
         for kind, changes in _by_kind(kinds, plan):
             steps |= kind.writer.steps(changes, context)

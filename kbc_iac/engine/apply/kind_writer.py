@@ -36,6 +36,8 @@ Steps: TypeAlias = Mapping[Stage, Callable[[], str | None]]
 class ApplyContext:
     plan: Plan
     session: Session  # refuses to write once the lease is lost or the user has pressed Ctrl-C
+    # Goes on after Ctrl-C, for the second of two writes that leave a gap, such as removing a key and setting one.
+    finishing_session: Session
     description: str  # for Keboola's history, such as "kbc-iac[shop] apply of commit 1a2b"
     encryptor: Encryptor
     store: JournalStore

@@ -69,8 +69,11 @@ class ChangeWriter(ABC, Generic[AnyStorage, AnyObject]):
     def __post_init__(self) -> None:
         self.id, self.intent, self.session = self.change.id, self.change.intent, self.context.session
         self.wanted: AnyStorage = self.intent.wanted
-        self._client = self.client_of(self.session)
         self._created: str | None = self.intent.existing and self.intent.existing.created
+
+    @property
+    def _client(self) -> StorageObjects[AnyObject]:
+        return self.client_of(self.session)
 
     def steps(self) -> Steps:
         if self.change.action == "delete":
@@ -118,7 +121,7 @@ class ChangeWriter(ABC, Generic[AnyStorage, AnyObject]):
     def replace(self, reply: AnyObject) -> AnyObject:
         """Deletes a link or an alias, which holds no data, and creates it anew with the same metadata."""
         self.delete(reply)
-        self._created = None
+        self._created, self.session = None, self.context.finishing_session
         self.create()
         self.update_metadata(reply, self.settings_of(reply))
         return self.read()

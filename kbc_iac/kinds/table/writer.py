@@ -144,6 +144,7 @@ class _TableChange(ChangeWriter[TableContent, Table]):
 
         if old:
             set_key([])
+            self.session = self.context.finishing_session
         try:
             if new:
                 set_key(new)

@@ -67,13 +67,14 @@ def _apply(change: Change[Any], context: ApplyContext) -> None:
             what = f"the vault variable {change.id} was changed outside"
             raise changed_meanwhile(what, is_rollback=bool(context.plan.undoes))
         if wanted and (live is None or live.value != wanted.value):
-            _set(vault, wanted, live)
+            _set(context, wanted, live)
         elif live and not wanted:
             vault.delete(live)
     context.put_record_row(change.key, _record(change, context) if wanted else None)
 
 
-def _set(vault: Vault, wanted: Variable, old: VaultVariable | None) -> None:
+def _set(context: ApplyContext, wanted: Variable, old: VaultVariable | None) -> None:
+    vault = context.session.vault_as_user
     flags = (ENCRYPTED,) if wanted.is_secret else ()
     new = VaultVariable(key=wanted.name, value=wanted.value, flags=flags, group=old.group if old else None)
     try:
@@ -81,11 +82,11 @@ def _set(vault: Vault, wanted: Variable, old: VaultVariable | None) -> None:
     except ApiError as failure:
         if old is None or failure.status not in _KEY_IS_TAKEN:
             raise
-        _delete_and_create(vault, old, new)
+        vault.delete(old)
+        _create_or_put_back(context.finishing_session.vault_as_user, new, old)
 
 
-def _delete_and_create(vault: Vault, old: VaultVariable, new: VaultVariable) -> None:
-    vault.delete(old)
+def _create_or_put_back(vault: Vault, new: VaultVariable, old: VaultVariable) -> None:
     try:
         vault.create(new)
     except ApiError:

@@ -11,6 +11,7 @@ from tests.support import busy_project as busy
 from tests.support.busy_project import DB, config
 from tests.support.faults import Gate, load, save
 from tests.support.server import refusal
+from tests.support.storage import alias, table, vault
 
 pty = pytest.importorskip("pty", reason="needs POSIX signals and terminals")
 
@@ -121,3 +122,26 @@ def test_ctrl_c_ends_a_plan_whose_parallel_read_waits_for_a_rate_limit(world, st
     process.send_signal(signal.SIGINT)
     output, _ = process.communicate(timeout=LONGEST_PAUSE / 2)
     assert (process.returncode, output.strip()) == (1, "Interrupted.")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (table("a", "b", primary_key=["a"]), table("a", "b", primary_key=["b"])),
+        (alias("in.c-raw.first"), alias("in.c-raw.second")),
+        (vault(region="eu"), vault(region="us")),
+    ],
+)
+def test_ctrl_c_leaves_no_gap_between_removing_something_and_putting_its_successor_there(
+    world, start, old, new
+):
+    world.write({"first.yaml": table("a"), "second.yaml": table("a"), "changing.yaml": old})
+    world.apply()
+    world.write({"changing.yaml": new})
+    with Gate(world.server, lambda call: call.method == "DELETE" and call.is_change) as gate:
+        process = start(*APPLY)
+        gate.wait()
+        process.send_signal(signal.SIGINT)
+        assert any("Finishing the writes in flight" in line for line in process.stdout)
+    process.communicate()
+    world.run("drift").expect(0)
