@@ -8,7 +8,7 @@ from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.explain.explanation import look_up
 from kbc_iac.flows.expressions.flow_names import FlowNames
 from kbc_iac.kinds import KINDS
-from kbc_iac.kinds.configuration.diagrams import config_edges, config_nodes, flow_diagram
+from kbc_iac.kinds.configuration.diagrams import flow_diagram, project_diagram
 from kbc_iac.kinds.configuration.links import links
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.address import Address
@@ -17,7 +17,7 @@ from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import CONFIG
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.json_values import Json, map_leaves
-from kbc_iac.syntax.mermaid import Edge, Node, flowchart
+from kbc_iac.syntax.mermaid import Edge, Node
 from kbc_iac.syntax.printable_text import short_list
 
 _LINK_LABELS = {
@@ -48,18 +48,8 @@ def draw_diagram(project: Project, address: str | None) -> str:
 
 
 def _project_diagram(desired: Desired, masker: Masker, around: str | None) -> str:
-    """Draws the project's files and their references. `around` limits it to one file's neighbours."""
     configs = _with_masked_labels(desired.of_kind(CONFIG), masker)
-    nodes = {node.key: node for node in (*config_nodes(configs), *_other_nodes(desired, masker))}
-    references = dict.fromkeys((*config_edges(configs), *_other_edges(desired)))
-    edges = [edge for edge in references if edge.source != edge.target]
-    if around:
-        edges = [edge for edge in edges if around in (edge.source, edge.target)]
-    # Linked nodes come first, so that they are the last to be left out of a diagram that is too large.
-    ends = (key for edge in edges for key in (edge.source, edge.target))
-    linked = {key: nodes.get(key, Node(key, key, ["not in these files"])) for key in ends}
-    shown = linked | ({around: nodes[around]} if around else nodes)
-    return flowchart("LR", list(shown.values()) or [Node("", "no resources")], edges)
+    return project_diagram(configs, around, _other_nodes(desired, masker), _other_edges(desired))
 
 
 def _other_nodes(desired: Desired, masker: Masker) -> Iterator[Node]:

@@ -1,6 +1,6 @@
-"""Draws Mermaid diagrams: the phases of a flow, and the configurations and their references in a project's diagram."""
+"""Draws Mermaid diagrams: the phases of a flow, and the references between a project's files."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from kbc_iac.compare.equality import same
@@ -37,14 +37,31 @@ def flow_diagram(body: JsonObject, names: FlowNames, *, before: JsonObject | Non
     return flowchart("TD", list(nodes.values()) or [Node("", "no phases")], edges)
 
 
-def config_nodes(desired: DesiredConfigs) -> Iterator[Node]:
+def project_diagram(
+    desired: DesiredConfigs,
+    around: str | None = None,
+    other_nodes: Iterable[Node] = (),  # these two are for the files of other kinds, such as tables
+    other_edges: Iterable[Edge] = (),
+) -> str:
+    """Draws the project's files and their references in Mermaid. `around` limits it to one file's neighbours."""
+    references = dict.fromkeys((*_references(desired), *other_edges))
+    edges = [edge for edge in references if edge.source != edge.target]
+    nodes: dict[str, Node] = {}
     for (component, _), resource in desired.resources.items():
         if not (address := resource.address).is_part:
             lines = [resource.content.name, component]
-            yield Node(address, address, lines, "round" if component in FLOWS else "box")
+            nodes[address] = Node(address, address, lines, "round" if component in FLOWS else "box")
+    nodes |= {node.key: node for node in other_nodes}
+    if around:
+        edges = [edge for edge in edges if around in (edge.source, edge.target)]
+    # Linked nodes come first, so that they are the last to be left out of a diagram that is too large.
+    ends = (key for edge in edges for key in (edge.source, edge.target))
+    linked = {key: nodes.get(key, Node(key, key, ["not in these files"])) for key in ends}
+    shown = linked | ({around: nodes[around]} if around else nodes)
+    return flowchart("LR", list(shown.values()) or [Node("", "no resources")], edges)
 
 
-def config_edges(desired: DesiredConfigs) -> Iterator[Edge]:
+def _references(desired: DesiredConfigs) -> Iterator[Edge]:
     configs = desired.contents()
     producers = Producers(configs)
     files = {key: resource.address.root for key, resource in desired.resources.items()}
