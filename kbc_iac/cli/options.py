@@ -218,7 +218,7 @@ parallelism = click.option(
     type=click.IntRange(1, 64),
     default=16,
     show_default=True,
-    help="How many configurations to write at once.",
+    help="How many resources to write at once.",
 )
 
 # Sets of options. Those that choose a project reach the command as `chosen`, and `apply_flags` as `flags`.
@@ -231,7 +231,7 @@ plan_options = _combine(  # one option for each field of `PlanOptions`
         "--only",
         metavar="GLOB",
         multiple=True,
-        help="Plan only what matches: an address, a name, component/id or folder:NAME. Can be repeated.",
+        help="Plan only what matches: an address, a name, component/id, a Storage id or folder:NAME. Can be repeated.",
     ),
     click.option(
         "--overwrite-drift", is_flag=True, help="Undo changes made outside, even if the file was not edited."

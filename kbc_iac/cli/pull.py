@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     "--only",
     metavar="GLOB",
     multiple=True,
-    help="An address, a name, component/id or folder:NAME, with what it needs. Repeats.",
+    help="An address, a name, component/id, a Storage id or folder:NAME, with what it needs. Repeats.",
 )
 @options.verbose
 def command(

@@ -19,7 +19,11 @@ def select(
         matched = {key for key, (address, content) in candidates.items() if _matches(glob, address, content)}
         if not matched:
             addresses = [address for address, _ in candidates.values()]
-            hint = did_you_mean(glob, addresses, "give an address, a name, component/id or folder:NAME")
+            otherwise = (
+                "give an address, a name, component/id, a Storage id or folder:NAME; "
+                "pull imports tables only with --storage, and vault variables only with --vault"
+            )
+            hint = did_you_mean(glob, addresses, otherwise)
             raise fatal("nothing-selected", f'--only "{glob}" matches nothing', hint)
         selected |= matched
     roots = {candidates[key][0] for key in selected}

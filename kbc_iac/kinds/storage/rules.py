@@ -95,7 +95,7 @@ class StorageRules(DeclaredOnlyRules[AnyStorage], ABC):
                 message = (
                     f"{decision.address} will no longer be managed; {decision.key.id} stays, with its data"
                 )
-                hint = "only a file with `drop: true` destroys data; to rename a file, use `kbc-iac mv`"
+                hint = "only `drop: true` destroys data; if you have renamed its file, run `kbc-iac mv`"
                 yield note("data-stays", message, hint)
 
     def can_be_managed(self, key: ResourceKey) -> bool:

@@ -2,7 +2,8 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, Generic
@@ -121,10 +122,20 @@ class ChangeWriter(ABC, Generic[AnyStorage, AnyObject]):
     def replace(self, reply: AnyObject) -> AnyObject:
         """Deletes a link or an alias, which holds no data, and creates it anew with the same metadata."""
         self.delete(reply)
-        self._created, self.session = None, self.context.finishing_session
-        self.create()
-        self.update_metadata(reply, self.settings_of(reply))
+        self._created = None
+        with self.despite_ctrl_c():
+            self.create()
+            self.update_metadata(reply, self.settings_of(reply))
         return self.read()
+
+    @contextmanager
+    def despite_ctrl_c(self) -> Iterator[None]:
+        """Lets the writes in the block fill the gap that the write before it has left."""
+        self.session = self.context.finishing_session
+        try:
+            yield
+        finally:
+            self.session = self.context.session
 
     def update_metadata(self, reply: AnyObject, changes: Settings) -> None:
         values = {path[1]: value for path, value in changes.items() if path[0] == METADATA}

@@ -22,12 +22,13 @@ def _as_column(value: Json) -> Json:
 
 
 _Basetype = Literal["STRING", "INTEGER", "NUMERIC", "FLOAT", "BOOLEAN", "DATE", "TIMESTAMP"]
+_InAnyCase = BeforeValidator(_upper_case, json_schema_input_type=_Basetype | str | None)
 
 
 class ColumnForm(WithEnvironments):
     name: str
     type: str | None = Field(None, description="The backend's own type, such as NUMBER(12,2).")
-    basetype: Annotated[_Basetype | None, BeforeValidator(_upper_case)] = Field(
+    basetype: Annotated[_Basetype | None, _InAnyCase] = Field(
         None, description="Keboola's type, which works on every backend. `type` wins over it."
     )
     nullable: bool | None = Field(

@@ -139,23 +139,20 @@ class _TableChange(ChangeWriter[TableContent, Table]):
         return not declared.has_descriptions
 
     def _replace_key(self, old: list[str], new: list[str]) -> None:
-        def set_key(key: list[str]) -> None:
-            self._tables.set_primary_key(self.id, key, self.has({PRIMARY_KEY: key}))
+        if not (old and new):
+            self._set_key(new)
+            return
+        self._set_key([])
+        with self.despite_ctrl_c():  # with no key, each incremental load would add duplicates
+            try:
+                self._set_key(new)
+            except ApiError as failure:
+                self._set_key(old)
+                hint = "the old key is back; if rows have the same values in the new key, remove them first"
+                raise fatal("api-error", failure.diagnostics[0].message, hint) from None
 
-        if old:
-            set_key([])
-            self.session = self.context.finishing_session
-        try:
-            if new:
-                set_key(new)
-        except ApiError as failure:
-            if not old:
-                raise
-            set_key(old)  # with no key, each incremental load would add duplicates
-            hint = (
-                "the old key is back; if the rows have duplicates in the new key's columns, remove them first"
-            )
-            raise fatal("api-error", failure.diagnostics[0].message, hint) from None
+    def _set_key(self, key: list[str]) -> None:
+        self._tables.set_primary_key(self.id, key, self.has({PRIMARY_KEY: key}))
 
     def _update_alias(self, reply: Table) -> Table:
         """Changes an alias in place where Keboola can, so that its readers and triggers never miss it."""

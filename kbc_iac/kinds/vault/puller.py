@@ -30,9 +30,16 @@ class VaultPuller(Puller[Variable]):
         self.live = cast(LiveVault, self.rules.live)  # which knows the plain values that are secrets
 
     def skipped(self) -> dict[ResourceKey, str]:
-        variables = self.live.contents().values()
-        odd = (variable.key for variable in variables if secret_name(variable.value))
-        return super().skipped() | dict.fromkeys(odd, "a file would read its value as the name of a secret")
+        reasons = super().skipped()
+        for variable in self.live.contents().values():
+            if secret_name(variable.value):
+                reasons[variable.key] = "a file would read its value as the name of a secret"
+        without_file = self.live.resources.keys() - self.directory.desired.resources.keys()
+        is_for_all = VAULT in self.options.areas and not self.options.as_override
+        for other in self.directory.in_other_environments if is_for_all else ():
+            for key in () if other.errors else without_file & other.desired.resources.keys():
+                reasons[key] = f"{other.environment_name} declares it already; import it with --as-override"
+        return reasons
 
     def likely_address(self, content: Variable) -> Address:
         return Address.of_file(VAULT, _NEW_FILE.key).part(VARIABLES, content.name)

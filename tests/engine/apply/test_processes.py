@@ -11,7 +11,7 @@ from tests.support import busy_project as busy
 from tests.support.busy_project import DB, config
 from tests.support.faults import Gate, load, save
 from tests.support.server import refusal
-from tests.support.storage import alias, table, vault
+from tests.support.storage import alias, dropped, table, vault
 
 pty = pytest.importorskip("pty", reason="needs POSIX signals and terminals")
 
@@ -145,3 +145,16 @@ def test_ctrl_c_leaves_no_gap_between_removing_something_and_putting_its_success
         assert any("Finishing the writes in flight" in line for line in process.stdout)
     process.communicate()
     world.run("drift").expect(0)
+
+
+def test_ctrl_c_stops_the_drop_of_a_column_also_after_a_change_of_key(world, start):
+    world.write({"orders.yaml": table("a", "b", "old", primary_key=["a"])})
+    world.apply()
+    world.write({"orders.yaml": table("a", "b", dropped("old"), primary_key=["b"])})
+    with Gate(world.server, lambda call: call.path.endswith("/snapshots")) as gate:
+        process = start(*APPLY)
+        gate.wait()
+        process.send_signal(signal.SIGINT)
+        assert any("Finishing the writes in flight" in line for line in process.stdout)
+    process.communicate()
+    assert "old" in world.ui.call("GET", "/v2/storage/tables/in.c-raw.orders")["columns"]

@@ -186,6 +186,7 @@ def test_an_editor_accepts_the_files_and_refuses_a_typo(project, tmp_path):
     validator = Draft202012Validator(json.loads((tmp_path / "resource.json").read_text()))
     more = [
         table("id", dropped("old")),
+        table(column("id", basetype="string")),
         bucket(share={"projects": [1, "${var.other}"]}),
         bucket(link={"project": 1, "bucket": RAW}),
     ]

@@ -5,7 +5,7 @@ from textwrap import dedent
 import pytest
 
 from tests.sandbox.storage_api import DEFINITION, RAW, TABLE, typed
-from tests.support.storage import ORDERS, bucket, dropped, table
+from tests.support.storage import ORDERS, bucket, dropped, table, vault
 
 
 def files(world):
@@ -225,3 +225,12 @@ def test_a_value_that_no_file_can_have_is_skipped_alone(usual):
         usual.ui.call("POST", "/variables", {"key": name, "value": value})
     usual.run("pull", "--vault").expect(0, "vault/odd")
     assert usual.steps() == [f"adopt vault.settings.variables.{name}" for name in "az"]
+
+
+def test_a_variable_that_only_another_environment_declares_is_skipped_alone(usual):
+    usual.settings(environment="[environments.dev]\nsandbox = true")
+    usual.write({"shared.yaml": vault(), "dev.yaml": vault(b="dev") | {"environments": ["dev"]}})
+    for name in "abc":
+        usual.ui.call("POST", "/variables", {"key": name, "value": "prod"})
+    usual.run("pull", "--env", "prod", "--vault").expect(0, "vault/b", "--as-override")
+    assert [step[-1] for step in usual.steps("--env", "prod")] == ["a", "c"]
