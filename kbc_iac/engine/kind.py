@@ -7,7 +7,7 @@ CONTRIBUTING.md tells how to add a kind.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from kbc_iac.engine.kind_display import Display
@@ -55,8 +55,13 @@ class Kind(ABC):
     def fetch(self, session: Session, request: FetchRequest) -> Live:
         """Reads every resource of this kind from Keboola, and for a managed one also what was last applied."""
 
-    def links(self, content: Any, contents: Mapping[ResourceKey, Any]) -> Iterable[Link]:
-        """Yields each link from a resource to another one, such as from a flow to a configuration that it runs."""
+    def links(
+        self, content: Any, contents: Mapping[ResourceKey, Any], to_kinds: Collection[str] | None = None
+    ) -> Iterable[Link]:
+        """Yields each link from a resource to another one, such as from a flow to a configuration that it runs.
+
+        If the caller needs only the links `to_kinds`, a kind may save itself the search for any others.
+        """
         return ()
 
     def validate(self, desired: Desired) -> Iterable[Diagnostic]:

@@ -1,6 +1,7 @@
 """The client for tables: their columns, keys, aliases and snapshots."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Annotated, NamedTuple
 
 from pydantic import BeforeValidator, Field
@@ -66,8 +67,9 @@ class Table(StorageObject):
         """A text that changes whenever a job loads the table."""
         return f"{self.rows_count or 0} rows at {self.last_import_date}"
 
+    @cached_property
     def column_definitions(self) -> dict[str, ColumnDefinition]:
-        """Returns each column in the table's order. The type is empty on an untyped table, or if the reply lacks it."""
+        """Each column in the table's order. The type is empty on an untyped table, or if the reply lacks it."""
         defined = {column.name: column.definition for column in (self.definition or _Definition()).columns}
         return {name: self._completed(name, defined.get(name) or ColumnDefinition()) for name in self.columns}
 

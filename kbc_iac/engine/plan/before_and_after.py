@@ -24,7 +24,7 @@ class BeforeAndAfter:
     after: Contents
 
     def links(self, content: Content, contents: Contents) -> Iterable[Link]:
-        return self.kinds[content.key.kind].links(content, contents)
+        return self.kinds[content.key.kind].links(content, contents, to_kinds=self.rules)
 
     def producers(self, content: Content) -> set[ResourceKey]:
         return {key for rules in self.rules.values() for key in rules.producers(content)}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -51,7 +51,13 @@ class ConfigurationKind(Kind):
 
         return read_branch(session, request)
 
-    def links(self, content: Config, contents: Mapping[ResourceKey, Config]) -> Iterable[Link]:
+    def links(
+        self, content: Config, contents: Mapping[ResourceKey, Config], to_kinds: Collection[str] | None = None
+    ) -> Iterable[Link]:
+        if to_kinds is not None and set(to_kinds) == {
+            CONFIG
+        }:  # finding the others takes a walk of every value
+            return links(content, contents)
         return chain(links(content, contents), storage_links(content))
 
     def validate(self, desired: Desired) -> Iterable[Diagnostic]:

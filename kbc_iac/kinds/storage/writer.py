@@ -113,7 +113,9 @@ class ChangeWriter(ABC, Generic[AnyStorage, AnyObject]):
 
     def read(self) -> AnyObject:
         """Reads the bucket or table, and raises unless it is the very one that was planned for."""
-        reply = self._client.find(self.id)
+        return self._if_as_planned(self._client.find(self.id))
+
+    def _if_as_planned(self, reply: AnyObject | None) -> AnyObject:
         if reply is None or self._created not in (None, reply.created):
             raise self.changed_meanwhile("was dropped, or dropped and created again,")
         self._created = reply.created
@@ -181,7 +183,8 @@ class ChangeWriter(ABC, Generic[AnyStorage, AnyObject]):
         return changed_meanwhile(f"{self.id} {what} outside", is_rollback=bool(self.context.plan.undoes))
 
     def _delete(self) -> str | None:
-        note = self.delete(self.read()) if self._client.find(self.id) else None
+        reply = self._client.find(self.id)
+        note = self.delete(self._if_as_planned(reply)) if reply else None
         self.store_record(None, None)
         return note
 

@@ -29,7 +29,7 @@ def settings_of(table: Table, backend: str) -> Settings:
     if table.source_table:  # the rest is its source's
         return settings | {ALIAS: _alias(table, table.source_table.id)}
     settings |= {DESCRIPTION: text_or_none(table.description), PRIMARY_KEY: list(table.primary_key)}
-    for name, column in table.column_definitions().items():
+    for name, column in table.column_definitions.items():
         settings[COLUMNS, name] = True
         if column.type:
             settings[COLUMNS, name, "type"] = normal_text(
@@ -55,7 +55,7 @@ def _alias(table: Table, source: str) -> JsonObject:
 
 def _lacks_details(table: Table, record: StorageRecord | None) -> bool:
     if not table.source_table:
-        return table.is_typed and not all(column.type for column in table.column_definitions().values())
+        return table.is_typed and not all(column.type for column in table.column_definitions.values())
     # The listing may leave filters out. It gives no count of rows for an alias that has one.
     may_have_filter = not record or table.rows_count is None or dig(record.applied, "alias", "filter")
     return table.alias_filter is None and bool(may_have_filter)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -49,7 +49,12 @@ class TableKind(Kind):
 
         return fetch(session, request)
 
-    def links(self, content: TableContent, contents: Mapping[ResourceKey, Any]) -> Iterable[Link]:
+    def links(
+        self,
+        content: TableContent,
+        contents: Mapping[ResourceKey, Any],
+        to_kinds: Collection[str] | None = None,
+    ) -> Iterable[Link]:
         return content.links()
 
     def validate(self, desired: Desired) -> Iterable[Diagnostic]:
