@@ -14,6 +14,8 @@ from kbc_iac.model.json_values import Json
 from kbc_iac.model.live import Live, LiveProject
 from kbc_iac.model.pull_notes import NO_NOTES, PullNotes
 
+READERS = 16  # how many requests a kind sends at once
+
 _Reply = TypeVar("_Reply")
 
 

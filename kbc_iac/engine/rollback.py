@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from kbc_iac.engine.kind import Kinds
 from kbc_iac.engine.plan.decide import CONFLICT
@@ -17,6 +17,7 @@ from kbc_iac.model.live import Live, LiveProject
 from kbc_iac.model.plan import Change, Plan, PlanOptions
 from kbc_iac.model.refusal import Refusal
 
+_Resource = TypeVar("_Resource", bound=Resource)
 _CONFLICT = Refusal(
     CONFLICT,
     "It was changed both by the apply and outside.",
@@ -114,7 +115,7 @@ def _is_needed(change: Change) -> bool:
     return intent.undoing is not None and record != intent.undoing.record
 
 
-def earlier_resource(entry: JournalEntry, content: Content) -> Resource:
+def earlier_resource(entry: JournalEntry, content: Content, resource_type: type[_Resource]) -> _Resource:
     """Builds the resource that a rollback puts back, from its content before the change."""
     protect, ignore = (entry.record.protect, entry.record.ignore) if entry.record else (False, ())
-    return Resource(Address(entry.address), content, lambda _: Place(""), protect=protect, ignore=ignore)
+    return resource_type(Address(entry.address), content, lambda _: Place(""), protect=protect, ignore=ignore)

@@ -10,6 +10,7 @@ from kbc_iac.model.json_values import JsonObject
 from kbc_iac.render.markdown import plans_markdown
 from kbc_iac.render.markdown.escape import code
 from kbc_iac.render.markdown.size_limit import byte_size
+from kbc_iac.syntax.printable_text import short_list
 
 _KIND = "plan"  # the first word of the comment's hidden marker
 _MAX_SKIPPED = 10  # the most skipped environments to list by name
@@ -67,8 +68,7 @@ def _find_comment(github: GitHub, number: int) -> JsonObject | None:
 
 def _skipped_notes(results: PlanResults) -> list[str]:
     listed = [f"{code(name)} (no secret {code(secret)})" for name, secret in results.skipped.items()]
-    more = f" and {len(listed) - _MAX_SKIPPED} more" if len(listed) > _MAX_SKIPPED else ""
-    return [f"**Not planned:** {', '.join(listed[:_MAX_SKIPPED])}{more}."] if listed else []
+    return [f"**Not planned:** {short_list(listed, _MAX_SKIPPED)}."] if listed else []
 
 
 def _render(results: PlanResults, first_line: str, notes: list[str], full_at: str, limit: int) -> str:

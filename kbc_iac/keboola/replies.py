@@ -49,6 +49,13 @@ def parse_reply(shape: type[Shape], reply: Json, what: str) -> Shape:
 _adapter: Callable[[Json], TypeAdapter[Json]] = cache(TypeAdapter)
 
 
+def in_utc(time: str) -> str | None:
+    """Rewrites a time from Keboola in UTC. Returns None if it cannot be read."""
+    with suppress(ValueError):
+        return datetime.fromisoformat(time).astimezone(UTC).isoformat()
+    return None
+
+
 class VersionDetails(Reply):
     """Who made a version of a configuration, when and why."""
 
@@ -57,9 +64,7 @@ class VersionDetails(Reply):
     change_description: Text = ""
 
     def as_version(self, number: int) -> Version:
-        at = ""
-        with suppress(ValueError):  # the time is only displayed, so an unreadable one is left blank
-            at = datetime.fromisoformat(self.created).astimezone(UTC).isoformat()
+        at = in_utc(self.created) or ""  # the time is only displayed, so an unreadable one is left blank
         return Version(number, str(dig(self.creator_token, "description") or ""), at, self.change_description)
 
 

@@ -1,24 +1,16 @@
 """What the clients for buckets and for tables share: reading one, deleting one, and its metadata."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Annotated, Generic, TypeVar
 
 from pydantic import AfterValidator
 
 from kbc_iac.keboola.http import HasLanded, Http, Request, quote_id
-from kbc_iac.keboola.replies import Many, MetadataEntry, Reply, Text, parse_reply
+from kbc_iac.keboola.replies import Many, MetadataEntry, Reply, Text, in_utc, parse_reply
 from kbc_iac.keboola.storage_jobs import run_job
 from kbc_iac.model.json_values import Json
 
-DESCRIPTION_KEY = "KBC.description"
-
-
-def _in_utc(time: str) -> str:
-    with suppress(ValueError):
-        return datetime.fromisoformat(time).astimezone(UTC).isoformat()
-    return time
+_Time = Annotated[Text, AfterValidator(lambda time: in_utc(time) or time)]
 
 
 def values_of(provider: str, entries: Sequence[MetadataEntry]) -> dict[str, str]:
@@ -30,7 +22,7 @@ class StorageObject(Reply):
     """A bucket or a table."""
 
     id: str
-    created: Annotated[Text, AfterValidator(_in_utc)] = ""  # tells it from an earlier one with the same id
+    created: _Time = ""  # tells it from an earlier one with the same id
     metadata: Many[MetadataEntry] = ()
 
 

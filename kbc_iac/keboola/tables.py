@@ -9,9 +9,9 @@ from pydantic import BeforeValidator, Field
 from kbc_iac.keboola.api_errors import ApiError
 from kbc_iac.keboola.http import HasLanded, Http, Request, quote_id
 from kbc_iac.keboola.replies import Flag, Many, Maybe, MetadataEntry, Reply, Text
-from kbc_iac.keboola.storage_objects import DESCRIPTION_KEY, StorageObject, StorageObjects, values_of
+from kbc_iac.keboola.storage_objects import StorageObject, StorageObjects, values_of
 from kbc_iac.model.json_values import JsonObject, dig
-from kbc_iac.model.storage_ids import bucket_of
+from kbc_iac.model.storage_ids import DESCRIPTION_KEY, bucket_of
 
 _SERVER = "storage"  # the provider of true types. Components write the same keys, but only as hints.
 _ByColumn = Annotated[dict[str, Many[MetadataEntry]], BeforeValidator(lambda value: value or {})]

@@ -6,6 +6,10 @@ from kbc_iac.model.content import ResourceKey
 
 BUCKET, TABLE, VAULT = "bucket", "table", "vault"  # the kinds
 
+# Two keys of metadata that Keboola gives a meaning.
+DESCRIPTION_KEY = "KBC.description"
+BRANCH_KEY = "KBC.createdBy.branch.id"  # deleting that branch drops the bucket, with its tables
+
 # Finds a bucket's id in any text, and a table's name if one follows, also in SQL: "in.c-shop"."orders".
 STORAGE_ID = re.compile(r'(?<![\w.-])((?:in|out)\.[\w-]+)(?:"?\."?([\w-]+))?', re.ASCII)
 VAULT_PLACEHOLDER = re.compile(r"(?<!\{)\{\{\s*vault\.([A-Za-z0-9_-]+)\s*\}\}")

@@ -11,12 +11,10 @@ from kbc_iac.engine.apply.kind_writer import Stage, Writer
 from kbc_iac.engine.kind import Kind
 from kbc_iac.engine.load.file_kind import FileKind, ResourceForm
 from kbc_iac.engine.plan.kind_rules import Rules, record_fields
-from kbc_iac.engine.rollback import Undo
+from kbc_iac.engine.rollback import Undo, earlier_resource
 from kbc_iac.keboola.http import Request
-from kbc_iac.model.address import Address
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.desired import Resource
-from kbc_iac.model.diagnostics import Place
 from kbc_iac.model.journal import JournalEntry
 from kbc_iac.model.json_values import digest
 from kbc_iac.model.last_applied_record import NOBODY, Record, parse_stored
@@ -121,18 +119,9 @@ class NoteKind(Kind):
         return Rules(desired.of_kind(self.name), live, options)
 
     def undo(self, session, owner, live, entries):
-        return Undo(earlier_resources(entries, Note), live)
-
-
-def earlier_resources(entries, content_type):
-    """Rebuilds each resource from the value that its journal entry kept."""
-    return {
-        entry.key: Resource(
-            Address(entry.address), content_type.of(entry.id, entry.value), lambda _: Place("")
-        )
-        for entry in entries
-        if not entry.adds
-    }
+        changed = (entry for entry in entries if not entry.adds)
+        resources = {one.key: earlier_resource(one, Note.of(one.id, one.value), Resource) for one in changed}
+        return Undo(resources, live)
 
 
 def _url(session):

@@ -2,6 +2,7 @@
 
 import threading
 from collections import Counter
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from unittest import mock
 
@@ -61,6 +62,16 @@ class Tracker:
             return forward()
         self.fired.add(name)
         return self._answers[name](forward)
+
+
+@contextmanager
+def naming(case):
+    """Adds the case to a failure in a loop over many."""
+    try:
+        yield
+    except AssertionError as failure:
+        failure.add_note(f"at {case}")
+        raise
 
 
 def save(world):

@@ -3,11 +3,12 @@
 from kbc_iac.engine.fetch import FetchRequest
 from kbc_iac.keboola.buckets import SPECIFIC_PROJECTS, Bucket
 from kbc_iac.keboola.session import Session
-from kbc_iac.keboola.storage_objects import DESCRIPTION_KEY, values_of
+from kbc_iac.keboola.storage_objects import values_of
 from kbc_iac.kinds.bucket.content import LINK, NAME, SHARE, BucketContent
 from kbc_iac.kinds.storage.content import DESCRIPTION, Settings
 from kbc_iac.kinds.storage.file_form import text_or_none
 from kbc_iac.kinds.storage.live import USER, LiveStorage, read_listing, read_live, user_metadata
+from kbc_iac.model.storage_ids import DESCRIPTION_KEY
 
 
 def fetch(session: Session, request: FetchRequest) -> LiveStorage[BucketContent]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from kbc_iac.engine.kind import Kind
 from kbc_iac.kinds.bucket.content import BucketContent, BucketDisplay
 from kbc_iac.kinds.storage.records import StorageEntry
-from kbc_iac.model.desired import Desired
+from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.plan import Change, PlanOptions
 from kbc_iac.model.storage_ids import BUCKET
@@ -67,12 +67,12 @@ class BucketKind(Kind):
         from kbc_iac.engine.rollback import Undo, earlier_resource
         from kbc_iac.kinds.storage.rollback import earlier_content, entries_since
 
-        contents = (
-            (entry, earlier_content(entries_since(entry, live), live, BucketContent)) for entry in entries
-        )
-        return Undo(
-            {entry.key: earlier_resource(entry, content) for entry, content in contents if content}, live
-        )
+        resources = {
+            entry.key: earlier_resource(entry, content, Resource)
+            for entry in entries
+            if (content := earlier_content(entries_since(entry, live), live, BucketContent))
+        }
+        return Undo(resources, live)
 
     @property
     def puller_type(self) -> type[Puller[BucketContent]]:

@@ -78,8 +78,6 @@ class BucketRules(StorageRules[BucketContent]):
 
 def projects_cut_off(linking: Sequence[int], share: Json) -> list[int]:
     """Returns those of the projects with a link that would lose their right to it."""
-    return (
-        []
-        if isinstance(share, str)
-        else [one for one in linking if not share or one not in share["projects"]]
-    )
+    if isinstance(share, str):  # the whole organization
+        return []
+    return [project for project in linking if not share or project not in share["projects"]]

@@ -5,7 +5,6 @@ from typing import Any
 
 from kbc_iac.keboola.buckets import Bucket, Buckets
 from kbc_iac.keboola.session import Session
-from kbc_iac.keboola.storage_objects import DESCRIPTION_KEY
 from kbc_iac.kinds.bucket.check import SHARE_FIRST, not_shared
 from kbc_iac.kinds.bucket.content import LINK, NAME, SHARE, BucketContent, default_name
 from kbc_iac.kinds.bucket.fetch import settings_of
@@ -15,6 +14,7 @@ from kbc_iac.kinds.storage.writer import ChangeWriter, StorageWriter
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, error, fatal
 from kbc_iac.model.plan import Change
+from kbc_iac.model.storage_ids import DESCRIPTION_KEY
 
 
 class _BucketChange(ChangeWriter[BucketContent, Bucket]):

@@ -5,13 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 
+from kbc_iac.engine.fetch import READERS
 from kbc_iac.keboola.components import component_detail, component_ids
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds.configuration.check import check, check_environment
 from kbc_iac.kinds.configuration.check.missing_in_project import TargetEnvironment
 from kbc_iac.kinds.configuration.check.tables_no_longer_written import check_lost_tables
 from kbc_iac.kinds.configuration.check.undone_hotfixes import check_undone_edits, edited_twice_outside
-from kbc_iac.kinds.configuration.fetch.read_branch import READERS, component_from
+from kbc_iac.kinds.configuration.fetch.read_branch import component_from
 from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
 from kbc_iac.kinds.configuration.live import ConfigChange, LiveConfigs, NewComponents
 from kbc_iac.kinds.configuration.resource import DesiredConfigs

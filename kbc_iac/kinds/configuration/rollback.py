@@ -5,18 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
-from kbc_iac.engine.rollback import Undo
+from kbc_iac.engine.fetch import READERS
+from kbc_iac.engine.rollback import Undo, earlier_resource
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds.configuration.fetch.cross_check_listings import disagreement
-from kbc_iac.kinds.configuration.fetch.read_branch import READERS
 from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
 from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
 from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS, fingerprint
 from kbc_iac.kinds.configuration.record_fields import ConfigEntry
 from kbc_iac.kinds.configuration.resource import ConfigResource
-from kbc_iac.model.address import Address
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.diagnostics import Diagnostic, Place, warning
+from kbc_iac.model.diagnostics import Diagnostic, warning
 from kbc_iac.model.live import Baseline
 
 
@@ -64,9 +63,8 @@ def _resource(entry: ConfigEntry, earlier: Config, live: LiveConfigs) -> ConfigR
     ignore = entry.record.ignore if entry.record else OAUTH_POINTERS
     if existing and existing.record:
         ignore = tuple(pointer for pointer in ignore if pointer in existing.record.ignore)
-    protect = bool(entry.record and entry.record.protect)
     config = replace(earlier, triggers=entry.triggers, notifications=entry.notifications)
-    return ConfigResource(Address(entry.address), config, lambda _: Place(""), protect=protect, ignore=ignore)
+    return replace(earlier_resource(entry, config, ConfigResource), ignore=ignore)
 
 
 def _rollback_limits(entry: ConfigEntry, live: LiveConfigs) -> Iterator[Diagnostic]:

@@ -6,7 +6,7 @@ from typing import ClassVar, Self, TypeAlias, TypeVar
 
 from kbc_iac.compare.ignored_paths import without_ignored
 from kbc_iac.model.content import Content, ResourceKey
-from kbc_iac.model.json_values import Json, JsonObject, Pointer, dig
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, dig
 from kbc_iac.model.plan import Intent
 
 SettingPath: TypeAlias = tuple[str, ...]
@@ -76,7 +76,7 @@ class StorageContent(Content):
 AnyStorage = TypeVar("AnyStorage", bound=StorageContent)
 
 
-def is_column(path: SettingPath) -> bool:
+def is_column(path: JsonPath) -> bool:
     return path[0] == COLUMNS and len(path) == 2
 
 

@@ -10,6 +10,7 @@ from kbc_iac.kinds.storage.content import COLUMNS, DESCRIPTION, METADATA, Settin
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import did_you_mean, fatal
 from kbc_iac.model.json_values import JsonPath, Pointer, pointer_text
+from kbc_iac.model.storage_ids import BRANCH_KEY, DESCRIPTION_KEY
 from kbc_iac.templates.collect_file_errors import FileReport
 
 NAME_RULE = "use only the letters A to Z, digits, _ and -"
@@ -18,8 +19,8 @@ BUCKET_ID = re.compile(r"(?:in|out)\.(?!c-$)[\w-]+", re.ASCII)
 TABLE_ID = re.compile(r"(?:in|out)\.(?!c-\.)[\w-]+\.[\w-]{1,96}", re.ASCII)
 
 _RESERVED_METADATA = {
-    "KBC.description": "write it as `description`",
-    "KBC.createdBy.branch.id": "remove it: it marks what Keboola drops along with a branch",
+    DESCRIPTION_KEY: "write it as `description`",
+    BRANCH_KEY: "remove it: it marks what Keboola drops along with a branch",
 }
 
 

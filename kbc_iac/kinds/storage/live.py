@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic
 
-from kbc_iac.engine.fetch import FetchRequest
+from kbc_iac.engine.fetch import READERS, FetchRequest
 from kbc_iac.keboola.buckets import Bucket
 from kbc_iac.keboola.replies import MetadataEntry
 from kbc_iac.keboola.session import Session
 from kbc_iac.keboola.storage_objects import (
-    DESCRIPTION_KEY,
     AnyObject,
     StorageObject,
     StorageObjects,
@@ -32,12 +31,9 @@ from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.journal import record_row_id
 from kbc_iac.model.last_applied_record import Record, parse_stored
 from kbc_iac.model.live import Baseline, Live, LiveResource
-from kbc_iac.model.storage_ids import bucket_of
+from kbc_iac.model.storage_ids import BRANCH_KEY, DESCRIPTION_KEY, bucket_of
 
 USER = "user"  # the provider of the metadata that people write
-BRANCH_KEY = "KBC.createdBy.branch.id"  # deleting that branch drops the bucket, with its tables
-
-_READERS = 16
 
 
 @dataclass(frozen=True)
@@ -111,7 +107,7 @@ def read_live(
         for key, record in records.items()
         if (request.is_import or record or key in request.declared) and lacks_details(replies[key], record)
     ]
-    with ThreadPoolExecutor(_READERS) as pool:
+    with ThreadPoolExecutor(READERS) as pool:
         details = dict(zip(incomplete, pool.map(client.find, (key.id for key in incomplete)), strict=True))
     resources = {
         key: _with_record(content_type.of(key, settings_of(reply)), reply.created, record, request.owner)

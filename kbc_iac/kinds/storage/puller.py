@@ -10,9 +10,10 @@ from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.keboola.branches import Branches
 from kbc_iac.keboola.storage_objects import values_of
 from kbc_iac.kinds.storage.content import AnyStorage
-from kbc_iac.kinds.storage.live import BRANCH_KEY, LiveStorage
+from kbc_iac.kinds.storage.live import LiveStorage
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.pull_notes import PullNote, fingerprint_note
+from kbc_iac.model.storage_ids import BRANCH_KEY
 
 FOLDERS = ["storage"]
 

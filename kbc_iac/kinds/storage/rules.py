@@ -53,7 +53,7 @@ class StorageRules(DeclaredOnlyRules[AnyStorage], ABC):
 
     def adjust(self, decision: Decision[Any]) -> Decision[Any]:
         refusal = decision.refusal
-        is_conflict = refusal is not None and refusal.code in (CONFLICT, "changed-after-pull")
+        is_conflict = refusal is not None and refusal.code == CONFLICT
         if decision.action == "create":
             refusal = self._new_id(decision)
         elif decision.action == "update" and not (decision.intent.leaves_drift or is_conflict):

@@ -89,10 +89,9 @@ class ChangeWriter(ABC, Generic[AnyStorage, AnyObject]):
         if before is None:
             self.create()
         reply = self.read()
-        if before and self.todo(
-            reply, {path: before.settings.get(path) for path in self.todo(reply, changes)}
-        ):
-            raise self.changed_meanwhile("was changed")  # a setting has neither its old value nor its new one
+        old_values = {path: before.settings.get(path) for path in self.todo(reply, changes)} if before else {}
+        if self.todo(reply, old_values):  # a setting has neither its old value nor its new one
+            raise self.changed_meanwhile("was changed")
         reply = self.update(reply, changes)
         if missing := self.todo(reply, changes):
             message = f"Keboola accepted the change, but /{'/'.join(next(iter(missing)))} is not as planned"

@@ -81,7 +81,7 @@ class TableDisplay(Display):
     when_restored = "will be restored from its snapshot"
 
     def is_expression(self, path: JsonPath, value: Json) -> bool:
-        return path[0] == COLUMNS and len(path) == 2
+        return is_column(path)
 
     def value(self, path: JsonPath, value: Json) -> str:
         """Shows a whole column on one line, such as `NUMBER(12,2), not null, "Paid orders only"`."""

@@ -7,6 +7,7 @@ from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.pull.decompiled import Decompiled, Fields, mark_document, omit_if
 from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.engine.pull.safe_unique_names import NewFile, slug
+from kbc_iac.kinds.bucket.content import default_name
 from kbc_iac.kinds.storage.content import COLUMNS
 from kbc_iac.kinds.storage.file_form import ANY_NAME
 from kbc_iac.kinds.storage.puller import FOLDERS, StoragePuller, present, reference_to
@@ -55,9 +56,7 @@ class TablePuller(StoragePuller[TableContent]):
 
     def suggest_file(self, content: TableContent) -> NewFile:
         name = content.name if ANY_NAME.fullmatch(content.name) else slug(content.name) or TABLE
-        return NewFile(
-            TABLE, name, FOLDERS, suffix=slug(content.bucket_id.partition(".")[2].removeprefix("c-"))
-        )
+        return NewFile(TABLE, name, FOLDERS, suffix=slug(default_name(content.bucket_id)))
 
     def decompile(self, address: Address, index: ResourceIndex) -> Decompiled:
         table: TableContent = index.contents[index.keys[address]]

@@ -1,6 +1,7 @@
 """Undoes changes to tables. It never drops a table or a column, and says what it cannot bring back."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from kbc_iac.engine.rollback import Undo, earlier_resource
 from kbc_iac.kinds.storage.live import LiveStorage
@@ -32,7 +33,7 @@ def undo(live: LiveStorage[TableContent], first_entries: Sequence[StorageEntry])
             kept = (f"{first.address} keeps a change. {reason}" for reason in reasons)
             warnings += (warning("beyond-rollback", message, _PULL_LATER) for message in kept)
         if earlier and (now or not earlier.holds_data):
-            resources[first.key] = TableResource(**vars(earlier_resource(first, earlier)), snapshot=snapshot)
+            resources[first.key] = replace(earlier_resource(first, earlier, TableResource), snapshot=snapshot)
     return Undo(resources, live, warnings)
 
 

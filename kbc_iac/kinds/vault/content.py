@@ -24,9 +24,8 @@ class Variable(Content):
         return cls(vault_key(name), name, value, is_secret or is_cipher(value))
 
     def document(self) -> JsonObject:
-        return {
-            "#value" if self.is_secret else "value": self.value
-        }  # the engine treats a `#` key as a secret
+        # The engine treats a `#` key as a secret.
+        return {"#value" if self.is_secret else "value": self.value}
 
     @classmethod
     def from_document(cls, key: ResourceKey, document: JsonObject) -> Self:

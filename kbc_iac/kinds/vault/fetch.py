@@ -14,7 +14,7 @@ from kbc_iac.model.storage_ids import VAULT, vault_key
 
 @dataclass(frozen=True)
 class LiveVault(Live[LiveResource[Variable], VaultEntry]):
-    # The variables that no file can declare, as (key, what it is), such as ("region", "a variable of branch 7").
+    # The variables that no file can declare, each as its key and the id of its branch, or "" if it has none.
     others: list[tuple[str, str]] = field(default_factory=list)
 
 
@@ -26,10 +26,8 @@ def fetch(session: Session, request: FetchRequest) -> LiveVault:
         if listed.is_project_wide:
             variable = Variable.of(listed.key, listed.value, is_secret=ENCRYPTED in listed.flags)
             resources[variable.key] = _with_record(variable, records.pop(listed.key, None), request.owner)
-        elif branch := listed.attributes.get("branchId"):
-            others.append((listed.key, f"a variable of branch {branch}"))
         else:
-            others.append((listed.key, "a variable of an OAuth authorization, or one with other attributes"))
+            others.append((listed.key, str(listed.attributes.get("branchId") or "")))
     gone = {
         vault_key(name): _with_record(Variable.of(name, record.value), record, request.owner)
         for name, record in records.items()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from kbc_iac.engine.kind import Kind
 from kbc_iac.kinds.vault.content import Variable, VariableDisplay, VaultEntry
 from kbc_iac.model.check_findings import to_diagnostics
-from kbc_iac.model.desired import Desired
+from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.plan import PlanOptions
 from kbc_iac.model.storage_ids import VAULT
@@ -65,7 +65,7 @@ class VaultKind(Kind):
         # A variable that was forgotten since is no longer ours to change.
         forgotten = {key for key, one in live.resources.items() if not (one.baseline or live.unfinished(key))}
         resources = {
-            entry.key: earlier_resource(entry, Variable.of(entry.id, entry.before))
+            entry.key: earlier_resource(entry, Variable.of(entry.id, entry.before), Resource)
             for entry in entries
             if entry.before is not None and entry.key not in forgotten
         }

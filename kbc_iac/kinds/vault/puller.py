@@ -21,6 +21,7 @@ from kbc_iac.model.secrets import secret_name
 from kbc_iac.model.storage_ids import VAULT
 
 _NEW_FILE = NewFile(VAULT, "settings", [VAULT])
+_OTHER = "a variable of an OAuth authorization, or one with other attributes"
 
 
 class VaultPuller(Puller[Variable]):
@@ -68,5 +69,8 @@ class VaultPuller(Puller[Variable]):
         return findings(desired)
 
     def report(self, after: Directory) -> Mapping[str, Iterable[str]]:
-        others = sorted(self.live.others) if VAULT in self.options.areas else []
-        return {"Skipped in the vault": [f"{key}: {what}" for key, what in others]}
+        others = self.live.others if VAULT in self.options.areas else []
+        described = sorted(
+            (key, f"a variable of branch {branch}" if branch else _OTHER) for key, branch in others
+        )
+        return {"Skipped in the vault": [f"{key}: {what}" for key, what in described]}

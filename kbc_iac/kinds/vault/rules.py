@@ -78,10 +78,10 @@ class VaultRules(Rules[Variable]):
         return -1  # before configurations
 
     def warnings(self, decisions: Sequence[Decision[Any]]) -> Iterator[Diagnostic]:
-        in_production = f"a variable of branch {self.live.target.branch_id}"
+        shadowed = {key for key, branch in self.live.others if branch == self.live.target.branch_id}
         for decision in decisions:
             resource = self.desired.resources.get(decision.key)
-            if resource and resource.file and (decision.key.id, in_production) in self.live.others:
+            if resource and resource.file and decision.key.id in shadowed:
                 message = f'the vault has another "{decision.key.id}" for production alone, and jobs may read that one'
                 finding = warning_at("vault-shadowed", message, "delete the other one in Keboola", ())
                 yield from to_diagnostics([(resource, finding)])

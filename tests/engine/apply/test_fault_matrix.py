@@ -2,14 +2,13 @@
 
 import os
 import re
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pytest
 
 from tests.support import busy_project as busy
 from tests.support.busy_project import DB, STATE
-from tests.support.faults import FAULTS, Tracker, load, minutes_later, save, states_of
+from tests.support.faults import FAULTS, Tracker, load, minutes_later, naming, save, states_of
 from tests.support.world import World, open_world
 
 SHARES = 4
@@ -61,15 +60,6 @@ def rehearsals(tmp_path_factory):
             one.states, one.requests = states_of(world, lambda one=one: one.run().expect(0))
             one.result = busy.contents(world)
         yield found
-
-
-@contextmanager
-def naming(case):
-    try:
-        yield
-    except AssertionError as failure:
-        failure.add_note(f"at {case}")
-        raise
 
 
 def test_the_undisturbed_apply_does_every_kind_of_write(rehearsals):

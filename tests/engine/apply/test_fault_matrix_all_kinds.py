@@ -3,14 +3,13 @@
 import os
 import random
 import re
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pytest
 
 from kbc_iac.sandbox import Quirks
 from tests.support import mixed_project as mixed
-from tests.support.faults import FAULTS, Tracker, fail_afterwards, load, save, states_of
+from tests.support.faults import FAULTS, Tracker, fail_afterwards, load, naming, save, states_of
 from tests.support.mixed_project import ARCHIVE, CUSTOMERS, EVENTS, ORDERS, RAW, REVENUE, ROWS, TEMPORARY
 from tests.support.server import refusal
 from tests.support.world import World, open_world
@@ -76,15 +75,6 @@ def rehearsal(request, tmp_path_factory):
         one.writes = [name for name, call in requests.items() if call.is_write]
         one.result = mixed.contents(world)
         yield one
-
-
-@contextmanager
-def naming(case):
-    try:
-        yield
-    except AssertionError as failure:
-        failure.add_note(f"at {case}")
-        raise
 
 
 def some(names, seed, count=3):

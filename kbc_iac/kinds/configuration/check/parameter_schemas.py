@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NoReturn
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
 from kbc_iac.kinds.configuration.live import Component
 from kbc_iac.kinds.configuration.resource import ConfigResource, stored_bodies
-from kbc_iac.model.check_findings import Finding, Findings, warning_at
+from kbc_iac.model.check_findings import Findings, note_at, warning_at
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, serialized
 
@@ -28,7 +28,7 @@ def check_parameters(config: Config, project: ProjectAfterApply) -> Findings:
             project.validators[name, is_row] = _compile(schema)
             if project.validators[name, is_row] is None:
                 message = f"a schema of {name} cannot be used, so `parameters` are not checked against it"
-                yield Finding("note", "unusable-schema", message, "", path)
+                yield note_at("unusable-schema", message, "", path)
         for problem in _problems(project.validators[name, is_row], body.get("parameters") or {}):
             where = ("parameters", *problem.instance_path)
             is_false_alarm = _is_false_alarm(problem, schema, config.configuration.get("parameters"))

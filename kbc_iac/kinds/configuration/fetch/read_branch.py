@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 
-from kbc_iac.engine.fetch import FetchRequest
+from kbc_iac.engine.fetch import READERS, FetchRequest
 from kbc_iac.keboola.replies import ComponentReply
 from kbc_iac.keboola.session import Session
 from kbc_iac.keboola.triggers_and_notifications import TriggerOrSubscription
@@ -19,8 +19,6 @@ from kbc_iac.model.json_values import Json, JsonObject
 from kbc_iac.model.last_applied_record import OWNER_KEY
 from kbc_iac.model.pull_notes import PullNote
 from kbc_iac.model.triggers_and_notifications import sorted_by_id
-
-READERS = 16  # how many requests are sent at once
 
 
 def read_branch(session: Session, request: FetchRequest) -> LiveConfigs:
