@@ -108,7 +108,7 @@ def test_variables_overrides_and_for_each_work(usual):
         }
     )
     usual.apply("--env", "prod")
-    assert usual.storage.ids("tables") == ["in.c-cz.sales", "in.c-sk.sales"]
+    assert sorted(usual.storage.ids("tables")) == ["in.c-cz.sales", "in.c-sk.sales"]  # created in parallel
     found = usual.storage.definitions("tables/in.c-sk.sales")
     assert {name: (one["type"], one.get("length")) for name, one in found.items()} == {
         "id": ("DATE", None),
