@@ -51,6 +51,14 @@ def storage_of(world):
     return StorageApi(Api(world.sandbox, {"X-StorageApi-Token": TOKEN}))
 
 
+def add_second_environment(world):
+    """Adds the environment `second`, after `prod`. It is project 2 of the same sandbox."""
+    world.storage.project(2)
+    world.environ["TOKEN_2"] = "token-2"
+    second = f'[environments.second]\nurl = "{world.url}"\nproject_id = 2\ntoken_env = "TOKEN_2"\n'
+    world.settings(environment=second)
+
+
 def codes(plan):
     return [found["code"] for found in plan["diagnostics"]]
 

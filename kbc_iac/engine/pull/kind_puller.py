@@ -62,6 +62,10 @@ class Puller(Generic[SameContent]):
 
     # Selecting
 
+    def without_file(self) -> set[ResourceKey]:
+        """Returns the live resources that no file defines."""
+        return self.live.resources.keys() - self.directory.desired.resources.keys()
+
     def skipped(self) -> dict[ResourceKey, str]:
         """Returns the live resources that must not be pulled, each with the reason."""
         return {

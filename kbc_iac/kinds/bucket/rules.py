@@ -18,7 +18,6 @@ SPECIFIC_USERS = "specific-users"  # a way of sharing that files cannot declare
 
 
 class BucketRules(StorageRules[BucketContent]):
-    noun = "bucket"
     set_after_create = (SHARE,)
 
     def also_compared(

@@ -54,9 +54,8 @@ class ConfigurationKind(Kind):
     def links(
         self, content: Config, contents: Mapping[ResourceKey, Config], to_kinds: Collection[str] | None = None
     ) -> Iterable[Link]:
-        if to_kinds is not None and set(to_kinds) == {
-            CONFIG
-        }:  # finding the others takes a walk of every value
+        # Finding the links to other kinds takes a walk of every value.
+        if to_kinds is not None and set(to_kinds) == {CONFIG}:
             return links(content, contents)
         return chain(links(content, contents), storage_links(content))
 

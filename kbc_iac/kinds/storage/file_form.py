@@ -55,9 +55,10 @@ def check_name(
     report: FileReport, path: JsonPath, text: str, rule: re.Pattern[str], what: str, hint: str
 ) -> bool:
     """Reports a name or an id that Keboola would refuse, and returns whether it is sound."""
-    if not rule.fullmatch(text):
-        report.error(path, "invalid-name", f'"{text}" cannot be {what}', hint)
-    return bool(rule.fullmatch(text))
+    if rule.fullmatch(text):
+        return True
+    report.error(path, "invalid-name", f'"{text}" cannot be {what}', hint)
+    return False
 
 
 def refuse_fields(report: FileReport, form: StorageForm, fields: Iterable[str], reason: str) -> None:

@@ -1,6 +1,6 @@
 """Reads production's buckets and tables, each with its last-applied record."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -83,9 +83,9 @@ def read_listing(session: Session) -> Listing:
         return Listing({bucket.id: bucket for bucket in buckets.result()}, tables, backend)
 
 
-def user_metadata(entries: Iterable[MetadataEntry]) -> Settings:
+def user_metadata(entries: Sequence[MetadataEntry]) -> Settings:
     """Returns the metadata that a file can declare."""
-    values = values_of(USER, list(entries))
+    values = values_of(USER, entries)
     keys = (key for key in values if key not in (DESCRIPTION_KEY, BRANCH_KEY) and not key.startswith("#"))
     return {(METADATA, key): values[key] or None for key in keys}
 

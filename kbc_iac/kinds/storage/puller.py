@@ -1,6 +1,5 @@
 """What `pull` does the same way for buckets and tables."""
 
-from collections.abc import Collection
 from typing import Any, cast
 
 from kbc_iac.engine.edit.project_in_memory import Directory
@@ -51,9 +50,6 @@ class StoragePuller(Puller[AnyStorage]):
             elif made_in != self.live.target.branch_id or bucket.id.partition(".")[2].startswith(prefixes):
                 reasons[bucket.id] = "a bucket of a development branch"
         return reasons
-
-    def without_file(self) -> Collection[ResourceKey]:
-        return self.live.resources.keys() - self.rules.desired.resources.keys()
 
 
 def reference_to(key: ResourceKey, index: ResourceIndex) -> Reference | str:

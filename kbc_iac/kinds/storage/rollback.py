@@ -19,12 +19,13 @@ def earlier_content(
     """Returns each setting as it was before the first entry that knows it, or None if nothing can be put back."""
     key = entries[0].key
     existing, was_dropped = live.resources.get(key), any(entry.action == "delete" for entry in entries)
+    unfinished = live.unfinished(key)
     # A run that replaces a link or an alias can stop between the delete and the create.
-    begun = (content_type.from_document(key, entry.before or {}) for entry in live.unfinished(key))
+    begun = (content_type.from_document(key, entry.before or {}) for entry in unfinished)
     may_come_back = was_dropped or not all(before.holds_data for before in begun)
     if entries[0].adds or (existing is None and not may_come_back):
         return None
-    is_begun = bool(live.unfinished(key)) and not was_dropped
+    is_begun = bool(unfinished) and not was_dropped
     if existing and not (existing.baseline or is_begun or live.unrecorded(key, existing.record)):
         return None  # it was forgotten, or a job has made another with this id
     settings: dict[SettingPath, Json] = {}

@@ -24,8 +24,6 @@ HOW_TO_DROP_UNMANAGED = "to drop it, first apply it without `drop`, so that it i
 
 
 class StorageRules(DeclaredOnlyRules[AnyStorage], ABC):
-    noun: str
-
     @abstractmethod
     def why_impossible(self, decision: Decision[Any]) -> Refusal | None:
         """Returns the reason why Keboola cannot make an update in place, if there is one."""
@@ -66,11 +64,10 @@ class StorageRules(DeclaredOnlyRules[AnyStorage], ABC):
         old = self.live.resources.get(self._leaving.get(decision.address, decision.key))
         if old is None or not old.actual.holds_data:
             return None
-        reason = (
-            f"Its id would change from {old.actual.key.id}, and Keboola cannot rename or move a {self.noun}."
-        )
+        kind = decision.key.kind
+        reason = f"Its id would change from {old.actual.key.id}, and Keboola cannot rename or move a {kind}."
         start_anew = (
-            f"run `kbc-iac forget {decision.address}` to get a new, empty {self.noun} beside the old one, "
+            f"run `kbc-iac forget {decision.address}` to get a new, empty {kind} beside the old one, "
             "and copy the data with a transformation"
         )
         return Refusal(NEEDS_NEW_TABLE, reason, ("put the old id back", start_anew))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from kbc_iac.kinds.bucket.check import cannot_create, check_case
@@ -102,9 +103,9 @@ class PlanChecks:
 
     def _source(self, table: TableContent) -> Findings:
         source, listing = table.alias["source"], self.listing
-        live, declared = listing.tables.get(source), self._declared(table_key(source))
+        live, declared = listing.tables.get(source), self._declared.get(table_key(source))
         if not (live or declared):
-            bucket = self._declared(bucket_key(bucket_of(source)))
+            bucket = self._declared.get(bucket_key(bucket_of(source)))
             is_in_new_link = bucket and not bucket.holds_data and bucket.key.id not in listing.buckets
             if not is_in_new_link:  # whose tables are not known yet
                 hint = did_you_mean(source, listing.tables, "declare it, or let its job create it first")
@@ -127,9 +128,9 @@ class PlanChecks:
                     "invalid-alias", f'the source {source} has no column "{link.part}"', hint, ALIAS
                 )
 
-    def _declared(self, key: ResourceKey) -> Any:
-        resource = self.desired.resources.get(key)
-        return resource.content if resource and not resource.drop else None
+    @cached_property
+    def _declared(self) -> dict[ResourceKey, Any]:
+        return self.desired.contents()
 
 
 def _cannot_have_alias(source: str) -> Finding:

@@ -28,7 +28,6 @@ _NEW_TABLE_STEPS = (
 
 class TableRules(StorageRules[TableContent]):
     desired: Desired[TableResource]
-    noun = "table"
     part_name = "column"
 
     # Comparing
@@ -105,10 +104,8 @@ class TableRules(StorageRules[TableContent]):
 
     def why_impossible(self, decision: Decision[Any]) -> Refusal | None:
         actual, listing = self.live.resources[decision.key].actual, self.live.listing
-        backend, has_rows = (
-            listing.backend_of(actual.bucket_id),
-            bool(listing.tables[actual.key.id].rows_count),
-        )
+        backend = listing.backend_of(actual.bucket_id)
+        has_rows = bool(listing.tables[actual.key.id].rows_count)
         impossible = impossible_changes(actual, decision.intent.wanted, backend, has_rows=has_rows)
         reason = " ".join(change.reason for change in impossible)
         return Refusal(NEEDS_NEW_TABLE, reason, _NEW_TABLE_STEPS) if reason else None

@@ -35,10 +35,9 @@ class VaultPuller(Puller[Variable]):
         for variable in self.live.contents().values():
             if secret_name(variable.value):
                 reasons[variable.key] = "a file would read its value as the name of a secret"
-        without_file = self.live.resources.keys() - self.directory.desired.resources.keys()
         is_for_all = VAULT in self.options.areas and not self.options.as_override
         for other in self.directory.in_other_environments if is_for_all else ():
-            for key in () if other.errors else without_file & other.desired.resources.keys():
+            for key in () if other.errors else self.without_file() & other.desired.resources.keys():
                 reasons[key] = f"{other.environment_name} declares it already; import it with --as-override"
         return reasons
 

@@ -4,7 +4,17 @@ import pytest
 
 from kbc_iac.sandbox import TOKEN
 from tests.sandbox.storage_api import RAW, values
-from tests.support.storage import ORDERS, alias, blocked, bucket, codes, drifted, reader, table
+from tests.support.storage import (
+    ORDERS,
+    add_second_environment,
+    alias,
+    blocked,
+    bucket,
+    codes,
+    drifted,
+    reader,
+    table,
+)
 
 BUCKET = f"buckets/{RAW}"
 
@@ -110,10 +120,7 @@ def test_trap_18_a_link_waits_for_its_share(either):
 
 
 def test_trap_18_one_rollout_shares_in_one_environment_and_links_in_the_next(usual):
-    usual.storage.project(2)
-    usual.environ["TOKEN_2"] = "token-2"
-    second = f'[environments.second]\nurl = "{usual.url}"\nproject_id = 2\ntoken_env = "TOKEN_2"\n'
-    usual.settings(environment=second)
+    add_second_environment(usual)
     usual.write(
         {
             "shared.yaml": bucket("out", share={"projects": [2]}, environments=["prod"]),

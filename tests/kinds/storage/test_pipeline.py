@@ -14,7 +14,18 @@ from kbc_iac.model.plan import PlanOptions
 from kbc_iac.render.markdown import plans_markdown
 from tests.sandbox.storage_api import RAW, TABLE, values
 from tests.support.files import flow
-from tests.support.storage import ORDERS, alias, bucket, codes, column, dropped, reader, table, vault
+from tests.support.storage import (
+    ORDERS,
+    add_second_environment,
+    alias,
+    bucket,
+    codes,
+    column,
+    dropped,
+    reader,
+    table,
+    vault,
+)
 from tests.support.world import run_command
 
 FILES = {
@@ -195,11 +206,7 @@ def test_an_editor_accepts_the_files_and_refuses_a_typo(project, tmp_path):
 
 
 def test_a_fleet_shows_each_environments_loss_first(usual):
-    usual.storage.project(2)
-    usual.environ["TOKEN_2"] = "token-2"
-    usual.settings(
-        environment=f'[environments.second]\nurl = "{usual.url}"\nproject_id = 2\ntoken_env = "TOKEN_2"'
-    )
+    add_second_environment(usual)
     usual.write({"orders.yaml": table("id")})
     usual.apply("--env", "*")
     usual.sandbox.load_rows(ORDERS, [{"id": "1"}], project_id=2)
