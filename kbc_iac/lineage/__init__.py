@@ -1,0 +1,1 @@
+"""Works out who writes and who reads each table and column. No SQL is ever run."""
