@@ -23,6 +23,15 @@ class Finding:
     path: JsonPath
     lines_down: int | None = None  # if the path leads to a text: how many lines below its first line to point
     hides_file: bool = False  # set if the file's name would give a sensitive value away
+    subject: str = ""  # the table or TABLE.COLUMN that it is about, if it is about one
+
+    @property
+    def allow_entry(self) -> str:
+        """What to list under `allow` to accept this finding alone, such as `unknown-column:out.c-shop.orders.total`."""
+        return f"{self.code}:{self.subject}" if self.subject else self.code
+
+    def is_allowed_in(self, resource: Resource) -> bool:
+        return self.code in resource.allow or self.allow_entry in resource.allow
 
 
 Findings: TypeAlias = Iterator[Finding]
@@ -32,8 +41,8 @@ def error_at(code: str, message: str, hint: str, path: JsonPath) -> Finding:
     return Finding("error", code, message, hint, path)
 
 
-def warning_at(code: str, message: str, hint: str, path: JsonPath) -> Finding:
-    return Finding("warning", code, message, hint, path)
+def warning_at(code: str, message: str, hint: str, path: JsonPath, subject: str = "") -> Finding:
+    return Finding("warning", code, message, hint, path, subject=subject)
 
 
 def note_at(code: str, message: str, hint: str, path: JsonPath) -> Finding:
@@ -41,9 +50,9 @@ def note_at(code: str, message: str, hint: str, path: JsonPath) -> Finding:
 
 
 def to_diagnostics(findings: Iterable[tuple[Resource, Finding]]) -> Iterator[Diagnostic]:
-    """Gives each finding its file and line. Skips a finding if its resource lists the code under `allow`."""
+    """Gives each finding its file and line. Skips a finding if its resource lists it under `allow`."""
     for resource, finding in findings:
-        if finding.code not in resource.allow:
+        if not finding.is_allowed_in(resource):
             into_text = () if finding.lines_down is None else (LinesDown(finding.lines_down),)
             file, line = (None, None) if finding.hides_file else resource.place((*finding.path, *into_text))
             yield Diagnostic(finding.severity, finding.code, finding.message, finding.hint, file, line)

@@ -35,7 +35,7 @@ class ResourceForm(WithEnvironments):
 
     protect: bool = Field(False, description="Refuse to delete it, even once this file is gone.")
     ignore: list[str] = Field(default_factory=list, description="JSON Pointers whose live value is kept.")
-    allow: list[str] = Field(default_factory=list, description="Codes of findings to accept.")
+    allow: list[str] = Field(default_factory=list, description="Findings to accept: CODE, or CODE:SUBJECT.")
     for_each: ForEach = None
     overrides: Annotated[dict[str, JsonObject], _Gone] = Field(
         default_factory=dict, description="For each environment, glob or group: the fields that differ there."

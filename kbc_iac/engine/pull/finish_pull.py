@@ -81,10 +81,12 @@ def _findings(state: PullState, directory: Directory) -> Iterator[tuple[Resource
 
 
 def _finding_codes(state: PullState, directory: Directory) -> dict[str, set[str]]:
-    codes = defaultdict(set)
+    codes, masker = defaultdict(set), Masker(directory.desired.sensitive)
     for resource, finding in _findings(state, directory):
-        if finding.severity != "note" and finding.code not in resource.allow:
-            codes[directory.defined_in(resource)].add(finding.code)
+        if finding.severity != "note" and not finding.is_allowed_in(resource):
+            entry = finding.allow_entry
+            can_be_written = masker.text(entry) == entry and "${" not in entry
+            codes[directory.defined_in(resource)].add(entry if can_be_written else finding.code)
     for diagnostic in directory.desired.warnings:
         for address in directory.users.get(diagnostic.file or "", ()):
             codes[address].add(diagnostic.code)
