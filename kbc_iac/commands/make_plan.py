@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 from kbc_iac.commands.connect import connect
 from kbc_iac.commands.project import Project
@@ -10,7 +11,8 @@ from kbc_iac.engine.fetch import ProjectFetcher
 from kbc_iac.engine.plan.planner import make_plan
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds import KINDS
-from kbc_iac.model.content import of_kind
+from kbc_iac.kinds.configuration.data_flow import trace_drift, trace_plan
+from kbc_iac.model.content import CONFIG, of_kind
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.plan import Change, Plan, PlanOptions
@@ -53,4 +55,5 @@ def _check_and_plan(
             else:
                 yield from kind.validate(desired)
 
-    return make_plan(KINDS, desired, live, options, check)
+    trace = partial(trace_drift if options.is_drift_check else trace_plan, desired, live.by_kind[CONFIG])
+    return make_plan(KINDS, desired, live, options, check, trace=trace)

@@ -12,6 +12,7 @@ from kbc_iac.keboola.replies import Flag, Many, Maybe, MetadataEntry, Reply, Tex
 from kbc_iac.keboola.storage_objects import StorageObject, StorageObjects, values_of
 from kbc_iac.model.json_values import JsonObject, dig
 from kbc_iac.model.storage_ids import DESCRIPTION_KEY, bucket_of
+from kbc_iac.model.table_outline import TableOutline
 
 _SERVER = "storage"  # the provider of true types. Components write the same keys, but only as hints.
 _ByColumn = Annotated[dict[str, Many[MetadataEntry]], BeforeValidator(lambda value: value or {})]
@@ -38,6 +39,10 @@ class _JustId(Reply):
     id: str
 
 
+class _Source(_JustId):
+    project: Maybe[_JustId] = None
+
+
 class AliasFilter(Reply):
     column: str
     operator: Text = ""
@@ -53,7 +58,7 @@ class Table(StorageObject):
     rows_count: int | None = None
     last_import_date: str | None = None
     is_description_system_managed: bool | None = None  # unless false, jobs overwrite its descriptions
-    source_table: Maybe[_JustId] = None  # set if this table is an alias
+    source_table: Maybe[_Source] = None  # set if this table is an alias
     alias_columns_auto_sync: Flag = False
     alias_filter: Maybe[AliasFilter] = None  # a listing may leave it out
 
@@ -61,6 +66,15 @@ class Table(StorageObject):
     def description(self) -> str:
         mirrored = values_of(_SERVER, self.metadata).get(DESCRIPTION_KEY, "")
         return (self.definition and self.definition.description) or mirrored
+
+    def alias_in(self, project_id: str) -> JsonObject:
+        """Returns its `source`, and its `columns` if it has its own. A table in a linked bucket gives nothing."""
+        source = self.source_table
+        if source is None or (source.project and source.project.id != project_id):
+            return {}
+        return {"source": source.id} | (
+            {} if self.alias_columns_auto_sync else {"columns": list(self.columns)}
+        )
 
     @property
     def last_load(self) -> str:
@@ -109,10 +123,12 @@ class Tables(StorageObjects[Table]):
         super().__init__(http, api)
         self._branch_id = branch_id
 
-    def ids(self) -> frozenset[str]:
-        """Lists only the ids, for checks that can do without them."""
-        tables = self._http.read_list(_JustId, "the tables", f"{self._api}/tables", optional=True)
-        return frozenset(table.id for table in tables)
+    def outlines(self, project_id: str) -> dict[str, TableOutline]:
+        """Lists each table's columns, and each alias's source, for checks that can do without them."""
+        tables = self._http.read_list(
+            Table, "the tables", f"{self._api}/tables", {"include": "columns"}, optional=True
+        )
+        return {table.id: TableOutline(table.columns, alias=table.alias_in(project_id)) for table in tables}
 
     def create(
         self, table_id: str, columns: Sequence[NewColumn], key: Sequence[str], has_landed: HasLanded

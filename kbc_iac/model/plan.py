@@ -9,6 +9,7 @@ from typing_extensions import TypeVar
 from kbc_iac.model.content import AnyContent, ResourceKey
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, Place, has_errors
+from kbc_iac.model.impact import Impact
 from kbc_iac.model.journal import Action, JournalEntry, Run
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer
 from kbc_iac.model.last_applied_record import Frozen, Record
@@ -171,6 +172,8 @@ class PlanOptions:
     allow_deletes: int | None = None
     rotate_secrets: tuple[str, ...] = ()
     take_over: tuple[str, ...] = ()
+    strict: bool | None = None  # None leaves it to the settings
+    is_drift_check: bool = False
 
 
 @dataclass(frozen=True)
@@ -187,6 +190,7 @@ class ShownPlan:
     waiting: list[Diagnostic]  # the diagnostics about changes that apply cannot make yet
     overwrites_drift: bool
     has_unread_parts: bool  # whether something that is managed could not be read from Keboola
+    impact: tuple[Impact, ...] = field(default=(), kw_only=True)
 
     @property
     def has_changes(self) -> bool:

@@ -1,6 +1,7 @@
 """The ids of buckets, tables and vault variables, which any kind of resource can refer to."""
 
 import re
+from typing import TypeGuard
 
 from kbc_iac.model.content import ResourceKey
 
@@ -12,6 +13,7 @@ BRANCH_KEY = "KBC.createdBy.branch.id"  # deleting that branch drops the bucket,
 
 # Finds a bucket's id in any text, and a table's name if one follows, also in SQL: "in.c-shop"."orders".
 STORAGE_ID = re.compile(r'(?<![\w.-])((?:in|out)\.[\w-]+)(?:"?\."?([\w-]+))?', re.ASCII)
+_TABLE_ID = re.compile(r"(in|out|sys)\.[\w-]+\.[\w-]+")  # old projects still have `sys`
 VAULT_PLACEHOLDER = re.compile(r"(?<!\{)\{\{\s*vault\.([A-Za-z0-9_-]+)\s*\}\}")
 
 
@@ -30,3 +32,7 @@ def vault_key(name: str) -> ResourceKey:
 def bucket_of(table_id: str) -> str:
     """Returns `in.c-shop` for `in.c-shop.orders`."""
     return table_id.rpartition(".")[0]
+
+
+def is_table_id(value: object) -> TypeGuard[str]:
+    return isinstance(value, str) and _TABLE_ID.fullmatch(value) is not None

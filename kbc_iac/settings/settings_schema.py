@@ -134,6 +134,7 @@ class Settings(Form):
     format: Literal[1] = Field(description="The version of the file format.")
     owner: _Owner = Field(description="Marks what this directory manages, so several can share a project.")
     max_deletes: int = Field(10, ge=0, description="More deletions than this need --allow-deletes.")
+    strict: bool = Field(False, description="Make warnings errors, as --strict does.")
     exclude: list[str] = Field([], description="Globs of files and folders that are not resources.")
     sensitive: list[str] = Field([], description="Variables whose values are masked in all output.")
     default_environment: str | None = Field(None, description="Used when --env is left out.")

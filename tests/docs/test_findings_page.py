@@ -9,6 +9,7 @@ SOURCES = (
     "kinds/*/plan/*",
     "kinds/*/rules",
     "flows/checks/*",
+    "lineage/checks/*",
     "engine/plan/*",
 )
 ROW = re.compile(r"^\| `([a-z-]+)` \| (\w+)", re.MULTILINE)

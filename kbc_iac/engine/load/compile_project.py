@@ -69,6 +69,7 @@ def compile_project(
         resources={resource.content.key: resource for resource in resources},
         max_deletes=settings.max_deletes,
         overwrite_drift=environment.on_drift == "overwrite",
+        strict=settings.strict,
         secret_versions=environment.secret_versions,
         accepted_ciphers={name: tuple(digests) for name, digests in environment.accepted_ciphers.items()},
         sensitive=sensitive,

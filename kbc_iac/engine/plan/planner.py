@@ -15,10 +15,12 @@ from kbc_iac.engine.plan.order_changes import in_apply_order
 from kbc_iac.model.content import ResourceKey, of_kind
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, error, in_order, note, warning
+from kbc_iac.model.impact import Consequences
 from kbc_iac.model.json_values import digest
 from kbc_iac.model.live import LiveProject, LiveResource
 from kbc_iac.model.plan import BOOKKEEPING, Change, Plan, PlanOptions, Unmanaged
 from kbc_iac.model.secrets import is_plaintext
+from kbc_iac.model.strict_mode import as_strict
 from kbc_iac.syntax.printable_text import short_list
 
 
@@ -29,6 +31,7 @@ def make_plan(
     options: PlanOptions,
     check: Callable[[Sequence[Change]], Iterable[Diagnostic]] = lambda _: (),  # gives more findings
     within: Collection[ResourceKey] | None = None,  # plan only these resources
+    trace: Callable[[Sequence[Change]], Consequences] = lambda _: Consequences(),
 ) -> Plan:
     """Compares the desired resources with the live project, and returns the changes, drift and findings as a plan."""
     rules = {name: kinds[name].rules(desired, own, options) for name, own in live.by_kind.items()}
@@ -77,7 +80,10 @@ def make_plan(
     for name, own in rules.items():
         diagnostics += own.warnings(of_kind(name, decisions))
     diagnostics += _unmatched_rotations(decisions, options)
-    target = live.target
+    # These are not filtered by `--only`: a selected change may break a resource that is not selected.
+    consequences = trace(changes)
+    findings = in_order([*shown(diagnostics), *describer.masker.diagnostics(consequences.diagnostics)])
+    target, is_strict = live.target, desired.strict if options.strict is None else options.strict
     reviewed = sorted(change.digest for change in changes if change.action not in BOOKKEEPING)
     return Plan(
         environment=desired.environment,
@@ -85,7 +91,8 @@ def make_plan(
         digest=digest([target.host, target.project_id, target.branch_id, reviewed])[:16],
         changes=changes,
         drift=tuple(describer.drift(decision, decision.drift) for decision in decisions if decision.drift),
-        diagnostics=shown(diagnostics),
+        diagnostics=as_strict(findings) if is_strict else findings,
+        impact=tuple(impact.masked(describer.masker.text) for impact in consequences.impact),
         unmanaged=tuple(
             Unmanaged(key.component, key.id, describer.masker.text(existing.content.name), existing.owner)
             for key, existing in sorted(live_resources.items())

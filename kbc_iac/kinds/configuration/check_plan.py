@@ -10,7 +10,6 @@ from kbc_iac.keboola.components import component_detail, component_ids
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds.configuration.check import check, check_environment
 from kbc_iac.kinds.configuration.check.missing_in_project import TargetEnvironment
-from kbc_iac.kinds.configuration.check.tables_no_longer_written import check_lost_tables
 from kbc_iac.kinds.configuration.check.undone_hotfixes import check_undone_edits, edited_twice_outside
 from kbc_iac.kinds.configuration.fetch.read_branch import component_from
 from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
@@ -30,7 +29,6 @@ def check_plan(
     live = replace(live, components={**live.components, **new.described})
     yield from check(desired, live)
     yield from check_environment(TargetEnvironment(desired, live, new))
-    yield from check_lost_tables(changes, desired, live)
     for change in changes:
         if existing := edited_twice_outside(change):
             edits = VersionHistory(session, desired.owner).outside_edits(existing)

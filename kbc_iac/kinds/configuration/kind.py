@@ -14,6 +14,7 @@ from kbc_iac.kinds.configuration.live import ConfigChange, LiveConfigs
 from kbc_iac.kinds.configuration.record_fields import ConfigEntry
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.kinds.configuration.storage_links import storage_links
+from kbc_iac.model.check_findings import to_diagnostics
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import CONFIG, ResourceKey
 from kbc_iac.model.desired import Desired
@@ -61,8 +62,9 @@ class ConfigurationKind(Kind):
 
     def validate(self, desired: Desired) -> Iterable[Diagnostic]:
         from kbc_iac.kinds.configuration.check import check
+        from kbc_iac.kinds.configuration.data_flow import all_data_findings
 
-        return check(desired.of_kind(CONFIG))
+        return (*check(desired.of_kind(CONFIG)), *to_diagnostics(all_data_findings(desired)))
 
     def check(
         self, desired: Desired, live: LiveConfigs, changes: Sequence[ConfigChange], session: Session

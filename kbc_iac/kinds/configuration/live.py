@@ -13,6 +13,7 @@ from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.live import Live, LiveResource, Version
 from kbc_iac.model.plan import Change, Intent
 from kbc_iac.model.storage_ids import BUCKET, TABLE, VAULT, bucket_of
+from kbc_iac.model.table_outline import TableOutline
 
 Items: TypeAlias = tuple[JsonObject, ...]  # the triggers, or the notifications, of one configuration
 
@@ -43,11 +44,11 @@ class NewComponents:
 
 @dataclass(frozen=True)
 class OtherServices:
-    """A project's triggers, notifications, table ids and vault keys. A field is None if it was not read."""
+    """A project's triggers, notifications, tables and vault keys. A field is None if it was not read."""
 
     triggers: Mapping[ResourceKey, Items] | None = None
     notifications: Mapping[ResourceKey, Items] | None = field(default=None, repr=False)
-    tables: frozenset[str] | None = None
+    tables: Mapping[str, TableOutline] | None = None
     vault: frozenset[str] | None = None  # the names of the vault's keys
     new_links: frozenset[str] = frozenset()  # the linked buckets whose tables are not known yet
     unread: Mapping[str, str] = field(default_factory=dict)  # a field's name -> why reading it failed
@@ -68,7 +69,9 @@ class LiveConfigs(Live[LiveConfig, ConfigEntry]):
         linked = (key.id for key in declared if key.kind == BUCKET and declared[key].document()["link"])
         services = replace(
             services,
-            tables=None if services.tables is None else services.tables | tables,
+            tables=None
+            if services.tables is None
+            else {**dict.fromkeys(tables, TableOutline()), **services.tables},
             vault=None if services.vault is None else services.vault | keys,
             new_links=frozenset(linked).difference(map(bucket_of, services.tables or ())),
         )

@@ -37,14 +37,14 @@ def test_a_clean_plan_makes_the_same_requests_for_10_tables_as_for_200(world):
 
 @pytest.mark.parametrize(("command", "plans"), [("plan", 1), ("pull", 1), ("apply", 2)])
 def test_a_project_that_declares_none_of_them_reads_only_what_its_checks_need(world, command, plans):
-    """Those are the ids of the tables and the keys of the vault, to which a configuration may refer."""
+    """Those are the tables with their columns, and the keys of the vault, to which a configuration may refer."""
     world.ui.create_tables("in.c-raw.a")
     world.write({"db.yaml": busy.config("Database", **busy.attached("a", "x"))})
     world.apply()
     world.edit("db.yaml", "Database", "Renamed")
     requests = requests_of(world, command, *["--auto-approve"] * (command == "apply"))
     assert {name: count for name, count in requests.items() if _OF_THESE_KINDS.search(name)} == {
-        "GET /v2/storage/tables?": plans,
+        "GET /v2/storage/tables?include=columns": plans,
         f"GET /variables/scoped/branch/{world.ui.branch_id('Main')}?": plans,
     }
 

@@ -86,7 +86,8 @@ def component_from(reply: ComponentReply) -> Component:
 def _start_reading_services(session: Session, pool: Executor) -> Callable[[], OtherServices]:
     """Starts reading tables, vault keys, triggers and notifications, and returns a function that waits for them."""
     readers: dict[str, Callable[[], Json]] = {
-        "tables": session.tables.ids,  # production's, which jobs in a development branch can read too
+        # Production's, which jobs in a development branch can read too.
+        "tables": lambda: session.tables.outlines(session.target.project_id),
         "vault": lambda: session.vault.keys_in_branch(session.readable_branch_id),
     }
     if session.target.is_production:

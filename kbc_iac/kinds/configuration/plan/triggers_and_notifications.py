@@ -56,10 +56,10 @@ def _until_tables_exist(resource: ConfigResource, live: LiveConfigs) -> tuple[Co
     if tables is None or not config.triggers:
         return None
     new = [trigger for trigger in config.triggers if trigger["id"] not in _by_id(now)]
-    waiting = [trigger for trigger in new if not tables.issuperset(trigger["tables"])]
+    waiting = [trigger for trigger in new if not tables.keys() >= set(trigger["tables"])]
     if not waiting:
         return None
-    missing = sorted({table for trigger in waiting for table in trigger["tables"]} - tables)
+    missing = sorted({table for trigger in waiting for table in trigger["tables"]} - tables.keys())
     message = f"a trigger of {resource.address} is not applied yet: there is no table {', '.join(missing)}"
     hint = "Keboola can watch only a table that exists; apply again once a job has made it"
     reason = warning("trigger-waiting", message, hint, resource.place(("triggers",)))

@@ -15,6 +15,7 @@ from kbc_iac.engine.pull.merge_with_live import FILES_WIN
 from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.engine.pull.safe_unique_names import NewFile, NewFiles
 from kbc_iac.kinds.configuration.check import all_findings
+from kbc_iac.kinds.configuration.data_flow import all_data_findings
 from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
 from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
 from kbc_iac.kinds.configuration.load.schedules import with_schedule_off
@@ -179,7 +180,9 @@ class ConfigPuller(Puller[Config]):
         return lambda text: _BUCKET.sub(reference, text) if ".c-" in text else text
 
     def findings(self, desired: Desired) -> Iterable[tuple[Resource, Finding]]:
-        return all_findings(desired.of_kind(CONFIG), self.live)
+        # `validate` does not see Storage or the unmanaged configurations, so it may find what a plan does not.
+        of_data = (*all_data_findings(desired), *all_data_findings(desired, self.live))
+        return (*all_findings(desired.of_kind(CONFIG), self.live), *of_data)
 
     def report(self, after: Directory) -> Mapping[str, Iterable[str]]:
         before, lines = self._desired.contents(), []

@@ -65,7 +65,9 @@ def test_a_table_that_loses_its_writer_names_what_uses_it(pipeline):
     ]:
         pipeline.write(applied)
         pipeline.write(edit)
-        assert found(pipeline) == [("table-loses-writer", message) for message in messages], edit
+        findings = found(pipeline)
+        assert [message for code, message in findings if code == "table-loses-writer"] == messages, edit
+        assert {code for code, _ in findings} <= {"table-loses-writer", "orphaned-table"}
 
 
 def test_users_that_no_file_defines_count_and_a_change_outside_the_plan_does_not(pipeline):

@@ -1,0 +1,122 @@
+"""Turns a configuration into the jobs that Keboola would run for it, and an alias into the job that it acts like."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from kbc_iac.flows.code_in_configuration import codes_in
+from kbc_iac.flows.prepare_job import Configs, bodies_to_run, id_at, prepare_job
+from kbc_iac.flows.prepare_job import Job as PreparedJob
+from kbc_iac.lineage.jobs import Input, Job, JobId, NamedColumn, Output, Script
+from kbc_iac.lineage.read_mappings import Mappings
+from kbc_iac.lineage.sql.analysis import Backend
+from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES, bucket_name
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
+from kbc_iac.model.storage_ids import table_key
+
+_BACKENDS: dict[str, Backend] = {
+    "keboola.snowflake-transformation": "snowflake",
+    "keboola.google-bigquery-transformation": "bigquery",
+}
+# A table's name in Storage itself: "in.c-shop"."orders" on Snowflake, and in_c_shop.orders on BigQuery.
+_QUALIFIED_NAME = {
+    "snowflake": re.compile(r'"((?:in|out)\.[\w-]+)"\."([\w-]+)"'),
+    "bigquery": re.compile(r"\b((?:in|out)_\w+)`?\.`?([\w-]+)"),
+}
+
+
+def jobs_of(config: Config, configs: Configs) -> list[Job]:
+    if config.disabled or config.key.component in (SCHEDULER, SHARED_CODE, VARIABLES):
+        return []
+    jobs = _inline_jobs(config, configs) if config.key.component in FLOWS else _own_jobs(config, configs)
+    return [*jobs, *_triggers(config)]
+
+
+def alias_job(table: str, alias: JsonObject) -> Job:
+    names = enumerate(alias.get("columns", ()))
+    listed = tuple(NamedColumn(name, ("alias", "columns", index)) for index, name in names)
+    column = dig(alias, "filter", "column")
+    filtered_by = (NamedColumn(column, ("alias", "filter", "column")),) if column else ()
+    source = Input(alias["source"], ("alias", "source"), listed=listed, filtered_by=filtered_by)
+    output = Output(table, ("alias",), listed=listed)
+    return Job(JobId(table_key(table), "alias"), (source,), (output,), body=alias)
+
+
+def _own_jobs(config: Config, configs: Configs) -> Iterator[Job]:
+    """Yields a job for each row. The default bucket goes to the configuration, since no one row is known to fill it."""
+    default_buckets = frozenset(f"{stage}.{bucket_name(config.key)}" for stage in ("in", "out"))
+    if config.rows:
+        rows = {row.id: row.configuration for row in config.rows if not row.disabled}
+        yield Job(JobId(config.key), buckets=default_buckets, body={**config.configuration, "rows": rows})
+    indexes = {row.id: index for index, row in enumerate(config.rows)}
+    for row, body in bodies_to_run(config).items():
+        locate = _in_configuration if row is None else _in_row(config, indexes[row])
+        job = _job(JobId(config.key, "job", row), config.key.component, prepare_job(body, configs), locate)
+        yield replace(job, buckets=job.buckets | default_buckets) if row is None else job
+
+
+def _inline_jobs(flow: Config, configs: Configs) -> Iterator[Job]:
+    for index, task in objects_in(flow.configuration.get("tasks")):
+        spec = task.get("task")
+        if (body := dig(spec, "configData")) and task.get("enabled") is not False:
+            locate = ("configuration", "tasks", index, "task", "configData").__add__
+            job_id, component = JobId(flow.key, "task", id_at(task, "id")), id_at(spec, "componentId") or ""
+            yield _job(job_id, component, prepare_job(body, configs, spec), locate)
+
+
+def _triggers(config: Config) -> Iterator[Job]:
+    for index, trigger in enumerate(config.triggers):
+        inputs = tuple(Input(table, ("triggers", index, "tables")) for table in trigger["tables"])
+        yield Job(JobId(config.key, "trigger", str(index)), inputs, body=trigger)
+
+
+def _job(job_id: JobId, component: str, prepared: PreparedJob, locate: Callable[[JsonPath], JsonPath]) -> Job:
+    body = prepared.rendered() if prepared.snippets or prepared.declared else prepared.body
+    mappings, backend = (
+        Mappings(component, body, locate),
+        _BACKENDS.get(component) if _has_scripts(body) else None,
+    )
+    scripts = tuple(_scripts(prepared, body, locate)) if backend else ()
+    inputs = mappings.inputs()
+    if backend:
+        inputs += _unmapped_inputs(scripts, backend)
+    outputs, buckets = tuple(mappings.outputs()), frozenset(mappings.buckets())
+    return Job(
+        job_id, tuple(inputs), outputs, buckets, backend, scripts, body, tuple(mappings.other_inputs())
+    )
+
+
+def _has_scripts(body: Json) -> bool:
+    """Says whether there is code, in the form that Keboola takes. Other checks report any other form."""
+    scripts = [dig(body, *code.path) for code in codes_in(body)]
+    return bool(scripts) and all(
+        isinstance(script, list) and {str} >= set(map(type, script)) for script in scripts
+    )
+
+
+def _scripts(prepared: PreparedJob, body: Json, locate: Callable[[JsonPath], JsonPath]) -> Iterator[Script]:
+    """Pairs each element of the rendered scripts with the one that it came from. Shared code may give several."""
+    for code in codes_in(prepared.body):
+        texts = iter(dig(body, *code.path))
+        for index, element in enumerate(dig(prepared.body, *code.path)):
+            shared = [text for row in prepared.snippets_for(element) for text in prepared.snippets[row]]
+            for _ in shared if prepared.snippets_for(element) else [element]:
+                yield Script(next(texts, ""), locate((*code.path, index)), bool(shared))
+
+
+def _unmapped_inputs(scripts: tuple[Script, ...], backend: Backend) -> list[Input]:
+    """Finds the tables that the SQL seems to read from Storage, with no parser. The analysis confirms them later."""
+    found = ((match, script) for script in scripts for match in _QUALIFIED_NAME[backend].findall(script.text))
+    paths = {".".join(match): script.path for match, script in found}
+    return [Input(name, path, name, is_mapped=False) for name, path in paths.items()]
+
+
+def _in_configuration(path: JsonPath) -> JsonPath:
+    return ("configuration", *path)
+
+
+def _in_row(config: Config, index: int) -> Callable[[JsonPath], JsonPath]:
+    """A row is merged over its configuration, so a value may be written in either."""
+    row = config.rows[index].configuration
+    return lambda path: ("rows", index) * (dig(row, *path) is not None) + _in_configuration(path)

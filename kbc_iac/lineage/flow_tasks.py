@@ -1,0 +1,61 @@
+"""Which jobs a flow runs, and in which order."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from kbc_iac.flows.expressions.flow_names import FlowNames
+from kbc_iac.flows.flow_graph import Flow, Task, reachable
+from kbc_iac.flows.prepare_job import id_at, ids_in
+from kbc_iac.lineage.graph import TableGraph
+from kbc_iac.lineage.jobs import Job, JobId
+from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW
+from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.json_values import dig
+
+
+class FlowTasks:
+    def __init__(self, graph: TableGraph) -> None:
+        self._graph = graph
+        self.flow = cache(self._flow)
+        self.keys = [
+            key for key, config in graph.configs.items() if key.component in FLOWS and not config.disabled
+        ]
+
+    def jobs_of_task(self, flow: ResourceKey, task: Task) -> list[Job]:
+        """Returns the jobs that a task starts. If it runs a flow, those are all the jobs in that flow."""
+        nested = reachable(self._flow_run_by(task), self._flows_run_by)
+        tasks = [(flow, task), *((key, inner) for key in sorted(nested) for inner in self.flow(key).jobs)]
+        return [job for key, each in tasks for job in self._own_jobs(key, each)]
+
+    def jobs_of_flow(self, flow: ResourceKey) -> set[Job]:
+        return {job for task in self.flow(flow).jobs for job in self.jobs_of_task(flow, task)}
+
+    def runs_before(self, flow: ResourceKey, first: Task, second: Task) -> bool:
+        """Says whether a run can get to the second task after it has finished the first."""
+        phases = self.flow(flow)
+        if not phases.legacy:
+            return phases.leads_to(first.phase, second.phase)
+        needs = {phase.id: ids_in(dig(phases.body, *phase.path, "dependsOn")) for phase in phases.phases}
+        return first.phase in reachable(needs.get(second.phase or "", ()), lambda id_: needs.get(id_, ()))
+
+    def _flow(self, key: ResourceKey) -> Flow:
+        return Flow(self._graph.configs[key].configuration, FlowNames(), legacy=key.component == LEGACY_FLOW)
+
+    def _own_jobs(self, flow: ResourceKey, task: Task) -> Iterator[Job]:
+        if inline := self._graph.jobs.get(JobId(flow, "task", task.id)):
+            yield inline
+        elif _target(task).component not in FLOWS:
+            rows = ids_in(task.spec.get("configRowIds"))
+            jobs = (job for job in self._graph.jobs_by_key.get(_target(task), ()) if job.id.kind == "job")
+            yield from (job for job in jobs if not rows or job.row is None or job.row in rows)
+
+    def _flow_run_by(self, task: Task) -> list[ResourceKey]:
+        key = _target(task)
+        return [key] if key.component in FLOWS and key in self._graph.configs else []
+
+    def _flows_run_by(self, key: ResourceKey) -> Iterator[ResourceKey]:
+        return (nested for task in self.flow(key).jobs for nested in self._flow_run_by(task))
+
+
+def _target(task: Task) -> ResourceKey:
+    return ResourceKey(id_at(task.spec, "componentId") or "", id_at(task.spec, "configId") or "")

@@ -1,0 +1,53 @@
+"""Finds the tables that a plan stops writing while something still reads them. No job fails: the rows only go stale."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from kbc_iac.lineage.data_flow import DataFlow
+from kbc_iac.lineage.graph import TableGraph
+from kbc_iac.lineage.jobs import Job
+from kbc_iac.model.component_ids import default_bucket
+from kbc_iac.model.json_values import leaves
+
+
+class Orphan(NamedTuple):
+    table: str
+    producer: Job  # as it was
+    readers: list[Job]
+
+
+def orphaned_tables(before: TableGraph, after: DataFlow, old_jobs: Iterable[Job]) -> Iterator[Orphan]:
+    """`old_jobs` are the jobs that the plan changes or removes, as they were."""
+    for job in old_jobs:
+        lost = [table for table in before.written_by(job) if _has_lost_producer(table, job, after.graph)]
+        for table in (*lost, *_guessed_losses(job, before, after.graph)):
+            if readers := after.readers(table):
+                yield Orphan(table, job, readers)
+
+
+def _has_lost_producer(table: str, old: Job, after: TableGraph) -> bool:
+    # A table that a row named does not pass to its configuration just because it is in the default bucket.
+    others = (
+        job
+        for job in after.producers(table)
+        if job.output_to(table) or not old.output_to(table) or job.key != old.key
+    )
+    return not any(others)
+
+
+def _guessed_losses(row: Job, before: TableGraph, after: TableGraph) -> list[str]:
+    """Guesses which tables of the default bucket go with a removed row that names no output."""
+    remaining = after.jobs_by_key.get(row.key)
+    if row.id in after.jobs or not remaining:
+        return []
+    lost = _guessed_tables(row, before).difference(*(_guessed_tables(job, after) for job in remaining))
+    return sorted(table for table in lost if not any(job.output_to(table) for job in after.producers(table)))
+
+
+def _guessed_tables(job: Job, graph: TableGraph) -> set[str]:
+    row = graph.configs[job.key].row(job.row) if job.row and not (job.outputs or job.buckets) else None
+    words = (row.id, row.name, *(value for _, value in leaves(row.configuration))) if row else ()
+    texts = [word.removesuffix(".csv") for word in words if isinstance(word, str)]
+    names = {re.sub(r"[^\w-]+", joiner, text) for text in texts for joiner in "-_"}
+    return {f"{default_bucket(job.key)}.{cased}" for name in names for cased in (name, name.lower())}

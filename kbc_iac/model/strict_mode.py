@@ -1,0 +1,31 @@
+"""`--strict`, which makes warnings errors."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from kbc_iac.model.diagnostics import Diagnostic
+
+# Only an apply or a job can clear these, so as errors they would stop the very thing that clears them.
+STAY_WARNINGS = frozenset(
+    {
+        "blank-secret",
+        "created-again",
+        "edit-overwritten",
+        "flow-running",
+        "left-unmanaged",
+        "link-waiting",
+        "live-plaintext",
+        "missing-table",
+        "not-authorised",
+        "trigger-waiting",
+    }
+)
+
+
+def as_strict(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
+    return tuple(
+        replace(item, severity="error")
+        if item.severity == "warning" and item.code not in STAY_WARNINGS
+        else item
+        for item in diagnostics
+    )
