@@ -1,8 +1,11 @@
 """Reads and checks input and output mappings. Keboola stores a broken mapping, and only its job fails."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from kbc_iac.flows.prepare_job import merge_over
+from kbc_iac.kinds.configuration.check import mapping_rules
+from kbc_iac.kinds.configuration.check.mapping_rules import Problem, Problems, is_literal, is_set
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
 from kbc_iac.model.check_findings import Finding, Findings, warning_at
 from kbc_iac.model.configuration import Config
@@ -12,6 +15,8 @@ from kbc_iac.syntax.code.languages import dialect_of
 
 _ID_HINT = "write in.BUCKET.TABLE or out.BUCKET.TABLE, such as in.c-shop.orders"
 _STAGES = ("in", "out", "sys")  # old projects still have `sys`
+# These surely load their input into a workspace. Some other SQL transformations get files.
+_WITH_WORKSPACE = ("keboola.snowflake-transformation", "keboola.google-bigquery-transformation")
 _OUTPUT_SETTINGS = (
     ("storage", "output", "default_bucket"),
     ("parameters", "outputTable"),
@@ -50,50 +55,80 @@ def check_mappings(config: Config, project: ProjectAfterApply) -> Findings:
     root, component = config.configuration, config.key.component
     if '"storage"' not in config.text:
         return
+    in_root = list(check_tables(root, component, ()))
     if not config.rows:
-        yield from check_tables(root, component, ("configuration",))
+        yield from (replace(finding, path=("configuration", *finding.path)) for finding in in_root)
     for index, row in enumerate(config.rows):
         for finding in check_tables(merge_over(root, row.configuration), component, ()):
-            is_in_row = dig(row.configuration, *finding.path[:4]) is not None
-            start = ("rows", index, "configuration") if is_in_row else ("configuration",)
-            yield _invalid(finding.message, finding.hint, (*start, *finding.path))
+            start = ("configuration",) if finding in in_root else ("rows", index, "configuration")
+            yield replace(finding, path=(*start, *finding.path))
 
 
 def check_tables(body: JsonObject, component: str, start: JsonPath) -> Findings:
+    """Checks everything under `storage` in the body of one job."""
+    storage, start = body.get("storage"), (*start, "storage")
+    yield from (_invalid("`storage`", problem, start) for problem in mapping_rules.STORAGE(storage, ()))
+    for side, id_key, shape, check in (
+        ("input", "source", mapping_rules.INPUT_TABLE, _check_input),
+        ("output", "destination", mapping_rules.OUTPUT_TABLE, _check_output),
+    ):
+        tables, path = dig(storage, side, "tables"), (*start, side, "tables")
+        yield from (_invalid(f"the {side} mapping", problem, path) for problem in _check_list(tables))
+        for index, table in objects_in(tables):
+            subject = table[id_key] if isinstance(table.get(id_key), str) else ""
+            name = f'the {side} table "{subject}"' if subject else f"the {side} table"
+            as_read = {key.replace("-", "_"): value for key, value in table.items()}
+            # A misspelt key would be reported again as a missing one, so the shape comes first.
+            for problem in list(shape(table, ())) or check(as_read, body, component):
+                yield _invalid(name, problem, (*path, index), subject)
+
+
+def _check_list(tables: Json) -> Problems:
     hint = "write each table as `- {source: ..., destination: ...}`"
-    for side, check in (("input", _check_input), ("output", _check_output)):
-        tables, path = dig(body, "storage", side, "tables"), (*start, "storage", side, "tables")
-        if isinstance(tables, list):
-            for index, table in enumerate(tables):
-                if isinstance(table, dict):
-                    yield from check(table, body, component, (*path, index))
-                else:
-                    yield _invalid(f"this {side} table is not an object", hint, (*path, index))
-        elif tables and not (isinstance(tables, dict) and all(isinstance(t, dict) for t in tables.values())):
-            yield _invalid(f"the {side} `tables` are not a list", hint, path)
+    if isinstance(tables, list):
+        for index, table in enumerate(tables):
+            if not isinstance(table, dict):
+                yield Problem("has a table that is not an object", hint, (index,))
+    elif tables and not (isinstance(tables, dict) and all(isinstance(t, dict) for t in tables.values())):
+        yield Problem("has `tables` that are not a list", hint)
 
 
-def _check_input(table: JsonObject, _: JsonObject, component: str, path: JsonPath) -> Findings:
-    source = table.get("source")
-    if not source and not table.get("source_search"):
-        yield _invalid("the input table has no `source`", f"add `source`: {_ID_HINT}", path)
-    elif source and not _is_table_id(source):
-        yield _invalid(f'the source "{source}" is not the id of a table', _ID_HINT, (*path, "source"))
+def _check_input(table: JsonObject, body: JsonObject, component: str) -> Problems:
+    if not table.get("source") and not table.get("source_search"):
+        yield Problem("has no `source`", f"add `source`: {_ID_HINT}")
     if not table.get("destination") and "transformation" in component and dialect_of(component).is_sql:
-        hint = "add `destination`: the name that the SQL calls the table"
-        yield _invalid("the input table has no `destination`", hint, path)
+        yield Problem("has no `destination`", "add `destination`: the name that the SQL calls the table")
+    yield from _check_id(table, "source")
+    yield from mapping_rules.input_conflicts(table)
+    if component in _WITH_WORKSPACE:
+        yield from _check_workspace_input(table, body)
 
 
-def _check_output(table: JsonObject, body: JsonObject, component: str, path: JsonPath) -> Findings:
-    destination = table.get("destination")
+def _check_workspace_input(table: JsonObject, body: JsonObject) -> Problems:
+    if is_set(days := table.get("days")):
+        hint = f'write `changed_since: "-{days} days"` instead'
+        yield Problem("has `days`, which a workspace does not take", hint, ("days",))
+    source, destination = table.get("source"), table.get("destination")
+    if is_set(destination) and is_literal(source) and not table.get("overwrite"):
+        inputs = (one for _, one in objects_in(dig(body, "storage", "input", "tables")))
+        first = next((one.get("source") for one in inputs if one.get("destination") == destination), None)
+        if is_literal(first) and first != source:
+            text = f'has the same `destination` as "{first}"'
+            yield Problem(text, "give each table a name of its own", ("destination",))
+
+
+def _check_output(table: JsonObject, body: JsonObject, component: str) -> Problems:
     if not table.get("source") and table.get("unload_strategy") != "direct-grant":
-        hint = "add `source`: the name of the table or the file that the job makes"
-        yield _invalid("the output table has no `source`", hint, path)
-    if destination and not _is_table_id(destination):
-        message = f'the destination "{destination}" is not the id of a table'
-        yield _invalid(message, _ID_HINT, (*path, "destination"))
-    elif not destination and not _may_have_default_destination(table, body, component):
-        yield _invalid("the output table has no `destination`", f"add `destination`: {_ID_HINT}", path)
+        yield Problem("has no `source`", "add `source`: the name of the table or the file that the job makes")
+    if not table.get("destination") and not _may_have_default_destination(table, body, component):
+        yield Problem("has no `destination`", f"add `destination`: {_ID_HINT}")
+    yield from _check_id(table, "destination")
+    yield from mapping_rules.output_conflicts(table)
+
+
+def _check_id(table: JsonObject, key: str) -> Problems:
+    if table.get(key) and not _is_table_id(table[key]):
+        yield Problem(f"has a `{key}` that is not the id of a table", _ID_HINT, (key,))
 
 
 def _may_have_default_destination(table: JsonObject, body: JsonObject, component: str) -> bool:
@@ -113,5 +148,6 @@ def _is_table_id(value: Json) -> bool:
     return "{{" in value or (len(parts) == 3 and all(parts) and parts[0] in _STAGES)
 
 
-def _invalid(message: str, hint: str, path: JsonPath) -> Finding:
-    return warning_at("invalid-mapping", message, hint, path)
+def _invalid(name: str, problem: Problem, start: JsonPath, subject: str = "") -> Finding:
+    message = f"{name} {problem.text}"
+    return warning_at("invalid-mapping", message, problem.hint, (*start, *problem.path), subject)
