@@ -50,7 +50,7 @@ def merge_rows(merge: exp.Merge, scope: Scope) -> None:
         action = when.args["then"]
         sources_of(when.args.get("condition"), both)
         if isinstance(action, exp.Update):
-            _assign(merge.this, action.expressions, both)
+            _assign(merge.this, list(action.iter_expressions()), both)
         elif isinstance(action, exp.Insert):
             values = action.expression
             rows = resolve_row(values, scope.inner(source)) if values else source.joined

@@ -3,19 +3,10 @@
 from sqlglot import exp
 
 from kbc_iac.lineage.sql.expressions import path_of
-from kbc_iac.lineage.sql.parse_statement import NOT_UNDERSTOOD, CannotAnalyseError
+from kbc_iac.lineage.sql.limits import NOT_UNDERSTOOD, CannotAnalyseError
 from kbc_iac.lineage.sql.relation import UNKNOWN, Column, Name, Relation
 from kbc_iac.lineage.sql.scope import FromClause, NamedTable, Scope
 from kbc_iac.lineage.sql.workspace import TableName
-
-_KEEP_THE_COLUMNS = (
-    exp.AlterColumn,
-    exp.AlterSet,
-    exp.AddConstraint,
-    exp.Drop,
-    exp.Cluster,
-    exp.ClusterProperty,
-)
 
 
 def create_table(create: exp.Create, scope: Scope) -> None:
@@ -30,7 +21,7 @@ def create_table(create: exp.Create, scope: Scope) -> None:
 
 def drop_tables(drop: exp.Drop, scope: Scope) -> None:
     _require_table(drop)
-    for table in _dropped(drop):
+    for table in drop.args.get("tables") or [drop.this]:
         name = scope.workspace.name_of(table)
         if name.text in scope.workspace or not drop.args.get("exists"):
             scope.workspace.drop(name)
@@ -52,7 +43,7 @@ def alter_table(alter: exp.Alter, scope: Scope) -> None:
             other = workspace.name_of(action.this)
             workspace.alter(name, workspace.read(other))
             workspace.alter(other, relation)
-        elif (altered := _alter_columns(action, name, relation, scope)) is not relation:
+        elif (altered := _alter_column(action, name, relation, scope)) is not relation:
             relation = scope.replay.count(altered)
             workspace.alter(name, relation)
 
@@ -92,28 +83,22 @@ def _property(create: exp.Create, kind: type[exp.Expr]) -> exp.Expr | None:
     return next((each for it in holders if it for each in it.expressions if isinstance(each, kind)), None)
 
 
-def _dropped(drop: exp.Expr) -> list[exp.Expr]:
-    return [each for each in (drop.this, *(drop.args.get("tables") or ()), *drop.expressions) if each]
-
-
-def _alter_columns(action: exp.Expr, table: TableName, relation: Relation, scope: Scope) -> Relation:
-    own = scope_of_table(table, relation, scope)
-    if action.args.get("exists"):
-        own = own.lenient()
-    match action:
-        case exp.ColumnDef() | exp.Schema():
-            names = listed_columns(action, scope) or path_of(action.this, scope)
-            return relation.beside(Relation(tuple(Column(n) for n in names if n.key not in relation.by_key)))
-        case exp.Drop(kind="COLUMN"):
-            names = [name for column in _dropped(action) for name in path_of(column, scope)[-1:]]
-            for name in names:
-                own.column(name)
-            return relation.without(names)
-        case exp.RenameColumn():
-            old, new = (scope.replay.name(action.args[key].this) for key in ("this", "to"))
-            if action.args.get("exists") and old.key not in relation.by_key:
-                return relation if relation.is_complete else relation.without([old]).opened()
-            return relation.with_renamed(old, Column(new, own.column(old).sources))
-        case exp.AlterColumn(this=exp.Identifier()):
-            own.column(scope.replay.name(action.this))
-    return relation if isinstance(action, _KEEP_THE_COLUMNS) else UNKNOWN
+def _alter_column(action: exp.Expr, table: TableName, relation: Relation, scope: Scope) -> Relation:
+    name = scope.replay.name(action.this)
+    if isinstance(action, exp.ColumnDef):
+        return relation if name.key in relation.by_key else relation.with_column(Column(name))
+    may_be_missing = action.args.get("exists") and name.key not in relation.by_key
+    if may_be_missing and relation.is_complete:
+        return relation
+    # With IF EXISTS the statement does not depend on the column, so this is no read of it.
+    column = (
+        Column(name) if action.args.get("exists") else scope_of_table(table, relation, scope).column(name)
+    )
+    if isinstance(action, exp.Drop):
+        return relation.without([name])
+    if not isinstance(action, exp.RenameColumn):
+        return relation
+    if may_be_missing:
+        return relation.without([name]).opened()
+    sources = relation.by_key.get(name.key, column).sources
+    return relation.with_renamed(name, Column(scope.replay.name(action.args["to"]), sources))

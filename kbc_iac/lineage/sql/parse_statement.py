@@ -14,24 +14,21 @@ from sqlglot.parsers.snowflake import SnowflakeParser
 from sqlglot.tokenizer_core import Token, TokenType
 
 from kbc_iac.lineage.sql.analysis import Backend
-
-MAX_TOKENS = 50_000
-MAX_DEPTH = 32  # sqlglot needs about 25 of Python's 1,000 stack frames for each level
-MAX_REREADS = 10  # how often, on average, the parser may go back over each token
-
-NOT_UNDERSTOOD = "a statement that is not understood"
-TOO_LARGE = "SQL that is too large"
-TOO_DEEP = "SQL that is nested too deeply"
+from kbc_iac.lineage.sql.limits import (
+    MAX_DEPTH,
+    MAX_REREADS,
+    NOT_UNDERSTOOD,
+    TOO_DEEP,
+    Budget,
+    CannotAnalyseError,
+)
+from kbc_iac.lineage.sql.parse_alter import parse_alter
 
 _OPENING = frozenset((TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE))
 _CLOSING = frozenset((TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END))
 
 # Without a handler, Python would print sqlglot's warnings on stderr.
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
-
-
-class CannotAnalyseError(Exception):
-    """Stops the analysis. Its message is the reason, in words for the user."""
 
 
 class ParsedStatement(NamedTuple):
@@ -43,23 +40,28 @@ class ParsedStatement(NamedTuple):
 class _BoundedParser(Parser):
     """Gives up where backtracking gets out of hand: it doubles with each level of some constructs."""
 
-    rereads_left = 0
+    rereads: Budget
 
     def _retreat(self, index: int) -> None:
-        self.rereads_left -= max(self._index - index, 0)
-        if self.rereads_left < 0:
-            raise CannotAnalyseError(TOO_DEEP)
+        self.rereads.spend(max(self._index - index, 0))
         super()._retreat(index)
 
 
-# With no known functions, every call keeps its arguments as written. sqlglot would otherwise reject some
-# calls, drop arguments of others, and copy those of a few, which doubles the tree at each level.
+def _essential_functions(parser: type[Parser]) -> dict[str, Callable[..., Any]]:
+    """Returns the functions that have a syntax of their own. Calls of the others keep their arguments as written.
+
+    sqlglot would otherwise reject some calls, drop arguments, or copy them, which doubles the tree at each level.
+    """
+    names = {*parser.FUNCTION_PARSERS, "NTH_VALUE"}
+    return {name: build for name, build in parser.FUNCTIONS.items() if name in names}
+
+
 class _SnowflakeParser(_BoundedParser, SnowflakeParser):
-    FUNCTIONS: ClassVar[dict[str, Callable[..., Any]]] = {}
+    FUNCTIONS: ClassVar = _essential_functions(SnowflakeParser)
 
 
 class _BigQueryParser(_BoundedParser, BigQueryParser):
-    FUNCTIONS: ClassVar[dict[str, Callable[..., Any]]] = {}
+    FUNCTIONS: ClassVar = _essential_functions(BigQueryParser)
 
 
 _PARSERS: dict[Backend, type[_BoundedParser]] = {"snowflake": _SnowflakeParser, "bigquery": _BigQueryParser}
@@ -78,31 +80,31 @@ def _parse_or_explain(code: str, backend: Backend) -> ParsedStatement | str:
         return _parse(code, backend)
     except CannotAnalyseError as error:
         return str(error)
-    except RecursionError:  # nesting without brackets, such as hundreds of NOTs
-        return TOO_DEEP
-    except Exception:  # on odd SQL sqlglot raises more than its own errors
+    except Exception:  # sqlglot raises more than its own errors, such as RecursionError for hundreds of NOTs
         return NOT_UNDERSTOOD
 
 
 def _parse(code: str, backend: Backend) -> ParsedStatement:
     dialect = Dialect.get_or_raise(backend)
     tokens = dialect.tokenize(code)
-    _check_size(tokens)
+    _check_depth(tokens)
     parser = _PARSERS[backend](dialect=dialect)
-    parser.rereads_left = MAX_REREADS * len(tokens) + 10_000
-    [tree] = parser.parse(tokens, code)
-    if tree is None:
-        raise CannotAnalyseError(NOT_UNDERSTOOD)
+    parser.rereads = Budget(MAX_REREADS * max(len(tokens), 1000), TOO_DEEP)
+    tree = parse_alter(tokens, lambda name: _only(parser.parse_into(exp.Table, name, code)))
     return ParsedStatement(
-        tree,
+        tree or _only(parser.parse(tokens, code)),
         line_breaks=[line_break.start() for line_break in re.finditer("\n", code)],
         has_pipes=any(token.token_type is TokenType.PIPE_GT for token in tokens),
     )
 
 
-def _check_size(tokens: Sequence[Token]) -> None:
-    if len(tokens) > MAX_TOKENS:
-        raise CannotAnalyseError(TOO_LARGE)
+def _only(trees: Sequence[exp.Expr | None]) -> exp.Expr:
+    if len(trees) != 1 or trees[0] is None:
+        raise CannotAnalyseError(NOT_UNDERSTOOD)
+    return trees[0]
+
+
+def _check_depth(tokens: Sequence[Token]) -> None:
     depth = 0
     for token in tokens:
         depth += (token.token_type in _OPENING) - (token.token_type in _CLOSING)

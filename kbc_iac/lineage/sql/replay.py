@@ -6,10 +6,9 @@ from collections.abc import Iterable, Sequence
 from sqlglot import exp
 
 from kbc_iac.lineage.sql.analysis import Backend, ColumnRead, SqlLine, UnknownColumn, UnknownTable
-from kbc_iac.lineage.sql.parse_statement import TOO_LARGE, CannotAnalyseError, ParsedStatement
-from kbc_iac.lineage.sql.relation import Column, Name, Relation, Sources
-
-MAX_COLUMNS_HANDLED = 1_000_000  # a few short lines of `SELECT *` can double a table's width again and again
+from kbc_iac.lineage.sql.limits import MAX_COLUMNS_HANDLED, Budget
+from kbc_iac.lineage.sql.parse_statement import ParsedStatement
+from kbc_iac.lineage.sql.relation import Name, Relation, Sources
 
 
 class Replay:
@@ -17,14 +16,13 @@ class Replay:
         self.is_bigquery = backend == "bigquery"
         self.line = SqlLine(0, 0)  # where the current statement starts
         self.has_pipes = False
-        self.variables: dict[str, Column] = {}
         self.tables_read: dict[str, SqlLine] = {}
         self.reads: set[ColumnRead] = set()
         # Keyed by their cause, so that a name that is used many times raises one alarm.
         self.unknown_columns: dict[tuple[str, tuple[str, ...]], UnknownColumn] = {}
         self.unknown_tables: dict[str, UnknownTable] = {}
         self._line_breaks: Sequence[int] = ()
-        self._columns_handled = 0
+        self._columns = Budget(MAX_COLUMNS_HANDLED)
 
     def enter(self, statement: ParsedStatement) -> None:
         self._line_breaks, self.has_pipes = statement.line_breaks, statement.has_pipes
@@ -43,9 +41,7 @@ class Replay:
 
     def count(self, relation: Relation) -> Relation:
         """Counts a relation towards the limit on work, and returns it."""
-        self._columns_handled += len(relation.columns) + len(relation.stars)
-        if self._columns_handled > MAX_COLUMNS_HANDLED:
-            raise CannotAnalyseError(TOO_LARGE)
+        self._columns.spend(len(relation.columns) + len(relation.stars))
         return relation
 
     def note_reads(self, columns: Sources, name: Name, *, is_certain: bool) -> None:

@@ -6,10 +6,11 @@ from typing import Any
 
 from sqlglot import exp
 
-from kbc_iac.lineage.sql import change_rows, define_tables
+from kbc_iac.lineage.sql import change_rows, define_tables, limits
 from kbc_iac.lineage.sql.analysis import Analysis, Backend, NotAnalysed, SqlLine, WorkspaceTable
 from kbc_iac.lineage.sql.expressions import path_of, sources_of
-from kbc_iac.lineage.sql.parse_statement import NOT_UNDERSTOOD, TOO_LARGE, CannotAnalyseError, parse_statement
+from kbc_iac.lineage.sql.limits import NOT_UNDERSTOOD, Budget, CannotAnalyseError
+from kbc_iac.lineage.sql.parse_statement import parse_statement
 from kbc_iac.lineage.sql.queries import resolve_query, with_ctes
 from kbc_iac.lineage.sql.relation import Column
 from kbc_iac.lineage.sql.replay import Replay
@@ -17,31 +18,30 @@ from kbc_iac.lineage.sql.scope import Scope
 from kbc_iac.lineage.sql.split_statements import split_statements
 from kbc_iac.lineage.sql.workspace import Workspace
 
-MAX_CHARACTERS = 500_000  # in all of a transformation's scripts
-
 
 def analyse_sql(scripts: Sequence[str], backend: Backend, inputs: Mapping[str, WorkspaceTable]) -> Analysis:
     """Says which tables and columns the scripts read, make and lack, given the workspace that they start with."""
     replay = Replay(backend)
     workspace = Workspace(inputs, replay)
     try:
-        _run_scripts(scripts, backend, Scope(replay, workspace, resolve_query, replay.variables))
+        _run_scripts(scripts, backend, Scope(replay, workspace, resolve_query))
     except CannotAnalyseError as error:
         return _analysis(replay, {}, NotAnalysed(str(error), replay.line))
     return _analysis(replay, workspace.at_end(), None)
 
 
 def _run_scripts(scripts: Sequence[str], backend: Backend, scope: Scope) -> None:
-    characters = 0
+    characters, semicolons = Budget(limits.MAX_CHARACTERS), Budget(limits.MAX_SEMICOLONS)
+    tokens = Budget(limits.MAX_TOKENS)
     for index, script in enumerate(scripts):
         scope.replay.line = SqlLine(index, 0)
-        characters += len(script)
-        if characters > MAX_CHARACTERS:
-            raise CannotAnalyseError(TOO_LARGE)
+        characters.spend(len(script))
+        semicolons.spend(script.count(";"))
         for code, lines_down, obstacle in split_statements(script, backend):
             scope.replay.line = SqlLine(index, lines_down)
             if obstacle:
                 raise CannotAnalyseError(obstacle)
+            tokens.spend(limits.tokens_to_parse(code))
             statement = parse_statement(code, backend)
             scope.replay.enter(statement)
             _run_statement(statement.tree, scope)
@@ -72,7 +72,7 @@ def _store(variables: Sequence[exp.Expr], value: exp.Expr | None, scope: Scope) 
     sources = sources_of(value, scope if isinstance(value, exp.Query) else scope.lenient())
     for variable in variables:
         for name in path_of(variable, scope)[:1]:
-            scope.replay.variables[name.key] = Column(name, sources)
+            scope.variables[name.key] = Column(name, sources)
 
 
 _RUNNERS: Mapping[type[exp.Expr], Callable[[Any, Scope], None]] = {

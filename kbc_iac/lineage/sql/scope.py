@@ -45,7 +45,7 @@ class Scope:
     replay: Replay
     workspace: Workspace
     resolve_query: Callable[[exp.Expr, "Scope"], Relation]  # queries hold expressions, which hold queries
-    variables: Mapping[str, Column] = field(default_factory=dict)
+    variables: dict[str, Column] = field(default_factory=dict)
     ctes: Mapping[str, Relation] = field(default_factory=dict)
     from_clause: FromClause = field(default_factory=FromClause)
     aliases: Mapping[str, Column] = field(default_factory=dict)

@@ -1,7 +1,7 @@
 """Finds the statements of a script element that matter to its tables, and those that cannot be followed."""
 
 import re
-from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from kbc_iac.lineage.sql.analysis import Backend
@@ -46,25 +46,41 @@ _OBSTACLES = {
 _CHANGES_NO_TABLE = _words(
     "BEGIN|START TRANSACTION|COMMIT|ROLLBACK|USE|UNSET|COMMENT|GRANT|REVOKE|SHOW|DESC|DESCRIBE|EXPLAIN|ASSERT"
     "|LIST|LS|PUT|GET|REMOVE|RM|COPY|EXPORT|ALTER SESSION"
-    "|(?:CREATE|ALTER|DROP)(?: (?:OR|REPLACE|ALTER|TEMP|TEMPORARY|SECURE|AGGREGATE|EXTERNAL|SEARCH|VECTOR))*+"
+    "|(?:CREATE|ALTER|DROP)(?: (?:OR|REPLACE|ALTER|TEMP|TEMPORARY|SECURE|AGGREGATE|EXTERNAL|SEARCH|VECTOR))*"
     " (?:(?:TABLE )?FUNCTION|PROCEDURE|SEQUENCE|FILE FORMAT|STAGE|TAG|WAREHOUSE|MODEL|INDEX"
     "|(?:MASKING|ROW ACCESS) POLICY)"
 )
 _DEFINITION = _words("CREATE")
+_CONSTANT_ROW = (
+    r"""\s*+\((?:'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|[-+.,\d\s]++|NULL|TRUE|FALSE)*+\)\s*+"""
+)
+_INSERT_OF_CONSTANTS = re.compile(
+    rf"(?P<first_row>(?>INSERT\b[^']*?\bVALUES\b){_CONSTANT_ROW})(?:,{_CONSTANT_ROW})*+;?",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
-def split_statements(script: str, backend: Backend) -> Iterator[StatementText]:
+@lru_cache(maxsize=1024)  # a transformation is analysed again for each set of inputs
+def split_statements(script: str, backend: Backend) -> tuple[StatementText, ...]:
     script = _SPANS[backend].sub(_blank_comment, script)
     if script.lstrip()[:6].upper() == "SELECT":
-        return  # Keboola skips the whole element
+        return ()  # Keboola skips the whole element
+    found = []
     lines_down = 0
     for statement in statements(script, _DIALECTS[backend]):
         code = statement.text.lstrip()
         lines_down += statement.text.count("\n") - code.count("\n")
         obstacle = _obstacle(statement, code, backend)
         if obstacle or (code.strip(";") and not _CHANGES_NO_TABLE.match(code)):
-            yield StatementText(code, lines_down, obstacle)
+            found.append(StatementText(_without_constant_rows(code), lines_down, obstacle))
         lines_down += code.count("\n")
+    return tuple(found)
+
+
+def _without_constant_rows(code: str) -> str:
+    """Cuts an INSERT of constants down to its first row. Sample data can run to megabytes, and names nothing."""
+    insert = _INSERT_OF_CONSTANTS.fullmatch(code)
+    return insert["first_row"] if insert else code
 
 
 def _blank_comment(span: re.Match[str]) -> str:

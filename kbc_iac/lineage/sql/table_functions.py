@@ -3,10 +3,9 @@
 from sqlglot import exp
 
 from kbc_iac.lineage.sql.expressions import function_name, sources_of
-from kbc_iac.lineage.sql.parse_statement import CannotAnalyseError
+from kbc_iac.lineage.sql.limits import COMPUTED_NAME, CannotAnalyseError
 from kbc_iac.lineage.sql.relation import UNNAMED, Column, Name, Relation
 from kbc_iac.lineage.sql.scope import FromClause, NamedTable, Scope
-from kbc_iac.lineage.sql.workspace import COMPUTED_NAME
 
 _COLUMNS = {
     "FLATTEN": ("SEQ", "KEY", "PATH", "INDEX", "VALUE", "THIS"),

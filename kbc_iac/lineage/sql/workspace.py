@@ -8,11 +8,9 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from kbc_iac.lineage.sql.analysis import SqlLine, UnknownTable, WorkspaceColumn, WorkspaceTable
-from kbc_iac.lineage.sql.parse_statement import CannotAnalyseError
+from kbc_iac.lineage.sql.limits import COMPUTED_NAME, CannotAnalyseError
 from kbc_iac.lineage.sql.relation import UNKNOWN, Column, Name, Relation, Star
 from kbc_iac.lineage.sql.replay import Replay
-
-COMPUTED_NAME = "a computed table name"
 
 
 class TableName(NamedTuple):
