@@ -20,6 +20,7 @@ from kbc_iac.cli import options
     help="Apply a plan that `plan --out` saved, without asking.",
 )
 @click.option("--expect-digest", metavar="DIGEST", help="Stop unless the plan has this digest.")
+@options.full
 @options.plan_options
 @options.apply_flags
 @options.verbose
@@ -28,6 +29,7 @@ def command(
     flags: options.ApplyFlags,
     plan_file: Path | None,
     expect_digest: str | None,
+    full: bool,
     **plan_flags: Any,
 ) -> int:
     """Show the plan, ask for confirmation, and make the changes."""
@@ -50,11 +52,11 @@ def command(
     options.require_one_environment("--plan", plan_file, projects)
     options.require_one_environment("--expect-digest", expect_digest, projects)
     if len(projects) > 1:
-        return apply_fleet(projects, plan_options, flags)
+        return apply_fleet(projects, plan_options, flags, full=full)
     (project,) = projects
     planning = open_saved_plan(project, saved) if saved else connect_and_plan(project, plan_options)
     with planning as (session, plan):
-        print_plan(plan, console())
+        print_plan(plan, console(), full=full)
         check_digest(plan, expect_digest)
         flags = flags._replace(auto_approve=True) if saved else flags
         return confirm_and_apply(project, session, plan, flags)

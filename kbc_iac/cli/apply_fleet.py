@@ -23,10 +23,10 @@ from kbc_iac.render.terminal_fleet import print_fleet_plan
 from kbc_iac.syntax.printable_text import counted
 
 
-def apply_fleet(projects: Sequence[Project], options: PlanOptions, flags: ApplyFlags) -> int:
+def apply_fleet(projects: Sequence[Project], options: PlanOptions, flags: ApplyFlags, *, full: bool) -> int:
     """Plans all the environments, asks once, and applies them one by one. Returns the exit code."""
     attempts = plan_fleet(projects, options, to_apply=True)
-    print_fleet_plan(attempts, console())
+    print_fleet_plan(attempts, console(), full=full)
     if question := _question(attempts):
         warning = data_loss_warning(attempt.plan for attempt in attempts if attempt.plan)
         confirm(warning + question, auto_approve=flags.auto_approve)

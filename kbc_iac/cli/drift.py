@@ -7,8 +7,9 @@ from kbc_iac.cli import options
 @options.projects
 @options.output_format("text", "markdown", "json")
 @click.option("--unmanaged", is_flag=True, help="Also list the configurations that no file manages.")
+@options.full
 @options.verbose
-def command(chosen: options.ProjectChoice, output_format: str, unmanaged: bool) -> int:
+def command(chosen: options.ProjectChoice, output_format: str, unmanaged: bool, full: bool) -> int:
     """Show what was changed outside kbc-iac, by whom and when.
 
     It changes nothing. Exits with 2 if the live project and the files differ, and with 1 if it could not check.
@@ -19,7 +20,9 @@ def command(chosen: options.ProjectChoice, output_format: str, unmanaged: bool) 
 
     with reporting_errors(output_format, ",".join(chosen.env_patterns) or None, as_drift=True):
         projects = chosen.workspace().projects(chosen.env_patterns)
-    plans = plan_and_print(projects, PlanOptions(), output_format, as_drift=True, unmanaged=unmanaged)
+    plans = plan_and_print(
+        projects, PlanOptions(), output_format, as_drift=True, unmanaged=unmanaged, full=full
+    )
     if sum(plan.is_conclusive for plan in plans) < len(projects):
         return 1
     return 2 if any(plan.differs for plan in plans) else 0

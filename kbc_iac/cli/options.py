@@ -197,6 +197,7 @@ verbose = click.option(
     callback=_start_logging,
     help="Log retries. With -vv, log every request.",
 )
+full = click.option("--full", is_flag=True, help="Show all of what is created or deleted, not a summary.")
 auto_approve = click.option("--auto-approve", is_flag=True, help="Do not ask for confirmation.")
 allow_deletes = click.option(
     "--allow-deletes",

@@ -13,10 +13,16 @@ from kbc_iac.cli import options
     "--out", type=click.Path(path_type=Path, dir_okay=False), help="Save the plan for `apply --plan`."
 )
 @click.option("--detailed-exitcode", is_flag=True, help="Exit with 2 if apply would change something.")
+@options.full
 @options.plan_options
 @options.verbose
 def command(
-    chosen: options.ProjectChoice, output_format: str, out: Path | None, detailed_exitcode: bool, **flags: Any
+    chosen: options.ProjectChoice,
+    output_format: str,
+    out: Path | None,
+    detailed_exitcode: bool,
+    full: bool,
+    **flags: Any,
 ) -> int:
     """Show what apply would change, without changing anything."""
     from kbc_iac.cli.output import reporting_errors, say
@@ -27,7 +33,7 @@ def command(
     with reporting_errors(output_format, ",".join(chosen.env_patterns) or None):
         projects = workspace.projects(chosen.env_patterns)
     options.require_one_environment("--out", out, projects)
-    plans = plan_and_print(projects, PlanOptions(**flags), output_format, save_to=out)
+    plans = plan_and_print(projects, PlanOptions(**flags), output_format, full=full, save_to=out)
     is_single_text_plan = output_format == "text" and len(projects) == 1
     if is_single_text_plan and not (plans[0].changes or workspace.sources.resources):
         say("There are no resource files yet. Write one, or run `kbc-iac pull`.", stderr=True)

@@ -16,6 +16,7 @@ def plan_and_print(
     options: PlanOptions,
     output_format: str,
     *,
+    full: bool,
     as_drift: bool = False,
     unmanaged: bool = False,
     save_to: Path | None = None,
@@ -25,7 +26,7 @@ def plan_and_print(
         from kbc_iac.commands.plan_fleet import plan_fleet
 
         attempts = plan_fleet(projects, options)
-        _print_report(attempts, output_format, as_drift, unmanaged)
+        _print_report(attempts, output_format, as_drift, unmanaged, full)
         return [attempt.plan for attempt in attempts if attempt.plan]
     (project,) = projects
     with reporting_errors(output_format, project.environment.name, as_drift=as_drift):
@@ -34,14 +35,14 @@ def plan_and_print(
             from kbc_iac.commands.saved_plans import save_plan
 
             is_saved = save_plan(plan, save_to, project.workspace.directory)
-        _print_report([PlanAttempt(plan.environment, plan)], output_format, as_drift, unmanaged)
+        _print_report([PlanAttempt(plan.environment, plan)], output_format, as_drift, unmanaged, full)
     if is_saved:
         say(f"Saved the plan to {save_to}.", stderr=True)
     return [plan]
 
 
 def _print_report(
-    attempts: Sequence[PlanAttempt], output_format: str, as_drift: bool, unmanaged: bool
+    attempts: Sequence[PlanAttempt], output_format: str, as_drift: bool, unmanaged: bool, full: bool
 ) -> None:
     plans = [attempt.plan for attempt in attempts if attempt.plan]
     if output_format == "json":
@@ -53,17 +54,17 @@ def _print_report(
 
         failures = {attempt.environment: attempt.failure for attempt in attempts if not attempt.plan}
         if as_drift:
-            click.echo(drift_markdown(plans, failures=failures, unmanaged=unmanaged), nl=False)
+            click.echo(drift_markdown(plans, failures=failures, unmanaged=unmanaged, full=full), nl=False)
         else:
-            click.echo(plans_markdown(plans, failures=failures), nl=False)
+            click.echo(plans_markdown(plans, failures=failures, full=full), nl=False)
     else:
         from kbc_iac.render import terminal, terminal_fleet
 
         if len(attempts) > 1 and as_drift:
-            terminal_fleet.print_fleet_drift(attempts, console(), unmanaged=unmanaged)
+            terminal_fleet.print_fleet_drift(attempts, console(), unmanaged=unmanaged, full=full)
         elif len(attempts) > 1:
-            terminal_fleet.print_fleet_plan(attempts, console())
+            terminal_fleet.print_fleet_plan(attempts, console(), full=full)
         elif as_drift:
-            terminal.print_drift(plans[0], console(), unmanaged=unmanaged)
+            terminal.print_drift(plans[0], console(), unmanaged=unmanaged, full=full)
         else:
-            terminal.print_plan(plans[0], console())
+            terminal.print_plan(plans[0], console(), full=full)

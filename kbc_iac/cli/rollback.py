@@ -14,10 +14,15 @@ from kbc_iac.cli import options
     "--overwrite-drift", is_flag=True, help="Also undo later outside changes to the same resources."
 )
 @options.allow_deletes
+@options.full
 @options.apply_flags
 @options.verbose
 def command(
-    chosen: options.ProjectChoice, flags: options.ApplyFlags, commit: str | None, **plan_flags: Any
+    chosen: options.ProjectChoice,
+    flags: options.ApplyFlags,
+    commit: str | None,
+    full: bool,
+    **plan_flags: Any,
 ) -> int:
     """Undo the last apply. Run it again to undo the one before."""
     from kbc_iac.cli.confirm_and_apply import confirm_and_apply
@@ -35,7 +40,7 @@ def command(
         for run in runs:
             apply = f"apply of commit {run.commit[:12]}" if run.commit else "apply"
             say(f"Undoing the {'rollback' if run.undoes else apply} at {run.at}.")
-        print_plan(plan, console())
+        print_plan(plan, console(), full=full)
         exit_code = confirm_and_apply(project, session, plan, flags)
     if plan.changes and exit_code == 0:
         undo = "revert the commit" if any(run.commit for run in runs) else "undo the edits in your files"

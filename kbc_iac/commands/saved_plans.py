@@ -33,6 +33,7 @@ from kbc_iac.model.plan import Change, Plan, PlanOptions, ReviewedChange, SavedC
 from kbc_iac.model.pull_notes import PullNote
 
 FORMAT = 1
+_NOT_SAVED = ("content", "place", "code_file")  # the content is saved as its document
 
 
 class SavedPlan(BaseModel):
@@ -145,7 +146,10 @@ def open_saved_plan(project: Project, saved: SavedPlan) -> Iterator[tuple[Sessio
         plan = plan_again(session, desired, saved.options, saved.changes)
         _check_is_unused(saved, plan.journal)
         reviewed = saved.changes if saved.last_run is not None else _with_todays_digests(saved.changes, plan)
-        yield session, replace(confirm_unchanged(reviewed, plan), saved_as=saved.checksum)
+        files = {change.key: change.code_files for change in saved.changes}
+        changes = confirm_unchanged(reviewed, plan).changes
+        changes = tuple(replace(change, code_files=files.get(change.key, ())) for change in changes)
+        yield session, replace(plan, changes=changes, saved_as=saved.checksum)
 
 
 def _check_is_unused(saved: SavedPlan, journal: Sequence[Run]) -> None:
@@ -183,7 +187,7 @@ def _content(path: Path) -> JsonObject | None:
 
 def _compiled(desired: Desired) -> JsonObject:
     resources = [
-        {name: value for name, value in vars(resource).items() if name not in ("content", "place")}
+        {name: value for name, value in vars(resource).items() if name not in _NOT_SAVED}
         | {"config": {"key": key, **resource.content.document()}, "allow": sorted(resource.allow)}
         for key, resource in desired.resources.items()
     ]

@@ -1,11 +1,12 @@
 """Lists the differences between two JSON documents, field by field."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from kbc_iac.compare.align_sequences import Alignment
 from kbc_iac.compare.equality import canonical, same
+from kbc_iac.compare.match_list_items import name_of
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, item_ids
 from kbc_iac.model.plan import Difference
 
@@ -108,12 +109,27 @@ def _by_name(before: JsonObject, after: JsonObject) -> Iterator[tuple[_Step, tup
 
 
 def _by_alignment(before: list[Json], after: list[Json]) -> Iterator[tuple[_Step, tuple[Json, ...]]]:
-    matcher = Alignment(list(map(canonical, before)), list(map(canonical, after)))
-    for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        for old, new in zip_longest(range(old_start, old_end), range(new_start, new_end)):
-            if new is None:
-                yield _Step(old, "before"), (before[old],)
-            elif old is None:
-                yield _Step(new, "after"), (after[new],)
-            else:
-                yield _Step(new), (before[old], after[new])
+    for old, new in _paired(before, after, range(len(before)), range(len(after)), (canonical, name_of)):
+        if old is not None and new is not None:
+            yield _Step(new), (before[old], after[new])
+        elif old is not None:
+            yield _Step(old, "before"), (before[old],)
+        elif new is not None:
+            yield _Step(new, "after"), (after[new],)
+
+
+def _paired(
+    before: list[Json],
+    after: list[Json],
+    olds: range,
+    news: range,
+    keys: Sequence[Callable[[Json], Hashable]],
+) -> Iterator[tuple[int | None, int | None]]:
+    """Pairs the indexes of items that are alike by the first key, then the rest by the next, and last by position."""
+    if not keys:
+        yield from zip_longest(olds, news)
+        return
+    matcher = Alignment([keys[0](before[old]) for old in olds], [keys[0](after[new]) for new in news])
+    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        other_keys = keys[1:] if tag == "replace" else ()
+        yield from _paired(before, after, olds[old_start:old_end], news[new_start:new_end], other_keys)

@@ -51,7 +51,7 @@ def apply_reviewed(
     unset = UnsetSecrets(target, project)
     with connect_and_plan(project, inputs.options) as (session, plan):
         job.annotate(unset.warnings(), target.directory)
-        print_plan(plan, Console())
+        print_plan(plan, Console(), full=True)
         job.summarize(plans_markdown([public_plan(plan, name)], whole_plan_at="the log", limit=REPORT_LIMIT))
         if plan.can_apply:  # if not, `write` refuses the plan with a more useful error
             _check_approved(job, session, name, plan, inputs.approve, unset)

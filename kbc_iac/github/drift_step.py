@@ -26,7 +26,7 @@ def check_drift(job: Job, name: str) -> None:
     job.check_is_current()
     project = target.project(job.environ, target.read_token)
     full_plan = UnsetSecrets(target, project).plan_with_warnings()
-    print_drift(full_plan, Console())
+    print_drift(full_plan, Console(), full=True)
     plan = public_plan(full_plan, name)
     job.summarize(drift_markdown([plan], whole_plan_at="the log", limit=REPORT_LIMIT))
     # An incomplete check may open or update the issue, but never closes it.

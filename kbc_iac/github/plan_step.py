@@ -26,6 +26,6 @@ def plan_target(job: Job, name: str, folder: Path) -> bool:
         PlanResults(failures={name: failure.diagnostics}).save(folder, name)
         print_diagnostics(failure.diagnostics, Console())  # the `check` step has made the annotations
         return False
-    print_plan(plan, Console())
+    print_plan(plan, Console(), full=True)  # a report that is cut sends its reader to the log
     PlanResults(plans=[public_plan(plan, name)]).save(folder, name)
     return plan.can_apply

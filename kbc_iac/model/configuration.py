@@ -78,6 +78,9 @@ class Config(Content):
     def part_ids(self) -> Collection[str]:
         return {row.id for row in self.rows}
 
+    def part_name(self, part_id: str) -> str:
+        return row.name if (row := self.row(part_id)) else ""
+
     @property
     def webhooks(self) -> Collection[str]:
         tasks = objects_in(self.configuration.get("tasks")) if self.key.component in FLOWS else ()

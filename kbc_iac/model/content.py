@@ -82,6 +82,9 @@ class Content(ABC):
         """The ids of parts, such as rows, that can be linked to and whose removal counts as a deletion."""
         return ()
 
+    def part_name(self, part_id: str) -> str:
+        return ""
+
     @property
     def webhooks(self) -> Collection[str]:
         """The resource's webhook URLs. Anyone can post to such a URL, so a plan hides it unless a file has it."""

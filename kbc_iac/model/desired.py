@@ -7,10 +7,15 @@ from typing import Any, Generic
 from typing_extensions import TypeVar
 
 from kbc_iac.model.address import Address
+from kbc_iac.model.code_file import CodeFile
 from kbc_iac.model.content import AnyContent, ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, Place
 from kbc_iac.model.json_values import Json, JsonPath, Pointer
 from kbc_iac.model.pull_notes import PullNotes
+
+
+def _no_code_file(_: JsonPath) -> None:
+    return None
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,8 @@ class Resource(Generic[AnyContent]):
     ignore: tuple[Pointer, ...] = ()
     allow: frozenset[str] = frozenset()
     drop: bool = False  # the file says `drop: true`: the resource is to be destroyed, data and all
+    # Finds the code file that a script or a text was read from.
+    code_file: Callable[[JsonPath], CodeFile | None] = field(default=_no_code_file, compare=False, repr=False)
 
     def files(self) -> Iterator[str]:
         """Yields the resource's own file, and any code files that it includes."""
@@ -34,6 +41,10 @@ class Resource(Generic[AnyContent]):
     def item_keys(self) -> Mapping[str, Mapping[str, str]]:
         """Maps the ids of list items to the readable keys that a diff shows: `{"phases": {"123": "extract"}}`."""
         return {}
+
+    def part_key(self, part_id: str) -> str:
+        """Returns the key that the file has for one of `Content.part_ids`. It is empty if there is none."""
+        return ""
 
 
 AnyResource = TypeVar("AnyResource", bound=Resource, default=Resource, covariant=True)

@@ -90,6 +90,16 @@ def by_index(value: Json, path: JsonPath) -> JsonPath:
     return tuple(steps)
 
 
+def by_id(value: Json, path: JsonPath) -> JsonPath:
+    """Replaces the list indexes in a path with ids, where the items have them. It undoes `by_index`."""
+    steps = []
+    for step in path:
+        ids = item_ids(value) if isinstance(value, list) else None
+        steps.append(ids[step] if ids and isinstance(step, int) else step)
+        value = dig(value, step)
+    return tuple(steps)
+
+
 def pointer_text(pointer: Pointer) -> str:
     return "".join("/" + step.replace("~", "~0").replace("/", "~1") for step in pointer)
 

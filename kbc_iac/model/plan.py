@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
-from typing import Generic, Literal
+from typing import Generic, Literal, TypeAlias
 
 from typing_extensions import TypeVar
 
+from kbc_iac.model.code_file import CodeFile
 from kbc_iac.model.content import AnyContent, ResourceKey
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, Place, has_errors
@@ -33,6 +34,19 @@ class Difference:
 
 
 @dataclass(frozen=True)
+class LinkTarget:
+    """What an id in a resource stands for, such as the configuration or the row that a task runs."""
+
+    path: tuple[str, ...]  # where the id is, without list indexes
+    id: str
+    key: str  # an address, or the key of a part; empty if no file has it
+    name: str
+
+
+CodeFiles: TypeAlias = tuple[tuple[JsonPath, CodeFile], ...]
+
+
+@dataclass(frozen=True)
 class Comparison:
     """A resource before and after, with secrets and sensitive values masked, ready to be shown."""
 
@@ -40,6 +54,7 @@ class Comparison:
     before: JsonObject | None = None  # whole documents, for context
     after: JsonObject | None = None
     item_keys: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # see `Resource.item_keys`
+    link_targets: tuple[LinkTarget, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -97,6 +112,7 @@ class ResourceDiff:
     name: str
     comparison: Comparison
     file: str | None = None
+    code_files: CodeFiles = ()  # of the code in the diff: its new lines in a change, and its old ones in drift
 
     @property
     def key(self) -> ResourceKey:
@@ -140,6 +156,7 @@ class SavedChange(Frozen):
     component: str
     id: str
     digest: str
+    code_files: CodeFiles = ()  # so that apply can name them without reading any file
 
     @property
     def key(self) -> ResourceKey:

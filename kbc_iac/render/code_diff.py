@@ -1,12 +1,11 @@
 """Compares two versions of a script or another multi-line text, line by line."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from kbc_iac.compare.align_sequences import Alignment
-from kbc_iac.syntax.printable_text import counted
 
-Sign: TypeAlias = Literal["+", "-", "~", " "]
+Sign: TypeAlias = Literal["+", "-", "~", " ", "@"]  # `@` is a heading that says where the code below it is
 
 _CONTEXT = 3  # unchanged lines to show on each side of a change
 _WHITE_SPACE_MARKS = str.maketrans({" ": "·", "\t": "→", "\r": "\\r"})
@@ -20,7 +19,7 @@ class DiffLine(NamedTuple):
     text: str
 
     def __str__(self) -> str:
-        return f"{self.sign} {'  ' * self.depth}{self.text}"
+        return f"@@ {self.text} @@" if self.sign == "@" else f"{self.sign} {'  ' * self.depth}{self.text}"
 
 
 class CodeLine(NamedTuple):
@@ -28,50 +27,45 @@ class CodeLine(NamedTuple):
     text: str
 
 
-def text_lines(text: str) -> list[CodeLine]:
-    return [CodeLine("|", line) for line in text.split("\n")]
-
-
-def script_lines(statements: Sequence[str]) -> list[CodeLine]:
-    """Splits a script into lines, and marks where each statement starts, since Keboola runs them one by one."""
+def lines_of(code: str | Sequence[str] | None) -> list[CodeLine]:
+    """Splits a text or a script into lines. It marks where each statement starts, as Keboola runs them one by one."""
+    if isinstance(code, str):
+        return [CodeLine("|", line) for line in code.split("\n")]
     return [
         CodeLine("|" if number else ">", line)
-        for statement in statements
+        for statement in code or ()
         for number, line in enumerate(statement.split("\n"))
     ]
 
 
-def code_lines(sign: Sign, code: Iterable[CodeLine], depth: int) -> Iterator[DiffLine]:
+def code_lines(sign: Sign, code: Iterable[CodeLine], depth: int = 0) -> Iterator[DiffLine]:
     for margin, text in code:
         yield DiffLine(sign, depth, f"{margin} {text.expandtabs(4)}".rstrip(" \r"))
 
 
-def code_diff(before: Sequence[CodeLine], after: Sequence[CodeLine], depth: int) -> Iterator[DiffLine]:
-    """Yields the removed and added lines, with a few unchanged lines around each change."""
+def code_diff(
+    before: Sequence[CodeLine], after: Sequence[CodeLine], heading: Callable[[int, int], str]
+) -> Iterator[DiffLine]:
+    """Yields each run of removed and added lines, with a few unchanged lines around it, under a heading.
+
+    `heading` is given the index of the first line that differs, in `before` and in `after`.
+    """
     if before == after:
-        yield DiffLine("~", depth, "(the change is in a masked value)")
+        yield from (DiffLine("@", 0, heading(0, 0)), DiffLine("~", 0, "(the change is in a masked value)"))
         return
-    if _without_white_space(*before) == _without_white_space(*after):
-        yield DiffLine(" ", depth, "(only white space changes, or where a statement starts: `>`)")
-    for tag, old_start, old_end, new_start, new_end in Alignment(before, after).get_opcodes():
-        old, new = before[old_start:old_end], after[new_start:new_end]
-        if tag == "equal":
-            is_first, is_last = old_start == new_start == 0, (old_end, new_end) == (len(before), len(after))
-            yield from _context(old, 0 if is_first else _CONTEXT, 0 if is_last else _CONTEXT, depth)
-        else:
-            yield from code_lines("-", _mark_white_space(old, new), depth)
-            yield from code_lines("+", _mark_white_space(new, old), depth)
-
-
-def _context(code: Sequence[CodeLine], head: int, tail: int, depth: int) -> Iterator[DiffLine]:
-    """Shortens a run of unchanged lines: yields the first few, a count of the hidden ones, and the last few."""
-    hidden = len(code) - head - tail
-    if hidden <= 1:
-        yield from code_lines(" ", code, depth)
-        return
-    yield from code_lines(" ", code[:head], depth)
-    yield DiffLine(" ", depth, f"({counted(hidden, 'unchanged line')})")
-    yield from code_lines(" ", code[head + hidden :], depth)
+    is_white_space = before and after and _without_white_space(*before) == _without_white_space(*after)
+    for hunk in Alignment(before, after).get_grouped_opcodes(_CONTEXT):
+        _, old_start, _, new_start, _ = next(opcode for opcode in hunk if opcode[0] != "equal")
+        yield DiffLine("@", 0, heading(min(old_start, len(before) - 1), min(new_start, len(after) - 1)))
+        if is_white_space:
+            yield DiffLine(" ", 0, "(only white space changes, or where a statement starts: `>`)")
+        for tag, old_start, old_end, new_start, new_end in hunk:
+            old, new = before[old_start:old_end], after[new_start:new_end]
+            if tag == "equal":
+                yield from code_lines(" ", old)
+            else:
+                yield from code_lines("-", _mark_white_space(old, new))
+                yield from code_lines("+", _mark_white_space(new, old))
 
 
 def _mark_white_space(code: Sequence[CodeLine], other_side: Sequence[CodeLine]) -> Iterator[CodeLine]:

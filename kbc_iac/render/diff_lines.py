@@ -2,30 +2,64 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 
-from kbc_iac.engine.kind_display import Display, Label, word
+from kbc_iac.engine.kind_display import Display, word
 from kbc_iac.model.json_values import Json, JsonPath, children, dig
-from kbc_iac.model.plan import Difference, ResourceDiff
-from kbc_iac.render.code_diff import CodeLine, DiffLine, Sign, code_diff, code_lines, script_lines, text_lines
-from kbc_iac.render.summary import display_of, field_differences, without_empty_fields
+from kbc_iac.model.plan import Difference, Drift, ResourceDiff
+from kbc_iac.render.code_diff import DiffLine, Sign, code_diff, lines_of
+from kbc_iac.render.code_edits import CodeEdit, code_edits, is_edited_text
+from kbc_iac.render.summary import display_of, field_differences
+from kbc_iac.render.value_lines import SHORT, ValueWriter
 from kbc_iac.syntax.printable_text import as_json, counted
 
 _CONTEXT_FIELDS = 2  # unchanged fields to show beside a changed field
-_SHORT = 60  # the most characters of values to put on one line
+_MAX_WHOLE = 25  # a resource or a row that comes or goes is outlined if it has more lines than this
+_OUTLINE_NOTE = DiffLine(" ", 0, "(summarised: --full shows everything)")
 
 
-def diff_lines(item: ResourceDiff, *, arrows: bool) -> list[DiffLine]:
-    """Returns the lines that show how a resource changed. `arrows` puts short edits on one line: `~ port: 1 -> 2`."""
-    writer = _DiffWriter(display_of(item), arrows)
-    return list(writer.diff_children((), item.comparison.after, field_differences(item.comparison)))
+def diff_lines(item: ResourceDiff, *, arrows: bool, full: bool = False) -> list[DiffLine]:
+    """Returns the lines that show how a resource changed: first its fields, and then its code.
+
+    `arrows` puts short edits on one line: `~ port: 1 -> 2`. `full` shows all of a long create or delete.
+    """
+    display, differences = display_of(item), field_differences(item.comparison)
+    if item.comparison.before and item.comparison.after:
+        wholes = [[edit] for edit in differences if display.is_row(edit.path) and edit.kind != "changed"]
+    else:
+        wholes = [list(differences)]
+    plain = _DiffWriter(display, arrows)
+    long = [whole for whole in wholes if not full and any(islice(plain.lines(whole), _MAX_WHOLE, None))]
+    writer = _DiffWriter(display, arrows, outlined={edit.path for whole in long for edit in whole})
+    return [*writer.lines(differences), *([_OUTLINE_NOTE] if long else [])]
 
 
 @dataclass(frozen=True)
-class _DiffWriter:
-    display: Display
+class _DiffWriter(ValueWriter):
     arrows: bool
+    outlined: Collection[JsonPath] = ()
 
-    def diff_children(
+    def lines(self, differences: Sequence[Difference]) -> Iterator[DiffLine]:
+        fields = [edit for edit in differences if not is_edited_text(self.display, edit)]
+        yield from self._diff_children((), self.display.subject.comparison.after, fields)
+        in_full = (edit for edit in differences if edit.path not in self.outlined)
+        yield from chain.from_iterable(map(self._code, code_edits(self.display, in_full)))
+
+    def _code(self, edit: CodeEdit) -> Iterator[DiffLine]:
+        """Yields the diff of a script or a text, headed by its file and line, or else by its place in the resource."""
+        is_drift = isinstance(self.display.subject, Drift)  # then the file has the old lines
+        in_file = edit.before if is_drift else edit.after
+        file = self.display.code_files.get(edit.path) if in_file else None
+
+        def heading(old_index: int, new_index: int) -> str:
+            if file:
+                return f"{file.name}:{file.line(old_index if is_drift else new_index)}"
+            title = _title(self.display, edit)
+            return f"{title}, line {new_index + 1}" if edit.before and edit.after else title
+
+        return code_diff(lines_of(edit.before), lines_of(edit.after), heading)
+
+    def _diff_children(
         self, path: JsonPath, value: Json, differences: Sequence[Difference], in_label: Collection[str] = ()
     ) -> Iterator[DiffLine]:
         """Yields the diff lines for the contents of an object or list, with a few unchanged fields as context."""
@@ -62,29 +96,24 @@ class _DiffWriter:
         reorders = [difference for difference in at_path if difference.kind == "reordered"]
         deeper = [difference for difference in differences if difference.path != path]
         if deeper or reorders:
-            label = self._label(path, value, in_list)
+            label = self.label(path, value, in_list)
             yield DiffLine(" ", len(path) - 1, f"{label.text}:")
+            items = dict(children(value))
             for difference in reorders:
                 old, new = (
-                    ", ".join(word(self.display.item_key(path, item_id)) for item_id in ids)
+                    ", ".join(self.display.item_name((*path, item_id), items.get(item_id)) for item_id in ids)
                     for ids in (difference.before, difference.after)
                 )
                 yield from self._old_and_new(len(path), "(order)", old, new)
-            yield from self.diff_children(path, value, deeper, label.fields)
+            yield from self._diff_children(path, value, deeper, label.fields)
 
     def _changed_value(
         self, path: JsonPath, before: Json, after: Json, *, in_list: bool
     ) -> Iterator[DiffLine]:
-        label, depth = self._label(path, after, in_list).text, len(path) - 1
-        if self._is_script(path, before) and self._is_script(path, after):
-            yield DiffLine(" ", depth, f"{label}:")
-            yield from code_diff(script_lines(before), script_lines(after), depth + 1)
-        elif isinstance(before, str) and isinstance(after, str) and "\n" in before + after:
-            yield DiffLine(" ", depth, f"{label}:")
-            yield from code_diff(text_lines(before), text_lines(after), depth + 1)
-        elif self._fits_a_line(path, before) and self._fits_a_line(path, after):
+        label, depth = self.label(path, after, in_list).text, len(path) - 1
+        if self.fits_a_line(path, before) and self.fits_a_line(path, after):
             old, new = self.display.value(path, before), self.display.value(path, after)
-            if old == new:  # two conditions can print alike, if a phase's key was once another phase's id
+            if old == new:  # keys and names can be alike where the ids differ
                 old, new = as_json(before), as_json(after)
             yield from self._old_and_new(depth, label, old, new)
         else:
@@ -92,46 +121,31 @@ class _DiffWriter:
             yield from self._whole_value("+", path, after, in_list=in_list)
 
     def _old_and_new(self, depth: int, label: str, old: str, new: str) -> Iterator[DiffLine]:
-        if self.arrows and len(old) + len(new) <= _SHORT:
+        if self.arrows and len(old) + len(new) <= SHORT:
             yield DiffLine("~", depth, f"{label}: {old} -> {new}")
         else:
             yield DiffLine("-", depth, f"{label}: {old}")
             yield DiffLine("+", depth, f"{label}: {new}")
 
     def _whole_value(self, sign: Sign, path: JsonPath, value: Json, *, in_list: bool) -> Iterator[DiffLine]:
-        """Yields the lines that show a whole value, each marked with the same sign, such as `+`."""
-        label, depth = self._label(path, value, in_list), len(path) - 1
-        if self._fits_a_line(path, value):
-            yield DiffLine(sign, depth, f"{label.text}: {self.display.value(path, value)}")
-        elif code := self._as_code(path, value):
-            yield DiffLine(sign, depth, f"{label.text}:")
-            yield from code_lines(sign, code, depth + 1)
+        write = self.outline if path in self.outlined else self.in_full
+        return write(sign, path, value, in_list=in_list)
+
+
+def _title(display: Display, edit: CodeEdit) -> str:
+    """Names code by the list items that it is in, such as `block "Build", code "Revenue"`, or else by its path."""
+    labels, value = [], display.subject.comparison.after
+    for length, step in enumerate(edit.path, 1):
+        in_list = isinstance(value, list) or display.part(edit.path[:length]) is not None
+        if edit.path[:length] == edit.difference.path:
+            value = edit.difference.before if edit.after is None else edit.difference.after
         else:
-            shown = without_empty_fields(value) if self.display.is_row(path) else value
-            fields = [(step, child) for step, child in children(shown) if step not in label.fields]
-            yield DiffLine(sign, depth, f"{label.text}:" if fields else label.text)
-            for step, child in fields:
-                yield from self._whole_value(sign, (*path, step), child, in_list=isinstance(value, list))
-
-    def _fits_a_line(self, path: JsonPath, value: Json) -> bool:
-        if self._as_code(path, value):
-            return False
-        if isinstance(value, list):
-            return not any(isinstance(item, dict | list) for item in value) and len(as_json(value)) <= _SHORT
-        return not (isinstance(value, dict) and value) or self.display.is_expression(path, value)
-
-    def _label(self, path: JsonPath, value: Json, in_list: bool) -> Label:
-        return self.display.item(path, value) if in_list else self.display.field(path)
-
-    def _is_script(self, path: JsonPath, value: Json) -> bool:
-        is_list_of_texts = isinstance(value, list) and all(isinstance(item, str) for item in value)
-        return is_list_of_texts and self.display.is_script(path)
-
-    def _as_code(self, path: JsonPath, value: Json) -> list[CodeLine]:
-        """Returns the lines of a script or a multi-line text, and an empty list for any other value."""
-        if self._is_script(path, value):
-            return script_lines([statement.lstrip("\r\n").rstrip() for statement in value])
-        return text_lines(value) if isinstance(value, str) and "\n" in value else []
+            value = dig(value, step) if isinstance(step, int) else dict(children(value)).get(step)
+        if in_list and isinstance(value, dict):
+            labels.append(display.item(edit.path[:length], value).text)
+    if not labels:
+        return ".".join(word(str(step)) for step in edit.path)
+    return ", ".join([*labels, word(str(edit.path[-1]))] if isinstance(value, str) else labels)
 
 
 def _is_item(parent: Json, step: str | int, difference: Difference) -> bool:
@@ -144,4 +158,4 @@ def _is_item(parent: Json, step: str | int, difference: Difference) -> bool:
 def _is_short(value: Json) -> bool:
     if not value or isinstance(value, dict | list):
         return False
-    return "\n" not in str(value) and len(str(value)) <= _SHORT
+    return "\n" not in str(value) and len(str(value)) <= SHORT

@@ -8,6 +8,7 @@ from kbc_iac.model.content import CONFIG
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.plan import Change, Drift, Plan, PlanAttempt
+from kbc_iac.render.change_summary import summarize
 from kbc_iac.render.summary import count_changes, field_differences
 
 _FORMAT = 1
@@ -99,6 +100,7 @@ def _common_fields(item: Change | Drift) -> JsonObject:
         "id": item.id,
         "name": item.name,
         "file": item.file,
+        "summary": summarize(item),
         "diff": [
             {"kind": field.kind, "path": list(field.path), "before": field.before, "after": field.after}
             for field in field_differences(item.comparison)

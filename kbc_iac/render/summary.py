@@ -8,10 +8,19 @@ from kbc_iac.kinds import KINDS
 from kbc_iac.model.journal import Action
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.live import Target
-from kbc_iac.model.plan import BOOKKEEPING, Comparison, Difference, ResourceDiff, ShownChange, ShownPlan
+from kbc_iac.model.plan import (
+    BOOKKEEPING,
+    Comparison,
+    Difference,
+    Drift,
+    ResourceDiff,
+    ShownChange,
+    ShownPlan,
+)
 from kbc_iac.syntax.printable_text import as_json, counted
 
 SIGNS: Mapping[Action, str] = {"create": "+", "restore": "+", "update": "~", "delete": "-"}
+OVERVIEW = "Overview"
 DRIFT_TITLES = {"changed": "Changed outside", "deleted": "Deleted outside"}
 NOT_YET_APPLIED = "In the files but not yet applied"
 PENDING_DELETIONS = "Deletions not yet applied"
@@ -40,6 +49,16 @@ def count_resources(items: Sequence[ResourceDiff]) -> str:
 def visible_changes(plan: ShownPlan) -> list[ShownChange]:
     """Returns the changes that a report lists. A change to kbc-iac's own metadata is listed only if it is blocked."""
     return [change for change in plan.changes if change.action not in BOOKKEEPING or change.blocked]
+
+
+def drift_and_changes(plan: ShownPlan) -> list[Drift | ShownChange]:
+    return [*plan.drift, *visible_changes(plan)]
+
+
+def alarms(change: ShownChange) -> str:
+    """Returns what a list of changes must not hide about one, such as " (blocked)". It is usually empty."""
+    words = ["blocked"] * bool(change.blocked) + ["destroys data"] * bool(change.data_loss)
+    return f" ({', '.join(words)})" if words else ""
 
 
 def without_empty_fields(document: JsonObject) -> JsonObject:

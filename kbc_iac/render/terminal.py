@@ -10,31 +10,34 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from kbc_iac.engine.kind_display import row_label
+from kbc_iac.engine.kind_display import key_and_name
 from kbc_iac.model.apply_outcome import Outcome, Result
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.plan import Drift, Plan, ShownChange, ShownPlan, Unmanaged
 from kbc_iac.render import summary
+from kbc_iac.render.change_summary import summarize
 from kbc_iac.render.diff_lines import diff_lines
 from kbc_iac.syntax.printable_text import as_json, safe_log_line
 
 Styled: TypeAlias = tuple[str, str]  # a line of text, and its style in rich's terms, such as "bold red"
 
 BLANK = ("", "none")
-_SIGN_STYLES = {"+": "green", "-": "red", "~": "yellow", " ": "none"}
+_SIGN_STYLES = {"+": "green", "-": "red", "~": "yellow", " ": "none", "@": "cyan"}
 _SEVERITY_STYLES = {"error": "red", "warning": "yellow", "note": "cyan"}
 _STATUS_STYLES = {"done": "green", "failed": "bold red", "skipped": "yellow"}
 _WILL_BE = {"create": "will be created", "update": "will be updated"}
 
 
-def print_plan(plan: Plan, console: Console) -> None:
+def print_plan(plan: Plan, console: Console, *, full: bool = False) -> None:
     counts = summary.count_changes(plan)
     drifted = f"{summary.count_resources(plan.drift)} changed or deleted outside: see above."
     print_styled(
         console,
-        _heading_and_drift(plan, summary.plan_drift_advice(plan)),
-        section("Changes", _changes(plan)),
+        _heading(plan),
+        overview([overview_line(change) for change in summary.visible_changes(plan)]),
+        _drift(plan, summary.plan_drift_advice(plan), full),
+        section("Changes", _changes(plan, full)),
         section("Findings", _findings(plan.diagnostics)),
         section("Deletions", deletion_lines(plan.changes)),
         paragraph(
@@ -47,11 +50,13 @@ def print_plan(plan: Plan, console: Console) -> None:
     )
 
 
-def print_drift(plan: Plan, console: Console, *, unmanaged: bool = False) -> None:
+def print_drift(plan: Plan, console: Console, *, unmanaged: bool = False, full: bool = False) -> None:
     print_styled(
         console,
-        _heading_and_drift(plan, summary.DRIFT_ADVICE),
-        section(summary.NOT_YET_APPLIED, _changes(plan)),
+        _heading(plan),
+        overview([overview_line(item) for item in summary.drift_and_changes(plan)]),
+        _drift(plan, summary.DRIFT_ADVICE, full),
+        section(summary.NOT_YET_APPLIED, _changes(plan, full)),
         section(summary.PENDING_DELETIONS, deletion_lines(plan.changes)),
         section("Not managed here", unmanaged_lines(plan.unmanaged)) if unmanaged else (),
         section("Findings", _findings(plan.diagnostics)),
@@ -113,12 +118,28 @@ def section(title: str, lines: Iterable[Styled]) -> list[Styled]:
     return [BLANK, (f"{title}:", "bold underline"), *body] if body else []
 
 
-def _changes(plan: Plan) -> Iterator[Styled]:
+def overview(lines: Sequence[Styled]) -> list[Styled]:
+    """Returns the list that opens a report of several changes."""
+    return section(summary.OVERVIEW, lines) if len(lines) > 1 else []
+
+
+def overview_line(item: ShownChange | Drift) -> Styled:
+    if isinstance(item, Drift):
+        return _with_summary(f"  ! {item.address} ({item.kind} outside)", item), "magenta"
+    sign, alarms = summary.SIGNS.get(item.action, "~"), summary.alarms(item).upper()
+    return _with_summary(f"  {sign} {item.address}{alarms}", item), "red" if alarms else _SIGN_STYLES[sign]
+
+
+def _with_summary(headline: str, item: ShownChange | Drift) -> str:
+    return ": ".join(filter(None, [headline, summarize(item)]))
+
+
+def _changes(plan: Plan, full: bool) -> Iterator[Styled]:
     for change in summary.visible_changes(plan):
-        yield from change_lines(change, [identity_line(change)])
+        yield from change_lines(change, [identity_line(change)], full)
 
 
-def change_lines(change: ShownChange, details: Iterable[Styled]) -> Iterator[Styled]:
+def change_lines(change: ShownChange, details: Iterable[Styled], full: bool) -> Iterator[Styled]:
     """Yields the lines that show one change: a headline, the lines in `details` (such as its id), and the diff."""
     sign = summary.SIGNS.get(change.action, "~")
     if change.blocked:
@@ -128,13 +149,13 @@ def change_lines(change: ShownChange, details: Iterable[Styled]) -> Iterator[Sty
         wording = {**_WILL_BE, "restore": display.when_restored, "delete": display.when_deleted}
         what_happens = wording[change.action] + (", and DATA IS DESTROYED" if change.data_loss else "")
     yield BLANK
-    yield f"{sign} {change.address} {what_happens}", f"bold {_SIGN_STYLES[sign]}"
+    yield _with_summary(f"{sign} {change.address} {what_happens}", change), f"bold {_SIGN_STYLES[sign]}"
     yield from details
     if change.blocked:
         yield f"  blocked: {change.blocked}", "bold red"
     if change.affects:
         yield f"  affects: {', '.join(change.affects)}", "cyan"
-    yield from _diff(change)
+    yield from _diff(change, full)
 
 
 def identity_line(item: ShownChange | Drift) -> Styled:
@@ -142,16 +163,19 @@ def identity_line(item: ShownChange | Drift) -> Styled:
     return f"  {as_json(item.name)}, {item.key}{file}", "dim"
 
 
-def _diff(item: ShownChange | Drift) -> Iterator[Styled]:
-    for line in diff_lines(item, arrows=True):
+def _diff(item: ShownChange | Drift, full: bool) -> Iterator[Styled]:
+    for line in diff_lines(item, arrows=True, full=full):
         yield f"    {line}", _SIGN_STYLES[line.sign]
 
 
-def _heading_and_drift(plan: Plan, advice: str) -> Iterator[Styled]:
+def _heading(plan: Plan) -> Iterator[Styled]:
     yield f"Environment {plan.environment}: {summary.target_name(plan.target)}", "bold"
     yield from data_loss_section(list(data_loss_lines(plan)))
+
+
+def _drift(plan: Plan, advice: str, full: bool) -> Iterator[Styled]:
     drifts = [(drift, [identity_line(drift), *version_lines(drift)]) for drift in plan.drift]
-    yield from drift_sections(drifts, advice)
+    return drift_sections(drifts, advice, full)
 
 
 def data_loss_lines(plan: ShownPlan) -> Iterator[str]:
@@ -166,14 +190,15 @@ def data_loss_section(lines: Sequence[str]) -> Iterator[Styled]:
         yield f"  {summary.STORAGE_HAS_NO_TRASH}", "none"
 
 
-def drift_sections(drifts: Sequence[tuple[Drift, list[Styled]]], advice: str) -> Iterator[Styled]:
+def drift_sections(drifts: Sequence[tuple[Drift, list[Styled]]], advice: str, full: bool) -> Iterator[Styled]:
     """Yields the lines of the sections "Changed outside" and "Deleted outside", followed by the advice."""
     for kind, title in summary.DRIFT_TITLES.items():
         lines: list[Styled] = []
         for drift, about in drifts:
             if drift.kind == kind:
-                lines += [BLANK, (f"! {drift.address} was {kind} outside", "bold magenta"), *about]
-                lines += _diff(drift) if kind == "changed" else ()
+                headline = _with_summary(f"! {drift.address} was {kind} outside", drift)
+                lines += [BLANK, (headline, "bold magenta"), *about]
+                lines += _diff(drift, full) if kind == "changed" else ()
         yield from section(title, lines)
     if drifts:
         yield from paragraph((advice, "none"))
@@ -196,7 +221,7 @@ def deletion_lines(changes: Sequence[ShownChange]) -> Iterator[Styled]:
             yield f"  - {change.data_loss.what}", "bold red"
     rows = [(change, row) for change in changes for row in summary.deleted_rows(change)]
     for change, row in rows:
-        yield f"  - {row_label(row)} of {change.address}", "bold red"
+        yield f"  - row {key_and_name('', row.get('name'), str(row['id']))} of {change.address}", "bold red"
     if rows:
         yield f"  {summary.ROWS_HAVE_NO_TRASH}", "none"
 

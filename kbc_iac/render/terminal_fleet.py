@@ -22,17 +22,19 @@ from kbc_iac.syntax.printable_text import counted
 _Item = TypeVar("_Item")
 
 
-def print_fleet_plan(attempts: Sequence[PlanAttempt], console: Console) -> None:
-    fleet = _FleetReport(attempts)
+def print_fleet_plan(attempts: Sequence[PlanAttempt], console: Console, *, full: bool = False) -> None:
+    fleet = _FleetReport(attempts, full)
     plans = list(fleet.plans.values())
     total = f"In {counted(len(plans), 'environment')}. {summary.plan_sentence(summary.count_changes(*plans))}"
     terminal.print_styled(
         console,
-        fleet.heading_and_drift(summary.plan_drift_advice(*plans)),
+        fleet.heading(),
+        fleet.overview(summary.visible_changes),
+        fleet.drift(summary.plan_drift_advice(*plans)),
         section("Changes", fleet.changes()),
         fleet.findings_and_failures("Could not be planned"),
         section("Deletions", fleet.deletions()),
-        section("Summary", fleet.overview(_change_keys, "change")),
+        section("Summary", fleet.environments(_change_keys, "change")),
         paragraph(
             (total if plans else None, "bold"),
             (summary.metadata_sentence(*plans), "dim"),
@@ -43,18 +45,22 @@ def print_fleet_plan(attempts: Sequence[PlanAttempt], console: Console) -> None:
     )
 
 
-def print_fleet_drift(attempts: Sequence[PlanAttempt], console: Console, *, unmanaged: bool = False) -> None:
-    fleet = _FleetReport(attempts)
+def print_fleet_drift(
+    attempts: Sequence[PlanAttempt], console: Console, *, unmanaged: bool = False, full: bool = False
+) -> None:
+    fleet = _FleetReport(attempts, full)
     counts = summary.count_drift(*fleet.plans.values())
     unchecked = [attempt for attempt in attempts if not (attempt.plan and attempt.plan.is_conclusive)]
     terminal.print_styled(
         console,
-        fleet.heading_and_drift(summary.DRIFT_ADVICE),
+        fleet.heading(),
+        fleet.overview(summary.drift_and_changes),
+        fleet.drift(summary.DRIFT_ADVICE),
         section(summary.NOT_YET_APPLIED, fleet.changes()),
         section(summary.PENDING_DELETIONS, fleet.deletions()),
         fleet.unmanaged() if unmanaged else (),
         fleet.findings_and_failures("Could not be checked"),
-        section("Summary", fleet.overview(_difference_keys, "difference")),
+        section("Summary", fleet.environments(_difference_keys, "difference")),
         paragraph(
             (summary.drift_sentence(counts, is_complete=not unchecked), "bold"),
             (_name_list("The check is not complete", unchecked), "bold red"),
@@ -63,22 +69,30 @@ def print_fleet_drift(attempts: Sequence[PlanAttempt], console: Console, *, unma
 
 
 class _FleetReport:
-    def __init__(self, attempts: Sequence[PlanAttempt]) -> None:
+    def __init__(self, attempts: Sequence[PlanAttempt], full: bool) -> None:
+        self.full = full
         self.names = [attempt.environment for attempt in attempts]
         self.plans = {attempt.environment: attempt.plan for attempt in attempts if attempt.plan}
         self.failed = [attempt for attempt in attempts if not attempt.plan]
 
-    def heading_and_drift(self, advice: str) -> Iterator[Styled]:
+    def heading(self) -> Iterator[Styled]:
         yield f"{counted(len(self.names), 'environment')}: {', '.join(self.names)}", "bold"
         losses = group_items(self._per_plan(lambda plan: list(terminal.data_loss_lines(plan))))
         yield from terminal.data_loss_section([f"{group.first}, {self._where(group)}" for group in losses])
+
+    def overview(self, items_of: Callable[[ShownPlan], Sequence[ShownChange | Drift]]) -> list[Styled]:
+        groups = group_items(self._per_plan(items_of), change_key)
+        lines = ((terminal.overview_line(group.first), self._where(group)) for group in groups)
+        return terminal.overview([(f"{text} ({where})", style) for (text, style), where in lines])
+
+    def drift(self, advice: str) -> Iterator[Styled]:
         groups = group_items(self._per_plan(lambda plan: plan.drift), change_key)
         drifts = [(group.first, [*self._about(group), *_authors(group)]) for group in groups]
-        yield from terminal.drift_sections(drifts, advice)
+        return terminal.drift_sections(drifts, advice, self.full)
 
     def changes(self) -> Iterator[Styled]:
         for group in group_items(self._per_plan(summary.visible_changes), change_key):
-            yield from terminal.change_lines(group.first, self._about(group))
+            yield from terminal.change_lines(group.first, self._about(group), self.full)
 
     def findings_and_failures(self, failures_title: str) -> Iterator[Styled]:
         failures = {attempt.environment: attempt.failure for attempt in self.failed}
@@ -94,7 +108,9 @@ class _FleetReport:
         for name, plan in self.plans.items():
             yield from section(f"Not managed in {name}", terminal.unmanaged_lines(plan.unmanaged))
 
-    def overview(self, keys_of: Callable[[ShownPlan], Sequence[ChangeKey]], noun: str) -> Iterator[Styled]:
+    def environments(
+        self, keys_of: Callable[[ShownPlan], Sequence[ChangeKey]], noun: str
+    ) -> Iterator[Styled]:
         """Yields a line for each group of environments with identical changes, then a line for each failure."""
         for position, (names, phrase) in enumerate(summarize_environments(self._per_plan(keys_of), noun)):
             is_largest_group = position == 0 and len(names) > 1

@@ -8,6 +8,7 @@ from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, loc
 from kbc_iac.model.json_values import JsonObject, JsonPath
 from kbc_iac.syntax.read.document import Document
 from kbc_iac.templates.expandable_lists import FileLayout
+from kbc_iac.templates.included_file import IncludedFile
 from kbc_iac.templates.source_paths import ForEachItem, SourceMap
 
 
@@ -24,6 +25,7 @@ class FileReport:
     references: dict[JsonPath, str] = field(default_factory=dict, repr=False)  # texts for the second pass
     written_keys: dict[JsonPath, str] = field(default_factory=dict)  # keys with placeholders, as written
     failed: set[JsonPath] = field(default_factory=set)  # values whose placeholders could not be filled in
+    included: dict[JsonPath, IncludedFile] = field(default_factory=dict)  # values that are one `${file...}`
 
     @property
     def unfilled_data(self) -> JsonObject:

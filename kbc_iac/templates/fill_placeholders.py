@@ -18,6 +18,7 @@ from kbc_iac.templates.address_book import AddressBook
 from kbc_iac.templates.did_you_mean import Suggestions
 from kbc_iac.templates.find_placeholders import EACH_KEY, Placeholder, scan
 from kbc_iac.templates.for_each import each_value
+from kbc_iac.templates.included_file import IncludedFile
 from kbc_iac.templates.placeholder_typos import ProjectNames
 from kbc_iac.templates.source_paths import ForEachItem
 
@@ -48,26 +49,6 @@ class Scope:
     suggestions: Suggestions = field(default_factory=Suggestions)
 
 
-@dataclass(frozen=True)
-class IncludedFile:
-    """A file's text with its placeholders filled in."""
-
-    file: str
-    pieces: tuple[tuple[str, bool], ...] = field(repr=False)  # True for the file's text, False for a value
-
-    @property
-    def text(self) -> str:
-        return "".join(text for text, _ in self.pieces)
-
-    def line_at(self, offset: int) -> int:
-        """Converts an offset in the filled-in text to a line number in the original file."""
-        line = 1
-        for text, is_own in self.pieces:
-            line += text.count("\n", 0, max(offset, 0)) if is_own else 0
-            offset -= len(text)
-        return line
-
-
 @dataclass
 class Interpolator:
     """Fills in the `${...}` placeholders of one resource file. It raises all of a text's errors at once."""
@@ -78,6 +59,7 @@ class Interpolator:
     postponed: int = 0  # how many references have been left for the second pass
     reads_environment: bool = False  # whether a variable or ${env.name} was used
     sensitive_reads: list[str] = field(default_factory=list)  # each use of a sensitive variable
+    last_included: IncludedFile | None = None  # by a `${file...}`
     _is_nested: bool = False
 
     def value(self, text: str, each: ForEachItem | None = None, *, is_expression: bool = False) -> Json:
@@ -194,7 +176,8 @@ class Interpolator:
         try:
             # Editors end a file with a line break, so the last one is dropped. To keep one, write two.
             written = self.scope.files.text(file)
-            text = self.include(file, each).text
+            self.last_included = self.include(file, each)
+            text = self.last_included.text
             return text[:-1] if written.endswith("\n") else text
         finally:
             self._is_nested = False

@@ -61,9 +61,9 @@ def test_our_comment_is_found_on_a_later_page_and_no_other_is_touched(team):
 
 
 def test_a_huge_plan_fits_and_links_to_the_rest(team):
-    lines = "\\n".join(f"řádek {number} {'ž' * 60}" for number in range(40))
+    lines = "\\n".join(f"řádek {number} {'ž' * 60}" for number in range(20))
     text = f'kind: config\ncomponent: keboola.ex-db-mysql\nname: Big\ndescription: "{lines}"\n'
-    team.files.write({f"big-{number}.yaml": text for number in range(20)} | {"report.yaml": None})
+    team.files.write({f"big-{number}.yaml": text for number in range(40)} | {"report.yaml": None})
     number = team.propose("big")
     run = team.plan(number).expect("success")
     body = team.comment(number)
@@ -170,8 +170,11 @@ def test_two_projects_in_one_repository_share_the_comment(team):
     team.hub.secrets["KBC_READ_TOKEN_CRM_PROD"] = READ_TOKEN
     number = team.propose("crm", *LIMIT)
     team.plan(number).expect("success")
-    assert "<code>config.contacts</code> · in <code>crm-prod</code>" in team.comment(number)
-    assert "<code>config.orders</code> · in <code>shop-prod</code>" in team.comment(number)
+    assert "<code>config.contacts</code>: an extractor · in <code>crm-prod</code>" in team.comment(number)
+    assert (
+        "<code>config.orders</code>: <code>parameters.limit</code> changed · in <code>shop-prod</code>"
+        in team.comment(number)
+    )
 
 
 def test_github_is_asked_again_when_it_is_busy_and_a_refusal_is_explained(team):

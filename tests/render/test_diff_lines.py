@@ -2,11 +2,12 @@ import pytest
 from hypothesis import given, settings
 
 from kbc_iac.model.configuration import Row
+from kbc_iac.render.change_summary import summarize
 from kbc_iac.render.diff_lines import diff_lines
 from tests.render.plans import ANY_FLOW, config, flow, plan, status_is
 
 NUMBERED = [f"line {number}" for number in range(20)]
-WHITE_SPACE = "      (only white space changes, or where a statement starts: `>`)"
+WHITE_SPACE = "  (only white space changes, or where a statement starts: `>`)"
 
 BODIES = {  # name: (before, after, the lines below `configuration:`)
     "a type": ({"a": 1}, {"a": "1"}, ['~   a: 1 -> "1"']),
@@ -23,28 +24,33 @@ BODIES = {  # name: (before, after, the lines below `configuration:`)
         {"tables": [{"source": "b"}, {"source": "c", "days": 2}]},
         ["    tables:", '-     [0] source "a"', '      [1] source "c":', "~       days: 1 -> 2"],
     ),
+}
+
+TEXTS = {  # name: (before, after, all the lines)
     "a boundary moves": (
         {"script": ["a;\nb;", "c;"]},
         {"script": ["a;", "b;", "c;"]},
-        ["    script:", WHITE_SPACE, "      > a;", "-     | b;", "+     > b;", "      > c;"],
+        ["@@ configuration.script, line 2 @@", WHITE_SPACE, "  > a;", "- | b;", "+ > b;", "  > c;"],
     ),
     "white space changes": (
         {"script": ["a\n\tb \r\nc"]},
         {"script": ["a\n    b\nc"]},
-        ["    script:", WHITE_SPACE, "      > a", "-     | →b·\\r", "+     | ····b", "      | c"],
+        ["@@ configuration.script, line 2 @@", WHITE_SPACE, "  > a", "- | →b·\\r", "+ | ····b", "  | c"],
     ),
-    "a last line break": ({"sql": "a"}, {"sql": "a\n"}, ["    sql:", WHITE_SPACE, "      | a", "+     |"]),
+    "a last line break": (
+        {"sql": "a"},
+        {"sql": "a\n"},
+        ["@@ configuration.sql, line 2 @@", WHITE_SPACE, "  | a", "+ |"],
+    ),
     "a long text": (
         {"sql": "\n".join(NUMBERED)},
         {"sql": "\n".join(NUMBERED).replace("line 10", "-- ten")},
         [
-            "    sql:",
-            "      (7 unchanged lines)",
-            *(f"      | {line}" for line in NUMBERED[7:10]),
-            "-     | line 10",
-            "+     | -- ten",
-            *(f"      | {line}" for line in NUMBERED[11:14]),
-            "      (6 unchanged lines)",
+            "@@ configuration.sql, line 11 @@",
+            *(f"  | {line}" for line in NUMBERED[7:10]),
+            "- | line 10",
+            "+ | -- ten",
+            *(f"  | {line}" for line in NUMBERED[11:14]),
         ],
     ),
 }
@@ -60,11 +66,16 @@ def test_a_changed_body(before, after, expected):
     assert lines(config("x", before), config("x", after)) == ["  configuration:", *expected]
 
 
+@pytest.mark.parametrize(("before", "after", "expected"), TEXTS.values(), ids=TEXTS)
+def test_a_changed_text_starts_at_the_margin(before, after, expected):
+    assert lines(config("x", before), config("x", after)) == expected
+
+
 def test_rows_go_by_name_and_id():
     one, two = Row("1", "One"), Row("2", "Two")
     assert lines(config("x", rows=(one, two)), config("x", rows=(Row("2", "Two", disabled=True), one))) == [
         "  rows:",
-        "~   (order): 1, 2 -> 2, 1",
+        '~   (order): "One" (id 1), "Two" (id 2) -> "Two" (id 2), "One" (id 1)',
         '    row "Two" (id 2):',
         "~     disabled: false -> true",
         "      (2 unchanged fields)",
@@ -72,7 +83,8 @@ def test_rows_go_by_name_and_id():
 
 
 def test_a_created_flow_shows_its_conditions_as_expressions():
-    assert '+           condition: phase("extract").status == "ok"' in lines(None, flow(status_is("ok")))
+    transition = '+         transition to build "Build": condition: phase("extract").status == "ok"'
+    assert transition in lines(None, flow(status_is("ok")))
 
 
 def test_a_condition_without_an_expression_is_json():
@@ -90,6 +102,7 @@ def test_a_schedule_that_must_be_registered():
 def test_every_difference_shows(before, after):
     old, new = (config("x", body, component="keboola.flow") for body in (before, after))
     for change in plan([new], [old]).changes:
-        signed = [line for line in diff_lines(change, arrows=False) if line.sign != " "]
+        assert bool(summarize(change)) == bool(change.diff)
+        signed = [line for line in diff_lines(change, arrows=False) if line.sign not in " @"]
         assert len(signed) >= len(change.diff)
         assert {line.sign for line in signed} <= {"+", "-"}

@@ -154,7 +154,7 @@ def test_ten_thousand_deletions():
 
 def test_one_long_diff_does_not_crowd_out_the_others():
     long = transformation(*(f"SELECT {number};" for number in range(10_000)))
-    report = plans_markdown([plan([long, database(3307)], [database()])])
+    report = plans_markdown([plan([long, database(3307)], [transformation(), database()])])
     assert "+       port: 3307" in report
     assert re.search(r"SELECT 1000;.*\n@@ [\d,]+ more lines cut @@\n```", report, re.DOTALL)
     assert "Run `kbc-iac plan` to see all of it." in report

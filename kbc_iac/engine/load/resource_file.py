@@ -21,6 +21,7 @@ from kbc_iac.templates.find_placeholders import EACH_KEY, ONLY_REFERENCES
 from kbc_iac.templates.sensitive_value_in_id import is_key_or_id, sensitive_id_warning
 
 _Form = TypeVar("_Form", bound=Form)
+_ONE_FILE = re.compile(r"\$\{file\.[^}]+\}")
 
 
 class FilledFile:
@@ -83,7 +84,10 @@ class FilledFile:
             report.add(path, warning)
         postponed, reads = interpolator.postponed, len(interpolator.sensitive_reads)
         try:
-            return interpolator.value(text, each, is_expression=report.layout.is_expression(path))
+            value = interpolator.value(text, each, is_expression=report.layout.is_expression(path))
+            if interpolator.last_included and _ONE_FILE.fullmatch(text):
+                report.included[path] = interpolator.last_included
+            return value
         except KbcIacError as failure:
             for diagnostic in failure.diagnostics:
                 report.add(path, diagnostic)

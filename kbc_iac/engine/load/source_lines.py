@@ -1,14 +1,15 @@
 """Maps a path in a compiled resource back to the file and line where the user wrote it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from kbc_iac.model.code_file import CodeFile
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import LinesDown, Place
 from kbc_iac.model.json_values import JsonPath
 from kbc_iac.templates.collect_file_errors import FileReport
-from kbc_iac.templates.fill_placeholders import IncludedFile
+from kbc_iac.templates.included_file import IncludedFile
 
 
 class Origin(NamedTuple):
@@ -35,6 +36,15 @@ class Script:
             start = text.find("\n", start) + 1
         return Place(self.source.file, self.source.line_at(start))
 
+    def line_numbers(self) -> Iterator[int]:
+        """Yields the line in the file of each line of each statement."""
+        text, numbers = self.source.text, self.source.line_numbers()
+        start = end = line = 0
+        for element in self.elements:
+            previous, start = start, text.find(element, end)
+            end, line = start + len(element), line + text.count("\n", previous, start)
+            yield from numbers[line : line + element.count("\n") + 1]
+
 
 @dataclass(frozen=True, eq=False)
 class SourceLines:
@@ -48,6 +58,14 @@ class SourceLines:
         if isinstance(source, Script):
             return source.place(rest)
         return self.report.place((*source, *rest))
+
+    def code_file(self, path: JsonPath) -> CodeFile | None:
+        """Finds the file that holds a whole script, or a text that is written as `${file.PATH}`."""
+        source, rest = self.follow(path)
+        if isinstance(source, Script):
+            return None if rest else CodeFile.of(source.source.file, source.line_numbers())
+        included = self.report.included.get((*source, *rest))
+        return CodeFile.of(included.file, included.line_numbers()) if included else None
 
     def __setitem__(self, compiled: JsonPath, source: JsonPath | Script) -> None:
         self.known[compiled] = source

@@ -8,9 +8,10 @@ from kbc_iac.compare.ignored_paths import with_new_items_whole
 from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.engine.plan.before_and_after import BeforeAndAfter
 from kbc_iac.engine.plan.decision import Decision, OutsideChange
+from kbc_iac.engine.plan.names_for_readers import code_files, item_keys, link_targets
 from kbc_iac.model.content import Content
 from kbc_iac.model.desired import Desired
-from kbc_iac.model.json_values import JsonObject
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath
 from kbc_iac.model.plan import Change, Comparison, Difference, Drift
 from kbc_iac.model.refusal import Refusal
 
@@ -31,8 +32,10 @@ class Describer:
         affected = {str(project.addresses.get(key, key)) for key in rules.affected(decision, project.after)}
         comparison = self._compare(decision) if decision.changes_resource else Comparison()
         loss = decision.data_loss
+        new_values = [(difference.path, difference.after) for difference in comparison.diff]
+        from_files = new_values if comparison.before else [((), comparison.after)]
         return Change(
-            **self._resource_fields(decision, intent.wanted or intent.before, comparison),
+            **self._resource_fields(decision, (intent.before, intent.wanted), comparison, from_files),
             action=decision.action,
             digest=rules.digest(decision),
             refusals=tuple(map(self._masked, reasons)),
@@ -47,23 +50,34 @@ class Describer:
         comparison = self.masker.compare(comparable(drift.before), after)
         comparison = replace(comparison, diff=(*comparison.diff, *drift.extra_diff))
         versions = (replace(version, note=self.masker.text(version.note)) for version in drift.versions)
+        from_files = [(difference.path, difference.before) for difference in comparison.diff]
         return Drift(
-            **self._resource_fields(decision, decision.intent.before or drift.before, comparison),
+            **self._resource_fields(decision, (drift.before, decision.intent.before), comparison, from_files),
             kind="changed" if drift.after else "deleted",
             versions=tuple(versions),
         )
 
     def _resource_fields(
-        self, decision: Decision, content: Content | None, comparison: Comparison
+        self,
+        decision: Decision,
+        sides: tuple[Content | None, Content | None],
+        comparison: Comparison,
+        from_files: Iterable[tuple[JsonPath, Json]],  # the values in the diff that the files should have
     ) -> JsonObject:
-        resource = self._project.desired.resources.get(decision.key)
+        resource, masker = self._project.desired.resources.get(decision.key), self.masker
+        contents = list(filter(None, sides))
+        if comparison.before or comparison.after:
+            targets = (target for side in contents for target in link_targets(side, self._project, masker))
+            keys = item_keys(resource, masker) if resource else {}
+            comparison = replace(comparison, item_keys=keys, link_targets=tuple(dict.fromkeys(targets)))
         return {
             "address": str(decision.address),
             "component": decision.key.component,
             "id": decision.key.id,
-            "name": self.masker.text(content.name) if content else "",
-            "comparison": replace(comparison, item_keys=resource.item_keys) if resource else comparison,
+            "name": masker.text(contents[-1].name) if contents else "",
+            "comparison": comparison,
             "file": resource.file if resource else None,
+            "code_files": tuple(code_files(resource, from_files, masker)) if resource else (),
         }
 
     def _compare(self, decision: Decision) -> Comparison:

@@ -1,61 +1,99 @@
-"""Formats a configuration for the plan's output, with names and keys in place of ids where it can."""
+"""Formats a configuration for the plan's output, with keys and names in place of ids."""
 
+from collections import Counter
 from functools import cached_property
 
-from kbc_iac.engine.kind_display import Display, Label, is_name, row_label, word
+from kbc_iac.engine.kind_display import Display, Label, is_name, key_and_name, word
 from kbc_iac.flows.expressions import FlowNames, expression_or_json
 from kbc_iac.kinds.configuration.diagrams import flow_diagram
-from kbc_iac.model.component_ids import FLOWS
-from kbc_iac.model.json_values import Json, JsonPath, dig
-from kbc_iac.syntax.printable_text import as_json
+from kbc_iac.kinds.configuration.summary_words import configuration_noun, effect_of, part_noun, setting_name
+from kbc_iac.model.component_ids import FLOWS, SHARED_CODE
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
+from kbc_iac.model.plan import Difference
+from kbc_iac.syntax.code.languages import Dialect, dialect_of
+from kbc_iac.syntax.printable_text import as_json, short_list
 
-_NAMED_ITEMS = {"blocks": "block", "codes": "code", "next": "transition"}
-_FLOW_LISTS: dict[JsonPath, str] = {("configuration", "phases"): "phase", ("configuration", "tasks"): "task"}
+_LISTS = {"rows": ("rows",), "phases": ("configuration", "phases"), "tasks": ("configuration", "tasks")}
+_TABLE_FIELDS = {"input": "source", "output": "destination"}  # where a mapping names its table in Storage
 
 
 class ConfigDisplay(Display):
     noun = "configuration"
     when_deleted = "will be DELETED (moved to the trash)"
 
+    def what_it_is(self) -> str:
+        return configuration_noun(self.subject.component, self._body)
+
+    def part(self, path: JsonPath) -> str | None:
+        return part_noun(self.subject.component, path) or super().part(path)
+
+    def setting(self, path: JsonPath) -> str:
+        return setting_name(path) or super().setting(path[1:] or path)
+
+    def effect(self, difference: Difference) -> str | None:
+        return effect_of(difference) or super().effect(difference)
+
     def field(self, path: JsonPath) -> Label:
         return Label("registered with the Scheduler") if path == ("registered",) else super().field(path)
 
     def item(self, path: JsonPath, item: Json) -> Label:
-        step, noun = path[-1], _NAMED_ITEMS.get(str(path[-2]))
-        if self.is_row(path):
-            return Label(row_label(item), ("id", "name"))
-        if isinstance(step, str) and self._names and path[:-1] in _FLOW_LISTS:
-            key = self.item_key(path[:-1], step)
-            return Label(f"{_FLOW_LISTS[path[:-1]]} {word(key)}", ("id",) if key == step else ())
+        step, noun = path[-1], self.part(path)
+        if noun and isinstance(step, str) and path[:-1] in _LISTS.values():
+            has_own_key = self._key(str(path[-2]), step) not in ("", step)
+            return Label(f"{noun} {self.item_name(path, item)}", ("name",) if has_own_key else ("id", "name"))
+        if noun in _TABLE_FIELDS and is_name(table := dig(item, _TABLE_FIELDS[noun])):
+            return Label(f"{noun} {word(table)}", (_TABLE_FIELDS[noun],))
         if noun and is_name(dig(item, "name")):
             return Label(f"{noun} {as_json(item['name'])}", ("name",))
-        if noun and isinstance(step, str):
-            return Label(f"{noun} {word(step)}", ("id",))
+        if noun == "transition" and isinstance(item, dict):
+            return Label(f"{noun} {self.item_name(path, item)}", ("id", "goto"))
+        if noun in ("trigger", "notification"):  # their ids are made of their tables, or event and recipient
+            return Label(f"{noun} {as_json(step)}", ("id",))
         return super().item(path, item)
 
-    def item_key(self, path: JsonPath, item_id: str) -> str:
-        if self._names is None or path not in _FLOW_LISTS:
-            return item_id
-        return self._names.phase_key(item_id) if path[-1] == "phases" else self._names.task_key(item_id)
+    def item_name(self, path: JsonPath, item: Json) -> str:
+        if path[:-1] in _LISTS.values():
+            return self._named(str(path[-2]), path[-1], item)
+        if self.part(path) == "transition":
+            goto = dig(item, "goto")
+            return "to the end" if goto is None else f"to {self.value((*path, 'goto'), goto)}"
+        return super().item_name(path, item)
+
+    def essentials(self, path: JsonPath, item: Json) -> Label:
+        if self.is_row(path):
+            return _tables_of_row(item)
+        if (
+            noun := self.part(path)
+        ) in _TABLE_FIELDS:  # the UI writes an operator even where there is no filter
+            unused = (
+                f"{name}_operator" for name in ("where", "delete_where") if not dig(item, f"{name}_column")
+            )
+            return Label("", tuple(unused))
+        if noun != "task":
+            return Label("", ("id",) if noun == "phase" else ())
+        phrases = [f"in phase {self.value((*path, 'phase'), dig(item, 'phase'))}"]
+        fields = ["id", "phase", "enabled"]
+        if target := self._link_target((*path, "task", "configId"), dig(item, "task", "configId")):
+            phrases.insert(0, f"runs {target}")
+            fields += ["type", "componentId", "configId", *["mode"] * (dig(item, "task", "mode") == "run")]
+        return Label(", ".join(["disabled"] * (dig(item, "enabled") is False) + phrases), tuple(fields))
 
     def value(self, path: JsonPath, value: Json) -> str:
-        if self._names and self.is_expression(path, value):
+        if self.is_expression(path, value):
             return expression_or_json(value, self._names)
-        if self._names and _is_phase_id(path) and isinstance(value, str | int):
-            key = self._names.phase_key(value)
-            return as_json(value) if key == str(value) else f"{as_json(value)} (phase {word(key)})"
-        return as_json(value)
+        if isinstance(value, list):
+            return f"[{', '.join(self.value((*path, index), item) for index, item in enumerate(value))}]"
+        if self._is_flow and _is_phase_id(path) and type(value) in (str, int):
+            return self._named("phases", value, self._phases.get(str(value)))
+        return self._link_target(path, value) or as_json(value)
 
     def is_expression(self, path: JsonPath, value: Json) -> bool:
         match path:
             case ("configuration", "phases", _, "next", _, "condition"):
-                return self._names is not None and isinstance(value, dict)
+                return self._is_flow and isinstance(value, dict)
             case ("configuration", "tasks", _, "task", "source"):
-                return self._names is not None and isinstance(value, dict)
+                return self._is_flow and isinstance(value, dict)
         return False
-
-    def is_script(self, path: JsonPath) -> bool:
-        return path[-1] in ("script", "code_content")
 
     def is_row(self, path: JsonPath) -> bool:
         return path[:-1] == ("rows",)
@@ -64,22 +102,93 @@ class ConfigDisplay(Display):
         """Draws a flow if it is new, or if its phases or tasks change."""
         before, after = self.subject.comparison.before, self.subject.comparison.after
         has_new_body = before is None or any(edit.path[0] == "configuration" for edit in self.subject.diff)
-        if self._names is None or after is None or not has_new_body:
+        if not self._is_flow or after is None or not has_new_body:
             return ""
         return flow_diagram(after.get("configuration", {}), self._names, before=dig(before, "configuration"))
 
+    def language(self, path: JsonPath) -> Dialect | None:
+        if path[-1] not in ("script", "code_content") and path[-2:] != ("parameters", "code"):
+            return super().language(path)
+        component = self.subject.component
+        return dialect_of(str(dig(self._body, "componentId")) if component == SHARED_CODE else component)
+
+    @property
+    def _is_flow(self) -> bool:
+        return self.subject.component in FLOWS
+
+    @property
+    def _body(self) -> Json:
+        return dig(self.subject.comparison.after or self.subject.comparison.before, "configuration")
+
+    def _key(self, group: str, item_id: str) -> str:
+        """Returns the key of a row, phase or task. It is empty if no file has the item, or has only its number."""
+        key = self.subject.comparison.item_keys.get(group, {}).get(item_id, "")
+        return "" if key == item_id and key.isdigit() else key
+
+    def _named(self, group: str, item_id: str | int, item: Json) -> str:
+        return key_and_name(self._key(group, str(item_id)), dig(item, "name"), str(item_id))
+
+    def _link_target(self, path: JsonPath, value: Json) -> str | None:
+        return self._link_targets.get((tuple(step for step in path if isinstance(step, str)), str(value)))
+
     @cached_property
-    def _names(self) -> FlowNames | None:
-        """The keys of a flow's phases and tasks, or None if this is not a flow."""
-        if self.subject.component not in FLOWS:
-            return None
-        keys = self.subject.comparison.item_keys
-        groups = (keys.get(group, {}) for group in ("phases", "tasks"))
-        return FlowNames(*({key: item_id for item_id, key in group.items()} for group in groups))
+    def _link_targets(self) -> dict[tuple[JsonPath, str], str]:
+        return {
+            (target.path, target.id): key_and_name(target.key, target.name, target.id)
+            for target in self.subject.comparison.link_targets
+        }
+
+    @cached_property
+    def _phases(self) -> dict[str, JsonObject]:
+        return self._steps("phases")
+
+    def _steps(self, group: str) -> dict[str, JsonObject]:
+        """Returns a flow's phases or tasks by id, including those that the change removes."""
+        sides = (self.subject.comparison.before, self.subject.comparison.after)
+        steps = (step for side in sides for _, step in objects_in(dig(side, *_LISTS[group])))
+        return {str(step.get("id")): step for step in steps}
+
+    @cached_property
+    def _names(self) -> FlowNames:
+        """What conditions and diagrams call each phase and task: its key, or else its name."""
+        groups = []
+        for group in ("phases", "tasks"):
+            keys = self.subject.comparison.item_keys.get(group, {})
+            words = {
+                step_id: self._key(group, step_id) or (step["name"] if is_name(step.get("name")) else step_id)
+                for step_id, step in self._steps(group).items()
+            }
+            uses = Counter([*words.values(), *(step_id for step_id in words if step_id != words[step_id])])
+            unique = {text: step_id for step_id, text in words.items() if uses[text] == 1}
+            groups.append({key: step_id for step_id, key in keys.items()} | unique)
+        return FlowNames(*groups)
 
 
 def _is_phase_id(path: JsonPath) -> bool:
     match path:
-        case ("configuration", "phases", _, "next", _, "goto") | ("configuration", "tasks", _, "phase"):
+        case ("configuration", "phases", _, "next", _, "goto") | (
+            "configuration",
+            "phases",
+            _,
+            "dependsOn",
+            _,
+        ):
+            return True
+        case ("configuration", "tasks", _, "phase"):
             return True
     return False
+
+
+def _tables_of_row(row: Json) -> Label:
+    """Says which tables a row reads and writes, such as "reads in.c-shop.orders"."""
+    body = dig(row, "configuration")
+    reads, writes = (
+        [mapping.get(field) for _, mapping in objects_in(dig(body, "storage", direction, "tables"))]
+        for direction, field in _TABLE_FIELDS.items()
+    )
+    writes.append(dig(body, "parameters", "outputTable"))
+    phrases = ["disabled"] * (dig(row, "disabled") is True)
+    for verb, tables in (("reads", reads), ("writes", writes)):
+        if names := [word(str(table)) for table in tables if is_name(table)]:
+            phrases.append(f"{verb} {short_list(names, 3)}")
+    return Label(", ".join(phrases), ("id", "description", "disabled", "storage", "outputTable", "tableId"))

@@ -26,8 +26,11 @@ class ConfigResource(Resource[Config]):
 
     @property
     def item_keys(self) -> Mapping[str, Mapping[str, str]]:
-        ids = {"phases": self.phase_ids, "tasks": self.task_ids}
+        ids = {"rows": self.row_ids, "phases": self.phase_ids, "tasks": self.task_ids}
         return {group: {str(item_id): key for key, item_id in ids[group].items()} for group in ids}
+
+    def part_key(self, part_id: str) -> str:
+        return next((key for key, row_id in self.row_ids.items() if row_id == part_id), "")
 
 
 DesiredConfigs: TypeAlias = Desired[ConfigResource]

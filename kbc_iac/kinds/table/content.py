@@ -80,6 +80,9 @@ class TableDisplay(Display):
     noun = "table"
     when_restored = "will be restored from its snapshot"
 
+    def part(self, path: JsonPath) -> str | None:
+        return "column" if is_column(path) else None
+
     def is_expression(self, path: JsonPath, value: Json) -> bool:
         return is_column(path)
 

@@ -6,7 +6,7 @@ help. It does not look inside code, so everything except plain words is written 
 
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import groupby
 
 from kbc_iac.syntax.printable_text import printable, safe_log_line, shortened
@@ -32,14 +32,23 @@ def html_code(text: str) -> str:
     return f"<code>{html.escape(shortened(printable(text), _MAX_NAME), quote=False)}</code>"
 
 
+def html_prose(message: str) -> str:
+    """Escapes a message for a line of HTML: all but plain words become inline code."""
+    return _escaped(message, _PLAIN_WORD.fullmatch, html_code)
+
+
 def prose(message: str) -> str:
     """Escapes a message for Markdown: all but plain words become inline code. The result must not start a line."""
+    return _escaped(message, _is_safe, lambda text: code(text, _MAX_MESSAGE))
+
+
+def _escaped(message: str, is_plain: Callable[[str], object], as_code: Callable[[str], str]) -> str:
     tokens = _TOKEN.findall(shortened(printable(message), _MAX_MESSAGE))
     parts = []
-    for is_safe, run in groupby(tokens, _is_safe):
+    for is_safe, run in groupby(tokens, lambda token: bool(is_plain(token))):
         text = " ".join(run)
         bare = text.rstrip(".,;:") or text
-        parts.append(text if is_safe else code(bare, _MAX_MESSAGE) + text.removeprefix(bare))
+        parts.append(text if is_safe else as_code(bare) + text.removeprefix(bare))
     return " ".join(parts)
 
 

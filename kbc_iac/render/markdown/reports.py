@@ -22,6 +22,7 @@ def plans_markdown(
     failures: Failures = NO_FAILURES,
     whole_plan_at: str | None = None,
     limit: int = _COMMENT_LIMIT,
+    full: bool = False,
 ) -> str:
     """Returns one Markdown report of all the plans and failed environments, in at most `limit` bytes.
 
@@ -33,10 +34,11 @@ def plans_markdown(
         summary.refusal_sentence(counts),
         f"{counted(len(failures), 'environment')} could not be planned." if failures else None,
     ]
-    sections = Sections(plans, failures)
+    sections = Sections(plans, failures, full)
     body = [
         sections.data_loss(),
         _table(_PLAN_COLUMNS, _plan_row, sections),
+        sections.overview(),
         sections.failed("Could not be planned"),
         sections.blocked(),
         sections.deletions("Deletions"),
@@ -56,6 +58,7 @@ def drift_markdown(
     whole_plan_at: str | None = None,
     limit: int = _COMMENT_LIMIT,
     unmanaged: bool = False,
+    full: bool = False,
 ) -> str:
     """Returns a Markdown report of the drift, in at most `limit` bytes. The same drift always gives the same text."""
     unchecked = len(failures) + sum(not plan.is_conclusive for plan in plans)
@@ -63,10 +66,11 @@ def drift_markdown(
         summary.drift_sentence(summary.count_drift(*plans), is_complete=not unchecked),
         f"{counted(unchecked, 'environment')} could not be checked." if unchecked else None,
     ]
-    sections = Sections(plans, failures)
+    sections = Sections(plans, failures, full)
     body = [
         sections.data_loss(),
         _table(_DRIFT_COLUMNS, _drift_row, sections),
+        sections.overview(with_drift=True),
         sections.failed("Could not be checked"),
         sections.errors(),
         *sections.drift(summary.DRIFT_ADVICE, is_open=True),

@@ -9,9 +9,10 @@ from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, Severity
 from kbc_iac.model.plan import Drift, ShownChange, ShownPlan
 from kbc_iac.render import summary
+from kbc_iac.render.change_summary import summarize
 from kbc_iac.render.diff_lines import diff_lines
 from kbc_iac.render.group_environments import group_items
-from kbc_iac.render.markdown.escape import code, html_code, prose
+from kbc_iac.render.markdown.escape import code, html_code, html_prose, prose
 from kbc_iac.render.markdown.size_limit import Collapsible, Section
 from kbc_iac.syntax.printable_text import counted, short_list
 
@@ -28,6 +29,17 @@ _ACTION_ORDER = ("update", "restore", "create", "delete", "adopt", "record", "re
 class Sections:
     plans: Sequence[ShownPlan]
     failures: Failures
+    full: bool  # whether to show all of a long create or delete
+
+    def overview(self, *, with_drift: bool = False) -> Section:
+        def lines_of(plan: ShownPlan) -> Iterator[str]:
+            yield from map(_overview_line, plan.drift if with_drift else ())
+            yield from map(_overview_line, _by_action(plan))
+
+        lines = self._bullets(self._per_plan(lines_of))
+        return Section(
+            ORDINARY, [f"### {summary.OVERVIEW}", ""], lines if len(lines) > 1 else [], only_repeats=True
+        )
 
     def failed(self, title: str) -> Section:
         entries = {name: map(_finding, diagnostics) for name, diagnostics in self.failures.items()}
@@ -46,14 +58,17 @@ class Sections:
         return Section(URGENT, [f"### {title}", "", *warning], self._bullets(self._per_plan(_deletions)))
 
     def changes(self, title: str) -> Section:
-        return Section(ORDINARY, [f"### {title}", ""], self._collapsibles(self._per_plan(_changes)))
+        entries = self._per_plan(lambda plan: (_change(change, self.full) for change in _by_action(plan)))
+        return Section(ORDINARY, [f"### {title}", ""], self._collapsibles(entries))
 
     def drift(self, advice: str, *, is_open: bool) -> Iterator[Section]:
         """Yields the report's sections "Changed outside" and "Deleted outside". The advice is shown only once."""
         intro = [advice, ""]
         for kind, title in summary.DRIFT_TITLES.items():
             entries = {
-                plan.environment: [_drift(drift, is_open) for drift in plan.drift if drift.kind == kind]
+                plan.environment: [
+                    _drift(drift, is_open, self.full) for drift in plan.drift if drift.kind == kind
+                ]
                 for plan in self.plans
             }
             if blocks := self._collapsibles(entries):
@@ -87,11 +102,12 @@ class Sections:
 
     def _collapsibles(self, by_environment: Mapping[str, Iterable[Collapsible]]) -> list[Collapsible]:
         """Merges the blocks that are equal in several environments, and keeps one resource's blocks together."""
-        by_title: dict[str, list[Collapsible]] = {}
+        by_address: dict[str, list[Collapsible]] = {}
         for block, names in group_items(by_environment, keep_order=True):
             title = block.title + self._where(names, html_code)
-            by_title.setdefault(block.title, []).append(replace(block, title=title))
-        return [block for variants in by_title.values() for block in variants]
+            action_and_address = block.title.partition("</code>")[0]
+            by_address.setdefault(action_and_address, []).append(replace(block, title=title))
+        return [block for variants in by_address.values() for block in variants]
 
     def _where(self, names: Collection[str], escape: Callable[[str], str]) -> str:
         """Returns a suffix that names environments, such as " · in dev, prod". Empty if the report has only one."""
@@ -136,20 +152,33 @@ def _deletions(plan: ShownPlan) -> Iterator[str]:
             yield f"**drop** {prose(change.data_loss.what)}"
 
 
-def _changes(plan: ShownPlan) -> Iterator[Collapsible]:
-    for change in sorted(summary.visible_changes(plan), key=lambda item: _ACTION_ORDER.index(item.action)):
-        action = f"{change.action} (blocked)" if change.blocked else change.action
-        notes = [_identity(change)]
-        if change.affects:
-            notes.append(f"Affects {_short_list(change.affects, code)}.")
-        title = f"<b>{summary.SIGNS.get(change.action, '~')} {action}</b> {html_code(change.address)}"
-        yield Collapsible(title, tuple(notes), *_diff_and_diagram(change))
+def _by_action(plan: ShownPlan) -> list[ShownChange]:
+    return sorted(summary.visible_changes(plan), key=lambda change: _ACTION_ORDER.index(change.action))
 
 
-def _drift(drift: Drift, is_open: bool) -> Collapsible:
+def _overview_line(item: ShownChange | Drift) -> str:
+    what = f"{item.kind} outside" if isinstance(item, Drift) else item.action + summary.alarms(item)
+    return f"**{what}** {code(item.address)}{_summary(item, prose)}"
+
+
+def _summary(item: ShownChange | Drift, escape: Callable[[str], str]) -> str:
+    return f": {escape(text)}" if (text := summarize(item)) else ""
+
+
+def _change(change: ShownChange, full: bool) -> Collapsible:
+    notes = [_identity(change)]
+    if change.affects:
+        notes.append(f"Affects {_short_list(change.affects, code)}.")
+    action = f"{summary.SIGNS.get(change.action, '~')} {change.action}{summary.alarms(change)}"
+    title = f"<b>{action}</b> {html_code(change.address)}{_summary(change, html_prose)}"
+    return Collapsible(title, tuple(notes), *_diff_and_diagram(change, full))
+
+
+def _drift(drift: Drift, is_open: bool, full: bool) -> Collapsible:
     title = f"<b>{drift.kind}</b> {html_code(drift.address)}"
     if authors := list(dict.fromkeys(version.by for version in drift.versions if version.by)):
         title += f" by {_short_list(authors, html_code)}"
+    title += _summary(drift, html_prose)
     notes = [_identity(drift)]
     if earlier := drift.versions[:-_MAX_LISTED]:
         notes.append(f"After {counted(len(earlier), 'earlier version')}:")
@@ -160,7 +189,7 @@ def _drift(drift: Drift, is_open: bool) -> Collapsible:
         return Collapsible(title, tuple(notes), is_open=is_open)
     if not drift.versions:
         notes.append(summary.NO_VERSION)
-    return Collapsible(title, tuple(notes), *_diff_and_diagram(drift), is_open)
+    return Collapsible(title, tuple(notes), *_diff_and_diagram(drift, full), is_open)
 
 
 def _identity(item: ShownChange | Drift) -> str:
@@ -168,9 +197,9 @@ def _identity(item: ShownChange | Drift) -> str:
     return f"Named {code(item.name)}, {code(str(item.key))}{file}."
 
 
-def _diff_and_diagram(item: ShownChange | Drift) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _diff_and_diagram(item: ShownChange | Drift, full: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
     diagram = summary.display_of(item).diagram()
-    return tuple(map(str, diff_lines(item, arrows=False))), tuple(diagram.splitlines())
+    return tuple(map(str, diff_lines(item, arrows=False, full=full))), tuple(diagram.splitlines())
 
 
 def _finding(finding: Diagnostic) -> str:

@@ -53,6 +53,7 @@ class Section:
     priority: int  # sections with a lower number get their room first
     heading: Sequence[str]
     entries: Sequence[str | Collapsible]  # a `str` is one line of Markdown
+    only_repeats: bool = False  # whether other sections say the same, so that it is the first to go
 
 
 def byte_size(text: str) -> int:
@@ -69,6 +70,10 @@ def fit_report(opening: Sequence[str], sections: Sequence[Section], cut_notice: 
     full_texts = _entry_texts(sections, Collapsible.in_full)
     if byte_size(report := _join_report(opening, sections, full_texts)) <= limit:
         return report
+    full_texts = [
+        texts for texts, section in zip(full_texts, sections, strict=True) if not section.only_repeats
+    ]
+    sections = [section for section in sections if not section.only_repeats]
     opening = [*opening, cut_notice, ""]
     room = limit - byte_size(_join_report(opening, sections, [[] for _ in sections]))
     if room < 0:

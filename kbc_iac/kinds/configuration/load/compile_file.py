@@ -55,6 +55,7 @@ def compile_file(file: ResourceFile, form: ConfigForm | FlowForm, book: AddressB
         config,
         body.lines,
         file.report.document.file,
+        code_file=body.lines.code_file,
         oauth=form.oauth,
         row_ids={key: row.id for key, row in rows.items()},
         phase_ids={key: str(phase_id) for key, phase_id in names.phases.items()},

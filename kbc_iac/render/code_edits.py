@@ -1,0 +1,80 @@
+"""Finds the code among a resource's differences, so that it can be counted, and shown apart from the fields."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from kbc_iac.engine.kind_display import Display
+from kbc_iac.model.code_file import as_texts
+from kbc_iac.model.json_values import Json, JsonPath, children, serialized
+from kbc_iac.model.plan import Difference
+from kbc_iac.syntax.code.languages import TEXT, Dialect
+from kbc_iac.syntax.code.split_script import split_script
+
+
+class CodeEdit(NamedTuple):
+    path: JsonPath
+    before: Json  # a script or a text; None if it is new
+    after: Json  # None if it goes
+    difference: Difference  # the one that it is, or is inside
+
+
+def is_code(display: Display, path: JsonPath, value: Json) -> bool:
+    """Whether a value is a script, the text of a code file, or several lines in a programming language."""
+    if isinstance(value, str):
+        return path in display.code_files or ("\n" in value and display.language(path) is not None)
+    return bool(as_texts(value)) and display.language(path) is not None
+
+
+def is_edited_text(display: Display, difference: Difference) -> bool:
+    """Whether a difference is best shown line by line: it is an edit of code, or of any text with several lines."""
+    sides = (difference.before, difference.after)
+    if all(isinstance(side, str) for side in sides):
+        return "\n" in "".join(sides) or difference.path in display.code_files
+    is_script = [isinstance(side, list) and is_code(display, difference.path, side) for side in sides]
+    return difference.kind == "changed" and all(is_script)
+
+
+def code_edits(display: Display, differences: Iterable[Difference]) -> list[CodeEdit]:
+    """Lists the edited texts, and the code that is added or removed. Code that only moves is left out."""
+    edits = []
+    for difference in differences:
+        path, before, after = difference.path, difference.before, difference.after
+        if is_edited_text(display, difference):
+            edits.append(CodeEdit(path, before, after, difference))
+        elif difference.kind != "reordered":
+            edits += (CodeEdit(at, code, None, difference) for at, code in code_in(display, path, before))
+            edits += (CodeEdit(at, None, code, difference) for at, code in code_in(display, path, after))
+    removed = Counter(serialized(edit.before) for edit in edits if edit.after is None)
+    added = Counter(serialized(edit.after) for edit in edits if edit.before is None) if removed else Counter()
+    moved = {code for code in added if added[code] == removed[code]}
+    return [
+        edit
+        for edit in edits
+        if not (
+            moved and None in (edit.before, edit.after) and serialized(edit.before or edit.after) in moved
+        )
+    ]
+
+
+def code_in(display: Display, path: JsonPath, value: Json) -> Iterator[tuple[JsonPath, Json]]:
+    if is_code(display, path, value):
+        yield path, value
+    else:
+        for step, child in children(value):
+            yield from code_in(display, (*path, step), child)
+
+
+def unit_of(language: Dialect) -> str:
+    """Returns the noun by which code in a language is counted."""
+    if language.is_sql:
+        return "SQL statement"
+    return "code line" if language is TEXT else f"{language.name} line"
+
+
+def units_in(code: Json, language: Dialect) -> list[str]:
+    """Splits SQL into statements, of which one element of a script may hold many, and other code into lines."""
+    texts = as_texts(code)
+    if language.is_sql:
+        return [statement for text in texts for statement in split_script(text, language)]
+    return [line for text in texts for line in text.split("\n") if line.strip()]
