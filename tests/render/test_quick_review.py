@@ -320,7 +320,7 @@ def test_a_sensitive_value_is_in_no_summary_name_or_outline(world):
 
 @needs_corpus
 def test_a_real_project_is_created_in_a_tenth_of_the_lines(world, make_world):
-    world.sandbox.load_rows(read_json(CORPUS / "projects" / "shopify.json"))
+    world.sandbox.load_snapshot(read_json(CORPUS / "projects" / "shopify.json"))
     world.run("pull").expect(0)
     world.write({"kbc-iac.pulled": None, "kbc-iac.toml": make_world().read("kbc-iac.toml")})
     summarised, full = (
