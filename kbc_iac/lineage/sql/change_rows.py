@@ -77,7 +77,7 @@ def _empty(table: TableName, scope: Scope) -> None:
 
 def _insert(table: TableName, names: Sequence[Name], rows: Relation, scope: Scope) -> None:
     if names:
-        _feed(table, rows.named(names).columns, scope)
+        _feed(table, (value for value in rows.named(names).columns if value.name.key), scope)
     else:
         scope.workspace.fill(table, scope.workspace.read(table).fed_by(rows))
 

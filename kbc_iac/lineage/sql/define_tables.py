@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from kbc_iac.lineage.sql.expressions import path_of
 from kbc_iac.lineage.sql.limits import NOT_UNDERSTOOD, CannotAnalyseError
-from kbc_iac.lineage.sql.relation import UNKNOWN, Column, Name, Relation
+from kbc_iac.lineage.sql.relation import UNKNOWN, UNNAMED, Column, Name, Relation
 from kbc_iac.lineage.sql.scope import FromClause, NamedTable, Scope
 from kbc_iac.lineage.sql.workspace import TableName
 
@@ -28,13 +28,12 @@ def drop_tables(drop: exp.Drop, scope: Scope) -> None:
 
 
 def alter_table(alter: exp.Alter, scope: Scope) -> None:
-    _require_table(alter)
     workspace = scope.workspace
     name = workspace.name_of(alter.this)
     if alter.args.get("exists") and not name.is_elsewhere and name.text not in workspace:
         return
     relation = workspace.read(name)
-    for action in alter.args.get("actions") or ():
+    for action in alter.actions:
         if isinstance(action, exp.AlterRename):
             workspace.drop(name)
             name = workspace.name_of(action.this)
@@ -54,13 +53,20 @@ def table_of(target: exp.Expr) -> exp.Expr:
 
 
 def listed_columns(target: exp.Expr, scope: Scope) -> list[Name]:
+    """Returns the names in a column list. One that sqlglot took for a keyword keeps its place, unnamed."""
     items = target.expressions if isinstance(target, exp.Schema | exp.Tuple) else []
-    columns = (item.this if isinstance(item, exp.ColumnDef) else item for item in items)
-    return [name for column in columns for name in path_of(column, scope)[-1:]]
+    columns = (item.this if isinstance(item, exp.ColumnDef) else item for item in items if not _is_rule(item))
+    return [(path_of(column, scope) or [UNNAMED])[-1] for column in columns]
 
 
 def scope_of_table(name: TableName, relation: Relation, scope: Scope) -> Scope:
     return scope.only(FromClause.of(NamedTable("", name.text, relation)))
+
+
+def _is_rule(item: exp.Expr) -> bool:
+    if isinstance(item, exp.UniqueColumnConstraint):  # on BigQuery it may be a column called `unique`
+        return bool(item.this and item.this.expressions)
+    return isinstance(item, exp.Constraint | exp.PrimaryKey | exp.ForeignKey | exp.CheckColumnConstraint)
 
 
 def _require_table(statement: exp.Expr) -> None:
@@ -79,8 +85,8 @@ def _contents(create: exp.Create, scope: Scope) -> Relation:
 
 
 def _property(create: exp.Create, kind: type[exp.Expr]) -> exp.Expr | None:
-    holders = (create.args.get("properties"), create.this)
-    return next((each for it in holders if it for each in it.expressions if isinstance(each, kind)), None)
+    properties = create.args.get("properties")
+    return properties.find(kind) if properties else None
 
 
 def _alter_column(action: exp.Expr, table: TableName, relation: Relation, scope: Scope) -> Relation:

@@ -7,6 +7,8 @@ from typing import TypeAlias
 from sqlglot import exp
 from sqlglot.tokenizer_core import Token, TokenType
 
+from kbc_iac.lineage.sql.limits import NOT_UNDERSTOOD, CannotAnalyseError
+
 Tokens: TypeAlias = list[Token]
 TableParser: TypeAlias = Callable[[Tokens], exp.Expr]
 
@@ -19,15 +21,14 @@ _NOT_A_COLUMN = re.compile(
 )
 
 
-def parse_alter(tokens: Tokens, parse_table: TableParser) -> exp.Alter | None:
-    """Returns the statement with only the actions that name a column or a table, or None if it is another kind."""
+def parse_alter(tokens: Tokens, parse_table: TableParser) -> exp.Alter:
+    """Returns the statement with only those actions that name a column or a table."""
     tokens = [token for token in tokens if token.token_type is not TokenType.SEMICOLON]
-    if not (_take(tokens, "ALTER", "TABLE") or _take(tokens, "ALTER", "VIEW")):
-        return None
+    is_table = _take(tokens, "ALTER", "TABLE") or _take(tokens, "ALTER", "VIEW")
     if_exists = _take(tokens, "IF", "EXISTS")
     end = next((at for at, token in enumerate(tokens) if at and _word(token) in _VERBS), None)
-    if end is None:
-        return None
+    if not is_table or end is None:
+        raise CannotAnalyseError(NOT_UNDERSTOOD)
     table, rest = parse_table(tokens[:end]), tokens[end:]
     actions: list[exp.Expr]
     if _take(rest, "RENAME", "TO"):
@@ -36,7 +37,7 @@ def parse_alter(tokens: Tokens, parse_table: TableParser) -> exp.Alter | None:
         actions = [exp.SwapTable(this=parse_table(rest))]
     else:
         actions = list(_column_actions(rest))
-    return exp.Alter(this=table, kind="TABLE", exists=if_exists, actions=actions)
+    return exp.Alter(this=table, exists=if_exists, actions=actions)
 
 
 def _column_actions(tokens: Tokens) -> Iterator[exp.Expr]:

@@ -90,9 +90,13 @@ def _parse(code: str, backend: Backend) -> ParsedStatement:
     _check_depth(tokens)
     parser = _PARSERS[backend](dialect=dialect)
     parser.rereads = Budget(MAX_REREADS * max(len(tokens), 1000), TOO_DEEP)
-    tree = parse_alter(tokens, lambda name: _only(parser.parse_into(exp.Table, name, code)))
+    tree: exp.Expr
+    if tokens[0].token_type is TokenType.ALTER:
+        tree = parse_alter(tokens, lambda name: _only(parser.parse_into(exp.Table, name, code)))
+    else:
+        tree = _only(parser.parse(tokens, code))
     return ParsedStatement(
-        tree or _only(parser.parse(tokens, code)),
+        tree,
         line_breaks=[line_break.start() for line_break in re.finditer("\n", code)],
         has_pipes=any(token.token_type is TokenType.PIPE_GT for token in tokens),
     )

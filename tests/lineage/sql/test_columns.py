@@ -71,6 +71,12 @@ STATEMENTS = [
         "a b",
     ),
     (BOTH, "CREATE OR REPLACE VIEW t (a, b) AS SELECT id, UPPER(name) FROM people", "a b"),
+    (
+        SNOWFLAKE,
+        "CREATE TABLE t (a INT, UNIQUE (a), CONSTRAINT c FOREIGN KEY (a) REFERENCES people (id))",
+        "a",
+    ),
+    (BIGQUERY, "CREATE TABLE t (a INT, current_time TIME)", "a ..."),
     (BOTH, "CREATE TABLE t LIKE people", "id name tags"),
     (BOTH, "CREATE TABLE t CLONE people", "id name tags"),
     (BIGQUERY, "CREATE TABLE t COPY people", "id name tags"),
