@@ -14,7 +14,7 @@ from kbc_iac.keboola.ctrl_c import end_pauses_on_ctrl_c
 # The sections of `--help`. The command `plan` is the function `command` in plan.py, and so on.
 _SECTIONS = {
     "Set up a project": ("init", "pull", "schema", "sandbox"),
-    "Check the files, offline": ("validate", "test", "explain", "graph"),
+    "Check the files, offline": ("validate", "test", "explain", "graph", "lineage"),
     "Plan and apply": ("plan", "apply", "drift", "run"),
     "Undo, rename and repair": ("rollback", "mv", "forget", "unlock"),
 }

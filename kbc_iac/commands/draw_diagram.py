@@ -1,5 +1,6 @@
 """Draws the Mermaid diagram for `graph`, with sensitive values masked."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.explain.explanation import look_up
 from kbc_iac.flows.expressions.flow_names import FlowNames
 from kbc_iac.kinds import KINDS
+from kbc_iac.kinds.configuration.data_flow import data_flow_of
 from kbc_iac.kinds.configuration.diagrams import flow_diagram, project_diagram
 from kbc_iac.kinds.configuration.links import links
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
@@ -49,7 +51,23 @@ def draw_diagram(project: Project, address: str | None) -> str:
 
 def _project_diagram(desired: Desired, masker: Masker, around: str | None) -> str:
     configs = _with_masked_labels(desired.of_kind(CONFIG), masker)
-    return project_diagram(configs, around, _other_nodes(desired, masker), _other_edges(desired))
+    other_nodes, other_edges = _other_nodes(desired, masker), _other_edges(desired)
+    return project_diagram(configs, around, other_nodes, other_edges, _table_edges(desired, masker))
+
+
+def _table_edges(desired: Desired, masker: Masker) -> Iterator[Edge]:
+    """Yields an edge from each reader of tables to their producer. It parses only SQL that names a table's id."""
+    data, _ = data_flow_of(desired)
+    tables: dict[tuple[Address, Address, str], set[str]] = defaultdict(set)
+    for job in data.graph.jobs.values():
+        verb = "waits for" if job.id.kind == "trigger" else "reads"
+        for table in data.tables_read(job):
+            for producer in data.graph.producers(table):
+                if job.key.kind == producer.key.kind == CONFIG:  # an alias has edges of its own
+                    source, target = (desired.resources[each.key].address.root for each in (job, producer))
+                    tables[source, target, verb].add(masker.text(table))
+    for (source, target, verb), ids in tables.items():
+        yield Edge(source, target, f"{verb} {short_list(sorted(ids), 3)}")
 
 
 def _other_nodes(desired: Desired, masker: Masker) -> Iterator[Node]:

@@ -42,9 +42,10 @@ def project_diagram(
     around: str | None = None,
     other_nodes: Iterable[Node] = (),  # these two are for the files of other kinds, such as tables
     other_edges: Iterable[Edge] = (),
+    table_edges: Iterable[Edge] = (),  # from a reader to a producer, with the tables as the label
 ) -> str:
     """Draws the project's files and their references in Mermaid. `around` limits it to one file's neighbours."""
-    references = dict.fromkeys((*_references(desired), *other_edges))
+    references = dict.fromkeys((*_references(desired, list(table_edges)), *other_edges))
     edges = [edge for edge in references if edge.source != edge.target]
     nodes: dict[str, Node] = {}
     for (component, _), resource in desired.resources.items():
@@ -61,7 +62,8 @@ def project_diagram(
     return flowchart("LR", list(shown.values()) or [Node("", "no resources")], edges)
 
 
-def _references(desired: DesiredConfigs) -> Iterator[Edge]:
+def _references(desired: DesiredConfigs, table_edges: list[Edge]) -> Iterator[Edge]:
+    joined_by_tables = {(edge.source, edge.target) for edge in table_edges}
     configs = desired.contents()
     producers = Producers(configs)
     files = {key: resource.address.root for key, resource in desired.resources.items()}
@@ -69,7 +71,9 @@ def _references(desired: DesiredConfigs) -> Iterator[Edge]:
         for link in links(config, configs):
             yield Edge(files[key], files.get(link.target, str(link.target)), _LINK_LABELS[link.purpose])
         for producer in sorted(producers.read_by(config)):
-            yield Edge(files[key], files[producer], "reads from")
+            if (files[key], files[producer]) not in joined_by_tables:
+                yield Edge(files[key], files[producer], "reads from")
+    yield from table_edges
 
 
 def _phases(body: Json) -> dict[str, _Phase]:

@@ -1,0 +1,1 @@
+"""The `lineage` command: one view of how data moves through the projects, and the four formats that print it."""

@@ -1,0 +1,131 @@
+"""Joins each column to the columns that it is made from, and to the jobs that write and read it."""
+
+from collections.abc import Iterator, Sequence
+
+from kbc_iac.lineage.data_flow import ColumnUse
+from kbc_iac.lineage.jobs import Job, Output
+from kbc_iac.lineage.sql.analysis import StorageColumn, WorkspaceColumn, WorkspaceTable
+from kbc_iac.lineage_report.copied_columns import Copy, copied_columns
+from kbc_iac.lineage_report.linked_tables import LinkedTable
+from kbc_iac.lineage_report.project_nodes import ProjectNodes, ProjectTable
+from kbc_iac.lineage_report.view import ColumnNode, Edge, Node, StepNode, whole_of
+
+_JobsAndColumns = set[tuple[Node, Node]]
+
+
+def column_edges(projects: Sequence[ProjectNodes], links: Sequence[LinkedTable]) -> list[Edge]:
+    jobs = [_JobColumns(project, job) for project in projects for job in project.jobs]
+    copies = [copy for job in jobs for copy in job.copies()]
+    copies += [Copy((original,), table, link, place) for original, table, link, place in links if original]
+    followed = [edge for job in jobs for edge in job.computed()]
+    followed += copied_columns(copies)
+    # What is left of each job's columns can be followed only as far as the job.
+    passed_on: _JobsAndColumns = {(whole_of(edge.target), edge.source) for edge in followed}
+    made: _JobsAndColumns = {(whole_of(edge.source), edge.target) for edge in followed}
+    return [
+        *followed,
+        *(edge for job in jobs for edge in job.other_reads(passed_on)),
+        *(edge for job in jobs for edge in job.other_writes(made)),
+    ]
+
+
+class _JobColumns:
+    def __init__(self, project: ProjectNodes, job: Job) -> None:
+        self._project, self._data, self._job, self._node = project, project.data, job, project.job(job)
+        self._uses: dict[
+            ColumnNode, ColumnUse
+        ] = {}  # of each column the first, and a certain one if it can be
+        for use in sorted(self._data.uses(job), key=lambda use: not use.is_certain):
+            self._uses.setdefault(project.column(*use.column), use)
+        self._tables_read = self._data.tables_read(job)
+        self._tables_written = self._data.graph.written_by(job)
+
+    def computed(self) -> Iterator[Edge]:
+        """Yields the edges of each column whose sources are known."""
+        for output, result in self._results():
+            paths = self._data.written_to(self._job, output).paths
+            for name in filter(paths.__contains__, result.columns):
+                step, place = StepNode(self._node), self._project.place(self._job, paths[name])
+                sources = [self._project.column(*source) for source in sorted(result.columns[name].sources)]
+                for source in sources:
+                    use = self._uses.get(source)
+                    yield Edge(source, step, place, is_certain=use is None or use.is_certain)
+                note = "" if sources else "names no input column for it"
+                yield Edge(step, self._project.column(output.table, name), place, note=note)
+
+    def copies(self) -> Iterator[Copy]:
+        for output, result in self._results():
+            if result.takes_all_of and not result.is_complete:
+                sources = tuple(ProjectTable(self._project, table) for table in sorted(result.takes_all_of))
+                path = self._job.path_of(result.line) if result.line else output.path
+                target, place = (
+                    ProjectTable(self._project, output.table),
+                    self._project.place(self._job, path),
+                )
+                yield Copy(sources, target, self._node, place, frozenset(result.columns))
+
+    def other_reads(self, passed_on: _JobsAndColumns) -> Iterator[Edge]:
+        """Yields the columns that the job reads and is not known to pass on. Any of its tables may depend on them."""
+        step = StepNode(self._node)
+        reads = [edge for edge in self._reads(step) if (self._node, edge.source) not in passed_on]
+        yield from reads
+        for table in self._tables_written if reads else ():
+            yield Edge(step, self._project.table(table), is_certain=False)
+
+    def other_writes(self, made: _JobsAndColumns) -> Iterator[Edge]:
+        """Yields the columns that the job writes from unknown sources. Those may be in any table that it reads."""
+        step = StepNode(self._node)
+        writes = [edge for edge in self._writes(step) if (self._node, edge.target) not in made]
+        yield from writes
+        for table in self._tables_read if writes else ():
+            yield Edge(self._project.table(table), step, is_certain=False)
+
+    def _reads(self, step: StepNode) -> Iterator[Edge]:
+        for column, use in self._uses.items():
+            yield Edge(column, step, self._project.place(self._job, use.path), use.is_certain, "names it")
+        for table, path in self._tables_read.items():
+            takes_all = self._data.takes_all_of(self._job, table)
+            if takes_all or self._may_read_any_column_of(table):
+                place, note = self._project.place(self._job, path), "takes every column" if takes_all else ""
+                unnamed = (
+                    column for column in self._project.columns[table].values() if column not in self._uses
+                )
+                yield from (Edge(column, step, place, takes_all, note) for column in unnamed)
+
+    def _writes(self, step: StepNode) -> Iterator[Edge]:
+        for table in self._tables_written:
+            output, written = self._job.output_to(table), self._data.written(self._job, table)
+            is_only_producer = output is not None and len(self._data.graph.producers(table)) == 1
+            for name, column in self._project.columns[table].items():
+                if not written.lacks(name):
+                    place = self._project.place(
+                        self._job, written.paths.get(name, output.path if output else ())
+                    )
+                    yield Edge(step, column, place, is_certain=is_only_producer or written.has(name))
+
+    def _may_read_any_column_of(self, table: str) -> bool:
+        """Says whether SQL may use columns that the analysis cannot list, as `SELECT * EXCLUDE (a)` does."""
+        if not any(read.table == table and not read.selected for read in self._data.graph.inputs(self._job)):
+            return False
+        has_unknown_part = any(
+            not (result.is_complete or result.takes_all_of) for _, result in self._results()
+        )
+        return bool(self._node.not_analysed) or (
+            has_unknown_part and not self._data.columns(table).is_complete
+        )
+
+    def _results(self) -> Iterator[tuple[Output, WorkspaceTable]]:
+        """Yields each output whose making can be followed. An alias acts as a SELECT of its columns would."""
+        analysis = self._data.analysis(self._job)
+        for output in self._job.outputs:
+            if self._job.id.kind == "alias":
+                yield output, _as_selected(self._job.inputs[0].table, [name for name, _ in output.listed])
+            elif analysis and (result := analysis.tables.get(output.source or "")):
+                yield output, result
+
+
+def _as_selected(table: str, names: Sequence[str]) -> WorkspaceTable:
+    if not names:
+        return WorkspaceTable(takes_all_of=frozenset({table}))
+    columns = {name: WorkspaceColumn(frozenset({StorageColumn(table, name)})) for name in names}
+    return WorkspaceTable(columns, is_complete=True)

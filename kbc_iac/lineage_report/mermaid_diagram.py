@@ -1,0 +1,38 @@
+"""Draws the view as a Mermaid flowchart."""
+
+from kbc_iac.lineage_report.view import JobNode, Lineage, Node, StepNode, is_whole, whole_of
+from kbc_iac.render.indented_lines import location
+from kbc_iac.syntax import mermaid
+
+
+def lineage_diagram(lineage: Lineage) -> str:
+    nodes, edges = lineage.shown_nodes, lineage.shown_edges
+    if lineage.subject is None:  # every column of a project would be too much to read
+        nodes = list(filter(is_whole, nodes))
+        edges = [edge for edge in edges if is_whole(edge.source) and is_whole(edge.target)]
+    # A diagram that is too large loses its last nodes, so each node follows one that it is joined to.
+    first = lineage.subject.nodes if lineage.subject else ()
+    ends = (node for edge in edges for node in (edge.source, edge.target))
+    keys = {node: str(number) for number, node in enumerate(dict.fromkeys([*first, *ends, *nodes]))}
+    places = {node: edge.place for edge in edges for node in (edge.source, edge.target) if edge.place}
+    boxes = [
+        _box(
+            node,
+            key,
+            lineage,
+            location(places[node]) if isinstance(node, StepNode) and node in places else "",
+        )
+        for node, key in keys.items()
+    ]
+    arrows = [
+        mermaid.Edge(keys[edge.source], keys[edge.target], "" if edge.is_certain else "possibly")
+        for edge in edges
+    ]
+    return mermaid.flowchart("LR", boxes or [mermaid.Node("", "no tables")], arrows)
+
+
+def _box(node: Node, key: str, lineage: Lineage, place: str) -> mermaid.Node:
+    if not isinstance(job := whole_of(node), JobNode):
+        return mermaid.Node(key, lineage.label(node), shape="cylinder" if is_whole(node) else "round")
+    warning = [f"not analysed: {job.not_analysed.reason}"] if job.not_analysed else []
+    return mermaid.Node(key, lineage.label(node), [place or job.component, *warning])

@@ -1,0 +1,54 @@
+// The graph of view.py, and the paths through it. The files of this folder are joined into one script.
+
+const data = JSON.parse(document.getElementById("data").textContent);
+const DIRECTIONS = ["upstream", "downstream"];
+
+// A column belongs to a table, and a step to a job. A table or a job is its own `whole`.
+const nodes = data.nodes.map((node) => ({ ...node, parts: [], upstream: [], downstream: [] }));
+const isWhole = (node) => node.whole === node;
+for (const node of nodes) {
+  node.whole = nodes[node.whole] ?? node;
+  if (!isWhole(node)) node.whole.parts.push(node);
+}
+
+const edges = data.edges.map(([source, target, place, isCertain, note]) => (
+  { source: nodes[source], target: nodes[target], place, isCertain, note }
+));
+for (const edge of edges) {
+  // A path can widen from a column to whole tables, but it never narrows again.
+  if (isWhole(edge.target) || !isWhole(edge.source)) edge.source.downstream.push(edge);
+  if (isWhole(edge.source) || !isWhole(edge.target)) edge.target.upstream.push(edge);
+  for (const end of [edge.source, edge.target]) {
+    if (end.kind === "step") end.place ||= edge.place;
+  }
+}
+
+const wholes = nodes.filter(isWhole);
+const wholeEdges = edges.filter((edge) => isWhole(edge.source) && isWhole(edge.target));
+const endOf = (edge, direction) => (direction === "upstream" ? edge.source : edge.target);
+
+function fullName(node) {
+  const name = node.kind === "column" ? `${node.whole.name}.${node.name}` : node.whole.name;
+  return data.environments.length > 1 ? `${node.whole.environment}: ${name}` : name;
+}
+
+/** Returns what the nodes come from and lead to: `{side, isCertain}` for each node and each edge on the way. */
+function pathThrough(starts) {
+  const path = { starts, nodes: new Map(), edges: new Map() };
+  for (const node of starts) path.nodes.set(node, { side: "chosen", isCertain: true });
+  // The certain edges go first, so that what is left is only possible.
+  for (const isCertain of [true, false]) {
+    for (const side of DIRECTIONS) {
+      const reached = new Set(starts); // a Set's loop also visits what is added to it
+      for (const node of reached) {
+        for (const edge of node[side].filter((each) => each.isCertain || !isCertain)) {
+          const next = endOf(edge, side);
+          reached.add(next);
+          if (!path.edges.has(edge)) path.edges.set(edge, { side, isCertain });
+          if (!path.nodes.has(next)) path.nodes.set(next, { side, isCertain });
+        }
+      }
+    }
+  }
+  return path;
+}
