@@ -21,31 +21,40 @@ function buttonFor(node, className, ...children) {
 
 const classesOf = (mark) => (mark ? `lit ${mark.side} ${mark.isCertain ? "" : "possible"}` : "");
 
-/** Lets a long id wrap after a dot, a slash or an underscore. */
-const wrappable = (text) => text.split(/(?<=[./_])/).flatMap((part) => [part, document.createElement("wbr")]);
+/** Lets a long id wrap after a dot or an underscore. */
+const wrappable = (text) => text.split(/(?<=[._])/).flatMap((part) => [part, document.createElement("wbr")]);
 
 function draw(path, onlyPath) {
-  const shown = path && onlyPath ? [...new Set([...path.nodes.keys()].map((node) => node.whole))] : wholes;
-  const elements = new Map();
-  const boxes = new Map(shown.map((node) => [node, { card: card(node, path, elements) }]));
+  const isNarrowed = Boolean(path) && onlyPath;
+  const wired = [...new Set([...(isNarrowed ? [] : wholeEdges), ...(path?.edges.keys() ?? [])])];
+  const elements = new Map(); // the title or the row of each node that is drawn
+  const boxes = new Map((isNarrowed ? path.wholes : wholes).map((node) => [node, { card: card(node, path, elements) }]));
   byId("cards").replaceChildren(...[...boxes.values()].map((box) => box.card));
   byId("canvas").classList.toggle("has-path", Boolean(path));
 
-  // Everything is measured before anything moves, so that the browser lays the page out only once.
-  for (const box of boxes.values()) Object.assign(box, { width: box.card.offsetWidth, height: box.card.offsetHeight });
+  // Everything is measured before anything moves, since each change in between would cost a new layout.
   const middles = new Map([...elements].map(([node, row]) => [node, row.offsetTop + row.offsetHeight / 2]));
-  const wired = [...new Set([...(path && onlyPath ? [] : wholeEdges), ...(path?.edges.keys() ?? [])])];
+  for (const [node, box] of boxes) {
+    const litParts = isNarrowed ? node.parts.filter((part) => path.nodes.has(part)) : [];
+    const anchor = mean((litParts.length ? litParts : [node]).map((each) => middles.get(each)));
+    Object.assign(box, { width: box.card.offsetWidth, height: box.card.offsetHeight, anchor });
+  }
   const links = wired.map((edge) => [boxes.get(edge.source.whole), boxes.get(edge.target.whole)]);
   drawn = { size: layOut([...boxes.values()], links), elements };
-
-  const inReadingOrder = [...boxes.values()].sort((a, b) => a.x - b.x || a.y - b.y); // which the Tab key follows
-  for (const box of inReadingOrder) Object.assign(box.card.style, { left: `${box.x}px`, top: `${box.y}px` });
-  byId("cards").replaceChildren(...inReadingOrder.map((box) => box.card));
+  placeCards([...boxes.values()]);
   drawWires(wired, path, (node) => {
     const box = boxes.get(node.whole);
     return { left: box.x, right: box.x + box.width, y: box.y + middles.get(node) };
   });
-  setZoom(byId("zoom").value);
+}
+
+function placeCards(boxes) {
+  for (const { card, x, y, height } of boxes) {
+    // With its height known, the browser can skip a card that is out of sight.
+    Object.assign(card.style, { left: `${x}px`, top: `${y}px`, height: `${height}px`, contentVisibility: "auto" });
+  }
+  boxes.sort((a, b) => a.x - b.x || a.y - b.y); // the order that the Tab key follows
+  byId("cards").replaceChildren(...boxes.map((box) => box.card));
 }
 
 function card(node, path, elements) {
@@ -78,15 +87,15 @@ function title(node, mark) {
 }
 
 function row(part, mark) {
-  if (part.kind === "step") return element("p", `row ${classesOf(mark)}`, ...wrappable(part.place));
-  return buttonFor(part, `row ${classesOf(mark)} ${part.isKnown ? "" : "unconfirmed"}`, part.name);
+  if (part.kind === "step") return element("p", `row ${classesOf(mark)}`, ...wrappable(part.place.split("/").at(-1)));
+  return buttonFor(part, `row ${classesOf(mark)} ${part.isKnown ? "" : "unconfirmed"}`, ...wrappable(part.name));
 }
 
 /** Says what a table has beyond the rows that are drawn. */
 function restOf(table, drawnRows) {
   const hidden = table.parts.length - drawnRows;
   if (!drawnRows) return "";
-  if (hidden) return `${hidden} more${table.isComplete ? "" : ", or more"}`;
+  if (hidden) return `${table.isComplete ? "" : "at least "}${hidden} more`;
   return table.isComplete ? "" : "and maybe more";
 }
 

@@ -2,7 +2,10 @@
 
 const GAP = { x: 44, y: 14, group: 40, margin: 24 };
 
-/** Sets `x` and `y` on each box, which has a `width` and a `height`. A link is a pair of boxes. Returns the total size. */
+/**
+ * Sets `x` and `y` on each box, and returns the size of the whole. A link is a pair of boxes.
+ * A box has a `width`, a `height`, and an `anchor`: how far below its top its links meet it.
+ */
 function layOut(boxes, links) {
   for (const box of boxes) Object.assign(box, { before: new Set(), after: new Set() });
   for (const [source, target] of links) {
@@ -78,18 +81,18 @@ function stack(layers) {
   for (const layer of layers) settle(layer, () => 0);
   for (const side of ["before", "after", "before", "after", "before"]) {
     for (const layer of side === "before" ? layers : [...layers].reverse()) {
-      settle(layer, (box) => mean([...(box[side].size ? box[side] : [box])].map((other) => other.y + other.height / 2)));
+      settle(layer, (box) => mean([...(box[side].size ? box[side] : [box])].map((other) => other.y + other.anchor)));
     }
   }
 }
 
-/** Puts a layer's boxes as near to the middles that they want as they can be without overlapping. */
-function settle(layer, wantedMiddle) {
-  for (const box of layer) box.wanted = wantedMiddle(box);
+/** Puts a layer's boxes as near to where they want their anchors as they can be without overlapping. */
+function settle(layer, wantedAnchor) {
+  for (const box of layer) box.wanted = wantedAnchor(box);
   layer.sort((a, b) => a.wanted - b.wanted);
   const runs = []; // of boxes that touch, and so move together
   for (const box of layer) {
-    let run = { count: 1, top: box.wanted - box.height / 2, height: box.height + GAP.y };
+    let run = { count: 1, top: box.wanted - box.anchor, height: box.height + GAP.y };
     while (runs.length && runs.at(-1).top + runs.at(-1).height > run.top) {
       const above = runs.pop();
       const count = above.count + run.count;

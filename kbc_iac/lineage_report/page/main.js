@@ -2,6 +2,7 @@
 
 const SMALLEST_READABLE_ZOOM = 0.7;
 let chosen = null; // {name, path}
+let ownZoom = null; // until the user sets it, the zoom fits the diagram to the window
 
 function choose(name, starts) {
   chosen = starts.length ? { name, path: pathThrough(starts) } : null;
@@ -18,6 +19,8 @@ function showSidebar() {
 
 function showDiagram() {
   draw(chosen?.path, byId("only-path").checked);
+  const zoomToFit = Math.floor((20 * byId("viewport").clientWidth) / drawn.size.width) / 20;
+  setZoom(ownZoom ?? Math.min(1, Math.max(SMALLEST_READABLE_ZOOM, zoomToFit)));
   const start = drawn.elements.get(chosen?.path.starts[0]);
   if (start) start.scrollIntoView({ block: "center", inline: "center" });
   else byId("viewport").scrollTo(0, 0);
@@ -43,7 +46,8 @@ function zoomAboutMiddle() {
   const [view, extent] = [byId("viewport"), byId("extent")];
   const x = (view.scrollLeft + view.clientWidth / 2) / extent.offsetWidth;
   const y = (view.scrollTop + view.clientHeight / 2) / extent.offsetHeight;
-  setZoom(byId("zoom").value);
+  ownZoom = byId("zoom").value;
+  setZoom(ownZoom);
   view.scrollTo(x * extent.offsetWidth - view.clientWidth / 2, y * extent.offsetHeight - view.clientHeight / 2);
 }
 
@@ -89,7 +93,3 @@ document.addEventListener("keydown", onShortcut);
 byId("summary").textContent = `${data.environments.join(", ")}: ${countOf("table", wholes)} and ${countOf("job", wholes)}`;
 byId("only-path").checked = !IS_SMALL;
 choose(data.subject?.name, data.subject?.nodes.map((number) => nodes[number]) ?? []);
-const zoomToFit = Math.floor((20 * byId("viewport").clientWidth) / drawn.size.width) / 20;
-byId("zoom").value = Math.min(1, Math.max(SMALLEST_READABLE_ZOOM, zoomToFit));
-zoomAboutMiddle();
-if (!chosen) byId("viewport").scrollTo(0, 0);

@@ -50,5 +50,5 @@ function pathThrough(starts) {
       }
     }
   }
-  return path;
+  return { ...path, wholes: [...new Set([...path.nodes.keys()].map((node) => node.whole))] };
 }

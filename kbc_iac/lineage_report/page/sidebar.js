@@ -30,10 +30,9 @@ function listMatches(query) {
 }
 
 function describe(name, path) {
-  const reached = [...new Set([...path.nodes.keys()].map((node) => node.whole))];
   const reasons = path.starts.filter((node) => node.notAnalysed).map((node) => `Not analysed: ${node.notAnalysed}`);
   fillSidebar(
-    `${countOf("table", reached)} and ${countOf("job", reached)} on this path`,
+    `${countOf("table", path.wholes)} and ${countOf("job", path.wholes)} on this path`,
     element("h2", "", ...wrappable(name)),
     ...reasons.map((reason) => element("p", "", reason)),
     ...DIRECTIONS.flatMap((side) => neighbours(path.starts, side)),
