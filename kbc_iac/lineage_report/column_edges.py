@@ -18,7 +18,7 @@ def column_edges(projects: Sequence[ProjectNodes], links: Sequence[LinkedTable])
     copies = [copy for job in jobs for copy in job.copies()]
     copies += [Copy((original,), table, link, place) for original, table, link, place in links if original]
     followed = [edge for job in jobs for edge in job.computed()]
-    followed += copied_columns(copies)
+    followed += copied_columns(copies, {column for job in jobs for column in job.certain_reads()})
     # What is left of each job's columns can be followed only as far as the job.
     passed_on: _JobsAndColumns = {(whole_of(edge.target), edge.source) for edge in followed}
     made: _JobsAndColumns = {(whole_of(edge.source), edge.target) for edge in followed}
@@ -32,13 +32,15 @@ def column_edges(projects: Sequence[ProjectNodes], links: Sequence[LinkedTable])
 class _JobColumns:
     def __init__(self, project: ProjectNodes, job: Job) -> None:
         self._project, self._data, self._job, self._node = project, project.data, job, project.job(job)
-        self._uses: dict[
-            ColumnNode, ColumnUse
-        ] = {}  # of each column the first, and a certain one if it can be
+        # For each column: where the job first names it, or first does so for certain.
+        self._uses: dict[ColumnNode, ColumnUse] = {}
         for use in sorted(self._data.uses(job), key=lambda use: not use.is_certain):
             self._uses.setdefault(project.column(*use.column), use)
         self._tables_read = self._data.tables_read(job)
         self._tables_written = self._data.graph.written_by(job)
+
+    def certain_reads(self) -> list[ColumnNode]:
+        return [column for column, use in self._uses.items() if use.is_certain]
 
     def computed(self) -> Iterator[Edge]:
         """Yields the edges of each column whose sources are known."""

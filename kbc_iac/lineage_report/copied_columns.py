@@ -4,11 +4,11 @@ A column that any file names is then looked for on both sides of the copy.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 
 from kbc_iac.lineage_report.project_nodes import ProjectTable
-from kbc_iac.lineage_report.view import Edge, JobNode, StepNode
+from kbc_iac.lineage_report.view import ColumnNode, Edge, JobNode, StepNode
 from kbc_iac.model.diagnostics import Place
 
 _Column = tuple[ProjectTable, str]
@@ -25,8 +25,9 @@ class Copy:
     named: frozenset[str] = frozenset()  # the target's columns whose sources are known already
 
 
-def copied_columns(copies: Sequence[Copy]) -> Iterator[Edge]:
-    tracer = _Tracer(copies)
+def copied_columns(copies: Sequence[Copy], confirmed: Set[ColumnNode]) -> Iterator[Edge]:
+    """`confirmed` are the columns that a reader certainly names, so their tables must have them."""
+    tracer = _Tracer(copies, confirmed)
     sources = dict.fromkeys(source for copy in copies for source in copy.sources)
     targets = dict.fromkeys(copy.target for copy in copies)
     # Down first: a column that one source is known to have need not be looked for in the others.
@@ -47,7 +48,8 @@ def _columns_of(tables: Iterable[ProjectTable]) -> list[_Column]:
 class _Tracer:
     """Uses loops and no recursion, since a chain of copies can be long or go round."""
 
-    def __init__(self, copies: Sequence[Copy]) -> None:
+    def __init__(self, copies: Sequence[Copy], confirmed: Set[ColumnNode]) -> None:
+        self._confirmed = confirmed
         # For each column of a copy: the tables that it comes from, and whether each is certain.
         self.origins: dict[tuple[Copy, str], dict[ProjectTable, bool]] = defaultdict(dict)
         self._out_of: dict[ProjectTable, list[Copy]] = defaultdict(list)
@@ -59,9 +61,10 @@ class _Tracer:
 
     def follow_down(self, columns: list[_Column]) -> None:
         for table, name in columns:  # the list grows on the way
+            exists = table.known_columns.has(name) or table.column(name) in self._confirmed
             for copy in self._out_of[table]:
                 if name not in copy.named and table not in self.origins[copy, name]:
-                    self.origins[copy, name][table] = True
+                    self.origins[copy, name][table] = exists or len(copy.sources) == 1
                     copy.target.column(name)
                     columns.append((copy.target, name))
 

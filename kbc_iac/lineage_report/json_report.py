@@ -33,8 +33,7 @@ def lineage_json(lineage: Lineage) -> JsonObject:
         reports[job.environment]["not_analysed"].append(
             {"address": job.name, "reason": reason, **_place(place)}
         )
-    first, *others = reports.values()
-    return fleet_json([first, *others]) if others else first
+    return fleet_json(list(reports.values()))
 
 
 def _table(table: TableNode, lineage: Lineage) -> JsonObject:

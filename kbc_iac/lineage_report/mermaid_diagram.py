@@ -1,6 +1,9 @@
 """Draws the view as a Mermaid flowchart."""
 
-from kbc_iac.lineage_report.view import JobNode, Lineage, Node, StepNode, is_whole, whole_of
+from collections import defaultdict
+from collections.abc import Sequence
+
+from kbc_iac.lineage_report.view import Edge, JobNode, Lineage, Node, StepNode, is_whole, whole_of
 from kbc_iac.render.indented_lines import location
 from kbc_iac.syntax import mermaid
 
@@ -10,10 +13,8 @@ def lineage_diagram(lineage: Lineage) -> str:
     if lineage.subject is None:  # every column of a project would be too much to read
         nodes = list(filter(is_whole, nodes))
         edges = [edge for edge in edges if is_whole(edge.source) and is_whole(edge.target)]
-    # A diagram that is too large loses its last nodes, so each node follows one that it is joined to.
-    first = lineage.subject.nodes if lineage.subject else ()
-    ends = (node for edge in edges for node in (edge.source, edge.target))
-    keys = {node: str(number) for number, node in enumerate(dict.fromkeys([*first, *ends, *nodes]))}
+    starts = lineage.subject.nodes if lineage.subject else nodes
+    keys = {node: str(number) for number, node in enumerate(_nearest_first(starts, edges))}
     places = {node: edge.place for edge in edges for node in (edge.source, edge.target) if edge.place}
     boxes = [
         _box(
@@ -29,6 +30,22 @@ def lineage_diagram(lineage: Lineage) -> str:
         for edge in edges
     ]
     return mermaid.flowchart("LR", boxes or [mermaid.Node("", "no tables")], arrows)
+
+
+def _nearest_first(starts: Sequence[Node], edges: Sequence[Edge]) -> list[Node]:
+    """A diagram that is too large loses its last nodes. In this order, what is left of it stays joined."""
+    neighbours = defaultdict[Node, list[Node]](list)
+    for edge in edges:
+        neighbours[edge.source].append(edge.target)
+        neighbours[edge.target].append(edge.source)
+    ordered: dict[Node, None] = {}
+    for start in starts:
+        waiting = [start]
+        for node in waiting:  # the list grows on the way
+            if node not in ordered:
+                ordered[node] = None
+                waiting += neighbours[node]
+    return list(ordered)
 
 
 def _box(node: Node, key: str, lineage: Lineage, place: str) -> mermaid.Node:

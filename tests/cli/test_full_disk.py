@@ -39,6 +39,8 @@ def world(world):
         "validate --format json",
         "explain config.orders",
         "graph",
+        "lineage",
+        "lineage --format html",
         "pull",
         "schema",
         "mv config.orders config.sales",

@@ -7,6 +7,7 @@ import pytest
 from tests.promises import situations
 from tests.promises.pins import assert_kept, released, subject
 from tests.support.files import config
+from tests.support.pipelines import EVERY_KIND_OF_EDGE
 from tests.support.world import open_world
 
 TYPES = {
@@ -98,3 +99,11 @@ def test_errors_keep_their_fields(world, command):
     for report in in_a_file:
         assert_fields_kept("json_errors.txt", report, without_a_project)
     assert_fields_kept("json_errors.txt", in_the_default_environment, in_a_file[0], without_a_project)
+
+
+@alone_and_in_a_fleet
+def test_lineage_keeps_its_fields(world, read):
+    situations.add_sandbox(world)
+    world.write(EVERY_KIND_OF_EDGE)
+
+    assert_fields_kept("json_lineage.txt", read(world, "lineage"))
