@@ -9,6 +9,7 @@ from kbc_iac.lineage_report.copied_columns import Copy, copied_columns
 from kbc_iac.lineage_report.linked_tables import LinkedTable
 from kbc_iac.lineage_report.project_nodes import ProjectNodes, ProjectTable
 from kbc_iac.lineage_report.view import ColumnNode, Edge, Node, StepNode, whole_of
+from kbc_iac.model.json_values import JsonPath
 
 _JobsAndColumns = set[tuple[Node, Node]]
 
@@ -20,7 +21,9 @@ def column_edges(projects: Sequence[ProjectNodes], links: Sequence[LinkedTable])
     followed = [edge for job in jobs for edge in job.computed()]
     followed += copied_columns(copies, {column for job in jobs for column in job.certain_reads()})
     # What is left of each job's columns can be followed only as far as the job.
-    passed_on: _JobsAndColumns = {(whole_of(edge.target), edge.source) for edge in followed}
+    passed_on: _JobsAndColumns = {
+        (whole_of(edge.target), edge.source) for edge in followed if edge.is_certain
+    }
     made: _JobsAndColumns = {(whole_of(edge.source), edge.target) for edge in followed}
     return [
         *followed,
@@ -32,9 +35,11 @@ def column_edges(projects: Sequence[ProjectNodes], links: Sequence[LinkedTable])
 class _JobColumns:
     def __init__(self, project: ProjectNodes, job: Job) -> None:
         self._project, self._data, self._job, self._node = project, project.data, job, project.job(job)
+        uses = list(self._data.uses(job))
+        self._ambiguous = [use for use in uses if not use.is_certain]
         # For each column: where the job first names it, or first does so for certain.
         self._uses: dict[ColumnNode, ColumnUse] = {}
-        for use in sorted(self._data.uses(job), key=lambda use: not use.is_certain):
+        for use in sorted(uses, key=lambda use: not use.is_certain):
             self._uses.setdefault(project.column(*use.column), use)
         self._tables_read = self._data.tables_read(job)
         self._tables_written = self._data.graph.written_by(job)
@@ -48,22 +53,32 @@ class _JobColumns:
             paths = self._data.written_to(self._job, output).paths
             for name in filter(paths.__contains__, result.columns):
                 step, place = StepNode(self._node), self._project.place(self._job, paths[name])
-                sources = [self._project.column(*source) for source in sorted(result.columns[name].sources)]
-                for source in sources:
-                    use = self._uses.get(source)
-                    yield Edge(source, step, place, is_certain=use is None or use.is_certain)
+                sources = [
+                    Edge(node, step, place, is_certain)
+                    for node, is_certain in self._sources(name, result.columns[name], paths[name]).items()
+                ]
+                yield from sources
                 note = "" if sources else "names no input column for it"
                 yield Edge(step, self._project.column(output.table, name), place, note=note)
+
+    def _sources(self, name: str, column: WorkspaceColumn, path: JsonPath) -> dict[Node, bool]:
+        """Returns what a column is computed from, and whether each source is certain.
+
+        The analysis does not follow a name that either of two tables may have. Such a name is a possible source
+        of its namesake and of the columns on its line. With nothing else to go by, its table is one.
+        """
+        near = (use for use in self._ambiguous if use.path == path or use.column.name == name)
+        sources: dict[Node, bool] = {self._project.column(*use.column): False for use in near}
+        sources |= {self._project.column(*source): True for source in sorted(column.sources)}
+        return sources or {self._project.table(use.column.table): False for use in self._ambiguous}
 
     def copies(self) -> Iterator[Copy]:
         for output, result in self._results():
             if result.takes_all_of and not result.is_complete:
                 sources = tuple(ProjectTable(self._project, table) for table in sorted(result.takes_all_of))
+                target = ProjectTable(self._project, output.table)
                 path = self._job.path_of(result.line) if result.line else output.path
-                target, place = (
-                    ProjectTable(self._project, output.table),
-                    self._project.place(self._job, path),
-                )
+                place = self._project.place(self._job, path)
                 yield Copy(sources, target, self._node, place, frozenset(result.columns))
 
     def other_reads(self, passed_on: _JobsAndColumns) -> Iterator[Edge]:

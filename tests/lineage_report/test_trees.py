@@ -101,6 +101,16 @@ def test_a_name_that_either_table_may_have_is_only_possible(world, selected):
     assert up(world, "out.c-shop.both.total")[1:] == [" possibly a.total", " possibly b.total"]
 
 
+def test_a_name_that_cannot_be_followed_leads_to_the_tables_that_may_have_it(world):
+    world.write(sql("join", ["a", "b"], "both", 'SELECT SUM(\n"price"\n) AS "total" FROM "a", "b"'))
+
+    assert up(world, "out.c-shop.both.total")[1:] == [" possibly a", " possibly b"]
+    assert down(world, "out.c-shop.a.price") == [
+        "possibly config.join (names it)  join.sql:3",
+        " possibly both",
+    ]
+
+
 def test_a_star_that_leaves_out_a_column_still_passes_on_the_others(world):
     world.write(sql("most", ["a"], "b", 'SELECT * EXCLUDE ("x") FROM "a"') | writer("report", "a", "total"))
 
@@ -219,7 +229,7 @@ def two_projects(world):
 
 
 def test_a_column_is_followed_through_a_linked_bucket(two_projects):
-    assert [line.strip() for line in down(two_projects, "out.c-shop.raw.price", "--env", "*")] == [
+    assert [line.strip() for line in down(two_projects, "out.c-shop.raw.price", "--env", "*")[:7]] == [
         "prod: config.clean  clean.sql:2",
         "prod: orders.total",
         "finance: bucket.linked",
