@@ -42,6 +42,9 @@ class _JobColumns:
         for use in sorted(uses, key=lambda use: not use.is_certain):
             self._uses.setdefault(project.column(*use.column), use)
         self._tables_read = self._data.tables_read(job)
+        self._open_inputs = [
+            table for table in self._tables_read if not self._data.columns(table).is_complete
+        ]
         self._tables_written = self._data.graph.written_by(job)
 
     def certain_reads(self) -> list[ColumnNode]:
@@ -51,13 +54,14 @@ class _JobColumns:
         """Yields the edges of each column whose sources are known."""
         for output, result in self._results():
             paths = self._data.written_to(self._job, output).paths
+            # With nothing else to go by, a column may come from any of these tables.
+            tables = [use.column.table for use in self._ambiguous]
+            tables += self._open_inputs if _has_hidden_sources(result) else []
+            fallback: dict[Node, bool] = {self._project.table(table): False for table in sorted(tables)}
             for name in filter(paths.__contains__, result.columns):
                 step, place = StepNode(self._node), self._project.place(self._job, paths[name])
-                sources = [
-                    Edge(node, step, place, is_certain)
-                    for node, is_certain in self._sources(name, result.columns[name], paths[name]).items()
-                ]
-                yield from sources
+                sources = self._sources(name, result.columns[name], paths[name]) or fallback
+                yield from (Edge(node, step, place, is_certain) for node, is_certain in sources.items())
                 note = "" if sources else "names no input column for it"
                 yield Edge(step, self._project.column(output.table, name), place, note=note)
 
@@ -65,12 +69,11 @@ class _JobColumns:
         """Returns what a column is computed from, and whether each source is certain.
 
         The analysis does not follow a name that either of two tables may have. Such a name is a possible source
-        of its namesake and of the columns on its line. With nothing else to go by, its table is one.
+        of its namesake and of the columns on its line.
         """
         near = (use for use in self._ambiguous if use.path == path or use.column.name == name)
         sources: dict[Node, bool] = {self._project.column(*use.column): False for use in near}
-        sources |= {self._project.column(*source): True for source in sorted(column.sources)}
-        return sources or {self._project.table(use.column.table): False for use in self._ambiguous}
+        return sources | {self._project.column(*source): True for source in sorted(column.sources)}
 
     def copies(self) -> Iterator[Copy]:
         for output, result in self._results():
@@ -124,11 +127,10 @@ class _JobColumns:
         """Says whether SQL may use columns that the analysis cannot list, as `SELECT * EXCLUDE (a)` does."""
         if not any(read.table == table and not read.selected for read in self._data.graph.inputs(self._job)):
             return False
-        has_unknown_part = any(
-            not (result.is_complete or result.takes_all_of) for _, result in self._results()
-        )
-        return bool(self._node.not_analysed) or (
-            has_unknown_part and not self._data.columns(table).is_complete
+        if self._node.not_analysed:
+            return True
+        return table in self._open_inputs and any(
+            _has_hidden_sources(result) for _, result in self._results()
         )
 
     def _results(self) -> Iterator[tuple[Output, WorkspaceTable]]:
@@ -139,6 +141,12 @@ class _JobColumns:
                 yield output, _as_selected(self._job.inputs[0].table, [name for name, _ in output.listed])
             elif analysis and (result := analysis.tables.get(output.source or "")):
                 yield output, result
+
+
+def _has_hidden_sources(result: WorkspaceTable) -> bool:
+    """Says whether a table may be filled from columns that the SQL never names, as by `OBJECT_CONSTRUCT(*)`."""
+    is_traced = result.is_complete and any(column.sources for column in result.columns.values())
+    return not (is_traced or result.takes_all_of)
 
 
 def _as_selected(table: str, names: Sequence[str]) -> WorkspaceTable:

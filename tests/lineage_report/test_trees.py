@@ -111,6 +111,14 @@ def test_a_name_that_cannot_be_followed_leads_to_the_tables_that_may_have_it(wor
     ]
 
 
+def test_a_row_that_is_read_as_one_value_leads_to_its_table(world):
+    query = 'SELECT "row":"Id" AS "id" FROM (SELECT OBJECT_CONSTRUCT(*) AS "row" FROM "a")'
+    world.write(sql("unpack", ["a"], "b", query) | writer("report", "a", "Id"))
+
+    assert up(world, "out.c-shop.b.id")[1:] == [" possibly a"]
+    assert "possibly config.unpack" in down(world, "out.c-shop.a.Id")
+
+
 def test_a_star_that_leaves_out_a_column_still_passes_on_the_others(world):
     world.write(sql("most", ["a"], "b", 'SELECT * EXCLUDE ("x") FROM "a"') | writer("report", "a", "total"))
 

@@ -87,7 +87,7 @@ function title(node, mark) {
 }
 
 function row(part, mark) {
-  if (part.kind === "step") return element("p", `row ${classesOf(mark)}`, ...wrappable(part.place.split("/").at(-1)));
+  if (part.kind === "step") return element("p", `row ${classesOf(mark)}`, ...wrappable(mark.place.split("/").at(-1)));
   return buttonFor(part, `row ${classesOf(mark)} ${part.isKnown ? "" : "unconfirmed"}`, ...wrappable(part.name));
 }
 

@@ -21,25 +21,22 @@ function showDiagram() {
   draw(chosen?.path, byId("only-path").checked);
   const zoomToFit = Math.floor((20 * byId("viewport").clientWidth) / drawn.size.width) / 20;
   setZoom(ownZoom ?? Math.min(1, Math.max(SMALLEST_READABLE_ZOOM, zoomToFit)));
-  const start = drawn.elements.get(chosen?.path.starts[0]);
-  if (start) start.scrollIntoView({ block: "center", inline: "center" });
-  else byId("viewport").scrollTo(0, 0);
+  const start = drawn.elements.get(chosen?.path.starts[0]) ?? byId("cards").firstChild;
+  start?.scrollIntoView({ block: "center", inline: "center" });
 }
 
-/** Chooses a node in the diagram. It stays under the pointer if it can, though the cards around it move. */
-function chooseInPlace(button) {
-  const [node, before] = [nodeOf.get(button), button.getBoundingClientRect()];
-  choose(fullName(node), [node]);
-  const redrawn = drawn.elements.get(node);
-  const after = redrawn.getBoundingClientRect();
-  byId("viewport").scrollBy(after.left - before.left, after.top - before.top);
-  redrawn.focus();
-}
-
-function chooseFromList(button) {
+function chooseBy(button) {
   const node = nodeOf.get(button);
   choose(fullName(node), [node]);
   drawn.elements.get(node).focus();
+}
+
+/** While the whole project is drawn, what is clicked stays under the pointer, though the cards around it move. */
+function chooseInDiagram(button) {
+  const before = button.getBoundingClientRect();
+  chooseBy(button);
+  const after = drawn.elements.get(nodeOf.get(button)).getBoundingClientRect();
+  if (!byId("only-path").checked) byId("viewport").scrollBy(after.left - before.left, after.top - before.top);
 }
 
 function zoomAboutMiddle() {
@@ -81,8 +78,8 @@ function onShortcut(event) {
   }
 }
 
-onButton("cards", chooseInPlace);
-onButton("panel", chooseFromList);
+onButton("cards", chooseInDiagram);
+onButton("panel", chooseBy);
 byId("clear").addEventListener("click", () => choose("", []));
 byId("only-path").addEventListener("change", showDiagram);
 byId("search").addEventListener("input", showSidebar);

@@ -18,9 +18,6 @@ for (const edge of edges) {
   // A path can widen from a column to whole tables, but it never narrows again.
   if (isWhole(edge.target) || !isWhole(edge.source)) edge.source.downstream.push(edge);
   if (isWhole(edge.source) || !isWhole(edge.target)) edge.target.upstream.push(edge);
-  for (const end of [edge.source, edge.target]) {
-    if (end.kind === "step") end.place ||= edge.place;
-  }
 }
 
 const wholes = nodes.filter(isWhole);
@@ -32,7 +29,7 @@ function fullName(node) {
   return data.environments.length > 1 ? `${node.whole.environment}: ${name}` : name;
 }
 
-/** Returns what the nodes come from and lead to: `{side, isCertain}` for each node and each edge on the way. */
+/** Returns what the nodes come from and lead to. Each node and edge on the way has a mark that says how to draw it. */
 function pathThrough(starts) {
   const path = { starts, nodes: new Map(), edges: new Map() };
   for (const node of starts) path.nodes.set(node, { side: "chosen", isCertain: true });
@@ -45,7 +42,7 @@ function pathThrough(starts) {
           const next = endOf(edge, side);
           reached.add(next);
           if (!path.edges.has(edge)) path.edges.set(edge, { side, isCertain });
-          if (!path.nodes.has(next)) path.nodes.set(next, { side, isCertain });
+          if (!path.nodes.has(next)) path.nodes.set(next, { side, isCertain, place: edge.place });
         }
       }
     }
