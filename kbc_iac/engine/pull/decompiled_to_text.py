@@ -22,7 +22,7 @@ from kbc_iac.engine.pull.pull_progress import FileEdit, PullState
 from kbc_iac.engine.pull.safe_unique_names import NewFiles
 from kbc_iac.model.json_values import Json, JsonObject, leaves
 from kbc_iac.syntax.read.document import parse_document
-from kbc_iac.syntax.write.dump_yaml import INDENT, after_dash, dump_yaml, inline
+from kbc_iac.syntax.write.dump_yaml import INDENT, after_dash, dump_yaml
 from kbc_iac.templates.find_placeholders import escape
 
 
@@ -106,14 +106,11 @@ def new_file_text(data: JsonObject, puller: Puller[Any]) -> str:
     """Formats the data of a new resource file as YAML, with blank lines between its sections."""
     paragraphs = [dump_yaml({key: value for key, value in data.items() if key not in puller.sections})]
     for key in filter(data.__contains__, puller.sections):
-        if key in puller.one_line_lists and any(isinstance(item, dict) for item in data[key]):
-            paragraphs.append(
-                "".join([f"{key}:\n", *(f"{' ' * INDENT}- {inline(item)}\n" for item in data[key])])
-            )
-            continue
-        items = data[key] if key in puller.spaced_lists else ()
-        paragraphs.append(dump_yaml({key: items[:1] or data[key]}))
-        paragraphs += (f"{' ' * INDENT}-{after_dash(item, INDENT)}" for item in items[1:])
+        if key in puller.spaced_lists and data[key]:
+            first, *others = (f"{' ' * INDENT}-{after_dash(item, INDENT)}" for item in data[key])
+            paragraphs += (f"{key}:\n{first}", *others)
+        else:
+            paragraphs.append(dump_yaml({key: data[key]}))
     # A text that ends in a blank line would take another blank line into its value.
     spaced = (text if text.endswith("\n\n") else f"{text}\n" for text in paragraphs[:-1])
     return "".join([*spaced, paragraphs[-1]])

@@ -48,7 +48,6 @@ class Puller(Generic[SameContent]):
 
     sections: ClassVar[Sequence[str]] = ()  # these fields come last in a new file, each after a blank line
     spaced_lists: ClassVar[Collection[str]] = ()  # the sections with a blank line between their items
-    one_line_lists: ClassVar[Collection[str]] = ()  # the sections whose items take one line each
 
     def __post_init__(self) -> None:
         """Lets a subclass prepare for the pull, by setting any of the fields above."""

@@ -40,14 +40,19 @@ def name_choices(name: str, *suffixes: str) -> Iterator[str]:
     yield from (f"{name}-{number}" for number in count(2))
 
 
-def choose_part_keys(names: Mapping[str, str], known: Mapping[str, str], fallback: str) -> dict[str, str]:
-    """Chooses a unique key for each part, such as a row, from its name. A part already in the file keeps its key."""
+def choose_part_keys(
+    names: Mapping[str, str], known: Mapping[str, str], fallback: str, *, add_id: bool = False
+) -> dict[str, str]:
+    """Chooses a unique key for each part, such as a row, from its name. A part already in the file keeps its key.
+
+    A key that is taken gets a number, or with `add_id` the part's id.
+    """
     keys = {part_id: key for key, part_id in known.items()}  # by id, like `names` and the result
     # Wherever a key is expected an id is accepted too, so no key may be another part's id.
     taken = {*known, *names}
     for part_id, name in names.items():
         if part_id not in keys:
-            choices = name_choices(slug(name) or fallback, slug(part_id, 12))
+            choices = name_choices(slug(name) or fallback, slug(part_id, 12) if add_id else "")
             free = (key for key in choices if key not in taken or (key == part_id and key not in known))
             keys[part_id] = next(free)
             taken.add(keys[part_id])

@@ -15,6 +15,7 @@ class ConfigResource(Resource[Config]):
     """A configuration as the files define it. A file's variables and schedules each become a separate one."""
 
     oauth: bool = False  # whether someone must authorise it in each environment
+    generate_task_names: bool = False  # as its file says, for a flow
     # Each maps a key in the file to the id in Keboola.
     row_ids: Mapping[str, str] = field(default_factory=dict)
     phase_ids: Mapping[str, str] = field(default_factory=dict)

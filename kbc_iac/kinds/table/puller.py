@@ -20,7 +20,7 @@ from kbc_iac.model.storage_ids import TABLE, bucket_key, bucket_of, table_key
 
 
 class TablePuller(StoragePuller[TableContent]):
-    sections = one_line_lists = (COLUMNS,)
+    sections = (COLUMNS,)
 
     def skipped(self) -> dict[ResourceKey, str]:
         buckets = self.skipped_buckets()

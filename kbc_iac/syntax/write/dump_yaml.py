@@ -7,12 +7,14 @@ with a tab or a trailing space as a `|` block.
 import json
 import re
 from functools import lru_cache
+from itertools import starmap
 
 from kbc_iac.model.json_values import Json
 from kbc_iac.syntax.scalars import CURLY_QUOTES, UNPRINTABLE, double_quoted, single_quoted
 
 INDENT = 2
-_SHORT_LIST = 60  # a list of up to this many characters is written on one line, as [a, b]
+_WIDTH = 120  # columns, for a list item in braces
+_SHORT_LIST = 80  # a list of up to this many characters is written on one line, as [a, b]
 _LONGEST_SIMPLE_KEY = 250  # characters; YAML looks only 1,024 bytes ahead for the colon
 
 _NEEDS_ESCAPES = re.compile(rf"[{UNPRINTABLE}\ufeff\r]")
@@ -51,7 +53,11 @@ def after_colon(value: Json, column: int) -> str:
     return "\n" + _block(value, column + INDENT)
 
 
-def after_dash(value: Json, column: int) -> str:
+def after_dash(value: Json, column: int, *, braces: bool = False) -> str:
+    """Formats a list item whose dash is at the given column. With `braces`, a small mapping is written as {a: 1}."""
+    if braces and (lines := _lines_in_braces(value, column)):
+        next_line = "\n" + " " * (column + len("- {"))
+        return " {" + f",{next_line}".join(lines) + "}\n"
     text = after_colon(value, column)
     return " " + text.lstrip() if text[0] == "\n" else text
 
@@ -105,7 +111,38 @@ def _quoted_if_needed(text: str, in_flow: bool) -> str:
 def _block(value: dict[str, Json] | list[Json], column: int) -> str:
     if isinstance(value, dict):
         return "".join([key_at(key, column) + after_colon(item, column) for key, item in value.items()])
-    return "".join([" " * column + "-" + after_dash(item, column) for item in value])
+    braces = _braces_halve(value, column)
+    return "".join([" " * column + "-" + after_dash(item, column, braces=braces) for item in value])
+
+
+def _braces_halve(items: list[Json], column: int) -> bool:
+    """Says whether braces make a list's mappings at most half as long. One choice for all keeps the items alike."""
+    mappings = [item for item in items if isinstance(item, dict)]
+    in_braces = sum(len(_lines_in_braces(item, column) or item) for item in mappings)
+    return 2 * in_braces <= sum(map(len, mappings))
+
+
+def _lines_in_braces(item: Json, column: int) -> list[str] | None:
+    """Fits the entries of a flat mapping on one line or two, to go in braces. Returns None for anything bigger."""
+    if not item or not isinstance(item, dict) or not all(map(_is_flat, item.values())):
+        return None
+    room = _WIDTH - column - len("- {}")
+    lines: list[str] = []
+    for entry in starmap(flow_entry, item.items()):
+        if lines and len(joined := f"{lines[-1]}, {entry}") <= room:
+            lines[-1] = joined
+        else:
+            lines.append(entry)
+    return lines if len(lines) <= 2 and max(map(len, lines)) <= room else None
+
+
+def _is_flat(value: Json) -> bool:
+    """Says whether a value reads well inside braces. Text with quotes is usually code, and line breaks get escaped."""
+    if isinstance(value, list):
+        return all(not isinstance(item, dict | list) and _is_flat(item) for item in value)
+    if isinstance(value, str):
+        return "\n" not in value and '"' not in value
+    return not value or not isinstance(value, dict)
 
 
 def _short_list(items: list[Json]) -> str | None:

@@ -27,6 +27,8 @@ class Editor:
         edits = self._edits_within(node, value)
         if node.anchor and (edits is not None or keeps_anchor(node, value)):
             self._anchors[node.anchor] = value
+        if edits and slot and (whole := self._writer.laid_out_again(node, value, slot)):
+            return [whole]
         return [self._writer.replacement(node, value, slot)] if edits is None else edits
 
     def _edits_within(self, node: Node, value: Json) -> list[Edit] | None:

@@ -34,6 +34,10 @@ class ValueWriter(ABC):
     def addition(self, parent: Node, key: str | None, value: Json) -> str:
         """Formats a new entry to add to a non-empty list or mapping. A list item has no key."""
 
+    def laid_out_again(self, node: Node, value: Json, slot: Slot) -> Edit | None:
+        """Builds the edit that rewrites a changed `[...]` or `{...}` whole, or returns None to edit inside it."""
+        return None
+
 
 class JsonWriter(ValueWriter):
     def replacement(self, node: Node, value: Json, slot: Slot | None) -> Edit:
@@ -70,12 +74,22 @@ class YamlWriter(ValueWriter):
             return dump_yaml.inline(value, in_flow=True) if key is None else dump_yaml.flow_entry(key, value)
         column = self._text.column(self._text.first_entry(parent))
         head = " " * column + "-" if key is None else dump_yaml.key_at(key, column)
-        return self._text.with_file_newlines(head + self._block_value(value, column, is_item=key is None))
+        return self._text.with_file_newlines(head + self._block_value(value, column, parent))
 
-    def _block_value(self, value: Json, column: int, *, is_item: bool, old: Node | None = None) -> str:
+    def laid_out_again(self, node: Node, value: Json, slot: Slot) -> Edit | None:
+        """Lets a small item or list wrap or unfold as it grows, unless a person gave it a layout of their own."""
+        if slot.parent.style or node.style not in ("[", "{"):
+            return None
+        usual = self._block_value(node.value, self._text.column(slot.start), slot.parent).strip()
+        is_usual = self._text.text[node.start : node.end] == self._text.with_file_newlines(usual)
+        return self._replace_lines(node, value, slot, is_inline=True) if is_usual else None
+
+    def _block_value(self, value: Json, column: int, parent: Node, old: Node | None = None) -> str:
         if old and isinstance(value, str) and (block := self._block_like(old, value, column)):
             return f" {block}"
-        return (dump_yaml.after_dash if is_item else dump_yaml.after_colon)(value, column)
+        if parent.kind == "mapping":
+            return dump_yaml.after_colon(value, column)
+        return dump_yaml.after_dash(value, column, braces=any(item.style == "{" for item in parent.values))
 
     def _stays_inline(self, node: Node, value: Json) -> bool:
         if isinstance(value, dict | list):
@@ -95,7 +109,7 @@ class YamlWriter(ValueWriter):
         """Builds the edit that replaces a whole value after its `key:` or `-`, keeping any end-of-line comment."""
         text = self._text
         start = (text.next_token(slot.key.end) if slot.key else slot.start) + 1
-        lines = self._block_value(value, text.column(slot.start), is_item=not slot.key, old=node)
+        lines = self._block_value(value, text.column(slot.start), slot.parent, old=node)
         if node.style in ("|", ">"):
             comment = text.rest_of_line(text.header_end(node))
         elif is_inline or node.kind == "scalar":
@@ -120,7 +134,7 @@ class YamlWriter(ValueWriter):
 
 
 class OneLineYamlWriter(YamlWriter):
-    def _block_value(self, value: Json, column: int, *, is_item: bool, old: Node | None = None) -> str:
+    def _block_value(self, value: Json, column: int, parent: Node, old: Node | None = None) -> str:
         return f" {dump_yaml.inline(value, in_flow=True)}\n"
 
 

@@ -91,7 +91,7 @@ def test_every_link_becomes_a_reference_and_resolves_in_a_copy(make_world):
         == 'SELECT * FROM "${ref.config.orders.default_bucket}".x;\n'
     )
     assert "shared: config.library.rows.tidy" in source.read("transformations/revenue.yaml")
-    assert "run: config.orders\n        configRowIds: [lines]" in source.read("flows/nightly.yaml")
+    assert "run: config.orders, configRowIds: [lines]}" in source.read("flows/nightly.yaml")
 
 
 def test_only_brings_what_the_selection_needs(world):
@@ -124,7 +124,7 @@ def test_a_clash_of_names_adds_the_component_and_then_the_id(world):
         (".hidden", "hidden"),
         ("orders.test", "orders-test"),
         ("CON", "con-ex-db-mysql"),
-        ("[PROD] Žluťoučký kůň: Łódź", "prod-zlutoucky-kun-lodz"),
+        ("(PROD) Žluťoučký kůň: Łódź", "prod-zlutoucky-kun-lodz"),
         ("注文 🙂", "ex-db-mysql"),
         ("word " * 40, "-".join(["word"] * 9)),
         ("Notes", "notes-ex-db-mysql"),
@@ -228,7 +228,7 @@ AWKWARD = {
             "keboola.variables/1": declaring("a", v=values(a=1)),
             f"{MYSQL}/2": {"configuration": {"variables_id": "1"}},
         },
-        ("variables/1.yaml", "value: 1\n"),
+        ("variables/1.yaml", "value: 1}\n"),
     ),
     "a secret variable": (
         {

@@ -145,7 +145,7 @@ HOTFIXES = {
             ui, REVENUE, lambda body: codes(body).append({"name": "Tidy up", "script": ["SELECT 2;"]})
         ),
         {
-            REVENUE_FILE: ["+ - name: Tidy up", "+ file: revenue/tidy-up.sql"],
+            REVENUE_FILE: ["+ - {name: Tidy up, file: revenue/tidy-up.sql}"],
             "transformations/revenue/tidy-up.sql": ["+ SELECT 2;"],
         },
     ),
@@ -182,9 +182,7 @@ HOTFIXES = {
         lambda ui: change(ui, FLOW, lambda body: body["tasks"][2].update(phase="extract")),
         {
             FLOW_FILE: [
-                "+ - key: tell",
-                '+ notify: ["${var.email}"]',
-                "+ title: Done",
+                '+ - {key: tell, notify: ["${var.email}"], title: Done}',
                 '- - {key: tell, notify: ["${var.email}"], title: Done}',
             ]
         },
@@ -301,7 +299,7 @@ def test_what_is_unmanaged_stays_a_raw_id_until_it_is_asked_for(shop, changed_li
     shop.ui.create("keboola.scheduler/5", name="Evening", configuration=body)
     shop.ui.call("POST", "/schedules", {"configurationId": "5"})
     assert changed_lines(shop, "pull") == {
-        FLOW_FILE: ["+ - key: send", '+ id: "8"', "+ name: Send", "+ run: keboola.wr-sftp/9"]
+        FLOW_FILE: ['+ - {key: send, id: "8", name: Send, run: keboola.wr-sftp/9}']
     }
     assert "2 more in Keboola" in shop.last.out
     changed = changed_lines(shop, "pull", "--new")

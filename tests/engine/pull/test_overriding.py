@@ -46,7 +46,7 @@ def add_task(ui):
         (lambda ui: ui.on("POST", DB, "/rows", rowId="7", name="More"), DB_FILE, "+ environments: [prod]"),
         (lambda ui: ui.create("keboola.wr-sftp/9", name="Up"), "writers/up.yaml", "+ environments: [prod]"),
         (lambda ui: ui.delete(FLOW), "flows/nightly.yaml", '+ environments: ["!prod"]'),
-        (add_task, "flows/nightly.yaml", "+ environments: [prod]"),
+        (add_task, "flows/nightly.yaml", "+ - {key: first, environments: [prod], run: config.revenue"),
         (lambda ui: replace(ui, REVENUE, "< 5", "< 6"), "transformations/revenue.prod.sql", "${var.schema}"),
     ],
 )
@@ -200,7 +200,6 @@ def test_rows_that_a_schedule_gains_go_in_the_override(files, changed_lines):
             "+ overrides:",
             "+ prod:",
             "+ schedules:",
-            "+ - key: daily",
-            "+ rows: [orders]",
+            "+ - {key: daily, rows: [orders]}",
         ]
     }

@@ -30,6 +30,18 @@ columns:
   - a column with a name that is rather long
   - and another one, which makes the list too long
 cron: 15 5 * * *
+items:
+  - {name: id, size: "18,0", tags: [a, b], "#key": "${secret.KEY}"}
+  - {name: a_column_with_a_name_that_is_rather_long, dbName: a_column_with_a_name_that_is_rather_long, type: text,
+     nullable: true, default: ""}
+  - name: nested
+    more:
+      a: 1
+tables:
+  - source: a
+    destination: b
+  - source: in.c-a-bucket-with-a-long-name.and_a_table_with_a_name_that_is_even_longer
+    destination: so_braces_would_not_make_this_list_much_shorter
 """
 
 
@@ -52,6 +64,7 @@ def test_long_text_is_not_folded_and_shared_values_get_no_anchor():
 def test_awkward_text_survives_in_every_position(text):
     assert_read_back(text)
     assert_read_back({text: text, "short": [text], "long": [{text: [text, {}]}, text, [text, []]]})
+    assert_read_back([{text: text, "list": [text], "wraps": "x" * 80, "last": text}])
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=300)

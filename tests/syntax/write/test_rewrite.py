@@ -25,6 +25,7 @@ rows:
 end: 1
 """
 A, B = "  # about a\n  - key: a  # first\n    n: 1\n", "  # about b\n  - key: b\n    n: 2\n"
+LONG = "x" * 70
 
 # Each case is a text before and after; the data to write is whatever the second one holds.
 YAML_CASES = {
@@ -62,6 +63,13 @@ YAML_CASES = {
     "list that is not indented": ("a:\n- x\nb: 1\n", "a:\n- x\n- z\nb: 1\n"),
     "flow scalar": ("a: {x: 1,   z: 2}\n", 'a: {x: "${var.x}",   z: 2}\n'),
     "flow grows": ("a: [x] # c\nb: { k: 1 }\n", "a: [w, x, z] # c\nb: { k: 1, m: [2] }\n"),
+    "item joins items in braces": ("- {a: 1}\n", "- {a: 1}\n- {b: 2, c: 3}\n"),
+    "item joins items without": ("- a: 1\n", "- a: 1\n- b: 2\n  c: 3\n"),
+    "item wraps": ("- {a: 1, b: 2} # c\n", f"- {{a: {LONG}, # c\n   b: {LONG}}}\n"),
+    "item fits again": (f"- {{a: {LONG},\n   b: {LONG}}}\n", f"- {{a: {LONG}, b: 2}}\n"),
+    "item unfolds": ("- {a: 1, b: 2}\n- {c: 3}\n", "- a: 1\n  b: |-\n    x\n    z\n- {c: 3}\n"),
+    "item with its own layout stays": ("- { a: 1, b: 2 }\n", f"- {{ a: {LONG}, b: {LONG} }}\n"),
+    "list unfolds": ("a: [x]\n", f"a:\n  - x\n  - {LONG}\n  - {LONG}\n"),
     "flow shrinks": ("a: [x, w, z]\n", "a: [w]\n"),
     "flow with comments": ("a: [\n  x, # 1\n  z, # 2\n]\n", "a: [\n  z, # 2\n  x, # 1\n  w,\n]\n"),
     "flow key without a value": ("a: {x, z: }\n", "a: {x: 1, z: 2}\n"),

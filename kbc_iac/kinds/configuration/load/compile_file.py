@@ -57,6 +57,7 @@ def compile_file(file: ResourceFile, form: ConfigForm | FlowForm, book: AddressB
         file.report.document.file,
         code_file=body.lines.code_file,
         oauth=form.oauth,
+        generate_task_names=isinstance(form, FlowForm) and form.generate_task_names,
         row_ids={key: row.id for key, row in rows.items()},
         phase_ids={key: str(phase_id) for key, phase_id in names.phases.items()},
         task_ids={key: str(task_id) for key, task_id in names.tasks.items()},

@@ -261,6 +261,10 @@ class FlowForm(_ConfigOrFlow):
 
     kind: Literal["flow"]
     legacy: bool = Field(False, description="A keboola.orchestrator flow, whose phases have `depends_on`.")
+    generate_task_names: bool = Field(
+        False,
+        description="Name a job that has no `name` COMPONENT-ID, as Keboola's UI does, and not by its key.",
+    )
     phases: list[Phase]
 
     @property

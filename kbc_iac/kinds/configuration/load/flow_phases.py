@@ -7,7 +7,12 @@ from itertools import count
 from kbc_iac.flows.expressions import FlowNames, parse_condition
 from kbc_iac.kinds.configuration.load.body_builder import BodyBuilder
 from kbc_iac.kinds.configuration.load.file_schemas import FlowForm, Keyed, Phase, Task, Transition
-from kbc_iac.kinds.configuration.load.flow_tasks import WRAPPER_KEYS, TaskCompiler, parse_expression
+from kbc_iac.kinds.configuration.load.flow_tasks import (
+    WRAPPER_KEYS,
+    TaskCompiler,
+    generated_name,
+    parse_expression,
+)
 from kbc_iac.model.derived_ids import derived_id
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath
 
@@ -39,6 +44,7 @@ class _FlowCompiler:
         self._body = body
         self._report = body.report
         self._legacy = form.legacy
+        self._generate_names = form.generate_task_names
         self._phases: dict[JsonPath, Phase] = {("phases", at): phase for at, phase in enumerate(form.phases)}
         self._tasks: dict[JsonPath, Task] = {
             (*source, "tasks", index): task
@@ -144,7 +150,10 @@ class _FlowCompiler:
         else:
             self._refuse(source, "continue_on_failure")
             wrapper |= {} if task.enabled is None else {"enabled": task.enabled}
-        return {**wrapper, "task": self._task_compiler.inner(task, source, (*compiled, "task"))}
+        inner = self._task_compiler.inner(task, source, (*compiled, "task"))
+        if self._generate_names and task.name is None and (name := generated_name(inner)):
+            wrapper["name"] = name
+        return {**wrapper, "task": inner}
 
     def _set_ui_key(self, compiled: JsonObject, json_key: str, value: Json, source: JsonPath) -> None:
         """Sets a field that Keboola's UI always writes, such as `enabled`, unless the file sets it to null."""

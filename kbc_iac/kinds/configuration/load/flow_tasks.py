@@ -30,6 +30,14 @@ def parse_expression(written: Json, parse: Callable[[str, FlowNames], JsonObject
         raise fatal("invalid-expression", failure.message, failure.hint) from None
 
 
+def generated_name(task: JsonObject) -> str | None:
+    """Returns the name that Keboola's UI gives to this inner `task` object, if it runs a configuration."""
+    match task:
+        case {"componentId": str(component), "configId": str() | int() as config_id}:
+            return f"{component}-{config_id}"
+    return None
+
+
 class TaskCompiler:
     def __init__(self, body: BodyBuilder, names: FlowNames, *, legacy: bool) -> None:
         self._body = body

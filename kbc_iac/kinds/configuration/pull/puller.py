@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from kbc_iac.compare.ignored_paths import without_ignored
@@ -31,6 +32,7 @@ from kbc_iac.kinds.configuration.pull.choose_file_and_folder import (
 from kbc_iac.kinds.configuration.pull.decompile.flow_phases import fits_flow
 from kbc_iac.kinds.configuration.pull.decompile.resource_file import decompile_file
 from kbc_iac.kinds.configuration.pull.match_by_name import Twins
+from kbc_iac.kinds.configuration.pull.readable_keys import file_keys
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.address import Address
 from kbc_iac.model.check_findings import Finding
@@ -122,7 +124,12 @@ class ConfigPuller(Puller[Config]):
         return Config.from_document(key, without_ignored(config.document(), oauth)) if oauth else config
 
     def suggest_file(self, content: Config) -> NewFile:
-        return suggest_file(content)
+        return suggest_file(content, self._file_keys[content.key])
+
+    @cached_property
+    def _file_keys(self) -> dict[ResourceKey, str]:
+        """Weighs all names in the project, so that a file's key does not depend on what else is pulled with it."""
+        return file_keys(self.live.contents().values())
 
     def place(self, keys: Sequence[ResourceKey], files: NewFiles, editable: Keys, raw: Keys) -> None:
         """Chooses a file for each imported configuration. Variables and schedules go in their owner's if they fit."""
@@ -130,12 +137,12 @@ class ConfigPuller(Puller[Config]):
         users = users_of_variables({**self.live.contents(), **index.contents}) if keys else {}
         for key in sorted(keys, key=lambda key: key.component in _PARTS):  # an owner needs its address first
             config = index.contents[key]
-            address = None if key in raw else address_in_owner(config, owners, users, files)
+            address = None if key in raw else address_in_owner(config, owners, users, files, self.directory)
             if address and address not in index.keys:
                 index.add(key, address)
             else:
                 kind = "flow" if key not in raw and fits_flow(config) else "config"
-                files.add(key, suggest_file(config)._replace(kind=kind))
+                files.add(key, self.suggest_file(config)._replace(kind=kind))
 
     def new_file_options(self, key: ResourceKey) -> tuple[JsonObject, list[Pointer]]:
         options, _ = super().new_file_options(key)

@@ -224,6 +224,11 @@ def test_a_paired_flow_takes_a_hotfix_and_shares_none_of_its_ids(twins, changed_
     world.apply()
     body = json.dumps(world.ui.get("keboola.flow/22")["configuration"]).replace('"run"', '"run", "delay": 5')
     world.ui.update("keboola.flow/22", configuration=json.loads(body))
-    assert changed_lines(world, "pull") == {"flows/night.yaml": ["+ delay: 5"]}
+    assert changed_lines(world, "pull") == {
+        "flows/night.yaml": [
+            "- - {key: orders, id: 1t, run: config.orders}",
+            "+ - {key: orders, id: 1t, run: config.orders, delay: 5}",
+        ]
+    }
     world.run("mv", "flow.night", "flow.late").expect(0)
     assert ids_of(world)["flow.late.phases.load"] == "2p"

@@ -62,7 +62,7 @@ def test_outside_changes_to_them_are_merged(files, changed_lines, hotfix, expect
 def test_undeclared_subscriptions_come_only_with_new_and_are_listed(shop, changed_lines):
     shop.ui.subscribe(FLOW, "me@example.com")
     assert changed_lines(shop, "pull") == {}
-    assert "+ to: [me@example.com]" in changed_lines(shop, "pull", "--new")[FILE]
+    assert "+ - {event: job-failed, to: [me@example.com]}" in changed_lines(shop, "pull", "--new")[FILE]
     shop.last.expect(0, "flow.nightly: job-failed to me@example.com", "unsubscribes")
     assert shop.steps() == ["record flow.nightly"]
 

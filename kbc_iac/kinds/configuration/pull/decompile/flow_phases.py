@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from kbc_iac.engine.pull.decompiled import Decompiled, Fields, Reference, ShortOrRaw, omit_if
+from kbc_iac.engine.pull.decompiled import Decompiled, Fields, Reference, ShortOrRaw, omit_if, without_markers
 from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.engine.pull.safe_unique_names import choose_part_keys
 from kbc_iac.flows.expressions import FlowNames, format_expression
+from kbc_iac.kinds.configuration.load.flow_tasks import generated_name
 from kbc_iac.kinds.configuration.pull.decompile.common import with_id_as_reference, without_keys
 from kbc_iac.kinds.configuration.pull.decompile.flow_tasks import VERBS, short_task
+from kbc_iac.kinds.configuration.pull.readable_keys import component_key
 from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
@@ -16,6 +18,8 @@ from kbc_iac.model.derived_ids import derived_id
 from kbc_iac.model.json_values import Json, JsonObject, dig, item_ids
 
 _READABLE_ID = re.compile(r"[a-z]+(?:[-_](?:[a-z]+|[0-9]{1,2}))*")
+# A generated name stays as it was when its flow is copied to other ids, or its component is replaced.
+_ONCE_GENERATED = re.compile(r"(?:[\w-]+\.[\w-]+|ex-generic-v2)-(?:[0-9]+|[0-9a-z]{26})")
 # Keys that mean something else in the short form.
 _RESERVED_IN_PHASE = frozenset({"key", "tasks", "depends_on"})
 _RESERVED_IN_TASK = frozenset({"key", "continue_on_failure", "value", "from", "title", "message", *VERBS})
@@ -33,16 +37,21 @@ def fits_flow(config: Config) -> bool:
     return phases_fit and all(task.get("phase") in ids and _fits_task(task) for task in body["tasks"])
 
 
-def decompile_phases(key: ResourceKey, body: Fields, index: ResourceIndex) -> list[Fields]:
+def decompile_flow(key: ResourceKey, body: Fields, index: ResourceIndex) -> Fields:
+    """Returns the fields of a flow's file that replace `phases` and `tasks`."""
     in_file, legacy = index.in_files.get(key), key.component == LEGACY_FLOW
+    generate = in_file.generate_task_names if in_file else any(map(_has_generated_name, body["tasks"]))
     names = FlowNames(
         _choose_keys(body["phases"], in_file.phase_ids if in_file else {}, "phase"),
         _choose_keys(map(_named_after_target, body["tasks"]), in_file.task_ids if in_file else {}, "task"),
     )
     tasks: dict[Json, list[ShortOrRaw]] = {phase["id"]: [] for phase in body["phases"]}
     for task in body["tasks"]:
-        tasks[task["phase"]].append(_task(task, names, index, legacy=legacy))
-    return [_phase(phase, omit_if([], tasks[phase["id"]]), names, legacy=legacy) for phase in body["phases"]]
+        tasks[task["phase"]].append(_task(task, names, index, legacy=legacy, generate_name=generate))
+    phases = [
+        _phase(phase, omit_if([], tasks[phase["id"]]), names, legacy=legacy) for phase in body["phases"]
+    ]
+    return {"generate_task_names": omit_if(False, generate), "phases": phases}
 
 
 def _phase(phase: Fields, tasks: Decompiled, names: FlowNames, *, legacy: bool) -> Fields:
@@ -57,8 +66,11 @@ def _phase(phase: Fields, tasks: Decompiled, names: FlowNames, *, legacy: bool) 
     return {**head, **others, "tasks": tasks, "next": omit_if([], transitions)}
 
 
-def _task(wrapper: Fields, names: FlowNames, index: ResourceIndex, *, legacy: bool) -> ShortOrRaw:
-    head = _key_id_and_name(wrapper, names.task_key(wrapper["id"]))
+def _task(
+    wrapper: Fields, names: FlowNames, index: ResourceIndex, *, legacy: bool, generate_name: bool
+) -> ShortOrRaw:
+    default_name = _generated_name(wrapper) if generate_name else None
+    head = _key_id_and_name(wrapper, names.task_key(wrapper["id"]), default_name)
     head["name"] = with_id_as_reference(head["name"], wrapper["task"].get("configId"))
     flags = {"enabled": omit_if(True, wrapper.get("enabled", True))}
     if legacy:
@@ -83,16 +95,26 @@ def _transition(transition: Fields, phase_id: str, names: FlowNames) -> ShortOrR
     return ShortOrRaw({**head, "if": expression or condition, **end}, raw, ("if",))
 
 
-def _key_id_and_name(step: Fields, key: str) -> Fields:
-    return {"key": key, "id": omit_if(derived_id(key), step["id"]), "name": omit_if(key, step["name"])}
+def _key_id_and_name(step: Fields, key: str, default_name: str | None = None) -> Fields:
+    name = omit_if(default_name or key, step["name"])
+    return {"key": key, "id": omit_if(derived_id(key), step["id"]), "name": name}
+
+
+def _generated_name(wrapper: Fields) -> str | None:
+    return generated_name(without_markers(wrapper["task"]))
+
+
+def _has_generated_name(wrapper: Fields) -> bool:
+    return bool(wrapper["name"] == _generated_name(wrapper))
 
 
 def _named_after_target(task: Fields) -> Fields:
-    """Replaces a task name that Keboola's UI generated from ids with the key of the configuration that it runs."""
-    target = task["task"].get("configId")
-    if isinstance(target, Reference) and task["name"] == f"{task['task']['componentId']}-{target.id}":
-        return {**task, "name": target.address.partition(".")[2]}
-    return task
+    """Replaces a task name that Keboola's UI generated from ids with the key, or the component, of what it runs."""
+    looks_generated = _has_generated_name(task) or _ONCE_GENERATED.fullmatch(task["name"])
+    if not looks_generated or not _generated_name(task):
+        return task
+    component, target = task["task"]["componentId"], task["task"]["configId"]
+    return {**task, "name": target.address.key if isinstance(target, Reference) else component_key(component)}
 
 
 def _choose_keys(steps: Iterable[Fields], known: Mapping[str, str], fallback: str) -> dict[str, str | int]:

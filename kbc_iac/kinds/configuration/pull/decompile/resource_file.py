@@ -9,7 +9,8 @@ from kbc_iac.kinds.configuration.pull.decompile.code import (
     with_long_text,
 )
 from kbc_iac.kinds.configuration.pull.decompile.common import marked_config, without_keys
-from kbc_iac.kinds.configuration.pull.decompile.flow_phases import decompile_phases
+from kbc_iac.kinds.configuration.pull.decompile.flow_phases import decompile_flow
+from kbc_iac.kinds.configuration.pull.decompile.key_order import in_reading_order
 from kbc_iac.kinds.configuration.pull.decompile.variables_and_schedules import (
     decompile_schedule,
     row_fields,
@@ -27,7 +28,7 @@ def decompile_file(address: Address, index: ResourceIndex) -> ShortOrRaw:
     """Converts a configuration, with its rows, variables and schedules, to the content of its YAML file."""
     key = index.keys[address]
     config, document, in_file = index.contents[key], marked_config(key, index), index.in_files.get(key)
-    body = dict(document["configuration"])
+    body = in_reading_order(document["configuration"])
     schedules = [decompile_schedule(*entry, config, index) for entry in schedules_in(address, index).items()]
     triggers = [_trigger(trigger) for trigger, *_ in _entries(config, in_file, "triggers")]
     common = {
@@ -44,7 +45,7 @@ def decompile_file(address: Address, index: ResourceIndex) -> ShortOrRaw:
     if address.kind == "flow":
         head = {"kind": "flow", "legacy": omit_if(False, key.component == LEGACY_FLOW), **common}
         rest = omit_if_empty(without_keys(body, "phases", "tasks"))
-        flow = {**head, "configuration": rest, "phases": decompile_phases(key, body, index)}
+        flow = {**head, "configuration": rest, **decompile_flow(key, body, index)}
         return ShortOrRaw(flow, flow, ("phases",))
     head = {"kind": "config", "component": key.component, **common}
     tail = {"rows": omit_if([], [_row(row, config, index) for row in document["rows"]])}
@@ -57,7 +58,7 @@ def decompile_file(address: Address, index: ResourceIndex) -> ShortOrRaw:
 def _row(row: Fields, config: Config, index: ResourceIndex) -> ShortOrRaw:
     key, component = index.part_keys[config.key][row["id"]], config.key.component
     address = index.part_addresses[config.key, row["id"]]
-    body = with_long_text(dict(row["configuration"]), key, component)
+    body = with_long_text(in_reading_order(row["configuration"]), key, component)
     head = {
         **row_fields(row, key),
         "disabled": omit_if(False, row["disabled"]),
