@@ -4,7 +4,6 @@ Plans and fingerprints ignore the order of keys, but a component may not: a mapp
 order of a table. So only the objects listed here, whose fields are read by name, are reordered.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from kbc_iac.engine.pull.decompiled import Decompiled, Fields
@@ -16,7 +15,7 @@ class _Order:
 
     first: str  # keys, with spaces between them
     last: str = ""
-    inside: Mapping[str, "_Order"] = field(default_factory=dict)
+    inside: dict[str, "_Order"] = field(default_factory=dict)
 
 
 _MAPPING = _Order(
@@ -28,8 +27,8 @@ _MAPPINGS = _Order("tables files", inside={"tables": _MAPPING, "files": _Order("
 _PROCESSOR = _Order("definition parameters")
 _COLUMN = _Order("name dbName type size nullable default")
 _TABLE = _Order("id name tableId dbName title", last="items", inside={"items": _COLUMN})
-_JOBS: dict[str, _Order] = {}
-_JOBS["children"] = _JOB = _Order("endpoint dataType", last="children", inside=_JOBS)
+_JOB = _Order("endpoint dataType", last="children")
+_JOB.inside["children"] = _JOB  # the generic extractor's jobs nest to any depth
 _PARAMETERS = _Order(
     "db tableId dbName",
     last="items",
