@@ -304,8 +304,9 @@ def test_what_is_unmanaged_stays_a_raw_id_until_it_is_asked_for(shop, changed_li
     assert "2 more in Keboola" in shop.last.out
     changed = changed_lines(shop, "pull", "--new")
     assert changed[FLOW_FILE] == [
-        *["- run: keboola.wr-sftp/9", "+ run: config.upload"],
-        *["+ - key: evening", '+ id: "5"', "+ name: Evening", "+ cron: 15 5 * * *"],
+        '- - {key: send, id: "8", name: Send, run: keboola.wr-sftp/9}',
+        '+ - {key: send, id: "8", name: Send, run: config.upload}',
+        '+ - {key: evening, id: "5", name: Evening, cron: 15 5 * * *}',
     ]
     assert list(changed) == [FLOW_FILE, "kbc-iac.pulled", "writers/upload.yaml"]
     assert_in_step(shop)
