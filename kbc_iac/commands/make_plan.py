@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 
 from kbc_iac.commands.connect import connect
@@ -14,7 +15,7 @@ from kbc_iac.kinds import KINDS
 from kbc_iac.kinds.configuration.data_flow import trace_drift, trace_plan
 from kbc_iac.model.content import CONFIG, of_kind
 from kbc_iac.model.desired import Desired
-from kbc_iac.model.diagnostics import Diagnostic
+from kbc_iac.model.diagnostics import Diagnostic, in_order
 from kbc_iac.model.plan import Change, Plan, PlanOptions
 
 
@@ -41,6 +42,14 @@ def plan_project(project: Project, options: PlanOptions) -> Plan:
 def plan_in_session(session: Session, desired: Desired, options: PlanOptions) -> Plan:
     fetcher = ProjectFetcher(KINDS, session, desired.owner, desired.pulled)
     return _check_and_plan(session, desired, fetcher, options)
+
+
+def with_running_flows(plan: Plan, session: Session) -> Plan:
+    """Adds the warnings about running flows to a rollback or a saved plan, which pass no other check."""
+    from kbc_iac.kinds.configuration.check_plan import check_running_flows
+
+    running = check_running_flows(plan.desired, plan.changes, session)
+    return replace(plan, diagnostics=in_order([*plan.diagnostics, *running]))
 
 
 def _check_and_plan(

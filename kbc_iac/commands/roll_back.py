@@ -1,5 +1,6 @@
 """Makes the plan for `rollback`."""
 
+from kbc_iac.commands.make_plan import with_running_flows
 from kbc_iac.commands.project import Project
 from kbc_iac.engine.fetch import ProjectFetcher
 from kbc_iac.engine.rollback import plan_rollback, runs_to_undo
@@ -17,4 +18,4 @@ def plan_undo(project: Project, session: Session, commit: str | None, options: P
     )
     live = ProjectFetcher(KINDS, session, project.owner, confirming=()).finish()
     runs = [run.number for run in runs_to_undo(live.journal, commit)]
-    return plan_rollback(KINDS, session, settings, live, options, runs)
+    return with_running_flows(plan_rollback(KINDS, session, settings, live, options, runs), session)

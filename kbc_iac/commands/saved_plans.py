@@ -15,6 +15,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from kbc_iac.commands.apply_plan import check_target, plan_again
 from kbc_iac.commands.connect import connect
+from kbc_iac.commands.make_plan import with_running_flows
 from kbc_iac.commands.project import Project
 from kbc_iac.compare.mask_secrets import sensitive_scalars
 from kbc_iac.engine.apply.applier import confirm_unchanged
@@ -149,7 +150,7 @@ def open_saved_plan(project: Project, saved: SavedPlan) -> Iterator[tuple[Sessio
         files = {change.key: change.code_files for change in saved.changes}
         changes = confirm_unchanged(reviewed, plan).changes
         changes = tuple(replace(change, code_files=files.get(change.key, ())) for change in changes)
-        yield session, replace(plan, changes=changes, saved_as=saved.checksum)
+        yield session, with_running_flows(replace(plan, changes=changes, saved_as=saved.checksum), session)
 
 
 def _check_is_unused(saved: SavedPlan, journal: Sequence[Run]) -> None:

@@ -8,6 +8,7 @@ from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import JsonObject, dig
 from kbc_iac.model.live import Target
 
+_RUNNING = ("created", "waiting", "processing", "terminating")
 _QUOTED_SECRET = re.compile(r'(Value )".*"( is not an encrypted value)', re.DOTALL)
 
 
@@ -49,6 +50,10 @@ class Queue:
     def job(self, job_id: str) -> Job:
         request = Request(f"read job {job_id}", "GET", f"{self._url}/jobs/{quote_id(job_id)}")
         return parse_reply(Job, self._http.read(request), f"job {job_id}")
+
+    def running_jobs(self, key: ResourceKey) -> list[Job]:
+        """Returns those of a configuration's latest jobs that have not ended."""
+        return [job for job in self._latest_jobs(key) if job.status in _RUNNING]
 
     def _latest_jobs(self, key: ResourceKey) -> list[Job]:
         query = {

@@ -10,13 +10,16 @@ from kbc_iac.keboola.components import component_detail, component_ids
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds.configuration.check import check, check_environment
 from kbc_iac.kinds.configuration.check.missing_in_project import TargetEnvironment
+from kbc_iac.kinds.configuration.check.running_flows import changed_flows, flow_is_running, jobs_not_checked
 from kbc_iac.kinds.configuration.check.undone_hotfixes import check_undone_edits, edited_twice_outside
 from kbc_iac.kinds.configuration.fetch.read_branch import component_from
 from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
 from kbc_iac.kinds.configuration.live import ConfigChange, LiveConfigs, NewComponents
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
+from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
+from kbc_iac.model.plan import Change
 
 _BUILT_IN = {*FLOWS, SCHEDULER, SHARED_CODE, VARIABLES}
 
@@ -29,10 +32,26 @@ def check_plan(
     live = replace(live, components={**live.components, **new.described})
     yield from check(desired, live)
     yield from check_environment(TargetEnvironment(desired, live, new))
+    yield from check_running_flows(desired, changes, session)
     for change in changes:
         if existing := edited_twice_outside(change):
             edits = VersionHistory(session, desired.owner).outside_edits(existing)
             yield from check_undone_edits(change, edits, desired)
+
+
+def check_running_flows(
+    desired: Desired, changes: Sequence[Change], session: Session
+) -> Iterator[Diagnostic]:
+    """Asks the Job Queue about each flow that changes. A branch that does not exist yet has no jobs."""
+    flows = [] if session.is_preview else changed_flows(changes, desired)
+    with ThreadPoolExecutor(READERS) as pool:
+        try:
+            replies = pool.map(lambda flow: session.queue.running_jobs(flow.key), flows)
+            for flow, jobs in zip(flows, replies, strict=True):
+                if jobs:
+                    yield flow_is_running(flow, [job.id for job in jobs])
+        except KbcIacError as failure:
+            yield jobs_not_checked(failure.diagnostics[0].message)
 
 
 def _look_up_components(session: Session, components: Sequence[str]) -> NewComponents:
