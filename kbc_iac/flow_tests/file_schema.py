@@ -6,8 +6,8 @@ from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.json_values import Json, JsonObject
+from kbc_iac.model.time_zone_hint import time_zone_hint
 from kbc_iac.syntax.schema_errors import Form, FormError
 
 
@@ -23,7 +23,7 @@ def _check_time(text: str) -> str:
 
 def _check_zone(name: str) -> str:
     if name not in (zones := available_timezones()):
-        raise FormError("is not a time zone", did_you_mean(name, zones, "write one such as Europe/Prague"))
+        raise FormError("is not a time zone", time_zone_hint(name, zones, "write one such as Europe/Prague"))
     return name
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from typing import Literal, NamedTuple, TypeAlias
+
+from kbc_iac.model.close_names import closest_name
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
 
@@ -85,5 +86,5 @@ def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:
 
 
 def did_you_mean(word: str, choices: Iterable[str], otherwise: str = "") -> str:
-    closest = get_close_matches(word, list(choices), n=1)
-    return f'did you mean "{closest[0]}"?' if closest else otherwise
+    closest = closest_name(word, choices)
+    return f'did you mean "{closest}"?' if closest else otherwise

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
 from typing import get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 from pydantic_core import ErrorDetails
 
 from kbc_iac.model.check_findings import Finding
+from kbc_iac.model.close_names import closest_name
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.json_values import JsonPath
 
@@ -53,10 +53,9 @@ def must_match(pattern: str, complaint: str, hint: str) -> AfterValidator:
 
 def describe_errors(errors: Sequence[ErrorDetails], model: type[BaseModel]) -> Iterator[Finding]:
     misspelt = {
-        (*details["loc"][:-1], meant)
+        (*details["loc"][:-1], closest_name(str(details["loc"][-1]), _allowed_keys(model, details["loc"])))
         for details in errors
         if details["type"] == "extra_forbidden"
-        for meant in get_close_matches(str(details["loc"][-1]), _allowed_keys(model, details["loc"]), n=1)
     }
     for details in errors:
         if details["type"] != "missing" or details["loc"] not in misspelt:

@@ -66,14 +66,20 @@ class AddressBook:
         return address in self._targets
 
     def __getitem__(self, address: str) -> RefTarget:
-        """Looks up an address, and raises if it is unknown. If its file is already reported, the error is empty."""
+        return self.look_up(address)
+
+    def look_up(self, address: str, *kinds: str) -> RefTarget:
+        """Looks up an address, and raises if it is unknown. If its file is already reported, the error is empty.
+
+        If `kinds` are given, the error suggests only an address of one of them.
+        """
         address = normalize_accents(address)
         if address in self._targets:
             return self._targets[address]
         if _is_covered(address, self.unreadable):
             raise KbcIacError
         self.refuse_absent(address, f'"{address}"')
-        raise fatal("unknown-address", f'no file defines "{address}"', self._hint(address))
+        raise fatal("unknown-address", f'no file defines "{address}"', self._hint(address, kinds))
 
     def find_id(self, address: str) -> str | None:
         """Returns the id of an address, or None if it is unknown. Raises if it exists only in other environments."""
@@ -123,9 +129,12 @@ class AddressBook:
                 hint = f"remove the entry if it is gone; {self._hint(address)}"
                 yield error("unknown-address", message, hint, place)
 
-    def _hint(self, address: str) -> str:
+    def _hint(self, address: str, kinds: tuple[str, ...] = ()) -> str:
         similar = (known for known in self._targets if known.count(".") == max(address.count("."), 1))
         otherwise = "an address is a kind and a file name, such as config.orders or config.orders.rows.KEY"
+        if kinds:
+            similar = (known for known in similar if Address(known).kind in kinds)
+            otherwise = f"write {' or '.join(f'{kind}.KEY' for kind in kinds)}, where KEY is a file's name"
         return self._suggestions.hint(address, similar, otherwise)
 
 

@@ -91,7 +91,7 @@ def _check_variable(flow: Flow, node: ConditionNode, name: str, inherited: Set[s
         message = f'"{name}" is set only by a parent flow, and Keboola may not pass it down'
         yield warning_at("variable-maybe-unset", message, hint, node.path)
     else:
-        hint = did_you_mean(name, flow.setters.keys() - {name}, hint)
+        hint = did_you_mean(name, flow.setters, hint)
         message = f'no enabled task sets "{name}" before it is read'
         yield error_at("variable-not-set", message, hint, node.path)
 

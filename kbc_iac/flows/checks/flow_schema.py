@@ -162,7 +162,7 @@ def _function(value: Json, path: JsonPath) -> Findings:
         yield from _node_with(function=TEXT, operands=_operands(_value_node, 1))(value, path)
         return
     message = f'Keboola has not published a function "{name}"; the flow is sent as it is'
-    hint = did_you_mean(name.upper(), _FUNCTIONS, "if the flow runs, write `allow: [unknown-function]`")
+    hint = did_you_mean(name, _FUNCTIONS, "if the flow runs, write `allow: [unknown-function]`")
     yield warning_at("unknown-function", message, hint, (*path, "function"))
     yield from fields({"type": TEXT, "function": TEXT}, {"operands": list_of(_value_node)})(value, path)
 

@@ -160,5 +160,5 @@ def _bad_call(name: str) -> ExpressionError:
     if name in ("sum", "min", "max", "avg", "length"):
         hint = f'it belongs inside the path: task("orders", "{name}(...)")'
     else:
-        hint = did_you_mean(name.lower(), _USAGE, f"the functions are {', '.join(_USAGE)}")
+        hint = did_you_mean(name, _USAGE, f"the functions are {', '.join(_USAGE)}")
     return ExpressionError(f"there is no function {name}()", hint)

@@ -162,8 +162,7 @@ def _check_primary_key(form: TableForm) -> Findings:
             yield error_at("invalid-primary-key", f'the primary key has "{name}" twice', "remove one", path)
         elif name not in columns:
             message = f'the primary key has "{name}", which is not among the columns, or is dropped'
-            in_other_case = next((other for other in columns if other.lower() == name.lower()), name)
-            hint = did_you_mean(in_other_case, columns, "add it to `columns`, or take it out of the key")
+            hint = did_you_mean(name, columns, "add it to `columns`, or take it out of the key")
             yield error_at("invalid-primary-key", message, hint, path)
         elif columns[name].nullable:
             message = f'the column "{name}" is in the primary key, so it cannot be nullable'

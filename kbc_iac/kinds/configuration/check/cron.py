@@ -8,8 +8,8 @@ from kbc_iac.flows.checks.json_shapes import ANYTHING, TEXT, fields, non_empty, 
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
 from kbc_iac.model.check_findings import Findings, error_at, warning_at
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.json_values import Json, JsonPath, dig
+from kbc_iac.model.time_zone_hint import time_zone_hint
 
 _CRON_HINT = 'write minute, hour, day, month and weekday, such as "15 5 * * 1-5"'
 _MACROS = ("@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly")
@@ -74,7 +74,7 @@ def _check_timezone(value: Json, path: JsonPath) -> Findings:
     if not isinstance(value, str):
         yield wrong_type(value, path, "text")
     elif value != "UTC" and value not in _timezones():
-        hint = did_you_mean(value, _timezones(), "write an IANA name, such as Europe/Prague, or UTC")
+        hint = time_zone_hint(value, _timezones(), "write an IANA name, such as Europe/Prague, or UTC")
         yield error_at("unknown-timezone", f'there is no time zone "{value}"', hint, path)
 
 

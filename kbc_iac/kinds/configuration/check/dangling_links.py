@@ -19,7 +19,10 @@ def check_links(config: Config, project: ProjectAfterApply) -> Findings:
             yield _warn_if_disabled(_missing_target(link), config)
         elif target is not None and link.part is not None and target.row(link.part) is None:
             message = f'{project.name(link.target)} has no row "{link.part}"'
-            hint = did_you_mean(link.part, (row.id for row in target.rows), "add the row, or remove the link")
+            resource = project.resources.get(link.target)
+            takes_keys = link.purpose in ("task", "schedule")
+            rows = resource.row_ids if resource and takes_keys else target.part_ids
+            hint = did_you_mean(link.part, rows, "add the row, or remove the link")
             yield _warn_if_disabled(error_at("dangling-link", message, hint, link.path), config)
 
 

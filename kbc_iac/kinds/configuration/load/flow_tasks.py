@@ -93,7 +93,7 @@ class TaskCompiler:
             return {"componentId": component, "configId": config_id}
         if not slash and "configData" in extra and not run.startswith(("config.", "flow.")):
             return {"componentId": component}
-        key, row = self._body.addresses[run]
+        key, row = self._body.addresses.look_up(run, "config", "flow")
         if key.kind != CONFIG:
             message = f"{run} is a {key.kind}, and a task runs a configuration"
             raise fatal("invalid-reference", message, "write `run: config.KEY`")

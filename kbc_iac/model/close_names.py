@@ -1,0 +1,62 @@
+"""Finds the name that a misspelt one was most likely meant to be."""
+
+import re
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+
+_STEP_SEPARATOR = re.compile(r"[./]")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W_]+")
+_CLOSE = 0.8
+_CLOSE_IF_SHORT = 0.75  # one wrong letter in four
+_SHORT = 4
+_FAINT = 0.1
+_LONGEST = 200  # a longer text is no name, and is slow to compare
+
+
+def closest_name(name: str, choices: Iterable[str]) -> str | None:
+    """Returns the choice that differs from a name only by a slip, or None if there is none.
+
+    Names are compared step by step, so the `in.c-shop.` of two tables does not make them alike, and an address
+    is not like one of another kind. A name of one step may be the last step of a choice.
+    """
+    steps = _STEP_SEPARATOR.split(name)
+    best, best_score = None, 0.0
+    for choice in sorted(choices) if len(name) <= _LONGEST else ():
+        own_steps, score = _STEP_SEPARATOR.split(choice), 1.0
+        if len(steps) == 1 < len(own_steps):
+            own_steps, score = own_steps[-1:], _CLOSE
+        if choice == name or len(own_steps) != len(steps):
+            continue
+        for step, own_step in zip(steps, own_steps, strict=True):
+            if score and step != own_step:
+                is_short_key = len(steps) > 1 and _is_one_letter_off(step, own_step)
+                score *= _likeness(step, own_step) or _FAINT * is_short_key
+        if score > best_score:
+            best, best_score = choice, score
+    return best
+
+
+def _is_one_letter_off(first: str, second: str) -> bool:
+    """Catches a slip in a step that is too short to be measured, such as `flow.g` for `flow.f`."""
+    short, long = sorted((first, second), key=len)
+    return long.isalpha() and (len(long) == 1 or (len(long) == 2 and len(short) == 1 and short in long))
+
+
+def _likeness(first: str, second: str) -> float:
+    """Says how alike two steps are, from 1 down to 0 for those that are different names."""
+    words = [[word.casefold() for word in _WORD.findall(step)] for step in (first, second)]
+    texts = list(map("".join, words))
+    if texts[0] == texts[1]:  # but for case and separators
+        return float(bool(texts[0]))
+    # Words that both have say nothing: `db_host` is not a slip for `db_port`.
+    for end in (0, -1):
+        while all(words) and words[0][end] == words[1][end]:
+            del words[0][end], words[1][end]
+    old, new = ["".join(rest) for rest in words] if all(words) else texts
+    if (old + new).isdigit():
+        return 0
+    cutoff = _CLOSE_IF_SHORT if max(len(old), len(new)) <= _SHORT else _CLOSE
+    matcher = SequenceMatcher(None, old, new)
+    shared_letters = matcher.real_quick_ratio() >= cutoff and matcher.quick_ratio()
+    is_close = shared_letters == 1 or (shared_letters >= cutoff and matcher.ratio() >= cutoff)
+    return SequenceMatcher(None, *texts).ratio() if is_close else 0
