@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import combinations, product
 
 from kbc_iac.compare.differences import differences
+from kbc_iac.model.code_file import as_texts
 from kbc_iac.model.content import Content
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, leaves, serialized
@@ -68,11 +69,13 @@ class Masker:
         plaintext = "(secret, now encrypted)" if writes else "(secret in plaintext)"
         after = _without_secrets(after, labels, plaintext)
         diff = differences(before, after) if before is not None and after is not None else ()
-        if self._texts or self._webhooks:
-            self._learn(diff)
-            diff = tuple(map(self._mask_difference, diff))
-            before, after = self._mask(before), self._mask(after)
-        return Comparison(diff, before, after)
+        if not (self._texts or self._webhooks):
+            return Comparison(diff, before, after)
+        self._learn(diff)
+        shown = tuple(map(self._mask_difference, diff))
+        pairs = zip(shown, diff, strict=True)
+        hidden = tuple(masked.path for masked, real in pairs if _edited_lines(masked) < _edited_lines(real))
+        return Comparison(shown, self._mask(before), self._mask(after), masked_edits=hidden)
 
     def _learn(self, diff: Sequence[Difference]) -> None:
         """Treats both the old and the new value of a change as sensitive, if either one is known to be."""
@@ -117,6 +120,13 @@ class Masker:
         if serialized(value) in self._former or str(value) in self._texts:
             return SENSITIVE
         return self.text(value) if isinstance(value, str) else value
+
+
+def _edited_lines(difference: Difference) -> int:
+    """Counts the lines that only one side of a changed script, or text of several lines, has."""
+    old, new = ("\n".join(as_texts(side)).split("\n") for side in (difference.before, difference.after))
+    is_text = difference.kind == "changed" and (isinstance(difference.after, list) or len(new) > 1)
+    return len(set(old) ^ set(new)) if is_text else 0
 
 
 def _replaced_values(diff: Sequence[Difference]) -> Iterator[tuple[list[Json], list[Json]]]:

@@ -40,7 +40,7 @@ class Display:
 
     def setting(self, path: JsonPath) -> str:
         """Names a value that is in no part, as in "db.port changed"."""
-        return ".".join([word(step) for step in path if isinstance(step, str)][-2:])
+        return ".".join([word(str(step)) for step in path if not str(step).isdigit()][-2:]) or str(path[-1])
 
     def effect(self, difference: Difference) -> str | None:
         """Says what an edit does to the resource or the part that has the field, if "changed" says too little."""

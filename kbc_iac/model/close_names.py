@@ -52,11 +52,14 @@ def _likeness(first: str, second: str) -> float:
     for end in (0, -1):
         while all(words) and words[0][end] == words[1][end]:
             del words[0][end], words[1][end]
-    old, new = ["".join(rest) for rest in words] if all(words) else texts
+    if all(words):
+        old, new = "".join(words[0]), "".join(words[1])
+    else:
+        old, new = texts
     if (old + new).isdigit():
         return 0
     cutoff = _CLOSE_IF_SHORT if max(len(old), len(new)) <= _SHORT else _CLOSE
     matcher = SequenceMatcher(None, old, new)
     shared_letters = matcher.real_quick_ratio() >= cutoff and matcher.quick_ratio()
     is_close = shared_letters == 1 or (shared_letters >= cutoff and matcher.ratio() >= cutoff)
-    return SequenceMatcher(None, *texts).ratio() if is_close else 0
+    return SequenceMatcher(None, texts[0], texts[1]).ratio() if is_close else 0

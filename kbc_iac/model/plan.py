@@ -54,6 +54,7 @@ class Comparison:
     before: JsonObject | None = None  # whole documents, for context
     after: JsonObject | None = None
     item_keys: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # see `Resource.item_keys`
+    masked_edits: tuple[JsonPath, ...] = ()  # the scripts and texts in which masking hides a changed line
     link_targets: tuple[LinkTarget, ...] = ()
 
 

@@ -47,6 +47,7 @@ def summarize(item: ResourceDiff) -> str:
         *(f"{counted(number, noun)} {verb}" for (noun, verb), number in counts.items()),
         *(f"{edit.noun}s reordered" for edit in edits if edit.noun and edit.verb == "reordered"),
         *_settings(display, [edit for edit in edits if not edit.noun]),
+        *["a masked value changed"] * bool(item.comparison.masked_edits),
     ]
     return ", ".join(dict.fromkeys(phrases))
 
@@ -95,7 +96,7 @@ def _inside(display: Display, verb: str, path: JsonPath) -> _Edit:
     for length in range(len(path), 0, -1):
         if noun := display.part(path[:length]):
             return _Edit(noun, "changed", path[:length])
-    return _Edit("", "changed" if isinstance(path[-1], int) else verb, path)
+    return _Edit("", "changed" if str(path[-1]).isdigit() else verb, path)
 
 
 def _with_moves(edits: Iterable[_Edit]) -> Iterator[_Edit]:

@@ -57,7 +57,9 @@ class _DiffWriter(ValueWriter):
             title = _title(self.display, edit)
             return f"{title}, line {new_index + 1}" if edit.before and edit.after else title
 
-        return code_diff(lines_of(edit.before), lines_of(edit.after), heading)
+        yield from code_diff(lines_of(edit.before), lines_of(edit.after), heading)
+        if edit.before != edit.after and edit.path in self.display.subject.comparison.masked_edits:
+            yield DiffLine("~", 0, "(another change is in a masked value)")
 
     def _diff_children(
         self, path: JsonPath, value: Json, differences: Sequence[Difference], in_label: Collection[str] = ()

@@ -318,6 +318,16 @@ def test_a_sensitive_value_is_in_no_summary_name_or_outline(world):
         assert "p@ss" not in world.run("plan", "--format", output_format).expect(0, "(sensitive)").text
 
 
+def test_a_change_that_masking_hides_is_still_told(world):
+    world.settings('sensitive = ["hidden"]')
+    world.environ["KBC_VAR_hidden"] = "the-first-value"
+    applied(world, sql("SELECT '${var.hidden}';\nSELECT 1;"), sql("SELECT '${var.hidden}';\nSELECT 2;"))
+    assert "masked" not in world.run("plan").out
+    world.environ["KBC_VAR_hidden"] = "the-second-value"
+    summary = "updated: 1 SQL statement changed, a masked value changed"
+    assert "-value" not in world.run("plan").expect(0, summary, "(another change is in a masked value)").text
+
+
 @needs_corpus
 def test_a_real_project_is_created_in_a_tenth_of_the_lines(world, make_world):
     world.sandbox.load_snapshot(read_json(CORPUS / "projects" / "shopify.json"))
