@@ -16,7 +16,7 @@ JOBS = {
     "change": "plan and apply of 10 changes",
     "create": "create everything",
 }
-ALL_JOBS = [*JOBS, "fleet", "storage"]
+ALL_JOBS = [*JOBS, "sql", "fleet", "storage"]
 FLEET = 30
 PEER_LIMIT = 1000  # kbagent writes one request at a time, so a larger clone takes over half an hour
 
@@ -50,6 +50,8 @@ def _measure_configurations(sizes, jobs, runs, peer):
             if peer and size <= PEER_LIMIT:
                 tools.append(Peer(stack, Path(name, "peer"), snapshot(size), peer))
             _compare(size, tools, jobs, runs)
+            if "sql" in jobs:
+                _one_transformation(tools[0], size, runs)
             if "fleet" in jobs and size == 100:
                 _fleet(Ours(stack, Path(name, "fleet"), snapshot(size)), size, runs)
 
@@ -69,6 +71,11 @@ def _compare(size, tools, jobs, runs):
                 if job not in jobs:
                     tool.pull()
                 tool.settle()
+
+
+def _one_transformation(ours, size, runs):
+    unchanged, changed = map(median, zip(*((ours.plan(), ours.plan_sql()) for _ in range(runs)), strict=True))
+    _row(size, f"plan, one column renamed: {changed.seconds / unchanged.seconds:.2f} times as long", changed)
 
 
 def _fleet(ours, size, runs):

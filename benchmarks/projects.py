@@ -2,6 +2,7 @@
 
 import random
 from collections import defaultdict
+from itertools import pairwise
 
 from kbc_iac.sandbox.fake_ciphers import encrypt
 
@@ -123,10 +124,11 @@ def _writer(config_id, name, tables):
 def _sql(name, days):
     """No two scripts are alike, so that nothing is gained by remembering one."""
     columns = ",\n  ".join(f'"{column}"' for column in _COLUMNS)
+    tables = ["in_0", *(f"t{name}_{step}" for step in range(1, 8)), "result"]
     return [
-        f'CREATE TABLE "t{name}_{step + 1}" AS\nSELECT\n  {columns}\nFROM "t{name}_{step}"\n'
+        f'CREATE TABLE "{made}" AS\nSELECT\n  {columns}\nFROM "{source}"\n'
         f'WHERE "created_at" > DATEADD(day, -{days}, CURRENT_DATE());'
-        for step in range(8)
+        for source, made in pairwise(tables)
     ]
 
 

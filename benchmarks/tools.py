@@ -44,6 +44,15 @@ class Ours:
     def plan(self):
         return self._run("plan", "--env", "prod", "--detailed-exitcode", expect="No changes")
 
+    def plan_sql(self):
+        """Plans to rename a column in one transformation, which breaks the next one."""
+        file = next(file for file in sorted(self._tree.rglob("*.sql")) if "{{ days }}" in file.read_text())
+        text = file.read_text()
+        file.write_text('"currency" AS "money"'.join(text.rsplit('"currency"', 1)))
+        measured = self._run("plan", "--env", "prod", expect="unknown-column")
+        file.write_text(text)
+        return measured
+
     def change(self):
         _raise_ports(self._tree, "*.yaml")
         return self._run("apply", "--env", "prod", "--auto-approve", expect=f"{CHANGES} done")

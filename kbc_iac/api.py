@@ -40,10 +40,11 @@ def plan(
     allow_deletes: int | None = None,
     rotate_secrets: Sequence[str] = (),
     take_over: Sequence[str] = (),
+    strict: bool | None = None,
 ) -> Plan:
     """Compares the files with the live project, and changes nothing. The options are those of `kbc-iac plan`."""
     options = PlanOptions(
-        tuple(only), overwrite_drift, allow_deletes, tuple(rotate_secrets), tuple(take_over)
+        tuple(only), overwrite_drift, allow_deletes, tuple(rotate_secrets), tuple(take_over), strict
     )
     return plan_project(project, options)
 

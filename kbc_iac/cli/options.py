@@ -205,6 +205,11 @@ allow_deletes = click.option(
     type=click.IntRange(0),
     help="Allow up to N deletions, in place of max_deletes.",
 )
+strict = click.option(
+    "--strict/--no-strict",
+    default=None,
+    help="Make warnings errors. By default, as `strict` in the settings says.",
+)
 lock_timeout = click.option(
     "--lock-timeout",
     metavar="SECONDS",
@@ -227,7 +232,7 @@ pass_project_choice = _pass_as("chosen", ProjectChoice)
 project = _combine(directory, environment, pass_project_choice)
 projects = _combine(directory, _fleet, branch, variables, pass_project_choice)
 apply_flags = _combine(auto_approve, parallelism, lock_timeout, _pass_as("flags", ApplyFlags))
-plan_options = _combine(  # one option for each field of `PlanOptions`
+plan_options = _combine(  # each sets a field of `PlanOptions`
     click.option(
         "--only",
         metavar="GLOB",
@@ -244,4 +249,5 @@ plan_options = _combine(  # one option for each field of `PlanOptions`
     click.option(
         "--take-over", metavar="OWNER", multiple=True, help="Take over what this other owner manages."
     ),
+    strict,
 )

@@ -9,7 +9,8 @@ from kbc_iac.cli import options
 @options.variables
 @options.pass_project_choice
 @options.output_format("text", "json", "github")
-def command(chosen: options.ProjectChoice, output_format: str) -> int:
+@options.strict
+def command(chosen: options.ProjectChoice, output_format: str, strict: bool | None) -> int:
     """Check the files for every environment. Needs no token."""
     from kbc_iac.cli.output import console, print_json, reporting_errors, say
     from kbc_iac.commands.validate_and_test import findings_by_environment, merge_findings
@@ -20,7 +21,9 @@ def command(chosen: options.ProjectChoice, output_format: str) -> int:
 
     env = ",".join(chosen.env_patterns) or None
     with reporting_errors(output_format, env):
-        by_environment = findings_by_environment(chosen.workspace(), chosen.env_patterns, with_tests=True)
+        by_environment = findings_by_environment(
+            chosen.workspace(), chosen.env_patterns, with_tests=True, strict=strict
+        )
     findings = merge_findings(by_environment)
     if output_format == "json":
         reports = [diagnostics_json(diagnostics, name or env) for name, diagnostics in by_environment.items()]

@@ -1,13 +1,18 @@
 """Makes the plan for `rollback`."""
 
+from collections.abc import Sequence
+
 from kbc_iac.commands.make_plan import with_running_flows
 from kbc_iac.commands.project import Project
 from kbc_iac.engine.fetch import ProjectFetcher
 from kbc_iac.engine.rollback import plan_rollback, runs_to_undo
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds import KINDS
+from kbc_iac.kinds.configuration.data_flow import trace_plan
+from kbc_iac.model.content import CONFIG
 from kbc_iac.model.desired import Desired
-from kbc_iac.model.plan import Plan, PlanOptions
+from kbc_iac.model.impact import Impact
+from kbc_iac.model.plan import Change, Plan, PlanOptions
 
 
 def plan_undo(project: Project, session: Session, commit: str | None, options: PlanOptions) -> Plan:
@@ -18,4 +23,9 @@ def plan_undo(project: Project, session: Session, commit: str | None, options: P
     )
     live = ProjectFetcher(KINDS, session, project.owner, confirming=()).finish()
     runs = [run.number for run in runs_to_undo(live.journal, commit)]
-    return with_running_flows(plan_rollback(KINDS, session, settings, live, options, runs), session)
+
+    def impact_of(desired: Desired, changes: Sequence[Change]) -> Sequence[Impact]:
+        return trace_plan(desired, live.by_kind[CONFIG], changes).impact
+
+    plan = plan_rollback(KINDS, session, settings, live, options, runs, impact_of)
+    return with_running_flows(plan, session)

@@ -10,6 +10,7 @@ from kbc_iac.flow_tests.find_tests import find_tests
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.content import CONFIG
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, in_order
+from kbc_iac.model.strict_mode import as_strict
 
 if TYPE_CHECKING:
     from kbc_iac.flow_tests.results import Results
@@ -21,7 +22,7 @@ def validate(workspace: Workspace) -> tuple[Diagnostic, ...]:
 
 
 def findings_by_environment(
-    workspace: Workspace, patterns: Sequence[str], *, with_tests: bool
+    workspace: Workspace, patterns: Sequence[str], *, with_tests: bool, strict: bool | None = None
 ) -> dict[str, tuple[Diagnostic, ...]]:
     """Validates the files, and returns the findings by environment name. Errors in kbc-iac.toml are listed under ""."""
     try:
@@ -29,7 +30,9 @@ def findings_by_environment(
     except KbcIacError as failure:
         return {"": failure.diagnostics}
     tests = find_tests(workspace.directory, workspace.settings) if with_tests else []
-    return {project.environment.name: in_order(_findings(project, tests)) for project in projects}
+    findings = {project.environment.name: in_order(_findings(project, tests)) for project in projects}
+    is_strict = workspace.settings.strict if strict is None else strict
+    return {name: as_strict(found) for name, found in findings.items()} if is_strict else findings
 
 
 def merge_findings(findings: Mapping[str, Sequence[Diagnostic]]) -> tuple[Diagnostic, ...]:

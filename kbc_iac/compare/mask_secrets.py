@@ -49,7 +49,8 @@ class Masker:
 
     def text(self, text: str) -> str:
         for hidden in self._texts:
-            text = text.replace(hidden, SENSITIVE)
+            # Snowflake reads a name with no quotes in upper case, and findings show it so.
+            text = text.replace(hidden, SENSITIVE).replace(hidden.upper(), SENSITIVE)
         if self._any_webhook:
             return self._any_webhook.sub(lambda url: self._webhooks.get(url[0], url[0]), text)
         return text

@@ -1,6 +1,6 @@
 """Plans a rollback. The journal takes the place of the files, and the ordinary planner does the rest."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
@@ -12,6 +12,7 @@ from kbc_iac.model.address import Address
 from kbc_iac.model.content import Content, ResourceKey, of_kind
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, Place, fatal, warning
+from kbc_iac.model.impact import Consequences, Impact
 from kbc_iac.model.journal import JournalEntry, Run
 from kbc_iac.model.live import Live, LiveProject
 from kbc_iac.model.plan import Change, Plan, PlanOptions
@@ -54,6 +55,7 @@ def plan_rollback(
     live: LiveProject,
     options: PlanOptions,
     runs: Collection[int],
+    impact_of: Callable[[Desired, Sequence[Change]], Sequence[Impact]] = lambda *_: (),
 ) -> Plan:
     """Makes a plan that returns the resources to how they were before the oldest of the given runs."""
     undone = [run for run in live.journal if runs and run.number >= min(runs)]
@@ -71,7 +73,13 @@ def plan_rollback(
     if options.allow_deletes is None:  # or emptying the project, or a seeming rename, would be blocked
         options = replace(options, allow_deletes=settings.max_deletes)
     desired, live = replace(settings, resources=resources), replace(live, by_kind=by_kind)
-    plan = make_plan(kinds, desired, live, options, lambda _: lost + warnings, within={*resources, *added})
+
+    def trace(changes: Sequence[Change]) -> Consequences:
+        return Consequences(
+            impact=impact_of(desired, changes)
+        )  # no findings: there are no files to put them in
+
+    plan = make_plan(kinds, desired, live, options, lambda _: lost + warnings, {*resources, *added}, trace)
     changes = filter(_is_needed, (_as_undo(change, earliest[change.key]) for change in plan.changes))
     return replace(plan, changes=tuple(changes), undoes=tuple(run.number for run in undone))
 

@@ -9,7 +9,7 @@ from kbc_iac.github.targets import find_target
 from kbc_iac.github.unset_secrets import UnsetSecrets
 from kbc_iac.model.diagnostics import fatal, has_errors
 from kbc_iac.model.json_values import JsonObject, digest
-from kbc_iac.model.plan import ShownPlan
+from kbc_iac.model.plan import DRIFT_CHECK, ShownPlan
 from kbc_iac.render.markdown import drift_markdown
 from kbc_iac.render.markdown.size_limit import byte_size
 from kbc_iac.render.terminal import print_drift
@@ -25,7 +25,7 @@ def check_drift(job: Job, name: str) -> None:
         return
     job.check_is_current()
     project = target.project(job.environ, target.read_token)
-    full_plan = UnsetSecrets(target, project).plan_with_warnings()
+    full_plan = UnsetSecrets(target, project).plan_with_warnings(DRIFT_CHECK)
     print_drift(full_plan, Console(), full=True)
     plan = public_plan(full_plan, name)
     job.summarize(drift_markdown([plan], whole_plan_at="the log", limit=REPORT_LIMIT))

@@ -9,6 +9,7 @@ from kbc_iac.github.plan_artifacts import PlanResults, public_plan
 from kbc_iac.github.targets import find_target
 from kbc_iac.github.unset_secrets import UnsetSecrets
 from kbc_iac.model.diagnostics import KbcIacError
+from kbc_iac.model.plan import PlanOptions
 from kbc_iac.render.terminal import print_diagnostics, print_plan
 
 
@@ -21,7 +22,7 @@ def plan_target(job: Job, name: str, folder: Path) -> bool:
         return True
     project = target.project(job.environ, target.read_token)
     try:
-        plan = UnsetSecrets(target, project).plan_with_warnings()
+        plan = UnsetSecrets(target, project).plan_with_warnings(PlanOptions())
     except KbcIacError as failure:
         PlanResults(failures={name: failure.diagnostics}).save(folder, name)
         print_diagnostics(failure.diagnostics, Console())  # the `check` step has made the annotations

@@ -29,8 +29,8 @@ class UnsetSecrets:
         hint = f"add the secret to the repository; {risk}"
         return [warning("sensitive-not-set", self._cause(name), hint) for name in self.variables]
 
-    def plan_with_warnings(self) -> Plan:
-        plan = plan_project(self._project, PlanOptions())
+    def plan_with_warnings(self, options: PlanOptions) -> Plan:
+        plan = plan_project(self._project, options)
         return replace(plan, diagnostics=(*self.warnings(), *plan.diagnostics))
 
     def overwrite_errors(self, plan: Plan, hint: str) -> list[Diagnostic]:

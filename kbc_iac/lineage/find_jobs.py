@@ -8,9 +8,9 @@ from kbc_iac.flows.code_in_configuration import codes_in
 from kbc_iac.flows.prepare_job import Configs, bodies_to_run, id_at, prepare_job
 from kbc_iac.flows.prepare_job import Job as PreparedJob
 from kbc_iac.lineage.jobs import Input, Job, JobId, NamedColumn, Output, Script
-from kbc_iac.lineage.read_mappings import Mappings
+from kbc_iac.lineage.read_mappings import Mappings, default_buckets
 from kbc_iac.lineage.sql.analysis import Backend
-from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES, bucket_name
+from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
 from kbc_iac.model.storage_ids import table_key
@@ -45,15 +45,15 @@ def alias_job(table: str, alias: JsonObject) -> Job:
 
 def _own_jobs(config: Config, configs: Configs) -> Iterator[Job]:
     """Yields a job for each row. The default bucket goes to the configuration, since no one row is known to fill it."""
-    default_buckets = frozenset(f"{stage}.{bucket_name(config.key)}" for stage in ("in", "out"))
+    buckets = default_buckets(config.key)
     if config.rows:
         rows = {row.id: row.configuration for row in config.rows if not row.disabled}
-        yield Job(JobId(config.key), buckets=default_buckets, body={**config.configuration, "rows": rows})
+        yield Job(JobId(config.key), buckets=buckets, body={**config.configuration, "rows": rows})
     indexes = {row.id: index for index, row in enumerate(config.rows)}
     for row, body in bodies_to_run(config).items():
         locate = _in_configuration if row is None else _in_row(config, indexes[row])
         job = _job(JobId(config.key, "job", row), config.key.component, prepare_job(body, configs), locate)
-        yield replace(job, buckets=job.buckets | default_buckets) if row is None else job
+        yield replace(job, buckets=job.buckets | buckets) if row is None else job
 
 
 def _inline_jobs(flow: Config, configs: Configs) -> Iterator[Job]:

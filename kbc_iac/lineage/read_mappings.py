@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from kbc_iac.lineage.jobs import Input, NamedColumn, Output
+from kbc_iac.model.component_ids import bucket_name
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
 from kbc_iac.model.storage_ids import is_table_id
 
@@ -19,7 +21,7 @@ _BARE_NAME_PREFIXES = ("in.", "out.", "in.c-", "out.c-", "in.c-ex-api-")
 class Mappings:
     component: str
     body: Json
-    locate: Callable[[JsonPath], JsonPath]  # turns a path in the body into one in the resource
+    locate: Callable[[JsonPath], JsonPath] = tuple  # turns a path in the body into one in the resource
 
     def inputs(self) -> list[Input]:
         mappings = self._objects("storage", "input", "tables")
@@ -129,6 +131,11 @@ class Mappings:
 
     def _names_at(self, field: str, *path: str | int) -> tuple[NamedColumn, ...]:
         return tuple(name for at, _ in self._objects(*path) for name in self._name(*at, field))
+
+
+def default_buckets(key: ResourceKey) -> frozenset[str]:
+    """Returns both ids that a configuration's default bucket may have. Its component chooses the stage."""
+    return frozenset(f"{stage}.{bucket_name(key)}" for stage in ("in", "out"))
 
 
 def _is_name(value: Json) -> bool:

@@ -191,7 +191,12 @@ class PlanOptions:
     rotate_secrets: tuple[str, ...] = ()
     take_over: tuple[str, ...] = ()
     strict: bool | None = None  # None leaves it to the settings
-    is_drift_check: bool = False
+    is_drift_check: bool = (
+        False  # it checks what is live against Storage, and not what the changes would break
+    )
+
+
+DRIFT_CHECK = PlanOptions(strict=False, is_drift_check=True)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ STAY_WARNINGS = frozenset(
         "live-plaintext",
         "missing-table",
         "not-authorised",
+        "starts-unauthorised",
         "trigger-waiting",
     }
 )

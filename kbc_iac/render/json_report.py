@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 from kbc_iac.model.content import CONFIG
 from kbc_iac.model.diagnostics import Diagnostic
+from kbc_iac.model.impact import Impact
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.plan import Change, Drift, Plan, PlanAttempt
 from kbc_iac.render.change_summary import summarize
@@ -33,6 +34,7 @@ def plan_json(plan: Plan, *, unmanaged: bool = False) -> JsonObject:
         "summary": _summary(count_changes(plan)),
         "changes": [_change(change) for change in plan.changes],
         "drift": [_drift(drift) for drift in plan.drift],
+        "impact": [_impact(impact) for impact in plan.impact],
     }
     if unmanaged:
         report["unmanaged"] = [asdict(config) for config in plan.unmanaged]
@@ -61,6 +63,7 @@ def diagnostics_json(diagnostics: Iterable[Diagnostic], environment: str | None)
         "summary": _summary(Counter(errors=errors)),
         "changes": [],
         "drift": [],
+        "impact": [],
         "diagnostics": findings,
     }
 
@@ -90,6 +93,14 @@ def _drift(drift: Drift) -> JsonObject:
         **{field: latest.get(field) for field in ("by", "at", "note")},
         **_common_fields(drift),
         "versions": [asdict(version) for version in drift.versions],
+    }
+
+
+def _impact(impact: Impact) -> JsonObject:
+    reader_fields = ("address", "component", "id", "row", "breaks")
+    return {
+        **{name: getattr(impact, name) for name in ("address", "table", "column", "change")},
+        "readers": [{name: getattr(reader, name) for name in reader_fields} for reader in impact.readers],
     }
 
 

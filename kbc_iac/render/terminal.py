@@ -18,6 +18,7 @@ from kbc_iac.model.plan import Drift, Plan, ShownChange, ShownPlan, Unmanaged
 from kbc_iac.render import summary
 from kbc_iac.render.change_summary import summarize
 from kbc_iac.render.diff_lines import diff_lines
+from kbc_iac.render.impact import ImpactEntry, impact_entries
 from kbc_iac.syntax.printable_text import as_json, safe_log_line
 
 Styled: TypeAlias = tuple[str, str]  # a line of text, and its style in rich's terms, such as "bold red"
@@ -40,6 +41,7 @@ def print_plan(plan: Plan, console: Console, *, full: bool = False) -> None:
         section("Changes", _changes(plan, full)),
         section("Findings", _findings(plan.diagnostics)),
         section("Deletions", deletion_lines(plan.changes)),
+        section("Impact", chain.from_iterable(map(impact_lines, impact_entries(plan.impact, full)))),
         paragraph(
             (summary.plan_sentence(counts), "bold"),
             (summary.metadata_sentence(plan), "dim"),
@@ -224,6 +226,12 @@ def deletion_lines(changes: Sequence[ShownChange]) -> Iterator[Styled]:
         yield f"  - row {key_and_name('', row.get('name'), str(row['id']))} of {change.address}", "bold red"
     if rows:
         yield f"  {summary.ROWS_HAVE_NO_TRASH}", "none"
+
+
+def impact_lines(entry: ImpactEntry, where: str = "") -> Iterator[Styled]:
+    yield f"  {entry.title}{where}", "bold yellow" if entry.is_alarm else "bold"
+    yield from ((f"    {line}", "red") for line in entry.breaks)
+    yield from ((f"    {line}", "none") for line in entry.other_lines)
 
 
 def unmanaged_lines(configs: Sequence[Unmanaged]) -> Iterator[Styled]:

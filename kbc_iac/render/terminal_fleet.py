@@ -16,6 +16,7 @@ from kbc_iac.render.group_environments import (
     group_items,
     summarize_environments,
 )
+from kbc_iac.render.impact import impact_entries
 from kbc_iac.render.terminal import BLANK, Styled, paragraph, section
 from kbc_iac.syntax.printable_text import counted
 
@@ -34,6 +35,7 @@ def print_fleet_plan(attempts: Sequence[PlanAttempt], console: Console, *, full:
         section("Changes", fleet.changes()),
         fleet.findings_and_failures("Could not be planned"),
         section("Deletions", fleet.deletions()),
+        section("Impact", fleet.impact()),
         section("Summary", fleet.environments(_change_keys, "change")),
         paragraph(
             (total if plans else None, "bold"),
@@ -103,6 +105,11 @@ class _FleetReport:
         for group in group_items(self._per_plan(lambda plan: list(terminal.deletion_lines(plan.changes)))):
             text, style = group.first
             yield text if summary.ROWS_HAVE_NO_TRASH in text else f"{text}, {self._where(group)}", style
+
+    def impact(self) -> Iterator[Styled]:
+        entries = self._per_plan(lambda plan: list(impact_entries(plan.impact, self.full)))
+        for group in group_items(entries, keep_order=True):
+            yield from terminal.impact_lines(group.first, f", {self._where(group)}")
 
     def unmanaged(self) -> Iterator[Styled]:
         for name, plan in self.plans.items():

@@ -8,7 +8,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from tests.support.pipelines import EVERY_KIND_OF_EDGE, python, sql, writer
+from tests.support.lineage_files import EVERY_KIND_OF_EDGE, python, sql, writer
 
 MARKUP = "</script><img src=x onerror=alert(1)><!--"
 

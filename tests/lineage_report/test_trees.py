@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.corpus import corpus_cases, read_json
 from tests.support.files import config, flow
-from tests.support.pipelines import EVERY_KIND_OF_EDGE, extractor, python, sql, writer
+from tests.support.lineage_files import EVERY_KIND_OF_EDGE, extractor, python, sql, writer
 from tests.support.world import run_command
 
 

@@ -7,7 +7,7 @@ import pytest
 from tests.promises import situations
 from tests.promises.pins import assert_kept, released, subject
 from tests.support.files import config
-from tests.support.pipelines import EVERY_KIND_OF_EDGE
+from tests.support.lineage_files import EVERY_KIND_OF_EDGE
 from tests.support.world import open_world
 
 TYPES = {

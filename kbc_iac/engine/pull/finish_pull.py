@@ -94,7 +94,7 @@ def _finding_codes(state: PullState, directory: Directory) -> dict[str, set[str]
 
 
 def _allow(state: PullState, after: Directory, address: Address, codes: list[str]) -> str:
-    """Adds codes to a file's `allow` list, and returns its new text. Edits the override if that replaces the list."""
+    """Adds entries to a file's `allow` list, and returns its new text. Edits the override if that replaces the list."""
     document = after.documents[address]
     if "for_each" not in document.data:
         seen = FileInEnvironment(after, address, as_override=False).seen

@@ -98,6 +98,6 @@ def path_of_missing(job: Job, output: Output, column: str, data: DataFlow) -> Js
     new = [name for name in written.names if name not in order]
     gone = [name for name in order if not written.has(name)]
     if len(new) == len(gone) and column in gone:  # renamed
-        return written.paths[new[gone.index(column)]]
+        return written.paths.get(new[gone.index(column)], output.path)
     following = (name for name in order[order.index(column) :] if name in written.paths)
     return written.paths.get(next(following, written.names[-1] if written.names else ""), output.path)

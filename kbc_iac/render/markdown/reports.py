@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from kbc_iac.model.plan import ShownPlan
 from kbc_iac.render import summary
+from kbc_iac.render.impact import breaks_sentence
 from kbc_iac.render.markdown.escape import code, prose, table_row
 from kbc_iac.render.markdown.sections import NO_FAILURES, SUMMARY, Failures, Sections
 from kbc_iac.render.markdown.size_limit import Section, fit_report
@@ -32,6 +33,7 @@ def plans_markdown(
     sentences = [
         summary.plan_sentence(counts) if plans else None,
         summary.refusal_sentence(counts),
+        breaks_sentence(*plans),
         f"{counted(len(failures), 'environment')} could not be planned." if failures else None,
     ]
     sections = Sections(plans, failures, full)
@@ -46,6 +48,7 @@ def plans_markdown(
         sections.changes("Changes"),
         *sections.drift(summary.plan_drift_advice(*plans), is_open=False),
         sections.warnings(),
+        sections.impact(),
     ]
     opening = _opening("plan", sentences, summary.metadata_sentence(*plans))
     return fit_report(opening, body, _cut_notice("plan", whole_plan_at), limit)

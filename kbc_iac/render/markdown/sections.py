@@ -12,6 +12,7 @@ from kbc_iac.render import summary
 from kbc_iac.render.change_summary import summarize
 from kbc_iac.render.diff_lines import diff_lines
 from kbc_iac.render.group_environments import group_items
+from kbc_iac.render.impact import ImpactEntry, impact_entries
 from kbc_iac.render.markdown.escape import code, html_code, html_prose, prose
 from kbc_iac.render.markdown.size_limit import Collapsible, Section
 from kbc_iac.syntax.printable_text import counted, short_list
@@ -80,6 +81,14 @@ class Sections:
 
     def warnings(self) -> Section:
         return Section(ORDINARY, ["### Warnings and notes", ""], self._findings("warning", "note"))
+
+    def impact(self) -> Section:
+        entries = self._per_plan(lambda plan: map(_impact, impact_entries(plan.impact, self.full)))
+        blocks = (
+            replace(block, title=block.title + self._where(names, html_code))
+            for block, names in group_items(entries, keep_order=True)
+        )
+        return Section(URGENT, ["### Impact", ""], list(blocks))
 
     def unmanaged(self) -> Section:
         return Section(ORDINARY, ["### Not managed here", ""], self._bullets(self._per_plan(_unmanaged)))
@@ -190,6 +199,11 @@ def _drift(drift: Drift, is_open: bool, full: bool) -> Collapsible:
     if not drift.versions:
         notes.append(summary.NO_VERSION)
     return Collapsible(title, tuple(notes), *_diff_and_diagram(drift, full), is_open)
+
+
+def _impact(entry: ImpactEntry) -> Collapsible:
+    lines = (*(f"- {line}" for line in entry.breaks), *(f"  {line}" for line in entry.other_lines))
+    return Collapsible(html_prose(entry.title), diff=lines, is_open=entry.is_alarm)
 
 
 def _identity(item: ShownChange | Drift) -> str:

@@ -243,7 +243,7 @@ def _unequal_columns(table: JsonObject) -> Problems:
     listed = table.get("columns")
     can_compare = typed and listed and isinstance(listed, list) and all(map(is_literal, typed + listed))
     if can_compare and (in_one := set(typed) ^ set(table["columns"])):
-        text = f"has {quoted(sorted(in_one))} in only one of `columns` and `column_types`"
+        text = f"has {quoted(sorted(map(str, in_one)))} in only one of `columns` and `column_types`"
         yield Problem(text, "list the same columns in both, or remove `columns`", ("columns",))
 
 

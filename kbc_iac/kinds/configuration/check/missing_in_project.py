@@ -5,15 +5,15 @@ from dataclasses import replace
 from functools import cached_property
 
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
-from kbc_iac.kinds.configuration.check.table_mappings import input_tables, names_for_bucket_of, outputs_of
 from kbc_iac.kinds.configuration.live import LiveConfigs, NewComponents
 from kbc_iac.kinds.configuration.resource import DesiredConfigs, stored_bodies
+from kbc_iac.lineage.read_mappings import Mappings, default_buckets
 from kbc_iac.model.check_findings import Findings, error_at, warning_at
-from kbc_iac.model.component_ids import SHARED_CODE, bucket_name
+from kbc_iac.model.component_ids import SHARED_CODE
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, did_you_mean, note
-from kbc_iac.model.json_values import Json, JsonPath, dig, leaves
+from kbc_iac.model.json_values import Json, JsonPath, dig, leaves, objects_in
 from kbc_iac.model.secrets import is_cipher
 from kbc_iac.model.storage_ids import VAULT_PLACEHOLDER, bucket_of
 
@@ -34,9 +34,12 @@ class TargetEnvironment(ProjectAfterApply):
     @cached_property
     def outputs(self) -> set[str]:
         """The tables and buckets that the project's configurations will write to after apply."""
-        bodies = (body for config in self.remaining.values() for _, body in stored_bodies(config))
-        buckets = {*map(bucket_name, self.remaining), *self.live.services.new_links}
-        return buckets.union(*map(outputs_of, bodies))
+        outputs = set(self.live.services.new_links)
+        for key, config in self.remaining.items():
+            outputs |= default_buckets(key)
+            for mappings in (Mappings(key.component, body) for _, body in stored_bodies(config)):
+                outputs.update(mappings.buckets(), (output.table for output in mappings.outputs()))
+        return outputs
 
     @cached_property
     def tables_by_bucket(self) -> dict[str, list[str]]:
@@ -74,7 +77,7 @@ def check_input_tables(config: Config, environment: TargetEnvironment) -> Findin
     for path, source in _sources(config):
         if tables is None or not isinstance(source, str) or "{{" in source or source in tables:
             continue
-        if environment.outputs.isdisjoint({source, *names_for_bucket_of(source)}):
+        if environment.outputs.isdisjoint({source, bucket_of(source)}):
             message = f"the input table {source} does not exist, and nothing in the project writes it"
             in_same_bucket = environment.tables_by_bucket.get(bucket_of(source), [])
             hint = did_you_mean(source, in_same_bucket, "load it first, or correct the name")
@@ -147,8 +150,8 @@ def skipped_check_notes(environment: TargetEnvironment) -> Iterator[Diagnostic]:
 
 def _sources(config: Config) -> Iterator[tuple[JsonPath, Json]]:
     for path, body in stored_bodies(config):
-        for index, source in input_tables(body):
-            yield (*path, "storage", "input", "tables", index, "source"), source
+        for index, mapping in objects_in(dig(body, "storage", "input", "tables")):
+            yield (*path, "storage", "input", "tables", index, "source"), mapping.get("source")
 
 
 def _vault_keys(config: Config) -> Iterator[tuple[JsonPath, str]]:

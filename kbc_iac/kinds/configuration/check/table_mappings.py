@@ -1,6 +1,5 @@
-"""Reads and checks input and output mappings. Keboola stores a broken mapping, and only its job fails."""
+"""Checks input and output mappings. Keboola stores a broken mapping, and only its job fails."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from kbc_iac.flows.prepare_job import merge_over
@@ -10,44 +9,12 @@ from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterAp
 from kbc_iac.model.check_findings import Finding, Findings, warning_at
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in, serialized
-from kbc_iac.model.storage_ids import bucket_of
 from kbc_iac.syntax.code.languages import dialect_of
 
 _ID_HINT = "write in.BUCKET.TABLE or out.BUCKET.TABLE, such as in.c-shop.orders"
 _STAGES = ("in", "out", "sys")  # old projects still have `sys`
 # These surely load their input into a workspace. Some other SQL transformations get files.
 _WITH_WORKSPACE = ("keboola.snowflake-transformation", "keboola.google-bigquery-transformation")
-_OUTPUT_SETTINGS = (
-    ("storage", "output", "default_bucket"),
-    ("parameters", "outputTable"),
-    ("parameters", "outputBucket"),
-    ("parameters", "config", "outputBucket"),
-)
-
-
-def input_tables(body: Json) -> Iterator[tuple[int, Json]]:
-    """Yields the list index and the source table of each entry in a configuration's input mapping."""
-    mappings = objects_in(dig(body, "storage", "input", "tables"))
-    return ((index, mapping.get("source")) for index, mapping in mappings)
-
-
-def outputs_of(body: Json) -> set[str]:
-    """Returns the tables and buckets that a configuration or a row names as its output."""
-    mappings = objects_in(dig(body, "storage", "output", "tables"))
-    queries = objects_in(dig(body, "parameters", "tables"))  # of a database extractor that has no rows
-    named = [
-        *(mapping.get("destination") for _, mapping in mappings),
-        *(query.get("outputTable") for _, query in queries if query.get("enabled") is not False),
-        *(dig(body, *path) for path in _OUTPUT_SETTINGS),
-    ]
-    return {name for name in named if isinstance(name, str)}
-
-
-def names_for_bucket_of(table: str) -> set[str]:
-    """Returns the ways to name a table's bucket. `in.c-shop.orders` gives `in.c-shop`, `c-shop` and `shop`."""
-    bucket = bucket_of(table)
-    name = bucket.partition(".")[2]
-    return {bucket, name, name.removeprefix("c-"), name.removeprefix("c-ex-api-")}
 
 
 def check_mappings(config: Config, project: ProjectAfterApply) -> Findings:
