@@ -23,10 +23,10 @@ test-oldest test-newest: test-%: $(READY)
 # On a copy, so that it starts from an empty sandbox each time. The passwords are dummies that only the sandbox sees.
 demo: $(READY)
 	rm -rf $(DEMO) && mkdir -p $(dir $(DEMO)) && cp -R projects/shop $(DEMO) && rm -rf $(DEMO)/.kbc-iac
-	$(BIN)/kbc-iac plan $(DEMO) --env local
 	KBC_SECRET_DB_PASSWORD=demo KBC_SECRET_REPORTS_PASSWORD=demo \
 		$(BIN)/kbc-iac apply $(DEMO) --env local --auto-approve | tail -n 1 | grep "Apply complete"
-	$(BIN)/kbc-iac plan $(DEMO) --env local --var min_order_value=25
+	sed 's/AS "orders"/AS "order_count"/' projects/shop/transformations/revenue.sql >$(DEMO)/transformations/revenue.sql
+	$(BIN)/kbc-iac plan $(DEMO) --env local
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -18,8 +18,9 @@ from rich.text import Text
 
 PICTURE = Path(__file__).resolve().with_name("plan.svg")
 REPOSITORY = PICTURE.parents[2]
-COMMAND = "plan --var min_order_value=25"
+COMMAND = "plan"
 
+MAX_COLUMNS = 112
 FONTS = "ui-monospace, SFMono-Regular, Menlo, Consolas, 'DejaVu Sans Mono', 'Liberation Mono', monospace"
 FONT_SIZE, COLUMN_WIDTH, LINE_HEIGHT, MARGIN = 13, 7.9, 18, 20
 BACKGROUND, TEXT, DIM_TEXT = "#161b22", "#e6edf3", "#8b949e"
@@ -28,7 +29,7 @@ COLOURS = {1: "#ff7b72", 2: "#56d364", 3: "#e3b341", 4: "#79c0ff", 5: "#d2a8ff",
 
 def draw() -> str:
     text = Text.from_ansi(f"\x1b[2m$\x1b[0m \x1b[1mkbc-iac {COMMAND}\x1b[0m\n{_coloured_plan().rstrip()}")
-    lines = text.split(allow_blank=True)
+    lines = text.wrap(Console(), MAX_COLUMNS)  # findings are long, and a terminal would wrap them too
     width = round(max(map(len, lines)) * COLUMN_WIDTH) + 2 * MARGIN
     height = len(lines) * LINE_HEIGHT + 2 * MARGIN
     rows = "".join(
@@ -49,6 +50,8 @@ def _coloured_plan() -> str:
         shop = Path(folder, "shop")
         shutil.copytree(REPOSITORY / "projects/shop", shop, ignore=shutil.ignore_patterns(".*"))
         _run("apply --auto-approve", shop)
+        sql = shop / "transformations/revenue.sql"
+        sql.write_text(sql.read_text("utf-8").replace('AS "orders"', 'AS "order_count"'), "utf-8")
         return _run(COMMAND, shop)
 
 

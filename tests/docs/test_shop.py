@@ -1,13 +1,12 @@
 """projects/shop, which the README and the guides use."""
 
-import re
 import shutil
 
 import pytest
 
+from tests.support.pipelines import impact
 from tests.support.world import REPOSITORY
 
-REVENUE = "keboola.snowflake-transformation/revenue"
 TABLE = "/v2/storage/tables/out.c-shop.daily_revenue"
 
 
@@ -48,14 +47,10 @@ def test_the_bucket_the_typed_table_and_the_encrypted_password_are_in_keboola(ex
     assert variable["value"].startswith("KBC::")
 
 
-def test_the_table_has_the_key_and_the_columns_that_its_job_writes(example):
+def test_the_demo_s_one_word_change_names_the_writer_that_it_breaks(example):
     example.apply()
+    example.edit("transformations/revenue.sql", 'AS "orders"', 'AS "order_count"')
 
-    table = example.ui.call("GET", TABLE)
-    outputs = example.ui.get(REVENUE)["configuration"]["storage"]["output"]["tables"]
-    (mapping,) = [output for output in outputs if output["destination"] == table["id"]]
-    select = (
-        example.read("transformations/revenue.sql").partition('"daily_revenue" AS')[2].partition("FROM")[0]
-    )
-    assert table["primaryKey"] == mapping["primary_key"]
-    assert table["columns"] == re.findall(r'"(\w+)",?$', select, re.MULTILINE)
+    assert impact(example)["dropped out.c-shop.daily_revenue.orders"] == [
+        "breaks config.reports.rows.daily-revenue"
+    ]
