@@ -32,6 +32,7 @@ from tests.support.pipelines import (
 from tests.support.storage import dropped, storage_of, table
 
 REPORT = "config.report.rows.main"
+CHANGED = {f"changed {DAILY}": [f"reaches {REPORT}"]}
 SCHEDULES = [{"key": "morning", "cron": "15 5 * * *", "timezone": "Europe/Prague"}]
 
 
@@ -175,7 +176,12 @@ def test_each_of_two_producers_is_compared_with_itself(shop):
         ("SELECT", "-- By day.\nselect /* all */", {}),
         ('\n  "day",\n ', ' "day",', {}),
         ('"day",', '"day", MIN("total") AS "least",', {f"added {DAILY}.least": []}),
-        ("GROUP BY", 'WHERE "total" > 0 GROUP BY', {f"changed {DAILY}": [f"reaches {REPORT}"]}),
+        ("GROUP BY", 'WHERE "total" > 0 GROUP BY', CHANGED),
+        ("CREATE", "ALTER SESSION SET TIMEZONE = 'UTC';\nCREATE", CHANGED),
+        ("GROUP BY 1;", 'GROUP BY 1;\nDELETE FROM "daily";', CHANGED),
+        ("GROUP BY 1;", 'GROUP BY 1;\nDELETE FROM "orders";', {}),
+        ("GROUP BY 1;", 'GROUP BY 1;\nTRUNCATE TABLE "daily";', CHANGED),
+        ("GROUP BY 1;", 'GROUP BY 1;\nUPDATE "daily" SET "day" = 1;', CHANGED),
         ("GROUP BY 1;", 'GROUP BY 1;\nCREATE TABLE "unused" ("a" INT);', {}),
     ],
 )

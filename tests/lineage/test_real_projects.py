@@ -72,7 +72,7 @@ def test_a_renamed_column_is_caught_with_each_writer_that_names_it(real):
 def test_every_removed_input_is_caught(real):
     for file, data in _yaml_files(real):
         if data.get("component") in QUOTES:
-            del data["configuration"]["storage"]["input"]
+            data["configuration"]["storage"].pop("input", None)
             real.write({file: data})
 
     expected = sum(len({table["destination"] for table in _tables(body, "input")}) for body in real.bodies)
@@ -108,9 +108,7 @@ def _columns_that_writers_name(project):
     writers = (
         config for component in project if ".wr-" in component["id"] for config in component["configurations"]
     )
-    for config, row in (
-        (config, row) for config in writers for row in config["rows"] if not row["isDisabled"]
-    ):
+    for config, row in ((one, row) for one in writers for row in one["rows"] if not row["isDisabled"]):
         parameters = row["configuration"]["parameters"]
         names = [
             (table["source"], name)

@@ -21,7 +21,10 @@ def check_outputs(job: Job, data: DataFlow, names: JobNames) -> Findings:
 
 def _check_source(job: Job, output: Output, data: DataFlow, names: JobNames) -> Findings:
     analysis = data.analysis(job)
-    if analysis and output.source and not analysis.not_analysed and output.source not in analysis.tables:
+    if analysis is None or analysis.not_analysed or not output.source:
+        return
+    # SQL that fills a table which does not exist has been reported already.
+    if output.source not in {*analysis.tables, *(table.name for table in analysis.unknown_tables)}:
         message = (
             f'{names.name(job)} loads {output.table} from "{output.source}", which its SQL does not create'
         )

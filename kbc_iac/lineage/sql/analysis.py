@@ -63,6 +63,14 @@ class NotAnalysed(NamedTuple):
     line: SqlLine
 
 
+class Step(NamedTuple):
+    """One statement, with the workspace's tables that it reads and those that it changes."""
+
+    text: str  # with no comments
+    reads: frozenset[str]
+    changes: frozenset[str]
+
+
 @dataclass(frozen=True)
 class Analysis:
     """What a transformation's SQL does. If it is `not_analysed`, this covers only the statements before that line."""
@@ -74,4 +82,5 @@ class Analysis:
     reads: tuple[ColumnRead, ...]
     unknown_columns: tuple[UnknownColumn, ...]
     unknown_tables: tuple[UnknownTable, ...]
+    steps: tuple[Step, ...]
     not_analysed: NotAnalysed | None = None

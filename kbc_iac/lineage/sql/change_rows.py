@@ -40,6 +40,8 @@ def update_rows(update: exp.Update, scope: Scope) -> None:
 def delete_rows(delete: exp.Delete, scope: Scope) -> None:
     targets = [delete.this] if delete.this else delete.args.get("tables") or []
     sources_of(delete.args.get("where"), _scope_of([*targets, *(delete.args.get("using") or ())], scope))
+    for table in map(scope.workspace.name_of, targets):
+        scope.workspace.fill(table, scope.workspace.read(table))
 
 
 def merge_rows(merge: exp.Merge, scope: Scope) -> None:

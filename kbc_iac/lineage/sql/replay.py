@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from sqlglot import exp
 
-from kbc_iac.lineage.sql.analysis import Backend, ColumnRead, SqlLine, UnknownColumn, UnknownTable
+from kbc_iac.lineage.sql.analysis import Backend, ColumnRead, SqlLine, Step, UnknownColumn, UnknownTable
 from kbc_iac.lineage.sql.limits import MAX_COLUMNS_HANDLED, Budget
 from kbc_iac.lineage.sql.parse_statement import ParsedStatement
 from kbc_iac.lineage.sql.relation import Name, Relation, Sources
@@ -21,6 +21,7 @@ class Replay:
         # Keyed by their cause, so that a name that is used many times raises one alarm.
         self.unknown_columns: dict[tuple[str, tuple[str, ...]], UnknownColumn] = {}
         self.unknown_tables: dict[str, UnknownTable] = {}
+        self.steps: list[Step] = []
         self._line_breaks: Sequence[int] = ()
         self._columns = Budget(MAX_COLUMNS_HANDLED)
 

@@ -37,14 +37,16 @@ def _run_scripts(scripts: Sequence[str], backend: Backend, scope: Scope) -> None
         scope.replay.line = SqlLine(index, 0)
         characters.spend(len(script))
         semicolons.spend(script.count(";"))
-        for code, lines_down, obstacle in split_statements(script, backend):
+        for text, code, lines_down, obstacle in split_statements(script, backend):
             scope.replay.line = SqlLine(index, lines_down)
             if obstacle:
                 raise CannotAnalyseError(obstacle)
-            tokens.spend(limits.tokens_to_parse(code))
-            statement = parse_statement(code, backend)
-            scope.replay.enter(statement)
-            _run_statement(statement.tree, scope)
+            if code:
+                tokens.spend(limits.tokens_to_parse(code))
+                statement = parse_statement(code, backend)
+                scope.replay.enter(statement)
+                _run_statement(statement.tree, scope)
+            scope.replay.steps.append(scope.workspace.end_step(text))
 
 
 def _run_statement(tree: exp.Expr, scope: Scope) -> None:
@@ -98,5 +100,6 @@ def _analysis(replay: Replay, tables: Mapping[str, WorkspaceTable], stop: NotAna
         tuple(sorted(replay.reads, key=attrgetter("line", "column", "is_certain"))),
         tuple(sorted(replay.unknown_columns.values(), key=in_order)),
         tuple(sorted(replay.unknown_tables.values(), key=in_order)),
+        tuple(replay.steps),
         stop,
     )

@@ -1,4 +1,4 @@
-"""Finds the statements of a script element that matter to its tables, and those that cannot be followed."""
+"""Splits a script element into statements, and says which need parsing and which cannot be followed."""
 
 import re
 from functools import lru_cache
@@ -10,7 +10,8 @@ from kbc_iac.syntax.code.split_sql import Statement, statements
 
 
 class StatementText(NamedTuple):
-    code: str  # from its first word, with the comments blanked out
+    text: str  # from its first word, with the comments blanked out
+    code: str  # as much of it as needs parsing, which may be nothing
     lines_down: int
     obstacle: str | None  # why the analysis must stop here
 
@@ -71,8 +72,9 @@ def split_statements(script: str, backend: Backend) -> tuple[StatementText, ...]
         code = statement.text.lstrip()
         lines_down += statement.text.count("\n") - code.count("\n")
         obstacle = _obstacle(statement, code, backend)
-        if obstacle or (code.strip(";") and not _CHANGES_NO_TABLE.match(code)):
-            found.append(StatementText(_without_constant_rows(code), lines_down, obstacle))
+        if obstacle or code.strip(";"):
+            to_parse = "" if _CHANGES_NO_TABLE.match(code) else _without_constant_rows(code)
+            found.append(StatementText(code, to_parse, lines_down, obstacle))
         lines_down += code.count("\n")
     return tuple(found)
 

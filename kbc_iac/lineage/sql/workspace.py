@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from kbc_iac.lineage.sql.analysis import SqlLine, UnknownTable, WorkspaceColumn, WorkspaceTable
+from kbc_iac.lineage.sql.analysis import SqlLine, Step, UnknownTable, WorkspaceColumn, WorkspaceTable
 from kbc_iac.lineage.sql.limits import COMPUTED_NAME, CannotAnalyseError
 from kbc_iac.lineage.sql.relation import UNKNOWN, Column, Name, Relation, Star
 from kbc_iac.lineage.sql.replay import Replay
@@ -27,6 +27,9 @@ class Workspace:
         self._lasting = {name: _as_relation(table, replay) for name, table in inputs.items()}
         self._tables = ChainMap(self._temporary, self._lasting)
         self._inputs = set(inputs)  # those that have not been replaced or dropped
+        # By the current statement.
+        self._read: set[str] = set()
+        self._changed: set[str] = set()
 
     def __contains__(self, name: str) -> bool:
         return name in self._tables
@@ -49,6 +52,7 @@ class Workspace:
         return not name.is_elsewhere and name.text in self._tables
 
     def read(self, name: TableName) -> Relation:
+        self._read.add(name.text)
         if not self.has(name):
             self._note_unknown(name)
             return UNKNOWN
@@ -59,6 +63,7 @@ class Workspace:
 
     def create(self, name: TableName, relation: Relation, *, is_temporary: bool = False) -> None:
         relation = replace(UNKNOWN if name.is_elsewhere else relation, line=self._replay.line)
+        self._changed.add(name.text)
         if is_temporary:
             self._temporary[name.text] = relation
         else:
@@ -67,22 +72,30 @@ class Workspace:
             self._inputs.discard(name.text)
 
     def alter(self, name: TableName, relation: Relation) -> None:
+        self._changed.add(name.text)
         if name.text in self._tables:
             relation = UNKNOWN if name.is_elsewhere else relation
             self._holder(name)[name.text] = replace(relation, line=self._replay.line)
 
     def fill(self, name: TableName, relation: Relation) -> None:
         """Stores a table whose rows have changed, but not its columns."""
+        self._changed.add(name.text)
         if self.has(name):
             self._holder(name)[name.text] = replace(relation, line=self._tables[name.text].line)
 
     def drop(self, name: TableName) -> None:
+        self._changed.add(name.text)
         if not self.has(name):
             self._note_unknown(name)
             self.alter(name, UNKNOWN)
         elif self._temporary.pop(name.text, None) is None:
             del self._lasting[name.text]
             self._inputs.discard(name.text)
+
+    def end_step(self, text: str) -> Step:
+        step = Step(text, frozenset(self._read), frozenset(self._changed))
+        self._read, self._changed = set(), set()
+        return step
 
     def at_end(self) -> dict[str, WorkspaceTable]:
         # A temporary table hides its namesake only from this session, and not from the output mapping.
