@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from kbc_iac.model.address import Address
 from kbc_iac.model.diagnostics import Place
 from kbc_iac.model.impact import Impact, Reader
 from kbc_iac.model.plan import ShownPlan
@@ -11,8 +12,13 @@ from kbc_iac.syntax.printable_text import counted, short_list
 # These limits never hide a table that loses something, nor its readers.
 _TABLES_SHOWN = 10
 _READERS_SHOWN = 8
-_RUNS_SHOWN = 3
+_NAMES_SHOWN = 3
 _OWN_LOAD = "its next load fails while Storage has the column"
+_WHOLE_TABLE = {
+    "orphaned": "is no longer written by",
+    "added": "will be written by",
+    "changed": "may get other rows from",
+}
 _USES = {
     "may-name": ", which may name it",
     "takes-all": ", which takes every column",
@@ -33,17 +39,21 @@ class ImpactEntry:
 
 def impact_entries(impacts: Sequence[Impact], full: bool) -> Iterator[ImpactEntry]:
     """Yields an entry for each table and producer. Those that lose something come first, as in the plan."""
-    groups: dict[tuple[str, str], list[Impact]] = {}
+    groups: dict[object, list[Impact]] = {}
     for impact in impacts:
-        groups.setdefault((impact.table, impact.address), []).append(impact)
+        groups.setdefault(_group_of(impact), []).append(impact)
     limit = len(groups) if full else max(_TABLES_SHOWN, sum(map(_loses_something, groups.values())))
     for group in list(groups.values())[:limit]:
         readers = _readers_by_name(group)
-        next_runs = [f"next run: {'; '.join(runs[:_RUNS_SHOWN])}"] if (runs := group[0].next_runs) else []
+        next_runs = [f"next run: {'; '.join(runs[:_NAMES_SHOWN])}"] if (runs := group[0].next_runs) else []
         other_lines = (*_reaches(group, readers, full), *next_runs)
-        yield ImpactEntry(_title(group), _loses_something(group), tuple(_breaks(group, readers)), other_lines)
-    if (hidden := len(groups) - limit) > 0:
-        yield ImpactEntry(f"{counted(hidden, 'more table')} may change but lose no column; --full lists all")
+        yield ImpactEntry(
+            _title(group, full), _loses_something(group), tuple(_breaks(group, readers)), other_lines
+        )
+    if hidden := {impact.table for group in list(groups.values())[limit:] for impact in group}:
+        yield ImpactEntry(
+            f"{counted(len(hidden), 'more table')} may change but lose no column; --full lists all"
+        )
 
 
 def breaks_sentence(*plans: ShownPlan) -> str | None:
@@ -53,20 +63,30 @@ def breaks_sentence(*plans: ShownPlan) -> str | None:
     return f"It breaks {counted(len(broken), 'job')}: see Impact." if broken else None
 
 
+def _group_of(impact: Impact) -> object:
+    """A table's columns share an entry. So do a configuration's changed tables, if they have the same readers."""
+    if impact.change == "changed":
+        return Address(impact.address).root, frozenset(map(_name, impact.readers)), impact.next_runs
+    return impact.table, impact.address
+
+
 def _loses_something(group: Sequence[Impact]) -> bool:
     return group[0].change in ("dropped", "orphaned")
 
 
-def _title(group: Sequence[Impact]) -> str:
+def _title(group: Sequence[Impact], full: bool) -> str:
     first = group[0]
     if first.column is None:
-        verb = {"orphaned": "is no longer written by", "added": "will be written by"}.get(first.change)
-        return f"{first.table} {verb or 'may get other rows from'} {first.address}"
+        tables = short_list([impact.table for impact in group], len(group) if full else _NAMES_SHOWN)
+        producer = (
+            first.address if len({impact.address for impact in group}) == 1 else Address(first.address).root
+        )
+        return f"{tables} {_WHOLE_TABLE[first.change]} {producer}"
     parts: list[str] = []
     for change, verb in (("dropped", "loses"), ("added", "gains")):
         if names := [f'"{impact.column}"' for impact in group if impact.change == change]:
             noun = "" if parts else "the column " if len(names) == 1 else "the columns "
-            parts.append(f"{verb} {noun}{short_list(names)}")
+            parts.append(f"{verb} {noun}{short_list(names, len(names))}")
     return f"{first.table} {' and '.join(parts)} ({_shown(first.place) or first.address})"
 
 

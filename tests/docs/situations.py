@@ -47,7 +47,11 @@ def _build_in_the_ui(environment, first_id, host):
         ui.create(f"keboola.ex-db-mysql/{extractor}", name="Orders", configuration=body)
 
         code = {"name": "Total", "script": ['CREATE TABLE "revenue" AS SELECT SUM("total") FROM "orders";']}
-        body = {"parameters": {"blocks": [{"name": "Build", "codes": [code]}]}}
+        orders = {"source": f"in.c-keboola-ex-db-mysql-{extractor}.orders", "destination": "orders"}
+        body = {
+            "parameters": {"blocks": [{"name": "Build", "codes": [code]}]},
+            "storage": {"input": {"tables": [orders]}},
+        }
         ui.create(f"keboola.snowflake-transformation/{transformation}", name="Revenue", configuration=body)
 
         job = {"type": "job", "mode": "run", "componentId": "keboola.ex-db-mysql", "configId": extractor}

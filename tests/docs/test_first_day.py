@@ -43,7 +43,7 @@ def test_help_groups_the_commands_by_purpose():
 
     assert {title: " ".join(line.split()[0] for line in lines) for title, lines in sections.items()} == {
         "Set up a project": "init pull schema sandbox",
-        "Check the files, offline": "validate test explain graph",
+        "Check the files, offline": "validate test explain graph lineage",
         "Plan and apply": "plan apply drift run",
         "Undo, rename and repair": "rollback mv forget unlock",
     }

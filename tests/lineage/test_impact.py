@@ -7,6 +7,9 @@ import sys
 
 import pytest
 
+import kbc_iac
+from kbc_iac.github.plan_artifacts import PlanResults, public_plan
+from kbc_iac.render.markdown import plans_markdown
 from tests.support.copies import snapshot
 from tests.support.files import config
 from tests.support.pipelines import (
@@ -29,7 +32,7 @@ from tests.support.pipelines import (
     transformation,
     writer,
 )
-from tests.support.storage import dropped, storage_of, table
+from tests.support.storage import add_second_environment, dropped, storage_of, table
 
 REPORT = "config.report.rows.main"
 CHANGED = {f"changed {DAILY}": [f"reaches {REPORT}"]}
@@ -366,3 +369,43 @@ def test_a_plan_imports_the_sql_parser_only_for_a_change_to_the_data(shop):
     assert not imports_it()
     rename(shop)
     assert imports_it()
+
+
+def test_a_long_list_is_cut_but_never_what_breaks(shop):
+    for number in range(12):
+        shop.write(
+            transformation(
+                f"t{number}", 'CREATE TABLE "t" AS SELECT 1 AS "a";', writes=[f"out.c-a{number}.t"]
+            )
+        )
+    shop.apply()
+    for number in range(12):
+        shop.edit(f"t{number}.sql", "1", "2")
+    rename(shop)
+
+    short = shop.run("plan").expect(0, f"breaks  {REPORT}", "3 more tables may change").out
+    assert short.count("may get other rows") == 9
+    assert shop.run("plan", "--full").out.count("may get other rows") == 12
+
+
+def test_a_fleet_shows_a_shared_impact_once(usual):
+    add_second_environment(usual)
+    usual.write(extractor() | daily() | writer("orders"))
+    usual.apply("--env", "*")
+    rename(usual)
+
+    for output_format in ("text", "markdown"):
+        text = usual.run("plan", "--env", "*", "--format", output_format).expect(0).out
+        (title,) = [line for line in text.splitlines() if "loses the column" in line]
+        assert "in all 2 environments" in title
+
+
+def test_it_reaches_the_comment_through_the_plans_artifact(shop, tmp_path):
+    rename(shop)
+    plan = kbc_iac.plan(kbc_iac.load(shop.directory, environ=shop.environ))
+
+    PlanResults([public_plan(plan, "prod")]).save(tmp_path, "prod")
+
+    comment = plans_markdown(PlanResults.gather(tmp_path, ["prod"]).plans)
+    assert comment == shop.run("plan", "--format", "markdown").out
+    assert "It breaks 2 jobs" in comment

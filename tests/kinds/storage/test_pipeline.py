@@ -33,7 +33,7 @@ FILES = {
     "orders.yaml": table("id INT", "total NUMBER(12,2)", bucket="${ref.bucket.raw.id}", primary_key=["id"]),
     "view.yaml": alias("${ref.table.orders.id}", columns=["id"]),
     "settings.yaml": vault(region="eu", password="${secret.PASSWORD}"),
-    "reader.yaml": reader("${ref.table.view.id}", where_values=["{{ vault.region }}"]),
+    "reader.yaml": reader("${ref.table.view.id}", where_column="id", where_values=["{{ vault.region }}"]),
 }
 
 
