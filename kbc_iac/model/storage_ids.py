@@ -13,7 +13,7 @@ BRANCH_KEY = "KBC.createdBy.branch.id"  # deleting that branch drops the bucket,
 
 # Finds a bucket's id in any text, and a table's name if one follows, also in SQL: "in.c-shop"."orders".
 STORAGE_ID = re.compile(r'(?<![\w.-])((?:in|out)\.[\w-]+)(?:"?\."?([\w-]+))?', re.ASCII)
-_TABLE_ID = re.compile(r"(in|out|sys)\.[\w-]+\.[\w-]+")  # old projects still have `sys`
+_TABLE_ID = re.compile(r"(in|out|sys)\.[^.{]+\.[^.{]+")  # old projects still have `sys`
 VAULT_PLACEHOLDER = re.compile(r"(?<!\{)\{\{\s*vault\.([A-Za-z0-9_-]+)\s*\}\}")
 
 

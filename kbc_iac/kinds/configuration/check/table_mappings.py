@@ -9,10 +9,10 @@ from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterAp
 from kbc_iac.model.check_findings import Finding, Findings, warning_at
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in, serialized
+from kbc_iac.model.storage_ids import is_table_id
 from kbc_iac.syntax.code.languages import dialect_of
 
 _ID_HINT = "write in.BUCKET.TABLE or out.BUCKET.TABLE, such as in.c-shop.orders"
-_STAGES = ("in", "out", "sys")  # old projects still have `sys`
 # These surely load their input into a workspace. Some other SQL transformations get files.
 _WITH_WORKSPACE = ("keboola.snowflake-transformation", "keboola.google-bigquery-transformation")
 
@@ -94,7 +94,7 @@ def _check_output(table: JsonObject, body: JsonObject, component: str) -> Proble
 
 
 def _check_id(table: JsonObject, key: str) -> Problems:
-    if table.get(key) and not _is_table_id(table[key]):
+    if table.get(key) and not _may_be_table_id(table[key]):
         yield Problem(f"has a `{key}` that is not the id of a table", _ID_HINT, (key,))
 
 
@@ -103,16 +103,13 @@ def _may_have_default_destination(table: JsonObject, body: JsonObject, component
     return (
         "transformation" not in component
         or bool(dig(body, "storage", "output", "default_bucket"))
-        or _is_table_id(str(table.get("source")).removesuffix(".csv"))
+        or _may_be_table_id(str(table.get("source")).removesuffix(".csv"))
         or (not dialect_of(component).is_sql and "manifest" in serialized(body))
     )
 
 
-def _is_table_id(value: Json) -> bool:
-    if not isinstance(value, str):
-        return False
-    parts = value.split(".")
-    return "{{" in value or (len(parts) == 3 and all(parts) and parts[0] in _STAGES)
+def _may_be_table_id(value: Json) -> bool:
+    return is_table_id(value) or (isinstance(value, str) and "{{" in value)
 
 
 def _invalid(name: str, problem: Problem, start: JsonPath, subject: str = "") -> Finding:
