@@ -1,36 +1,15 @@
 """Works out the columns of each table, and the columns that each job uses. SQL is parsed only when it is needed."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
+from kbc_iac.lineage.analyse_job import analyse_job
+from kbc_iac.lineage.columns import UNKNOWN, Columns, as_loaded
 from kbc_iac.lineage.graph import TableGraph
-from kbc_iac.lineage.jobs import Input, Job, Output
-from kbc_iac.lineage.sql.analysis import Analysis, StorageColumn, WorkspaceColumn, WorkspaceTable
+from kbc_iac.lineage.jobs import Job, Output
+from kbc_iac.lineage.sql.analysis import Analysis, StorageColumn
 from kbc_iac.model.json_values import JsonPath
-
-TIMESTAMP = "_timestamp"  # Storage keeps this column in every table, and no job writes it
-# Keboola rewrites any other name as it loads the table.
-_KEPT_NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9_]*[A-Za-z0-9])?")
-
-
-@dataclass(frozen=True)
-class Columns:
-    names: tuple[str, ...] = ()
-    is_complete: bool = False  # only then can a column be missing
-    case_matters: bool = False  # it is known to matter only for what Snowflake writes
-    paths: Mapping[str, JsonPath] = field(default_factory=dict, compare=False)  # where a job names each
-
-    def has(self, name: str) -> bool:
-        return name in self.names or (not self.case_matters and name.lower() in map(str.lower, self.names))
-
-    def lacks(self, name: str) -> bool:
-        return self.is_complete and name != TIMESTAMP and not self.has(name)
-
-
-UNKNOWN = Columns()
 
 
 class ColumnUse(NamedTuple):
@@ -44,7 +23,6 @@ class DataFlow:
         self.graph = graph
         self.before = before  # in a plan: the project as it is now
         self._columns: dict[str, Columns] = {}
-        self._analyse = cache(self._analyse_with)
 
     def columns(self, table: str) -> Columns:
         """Returns the columns that a table has once all of its producers have run."""
@@ -61,10 +39,12 @@ class DataFlow:
 
     def written(self, job: Job, table: str) -> Columns:
         """Returns the columns that one job writes to a table."""
-        return self._written(job, job.output_to(table), self.columns)
+        return self.written_to(job, job.output_to(table))
 
-    def written_to(self, job: Job, output: Output) -> Columns:
-        return self._written(job, output, self.columns)
+    def written_to(self, job: Job, output: Output | None) -> Columns:
+        for table in self._tables_passed_on(job, output):
+            self.columns(table)
+        return self._written_so_far(job, output)
 
     def written_before(self, job: Job, table: str) -> Columns:
         """Returns the columns that the same job writes now, before a plan is applied."""
@@ -79,14 +59,14 @@ class DataFlow:
 
     def analysis(self, job: Job) -> Analysis | None:
         """Returns what a job's SQL does, or None if it has none."""
-        return self._analysis(job, self.columns)
+        return analyse_job(job, ((read, self.columns(read.table)) for read in self.graph.inputs(job)))
 
     def tables_read(self, job: Job) -> dict[str, JsonPath]:
         """Returns each table that a job reads, and where it says so."""
         inputs = self.graph.inputs(job)
         mapped = {read.table: read.path for read in reversed(inputs) if read.is_mapped}
         unmapped = [read for read in inputs if not read.is_mapped]
-        lines = analysis.tables_read if unmapped and (analysis := self._without_inputs(job)) else {}
+        lines = analysis.tables_read if unmapped and (analysis := self._analysis_so_far(job)) else {}
         return {read.table: job.path_of(lines[read.name]) for read in unmapped if read.name in lines} | mapped
 
     def readers(self, table: str) -> list[Job]:
@@ -104,7 +84,7 @@ class DataFlow:
 
     def takes_all_of(self, job: Job, table: str) -> bool:
         """Says whether a job takes whatever columns a table has, as `SELECT *` or a Google Sheets writer does."""
-        if analysis := self._without_inputs(job):
+        if analysis := self._analysis_so_far(job):
             made = (analysis.tables.get(output.source or "") for output in job.outputs)
             return any(table in result.takes_all_of for result in made if result)
         is_trigger = job.id.kind == "trigger"
@@ -118,7 +98,7 @@ class DataFlow:
 
     def _work_out(self, table: str) -> Columns:
         producers = self.graph.producers(table)
-        written = [self._written(job, job.output_to(table), self._known_so_far) for job in producers]
+        written = [self._written_so_far(job, job.output_to(table)) for job in producers]
         names, kept = _union(columns.names for columns in written), self.kept_columns(table)
         case_matters = bool(written) and all(columns.case_matters for columns in written)
         if written and all(columns.is_complete for columns in written):
@@ -142,79 +122,38 @@ class DataFlow:
         changed = (job for job in jobs if job.id not in old or old[job.id].body != job.body)
         return self.graph.downstream(changed)
 
-    def _known_so_far(self, table: str) -> Columns:
-        return self._columns.get(table, UNKNOWN)  # missing only in a loop of tables
-
     def _tables_passed_to(self, table: str) -> Iterator[str]:
-        """Yields the tables whose columns decide this one's."""
         for job in self.graph.producers(table):
-            can_pass_on = job.backend or job.id.kind == "alias"
-            if can_pass_on and not self._written(job, job.output_to(table), _unknown).is_complete:
-                yield from (read.table for read in self.graph.inputs(job))
+            yield from self._tables_passed_on(job, job.output_to(table))
 
-    def _written(self, job: Job, output: Output | None, columns_of: Callable[[str], Columns]) -> Columns:
+    def _tables_passed_on(self, job: Job, output: Output | None) -> list[str]:
+        """Returns the tables whose columns decide an output's. Most SQL names all its columns, and so needs none."""
+        can_pass_on = job.backend or job.id.kind == "alias"
+        needs_inputs = can_pass_on and not self._written_so_far(job, output).is_complete
+        return [read.table for read in self.graph.inputs(job)] if needs_inputs else []
+
+    def _written_so_far(self, job: Job, output: Output | None) -> Columns:
+        """Like `written_to`, but takes an input table whose columns have not been worked out yet as unknown."""
         if output is None:
             return UNKNOWN
-        if not job.backend:
-            follows_source = job.id.kind == "alias" and not output.listed
-            return columns_of(job.inputs[0].table) if follows_source else _as_stored(dict(output.listed))
-        # Most SQL names all of its columns. Then the tables upstream need not be analysed.
-        made = self._made(job, output, _unknown)
-        if made and not made.is_complete:
-            made = self._made(job, output, columns_of)
-        if made is None:
+        if job.id.kind == "alias" and not output.listed:
+            return self._columns.get(job.inputs[0].table, UNKNOWN)
+        if not (analysis := self._analysis_so_far(job)):
+            return as_loaded(dict(output.listed))
+        if not (made := analysis.tables.get(output.source or "")):
             return UNKNOWN
         lines = {name: column.line or made.line for name, column in made.columns.items()}
         paths = {name: job.path_of(line) if line else output.path for name, line in lines.items()}
         is_whole = not output.listed or len(output.listed) == len(paths)  # what a subset does is not known
-        case_matters = job.backend == "snowflake"
-        return _as_stored(paths, is_complete=made.is_complete and is_whole, case_matters=case_matters)
-
-    def _made(self, job: Job, output: Output, columns_of: Callable[[str], Columns]) -> WorkspaceTable | None:
-        analysis = self._analysis(job, columns_of)
-        return analysis.tables.get(output.source or "") if analysis else None
-
-    def _without_inputs(self, job: Job) -> Analysis | None:
-        return self._analysis(job, _unknown)
-
-    def _analysis(self, job: Job, columns_of: Callable[[str], Columns]) -> Analysis | None:
-        if not job.backend:
-            return None
-        inputs = self.graph.inputs(job)
-        return self._analyse(
-            job, tuple(UNKNOWN if read.selected else columns_of(read.table) for read in inputs)
+        return as_loaded(
+            paths, is_complete=made.is_complete and is_whole, case_matters=job.backend == "snowflake"
         )
 
-    def _analyse_with(self, job: Job, columns: tuple[Columns, ...]) -> Analysis:
-        from kbc_iac.lineage.sql.run_scripts import analyse_sql
-
-        assert job.backend
-        inputs = zip(self.graph.inputs(job), columns, strict=True)
-        workspace = {name: WorkspaceTable() for name in job.other_inputs}
-        workspace |= {read.name: _in_workspace(read, known) for read, known in inputs}
-        return analyse_sql([script.text for script in job.scripts], job.backend, workspace)
-
-
-def _unknown(_table: str) -> Columns:
-    return UNKNOWN
+    def _analysis_so_far(self, job: Job) -> Analysis | None:
+        return analyse_job(
+            job, ((read, self._columns.get(read.table, UNKNOWN)) for read in self.graph.inputs(job))
+        )
 
 
 def _union(lists: Iterable[Iterable[str]]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for names in lists for name in names))
-
-
-def _as_stored(
-    paths: Mapping[str, JsonPath], *, is_complete: bool = True, case_matters: bool = False
-) -> Columns:
-    """Returns a job's columns as Storage gets them. A name that Keboola would rewrite is not predicted."""
-    kept = {name: path for name, path in paths.items() if _KEPT_NAME.fullmatch(name)}
-    is_predictable = bool(kept) and paths.keys() <= {*kept, TIMESTAMP}
-    return Columns(tuple(kept), is_complete and is_predictable, case_matters, kept)
-
-
-def _in_workspace(read: Input, columns: Columns) -> WorkspaceTable:
-    names = read.selected or {name: name for name in columns.names}
-    loaded = {new: WorkspaceColumn(frozenset({StorageColumn(read.table, old)})) for old, new in names.items()}
-    if read.selected:
-        return WorkspaceTable(loaded, is_complete=True)
-    return WorkspaceTable(loaded, columns.is_complete, takes_all_of=frozenset({read.table}))

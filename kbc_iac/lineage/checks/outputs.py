@@ -1,7 +1,8 @@
 """Checks that a job makes its output tables, and that they can be loaded into the tables that Storage has."""
 
 from kbc_iac.lineage.checks.inputs import correction
-from kbc_iac.lineage.data_flow import Columns, DataFlow
+from kbc_iac.lineage.columns import Columns
+from kbc_iac.lineage.data_flow import DataFlow
 from kbc_iac.lineage.job_names import JobNames
 from kbc_iac.lineage.jobs import Job, Output
 from kbc_iac.model.check_findings import Findings, warning_at

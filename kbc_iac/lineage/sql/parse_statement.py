@@ -74,7 +74,7 @@ def parse_statement(code: str, backend: Backend) -> ParsedStatement:
     return parsed
 
 
-@lru_cache(maxsize=1024)  # a transformation is analysed again for each set of inputs
+@lru_cache(maxsize=256)  # a transformation may be analysed again with other inputs. Trees take much memory.
 def _parse_or_explain(code: str, backend: Backend) -> ParsedStatement | str:
     try:
         return _parse(code, backend)
