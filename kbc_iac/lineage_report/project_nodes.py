@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.kinds.configuration.data_flow import data_flow_of
-from kbc_iac.lineage.data_flow import Columns
+from kbc_iac.lineage.columns import Columns
 from kbc_iac.lineage.jobs import Job
 from kbc_iac.lineage_report.view import ColumnNode, JobNode, Node, NotAnalysed, TableNode
 from kbc_iac.model.desired import Desired, Resource
