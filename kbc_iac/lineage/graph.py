@@ -3,8 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 
 from kbc_iac.flows.flow_graph import reachable
 from kbc_iac.flows.prepare_job import Configs
@@ -70,6 +72,22 @@ class TableGraph:
             return (made for reader in self.readers(table) for made in self.written_by(reader))
 
         return reachable((table for job in jobs for table in self.written_by(job)), made_from)
+
+    def upstream_first(self, jobs: Iterable[Job]) -> list[Job]:
+        """Sorts jobs so that a table's producers come before its readers, except in and after a loop."""
+        needs = {
+            job: [
+                other for read in self.inputs(job) for other in self.producers(read.table) if other is not job
+            ]
+            for job in jobs
+        }
+        sorter, order = TopologicalSorter(needs), list[Job]()
+        with suppress(CycleError):
+            sorter.prepare()
+        while ready := sorter.get_ready():
+            order += ready
+            sorter.done(*ready)
+        return [job for job in dict.fromkeys([*order, *needs]) if job in needs]
 
     def _find_jobs(self, before: "TableGraph | None") -> Iterator[tuple[ResourceKey, list[Job]]]:
         old = before.configs if before else {}

@@ -43,8 +43,11 @@ class Trace:
             *self.changed,
             *(job for table in redeclared for job in (*after.producers(table), *after.readers(table))),
         ]
-        jobs, seen = list(dict.fromkeys(jobs)), set(jobs)
+        jobs, seen = after.upstream_first(jobs), set(jobs)
         for job in jobs:  # grows as it goes
+            self._after.analysis(
+                job
+            )  # with its inputs' columns, which the checks need, so that it is parsed once
             for table in (output.table for output in job.outputs):
                 if self._after.written(job, table) != self._after.written_before(job, table):
                     jobs += [reader for reader in after.readers(table) if reader not in seen]

@@ -2,8 +2,8 @@
 
 import logging
 import re
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, ClassVar, NamedTuple
 
 from sqlglot import exp
@@ -32,7 +32,7 @@ logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 
 class ParsedStatement(NamedTuple):
-    tree: exp.Expr  # shared through the cache, so never to be changed
+    tree: exp.Expr
     line_breaks: Sequence[int]  # their offsets
     has_pipes: bool
 
@@ -67,21 +67,17 @@ class _BigQueryParser(_BoundedParser, BigQueryParser):
 _PARSERS: dict[Backend, type[_BoundedParser]] = {"snowflake": _SnowflakeParser, "bigquery": _BigQueryParser}
 
 
-def parse_statement(code: str, backend: Backend) -> ParsedStatement:
-    parsed = _parse_or_explain(code, backend)
-    if isinstance(parsed, str):
-        raise CannotAnalyseError(parsed)
-    return parsed
-
-
-@lru_cache(maxsize=256)  # a transformation may be analysed again with other inputs. Trees take much memory.
-def _parse_or_explain(code: str, backend: Backend) -> ParsedStatement | str:
+@contextmanager
+def parsed(code: str, backend: Backend) -> Iterator[ParsedStatement]:
     try:
-        return _parse(code, backend)
-    except CannotAnalyseError as error:
-        return str(error)
+        statement = _parse(code, backend)
+    except CannotAnalyseError:
+        raise
     except Exception:  # sqlglot raises more than its own errors, such as RecursionError for hundreds of NOTs
-        return NOT_UNDERSTOOD
+        raise CannotAnalyseError(NOT_UNDERSTOOD) from None
+    yield statement
+    for node in statement.tree.walk():
+        node.parent = None  # so that its memory is freed now, and not at the next garbage collection
 
 
 def _parse(code: str, backend: Backend) -> ParsedStatement:

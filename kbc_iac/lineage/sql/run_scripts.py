@@ -10,7 +10,7 @@ from kbc_iac.lineage.sql import change_rows, define_tables, limits
 from kbc_iac.lineage.sql.analysis import Analysis, Backend, NotAnalysed, SqlLine, WorkspaceTable
 from kbc_iac.lineage.sql.expressions import path_of, sources_of
 from kbc_iac.lineage.sql.limits import NOT_UNDERSTOOD, Budget, CannotAnalyseError
-from kbc_iac.lineage.sql.parse_statement import parse_statement
+from kbc_iac.lineage.sql.parse_statement import parsed
 from kbc_iac.lineage.sql.queries import resolve_query, with_ctes
 from kbc_iac.lineage.sql.relation import Column
 from kbc_iac.lineage.sql.replay import Replay
@@ -43,9 +43,9 @@ def _run_scripts(scripts: Sequence[str], backend: Backend, scope: Scope) -> None
                 raise CannotAnalyseError(obstacle)
             if code:
                 tokens.spend(limits.tokens_to_parse(code))
-                statement = parse_statement(code, backend)
-                scope.replay.enter(statement)
-                _run_statement(statement.tree, scope)
+                with parsed(code, backend) as statement:
+                    scope.replay.enter(statement)
+                    _run_statement(statement.tree, scope)
             scope.replay.steps.append(scope.workspace.end_step(text))
 
 

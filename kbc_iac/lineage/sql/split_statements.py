@@ -1,7 +1,6 @@
 """Splits a script element into statements, and says which need parsing and which cannot be followed."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 from kbc_iac.lineage.sql.analysis import Backend
@@ -61,7 +60,6 @@ _INSERT_OF_CONSTANTS = re.compile(
 )
 
 
-@lru_cache(maxsize=1024)  # a transformation is analysed again for each set of inputs
 def split_statements(script: str, backend: Backend) -> tuple[StatementText, ...]:
     script = _SPANS[backend].sub(_blank_comment, script)
     if script.lstrip()[:6].upper() == "SELECT":
