@@ -47,12 +47,25 @@ class DataFlow:
         return self._written_so_far(job, output)
 
     def written_before(self, job: Job, table: str) -> Columns:
-        """Returns the columns that the same job writes now, before a plan is applied."""
-        old = self.before and self.before.graph.jobs.get(job.id)
-        return self.before.written(old, table) if self.before and old else UNKNOWN
+        """Returns the columns that a job writes now, before a plan is applied, or those of the job that it replaces."""
+        if self.before is None:
+            return UNKNOWN
+        former, staying = (
+            self.before.graph.producers(table),
+            {each.id for each in self.graph.producers(table)},
+        )
+        olds = [old for old in former if old.id == job.id] or [old for old in former if old.id not in staying]
+        if len(olds) != 1:
+            return UNKNOWN
+        written = self.before.written(olds[0], table)
+        # If its configuration does not tell, Storage does: a job writes every column of its table, or it fails.
+        is_known_now = self._written_so_far(job, job.output_to(table)).is_closed
+        return self.before.columns(table) if is_known_now and not written.is_closed else written
 
     def blocking_columns(self, job: Job, output: Output) -> list[str]:
         """Returns the columns that fail a job's next load, because Storage has them and the job does not write them."""
+        if self.takes_all_of(job, output.table):
+            return []
         stored = (self.graph.stored or {}).get(output.table)
         expected = stored.columns if stored else self.written_before(job, output.table).names
         return list(filter(self.written_to(job, output).lacks, expected))
@@ -97,23 +110,30 @@ class DataFlow:
         return _union(outline.columns for outline in real)
 
     def _work_out(self, table: str) -> Columns:
-        producers = self.graph.producers(table)
+        producers = self.graph.possible_producers(table)
+        # A job that passes a table on to itself starts from what the others write, or from what Storage has.
+        others = [job for job in producers if table not in self._tables_passed_on(job, job.output_to(table))]
+        if len(others) < len(producers):
+            self._columns[table] = self._written_by_all(others, table)
+        return self._written_by_all(producers, table)
+
+    def _written_by_all(self, producers: list[Job], table: str) -> Columns:
         written = [self._written_so_far(job, job.output_to(table)) for job in producers]
         names, kept = _union(columns.names for columns in written), self.kept_columns(table)
         case_matters = bool(written) and all(columns.case_matters for columns in written)
-        if written and all(columns.is_complete for columns in written):
+        if written and all(columns.is_closed for columns in written):
             # A column that a plan stops writing must be deleted before the table can be loaded again.
-            dropped = self.before.produced(table) if self.before and kept else ()
+            dropped = _union(self.written_before(job, table).names for job in producers) if kept else ()
+            renamed = frozenset(letters for columns in written for letters in columns.renamed)
             return Columns(
-                _union([names, (name for name in kept if name not in dropped)]), True, case_matters
+                _union([names, (name for name in kept if name not in dropped)]),
+                not renamed,
+                case_matters,
+                renamed,
             )
         # A producer may add to a declared table, but not to a stored one unless something about it changes.
         is_stored = table in (self.graph.stored or ()) and table not in self._changing
         return Columns(_union([kept, names]), bool(kept) and (is_stored or not producers), case_matters)
-
-    def produced(self, table: str) -> tuple[str, ...]:
-        """Returns the columns that a table's producers are known to write."""
-        return _union(self.written(job, table).names for job in self.graph.producers(table))
 
     @cached_property
     def _changing(self) -> set[str]:

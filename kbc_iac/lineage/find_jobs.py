@@ -1,7 +1,7 @@
 """Turns a configuration into the jobs that Keboola would run for it, and an alias into the job that it acts like."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 from kbc_iac.flows.code_in_configuration import codes_in
@@ -43,6 +43,17 @@ def alias_job(table: str, alias: JsonObject) -> Job:
     return Job(JobId(table_key(table), "alias"), (source,), (output,), body=alias)
 
 
+def without_values(job: Job, sensitive: Collection[str]) -> Job:
+    """Turns a sensitive value such as `a-b` into a placeholder. SQL might split it into names, which no mask finds."""
+    for value in sensitive if job.scripts else ():
+        if not re.fullmatch(r"\w+|[-\d.]+", value):
+            scripts = (
+                script._replace(text=script.text.replace(value, "{{ hidden }}")) for script in job.scripts
+            )
+            job = replace(job, scripts=tuple(scripts))
+    return job
+
+
 def _own_jobs(config: Config, configs: Configs) -> Iterator[Job]:
     """Yields a job for each row. The default bucket goes to the configuration, since no one row is known to fill it."""
     buckets = default_buckets(config.key)
@@ -82,8 +93,17 @@ def _job(job_id: JobId, component: str, prepared: PreparedJob, locate: Callable[
     if backend:
         inputs += _unmapped_inputs(scripts, backend)
     outputs, buckets = tuple(mappings.outputs()), frozenset(mappings.buckets())
+    variables = {name: value.text for name, value in prepared.values.items()}
     return Job(
-        job_id, tuple(inputs), outputs, buckets, backend, scripts, body, tuple(mappings.other_inputs())
+        job_id,
+        tuple(inputs),
+        outputs,
+        buckets,
+        backend,
+        scripts,
+        body,
+        variables,
+        tuple(mappings.other_inputs()),
     )
 
 

@@ -30,6 +30,16 @@ class FlowTasks:
     def jobs_of_flow(self, flow: ResourceKey) -> set[Job]:
         return {job for task in self.flow(flow).jobs for job in self.jobs_of_task(flow, task)}
 
+    def replaced_values(self, job: Job) -> set[str]:
+        """Returns those default values of a job's variables that some flow may replace."""
+        names: set[str] = set()
+        for flow in map(self.flow, self.keys if job.variables else ()):
+            names.update(flow.setters)
+            for spec in (task.spec for task in flow.jobs if _target(task) == job.key):
+                if spec.get("variableValuesId") or spec.get("variableValuesData"):
+                    names.update(job.variables)
+        return {value for name, value in job.variables.items() if name in names and value}
+
     def runs_before(self, flow: ResourceKey, first: Task, second: Task) -> bool:
         """Says whether a run can get to the second task after it has finished the first."""
         phases = self.flow(flow)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -10,8 +10,9 @@ from graphlib import CycleError, TopologicalSorter
 
 from kbc_iac.flows.flow_graph import reachable
 from kbc_iac.flows.prepare_job import Configs
-from kbc_iac.lineage.find_jobs import alias_job, jobs_of
+from kbc_iac.lineage.find_jobs import alias_job, jobs_of, without_values
 from kbc_iac.lineage.jobs import Input, Job, JobId
+from kbc_iac.lineage.read_mappings import default_buckets
 from kbc_iac.model.component_ids import SHARED_CODE, VARIABLES
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.storage_ids import bucket_of, table_key
@@ -27,8 +28,10 @@ class TableGraph:
         declared: Tables,  # in the files
         stored: Tables | None = None,  # in Storage; None offline
         before: "TableGraph | None" = None,  # the graph that a plan starts from; the two share unchanged jobs
+        sensitive: Collection[str] = (),  # values that no name from the SQL may give away
     ) -> None:
         self.configs, self.declared, self.stored = configs, declared, stored
+        self._sensitive = sensitive
         self.jobs_by_key: dict[ResourceKey, list[Job]] = dict(self._find_jobs(before))
         self.jobs: dict[JobId, Job] = {job.id: job for jobs in self.jobs_by_key.values() for job in jobs}
         self._writers: dict[str, list[Job]] = defaultdict(list)  # by table, and by bucket
@@ -44,7 +47,18 @@ class TableGraph:
         return {*inputs, *outputs, *self.declared, *(self.stored or ())}
 
     def producers(self, table: str) -> list[Job]:
-        """Returns the jobs that name a table as their output, and those that fill its bucket and so may write it."""
+        """Returns the jobs that name a table as their output, or else those that fill its bucket.
+
+        The configuration whose default bucket it is always counts: a transformation may only prepare its table.
+        """
+        jobs = self.possible_producers(table)
+        if table in self._writers:
+            return [
+                job for job in jobs if job.output_to(table) or bucket_of(table) in default_buckets(job.key)
+            ]
+        return jobs
+
+    def possible_producers(self, table: str) -> list[Job]:
         naming = self._writers.get(table, [])
         known = {job.key for job in naming}
         return [*naming, *(job for job in self._writers.get(bucket_of(table), ()) if job.key not in known)]
@@ -95,7 +109,10 @@ class TableGraph:
         changes_inserts = any(key.component in (SHARED_CODE, VARIABLES) for key in changed)
         for key, config in self.configs.items():
             is_same = key not in changed and not (changes_inserts and "{{" in config.text)
-            yield key, before.jobs_by_key[key] if before and is_same else jobs_of(config, self.configs)
+            if before and is_same:
+                yield key, before.jobs_by_key[key]
+            else:
+                yield key, [without_values(job, self._sensitive) for job in jobs_of(config, self.configs)]
         for table, outline in {**(self.stored or {}), **self.declared}.items():
             if outline.alias:
                 yield table_key(table), [alias_job(table, outline.alias)]

@@ -61,6 +61,7 @@ class Job:
     backend: Backend | None = None  # set if it runs SQL that can be analysed
     scripts: tuple[Script, ...] = field(default=(), repr=False)
     body: Json = field(default=None, repr=False)
+    variables: Mapping[str, str] = field(default_factory=dict, repr=False)  # the values that were filled in
     other_inputs: tuple[
         str, ...
     ] = ()  # what the SQL calls the inputs whose table is not known, as with `source_search`

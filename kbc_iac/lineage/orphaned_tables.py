@@ -20,20 +20,24 @@ class Orphan(NamedTuple):
 def orphaned_tables(before: TableGraph, after: DataFlow, old_jobs: Iterable[Job]) -> Iterator[Orphan]:
     """`old_jobs` are the jobs that the plan changes or removes, as they were."""
     for job in old_jobs:
-        lost = [table for table in before.written_by(job) if _has_lost_producer(table, job, after.graph)]
+        lost = [
+            table for table in before.written_by(job) if _has_lost_producer(table, job, before, after.graph)
+        ]
         for table in (*lost, *_guessed_losses(job, before, after.graph)):
             if readers := after.readers(table):
                 yield Orphan(table, job, readers)
 
 
-def _has_lost_producer(table: str, old: Job, after: TableGraph) -> bool:
-    # A table that a row named does not pass to its configuration just because it is in the default bucket.
-    others = (
-        job
-        for job in after.producers(table)
-        if job.output_to(table) or not old.output_to(table) or job.key != old.key
-    )
-    return not any(others)
+def _has_lost_producer(table: str, old: Job, before: TableGraph, after: TableGraph) -> bool:
+    earlier = {job.id for job in before.producers(table) if job is not old}
+
+    def carries_on(job: Job) -> bool:
+        if job.id in earlier:  # unless it only updates the rows that are there
+            return {read.table for read in job.inputs} != {table}
+        # A table that a job named does not pass to one that has been filling the same bucket all along.
+        return bool(job.output_to(table)) or not old.output_to(table) or job.key not in before.configs
+
+    return not any(map(carries_on, after.producers(table)))
 
 
 def _guessed_losses(row: Job, before: TableGraph, after: TableGraph) -> list[str]:

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property
 
 from kbc_iac.lineage.checks.outputs import path_of_missing
+from kbc_iac.lineage.columns import Columns
 from kbc_iac.lineage.data_flow import DataFlow
 from kbc_iac.lineage.job_names import JobNames
 from kbc_iac.lineage.jobs import Job
@@ -70,18 +71,20 @@ class Trace:
         """Yields each impact with the jobs whose next run will show it."""
         old, address = self._old_jobs.get(job.id), self._names.name(job)
         for table in self._after.graph.written_by(job):
-            if old is None or old not in self._before.graph.producers(table):
+            if not _differ(job, old) and self._after.takes_all_of(job, table):
+                continue  # it only updates the table, whose change is listed for its producer
+            if of_columns := list(self._of_columns(job, table)):
+                yield from ((impact, [job]) for impact in of_columns)
+            elif old is None or old not in self._before.graph.producers(table):
                 # A new table is of interest only if something is already waiting for it.
                 if any(reader.id in self._old_jobs for reader in self._after.graph.readers(table)):
                     change: TableChange = "changed" if self._before.graph.producers(table) else "added"
                     yield Impact(address, table, None, change, self._table_readers(table)), [job]
-            elif of_columns := list(self._of_columns(job, table)):
-                yield from ((impact, [job]) for impact in of_columns)
             elif _differ(job, old) and recipe(old, table, self._before) != recipe(job, table, self._after):
                 yield Impact(address, table, None, "changed", self._table_readers(table)), [job]
 
     def _of_columns(self, job: Job, table: str) -> Iterator[Impact]:
-        earlier, written = self._after.written_before(job, table), self._after.written(job, table)
+        written, earlier = self._after.written(job, table), self._after.written_before(job, table)
         output, address = job.output_to(table), self._names.name(job)
         if output is None:
             return
@@ -132,19 +135,17 @@ class Trace:
 
     def _use_of(self, column: StorageColumn, job: Job) -> tuple[Use, JsonPath | None] | None:
         """Says how a job, as it will be, uses a column that is about to go."""
-        name = column.name.lower()
-        # Its SQL is resolved against today's tables, which still have the column. The name may have moved, though.
+        same_name = Columns((column.name,), case_matters=self._before.columns(column.table).case_matters).has
+        # Its SQL is resolved against today's tables, which still have the column.
         uses = [
             use
             for use in self._before.uses(job)
-            if use.column.table == column.table and use.column.name.lower() == name
+            if use.column.table == column.table and same_name(use.column.name)
         ]
-        moved = {
-            use.path
-            for use in self._after.uses(job)
-            if use.column.name.lower() == name
-            and use.column.table != column.table
-            and use.column.name in self._after.columns(use.column.table).names
+        moved = {  # to another table that the same SQL joins
+            path
+            for (table, name), path, _ in self._after.uses(job)
+            if table != column.table and same_name(name) and self._after.columns(table).has(name)
         }
         if uses := [use for use in uses if use.path not in moved]:
             first = max(uses, key=lambda use: use.is_certain)

@@ -18,6 +18,7 @@ STAY_WARNINGS = frozenset(
         "missing-table",
         "not-authorised",
         "starts-unauthorised",
+        "table-loses-writer",  # its file may be gone, and `orphaned-table` says the same where it can be allowed
         "trigger-waiting",
     }
 )

@@ -51,6 +51,14 @@ def nightly(*tasks, **fields):
 
 TYPED = (DAILY, {"column_types": [{"source": "day", "destination": "date"}]})
 INLINE = {"key": "inline", "run": WRITER, "configData": export("total")}
+UPDATER = transformation("update", 'ALTER TABLE "daily" ADD COLUMN "tax" INT;', [DAILY], [DAILY])
+FROM_VARIABLE = copy(select('"{{ name }}"'), variables={"values": {"name": "set_by_flow"}})
+IN_RAW = {
+    "rates.yaml": config("Rates", component="ex-generic-v2", parameters={"config": {"outputBucket": "raw"}})
+}
+TWO_ROWS = {"db.yaml": config("DB", ["orders", "rates"])} | writer(
+    table="${ref.config.db.default_bucket}.orders"
+)
 MISTAKES = {  # the alarm, the project that gets it, and one that gets none
     "an input that is not mapped": ("unmapped-table daily.sql", daily(reads=()), daily()),
     "an input whose table is not known": (
@@ -149,6 +157,31 @@ MISTAKES = {  # the alarm, the project that gets it, and one that gets none
         "unknown-column report.yaml",
         daily() | writer("net_revenue"),
         daily(DAILY_SQL.replace('"revenue"', '"net revenue"')) | writer("net_revenue"),
+    ),
+    "a column beside one that Keboola rewrites": (
+        "unknown-column report.yaml",
+        daily(DAILY_SQL.replace('"revenue"', '"_loaded_at"')) | writer("total"),
+        daily(DAILY_SQL.replace('"revenue"', '"_loaded_at"')) | writer("day", "loaded_at"),
+    ),
+    "a column of a table that another job updates in place": (
+        "unknown-column report.yaml",
+        daily() | UPDATER | writer("total"),
+        daily() | UPDATER | writer("day", "tax"),
+    ),
+    "a name that a flow supplies": (
+        "unknown-column copy.sql",
+        daily() | FROM_VARIABLE | nightly("config.copy"),
+        daily() | FROM_VARIABLE | nightly({"key": "set", "set": "name", "value": "day"}, "config.copy"),
+    ),
+    "a later job that only shares the bucket": (
+        "read-before-write nightly.yaml",
+        IN_RAW | daily() | nightly("config.daily", "config.rates"),
+        IN_RAW | extractor() | daily() | nightly("config.daily", "config.rates"),
+    ),
+    "a later task that runs one row": (
+        "read-before-write nightly.yaml",
+        TWO_ROWS | nightly("config.report", "config.db"),
+        TWO_ROWS | nightly("config.report", {"key": "t", "run": "config.db", "configRowIds": ["rates"]}),
     ),
     "a declared table that nothing is known to load": (
         "unknown-column report.yaml",
@@ -324,3 +357,14 @@ def test_a_sensitive_value_is_masked_in_either_case(world, command):
     run = world.run(command).expect(0, "unknown-column", "(sensitive)")
 
     assert "canary" not in run.text.lower()
+
+
+@pytest.mark.parametrize("command", ["validate", "plan", "lineage"])
+def test_sql_does_not_split_a_sensitive_value_into_names(world, command):
+    world.settings('sensitive = ["salt"]\n[variables]\nsalt = "canary-Zq81x"')
+    world.write(daily() | copy(select('SHA2("day" || ${var.salt}) AS "hash"')))
+
+    text = world.run(command).expect(0, "not analysed").text.lower()
+
+    assert "canary" not in text
+    assert "zq81x" not in text

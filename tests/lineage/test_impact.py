@@ -409,3 +409,64 @@ def test_it_reaches_the_comment_through_the_plans_artifact(shop, tmp_path):
     comment = plans_markdown(PlanResults.gather(tmp_path, ["prod"]).plans)
     assert comment == shop.run("plan", "--format", "markdown").out
     assert "It breaks 2 jobs" in comment
+
+
+def test_an_extractor_that_starts_to_list_its_columns_drops_the_others_that_storage_has(shop):
+    load(shop, RAW, "day", "total")
+    shop.write(extractor("day"))
+
+    assert impact(shop) == {f"dropped {RAW}.total": ["breaks config.daily"]}
+    assert alarms(shop, "plan") == ["unknown-column daily.sql", "dropped-column db.yaml"]
+
+
+def test_a_new_producer_is_compared_with_the_one_that_it_replaces(shop):
+    shop.write({"daily.yaml": None, "nightly.yaml": None})
+    shop.write(transformation("moved", DAILY_SQL.replace('AS "orders"', 'AS "count"'), [RAW], [DAILY]))
+
+    assert impact(shop)[f"dropped {DAILY}.orders"] == [f"breaks {REPORT}"]
+
+
+def test_a_reader_that_follows_a_change_of_case_does_not_break(shop):
+    shop.edit("daily.sql", 'AS "orders"', "AS orders")
+    assert impact(shop)[f"dropped {DAILY}.orders"] == [f"breaks {REPORT}"]
+
+    shop.write(writer("day", "ORDERS"))
+    assert impact(shop)[f"dropped {DAILY}.orders"] == []
+
+
+@pytest.mark.parametrize(
+    "bystander",
+    [
+        transformation("update", 'UPDATE "daily" SET "day" = 1;', [DAILY], [DAILY]),
+        {"rates.yaml": config("Rates", component="ex-generic-v2", parameters={"outputBucket": "out.c-shop"})},
+    ],
+    ids=["updates the table", "shares the bucket"],
+)
+def test_a_job_that_does_not_fill_the_table_hides_no_break(shop, bystander):
+    shop.write(bystander | {"nightly.yaml": None})
+    shop.apply()
+    rename(shop)
+    assert [(entry["address"], entry["change"]) for entry in shop.plan()["impact"]] == [
+        ("config.daily", "dropped"),
+        ("config.daily", "added"),
+    ]
+
+    shop.write({"daily.yaml": None})
+    assert "orphaned-table report.yaml" in alarms(shop, "plan")
+
+
+def test_a_column_that_a_job_drops_from_its_own_input_is_caught(world):
+    load(world, DAILY, "day", "orders")
+    world.write(daily('UPDATE "daily" SET "day" = 1;', [DAILY]) | writer("orders"))
+    world.apply()
+    world.write({"daily.sql": 'ALTER TABLE "daily" DROP COLUMN "orders";'})
+
+    assert f"breaks {REPORT}" in impact(world)[f"dropped {DAILY}.orders"]
+    assert "dropped-column daily.sql" in alarms(world, "plan")
+
+
+def test_an_unmanaged_reader_does_not_stop_a_strict_plan(shop):
+    shop.ui.create(f"{SHEETS}/912", configuration=sheet())
+    shop.write({"daily.yaml": None, "nightly.yaml": None, "report.yaml": None})
+
+    shop.run("plan", "--strict").expect(0, f"reaches {SHEETS}/912 (not managed), which gets stale rows")

@@ -1,9 +1,11 @@
 """Builds the graph of tables from the files and the live project, and runs its checks for each command."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from kbc_iac.compare.mask_secrets import sensitive_scalars
+from kbc_iac.flows.prepare_job import Configs
 from kbc_iac.kinds.configuration.live import LiveConfigs
 from kbc_iac.lineage.checks import check_data_flow
 from kbc_iac.lineage.checks.orphans import check_orphans
@@ -25,7 +27,7 @@ from kbc_iac.model.table_outline import TableOutline
 def data_flow_of(desired: Desired, live: LiveConfigs | None = None) -> tuple[DataFlow, JobNames]:
     """Returns the data flow of the files, laid over the live project if that is given."""
     configs = {**(live.contents() if live else {}), **desired.of_kind(CONFIG).contents()}
-    return DataFlow(TableGraph(configs, _declared(desired), _stored(live))), _names(desired, live)
+    return DataFlow(_graph(desired, configs, _declared(desired), _stored(live))), _names(desired, live)
 
 
 def all_data_findings(
@@ -49,9 +51,13 @@ def trace_plan(desired: Desired, live: LiveConfigs, changes: Sequence[Change]) -
     declared, stored, configs = _declared(desired), _stored(live), _with_triggers(live)
     changed_tables = {change.key.id for change in of_kind(TABLE, changes)}
     as_applied = {table: outline for table, outline in declared.items() if table not in changed_tables}
-    before = DataFlow(TableGraph(configs, as_applied, stored))
-    graph = TableGraph(
-        _configs_after(configs, changes, live), declared, _stored_after(stored, changes), before.graph
+    before = DataFlow(_graph(desired, configs, as_applied, stored))
+    graph = _graph(
+        desired,
+        _configs_after(configs, changes, live),
+        declared,
+        _stored_after(stored, changes),
+        before.graph,
     )
     after, names = DataFlow(graph, before), _names(desired, live)
     trace, flows = Trace(before, after, names), FlowTasks(graph)
@@ -67,10 +73,20 @@ def trace_plan(desired: Desired, live: LiveConfigs, changes: Sequence[Change]) -
 
 def trace_drift(desired: Desired, live: LiveConfigs, _changes: Sequence[Change]) -> Consequences:
     """Reports each live producer that cannot load its table, because Storage has a column that it does not write."""
-    data = DataFlow(TableGraph(live.contents(), _declared(desired), stored := _stored(live)))
+    data = DataFlow(_graph(desired, live.contents(), _declared(desired), stored := _stored(live)))
     producers = dict.fromkeys(job for table in stored or () for job in data.graph.producers(table))
     findings = check_data_flow(data, _names(desired, live), producers, ())
     return Consequences(list(to_diagnostics(pair for pair in findings if pair[1].code == "dropped-column")))
+
+
+def _graph(
+    desired: Desired,
+    configs: Configs,
+    declared: Tables,
+    stored: Tables | None,
+    before: TableGraph | None = None,
+) -> TableGraph:
+    return TableGraph(configs, declared, stored, before, sensitive_scalars(desired.sensitive))
 
 
 def _ignores_data_flow(resource: Resource) -> bool:
@@ -120,7 +136,7 @@ def _with_triggers(live: LiveConfigs) -> dict[ResourceKey, Config]:
 
 
 def _configs_after(
-    before: Mapping[ResourceKey, Config], changes: Sequence[Change], live: LiveConfigs
+    before: Configs, changes: Sequence[Change], live: LiveConfigs
 ) -> dict[ResourceKey, Config]:
     after = dict(before)
     for change in of_kind(CONFIG, changes):

@@ -29,7 +29,11 @@ def check_flow_order(resource: Resource, data: DataFlow) -> Findings:
                 task.phase == reader.phase or flows.runs_before(key, task, reader) for _, task in producers
             ):
                 continue
-            later = [(job, task) for job, task in producers if flows.runs_before(key, reader, task)]
+            later = [
+                (job, task)
+                for job, task in producers
+                if flows.runs_before(key, reader, task) and _runs_its_row(task, job)
+            ]
             if later and not _feeds(started, [job for job, _ in later], data):
                 producer = name(later[0][1])
                 message = f'task "{name(reader)}" reads {table} before task "{producer}" writes it'
@@ -46,6 +50,11 @@ def _producers(table: str, data: DataFlow) -> list[Job]:
         return (job.inputs[0].table for job in data.graph.producers(alias) if job.id.kind == "alias")
 
     return [job for shown in sorted(reachable([table], sources)) for job in data.graph.producers(shown)]
+
+
+def _runs_its_row(task: Task, producer: Job) -> bool:
+    """If a task runs only some rows, and none is known to write the table, it may well be written by another."""
+    return bool(producer.outputs or producer.row or not task.spec.get("configRowIds"))
 
 
 def _feeds(readers: list[Job], producers: list[Job], data: DataFlow) -> bool:

@@ -1,14 +1,18 @@
 """Checks that a job will find the tables and columns that it reads."""
 
 from collections.abc import Iterable
+from itertools import islice
 
 from kbc_iac.lineage.data_flow import DataFlow
+from kbc_iac.lineage.flow_tasks import FlowTasks
 from kbc_iac.lineage.job_names import JobNames
 from kbc_iac.lineage.jobs import Input, Job
 from kbc_iac.lineage.sql.analysis import Analysis, UnknownColumn
 from kbc_iac.model.check_findings import Finding, Findings, note_at, warning_at
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.json_values import JsonPath
+
+_MOST_NAMES = 100  # to report for one job: looking for each one's close match takes time
 
 
 def check_inputs(job: Job, data: DataFlow, names: JobNames) -> Findings:
@@ -26,7 +30,7 @@ def not_in_table(
 ) -> Finding:
     """Builds the finding for a column that a table in Storage will not have, with the reason why not."""
     producers, stored = data.graph.producers(table), data.graph.stored
-    if producers and all(data.written(producer, table).is_complete for producer in producers):
+    if producers and all(data.written(producer, table).is_closed for producer in producers):
         reason = f"is not written by {names.listed(producers)}"
     else:
         reason = "is not in Storage" if table in (stored or ()) else "is not declared"
@@ -61,24 +65,35 @@ def _check_selection(job: Job, read: Input, names: JobNames) -> Findings:
 
 
 def _check_sql(job: Job, analysis: Analysis, data: DataFlow, names: JobNames) -> Findings:
-    for table, line, choices in analysis.unknown_tables:
+    has_alarms = analysis.unknown_tables or analysis.unknown_columns
+    defaults = FlowTasks(data.graph).replaced_values(job) if has_alarms else ()
+
+    def is_certain(name: str) -> bool:
+        return not any(value.lower() in name.lower() for value in defaults)
+
+    for table, line, choices in islice(
+        (table for table in analysis.unknown_tables if is_certain(table.name)), _MOST_NAMES
+    ):
         message = f'{names.name(job)} reads the table "{table}", which is neither mapped nor created before'
         hint = correction(table, choices, job, f"add an input mapping with `destination: {table}`")
         yield warning_at("unmapped-table", message, hint, job.path_of(line), table)
-    for column in analysis.unknown_columns:
-        path = job.path_of(column.line)
-        if column.storage_tables:
-            yield not_in_table(job, _likeliest_table(column, data), column.name, path, data, names)
-        else:
-            subject = ".".join([*column.tables[:1], column.name])
-            others = "".join(f", nor has {table}" for table in column.tables[1:])
-            message = f"{names.name(job)} reads {subject}, but that table has no such column{others}"
-            yield warning_at(
-                "unknown-column", message, correction(column.name, column.choices, job), path, subject
-            )
+    for column in islice(
+        (column for column in analysis.unknown_columns if is_certain(column.name)), _MOST_NAMES
+    ):
+        yield _unknown_in_sql(job, column, data, names)
     if stop := analysis.not_analysed:
         message = f"the SQL of {names.name(job)} is not analysed from here on: {stop.reason}"
         yield note_at("not-analysed", message, "", job.path_of(stop.line))
+
+
+def _unknown_in_sql(job: Job, column: UnknownColumn, data: DataFlow, names: JobNames) -> Finding:
+    path = job.path_of(column.line)
+    if column.storage_tables:
+        return not_in_table(job, _likeliest_table(column, data), column.name, path, data, names)
+    subject = ".".join([*column.tables[:1], column.name])
+    others = "".join(f", nor has {table}" for table in column.tables[1:])
+    message = f"{names.name(job)} reads {subject}, but that table has no such column{others}"
+    return warning_at("unknown-column", message, correction(column.name, column.choices, job), path, subject)
 
 
 def _likeliest_table(column: UnknownColumn, data: DataFlow) -> str:

@@ -9,28 +9,24 @@ from kbc_iac.lineage.orphaned_tables import Orphan
 from kbc_iac.model.check_findings import to_diagnostics, warning_at
 from kbc_iac.model.diagnostics import Diagnostic, warning
 
+_HINT = "keep writing the table, or change what uses it"
+
 
 def check_orphans(orphans: Iterable[Orphan], data: DataFlow, names: JobNames) -> Iterator[Diagnostic]:
     for table, producer, readers in orphans:
-        writer, unwarned = names.addresses.get(producer.key, producer.key), list[Job]()
+        writer = names.addresses.get(producer.key, producer.key)
         for reader in readers:
-            message = (
-                f"{names.name(reader)} reads {table}, which {writer} stops writing, so its rows go stale"
-            )
-            finding = warning_at("orphaned-table", message, _HINT, data.tables_read(reader)[table], table)
-            resource = names.resources.get(reader.key)
-            if resource:
+            if resource := names.resources.get(reader.key):
+                message = (
+                    f"{names.name(reader)} reads {table}, which {writer} stops writing, so its rows go stale"
+                )
+                finding = warning_at("orphaned-table", message, _HINT, data.tables_read(reader)[table], table)
                 yield from to_diagnostics([(resource, finding)])
-            if not (resource and finding.is_allowed_in(resource)):
-                unwarned.append(reader)
         resource = names.resources.get(producer.key)
-        if unwarned and not (resource and "table-loses-writer" in resource.allow):
-            users = ", ".join(sorted({_with_its_name(reader, data, names) for reader in unwarned}))
+        if not (resource and "table-loses-writer" in resource.allow):
+            users = ", ".join(sorted({_with_its_name(reader, data, names) for reader in readers}))
             message = f"{writer} stops writing {table}, so no new data reaches {users}"
             yield warning("table-loses-writer", message, _HINT, resource.place(()) if resource else None)
-
-
-_HINT = "keep writing the table, or change what uses it"
 
 
 def _with_its_name(reader: Job, data: DataFlow, names: JobNames) -> str:
