@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from kbc_iac.compare.align_sequences import Alignment
 from kbc_iac.compare.equality import canonical, same
-from kbc_iac.compare.match_list_items import name_of
+from kbc_iac.compare.match_list_items import name_of, pair_by_label, unique_names
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, item_ids
 from kbc_iac.model.plan import Difference
 
@@ -25,12 +25,15 @@ class _Step(NamedTuple):
     side: str = ""  # "before" if removed, "after" if added, and empty if on both sides
 
 
-def differences(before: JsonObject, after: JsonObject) -> tuple[Difference, ...]:
+def differences(
+    before: JsonObject, after: JsonObject, *, follow_moves: bool = False
+) -> tuple[Difference, ...]:
+    """An item with an id is always followed to its new place in a list. `follow_moves` follows one with a name too."""
     if same(before, after):
         return ()
     from deepdiff import DeepDiff  # slow to import, and most plans change nothing
 
-    pairing = _Pairing()
+    pairing = _Pairing(follow_moves)
     old, new = pairing.pair(before, after, ())
     tree = DeepDiff(old, new, view="tree", ignore_private_variables=False, threshold_to_diff_deeper=0)
     numbered = [
@@ -49,7 +52,8 @@ class _Pairing:
     replaced by its index in `_values`; sorting by that index puts the differences in document order.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, follow_moves: bool) -> None:
+        self._follow_moves = follow_moves
         self._values: list[tuple[JsonPath, Json]] = []
         self.reorders: list[tuple[int, Difference]] = []
 
@@ -85,12 +89,31 @@ class _Pairing:
             return _by_name(before or {}, after or {})
         old_ids, new_ids = item_ids(before or []), item_ids(after or [])
         if old_ids is None or new_ids is None:
-            return _by_alignment(before or [], after or [])
+            return self._without_ids(before or [], after or [], path)
         old, new = dict(zip(old_ids, before, strict=True)), dict(zip(new_ids, after, strict=True))
-        old_order, new_order = [name for name in old if name in new], [name for name in new if name in old]
-        if old_order != new_order:
-            self.reorders.append((len(self._values) - 1, Difference("reordered", path, old_order, new_order)))
+        self._note_order(path, [name for name in old if name in new], [name for name in new if name in old])
         return _by_name(old, new)
+
+    def _without_ids(
+        self, before: list[Json], after: list[Json], path: JsonPath
+    ) -> Iterator[tuple[_Step, tuple[Json, ...]]]:
+        aligned = list(_paired(before, after, range(len(before)), range(len(after)), (canonical, name_of)))
+        pairs = {old: new for old, new in aligned if old is not None and new is not None}
+        if self._follow_moves:
+            pairs = _wherever_they_are(before, after, pairs)
+            self._note_order(path, [pairs[old] for old in sorted(pairs)], sorted(pairs.values()))
+        origins = {new: old for old, new in pairs.items()}
+        for old, new in aligned:
+            if old is not None and old not in pairs:
+                yield _Step(old, "before"), (before[old],)
+            if new in origins:
+                yield _Step(new), (before[origins[new]], after[new])
+            elif new is not None:
+                yield _Step(new, "after"), (after[new],)
+
+    def _note_order(self, path: JsonPath, old: Sequence[str | int], new: Sequence[str | int]) -> None:
+        if old != new:
+            self.reorders.append((len(self._values) - 1, Difference("reordered", path, old, new)))
 
 
 def _is_reported_whole(before: Json, after: Json, path: JsonPath) -> bool:
@@ -108,14 +131,20 @@ def _by_name(before: JsonObject, after: JsonObject) -> Iterator[tuple[_Step, tup
     yield from ((_Step(name, "before"), (value,)) for name, value in before.items() if name not in after)
 
 
-def _by_alignment(before: list[Json], after: list[Json]) -> Iterator[tuple[_Step, tuple[Json, ...]]]:
-    for old, new in _paired(before, after, range(len(before)), range(len(after)), (canonical, name_of)):
-        if old is not None and new is not None:
-            yield _Step(new), (before[old], after[new])
-        elif old is not None:
-            yield _Step(old, "before"), (before[old],)
-        elif new is not None:
-            yield _Step(new, "after"), (after[new],)
+def _wherever_they_are(before: list[Json], after: list[Json], aligned: dict[int, int]) -> dict[int, int]:
+    """Pairs the items of the same name, and then equal namesakes. The rest keep their partners in the alignment."""
+    pairs: dict[int, int] = {}
+
+    def keep(candidates: dict[int, int]) -> None:
+        taken = set(pairs.values())
+        pairs.update({old: new for old, new in candidates.items() if old not in pairs and new not in taken})
+
+    pair_by_label(unique_names(before), unique_names(after), pairs)
+    keep({old: new for old, new in aligned.items() if same(before[old], after[new])})
+    contents = [[name_of(item) and canonical(item) for item in side] for side in (before, after)]
+    pair_by_label(contents[0], contents[1], pairs)
+    keep(aligned)
+    return pairs
 
 
 def _paired(

@@ -37,7 +37,8 @@ class Masker:
         """Finds the previous values of sensitive variables by comparing versions of a resource, and hides them too."""
         if self._current:
             for first, second in combinations(states, 2):
-                self._learn(differences(first.document(), second.document()))
+                for diff in _both_diffs(first.document(), second.document()):
+                    self._learn(diff)
 
     def hide_webhooks(self, urls: Iterable[str], shown: Collection[str]) -> None:
         """Registers webhook URLs to mask as `(webhook 1)`, `(webhook 2)` and so on. Those in `shown` stay visible."""
@@ -69,14 +70,19 @@ class Masker:
         before = _without_secrets(before, labels, "(secret in plaintext)")
         plaintext = "(secret, now encrypted)" if writes else "(secret in plaintext)"
         after = _without_secrets(after, labels, plaintext)
-        diff = differences(before, after) if before is not None and after is not None else ()
+        diff, with_moves = (
+            _both_diffs(before, after) if before is not None and after is not None else ((), ())
+        )
         if not (self._texts or self._webhooks):
-            return Comparison(diff, before, after)
+            return Comparison(diff, before, after, diff_with_moves=with_moves)
         self._learn(diff)
-        shown = tuple(map(self._mask_difference, diff))
-        pairs = zip(shown, diff, strict=True)
+        self._learn(with_moves)
+        shown, shown_moves = (tuple(map(self._mask_difference, each)) for each in (diff, with_moves))
+        pairs = zip(shown_moves or shown, with_moves or diff, strict=True)
         hidden = tuple(masked.path for masked, real in pairs if _edited_lines(masked) < _edited_lines(real))
-        return Comparison(shown, self._mask(before), self._mask(after), masked_edits=hidden)
+        return Comparison(
+            shown, self._mask(before), self._mask(after), masked_edits=hidden, diff_with_moves=shown_moves
+        )
 
     def _learn(self, diff: Sequence[Difference]) -> None:
         """Treats both the old and the new value of a change as sensitive, if either one is known to be."""
@@ -121,6 +127,16 @@ class Masker:
         if serialized(value) in self._former or str(value) in self._texts:
             return SENSITIVE
         return self.text(value) if isinstance(value, str) else value
+
+
+def _both_diffs(
+    before: JsonObject, after: JsonObject
+) -> tuple[tuple[Difference, ...], tuple[Difference, ...]]:
+    """Returns a `Comparison`'s `diff` and `diff_with_moves`. The second is empty if it would be the same."""
+    diff = differences(before, after)
+    has_indexes = any(isinstance(step, int) for difference in diff for step in difference.path)
+    with_moves = differences(before, after, follow_moves=True) if has_indexes else diff
+    return diff, () if with_moves == diff else with_moves
 
 
 def _edited_lines(difference: Difference) -> int:

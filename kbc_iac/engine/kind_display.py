@@ -60,12 +60,19 @@ class Display:
         return Label(f"{position} {field} {as_json(item[field])}", (field,)) if field else Label(position)
 
     def item_name(self, path: JsonPath, item: Json) -> str:
-        """Names a list item that has an id, where the order of a list is shown."""
-        return word(str(path[-1]))
+        """Names a list item, where the order of a list is shown."""
+        if isinstance(path[-1], str):
+            return word(path[-1])
+        names = (dig(item, field) for field in _NAMING_FIELDS)
+        return next((word(name) for name in names if is_name(name)), f"[{path[-1]}]")
 
     def essentials(self, path: JsonPath, item: Json) -> Label:
         """Returns what must come first when a list item is cut to one line. Its `fields` may be at any depth."""
         return Label("")
+
+    def vital_fields(self, value: Json) -> list[str]:
+        """Returns those fields of an object that filter or delete data. An outline puts them first, and cuts none."""
+        return []
 
     def value(self, path: JsonPath, value: Json) -> str:
         """Formats a value as one line of text."""

@@ -29,7 +29,7 @@ def _link_edges(linked: LinkedTable) -> Iterator[Edge]:
     if original:
         yield Edge(original.node, link, place, note="a link")
     note = "a link" if original else "a link to a project that --env does not select"
-    yield Edge(link, table.node, place, note=note)
+    yield Edge(link, table.node, place, note=note, made_from=frozenset([original.node] if original else []))
 
 
 def _table_edges(project: ProjectNodes) -> Iterator[Edge]:
@@ -39,10 +39,15 @@ def _table_edges(project: ProjectNodes) -> Iterator[Edge]:
         for job in data.graph.producers(table):
             if output := job.output_to(table):
                 place = project.place(job, output.path)
-                yield Edge(project.job(job), node, place, note=_NOTES.get(job.id.kind, ""))
+                edge = Edge(project.job(job), node, place, note=_NOTES.get(job.id.kind, ""))
             else:
                 place = project.place(job, ())
-                yield Edge(project.job(job), node, place, is_certain=False, note="fills the bucket")
+                edge = Edge(project.job(job), node, place, is_certain=False, note="fills the bucket")
+            sources = {
+                project.table(name): certain for name, certain in project.sources(job).of(table).items()
+            }
+            made_from = frozenset(filter(sources.get, sources))
+            yield edge._replace(made_from=made_from, maybe_from=frozenset(sources) - made_from)
         for job in data.readers(table):
             place = project.place(job, data.tables_read(job)[table])
             yield Edge(node, project.job(job), place, note=_NOTES.get(job.id.kind, ""))

@@ -51,7 +51,8 @@ def _node(node: Node, numbers: dict[Node, int]) -> JsonObject:
 def _edge(edge: Edge, numbers: dict[Node, int]) -> list[Json]:
     """A list and not an object, since a large project has tens of thousands."""
     place = location(edge.place) if edge.place else ""
-    return [numbers[edge.source], numbers[edge.target], place, edge.is_certain, edge.note]
+    inputs = (sorted(numbers[table] for table in tables) for tables in (edge.made_from, edge.maybe_from))
+    return [numbers[edge.source], numbers[edge.target], place, edge.is_certain, edge.note, *inputs]
 
 
 def _read(name: str) -> str:

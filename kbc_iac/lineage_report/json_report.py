@@ -58,7 +58,7 @@ def _edges(lineage: Lineage) -> Iterator[tuple[str, JsonObject]]:
     for node in lineage.shown_nodes:
         if isinstance(node, JobNode | StepNode):
             job = whole_of(node)
-            for read, write in product(reads.get(node, [None]), writes.get(node, [None])):
+            for read, write in _pairs(node, reads.get(node, []), writes.get(node, [])):
                 sides = [side for side in (write, read) if side]
                 fields = {
                     "from": read and _end(read.source),
@@ -68,6 +68,18 @@ def _edges(lineage: Lineage) -> Iterator[tuple[str, JsonObject]]:
                     **_place(next((side.place for side in sides if side.place), None)),
                 }
                 yield job.environment, fields
+
+
+def _pairs(node: Node, reads: list[Edge], writes: list[Edge]) -> Iterator[tuple[Edge | None, Edge | None]]:
+    """Pairs each read with the writes that it goes into. One that has no partner stands alone."""
+    pairs = list(product(reads, writes))
+    if isinstance(node, JobNode):
+        pairs = [(read, write) for read, write in pairs if write.has_input(read.source)]
+    for read, write in pairs:
+        yield read, write.as_possible() if read.source in write.maybe_from else write
+    paired = {edge for pair in pairs for edge in pair}
+    yield from ((read, None) for read in reads if read not in paired)
+    yield from ((None, write) for write in writes if write not in paired)
 
 
 def _end(node: Node) -> JsonObject:

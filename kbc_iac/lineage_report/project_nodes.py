@@ -8,6 +8,7 @@ from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.kinds.configuration.data_flow import data_flow_of
 from kbc_iac.lineage.columns import Columns
 from kbc_iac.lineage.jobs import Job
+from kbc_iac.lineage_report.table_sources import TableSources
 from kbc_iac.lineage_report.view import ColumnNode, JobNode, Node, NotAnalysed, TableNode
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Place
@@ -40,6 +41,7 @@ class ProjectNodes:
         self.tables: dict[str, TableNode] = {}
         self.columns: dict[str, dict[str, ColumnNode]] = defaultdict(dict)
         self.jobs: dict[Job, JobNode] = {}
+        self._sources: dict[Job, TableSources] = {}
 
     @cached_property
     def table_ids(self) -> set[str]:
@@ -71,9 +73,21 @@ class ProjectNodes:
         node, known = self.table(table), self.known_columns(table)
         if name not in known.names and known.has(name):  # in another case, as BigQuery allows
             name = next(other for other in known.names if other.lower() == name.lower())
+        if name not in self.columns[table] and self.ignores_case(table):
+            name = next((other for other in self.columns[table] if other.lower() == name.lower()), name)
         if name not in self.columns[table]:
             self.columns[table][name] = ColumnNode(node, self._mask(name))
         return self.columns[table][name]
+
+    def ignores_case(self, table: str) -> bool:
+        """Says whether a table is in BigQuery, where `Email` and `email` are one column."""
+        graph = self.data.graph
+        return any(job.backend == "bigquery" for job in (*graph.producers(table), *graph.readers(table)))
+
+    def sources(self, job: Job) -> TableSources:
+        if job not in self._sources:
+            self._sources[job] = TableSources(job, self.data)
+        return self._sources[job]
 
     def job(self, job: Job) -> JobNode:
         if job not in self.jobs:

@@ -1,6 +1,6 @@
 """Prints the view as trees. What a node leads to is shown once, however many paths reach it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from kbc_iac.lineage_report.view import (
     DIRECTIONS,
@@ -16,6 +16,8 @@ from kbc_iac.lineage_report.view import (
 )
 from kbc_iac.render.indented_lines import location
 from kbc_iac.syntax.printable_text import counted, short_list
+
+_Branch = tuple[Node, tuple[Edge, ...]]  # a node, and the ways on from it
 
 ASCII_BRANCHES = str.maketrans("├└│─", "|`|-")
 _MAX_DEPTH = 16  # a deeper branch starts again at the margin, so that a long chain fits on the screen
@@ -61,38 +63,47 @@ def _around(subject: Subject, lineage: Lineage) -> Iterator[str]:
 class _Trees:
     def __init__(self, lineage: Lineage, direction: Direction) -> None:
         self._lineage, self._direction = lineage, direction
-        self._seen: set[Node] = set()
+        self._reached: set[Node] = set()
+        self._shown: set[Edge] = set()
+        self._branches_shown: set[_Branch] = set()
 
     def grown_from(self, roots: Iterable[Node]) -> Iterator[list[str]]:
-        """Yields the lines of a tree for each root that is not in an earlier tree."""
+        """Yields the lines of a tree for each root, unless earlier trees have it and all that it leads to."""
         for root in roots:
-            if root not in self._seen:
-                self._seen.add(root)
-                lines, too_deep = [self._lineage.label(root)], list[Node]()
-                lines += self._branches(root, 0, too_deep)
-                for node in too_deep:  # the list grows on the way
-                    lines += [f"{self._lineage.label(node)} (continued)", *self._branches(node, 0, too_deep)]
+            edges = [edge for edge in self._lineage.edges_from(root, self._direction) if self._is_new(edge)]
+            if edges or root not in self._reached:
+                self._reached.add(root)
+                self._branches_shown.add((root, tuple(edges)))
+                lines, too_deep = [self._lineage.label(root)], list[_Branch]()
+                lines += self._branches(edges, 0, too_deep)
+                for node, onward in too_deep:  # the list grows on the way
+                    lines += [
+                        f"{self._lineage.label(node)} (continued)",
+                        *self._branches(onward, 0, too_deep),
+                    ]
                 yield lines
 
-    def _branches(self, node: Node, depth: int, too_deep: list[Node]) -> Iterator[str]:
-        edges = self._lineage.edges_from(node, self._direction)
+    def _is_new(self, edge: Edge) -> bool:
+        return edge not in self._shown and edge.as_possible() not in self._shown
+
+    def _branches(self, edges: Sequence[Edge], depth: int, too_deep: list[_Branch]) -> Iterator[str]:
+        self._shown.update(edges)
         for edge in edges:
-            child, (fork, stem) = (
-                edge.end(self._direction),
-                ("└─ ", "   ") if edge is edges[-1] else ("├─ ", "│  "),
-            )
-            is_new = child not in self._seen
-            self._seen.add(child)
-            if not self._lineage.edges_from(child, self._direction):
+            fork, stem = ("└─ ", "   ") if edge is edges[-1] else ("├─ ", "│  ")
+            child, onward = edge.end(self._direction), self._lineage.edges_after(edge, self._direction)
+            self._reached.add(child)
+            if not onward:
                 yield fork + self._describe(edge)
-            elif not is_new:
+            elif (branch := (child, tuple(onward))) in self._branches_shown:
                 yield fork + self._describe(edge, "see above")
-            elif depth + 1 == _MAX_DEPTH:
-                too_deep.append(child)
-                yield fork + self._describe(edge, "continued below")
             else:
-                yield fork + self._describe(edge)
-                yield from (stem + line for line in self._branches(child, depth + 1, too_deep))
+                self._branches_shown.add(branch)
+                if depth + 1 == _MAX_DEPTH:
+                    too_deep.append(branch)
+                    yield fork + self._describe(edge, "continued below")
+                else:
+                    yield fork + self._describe(edge)
+                    yield from (stem + line for line in self._branches(onward, depth + 1, too_deep))
 
     def _describe(self, edge: Edge, remark: str = "") -> str:
         node = edge.end(self._direction)

@@ -5,6 +5,7 @@ It has two levels:
     table  ─▶ job  ─▶ table
     column ─▶ step ─▶ column
 
+A job does not make each of its tables from all that it reads, so the way on from it depends on the way in.
 Where columns cannot be followed, as through Python, a step leads to whole tables, and the path goes on from those.
 """
 
@@ -67,6 +68,15 @@ class Edge(NamedTuple):
     place: Place | None = None
     is_certain: bool = True
     note: str = ""  # what the job does, if that is not plain: "takes every column"
+    # From a job to a table: those of the job's inputs that the table is made from, and those that it may be.
+    made_from: frozenset[Node] = frozenset()
+    maybe_from: frozenset[Node] = frozenset()
+
+    def as_possible(self) -> "Edge":
+        return self._replace(is_certain=False)
+
+    def has_input(self, table: Node) -> bool:
+        return table in self.made_from or table in self.maybe_from
 
     def end(self, direction: Direction) -> Node:
         return self.source if direction == "upstream" else self.target
@@ -88,6 +98,19 @@ class Lineage:
         """Returns the edges that a path can take from a node."""
         return self._onward.get((node, direction), ())
 
+    def edges_after(self, edge: Edge, direction: Direction) -> Sequence[Edge]:
+        """Returns the edges that a path can take after this one. Through a job, it may be only possible."""
+        node = edge.end(direction)
+        edges = self.edges_from(node, direction)
+        if not isinstance(node, JobNode):
+            return edges
+        onward = []
+        for other in edges:
+            read, write = (other, edge) if direction == "upstream" else (edge, other)
+            if write.has_input(read.source):
+                onward.append(other if read.source in write.made_from else other.as_possible())
+        return onward
+
     def label(self, node: Node) -> str:
         whole = whole_of(node)
         name = f"{whole.name}.{node.name}" if isinstance(node, ColumnNode) else whole.name
@@ -99,7 +122,8 @@ class Lineage:
         if self.subject is None:
             return self.edges
         on_path = {edge for way in DIRECTIONS for edge in self._follow(self.subject.nodes, way)}
-        return [edge for edge in self.edges if edge in on_path]
+        forms = (edge if edge in on_path else edge.as_possible() for edge in self.edges)
+        return [edge for edge in forms if edge in on_path]
 
     @cached_property
     def shown_nodes(self) -> Sequence[Node]:
@@ -119,11 +143,9 @@ class Lineage:
         jobs = (node for node in map(whole_of, self.shown_nodes) if isinstance(node, JobNode))
         return {job: job.not_analysed for job in jobs if job.not_analysed}
 
-    def _follow(self, starts: Sequence[Node], direction: Direction) -> list[Edge]:
-        nodes = reachable(
-            starts, lambda node: (edge.end(direction) for edge in self.edges_from(node, direction))
-        )
-        return [edge for node in nodes for edge in self.edges_from(node, direction)]
+    def _follow(self, starts: Sequence[Node], direction: Direction) -> set[Edge]:
+        first = (edge for node in starts for edge in self.edges_from(node, direction))
+        return reachable(first, lambda edge: self.edges_after(edge, direction))
 
     @cached_property
     def _onward(self) -> Mapping[tuple[Node, Direction], Sequence[Edge]]:

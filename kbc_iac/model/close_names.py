@@ -21,7 +21,8 @@ def closest_name(name: str, choices: Iterable[str]) -> str | None:
     """
     steps = _STEP_SEPARATOR.split(name)
     best, best_score = None, 0.0
-    for choice in sorted(choices) if len(name) <= _LONGEST else ():
+    choices = sorted(set(choices)) if len(name) <= _LONGEST else []
+    for choice in choices:
         own_steps, score = _STEP_SEPARATOR.split(choice), 1.0
         if len(steps) == 1 < len(own_steps):
             own_steps, score = own_steps[-1:], _CLOSE
@@ -33,7 +34,30 @@ def closest_name(name: str, choices: Iterable[str]) -> str | None:
                 score *= _likeness(step, own_step) or _FAINT * is_short_key
         if score > best_score:
             best, best_score = choice, score
-    return best
+    return best or _only_one_that_starts_alike(steps, choices)
+
+
+def _only_one_that_starts_alike(steps: list[str], choices: Iterable[str]) -> str | None:
+    """Finds the name that was cut short, as in `config`, or given one short word too many, as in `cronTab`."""
+    alike = []
+    for choice in choices:
+        *own_start, own_end = _STEP_SEPARATOR.split(choice)
+        if own_start == steps[:-1] and _starts_alike(_words(steps[-1]), _words(own_end)):
+            alike.append(choice)
+    return alike[0] if len(alike) == 1 else None
+
+
+def _starts_alike(typed: list[str], known: list[str]) -> bool:
+    short, long = sorted(("".join(typed), "".join(known)), key=len)
+    if len(short) < _SHORT or not long.startswith(short) or not long[len(short) :].isalpha():
+        return False
+    if short == "".join(typed):
+        return 3 * len(short) >= len(long)
+    return typed[:-1] == known and len(typed[-1]) < _SHORT
+
+
+def _words(step: str) -> list[str]:
+    return [word.casefold() for word in _WORD.findall(step)]
 
 
 def _is_one_letter_off(first: str, second: str) -> bool:
@@ -44,7 +68,7 @@ def _is_one_letter_off(first: str, second: str) -> bool:
 
 def _likeness(first: str, second: str) -> float:
     """Says how alike two steps are, from 1 down to 0 for those that are different names."""
-    words = [[word.casefold() for word in _WORD.findall(step)] for step in (first, second)]
+    words = [_words(first), _words(second)]
     texts = list(map("".join, words))
     if texts[0] == texts[1]:  # but for case and separators
         return float(bool(texts[0]))

@@ -1,7 +1,7 @@
 """The plan: frozen data that the terminal, Markdown, JSON and apply all read."""
 
-from collections.abc import Mapping, Set
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from typing import Generic, Literal, TypeAlias
 
 from typing_extensions import TypeVar
@@ -56,6 +56,17 @@ class Comparison:
     item_keys: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # see `Resource.item_keys`
     masked_edits: tuple[JsonPath, ...] = ()  # the scripts and texts in which masking hides a changed line
     link_targets: tuple[LinkTarget, ...] = ()
+    # The same diff for people, if an item with no id has moved. Its `reordered` lists such items by their new
+    # indexes, so it is not for JSON, which promises ids.
+    diff_with_moves: tuple[Difference, ...] = ()
+
+    @property
+    def diff_for_people(self) -> tuple[Difference, ...]:
+        return self.diff_with_moves or self.diff
+
+    def plus(self, extra: Sequence[Difference]) -> "Comparison":
+        with_moves = self.diff_with_moves and (*self.diff_with_moves, *extra)
+        return replace(self, diff=(*self.diff, *extra), diff_with_moves=with_moves)
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,11 @@ from kbc_iac.render.code_edits import (
     code_in,
     is_code,
     is_edited_text,
+    lone_comments_in,
     unit_of,
     units_in,
 )
-from kbc_iac.render.summary import display_of, field_differences
+from kbc_iac.render.summary import display_of, shown_differences
 from kbc_iac.syntax.printable_text import counted, shortened
 
 _MAX_NAMED_SETTINGS = 3
@@ -37,10 +38,11 @@ class _Edit(NamedTuple):
 
 def summarize(item: ResourceDiff) -> str:
     """Returns the summary of a change or of drift. It is empty if no field differs."""
-    display, differences = display_of(item), field_differences(item.comparison)
+    display, differences = display_of(item), shown_differences(item.comparison)
     if (item.comparison.before is None) != (item.comparison.after is None):
         return _contents(display, differences)
-    edits = list(_with_moves(edit for difference in differences for edit in _edits(display, difference)))
+    in_place = _with_moves(edit for difference in differences for edit in _edits(display, difference))
+    edits = list(_with_moved_codes(display, differences, in_place))
     counts = _count_code(display, code_edits(display, differences))
     counts.update((edit.noun, edit.verb) for edit in edits if edit.noun and edit.verb != "reordered")
     phrases = [
@@ -109,6 +111,41 @@ def _with_moves(edits: Iterable[_Edit]) -> Iterator[_Edit]:
         yield edit._replace(verb="reordered") if added == removed > 0 else edit
 
 
+def _with_moved_codes(
+    display: Display, differences: Sequence[Difference], edits: Iterable[_Edit]
+) -> Iterator[_Edit]:
+    """Counts a code that leaves one block for another as moved, even if either block comes or goes with it."""
+    removed, added = (
+        {
+            path: rest
+            for difference in differences
+            if difference.kind == kind
+            for path, rest in _codes(display, difference.path, difference.before or difference.after)
+        }
+        for kind in ("removed", "added")
+    )
+    gone, new = Counter(removed.values()), Counter(added.values())
+    moved = {rest for rest in gone if gone[rest] == new[rest]}
+    sides = {"removed": removed, "added": added}
+    edits = list(edits)
+    yield from (edit for edit in edits if sides.get(edit.verb, {}).get(edit.path) not in moved)
+    reordered = {edit.path for edit in edits if edit.verb == "reordered"}
+    for path, rest in added.items():
+        if rest in moved and path not in reordered:
+            yield _Edit(display.part(path) or "code", "moved", path)
+
+
+def _codes(display: Display, path: JsonPath, value: Json) -> Iterator[tuple[JsonPath, str]]:
+    """Yields each part that has a script as one of its fields, with all its other fields as text."""
+    fields = dict(children(value))
+    rest = {str(step): child for step, child in fields.items() if not is_code(display, (*path, step), child)}
+    if len(rest) < len(fields) and display.part(path):
+        yield path, canonical(rest)
+    else:
+        for step, child in fields.items():
+            yield from _codes(display, (*path, step), child)
+
+
 def _settings(display: Display, edits: Sequence[_Edit]) -> Iterator[str]:
     yield from (edit.verb for edit in edits if not edit.path)  # an effect, such as "disabled"
     settings = [edit for edit in edits if edit.path]
@@ -128,8 +165,11 @@ def _count_code(display: Display, edits: Iterable[CodeEdit]) -> Counter[tuple[st
             continue
         verbs = _count_units(units_in(edit.before, language), units_in(edit.after, language))
         counts.update({(unit_of(language), verb): number for verb, number in verbs.items()})
-        if not verbs and edit.before and edit.after:  # in white space, or in a masked value
-            counts["script", "changed"] += 1
+        if edit.before and edit.after:
+            comments = _count_units(*(lone_comments_in(side, language) for side in (edit.before, edit.after)))
+            counts.update({("comment", verb): number for verb, number in comments.items()})
+            if not verbs and not comments:  # in white space, or in a masked value
+                counts["script", "changed"] += 1
     return counts
 
 

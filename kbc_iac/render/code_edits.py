@@ -1,15 +1,16 @@
 """Finds the code among a resource's differences, so that it can be counted, and shown apart from the fields."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from kbc_iac.engine.kind_display import Display
+from kbc_iac.engine.kind_display import Display, is_name
 from kbc_iac.model.code_file import as_texts
 from kbc_iac.model.json_values import Json, JsonPath, children, serialized
 from kbc_iac.model.plan import Difference
 from kbc_iac.syntax.code.languages import TEXT, Dialect
 from kbc_iac.syntax.code.split_script import split_script
+from kbc_iac.syntax.code.split_sql import count_statements
 
 
 class CodeEdit(NamedTuple):
@@ -45,6 +46,7 @@ def code_edits(display: Display, differences: Iterable[Difference]) -> list[Code
         elif difference.kind != "reordered":
             edits += (CodeEdit(at, code, None, difference) for at, code in code_in(display, path, before))
             edits += (CodeEdit(at, None, code, difference) for at, code in code_in(display, path, after))
+    edits = _with_namesakes_joined(edits)
     removed = Counter(serialized(edit.before) for edit in edits if edit.after is None)
     added = Counter(serialized(edit.after) for edit in edits if edit.before is None) if removed else Counter()
     moved = {code for code in added if added[code] == removed[code]}
@@ -55,6 +57,30 @@ def code_edits(display: Display, differences: Iterable[Difference]) -> list[Code
             moved and None in (edit.before, edit.after) and serialized(edit.before or edit.after) in moved
         )
     ]
+
+
+def _with_namesakes_joined(edits: Sequence[CodeEdit]) -> list[CodeEdit]:
+    """Makes one edit of a code that is removed here and added there under the same name, as in another block."""
+    removed, added = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
+    for index, edit in enumerate(edits):
+        if None in (edit.before, edit.after) and is_name(name := _name_of_owner(edit)):
+            (removed if edit.after is None else added)[name].append(index)
+    joined = dict(enumerate(edits))
+    for name, olds in removed.items():
+        if len(olds) == len(added[name]) == 1:
+            old, new = edits[olds[0]], edits[added[name][0]]
+            if old.before != new.after:
+                del joined[olds[0]]
+                joined[added[name][0]] = new._replace(before=old.before)
+    return list(joined.values())
+
+
+def _name_of_owner(edit: CodeEdit) -> Json:
+    """Returns the name beside a script that is inside an added or removed value."""
+    value, steps = edit.difference.before or edit.difference.after, edit.path[len(edit.difference.path) :]
+    for step in steps[:-1]:
+        value = dict(children(value))[step]
+    return value.get("name") if steps and isinstance(value, dict) else None
 
 
 def code_in(display: Display, path: JsonPath, value: Json) -> Iterator[tuple[JsonPath, Json]]:
@@ -74,7 +100,16 @@ def unit_of(language: Dialect) -> str:
 
 def units_in(code: Json, language: Dialect) -> list[str]:
     """Splits SQL into statements, of which one element of a script may hold many, and other code into lines."""
-    texts = as_texts(code)
     if language.is_sql:
-        return [statement for text in texts for statement in split_script(text, language)]
-    return [line for text in texts for line in text.split("\n") if line.strip()]
+        return [piece for piece in _sql_pieces(code, language) if count_statements(piece, language)]
+    return [line for text in as_texts(code) for line in text.split("\n") if line.strip()]
+
+
+def lone_comments_in(code: Json, language: Dialect) -> list[str]:
+    """Returns the SQL comments that have no statement after them. Any other comment is a part of its statement."""
+    pieces = _sql_pieces(code, language) if language.is_sql else []
+    return [piece for piece in pieces if not count_statements(piece, language)]
+
+
+def _sql_pieces(code: Json, language: Dialect) -> list[str]:
+    return [piece for text in as_texts(code) for piece in split_script(text, language)]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from kbc_iac.engine.kind_display import Display, word
-from kbc_iac.model.json_values import Json, JsonPath, children, dig
+from kbc_iac.model.json_values import Json, JsonPath, children, dig, item_ids
 from kbc_iac.model.plan import Difference, Drift, ResourceDiff
 from kbc_iac.render.code_diff import DiffLine, Sign, code_diff, lines_of
 from kbc_iac.render.code_edits import CodeEdit, code_edits, is_edited_text
-from kbc_iac.render.summary import display_of, field_differences
+from kbc_iac.render.summary import display_of, shown_differences
 from kbc_iac.render.value_lines import SHORT, ValueWriter
 from kbc_iac.syntax.printable_text import as_json, counted
 
@@ -23,7 +23,7 @@ def diff_lines(item: ResourceDiff, *, arrows: bool, full: bool = False) -> list[
 
     `arrows` puts short edits on one line: `~ port: 1 -> 2`. `full` shows all of a long create or delete.
     """
-    display, differences = display_of(item), field_differences(item.comparison)
+    display, differences = display_of(item), shown_differences(item.comparison)
     if item.comparison.before and item.comparison.after:
         wholes = [[edit] for edit in differences if display.is_row(edit.path) and edit.kind != "changed"]
     else:
@@ -87,6 +87,11 @@ class _DiffWriter(ValueWriter):
         self, path: JsonPath, value: Json, differences: Sequence[Difference], *, in_list: bool
     ) -> Iterator[DiffLine]:
         """Yields the diff lines for one field or list item, including the changes nested inside it."""
+        if not in_list and (keys := self._keys_down_to_parts(path, value, differences)):
+            _, *inside = self._diff_child((*path, *keys), dig(value, *keys), differences, in_list=False)
+            yield DiffLine(" ", len(path) - 1, f"{'.'.join(word(str(key)) for key in (path[-1], *keys))}:")
+            yield from (line._replace(depth=line.depth - len(keys)) for line in inside)
+            return
         at_path = [difference for difference in differences if difference.path == path]
         for difference in at_path:
             if difference.kind == "added":
@@ -100,7 +105,7 @@ class _DiffWriter(ValueWriter):
         if deeper or reorders:
             label = self.label(path, value, in_list)
             yield DiffLine(" ", len(path) - 1, f"{label.text}:")
-            items = dict(children(value))
+            items = dict(children(value)) | dict(enumerate(value or ()))  # by id, and by index
             for difference in reorders:
                 old, new = (
                     ", ".join(self.display.item_name((*path, item_id), items.get(item_id)) for item_id in ids)
@@ -108,6 +113,19 @@ class _DiffWriter(ValueWriter):
                 )
                 yield from self._old_and_new(len(path), "(order)", old, new)
             yield from self._diff_children(path, value, deeper, label.fields)
+
+    def _keys_down_to_parts(self, path: JsonPath, value: Json, differences: Sequence[Difference]) -> JsonPath:
+        """Returns the keys down to a list of mappings or the like, if all differences are in it. They share a line."""
+        end = path
+        while isinstance(value, dict):
+            steps = {difference.path[len(end) : len(end) + 1] for difference in differences}
+            if len(steps) > 1 or () in steps:
+                return ()
+            end += steps.pop()
+            value = value.get(end[-1])
+        is_inside = all(edit.path != end or edit.kind == "reordered" for edit in differences)
+        has_parts = isinstance(value, list) and item_ids(value) is None and self.display.part((*end, 0))
+        return end[len(path) :] if is_inside and has_parts else ()
 
     def _changed_value(
         self, path: JsonPath, before: Json, after: Json, *, in_list: bool

@@ -74,6 +74,11 @@ def field_differences(comparison: Comparison) -> tuple[Difference, ...]:
     return (*(Difference("removed", (key,), value) for key, value in fields), *comparison.diff)
 
 
+def shown_differences(comparison: Comparison) -> tuple[Difference, ...]:
+    """Like `field_differences`, but for people: an item that has moved in its list is still the same item."""
+    return comparison.diff_with_moves or field_differences(comparison)
+
+
 def deleted_rows(change: ShownChange) -> list[JsonObject]:
     """Returns the rows that an update deletes. The rows of a configuration that is deleted whole do not count."""
     is_row = display_of(change).is_row

@@ -47,13 +47,22 @@ class ValueWriter:
         fields = _filled_fields(value, label.fields)
         yield DiffLine(sign, depth, f"{label.text}:" if fields else label.text)
         limit = _MAX_PARTS if self._holds_parts(path, value) else _MAX_OTHERS
-        for step, child in fields[:limit]:
-            if isinstance(value, list) and not self._stays_open((*path, step), child):
+        vital = self.display.vital_fields(value)
+        fields.sort(key=lambda field: field[0] not in vital)
+        shown = [
+            (step, child)
+            for index, (step, child) in enumerate(fields)
+            if index < limit or step in vital or any(self._vital_phrases((*path, step), child))
+        ]
+        for step, child in shown:
+            if step in vital:
+                yield DiffLine(sign, depth + 1, self._phrase((*path, step), child))
+            elif isinstance(value, list) and not self._stays_open((*path, step), child):
                 yield self._item_line(sign, (*path, step), child)
             else:
                 yield from self.outline(sign, (*path, step), child, in_list=isinstance(value, list))
-        if len(fields) > limit:
-            yield DiffLine(sign, depth + 1, f"({len(fields) - limit:,} more)")
+        if len(fields) > len(shown):
+            yield DiffLine(sign, depth + 1, f"({len(fields) - len(shown):,} more)")
 
     def fits_a_line(self, path: JsonPath, value: Json) -> bool:
         if is_code(self.display, path, value) or (isinstance(value, str) and "\n" in value):
@@ -89,22 +98,38 @@ class ValueWriter:
     def _item_line(self, sign: Sign, path: JsonPath, item: Json) -> DiffLine:
         label, essentials = self.display.item(path, item), self.display.essentials(path, item)
         fields = _filled_fields(item, label.fields)
-        others = ", ".join(self._flattened(path, fields, essentials.fields))
-        text = ", ".join(filter(None, [essentials.text, shortened(others, _OUTLINE_WIDTH)]))
-        if len(fields) == 1 and self._is_one_value((*path, fields[0][0]), fields[0][1]):
-            text = ", ".join(filter(None, [essentials.text, others]))  # such as a condition, or a file's name
+        others = ", ".join(self._flattened(path, item, label.fields, essentials.fields))
+        # A lone value is not cut: it is a condition, say, or a file's name.
+        if not (len(fields) == 1 and self._is_one_value((*path, fields[0][0]), fields[0][1])):
+            others = shortened(others, _OUTLINE_WIDTH)
+        text = ", ".join(filter(None, [essentials.text, *self._vital_phrases(path, item), others]))
         return DiffLine(sign, len(path) - 1, f"{label.text}: {text}" if text else label.text)
 
-    def _flattened(
-        self, path: JsonPath, fields: list[tuple[str | int, Json]], leave_out: Collection[str]
-    ) -> Iterator[str]:
-        """Yields `key: value` for the values at any depth. A list of several objects is only counted."""
-        for step, value in fields:
+    def _phrase(self, path: JsonPath, value: Json) -> str:
+        return f"{self.display.field(path).text}: {self._one_line(path, value)}"
+
+    def _vital_phrases(self, path: JsonPath, value: Json) -> Iterator[str]:
+        """Yields what filters or deletes data, at any depth. In a list of several items, it says in which."""
+        vital = self.display.vital_fields(value)
+        for step, child in children(value):
             at = (*path, step)
-            if step in leave_out or value is False:
+            phrases = [self._phrase(at, child)] if step in vital else list(self._vital_phrases(at, child))
+            if phrases and isinstance(value, list) and len(value) > 1:
+                yield f"{self.display.item(at, child).text} ({', '.join(phrases)})"
+            else:
+                yield from phrases
+
+    def _flattened(
+        self, path: JsonPath, parent: Json, in_label: Collection[str], leave_out: Collection[str]
+    ) -> Iterator[str]:
+        """Yields `key: value` for the other values, at any depth. A list of several objects is only counted."""
+        vital = self.display.vital_fields(parent)
+        for step, value in _filled_fields(parent, in_label):
+            at = (*path, step)
+            if step in leave_out or step in vital or value is False:
                 continue
             if self._is_one_value(at, value):
-                yield f"{self.display.field(at).text}: {self._one_line(at, value)}"
+                yield self._phrase(at, value)
             elif isinstance(value, list) and len(value) > 1:
                 noun = self.display.part((*at, 0))
                 yield (
@@ -113,7 +138,7 @@ class ValueWriter:
                     else f"{self.display.field(at).text}: ({len(value):,} items)"
                 )
             else:
-                yield from self._flattened(at, _filled_fields(value, ()), leave_out)
+                yield from self._flattened(at, value, (), leave_out)
 
 
 def _filled_fields(value: Json, in_label: Collection[str]) -> list[tuple[str | int, Json]]:

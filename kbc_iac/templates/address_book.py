@@ -135,6 +135,9 @@ class AddressBook:
         if kinds:
             similar = (known for known in similar if Address(known).kind in kinds)
             otherwise = f"write {' or '.join(f'{kind}.KEY' for kind in kinds)}, where KEY is a file's name"
+            namesakes = (f"{kind}.{address.partition('.')[2]}" for kind in kinds)
+            if namesake := next(filter(self._targets.__contains__, namesakes), None):
+                return f'did you mean "{namesake}"?'
         return self._suggestions.hint(address, similar, otherwise)
 
 

@@ -16,6 +16,9 @@ SLIPS = {
     "id": "ID",
     "primaryKey": "primary_key",
     "nmae": "name",
+    "config": "configuration",
+    "cronTab": "cron",
+    "config.order": "config.orders-db",
     "Europe/Prag": "Europe/Prague",
     "keboola.ex-db-mysq": "keboola.ex-db-mysql",
     "zákazníci": "zákaznící",
@@ -32,6 +35,9 @@ OTHER_NAMES = {
     "orders_2023": "orders_2024",
     "918273": "918274",
     "x": "y",
+    "orders_archive": "orders",
+    "customer_id": "customer_name",
+    "data": "database_connection",
     "table_a": "table_b",
     "keboola.ex-db-oracle": "keboola.ex-db-mysql",
     "orders": "orders",
@@ -51,6 +57,15 @@ def test_another_name_is_not_offered(typed, other):
 
 def test_the_closest_wins():
     assert did_you_mean("order_id", ["orders_id", "ORDER_ID", "order_ids"]) == 'did you mean "ORDER_ID"?'
+
+
+def test_a_start_that_several_names_share_is_no_hint():
+    assert did_you_mean("config.order", ["config.orders-db", "config.order-lines"]) == ""
+
+
+def test_a_task_is_offered_the_same_key_of_a_kind_that_can_run(world):
+    world.write({"revenue.yaml": config("Revenue"), "nightly.yaml": flow("Nightly", "flow.revenue")})
+    world.run("validate").expect(1, 'did you mean "config.revenue"?')
 
 
 def test_a_task_is_offered_only_what_can_run(world):

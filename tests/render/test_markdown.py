@@ -8,6 +8,8 @@ from markdown_it import MarkdownIt
 from kbc_iac.model.configuration import Row
 from kbc_iac.model.diagnostics import error
 from kbc_iac.render.markdown import drift_markdown, plans_markdown
+from kbc_iac.render.markdown.escape import html_prose
+from kbc_iac.render.markdown.size_limit import Collapsible
 from tests.render.plans import (
     AWKWARD,
     assert_inert,
@@ -102,6 +104,16 @@ def test_text_stays_text(render, text):
 
 def test_no_code_span_opens_with_more_ticks_than_github_reads():
     assert "`" * 81 not in plans_markdown([plan(environment="a", findings=[error("e", "`" * 90 + "@x")])])
+
+
+def test_each_name_and_its_place_are_code_of_their_own():
+    assert html_prose('loses "a", "b" (my code/revenue.sql:12)') == (
+        'loses <code>"a"</code>, <code>"b"</code> (<code>my code/revenue.sql:12</code>)'
+    )
+
+
+def test_an_entry_with_nothing_inside_does_not_fold():
+    assert Collapsible("3 more tables").in_full() == "<div>3 more tables</div>\n\n"
 
 
 def test_environments_share_what_they_have_in_common():

@@ -250,9 +250,8 @@ def test_a_long_create_names_its_code_files_and_a_short_one_shows_them(world):
 
 def test_a_mapping_goes_by_its_table(world):
     applied(world, inputs(A, B), inputs(B | {"days": 3}))
-    lines = [line.lstrip(" ") for line in world.run("plan").out.splitlines()]
-    assert "-         input in.c-shop.a:" in lines
-    assert "input in.c-shop.b:" in lines
+    heading = "\n      configuration.storage.input.tables:\n"
+    world.run("plan").expect(0, f"{heading}    -   input in.c-shop.a:\n", "\n        input in.c-shop.b:\n")
 
 
 def test_no_id_stands_alone_in_a_flow(world):
@@ -337,3 +336,25 @@ def test_a_real_project_is_created_in_a_tenth_of_the_lines(world, make_world):
         len(world.run("plan", *flags).expect(0).out.splitlines()) for flags in ([], ["--full"])
     )
     assert summarised * 10 < full
+
+
+def test_an_outline_never_cuts_what_filters_or_deletes(world):
+    countries = [f"country {number}" for number in range(20)]
+    listed = str(countries).replace("'", '"')
+    output = {"source": "a", "destination": "out.c-shop.a", "primary_key": countries, "incremental": True}
+    output |= {"delete_where_column": "country", "delete_where_values": countries}
+    long_writer = writer(60)
+    long_writer["configuration"]["parameters"] |= {f"key{number}": 1 for number in range(30)} | {"limit": 7}
+    filtered = mapping("b", where_column="country", where_values=countries, limit=10)
+    long_writer["rows"][-1]["configuration"]["storage"]["input"]["tables"] += [filtered]
+    body = {"storage": {"input": {"tables": [A | {"where_operator": "eq"}]}, "output": {"tables": [output]}}}
+    world.write(sql(SQL * 9) | {"w.yaml": long_writer, "revenue.yaml": transformation(configuration=body)})
+
+    run = world.run("plan")
+
+    run.expect(
+        0, f'input in.c-shop.b (where_column: "country", where_values: {listed}, limit: 10)', "limit: 7"
+    )
+    deletes = f'delete_where_column: "country", delete_where_values: {listed}'
+    run.expect(0, f"output out.c-shop.a: incremental: true, {deletes}, ")
+    assert "where_operator" not in run.out

@@ -32,7 +32,7 @@ class Describer:
         affected = {str(project.addresses.get(key, key)) for key in rules.affected(decision, project.after)}
         comparison = self._compare(decision) if decision.changes_resource else Comparison()
         loss = decision.data_loss
-        new_values = [(difference.path, difference.after) for difference in comparison.diff]
+        new_values = [(difference.path, difference.after) for difference in comparison.diff_for_people]
         from_files = new_values if comparison.before else [((), comparison.after)]
         return Change(
             **self._resource_fields(decision, (intent.before, intent.wanted), comparison, from_files),
@@ -48,9 +48,9 @@ class Describer:
         comparable = partial(self._project.rules[decision.key.kind].comparable, ignore=decision.intent.ignore)
         after = comparable(drift.after) if drift.after else None
         comparison = self.masker.compare(comparable(drift.before), after)
-        comparison = replace(comparison, diff=(*comparison.diff, *drift.extra_diff))
+        comparison = comparison.plus(drift.extra_diff)
         versions = (replace(version, note=self.masker.text(version.note)) for version in drift.versions)
-        from_files = [(difference.path, difference.before) for difference in comparison.diff]
+        from_files = [(difference.path, difference.before) for difference in comparison.diff_for_people]
         return Drift(
             **self._resource_fields(decision, (drift.before, decision.intent.before), comparison, from_files),
             kind="changed" if drift.after else "deleted",
@@ -89,7 +89,7 @@ class Describer:
         after = with_new_items_whole(after, comparable(wanted), comparable(live))
         comparison = self.masker.compare(before, after, writes=not intent.leaves_drift)
         protect = [_LIFTS_PROTECT] if intent.lifts_protect else []
-        return replace(comparison, diff=(*comparison.diff, *decision.extra_diff, *protect))
+        return comparison.plus([*decision.extra_diff, *protect])
 
     def _masked(self, refusal: Refusal) -> Refusal:
         mask = self.masker.text

@@ -1,5 +1,6 @@
 """Formats a configuration for the plan's output, with keys and names in place of ids."""
 
+import re
 from collections import Counter
 from functools import cached_property
 
@@ -15,6 +16,9 @@ from kbc_iac.syntax.printable_text import as_json, short_list
 
 _LISTS = {"rows": ("rows",), "phases": ("configuration", "phases"), "tasks": ("configuration", "tasks")}
 _TABLE_FIELDS = {"input": "source", "output": "destination"}  # where a mapping names its table in Storage
+_FILTERS_OR_DELETES = re.compile(
+    r"(delete_)?where(_\w+)?|limit|days|changed_(since|until)|incremental(Fetching\w+)?|truncate"
+)
 
 
 class ConfigDisplay(Display):
@@ -57,18 +61,22 @@ class ConfigDisplay(Display):
         if self.part(path) == "transition":
             goto = dig(item, "goto")
             return "to the end" if goto is None else f"to {self.value((*path, 'goto'), goto)}"
+        if (noun := self.part(path)) in _TABLE_FIELDS and is_name(table := dig(item, _TABLE_FIELDS[noun])):
+            return word(table)
         return super().item_name(path, item)
+
+    def vital_fields(self, value: Json) -> list[str]:
+        if not isinstance(value, dict):
+            return []
+        unused = _unused_operators(value)
+        is_set = (name for name in value if value[name] or (name, value[name]) == ("incremental", False))
+        return [name for name in is_set if _FILTERS_OR_DELETES.fullmatch(name) and name not in unused]
 
     def essentials(self, path: JsonPath, item: Json) -> Label:
         if self.is_row(path):
             return _tables_of_row(item)
-        if (
-            noun := self.part(path)
-        ) in _TABLE_FIELDS:  # the UI writes an operator even where there is no filter
-            unused = (
-                f"{name}_operator" for name in ("where", "delete_where") if not dig(item, f"{name}_column")
-            )
-            return Label("", tuple(unused))
+        if (noun := self.part(path)) in _TABLE_FIELDS:
+            return Label("", _unused_operators(item))
         if noun != "task":
             return Label("", ("id",) if noun == "phase" else ())
         phrases = [f"in phase {self.value((*path, 'phase'), dig(item, 'phase'))}"]
@@ -177,6 +185,13 @@ def _is_phase_id(path: JsonPath) -> bool:
         case ("configuration", "tasks", _, "phase"):
             return True
     return False
+
+
+def _unused_operators(mapping: Json) -> tuple[str, ...]:
+    """The UI writes an operator even where there is no filter."""
+    return tuple(
+        f"{name}_operator" for name in ("where", "delete_where") if not dig(mapping, f"{name}_column")
+    )
 
 
 def _tables_of_row(row: Json) -> Label:

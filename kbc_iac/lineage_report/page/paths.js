@@ -11,9 +11,10 @@ for (const node of nodes) {
   if (!isWhole(node)) node.whole.parts.push(node);
 }
 
-const edges = data.edges.map(([source, target, place, isCertain, note]) => (
-  { source: nodes[source], target: nodes[target], place, isCertain, note }
-));
+const edges = data.edges.map(([source, target, place, isCertain, note, ...inputs]) => {
+  const [madeFrom, maybeFrom] = inputs.map((numbers) => new Set(numbers.map((number) => nodes[number])));
+  return { source: nodes[source], target: nodes[target], place, isCertain, note, madeFrom, maybeFrom };
+});
 for (const edge of edges) {
   // A path can widen from a column to whole tables, but it never narrows again.
   if (isWhole(edge.target) || !isWhole(edge.source)) edge.source.downstream.push(edge);
@@ -29,6 +30,16 @@ function fullName(node) {
   return data.environments.length > 1 ? `${node.whole.environment}: ${name}` : name;
 }
 
+/** A job does not make each of its tables from all that it reads, so the way on from it depends on the way in. */
+function edgesAfter(edge, side, onlyCertain) {
+  const node = endOf(edge, side);
+  if (node.kind !== "job") return node[side];
+  return node[side].filter((other) => {
+    const [read, write] = side === "upstream" ? [other, edge] : [edge, other];
+    return write.madeFrom.has(read.source) || (!onlyCertain && write.maybeFrom.has(read.source));
+  });
+}
+
 /** Returns what the nodes come from and lead to. Each node and edge on the way has a mark that says how to draw it. */
 function pathThrough(starts) {
   const path = { starts, nodes: new Map(), edges: new Map() };
@@ -36,14 +47,13 @@ function pathThrough(starts) {
   // The certain edges go first, so that what is left is only possible.
   for (const isCertain of [true, false]) {
     for (const side of DIRECTIONS) {
-      const reached = new Set(starts); // a Set's loop also visits what is added to it
-      for (const node of reached) {
-        for (const edge of node[side].filter((each) => each.isCertain || !isCertain)) {
-          const next = endOf(edge, side);
-          reached.add(next);
-          if (!path.edges.has(edge)) path.edges.set(edge, { side, isCertain });
-          if (!path.nodes.has(next)) path.nodes.set(next, { side, isCertain, place: edge.place });
-        }
+      const reached = new Set(starts.flatMap((node) => node[side])); // a Set's loop also visits what is added to it
+      for (const edge of reached) {
+        if (isCertain && !edge.isCertain) continue;
+        const next = endOf(edge, side);
+        if (!path.edges.has(edge)) path.edges.set(edge, { side, isCertain });
+        if (!path.nodes.has(next)) path.nodes.set(next, { side, isCertain, place: edge.place });
+        for (const onward of edgesAfter(edge, side, isCertain)) reached.add(onward);
       }
     }
   }

@@ -6,7 +6,7 @@ help. It does not look inside code, so everything except plain words is written 
 
 import html
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
 from kbc_iac.syntax.printable_text import printable, safe_log_line, shortened
@@ -14,7 +14,8 @@ from kbc_iac.syntax.printable_text import printable, safe_log_line, shortened
 _MAX_NAME = 200
 _MAX_MESSAGE = 1_500
 _TOO_MANY_TICKS = re.compile("`{80,}")  # GitHub reads no code span that opens with more than 80
-_TOKEN = re.compile(r'`[^`]+`[.,:;?]?(?!\S)|"[^"]*"\S*|\S+')
+_PLACE = re.compile(r"\([^()]+:\d+\)")  # such as (revenue.sql:12)
+_TOKEN = re.compile(rf'`[^`]+`[.,:;?]?(?!\S)|"[^"]*"\S*|{_PLACE.pattern}(?!\S)|\S+')
 _ALREADY_CODE = re.compile(r"`[^`]+`[.,:;?]?")
 _PLAIN_WORD = re.compile(r"(?!.*www\.)\(?(?:[^\W\d_]+(?:['-][^\W\d_]+)*|\d{1,6})\)?[.,:;?]?")
 
@@ -44,12 +45,28 @@ def prose(message: str) -> str:
 
 def _escaped(message: str, is_plain: Callable[[str], object], as_code: Callable[[str], str]) -> str:
     tokens = _TOKEN.findall(shortened(printable(message), _MAX_MESSAGE))
-    parts = []
+    parts: list[str] = []
     for is_safe, run in groupby(tokens, lambda token: bool(is_plain(token))):
-        text = " ".join(run)
-        bare = text.rstrip(".,;:") or text
-        parts.append(text if is_safe else as_code(bare) + text.removeprefix(bare))
+        parts += run if is_safe else (_as_span(text, as_code) for text in _separate_things(run))
     return " ".join(parts)
+
+
+def _separate_things(tokens: Iterable[str]) -> Iterator[str]:
+    """Joins neighbouring tokens, but keeps apart a place, and each quoted name of a list."""
+    joined: list[str] = []
+    for token in tokens:
+        if joined and (_PLACE.fullmatch(token) or _PLACE.fullmatch(joined[-1]) or joined[-1].endswith('",')):
+            yield " ".join(joined)
+            joined = []
+        joined.append(token)
+    yield " ".join(joined)
+
+
+def _as_span(text: str, as_code: Callable[[str], str]) -> str:
+    if _PLACE.fullmatch(text):
+        return f"({as_code(text[1:-1])})"
+    bare = text.rstrip(".,;:") or text
+    return as_code(bare) + text.removeprefix(bare)
 
 
 def code_block(language: str, lines: list[str]) -> list[str]:

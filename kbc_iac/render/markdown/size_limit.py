@@ -39,6 +39,8 @@ class Collapsible:
         return self._text((*self.diff[:count], f"@@ {counted(len(self.diff) - count, 'more line')} cut @@"))
 
     def _text(self, diff: Sequence[str], diagram: Sequence[str] = ()) -> str:
+        if not (self.notes or diff or diagram):
+            return self.title_only()
         lines = [f"<details{' open' if self.is_open else ''}><summary>{self.title}</summary>", ""]
         for note in self.notes:
             lines += [note, ""]
