@@ -90,9 +90,10 @@ def _unknown_in_sql(job: Job, column: UnknownColumn, data: DataFlow, names: JobN
     path = job.path_of(column.line)
     if column.storage_tables:
         return not_in_table(job, _likeliest_table(column, data), column.name, path, data, names)
-    subject = ".".join([*column.tables[:1], column.name])
-    others = "".join(f", nor has {table}" for table in column.tables[1:])
-    message = f"{names.name(job)} reads {subject}, but that table has no such column{others}"
+    named = [table for table in column.tables if " " not in table]  # and not "a subquery"
+    subject = ".".join([*named[:1], column.name])
+    searched = " or ".join(column.tables) or "any table"
+    message = f"{names.name(job)} reads {subject}, but that is not a column of {searched}"
     return warning_at("unknown-column", message, correction(column.name, column.choices, job), path, subject)
 
 
