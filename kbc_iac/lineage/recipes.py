@@ -1,8 +1,10 @@
 """Sums up how a job makes a table, so that a plan can tell which of a job's tables an edit may change."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 
+from kbc_iac.flows.flow_graph import reachable
 from kbc_iac.lineage.data_flow import DataFlow
 from kbc_iac.lineage.jobs import Job
 from kbc_iac.lineage.sql.analysis import Step
@@ -25,20 +27,25 @@ def recipe(job: Job, table: str, data: DataFlow) -> Json:
     output, analysis = job.output_to(table), data.analysis(job)
     mapping = output.mapping if output else None
     if output and output.source and analysis and not analysis.not_analysed:
-        needed = {output.source}
-        statements = _statements_that_make(needed, analysis.steps)
+        needed = _tables_behind(output.source, analysis.steps)
+        statements = [
+            _words(step.text) for step in analysis.steps if step.changes & needed or not step.changes
+        ]
         return mapping, statements, {read.name: read.mapping for read in job.inputs if read.name in needed}
     return mapping, {path: value for path, value in leaves(job.body) if _may_affect_rows(path)}
 
 
-def _statements_that_make(needed: set[str], steps: Sequence[Step]) -> list[list[str]]:
-    """Goes back from the last statement, and adds each table that the needed ones are made from to `needed`."""
-    statements = []
-    for step in reversed(steps):
-        if step.changes & needed or not step.changes:  # such as ALTER SESSION, which may affect any table
-            needed |= step.reads
-            statements.append([quoted or _folded(word) for quoted, word in _TOKEN.findall(step.text)])
-    return statements
+def _tables_behind(table: str, steps: Sequence[Step]) -> set[str]:
+    """Returns a table and all that it is made from. Order is ignored, since a view shows what its tables get later."""
+    sources: dict[str | None, set[str]] = defaultdict(set)
+    for step in steps:
+        for changed in step.changes or [None]:  # a statement such as SET may affect any table
+            sources[changed] |= step.reads
+    return reachable([table, *sources[None]], sources.__getitem__)
+
+
+def _words(statement: str) -> list[str]:
+    return [quoted or _folded(word) for quoted, word in _TOKEN.findall(statement)]
 
 
 def _folded(word: str) -> str:

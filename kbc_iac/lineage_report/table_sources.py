@@ -10,7 +10,6 @@ from kbc_iac.flows.flow_graph import reachable
 from kbc_iac.lineage.data_flow import DataFlow
 from kbc_iac.lineage.jobs import Job
 from kbc_iac.lineage.sql.analysis import Analysis, SqlLine, Step
-from kbc_iac.lineage.sql.split_statements import split_statements
 
 # Tables in Storage by id, and statements by number. Each is true if it is certain.
 _Origins: TypeAlias = dict[str | int, bool]
@@ -31,10 +30,9 @@ class TableSources:
         if job.id.kind == "alias":
             self._origins = {output.table: dict.fromkeys(self._inputs, True) for output in job.outputs}
         elif job.backend and analysis and not analysis.not_analysed:
-            for index, script in enumerate(job.scripts):
-                for statement in split_statements(script.text, job.backend):
-                    self._starts.append(SqlLine(index, statement.lines_down))
-                    self._ends.append(SqlLine(index, statement.lines_down + statement.text.count("\n")))
+            for text, start, *_ in analysis.steps:
+                self._starts.append(start)
+                self._ends.append(SqlLine(start.script, start.lines_down + text.count("\n")))
             self._origins = _origins_of_outputs(job, data, analysis)
 
     def of(self, table: str) -> dict[str, bool]:

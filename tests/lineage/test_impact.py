@@ -182,7 +182,7 @@ def test_each_of_two_producers_is_compared_with_itself(shop):
         ("GROUP BY", 'WHERE "total" > 0 GROUP BY', CHANGED),
         ("CREATE", "ALTER SESSION SET TIMEZONE = 'UTC';\nCREATE", CHANGED),
         ("GROUP BY 1;", 'GROUP BY 1;\nDELETE FROM "daily";', CHANGED),
-        ("GROUP BY 1;", 'GROUP BY 1;\nDELETE FROM "orders";', {}),
+        ("GROUP BY 1;", 'GROUP BY 1;\nCREATE TABLE "t" ("a" INT);\nDELETE FROM "t";', {}),
         ("GROUP BY 1;", 'GROUP BY 1;\nTRUNCATE TABLE "daily";', CHANGED),
         ("GROUP BY 1;", 'GROUP BY 1;\nUPDATE "daily" SET "day" = 1;', CHANGED),
         ("GROUP BY 1;", 'GROUP BY 1;\nCREATE TABLE "unused" ("a" INT);', {}),
@@ -470,3 +470,17 @@ def test_an_unmanaged_reader_does_not_stop_a_strict_plan(shop):
     shop.write({"daily.yaml": None, "nightly.yaml": None, "report.yaml": None})
 
     shop.run("plan", "--strict").expect(0, f"reaches {SHEETS}/912 (not managed), which gets stale rows")
+
+
+def test_a_view_passes_on_what_its_table_gets_later(shop):
+    code = """
+        CREATE TABLE "t" ("day" INT, "orders" INT);
+        CREATE VIEW "v" AS SELECT * FROM "t";
+        INSERT INTO "t" VALUES (1, 1), (2, 2);
+        CREATE TABLE "daily" AS SELECT * FROM "v";
+    """
+    shop.write({"daily.sql": code})
+    shop.apply()
+    shop.edit("daily.sql", "(2, 2)", "(2, 3)")
+
+    assert impact(shop) == CHANGED

@@ -67,6 +67,7 @@ class Step(NamedTuple):
     """One statement, with the workspace's tables that it reads and those that it changes."""
 
     text: str  # with no comments
+    line: SqlLine
     reads: frozenset[str]
     changes: frozenset[str]
 

@@ -93,7 +93,7 @@ class Workspace:
             self._inputs.discard(name.text)
 
     def end_step(self, text: str) -> Step:
-        step = Step(text, frozenset(self._read), frozenset(self._changed))
+        step = Step(text, self._replay.line, frozenset(self._read), frozenset(self._changed))
         self._read, self._changed = set(), set()
         return step
 
