@@ -32,7 +32,7 @@ def _load(read: Input, columns: Columns) -> _Load:
     return _Load(read.name, read.table, unchanged, columns.is_complete, takes_all=True)
 
 
-@lru_cache(maxsize=1024)  # most jobs are the same before and after a plan, and in every environment
+@lru_cache(maxsize=4096)  # most jobs are the same before and after a plan, and in every environment
 def _analyse(scripts: tuple[str, ...], backend: Backend, loads: tuple[_Load, ...]) -> Analysis:
     from kbc_iac.lineage.sql.run_scripts import analyse_sql
 

@@ -1,7 +1,7 @@
 """Which jobs a flow runs, and in which order."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 
 from kbc_iac.flows.expressions.flow_names import FlowNames
 from kbc_iac.flows.flow_graph import Flow, Task, reachable
@@ -17,8 +17,14 @@ class FlowTasks:
     def __init__(self, graph: TableGraph) -> None:
         self._graph = graph
         self.flow = cache(self._flow)
-        self.keys = [
-            key for key, config in graph.configs.items() if key.component in FLOWS and not config.disabled
+
+    @cached_property
+    def keys(self) -> list[ResourceKey]:
+        """The flows that are enabled."""
+        return [
+            key
+            for key, config in self._graph.configs.items()
+            if key.component in FLOWS and not config.disabled
         ]
 
     def jobs_of_task(self, flow: ResourceKey, task: Task) -> list[Job]:
