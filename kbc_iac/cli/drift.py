@@ -20,9 +20,7 @@ def command(chosen: options.ProjectChoice, output_format: str, unmanaged: bool, 
 
     with reporting_errors(output_format, ",".join(chosen.env_patterns) or None, as_drift=True):
         projects = chosen.workspace().projects(chosen.env_patterns)
-    plans = plan_and_print(
-        projects, DRIFT_CHECK, output_format, as_drift=True, unmanaged=unmanaged, full=full
-    )
+    plans = plan_and_print(projects, DRIFT_CHECK, output_format, unmanaged=unmanaged, full=full)
     if sum(plan.is_conclusive for plan in plans) < len(projects):
         return 1
     return 2 if any(plan.differs for plan in plans) else 0

@@ -27,7 +27,7 @@ def _split(context: click.Context, _parameter: object, arguments: Sequence[str])
 
 @click.command("lineage")
 @options.directory_and("[SUBJECT]", "subject", _split)
-@options.environments(help="The environments. Also read from KBC_IAC_ENV.", envvar="KBC_IAC_ENV")
+@options.fleet
 @options.variables
 @options.pass_project_choice
 @options.output_format("text", "mermaid", "html", "json")

@@ -179,7 +179,7 @@ environment = _env(
     callback=lambda _context, _parameter, name: None if name is None else _not_blank(name),
     help="The environment. Also read from KBC_IAC_ENV.",
 )
-_fleet = environments(help="The environments. Also read from KBC_IAC_ENV.", envvar="KBC_IAC_ENV")
+fleet = environments(help="The environments. Also read from KBC_IAC_ENV.", envvar="KBC_IAC_ENV")
 branch = click.option("--branch", metavar="NAME", help="Use this development branch, not production.")
 variables = click.option(
     "--var",
@@ -230,7 +230,7 @@ parallelism = click.option(
 # Sets of options. Those that choose a project reach the command as `chosen`, and `apply_flags` as `flags`.
 pass_project_choice = _pass_as("chosen", ProjectChoice)
 project = _combine(directory, environment, pass_project_choice)
-projects = _combine(directory, _fleet, branch, variables, pass_project_choice)
+projects = _combine(directory, fleet, branch, variables, pass_project_choice)
 apply_flags = _combine(auto_approve, parallelism, lock_timeout, _pass_as("flags", ApplyFlags))
 plan_options = _combine(  # each sets a field of `PlanOptions`
     click.option(

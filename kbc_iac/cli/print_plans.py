@@ -17,11 +17,11 @@ def plan_and_print(
     output_format: str,
     *,
     full: bool,
-    as_drift: bool = False,
     unmanaged: bool = False,
     save_to: Path | None = None,
 ) -> list[Plan]:
     """Plans each environment and prints one report. Returns the plans that could be made."""
+    as_drift = options.is_drift_check
     if len(projects) > 1:
         from kbc_iac.commands.plan_fleet import plan_fleet
 

@@ -10,7 +10,6 @@ from kbc_iac.lineage_report.find_subject import find_subject
 from kbc_iac.lineage_report.project_nodes import ProjectNodes
 from kbc_iac.lineage_report.view import Lineage, Subject
 from kbc_iac.model.diagnostics import KbcIacError
-from kbc_iac.model.json_values import map_leaves
 
 
 def trace_lineage(projects: Sequence[Project], subject: str | None) -> Lineage:
@@ -27,7 +26,4 @@ def trace_lineage(projects: Sequence[Project], subject: str | None) -> Lineage:
 
 def _masker(projects: Sequence[Project]) -> Masker:
     """Hides each environment's values in all of them, since a link carries names across."""
-    values = [dict(project.desired.sensitive) for project in projects]
-    # Snowflake gives a column whose name is not quoted in upper case.
-    folded = map_leaves(values, lambda value: value.upper() if isinstance(value, str) else value)
-    return Masker({"as written": values, "folded": folded})
+    return Masker({project.environment.name: dict(project.desired.sensitive) for project in projects})

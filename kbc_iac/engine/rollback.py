@@ -75,9 +75,8 @@ def plan_rollback(
     desired, live = replace(settings, resources=resources), replace(live, by_kind=by_kind)
 
     def trace(changes: Sequence[Change]) -> Consequences:
-        return Consequences(
-            impact=impact_of(desired, changes)
-        )  # no findings: there are no files to put them in
+        # No findings: there are no files to put them in.
+        return Consequences(impact=impact_of(desired, changes))
 
     plan = make_plan(kinds, desired, live, options, lambda _: lost + warnings, {*resources, *added}, trace)
     changes = filter(_is_needed, (_as_undo(change, earliest[change.key]) for change in plan.changes))

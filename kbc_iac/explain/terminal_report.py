@@ -15,9 +15,10 @@ from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.flows.simulator.run_results import recipients_of
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.component_ids import SCHEDULER, SHARED_CODE, VARIABLES
+from kbc_iac.model.diagnostics import location
 from kbc_iac.model.json_values import Json, JsonPath, dig, leaves
 from kbc_iac.model.secrets import is_cipher
-from kbc_iac.render.indented_lines import Line, indent, location, transition_label
+from kbc_iac.render.indented_lines import Line, indent, transition_label
 from kbc_iac.syntax.printable_text import as_json
 from kbc_iac.syntax.schema_errors import dotted
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from kbc_iac.flow_tests.results import CaseResult, Coverage, Results
 from kbc_iac.flow_tests.trace_report import trace_lines
 from kbc_iac.flows.simulator.assumptions import Assumption
-from kbc_iac.render.indented_lines import Line, indent, location, transition_label
+from kbc_iac.model.diagnostics import location
+from kbc_iac.render.indented_lines import Line, indent, transition_label
 from kbc_iac.syntax.printable_text import counted
 
 ASSUMED = "Keboola has not published these rules, so they are assumed:"

@@ -73,10 +73,11 @@ class Job:
         if isinstance(value, dict):
             return {key: self._with_shared_code(item) for key, item in value.items()}
         if takes_shared_code(value):
-            return [code for element in value for code, _ in self._expand_element(element)]
+            return [code for element in value for code, _ in self.expand_element(element)]
         return [self._with_shared_code(item) for item in value] if isinstance(value, list) else value
 
-    def _expand_element(self, element: Json) -> list[tuple[Json, str | None]]:
+    def expand_element(self, element: Json) -> list[tuple[Json, str | None]]:
+        """Returns the code that a script element stands for, each piece with the id of its shared code row, if any."""
         rows = self.snippets_for(element)
         return [(code, row) for row in rows for code in self.snippets[row]] if rows else [(element, None)]
 
@@ -89,7 +90,7 @@ class Job:
                 yield from self._strings(item, (*path, key))
         elif takes_shared_code(value):
             for index, element in enumerate(value):
-                codes = self._expand_element(element)
+                codes = self.expand_element(element)
                 yield from (((*path, index), code, row) for code, row in codes if isinstance(code, str))
         elif isinstance(value, list):
             for index, item in enumerate(value):
@@ -134,9 +135,14 @@ def prepare_job(
     return Job(body, snippets, declared, values)
 
 
+def key_run_by(task: JsonObject) -> ResourceKey:
+    """Returns the key of the configuration that a task runs. An id that the task lacks is empty."""
+    return ResourceKey(id_at(task, "componentId") or "", id_at(task, "configId") or "")
+
+
 def task_jobs(task: JsonObject, configs: Configs, flow_variables: JsonObject) -> dict[str | None, Job]:
     """Prepares the jobs that a flow's task starts, by row id. A task that runs another flow has none."""
-    key = ResourceKey(id_at(task, "componentId") or "", id_at(task, "configId") or "")
+    key = key_run_by(task)
     bodies = {} if key.component in FLOWS else bodies_to_run(configs.get(key), task)
     return {row: prepare_job(body, configs, task, flow_variables) for row, body in bodies.items()}
 

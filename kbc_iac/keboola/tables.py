@@ -67,14 +67,18 @@ class Table(StorageObject):
         mirrored = values_of(_SERVER, self.metadata).get(DESCRIPTION_KEY, "")
         return (self.definition and self.definition.description) or mirrored
 
-    def alias_in(self, project_id: str) -> JsonObject:
-        """Returns its `source`, and its `columns` if it has its own. A table in a linked bucket gives nothing."""
-        source = self.source_table
-        if source is None or (source.project and source.project.id != project_id):
+    @property
+    def alias(self) -> JsonObject:
+        """Its `source`, and its `columns` if it has its own. Empty if it is not an alias."""
+        if self.source_table is None:
             return {}
-        return {"source": source.id} | (
-            {} if self.alias_columns_auto_sync else {"columns": list(self.columns)}
-        )
+        own_columns = {} if self.alias_columns_auto_sync else {"columns": list(self.columns)}
+        return {"source": self.source_table.id, **own_columns}
+
+    def alias_in(self, project_id: str) -> JsonObject:
+        """Like `alias`, but a table in a linked bucket gives nothing."""
+        project = self.source_table and self.source_table.project
+        return {} if project and project.id != project_id else self.alias
 
     @property
     def last_load(self) -> str:

@@ -50,10 +50,8 @@ class DataFlow:
         """Returns the columns that a job writes now, before a plan is applied, or those of the job that it replaces."""
         if self.before is None:
             return UNKNOWN
-        former, staying = (
-            self.before.graph.producers(table),
-            {each.id for each in self.graph.producers(table)},
-        )
+        former = self.before.graph.producers(table)
+        staying = {each.id for each in self.graph.producers(table)}
         olds = [old for old in former if old.id == job.id] or [old for old in former if old.id not in staying]
         if len(olds) != 1:
             return UNKNOWN
@@ -137,10 +135,10 @@ class DataFlow:
 
     @cached_property
     def _changing(self) -> set[str]:
-        old = self.before.graph.jobs if self.before else self.graph.jobs
-        jobs = self.graph.jobs.values()
-        changed = (job for job in jobs if job.id not in old or old[job.id].body != job.body)
-        return self.graph.downstream(changed)
+        if self.before is None:
+            return set()
+        old, jobs = self.before.graph.jobs, self.graph.jobs.values()
+        return self.graph.downstream(job for job in jobs if job.differs_from(old.get(job.id)))
 
     def _tables_passed_to(self, table: str) -> Iterator[str]:
         for job in self.graph.producers(table):

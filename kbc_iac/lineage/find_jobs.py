@@ -84,10 +84,8 @@ def _triggers(config: Config) -> Iterator[Job]:
 
 def _job(job_id: JobId, component: str, prepared: PreparedJob, locate: Callable[[JsonPath], JsonPath]) -> Job:
     body = prepared.rendered() if prepared.snippets or prepared.declared else prepared.body
-    mappings, backend = (
-        Mappings(component, body, locate),
-        _BACKENDS.get(component) if _has_scripts(body) else None,
-    )
+    mappings = Mappings(component, body, locate)
+    backend = _BACKENDS.get(component) if _has_scripts(body) else None
     scripts = tuple(_scripts(prepared, body, locate)) if backend else ()
     inputs = mappings.inputs()
     if backend:
@@ -120,9 +118,8 @@ def _scripts(prepared: PreparedJob, body: Json, locate: Callable[[JsonPath], Jso
     for code in codes_in(prepared.body):
         texts = iter(dig(body, *code.path))
         for index, element in enumerate(dig(prepared.body, *code.path)):
-            shared = [text for row in prepared.snippets_for(element) for text in prepared.snippets[row]]
-            for _ in shared if prepared.snippets_for(element) else [element]:
-                yield Script(next(texts, ""), locate((*code.path, index)), bool(shared))
+            for _, shared_row in prepared.expand_element(element):
+                yield Script(next(texts, ""), locate((*code.path, index)), shared_row is not None)
 
 
 def _unmapped_inputs(scripts: tuple[Script, ...], backend: Backend) -> list[Input]:

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 from kbc_iac.flows.expressions.flow_names import FlowNames
 from kbc_iac.flows.flow_graph import Flow, Task, reachable
-from kbc_iac.flows.prepare_job import id_at, ids_in
+from kbc_iac.flows.prepare_job import ids_in, key_run_by
 from kbc_iac.lineage.graph import TableGraph
 from kbc_iac.lineage.jobs import Job, JobId
 from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW
@@ -41,7 +41,7 @@ class FlowTasks:
         names: set[str] = set()
         for flow in map(self.flow, self.keys if job.variables else ()):
             names.update(flow.setters)
-            for spec in (task.spec for task in flow.jobs if _target(task) == job.key):
+            for spec in (task.spec for task in flow.jobs if key_run_by(task.spec) == job.key):
                 if spec.get("variableValuesId") or spec.get("variableValuesData"):
                     names.update(job.variables)
         return {value for name, value in job.variables.items() if name in names and value}
@@ -60,18 +60,14 @@ class FlowTasks:
     def _own_jobs(self, flow: ResourceKey, task: Task) -> Iterator[Job]:
         if inline := self._graph.jobs.get(JobId(flow, "task", task.id)):
             yield inline
-        elif _target(task).component not in FLOWS:
+        elif (key := key_run_by(task.spec)).component not in FLOWS:
             rows = ids_in(task.spec.get("configRowIds"))
-            jobs = (job for job in self._graph.jobs_by_key.get(_target(task), ()) if job.id.kind == "job")
+            jobs = (job for job in self._graph.jobs_by_key.get(key, ()) if job.id.kind == "job")
             yield from (job for job in jobs if not rows or job.row is None or job.row in rows)
 
     def _flow_run_by(self, task: Task) -> list[ResourceKey]:
-        key = _target(task)
+        key = key_run_by(task.spec)
         return [key] if key.component in FLOWS and key in self._graph.configs else []
 
     def _flows_run_by(self, key: ResourceKey) -> Iterator[ResourceKey]:
         return (nested for task in self.flow(key).jobs for nested in self._flow_run_by(task))
-
-
-def _target(task: Task) -> ResourceKey:
-    return ResourceKey(id_at(task.spec, "componentId") or "", id_at(task.spec, "configId") or "")

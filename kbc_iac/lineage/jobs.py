@@ -62,9 +62,8 @@ class Job:
     scripts: tuple[Script, ...] = field(default=(), repr=False)
     body: Json = field(default=None, repr=False)
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)  # the values that were filled in
-    other_inputs: tuple[
-        str, ...
-    ] = ()  # what the SQL calls the inputs whose table is not known, as with `source_search`
+    # What the SQL calls the inputs whose table is not known, as with `source_search`.
+    other_inputs: tuple[str, ...] = ()
 
     @property
     def key(self) -> ResourceKey:
@@ -73,6 +72,9 @@ class Job:
     @property
     def row(self) -> str | None:
         return self.id.part if self.id.kind == "job" else None
+
+    def differs_from(self, other: "Job | None") -> bool:
+        return other is None or (self is not other and self.body != other.body)
 
     def output_to(self, table: str) -> Output | None:
         return next((output for output in self.outputs if output.table == table), None)

@@ -26,11 +26,13 @@ class Trace:
     def __init__(self, before: DataFlow, after: DataFlow, names: JobNames) -> None:
         self._before, self._after, self._names = before, after, names
         self._old_jobs, self._new_jobs = before.graph.jobs, after.graph.jobs
-        self.changed = [job for job in self._new_jobs.values() if _differ(job, self._old_jobs.get(job.id))]
+        self.changed = [
+            job for job in self._new_jobs.values() if job.differs_from(self._old_jobs.get(job.id))
+        ]
 
     @cached_property
     def orphans(self) -> list[Orphan]:
-        old_jobs = (job for job in self._old_jobs.values() if _differ(job, self._new_jobs.get(job.id)))
+        old_jobs = (job for job in self._old_jobs.values() if job.differs_from(self._new_jobs.get(job.id)))
         return list(orphaned_tables(self._before.graph, self._after, old_jobs))
 
     @cached_property
@@ -46,9 +48,8 @@ class Trace:
         ]
         jobs, seen = after.upstream_first(jobs), set(jobs)
         for job in jobs:  # grows as it goes
-            self._after.analysis(
-                job
-            )  # with its inputs' columns, which the checks need, so that it is parsed once
+            # Analysed first with its inputs' columns, which the checks need, so that it is parsed once.
+            self._after.analysis(job)
             for table in (output.table for output in job.outputs):
                 if self._after.written(job, table) != self._after.written_before(job, table):
                     jobs += [reader for reader in after.readers(table) if reader not in seen]
@@ -71,7 +72,7 @@ class Trace:
         """Yields each impact with the jobs whose next run will show it."""
         old, address = self._old_jobs.get(job.id), self._names.name(job)
         for table in self._after.graph.written_by(job):
-            if not _differ(job, old) and self._after.takes_all_of(job, table):
+            if not job.differs_from(old) and self._after.takes_all_of(job, table):
                 continue  # it only updates the table, whose change is listed for its producer
             if of_columns := list(self._of_columns(job, table)):
                 yield from ((impact, [job]) for impact in of_columns)
@@ -80,7 +81,9 @@ class Trace:
                 if any(reader.id in self._old_jobs for reader in self._after.graph.readers(table)):
                     change: TableChange = "changed" if self._before.graph.producers(table) else "added"
                     yield Impact(address, table, None, change, self._table_readers(table)), [job]
-            elif _differ(job, old) and recipe(old, table, self._before) != recipe(job, table, self._after):
+            elif job.differs_from(old) and recipe(old, table, self._before) != recipe(
+                job, table, self._after
+            ):
                 yield Impact(address, table, None, "changed", self._table_readers(table)), [job]
 
     def _of_columns(self, job: Job, table: str) -> Iterator[Impact]:
@@ -169,7 +172,3 @@ class Trace:
         return tuple(
             sorted(readers, key=lambda reader: (not reader.breaks, reader.address or "~", reader.id))
         )
-
-
-def _differ(job: Job, other: Job | None) -> bool:
-    return other is None or (job is not other and job.body != other.body)

@@ -8,9 +8,8 @@ from kbc_iac.lineage_report.project_nodes import ProjectNodes
 from kbc_iac.lineage_report.view import Node, TableNode
 from kbc_iac.model.address import Address
 from kbc_iac.model.derived_ids import normalize_accents
-from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, fatal
+from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, fatal, location
 from kbc_iac.model.storage_ids import BUCKET, TABLE, bucket_of
-from kbc_iac.render.indented_lines import location
 
 _Subjects = Mapping[str, Sequence[Node]]
 _FORMS = "give an address such as config.orders, a table's id such as out.c-shop.orders, or TABLE.COLUMN"

@@ -7,8 +7,8 @@ from importlib.resources import files
 from string import Template
 
 from kbc_iac.lineage_report.view import ColumnNode, Edge, JobNode, Lineage, Node, StepNode, TableNode
+from kbc_iac.model.diagnostics import location
 from kbc_iac.model.json_values import Json, JsonObject
-from kbc_iac.render.indented_lines import location
 
 _SCRIPTS = ("paths.js", "layout.js", "diagram.js", "sidebar.js", "main.js")
 # `<` could end the script element, and a CI runner could take `##[` for a command.
@@ -56,9 +56,8 @@ def _edge(edge: Edge, numbers: dict[Node, int]) -> list[Json]:
 
 
 def _read(name: str) -> str:
-    return (files(__package__) / "page" / name).read_text(
-        "ascii"
-    )  # so that no console's encoding can alter it
+    # ASCII, so that no console's encoding can alter it.
+    return (files(__package__) / "page" / name).read_text("ascii")
 
 
 def _hash(code: str) -> str:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from kbc_iac.lineage_report.view import Edge, JobNode, Lineage, Node, StepNode, is_whole, whole_of
-from kbc_iac.render.indented_lines import location
+from kbc_iac.model.diagnostics import location
 from kbc_iac.syntax import mermaid
 
 

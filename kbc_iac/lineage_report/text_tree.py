@@ -14,7 +14,7 @@ from kbc_iac.lineage_report.view import (
     is_whole,
     whole_of,
 )
-from kbc_iac.render.indented_lines import location
+from kbc_iac.model.diagnostics import location
 from kbc_iac.syntax.printable_text import counted, short_list
 
 _Branch = tuple[Node, tuple[Edge, ...]]  # a node, and the ways on from it

@@ -14,6 +14,10 @@ class Place(NamedTuple):
     line: int | None = None
 
 
+def location(place: Place) -> str:
+    return f"{place.file}:{place.line}" if place.line else place.file
+
+
 class LinesDown(int):
     """The last step of a path that points to one line of a multi-line text. `LinesDown(2)` is the third line."""
 

@@ -202,9 +202,8 @@ class PlanOptions:
     rotate_secrets: tuple[str, ...] = ()
     take_over: tuple[str, ...] = ()
     strict: bool | None = None  # None leaves it to the settings
-    is_drift_check: bool = (
-        False  # it checks what is live against Storage, and not what the changes would break
-    )
+    # A drift check compares what is live with Storage, and does not ask what the changes would break.
+    is_drift_check: bool = False
 
 
 DRIFT_CHECK = PlanOptions(strict=False, is_drift_check=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from kbc_iac.model.address import Address
-from kbc_iac.model.diagnostics import Place
+from kbc_iac.model.diagnostics import Place, location
 from kbc_iac.model.impact import Impact, Reader
 from kbc_iac.model.plan import ShownPlan
 from kbc_iac.syntax.printable_text import counted, short_list
@@ -129,4 +129,4 @@ def _name(reader: Reader) -> str:
 
 
 def _shown(place: Place | None) -> str:
-    return ":".join(str(part) for part in place or () if part)
+    return location(place) if place else ""

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.flows.expressions import FlowNames, expression_or_json
 from kbc_iac.flows.flow_graph import Transition
-from kbc_iac.model.diagnostics import Place
 from kbc_iac.model.json_values import Json, map_leaves
 from kbc_iac.syntax.printable_text import as_json, safe_log_line
 
@@ -44,10 +43,6 @@ def print_lines(lines: Iterable[Line], masker: Masker, console: "Console") -> No
 
 def indent(lines: Iterable[Line], by: int = 1) -> Iterator[Line]:
     return (line._replace(depth=line.depth + by) for line in lines)
-
-
-def location(place: Place) -> str:
-    return f"{place.file}:{place.line}" if place.line else place.file
 
 
 def transition_label(transition: Transition, names: FlowNames) -> str:

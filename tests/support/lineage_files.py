@@ -1,6 +1,7 @@
 """Files of jobs that read and write tables, for the tests of `lineage`. A bare name is a table in out.c-shop."""
 
 from tests.support.files import config
+from tests.support.pipelines import mapped
 
 
 def table_id(name):
@@ -8,13 +9,7 @@ def table_id(name):
 
 
 def _storage(inputs, outputs):
-    def name(table):
-        return table.rpartition(".")[2]
-
-    return {
-        "input": {"tables": [{"source": table_id(table), "destination": name(table)} for table in inputs]},
-        "output": {"tables": [{"source": name(table), "destination": table_id(table)} for table in outputs]},
-    }
+    return mapped(map(table_id, inputs), map(table_id, outputs))
 
 
 def extractor(key, table, **fields):

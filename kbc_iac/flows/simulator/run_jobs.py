@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import count
 
 from kbc_iac.flows.flow_graph import Phase, Task
-from kbc_iac.flows.prepare_job import Job, id_at, merge_over, task_jobs
+from kbc_iac.flows.prepare_job import Job, key_run_by, merge_over, task_jobs
 from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.flows.simulator.compare_values import as_number
 from kbc_iac.flows.simulator.job_start_errors import job_creation_error, job_start_error
@@ -12,7 +12,6 @@ from kbc_iac.flows.simulator.run_results import TaskRun, TaskStatus
 from kbc_iac.flows.simulator.run_state import RunState
 from kbc_iac.flows.simulator.scenario import JobOutcome, OutcomeStatus
 from kbc_iac.model.component_ids import FLOWS
-from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Json, JsonObject, dig, objects_in
 
 MAX_ATTEMPTS = 1000
@@ -43,7 +42,7 @@ class _JobRunner:
     def __init__(self, task: Task, phase: Phase, state: RunState) -> None:
         self._task = task
         self._state = state
-        self._key = ResourceKey(id_at(task.spec, "componentId") or "", id_at(task.spec, "configId") or "")
+        self._key = key_run_by(task.spec)
         task_retry, phase_retry = task.spec.get("retry"), dig(state.flow.body, *phase.path, "retry")
         self._retry = None if state.flow.legacy else phase_retry if task_retry is None else task_retry
         self.elapsed = state.elapsed + _non_negative(task.spec.get("delay"), 0)

@@ -27,7 +27,7 @@ def fetch(session: Session, request: FetchRequest) -> LiveStorage[TableContent]:
 def settings_of(table: Table, backend: str) -> Settings:
     settings: dict[SettingPath, Json] = dict(user_metadata(table.metadata))
     if table.source_table:  # the rest is its source's
-        return settings | {ALIAS: _alias(table, table.source_table.id)}
+        return settings | {ALIAS: _alias(table)}
     settings |= {DESCRIPTION: text_or_none(table.description), PRIMARY_KEY: list(table.primary_key)}
     for name, column in table.column_definitions.items():
         settings[COLUMNS, name] = True
@@ -40,10 +40,8 @@ def settings_of(table: Table, backend: str) -> Settings:
     return settings
 
 
-def _alias(table: Table, source: str) -> JsonObject:
-    alias: JsonObject = {"source": source}
-    if not table.alias_columns_auto_sync:
-        alias["columns"] = list(table.columns)
+def _alias(table: Table) -> JsonObject:
+    alias = table.alias
     if rows := table.alias_filter:
         alias["filter"] = {
             "column": rows.column,

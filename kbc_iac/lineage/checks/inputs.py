@@ -19,13 +19,13 @@ def check_inputs(job: Job, data: DataFlow, names: JobNames) -> Findings:
     for read in job.inputs:
         for column, path in (*read.listed, *read.filtered_by):
             if data.columns(read.table).lacks(column):
-                yield not_in_table(job, read.table, column, path, data, names)
+                yield _not_in_table(job, read.table, column, path, data, names)
         yield from _check_selection(job, read, names)
     if analysis := data.analysis(job):
         yield from _check_sql(job, analysis, data, names)
 
 
-def not_in_table(
+def _not_in_table(
     job: Job, table: str, column: str, path: JsonPath, data: DataFlow, names: JobNames
 ) -> Finding:
     """Builds the finding for a column that a table in Storage will not have, with the reason why not."""
@@ -89,7 +89,7 @@ def _check_sql(job: Job, analysis: Analysis, data: DataFlow, names: JobNames) ->
 def _unknown_in_sql(job: Job, column: UnknownColumn, data: DataFlow, names: JobNames) -> Finding:
     path = job.path_of(column.line)
     if column.storage_tables:
-        return not_in_table(job, _likeliest_table(column, data), column.name, path, data, names)
+        return _not_in_table(job, _likeliest_table(column, data), column.name, path, data, names)
     named = [table for table in column.tables if " " not in table]  # and not "a subquery"
     subject = ".".join([*named[:1], column.name])
     searched = " or ".join(column.tables) or "any table"

@@ -15,7 +15,7 @@ def check_outputs(job: Job, data: DataFlow, names: JobNames) -> Findings:
         written = data.written_to(job, output)
         yield from _check_source(job, output, data, names)
         yield from _check_named_columns(job, output, written, data, names)
-        yield from _check_dropped_columns(job, output, written, data, names)
+        yield from _check_dropped_columns(job, output, data, names)
         if output.table in data.graph.declared:
             yield from _check_against_file(job, output, written, data, names)
 
@@ -52,9 +52,7 @@ def _check_named_columns(
                 yield warning_at("unknown-column", message, hint, path, subject)
 
 
-def _check_dropped_columns(
-    job: Job, output: Output, written: Columns, data: DataFlow, names: JobNames
-) -> Findings:
+def _check_dropped_columns(job: Job, output: Output, data: DataFlow, names: JobNames) -> Findings:
     for column in data.blocking_columns(job, output):
         subject, is_stored = f"{output.table}.{column}", output.table in (data.graph.stored or ())
         when = "while Storage has the column" if is_stored else "if the table exists by then"

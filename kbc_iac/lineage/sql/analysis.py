@@ -27,9 +27,8 @@ class WorkspaceColumn:
 class WorkspaceTable:
     """A table or view in a job's workspace: a mapped input, or one that the SQL has made."""
 
-    columns: Mapping[str, WorkspaceColumn] = field(
-        default_factory=dict
-    )  # in order, spelt as the warehouse does
+    # In order, and spelt as the warehouse does.
+    columns: Mapping[str, WorkspaceColumn] = field(default_factory=dict)
     is_complete: bool = False  # whether `columns` has them all. Only then can the table lack a column.
     # The Storage tables whose columns all arrive here under their own names, as with `SELECT *`.
     takes_all_of: frozenset[str] = frozenset()
@@ -77,9 +76,8 @@ class Analysis:
     """What a transformation's SQL does. If it is `not_analysed`, this covers only the statements before that line."""
 
     tables: Mapping[str, WorkspaceTable]  # the workspace after the last statement; empty if `not_analysed`
-    tables_read: Mapping[
-        str, SqlLine
-    ]  # each input that the SQL reads, by its key in `inputs`, and where first
+    # Each input that the SQL reads, by its key in `inputs`, and where it first does.
+    tables_read: Mapping[str, SqlLine]
     reads: tuple[ColumnRead, ...]
     unknown_columns: tuple[UnknownColumn, ...]
     unknown_tables: tuple[UnknownTable, ...]

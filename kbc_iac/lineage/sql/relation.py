@@ -23,9 +23,8 @@ UNNAMED = Name("", "", None)
 class Column(NamedTuple):
     name: Name
     sources: Sources = NO_SOURCES
-    stands_for: Sources = (
-        NO_SOURCES  # what the SQL reads by naming it: set while only stars have passed it on
-    )
+    # What the SQL reads by naming it: set while only stars have passed it on.
+    stands_for: Sources = NO_SOURCES
 
     def fed_by(self, sources: Sources) -> "Column":
         return self if sources <= self.sources else self._replace(sources=self.sources | sources)

@@ -15,6 +15,7 @@ from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.json_values import JsonPath, dig, objects_in
+from kbc_iac.model.storage_ids import bucket_of
 
 
 @dataclass(frozen=True)
@@ -141,7 +142,7 @@ def _check_table_races(flow: Flow, steps: list[_Step]) -> Findings:
     for step in steps:
         task = step.task
         for table in _tables(step, ("input", "tables"), "source"):
-            writer = writers.get((task.phase, table)) or writers.get((task.phase, table.rpartition(".")[0]))
+            writer = writers.get((task.phase, table)) or writers.get((task.phase, bucket_of(table)))
             if writer and target_of(writer) != step.target:
                 message = f'it reads {table} while "{flow.names.task_key(writer.id)}" may be writing it'
                 hint = "the jobs of a phase run at once; move the reader to a later phase"

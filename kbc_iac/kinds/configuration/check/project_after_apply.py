@@ -6,7 +6,7 @@ from typing import Any
 from kbc_iac.flows.checks import Flow, Task
 from kbc_iac.flows.expressions import FlowNames
 from kbc_iac.flows.flow_graph import reachable
-from kbc_iac.flows.prepare_job import id_at
+from kbc_iac.flows.prepare_job import key_run_by
 from kbc_iac.kinds.configuration.live import LiveConfigs
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW
@@ -55,5 +55,5 @@ class ProjectAfterApply:
 
 def target_of(job: Task) -> ResourceKey | None:
     """Returns the key of the configuration that a flow's task runs, or None if the task names none."""
-    component, config_id = id_at(job.spec, "componentId"), id_at(job.spec, "configId")
-    return ResourceKey(component, config_id) if component and config_id else None
+    key = key_run_by(job.spec)
+    return key if key.component and key.id else None
