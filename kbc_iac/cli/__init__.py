@@ -13,10 +13,10 @@ from kbc_iac.keboola.ctrl_c import end_pauses_on_ctrl_c
 
 # The sections of `--help`. The command `plan` is the function `command` in plan.py, and so on.
 _SECTIONS = {
-    "Set up a project": ("init", "pull", "schema", "sandbox"),
+    "Set up a project": ("init", "pull", "new", "module", "schema", "sandbox"),
     "Check the files, offline": ("validate", "test", "explain", "graph", "lineage"),
-    "Plan and apply": ("plan", "apply", "drift", "run"),
-    "Undo, rename and repair": ("rollback", "mv", "forget", "unlock"),
+    "Plan and apply": ("plan", "apply", "drift", "run", "history"),
+    "Undo, rename and repair": ("rollback", "mv", "forget", "unlock", "destroy"),
 }
 _COMMANDS = tuple(name for names in _SECTIONS.values() for name in names)
 _HIDDEN = ("github",)  # only the generated workflows run it

@@ -43,7 +43,7 @@ def parse_settings(text: str) -> Settings:
             if is_ambiguous_number(written)
         )
     errors = [*_check_environment_names(settings)]
-    errors += _apply_groups(settings) or _check_connections(settings)
+    errors += _apply_groups(settings) or [*_check_connections(settings), *_check_waves(settings)]
     if errors:
         raise KbcIacError(*errors)
     settings._warnings += tuple(_warn_of_repeated_projects(settings))
@@ -80,6 +80,15 @@ def _check_connections(settings: Settings) -> Iterator[Diagnostic]:
             continue
         message = f"`environments.{name}` needs {needed}"
         yield error("invalid-value", message, hint, settings.place("environments", name))
+
+
+def _check_waves(settings: Settings) -> Iterator[Diagnostic]:
+    for patterns in settings.rollout.waves:
+        try:
+            settings.environment_filter.select(patterns)
+        except KbcIacError as failure:
+            place = settings.place("rollout", "waves")
+            yield from (located(problem, place) for problem in failure.diagnostics)
 
 
 def _warn_of_repeated_projects(settings: Settings) -> Iterator[Diagnostic]:

@@ -1,7 +1,7 @@
 """The schema of kbc-iac.toml: the owner, the variables and the environments."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date, time
 from typing import Annotated, Literal, Self
 
@@ -128,6 +128,14 @@ class Environment(_Inheritable):
         return self.model_copy(update=values)
 
 
+class Rollout(Form):
+    """The order in which several environments are applied."""
+
+    waves: list[Annotated[list[str], Field(min_length=1)]] = Field(
+        default=[], description="Lists of names, globs or groups. Each list is applied side by side."
+    )
+
+
 class Settings(Form):
     """The settings of a kbc-iac project."""
 
@@ -141,6 +149,7 @@ class Settings(Form):
     variables: _Variables = Field({}, repr=False, description="Values for ${var.NAME} in every environment.")
     environments: dict[_EnvironmentName, Environment] = Field(description="Where the files can be applied.")
     groups: dict[_EnvironmentName, Group] = Field({}, description="Environments that share settings.")
+    rollout: Rollout = Field(default_factory=Rollout, description="Waves for applying several environments.")
     _text: str = PrivateAttr("")
     _environment_filter: EnvironmentFilter = PrivateAttr()
     _warnings: tuple[Diagnostic, ...] = PrivateAttr(())
@@ -173,6 +182,18 @@ class Settings(Form):
         if not patterns:
             return [self.environment(None)]
         return [self.environments[name] for name in self.environment_filter.select(patterns)]
+
+    def waves(self, names: Collection[str]) -> list[list[str]]:
+        """Sorts environments into waves. Those that no wave names come last. Without `waves`, each goes alone."""
+        waiting = [name for name in self.environments if name in names]
+        if not self.rollout.waves:
+            return [[name] for name in waiting]
+        waves = []
+        for patterns in self.rollout.waves:
+            named = set(self.environment_filter.select(patterns))
+            waves.append([name for name in waiting if name in named])
+            waiting = [name for name in waiting if name not in named]
+        return [wave for wave in (*waves, waiting) if wave]
 
     def environment(self, name: str | None) -> Environment:
         """Returns the named environment. With no name, returns the only environment, or else the default one."""
