@@ -105,11 +105,12 @@ def _value_and_source(use: _Use, scope: Scope) -> tuple[Json, str]:
     if kind != "var":
         is_of_item = kind == "each" or name != use.placeholder.argument
         return value, f'for the item "{use.each.key}" of a for_each' if use.each and is_of_item else ""
+    variable = scope.variables[name]
     layers = {
-        "defaults": "[variables] in kbc-iac.toml",
-        "group": f"[groups.{scope.variables[name].group}] in kbc-iac.toml",
-        "environment": f"[environments.{scope.environment}] in kbc-iac.toml",
+        "defaults": f"[variables] in {variable.file}",
+        "group": f"[groups.{variable.group}] in {variable.file}",
+        "environment": f"[environments.{scope.environment}] in {variable.file}",
         "KBC_VAR": f"{ENVIRON_PREFIX}{name}",
         "--var": "--var",
     }
-    return value, f"set by {layers[scope.variables[name].layer]}"
+    return value, f"set by {layers[variable.layer]}"

@@ -1,17 +1,18 @@
-"""Reads kbc-iac.toml, and checks it against its schema and the rules that a schema cannot express."""
+"""Reads the settings files, and checks them against their schema and the rules that a schema cannot express."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-import tomli
 from pydantic import ValidationError
 
 from kbc_iac.files.find_files import keboola_cli_error
 from kbc_iac.files.read_files import is_reserved_on_windows, read_text
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, fatal, located, warning
-from kbc_iac.model.json_values import JsonObject, leaves
+from kbc_iac.model.json_values import leaves
 from kbc_iac.settings.environment_filter import EnvironmentFilter, unknown_environment
-from kbc_iac.settings.settings_schema import FORMAT, SETTINGS_FILE, Settings, place_in
+from kbc_iac.settings.find_included_files import find_included_files
+from kbc_iac.settings.settings_files import SETTINGS_FILE, SettingsFiles
+from kbc_iac.settings.settings_schema import FORMAT, Settings
 from kbc_iac.syntax.scalars import ambiguous_number, is_ambiguous_number
 from kbc_iac.syntax.schema_errors import describe_errors
 from kbc_iac.syntax.toml_line_numbers import fractions_in
@@ -23,31 +24,54 @@ def read_settings(directory: Path) -> Settings:
     path = directory / SETTINGS_FILE
     if not path.is_file():
         raise KbcIacError(_not_a_project(directory))
-    return parse_settings(read_text(path, SETTINGS_FILE))
+    main = SettingsFiles({SETTINGS_FILE: read_text(path, SETTINGS_FILE)})
+    _check_format(main)
+    included = {file: read_text(directory / file, file) for file in _included_files(directory, main)}
+    return settings_from(SettingsFiles({**main.texts, **included}) if included else main)
 
 
 def parse_settings(text: str) -> Settings:
-    data = _parse_toml(text)
-    _check_format(data, text)
+    """Reads the text of a kbc-iac.toml that includes nothing."""
+    return settings_from(SettingsFiles({SETTINGS_FILE: text}))
+
+
+def settings_from(files: SettingsFiles) -> Settings:
+    data = files.merged()
     try:
         settings = Settings.model_validate(data)
     except ValidationError as failure:
         findings = describe_errors(failure.errors(), Settings)
-        errors = [error(item.code, item.message, item.hint, place_in(text, item.path)) for item in findings]
+        errors = [error(item.code, item.message, item.hint, files.place(*item.path)) for item in findings]
         raise KbcIacError(*errors) from None
-    settings._text = text
-    if any(type(value) is float for _, value in leaves(data)):
-        settings._warnings = tuple(
-            ambiguous_number(written, Place(SETTINGS_FILE, line))
-            for line, written in fractions_in(text)
-            if is_ambiguous_number(written)
-        )
+    settings._files = files
+    settings._warnings = tuple(_warn_of_ambiguous_numbers(files))
     errors = [*_check_environment_names(settings)]
     errors += _apply_groups(settings) or [*_check_connections(settings), *_check_waves(settings)]
     if errors:
         raise KbcIacError(*errors)
     settings._warnings += tuple(_warn_of_repeated_projects(settings))
     return settings
+
+
+def _included_files(directory: Path, main: SettingsFiles) -> list[str]:
+    """Lists the files that `include` names, in order. A file that is matched again keeps its first place."""
+    patterns, files, errors = main.tables[SETTINGS_FILE].get("include"), [], list[Diagnostic]()
+    for pattern in patterns if isinstance(patterns, list) else ():  # the schema reports a wrong type
+        try:
+            files += find_included_files(directory, pattern) if isinstance(pattern, str) else []
+        except KbcIacError as failure:
+            errors += (located(problem, main.place("include")) for problem in failure.diagnostics)
+    if errors:
+        raise KbcIacError(*errors)
+    return [file for file in dict.fromkeys(files) if file != SETTINGS_FILE]
+
+
+def _warn_of_ambiguous_numbers(files: SettingsFiles) -> Iterator[Diagnostic]:
+    for file, table in files.tables.items():
+        if any(type(value) is float for _, value in leaves(table)):
+            for line, written in fractions_in(files.texts[file]):
+                if is_ambiguous_number(written):
+                    yield ambiguous_number(written, Place(file, line))
 
 
 def _apply_groups(settings: Settings) -> list[Diagnostic]:
@@ -103,19 +127,9 @@ def _warn_of_repeated_projects(settings: Settings) -> Iterator[Diagnostic]:
             yield warning("same-project", message, hint, settings.place("environments", name))
 
 
-def _parse_toml(text: str) -> JsonObject:
-    try:
-        return tomli.loads(text)
-    except (ValueError, RecursionError) as failure:
-        message = f"this is not valid TOML: {getattr(failure, 'msg', 'a value is too long or too deep')}"
-        place = Place(SETTINGS_FILE, getattr(failure, "lineno", None))
-        hint = "text, also 006, needs straight quotes; spaces must be ordinary ones; a key is written once"
-        raise fatal("invalid-toml", message, hint, place) from None
-
-
-def _check_format(data: JsonObject, text: str) -> None:
+def _check_format(files: SettingsFiles) -> None:
     """Raises for an unknown `format` in kbc-iac.toml. It runs first, as other formats may have other keys."""
-    written = data.get("format")
+    written = files.tables[SETTINGS_FILE].get("format")
     if type(written) is int and written == FORMAT:
         return
     if type(written) is int and written > FORMAT:
@@ -123,7 +137,7 @@ def _check_format(data: JsonObject, text: str) -> None:
         hint = "upgrade kbc-iac"
     else:
         message, hint = "the settings do not name a known format", f"start the file with `format = {FORMAT}`"
-    raise fatal("unknown-format", message, hint, place_in(text, ("format",)))
+    raise fatal("unknown-format", message, hint, files.place("format"))
 
 
 def _check_environment_names(settings: Settings) -> Iterator[Diagnostic]:

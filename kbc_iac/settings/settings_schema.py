@@ -8,13 +8,13 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, fatal
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath, map_leaves
+from kbc_iac.model.json_values import Json, JsonObject, map_leaves
 from kbc_iac.model.secrets import SECRET_NAME
 from kbc_iac.settings.environment_filter import EnvironmentFilter, unknown_environment
+from kbc_iac.settings.settings_files import SETTINGS_FILE as SETTINGS_FILE
+from kbc_iac.settings.settings_files import SettingsFiles
 from kbc_iac.syntax.schema_errors import Form, FormError, must_match
-from kbc_iac.syntax.toml_line_numbers import line_of
 
-SETTINGS_FILE = "kbc-iac.toml"
 FORMAT = 1
 MAX_VARIABLE_DEPTH = 50
 
@@ -141,16 +141,19 @@ class Settings(Form):
 
     format: Literal[1] = Field(description="The version of the file format.")
     owner: _Owner = Field(description="Marks what this directory manages, so several can share a project.")
+    include: list[str] = Field([], description="Globs of more settings files, such as environments/*.toml.")
     max_deletes: int = Field(10, ge=0, description="More deletions than this need --allow-deletes.")
     strict: bool = Field(False, description="Make warnings errors, as --strict does.")
     exclude: list[str] = Field([], description="Globs of files and folders that are not resources.")
     sensitive: list[str] = Field([], description="Variables whose values are masked in all output.")
     default_environment: str | None = Field(None, description="Used when --env is left out.")
     variables: _Variables = Field({}, repr=False, description="Values for ${var.NAME} in every environment.")
-    environments: dict[_EnvironmentName, Environment] = Field(description="Where the files can be applied.")
+    environments: dict[_EnvironmentName, Environment] = Field(
+        {}, description="Where the files can be applied."
+    )
     groups: dict[_EnvironmentName, Group] = Field({}, description="Environments that share settings.")
     rollout: Rollout = Field(default_factory=Rollout, description="Waves for applying several environments.")
-    _text: str = PrivateAttr("")
+    _files: SettingsFiles = PrivateAttr()
     _environment_filter: EnvironmentFilter = PrivateAttr()
     _warnings: tuple[Diagnostic, ...] = PrivateAttr(())
 
@@ -162,6 +165,10 @@ class Settings(Form):
     @property
     def environment_filter(self) -> EnvironmentFilter:
         return self._environment_filter
+
+    @property
+    def files(self) -> SettingsFiles:
+        return self._files
 
     @property
     def warnings(self) -> tuple[Diagnostic, ...]:
@@ -212,8 +219,4 @@ class Settings(Form):
         return self.environments[name]
 
     def place(self, *path: str | int) -> Place:
-        return place_in(self._text, path)
-
-
-def place_in(text: str, path: JsonPath) -> Place:
-    return Place(SETTINGS_FILE, line_of(text, path))
+        return self._files.place(*path)

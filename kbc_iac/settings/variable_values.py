@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 from kbc_iac.files.read_files import LOCALE_HINT, has_undecodable_bytes
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, has_errors, warning
-from kbc_iac.model.json_values import Json, leaves
+from kbc_iac.model.json_values import Json, JsonPath, leaves
 from kbc_iac.settings.settings_schema import Environment, Settings, is_too_deep
 from kbc_iac.syntax.scalars import is_ambiguous_number
 
@@ -18,7 +18,7 @@ ENVIRON_PREFIX = "KBC_VAR_"
 Layer: TypeAlias = Literal["defaults", "group", "environment", "KBC_VAR", "--var"]  # weakest first
 
 _KEEPS_TYPE = (
-    "an override keeps the type of the value in kbc-iac.toml; put that one in quotes to make it text"
+    "an override keeps the type of the value in the settings; put that one in quotes to make it text"
 )
 _TYPES: dict[type, str] = {bool: "true or false", list: "a JSON list", dict: "a JSON object"}
 _TYPES |= dict.fromkeys((int, float), "a number")
@@ -30,6 +30,7 @@ class Variable:
     layer: Layer
     sensitive: bool
     group: str | None = None  # the group's name, if the layer is "group"
+    file: str | None = None  # the settings file that sets it, unless KBC_VAR or --var does
 
 
 def resolve_variables(
@@ -62,6 +63,7 @@ def layer_variables(
         "--var": overrides,
     }
     strongest = {name: layer for layer, values in layers.items() for name in values}
+    tables: dict[Layer, JsonPath] = {"defaults": (), "environment": ("environments", environment.name)}
     variables = {}
     for name, layer in strongest.items():
         value = layers[layer][name]
@@ -77,7 +79,9 @@ def layer_variables(
                 message = f"{given} is read as a number, and does not keep its spelling"
                 problems.append(warning("ambiguous-number", message, _KEEPS_TYPE))
         group = set_by[name] if layer == "group" else None
-        variables[name] = Variable(value, layer, name in sensitive, group)
+        table = ("groups", group) if group else tables.get(layer)
+        file = None if table is None else settings.files.file_of(*table, "variables", name)
+        variables[name] = Variable(value, layer, name in sensitive, group, file)
     return variables, problems
 
 

@@ -12,6 +12,7 @@ from kbc_iac.files.read_files import MAX_FILE_BYTES, ProjectFiles, included_path
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, fatal, located
 from kbc_iac.model.json_values import Json
 from kbc_iac.model.secrets import secret_name
+from kbc_iac.settings.settings_files import SETTINGS_FILE
 from kbc_iac.settings.variable_values import ENVIRON_PREFIX, Variable
 from kbc_iac.syntax.source_text import SourceText
 from kbc_iac.templates.address_book import AddressBook
@@ -47,6 +48,7 @@ class Scope:
     used_variables: set[str] = field(default_factory=set)
     inserted: Counter[str] = field(default_factory=Counter)  # characters, by the file they go into
     suggestions: Suggestions = field(default_factory=Suggestions)
+    settings_file: str = SETTINGS_FILE  # the one that holds the environment's variables
 
 
 @dataclass
@@ -154,7 +156,7 @@ class Interpolator:
                 self.sensitive_reads.append(name)
             return self.scope.variables[name].value
         message = f'the variable "{name}" has no value in the environment "{self.scope.environment}"'
-        otherwise = f"set it in kbc-iac.toml, in {ENVIRON_PREFIX}{name} or with --var"
+        otherwise = f"set it in {self.scope.settings_file}, in {ENVIRON_PREFIX}{name} or with --var"
         if name in self.scope.names.variables:
             raise fatal("unknown-variable", message, f"other environments set it; {otherwise}")
         hint = self.scope.suggestions.hint(name, self.scope.variables, otherwise)

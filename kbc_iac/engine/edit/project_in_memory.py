@@ -16,8 +16,9 @@ from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
 from kbc_iac.model.json_values import JsonObject, JsonPath, dig, objects_in
-from kbc_iac.settings.read_settings import parse_settings
-from kbc_iac.settings.settings_schema import SETTINGS_FILE, Environment, Settings
+from kbc_iac.settings.read_settings import settings_from
+from kbc_iac.settings.settings_files import SettingsFiles
+from kbc_iac.settings.settings_schema import Environment, Settings
 from kbc_iac.settings.variable_values import Variable, resolve_variables
 from kbc_iac.syntax.read.document import Document
 from kbc_iac.templates.address_book import AddressBook
@@ -117,12 +118,13 @@ class Directory:
         return None if value is None else tuple(path)
 
     def settings_editor(self) -> SettingsEditor:
-        return SettingsEditor(self.files.text(SETTINGS_FILE))
+        return SettingsEditor(self.settings.files)
 
     def with_texts(self, texts: Mapping[str, str | None]) -> "Directory":
         """Returns a copy of the project in which some files have new text, or are removed (None). Writes nothing."""
-        text = texts.get(SETTINGS_FILE)
-        settings = self.settings if text is None else parse_settings(text)
+        old = self.settings.files.texts
+        new = {file: texts.get(file) or text for file, text in old.items()}
+        settings = self.settings if new == old else settings_from(SettingsFiles(new))
         return replace(self, sources=self.sources.with_texts(texts), settings=settings)
 
     def changed_in(self, after: "Directory") -> list[Resource]:

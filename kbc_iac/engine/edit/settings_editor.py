@@ -1,6 +1,6 @@
-"""Edits kbc-iac.toml, and keeps its comments and layout."""
+"""Edits each setting in the file that holds it, and keeps the comments and layout."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import dropwhile, takewhile
 from operator import eq
 from typing import Any
@@ -11,32 +11,30 @@ from tomlkit.items import Array, InlineTable, Table
 from kbc_iac.compare.align_sequences import Alignment
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.json_values import Json, serialized
+from kbc_iac.settings.settings_files import SettingsFiles
 
 
 class SettingsEditor:
-    def __init__(self, text: str) -> None:
-        self._document: Any = tomlkit.parse(text)
+    def __init__(self, files: SettingsFiles) -> None:
+        self._files = files
+        self._documents: dict[str, Any] = {}  # by file, parsed on first use
 
     @property
-    def text(self) -> str:
-        return tomlkit.dumps(self._document)
+    def changed_texts(self) -> dict[str, str]:
+        texts = {file: tomlkit.dumps(document) for file, document in self._documents.items()}
+        return {file: text for file, text in texts.items() if text != self._files.texts[file]}
 
     def set(self, environment: str, table: str, name: str, value: Json) -> None:
-        section = self._document["environments"][environment]
-        entries = section.get(table)
-        entry = f"{tomlkit.key(name).as_string()} = {_inline(value).as_string()}"
-        # An inline table is parsed again from text, since tomlkit adds to one without the usual spaces.
-        if entries is None or (isinstance(entries, InlineTable) and name not in entries):
-            written = "{}" if entries is None else entries.as_string()
-            section[table] = tomlkit.value(_with_entry(written, entry))
-        elif name in entries:
-            _update(entries, name, entries.unwrap()[name], value)
+        path = ("environments", environment, table)
+        if files := self._files.files_with(*path, name):
+            _update_all([self._section(file, environment)[table] for file in files], name, value)
         else:
-            entries[name] = _inline(value)
+            _set_entry(self._section(self._files.file_of(*path), environment), table, name, value)
 
     def set_ids(self, environment: str, ids: Mapping[str, str]) -> None:
         """Adds entries to an environment's `ids` table. Each gets a line of its own, since there may be hundreds."""
-        section = self._document["environments"][environment]
+        file = self._files.file_of("environments", environment, "ids")
+        section = self._section(file, environment)
         table = section.get("ids", section)
         has_header = isinstance(table, Table) and not table.is_super_table()
         added = {}
@@ -48,22 +46,47 @@ class SettingsEditor:
         if not added:
             return
         header = "" if "ids" in section else f"\n[environments.{environment}.ids]\n"
-        written = self.text.removesuffix("\n") + "\n"
+        written = tomlkit.dumps(self._document(file)).removesuffix("\n") + "\n"
         section.setdefault("ids", {}).update(added)
         # tomlkit finds the place, but goes below the comment that belongs to the next table.
-        lines = written.splitlines(keepends=True)
-        lines = lines[: sum(takewhile(bool, map(eq, written.splitlines(), self.text.splitlines())))]
+        lines, edited = written.splitlines(keepends=True), tomlkit.dumps(self._document(file))
+        lines = lines[: sum(takewhile(bool, map(eq, written.splitlines(), edited.splitlines())))]
         at = sum(map(len, dropwhile(lambda line: line.strip()[:1] in ("", "#"), reversed(lines))))
-        self._document = tomlkit.parse(written[:at] + header + tomlkit.dumps(added) + written[at:])
+        self._documents[file] = tomlkit.parse(written[:at] + header + tomlkit.dumps(added) + written[at:])
 
     def rename_ids(self, old: str, new: str | None, only_in: str | None = None) -> None:
-        """Renames an address and its parts in the `ids` tables of kbc-iac.toml. A new name of None removes them."""
-        for name, environment in self._document["environments"].items():
-            for address in list(environment.get("ids", ())) if only_in in (None, name) else ():
-                if f"{normalize_accents(address)}.".startswith(f"{old}."):
-                    pinned = environment["ids"].pop(address)
-                    if new is not None:
-                        environment["ids"][new + normalize_accents(address).removeprefix(old)] = pinned
+        """Renames an address and its parts in the `ids` tables. A new name of None removes them."""
+        for file, table in self._files.tables.items():
+            for name, environment in table.get("environments", {}).items():
+                if only_in in (None, name) and ("ids" in environment or file in self._documents):
+                    _rename_entries(self._section(file, name).get("ids", {}), old, new)
+
+    def _document(self, file: str) -> Any:
+        if file not in self._documents:
+            self._documents[file] = tomlkit.parse(self._files.texts[file])
+        return self._documents[file]
+
+    def _section(self, file: str, environment: str) -> Any:
+        return self._document(file)["environments"][environment]
+
+
+def _set_entry(section: Any, table: str, name: str, value: Json) -> None:
+    entries = section.get(table)
+    entry = f"{tomlkit.key(name).as_string()} = {_inline(value).as_string()}"
+    # An inline table is parsed again from text, since tomlkit adds to one without the usual spaces.
+    if entries is None or (isinstance(entries, InlineTable) and name not in entries):
+        written = "{}" if entries is None else entries.as_string()
+        section[table] = tomlkit.value(_with_entry(written, entry))
+    else:
+        _update_all([entries], name, value)
+
+
+def _rename_entries(ids: Any, old: str, new: str | None) -> None:
+    for address in list(ids):
+        if f"{normalize_accents(address)}.".startswith(f"{old}."):
+            pinned = ids.pop(address)
+            if new is not None:
+                ids[new + normalize_accents(address).removeprefix(old)] = pinned
 
 
 def _with_entry(inline_table: str, entry: str) -> str:
@@ -74,6 +97,24 @@ def _with_entry(inline_table: str, entry: str) -> str:
         is_bare = opening.strip()[:1] in ("", "#")
         return f"{{{opening}\n  {entry},\n{rest}}}" if is_bare else f"{{ {entry},{inside}}}"
     return f"{{ {', '.join(filter(None, [inside.strip().removesuffix(','), entry]))} }}"
+
+
+def _update_all(parents: Sequence[Any], name: str, new: Json) -> None:
+    """Sets a key in a table that may be spread over files, as may the key's value. `parents` are its pieces."""
+    holders = [parent for parent in parents if name in parent]
+    if not holders:
+        parents[0][name] = _inline(new)
+    elif len(holders) > 1 and isinstance(new, dict):
+        pieces = [holder[name] for holder in holders]
+        for piece in pieces:
+            for key in piece.keys() - new.keys():
+                del piece[key]
+        for key, value in new.items():
+            _update_all(pieces, key, value)
+    else:
+        _update(holders[0], name, holders[0].unwrap()[name], new)
+        for holder in holders[1:]:
+            del holder[name]
 
 
 def _update(parent: Any, step: str | int, old: Json, new: Json) -> None:

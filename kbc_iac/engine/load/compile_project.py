@@ -48,6 +48,7 @@ def compile_project(
     layouts = {name: kind.layout for name, kind in sources.kinds.items()}
     names = ProjectNames(settings.variable_names, sources.resources, layouts)
     scope = Scope(environment.name, variables, sources.files, names)
+    scope.settings_file = settings.files.file_of("environments", environment.name, "variables")
     addresses = AddressBook(settings, environment, sources.unreadable)
     compiler = _Compiler(sources, scope, addresses, diagnostics)
     compiler.read_files(settings, cache.files if cache else {})

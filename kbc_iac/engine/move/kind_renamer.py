@@ -8,7 +8,6 @@ from kbc_iac.engine.edit.project_in_memory import Directory, part_key
 from kbc_iac.model.address import Address
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, objects_in
-from kbc_iac.settings.settings_schema import SETTINGS_FILE
 from kbc_iac.syntax.read.document import parse_document
 from kbc_iac.syntax.write.rewrite import rewrite
 from kbc_iac.templates.find_placeholders import placeholders_in
@@ -66,7 +65,7 @@ class Renamer:
                 texts[file] = text
         settings = directory.settings_editor()
         settings.rename_ids(self.old, self.new)
-        return texts | {SETTINGS_FILE: settings.text}
+        return texts | settings.changed_texts
 
     def _rename_part(self, data: JsonObject) -> JsonObject:
         if not (steps := self.old.part_steps):

@@ -14,7 +14,6 @@ from kbc_iac.model.address import Address
 from kbc_iac.model.derived_ids import KEY_RULE, derived_id, is_key, normalize_accents
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, fatal
 from kbc_iac.model.json_values import Json, dig, objects_in, with_value
-from kbc_iac.settings.settings_schema import SETTINGS_FILE
 from kbc_iac.syntax.write.rewrite import rewrite
 
 
@@ -99,7 +98,7 @@ class _Move:
         for environment, id_there in derived.items():
             if id_there != self._pinned:  # a schedule's id follows its owner's, which `ids` may set
                 settings.set(environment, "ids", str(address), id_there)
-        self._change({SETTINGS_FILE: settings.text})
+        self._change(settings.changed_texts)
 
     def _move_code_folder(self, old: Address, new: Address, before: list[Directory]) -> str | None:
         """Renames the resource's code folder to match. If that is not safe, leaves the folder and returns its path."""

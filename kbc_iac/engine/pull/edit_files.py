@@ -19,7 +19,6 @@ from kbc_iac.model.address import Address
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Place, fatal
 from kbc_iac.model.json_values import leaves, pointer_text
-from kbc_iac.settings.settings_schema import SETTINGS_FILE
 from kbc_iac.syntax.read.document import parse_document
 from kbc_iac.syntax.write.rewrite import rewrite
 
@@ -66,12 +65,10 @@ class Attempt:
             edit.texts |= dict.fromkeys([edit.file, *puller.files_removed_with(edit.key, edit.address)])
 
     def all_texts(self) -> dict[str, str | None]:
-        """Returns the new text of every changed file, including kbc-iac.toml. A file to delete maps to None."""
+        """Returns the new text of every changed file, including the settings. A file to delete maps to None."""
         texts = {file: text for edit in self.edits.values() for file, text in edit.texts.items()}
         texts |= dict.fromkeys(self._unused_files(texts))
-        if (settings := self._settings_text(texts)) != self._directory.files.text(SETTINGS_FILE):
-            texts[SETTINGS_FILE] = settings
-        return texts
+        return texts | self._settings_texts(texts)
 
     def _merged_contents(self) -> dict[ResourceKey, Any]:
         merged = {key: merge.content for key, merge in self.state.merges.items()}
@@ -123,7 +120,7 @@ class Attempt:
             used[edit.address] = sources.included_files(parse_document(text, edit.file)) if text else set()
         return set().union(*directory.includes.values()).difference(*used.values())
 
-    def _settings_text(self, texts: Mapping[str, str | None]) -> str:
+    def _settings_texts(self, texts: Mapping[str, str | None]) -> dict[str, str]:
         settings, environment = self._directory.settings_editor(), self._directory.environment
         accepted = dict(environment.accepted_ciphers)
         for edit in self.edits.values():
@@ -141,4 +138,4 @@ class Attempt:
             for address in gone:
                 only_in = environment.name if f"{address}.".startswith(kept) else None
                 settings.rename_ids(address, None, only_in)
-        return settings.text
+        return settings.changed_texts

@@ -18,7 +18,6 @@ from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Diagnostic, Place, in_order, warning
 from kbc_iac.model.json_values import pointer_text
 from kbc_iac.model.pull_notes import PullNote, PullNotes
-from kbc_iac.settings.settings_schema import SETTINGS_FILE
 from kbc_iac.syntax.write.rewrite import rewrite
 
 
@@ -40,21 +39,23 @@ class Pulled:
     diagnostics: tuple[Diagnostic, ...]
 
 
-def finish_pull(attempt: Attempt, after: Directory, texts: dict[str, str | None]) -> Pulled:
+def finish_pull(
+    attempt: Attempt, on_disk: Directory, after: Directory, texts: dict[str, str | None]
+) -> Pulled:
     state, before, edits = attempt.state, attempt.state.directory, attempt.edits.values()
     allowed = _new_findings(state, after) if texts else {}
     for address, codes in allowed.items():
         texts[after.documents[address].file] = _allow(state, after, Address(address), codes)
-    if paired := [line for puller in state.pullers.values() for line in puller.paired]:
-        texts[SETTINGS_FILE] = after.files.text(SETTINGS_FILE)
+    settings = on_disk.settings.files.texts
+    texts |= {file: text for file, text in after.settings.files.texts.items() if text != settings[file]}
     masker = Masker({"before": dict(before.desired.sensitive), "after": dict(after.desired.sensitive)})
-    may_reach_others = texts.keys() - {SETTINGS_FILE} and before.documents and not state.as_override
+    may_reach_others = texts.keys() - settings.keys() and before.documents and not state.as_override
     reports = (report for puller in state.pullers.values() for report in puller.report(after).items())
     names = {key: masker.text(state.live[key].content.name) for key in state.skipped}
     return Pulled(
         texts=dict(sorted(texts.items())),
-        new_files=texts.keys() - before.users.keys() - {SETTINGS_FILE},
-        paired=paired,
+        new_files=texts.keys() - before.users.keys() - settings.keys(),
+        paired=[line for puller in state.pullers.values() for line in puller.paired],
         differences=state.differences,
         kind_reports={title: list(map(masker.text, lines)) for title, lines in reports},
         variables=sorted({name for edit in edits for name in edit.variables}),

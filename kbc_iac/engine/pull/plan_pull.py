@@ -21,7 +21,7 @@ def plan_pull(
     kinds: Kinds, directory: Directory, live: LiveProject, session: Session, options: PullOptions
 ) -> Pulled:
     """Works out the file edits that bring the project up to date with Keboola. Nothing is written."""
-    pullers = {}
+    on_disk, pullers = directory, {}
     for name, kind in kinds.items():
         if kind.puller_type and name in live.by_kind:
             pullers[name] = kind.puller_type(kind, directory, live.by_kind[name], session, options)
@@ -38,7 +38,7 @@ def plan_pull(
             texts = attempt.all_texts()
             after = directory.with_texts(texts)
             if not (bad_edits := find_bad_edits(attempt, after)):
-                return finish_pull(attempt, after, texts)
+                return finish_pull(attempt, on_disk, after, texts)
             for bad_edit in {bad_edit.address: bad_edit for bad_edit in bad_edits}.values():
                 _set_aside(attempt, bad_edit)
 

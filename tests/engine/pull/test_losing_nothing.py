@@ -4,6 +4,7 @@ import pytest
 import tomli
 
 from kbc_iac.engine.edit.settings_editor import SettingsEditor
+from kbc_iac.settings.settings_files import SettingsFiles
 from tests.support.files import EXTRACTOR, config
 from tests.support.server import refusal
 
@@ -76,10 +77,10 @@ def test_an_overwritten_edit_is_shown_in_full(world, flags):
     ],
 )
 def test_a_variable_changes_without_losing_the_comments_in_it(written, value):
-    settings = SettingsEditor(f"[environments.p]\n{written}\n")
+    settings = SettingsEditor(SettingsFiles({"a.toml": f"[environments.p]\n{written}\n"}))
     settings.set("p", "variables", "x", value)
-    assert "# kept" in settings.text
-    assert tomli.loads(settings.text)["environments"]["p"]["variables"]["x"] == value
+    assert "# kept" in settings.changed_texts["a.toml"]
+    assert tomli.loads(settings.changed_texts["a.toml"])["environments"]["p"]["variables"]["x"] == value
 
 
 def test_without_history_an_overwritten_notification_is_shown_too(world):

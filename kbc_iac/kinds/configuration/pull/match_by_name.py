@@ -19,7 +19,6 @@ from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import CONFIG, ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, error
 from kbc_iac.model.json_values import dig
-from kbc_iac.settings.settings_schema import SETTINGS_FILE
 
 _LINKS = {"variables_id": VARIABLES, "shared_code_id": SHARED_CODE}
 
@@ -77,10 +76,12 @@ class Twins:
         return waiting
 
     def errors(self) -> Iterator[Diagnostic]:
+        name = self.directory.environment_name
+        file = self.directory.settings.files.file_of("environments", name, "ids")
         for own, twins in self._ambiguous:
             address = json.dumps(own.handle)
             lines = (f'{address} = {json.dumps(twin.handle)} for "{twin.name}"' for twin in twins)
-            hint = f"add one to `environments.{self.directory.environment_name}.ids`, and pull again: "
+            hint = f"add one to `environments.{name}.ids` in {file}, and pull again: "
             hint += f"{'; '.join(lines)}; or an unused id if it has no twin"
             message = f"it is not clear which twin {own.handle} has"
             yield error("ambiguous-twin", message, hint, self._resources[own.key].place(()))
@@ -89,7 +90,7 @@ class Twins:
         if ids:
             settings = self.directory.settings_editor()
             settings.set_ids(self.directory.environment_name, ids)
-            self.directory = self.directory.with_texts({SETTINGS_FILE: settings.text})
+            self.directory = self.directory.with_texts(settings.changed_texts)
             self._ids |= ids
 
 
