@@ -26,7 +26,7 @@ from kbc_iac.kinds import KINDS
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired, Resource
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, fatal
+from kbc_iac.model.diagnostics import Diagnostic, InstanceName, KbcIacError, Place, error, fatal
 from kbc_iac.model.journal import Run
 from kbc_iac.model.json_values import Json, JsonObject, Pointer, dig, digest
 from kbc_iac.model.live import Target
@@ -73,6 +73,7 @@ class _SavedResource(BaseModel, extra="allow"):  # the extra fields are those of
     protect: bool
     ignore: tuple[Pointer, ...]
     allow: frozenset[str]
+    instance: InstanceName | None = None
 
     @property
     def key(self) -> ResourceKey:
@@ -84,7 +85,7 @@ class _SavedResource(BaseModel, extra="allow"):  # the extra fields are those of
         values = {name: value for name, value in self if name in kind.resource_type.__dataclass_fields__}
         values["address"] = Address(self.address)
         values["content"] = kind.content_type.from_document(self.key, document)
-        return kind.resource_type(**values, place=lambda _: Place(self.file))
+        return kind.resource_type(**values, place=lambda _: Place(self.file, None, self.instance))
 
 
 class _Compiled(BaseModel):

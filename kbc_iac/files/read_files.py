@@ -26,6 +26,7 @@ class ProjectFiles:
     directory: Path
     known: dict[str, str | None] = field(default_factory=dict, repr=False)  # None: missing or removed
     _folders: dict[str, Path] = field(default_factory=dict, repr=False)  # resolving costs more than reading
+    _in_modules: set[tuple[str, str]] = field(default_factory=set, repr=False)  # what has been checked
 
     def text(self, file: str) -> str:
         """Returns a file's text. For a bad path it raises an error with no location, which the caller adds."""
@@ -35,6 +36,17 @@ class ProjectFiles:
         if text is None:
             raise fatal("missing-file", f'there is no file "{file}"', self._why_missing(file))
         return text
+
+    def check_is_in_module(self, file: str, module: str) -> None:
+        """Raises if a file lies outside a module's folder, or is a link that leads out of it."""
+        if (file, module) not in self._in_modules:
+            with suppress(OSError, RuntimeError, ValueError):  # reading it says why it cannot be opened
+                if not (self.root / file).resolve().is_relative_to(self.root / module):
+                    message = f'"{file}" lies outside the module {module}'
+                    raise fatal(
+                        "outside-module", message, "move it into the module, or pass its text as an input"
+                    )
+            self._in_modules.add((file, module))
 
     def with_texts(self, texts: Mapping[str, str | None]) -> "ProjectFiles":
         as_read = {file: text and _normalize_text(text) for file, text in texts.items()}
@@ -108,6 +120,11 @@ def is_reserved_on_windows(name: str) -> bool:
 def included_path(file: str, path: str) -> str:
     """Resolves a path relative to the folder of the file that mentions it."""
     return posixpath.normpath(posixpath.join(posixpath.dirname(file), path.replace("\\", "/")))
+
+
+def relative_path(file: str, path: str) -> str:
+    """Returns what a file must write to name another path of the project. It undoes `included_path`."""
+    return posixpath.relpath(f"/{path}", posixpath.dirname(f"/{file}"))
 
 
 def _normalize_text(text: str) -> str:

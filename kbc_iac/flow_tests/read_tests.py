@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from kbc_iac.engine.load.resource_file import FilledFile
+from kbc_iac.engine.load.filled_file import FilledFile
 from kbc_iac.flow_tests.file_schema import SuiteForm
 from kbc_iac.flow_tests.flow_under_test import TestedFlow
 from kbc_iac.flow_tests.validate_tests import check_suite

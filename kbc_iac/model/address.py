@@ -2,6 +2,8 @@
 
 from kbc_iac.model.derived_ids import normalize_accents
 
+MODULE = "module"  # the `kind` of a file that makes an instance of a module
+
 
 class Address(str):
     """The name of a resource, such as `config.orders`, or of a part of one, such as `config.orders.rows.items`.

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from kbc_iac.model.desired import Resource
-from kbc_iac.model.diagnostics import Diagnostic, LinesDown, Severity
+from kbc_iac.model.diagnostics import Diagnostic, LinesDown, Severity, located
 from kbc_iac.model.json_values import JsonPath
 
 
@@ -54,8 +54,8 @@ def to_diagnostics(findings: Iterable[tuple[Resource, Finding]]) -> Iterator[Dia
     for resource, finding in findings:
         if not finding.is_allowed_in(resource):
             into_text = () if finding.lines_down is None else (LinesDown(finding.lines_down),)
-            file, line = (None, None) if finding.hides_file else resource.place((*finding.path, *into_text))
-            yield Diagnostic(finding.severity, finding.code, finding.message, finding.hint, file, line)
+            found = Diagnostic(finding.severity, finding.code, finding.message, finding.hint)
+            yield found if finding.hides_file else located(found, resource.place((*finding.path, *into_text)))
 
 
 def quoted(words: Iterable[str]) -> str:

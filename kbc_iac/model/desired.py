@@ -9,7 +9,7 @@ from typing_extensions import TypeVar
 from kbc_iac.model.address import Address
 from kbc_iac.model.code_file import CodeFile
 from kbc_iac.model.content import AnyContent, ResourceKey
-from kbc_iac.model.diagnostics import Diagnostic, Place
+from kbc_iac.model.diagnostics import Diagnostic, InstanceName, Place
 from kbc_iac.model.json_values import Json, JsonPath, Pointer
 from kbc_iac.model.pull_notes import PullNotes
 
@@ -32,6 +32,7 @@ class Resource(Generic[AnyContent]):
     drop: bool = False  # the file says `drop: true`: the resource is to be destroyed, data and all
     # Finds the code file that a script or a text was read from.
     code_file: Callable[[JsonPath], CodeFile | None] = field(default=_no_code_file, compare=False, repr=False)
+    instance: InstanceName | None = field(default=None, compare=False, kw_only=True)  # if a module makes it
 
     def files(self) -> Iterator[str]:
         """Yields the resource's own file, and any code files that it includes."""

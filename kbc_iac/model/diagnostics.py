@@ -1,6 +1,6 @@
 """Findings about a user's files or project, and the errors that stop a command."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -8,14 +8,28 @@ from kbc_iac.model.close_names import closest_name
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
 
+_INSTANCES_SHOWN = 3
+
+
+class InstanceName(NamedTuple):
+    """Says which instance of a module something is about, since they all share the module's files."""
+
+    address: str  # such as module.shop
+    file: str  # the project's own file that makes the instance, also if it is nested in another
+
+    def __str__(self) -> str:
+        return f"{self.address} ({self.file})"
+
 
 class Place(NamedTuple):
     file: str  # relative to the project directory, with forward slashes
     line: int | None = None
+    instance: InstanceName | None = None
 
 
 def location(place: Place) -> str:
-    return f"{place.file}:{place.line}" if place.line else place.file
+    written = f"{place.file}:{place.line}" if place.line else place.file
+    return f"{written} for {place.instance.address}" if place.instance else written
 
 
 class LinesDown(int):
@@ -32,10 +46,12 @@ class Diagnostic:
     hint: str = ""
     file: str | None = None
     line: int | None = None
+    instance: InstanceName | None = None
 
     def __str__(self) -> str:
         place = "".join(f"{part}:" for part in (self.file, self.line) if part)
         head = f"{place} {self.severity}[{self.code}]: {self.message}".lstrip()
+        head += f"\n  for: {self.instance}" if self.instance else ""
         return f"{head}\n  hint: {self.hint}" if self.hint else head
 
 
@@ -76,13 +92,24 @@ def diagnostics_of(failure: KbcIacError | OSError) -> tuple[Diagnostic, ...]:
 
 def located(diagnostic: Diagnostic, place: Place) -> Diagnostic:
     """Gives the diagnostic this file and line, unless it has a file already."""
-    return diagnostic if diagnostic.file else replace(diagnostic, file=place.file, line=place.line)
+    return diagnostic if diagnostic.file else replace(diagnostic, **place._asdict())
 
 
 def in_order(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
     """Sorts diagnostics by file and line, and drops duplicates."""
     unique = dict.fromkeys(diagnostics)
     return tuple(sorted(unique, key=lambda diagnostic: (diagnostic.file or "", diagnostic.line or 0)))
+
+
+def group_instances(diagnostics: Iterable[Diagnostic]) -> Iterator[tuple[Diagnostic, str]]:
+    """Yields each diagnostic once, with the names of the instances that have it. A module may have hundreds."""
+    groups: dict[Diagnostic, list[str]] = {}
+    for diagnostic in diagnostics:
+        names = groups.setdefault(replace(diagnostic, instance=None), [])
+        names += [str(diagnostic.instance)] if diagnostic.instance else []
+    for diagnostic, names in groups.items():
+        more = f" and {len(names) - _INSTANCES_SHOWN:,} more" if names[_INSTANCES_SHOWN:] else ""
+        yield diagnostic, ", ".join(names[:_INSTANCES_SHOWN]) + more
 
 
 def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:

@@ -125,6 +125,8 @@ class ResourceDiff:
     comparison: Comparison
     file: str | None = None
     code_files: CodeFiles = ()  # of the code in the diff: its new lines in a change, and its old ones in drift
+    # Set if a module makes the resource: the line of the first value that differs, and the instance.
+    in_module: Place | None = None
 
     @property
     def key(self) -> ResourceKey:
@@ -132,7 +134,7 @@ class ResourceDiff:
 
     @property
     def place(self) -> Place | None:
-        return Place(self.file) if self.file else None
+        return self.in_module or (Place(self.file) if self.file else None)
 
     @property
     def diff(self) -> tuple[Difference, ...]:

@@ -12,6 +12,7 @@ from kbc_iac.model.json_values import JsonPath
 from kbc_iac.settings.settings_schema import Environment, Settings
 from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.did_you_mean import Suggestions
+from kbc_iac.templates.instance import Instance, full_address, key_for_ids
 
 
 class RefTarget(NamedTuple):
@@ -44,6 +45,11 @@ class Definition(NamedTuple):
     report: FileReport
     path: JsonPath = ()
 
+    @property
+    def key(self) -> str:
+        """The key from which the file's id derives."""
+        return key_for_ids(self.report.instance, self.address)
+
 
 class AddressBook:
     def __init__(self, settings: Settings, environment: Environment, unreadable: frozenset[str]) -> None:
@@ -56,6 +62,7 @@ class AddressBook:
         self.unreadable = set(unreadable)  # files with errors, which explain why an address is unknown
         self.absent: set[str] = set()  # what the files define only for other environments
         self.unlisted: set[str] = set()  # parts that are never added here, but that `ids` may name
+        self.files: dict[str, Instance | None] = {}  # each file or copy, and the instance that makes it
 
     @property
     def ids(self) -> object:
@@ -81,6 +88,26 @@ class AddressBook:
         self.refuse_absent(address, f'"{address}"')
         raise fatal("unknown-address", f'no file defines "{address}"', self._hint(address, kinds))
 
+    def seen_from(self, instance: Instance | None, written: str) -> Address:
+        """Returns the project's address for one that a file has written. A module can name only its own resources."""
+        address = full_address(instance, written)
+        if instance is None or self._is_made_by(instance, address.root):
+            return address
+        if address.root not in self.files and self.is_explained(address):
+            return address  # looking it up says why it is not there
+        own = (instance.own_address(file) for file in self.files if self._is_made_by(instance, file))
+        otherwise = "a module sees only its own resources; pass the id of any other as an input"
+        hint = self._suggestions.hint(Address(written).root, own, otherwise)
+        raise fatal("unknown-address", f'the module has no file that defines "{written}"', hint)
+
+    def is_explained(self, address: str) -> bool:
+        """Says whether an unknown address is in a file that has errors, or that is meant for other environments."""
+        return _is_covered(address, self.unreadable) or _is_covered(address, self.absent)
+
+    def _is_made_by(self, instance: Instance, file: str) -> bool:
+        maker = self.files.get(file)
+        return maker is not None and instance in maker.and_parents()
+
     def find_id(self, address: str) -> str | None:
         """Returns the id of an address, or None if it is unknown. Raises if it exists only in other environments."""
         if address in self._targets:
@@ -89,7 +116,8 @@ class AddressBook:
         return None
 
     def refuse_absent(self, address: str, label: str) -> None:
-        if _is_covered(address, self.absent):
+        # A file may have an address that looks like one of the copies that `config.api-*` stands for.
+        if _is_covered(address, self.absent, by_wildcard=Address(address).root not in self.files):
             message = f'{label} does not exist in the environment "{self._environment.name}"'
             hint = "give what refers to it the same `environments`, or change the reference with an override"
             raise fatal("not-in-environment", message, hint)
@@ -141,6 +169,6 @@ class AddressBook:
         return self._suggestions.hint(address, similar, otherwise)
 
 
-def _is_covered(address: str, prefixes: set[str]) -> bool:
-    ends = re.finditer(r"[.-]|$", address) if prefixes else ()
+def _is_covered(address: str, prefixes: set[str], *, by_wildcard: bool = True) -> bool:
+    ends = re.finditer(r"[.-]|$" if by_wildcard else r"\.|$", address) if prefixes else ()
     return any(address[: end.start()] + ("-*" if end[0] == "-" else "") in prefixes for end in ends)

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located
 from kbc_iac.model.json_values import JsonObject, JsonPath
 from kbc_iac.syntax.read.document import Document
 from kbc_iac.templates.expandable_lists import FileLayout
 from kbc_iac.templates.included_file import IncludedFile
-from kbc_iac.templates.source_paths import ForEachItem, SourceMap
+from kbc_iac.templates.instance import Instance
+from kbc_iac.templates.source_paths import ForEachItem, InInstanceFile, SourceMap, instance_file
 
 
 @dataclass(eq=False)
@@ -20,6 +21,7 @@ class FileReport:
     layout: FileLayout = field(default_factory=FileLayout, repr=False)
     expanded_data: JsonObject | None = field(default=None, repr=False)  # as one environment sees it
     source_map: SourceMap = field(default_factory=SourceMap)
+    instance: Instance | None = None  # if the file is in a module
     diagnostics: list[Diagnostic] = field(default_factory=list)
     is_usable: bool = True  # whether the file is sound enough to compile
     references: dict[JsonPath, str] = field(default_factory=dict, repr=False)  # texts for the second pass
@@ -35,13 +37,33 @@ class FileReport:
         return self.source_map.source(self._unfilled(path))
 
     def each(self, path: JsonPath) -> ForEachItem | None:
-        return self.source_map.each(self._unfilled(path)) if self.source_map.items else None
+        return self.source_map.each(self._unfilled(path)) if self.source_map.sources else None
+
+    def instance_file(self, path: JsonPath) -> InInstanceFile | None:
+        """Returns the instance's file if the value is written there, under `resources`."""
+        return instance_file(self.source_path(path)) if self.instance and self.source_map.sources else None
+
+    def written_at(self, path: JsonPath) -> tuple[Document, JsonPath]:
+        return self.split_source(self.source_path(path))
+
+    def split_source(self, source: JsonPath) -> tuple[Document, JsonPath]:
+        file = instance_file(source)
+        return (file.document, source[1:]) if file else (self.document, source)
 
     def _unfilled(self, path: JsonPath) -> JsonPath:
         return tuple(self.written_keys.get(path[: index + 1], step) for index, step in enumerate(path))
 
     def place(self, path: JsonPath) -> Place:
-        return self.document.place(self.source_path(path))
+        document, source = self.written_at(path)
+        return self.with_instance(document.place(source))
+
+    def with_instance(self, place: Place) -> Place:
+        return place._replace(instance=self.instance.name) if self.instance else place
+
+    def findings(self) -> list[Diagnostic]:
+        """Returns the diagnostics. In a module, each names the instance, even one about an included file."""
+        name = self.instance.name if self.instance else None
+        return [replace(found, instance=name) for found in self.diagnostics] if name else self.diagnostics
 
     def error(self, path: JsonPath, code: str, message: str, hint: str) -> None:
         self.add(path, error(code, message, hint))

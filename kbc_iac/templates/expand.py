@@ -1,37 +1,45 @@
 """Expands a file to what one environment sees, before its placeholders are filled in.
 
-First `for_each` makes its copies, then `overrides` are merged, and last the parts for other `environments` are dropped.
+First `for_each` makes its copies. Then overrides are merged: those for the environment, for the copy, and from the
+instance if the file is in a module. Last, the parts for other `environments` are dropped.
 So an override can name a copy by its key, and cannot bring back a part that is meant for other environments.
 """
 
-import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
-from kbc_iac.files.read_files import MAX_FILE_BYTES
-from kbc_iac.model.address import Address
-from kbc_iac.model.diagnostics import Diagnostic, fatal
-from kbc_iac.model.json_values import JsonObject, JsonPath, leaves
+from kbc_iac.model.address import MODULE, Address
+from kbc_iac.model.derived_ids import normalize_accents
+from kbc_iac.model.diagnostics import Diagnostic
+from kbc_iac.model.json_values import JsonObject, JsonPath
 from kbc_iac.settings.environment_filter import EnvironmentFilter
 from kbc_iac.syntax.read.document import Document
 from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.expandable_lists import FileLayout
 from kbc_iac.templates.fill_placeholders import Interpolator, Scope
-from kbc_iac.templates.for_each import for_each_items
 from kbc_iac.templates.overrides import ADD, REMOVE, REPLACE, OverrideMerger
+from kbc_iac.templates.read_for_each import ForEachReader, Size
 from kbc_iac.templates.sensitive_value_in_id import sensitive_id_warning
-from kbc_iac.templates.source_paths import ForEachItem, SourceMap, TrackedValue
+from kbc_iac.templates.source_paths import ForEachItem, SourceMap, TrackedValue, instance_file
 
-MAX_COPIES = 5000
+_TEMPLATE_KEYS = ("environments", "for_each", "copies", "overrides")
+_OVERRIDE_KEYS: dict[str | int, tuple[str, str]] = {  # what each maps, and an example
+    "overrides": ("environment, glob or group", "NAME"),
+    "copies": ("copy's key", "KEY"),
+    "resources": ("address in the module", "config.KEY"),
+}
 
-_TEMPLATE_KEYS = ("environments", "for_each", "overrides")
+# For each address, what instances have written under `resources`. The innermost instance comes first.
+InstanceOverrides: TypeAlias = Mapping[str, Sequence[TrackedValue]]
 
 
 class Copy(NamedTuple):
     address: Address
     data: JsonObject
     source_map: SourceMap
+    resources: Sequence[TrackedValue] = ()  # in an instance's file: each `resources` that applies, in order
 
 
 @dataclass
@@ -39,42 +47,72 @@ class ExpandedFile:
     copies: list[Copy] = field(default_factory=list)
     absent: set[str] = field(default_factory=set)  # for other environments only; `config.api-*` for copies
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    size: Size = field(default_factory=Size)  # of what `for_each` has made
 
 
 def expand_file(
-    address: Address, document: Document, layout: FileLayout, scope: Scope, environments: EnvironmentFilter
+    address: Address,
+    document: Document,
+    layout: FileLayout,
+    scope: Scope,
+    environments: EnvironmentFilter,
+    from_instances: InstanceOverrides = {},
 ) -> ExpandedFile:
-    if any(name in document.text for name in _TEMPLATE_KEYS):  # most files have none
-        return _Expander(FileReport(document, layout), scope, environments).expand(address)
-    return ExpandedFile([Copy(address, document.data, SourceMap())])
+    is_plain = address not in from_instances and address.kind != MODULE
+    if is_plain and not any(name in document.text for name in _TEMPLATE_KEYS):  # as most files are
+        return ExpandedFile([Copy(address, document.data, SourceMap())])
+    report = FileReport(document, layout, instance=scope.instance)
+    return _Expander(report, scope, environments, from_instances).expand(address)
 
 
 class _Expander:
-    def __init__(self, report: FileReport, scope: Scope, environments: EnvironmentFilter) -> None:
-        self._report, self._layout = report, report.layout
+    def __init__(
+        self,
+        report: FileReport,
+        scope: Scope,
+        environments: EnvironmentFilter,
+        from_instances: InstanceOverrides,
+    ) -> None:
+        self._report, self._layout, self._from_instances = report, report.layout, from_instances
         self._environment, self._environments = scope.environment, environments
         self._merger = OverrideMerger(report.layout, report.add)
-        self._interpolator = Interpolator(scope, report.document.file, report.diagnostics)
-        self._result = ExpandedFile(diagnostics=report.diagnostics)
-        self._copies = self._bytes = 0
+        self._for_each = ForEachReader(report, Interpolator(scope, report.document.file, report.diagnostics))
+        self._result = ExpandedFile(diagnostics=report.diagnostics, size=self._for_each.size)
 
     def expand(self, address: Address) -> ExpandedFile:
         root = TrackedValue(self._report.document.data)
-        fields = root.fields()
-        overrides = self._overrides(fields.get("overrides"))
-        definition = root.with_children({name: fields[name] for name in fields if name not in _TEMPLATE_KEYS})
+        overrides, is_repeated = self._overrides(root), "for_each" in root.fields()
+        by_copy = [self._copy_overrides(layer, is_repeated=is_repeated) for layer in (root, *overrides)]
+        definition, overrides = (
+            root.without(*_TEMPLATE_KEYS),
+            [layer.without("copies") for layer in overrides],
+        )
+        from_instances = self._from_instances.get(address, ())
         if not self._exists_here(root):
-            self._result.absent.add(f"{address}-*" if "for_each" in fields else address)
-        elif "for_each" in fields:
-            for each in self._read_for_each(root, None):
+            self._result.absent.add(f"{address}-*" if is_repeated else address)
+        elif is_repeated:
+            for each in self._for_each.items(root, None, by_copy):
                 if each.key_from:
                     self._report.add(("for_each",), sensitive_id_warning(each.key_from, is_each_key=True))
-                self._add_copy(Address(f"{address}-{each.key}"), definition._replace(each=each), overrides)
+                copy = Address(f"{address}-{each.key}")
+                own = [layer[each.key] for layer in by_copy if each.key in layer]
+                own += filter(self._is_override, (*from_instances, *self._from_instances.get(copy, ())))
+                self._add_copy(copy, definition.as_copy(each), [*overrides, *own])
         else:
-            self._add_copy(address, definition, overrides)
+            self._add_copy(address, definition, [*overrides, *filter(self._is_override, from_instances)])
         return self._result
 
     def _add_copy(self, address: Address, definition: TrackedValue, overrides: list[TrackedValue]) -> None:
+        if any(map(_is_removal, overrides)):
+            self._result.absent.add(address)
+            return
+        resources = []
+        if (
+            address.kind == MODULE
+        ):  # these are overrides themselves, so each is applied in turn, and not merged
+            layers = (layer.fields() for layer in (definition, *overrides))
+            resources = [fields["resources"] for fields in layers if "resources" in fields]
+            definition, *overrides = (layer.without("resources") for layer in (definition, *overrides))
         node = self._copy_parts(definition, "", definition.each)
         defined = set(self._part_addresses(address, node, ""))
         for override in overrides:
@@ -83,21 +121,38 @@ class _Expander:
         node = self._drop_absent(node, "")
         self._result.absent |= defined.difference(self._part_addresses(address, node, ""))
         source_map = SourceMap()
-        self._result.copies.append(Copy(address, node.to_json(source_map), source_map))
+        self._result.copies.append(Copy(address, node.to_json(source_map), source_map, resources))
 
-    def _overrides(self, written: TrackedValue | None) -> list[TrackedValue]:
+    def _overrides(self, root: TrackedValue) -> list[TrackedValue]:
         """Returns the overrides for this environment in merge order: groups and globs first, then its own name."""
+        written = root.fields().get("overrides")
         if written is None or not self._is_mapping(written):
             return []
         by_pattern = sorted(written.fields().items(), key=lambda entry: entry[0] == self._environment)
         return [
             override
             for pattern, override in by_pattern
-            if self._is_override(override) & self._matches([pattern], override.source)
+            if self._is_override(override, of_environment=True) & self._matches([pattern], override.source)
         ]
 
-    def _is_override(self, override: TrackedValue) -> bool:
-        misplaced = sorted(override.fields().keys() & {"kind", *_TEMPLATE_KEYS, ADD, REMOVE, REPLACE})
+    def _copy_overrides(self, owner: TrackedValue, *, is_repeated: bool) -> dict[str, TrackedValue]:
+        """Returns what is written under `copies`, by the copy's key."""
+        written = owner.fields().get("copies")
+        if written is None or not self._is_mapping(written):
+            return {}
+        if not is_repeated:
+            message = "`copies` changes the copies that `for_each` makes, and there is no `for_each` here"
+            self._report.error(written.source, "misplaced-key", message, "remove it")
+        overrides = written.fields().items()
+        return {
+            normalize_accents(key): override for key, override in overrides if self._is_override(override)
+        }
+
+    def _is_override(self, override: TrackedValue, *, of_environment: bool = False) -> bool:
+        if _is_removal(override) and not of_environment:
+            return True
+        refused = {"kind", *_TEMPLATE_KEYS, ADD, REMOVE, REPLACE} - ({"copies"} if of_environment else set())
+        misplaced = sorted(override.fields().keys() & refused)
         for name in misplaced:
             hint = "an override changes fields; `environments` decides where the resource exists"
             message = f"an override has no `{name}`"
@@ -106,87 +161,75 @@ class _Expander:
 
     def _is_mapping(self, node: TrackedValue) -> bool:
         if not isinstance(node.value, dict):
-            message = "`overrides` must map each environment, glob or group to the fields that differ there"
-            hint = "write `overrides: {NAME: {name: Other}}`"
-            self._report.error(node.source, "invalid-value", message, hint)
+            name = next(step for step in reversed(node.source) if step in _OVERRIDE_KEYS)
+            keys, example = _OVERRIDE_KEYS[name]
+            message = f"`{name}` must map each {keys} to the fields that differ there"
+            self._report.error(
+                node.source, "invalid-value", message, f"write `{name}: {{{example}: {{name: Other}}}}`"
+            )
         return isinstance(node.value, dict)
 
+    def _lists_in(self, parent: str) -> Iterator[Sequence[str]]:
+        yield from ((group,) for group in self._layout.part_lists.get(parent, ()))
+        yield from self._layout.raw_lists.get(parent, ())
+
     def _copy_parts(self, node: TrackedValue, parent: str, outer: ForEachItem | None) -> TrackedValue:
-        fields = node.fields()
-        for group in filter(fields.__contains__, self._layout.part_lists.get(parent, ())):
-            written = fields[group]
-            fields[group] = self._copy_list(written, group, node.each or outer)
-            # An empty list in an override clears the file's list, but a `for_each` with no items must not do that.
-            if written.value and not fields[group].value and written.source[0] == "overrides":
-                del fields[group]
-        return node.with_children(fields) if isinstance(node.value, dict) else node
+        outer = node.each or outer
+        for path in self._lists_in(parent):
+            node = _with_list(node, path, partial(self._copy_list, path=path, outer=outer))
+        return node
 
-    def _copy_list(self, parts: TrackedValue, group: str, outer: ForEachItem | None) -> TrackedValue:
-        if whole := parts.fields().get(REPLACE):
-            return parts.with_children(parts.fields() | {REPLACE: self._copy_list(whole, group, outer)})
-        if not parts.items():
-            return parts
-        copies = [copy for part in parts.items() for copy in self._copies_of(part, group, outer)]
-        return parts.with_children([self._copy_parts(copy, group, outer) for copy in copies])
+    def _copy_list(
+        self, parts: TrackedValue, path: Sequence[str], outer: ForEachItem | None
+    ) -> TrackedValue | None:
+        is_repeatable = len(path) > 1 or path[0] in self._layout.keyed_lists
+        copies: list[TrackedValue] = []
+        for part in parts.items():
+            is_repeated = is_repeatable and "for_each" in part.fields()
+            copies += (
+                self._copies_of(part, path, outer)
+                if is_repeated
+                else [self._copy_parts(part, path[-1], outer)]
+            )
+        # An empty list in an override clears the file's list, but a `for_each` with no items must not do that.
+        is_override = instance_file(parts.source) or not _OVERRIDE_KEYS.keys().isdisjoint(parts.source)
+        return (
+            None
+            if is_override and not copies and REPLACE not in parts.source
+            else parts.with_children(copies)
+        )
 
-    def _copies_of(self, part: TrackedValue, group: str, outer: ForEachItem | None) -> Iterator[TrackedValue]:
-        fields = part.fields()
-        if group not in self._layout.keyed_lists or fields.pop("for_each", None) is None:
-            yield part
-            return
+    def _copies_of(
+        self, part: TrackedValue, path: Sequence[str], outer: ForEachItem | None
+    ) -> Iterator[TrackedValue]:
         if not self._exists_here(part):  # its variable may have no value here
             return
-        key = fields.get("key", TrackedValue("${each.key}", part.source))
-        if "${each." not in str(key.value):
+        key = part.fields().get("key", TrackedValue("${each.key}", part.source)) if len(path) == 1 else None
+        if key and "${each." not in str(key.value):
             hint = "remove `key`, or write it as `key: NAME-${each.key}`"
             self._report.error(key.source, "invalid-for-each", "every copy would have this key", hint)
             return
-        for each in self._read_for_each(part, outer):
-            with self._report.at(*key.source):
-                reads = len(self._interpolator.sensitive_reads)
-                own_key = key._replace(value=self._interpolator.text(str(key.value), each))
-                for variable in self._interpolator.sensitive_reads[reads:]:
-                    self._report.add(key.source, sensitive_id_warning(variable, variable == each.key_from))
-                yield part._replace(each=each).with_children(fields | {"key": own_key})
-
-    def _read_for_each(self, definition: TrackedValue, outer: ForEachItem | None) -> list[ForEachItem]:
-        if self._is_past_limit():
-            return []
-        written = definition.fields()["for_each"]
-        with self._report.at(*written.source):
-            reads = len(self._interpolator.sensitive_reads)
-            collection = self._collection(written, outer)
-            items = for_each_items(collection, next(iter(self._interpolator.sensitive_reads[reads:]), None))
-            self._copies += len(items)
-            self._bytes += len(items) * len(json.dumps(definition.to_json()))
-            if not self._is_past_limit():
-                return items
-            limit = f"{MAX_COPIES:,} copies or {MAX_FILE_BYTES // 2**20} MB"
-            message = f"`for_each` makes more than {limit} in this file"
-            raise fatal("too-large", message, "split the list between files")
-        return []
-
-    def _is_past_limit(self) -> bool:
-        return self._copies > MAX_COPIES or self._bytes > MAX_FILE_BYTES
-
-    def _collection(self, written: TrackedValue, outer: ForEachItem | None) -> object:
-        if isinstance(written.value, str):
-            return self._interpolator.value(written.value, outer)
-        if any("${" in str(value) for _, value in leaves(written.value)):
-            message = "a list or table that is written in `for_each` cannot hold placeholders"
-            raise fatal("invalid-for-each", message, "make it a variable in kbc-iac.toml")
-        paths = (path for path, _ in leaves(written.value, written.source))
-        self._report.diagnostics += self._report.document.warn_of_ambiguous_numbers(paths)
-        return written.value
+        overrides = self._copy_overrides(part, is_repeated=True)
+        for each in self._for_each.items(part, outer, [overrides]):
+            with self._report.at(*(key or part).source):
+                copy = part.as_copy(each).without("for_each", "copies")
+                if key:
+                    copy = copy.with_children(copy.fields() | {"key": self._for_each.key(key, each)})
+                copy, override = self._copy_parts(copy, path[-1], each), overrides.get(each.key)
+                if override is None:
+                    yield copy
+                elif not _is_removal(override):
+                    yield self._merger.merge(copy, self._copy_parts(override.as_copy(each), path[-1], each))
 
     def _drop_absent(self, node: TrackedValue, parent: str) -> TrackedValue:
-        fields = node.fields()
-        fields.pop("environments", None)
-        for group in filter(fields.__contains__, self._layout.part_lists.get(parent, ())):
-            if parts := fields[group].items():
-                here = [self._drop_absent(part, group) for part in parts if self._exists_here(part)]
-                fields[group] = fields[group].with_children(here)
-        return node.with_children(fields) if isinstance(node.value, dict) else node
+        def drop(parts: TrackedValue, group: str) -> TrackedValue:
+            return parts.with_children(
+                [self._drop_absent(part, group) for part in parts.items() if self._exists_here(part)]
+            )
+
+        for path in self._lists_in(parent):
+            node = _with_list(node, path, partial(drop, group=path[-1]))
+        return node.without("environments") if isinstance(node.value, dict) else node
 
     def _exists_here(self, definition: TrackedValue) -> bool:
         written = definition.fields().get("environments")
@@ -212,3 +255,21 @@ class _Expander:
                 for part in parts.items():
                     yield owner.part(group, self._merger.key_of(part, group) or "")
                     yield from self._part_addresses(owner, part, group)
+
+
+def _is_removal(override: TrackedValue) -> bool:
+    return override.fields().keys() == {REMOVE} and override.fields()[REMOVE].value is True
+
+
+def _with_list(
+    node: TrackedValue, path: Sequence[str], convert: Callable[[TrackedValue], TrackedValue | None]
+) -> TrackedValue:
+    """Converts the list at a path, if there is one with items. A result of None takes the list out."""
+    fields = node.fields()
+    path = (REPLACE, *path) if REPLACE in fields else path
+    if not path or path[0] not in fields:
+        return node
+    step, *rest = path
+    child = fields[step]
+    converted = convert(child) if not rest and child.items() else _with_list(child, rest, convert)
+    return node.without(step) if converted is None else node.with_children(fields | {step: converted})

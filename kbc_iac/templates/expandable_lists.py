@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from kbc_iac.model.json_values import JsonObject, JsonPath
+from kbc_iac.model.json_values import JsonObject, JsonPath, leaves, objects_in
 
 
 def _never(path: JsonPath) -> bool:
@@ -14,11 +14,22 @@ def _no_files(data: JsonObject) -> Iterable[str]:
     return ()
 
 
+def code_files_in_overrides(data: JsonObject) -> Iterable[str]:
+    """Yields each `file` that is written under `overrides`, `copies` or an instance's `resources`."""
+    overrides = [data.get(name) for name in ("overrides", "copies", "resources")]
+    overrides += (row.get("copies") for _, row in objects_in(data.get("rows")))
+    for path, value in leaves(overrides):
+        if path[-1] == "file" and {"configuration", "inputs"}.isdisjoint(path[2:]) and isinstance(value, str):
+            yield value
+
+
 @dataclass(frozen=True, kw_only=True)
 class FileLayout:
     # The lists whose items take `environments`, by the list that they are in. "" is the top of the file.
     part_lists: Mapping[str, Sequence[str]] = field(default_factory=dict)
     keyed_lists: Collection[str] = ()  # the part lists whose items have a `key`, and so take `for_each` too
+    # Lists in Keboola's own JSON whose items take `for_each` and `environments`, by the part list that they are in.
+    raw_lists: Mapping[str, Sequence[Sequence[str]]] = field(default_factory=dict)
     referenced_lists: Collection[str] = ()  # a typo in a reference to an item of these lists gets a hint
     # The field by which an override finds an item that has no `key`, such as {"columns": "name"}.
     merge_by: Mapping[str, str] = field(default_factory=dict)

@@ -7,10 +7,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from kbc_iac.files.read_files import MAX_FILE_BYTES, ProjectFiles, included_path
+from kbc_iac.model.address import MODULE
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, fatal, located
-from kbc_iac.model.json_values import Json
+from kbc_iac.model.json_values import Json, leaves, map_leaves
 from kbc_iac.model.secrets import secret_name
 from kbc_iac.settings.settings_files import SETTINGS_FILE
 from kbc_iac.settings.variable_values import ENVIRON_PREFIX, Variable
@@ -20,8 +22,9 @@ from kbc_iac.templates.did_you_mean import Suggestions
 from kbc_iac.templates.find_placeholders import EACH_KEY, Placeholder, scan
 from kbc_iac.templates.for_each import each_value
 from kbc_iac.templates.included_file import IncludedFile
+from kbc_iac.templates.instance import Instance, Passed, PassedSecret, Pending
 from kbc_iac.templates.placeholder_typos import ProjectNames
-from kbc_iac.templates.source_paths import ForEachItem
+from kbc_iac.templates.source_paths import ForEachItem, InInstanceFile
 
 MISPLACED_SECRET = error(
     "misplaced-secret",
@@ -29,6 +32,11 @@ MISPLACED_SECRET = error(
     'Keboola encrypts nothing else; write "#password": ${secret.NAME}',
 )
 
+_SECRET_IN_MODULE = error(
+    "misplaced-secret",
+    "a module cannot name a secret itself",
+    'declare an input with `type = "secret"`, write ${var.NAME} here, and let the instance pass the secret',
+)
 _INVALID_SECRET_NAME = error(
     "invalid-value", "this is not a secret's name", "use letters, digits and _, and start with a letter"
 )
@@ -36,19 +44,34 @@ _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?""", re.DOTALL)
 _INSIDE_QUOTES = {ord(character): f"\\x{ord(character):02x}" for character in "\\\"'\n\r\0"}
 
 
+class Instances(Protocol):
+    """All the instances of modules in one environment."""
+
+    def scope_of(self, instance: Instance | None) -> "Scope": ...
+
+    def output(self, scope: "Scope", address: str, name: str) -> Passed: ...
+
+
 @dataclass
 class Scope:
-    """Everything that gives placeholders their values in one environment."""
+    """Everything that gives placeholders their values in one environment, in the project or in one instance."""
 
     environment: str
-    variables: Mapping[str, Variable]
+    variables: Mapping[str, Variable | Passed]
     files: ProjectFiles
+    instances: Instances = field(repr=False)
     names: ProjectNames = field(default_factory=ProjectNames)
     addresses: AddressBook | None = None  # None until every id is known
     used_variables: set[str] = field(default_factory=set)
     inserted: Counter[str] = field(default_factory=Counter)  # characters, by the file they go into
     suggestions: Suggestions = field(default_factory=Suggestions)
     settings_file: str = SETTINGS_FILE  # the one that holds the environment's variables
+    instance: Instance | None = None  # if set, the variables are its inputs
+
+    def text(self, file: str) -> str:
+        if self.instance:
+            self.files.check_is_in_module(file, self.instance.folder)
+        return self.files.text(file)
 
 
 @dataclass
@@ -64,19 +87,28 @@ class Interpolator:
     last_included: IncludedFile | None = None  # by a `${file...}`
     _is_nested: bool = False
 
+    def for_values_in(self, file: InInstanceFile | None) -> "Interpolator":
+        """What an instance writes under `resources` uses the variables, addresses and folder of its own file."""
+        if file is None:
+            return self
+        return Interpolator(self.scope.instances.scope_of(file.around), file.document.file, self.diagnostics)
+
+    def scan(self, text: str, each: ForEachItem | None) -> list[str | Placeholder]:
+        return scan(text, in_for_each=bool(each), in_module=bool(self.scope.instance))
+
     def value(self, text: str, each: ForEachItem | None = None, *, is_expression: bool = False) -> Json:
         """Fills in a text's placeholders. A text that is just one placeholder keeps the value's type, such as list."""
-        pieces = scan(text, in_for_each=bool(each))
+        pieces = self.scan(text, each)
         if len(pieces) == 1 and isinstance(pieces[0], Placeholder):
             return deepcopy(self._look_up(pieces[0], self.file, each))
         to_text = _in_expression(pieces) if is_expression else _as_text
         return "".join(self._fill(pieces, self.file, each, to_text))
 
     def text(self, text: str, each: ForEachItem | None = None) -> str:
-        return "".join(self._fill(scan(text, in_for_each=bool(each)), self.file, each, _as_text))
+        return "".join(self._fill(self.scan(text, each), self.file, each, _as_text))
 
     def include(self, file: str, each: ForEachItem | None = None) -> IncludedFile:
-        text = self.scope.files.text(file)
+        text = self.scope.text(file)
         self._count(text)
         if "\0" in text:
             message = "the file holds NUL characters, as UTF-16 does"
@@ -89,7 +121,7 @@ class Interpolator:
             return Place(file, source.line_at(offset))
 
         self.diagnostics += (located(typo, place(offset)) for offset, typo in self.find_typos(text, each))
-        pieces = scan(text, in_for_each=bool(each))
+        pieces = self.scan(text, each)
         texts = self._fill(pieces, file, each, _as_text, place)
         is_own = (isinstance(piece, str) for piece in pieces)
         return IncludedFile(file, tuple(zip(texts, is_own, strict=True)))
@@ -124,17 +156,23 @@ class Interpolator:
             placeholder = placeholder._replace(argument=placeholder.argument.replace(EACH_KEY, each.key))
         match placeholder.kind:
             case "each" if each:
-                value = each_value(each, placeholder.argument)
+                value = self._passed(each_value(each, placeholder.argument))
                 if origin := each.key_from if placeholder.argument == "key" else each.value_from:
                     self.sensitive_reads.append(origin)
             case "var":
                 value = self._variable(placeholder.argument)
+            case "ref" if placeholder.argument.startswith(f"{MODULE}."):
+                value = self._output(placeholder)
+            case "module" if self.scope.instance:
+                value = self.scope.instance.key
             case "ref":
                 value = self._reference(placeholder)
             case "file":
                 return self._file_text(included_path(file, placeholder.argument), each)
             case "env":
                 value = self.scope.environment
+            case _ if self.scope.instance:
+                raise KbcIacError(_SECRET_IN_MODULE)
             case _:
                 is_named = secret_name(str(placeholder))
                 raise KbcIacError(MISPLACED_SECRET if is_named else _INVALID_SECRET_NAME)
@@ -152,9 +190,11 @@ class Interpolator:
     def _variable(self, name: str) -> Json:
         self.scope.used_variables.add(name)
         if name in self.scope.variables:
-            if self.scope.variables[name].sensitive:
-                self.sensitive_reads.append(name)
-            return self.scope.variables[name].value
+            return self._read(name, self.scope.variables[name])
+        if self.scope.instance:
+            otherwise = "a module sees only its inputs; declare it under [inputs] in kbc-iac.module.toml"
+            hint = self.scope.suggestions.hint(name, self.scope.variables, otherwise)
+            raise fatal("unknown-variable", f'the module has no input "{name}"', hint)
         message = f'the variable "{name}" has no value in the environment "{self.scope.environment}"'
         otherwise = f"set it in {self.scope.settings_file}, in {ENVIRON_PREFIX}{name} or with --var"
         if name in self.scope.names.variables:
@@ -162,11 +202,30 @@ class Interpolator:
         hint = self.scope.suggestions.hint(name, self.scope.variables, otherwise)
         raise fatal("unknown-variable", message, hint)
 
+    def _output(self, placeholder: Placeholder) -> Json:
+        address, _, name = placeholder.argument.rpartition(".")
+        self.reads_environment = True
+        return self._read(name, self.scope.instances.output(self.scope, address, name))
+
+    def _read(self, name: str, variable: Variable | Passed) -> Json:
+        if variable.sensitive:
+            self.sensitive_reads.append(name)
+        return self._passed(variable.value) if isinstance(variable, Passed) else variable.value
+
+    def _passed(self, value: Json) -> Json:
+        """Fills in the references in a value that has passed into or out of a module, or leaves them for later."""
+        if self.scope.addresses is not None:
+            return map_leaves(value, lambda leaf: leaf.fill() if isinstance(leaf, Pending) else leaf)
+        self.postponed += any(isinstance(leaf, Pending) for _, leaf in leaves(value))
+        return value
+
     def _reference(self, placeholder: Placeholder) -> str:
         if self.scope.addresses is None:
             self.postponed += 1
             return str(placeholder)
         address, _, attribute = placeholder.argument.rpartition(".")
+        if self.scope.instance:
+            address = self.scope.addresses.seen_from(self.scope.instance, address)
         target = self.scope.addresses[address]
         return target.id if attribute == "id" else target.attribute(address, attribute)
 
@@ -177,7 +236,7 @@ class Interpolator:
         self._is_nested = True
         try:
             # Editors end a file with a line break, so the last one is dropped. To keep one, write two.
-            written = self.scope.files.text(file)
+            written = self.scope.text(file)
             self.last_included = self.include(file, each)
             text = self.last_included.text
             return text[:-1] if written.endswith("\n") else text
@@ -186,6 +245,8 @@ class Interpolator:
 
 
 def _as_text(value: Json, placeholder: Placeholder) -> str:
+    if isinstance(value, PassedSecret):
+        raise KbcIacError(MISPLACED_SECRET)
     if isinstance(value, dict | list):
         shape = "list" if isinstance(value, list) else "table"
         message = f"{placeholder} is a {shape}, and is used in a text"
@@ -203,6 +264,8 @@ def _in_expression(pieces: list[str | Placeholder]) -> Callable[[Json, Placehold
 
     def to_text(value: Json, placeholder: Placeholder) -> str:
         if bisect_right(edges, positions[placeholder]) % 2 == 0:
+            if any(isinstance(leaf, PassedSecret) for _, leaf in leaves(value)):
+                raise KbcIacError(MISPLACED_SECRET)
             return json.dumps(value, ensure_ascii=False)
         return _as_text(value, placeholder).translate(_INSIDE_QUOTES)
 

@@ -5,25 +5,21 @@ An even number is literal text, with half as many dollars.
 """
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 EACH_KEY = "${each.key}"
 ATTRIBUTES = "id|default_bucket"  # what a reference can end in
-ONLY_REFERENCES = re.compile(rf"(?:[^$]++|\$\{{ref\.[^{{}}\n$]+\.(?:{ATTRIBUTES})\}})++")
+ONLY_REFERENCES = re.compile(rf"(?:[^$]++|\$\{{ref\.(?!module\.)[^{{}}\n$]+\.(?:{ATTRIBUTES})\}})++")
 
 _KINDS = "var|secret|ref|env|file"
-_OPENING = rf"(?<!\$)(\$++)\{{({_KINDS})\."
-_ESCAPABLE = re.compile(_OPENING)
-_CANDIDATE = re.compile(rf"{_OPENING}(?:([^{{}}\n]++)\}})?")
-# Inside a `for_each`, `${each...}` is a placeholder too, and `${each.key}` may be nested in another placeholder.
-_CANDIDATE_IN_FOR_EACH = re.compile(
-    rf"(?<!\$)(\$++)\{{({_KINDS}|each)\.(?:((?:{re.escape(EACH_KEY)}|[^{{}}\n])++)\}})?"
-)
-_REFERENCE = re.compile(rf".+\.(?:{ATTRIBUTES})")
+_ESCAPABLE = re.compile(rf"(?<!\$)(\$++)\{{({_KINDS})\.")
+_REFERENCE = re.compile(rf".+\.(?:{ATTRIBUTES})|module\.[^.]+\.[\w-]+")
+_ONLY_ARGUMENT = {"env": "name", "module": "key"}
 
 
 class Placeholder(NamedTuple):
-    kind: str  # var, secret, ref, env, file or each
+    kind: str  # var, secret, ref, env, file, each or module
     argument: str  # all that follows the first dot
     start: int
     end: int
@@ -32,11 +28,11 @@ class Placeholder(NamedTuple):
         return f"${{{self.kind}.{self.argument}}}"
 
 
-def scan(text: str, *, in_for_each: bool = False) -> list[str | Placeholder]:
+def scan(text: str, *, in_for_each: bool = False, in_module: bool = False) -> list[str | Placeholder]:
     """Splits the text into placeholders and the literal pieces between them, with escapes undone."""
     pieces: list[str | Placeholder] = []
     position = 0
-    for match in (_CANDIDATE_IN_FOR_EACH if in_for_each else _CANDIDATE).finditer(text):
+    for match in _candidates(in_for_each, in_module).finditer(text):
         dollars, kind, argument = match.groups()
         if len(dollars) % 2 == 0:
             pieces.append(text[position : match.start() + len(dollars) // 2])
@@ -48,8 +44,8 @@ def scan(text: str, *, in_for_each: bool = False) -> list[str | Placeholder]:
     return list(filter(None, (*pieces, text[position:])))
 
 
-def placeholders_in(text: str, *, in_for_each: bool = False) -> list[Placeholder]:
-    pieces = scan(text, in_for_each=in_for_each) if "${" in text else []
+def placeholders_in(text: str, *, in_for_each: bool = False, in_module: bool = False) -> list[Placeholder]:
+    pieces = scan(text, in_for_each=in_for_each, in_module=in_module) if "${" in text else []
     return [piece for piece in pieces if isinstance(piece, Placeholder)]
 
 
@@ -58,9 +54,17 @@ def escape(text: str) -> str:
     return _ESCAPABLE.sub(lambda match: match[1] + match[0], text)
 
 
-def opens_placeholder(text: str, offset: int, *, in_for_each: bool) -> bool:
-    candidate = (_CANDIDATE_IN_FOR_EACH if in_for_each else _CANDIDATE).match(text, offset)
+def opens_placeholder(text: str, offset: int, *, in_for_each: bool, in_module: bool) -> bool:
+    candidate = _candidates(in_for_each, in_module).match(text, offset)
     return candidate is not None and _is_placeholder(candidate[2], candidate[3])
+
+
+@cache
+def _candidates(in_for_each: bool, in_module: bool) -> re.Pattern[str]:
+    """Inside a `for_each`, `${each...}` is a placeholder too, and `${each.key}` may be nested in another one."""
+    kinds = _KINDS + "|each" * in_for_each + "|module" * in_module
+    argument = rf"(?:{re.escape(EACH_KEY)}|[^{{}}\n])" if in_for_each else r"[^{}\n]"
+    return re.compile(rf"(?<!\$)(\$++)\{{({kinds})\.(?:({argument}++)\}})?")
 
 
 def _is_placeholder(kind: str, argument: str | None) -> bool:
@@ -68,4 +72,4 @@ def _is_placeholder(kind: str, argument: str | None) -> bool:
         return False
     if kind == "ref":
         return _REFERENCE.fullmatch(argument) is not None
-    return kind != "env" or argument == "name"
+    return _ONLY_ARGUMENT.get(kind, argument) == argument

@@ -33,6 +33,14 @@ def for_each_items(collection: Json, sensitive_variable: str | None = None) -> l
     return list(items.values())
 
 
+def keys_in(collection: Json) -> set[str]:
+    """Returns the keys that a value would give a `for_each`, or none if it is not fit for one."""
+    try:
+        return {item.key for item in for_each_items(collection)}
+    except KbcIacError:
+        return set()
+
+
 def each_value(each: ForEachItem, argument: str) -> Json:
     """Returns the value of an `${each...}` placeholder, such as `${each.value.host}`, for one `for_each` item."""
     if argument == "key":

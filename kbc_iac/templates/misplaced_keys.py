@@ -9,7 +9,7 @@ from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.expandable_lists import FileLayout
 
 _INSTEAD = {
-    "for_each": "it repeats a file, row, schedule, phase or task; write this list out, or make it a variable",
+    "for_each": "it repeats a file, row, schedule, phase, task or mapping; write this list out, or make it a variable",
     "environments": "put what differs under the file's `overrides`, or make it a variable",
     "overrides": "move it to the top of the file",
 }
@@ -26,7 +26,7 @@ def check_misplaced_keys(report: FileReport, environments: EnvironmentFilter) ->
             elif isinstance(item, dict | list):
                 check(item, (*path, key))
 
-    if any(key in report.document.text for key in _INSTEAD):
+    if report.source_map.sources or any(key in report.document.text for key in _INSTEAD):
         check(report.unfilled_data, ())
 
 

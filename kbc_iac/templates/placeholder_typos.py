@@ -4,12 +4,14 @@ Shell scripts and JavaScript use `${...}` too, so a typo must resemble a placeho
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import islice
 
+from kbc_iac.model.address import MODULE, Address
 from kbc_iac.model.diagnostics import Diagnostic, warning
+from kbc_iac.model.json_values import Json
 from kbc_iac.syntax.read.build_values import MAX_MISTAKES
 from kbc_iac.templates.expandable_lists import FileLayout
 from kbc_iac.templates.find_placeholders import ATTRIBUTES, opens_placeholder
@@ -23,9 +25,10 @@ _KIND = re.compile(r"vars?|variables?|secrets?|refs?|envs?|environment|files?|ea
 class ProjectNames:
     """The names that a placeholder can use in any of the project's environments."""
 
-    variables: Collection[str] = ()
+    variables: Mapping[str, Sequence[Json]] = field(default_factory=dict, repr=False)  # with all their values
     file_addresses: Collection[str] = ()  # before `for_each` makes copies
     layouts: Mapping[str, FileLayout] = field(default_factory=dict)  # by the name of the kind
+    in_module: bool = False  # if so, the names are the module's inputs and files
 
     def find_typos(self, text: str, *, in_for_each: bool) -> Iterator[tuple[int, Diagnostic]]:
         """Finds mistyped placeholders in a text, and yields the offset and the warning for each."""
@@ -39,12 +42,18 @@ class ProjectNames:
 
     def _hint(self, opening: re.Match[str], *, in_for_each: bool) -> str | None:
         """Suggests a fix for a mistyped placeholder. Returns None if it is valid, or was not meant as one."""
-        if opens_placeholder(opening.string, opening.start(), in_for_each=in_for_each):
+        if opens_placeholder(
+            opening.string, opening.start(), in_for_each=in_for_each, in_module=self.in_module
+        ):
             return None
         word, rest, kinds = opening["word"], opening["rest"], "|".join(self.layouts)
         if word == "each" and not in_for_each:
-            hint = "${each...} works only in a file, row, schedule, phase or task that has `for_each`"
+            hint = (
+                "${each...} works only in a file, row, schedule, phase, task or mapping that has `for_each`"
+            )
             return hint if rest.partition(".")[0] in ("key", "value") else None
+        if hint := self._module_hint(word, rest):
+            return hint
         ref = re.fullmatch(rf"(?i)(?:\w+\.)?({kinds})s?\.([^.]++)(.*)\.({ATTRIBUTES})", f"{word}.{rest}")
         if ref and (address := self._defined(ref[1], ref[2])):
             return f"write ${{ref.{address}{ref[3]}.{ref[4].lower()}}}"
@@ -57,6 +66,19 @@ class ProjectNames:
             return f"write ${{var.{rest}}}"
         # A colon is common in other languages, as in `${var:-x}` and `${env:HOME}`.
         return _ALL if opening["separator"] == "." and _KIND.fullmatch(word.lower()) else None
+
+    def _module_hint(self, word: str, rest: str) -> str | None:
+        if self.in_module and word in ("input", "inputs") and rest in self.variables:
+            return f"write ${{var.{rest}}}"
+        if word != MODULE:
+            return None
+        key, _, output = rest.partition(".")
+        if output and (address := self._defined(MODULE, key)):
+            return f"write ${{ref.{address}.{output.removeprefix('outputs.')}}}"
+        if self.in_module:
+            return "write ${module.key}" if rest in ("name", "id", "keys") else None
+        uses_modules = rest == "key" and any(Address(file).kind == MODULE for file in self.file_addresses)
+        return "${module.key} works only in a module's own files; write the key out" if uses_modules else None
 
     def _defined(self, kind: str, key: str) -> str | None:
         """Returns the address `KIND.KEY` if a file defines it, trying it as written and then in lower case."""

@@ -1,9 +1,11 @@
 """Tracks where each value was written, while `for_each` and `overrides` rearrange a file's data."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from kbc_iac.model.json_values import Json, JsonPath
+from kbc_iac.syntax.read.document import Document
+from kbc_iac.templates.instance import Instance
 
 
 class ForEachItem(NamedTuple):
@@ -14,6 +16,25 @@ class ForEachItem(NamedTuple):
     # The sensitive variable, if any, that the key or the value comes from. The keys of a table are not sensitive.
     key_from: str | None = None
     value_from: str | None = None
+
+
+class InInstanceFile(str):
+    """The first step of a path to a value that an instance has written under `resources`, and not the module."""
+
+    __slots__ = ("around", "document", "each")
+    document: Document
+    around: Instance | None  # the instance whose module holds that file; None if the project does
+    each: ForEachItem | None  # what `${each...}` stands for there
+
+    @classmethod
+    def of(cls, document: Document, around: Instance | None, each: ForEachItem | None) -> Self:
+        step = cls(document.file)
+        step.document, step.around, step.each = document, around, each
+        return step
+
+
+def instance_file(source: JsonPath) -> InInstanceFile | None:
+    return source[0] if source and isinstance(source[0], InInstanceFile) else None
 
 
 @dataclass
@@ -31,6 +52,8 @@ class SourceMap:
 
     def each(self, path: JsonPath) -> ForEachItem | None:
         """Returns the item of the innermost `for_each` around this path."""
+        if written_in := instance_file(self.source(path)):
+            return written_in.each
         starts = (path[:length] for length in range(len(path), -1, -1))
         return next((self.items[start] for start in starts if start in self.items), None)
 
@@ -59,6 +82,16 @@ class TrackedValue(NamedTuple):
 
     def with_children(self, children: "dict[str, TrackedValue] | list[TrackedValue]") -> "TrackedValue":
         return TrackedValue(children, self.source, self.each, True)
+
+    def without(self, *names: str) -> "TrackedValue":
+        return self.with_children({name: child for name, child in self.fields().items() if name not in names})
+
+    def as_copy(self, each: ForEachItem) -> "TrackedValue":
+        """Marks a part, as it is written, as the copy for one item of its `for_each`."""
+        if not (file := instance_file(self.source)):
+            return self._replace(each=each)
+        # It may be merged into a part of the module, whose own values must keep their own item.
+        return self._replace(source=(InInstanceFile.of(file.document, file.around, each), *self.source[1:]))
 
     def to_json(self, source_map: SourceMap | None = None, path: JsonPath = ()) -> Json:
         """Returns the value as plain JSON. If given a source map, it adds where each piece was written."""

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from kbc_iac.compare.mask_secrets import Masker
+from kbc_iac.engine.load.expand_project import ExpandedProject, not_allowed
 from kbc_iac.engine.load.fleet_cache import CachedFile, FleetCache
 from kbc_iac.engine.load.parse_files import Sources
 from kbc_iac.engine.load.resource_file import ResourceFile
@@ -23,16 +24,11 @@ from kbc_iac.model.diagnostics import (
     in_order,
     warning,
 )
-from kbc_iac.model.json_values import Json
 from kbc_iac.settings.settings_schema import Environment, Settings
 from kbc_iac.settings.variable_values import layer_variables
-from kbc_iac.syntax.read.document import Document
-from kbc_iac.templates.address_book import AddressBook, Definition
-from kbc_iac.templates.collect_file_errors import FileReport
-from kbc_iac.templates.expand import expand_file
+from kbc_iac.templates.address_book import Definition
 from kbc_iac.templates.fill_placeholders import Scope
 from kbc_iac.templates.misplaced_keys import check_misplaced_keys
-from kbc_iac.templates.placeholder_typos import ProjectNames
 
 
 def compile_project(
@@ -45,17 +41,15 @@ def compile_project(
 ) -> tuple[Desired[Any], Scope]:
     """Compiles the files for one environment. Returns the desired resources, and the values of all placeholders."""
     variables, diagnostics = layer_variables(settings, environment, overrides, environ)
-    layouts = {name: kind.layout for name, kind in sources.kinds.items()}
-    names = ProjectNames(settings.variable_names, sources.resources, layouts)
-    scope = Scope(environment.name, variables, sources.files, names)
-    scope.settings_file = settings.files.file_of("environments", environment.name, "variables")
-    addresses = AddressBook(settings, environment, sources.unreadable)
-    compiler = _Compiler(sources, scope, addresses, diagnostics)
+    project = ExpandedProject(sources, settings, environment, variables)
+    scope, addresses = project.instances.project.scope, project.addresses
+    compiler = _Compiler(sources, project, diagnostics)
     compiler.read_files(settings, cache.files if cache else {})
     has_clash = compiler.register_ids()
     if cache and cache.files and (has_clash or cache.ids != addresses.ids):
         return compile_project(sources, settings, environment, overrides, environ)
     resources = compiler.compile_files(cache if cache and not cache.files else None)
+    diagnostics += (*project.diagnostics, *project.instances.finish())
     diagnostics += (*settings.warnings, *sources.problems, *addresses.check_ids_setting())
     if not addresses.unreadable:  # an unreadable file may be the one that uses a variable
         diagnostics += _unused_variables(sources, settings, environment, overrides, scope)
@@ -80,45 +74,36 @@ def compile_project(
 
 
 class _Compiler:
-    def __init__(self, sources: Sources, scope: Scope, addresses: AddressBook, problems: list[Diagnostic]):
-        self._sources, self._scope, self._addresses, self._diagnostics = sources, scope, addresses, problems
+    def __init__(self, sources: Sources, project: ExpandedProject, problems: list[Diagnostic]) -> None:
+        self._sources, self._project, self._diagnostics = sources, project, problems
+        self._addresses = project.addresses
         self._files: dict[Address, ResourceFile | CachedFile] = {}
 
     def read_files(self, settings: Settings, cached: Mapping[str, CachedFile]) -> None:
-        """Applies `for_each` and overrides to each file and validates the result. `${ref.…}` is not filled in yet."""
-        documents: dict[str, Document] = {}
-        for file_address, document in self._sources.resources.items():
-            kind, environments = self._sources.kinds[Address(file_address).kind], settings.environment_filter
-            expanded = expand_file(Address(file_address), document, kind.layout, self._scope, environments)
-            self._report(expanded.diagnostics, document.data.get("allow"))
-            self._addresses.absent |= expanded.absent
-            if has_errors(expanded.diagnostics):
-                self._addresses.unreadable |= {file_address, f"{file_address}-*"}
+        """Fills in each file's placeholders, except for `${ref.…}`, and validates the result."""
+        for address, report in self._project.files.items():
+            if address in cached and report.unfilled_data is report.document.data and not report.instance:
+                self._files[address] = cached[address]
                 continue
-            for address, data, source_map in expanded.copies:
-                if (first := documents.setdefault(address, document)) is not document:
-                    message = f"{first.file} and {document.file} both give the address {address}"
-                    hint = "a copy's address is the file's, a hyphen and its key: rename one of the files"
-                    self._report([error("duplicate-address", message, hint, document.place(("kind",)))])
-                elif address in cached and data is document.data:
-                    self._files[address] = cached[address]
-                else:
-                    report = FileReport(document, kind.layout, data, source_map)
-                    self._files[address] = ResourceFile(address, kind.form, report, self._scope)
-                    if not has_errors(report.diagnostics):  # an error may be about the same key
-                        check_misplaced_keys(report, environments)
+            scope = self._project.instances.scope_of(report.instance)
+            self._files[address] = ResourceFile(
+                address, self._sources.kinds[address.kind].form, report, scope
+            )
+            if not has_errors(report.diagnostics):  # an error may be about the same key
+                check_misplaced_keys(report, settings.environment_filter)
 
     def register_ids(self) -> bool:
         """Registers the id of every resource under its address. Returns whether a cached file's id is a duplicate."""
         kinds, addresses, has_clash = self._sources.kinds, self._addresses, False
-        self._scope.addresses = addresses
+        for level in self._project.instances.levels.values():
+            level.scope.addresses = addresses
         turns = {
             name: turn if kind.id_references else 0 for turn, (name, kind) in enumerate(kinds.items(), 1)
         }
         for address in sorted(self._files, key=lambda address: turns[address.kind]):
             file, kind = self._files[address], kinds[address.kind]
             if isinstance(file, CachedFile):
-                report = FileReport(self._sources.resources[address])
+                report = self._project.files[address]
                 kind.register_ids(Definition(address, report), file.form, addresses)
                 has_clash |= bool(report.diagnostics)
                 continue
@@ -152,15 +137,12 @@ class _Compiler:
                 with file.report.at("ignore", index):
                     pointer = kind.ignored_path(resources[0], _parse_pointer(text))
                     resources[0] = replace(resources[0], ignore=(*resources[0].ignore, pointer))
-            if form.protect or form.allow:
-                allow = frozenset(form.allow)
-                resources = [replace(resource, protect=form.protect, allow=allow) for resource in resources]
-        self._report(file.report.diagnostics, form and form.allow)
+            instance = file.report.instance
+            if form.protect or form.allow or instance:
+                fields = {"allow": frozenset(form.allow), "instance": instance.name if instance else None}
+                resources = [replace(resource, protect=form.protect, **fields) for resource in resources]
+        self._diagnostics += not_allowed(file.report.findings(), form and form.allow)
         return resources
-
-    def _report(self, problems: list[Diagnostic], allow: Json = None) -> None:
-        allowed = allow if isinstance(allow, list) else ()
-        self._diagnostics += (new for new in problems if new.severity == "error" or new.code not in allowed)
 
 
 def _parse_pointer(text: str) -> tuple[str, ...]:

@@ -19,9 +19,19 @@ def _refuse(value: Json) -> Json:
     raise FormError("has no effect here", "write it in the resource file itself, and not in a variable")
 
 
-# `environments`, `for_each` and `overrides` are gone before a file is validated. The forms list them for editors.
+# `environments`, `for_each`, `copies` and `overrides` are gone before a file is validated. They are for editors.
 _Gone = AfterValidator(_refuse)
 ForEach = Annotated[Json, _Gone, Field(description="A list or a table: one copy for each of its items.")]
+Copies = Annotated[
+    dict[str, JsonObject] | None,
+    _Gone,
+    Field(description="For the key of a copy: the fields that differ in it."),
+]
+Overrides = Annotated[
+    dict[str, JsonObject] | None,
+    _Gone,
+    Field(description="For each environment, glob or group: the fields that differ there."),
+]
 
 
 class WithEnvironments(Form):
@@ -37,9 +47,8 @@ class ResourceForm(WithEnvironments):
     ignore: list[str] = Field(default_factory=list, description="JSON Pointers whose live value is kept.")
     allow: list[str] = Field(default_factory=list, description="Findings to accept: CODE, or CODE:SUBJECT.")
     for_each: ForEach = None
-    overrides: Annotated[dict[str, JsonObject], _Gone] = Field(
-        default_factory=dict, description="For each environment, glob or group: the fields that differ there."
-    )
+    copies: Copies = None
+    overrides: Overrides = None
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,23 @@
 """Finds and parses a project's resource files, once for all environments."""
 
 import json
-from collections.abc import Iterator, Mapping
+import posixpath
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
 from kbc_iac.engine.load.file_kind import FileKind
-from kbc_iac.files.find_files import EXCLUDE_HINT, FileFilter, find_files, keboola_cli_error
+from kbc_iac.engine.load.instance_file import INSTANCE_LAYOUT
+from kbc_iac.engine.load.module_manifest import MANIFEST_FILE, ORIGIN_FILE, Manifest, parse_manifest
+from kbc_iac.files.find_files import EXCLUDE_HINT, TEST_SUFFIXES, FileFilter, find_files, keboola_cli_error
 from kbc_iac.files.read_files import LOCALE_HINT, ProjectFiles, has_undecodable_bytes, included_path
-from kbc_iac.model.address import Address
+from kbc_iac.model.address import MODULE, Address
 from kbc_iac.model.derived_ids import KEY_RULE, is_key, normalize_accents
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located
 from kbc_iac.model.json_values import dig, leaves
 from kbc_iac.settings.settings_schema import Settings
 from kbc_iac.syntax.read.document import Document, parse_document
@@ -30,6 +35,18 @@ class _Search:
     file_filter: FileFilter
     candidates: Mapping[str, _Parsed]  # every YAML and JSON file, even one that another file includes
     problems: tuple[Diagnostic, ...]
+    module_folders: Mapping[str, str | None]  # each with its `Module.download`
+    tests: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Module:
+    folder: str
+    manifest: Manifest
+    outputs: Document
+    resources: Mapping[str, Document]  # by their addresses inside the module
+    unreadable: frozenset[str]
+    download: str | None  # if `module get` has brought it: that folder, which it may not leave
 
 
 @dataclass(frozen=True)
@@ -38,7 +55,8 @@ class Sources:
 
     kinds: Mapping[str, FileKind] = field(repr=False)  # by name
     files: ProjectFiles = field(repr=False)  # reads included files on demand
-    resources: Mapping[str, Document]  # by address
+    resources: Mapping[str, Document]  # the project's own files by address, those of instances too
+    modules: Mapping[str, Module]  # by folder; not those whose manifest has errors
     problems: tuple[Diagnostic, ...]  # `compile_project` reports these with all the other errors
     unreadable: frozenset[str]  # the addresses that the files with problems may have
     _search: _Search = field(repr=False)
@@ -47,8 +65,25 @@ class Sources:
     def directory(self) -> Path:
         return self.files.directory
 
+    @cached_property
+    def layouts(self) -> dict[str, FileLayout]:
+        return _layouts(self.kinds)
+
+    @property
+    def tests(self) -> Sequence[str]:
+        """The flow test files, those of modules too."""
+        return self._search.tests
+
+    @property
+    def module_folders(self) -> Collection[str]:
+        return self._search.module_folders
+
+    def module_of(self, path: str) -> str | None:
+        """Returns the folder of the module that a file or a folder is in."""
+        return _module_of(path, self._search.module_folders)
+
     def included_files(self, document: Document) -> set[str]:
-        return included_files(document, self.files, self.kinds[document.data["kind"]].layout)
+        return included_files(document, self.files, self.layouts[document.data["kind"]])
 
     def with_texts(self, texts: Mapping[str, str | None]) -> "Sources":
         """Returns a copy in which some files have new text, or are removed (None). Nothing is written to disk."""
@@ -64,7 +99,16 @@ def read_sources(directory: Path, settings: Settings, kinds: Mapping[str, FileKi
     files, file_filter = ProjectFiles(directory), FileFilter(settings.exclude)
     paths, problems = find_files(files.root, file_filter)
     candidates = {file: _parse(files, file) for file in paths if file_filter.is_candidate(file)}
-    return _pick_resources(files, _Search(kinds, file_filter, candidates, tuple(problems)))
+    folders = [posixpath.dirname(path) for path in paths if posixpath.basename(path) == MANIFEST_FILE]
+    if "" in folders:
+        hint = "move the module into a folder of its own, such as modules/NAME"
+        problems.append(
+            error("misplaced-module", "a project cannot be a module too", hint, Place(MANIFEST_FILE, 1))
+        )
+    downloads = {posixpath.dirname(path) for path in paths if path.endswith(f"/{ORIGIN_FILE}")}
+    modules = {folder: _module_of(folder, downloads) for folder in sorted(folders) if folder}
+    tests = sorted(path for path in paths if path.lower().endswith(TEST_SUFFIXES))
+    return _pick_resources(files, _Search(kinds, file_filter, candidates, tuple(problems), modules, tests))
 
 
 def included_files(document: Document, files: ProjectFiles, layout: FileLayout) -> set[str]:
@@ -85,18 +129,61 @@ def _parse(files: ProjectFiles, file: str) -> _Parsed:
         return tuple(replace(diagnostic, file=file) for diagnostic in failure.diagnostics)
 
 
+def _layouts(kinds: Mapping[str, FileKind]) -> dict[str, FileLayout]:
+    return {name: kind.layout for name, kind in kinds.items()} | {MODULE: INSTANCE_LAYOUT}
+
+
+def _module_of(path: str, folders: Collection[str]) -> str | None:
+    while folders and path and path not in folders:
+        path = posixpath.dirname(path).strip("/")
+    return path if path in folders else None
+
+
 def _pick_resources(files: ProjectFiles, search: _Search) -> Sources:
+    by_folder: defaultdict[str | None, dict[str, _Parsed]] = defaultdict(dict)
+    for file, parsed in search.candidates.items():
+        by_folder[_module_of(file, search.module_folders)][file] = parsed
+    layouts, problems, modules = _layouts(search.kinds), list(search.problems), {}
+    for folder, download in search.module_folders.items():
+        try:
+            manifest = f"{folder}/{MANIFEST_FILE}"
+            for file in (manifest, *by_folder[folder]):
+                _check_is_no_link_out(files, file, folder)
+            declared = parse_manifest(files.text(manifest), manifest)
+        except KbcIacError as failure:
+            problems += (located(problem, Place(manifest)) for problem in failure.diagnostics)
+        else:
+            own = _by_address(files, by_folder[folder], layouts, problems)
+            modules[folder] = Module(folder, *declared, *own, download)
+    resources, unreadable = _by_address(files, by_folder[None], layouts, problems)
+    return Sources(search.kinds, files, resources, modules, tuple(problems), unreadable, search)
+
+
+def _check_is_no_link_out(files: ProjectFiles, file: str, folder: str) -> None:
+    try:
+        files.check_is_in_module(file, folder)
+    except KbcIacError as failure:
+        raise KbcIacError(*(located(problem, Place(file)) for problem in failure.diagnostics)) from None
+
+
+def _by_address(
+    files: ProjectFiles,
+    candidates: Mapping[str, _Parsed],
+    layouts: Mapping[str, FileLayout],
+    problems: list[Diagnostic],
+) -> tuple[dict[str, Document], frozenset[str]]:
+    """Returns the resource files of the project or of one module, and the addresses that its broken files may have."""
     resources: dict[str, Document] = {}
-    problems, unreadable = list(search.problems), set[str]()
-    included = set(map(normalize_accents, _all_included(files, search)))
-    for file in sorted(file for file in search.candidates if normalize_accents(file) not in included):
-        parsed = search.candidates[file]
+    unreadable = set[str]()
+    included = set(map(normalize_accents, _all_included(files, candidates, layouts)))
+    for file in sorted(file for file in candidates if normalize_accents(file) not in included):
+        parsed = candidates[file]
         if isinstance(parsed, Document) and dig(parsed.data, "kind") == SAVED_PLAN:
             continue
         key = normalize_accents(PurePosixPath(file).stem)
-        if errors := _check_file(parsed, key, [*search.kinds]) if isinstance(parsed, Document) else parsed:
+        if errors := _check_file(parsed, key, [*layouts]) if isinstance(parsed, Document) else parsed:
             problems += (_blame_keboola_cli(problem, files) for problem in errors)
-            unreadable |= {Address.of_file(kind, key) for kind in search.kinds}
+            unreadable |= {Address.of_file(kind, name) for kind in layouts for name in (key, f"{key}-*")}
         elif isinstance(parsed, Document):
             address = Address.of_file(parsed.data["kind"], key)
             if (first := resources.setdefault(address, parsed)) is not parsed:
@@ -104,7 +191,7 @@ def _pick_resources(files: ProjectFiles, search: _Search) -> Sources:
                 hint = "an address is a kind and a file name, whatever the folder: rename one of them"
                 problems.append(error("duplicate-address", message, hint, parsed.place(("kind",))))
                 unreadable.add(address)
-    return Sources(search.kinds, files, resources, tuple(problems), frozenset(unreadable), search)
+    return resources, frozenset(unreadable)
 
 
 def _blame_keboola_cli(problem: Diagnostic, files: ProjectFiles) -> Diagnostic:
@@ -116,13 +203,15 @@ def _blame_keboola_cli(problem: Diagnostic, files: ProjectFiles) -> Diagnostic:
     return keboola_cli_error(files.directory / folder for folder in folders) or problem
 
 
-def _all_included(files: ProjectFiles, search: _Search) -> set[str]:
+def _all_included(
+    files: ProjectFiles, candidates: Mapping[str, _Parsed], layouts: Mapping[str, FileLayout]
+) -> set[str]:
     includes = {}
-    for file, parsed in search.candidates.items():
+    for file, parsed in candidates.items():
         if not isinstance(parsed, Document):
             includes[file] = set(_named_in(files.known.get(file) or "", file))
-        elif kind := search.kinds.get(str(dig(parsed.data, "kind"))):
-            includes[file] = included_files(parsed, files, kind.layout)
+        elif layout := layouts.get(str(dig(parsed.data, "kind"))):
+            includes[file] = included_files(parsed, files, layout)
     # Files that only include one another stay resources: dropping them would plan their deletion.
     named = set().union(*includes.values())
     return set().union(*(included for file, included in includes.items() if file not in named))

@@ -56,7 +56,7 @@ class SourceLines:
     def __call__(self, path: JsonPath) -> Place:
         source, rest = self.follow(path)
         if isinstance(source, Script):
-            return source.place(rest)
+            return self.report.with_instance(source.place(rest))
         return self.report.place((*source, *rest))
 
     def code_file(self, path: JsonPath) -> CodeFile | None:
@@ -83,7 +83,8 @@ def origin_of(resource: Resource, path: JsonPath) -> Origin:
     source, rest = lines.follow(path)
     if isinstance(source, Script):
         return Origin(source.source.file, ())
-    return Origin(lines.report.document.file, lines.report.source_path((*source, *rest)))
+    document, written = lines.report.written_at((*source, *rest))
+    return Origin(document.file, written)
 
 
 def find_in_file(resource: Resource, path: JsonPath) -> tuple[FileReport, JsonPath]:

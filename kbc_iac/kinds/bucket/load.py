@@ -66,7 +66,7 @@ def _register_ids(file: Definition, form: BucketForm, book: AddressBook) -> None
         )
     elif form.id and form.stage and not form.id.startswith(f"{form.stage}."):
         report.error(("stage",), "conflicting-keys", "`stage` is not the one in `id`", "remove `stage`")
-    default = f"{form.stage or 'in'}.c-{file.address.key}"
+    default = f"{form.stage or 'in'}.c-{file.key}"
     bucket_id = book.add(file, RefTarget(bucket_key(default if form.id is None else form.id))).id
     hint = f"rename the file, or write an `id`: {NAME_RULE}" if bucket_id == default else ID_HINT
     report.is_usable &= check_name(report, ("id",), bucket_id, BUCKET_ID, "a bucket's id", hint)

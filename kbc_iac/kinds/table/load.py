@@ -41,7 +41,7 @@ _ID_HINT = f"write it as in.c-BUCKET.NAME or out.c-BUCKET.NAME; in NAME, {_NAME_
 
 
 def _register_ids(file: Definition, form: TableForm, book: AddressBook) -> None:
-    report, name = file.report, file.address.key if form.name is None else form.name
+    report, name = file.report, file.key if form.name is None else form.name
     if form.id is not None:
         refuse_fields(report, form, ("bucket", "name"), "`id` says it already")
     elif form.bucket is None:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from kbc_iac.engine.load.source_lines import Script
-from kbc_iac.files.read_files import included_path
 from kbc_iac.kinds.configuration.load.body_builder import MAX_BODY_BYTES, TOO_LARGE, BodyBuilder
 from kbc_iac.kinds.configuration.load.file_schemas import Block, Code, RowForm
 from kbc_iac.model.component_ids import SHARED_CODE
@@ -31,7 +30,7 @@ def add_snippet(body: BodyBuilder, row: RowForm, library: JsonObject) -> None:
     """Reads the code file of a shared-code row, and puts its code in the row's `code_content`."""
     source = (*body.path, "file")
     with body.report.at(*source):
-        script = _read_script(body, str(row.file), str(library.get("componentId")), split=row.split)
+        script = _read_script(body, source, str(library.get("componentId")), split=row.split)
         body.put("code_content", script.elements, source)
         body.lines[body.compiled_path("code_content")] = script
 
@@ -65,7 +64,7 @@ class _BlockCompiler:
             body.report.error(source, "invalid-value", message, "most codes have `file: NAME.sql`")
         elif code.file is not None:
             with body.report.at(*source, "file"):
-                script = _read_script(body, code.file, self._component, split=code.split)
+                script = _read_script(body, (*source, "file"), self._component, split=code.split)
                 body.lines[compiled], elements = script, script.elements
         elif code.shared is not None:
             with body.report.at(*source, "shared"):
@@ -75,7 +74,7 @@ class _BlockCompiler:
         return {**body.written_fields(source, *_CODE_KEYS), "script": elements}
 
     def _use_snippet(self, address: str, source: JsonPath) -> str:
-        library, row_id = self._body.addresses[address]
+        library, row_id = self._body.addresses[self._body.file.address_at(source)]
         if library.component != SHARED_CODE or row_id is None:
             message = f"{address} is not a row of {SHARED_CODE}"
             raise fatal("invalid-reference", message, "write `shared: config.LIBRARY.rows.KEY`")
@@ -88,9 +87,8 @@ class _BlockCompiler:
         return row_id
 
 
-def _read_script(body: BodyBuilder, path: str, component: str, *, split: bool) -> Script:
-    file = included_path(body.report.document.file, path)
-    source = body.file.interpolator.include(file, body.report.each(body.path))
+def _read_script(body: BodyBuilder, path: JsonPath, component: str, *, split: bool) -> Script:
+    source = body.file.include(path)
     text, dialect = source.text, dialect_of(component)
     if len(text) > MAX_BODY_BYTES:  # before the work of splitting it
         raise KbcIacError(TOO_LARGE)

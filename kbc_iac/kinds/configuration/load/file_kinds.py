@@ -10,15 +10,13 @@ from kbc_iac.kinds.configuration.load.ignore_list import ignored_path
 from kbc_iac.kinds.configuration.load.register_ids import register_ids
 from kbc_iac.kinds.configuration.load.schedules import with_schedule_off
 from kbc_iac.kinds.configuration.resource import ConfigResource
-from kbc_iac.model.json_values import JsonObject, JsonPath, leaves, objects_in
+from kbc_iac.model.json_values import JsonObject, JsonPath, objects_in
 from kbc_iac.settings.settings_schema import Environment
-from kbc_iac.templates.expandable_lists import FileLayout
+from kbc_iac.templates.expandable_lists import FileLayout, code_files_in_overrides
 
 
 def _code_files(data: JsonObject) -> Iterator[str]:
-    for path, value in leaves(data.get("overrides")):
-        if path[-1:] == ("file",) and "configuration" not in path[1:] and isinstance(value, str):
-            yield value
+    yield from code_files_in_overrides(data)
     for owner in (data, *(row for _, row in objects_in(data.get("rows")))):
         blocks = objects_in(owner.get("blocks"))
         codes = [code for _, block in blocks for _, code in objects_in(block.get("codes"))]
@@ -39,6 +37,9 @@ def _is_expression(path: JsonPath) -> bool:
 
 
 _KEYED = ("rows", "schedules", "phases", "tasks")
+_MAPPINGS = [
+    ("configuration", "storage", side, name) for side in ("input", "output") for name in ("tables", "files")
+]
 LAYOUT = FileLayout(
     part_lists={
         "": ("rows", "schedules", "phases", "triggers", "notifications", "blocks"),
@@ -47,6 +48,7 @@ LAYOUT = FileLayout(
         "blocks": ("codes",),
     },
     keyed_lists=_KEYED,
+    raw_lists=dict.fromkeys(("", "rows"), _MAPPINGS),
     referenced_lists=("rows",),
     merge_by={**dict.fromkeys((*_KEYED, "sets"), "id"), "blocks": "name", "codes": "name"},
     id_parents=frozenset((*_KEYED, "variables", "sets", "next")),

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from kbc_iac.engine.load.file_kind import ForEach, ResourceForm, WithEnvironments
+from kbc_iac.engine.load.file_kind import Copies, ForEach, ResourceForm, WithEnvironments
 from kbc_iac.model.component_ids import FLOW, LEGACY_FLOW
 from kbc_iac.model.content import KIND_PREFIX
 from kbc_iac.model.derived_ids import KEY_RULE, is_key
@@ -132,6 +132,7 @@ _Blocks = Annotated[list[Block] | None, Field(description="Becomes parameters.bl
 
 class RowForm(Part, WithEnvironments):
     for_each: ForEach = None
+    copies: Copies = None
     disabled: _Disabled = False
     variables: Variables | None = None
     configuration: _Body = Field(default_factory=dict)
@@ -142,6 +143,7 @@ class RowForm(Part, WithEnvironments):
 
 class Schedule(Part, WithEnvironments):
     for_each: ForEach = None
+    copies: Copies = None
     cron: str = Field(description='When it starts, such as "15 5 * * *".')
     timezone: str = Field("UTC", description="Such as Europe/Prague.")
     enabled: bool = True
@@ -209,6 +211,7 @@ class Task(Keyed, WithEnvironments):
     model_config = _ALLOW_EXTRA
 
     for_each: ForEach = None
+    copies: Copies = None
     enabled: bool | None = Field(None, description="A disabled task is skipped.")
     continue_on_failure: bool | None = Field(None, description="In a legacy flow: go on if this task fails.")
     run: _NonEmpty | None = Field(None, description="Start a job: config.KEY, flow.KEY or COMPONENT/ID.")
@@ -225,6 +228,7 @@ class Phase(Keyed, WithEnvironments):
     model_config = _ALLOW_EXTRA
 
     for_each: ForEach = None
+    copies: Copies = None
     description: _Description = None
     tasks: list[Task] = Field(default_factory=list)
     next: list[Transition] | None = Field(None, description="The first match wins. Without it the flow ends.")

@@ -56,7 +56,7 @@ class TaskCompiler:
         with self._report.at(*source, verb):
             if verb == "run":
                 defaults = {"mode": "run"} if self._legacy else {"type": "job", "mode": "run"}
-                generated = self._job(str(task.run), extra)
+                generated = self._job(str(task.run), extra, (*source, verb))
             elif verb == "set":
                 defaults, generated = {"type": "variable"}, self._variable(task, source)
             else:
@@ -87,13 +87,14 @@ class TaskCompiler:
             self._report.error((*source, verbs[0]), "misplaced-key", message, "use a conditional flow")
         return verbs[0]
 
-    def _job(self, run: str, extra: JsonObject) -> JsonObject:
+    def _job(self, run: str, extra: JsonObject, source: JsonPath) -> JsonObject:
         component, slash, config_id = run.partition("/")
         if slash and component and config_id:
             return {"componentId": component, "configId": config_id}
         if not slash and "configData" in extra and not run.startswith(("config.", "flow.")):
             return {"componentId": component}
-        key, row = self._body.addresses.look_up(run, "config", "flow")
+        address = self._body.file.address_at(source)
+        key, row = self._body.addresses.look_up(address, "config", "flow")
         if key.kind != CONFIG:
             message = f"{run} is a {key.kind}, and a task runs a configuration"
             raise fatal("invalid-reference", message, "write `run: config.KEY`")
@@ -102,9 +103,9 @@ class TaskCompiler:
             hint = "run its configuration, with `configRowIds: [KEY]`"
             raise fatal("invalid-reference", message, hint)
         if isinstance(extra.get("configRowIds"), list):
-            extra["configRowIds"] = [self._id(Address(run), "rows", item) for item in extra["configRowIds"]]
+            extra["configRowIds"] = [self._id(address, "rows", item) for item in extra["configRowIds"]]
         if "variableValuesId" in extra:
-            variables = Address(run).part("variables")
+            variables = address.part("variables")
             extra["variableValuesId"] = self._id(variables, "sets", extra["variableValuesId"])
         return {"componentId": key.component, "configId": key.id}
 

@@ -27,7 +27,7 @@ class _ConfigOrRow(RefTarget):
 
 
 def register_ids(file: Definition, form: ConfigForm | FlowForm, book: AddressBook) -> None:
-    key = _add_config(book, file, form.component, form.id or derived_id(file.address.key))
+    key = _add_config(book, file, form.component, form.id or derived_id(file.key))
     book.unlisted.update(map(file.address.part, STEPS))  # a flow's steps may come and go
     _add_variables(book, file, form.variables, key.id)
     for definition, row in _parts(book, file, "rows", form.rows if isinstance(form, ConfigForm) else []):
