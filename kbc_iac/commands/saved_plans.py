@@ -85,7 +85,7 @@ class _SavedResource(BaseModel, extra="allow"):  # the extra fields are those of
         values = {name: value for name, value in self if name in kind.resource_type.__dataclass_fields__}
         values["address"] = Address(self.address)
         values["content"] = kind.content_type.from_document(self.key, document)
-        return kind.resource_type(**values, place=lambda _: Place(self.file, None, self.instance))
+        return kind.resource_type(**values, place=lambda _: Place(self.file).for_instance(self.instance))
 
 
 class _Compiled(BaseModel):

@@ -77,6 +77,7 @@ def _substitutions(substitutions: Iterable[Substitution]) -> Iterator[Line]:
         value = "" if item.value is None else f" = {_shown(item.value)}"
         yield Line(f"{item.placeholder}{value}" + (f", {item.source}" if item.source else ""))
         yield Line(f"used at {', '.join(map(location, item.places))}", 1, "dim")
+        yield from indent(_substitutions(item.made_of))
 
 
 def _stored_rows(explained: Explanation) -> Iterator[Line]:

@@ -28,18 +28,19 @@ def read_suites(
 ) -> tuple[list[Suite], list[str]]:
     """Reads the test files. Returns those for this environment, and the names of those skipped.
 
-    Raises one KbcIacError that lists every mistake in every file.
+    A module's file gives one suite for each instance. Raises one KbcIacError that lists every mistake in every file.
     """
     suites: list[Suite] = []
     skipped: list[str] = []
     mistakes: list[Diagnostic] = []
     for file in files:
         try:
-            report = FileReport(parse_document(scope.files.text(file), file))
-            if _is_for_other_environments(report, scope, settings):
-                skipped.append(file)
-            else:
-                suites.append(_read(report, scope, flows))
+            for own_scope in scope.instances.scopes_of_file(file):
+                report = FileReport(parse_document(own_scope.text(file), file), instance=own_scope.instance)
+                if _is_for_other_environments(report, scope, settings):
+                    skipped += [] if file in skipped else [file]
+                elif suite := _read(report, own_scope, flows):
+                    suites.append(suite)
         except KbcIacError as failure:
             mistakes += (located(mistake, Place(file)) for mistake in failure.diagnostics)
     if mistakes:
@@ -64,17 +65,20 @@ def _is_for_other_environments(report: FileReport, scope: Scope, settings: Setti
     return False
 
 
-def _read(report: FileReport, scope: Scope, flows: Mapping[str, TestedFlow]) -> Suite:
+def _read(report: FileReport, scope: Scope, flows: Mapping[str, TestedFlow]) -> Suite | None:
     if not isinstance(report.document.data, dict):
         message, hint = "the file has no tests", "start it with `flow: flow.KEY`, and list its `cases`"
         raise fatal("invalid-value", message, hint, Place(report.document.file, 1))
     filled = FilledFile(report, scope)
     if form := filled.validate(SuiteForm):
         with report.at("flow"):
-            if scope.addresses and form.flow not in flows:
-                scope.addresses.refuse_absent(form.flow, form.flow)
-            suite = Suite(find_flow(form.flow, flows), form, report)
+            address = filled.address_at(("flow",))
+            if scope.addresses and address not in flows:
+                if scope.instance and scope.addresses.is_explained(address):
+                    return None  # this instance has left the flow out
+                scope.addresses.refuse_absent(address, address)
+            suite = Suite(find_flow(address, flows), form, report)
             check_suite(form, suite.tested, report, has_all_keys=not filled.has_dropped_keys)
             if not has_errors(report.diagnostics):
                 return suite
-    raise KbcIacError(*report.diagnostics)
+    raise KbcIacError(*report.findings())

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kbc_iac.flows.expressions import FlowNames
 from kbc_iac.flows.flow_graph import Phase, Transition
 from kbc_iac.flows.simulator.run_results import Run
-from kbc_iac.model.diagnostics import Place
+from kbc_iac.model.diagnostics import Place, location
 
 
 class Failure(NamedTuple):
@@ -50,7 +50,10 @@ class Results:
         return sum(bool(case.failures) for case in self.cases)
 
     def by_file(self) -> dict[str, list[CaseResult]]:
+        """Groups the cases by their file, and those of a module also by their instance."""
         files: dict[str, list[CaseResult]] = {}
         for case in self.cases:
-            files.setdefault(case.place.file, []).append(case)
+            files.setdefault(location(Place(case.place.file).for_instance(case.place.instance)), []).append(
+                case
+            )
         return files

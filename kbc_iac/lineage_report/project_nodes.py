@@ -104,8 +104,8 @@ class ProjectNodes:
         return self.place_in(self.desired.resources[job.key], path)
 
     def place_in(self, resource: Resource, path: JsonPath) -> Place:
-        file, line, instance = resource.place(path)
-        return Place(self._mask(file), line, instance)
+        file, line = resource.place(path)
+        return Place(self._mask(file), line).for_instance(resource.instance)
 
     def _not_analysed(self, job: Job) -> NotAnalysed | None:
         analysis = self.data.analysis(job)

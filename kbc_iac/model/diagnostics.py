@@ -24,7 +24,21 @@ class InstanceName(NamedTuple):
 class Place(NamedTuple):
     file: str  # relative to the project directory, with forward slashes
     line: int | None = None
-    instance: InstanceName | None = None
+
+    @property
+    def instance(self) -> InstanceName | None:
+        return vars(self).get("instance") if type(self) is _PlaceInModule else None
+
+    def for_instance(self, instance: InstanceName | None) -> "Place":
+        if instance is None:
+            return Place(*self)
+        place = _PlaceInModule(*self)
+        vars(place)["instance"] = instance
+        return place
+
+
+class _PlaceInModule(Place):
+    """Holds the instance beside the pair, since scripts may unpack a change's `place` into a file and a line."""
 
 
 def location(place: Place) -> str:
@@ -68,7 +82,7 @@ class KbcIacError(Exception):
 
 
 def error(code: str, message: str, hint: str = "", place: Place | None = None) -> Diagnostic:
-    return Diagnostic("error", code, message, hint, *(place or ()))
+    return located(Diagnostic("error", code, message, hint), place)
 
 
 def fatal(code: str, message: str, hint: str = "", place: Place | None = None) -> KbcIacError:
@@ -77,11 +91,11 @@ def fatal(code: str, message: str, hint: str = "", place: Place | None = None) -
 
 
 def warning(code: str, message: str, hint: str = "", place: Place | None = None) -> Diagnostic:
-    return Diagnostic("warning", code, message, hint, *(place or ()))
+    return located(Diagnostic("warning", code, message, hint), place)
 
 
 def note(code: str, message: str, hint: str = "", place: Place | None = None) -> Diagnostic:
-    return Diagnostic("note", code, message, hint, *(place or ()))
+    return located(Diagnostic("note", code, message, hint), place)
 
 
 def diagnostics_of(failure: KbcIacError | OSError) -> tuple[Diagnostic, ...]:
@@ -90,9 +104,11 @@ def diagnostics_of(failure: KbcIacError | OSError) -> tuple[Diagnostic, ...]:
     return (error("file-error", f"{failure.filename or 'cannot write the output'}: {failure.strerror}"),)
 
 
-def located(diagnostic: Diagnostic, place: Place) -> Diagnostic:
+def located(diagnostic: Diagnostic, place: Place | None) -> Diagnostic:
     """Gives the diagnostic this file and line, unless it has a file already."""
-    return diagnostic if diagnostic.file else replace(diagnostic, **place._asdict())
+    if diagnostic.file or place is None:
+        return diagnostic
+    return replace(diagnostic, file=place.file, line=place.line, instance=place.instance)
 
 
 def in_order(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:

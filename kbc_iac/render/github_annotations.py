@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterable
 
-from kbc_iac.model.diagnostics import Diagnostic
+from kbc_iac.model.diagnostics import Diagnostic, group_instances
 from kbc_iac.syntax.printable_text import safe_log_line
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
@@ -13,10 +13,10 @@ _PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
 def github_annotations(diagnostics: Iterable[Diagnostic], directory: str) -> str:
     """Formats each finding as a line such as `::error file=…`. `directory` is put in front of each file's path."""
-    return "".join(f"{_annotation(diagnostic, directory)}\n" for diagnostic in diagnostics)
+    return "".join(f"{_annotation(*group, directory)}\n" for group in group_instances(diagnostics))
 
 
-def _annotation(diagnostic: Diagnostic, directory: str) -> str:
+def _annotation(diagnostic: Diagnostic, instances: str, directory: str) -> str:
     properties = {
         "file": diagnostic.file and posixpath.normpath(posixpath.join(directory, diagnostic.file)),
         "line": diagnostic.file and diagnostic.line,
@@ -25,5 +25,7 @@ def _annotation(diagnostic: Diagnostic, directory: str) -> str:
     texts = {name: safe_log_line(str(value)) for name, value in properties.items() if value}
     listed = ",".join(f"{name}={text.translate(_PROPERTY_ESCAPES)}" for name, text in texts.items())
     hint = f"\nhint: {safe_log_line(diagnostic.hint)}" if diagnostic.hint else ""
-    message = safe_log_line(diagnostic.message) + hint
+    message = (
+        safe_log_line(diagnostic.message) + (f"\nfor: {safe_log_line(instances)}" if instances else "") + hint
+    )
     return f"::{_COMMANDS[diagnostic.severity]} {listed}::{message.translate(_MESSAGE_ESCAPES)}"

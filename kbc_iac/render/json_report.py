@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
 from kbc_iac.model.content import CONFIG
-from kbc_iac.model.diagnostics import Diagnostic
+from kbc_iac.model.diagnostics import Diagnostic, InstanceName
 from kbc_iac.model.impact import Impact
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.plan import Change, Drift, Plan, PlanAttempt
@@ -54,7 +54,7 @@ def attempt_json(attempt: PlanAttempt, *, unmanaged: bool = False) -> JsonObject
 
 def diagnostics_json(diagnostics: Iterable[Diagnostic], environment: str | None) -> JsonObject:
     """Builds a JSON report that has findings but no changes, for `validate` and for commands that failed."""
-    findings = [asdict(diagnostic) for diagnostic in diagnostics]
+    findings = [_finding(diagnostic) for diagnostic in diagnostics]
     errors = sum(finding["severity"] == "error" for finding in findings)
     return {
         "format": _FORMAT,
@@ -66,6 +66,16 @@ def diagnostics_json(diagnostics: Iterable[Diagnostic], environment: str | None)
         "impact": [],
         "diagnostics": findings,
     }
+
+
+def _finding(diagnostic: Diagnostic) -> JsonObject:
+    fields = asdict(diagnostic)
+    del fields["instance"]
+    return fields | _instance(diagnostic.instance)
+
+
+def _instance(instance: InstanceName | None) -> JsonObject:
+    return {"instance": instance._asdict()} if instance else {}
 
 
 def _summary(counts: Counter[str]) -> JsonObject:
@@ -111,6 +121,11 @@ def _common_fields(item: Change | Drift) -> JsonObject:
         "id": item.id,
         "name": item.name,
         "file": item.file,
+        **(
+            {"file": place.file, "line": place.line, **_instance(place.instance)}
+            if (place := item.in_module)
+            else {}
+        ),
         "summary": summarize(item),
         "diff": [
             {"kind": field.kind, "path": list(field.path), "before": field.before, "after": field.after}

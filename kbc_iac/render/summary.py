@@ -1,10 +1,11 @@
 """Counts the changes in plans, and writes the summary sentences that the terminal and Markdown both show."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from kbc_iac.engine.kind_display import Display
 from kbc_iac.kinds import KINDS
+from kbc_iac.model.diagnostics import Place, location
 from kbc_iac.model.journal import Action
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.live import Target
@@ -159,3 +160,10 @@ def drift_sentence(counts: Counter[str], *, is_complete: bool) -> str | None:
 def target_name(target: Target) -> str:
     branch = "" if target.is_production else f", branch {as_json(target.branch_name)}"
     return f"project {as_json(target.project_name)} ({target.project_id}) on {target.host}{branch}"
+
+
+def where_written(item: ShownChange | Drift, quote: Callable[[str], str] = str) -> str:
+    """Names the file of a change. For a module's resource, that is the line and the instance."""
+    if not (place := item.in_module):
+        return quote(str(item.file))
+    return f"{quote(location(Place(*place)))}, for {quote(str(place.instance))}"

@@ -13,7 +13,7 @@ from rich.style import Style
 from kbc_iac.engine.kind_display import key_and_name
 from kbc_iac.model.apply_outcome import Outcome, Result
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.diagnostics import Diagnostic
+from kbc_iac.model.diagnostics import Diagnostic, group_instances
 from kbc_iac.model.plan import Drift, Plan, ShownChange, ShownPlan, Unmanaged
 from kbc_iac.render import summary
 from kbc_iac.render.change_summary import summarize
@@ -161,7 +161,7 @@ def change_lines(change: ShownChange, details: Iterable[Styled], full: bool) -> 
 
 
 def identity_line(item: ShownChange | Drift) -> Styled:
-    file = f", in {item.file}" if item.file else ""
+    file = f", in {summary.where_written(item)}" if item.file else ""
     return f"  {as_json(item.name)}, {item.key}{file}", "dim"
 
 
@@ -246,8 +246,10 @@ def _findings(diagnostics: Sequence[Diagnostic]) -> list[Styled]:
 
 
 def diagnostic_lines(diagnostics: Iterable[Diagnostic]) -> Iterator[Styled]:
-    for diagnostic in diagnostics:
+    for diagnostic, instances in group_instances(diagnostics):
         yield str(replace(diagnostic, hint="")), _SEVERITY_STYLES[diagnostic.severity]
+        if instances:
+            yield f"  for: {instances}", "none"
         if diagnostic.hint:
             yield f"  hint: {diagnostic.hint}", "none"
 

@@ -58,7 +58,7 @@ class FileReport:
         return self.with_instance(document.place(source))
 
     def with_instance(self, place: Place) -> Place:
-        return place._replace(instance=self.instance.name) if self.instance else place
+        return place.for_instance(self.instance.name) if self.instance else place
 
     def findings(self) -> list[Diagnostic]:
         """Returns the diagnostics. In a module, each names the instance, even one about an included file."""

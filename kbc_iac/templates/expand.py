@@ -56,7 +56,7 @@ def expand_file(
     layout: FileLayout,
     scope: Scope,
     environments: EnvironmentFilter,
-    from_instances: InstanceOverrides = {},
+    from_instances: Mapping[str, Sequence[TrackedValue]] = {},
 ) -> ExpandedFile:
     is_plain = address not in from_instances and address.kind != MODULE
     if is_plain and not any(name in document.text for name in _TEMPLATE_KEYS):  # as most files are

@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from kbc_iac.files.read_files import MAX_FILE_BYTES, ProjectFiles, included_path
-from kbc_iac.model.address import MODULE
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, fatal, located
-from kbc_iac.model.json_values import Json, leaves, map_leaves
+from kbc_iac.model.json_values import Json, JsonPath, leaves, map_leaves
 from kbc_iac.model.secrets import secret_name
 from kbc_iac.settings.settings_files import SETTINGS_FILE
 from kbc_iac.settings.variable_values import ENVIRON_PREFIX, Variable
 from kbc_iac.syntax.source_text import SourceText
 from kbc_iac.templates.address_book import AddressBook
+from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.did_you_mean import Suggestions
 from kbc_iac.templates.find_placeholders import EACH_KEY, Placeholder, scan
 from kbc_iac.templates.for_each import each_value
@@ -49,7 +49,11 @@ class Instances(Protocol):
 
     def scope_of(self, instance: Instance | None) -> "Scope": ...
 
+    def scopes_of_file(self, file: str) -> list["Scope"]: ...
+
     def output(self, scope: "Scope", address: str, name: str) -> Passed: ...
+
+    def where_set(self, scope: "Scope", placeholder: Placeholder) -> tuple[FileReport, JsonPath] | None: ...
 
 
 @dataclass
@@ -161,7 +165,7 @@ class Interpolator:
                     self.sensitive_reads.append(origin)
             case "var":
                 value = self._variable(placeholder.argument)
-            case "ref" if placeholder.argument.startswith(f"{MODULE}."):
+            case "ref" if placeholder.is_output:
                 value = self._output(placeholder)
             case "module" if self.scope.instance:
                 value = self.scope.instance.key

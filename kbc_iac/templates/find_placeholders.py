@@ -24,6 +24,11 @@ class Placeholder(NamedTuple):
     start: int
     end: int
 
+    @property
+    def is_output(self) -> bool:
+        """Whether it reads a module's output, as `${ref.module.shop.bucket}` does."""
+        return self.kind == "ref" and self.argument.startswith("module.")
+
     def __str__(self) -> str:
         return f"${{{self.kind}.{self.argument}}}"
 

@@ -52,8 +52,8 @@ class ProjectNames:
                 "${each...} works only in a file, row, schedule, phase, task or mapping that has `for_each`"
             )
             return hint if rest.partition(".")[0] in ("key", "value") else None
-        if hint := self._module_hint(word, rest):
-            return hint
+        if about_module := self._module_hint(word, rest):
+            return about_module
         ref = re.fullmatch(rf"(?i)(?:\w+\.)?({kinds})s?\.([^.]++)(.*)\.({ATTRIBUTES})", f"{word}.{rest}")
         if ref and (address := self._defined(ref[1], ref[2])):
             return f"write ${{ref.{address}{ref[3]}.{ref[4].lower()}}}"

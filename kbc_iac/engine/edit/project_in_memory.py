@@ -55,6 +55,10 @@ class Directory:
         return self._compiled[0]
 
     @property
+    def scope(self) -> Scope:
+        return self._compiled[1]
+
+    @property
     def address_book(self) -> AddressBook:
         return cast(AddressBook, self._compiled[1].addresses)
 

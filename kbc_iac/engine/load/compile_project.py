@@ -5,6 +5,7 @@ The first pass learns every id. The second fills in references, and lets each ki
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from kbc_iac.compare.mask_secrets import Masker
@@ -137,10 +138,12 @@ class _Compiler:
                 with file.report.at("ignore", index):
                     pointer = kind.ignored_path(resources[0], _parse_pointer(text))
                     resources[0] = replace(resources[0], ignore=(*resources[0].ignore, pointer))
-            instance = file.report.instance
+            instance = file.report.instance.name if file.report.instance else None
             if form.protect or form.allow or instance:
-                fields = {"allow": frozenset(form.allow), "instance": instance.name if instance else None}
-                resources = [replace(resource, protect=form.protect, **fields) for resource in resources]
+                shared = partial(
+                    replace, protect=form.protect, allow=frozenset(form.allow), instance=instance
+                )
+                resources = list(map(shared, resources))
         self._diagnostics += not_allowed(file.report.findings(), form and form.allow)
         return resources
 

@@ -34,7 +34,10 @@ class ExpandedProject:
         self.files: dict[Address, FileReport] = {}
         self.diagnostics: list[Diagnostic] = []
         names = ProjectNames(_values_by_variable(settings), sources.resources, sources.layouts)
-        scope_with = partial(Scope, environment.name, variables, sources.files, names=names)
+        settings_file = settings.files.file_of("environments", environment.name, "variables")
+        scope_with = partial(
+            Scope, environment.name, variables, sources.files, names=names, settings_file=settings_file
+        )
         self.instances = OpenInstances(sources, self._environments, self.addresses, scope_with)
         try:
             self.instances.open_all()
@@ -107,7 +110,7 @@ class ExpandedProject:
 
     def _made_in(self, level: Level) -> dict[str, bool]:
         """Returns the addresses that an instance and those in it make, and whether each is a file with `for_each`."""
-        made = {}
+        made: dict[str, bool] = {}
         for inner in (level, *level.inner_levels()):
             instance = inner.scope.instance
             made |= {
@@ -125,8 +128,9 @@ def not_allowed(problems: list[Diagnostic], allow: Json) -> Iterator[Diagnostic]
 
 def _values_by_variable(settings: Settings) -> dict[str, list[Json]]:
     values: dict[str, list[Json]] = {}
-    for layer in (settings, *settings.groups.values(), *settings.environments.values()):
-        for name, value in layer.variables.items():
+    layers = (*settings.groups.values(), *settings.environments.values())
+    for variables in (settings.variables, *(layer.variables for layer in layers)):
+        for name, value in variables.items():
             values.setdefault(name, []).append(value)
     return values
 

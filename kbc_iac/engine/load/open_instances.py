@@ -13,12 +13,14 @@ from kbc_iac.engine.load.parse_files import Sources
 from kbc_iac.model.address import MODULE, Address
 from kbc_iac.model.derived_ids import KEY_RULE, is_key
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, did_you_mean, error, fatal, has_errors
+from kbc_iac.model.json_values import JsonPath, dig
 from kbc_iac.settings.environment_filter import EnvironmentFilter
 from kbc_iac.syntax.read.document import Document
 from kbc_iac.templates.address_book import AddressBook
 from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.expand import Copy, InstanceOverrides, expand_file
 from kbc_iac.templates.fill_placeholders import Scope
+from kbc_iac.templates.find_placeholders import Placeholder
 from kbc_iac.templates.instance import Instance, Passed, full_address, key_for_ids
 from kbc_iac.templates.source_paths import InInstanceFile, TrackedValue, instance_file
 
@@ -81,6 +83,13 @@ class OpenInstances:
     def scope_of(self, instance: Instance | None) -> Scope:
         return self.levels[instance].scope
 
+    def scopes_of_file(self, file: str) -> list[Scope]:
+        """Returns the project's scope, or for a file in a module that of each of its instances."""
+        folder = self._sources.module_of(file)
+        return [
+            level.scope for instance, level in self.levels.items() if (instance and instance.folder) == folder
+        ]
+
     def opened_by(self, scope: Scope, written: str) -> Level:
         """Returns the instance at an address that a file has written, and opens it if that is still to do."""
         address = full_address(scope.instance, written)
@@ -120,6 +129,15 @@ class OpenInstances:
         if any(path[1] == name for path in outputs.report.failed):
             raise KbcIacError  # it is reported in the module
         return outputs.passed_on("outputs", name)
+
+    def where_set(self, scope: Scope, placeholder: Placeholder) -> tuple[FileReport, JsonPath] | None:
+        """Finds where an input or an output gets its value. Returns None for an input that has its default."""
+        if placeholder.kind == "var":
+            file, path = self.levels[scope.instance].file, ("inputs", placeholder.argument)
+        else:
+            address, _, name = placeholder.argument.rpartition(".")
+            file, path = self.opened_by(scope, address).outputs, ("outputs", name)
+        return (file.report, path) if file and dig(file.data, *path) is not None else None
 
     def _file_that_may_make(self, address: Address, scope: Scope) -> Address | None:
         files = (file for file, (level, _) in self._files.items() if level.scope is scope)

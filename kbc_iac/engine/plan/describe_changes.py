@@ -10,8 +10,9 @@ from kbc_iac.engine.plan.before_and_after import BeforeAndAfter
 from kbc_iac.engine.plan.decision import Decision, OutsideChange
 from kbc_iac.engine.plan.names_for_readers import code_files, item_keys, link_targets
 from kbc_iac.model.content import Content
-from kbc_iac.model.desired import Desired
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath
+from kbc_iac.model.desired import Desired, Resource
+from kbc_iac.model.diagnostics import Place
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, by_index
 from kbc_iac.model.plan import Change, Comparison, Difference, Drift
 from kbc_iac.model.refusal import Refusal
 
@@ -77,6 +78,7 @@ class Describer:
             "name": masker.text(contents[-1].name) if contents else "",
             "comparison": comparison,
             "file": resource.file if resource else None,
+            "in_module": _first_difference(resource, comparison) if resource and resource.instance else None,
             "code_files": tuple(code_files(resource, from_files, masker)) if resource else (),
         }
 
@@ -94,6 +96,11 @@ class Describer:
     def _masked(self, refusal: Refusal) -> Refusal:
         mask = self.masker.text
         return Refusal(refusal.code, mask(refusal.reason), tuple(map(mask, refusal.ways_out)))
+
+
+def _first_difference(resource: Resource, comparison: Comparison) -> Place:
+    path = comparison.diff[0].path if comparison.diff and comparison.before and comparison.after else ()
+    return resource.place(by_index(resource.content.document(), path))
 
 
 def _masker(desired: Desired, decisions: Iterable[Decision]) -> Masker:

@@ -9,7 +9,6 @@ from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, serialized
 from kbc_iac.syntax.read.document import Document
 from kbc_iac.templates.expand import Copy, expand_file
-from kbc_iac.templates.fill_placeholders import Scope
 from kbc_iac.templates.overrides import OverrideMerger
 from kbc_iac.templates.source_paths import TrackedValue
 
@@ -58,7 +57,7 @@ class FileInEnvironment:
 
     def _expand(self, data: JsonObject) -> Copy:
         directory, document = self._directory, Document(self.document.file, serialized(data), data)
-        scope = Scope(self._environment, directory.variables, directory.files)
+        scope = directory.scope
         environments = directory.settings.environment_filter
         return expand_file(self._address, document, self._layout, scope, environments).copies[0]
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import starmap
 from types import MappingProxyType
 from typing import TypeAlias, TypeVar
 
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.diagnostics import Diagnostic, Severity
+from kbc_iac.model.diagnostics import Diagnostic, Severity, group_instances
 from kbc_iac.model.plan import Drift, ShownChange, ShownPlan
 from kbc_iac.render import summary
 from kbc_iac.render.change_summary import summarize
@@ -43,7 +44,7 @@ class Sections:
         )
 
     def failed(self, title: str) -> Section:
-        entries = {name: map(_finding, diagnostics) for name, diagnostics in self.failures.items()}
+        entries = {name: _findings(diagnostics) for name, diagnostics in self.failures.items()}
         return Section(URGENT, [f"### {title}", ""], self._bullets(entries))
 
     def data_loss(self) -> Section:
@@ -95,7 +96,7 @@ class Sections:
 
     def _findings(self, *severities: Severity) -> list[str]:
         def findings_of(plan: ShownPlan) -> Iterator[str]:
-            return (_finding(finding) for finding in plan.diagnostics if finding.severity in severities)
+            return _findings(finding for finding in plan.diagnostics if finding.severity in severities)
 
         return self._bullets(self._per_plan(findings_of))
 
@@ -207,7 +208,7 @@ def _impact(entry: ImpactEntry) -> Collapsible:
 
 
 def _identity(item: ShownChange | Drift) -> str:
-    file = f", in {code(item.file)}" if item.file else ""
+    file = f", in {summary.where_written(item, code)}" if item.file else ""
     return f"Named {code(item.name)}, {code(str(item.key))}{file}."
 
 
@@ -216,9 +217,14 @@ def _diff_and_diagram(item: ShownChange | Drift, full: bool) -> tuple[tuple[str,
     return tuple(map(str, diff_lines(item, arrows=False, full=full))), tuple(diagram.splitlines())
 
 
-def _finding(finding: Diagnostic) -> str:
+def _findings(findings: Iterable[Diagnostic]) -> Iterator[str]:
+    return starmap(_finding, group_instances(findings))
+
+
+def _finding(finding: Diagnostic, instances: str) -> str:
     place = ":".join(str(part) for part in (finding.file, finding.line) if part)
     head = f"**{finding.severity}** {code(finding.code)}" + (f" at {code(place)}" if place else "")
+    head += f", for {code(instances)}" if instances else ""
     return f"{head}: {prose(finding.message)}" + (f"\nHint: {prose(finding.hint)}" if finding.hint else "")
 
 
