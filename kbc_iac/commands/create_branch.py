@@ -22,5 +22,5 @@ def in_new_branch(session: Session, plan: Plan, environ: Mapping[str, str]) -> I
     except KbcIacError as failure:
         # Say that the branch stays. It is not deleted, since somebody else may already be working in it.
         message = f'the branch "{session.target.branch_name}" now exists, and this run changed nothing in it'
-        kept = note("branch-created", message, "run apply again, or delete the branch in Keboola")
+        kept = note("branch-created", message, "run apply again, or delete it with `destroy --branch`")
         raise KbcIacError(*failure.diagnostics, kept) from None

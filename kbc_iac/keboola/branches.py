@@ -1,6 +1,7 @@
-"""Lists, finds and creates the branches of a project."""
+"""Lists, finds, creates and deletes the branches of a project."""
 
-from kbc_iac.keboola.http import Http, Request
+from kbc_iac.keboola.api_errors import ApiError
+from kbc_iac.keboola.http import Http, Request, quote_id
 from kbc_iac.keboola.replies import Branch
 from kbc_iac.keboola.storage_jobs import run_job
 from kbc_iac.model.diagnostics import did_you_mean, fatal
@@ -24,6 +25,10 @@ class Branches:
         hint = did_you_mean(name or "", names, "`kbc-iac apply --branch NAME --create-branch` creates one")
         raise fatal("unknown-branch", f'the project has no development branch "{name}"', hint)
 
+    def url(self, branch: Branch) -> str:
+        """Returns the start of the URLs of what is in a branch."""
+        return f"{self._api}/branch/{quote_id(branch.id)}"
+
     def exists(self, name: str) -> bool:
         return any(branch.name == name and not branch.is_default for branch in self.all())
 
@@ -32,3 +37,20 @@ class Branches:
         request = Request(operation, "POST", f"{self._api}/dev-branches", {"name": name})
         # Names are unique, so a retry is harmless.
         run_job(self._http, self._api, request, lambda: self.exists(name))
+
+    def delete(self, branch: Branch) -> None:
+        """Deletes a development branch with its buckets. It is no error if someone else is quicker."""
+
+        def is_gone() -> bool:
+            return all(other.id != branch.id for other in self.all())
+
+        url = f"{self._api}/dev-branches/{quote_id(branch.id)}"
+        try:  # a retry names the same id, so it cannot hit a new branch with that name
+            run_job(
+                self._http, self._api, Request(f'delete the branch "{branch.name}"', "DELETE", url), is_gone
+            )
+        except ApiError as failure:
+            if (
+                failure.status is not None or failure.transient or not is_gone()
+            ):  # only a failed job is in doubt
+                raise

@@ -28,6 +28,7 @@ class _Audience(Reply):
 class Bucket(StorageObject):
     display_name: Text = ""
     backend: Text = ""
+    id_branch: str | None = None
     sharing: str | None = None
     sharing_parameters: Maybe[_Audience] = None  # a listing may leave it out
     source_bucket: Maybe[BucketInProject] = None  # set if this bucket is a link

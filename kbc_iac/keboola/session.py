@@ -14,7 +14,7 @@ from kbc_iac.keboola.branches import Branches
 from kbc_iac.keboola.buckets import Buckets
 from kbc_iac.keboola.connection_pool import Connections
 from kbc_iac.keboola.encryption_and_scheduler import Encryption, Scheduler
-from kbc_iac.keboola.http import Http, Request, quote_id
+from kbc_iac.keboola.http import Http, Request
 from kbc_iac.keboola.job_queue import Queue
 from kbc_iac.keboola.replies import Branch, ComponentReply, ConfigReply, Index, parse_reply
 from kbc_iac.keboola.storage_api import Storage
@@ -75,14 +75,18 @@ class Session:
         """Returns the id of the branch to read from: the session's own, or production's if that is not yet created."""
         return self.copy_of or self.target.branch_id
 
+    @property
+    def branches(self) -> Branches:
+        return Branches(self.http, self.api)
+
     def create_branch(self) -> "Session":
         """Creates this session's branch if it is still missing, and returns a session that can write to it."""
-        branches, name = Branches(self.http, self.api), self.target.branch_name
+        branches, name = self.branches, self.target.branch_name
         if not branches.exists(name):
             branches.create(name)
         branch = branches.named(name)
         target = replace(self.target, branch_id=branch.id)
-        storage = Storage(self.http, _branch_url(branch, self.api))
+        storage = Storage(self.http, branches.url(branch))
         return replace(self, target=target, storage=storage, copy_of=None)
 
     @property
@@ -163,7 +167,7 @@ def open_session(access: Access, hidden: Iterable[str] = ()) -> Iterator[Session
         session = Session(
             Target(host, project.id, project.name, branch.id, branch.name, branch.is_default),
             token,
-            Storage(http, _branch_url(branch, api)),
+            Storage(http, branches.url(branch)),
             http,
             api,
             {service.id: service.url for service in index.services if service.url},
@@ -185,7 +189,7 @@ def _role_hint(token: Token, access: Access) -> str:
 
 def _as_preview(session: Session, production: Branch, name: str) -> Session:
     target = replace(session.target, branch_id=_PREVIEW_BRANCH_ID, branch_name=name, is_production=False)
-    storage = _PreviewStorage(session.http.guarded(_refuse_write), _branch_url(production, session.api))
+    storage = _PreviewStorage(session.http.guarded(_refuse_write), session.branches.url(production))
     return replace(session, target=target, storage=storage, copy_of=production.id)
 
 
@@ -222,10 +226,6 @@ class _PreviewStorage(Storage):
 
 def _as_copied(config: ConfigReply) -> ConfigReply:
     return config.model_copy(update={"version": 1})
-
-
-def _branch_url(branch: Branch, api: str) -> str:
-    return f"{api}/branch/{quote_id(branch.id)}"
 
 
 def _auth_headers(secret: str, project_id: str, label: str = "the token") -> dict[str, str]:

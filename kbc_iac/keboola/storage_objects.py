@@ -30,7 +30,10 @@ AnyObject = TypeVar("AnyObject", bound=StorageObject)
 
 
 class StorageObjects(Generic[AnyObject]):
-    """Acts on production. No request sends `force`, so Keboola refuses whatever would destroy something else too."""
+    """Acts on production, unless `api` is a branch's URL.
+
+    No request sends `force`, so Keboola refuses whatever would destroy something else too.
+    """
 
     noun: str
     reply_type: type[AnyObject]

@@ -7,6 +7,7 @@ from itertools import chain
 from kbc_iac.compare.ignored_paths import misplaced_paths
 from kbc_iac.engine.plan.before_and_after import BeforeAndAfter
 from kbc_iac.engine.plan.decision import Decision
+from kbc_iac.engine.plan.destroy import DestroyOptions
 from kbc_iac.engine.plan.kind_rules import Refusals
 from kbc_iac.model.content import ResourceKey, of_kind
 from kbc_iac.model.desired import Desired
@@ -29,7 +30,11 @@ def find_refusals(
     for kind, rules in project.rules.items():
         guards.append(rules.refusals(of_kind(kind, changes), of_kind(kind, unselected), count))
     if deleting:
-        guards += _protected(deleting, project), _still_used(deleting, project)
+        is_destroy = isinstance(options, DestroyOptions)
+        guards += (
+            _protected(deleting, project, options),
+            _still_used(deleting, project, is_destroy=is_destroy),
+        )
         guards.append(_too_many(deleting, count, project.desired, options))
     refusals = defaultdict(list)
     for key, refusal in chain(*guards):
@@ -45,10 +50,14 @@ def _deletions(decision: Decision) -> int:
     return len(set(before.part_ids).difference(wanted.part_ids)) if before and wanted else 0
 
 
-def _protected(deleting: Sequence[Decision], project: BeforeAndAfter) -> Refusals:
+def _protected(deleting: Sequence[Decision], project: BeforeAndAfter, options: PlanOptions) -> Refusals:
     for decision in deleting:
         record, resource = decision.intent.record, project.desired.resources.get(decision.key)
-        if (resource and resource.file and resource.protect) or (record and record.protect):
+        if isinstance(options, DestroyOptions):
+            if decision.key in options.protected or (record and record.protect):
+                ways_out = ("apply it without `protect` and run destroy again", _forget(decision))
+                yield decision.key, Refusal("protected", "It is protected.", ways_out)
+        elif (resource and resource.file and resource.protect) or (record and record.protect):
             part_name = project.rules[decision.key.kind].part_name
             what = "it" if decision.action == "delete" else f"the {part_name}"
             way_out = f"put {what} back in the files, remove `protect`, apply, and then delete {what}"
@@ -57,10 +66,14 @@ def _protected(deleting: Sequence[Decision], project: BeforeAndAfter) -> Refusal
             yield decision.key, Refusal("protected", "It is protected.", (way_out,))
 
 
+def _forget(decision: Decision) -> str:
+    return f"run `kbc-iac forget {decision.address.root}` to leave it in Keboola"
+
+
 def _too_many(deleting: Sequence[Decision], count: int, desired: Desired, options: PlanOptions) -> Refusals:
     if options.allow_deletes is not None:
         cause = f"--allow-deletes is {options.allow_deletes}" if count > options.allow_deletes else None
-    elif not desired.resources:
+    elif not desired.resources and not isinstance(options, DestroyOptions):  # there, that is the purpose
         cause = "nothing would remain: the directory holds no resource"
     else:
         cause = f"max_deletes is {desired.max_deletes}" if count > desired.max_deletes else None
@@ -85,7 +98,7 @@ def _misplaced_values(changes: Sequence[Decision], desired: Desired) -> Refusals
             yield decision.key, Refusal("ambiguous-ignore", reason, tuple(ways_out))
 
 
-def _still_used(deleting: Sequence[Decision], project: BeforeAndAfter) -> Refusals:
+def _still_used(deleting: Sequence[Decision], project: BeforeAndAfter, *, is_destroy: bool) -> Refusals:
     before, after = project.before, project.after
     shrinking = {decision.key: decision for decision in deleting}
     deleted = {decision.key for decision in deleting if decision.action == "delete"}
@@ -102,7 +115,8 @@ def _still_used(deleting: Sequence[Decision], project: BeforeAndAfter) -> Refusa
         reason = f"{what} is still used by {short_list(sorted(names))}."
         is_drop = shrinking[key].data_loss is not None
         undo = "remove `drop: true`" if is_drop else "put back what you took out of the files"
-        yield key, Refusal("still-used", reason, ("remove that use first", undo))
+        keep = _forget(shrinking[key]) if is_destroy else undo
+        yield key, Refusal("still-used", reason, ("remove that use first", keep))
 
 
 def _missing_targets(changes: Sequence[Decision], project: BeforeAndAfter) -> Refusals:

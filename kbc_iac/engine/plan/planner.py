@@ -9,6 +9,7 @@ from kbc_iac.engine.plan.before_and_after import BeforeAndAfter, Contents
 from kbc_iac.engine.plan.decide import decide
 from kbc_iac.engine.plan.decision import Decision
 from kbc_iac.engine.plan.describe_changes import Describer
+from kbc_iac.engine.plan.destroy import DestroyOptions, sparing_data
 from kbc_iac.engine.plan.guards import find_refusals
 from kbc_iac.engine.plan.only_filter import about_selected, select_with_link_targets
 from kbc_iac.engine.plan.order_changes import in_apply_order
@@ -59,6 +60,8 @@ def make_plan(
         ]
 
     decisions = decide_each(key for key in addresses if key in within and key not in foreign)
+    if isinstance(options, DestroyOptions):
+        decisions = list(map(sparing_data, decisions))
     acting = [decision for decision in decisions if decision.action]
     project = replace(project, after=_after(acting, before))
     # One of two swapped files looks like an ordinary edit, so `--only` must not hide the other from the guards.

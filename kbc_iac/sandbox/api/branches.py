@@ -2,9 +2,9 @@
 
 from kbc_iac.sandbox.api.metadata import branch_entries, save_branch_entries
 from kbc_iac.sandbox.api.routes import STORAGE, Call, route
-from kbc_iac.sandbox.api.storage_jobs import report_as_job
+from kbc_iac.sandbox.api.storage_jobs import job_route, report_as_job
 from kbc_iac.sandbox.api.vault import drop_branch_variables
-from kbc_iac.sandbox.errors import ApiError, access_denied
+from kbc_iac.sandbox.errors import ApiError, EarlyError, access_denied
 from kbc_iac.sandbox.sqlite_store import Document
 from kbc_iac.sandbox.stored_configurations import with_new_ids
 
@@ -52,12 +52,15 @@ def update(call: Call, branch_id: str) -> Document:
     return branch
 
 
-@route("DELETE", f"{_BRANCHES}/<branch_id>", 202)
-def delete(call: Call, branch_id: str) -> Document:
+@job_route("DELETE", f"{_BRANCHES}/<branch_id>", "devBranchDelete")
+def delete(call: Call, branch_id: str) -> None:
     _require_user(call)
     branch = call.project.branch(branch_id)
     if branch.is_default:
-        raise ApiError(400, "The default branch cannot be deleted.", _VALIDATION)
+        raise EarlyError("The default branch cannot be deleted.", _VALIDATION)
+    creator = call.project.branch_detail(branch_id)["creatorToken"]
+    if call.token.role == "guest" and creator["id"] != call.token.id:
+        raise access_denied()
     for bucket in call.storage.buckets():  # a branch's jobs can make buckets in production, and stamp them
         if bucket.stamped_branch == str(branch.id) and (current := call.storage.bucket(bucket.id)):
             call.storage.drop_bucket(current)
@@ -65,7 +68,6 @@ def delete(call: Call, branch_id: str) -> Document:
         drop_branch_variables(call, branch.id)
     branch.data.delete()
     (call.project.branches / branch.id).delete()
-    return report_as_job(call, "devBranchDelete")
 
 
 def _require_user(call: Call) -> None:

@@ -1,0 +1,23 @@
+"""What sets `destroy` apart from a plan for a directory with no files."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+
+from kbc_iac.engine.plan.decision import Decision
+from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.plan import PlanOptions
+from kbc_iac.model.storage_ids import BUCKET, TABLE, VAULT
+
+
+@dataclass(frozen=True)
+class DestroyOptions(PlanOptions):
+    """Marks a plan as that of `destroy`. Such a plan is never saved."""
+
+    protected: Set[ResourceKey] = frozenset()  # by the files, even if that has not been applied yet
+
+
+def sparing_data(decision: Decision) -> Decision:
+    """Releases a link, an alias or a vault variable too, which the removal of its file would delete."""
+    if decision.key.kind not in (BUCKET, TABLE, VAULT):
+        return decision
+    return Decision(decision.key, decision.address, decision.intent, "release")
