@@ -114,6 +114,20 @@ def apply(
 
 @command.command()
 @_name
+@options.parallelism
+@options.lock_timeout
+@click.pass_obj
+def preview(job: Job, name: str, parallelism: int, lock_timeout: float) -> None:
+    """Apply an open pull request to its development branch, and delete the branches of closed ones."""
+    from kbc_iac.cli.confirm_and_apply import confirm_and_apply
+    from kbc_iac.github.preview_step import update_preview
+
+    flags = options.ApplyFlags(True, parallelism, lock_timeout)
+    update_preview(job, name, partial(confirm_and_apply, flags=flags))
+
+
+@command.command()
+@_name
 @click.pass_obj
 def drift(job: Job, name: str) -> None:
     """Check one environment for drift, and update its GitHub issue."""

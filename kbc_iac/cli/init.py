@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from kbc_iac.cli import options
 
@@ -26,12 +27,15 @@ from kbc_iac.cli import options
     metavar="NAME",
     default="prod",
     show_default=True,
-    help="The name of the environment for --url.",
+    help="The name of the environment for --url, or the environment for --preview.",
 )
 @click.option(
     "--github", is_flag=True, help="Also write the GitHub workflows. Works in an existing project too."
 )
 @click.option("--github-action", metavar="OWNER/REPO@REF", help="Where the workflows install kbc-iac from.")
+@click.option(
+    "--preview", is_flag=True, help="With --github, apply each pull request to a development branch of --env."
+)
 @click.option("--force", is_flag=True, help="With --github, overwrite workflow files that differ.")
 def command(
     directory: Path,
@@ -40,6 +44,7 @@ def command(
     env: str,
     github: bool,
     github_action: str | None,
+    preview: bool,
     force: bool,
 ) -> None:
     """Start a project: write kbc-iac.toml."""
@@ -52,10 +57,18 @@ def command(
         raise click.UsageError("--project-id needs --url, such as https://connection.keboola.com")
     if (github_action or force) and not github:
         raise click.UsageError("--github-action and --force go with --github")
+    if preview and not github:
+        raise click.UsageError("--preview goes with --github")
+    if preview and not (url or has_projects(directory)):
+        raise click.UsageError("--preview needs a Keboola project; give its address as --url")
     if url or not (github and has_projects(directory)):
         _create_project(directory, url, project_id, env)
-    for line in install(directory, github_action, force=force) if github else ():
-        say(line)
+    if github:
+        # The default of --env must not choose production for the previews.
+        is_chosen = click.get_current_context().get_parameter_source("env") is not ParameterSource.DEFAULT
+        preview_in = env if is_chosen else None
+        for line in install(directory, github_action, force=force, preview=preview, preview_in=preview_in):
+            say(line)
 
 
 def _stack_and_project(url: str, project_id: int | None) -> tuple[str, int]:

@@ -88,7 +88,7 @@ def _check_approved(
         return
     by_hand = f"run this workflow by hand with `approve` set to {plan.digest}"
     # A plan masks sensitive values, so a reviewer could not have seen that a dummy replaces the real value.
-    hint = f"nothing was applied: add the secret to the repository; or, if kbc-iac.toml is right, {by_hand}"
+    hint = f"nothing was applied: add the secret to the repository; or, if the settings are right, {by_hand}"
     if errors := unset.overwrite_errors(to_review, hint):
         raise KbcIacError(*errors)
     if reason := why_not_reviewed(job, name, to_review.digest):

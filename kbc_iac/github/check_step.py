@@ -5,9 +5,9 @@ from contextlib import suppress
 from kbc_iac.commands.project import Project, Workspace
 from kbc_iac.commands.validate_and_test import merge_findings, run_flow_tests, validate
 from kbc_iac.flow_tests.terminal_report import results_lines
+from kbc_iac.github.check_workflows import check_workflows
 from kbc_iac.github.current_job import MAX_LISTED, Job
 from kbc_iac.github.targets import find_targets, output_targets, project_directories
-from kbc_iac.github.workflow_templates import check_workflows
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, has_errors, note
 from kbc_iac.render.indented_lines import masked_lines, report_masker
 from kbc_iac.render.markdown.escape import code, code_block, join_lines

@@ -8,8 +8,9 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from kbc_iac.commands.init_project import write_new
+from kbc_iac.github.choose_previews import chosen_previews, kept_previews
 from kbc_iac.github.git import git
-from kbc_iac.github.targets import Target, find_targets, project_directories
+from kbc_iac.github.targets import PREVIEW_TOKEN, Target, find_targets, project_directories
 from kbc_iac.github.workflow_templates import ACTION, ACTIONLINT, action_file, actionlint_file, workflow_files
 from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.model.json_values import dig
@@ -19,14 +20,19 @@ _ACTION_SOURCE = re.compile(r"[\w.-]+/[\w./-]+@[\w./-]+|\./[\w./-]*")
 _GITHUB_URL = re.compile(r"\w+://(?:[^@/]+@)?github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?/?")
 
 
-def install(directory: Path, source: str | None, *, force: bool) -> list[str]:
+def install(
+    directory: Path, source: str | None, *, force: bool, preview: bool = False, preview_in: str | None = None
+) -> list[str]:
     """Writes workflows for all projects in the repository that contains `directory`. Returns the lines to print."""
     if source is not None and not _ACTION_SOURCE.fullmatch(source):
         hint = "write it as OWNER/REPOSITORY@COMMIT, or as ./FOLDER for a copy in this repository"
         raise fatal("invalid-value", f'"{source}" does not name an action', hint)
     root, directories = _find_repository(directory)
     targets, branches = find_targets(root, directories), _default_branches(root)
-    wanted = workflow_files(targets, branches)
+    previewed = (
+        chosen_previews(root, directory, targets, preview_in) if preview else kept_previews(root, targets)
+    )
+    wanted = workflow_files(targets, branches, previewed)
     existing = {name: (root / name).read_bytes() for name in (*wanted, ACTION) if (root / name).exists()}
     existing = {name: content.replace(b"\r\n", b"\n") for name, content in existing.items()}
     if existing.get(ACTION) == action_file(None).encode():
@@ -45,6 +51,7 @@ def install(directory: Path, source: str | None, *, force: bool) -> list[str]:
     if targets:
         advice = [f"A push to {' or '.join(branches)} applies. On GitHub, set these secrets:"]
         advice += [line for target in targets for line in _describe_secrets(target)]
+        advice += [line for target in previewed for line in _describe_preview(target)]
     if wanted.get(ACTION) == action_file(None):
         advice.append(
             "The workflows cannot run yet: they install kbc-iac from a GitHub repository, and this copy does not "
@@ -86,3 +93,14 @@ def _describe_secrets(target: Target) -> Iterator[str]:
     yield f"  {in_repository} in the repository; {', '.join(target.write_tokens)} in its environment {target.name}"
     if secrets := target.config_secrets():
         yield f"    also in that environment, but only to create or rotate them in Keboola: {', '.join(secrets)}"
+
+
+def _describe_preview(target: Target) -> Iterator[str]:
+    yield f"Each pull request gets a development branch in {target.name}, once you set a user's token as:"
+    yield f"  {PREVIEW_TOKEN} in the environment {target.preview_environment}"
+    if secrets := target.config_secrets():
+        yield f"    also in that environment, but only to create or rotate them in a branch: {', '.join(secrets)}"
+    yield (
+        "  WARNING: anyone who can push a branch to this repository can then use that token. Unless its default "
+        f"branch is protected, they can change all of project {target.environment.project_id}, production included."
+    )

@@ -17,6 +17,9 @@ from kbc_iac.settings.variable_values import ENVIRON_PREFIX
 
 WRITE_TOKEN = "KBC_WRITE_TOKEN"  # the name of a secret that each GitHub environment sets to its own token
 USER_TOKEN = "KBC_USER_TOKEN"  # the same for the second token, if the environment sets `user_token_env`
+PREVIEW_TOKEN = (
+    "KBC_PREVIEW_TOKEN"  # a name of its own, so that no fallback can hand a pull request WRITE_TOKEN
+)
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,26 @@ class Target:
     def name(self) -> str:
         """Returns the environment's name on GitHub: `prod`, or `sales-prod` for a project in the folder `sales`."""
         # The name depends on no other target, so adding a project never renames this one.
+        return self.prefix + self.environment.name
+
+    @property
+    def prefix(self) -> str:
         folder = re.sub("[^A-Za-z0-9_]+", "-", PurePosixPath(self.directory).name).strip("-")
-        return f"{folder}-{self.environment.name}" if folder else self.environment.name
+        return folder and f"{folder}-"
+
+    @property
+    def has_waves(self) -> bool:
+        return bool(self.settings.rollout.waves)
+
+    @property
+    def own_job(self) -> str:
+        """Returns the id of the job that applies to it in a project without waves."""
+        return f"apply-{self.name}"
+
+    @property
+    def preview_environment(self) -> str:
+        """Returns the GitHub environment of its previews. No target has a dot in its name, so none shares it."""
+        return f"{self.name}.preview"
 
     @property
     def read_token(self) -> str:
@@ -54,14 +75,19 @@ class Target:
         values = (value for resource in resources for value in resource.content.secrets.values())
         return [f"KBC_SECRET_{name}" for name in sorted(set(filter(None, map(secret_name, values))))]
 
-    def project(self, environ: Mapping[str, str], token: str) -> Project:
-        """Opens the project, taking tokens and sensitive variables from GitHub secrets. `token` is a secret's name."""
+    def project(self, environ: Mapping[str, str], token: str, branch: str | None = None) -> Project:
+        """Opens the project, taking tokens and sensitive variables from GitHub secrets. `token` is a secret's name.
+
+        A `branch` that does not exist is created by the apply.
+        """
         secrets = self.variable_secrets
         renamed = {ENVIRON_PREFIX + name: environ.get(secret, "") for name, secret in secrets.items()}
         if self.environment.user_token_env:
             renamed[self.environment.user_token_env] = environ.get(USER_TOKEN, "")
         renamed[self.environment.token_env] = environ.get(token, "")
-        return Project(Workspace(self.root / self.directory, {**environ, **renamed}), self.environment)
+        directory, environ = self.root / self.directory, {**environ, **renamed}
+        workspace = Workspace(directory, environ, branch=branch, create_branch=branch is not None)
+        return Project(workspace, self.environment)
 
 
 def project_directories(root: Path) -> list[str]:

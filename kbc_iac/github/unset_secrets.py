@@ -1,4 +1,4 @@
-"""Finds sensitive variables whose GitHub secret is not set. Their fallback in kbc-iac.toml is often a dummy value."""
+"""Finds sensitive variables whose GitHub secret is not set. Their fallback in the settings is often a dummy value."""
 
 from collections import Counter
 from dataclasses import replace
@@ -45,7 +45,7 @@ class UnsetSecrets:
 
     def _cause(self, name: str) -> str:
         secret = self._target.variable_secrets[name]
-        return f"the secret {secret} is not set, so the variable {name} has its value from kbc-iac.toml"
+        return f"the secret {secret} is not set, so the variable {name} has its value from the settings"
 
 
 def _overwrites_with(change: Change, value: Json) -> bool:

@@ -1,10 +1,11 @@
 """The part of GitHub's expression language that our workflows use. Anything else is an error."""
 
 import json
+import operator
 import re
 
-_TOKEN = re.compile(r"\s*('[^']*'|&&|\|\||[!=]=|[!()]|[A-Za-z_][\w.-]*)")
-_PYTHON = {"&&": "and", "||": "or", "!": "not", "==": "==", "!=": "!=", "(": "(", ")": ")"}
+_TOKEN = re.compile(r"\s*('[^']*'|&&|\|\||[!=]=|[!(),]|[A-Za-z_][\w.-]*)")
+_PYTHON = {"&&": "and", "||": "or", "!": "not", "==": "==", "!=": "!=", "(": "(", ")": ")", ",": ","}
 _PLACEHOLDER = re.compile(r"\$\{\{(.*?)\}\}")
 
 
@@ -25,7 +26,7 @@ def evaluate(expression, contexts):
             return repr(token[1:-1])
         return token if token in functions else f"look_up({token!r})"
 
-    functions = {"fromJSON": json.loads, "cancelled": lambda: False}
+    functions = {"fromJSON": json.loads, "cancelled": lambda: False, "contains": operator.contains}
     assert not _TOKEN.sub("", expression).strip(), f"cannot read {expression}"
     return eval(" ".join(map(translated, _TOKEN.findall(expression))), {"look_up": look_up, **functions})
 

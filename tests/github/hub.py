@@ -118,7 +118,7 @@ class Hub:
         return [one for one in self.list_issues(state) if one.get("head", {}).get("label") == head]
 
     def pull(self, number):
-        pull = self.issues[number]
+        pull = self.issues.get(number) or _refuse(404, "Not Found")
         if pull["state"] == "open":
             pull["head"] |= self.branch(pull["head"]["ref"])["object"]
         return pull

@@ -12,6 +12,7 @@ from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
 import yaml
@@ -69,11 +70,14 @@ class Run:
     def start(self):
         self.attempt += 1
         self.results, self.artifacts, self.log, self.summary, self.environs = {}, {}, "", "", {}
+        self.legs = {}  # by job and target: whether it succeeded, and what its steps saw
         text = git(self.hub.path, "show", f"{self.sha}:.github/workflows/{self.workflow}")
         self.definition = _known(yaml.load(text, yaml.BaseLoader), "name on permissions concurrency env jobs")
         trigger = self.definition["on"][self.event]
         if self.event in ("push", "pull_request", "merge_group"):
-            assert "main" in _known(trigger, "branches")["branches"]
+            assert "main" in _known(trigger, "branches types")["branches"]
+        if "action" in self.payload:
+            assert self.payload["action"] in trigger.get("types", ["opened", "synchronize", "reopened"])
         declared = trigger["inputs"] if self.event == "workflow_dispatch" and trigger else {}
         assert set(self.inputs) <= set(declared)
         self.given = {name: one.get("default", "") for name, one in declared.items()} | self.inputs
@@ -99,19 +103,23 @@ class Run:
         return self.actor != "dependabot[bot]" and (head is None or head["repo"]["full_name"] == NAME)
 
     def _job(self, name, job, needs):
-        contexts = {"needs": needs, "inputs": self.given}
+        github = {"ref": self.ref, "event": self.payload, "repository": NAME}
+        contexts = {"needs": needs, "inputs": self.given, "github": github}
         if not should_run(job, all(one["result"] == "success" for one in needs.values()), contexts):
             return {"result": "skipped"}
         legs = [{}]
         if strategy := job.get("strategy"):
             assert _known(strategy, "fail-fast matrix")["fail-fast"] == "false"
             ((key, values),) = strategy["matrix"].items()
-            legs = [{key: value} for value in reversed(value_of(values, contexts))]  # no order is promised
+            values = values if isinstance(values, list) else value_of(values, contexts)
+            legs = [{key: value} for value in reversed(values)]  # no order is promised
             assert legs, "an empty matrix is an error"
         outcomes = []
         for leg in legs:
             with tempfile.TemporaryDirectory() as folder:
-                outcomes.append(_Machine(self, name, job, Path(folder), contexts | {"matrix": leg}).work())
+                machine = _Machine(self, name, job, Path(folder), contexts | {"matrix": leg})
+                outcomes.append(machine.work())
+                self.legs[name, leg.get("target")] = SimpleNamespace(ok=outcomes[-1][0], environ=machine.seen)
         return {
             "result": "success" if all(ok for ok, _ in outcomes) else "failure",
             "outputs": outcomes[-1][1],
@@ -126,9 +134,10 @@ class _Machine:
         self.is_real = (run.workflow, name) in run.unproven
         run.unproven.discard((run.workflow, name))
         hub, permissions = run.hub, job["permissions"]
-        secrets = hub.secrets | hub.environments.get(job.get("environment"), {}) if run.is_trusted else {}
+        environment, self.seen = text_of(job.get("environment", ""), contexts), {}
+        secrets = hub.secrets | hub.environments.get(environment, {}) if run.is_trusted else {}
         self.token = hub.new_token(permissions if run.is_trusted else dict.fromkeys(permissions, "read"))
-        github = {"token": self.token, "ref": run.ref, "event": run.payload}
+        github = contexts["github"] | {"token": self.token}
         self.contexts = contexts | {"github": github, "secrets": secrets, "steps": {}}
         self.contexts["runner"] = {"temp": str(self.temp)}
         (folder / "event.json").write_text(json.dumps(run.payload))
@@ -196,6 +205,7 @@ class _Machine:
         assert step.get("shell", "bash") == "bash"
         environ = self.environ | environ | self._texts(step.get("env", {}), contexts)
         self.run.environs.setdefault(self.name, {}).update(environ)
+        self.seen |= environ
         output, summary, arguments = self.folder / "output", self.folder / "summary", self.temp / "arguments"
         output.write_text("")
         summary.write_text("")

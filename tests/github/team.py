@@ -88,6 +88,16 @@ class Team:
         self.switch()
         return self._run("plan", "pull_request", ref, sha, payload={"pull_request": pull}, **options)
 
+    def preview(self, number, action="synchronize", **options):
+        """Once it is merged, the workflow runs on the default branch."""
+        pull, ref = copy.deepcopy(self.hub.pull(number)), f"refs/pull/{number}/merge"
+        payload = {"action": action, "pull_request": pull}
+        if pull["merged_at"]:
+            return self._on_branch("preview", "pull_request", payload=payload, **options)
+        sha = self._join(pull, "merge")
+        self.switch()
+        return self._run("preview", "pull_request", ref, sha, payload=payload, **options)
+
     def enqueue(self, number):
         """A merge queue checks the merge on a branch of its own."""
         ref, sha = (

@@ -6,6 +6,7 @@ import yaml
 
 from kbc_iac.github import install_workflows as installing
 from kbc_iac.github import workflow_templates as workflows
+from kbc_iac.github.check_workflows import check_workflows
 from kbc_iac.github.targets import find_targets
 from kbc_iac.github.workflow_templates import ACTION, ACTIONLINT, APPLY, DRIFT, PLAN
 from tests.github.hub import git
@@ -136,7 +137,5 @@ def test_workflows_that_fell_behind_the_environments_are_found(project, tmp_path
     project.settings(environment("a") + environment("b"))
     project.run("init", "--github")
     project.settings(top)
-    for complaint, found in zip(
-        complaints, workflows.check_workflows(tmp_path, find_targets(tmp_path)), strict=True
-    ):
+    for complaint, found in zip(complaints, check_workflows(tmp_path, find_targets(tmp_path)), strict=True):
         assert complaint in found.message

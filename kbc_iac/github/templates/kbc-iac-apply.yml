@@ -1,4 +1,4 @@
-# Written by `kbc-iac init --github`. Applies what was reviewed, to one environment after another.
+# Written by `kbc-iac init --github`. Applies what was reviewed, to one %{step} after another.
 name: kbc-iac apply
 
 on:

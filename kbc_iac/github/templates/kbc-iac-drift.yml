@@ -77,4 +77,4 @@ jobs:
         env:
           TARGET: ${{ inputs.hotfix }}
           INPUT_AS_OVERRIDE: ${{ inputs.as-override }}
-          GITHUB_TOKEN: ${{ github.token }}%{reading_secrets}
+          GITHUB_TOKEN: ${{ github.token }}%{hotfix_secrets}
