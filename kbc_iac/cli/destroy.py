@@ -62,7 +62,8 @@ def _destroy_environment(
         ]
         print_styled(console(), section("Left as they are in Keboola, and no longer managed", released))
         say()
-        say(f'This removes everything that the owner "{project.owner}" manages in {name}.')
+        if plan.can_apply:
+            say(f'This removes everything that the owner "{project.owner}" manages in {name}.')
         exit_code = confirm_and_apply(project, session, plan, flags)
     if exit_code:
         say("To finish, run destroy again. An apply would bring back what is deleted.")

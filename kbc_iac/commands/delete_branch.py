@@ -50,11 +50,10 @@ def development_branch(session: Session, name: str) -> Branch:
 
 def plan_deletion(session: Session, branch: Branch) -> BranchDeletion:
     """Lists the buckets that go with a branch. The session is one of production."""
-    if session.token.role in ("none", "readOnly"):
-        hint = "put the token of a user who may write in the variable that `token_env` names"
-        raise fatal(
-            "cannot-delete-branch", "only the token of a user who may write can delete a branch", hint
-        )
+    if session.token.role in ("none", "readOnly", "productionManager"):
+        role = "developer or reviewer" if session.token.is_project_protected else "admin or share"
+        hint = f"put the token of a user with the role {role} in the variable that `token_env` names"
+        raise fatal("cannot-delete-branch", "this token may not delete a branch", hint)
     return BranchDeletion(branch, tuple(_lost_buckets(session, branch)))
 
 

@@ -1,10 +1,12 @@
 """Finds the environments that the workflows deploy to, called targets. A sandbox environment is never a target."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from kbc_iac.commands.download_module import MANIFEST_FILE
 from kbc_iac.commands.project import Project, Workspace
 from kbc_iac.files.find_files import is_vendored_copy
 from kbc_iac.github.current_job import Job
@@ -92,7 +94,20 @@ class Target:
 
 def project_directories(root: Path) -> list[str]:
     """Lists the repository's project folders, except hidden or ignored ones and those inside a copy of kbc-iac."""
-    return [directory for directory in _all_directories(root) if not _is_vendored(root, directory)]
+    directories = [directory for directory in _all_directories(root) if not _is_vendored(root, directory)]
+    return [directory for directory in directories if not _is_part_of_another(root, directory, directories)]
+
+
+def _is_part_of_another(root: Path, directory: str, projects: Collection[str]) -> bool:
+    """Whether a folder's kbc-iac.toml is an example that came with a module, or a file that a project includes."""
+    path = PurePosixPath(directory)
+    if any((root / folder / MANIFEST_FILE).is_file() for folder in (path, *path.parents) if folder.name):
+        return True
+    for outer in (folder for folder in path.parents if str(folder) in projects):
+        with suppress(KbcIacError):  # that project's own check reports it
+            if str(path.relative_to(outer) / SETTINGS_FILE) in read_settings(root / outer).files.texts:
+                return True
+    return False
 
 
 def vendored_targets(root: Path) -> list[Target]:

@@ -105,13 +105,24 @@ def test_anything_but_a_development_branch_is_refused(world, arguments, reason):
 
 
 @pytest.mark.parametrize(
-    ("role", "reason"), [(None, "only the token of a user"), ("readOnly", "who may write"), ("guest", "403")]
+    ("role", "reason"), [(None, "role admin or share"), ("readOnly", "may not delete"), ("guest", "403")]
 )
 def test_a_token_without_the_right_is_told_so(world, role, reason):
     world.sandbox.add_token("weak", role=role)
     world.environ["KBC_STORAGE_API_TOKEN"] = "weak"
     destroy(world).expect(1, reason)
     assert branches(world) == ["Main", "try"]
+
+
+def test_with_a_protected_default_branch_it_takes_a_developer(world):
+    world.sandbox.add_project(1, features=["protected-default-branch"])
+    for role, code, text in [
+        ("productionManager", 1, "role developer or reviewer"),
+        ("developer", 0, "Deleted"),
+    ]:
+        world.sandbox.add_token(role, role=role)
+        world.environ["KBC_STORAGE_API_TOKEN"] = role
+        destroy(world).expect(code, text)
 
 
 @pytest.mark.parametrize("fault", [*FAULTS.values(), fail_afterwards], ids=[*FAULTS, "500 afterwards"])

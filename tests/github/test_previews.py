@@ -133,6 +133,16 @@ def test_the_files_win_over_productions_drift_and_max_deletes(team):
     assert REPORT in team.ui().configs()
 
 
+def test_a_developers_token_will_do_with_a_protected_default_branch(team):
+    team.files.sandbox.add_project(1, features=["protected-default-branch"])
+    team.files.sandbox.add_token("developer", role="developer")
+    team.hub.environments["shop-prod.preview"]["KBC_PREVIEW_TOKEN"] = "developer"
+    number = team.propose("limit", *LIMIT)
+    team.preview(number).expect("success", "1 to update")
+    close(team, number)
+    team.preview(number, "closed").expect("success", "Deleted")
+
+
 def test_a_fork_dependabot_and_a_missing_token_reach_no_project(team):
     fork, own = team.propose("theirs", *LIMIT, source="stranger/data"), team.propose("limit", *LIMIT)
     team.files.server.calls.clear()

@@ -66,5 +66,6 @@ def test_a_name_is_taken_until_its_branch_is_renamed_or_deleted(api):
 def test_only_users_manage_branches_and_none_may_touch_the_default(api):
     api.using(role=None)("POST", "dev-branches", {"name": "dev"}, status=403)
     api.using(role="readOnly")("POST", "dev-branches", {"name": "dev"}, status=403)
+    api.using("manager", role="productionManager")("POST", "dev-branches", {"name": "dev"}, status=403)
     api("PUT", "dev-branches/default", {"name": "Trunk"}, status=400)
     api("DELETE", "dev-branches/default", status=400)

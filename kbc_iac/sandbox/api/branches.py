@@ -72,7 +72,7 @@ def delete(call: Call, branch_id: str) -> None:
 
 def _require_user(call: Call) -> None:
     call.token.require_writer()
-    if not call.token.is_master:
+    if not call.token.is_master or call.token.role == "productionManager":
         raise access_denied()
 
 
