@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from kbc_iac.commands.download_module import MANIFEST_FILE
 from kbc_iac.commands.project import Project, Workspace
+from kbc_iac.engine.load.module_manifest import MANIFEST_FILE
 from kbc_iac.files.find_files import is_vendored_copy
 from kbc_iac.github.current_job import Job
 from kbc_iac.github.git import git
