@@ -12,11 +12,16 @@ import pytest
 import yaml
 
 from kbc_iac import cli
+from kbc_iac.sandbox import TOKEN
 from tests.github.team import ORDERS, REPORT, applied_project, digest_to_approve, open_team
 from tests.promises.pins import RELEASED
 from tests.support.world import REPOSITORY
 
 RELEASES = sorted((RELEASED / "workflows").iterdir())
+
+
+def has_waves_and_previews(release):
+    return (release / "workflows/kbc-iac-preview.yml").exists()
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +37,8 @@ def team(request, tmp_path, applied):
         team.files.edit("kbc-iac.toml", "[environments.local]", sensitive)
         if request.param.name != "8f30e34":  # which had no second token
             team.files.edit("kbc-iac.toml", '"T_prod"', '"T_prod"\nuser_token_env = "USER_TOKEN"')
+        if has_waves_and_previews(request.param):
+            team.files.edit("kbc-iac.toml", "format = 1", 'format = 1\nrollout.waves = [["*"]]')
         team.files.edit("report.yaml", "daily", "${var.table}")
         team.hub.secrets |= {f"KBC_SENSITIVE_SHOP_{name}__TABLE": "daily" for name in ("TEST", "PROD")}
         shutil.rmtree(team.clone / ".github")
@@ -84,6 +91,19 @@ def test_drift_is_reported_then_pulled_or_undone_by_hand(team):
     assert limits(team) == {"test": 10, "prod": 10}
     assert team.ui().parameters(ORDERS)["#password"] != cipher
     assert [name for name in team.worlds if REPORT in team.ui(name).configs()] == ["test"]
+
+
+@pytest.mark.parametrize(
+    "team", list(filter(has_waves_and_previews, RELEASES)), indirect=True, ids=lambda release: release.name
+)
+def test_a_preview_comes_and_goes(team):
+    team.hub.environments["shop-test.preview"] = {"KBC_PREVIEW_TOKEN": TOKEN}
+    number = team.propose("limit", "orders.yaml", "limit: 10", "limit: 20")
+
+    # After an upgrade, a close finds by this name the branch that the earlier release made.
+    team.preview(number, "opened").expect("success", 'Created the branch "kbc-iac-shop-pr-1"')
+    team.merge(number)
+    team.preview(number, "closed").expect("success", "Deleted the development branch")
 
 
 def test_the_action_at_the_root_needs_no_input_and_installs_the_command():
