@@ -3,7 +3,8 @@ name: Nightly load
 phases:
   - key: extract
     tasks:
-      - {key: shop, run: config.shop-db}
+      - {key: shop, run: flow.shop-load}
+      - {key: crm, run: flow.crm-load}
 schedules:
   - {key: night, cron: "0 3 * * *"}
 notifications:

@@ -12,5 +12,5 @@ phases:
     tasks:
       - {key: finance, run: config.finance}
 triggers:
-  - tables: ["${ref.config.shop-db.default_bucket}.orders"]
+  - tables: ["${ref.module.shop.bucket}.orders"]
     cooldown_minutes: 60

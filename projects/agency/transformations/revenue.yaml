@@ -5,7 +5,7 @@ configuration:
   storage:
     input:
       tables:
-        - source: ${ref.config.shop-db.default_bucket}.orders
+        - source: ${ref.module.shop.bucket}.orders
           destination: orders
     output:
       tables:
