@@ -16,6 +16,7 @@ class InstanceName(NamedTuple):
 
     address: str  # such as module.shop
     file: str  # the project's own file that makes the instance, also if it is nested in another
+    inside: tuple[str, ...] = ()  # the addresses of the instances that it is nested in
 
     def __str__(self) -> str:
         return f"{self.address} ({self.file})"

@@ -75,7 +75,7 @@ def _finding(diagnostic: Diagnostic) -> JsonObject:
 
 
 def _instance(instance: InstanceName | None) -> JsonObject:
-    return {"instance": instance._asdict()} if instance else {}
+    return {"instance": {"address": instance.address, "file": instance.file}} if instance else {}
 
 
 def _summary(counts: Counter[str]) -> JsonObject:

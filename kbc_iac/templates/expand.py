@@ -185,12 +185,12 @@ class _Expander:
         is_repeatable = len(path) > 1 or path[0] in self._layout.keyed_lists
         copies: list[TrackedValue] = []
         for part in parts.items():
-            is_repeated = is_repeatable and "for_each" in part.fields()
-            copies += (
-                self._copies_of(part, path, outer)
-                if is_repeated
-                else [self._copy_parts(part, path[-1], outer)]
-            )
+            if is_repeatable and "for_each" in part.fields():
+                copies += self._copies_of(part, path, outer)
+                continue
+            if is_repeatable and len(path) == 1:
+                self._copy_overrides(part, is_repeated=False)  # reports them
+            copies.append(self._copy_parts(part, path[-1], outer))
         # An empty list in an override clears the file's list, but a `for_each` with no items must not do that.
         is_override = instance_file(parts.source) or not _OVERRIDE_KEYS.keys().isdisjoint(parts.source)
         return (

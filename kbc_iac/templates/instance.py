@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 from kbc_iac.model.address import Address
@@ -18,10 +19,12 @@ class Instance:
     file: str  # the file with `kind: module`
     parent: "Instance | None" = field(repr=False)
 
-    @property
+    @cached_property
     def name(self) -> InstanceName:
-        *_, outermost = self.and_parents()
-        return InstanceName(str(self.address), outermost.file)
+        chain = list(self.and_parents())
+        return InstanceName(
+            str(self.address), chain[-1].file, tuple(str(outer.address) for outer in chain[1:])
+        )
 
     def and_parents(self) -> Iterator["Instance"]:
         yield self

@@ -12,6 +12,7 @@ from kbc_iac.engine.load.module_manifest import TYPE_NAMES, Input, type_of
 from kbc_iac.model.close_names import closest_name
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.json_values import Json, JsonObject
+from kbc_iac.model.secrets import secret_name
 from kbc_iac.templates.expandable_lists import FileLayout, code_files_in_overrides
 from kbc_iac.templates.instance import Passed
 
@@ -73,6 +74,10 @@ def _given(file: FilledFile, name: str, declared: Input) -> Passed:
     if declared.type == "string" and actual == "number":  # as in `id: 123`
         return replace(given, value=file.as_written(path, given.value))
     if declared.accepts(given.value):
+        return given
+    if declared.type == "secret" and secret_name(
+        given.value
+    ):  # escaped, or from a variable: that is reported
         return given
     if declared.type == "secret" and actual in ("string", "number"):
         hint = "write ${secret.NAME} here, and give apply the value in KBC_SECRET_NAME"

@@ -56,7 +56,7 @@ class Manifest(Form):
     format: Literal[1] = Field(description="The version of the file format.")
     description: str = ""
     inputs: dict[VariableName, Input] = Field({}, description="The module's files read them as ${var.NAME}.")
-    outputs: dict[VariableName, Annotated[VariableValue, Field(repr=False)]] = Field(
+    outputs: dict[VariableName, VariableValue] = Field(
         {}, description="Other files read them as ${ref.module.KEY.NAME}."
     )
 

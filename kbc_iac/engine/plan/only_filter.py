@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from kbc_iac.engine.plan.before_and_after import BeforeAndAfter
-from kbc_iac.model.address import Address
+from kbc_iac.model.address import MODULE, Address
 from kbc_iac.model.content import Content, ResourceKey
-from kbc_iac.model.desired import Desired
-from kbc_iac.model.diagnostics import Diagnostic, did_you_mean, fatal
+from kbc_iac.model.desired import Desired, Resource
+from kbc_iac.model.diagnostics import Diagnostic, InstanceName, did_you_mean, fatal
 
 
 def select(
@@ -30,12 +30,29 @@ def select(
     return selected | {key for key, (address, _) in candidates.items() if address.root in roots}
 
 
+def with_instances(globs: Sequence[str], resources: Collection[Resource]) -> list[str]:
+    """Replaces each glob for instances of modules, such as `module.shop`, with the addresses of their resources."""
+    return [address for glob in globs for address in _made_by(glob, resources) or [glob]]
+
+
+def _made_by(glob: str, resources: Collection[Resource]) -> list[str]:
+    if not glob.startswith(f"{MODULE}."):
+        return []
+    in_modules = ((resource.address, resource.instance) for resource in resources if resource.instance)
+    return [
+        address
+        for address, instance in in_modules
+        if any(fnmatchcase(name, glob) for name in (instance.address, *instance.inside))
+    ]
+
+
 def select_with_link_targets(globs: Sequence[str], project: BeforeAndAfter) -> set[ResourceKey]:
     """Returns the resources that `--only` matches, plus any that they link to and that Keboola does not have yet."""
     in_files = project.desired.contents()
     gone = {key: item.content for rules in project.rules.values() for key, item in rules.live.gone.items()}
     resources = project.desired.resources
     contents = {**gone, **project.before, **{key: resource.content for key, resource in resources.items()}}
+    globs = with_instances(globs, resources.values())
     selected = select(globs, {key: (address, contents[key]) for key, address in project.addresses.items()})
     unvisited = list(selected & in_files.keys())
     while unvisited:
@@ -50,13 +67,17 @@ def select_with_link_targets(globs: Sequence[str], project: BeforeAndAfter) -> s
 def about_selected(
     diagnostics: Iterable[Diagnostic], desired: Desired, selected: Collection[ResourceKey]
 ) -> list[Diagnostic]:
-    """Drops the diagnostics in files that no selected resource uses."""
-    own: set[str] = set()
-    others: set[str] = set()
+    """Drops the diagnostics in files and instances that no selected resource uses."""
+    own: set[str | InstanceName] = set()
+    others: set[str | InstanceName] = set()
     for key, resource in desired.resources.items():
-        (own if key in selected else others).update(resource.files())
+        (own if key in selected else others).update(
+            [resource.instance] if resource.instance else resource.files()
+        )
     hidden = others - own
-    return [diagnostic for diagnostic in diagnostics if diagnostic.file not in hidden]
+    return [
+        diagnostic for diagnostic in diagnostics if (diagnostic.instance or diagnostic.file) not in hidden
+    ]
 
 
 def _matches(glob: str, address: Address, content: Content) -> bool:

@@ -118,7 +118,7 @@ def test_a_kind_can_take_secrets_without_a_hash_key(project):
         (
             "kind: crates",
             "not-a-resource",
-            "`kind: vault`, `kind: crate`, `kind: sheet`, `kind: safe` or `kind: module`;",
+            "`kind: crate`, `kind: sheet`, `kind: safe` or `kind: module`;",
         ),
         ("kind: sheet\ncrate: ${ref.crate.cc.id}", "unknown-address", 'did you mean "crate.c"'),
         ("kind: sheet\ncrate: ${ref.crate.c.default_bucket}", "invalid-reference", "${ref.crate.c.id}"),
