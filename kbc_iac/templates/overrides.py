@@ -1,18 +1,33 @@
 """Merges an override into a file's data.
 
-Mappings merge. A list whose items all have a key merges by key. Anything else replaces. `$add: true` adds an
-item at the end, `$remove: true` removes a field or an item, and `{$replace: VALUE}` sets a value without merging.
+Mappings merge. A list merges if each of its items says which one it means, by a key or by `$item`, or that it is new,
+by `$add: true`. Anything else replaces. `$before` and `$after` place an item, `$remove: true` removes a field or an
+item, and `{$replace: VALUE}` sets a value without merging.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from kbc_iac.model.diagnostics import Diagnostic, error, warning
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath, leaves, serialized
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, map_leaves
+from kbc_iac.templates.compute_override import OverrideDiffer
 from kbc_iac.templates.expandable_lists import FileLayout
+from kbc_iac.templates.find_placeholders import EACH_KEY
+from kbc_iac.templates.item_selectors import has_fields
+from kbc_iac.templates.override_markers import (
+    ADD,
+    AFTER,
+    BEFORE,
+    ITEM,
+    REMOVE,
+    REPLACE,
+    FieldPath,
+    has_marker,
+    is_placeholder,
+)
 from kbc_iac.templates.source_paths import TrackedValue
 
-ADD, REMOVE, REPLACE = "$add", "$remove", "$replace"
+__all__ = ["ADD", "AFTER", "BEFORE", "REMOVE", "REPLACE", "FieldPath", "OverrideMerger"]
 
 _MISUSED = error(
     "invalid-value",
@@ -26,8 +41,14 @@ _INTO_PLACEHOLDER = error(
 )
 _NOT_BY_KEY = error(
     "invalid-value",
-    f"`{ADD}` or `{REMOVE}` has no effect here, since this is no list whose items all have a `key`",
-    "a mapping takes new fields as they are; any other list is replaced, so write it out in full",
+    f"`{ADD}`, `{REMOVE}` or `{ITEM}` has no effect here, since this is no list whose items all say which they are",
+    f"a mapping takes new fields as they are; in a list, give each item a `key`, `{ITEM}` or `{ADD}`",
+)
+_TWO_PLACES = error("invalid-value", f"an item cannot have both `{BEFORE}` and `{AFTER}`", "keep one of them")
+_NOT_A_PLAIN_VALUE = error(
+    "invalid-value",
+    f"with `{ADD}`, `{ITEM}` is a plain value to add, and the item has no fields",
+    f"write {{{ITEM}: TEXT, {ADD}: true}}; a new mapping takes only `{ADD}: true` and its own fields",
 )
 _NOTHING_TO_REMOVE = warning("unused-override", "there is nothing here to remove", "check its spelling")
 
@@ -45,7 +66,7 @@ class OverrideMerger:
 
     def key_of(self, item: TrackedValue, name: str) -> str | None:
         """Returns the key by which an override finds this list item."""
-        field = self._key_field(item, name)
+        field = self.key_field(item, name)
         return str(item.fields()[field].value) if field else None
 
     def merge(self, base: TrackedValue | None, patch: TrackedValue, name: str = "") -> TrackedValue:
@@ -54,13 +75,13 @@ class OverrideMerger:
             if len(fields) > 1:
                 self.report(patch.source, _MISUSED)
             return fields[REPLACE]
-        if not self._is_mergeable(patch, name):
-            if _has_marker(patch.to_json()):
+        if not self.is_mergeable(patch, name):
+            if has_marker(patch.to_json()):
                 self.report(patch.source, _NOT_BY_KEY)
             return patch
         if ADD in fields and fields[ADD].value is True:
             self.report(patch.source, _NOT_BY_KEY)
-        if base and _is_placeholder(base.value):
+        if base and is_placeholder(base.value):
             self.report(patch.source, _INTO_PLACEHOLDER)
             return base
         if base is None or type(base.value) is not type(patch.value):
@@ -76,50 +97,108 @@ class OverrideMerger:
                 self.report(value.source, _NOTHING_TO_REMOVE)
         return base.with_children(merged)
 
+    def finds(self, selector: Json, item: TrackedValue, name: str) -> bool:
+        """Whether a selector names this list item: by some of its fields, by its key, or as the plain value it is."""
+        if not isinstance(selector, dict) and self.key_of(item, name) == str(selector):
+            return True
+        value = (self.with_fields(item, name) if isinstance(selector, dict) else item).to_json()
+        if each := item.each:  # only their key tells the copies of a `for_each` apart
+            filled = map_leaves(
+                value, lambda leaf: leaf.replace(EACH_KEY, each.key) if type(leaf) is str else leaf
+            )
+            return has_fields(filled, selector)
+        return has_fields(value, selector)
+
     def _merge_items(self, items: list[TrackedValue], patches: list[TrackedValue], name: str) -> list[Json]:
+        """Patches find items as they were before this override, so that one patch cannot confuse the next."""
         positions: dict[str | None, list[int]] = {}
         for index, item in enumerate(items):
-            positions.setdefault(self.key_of(self._with_fields(item, name), name), []).append(index)
-        result, added = dict(enumerate(items)), []
-        for patch in patches:
-            key, fields = self.key_of(patch, name), patch.fields()
-            matches = [index for index in positions.get(key, ()) if index in result]
-            if self._is_removal(patch, size=2):
-                if not matches:
+            positions.setdefault(self.key_of(self.with_fields(item, name), name), []).append(index)
+        original = dict(enumerate(items))
+        result, known = dict(original), dict(original)  # both gain the new items, under further numbers
+        for written in patches:
+            fields = written.fields()
+            anchors = {marker: fields.pop(marker) for marker in (BEFORE, AFTER) if marker in fields}
+            patch = written.with_children(fields)
+            if ITEM in fields and ADD not in fields:
+                found = self._find(fields[ITEM], original, name)
+            else:
+                key = self.key_of(patch, name)
+                found = positions.get(key, []) if key is not None else []
+            matches = [index for index in found if index in result]
+            if self._is_removal(written, size=2):
+                if not matches and ITEM not in fields:
                     self.report(patch.source, _NOTHING_TO_REMOVE)
                 for index in matches:
                     del result[index]
-            elif ADD in fields:
-                added.append(self._new_item(patch, name, is_taken=bool(matches)))
-            elif matches:
-                # The patch's key only finds the item: an item that is found by its id must not gain a `key`.
-                del fields[str(self._key_field(patch, name))]
-                for index in matches:
-                    result[index] = self.merge(
-                        self._with_fields(result[index], name), patch.with_children(fields)
-                    )
+                continue
+            if ADD in fields or not (matches or ITEM in fields):
+                new = self._new_item(patch, name, is_taken=bool(matches))
+                matches = [len(known)]
+                result[matches[0]] = known[matches[0]] = new
             else:
-                # Once a part is removed from the file, its patch must not become an incomplete new part.
-                if name in self.layout.merge_by and not self.is_in_new_item:
-                    message = f'`{name}` has no "{key}" here for this override to change'
-                    hint = f"take it out of the override, or write `{ADD}: true` if it is a new one"
-                    self.report(patch.source, error("stray-override", message, hint))
-                added.append(self.merge(None, patch))
-        return [*result.values(), *added]
+                # What finds the item is no change to it: an item that is found by its id must not gain a `key`.
+                changes = patch.fields()
+                del changes[ITEM if ITEM in fields else str(self.key_field(patch, name))]
+                for index in matches if changes or not anchors else ():
+                    result[index] = self.merge(
+                        self.with_fields(result[index], name), patch.with_children(changes)
+                    )
+            if len(anchors) > 1:
+                self.report(patch.source, _TWO_PLACES)
+            for marker, selector in anchors.items() if matches else ():
+                others = {index: known[index] for index in result if index not in matches}
+                for anchor in self._find(selector, others, name):
+                    order = list(others)
+                    at = order.index(anchor) + (marker == AFTER)
+                    result = {index: result[index] for index in (*order[:at], *matches, *order[at:])}
+        return list(result.values())
 
-    def _with_fields(self, item: TrackedValue, name: str) -> TrackedValue:
+    def _find(self, selector: TrackedValue, items: dict[int, TrackedValue], name: str) -> list[int]:
+        """Returns the number of the one item that a selector names. If there is not just one, reports that."""
+        wanted, marker = selector.to_json(), selector.source[-1]
+        if wanted in ({}, None):
+            hint = "give some of the item's fields, as in {destination: orders}"
+            self.report(selector.source, error("invalid-value", f"`{marker}` names no item", hint))
+            return []
+        found = [index for index, item in items.items() if self.finds(wanted, item, name)]
+        if len(found) == 1:
+            return found
+        if found:
+            message = f"`{marker}` fits {len(found)} items of `{name}`"
+            self.report(
+                selector.source, error("ambiguous-override", message, "give it a field that tells them apart")
+            )
+        else:
+            message = f"`{marker}` fits no item of `{name}` here"
+            hint = "write its values as the item has them, placeholders too, or take it out of the override"
+            self.report(selector.source, error("stray-override", message, hint))
+        return []
+
+    def with_fields(self, item: TrackedValue, name: str) -> TrackedValue:
         """Spells out an item that is a bare name: the column `id` becomes `{name: id}`."""
         is_bare = isinstance(item.value, str) and name in self.layout.bare_names
         return item.with_children({self.layout.merge_by[name]: item}) if is_bare else item
 
     def _new_item(self, patch: TrackedValue, name: str, *, is_taken: bool) -> TrackedValue:
         fields = patch.fields()
+        if ADD not in fields:
+            # Once a part is removed from the file, its patch must not become an incomplete new part.
+            if name in self.layout.merge_by and not self.is_in_new_item:
+                message = f'`{name}` has no "{self.key_of(patch, name)}" here for this override to change'
+                hint = f"take it out of the override, or write `{ADD}: true` if it is a new one"
+                self.report(patch.source, error("stray-override", message, hint))
+            return self.merge(None, patch)
         if fields.pop(ADD).value is not True:
             self.report(patch.source, error("invalid-value", f"`{ADD}` can only be true", "remove it"))
         elif is_taken:
             message = f'`{name}` already has "{self.key_of(patch, name)}"'
             hint = f"rename it, or remove `{ADD}` to change that one"
             self.report(patch.source, error("duplicate-key", message, hint))
+        if ITEM in fields:
+            if len(fields) > 1 or isinstance(fields[ITEM].value, dict):
+                self.report(patch.source, _NOT_A_PLAIN_VALUE)
+            return fields[ITEM]
         return replace(self, is_in_new_item=True).merge(None, patch.with_children(fields))
 
     def _is_removal(self, patch: TrackedValue, size: int) -> bool:
@@ -128,53 +207,43 @@ class OverrideMerger:
             self.report(patch.source, _MISUSED)
         return REMOVE in fields
 
-    def _key_field(self, item: TrackedValue, name: str) -> str | None:
+    def key_field(self, item: TrackedValue, name: str) -> str | None:
         usable = {field for field, child in item.fields().items() if type(child.value) in (str, int)}
         return next((field for field in ("key", self.layout.merge_by.get(name)) if field in usable), None)
 
-    def _is_mergeable(self, patch: TrackedValue, name: str) -> bool:
-        items = patch.items()
-        return all(self._key_field(item, name) for item in items) if items else isinstance(patch.value, dict)
+    def is_mergeable(self, patch: TrackedValue, name: str) -> bool:
+        if not (items := patch.items()):
+            return isinstance(patch.value, dict)
+        return all(self.key_field(item, name) or _is_marked(item) for item in items)
 
-    def between(self, before: JsonObject, after: JsonObject) -> JsonObject:
-        """Compares two versions of a file's data, and returns an override with just the differences."""
-        return {name: {REMOVE: True} for name in before if name not in after} | {
-            name: self._value_between(before.get(name), value, name)
-            for name, value in after.items()
-            if name not in before or serialized(before[name]) != serialized(value)
-        }
+    def lists_in(self, override: Json, path: FieldPath = ()) -> Iterator[tuple[FieldPath, bool]]:
+        """Yields the path of each list in an override, and whether it merges. One that does not replaces."""
+        if isinstance(override, dict) and REPLACE in override:
+            yield from ((at, False) for at, _ in self.lists_in(override[REPLACE], path))
+        elif isinstance(override, dict):
+            for name in override.keys() - {ITEM, BEFORE, AFTER}:
+                yield from self.lists_in(override[name], (*path, name))
+        elif isinstance(override, list) and path:
+            yield path, (merges := self.is_mergeable(TrackedValue(override), path[-1]))
+            for item in override if merges else ():
+                yield from self.lists_in(item, path)
 
-    def _value_between(self, before: Json, after: Json, name: str) -> Json:
-        if not self._is_mergeable(TrackedValue(after), name):
-            return {REPLACE: after} if _has_marker(after) else after
-        if _is_placeholder(before):
-            return {REPLACE: after}
-        before, is_list = before if type(before) is type(after) else type(after)(), isinstance(after, list)
-        patch = self._items_between(before, after, name) if is_list else self._fields_between(before, after)
-        return {REPLACE: after} if patch is None else patch
+    def between(
+        self,
+        before: JsonObject,
+        after: JsonObject,
+        *,
+        whole: Collection[FieldPath] = (),
+        hidden: Sequence[Json] = (),
+    ) -> JsonObject:
+        """Compares two versions of a file's data, and returns an override with just the differences.
 
-    def _fields_between(self, before: JsonObject, after: JsonObject) -> JsonObject | None:
-        """Returns the override between two mappings, or None if either has a reserved key such as `$add`."""
-        return self.between(before, after) if {ADD, REMOVE, REPLACE}.isdisjoint([*before, *after]) else None
-
-    def _items_between(self, before: list[Json], after: list[Json], name: str) -> list[Json] | None:
-        """Returns the override that turns one list into another by key, or None if none can, as after a reorder."""
-        earlier = {self.key_of(item, name): item.value for item in TrackedValue(before).items()}
-        patches = []
-        for item in TrackedValue(after).items():
-            field, old = str(self._key_field(item, name)), earlier.pop(self.key_of(item, name), None)
-            changed = self._fields_between(old or {}, item.value) or {}
-            if old is None or changed:
-                patches.append({field: item.value[field], **({ADD: True} if old is None else {}), **changed})
-        patches += [{"key": key, REMOVE: True} for key in earlier]
-        problems: dict[JsonPath, Diagnostic] = {}
-        result = OverrideMerger(self.layout, problems.__setitem__).apply(before, patches, name)
-        return patches if not problems and serialized(result) == serialized(after) else None
+        The lists in `whole` are written out in full. No selector will fit an item in `hidden`: those that the file has
+        when the override is merged, though `before` does not.
+        """
+        return OverrideDiffer(OverrideMerger(self.layout), whole, hidden).fields(before, after, ())
 
 
-def _has_marker(value: Json) -> bool:
-    return any(leaf is True and path[-1:] in ((ADD,), (REMOVE,)) for path, leaf in leaves(value))
-
-
-def _is_placeholder(value: Json) -> bool:
-    return isinstance(value, str) and value.startswith(("${var.", "${each.")) and value.endswith("}")
+def _is_marked(item: TrackedValue) -> bool:
+    fields = item.fields()
+    return ITEM in fields or (ADD in fields and fields[ADD].value is True)

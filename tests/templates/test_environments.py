@@ -182,7 +182,10 @@ def test_a_reference_to_what_is_absent_says_so(project, phase):
         ("overrides: {local: {rows: [{key: gone, name: X}]}}", "stray-override"),
         ("overrides: {local: {rows: [{key: gone, name: X}]}}\nrows: [{for_each: [a, b]}]", "stray-override"),
         ("overrides: {local: {rows: [{key: a, $add: 1}]}}", "invalid-value"),
-        ("overrides: {local: {configuration: {tables: [{$add: true, source: b}]}}}", "invalid-value"),
+        (
+            "overrides: {local: {configuration: {tables: [{$add: true, source: b}, {source: c}]}}}",
+            "invalid-value",
+        ),
         ("overrides: {local: {configuration: {tables: [{a: {$remove: true}}]}}}", "invalid-value"),
         ("overrides: {local: {configuration: {extra: {$add: true, v: 1}}}}", "invalid-value"),
         ("overrides: {local: {rows: [{key: a, $add: true}]}}\nrows: [{key: a}]", "duplicate-key"),
@@ -261,7 +264,9 @@ def test_a_computed_override_names_only_what_differs():
     }
 
 
-_NAMES = st.sampled_from(["a", "key", "id", "name", "rows", "codes", "$add", "$remove", "$replace"])
+_NAMES = st.sampled_from(
+    ["a", "key", "id", "name", "rows", "codes", "$add", "$remove", "$replace", "$item", "$after"]
+)
 _KEYS = st.sampled_from(["a", "b", "c", 1, "1"])
 _VALUES = st.recursive(
     _KEYS | st.sampled_from([None, True, 1.0, "${var.x}"]),

@@ -7,11 +7,11 @@ from pathlib import PurePosixPath
 from kbc_iac.engine.edit.project_in_memory import Directory, part_key
 from kbc_iac.model.address import Address
 from kbc_iac.model.derived_ids import normalize_accents
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath, objects_in
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
 from kbc_iac.syntax.read.document import parse_document
 from kbc_iac.syntax.write.rewrite import rewrite
 from kbc_iac.templates.find_placeholders import placeholders_in
-from kbc_iac.templates.overrides import REPLACE
+from kbc_iac.templates.overrides import AFTER, BEFORE, REPLACE
 
 _LEADING_FIELDS = ("kind", "component", "legacy", "key", "id")
 
@@ -82,12 +82,20 @@ class Renamer:
         if not steps:
             return with_field(value, "key", self.new.key)
         if isinstance(value, list):
+            value = [self._rename_anchors(item) for item in value] if len(steps) == 1 else value
             matches = {index for index, item in objects_in(value) if part_key(item) == steps[0]}
             return [self._follow(item, steps[1:]) if at in matches else item for at, item in enumerate(value)]
         if not isinstance(value, dict):
             return value
         owner = self.rename_in_owner(value) if len(steps) == 2 else value
         return {**owner, steps[0]: self._follow(owner[steps[0]], steps[1:])} if steps[0] in owner else owner
+
+    def _rename_anchors(self, item: Json) -> Json:
+        """Follows the key into an override that puts another part before or after this one."""
+        markers = [
+            name for name in (BEFORE, AFTER) if normalize_accents(str(dig(item, name))) == self.old.key
+        ]
+        return item | dict.fromkeys(markers, self.new.key) if markers else item
 
 
 def with_field(fields: JsonObject, name: str, value: Json) -> JsonObject:

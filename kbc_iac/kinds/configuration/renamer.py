@@ -33,7 +33,7 @@ class ConfigRenamer(Renamer):
         for index, schedule in objects_in(owner.get("schedules")):
             owner = with_value(owner, ("schedules", index), self._rename_key(schedule, "rows"))
         if isinstance(owner.get("ignore"), list):
-            owner = {**owner, "ignore": list(map(self._rename_in_pointer, owner["ignore"]))}
+            owner = {**owner, "ignore": map_leaves(owner["ignore"], self._rename_in_pointer)}
         return owner
 
     def names_code_file(self, path: JsonPath) -> bool:
