@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from kbc_iac.commands.kept_schemas import KeptSchemas
 from kbc_iac.commands.project import Project, Workspace
 from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.flow_tests.find_tests import find_tests
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.content import CONFIG
+from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, in_order
 from kbc_iac.model.strict_mode import as_strict
 
@@ -30,7 +32,8 @@ def findings_by_environment(
     except KbcIacError as failure:
         return {"": failure.diagnostics}
     tests = find_tests(workspace.directory, workspace.settings) if with_tests else []
-    findings = {project.environment.name: in_order(_findings(project, tests)) for project in projects}
+    kept = KeptSchemas(workspace.directory)
+    findings = {project.environment.name: in_order(_findings(project, tests, kept)) for project in projects}
     is_strict = workspace.settings.strict if strict is None else strict
     return {name: as_strict(found) for name, found in findings.items()} if is_strict else findings
 
@@ -60,14 +63,25 @@ def run_flow_tests(project: Project, address: str | None) -> "Results":
         raise KbcIacError(*Masker(desired.sensitive).diagnostics(failure.diagnostics)) from None
 
 
-def _findings(project: Project, tests: list[str]) -> list[Diagnostic]:
+def _findings(project: Project, tests: list[str], kept: KeptSchemas) -> list[Diagnostic]:
     try:
         desired, _ = project.compiled
     except KbcIacError as failure:
         return list(failure.diagnostics)
     in_tests = _test_file_findings(project, tests) if tests else ()
     in_resources = [finding for kind in KINDS.values() for finding in kind.validate(desired)]
-    return Masker(desired.sensitive).diagnostics([*desired.warnings, *in_resources, *in_tests])
+    in_parameters = _parameter_findings(desired, kept) if kept.ids else ()
+    return Masker(desired.sensitive).diagnostics(
+        [*desired.warnings, *in_resources, *in_parameters, *in_tests]
+    )
+
+
+def _parameter_findings(desired: Desired, kept: KeptSchemas) -> Sequence[Diagnostic]:
+    from kbc_iac.kinds.configuration.check import check_kept_schemas
+
+    configs = desired.of_kind(CONFIG)
+    in_use = {key.component for key in configs.resources}
+    return [*check_kept_schemas(configs, kept.components(in_use)), *kept.problems(in_use)]
 
 
 def _test_file_findings(project: Project, files: list[str]) -> Sequence[Diagnostic]:

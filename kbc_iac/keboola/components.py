@@ -17,7 +17,11 @@ def component_detail(session: Session, component: str) -> ComponentReply | None:
 
 
 def component_ids(session: Session) -> frozenset[str]:
+    return frozenset(component.id for component in listed_components(session))
+
+
+def listed_components(session: Session) -> tuple[ComponentReply, ...]:
+    """Returns the stack's public components, without their schemas."""
     what, query = "the stack's components", {"exclude": "componentDetails"}
     request = Request(f"list {what}", "GET", session.api, query=query, with_token=False, is_optional=True)
-    catalog = parse_reply(_Catalog, session.http.read(request), what)
-    return frozenset(component.id for component in catalog.components)
+    return parse_reply(_Catalog, session.http.read(request), what).components

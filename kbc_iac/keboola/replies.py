@@ -126,6 +126,10 @@ class ComponentReply(Reply):
     configurations: Many[ConfigReply] = ()
     configuration_schema: Json = None
     configuration_row_schema: Json = None
+    empty_configuration: Json = None
+    empty_configuration_row: Json = None
+    name: Text = ""
+    flags: Many[str] = ()
 
 
 class MetadataEntry(Reply):

@@ -26,10 +26,17 @@ class LiveConfig(LiveResource[Config]):
 
 @dataclass(frozen=True)
 class Component:
-    """A component's JSON Schemas for `parameters`. They are not always valid schemas."""
+    """A component's JSON Schemas for `parameters`, which are not always valid, and what a new one starts with."""
 
     schema: JsonObject = field(default_factory=dict)
     row_schema: JsonObject = field(default_factory=dict)
+    defaults: JsonObject = field(default_factory=dict)
+    row_defaults: JsonObject = field(default_factory=dict)
+    flags: tuple[str, ...] = ()
+
+    @property
+    def has_schema(self) -> bool:
+        return bool(self.schema or self.row_schema)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ To add a check, write a function that takes a configuration and the project and 
 model/check_findings.py), and put it in a list below. check_plan.py also runs the checks that look at a plan's changes.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from kbc_iac.kinds.configuration.check import (
     blank_secrets,
@@ -23,7 +23,7 @@ from kbc_iac.kinds.configuration.check import (
     variables_and_shared_code,
 )
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
-from kbc_iac.kinds.configuration.live import LiveConfigs
+from kbc_iac.kinds.configuration.live import Component, LiveConfigs
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.check_findings import Finding, Findings, to_diagnostics
 from kbc_iac.model.component_ids import FLOWS, NEVER_COPIED, SCHEDULER, SHARED_CODE, VARIABLES
@@ -82,6 +82,16 @@ def all_findings(
         # A problem in the configuration's own body is found again for each of its rows, so drop the repeats.
         yield from ((resource, finding) for finding in dict.fromkeys(findings))
     yield from sensitive_values_in_ids.check_sensitive_ids(desired)
+
+
+def check_kept_schemas(desired: DesiredConfigs, components: Mapping[str, Component]) -> Iterator[Diagnostic]:
+    """Checks `parameters` offline, against the schemas that a plan would get from Keboola."""
+    project = ProjectAfterApply(desired, None)
+    project.components = components
+    for key, resource in desired.resources.items():
+        if key.component not in FOR_COMPONENT:
+            findings = parameter_schemas.check_parameters(resource.content, project)
+            yield from to_diagnostics((resource, finding) for finding in findings)
 
 
 def check_environment(environment: missing_in_project.TargetEnvironment) -> Iterator[Diagnostic]:

@@ -1,9 +1,10 @@
 """Checks `parameters` against the component's JSON Schemas. They are made for the UI's forms, so this only warns."""
 
 import re
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING
 
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
+from kbc_iac.kinds.configuration.form_schema import as_object, compile_schema
 from kbc_iac.kinds.configuration.live import Component
 from kbc_iac.kinds.configuration.resource import ConfigResource, stored_bodies
 from kbc_iac.model.check_findings import Findings, note_at, warning_at
@@ -25,7 +26,7 @@ def check_parameters(config: Config, project: ProjectAfterApply) -> Findings:
         if not (schema := component.row_schema if is_row else component.schema):
             continue
         if (name, is_row) not in project.validators:
-            project.validators[name, is_row] = _compile(schema)
+            project.validators[name, is_row] = compile_schema(schema)
             if project.validators[name, is_row] is None:
                 message = f"a schema of {name} cannot be used, so `parameters` are not checked against it"
                 yield note_at("unusable-schema", message, "", path)
@@ -33,24 +34,11 @@ def check_parameters(config: Config, project: ProjectAfterApply) -> Findings:
             where = ("parameters", *problem.instance_path)
             is_false_alarm = _is_false_alarm(problem, schema, config.configuration.get("parameters"))
             if not (is_false_alarm or _is_ignored(problem, (*path, *where), resource)):
-                message = f"{'.'.join(map(str, where))}: {problem.message}"
-                hint = f"the schema of {name} says so; if the job works, write `allow: [schema-mismatch]`"
+                is_blank = problem.instance is None
+                message = f"{'.'.join(map(str, where))}: {'it has no value' if is_blank else problem.message}"
+                start = "fill it in" if is_blank else f"the schema of {name} says so"
+                hint = f"{start}; if the job works, write `allow: [schema-mismatch]`"
                 yield warning_at("schema-mismatch", message, hint, (*path, *where))
-
-
-def _compile(schema: JsonObject) -> "Validator | None":
-    import jsonschema_rs
-
-    compile_ = jsonschema_rs.validator_for if "$schema" in schema else jsonschema_rs.Draft7Validator
-    try:
-        # The mask keeps every value, and so every secret, out of the messages.
-        return compile_(schema, validate_formats=False, retriever=_refuse_download, mask="the value")
-    except (ValueError, jsonschema_rs.ReferencingError):
-        return None
-
-
-def _refuse_download(uri: str) -> NoReturn:
-    raise LookupError(uri)
 
 
 def _problems(validator: "Validator | None", parameters: Json) -> "list[ValidationError]":
@@ -66,11 +54,9 @@ def _is_false_alarm(problem: "ValidationError", schema: JsonObject, root_paramet
         field = problem.kind.as_dict()["property"]
         # The UI's form may hide a field that depends on another, and a row may inherit it from the configuration.
         hidden = dig(schema, *problem.schema_path[:-1], "properties", field, "options", "dependencies")
-        return bool(hidden) or dig(root_parameters, *problem.instance_path, field) is not None
+        return bool(hidden) or field in as_object(dig(root_parameters, *problem.instance_path))
     if keyword == "type" and isinstance(problem.instance, dict | list):
         return not problem.instance  # Keboola treats {} and [] as the same
-    if keyword == "enum" and not problem.kind.as_dict()["options"]:
-        return True  # the form loads its choices from the source system
     return keyword not in _ABOUT_KEYS and bool(_FILLED_IN_LATER.search(serialized(problem.instance)))
 
 

@@ -10,6 +10,7 @@ from kbc_iac.keboola.session import Session
 from kbc_iac.keboola.triggers_and_notifications import TriggerOrSubscription
 from kbc_iac.kinds.configuration.fetch.cross_check_listings import read_listings
 from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
+from kbc_iac.kinds.configuration.form_schema import as_object
 from kbc_iac.kinds.configuration.live import Component, Items, LiveConfig, LiveConfigs, OtherServices
 from kbc_iac.kinds.configuration.record_fields import config_entries
 from kbc_iac.model.component_ids import SCHEDULER
@@ -79,8 +80,9 @@ def _uses_pull_note(live: LiveConfig, note: PullNote | None, owner: str, session
 
 
 def component_from(reply: ComponentReply) -> Component:
-    schemas = (reply.configuration_schema, reply.configuration_row_schema)
-    return Component(*(schema if isinstance(schema, dict) else {} for schema in schemas))
+    schemas = as_object(reply.configuration_schema), as_object(reply.configuration_row_schema)
+    defaults = as_object(reply.empty_configuration), as_object(reply.empty_configuration_row)
+    return Component(*schemas, *defaults, reply.flags)
 
 
 def _start_reading_services(session: Session, pool: Executor) -> Callable[[], OtherServices]:

@@ -99,7 +99,8 @@ def test_a_component_that_the_stack_lacks_stops_the_apply_before_any_write(world
         (400, ["acme.other"], ["note components-not-checked", "warning unknown-component"]),
     ],
 )
-def test_one_reply_about_a_component_blocks_nothing(world, status, catalog, expected):
+def test_one_reply_about_a_component_blocks_nothing(world, monkeypatch, status, catalog, expected):
+    monkeypatch.setattr("kbc_iac.sandbox.component_catalog.COMMON_COMPONENTS", {})  # only `catalog` is listed
     for component in catalog:
         world.sandbox.add_component({"id": component})
     world.write({"a.yaml": config("A")})

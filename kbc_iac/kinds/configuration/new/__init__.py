@@ -1,0 +1,1 @@
+"""Writes the first version of a file for `kbc-iac new`."""
