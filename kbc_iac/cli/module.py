@@ -25,12 +25,19 @@ def _get(arguments: tuple[str, ...], ref: str, path: str) -> None:
     from kbc_iac.cli.output import say
     from kbc_iac.commands.get_module import get_module
     from kbc_iac.syntax.printable_text import counted
+    from kbc_iac.syntax.write.dump_yaml import inline
 
     directory, url = _split(arguments, "the repository's URL")
-    folder, origin, _ = get_module(directory, url, ref, path, os.environ)
+    folder, manifest, origin, _ = get_module(directory, url, ref, path, os.environ)
     files = counted(len(origin.files), "file")
     say(f"Wrote {directory / folder}: {files} from {origin.url} at {origin.ref} ({origin.commit[:7]}).")
-    say(f"Next, read it and commit it. To use it, write a file with `kind: module` and `source: {folder}`.")
+    say("Next, read it and commit it. To use it, write a file such as KEY.yaml beside kbc-iac.toml:")
+    required = {name: one for name, one in manifest.inputs.items() if one.default is None}
+    for line in ("kind: module", f"source: {inline(folder)}", *["inputs:"] * bool(required)):
+        say(f"  {line}")
+    for name, declared in required.items():
+        value = " ${secret.NAME}" if declared.type == "secret" else ""
+        say(f"    {name}:{value}  # {'; '.join(filter(None, (declared.type, declared.description)))}")
 
 
 @command.command("update")
@@ -42,7 +49,7 @@ def _update(arguments: tuple[str, ...], ref: str) -> None:
     from kbc_iac.commands.get_module import changed_files, update_module
 
     directory, name = _split(arguments, "the module's name")
-    folder, origin, previous = update_module(directory, name, ref, os.environ)
+    folder, _, origin, previous = update_module(directory, name, ref, os.environ)
     now = f"{origin.ref} ({origin.commit[:7]})"
     if previous is None or previous == origin:
         say(f"{folder} is at {now} already.")

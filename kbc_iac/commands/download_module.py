@@ -15,12 +15,12 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from kbc_iac.engine.load.module_manifest import MANIFEST_FILE
 from kbc_iac.files.read_files import is_reserved_on_windows
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, fatal
 from kbc_iac.syntax.printable_text import short_list, shortened
 
-MANIFEST_FILE = "kbc-iac.module.toml"
 MAX_DOWNLOAD_BYTES = 256 * 2**20
 MAX_MODULE_BYTES = 32 * 2**20
 MAX_MODULE_FILES = 2000

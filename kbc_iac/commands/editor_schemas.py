@@ -2,18 +2,26 @@
 
 import json
 import os
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from kbc_iac.commands.complete_parameters import parameter_rules
 from kbc_iac.commands.kept_schemas import SCHEMAS_FOLDER, KeptSchemas
+from kbc_iac.commands.project import Workspace
 from kbc_iac.engine.load.json_schemas import TemplateSchema, json_schemas
+from kbc_iac.engine.load.module_manifest import MANIFEST_FILE
+from kbc_iac.engine.load.parse_files import Module
 from kbc_iac.files.find_files import TEST_SUFFIXES, FileFilter
+from kbc_iac.files.write_files import write_files
 from kbc_iac.flow_tests.file_schema import SuiteForm
 from kbc_iac.kinds import KINDS
-from kbc_iac.model.diagnostics import fatal
+from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.settings.read_settings import read_settings
 from kbc_iac.settings.settings_schema import SETTINGS_FILE
+from kbc_iac.syntax.printable_text import short_list
 
 _VSCODE_FILE = ".vscode/settings.json"
 _TESTS = [f"**/*{suffix}" for suffix in TEST_SUFFIXES]
@@ -35,14 +43,17 @@ SCHEMA_DIRECTIVE = (
 
 
 def schema_files(directory: Path | None = None) -> dict[str, str]:
-    """Returns the schemas by their file's name. Those for a project also know its components."""
+    """Returns the schemas by their file's name. Those for a project also know its modules and components."""
     suite = SuiteForm.model_json_schema(schema_generator=TemplateSchema)
     flow_test = {"$schema": TemplateSchema.schema_dialect, **suite, "title": "kbc-iac flow tests"}
-    schemas = {**json_schemas(KINDS.file_kinds), "flow-test": flow_test}
+    manifests = (
+        {folder: module.manifest for folder, module in _modules(directory).items()} if directory else {}
+    )
+    schemas = {**json_schemas(KINDS.file_kinds, manifests), "flow-test": flow_test}
     if directory is not None:
         kept = KeptSchemas(directory)
-        if rules := list(parameter_rules(kept.components(kept.ids))):
-            schemas["resource"]["allOf"] = rules
+        for rule in parameter_rules(kept.components(kept.ids)):
+            schemas["resource"].setdefault("allOf", []).append(rule)
     return {f"{name}.json": _as_json(schema) for name, schema in schemas.items()}
 
 
@@ -54,25 +65,47 @@ def editor_files(directory: Path) -> dict[str, str]:
     return files
 
 
-def refreshed_schemas(directory: Path) -> dict[str, str]:
-    """Returns the new text of the schemas that a project has, after it gained a component or a module."""
-    if not (directory / SCHEMAS_FOLDER / "resource.json").is_file():
-        return {}
-    return {f"{SCHEMAS_FOLDER}/{name}": text for name, text in schema_files(directory).items()}
+def refresh_resource_schema(directory: Path) -> None:
+    """Tells the editor of a new component or module, if the project has schemas."""
+    file = f"{SCHEMAS_FOLDER}/resource.json"
+    with suppress(KbcIacError, OSError):  # the command has done its work; `schema` would show the cause
+        if (directory / file).is_file():
+            write_files(directory.resolve(), {file: schema_files(directory)["resource.json"]})
 
 
 def editor_setup_hints(directory: Path) -> list[str]:
-    """Returns lines that tell the user what to add to VS Code's settings or kbc-iac.toml to use the schemas."""
-    additions = {
-        _VSCODE_FILE: ("add this to", _as_json(_VSCODE_SETTINGS).splitlines()[1:-1]),
-        SETTINGS_FILE: ("put this line at the top of", [f"  {SCHEMA_DIRECTIVE}"]),
-    }
+    """Returns lines that tell the user what to add to VS Code's settings or a TOML file to use the schemas."""
     lines = []
-    for file, (request, addition) in additions.items():
-        path = directory / file
-        if not path.is_file() or f"{SCHEMAS_FOLDER}/".encode() not in path.read_bytes():
-            lines += [f"For your editor to use the schemas, {request} {path}:", *addition]
+    if not _names_a_schema(directory / _VSCODE_FILE):
+        lines += [f"For your editor to use the schemas, add this to {directory / _VSCODE_FILE}:"]
+        lines += _as_json(_VSCODE_SETTINGS).splitlines()[1:-1]
+    schemas = dict.fromkeys(read_settings(directory).files.texts, "included-settings") | {
+        SETTINGS_FILE: "settings"
+    }
+    # A line added to a module from elsewhere would count as an edit.
+    schemas |= {
+        f"{one.folder}/{MANIFEST_FILE}": "module" for one in _modules(directory).values() if not one.download
+    }
+    by_directive = defaultdict(list)
+    for file, schema in schemas.items():
+        if not _names_a_schema(directory / file):
+            up = "../" * file.count("/") or "./"
+            by_directive[f"#:schema {up}{SCHEMAS_FOLDER}/{schema}.json"].append(str(directory / file))
+    for directive, files in by_directive.items():
+        lines += [f"For your editor to use the schemas, put this line at the top of {short_list(files, 3)}:"]
+        lines += [f"  {directive}"]
     return lines
+
+
+def _names_a_schema(path: Path) -> bool:
+    return path.is_file() and f"{SCHEMAS_FOLDER}/".encode() in path.read_bytes()
+
+
+def _modules(directory: Path) -> Mapping[str, Module]:
+    try:
+        return Workspace(directory, {}).sources.modules
+    except KbcIacError:  # `init` has not written the settings yet, or `--out` is used outside a project
+        return {}
 
 
 def check_folder(folder: Path, directory: Path) -> None:

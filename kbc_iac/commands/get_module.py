@@ -16,14 +16,15 @@ import tomlkit
 from pydantic import ValidationError
 
 from kbc_iac.commands.download_module import Download, Remote, check_ref, download, is_portable, parse_remote
+from kbc_iac.commands.editor_schemas import refresh_resource_schema
+from kbc_iac.engine.load.module_manifest import MANIFEST_FILE, ORIGIN_FILE, Manifest, parse_manifest
 from kbc_iac.files.read_files import read_text
 from kbc_iac.model.derived_ids import normalize_accents
-from kbc_iac.model.diagnostics import KbcIacError, Place, did_you_mean, fatal, located
+from kbc_iac.model.diagnostics import KbcIacError, Place, did_you_mean, error, fatal, located, location
 from kbc_iac.settings.read_settings import read_settings
 from kbc_iac.syntax.printable_text import short_list
 from kbc_iac.syntax.schema_errors import Form
 
-ORIGIN_FILE = "kbc-iac.origin.toml"
 FORMAT = 1
 
 _MODULES = "modules"
@@ -44,6 +45,7 @@ class Origin(Form):
 
 class Copied(NamedTuple):
     folder: str
+    manifest: Manifest
     origin: Origin
     previous: Origin | None = None
 
@@ -60,9 +62,11 @@ def get_module(directory: Path, url: str, ref: str, path: str, environ: Mapping[
     folder.check_is_free()
     downloaded = download(remote, ref, path, Path(), environ)
     origin = _origin(_seen_from(directory, remote), path, ref, downloaded)
+    manifest = _manifest(downloaded, origin)
     folder.check_is_free()
     folder.replace(downloaded.files, origin)
-    return Copied(folder.name, origin)
+    refresh_resource_schema(directory)
+    return Copied(folder.name, manifest, origin)
 
 
 def update_module(directory: Path, name: str, ref: str, environ: Mapping[str, str]) -> Copied:
@@ -87,10 +91,12 @@ def update_module(directory: Path, name: str, ref: str, environ: Mapping[str, st
         hint = f"check --ref; if the module has moved, correct `url` and `path` in {folder.origin_place.file}"
         raise fatal(problem.code, problem.message, hint) from None
     origin = _origin(remote.public, path, ref, downloaded)
+    manifest = _manifest(downloaded, origin)
     if origin != previous:
         folder.check_is_unedited(previous, ref)  # the download took a while
         folder.replace(downloaded.files, origin)
-    return Copied(folder.name, origin, previous)
+        refresh_resource_schema(directory)
+    return Copied(folder.name, manifest, origin, previous)
 
 
 def changed_files(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str]:
@@ -217,6 +223,19 @@ def _hash(content: bytes) -> str:
 
 def _origin(url: str, path: str, ref: str, downloaded: Download) -> Origin:
     return Origin(url=url, path=path, ref=ref, commit=downloaded.commit, files=_hashes(downloaded.files))
+
+
+def _manifest(downloaded: Download, origin: Origin) -> Manifest:
+    """Raises for a manifest with a mistake, which would stop the whole project from loading."""
+    try:
+        return parse_manifest(downloaded.files[MANIFEST_FILE].decode("utf-8-sig"), MANIFEST_FILE)[0]
+    except UnicodeDecodeError:
+        problem = error("not-utf-8", "the file is not UTF-8 text")
+    except KbcIacError as failure:
+        problem = failure.diagnostics[0]
+    message = f"at {origin.ref}, {location(Place(MANIFEST_FILE, problem.line))}: {problem.message}"
+    hint = f"choose another --ref, or tell the module's author{f': {problem.hint}' if problem.hint else ''}"
+    raise fatal("unusable-module", message, "upgrade kbc-iac" if "upgrade" in problem.hint else hint)
 
 
 def _seen_from(directory: Path, remote: Remote, start: Path = Path()) -> str:

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from kbc_iac.commands.connect import connect
-from kbc_iac.commands.editor_schemas import refreshed_schemas
+from kbc_iac.commands.editor_schemas import refresh_resource_schema
 from kbc_iac.commands.kept_schemas import Kept, KeptSchemas, kept_file, kept_text
 from kbc_iac.commands.project import Project, Workspace
 from kbc_iac.engine.edit.project_in_memory import Directory
@@ -112,7 +112,8 @@ def start_resource(workspace: Workspace, environment: str | None, component: str
     if is_fetched and kept.component.has_schema:
         texts[kept_file(component)] = kept_text(kept)
     _write(directory, texts)
-    write_files(directory.files.root, refreshed_schemas(workspace.directory))
+    if kept_file(component) in texts:
+        refresh_resource_schema(workspace.directory)
     return Started(address, list(texts), to_do or [f"look through {file}"], writer.secrets, notes)
 
 

@@ -95,6 +95,19 @@ def test_get_copies_the_module_and_notes_where_from(world, repository, module):
     }
 
 
+def test_the_instance_that_get_prints_works_and_the_editor_follows_an_update(world, repository, module):
+    world.run("schema").expect(0)
+    repository.release("v2", {MANIFEST: 'format = 1\n[inputs]\nkey = { type = "secret" }'})
+    repository.release("v3", {MANIFEST: 'format = 1\n[inputs]\nregion = { type = "string" }'})
+
+    printed = module("get", repository.path, "--ref", "v2").expect(0).out
+
+    world.write({"shop.yaml": printed.partition("kbc-iac.toml:\n")[2]})
+    assert world.steps() == ["create config.shop-db"]
+    module("update", "source", "--ref", "v3").expect(0)
+    assert '"region"' in world.read(".schemas/resource.json")
+
+
 def test_a_folder_is_copied_without_its_neighbours_or_gits_files(world, repository, module):
     files = {f"all/shop/{name}": "format = 1\n" for name in (MANIFEST, ".gitattributes", ".github/ci.yml")}
     commit = repository.release("v2", files, [("120000", "link"), ("160000", "all/other")])
@@ -175,6 +188,8 @@ def test_what_git_could_misread_is_refused_before_it_runs(world, arguments):
         ({}, [], ["--path", "sql"], [f'has no {MANIFEST} in "sql"']),
         ({MANIFEST: None, f"a/{MANIFEST}": ""}, [], [], ["at its top", "--path: a"]),
         ({MANIFEST: None}, [], [], ["no module at all"]),
+        ({MANIFEST: "format = 2"}, [], [], ["format 2", "upgrade kbc-iac"]),
+        ({MANIFEST: "format = 1\ninput = 1"}, [], [], [f"at v2, {MANIFEST}:2", "another --ref"]),
         ({}, [("120000", "sql/up")], [], ['"sql/up" is a symbolic link']),
         ({}, [("120000", "up")], ["--path", "up/a"], ['"up" is a symbolic link']),
         ({}, [("160000", "lib")], [], ['"lib" is a submodule']),

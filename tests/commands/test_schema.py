@@ -56,6 +56,7 @@ def test_init_wires_up_schemas_that_exist_and_are_no_resources(world):
         *json.loads(world.read(".vscode/settings.json"))["yaml.schemas"],
         directive.removeprefix("#:schema "),
     ]
+    paths += [".schemas/module.json", ".schemas/included-settings.json"]  # for files that come later
     assert sorted(map(world.read, paths)) == sorted(schema_files().values())
     world.run("validate").expect(0)
 
@@ -75,3 +76,89 @@ def test_out_takes_only_the_schemas_and_not_where_they_would_be_resources(world,
     assert {path.name for path in tmp_path.iterdir()} == set(SCHEMAS)
     world.run("schema", "--out", world.directory / "schemas").expect(1, "would be read as a resource")
     world.run("validate").expect(0)
+
+
+MANIFEST = """
+    format = 1
+    [inputs]
+    host = { type = "string", description = "The replica" }
+    password = { type = "secret" }
+    port = { type = "number", default = 3306 }
+    tables = { type = "list", default = [] }
+    options = { type = "table", default = {} }
+    full = { type = "boolean", default = false }
+"""
+INPUTS = {"host": "h", "password": "${secret.P}"}
+
+
+def editor(world, name="resource"):
+    return jsonschema_rs.validator_for(json.loads(world.read(f".schemas/{name}.json")))
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"inputs": INPUTS}, True),
+        ({"inputs": INPUTS | {"host": 1, "port": 2, "tables": ["a"], "options": {}, "full": True}}, True),
+        ({"inputs": INPUTS | {"port": "${var.port}", "password": "{{ vault.P }}"}}, True),
+        ({"inputs": {"host": "h"}, "overrides": {"prod": {"inputs": INPUTS}}}, True),
+        ({"inputs": INPUTS, "source": "./../modules/my-db+/"}, True),
+        ({"inputs": {"host": "h"}}, False),
+        ({}, False),
+        ({"inputs": INPUTS | {"prot": 1}}, False),
+        ({"inputs": INPUTS | {"port": "1"}}, False),
+        ({"inputs": INPUTS | {"tables": "a"}}, False),
+        ({"inputs": INPUTS | {"password": "plain"}}, False),
+        ({"inputs": INPUTS, "input": {}}, False),
+        ({"source": "../other/my-db+"}, True),
+        ({"source": "../other/my-db+", "inputs": INPUTS}, False),
+    ],
+)
+def test_the_editor_judges_an_instance_as_validate_does(world, fields, expected):
+    instance = {"kind": "module", "source": "../modules/my-db+", **fields}
+    world.settings("[variables]\nport = 1")
+    manifests = {
+        "modules/my-db+/kbc-iac.module.toml": MANIFEST,
+        "other/my-db+/kbc-iac.module.toml": "format = 1",
+    }
+    world.write({**manifests, "sources/shop.yaml": instance})
+
+    world.run("schema").expect(0)
+
+    assert editor(world).is_valid(instance) == expected
+    world.run("validate").expect(0 if expected else 1)
+    assert '"description": "The replica"' in world.read(".schemas/resource.json")
+
+
+def test_the_agency_fits_its_schemas():
+    agency = REPOSITORY / "projects/agency"
+    schemas = {
+        name: jsonschema_rs.validator_for(json.loads(text)) for name, text in schema_files(agency).items()
+    }
+    by_name = {"kbc-iac.toml": "settings.json", "kbc-iac.module.toml": "module.json"}
+
+    for path in agency.rglob("*.toml"):
+        schemas[by_name.get(path.name, "included-settings.json")].validate(
+            tomli.loads(path.read_text("utf-8"))
+        )
+    for path in agency.rglob("*.yaml"):
+        schema = "flow-test.json" if path.name.endswith(".test.yaml") else "resource.json"
+        schemas[schema].validate(parse_document(path.read_text("utf-8"), path.name).data)
+
+
+def test_manifests_and_included_settings_have_schemas(world):
+    world.settings('include = ["clients/*.toml"]')
+    world.write(
+        {"clients/a.toml": "[environments.a]\nsandbox = true", "modules/db/kbc-iac.module.toml": MANIFEST}
+    )
+
+    world.run("schema").expect(
+        0, "#:schema ../.schemas/included-settings.json", "#:schema ../../.schemas/module.json"
+    )
+
+    module, included = editor(world, "module").is_valid, editor(world, "included-settings").is_valid
+    assert module(tomli.loads(MANIFEST))
+    assert not module(tomli.loads(MANIFEST.replace('"list"', '"array"')))
+    assert included({"environments": {"a": {"sandbox": True}}, "groups": {"all": {"schedules": "off"}}})
+    assert not included({"format": 1})
+    assert not included({"environments": {"a": {"projectid": 1}}})

@@ -50,10 +50,9 @@ def flow_text(key: str, runnable: Sequence[str], *, legacy: bool) -> str:
         "phases:",
         "  - key: first",
     ]
-    if legacy:
-        between = ["  - key: second", "    depends_on: [first]"]
-    else:
-        between = [*_IF_IT_SUCCEEDS, "  - key: second"]
+    between = (
+        ["  - key: second", "    depends_on: [first]"] if legacy else [*_IF_IT_SUCCEEDS, "  - key: second"]
+    )
     lines += _switched_off([*_tasks(first), *between, *_tasks(second)], 2)
     lines += _switched_off(["schedules:", '  - {key: daily, cron: "0 5 * * *", timezone: UTC}'], 0)
     return "\n".join(lines) + "\n"
