@@ -343,3 +343,13 @@ def test_update_says_which_modules_there_are(world, repository, module, outdated
     module("update", "../source", "--ref", "v2").expect(1, "choose one: source")
     module("update", "mine", "--ref", "v2").expect(1, "did not come from `module get`")
     module("update", "source", "--ref", "v3").expect(1, f"correct `url` and `path` in {ORIGIN}")
+
+
+def test_an_origin_of_format_1_still_opens(world, repository, module):
+    digest = "a1af1bccf46862c1ce45d1064094b00a0808329540e06a44bcedd8c921849f1e"
+    origin = f'format = 1\nurl = "{repository.path}"\npath = ""\nref = "v0"\ncommit = "0"\n'
+    world.write(
+        {f"modules/source/{MANIFEST}": "format = 1\n", ORIGIN: f'{origin}[files]\n"{MANIFEST}" = "{digest}"'}
+    )
+
+    module("update", "source", "--ref", "v1").expect(0, "moved from v0")

@@ -363,3 +363,11 @@ def test_a_real_project_gets_the_same_findings_offline(world):
     )
     assert offline == planned
     assert {found["code"] for found in offline} == {"schema-mismatch"}
+
+
+def test_a_schema_kept_in_format_1_still_opens_also_after_a_windows_checkout(world):
+    component = '{"schema": {"required": ["host"]}, "row_schema": {}, "defaults": {}, "row_defaults": {}, "flags": []}'
+    text = f'\ufeff{{"format": 1,\r\n"from_sandbox": false,\r\n"component": {component}}}'
+    world.write({"a.yaml": crm({}), KEPT: text})
+
+    assert [found["message"] for found in findings(world)] == ['parameters: "host" is a required property']
