@@ -24,7 +24,8 @@ from kbc_iac.settings.read_settings import read_settings
 
 ROOT = Path(__file__).resolve().parents[3]
 PAGES = {page.name: page.read_text(encoding="utf-8") for page in ROOT.glob("docs/reference/*.md")}
-EXAMPLES = {"files.md": PAGES["settings.md"] + PAGES["files.md"], "environments.md": PAGES["environments.md"]}
+EXAMPLES = {name: PAGES[name] for name in ("environments.md", "modules.md")}
+EXAMPLES["files.md"] = PAGES["settings.md"] + PAGES["files.md"]
 SCHEMAS = {
     name: jsonschema_rs.validator_for(schema) for name, schema in json_schemas(KINDS.file_kinds).items()
 }
@@ -39,7 +40,7 @@ def written_out(page, project):
 
 @pytest.mark.parametrize(
     ("name", "least_links"),
-    [("projects/shop", 8), ("projects/agency", 3), ("files.md", 8), ("environments.md", 2)],
+    [("projects/shop", 8), ("projects/agency", 3), ("files.md", 8), ("environments.md", 2), ("modules.md", 1)],
 )
 def test_an_example_loads_in_every_environment(project, name, least_links):
     directory = written_out(EXAMPLES[name], project).directory if name in EXAMPLES else ROOT / name
@@ -112,7 +113,8 @@ ODD = [
 @given(st.data())
 def test_any_value_anywhere_loads_or_gets_a_message_with_a_place(examples, data):
     manual, sources = examples
-    document = data.draw(st.sampled_from(list(sources.resources.values())))
+    in_modules = [document for module in sources.modules.values() for document in module.resources.values()]
+    document = data.draw(st.sampled_from([*sources.resources.values(), *in_modules]))
     changed = deepcopy(document.data)
     paths = dict.fromkeys(path[: end + 1] for path, _ in leaves(changed) for end in range(len(path)))
     path = data.draw(st.sampled_from(list(paths)))
@@ -125,5 +127,6 @@ def test_any_value_anywhere_loads_or_gets_a_message_with_a_place(examples, data)
         diagnostics = desired.warnings
         addresses = {resource.address for resource in desired.resources.values()}
         for address, written in sources.resources.items():
+            address = f"config.{address.partition('.')[2]}-db" if address.startswith("module.") else address
             assert address in addresses or written.data.keys() & {"environments", "for_each"}
     assert all(found.file and found.line and found.hint for found in diagnostics)
