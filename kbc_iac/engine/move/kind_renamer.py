@@ -1,11 +1,13 @@
 """Renames a resource or part where it is defined, and in everything that refers to it."""
 
 from collections.abc import Callable, Collection
+from copy import copy
 from itertools import takewhile
 from pathlib import PurePosixPath
+from typing import Self
 
 from kbc_iac.engine.edit.project_in_memory import Directory, part_key
-from kbc_iac.model.address import Address
+from kbc_iac.model.address import MODULE, Address
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
 from kbc_iac.syntax.read.document import parse_document
@@ -22,9 +24,16 @@ class Renamer:
     part_groups: Collection[str] = ()  # the lists whose items can be renamed, such as "rows"
     pins_id = True  # whether to write `id`; if not, `defaults_from_key` keeps the id
 
-    def __init__(self, old: Address, new: Address) -> None:
+    def __init__(self, old: Address, new: Address, not_made: Collection[str] = ()) -> None:
         self.old = old
         self.new = new
+        self.not_made = not_made  # if `old` is an instance: the addresses of what other files make
+
+    def between(self, old: Address, new: Address) -> Self:
+        """Returns a renamer like this one, for another pair of addresses."""
+        other = copy(self)
+        other.old, other.new = old, new
+        return other
 
     def defaults_from_key(self, data: JsonObject) -> JsonObject:
         """Returns the default values, other than `id`, that depend on the old key and so must be written out."""
@@ -45,6 +54,10 @@ class Renamer:
     def renamed(self, address: str) -> str:
         """Returns an address as it will be after the rename. An address that is not affected comes back unchanged."""
         normal = normalize_accents(address)
+        if self.old.kind == MODULE:  # its key starts that of all it makes: config.shop-db, module.shop-eu
+            kind, _, rest = normal.partition(".")
+            if rest.startswith(f"{self.old.key}-") and Address(normal).root not in self.not_made:
+                return f"{kind}.{self.new.key}{rest.removeprefix(self.old.key)}"
         is_renamed = f"{normal}.".startswith(f"{self.old}.")
         return self.new + normal.removeprefix(self.old) if is_renamed else address
 
@@ -54,6 +67,8 @@ class Renamer:
         yaml_files = {document.file for document in directory.documents.values()} | set(directory.test_files)
         texts: dict[str, str | None] = {}
         for file in sorted(yaml_files | directory.users.keys()):
+            if directory.sources.module_of(file):  # its addresses are its own
+                continue
             text = replace_arguments(directory.files.text(file), "ref", self.renamed)
             if file == own or (file in yaml_files and self.old.root.key in normalize_accents(text)):
                 document = parse_document(text, file)
@@ -64,7 +79,14 @@ class Renamer:
             elif text != directory.files.text(file):
                 texts[file] = text
         settings = directory.settings_editor()
-        settings.rename_ids(self.old, self.new)
+        pinned = (
+            address for environment in directory.settings.environments.values() for address in environment.ids
+        )
+        for address in dict.fromkeys(
+            [self.old, *(Address(address).root for address in pinned if self.old.kind == MODULE)]
+        ):
+            if self.renamed(address) != address:
+                settings.rename_ids(normalize_accents(address), self.renamed(address))
         return texts | settings.changed_texts
 
     def _rename_part(self, data: JsonObject) -> JsonObject:
@@ -107,7 +129,7 @@ def with_field(fields: JsonObject, name: str, value: Json) -> JsonObject:
 
 def replace_arguments(text: str, kind: str, convert: Callable[[str], str]) -> str:
     """Rewrites the argument of every placeholder of one kind in a text, such as the PATH in each `${file.PATH}`."""
-    for placeholder in reversed(placeholders_in(text)):
+    for placeholder in reversed(placeholders_in(text, in_for_each=True)):
         if placeholder.kind == kind:
             edited = placeholder._replace(argument=convert(placeholder.argument))
             text = text[: placeholder.start] + str(edited) + text[placeholder.end :]

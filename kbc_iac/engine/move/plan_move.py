@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 
 from kbc_iac.engine.edit.project_in_memory import Directory, part_key
 from kbc_iac.engine.kind import Kinds
+from kbc_iac.engine.move.instance_renamer import InstanceRenamer
 from kbc_iac.engine.move.kind_renamer import Renamer, with_field
 from kbc_iac.engine.move.move_code_folder import folder_moves, involves_symlinks, move_files
 from kbc_iac.files.read_files import included_path, is_reserved_on_windows
-from kbc_iac.model.address import Address
+from kbc_iac.model.address import MODULE, Address
 from kbc_iac.model.derived_ids import KEY_RULE, derived_id, is_key, normalize_accents
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, fatal
 from kbc_iac.model.json_values import Json, dig, objects_in, with_value
@@ -29,11 +30,16 @@ class Moved:
 def plan_move(kinds: Kinds, directory: Directory, old_address: str, new_address: str) -> Moved:
     """Works out the file edits for `kbc-iac mv`, even if the user has renamed the file or the key already."""
     renamers = {file.name: kind.renamer_type for kind in kinds.values() for file in kind.file_kinds}
+    renamers[MODULE] = None
     old, new = _parse(old_address, renamers), _parse(new_address, renamers)
     if old.parent != new.parent or old == new:
         message = f"{old} cannot become {new}: only the last step of an address can change"
         raise fatal("invalid-address", message, f"write it as {old.parent}.NEW-KEY")
     _check_written_out(directory, old)
+    if old.kind == MODULE:
+        return _Move(
+            directory, InstanceRenamer(old, new, directory, set(filter(None, renamers.values())))
+        ).run()
     return _Move(directory, (renamers[old.kind] or Renamer)(old, new)).run()
 
 
@@ -61,7 +67,7 @@ class _Move:
     def _undo_rename_by_hand(self, old: Address, new: Address) -> Address:
         """Reverts in memory a rename that the user made by hand, to recover the old id. Returns the new address."""
         by_key = new if self._start.definition_path(new) is not None else self._find_by_id(old, new)
-        self._change(type(self._renamer)(by_key, old).new_texts(self._directory))
+        self._change(self._renamer.between(by_key, old).new_texts(self._directory))
         if by_key != new and "id" not in self._definition(old):  # both addresses end in an id
             self._pinned = old.key
             self._write(old, "id", old.key)
@@ -84,8 +90,9 @@ class _Move:
         for name, value in self._renamer.defaults_from_key(self._definition(address.root)).items():
             if name not in definition:
                 self._write(address, name, value)
-        takes_id = "id" in self._start.sources.kinds[address.kind].form.model_fields
-        if "id" in definition or not (takes_id and self._renamer.pins_id):
+        if "id" in definition or not self._renamer.pins_id:
+            return
+        if "id" not in self._start.sources.kinds[address.kind].form.model_fields:
             return
         derived = {
             directory.environment_name: directory.address_book[address].id
@@ -162,10 +169,18 @@ def _parse(text: str, renamers: Mapping[str, type[Renamer] | None]) -> Address:
 def _check_written_out(directory: Directory, address: Address) -> None:
     """Raises if the key is generated, by `for_each` for example. One `id` in the file cannot keep each copy's id."""
     if directory.definition_path(address) is not None:
-        is_generated = "for_each" in directory.documents[address.root].data and not address.is_part
+        is_repeated = "for_each" in directory.documents[address.root].data
+        is_generated = is_repeated and not address.is_part and address.kind != MODULE
     else:  # after a rename by hand, the files may not compile
         environments = (directory, *directory.in_other_environments)
-        is_generated = any(not there.errors and address in there.address_book for there in environments)
+        books = [there.address_book for there in environments if not there.errors]
+        if instance := next(filter(None, (book.files.get(address.root) for book in books)), None):
+            message = f"{address} cannot be renamed here: {instance.name} makes it"
+            hint = (
+                "rename the instance; or change the key in the module, and keep the old id under `resources`"
+            )
+            raise fatal("cannot-move", message, hint)
+        is_generated = any(address in book for book in books)
     if is_generated:
         message = f"{address} cannot be renamed here: `for_each`, an override or a short form decides its key"
         hint = "change the key where it is written, and keep the old id with an `id` or in `ids`"

@@ -100,7 +100,9 @@ class FileInEnvironment:
         others = [pattern for pattern in self._patterns if pattern != self._environment]
         sources = [f"`overrides.{pattern}`" for pattern in others] or ["`for_each` or `environments`"]
         message = f"what changed is decided by {' or '.join(sources)}, which other environments may share"
-        hint = f"change it there for all of them, or pull again with --as-override for {self._environment} alone"
+        hint = (
+            f"change it there for all of them, or pull again with --as-override for {self._environment} alone"
+        )
         return error("cannot-edit", message, hint, self.document.place(("overrides", *others[-1:])))
 
     def _change(

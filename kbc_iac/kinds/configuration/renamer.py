@@ -4,11 +4,13 @@ from collections.abc import Mapping
 
 from kbc_iac.engine.edit.project_in_memory import part_key
 from kbc_iac.engine.move.kind_renamer import Renamer
+from kbc_iac.model.address import MODULE
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, map_leaves, objects_in, with_value
 
 _ADDRESS_FIELDS = ("run", "shared", "flow")
-_KEBOOLA_JSON = ("configuration", "configData", "task", "values")  # inside these, `run` or `file` is not ours
+# Inside these, `run` or `file` is not ours.
+_KEBOOLA_JSON = ("configuration", "configData", "task", "values", "inputs")
 
 
 class ConfigRenamer(Renamer):
@@ -19,7 +21,7 @@ class ConfigRenamer(Renamer):
         return {"name": prefix + self.old.key} if self.old.is_part else {}
 
     def rename_addresses(self, data: JsonObject) -> JsonObject:
-        if dig(data, "kind") not in ("config", "flow", None):  # a flow test has no `kind`
+        if dig(data, "kind") not in ("config", "flow", MODULE, None):  # a flow test has no `kind`
             return data
         # An override of a task may leave `run` out, so it is looked up by the task's key.
         phases = (phase for _, phase in objects_in(dig(data, "phases")))

@@ -40,7 +40,13 @@ def written_out(page, project):
 
 @pytest.mark.parametrize(
     ("name", "least_links"),
-    [("projects/shop", 8), ("projects/agency", 3), ("files.md", 8), ("environments.md", 2), ("modules.md", 1)],
+    [
+        ("projects/shop", 8),
+        ("projects/agency", 3),
+        ("files.md", 8),
+        ("environments.md", 2),
+        ("modules.md", 1),
+    ],
 )
 def test_an_example_loads_in_every_environment(project, name, least_links):
     directory = written_out(EXAMPLES[name], project).directory if name in EXAMPLES else ROOT / name
