@@ -69,7 +69,8 @@ def test_renaming_a_file_leaves_its_namesake_in_a_module_alone(world):
     module = {path: path.read_text() for path in (world.directory / "modules/mysql").iterdir()}
 
     world.run("mv", "config.db", "config.other").expect(0)
-    world.run("mv", "flow.load", "flow.other").expect(0)
+    world.run("mv", "flow.load", "flow.other").expect(1, "other.yaml, which is taken")
+    world.run("mv", "flow.load", "flow.another").expect(0)
 
     assert {path: path.read_text() for path in module} == module
 
