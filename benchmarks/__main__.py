@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from benchmarks.measuring import median
+from benchmarks.modules import measure_modules
 from benchmarks.projects import snapshot
 from benchmarks.stack import LATENCY, open_stack
 from benchmarks.storage import measure_storage
@@ -16,7 +17,7 @@ JOBS = {
     "change": "plan and apply of 10 changes",
     "create": "create everything",
 }
-ALL_JOBS = [*JOBS, "sql", "fleet", "storage"]
+ALL_JOBS = [*JOBS, "sql", "fleet", "wave", "storage", "modules"]
 FLEET = 30
 PEER_LIMIT = 1000  # kbagent writes one request at a time, so a larger clone takes over half an hour
 
@@ -33,10 +34,14 @@ PEER_LIMIT = 1000  # kbagent writes one request at a time, so a larger clone tak
 def main(sizes, jobs, runs, peer):
     """Prints the figures as Markdown tables."""
     click.echo(f"{LATENCY * 1000:.0f} ms added to each request; the median of {runs}.")
-    if set(jobs) != {"storage"}:
+    if set(jobs) - {"wave", "storage", "modules"}:
         _measure_configurations(sizes, jobs, runs, peer)
+    if "wave" in jobs:
+        _measure_wave(runs)
     if "storage" in jobs:
         measure_storage(runs)
+    if "modules" in jobs:
+        measure_modules(runs)
 
 
 def _measure_configurations(sizes, jobs, runs, peer):
@@ -83,6 +88,20 @@ def _fleet(ours, size, runs):
     ours.make_fleet(FLEET)
     for title, pattern in (("plan of 1 project", "client0"), (f"plan of {FLEET} projects", "client*")):
         _row(size, title, median(ours.plan_fleet(pattern) for _ in range(runs)))
+
+
+def _measure_wave(runs):
+    with tempfile.TemporaryDirectory() as name, open_stack(Path(name), *_address(None)) as stack:
+        ours = Ours(stack, Path(name, "wave"), snapshot(100))
+        ours.pull()
+        ours.make_fleet(FLEET)
+        expected = {"client0": "Apply complete: 1 done", "client*": f"Applied ({FLEET})"}
+        rounds = [[ours.change_fleet(*job) for job in expected.items()] for _ in range(runs)]
+    one, wave = map(median, zip(*rounds, strict=True))
+    click.echo("\n| Job | kbc-iac | Memory | Requests | CPU time |\n|---|---:|---:|---:|---:|")
+    ratio = f"{wave.seconds / one.seconds:.2f} times as long"
+    for title, cost in (("one change in 1 project", one), (f"in a wave of {FLEET}: {ratio}", wave)):
+        click.echo("| " + " | ".join([title, *cost.cells(), f"{cost.cpu_seconds:.2f} s"]) + " |")
 
 
 def _row(size, title, ours, theirs=None):

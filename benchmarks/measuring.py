@@ -14,7 +14,7 @@ import os, sys, time
 started = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ), 0)
 with open(sys.argv[1], "w") as report:
-    print(time.perf_counter() - started, usage.ru_maxrss, file=report)
+    print(time.perf_counter() - started, usage.ru_maxrss, usage.ru_utime + usage.ru_stime, file=report)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 _RSS_UNITS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
@@ -24,10 +24,14 @@ class Cost(NamedTuple):
     seconds: float
     megabytes: float
     requests: int
+    cpu_seconds: float  # with the processes that it forks, and without the sandbox
 
     def then(self, other):
         return Cost(
-            self.seconds + other.seconds, max(self.megabytes, other.megabytes), self.requests + other.requests
+            self.seconds + other.seconds,
+            max(self.megabytes, other.megabytes),
+            self.requests + other.requests,
+            self.cpu_seconds + other.cpu_seconds,
         )
 
     def cells(self):
@@ -46,8 +50,8 @@ def measure(stack, command, environ, expect=""):
             raise SystemExit(
                 f"{' '.join(map(str, command))} failed:\n{done.stdout[-2000:]}\n{done.stderr[-2000:]}"
             )
-        seconds, peak = report.read_text().split()
-    return Cost(float(seconds), int(peak) / _RSS_UNITS_PER_MB, len(stack.requests))
+        seconds, peak, cpu_seconds = report.read_text().split()
+    return Cost(float(seconds), int(peak) / _RSS_UNITS_PER_MB, len(stack.requests), float(cpu_seconds))
 
 
 def median(costs):

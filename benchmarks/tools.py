@@ -9,11 +9,11 @@ from pathlib import Path
 from benchmarks.measuring import measure
 
 CHANGES = 10
+PROGRAM = Path(sys.executable).with_name("kbc-iac")
 
 
 class Ours:
     name = "kbc-iac"
-    _program = Path(sys.executable).with_name("kbc-iac")
 
     def __init__(self, stack, folder, snapshot):
         self._stack = stack
@@ -24,7 +24,7 @@ class Ours:
         self._add_environment("prod", snapshot)
 
     def help(self):
-        return measure(self._stack, [self._program, "--help"], {}, "Usage")
+        return measure(self._stack, [PROGRAM, "--help"], {}, "Usage")
 
     def pull(self):
         shutil.rmtree(self._tree, ignore_errors=True)
@@ -77,6 +77,11 @@ class Ours:
     def plan_fleet(self, pattern):
         return self._run("plan", "--env", pattern, "--detailed-exitcode")
 
+    def change_fleet(self, pattern, expect):
+        """Applies one change to each client. The port is a new one, so every client that is applied differs."""
+        _raise_ports(self._tree, "*.yaml", 1)
+        return self._run("apply", "--env", pattern, "--auto-approve", expect=expect)
+
     def _add_environment(self, name, snapshot):
         self._environments[name], self._environ[f"TOKEN_{name}"] = self._stack.new_project(snapshot)
         self._write_settings()
@@ -88,10 +93,11 @@ class Ours:
             for name, number in self._environments.items()
         )
         self._tree.mkdir(parents=True, exist_ok=True)
-        (self._tree / "kbc-iac.toml").write_text('format = 1\nowner = "benchmark"\n' + "".join(tables))
+        top = 'format = 1\nowner = "benchmark"\n[rollout]\nwaves = [["*"]]\n'
+        (self._tree / "kbc-iac.toml").write_text(top + "".join(tables))
 
     def _run(self, command, *arguments, expect=""):
-        return measure(self._stack, [self._program, command, self._tree, *arguments], self._environ, expect)
+        return measure(self._stack, [PROGRAM, command, self._tree, *arguments], self._environ, expect)
 
 
 class Peer:
@@ -156,9 +162,9 @@ class Peer:
         return measure(self._stack, [self._program, "--json", *arguments], self._environ, expect)
 
 
-def _raise_ports(tree, pattern):
+def _raise_ports(tree, pattern, count=CHANGES):
     texts = ((file, file.read_text(encoding="utf-8")) for file in sorted(tree.rglob(pattern)))
-    for file, text in [(file, text) for file, text in texts if " port: " in text][:CHANGES]:
+    for file, text in [(file, text) for file, text in texts if " port: " in text][:count]:
         file.write_text(
             re.sub(r"(?<= port: )\d+", lambda port: str(int(port[0]) + 1), text), encoding="utf-8"
         )
