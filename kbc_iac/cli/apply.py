@@ -5,6 +5,12 @@ import click
 
 from kbc_iac.cli import options
 
+keep_going_flag = click.option(
+    "--keep-going",
+    is_flag=True,
+    help="With several environments, carry on after one fails. Still exits with 1.",
+)
+
 
 @click.command("apply")
 @options.projects
@@ -20,6 +26,7 @@ from kbc_iac.cli import options
     help="Apply a plan that `plan --out` saved, without asking.",
 )
 @click.option("--expect-digest", metavar="DIGEST", help="Stop unless the plan has this digest.")
+@keep_going_flag
 @options.full
 @options.plan_options
 @options.apply_flags
@@ -29,6 +36,7 @@ def command(
     flags: options.ApplyFlags,
     plan_file: Path | None,
     expect_digest: str | None,
+    keep_going: bool,
     full: bool,
     **plan_flags: Any,
 ) -> int:
@@ -52,7 +60,7 @@ def command(
     options.require_one_environment("--plan", plan_file, projects)
     options.require_one_environment("--expect-digest", expect_digest, projects)
     if len(projects) > 1:
-        return apply_fleet(projects, plan_options, flags, full=full)
+        return apply_fleet(projects, plan_options, flags, keep_going=keep_going, full=full)
     (project,) = projects
     planning = open_saved_plan(project, saved) if saved else connect_and_plan(project, plan_options)
     with planning as (session, plan):

@@ -15,6 +15,8 @@ from kbc_iac.commands.project import Project
 from kbc_iac.engine.apply.applier import check_ready, has_work
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds import KINDS
+from kbc_iac.model.apply_outcome import Outcome
+from kbc_iac.model.journal import Rollout
 from kbc_iac.model.plan import Plan
 from kbc_iac.render.terminal import print_outcome, print_result
 
@@ -35,8 +37,8 @@ def confirm_and_apply(project: Project, session: Session, plan: Plan, flags: App
         if not has_work(plan):
             return 0
         say(stderr=True)
-        with stop_on_signals() as stop:
-            return 0 if apply_with_progress(project, session, plan, flags, stop) else 1
+        with applying() as stop:
+            return 0 if apply_with_progress(project, session, plan, flags, stop).succeeded else 1
 
 
 def data_loss_warning(plans: Iterable[Plan]) -> str:
@@ -57,20 +59,34 @@ def create_missing_branch(project: Project, session: Session, plan: Plan) -> Ite
 
 
 def apply_with_progress(
-    project: Project, session: Session, plan: Plan, flags: ApplyFlags, stop: threading.Event
-) -> bool:
-    """Applies an approved plan, and prints each result and the totals. Returns whether every change was made."""
+    project: Project,
+    session: Session,
+    plan: Plan,
+    flags: ApplyFlags,
+    stop: threading.Event,
+    rollout: Rollout | None = None,
+) -> Outcome:
+    """Applies an approved plan, and prints each result and the totals."""
     limits = {"parallelism": flags.parallelism, "lock_timeout": flags.lock_timeout}
     report = partial(print_result, console=console(stderr=True))
-    thresholds = gc.get_threshold()
-    gc.set_threshold(20_000)  # collect more often than a plan does: every request leaves cycles behind
-    try:
-        outcome = run_apply(project, session, plan, stop=stop, report=report, **limits)
-    finally:
-        gc.set_threshold(*thresholds)
+    outcome = run_apply(project, session, plan, rollout, stop=stop, report=report, **limits)
     say()
     print_outcome(outcome, console(), is_rollback=bool(plan.undoes))
-    return outcome.succeeded
+    return outcome
+
+
+@contextmanager
+def applying() -> Iterator[threading.Event]:
+    """Sets the process up for writing to Keboola. Yields the event that asks the applies to stop."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(20_000)  # collect more often than a plan does: every request leaves cycles behind
+    gc.freeze()  # but not the plans, which are large and stay
+    try:
+        with stop_on_signals() as stop:
+            yield stop
+    finally:
+        gc.unfreeze()
+        gc.set_threshold(*thresholds)
 
 
 @contextmanager

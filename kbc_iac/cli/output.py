@@ -3,14 +3,16 @@
 import json
 import logging
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TextIO, cast
 
 import click
 
 from kbc_iac.model.diagnostics import KbcIacError, diagnostics_of, fatal
 from kbc_iac.model.json_values import JsonObject
+from kbc_iac.model.output_label import OUTPUT_LABEL
 from kbc_iac.syntax.printable_text import safe_log_line
 
 if TYPE_CHECKING:
@@ -18,16 +20,40 @@ if TYPE_CHECKING:
 
 # These are shown as a message. Any other exception is a bug, and gets a traceback.
 EXPECTED_ERRORS = (KbcIacError, OSError)
+_PRINTING = threading.RLock()  # a signal's handler prints too, and may interrupt the thread that holds it
 
 
 def console(*, stderr: bool = False) -> "Console":
     from rich.console import Console
 
+    if label := OUTPUT_LABEL.get():
+        return Console(file=cast(TextIO, _LabelledStream(sys.stderr if stderr else sys.stdout, label)))
     return Console(stderr=stderr)
 
 
-def say(line: str = "", *, stderr: bool = False) -> None:
-    click.echo(safe_log_line(line), err=stderr)
+def say(line: str = "", *, stderr: bool = False, label: str = "") -> None:
+    text, label = f"{safe_log_line(line)}\n", label or OUTPUT_LABEL.get()
+    with _PRINTING:
+        click.echo(_labelled(text, label) if label else text, nl=False, err=stderr)
+
+
+def _labelled(text: str, label: str) -> str:
+    return "".join(f"{label}{line}\n" for line in text.split("\n") if line)
+
+
+class _LabelledStream:
+    """Writes whole lines, each with a label in front, so that several threads can share a stream."""
+
+    def __init__(self, stream: TextIO, label: str) -> None:
+        self._stream, self._label = stream, label
+
+    def write(self, text: str) -> None:
+        with _PRINTING:
+            self._stream.write(_labelled(text, self._label))
+            self._stream.flush()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 def print_json(report: JsonObject) -> None:
@@ -80,7 +106,7 @@ def log_to_stderr(verbosity: int) -> Callable[[], None]:
 
 class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage(), stderr=True)
+        say(record.getMessage(), stderr=True, label=getattr(record, "label", ""))
 
 
 def print_failure(failure: KbcIacError | OSError) -> None:

@@ -39,6 +39,8 @@ def command(
     project = chosen.project()
     with start_job(project, address, value_set, values) as (session, job):
         say(f"Started {address} as job {job.id}.", stderr=True)
+        if project.environment.sandbox:
+            say("This is a sandbox, so nothing really runs: no data is read or written.", stderr=True)
         for _ in poll_until_timeout(timeout):
             last_status, job = job.status, session.queue.job(job.id)
             if job.is_finished:

@@ -2,8 +2,9 @@
 
 import socket
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from datetime import UTC, datetime
 from os import getpid
 from typing import Any
 
@@ -17,6 +18,7 @@ from kbc_iac.kinds import KINDS
 from kbc_iac.model.apply_outcome import Outcome
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import fatal
+from kbc_iac.model.journal import Rollout
 from kbc_iac.model.live import Target
 from kbc_iac.model.plan import Plan, PlanOptions, ReviewedChange
 
@@ -30,7 +32,9 @@ def plan_again(
     return make_plan(KINDS, desired, fetcher.finish(desired.resources), options, within=keys)
 
 
-def run_apply(project: Project, session: Session, plan: Plan, **options: Any) -> Outcome:
+def run_apply(
+    project: Project, session: Session, plan: Plan, rollout: Rollout | None = None, **options: Any
+) -> Outcome:
     """Applies a plan or a rollback, after checking that a fresh plan still has the same changes."""
 
     def replan() -> Plan:
@@ -40,8 +44,9 @@ def run_apply(project: Project, session: Session, plan: Plan, **options: Any) ->
         return plan_rollback(KINDS, session, plan.desired, live, plan.options, plan.undoes)
 
     workspace = project.workspace
-    holder, commit = lease_holder(workspace, session), _current_commit(workspace)
-    apply_options = ApplyOptions(holder, workspace.environ, commit, **options)
+    holder, commit = lease_holder(workspace, session), current_commit(workspace)
+    rollout = rollout or Rollout(id=new_rollout_id(workspace.environ))
+    apply_options = ApplyOptions(holder, workspace.environ, commit, rollout, **options)
     return apply_plan(KINDS, session, plan, replan, apply_options)
 
 
@@ -67,7 +72,16 @@ def lease_holder(workspace: Workspace, session: Session) -> str:
     return f"{session.token.description or workspace.settings.owner} ({where})"
 
 
-def _current_commit(workspace: Workspace) -> str | None:
+def new_rollout_id(environ: Mapping[str, str]) -> str:
+    """Names this command's rollout. In CI, where each environment may have a job, the pipeline is the rollout."""
+    if run := environ.get("GITHUB_RUN_ID"):
+        return f"github-{run}"
+    if pipeline := environ.get("CI_PIPELINE_ID"):
+        return f"gitlab-{pipeline}"
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
+
+
+def current_commit(workspace: Workspace) -> str | None:
     command = ["git", "rev-parse", "--verify", "HEAD"]
     with suppress(OSError, subprocess.CalledProcessError):  # no git, or not a repository
         output = subprocess.check_output(

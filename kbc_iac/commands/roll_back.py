@@ -15,14 +15,16 @@ from kbc_iac.model.impact import Impact
 from kbc_iac.model.plan import Change, Plan, PlanOptions
 
 
-def plan_undo(project: Project, session: Session, commit: str | None, options: PlanOptions) -> Plan:
-    """Plans to undo the last apply, or every apply after a given commit. Works even if a resource file is broken."""
+def plan_undo(
+    project: Project, session: Session, to: str | None, options: PlanOptions, *, whole_rollout: bool = False
+) -> Plan:
+    """Plans to undo the last apply, or all after a given commit or run. Works even if a resource file is broken."""
     max_deletes = project.workspace.settings.max_deletes
     settings: Desired = Desired(
         project.owner, project.environment.name, {}, max_deletes, sensitive=project.sensitive
     )
     live = ProjectFetcher(KINDS, session, project.owner, confirming=()).finish()
-    runs = [run.number for run in runs_to_undo(live.journal, commit)]
+    runs = [run.number for run in runs_to_undo(live.journal, to, whole_rollout=whole_rollout)]
 
     def impact_of(desired: Desired, changes: Sequence[Change]) -> Sequence[Impact]:
         return trace_plan(desired, live.by_kind[CONFIG], changes).impact

@@ -11,9 +11,9 @@ from kbc_iac.keboola.session import Session
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import Content, ResourceKey, of_kind
 from kbc_iac.model.desired import Desired, Resource
-from kbc_iac.model.diagnostics import Diagnostic, Place, fatal, warning
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, fatal, warning
 from kbc_iac.model.impact import Consequences, Impact
-from kbc_iac.model.journal import JournalEntry, Run
+from kbc_iac.model.journal import RUN_ROW, JournalEntry, Run, standing_applies
 from kbc_iac.model.live import Live, LiveProject
 from kbc_iac.model.plan import Change, Plan, PlanOptions
 from kbc_iac.model.refusal import Refusal
@@ -34,18 +34,43 @@ class Undo(NamedTuple):
     warnings: Sequence[Diagnostic] = ()
 
 
-def runs_to_undo(journal: Sequence[Run], commit: str | None) -> list[Run]:
-    """Picks the runs to undo: all after `commit`. Without one, the last apply not yet undone and every later run."""
-    if commit is not None:
-        return list(journal[_position_after(journal, commit) :])
-    undone = {number for run in journal if run.finished for number in run.undoes}
-    applies = [index for index, run in enumerate(journal) if not run.undoes and run.number not in undone]
+def runs_to_undo(journal: Sequence[Run], to: str | None, *, whole_rollout: bool = False) -> list[Run]:
+    """Picks the runs to undo: all after the commit or run `to`, or else the last standing apply and all after it.
+
+    With `whole_rollout`, the applies just before that one go too, if they are of the same rollout.
+    """
+    if to is not None:
+        return list(journal[journal.index(_run_named(journal, to)) + 1 :])
+    applies = standing_applies(journal)
     if not applies:
         raise fatal("nothing-to-roll-back", "the journal holds no apply that could be undone")
-    start = applies.pop()
-    while applies and applies[-1] == start - 1 and _continues(journal[start], journal[start - 1]):
-        start = applies.pop()
+    start = journal.index(applies.pop())
+    while applies and applies[-1] is journal[start - 1]:
+        run, earlier = journal[start], applies.pop()
+        if not (_continues(run, earlier) or (whole_rollout and run.shares_rollout(earlier))):
+            break
+        start -= 1
     return list(journal[start:])
+
+
+def last_apply_of(journal: Sequence[Run], commit: str) -> Run | None:
+    """Returns the last apply of the commit that starts like this, or None unless exactly one commit does."""
+    matching = [run for run in journal if commit and not run.undoes and (run.commit or "").startswith(commit)]
+    return matching[-1] if len({run.commit for run in matching}) == 1 else None
+
+
+def run_numbered(journal: Sequence[Run], text: str) -> Run | None:
+    """Returns the run that `7` or `run-7` stands for."""
+    return next((run for run in journal if text in (str(run.number), f"{RUN_ROW}{run.number}")), None)
+
+
+def unknown_commit(journal: Sequence[Run], commit: str, where: str = "here") -> KbcIacError:
+    known = ", ".join(dict.fromkeys(run.commit[:12] for run in reversed(journal) if run.commit))
+    hint = (
+        f"the journal knows, newest first: {known}" if known else f"no apply {where} ran in a git repository"
+    )
+    message = f'"{commit}" is not the start of exactly one commit that was applied {where}'
+    return fatal("unknown-commit", message, hint)
 
 
 def plan_rollback(
@@ -89,16 +114,18 @@ def _continues(run: Run, earlier: Run) -> bool:
     return any(entry.continues(begun[entry.key]) for entry in run.entries if entry.key in begun)
 
 
-def _position_after(journal: Sequence[Run], commit: str) -> int:
-    commits = {index: run.commit or "" for index, run in enumerate(journal) if not run.undoes}
-    matching = [index for index in commits if commit and commits[index].startswith(commit)]
-    if len({commits[index] for index in matching}) != 1:
-        known = ", ".join(dict.fromkeys(run.commit[:12] for run in reversed(journal) if run.commit))
-        no_commits = "no apply here ran in a git repository"
-        hint = f"the journal knows, newest first: {known}" if known else no_commits
-        message = f'"{commit}" is not the start of exactly one commit that was applied here'
-        raise fatal("unknown-commit", message, hint)
-    return matching[-1] + 1
+def _run_named(journal: Sequence[Run], to: str) -> Run:
+    """Finds the run that `--to` names. A commit can be all digits, and then wins over a run's number."""
+    if run := last_apply_of(journal, to) or run_numbered(journal, to):
+        return run
+    (unknown,) = unknown_commit(journal, to).diagnostics
+    runs = "`kbc-iac history` lists the runs"
+    if to.startswith(RUN_ROW):
+        unknown = replace(unknown, message=f'the journal has no run "{to}"', hint=runs)
+    elif to.isdigit():
+        message = f"{unknown.message}, nor the number of a run"
+        unknown = replace(unknown, message=message, hint=f"{unknown.hint}; {runs}")
+    raise KbcIacError(unknown)
 
 
 def _cannot_come_back(entry: JournalEntry) -> Diagnostic:

@@ -19,6 +19,7 @@ from kbc_iac.keboola.ctrl_c import CTRL_C
 from kbc_iac.keboola.replies import Shape, parse_reply
 from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.model.json_values import Json
+from kbc_iac.model.output_label import OUTPUT_LABEL
 
 ATTEMPTS = 6
 ATTEMPTS_IF_ABSENT = 2  # fewer, or every plan would wait for an optional service that the stack does not have
@@ -82,6 +83,8 @@ class Http:
         self._hidden = [_pattern_with_escapes(text) for text in sorted(hidden, key=len, reverse=True) if text]
         self._shared_pause = _SharedPause()
         self._before_write: Callable[[], None] = lambda: None
+        # Noted now, since the threads that share this client do not inherit it.
+        self._log = logging.LoggerAdapter(_log, {"label": OUTPUT_LABEL.get()})
 
     def guarded(self, before_write: Callable[[], None]) -> "Http":
         """Returns a copy of this client that runs a check before each attempt to write. The check may raise."""
@@ -171,7 +174,7 @@ class Http:
             error_type = ApiError if had_no_effect or request.method == "GET" else UnansweredWriteError
             operation, cause = self.redact(request.operation), self.redact(cause)
             raise error_type(operation, cause, transient=True, had_no_effect=had_no_effect) from None
-        _log.debug("%s %s: %d", request.method, self.redact(request.url), response.status_code)
+        self._log.debug("%s %s: %d", request.method, self.redact(request.url), response.status_code)
         reply = json_of(response)
         if response.is_success and (reply is not None or (request.method != "GET" and not response.content)):
             return reply
@@ -188,7 +191,7 @@ class Http:
     def _pause(self, failure: ApiError, attempt: int) -> bool:
         """Waits before the next attempt. Returns False if the wait was cut short, for example by Ctrl-C."""
         pause = max(failure.retry_after, FIRST_PAUSE * 2**attempt * random.uniform(0.5, 1))
-        _log.info("%s; waiting %.1f s", failure.diagnostics[0].message, pause)
+        self._log.info("%s; waiting %.1f s", failure.diagnostics[0].message, pause)
         if failure.status == 429:
             self._shared_pause.extend(pause)
         return self._shared_pause.sleep(pause)

@@ -1,6 +1,6 @@
 """The stored format of the journal, which lists past applies for rollback. Every later release must read it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
@@ -53,17 +53,55 @@ def _as_entry_of_its_kind(entry: Json, info: ValidationInfo) -> Json:
     return entry_types.get(kind, JournalEntry).model_validate(entry) if isinstance(entry, dict) else entry
 
 
+class Rollout(Frozen):
+    """What the runs of one command, or of one CI pipeline, have in common across environments."""
+
+    id: str
+    environments: tuple[str, ...] = ()  # those that a fleet apply set out to change
+
+
 class Run(Stored):
     """One apply or rollback, written to the journal before its first change."""
 
     number: int
     owner: str
     at: str
+    by: str | None = None  # the token's description
     commit: str | None = None
+    rollout: Rollout | None = None
     undoes: tuple[int, ...] = ()  # the runs that this one rolls back
     saved_plan: str | None = None  # the checksum of the saved plan that it applies
     finished: bool = False
     entries: tuple[Annotated[SerializeAsAny[JournalEntry], BeforeValidator(_as_entry_of_its_kind)], ...]
+
+    @property
+    def moment(self) -> tuple[str, str]:
+        """Sorts the runs of different projects by time. Within a second, the id of a command's rollout decides."""
+        return self.at, self.rollout.id if self.rollout else ""
+
+    def shares_rollout(self, other: "Run") -> bool:
+        return self.rollout is not None and other.rollout is not None and self.rollout.id == other.rollout.id
+
+
+def undone_by(journal: Sequence[Run]) -> dict[int, int]:
+    """Maps the number of each run that is undone to that of its rollback. A rollback can itself be undone."""
+    undone: dict[int, int] = {}
+    for run in reversed(journal):
+        if run.finished and run.number not in undone:
+            undone |= dict.fromkeys(run.undoes, run.number)
+    return undone
+
+
+def standing_applies(journal: Sequence[Run]) -> list[Run]:
+    """Returns the applies that no rollback has undone, oldest first."""
+    undone = undone_by(journal)
+    return [run for run in journal if not run.undoes and run.number not in undone]
+
+
+def last_apply(*journals: Sequence[Run]) -> Run | None:
+    """Returns the newest apply that is not undone, in any of the journals."""
+    last_of_each = (run for journal in journals for run in standing_applies(journal)[-1:])
+    return max(last_of_each, key=lambda run: run.moment, default=None)
 
 
 def row_body(stored: Stored) -> JsonObject:

@@ -47,6 +47,12 @@ def print_fleet_plan(attempts: Sequence[PlanAttempt], console: Console, *, full:
     )
 
 
+def print_waves(waves: Sequence[Sequence[str]], notes: Sequence[str], console: Console) -> None:
+    lines = [f"  {number}. {', '.join(names)}" for number, names in enumerate(waves, 1)]
+    styled = [*((line, "none") for line in lines), *((f"  {note}", "yellow") for note in notes)]
+    terminal.print_styled(console, section("Waves", styled))
+
+
 def print_fleet_drift(
     attempts: Sequence[PlanAttempt], console: Console, *, unmanaged: bool = False, full: bool = False
 ) -> None:

@@ -1,46 +1,23 @@
 """One set of files, and many projects."""
 
-import io
 import json
 import shutil
 import subprocess
 import sys
 import threading
-from unittest import mock
 
 import httpx
 import pytest
 
 from kbc_iac.keboola.connection_pool import Connections
+from tests.support.fleet import CONFIG, answering, limits, set_up, written_to
 from tests.support.server import refusal
 from tests.support.world import REPOSITORY
-
-CONFIG = """
-kind: config
-component: acme.ex
-name: Orders of ${env.name}
-configuration: {parameters: {limit: 1}}
-"""
-
-
-def set_up(world, names):
-    lines = [f'format = 1\nowner = "test"\n[groups.clients]\nenvironments = ["*"]\nurl = "{world.url}"']
-    for number, name in enumerate(names, 100):
-        world.sandbox.add_project(number, name)
-        world.sandbox.add_token(f"token-of-{name}", project_id=number)
-        world.environ[f"TOKEN_{name}"] = f"token-of-{name}"
-        lines.append(f'[environments.{name}]\nproject_id = {number}\ntoken_env = "TOKEN_{name}"')
-    world.write({"kbc-iac.toml": "\n".join(lines), "orders.yaml": CONFIG})
-    return world
 
 
 @pytest.fixture
 def fleet(world):
     return set_up(world, ["canary", "acme", "globex", "initech"])
-
-
-def written_to(world):
-    return list(dict.fromkeys(call.token.removeprefix("token-of-") for call in world.server.writes))
 
 
 def test_one_change_rolls_out_to_thirty_projects_with_two_exceptions_and_one_bad_token(world):
@@ -72,14 +49,7 @@ def test_one_change_rolls_out_to_thirty_projects_with_two_exceptions_and_one_bad
     world.sandbox.add_token("token-of-globex", project_id=127)
     world.apply("--env", "clients").expect(0, "Applied (3): globex, client25, client26", "Nothing to do (27)")
     world.run("drift", "--env", "clients").expect(0, "30 environments: no differences", "No drift.")
-    limits = [
-        config["configuration"]["parameters"]["limit"]
-        for project in range(100, 130)
-        for component in world.sandbox.snapshot(project)
-        for config in component["configurations"]
-        if config["id"] == "orders"
-    ]
-    assert limits == [2] * 26 + [9] + [2] * 3
+    assert limits(world, 30) == [2] * 26 + [9] + [2] * 3
 
 
 @pytest.mark.parametrize(
@@ -153,9 +123,7 @@ def test_drift_is_grouped_and_names_who_did_it_where(world):
 @pytest.mark.parametrize(("answer", "written"), [("yes", ["canary", "acme"]), ("no", [])])
 def test_apply_asks_once_and_says_where_it_will_stop(fleet, answer, written):
     del fleet.environ["TOKEN_globex"]
-    keyboard = io.StringIO(f"{answer}\n")
-    keyboard.isatty = lambda: True
-    with mock.patch("kbc_iac.cli.output.sys", stdin=keyboard):
+    with answering(answer):
         run = fleet.run("apply", "--env", "*")
     run.expect(1, "will stop at globex, which could not be planned", "in this order: canary, acme?")
     assert written_to(fleet) == written

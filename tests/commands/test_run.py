@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.support.files import EXTRACTOR, config, flow
@@ -107,3 +109,15 @@ def test_a_jobs_message_does_not_repeat_the_token(world):
     )
 
     world.run("run", "config.orders").expect(1, "Sent (hidden).")
+
+
+def test_a_sandbox_says_on_standard_error_that_nothing_runs(world):
+    assert "sandbox" not in world.run("run", "flow.nightly").expect(0).text
+    world.settings("[environments.local]\nsandbox = true")
+    world.apply("--env", "local")
+
+    run = world.run("run", "flow.nightly", "--env", "local").expect(0)
+
+    assert "nothing really runs" in run.err
+    assert re.fullmatch(r"Job \d+ of flow.nightly ended in success.", run.out.splitlines()[0])
+    assert "sandbox" not in run.out

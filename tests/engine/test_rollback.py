@@ -1,9 +1,9 @@
 import shutil
-import subprocess
 
 import pytest
 
 from tests.support.files import EXTRACTOR, config, flow, paths
+from tests.support.journal import commit
 from tests.support.server import refusal
 
 KEY = f"{EXTRACTOR}/orders"
@@ -26,16 +26,10 @@ SECOND = {
 
 
 def commit_and_apply(world, files, *flags):
-    def git(*arguments):
-        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-        return subprocess.check_output(["git", *identity, *arguments], cwd=world.directory, text=True).strip()
-
     world.write(files)
-    git("init", "--quiet")
-    git("add", ".")
-    git("commit", "--allow-empty", "--message", "Change")
+    made = commit(world)
     world.apply(*flags)
-    return git("rev-parse", "HEAD")
+    return made
 
 
 def contents(world):

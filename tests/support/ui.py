@@ -4,6 +4,8 @@ import json
 
 import httpx
 
+from kbc_iac.sandbox import PROJECT_ID
+
 COLLEAGUE = "colleague@example.com"
 _TOKEN = "colleague-token"
 
@@ -11,11 +13,12 @@ _TOKEN = "colleague-token"
 class Ui:
     """A configuration is named as `component/id`."""
 
-    def __init__(self, sandbox):
-        self._token_id = sandbox.add_token(_TOKEN, description=COLLEAGUE)
+    def __init__(self, sandbox, project_id=PROJECT_ID):
+        token = _TOKEN if project_id == PROJECT_ID else f"{_TOKEN}-{project_id}"
+        self._token_id = sandbox.add_token(token, description=COLLEAGUE, project_id=project_id)
         transport = httpx.WSGITransport(sandbox)
         self._client = httpx.Client(
-            transport=transport, base_url="http://localhost", headers={"X-StorageApi-Token": _TOKEN}
+            transport=transport, base_url="http://localhost", headers={"X-StorageApi-Token": token}
         )
 
     def call(self, method, path, body=None, **query):

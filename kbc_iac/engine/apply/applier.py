@@ -16,7 +16,7 @@ from kbc_iac.keboola.session import Session
 from kbc_iac.model.apply_outcome import Outcome, Result
 from kbc_iac.model.content import Content, ResourceKey, of_kind
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, fatal
-from kbc_iac.model.journal import area_row_id
+from kbc_iac.model.journal import Rollout, area_row_id
 from kbc_iac.model.last_applied_record import Stored, mark
 from kbc_iac.model.plan import BOOKKEEPING, Change, Plan, ReviewedChange
 
@@ -26,6 +26,7 @@ class ApplyOptions:
     holder: str  # who is applying; shown to anyone who has to wait for the lease
     environ: Mapping[str, str] = field(repr=False)  # supplies the secrets
     commit: str | None = None
+    rollout: Rollout | None = None
     parallelism: int = 16
     lock_timeout: float = 300
     stop: threading.Event = field(default_factory=threading.Event)
@@ -54,7 +55,8 @@ def apply_plan(
         encryptor.prepare(to_encrypt(kinds, plan))
         plan = replace(plan, changes=tuple(map(encryptor.for_change, plan.changes)))
         _mark_areas(kinds, plan, store, lease)
-        journal = RunJournal(store, run_of(kinds, plan, lease.number, options.commit))
+        origin = {"by": session.token.description, "commit": options.commit, "rollout": options.rollout}
+        journal = RunJournal(store, run_of(kinds, plan, lease.number, **origin))
         description = _change_description(plan, options.commit)
         guarded, finishing = session.guarded(before_write), session.guarded(lease.check)
         context = ApplyContext(plan, guarded, finishing, description, encryptor, store, lease, journal)
@@ -79,7 +81,7 @@ def check_ready(kinds: Kinds, session: Session, plan: Plan, environ: Mapping[str
     problems = [*_errors_and_refusals(plan), *(_missing_rights(session) if has_work(plan) else ())]
     for kind, changes in _by_kind(kinds, plan):
         problems += kind.writer.obstacles(session, changes, plan.desired)
-    problems += journal_too_large(run_of(kinds, plan, 0, None))
+    problems += journal_too_large(run_of(kinds, plan, 0))
     secrets, unusable = supplied_secrets(to_encrypt(kinds, plan), plan.environment, environ)
     if problems or unusable:
         raise KbcIacError(*problems, *unusable)

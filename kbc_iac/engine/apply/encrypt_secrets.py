@@ -25,16 +25,21 @@ def secret_variables(environment: str, name: str) -> tuple[str, str]:
     return f"KBC_SECRET_{re.sub('[^A-Z0-9]', '_', environment.upper())}__{name}", f"KBC_SECRET_{name}"
 
 
-def supplied_secrets(
-    writes: _Writes, environment: str, environ: Mapping[str, str]
-) -> tuple[dict[str, str], list[Diagnostic]]:
-    """Returns the value of each secret that must be written, and an error for each missing or unusable value."""
+def secret_users(writes: _Writes) -> Mapping[str, Iterable[str]]:
+    """Returns the name of each secret that must be written, with the addresses that it is written to."""
     users: dict[str, dict[str, None]] = {}
     for address, content in writes:
         for name in filter(None, map(secret_name, content.secrets.values())):
             users.setdefault(name, {})[address] = None
+    return users
+
+
+def supplied_secrets(
+    writes: _Writes, environment: str, environ: Mapping[str, str]
+) -> tuple[dict[str, str], list[Diagnostic]]:
+    """Returns the value of each secret that must be written, and an error for each missing or unusable value."""
     values, errors = {}, []
-    for name, addresses in sorted(users.items()):
+    for name, addresses in sorted(secret_users(writes).items()):
         variables = secret_variables(environment, name)
         values[name] = value = next(filter(None, map(environ.get, variables)), "")
         if not value:

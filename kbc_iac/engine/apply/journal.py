@@ -5,6 +5,7 @@ import logging
 import threading
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from typing import Any
 
 from kbc_iac.engine.apply.journal_store import JournalStore
 from kbc_iac.engine.kind import Kind, Kinds
@@ -20,16 +21,17 @@ LARGEST_ROW = 4 * 1024 * 1024
 _log = logging.getLogger(__name__)
 
 
-def run_of(kinds: Kinds, plan: Plan, number: int, commit: str | None) -> Run:
+def run_of(kinds: Kinds, plan: Plan, number: int, **origin: Any) -> Run:
+    """Builds the journal's note of a plan. `origin` has the fields `by`, `commit` and `rollout`."""
     changes = (change for change in plan.changes if change.action not in BOOKKEEPING)
     return Run(
         number=number,
         owner=plan.desired.owner,
         at=datetime.now(UTC).isoformat(timespec="seconds"),
-        commit=commit,
         undoes=plan.undoes,
         saved_plan=plan.saved_as,
         entries=tuple(_entry(kinds[change.key.kind], change) for change in changes),
+        **origin,
     )
 
 

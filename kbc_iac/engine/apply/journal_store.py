@@ -33,6 +33,10 @@ class JournalStore:
         reply = self._storage.config(self._key)
         return reply.config(self._key) if reply else None
 
+    def read_from_trash(self) -> Config | None:
+        trashed = self._storage.configs_of(self._key.component, trashed=True)
+        return next((reply.config(self._key) for reply in trashed if reply.id == self._key.id), None)
+
     def create(self) -> Config | None:
         if not self._storage.restore_if_trashed(self._key):
             self._storage.create(self._key, _FIELDS, lambda: self.read() is not None)

@@ -11,6 +11,7 @@ from kbc_iac.engine.apply.kind_writer import Stage, Steps
 from kbc_iac.model.apply_outcome import Outcome, Result
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError
+from kbc_iac.model.output_label import OUTPUT_LABEL
 from kbc_iac.model.plan import Change
 
 
@@ -33,7 +34,9 @@ class ParallelRunner:
         self._results: dict[ResourceKey, Result] = {}
 
     def run(self, parallelism: int) -> Outcome:
-        with ThreadPoolExecutor(parallelism) as pool:
+        with ThreadPoolExecutor(
+            parallelism, initializer=OUTPUT_LABEL.set, initargs=(OUTPUT_LABEL.get(),)
+        ) as pool:
             try:
                 for stage in Stage:
                     self._run_stage(stage, pool)
