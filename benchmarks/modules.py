@@ -3,6 +3,7 @@
 import re
 import sys
 import tempfile
+from itertools import zip_longest
 from pathlib import Path
 
 import click
@@ -147,8 +148,10 @@ def _resources(rows_of):
     for key in ("reports", "archive"):
         texts[key] = _DATABASE.format(component=WRITER, key=key) + _REPORT_ROW.format(source=source)
     flow = "kind: flow\nname: Nightly ${module.key}\nphases:\n"
-    for keys in (_SOURCES, *zip(steps), ("reports", "archive")):
-        flow += f"  - key: {keys[0]}\n    tasks:\n"
+    phases = (_SOURCES, *zip(steps), ("reports", "archive"))
+    for keys, following in zip_longest(phases, phases[1:]):
+        onward = f"    next: [{{goto: {following[0]}}}]\n" if following else ""
+        flow += f"  - key: {keys[0]}\n{onward}    tasks:\n"
         flow += "".join(f"      - {{key: run-{key}, run: config.{key}}}\n" for key in keys)
     return texts | {"nightly": flow + 'schedules:\n  - {key: night, cron: "${var.cron}"}\n'}
 
