@@ -22,6 +22,11 @@ if TYPE_CHECKING:
     "--as-override", is_flag=True, help="Keep the changes to this environment: no other one changes."
 )
 @click.option(
+    "--as-variables",
+    is_flag=True,
+    help="Make a variable of each single value that differs here. Add --as-override to keep the rest too.",
+)
+@click.option(
     "--only",
     metavar="GLOB",
     multiple=True,
@@ -29,7 +34,12 @@ if TYPE_CHECKING:
 )
 @options.verbose
 def command(
-    chosen: options.ProjectChoice, new: bool, as_override: bool, only: tuple[str, ...], **areas: bool
+    chosen: options.ProjectChoice,
+    new: bool,
+    as_override: bool,
+    as_variables: bool,
+    only: tuple[str, ...],
+    **areas: bool,
 ) -> int:
     """Update the files from Keboola. Changes nothing in Keboola.
 
@@ -44,8 +54,9 @@ def command(
     from kbc_iac.render.terminal import print_diagnostics
 
     project = chosen.project()
-    pulled = pull(project, PullOptions(only, new, as_override, [area for area in areas if areas[area]]))
-    for line in _report(pulled, project.environment.name, project.workspace.branch):
+    asked = [area for area in areas if areas[area]]
+    pulled = pull(project, PullOptions(only, new, as_override, asked, as_variables))
+    for line in _report(pulled, project.environment.name, project.workspace.branch, as_variables):
         say(line)
     if not (pulled.texts or pulled.skipped or pulled.diagnostics or project.workspace.sources.resources):
         say("There is nothing in Keboola to import. Write a resource file, then `plan` and `apply`.")
@@ -54,15 +65,19 @@ def command(
     return int(has_errors(pulled.diagnostics))
 
 
-def _report(pulled: "Pulled", environment: str, branch: str | None) -> Iterator[str]:
+def _report(pulled: "Pulled", environment: str, branch: str | None, as_variables: bool) -> Iterator[str]:
     signs = {
         file: "-" if text is None else "+" if file in pulled.new_files else "~"
         for file, text in pulled.texts.items()
     }
     yield from (f"  {sign} {file}" for file, sign in signs.items())
+    way_out = "To keep these values, pull again with --as-variables, --as-override or both"
+    if as_variables:
+        way_out = "These cannot be variables; to keep them, pull again with --as-override"
     lists = {
         f"Paired with their twins, in the `ids` of {environment}:": pulled.paired,
-        f"Different in {environment}. Make each a variable, or pull with --as-override:": pulled.differences,
+        f"Variables for what differs in {environment}:": pulled.made_variables,
+        f"Different in {environment}. {way_out}:": pulled.differences,
         **pulled.kind_reports,
         f"Variables with a new value in {environment}:": pulled.variables,
         f"Secrets that were set in Keboola, and that {environment} now keeps:": pulled.accepted_secrets,
@@ -87,4 +102,4 @@ def _report(pulled: "Pulled", environment: str, branch: str | None) -> Iterator[
         yield f"The files are shared, so this also reaches {', '.join(pulled.reaches)} with the next apply there."
         yield f"To keep it to {environment}, undo these edits and pull with --as-override."
     if pulled.unmanaged:
-        yield f"Not managed here: {pulled.unmanaged} more in Keboola. `kbc-iac pull --new` imports them."
+        yield f"Not managed here: {pulled.unmanaged} more in Keboola. A pull with --new imports them."

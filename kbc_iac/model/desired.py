@@ -59,6 +59,7 @@ class Desired(Generic[AnyResource]):
     max_deletes: int = 10
     overwrite_drift: bool = False
     strict: bool = False
+    shares_files: bool = True  # whether the files may describe another project too
     secret_versions: Mapping[str, int] = field(default_factory=dict)
     # Secret name -> digests of ciphers that were set in Keboola, and that `pull` accepted.
     accepted_ciphers: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

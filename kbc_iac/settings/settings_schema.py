@@ -114,6 +114,10 @@ class Environment(_Inheritable):
     def name(self) -> str:
         return self._name
 
+    def must_not_overwrite(self, other: "Environment") -> bool:
+        """Whether a pull from here must keep another environment's values. A sandbox's give way to a real project's."""
+        return self.sandbox or not other.sandbox
+
     def with_groups(self, groups: Sequence[Group]) -> Self:
         """Returns a copy of the environment with its groups' settings merged in, except for their variables."""
         values: JsonObject = {"sensitive": [], "secret_versions": {}}
@@ -183,6 +187,11 @@ class Settings(Form):
         """Returns the groups that an environment is in. Where their settings conflict, the last group wins."""
         members = self.environment_filter.groups
         return {name: group for name, group in self.groups.items() if environment.name in members[name]}
+
+    def shares_files(self, environment: Environment) -> bool:
+        """Whether the files may describe another project than this environment's."""
+        others = (other for other in self.environments.values() if other.name != environment.name)
+        return bool(environment.ids) or any(map(environment.must_not_overwrite, others))
 
     def select(self, patterns: Sequence[str]) -> list[Environment]:
         """Returns the environments that match a name, glob or group. With no patterns, returns the default one."""

@@ -109,7 +109,7 @@ def test_forget_keeps_a_protected_flow_and_then_what_it_runs(shop):
     shop.apply()
 
     for address in ("flow.nightly", "config.orders"):
-        destroy(shop).expect(1, f"run `kbc-iac forget {address}` to leave it in Keboola")
+        destroy(shop).expect(1, f"run `kbc-iac forget --env prod {address}` to leave it in Keboola")
         shop.run("forget", address, "--auto-approve").expect(0)
 
     destroy(shop).expect(0, "Nothing to destroy")

@@ -31,23 +31,34 @@ class SettingsEditor:
         else:
             _set_entry(self._section(self._files.file_of(*path), environment), table, name, value)
 
-    def set_ids(self, environment: str, ids: Mapping[str, str]) -> None:
-        """Adds entries to an environment's `ids` table. Each gets a line of its own, since there may be hundreds."""
-        file = self._files.file_of("environments", environment, "ids")
+    def set_all(self, environment: str, table: str, values: Mapping[str, Json]) -> None:
+        """Sets plain values in an environment's table. New ones get a line each, since there may be hundreds."""
+        path = ("environments", environment, table)
+        file = self._files.file_of(*path)
         section = self._section(file, environment)
-        table = section.get("ids", section)
-        has_header = isinstance(table, Table) and not table.is_super_table()
-        added = {}
-        for address, pinned in ids.items():
-            if has_header and address not in section.get("ids", ()):
-                added[address] = pinned
+        has_header, added = _has_header(section.get(table, section)), {}
+        for name, value in values.items():
+            if has_header and name not in section.get(table, ()) and not self._files.files_with(*path, name):
+                added[name] = value
             else:
-                self.set(environment, "ids", address, pinned)
+                self.set(environment, table, name, value)
+        self._add_lines(file, section, path, added)
+
+    def set_defaults(self, values: Mapping[str, Json]) -> None:
+        """Adds plain values to `[variables]`."""
+        document = self._document(file := self._files.file_of("variables"))
+        if "variables" not in document or _has_header(document["variables"]):
+            self._add_lines(file, document, ("variables",), values)
+        else:
+            for name, value in values.items():
+                _set_entry(document, "variables", name, value)
+
+    def _add_lines(self, file: str, section: Any, path: tuple[str, ...], added: Mapping[str, Json]) -> None:
         if not added:
             return
-        header = "" if "ids" in section else f"\n[environments.{environment}.ids]\n"
+        header = "" if path[-1] in section else f"\n[{'.'.join(path)}]\n"
         written = tomlkit.dumps(self._document(file)).removesuffix("\n") + "\n"
-        section.setdefault("ids", {}).update(added)
+        section.setdefault(path[-1], {}).update(added)
         # tomlkit finds the place, but goes below the comment that belongs to the next table.
         lines, edited = written.splitlines(keepends=True), tomlkit.dumps(self._document(file))
         lines = lines[: sum(takewhile(bool, map(eq, written.splitlines(), edited.splitlines())))]
@@ -68,6 +79,10 @@ class SettingsEditor:
 
     def _section(self, file: str, environment: str) -> Any:
         return self._document(file)["environments"][environment]
+
+
+def _has_header(table: Any) -> bool:
+    return isinstance(table, Table) and not table.is_super_table()
 
 
 def _set_entry(section: Any, table: str, name: str, value: Json) -> None:

@@ -66,6 +66,7 @@ def compile_project(
         max_deletes=settings.max_deletes,
         overwrite_drift=environment.on_drift == "overwrite",
         strict=settings.strict,
+        shares_files=settings.shares_files(environment),
         secret_versions=environment.secret_versions,
         accepted_ciphers={name: tuple(digests) for name, digests in environment.accepted_ciphers.items()},
         sensitive=sensitive,

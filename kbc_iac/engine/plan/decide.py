@@ -5,26 +5,21 @@ from functools import partial
 from typing import Any
 
 from kbc_iac.compare.equality import same
-from kbc_iac.compare.three_way_merge import includes_changes
+from kbc_iac.compare.three_way_merge import includes_changes, merge
 from kbc_iac.engine.plan.decision import Decision, OutsideChange
 from kbc_iac.engine.plan.keep_or_rotate_secrets import secret_uses
 from kbc_iac.engine.plan.kind_rules import Rules
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.desired import Resource
+from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.json_values import Pointer
-from kbc_iac.model.live import LiveResource, Target
+from kbc_iac.model.live import LiveResource
 from kbc_iac.model.plan import Intent
 from kbc_iac.model.refusal import Refusal
 
 CONFLICT = "conflict"
 
 _FILES_WIN = "pass --overwrite-drift to make the files win"
-_PULL_OR_OVERWRITE = ("run `kbc-iac pull` to keep the live side", _FILES_WIN)
-_DELETES_DRIFT = Refusal(
-    "deletes-drift",
-    "It was changed outside since the last apply, and deleting it would lose that.",
-    ("pass --overwrite-drift to delete it anyway", "run `kbc-iac forget` to leave it in Keboola"),
-)
 
 
 def decide(rules: Rules[Any], key: ResourceKey) -> Decision:
@@ -63,7 +58,7 @@ def _for_removed_file(rules: Rules[Any], existing: LiveResource, ignore: tuple[P
     applied = existing.baseline and existing.baseline.content
     if applied and same(rules.comparable(applied, ignore), rules.comparable(existing.content, ignore)):
         return decision
-    refusal = None if rules.overwrites_drift else _DELETES_DRIFT
+    refusal = None if rules.overwrites_drift else _deletes_drift(rules, decision.address)
     return replace(decision, refusal=refusal, drift=_drift(applied or existing.content, existing))
 
 
@@ -97,7 +92,10 @@ def _for_existing(rules: Rules[Any], decision: Decision, wanted: Content, existi
     if existing.baseline and (is_unedited or same(comparable(files_with_live_ciphers), live)):
         return _leave_drift(decision, existing)
     if not keeps_outside_changes(files_with_live_ciphers):
-        decision = replace(decision, refusal=_conflict(existing, rules.live.target))
+        overlaps = base is not None and bool(
+            merge(base, comparable(files_with_live_ciphers), edited_outside).conflicts
+        )
+        decision = replace(decision, refusal=_conflict(rules, existing, overlaps=overlaps))
     return _update(decision, files_with_live_ciphers)
 
 
@@ -128,19 +126,35 @@ def _drift(before: Content, existing: LiveResource) -> OutsideChange:
     return OutsideChange(before, existing.overwritten or existing.content, existing.outside_versions)
 
 
-def _conflict(existing: LiveResource, target: Target) -> Refusal:
+def _deletes_drift(rules: Rules[Any], address: str) -> Refusal:
+    reason = "It was changed outside since the last apply, and deleting it would lose that."
+    forget = f"run {hinted_command(rules.desired.environment, rules.live.target, 'forget', address)}"
+    ways_out = ("pass --overwrite-drift to delete it anyway", f"{forget} to leave it in Keboola")
+    return Refusal("deletes-drift", reason, ways_out)
+
+
+def _conflict(rules: Rules[Any], existing: LiveResource, *, overlaps: bool) -> Refusal:
+    """`overlaps` means that both sides have changed the same field, which `pull` does not settle."""
+    environment, target = rules.desired.environment, rules.live.target
+    pull = partial(hinted_command, environment, target, "pull")
+    keep_live = f"run {pull()} to keep the live side"
+    if overlaps:
+        keep_live = f"write Keboola's value in the file wherever both changed it and run {pull()}"
     is_copy = not target.is_production and existing.record and existing.record.branch != target.branch_id
     if is_copy and existing.baseline and not existing.base:  # `pull` would undo the edits in the files
         reason = "It differs from what production last applied, and a branch has no history to show who changed what."
         return Refusal("conflict-in-branch", reason, (f"{_FILES_WIN} in this branch",))
     if existing.pulled:
         reason = "It was changed in Keboola after it was pulled."
-        return Refusal("changed-after-pull", reason, _PULL_OR_OVERWRITE)
+        return Refusal("changed-after-pull", reason, (keep_live, _FILES_WIN))
     if existing.baseline:
-        return Refusal(CONFLICT, "It was changed both in the files and outside.", _PULL_OR_OVERWRITE)
+        return Refusal(CONFLICT, "It was changed both in the files and outside.", (keep_live, _FILES_WIN))
     if existing.owner:  # `pull` leaves alone what another directory manages
         reason = f'It differs from its file, and from what "{existing.owner}" last applied.'
         return Refusal("differs-from-other-owner", reason, ("make the file say what is live", _FILES_WIN))
     reason = "It exists in Keboola, is not managed yet, and differs from its file."
-    pull = "run `kbc-iac pull` to replace the file's values with Keboola's"
-    return Refusal("not-managed-yet", reason, (pull, _FILES_WIN))
+    if rules.desired.shares_files:  # a plain pull would only list the differences
+        keep_live = f"run {pull('--as-variables', '--as-override')} to keep Keboola's values in {environment}"
+    else:
+        keep_live = f"run {pull()} to replace the file's values with Keboola's"
+    return Refusal("not-managed-yet", reason, (keep_live, _FILES_WIN))

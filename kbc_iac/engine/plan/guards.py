@@ -11,6 +11,7 @@ from kbc_iac.engine.plan.destroy import DestroyOptions
 from kbc_iac.engine.plan.kind_rules import Refusals
 from kbc_iac.model.content import ResourceKey, of_kind
 from kbc_iac.model.desired import Desired
+from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.json_values import pointer_text
 from kbc_iac.model.plan import PlanOptions
 from kbc_iac.model.refusal import Refusal
@@ -26,7 +27,7 @@ def find_refusals(
     changes = [decision for decision in decisions if decision.changes_resource]
     deleting = [decision for decision in decisions if _deletions(decision)]
     count = sum(map(_deletions, deleting))
-    guards = [_missing_targets(changes, project), _misplaced_values(changes, project.desired)]
+    guards = [_missing_targets(changes, project), _misplaced_values(changes, project)]
     for kind, rules in project.rules.items():
         guards.append(rules.refusals(of_kind(kind, changes), of_kind(kind, unselected), count))
     if deleting:
@@ -55,7 +56,7 @@ def _protected(deleting: Sequence[Decision], project: BeforeAndAfter, options: P
         record, resource = decision.intent.record, project.desired.resources.get(decision.key)
         if isinstance(options, DestroyOptions):
             if decision.key in options.protected or (record and record.protect):
-                ways_out = ("apply it without `protect` and run destroy again", _forget(decision))
+                ways_out = ("apply it without `protect` and run destroy again", _forget(decision, project))
                 yield decision.key, Refusal("protected", "It is protected.", ways_out)
         elif (resource and resource.file and resource.protect) or (record and record.protect):
             part_name = project.rules[decision.key.kind].part_name
@@ -66,8 +67,12 @@ def _protected(deleting: Sequence[Decision], project: BeforeAndAfter, options: P
             yield decision.key, Refusal("protected", "It is protected.", (way_out,))
 
 
-def _forget(decision: Decision) -> str:
-    return f"run `kbc-iac forget {decision.address.root}` to leave it in Keboola"
+def _forget(decision: Decision, project: BeforeAndAfter) -> str:
+    return f"run {_command(decision, project, 'forget', decision.address.root)} to leave it in Keboola"
+
+
+def _command(decision: Decision, project: BeforeAndAfter, *words: str) -> str:
+    return hinted_command(project.desired.environment, project.rules[decision.key.kind].live.target, *words)
 
 
 def _too_many(deleting: Sequence[Decision], count: int, desired: Desired, options: PlanOptions) -> Refusals:
@@ -83,16 +88,18 @@ def _too_many(deleting: Sequence[Decision], count: int, desired: Desired, option
         yield from ((decision.key, refusal) for decision in deleting)
 
 
-def _misplaced_values(changes: Sequence[Decision], desired: Desired) -> Refusals:
+def _misplaced_values(changes: Sequence[Decision], project: BeforeAndAfter) -> Refusals:
     """Blocks a change to a list if a value under `ignore` could move to the wrong item, unseen in the plan."""
     for decision in changes:
-        resource, before = desired.resources.get(decision.key), decision.intent.before
+        resource, before = project.desired.resources.get(decision.key), decision.intent.before
         if resource and before and (pointers := misplaced_paths(resource.content, before, resource.ignore)):
             reason = (
                 f"It is not clear which item of the changed list the ignored {pointer_text(pointers[0])} "
                 "belongs to, so its live value could end up on another item."
             )
-            ways_out = ["make this change to the list in Keboola and run `kbc-iac pull`"]
+            ways_out = [
+                f"make this change to the list in Keboola and run {_command(decision, project, 'pull')}"
+            ]
             if any(step.isdecimal() for step in pointers[0][2:]):
                 ways_out.append("write * in place of the position in `ignore` if you only moved items")
             yield decision.key, Refusal("ambiguous-ignore", reason, tuple(ways_out))
@@ -115,7 +122,7 @@ def _still_used(deleting: Sequence[Decision], project: BeforeAndAfter, *, is_des
         reason = f"{what} is still used by {short_list(sorted(names))}."
         is_drop = shrinking[key].data_loss is not None
         undo = "remove `drop: true`" if is_drop else "put back what you took out of the files"
-        keep = _forget(shrinking[key]) if is_destroy else undo
+        keep = _forget(shrinking[key], project) if is_destroy else undo
         yield key, Refusal("still-used", reason, ("remove that use first", keep))
 
 

@@ -8,6 +8,7 @@ from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.pull.decompiled_to_text import add_to_list
 from kbc_iac.engine.pull.edit_files import Attempt
+from kbc_iac.engine.pull.make_variables import MadeVariables
 from kbc_iac.engine.pull.pull_progress import PullState
 from kbc_iac.engine.pull.update_overrides import FileInEnvironment
 from kbc_iac.engine.pull.verify_edits import changed_environments
@@ -26,6 +27,7 @@ class Pulled:
     texts: Mapping[str, str | None]  # by file; None removes the file
     new_files: Collection[str]
     paired: Sequence[str]  # the twins that were added to `ids`
+    made_variables: Sequence[str]  # what --as-variables has set
     differences: Sequence[str]  # between the files and their twins
     kind_reports: Mapping[str, Sequence[str]]  # from `Puller.report`
     variables: Sequence[str]  # the variables that get a new value in this environment
@@ -39,23 +41,33 @@ class Pulled:
     diagnostics: tuple[Diagnostic, ...]
 
 
-def finish_pull(
-    attempt: Attempt, on_disk: Directory, after: Directory, texts: dict[str, str | None]
-) -> Pulled:
+@dataclass(frozen=True)
+class Start:
+    """What a pull did before it merged anything."""
+
+    on_disk: Directory
+    with_twins: Directory  # with the twins' ids
+    paired: Sequence[str]
+    variables: MadeVariables | None = None
+
+
+def finish_pull(start: Start, attempt: Attempt, after: Directory, texts: dict[str, str | None]) -> Pulled:
     state, before, edits = attempt.state, attempt.state.directory, attempt.edits.values()
-    allowed = _new_findings(state, after) if texts else {}
+    settings, made = start.on_disk.settings.files.texts, start.variables or MadeVariables(before)
+    may_reach_others = texts.keys() - settings.keys() and before.documents and not state.as_override
+    texts = {**made.texts, **texts}
+    allowed = _new_findings(state, start.with_twins, after) if texts else {}
     for address, codes in allowed.items():
         texts[after.documents[address].file] = _allow(state, after, Address(address), codes)
-    settings = on_disk.settings.files.texts
     texts |= {file: text for file, text in after.settings.files.texts.items() if text != settings[file]}
     masker = Masker({"before": dict(before.desired.sensitive), "after": dict(after.desired.sensitive)})
-    may_reach_others = texts.keys() - settings.keys() and before.documents and not state.as_override
     reports = (report for puller in state.pullers.values() for report in puller.report(after).items())
     names = {key: masker.text(state.live[key].content.name) for key in state.skipped}
     return Pulled(
         texts=dict(sorted(texts.items())),
         new_files=texts.keys() - before.users.keys() - settings.keys(),
-        paired=[line for puller in state.pullers.values() for line in puller.paired],
+        paired=start.paired,
+        made_variables=list(map(masker.text, made.lines)),
         differences=state.differences,
         kind_reports={title: list(map(masker.text, lines)) for title, lines in reports},
         variables=sorted({name for edit in edits for name in edit.variables}),
@@ -70,10 +82,10 @@ def finish_pull(
     )
 
 
-def _new_findings(state: PullState, after: Directory) -> dict[str, list[str]]:
+def _new_findings(state: PullState, before: Directory, after: Directory) -> dict[str, list[str]]:
     """Returns, for each file, the codes of the warnings and errors that the pull has introduced."""
     new = _finding_codes(state, after)
-    old = _finding_codes(state, state.directory) if new.keys() & state.directory.documents.keys() else {}
+    old = _finding_codes(state, before) if new.keys() & before.documents.keys() else {}
     return {address: sorted(added) for address in new if (added := new[address] - old.get(address, set()))}
 
 
@@ -99,7 +111,7 @@ def _allow(state: PullState, after: Directory, address: Address, codes: list[str
     document = after.documents[address]
     if "for_each" not in document.data:
         seen = FileInEnvironment(after, address, as_override=False).seen
-        if state.as_override or seen.get("allow") != document.data.get("allow"):
+        if state.as_override or state.as_variables or seen.get("allow") != document.data.get("allow"):
             file = FileInEnvironment(after, address, as_override=True)
             wanted = add_to_list(file.seen, "allow", codes, state.sections)
             return rewrite(document, file.data_that_gives(wanted))

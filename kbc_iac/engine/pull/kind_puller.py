@@ -17,6 +17,7 @@ from kbc_iac.model.check_findings import Finding
 from kbc_iac.model.content import Content, ResourceKey, SameContent
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic
+from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.json_values import JsonObject, JsonPath, Pointer
 from kbc_iac.model.live import Live, LiveResource
 from kbc_iac.model.plan import PlanOptions
@@ -31,6 +32,7 @@ class PullOptions:
     new: bool = False
     as_override: bool = False
     areas: Collection[str] = ()  # those to import, such as "storage"
+    as_variables: bool = False
 
 
 @dataclass
@@ -58,6 +60,14 @@ class Puller(Generic[SameContent]):
 
     def rules_for(self, directory: Directory) -> Rules[SameContent]:
         return self.kind.rules(directory.desired, self.live, PlanOptions())
+
+    def command(self, name: str, *arguments: str) -> str:
+        """Returns a command for a hint, for this environment and branch."""
+        return hinted_command(self.directory.environment_name, self.live.target, name, *arguments)
+
+    @property
+    def files_win(self) -> str:
+        return f"run {self.command('apply', '--overwrite-drift')} to make the files win"
 
     # Selecting
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from kbc_iac.compare.differences import differences
 from kbc_iac.compare.equality import same
@@ -10,6 +11,7 @@ from kbc_iac.compare.ignored_paths import keeping_ignored
 from kbc_iac.compare.three_way_merge import Merged, includes_changes, merge
 from kbc_iac.engine.plan.keep_or_rotate_secrets import with_ciphers
 from kbc_iac.engine.pull.describe_differences import describe_differences
+from kbc_iac.engine.pull.kind_puller import Puller
 from kbc_iac.engine.pull.name_secrets import kept_secret_names
 from kbc_iac.engine.pull.pull_progress import Merge, PullState
 from kbc_iac.model.content import Content
@@ -17,8 +19,6 @@ from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error, warning
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, by_index, dig, item_ids
 from kbc_iac.model.live import Live, LiveResource
-
-FILES_WIN = "run `kbc-iac apply --overwrite-drift` to make the files win"
 
 
 def merge_with_live(state: PullState) -> None:
@@ -38,7 +38,7 @@ def merge_with_live(state: PullState) -> None:
         comparable = partial(puller.rules.comparable, ignore=puller.rules.ignored_paths(key))
         if not existing.base or not same(comparable(existing.base), comparable(existing.content)):
             message = f"{puller.live.address_of(key)} was removed from the files, and changed in Keboola"
-            hint = f"`kbc-iac pull --only {key}` brings it back; or {FILES_WIN}"
+            hint = f"{puller.command('pull', '--only', str(key))} brings it back; or {puller.files_win}"
             state.problems.append(error("conflict", message, hint))
 
 
@@ -72,6 +72,12 @@ class _Merger:
         merged = (
             self._three_way(existing, self._comparable(existing.base), files, live) if existing.base else live
         )
+        if self._takes_only_variables and not same(files, merged):
+            left = describe_differences(files, merged, self._desired.sensitive)
+            if existing.baseline or existing.pulled:
+                raise KbcIacError(self._no_variable(left))
+            self._show(left)
+            return None
         is_unedited = existing.base or (
             existing.record and self._puller.rules.matches_record(as_applied, existing.record)
         )
@@ -100,13 +106,13 @@ class _Merger:
         for path in dict.fromkeys(lists):
             message = f"{start}: the changes to the list {'.'.join(map(str, path))} cannot be combined"
             hint = (
-                "`kbc-iac drift` shows Keboola's change; write the list that you want in the file, "
-                "and run `kbc-iac apply --overwrite-drift`"
+                f"{self._puller.command('drift')} shows Keboola's change; write the list that you want in the file, "
+                f"and run {self._puller.command('apply', '--overwrite-drift')}"
             )
             yield error("conflict", message, hint, place)
         fields = [path for path in paths if path not in lists]
         for text in describe_differences(files, live, self._desired.sensitive, fields) if fields else ():
-            hint = f"write Keboola's value in the file and pull again, or {FILES_WIN}"
+            hint = f"write Keboola's value in the file and pull again, or {self._puller.files_win}"
             yield error("conflict", f"{start}: {text}", hint, place)
 
     def _overwrite_warnings(self, files: Json, live: Json) -> Iterator[Diagnostic]:
@@ -127,19 +133,31 @@ class _Merger:
         if self._may_be_for_another_project() and is_never_applied(self._puller.live):
             self._show(["it was deleted in Keboola"])
             return None
+        if self._takes_only_variables:
+            raise KbcIacError(self._no_variable(["it was deleted in Keboola"]))
         if resource.protect and not self._state.as_override:
-            raise KbcIacError(stays_in_files(resource, "it is protected"))
+            raise KbcIacError(stays_in_files(self._puller, resource, "it is protected"))
         files = with_ciphers(resource.content, deleted, None, self._desired).as_live
         if not same(self._comparable(files), self._comparable(deleted.content)):
-            raise KbcIacError(stays_in_files(resource, "its file differs from what was deleted"))
+            raise KbcIacError(
+                stays_in_files(self._puller, resource, "its file differs from what was deleted")
+            )
         return Merge(None, {})
+
+    @property
+    def _takes_only_variables(self) -> bool:
+        return self._state.as_variables and not self._state.as_override
+
+    def _no_variable(self, left: Sequence[str]) -> Diagnostic:
+        message = f"{self._resource.address} has a change that cannot be a variable: {'; '.join(left)}"
+        hint = "add --as-override to keep it to this environment, or leave --as-variables out to share it"
+        return error("cannot-edit", message, hint, self._resource.place(()))
 
     def _may_be_for_another_project(self) -> bool:
         """Whether the file may describe another project, whose values a pull must not overwrite."""
         here = self._directory.environment
         others = self._directory.shared_with(self._directory.defined_in(self._resource))
-        # Pulling from a real project may overwrite a sandbox's values, since those are not worth keeping.
-        is_shared = any(here.sandbox or not environment.sandbox for environment in others)
+        is_shared = any(map(here.must_not_overwrite, others))
         return not self._state.as_override and (self._resource.address in here.ids or is_shared)
 
     def _show(self, differences: Iterable[str]) -> None:
@@ -161,11 +179,13 @@ def from_comparable(document: JsonObject, resource: Resource) -> Content:
     return keeping_ignored(content, written, resource.ignore)
 
 
-def stays_in_files(resource: Resource, reason: str, *, is_live: bool = False) -> Diagnostic:
+def stays_in_files(
+    puller: Puller[Any], resource: Resource, reason: str, *, is_live: bool = False
+) -> Diagnostic:
     """Builds the conflict for a resource that was deleted or detached in Keboola, but that pull cannot remove."""
     fate = "is still in Keboola, but no longer belongs to its owner" if is_live else "was deleted in Keboola"
     message = f"{resource.address} {fate}, and stays in the files because {reason}"
-    hint = "remove it by hand, or run `kbc-iac apply --overwrite-drift` to bring it back"
+    hint = f"remove it by hand, or run {puller.command('apply', '--overwrite-drift')} to bring it back"
     return error("conflict", message, hint, resource.place(()))
 
 

@@ -6,9 +6,10 @@ from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.kind import Kinds
 from kbc_iac.engine.pull.describe_differences import describe_differences
 from kbc_iac.engine.pull.edit_files import Attempt
-from kbc_iac.engine.pull.finish_pull import Pulled, finish_pull
+from kbc_iac.engine.pull.finish_pull import Pulled, Start, finish_pull
 from kbc_iac.engine.pull.kind_puller import PullOptions
-from kbc_iac.engine.pull.merge_with_live import FILES_WIN, merge_with_live
+from kbc_iac.engine.pull.make_variables import make_variables
+from kbc_iac.engine.pull.merge_with_live import merge_with_live
 from kbc_iac.engine.pull.pull_progress import PullState
 from kbc_iac.engine.pull.select_resources import select_resources
 from kbc_iac.engine.pull.verify_edits import BadEdit, deleted_but_used, find_bad_edits
@@ -21,12 +22,18 @@ def plan_pull(
     kinds: Kinds, directory: Directory, live: LiveProject, session: Session, options: PullOptions
 ) -> Pulled:
     """Works out the file edits that bring the project up to date with Keboola. Nothing is written."""
-    on_disk, pullers = directory, {}
-    for name, kind in kinds.items():
-        if kind.puller_type and name in live.by_kind:
-            pullers[name] = kind.puller_type(kind, directory, live.by_kind[name], session, options)
-            directory = pullers[name].directory
-    state = PullState(directory, pullers, options.as_override)
+    state = _start(kinds, directory, live, session, options)
+    start = Start(
+        directory, state.directory, [line for puller in state.pullers.values() for line in puller.paired]
+    )
+    if options.as_variables:
+        # Merging as for an override gives Keboola's values wherever this environment should have them.
+        wanted = PullState(state.directory, state.pullers, replace(options, as_override=True))
+        select_resources(wanted, options)
+        merge_with_live(wanted)
+        start = replace(start, variables=(made := make_variables(wanted)))
+        if made.texts:
+            state = _start(kinds, made.directory, live, session, options)
     if options.areas and not live.target.is_production:
         message = "buckets, tables and the vault are not imported from a branch"
         state.problems.append(note("production-only", message, "pull without --branch"))
@@ -36,11 +43,22 @@ def plan_pull(
         attempt = Attempt(state)
         if _write_edits(attempt):
             texts = attempt.all_texts()
-            after = directory.with_texts(texts)
+            after = state.directory.with_texts(texts)
             if not (bad_edits := find_bad_edits(attempt, after)):
-                return finish_pull(attempt, on_disk, after, texts)
+                return finish_pull(start, attempt, after, texts)
             for bad_edit in {bad_edit.address: bad_edit for bad_edit in bad_edits}.values():
                 _set_aside(attempt, bad_edit)
+
+
+def _start(
+    kinds: Kinds, directory: Directory, live: LiveProject, session: Session, options: PullOptions
+) -> PullState:
+    pullers = {}
+    for name, kind in kinds.items():
+        if kind.puller_type and name in live.by_kind:
+            pullers[name] = kind.puller_type(kind, directory, live.by_kind[name], session, options)
+            directory = pullers[name].directory
+    return PullState(directory, pullers, options)
 
 
 def _write_edits(attempt: Attempt) -> bool:
@@ -72,7 +90,7 @@ def _set_aside(attempt: Attempt, bad: BadEdit) -> None:
         message = f'{key} ("{name}") was not pulled, since it cannot be written as a file: {bad.reason}'
         state.problems.append(error("cannot-import", message, "it stays in Keboola, and is not managed"))
     else:
-        hint = f"make the change by hand, or {FILES_WIN}"
+        hint = f"make the change by hand, or {state.pullers[edit.key.kind].files_win}"
         _leave_to_user(attempt, bad.address, error("cannot-edit", bad.reason, hint, Place(edit.file)))
 
 

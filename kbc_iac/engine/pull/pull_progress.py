@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from kbc_iac.engine.edit.project_in_memory import Directory
-from kbc_iac.engine.pull.kind_puller import Puller
+from kbc_iac.engine.pull.kind_puller import Puller, PullOptions
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic
@@ -36,8 +36,14 @@ class FileEdit:
 
 
 class PullState:
-    def __init__(self, directory: Directory, pullers: Mapping[str, Puller[Any]], as_override: bool) -> None:
-        self.directory, self.as_override = directory, as_override
+    def __init__(
+        self, directory: Directory, pullers: Mapping[str, Puller[Any]], options: PullOptions
+    ) -> None:
+        self.directory, self.as_override, self.as_variables = (
+            directory,
+            options.as_override,
+            options.as_variables,
+        )
         self.pullers = pullers  # by kind; a kind without a puller is left alone
         resources = directory.desired.resources
         self.resources = {key: resources[key] for key in resources if key.kind in pullers}

@@ -108,7 +108,7 @@ class DataUpdater:
         for index, item in enumerate(before):
             if index not in positions and not _is_same(item, kept.get(index, _ABSENT)):
                 message = "the item that changed is not written out in this list"
-                hint = f"{_BY_HAND}, or run `kbc-iac pull --as-override` to make it in this environment alone"
+                hint = f"{_BY_HAND}, or pull again with --as-override to make it in this environment alone"
                 raise fatal("cannot-edit", message, hint, self._file.place(path))
             if index not in kept and _identity(item):
                 self._left[item.identity] = (written[positions[index]], item, (*path, positions[index]))

@@ -16,7 +16,7 @@ from kbc_iac.engine.pull.update_overrides import with_override
 from kbc_iac.files.read_files import included_path
 from kbc_iac.model.diagnostics import KbcIacError, Place, fatal
 from kbc_iac.model.json_values import Json, JsonObject
-from kbc_iac.settings.variable_values import ENVIRON_PREFIX
+from kbc_iac.settings.variable_values import ENVIRON_PREFIX, Variable
 from kbc_iac.syntax.code.split_script import ScriptFile, split_script
 from kbc_iac.templates.find_placeholders import Placeholder, placeholders_in, scan
 
@@ -76,7 +76,10 @@ class TextUpdater:
             ending = "\n" if written.endswith("\n") or value.endswith("\n") else ""
             self._edit.texts[file] = self.update(written, value + ending, Place(file))
         elif placeholder.kind == "var":
-            self._set_variable(placeholder.argument, value, place)
+            name = placeholder.argument
+            self._edit.variables[name] = value_for_variable(
+                name, self._directory.variables[name], value, place
+            )
         else:
             raise _ambiguous(placeholder, place)
 
@@ -89,23 +92,6 @@ class TextUpdater:
                     yield from self.variables_in(self._files.text(included), included)
             elif placeholder.kind in ("var", "env"):
                 yield placeholder
-
-    def _set_variable(self, name: str, value: Json, place: Place) -> None:
-        variable = self._directory.variables[name]
-        if isinstance(value, str) and not isinstance(variable.value, str):
-            with suppress(ValueError):  # a number inside a text stays a number
-                if type(parsed := json.loads(value)) is type(variable.value) and json.dumps(parsed) == value:
-                    value = parsed
-        if variable.layer in ("KBC_VAR", "--var"):
-            source = f"{ENVIRON_PREFIX}{name}" if variable.layer == "KBC_VAR" else f"--var {name}"
-            shown = "the live value" if variable.sensitive else json.dumps(value, ensure_ascii=False)
-            hint = f"set that to {shown}"
-            raise fatal("cannot-edit", f"the value comes from {source}", hint, place)
-        if variable.sensitive:
-            message = f"the value comes from the sensitive variable {name}, which pull never writes"
-            hint = f"supply Keboola's value as {ENVIRON_PREFIX}{name}, or set it by hand, and pull again"
-            raise fatal("cannot-edit", message, hint, place)
-        self._edit.variables[name] = value
 
     def _fill(self, written: str, file: str) -> str:
         return "".join(item if isinstance(item, str) else self._value(item, file) for item in scan(written))
@@ -124,6 +110,24 @@ class TextUpdater:
             target = self._directory.address_book[address]
             return target.id if attribute == "id" else target.attribute(address, attribute)
         return self._directory.environment_name if placeholder.kind == "env" else str(placeholder)
+
+
+def value_for_variable(name: str, variable: Variable, value: Json, place: Place | None = None) -> Json:
+    """Returns a variable's new value as the settings should have it. Raises if pull may not set that variable."""
+    if isinstance(value, str) and not isinstance(variable.value, str):
+        with suppress(ValueError):  # a number inside a text stays a number
+            if type(parsed := json.loads(value)) is type(variable.value) and json.dumps(parsed) == value:
+                value = parsed
+    if variable.layer in ("KBC_VAR", "--var"):
+        source = f"{ENVIRON_PREFIX}{name}" if variable.layer == "KBC_VAR" else f"--var {name}"
+        shown = "the live value" if variable.sensitive else json.dumps(value, ensure_ascii=False)
+        hint = f"set that to {shown}"
+        raise fatal("cannot-edit", f"the value comes from {source}", hint, place)
+    if variable.sensitive:
+        message = f"the value comes from the sensitive variable {name}, which pull never writes"
+        hint = f"supply Keboola's value as {ENVIRON_PREFIX}{name}, or set it by hand, and pull again"
+        raise fatal("cannot-edit", message, hint, place)
+    return value
 
 
 def _used_elsewhere(directory: Directory, address: str) -> set[str]:

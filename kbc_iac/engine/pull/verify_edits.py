@@ -32,7 +32,8 @@ def deleted_but_used(attempt: Attempt) -> Iterator[tuple[str, Diagnostic]]:
     for user, content in remaining.items() if gone else ():
         for key in gone & state.pullers[user.kind].uses(content, remaining):
             resource, reason = state.resources[key], f"{attempt.after.addresses[user]} refers to it"
-            yield resource.address.root, stays_in_files(resource, reason, is_live=key in state.live)
+            problem = stays_in_files(state.pullers[key.kind], resource, reason, is_live=key in state.live)
+            yield resource.address.root, problem
 
 
 def find_bad_edits(attempt: Attempt, after: Directory) -> list[BadEdit]:

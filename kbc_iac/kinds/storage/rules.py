@@ -14,6 +14,7 @@ from kbc_iac.model.address import Address
 from kbc_iac.model.check_findings import Findings, to_diagnostics, warning_at
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, note
+from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.json_values import digest
 from kbc_iac.model.plan import DataLoss
 from kbc_iac.model.refusal import Refusal
@@ -66,8 +67,9 @@ class StorageRules(DeclaredOnlyRules[AnyStorage], ABC):
             return None
         kind = decision.key.kind
         reason = f"Its id would change from {old.actual.key.id}, and Keboola cannot rename or move a {kind}."
+        forget = hinted_command(self.desired.environment, self.live.target, "forget", decision.address)
         start_anew = (
-            f"run `kbc-iac forget {decision.address}` to get a new, empty {kind} beside the old one, "
+            f"run {forget} to get a new, empty {kind} beside the old one, "
             "and copy the data with a transformation"
         )
         return Refusal(NEEDS_NEW_TABLE, reason, ("put the old id back", start_anew))

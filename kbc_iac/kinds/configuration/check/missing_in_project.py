@@ -13,6 +13,7 @@ from kbc_iac.model.component_ids import SHARED_CODE
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, did_you_mean, note
+from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.json_values import Json, JsonPath, dig, leaves, objects_in
 from kbc_iac.model.secrets import is_cipher
 from kbc_iac.model.storage_ids import VAULT_PLACEHOLDER, bucket_of
@@ -25,7 +26,7 @@ class TargetEnvironment(ProjectAfterApply):
 
     def __init__(self, desired: DesiredConfigs, live: LiveConfigs, new_components: NewComponents) -> None:
         super().__init__(desired, live)
-        self.live = live
+        self.environment_name, self.live = desired.environment, live
         self.new_components = new_components
         # A managed configuration that has no file is about to be deleted, so it is left out.
         unmanaged = {key: config.content for key, config in live.resources.items() if not config.baseline}
@@ -109,7 +110,8 @@ def check_name_is_free(config: Config, environment: TargetEnvironment) -> Findin
         return
     if keys := environment.unmanaged_by_component_and_name.get((config.key.component, config.name)):
         message = f"{address} is new here, but has the same name as the unmanaged {', '.join(keys)}"
-        hint = "if that is the same thing, run `kbc-iac pull` to pair them, or apply makes a second one"
+        pull = hinted_command(environment.environment_name, environment.live.target, "pull")
+        hint = f"if that is the same thing, run {pull} to pair them, or apply makes a second one"
         yield warning_at("unmanaged-namesake", message, hint, ("name",))
 
 

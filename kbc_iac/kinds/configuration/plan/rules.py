@@ -29,6 +29,7 @@ from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Diagnostic, warning
+from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.json_values import JsonObject, Pointer
 from kbc_iac.model.last_applied_record import Record
 from kbc_iac.model.links import Link
@@ -140,7 +141,9 @@ class ConfigRules(Rules[Config]):
     def warnings(self, decisions: Sequence[ConfigDecision]) -> Iterator[Diagnostic]:
         yield from self._unread
         yield from (reason for _, reason in self._postponed.values())
-        yield from _overwritten_edits(decisions)
+        yield from _overwritten_edits(
+            decisions, hinted_command(self.desired.environment, self.live.target, "pull")
+        )
         yield from _left_unmanaged(self.desired, self.live)
 
     def can_be_managed(self, key: ResourceKey) -> bool:
@@ -156,7 +159,7 @@ def _bodies_by_row(document: JsonObject) -> dict[str | None, JsonObject]:
     return {None: document["configuration"], **{row["id"]: row["configuration"] for row in document["rows"]}}
 
 
-def _overwritten_edits(decisions: Iterable[ConfigDecision]) -> Iterator[Diagnostic]:
+def _overwritten_edits(decisions: Iterable[ConfigDecision], pull: str) -> Iterator[Diagnostic]:
     """Warns about each edit made in Keboola that a delayed write from an apply has replaced."""
     for decision in decisions:
         existing = decision.intent.existing
@@ -165,7 +168,7 @@ def _overwritten_edits(decisions: Iterable[ConfigDecision]) -> Iterator[Diagnost
                 "edit-overwritten",
                 f"an edit of {decision.address} is only in version {existing.baseline.overwritten_version}: "
                 "a write from an apply landed after it",
-                "to get the edit back, run `kbc-iac pull` and apply; to drop it, apply with --overwrite-drift",
+                f"to get the edit back, run {pull} and apply; to drop it, apply with --overwrite-drift",
             )
 
 

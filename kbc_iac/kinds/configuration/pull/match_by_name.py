@@ -89,7 +89,7 @@ class Twins:
     def _add(self, ids: Mapping[str, str]) -> None:
         if ids:
             settings = self.directory.settings_editor()
-            settings.set_ids(self.directory.environment_name, ids)
+            settings.set_all(self.directory.environment_name, "ids", ids)
             self.directory = self.directory.with_texts(settings.changed_texts)
             self._ids |= ids
 

@@ -12,7 +12,6 @@ from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.plan.keep_or_rotate_secrets import secret_entries, secret_uses
 from kbc_iac.engine.pull.decompiled import Decompiled
 from kbc_iac.engine.pull.kind_puller import Keys, Puller
-from kbc_iac.engine.pull.merge_with_live import FILES_WIN
 from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.engine.pull.safe_unique_names import NewFile, NewFiles
 from kbc_iac.kinds.configuration.check import all_findings
@@ -98,7 +97,9 @@ class ConfigPuller(Puller[Config]):
         if not is_off or (off := with_schedule_off(replace(resource, content=content)).content) == content:
             return content, []
         message = f'{resource.address} is enabled in Keboola, and {name} has `schedules = "off"`'
-        return off, [error("conflict", message, f"remove that setting, or {FILES_WIN}", resource.place(()))]
+        return off, [
+            error("conflict", message, f"remove that setting, or {self.files_win}", resource.place(()))
+        ]
 
     def unused_parts(self, before: ResourceIndex, merged: Mapping[ResourceKey, Any]) -> Iterator[ResourceKey]:
         """Yields the variables configurations whose owner was deleted or no longer links to them."""
