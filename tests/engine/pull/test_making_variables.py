@@ -1,5 +1,6 @@
 """`pull --as-variables`: dev was imported first, and prod has twins that differ."""
 
+import re
 import tomllib
 
 import pytest
@@ -92,7 +93,10 @@ def test_a_third_project_gets_values_for_the_variables_that_are_there(pair):
     pull_and_check(world)
     settings = world.read("kbc-iac.toml")
     world.write(
-        {"kbc-iac.toml": settings.partition("\n[environments.prod.variables]")[0], "kbc-iac.pulled": None}
+        {
+            "kbc-iac.toml": re.sub(r"\[environments.prod.variables\][^[]*", "", settings),
+            "kbc-iac.pulled": None,
+        }
     )
     pull_and_check(world).expect(0, "0 added, 1 changed")
     assert tomllib.loads(world.read("kbc-iac.toml")) == tomllib.loads(settings)

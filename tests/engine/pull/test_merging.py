@@ -368,7 +368,7 @@ def test_a_removed_file_stays_removed_unless_it_is_named(shop, changed_lines):
     assert changed_lines(shop, "pull", "--new") == {}
     shop.ui.update(FLOW, description="Still needed")
     assert changed_lines(shop, "pull", code=1) == {}
-    shop.last.expect(1, f"pull --only {FLOW}")
+    shop.last.expect(1, f"pull --env prod --only {FLOW}")
     assert list(changed_lines(shop, "pull", "--only", FLOW)) == [FLOW_FILE]
     assert_in_step(shop)
 
