@@ -63,6 +63,18 @@ def with_value(data: Json, path: JsonPath, value: Json) -> Json:
     return copy
 
 
+def with_entry(data: Json, path: JsonPath, value: Json) -> Json:
+    """Like `with_value`, but makes the mappings on the way. None removes the entry, and the mappings left empty."""
+    if not path:
+        return value
+    step, child = path[0], with_entry(dig(data, path[0]), path[1:], value)
+    if isinstance(data, list):
+        return with_value(data, (step,), child)
+    if child is None or (value is None and child == {}):
+        return {name: item for name, item in (data or {}).items() if name != step}
+    return {**(data or {}), step: child}
+
+
 def item_ids(items: list[Json]) -> list[str] | None:
     """Returns the `id` of each item as text, or None unless every item has a unique one."""
     ids = [

@@ -37,8 +37,13 @@ def change_key(item: ShownChange | Drift) -> ChangeKey:
     """Returns a key for comparing changes across environments. It ignores the resource's id and unchanged fields."""
     differences = field_differences(item.comparison)
     diff = [[field.kind, field.path, field.before, field.after] for field in differences]
-    what_happens = [item.kind] if isinstance(item, Drift) else [item.action, item.blocked]
+    what_happens = [item.kind] if isinstance(item, Drift) else [item.action, _reasons(item)]
     return item.address, serialized([*what_happens, diff])
+
+
+def _reasons(change: ShownChange) -> list[str]:
+    """Leaves out the ways out, which name the environment. The report shows those of the first."""
+    return [refusal.reason for refusal in change.refusals]
 
 
 def summarize_environments(

@@ -106,7 +106,7 @@ class AddressBook:
 
     def _is_made_by(self, instance: Instance, file: str) -> bool:
         maker = self.files.get(file)
-        return maker is not None and instance in maker.and_parents()
+        return maker is not None and any(outer.address == instance.address for outer in maker.and_parents())
 
     def find_id(self, address: str) -> str | None:
         """Returns the id of an address, or None if it is unknown. Raises if it exists only in other environments."""

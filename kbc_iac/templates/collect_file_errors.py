@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located
-from kbc_iac.model.json_values import JsonObject, JsonPath
+from kbc_iac.model.json_values import JsonObject, JsonPath, dig
 from kbc_iac.syntax.read.document import Document
 from kbc_iac.templates.expandable_lists import FileLayout
 from kbc_iac.templates.included_file import IncludedFile
@@ -42,6 +42,11 @@ class FileReport:
     def instance_file(self, path: JsonPath) -> InInstanceFile | None:
         """Returns the instance's file if the value is written there, under `resources`."""
         return instance_file(self.source_path(path)) if self.instance and self.source_map.sources else None
+
+    def key_origin(self, path: JsonPath) -> JsonPath:
+        """Returns a path that was written in the same file as the last key. An override may have changed its value."""
+        document, mapping = self.written_at(path[:-1])
+        return path[:-1] if path[-1] in (dig(document.data, *mapping) or ()) else path
 
     def written_at(self, path: JsonPath) -> tuple[Document, JsonPath]:
         return self.split_source(self.source_path(path))

@@ -35,6 +35,7 @@ class FileLayout:
     merge_by: Mapping[str, str] = field(default_factory=dict)
     bare_names: Collection[str] = ()  # those of these lists in which that field alone can stand for an item
     id_parents: frozenset[str] = frozenset()  # the fields inside which a `key` or an `id` names a part
+    address_fields: Collection[str] = ()  # fields that hold an address with no `${ref…}` around it
     user_named: Collection[str] = ()  # mappings whose keys the user chooses, such as `metadata`
     third_party: Collection[str] = ()  # fields whose content others define, so it may have its own `for_each`
     # Top-level fields in which ${secret.NAME} needs no `#` key. The compiled document must still give it one.

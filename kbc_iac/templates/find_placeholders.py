@@ -59,6 +59,10 @@ def escape(text: str) -> str:
     return _ESCAPABLE.sub(lambda match: match[1] + match[0], text)
 
 
+def with_key_in_secret(text: str, key: str) -> str:
+    return text.replace(EACH_KEY, re.sub("[^A-Za-z0-9]", "_", key))
+
+
 def opens_placeholder(text: str, offset: int, *, in_for_each: bool, in_module: bool) -> bool:
     candidate = _candidates(in_for_each, in_module).match(text, offset)
     return candidate is not None and _is_placeholder(candidate[2], candidate[3])

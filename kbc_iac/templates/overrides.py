@@ -208,7 +208,7 @@ class OverrideMerger:
         return REMOVE in fields
 
     def key_field(self, item: TrackedValue, name: str) -> str | None:
-        usable = {field for field, child in item.fields().items() if type(child.value) in (str, int)}
+        usable = {field for field, child in item.fields().items() if _can_be_key(child.value)}
         return next((field for field in ("key", self.layout.merge_by.get(name)) if field in usable), None)
 
     def is_mergeable(self, patch: TrackedValue, name: str) -> bool:
@@ -247,3 +247,7 @@ class OverrideMerger:
 def _is_marked(item: TrackedValue) -> bool:
     fields = item.fields()
     return ITEM in fields or (ADD in fields and fields[ADD].value is True)
+
+
+def _can_be_key(value: Json) -> bool:
+    return isinstance(value, str) or type(value) is int

@@ -8,8 +8,9 @@ from typing import Any, cast
 from kbc_iac.compare.equality import same
 from kbc_iac.engine.edit.settings_editor import SettingsEditor
 from kbc_iac.engine.load.compile_project import compile_project
+from kbc_iac.engine.load.expand_project import ExpandedProject
 from kbc_iac.engine.load.parse_files import Sources
-from kbc_iac.files.find_files import TEST_SUFFIXES, FileFilter, find_files
+from kbc_iac.engine.load.source_lines import find_in_file
 from kbc_iac.files.read_files import ProjectFiles
 from kbc_iac.model.address import Address
 from kbc_iac.model.derived_ids import normalize_accents
@@ -22,6 +23,7 @@ from kbc_iac.settings.settings_schema import Environment, Settings
 from kbc_iac.settings.variable_values import Variable, resolve_variables
 from kbc_iac.syntax.read.document import Document
 from kbc_iac.templates.address_book import AddressBook
+from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.fill_placeholders import Scope
 
 
@@ -94,11 +96,6 @@ class Directory:
         names = (name for name in self.settings.environments if name != self.environment_name)
         return [replace(self, environment_name=name) for name in names]
 
-    @cached_property
-    def test_files(self) -> list[str]:
-        files, _ = find_files(self.files.root, FileFilter(self.settings.exclude))
-        return [file for file in files if file.lower().endswith(TEST_SUFFIXES)]
-
     def shared_with(self, address: str) -> list[Environment]:
         """Returns the other environments that use the file at this address."""
         patterns = self.documents[address].data.get("environments", ["*"])
@@ -106,9 +103,36 @@ class Directory:
         return [environment for environment in environments if environment.name != self.environment_name]
 
     def defined_in(self, resource: Resource) -> str:
-        """Returns the address of the file that defines a resource: `config.api` for its copy `config.api-eu`."""
-        root = resource.address.root
-        return root if root in self.documents else self.users[str(resource.file)][0]
+        return self.file_of(resource.address.root)
+
+    def file_of(self, address: str) -> Address:
+        """Returns the project's file that makes an address: `config.api` for a copy, `module.shop` for its resource."""
+        if address in self.documents:
+            return Address(address)
+        report = self.report(address)
+        file = report.instance.name.file if report.instance else report.document.file
+        return Address(self.users[file][0])
+
+    def report(self, address: str) -> FileReport:
+        """Returns a file, a copy or a module's file as this environment sees it."""
+        return self._reports[address]
+
+    @cached_property
+    def _reports(self) -> dict[str, FileReport]:
+        return {item.address.root: find_in_file(item, ())[0] for item in self.desired.resources.values()}
+
+    def expanded(self, address: Address) -> FileReport:
+        """Like `report`, but compiles nothing, so it works even if a reference leads nowhere."""
+        return ExpandedProject(self.sources, self.settings, self.environment, self.variables).files[address]
+
+    def is_overridden(self, address: str, path: JsonPath) -> bool:
+        """Whether an override of a file for this environment, or for one of its groups, has something at a path."""
+        overrides, select = (
+            self.documents[address].data.get("overrides", {}),
+            self.settings.environment_filter.select,
+        )
+        here = (pattern for pattern in overrides if self.environment_name in select([pattern]))
+        return any(dig(overrides[pattern], *path) is not None for pattern in here)
 
     def definition_path(self, address: Address) -> JsonPath | None:
         """Finds a resource or part in its file, and returns the path to it, such as `("rows", 2)`, or None."""

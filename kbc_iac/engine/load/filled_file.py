@@ -16,7 +16,7 @@ from kbc_iac.model.secrets import is_plaintext, secret_name, secrets_in_document
 from kbc_iac.syntax.schema_errors import Form, describe_errors, dotted
 from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.fill_placeholders import MISPLACED_SECRET, Interpolator, Scope
-from kbc_iac.templates.find_placeholders import EACH_KEY, ONLY_REFERENCES
+from kbc_iac.templates.find_placeholders import ONLY_REFERENCES, with_key_in_secret
 from kbc_iac.templates.included_file import IncludedFile
 from kbc_iac.templates.instance import Passed, PassedSecret, Pending
 from kbc_iac.templates.sensitive_value_in_id import is_key_or_id, sensitive_id_warning
@@ -110,7 +110,8 @@ class FilledFile:
         return filled
 
     def _fill_key(self, written: str, path: JsonPath) -> str:
-        interpolator, each = self._interpolator_at((*path, written)), self.report.each((*path, written))
+        origin = self.report.key_origin((*path, written))
+        interpolator, each = self._interpolator_at(origin), self.report.each(origin)
         key, postponed = written, interpolator.postponed
         with self.report.at(*path, written):
             key = interpolator.text(written, each)
@@ -126,7 +127,7 @@ class FilledFile:
             return text
         report, interpolator, each = self.report, self._interpolator_at(path), self.report.each(path)
         if each and text.startswith("${secret."):
-            text = text.replace(EACH_KEY, re.sub("[^A-Za-z0-9]", "_", each.key))
+            text = with_key_in_secret(text, each.key)
         if secret_name(text) and not interpolator.scope.instance:
             self._secrets.add(path)
             return text

@@ -57,7 +57,7 @@ class OpenInstances:
     ) -> None:
         self._sources, self._environments, self._addresses = sources, environments, addresses
         self.project = Level(scope(self), sources.resources)
-        self.levels: dict[Instance | None, Level] = {}
+        self.levels: dict[Address | None, Level] = {}  # by the instance's address
         self._reports: list[FileReport] = []
         self._files: dict[Address, tuple[Level, Document]] = {}  # instance files that are not expanded yet
         self._copies: dict[Address, tuple[Level, FileReport, Copy]] = {}  # each instance that they make
@@ -81,14 +81,12 @@ class OpenInstances:
         return (problem for report in self._reports for problem in report.findings())
 
     def scope_of(self, instance: Instance | None) -> Scope:
-        return self.levels[instance].scope
+        return self._level(instance).scope
 
     def scopes_of_file(self, file: str) -> list[Scope]:
         """Returns the project's scope, or for a file in a module that of each of its instances."""
-        folder = self._sources.module_of(file)
-        return [
-            level.scope for instance, level in self.levels.items() if (instance and instance.folder) == folder
-        ]
+        folder, scopes = self._sources.module_of(file), (level.scope for level in self.levels.values())
+        return [scope for scope in scopes if (scope.instance and scope.instance.folder) == folder]
 
     def opened_by(self, scope: Scope, written: str) -> Level:
         """Returns the instance at an address that a file has written, and opens it if that is still to do."""
@@ -111,7 +109,7 @@ class OpenInstances:
         own = (name for name, (level, *_) in self._copies.items() if level.scope is scope)
         names = [
             *(map(scope.instance.own_address, own) if scope.instance else own),
-            *self.levels[scope.instance].documents,
+            *self._level(scope.instance).documents,
         ]
         hint = did_you_mean(written, names, "an instance's address is `module`, a dot and its file's name")
         raise fatal("unknown-address", f'no file defines "{written}"', hint)
@@ -133,18 +131,22 @@ class OpenInstances:
     def where_set(self, scope: Scope, placeholder: Placeholder) -> tuple[FileReport, JsonPath] | None:
         """Finds where an input or an output gets its value. Returns None for an input that has its default."""
         if placeholder.kind == "var":
-            file, path = self.levels[scope.instance].file, ("inputs", placeholder.argument)
+            file, path = self._level(scope.instance).file, ("inputs", placeholder.argument)
         else:
             address, _, name = placeholder.argument.rpartition(".")
             file, path = self.opened_by(scope, address).outputs, ("outputs", name)
         return (file.report, path) if file and dig(file.data, *path) is not None else None
+
+    def _level(self, instance: Instance | None) -> Level:
+        return self.levels[instance.address if instance else None]
 
     def _file_that_may_make(self, address: Address, scope: Scope) -> Address | None:
         files = (file for file, (level, _) in self._files.items() if level.scope is scope)
         return next((file for file in files if f"{address}-".startswith(f"{file}-")), None)
 
     def _add(self, level: Level) -> None:
-        self.levels[instance := level.scope.instance] = level
+        instance = level.scope.instance
+        self.levels[instance.address if instance else None] = level
         for written, document in level.documents.items():
             if written.startswith(f"{MODULE}."):
                 address = full_address(instance, written)

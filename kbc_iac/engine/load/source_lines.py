@@ -7,8 +7,10 @@ from typing import NamedTuple
 from kbc_iac.model.code_file import CodeFile
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import LinesDown, Place
-from kbc_iac.model.json_values import JsonPath
+from kbc_iac.model.json_values import JsonPath, dig
 from kbc_iac.templates.collect_file_errors import FileReport
+from kbc_iac.templates.fill_placeholders import Instances
+from kbc_iac.templates.find_placeholders import Placeholder, scan
 from kbc_iac.templates.included_file import IncludedFile
 
 
@@ -85,6 +87,26 @@ def origin_of(resource: Resource, path: JsonPath) -> Origin:
         return Origin(source.source.file, ())
     document, written = lines.report.written_at((*source, *rest))
     return Origin(document.file, written)
+
+
+def origin_through_inputs(resource: Resource, path: JsonPath, instances: Instances) -> Origin:
+    """Like `origin_of`, but follows a value that is just one input of a module to where the instance sets it."""
+    origin, (report, at) = origin_of(resource, path), find_in_file(resource, path)
+    while (
+        report.instance
+        and not report.instance_file(at)
+        and isinstance(text := dig(report.unfilled_data, *at), str)
+    ):
+        match scan(text):
+            case [Placeholder(kind="var") as read] if found := instances.where_set(
+                instances.scope_of(report.instance), read
+            ):
+                report, at = found
+                document, written = report.written_at(at)
+                origin = Origin(document.file, written)
+            case _:
+                break
+    return origin
 
 
 def find_in_file(resource: Resource, path: JsonPath) -> tuple[FileReport, JsonPath]:

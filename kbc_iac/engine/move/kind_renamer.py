@@ -64,7 +64,9 @@ class Renamer:
     def new_texts(self, directory: Directory) -> dict[str, str | None]:
         """Returns the new text of each file that the rename changes. The old path of a renamed file maps to None."""
         own = directory.documents[self.old.root].file
-        yaml_files = {document.file for document in directory.documents.values()} | set(directory.test_files)
+        yaml_files = {document.file for document in directory.documents.values()} | set(
+            directory.sources.tests
+        )
         texts: dict[str, str | None] = {}
         for file in sorted(yaml_files | directory.users.keys()):
             if directory.sources.module_of(file):  # its addresses are its own

@@ -6,7 +6,7 @@ from functools import partial
 
 from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.move.kind_renamer import Renamer, replace_arguments
-from kbc_iac.files.read_files import included_path
+from kbc_iac.files.read_files import included_path, relative_path
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.json_values import leaves, with_value
@@ -37,7 +37,7 @@ def move_files(directory: Directory, moves: Mapping[str, str], renamer: Renamer)
     """Moves code files in memory and updates the paths to them. Returns each new text, and None for each old path."""
     resource_files = {document.file for document in directory.documents.values()}
     texts: dict[str, str | None] = dict.fromkeys(moves)
-    for file in sorted({*directory.users, *directory.test_files}):
+    for file in sorted({*directory.users, *directory.sources.tests}):
         try:
             text = replace_arguments(directory.files.text(file), "file", partial(_new_path, moves, file))
         except KbcIacError:
@@ -62,4 +62,4 @@ def _new_path(moves: Mapping[str, str], file: str, path: str) -> str:
     file = moves.get(file, file)
     if included_path(file, path) == target:
         return path
-    return posixpath.relpath(f"/{target}", posixpath.dirname(f"/{file}"))
+    return relative_path(file, target)

@@ -20,6 +20,7 @@ from kbc_iac.engine.pull.decompiled import (
 from kbc_iac.engine.pull.kind_puller import Puller
 from kbc_iac.engine.pull.pull_progress import FileEdit, PullState
 from kbc_iac.engine.pull.safe_unique_names import NewFiles
+from kbc_iac.files.read_files import relative_path
 from kbc_iac.model.json_values import Json, JsonObject, leaves
 from kbc_iac.syntax.read.document import parse_document
 from kbc_iac.syntax.write.dump_yaml import INDENT, after_dash, dump_yaml
@@ -84,7 +85,7 @@ class DataWriter:
         return self._files.free_path(stem, self._suffix + extension)
 
     def relative_path(self, file: str) -> str:
-        return posixpath.relpath(f"/{file}", posixpath.dirname(f"/{self._edit.file}"))
+        return relative_path(self._edit.file, file)
 
     def _fields(self, fields: Fields) -> JsonObject:
         written: JsonObject = {}
@@ -97,8 +98,11 @@ class DataWriter:
         return written
 
     def _add_code_file(self, name: str, extension: str, text: str) -> str:
+        return self.new_code_file(name, extension, self.text(text))
+
+    def new_code_file(self, name: str, extension: str, written: str) -> str:
         file = self._files.code_path(self._edit.file, name, self._suffix + extension)
-        self._edit.texts[file] = self.text(text)
+        self._edit.texts[file] = written
         return self.relative_path(file)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from kbc_iac.engine.pull.decompiled import in_raw_form
@@ -9,18 +10,21 @@ from kbc_iac.engine.pull.decompiled_to_text import DataWriter, add_to_list, new_
 from kbc_iac.engine.pull.kind_puller import Puller
 from kbc_iac.engine.pull.merge_with_live import from_comparable
 from kbc_iac.engine.pull.name_secrets import SecretNamer
+from kbc_iac.engine.pull.place_overrides import OverridePlace, differs_elsewhere
 from kbc_iac.engine.pull.pull_progress import FileEdit, PullState
 from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.engine.pull.safe_unique_names import NewFiles
+from kbc_iac.engine.pull.update_copies_of_parts import CopiesOfParts
+from kbc_iac.engine.pull.update_copy import CopyUpdater
 from kbc_iac.engine.pull.update_existing_file import DataUpdater
 from kbc_iac.engine.pull.update_overrides import FileInEnvironment
 from kbc_iac.engine.pull.update_values_with_placeholders import TextUpdater
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.diagnostics import Place, fatal
-from kbc_iac.model.json_values import leaves, pointer_text
+from kbc_iac.model.json_values import JsonObject, leaves, pointer_text, with_entry
 from kbc_iac.syntax.read.document import parse_document
 from kbc_iac.syntax.write.rewrite import rewrite
+from kbc_iac.templates.override_markers import REMOVE
 
 
 class Attempt:
@@ -42,6 +46,9 @@ class Attempt:
             self._inserters[kind] = puller.reference_inserter(self.after)
         changed = {self.before.addresses[key].root for key in state.merges}
         changed |= {self.after.addresses[key].root for key in imported}
+        self._edited: dict[
+            str, JsonObject
+        ] = {}  # by file; the resources of an instance all edit its one file
         secrets = SecretNamer(state, self.after)
         self.edits = {str(address): self._start_edit(address, secrets) for address in sorted(changed)}
 
@@ -52,9 +59,7 @@ class Attempt:
         if edit.is_new:
             self._write_new_file(edit, puller, writer)
         elif edit.address not in directory.documents:
-            message = "it is one of the copies that `for_each` makes, and an override would change them all"
-            hint = "write ${each.value.FIELD} for what differs, and set that in this environment's variable"
-            raise fatal("cannot-edit", message, hint, Place(edit.file))
+            self._update_copy(edit, puller, writer)
         elif self.after.by_file.get(edit.address):
             self._update_file(edit, puller, writer)
         elif self.state.as_override and directory.shared_with(edit.address):
@@ -83,7 +88,8 @@ class Attempt:
         state, new_path = self.state, self._files.paths.get(address)
         index = self.after if new_path else self.before
         own = index.keys.get(address) or index.by_file[address][0]  # a file may define nothing but parts
-        edit = FileEdit(address, own, new_path or state.resources[own].file, is_new=bool(new_path))
+        file = new_path or self._directory.documents[self._directory.file_of(address)].file
+        edit = FileEdit(address, own, file, is_new=bool(new_path))
         for key in self.before.by_file.get(address, ()):
             rules, resource = state.pullers[key.kind].rules, state.resources[key]
             normal = rules.comparable(resource.content, rules.ignored_paths(key))
@@ -106,19 +112,61 @@ class Attempt:
     def _update_file(self, edit: FileEdit, puller: Puller[Any], writer: DataWriter) -> None:
         before, after = (puller.decompile(edit.address, index) for index in (self.before, self.after))
         file = FileInEnvironment(self._directory, edit.address, as_override=self.state.as_override)
-        wanted = DataUpdater(file, TextUpdater(self.state, edit, writer), writer).update(before, after)
+        copies = CopiesOfParts(self.state, edit, writer, file, partial(self._differs_elsewhere, edit))
+        texts = TextUpdater(self.state, edit, writer)
+        wanted = DataUpdater(file, texts, writer, None if self.state.as_override else copies).update(
+            before, after
+        )
         wanted = add_to_list(wanted, "ignore", map(pointer_text, edit.blanked), puller.sections)
-        data, old_texts = file.data_that_gives(wanted), self._directory.files.known
-        edit.texts[edit.file] = writer.add_int_tags(rewrite(file.document, data), data)
+        self._write_data(edit, writer, copies.added_to(file.data_that_gives(wanted)))
+
+    def _update_copy(self, edit: FileEdit, puller: Puller[Any], writer: DataWriter) -> None:
+        place, as_override = OverridePlace.of(self._directory, edit.address), self.state.as_override
+        data = self._edited.get(edit.file, self._directory.documents[place.owner].data)
+        is_only_here = as_override and bool(self._directory.shared_with(place.owner))
+        if not self.after.by_file.get(edit.address):
+            self._write_data(
+                edit, writer, with_entry(data, place.path(is_only_here=is_only_here), {REMOVE: True})
+            )
+            return
+        is_only_here = as_override or self._differs_elsewhere(edit)
+        copy = CopyUpdater(self.state, edit, writer, place.path(is_only_here=is_only_here))
+        wanted = copy.update(*(puller.decompile(edit.address, index) for index in (self.before, self.after)))
+        wanted = add_to_list(wanted, "ignore", map(pointer_text, edit.blanked), puller.sections)
+        for name, value in copy.inputs.items():
+            data = with_entry(data, place.path_of_input(name, is_only_here=is_only_here), value)
+        is_only_here |= copy.drops_variable and bool(self._directory.shared_with(place.owner))
+        path = place.path(is_only_here=is_only_here)
+        self._write_data(edit, writer, with_entry(data, path, copy.override_for(wanted, path) or None))
+
+    def _differs_elsewhere(self, edit: FileEdit) -> bool:
+        before, after = self.before, self.after
+        return any(
+            differs_elsewhere(
+                self._directory, before.addresses[key], before.contents[key], after.contents[key]
+            )
+            for key in before.by_file[edit.address]
+            if key in after.contents
+        )
+
+    def _write_data(self, edit: FileEdit, writer: DataWriter, data: JsonObject) -> None:
+        self._edited[edit.file] = data
+        document, old_texts = (
+            self._directory.documents[self._directory.file_of(edit.address)],
+            self._directory.files.known,
+        )
+        edit.texts[edit.file] = writer.add_int_tags(rewrite(document, data), data)
         edit.texts = {path: text for path, text in edit.texts.items() if text != old_texts.get(path)}
 
     def _unused_files(self, texts: Mapping[str, str | None]) -> set[str]:
         directory, used = self._directory, dict(self._directory.includes)
         sources = replace(directory.sources, files=directory.files.with_texts(texts))
         for edit in (edit for edit in self.edits.values() if not edit.is_new):
-            text = texts.get(edit.file, directory.documents[edit.address].text)
-            used[edit.address] = sources.included_files(parse_document(text, edit.file)) if text else set()
-        return set().union(*directory.includes.values()).difference(*used.values())
+            owner = directory.file_of(edit.address)
+            text = texts.get(edit.file, directory.documents[owner].text)
+            used[owner] = sources.included_files(parse_document(text, edit.file)) if text else set()
+        unused = set().union(*directory.includes.values()).difference(*used.values())
+        return {file for file in unused if not directory.sources.module_of(file)}
 
     def _settings_texts(self, texts: Mapping[str, str | None]) -> dict[str, str]:
         settings, environment = self._directory.settings_editor(), self._directory.environment
@@ -134,7 +182,11 @@ class Attempt:
         if gone := self.before.all_addresses() - self.after.all_addresses():
             after = self._directory.with_texts(texts)
             # What is only left out of this environment keeps its ids in the others, and so do its parts.
-            kept = tuple(f"{address}." for address in gone if after.definition_path(address) is not None)
+            kept = tuple(
+                f"{address}."
+                for address in gone
+                if after.definition_path(address) is not None or address.root not in self._directory.documents
+            )
             for address in gone:
                 only_in = environment.name if f"{address}.".startswith(kept) else None
                 settings.rename_ids(address, None, only_in)

@@ -9,16 +9,18 @@ from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.pull.decompiled_to_text import add_to_list
 from kbc_iac.engine.pull.edit_files import Attempt
 from kbc_iac.engine.pull.make_variables import MadeVariables
+from kbc_iac.engine.pull.place_overrides import OverridePlace
 from kbc_iac.engine.pull.pull_progress import PullState
 from kbc_iac.engine.pull.update_overrides import FileInEnvironment
 from kbc_iac.engine.pull.verify_edits import changed_environments
-from kbc_iac.model.address import Address
+from kbc_iac.model.address import MODULE, Address
 from kbc_iac.model.check_findings import Finding, to_diagnostics
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Diagnostic, Place, in_order, warning
-from kbc_iac.model.json_values import pointer_text
+from kbc_iac.model.json_values import pointer_text, with_entry
 from kbc_iac.model.pull_notes import PullNote, PullNotes
+from kbc_iac.syntax.read.document import parse_document
 from kbc_iac.syntax.write.rewrite import rewrite
 
 
@@ -58,7 +60,10 @@ def finish_pull(start: Start, attempt: Attempt, after: Directory, texts: dict[st
     texts = {**made.texts, **texts}
     allowed = _new_findings(state, start.with_twins, after) if texts else {}
     for address, codes in allowed.items():
-        texts[after.documents[address].file] = _allow(state, after, Address(address), codes)
+        if address in after.documents:
+            texts[after.documents[address].file] = _allow(state, after, Address(address), codes)
+        else:
+            texts |= _allow_in_instance(state, after, Address(address), codes, texts)
     texts |= {file: text for file, text in after.settings.files.texts.items() if text != settings[file]}
     masker = Masker({"before": dict(before.desired.sensitive), "after": dict(after.desired.sensitive)})
     reports = (report for puller in state.pullers.values() for report in puller.report(after).items())
@@ -85,7 +90,7 @@ def finish_pull(start: Start, attempt: Attempt, after: Directory, texts: dict[st
 def _new_findings(state: PullState, before: Directory, after: Directory) -> dict[str, list[str]]:
     """Returns, for each file, the codes of the warnings and errors that the pull has introduced."""
     new = _finding_codes(state, after)
-    old = _finding_codes(state, before) if new.keys() & before.documents.keys() else {}
+    old = _finding_codes(state, before) if before.documents else {}
     return {address: sorted(added) for address in new if (added := new[address] - old.get(address, set()))}
 
 
@@ -99,10 +104,13 @@ def _finding_codes(state: PullState, directory: Directory) -> dict[str, set[str]
         if finding.severity != "note" and not finding.is_allowed_in(resource):
             entry = finding.allow_entry
             can_be_written = masker.text(entry) == entry and "${" not in entry
-            codes[directory.defined_in(resource)].add(entry if can_be_written else finding.code)
+            codes[resource.address.root if resource.instance else directory.defined_in(resource)].add(
+                entry if can_be_written else finding.code
+            )
     for diagnostic in directory.desired.warnings:
         for address in directory.users.get(diagnostic.file or "", ()):
-            codes[address].add(diagnostic.code)
+            if Address(address).kind != MODULE:  # an instance has no `allow`
+                codes[address].add(diagnostic.code)
     return codes
 
 
@@ -116,6 +124,17 @@ def _allow(state: PullState, after: Directory, address: Address, codes: list[str
             wanted = add_to_list(file.seen, "allow", codes, state.sections)
             return rewrite(document, file.data_that_gives(wanted))
     return rewrite(document, add_to_list(document.data, "allow", codes, state.sections))
+
+
+def _allow_in_instance(
+    state: PullState, after: Directory, address: Address, codes: list[str], texts: Mapping[str, str | None]
+) -> dict[str, str]:
+    place, seen = OverridePlace.of(after, address), after.report(address).unfilled_data
+    document = after.documents[place.owner]
+    document = parse_document(texts.get(document.file) or document.text, document.file)
+    path = (*place.path(is_only_here=state.as_override or state.as_variables), "allow")
+    allow = add_to_list(seen, "allow", codes, state.sections)["allow"]
+    return {document.file: rewrite(document, with_entry(document.data, path, allow))}
 
 
 def _warnings(attempt: Attempt, after: Directory) -> Iterator[Diagnostic]:
@@ -134,7 +153,7 @@ def _warnings(attempt: Attempt, after: Directory) -> Iterator[Diagnostic]:
             continue
         old, urls = state.resources.get(key), resource.content.webhooks
         is_new = set(urls).difference(old.content.webhooks if old else ())
-        if is_new and any(url in after.documents[resource.address.root].text for url in urls):
+        if is_new and any(url in after.documents[after.defined_in(resource)].text for url in urls):
             message = f"{resource.address} has a webhook URL, and anyone who reads the file can post to it"
             hint = "move it to a variable that `sensitive` lists, and supply that as KBC_VAR_NAME"
             yield warning("webhook-in-file", message, hint, Place(edits[resource.address.root].file))

@@ -13,7 +13,7 @@ from kbc_iac.compare.differences import differences
 from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.compare.match_list_items import matching_path
 from kbc_iac.engine.edit.project_in_memory import Directory
-from kbc_iac.engine.load.source_lines import origin_of
+from kbc_iac.engine.load.source_lines import origin_through_inputs
 from kbc_iac.engine.pull.keep_placeholders import AmbiguousChangeError, change_text
 from kbc_iac.engine.pull.name_variables import VariableNamer, is_shareable
 from kbc_iac.engine.pull.pull_progress import PullState
@@ -105,7 +105,9 @@ class _Maker:
                 and _is_single_value(found)
                 and (path := matching_path(found.path, files, document))
             ):
-                origin = origin_of(resource, by_index(document, path))
+                origin = origin_through_inputs(
+                    resource, by_index(document, path), self._directory.scope.instances
+                )
                 if address := self._addresses.get(origin.file):  # and so not a code file, or a module's
                     data = self._directory.documents[address].data
                     if written_at := _locate(data, origin.path, self._spellings(found.after), found.after):

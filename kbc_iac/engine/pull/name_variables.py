@@ -29,7 +29,7 @@ def is_shareable(old: Json, new: Json, environments: Collection[str]) -> bool:
 class VariableNamer:
     def __init__(self, directory: Directory) -> None:
         settings = directory.settings
-        texts = map(directory.files.text, [*directory.users, *directory.test_files])
+        texts = map(directory.files.text, [*directory.users, *directory.sources.tests])
         # A name may be used and not declared, if CI supplies its value.
         used = (use.argument for text in texts for use in placeholders_in(text) if use.kind == "var")
         supplied = (name.removeprefix(ENVIRON_PREFIX) for name in directory.environ if ENVIRON_PREFIX in name)

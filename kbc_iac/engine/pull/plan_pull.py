@@ -97,7 +97,7 @@ def _set_aside(attempt: Attempt, bad: BadEdit) -> None:
 def _leave_to_user(attempt: Attempt, address: str, cause: Diagnostic) -> None:
     """Gives up on a resource whose file could not be edited safely, and tells the user what to change by hand."""
     state, before, after = attempt.state, attempt.before, attempt.after
-    if state.as_override and address not in state.without_variables:
+    if (state.as_override or attempt.edits[address].has_copy) and address not in state.without_variables:
         state.without_variables.add(address)  # one way is left to try
         return
     reasons, sensitive = [cause.message], state.directory.desired.sensitive

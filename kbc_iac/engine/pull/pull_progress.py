@@ -30,6 +30,8 @@ class FileEdit:
     is_new: bool
     texts: dict[str, str | None] = field(default_factory=dict)  # by file; None removes the file
     variables: dict[str, Json] = field(default_factory=dict)  # new values for this environment
+    sets_inputs: bool = False
+    has_copy: bool = False  # whether it changes a module's resource, or one copy of a `for_each`
     accepted_ciphers: list[tuple[str, str]] = field(default_factory=list)  # a secret's name, and a digest
     new_secrets: list[str] = field(default_factory=list)
     blanked: list[Pointer] = field(default_factory=list)  # secrets in places that take no ${secret.NAME}

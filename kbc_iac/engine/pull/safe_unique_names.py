@@ -74,7 +74,7 @@ class NewFiles:
     def __init__(self, directory: Directory, index: ResourceIndex, live: Mapping[ResourceKey, LiveResource]):
         self.index = index
         self.paths: dict[str, str] = {}  # the new resource files, by address
-        self._live = live
+        self._live, self._module_of = live, directory.sources.module_of
         self._root, self._filter = directory.files.root, FileFilter(directory.settings.exclude)
         in_use = (*directory.documents, *(resource.address for resource in index.in_files.values()))
         self._addresses = {address.casefold() for address in in_use}
@@ -129,7 +129,7 @@ class NewFiles:
             parent, name = posixpath.split(folder)
             path, existing = self._root / folder, self._listing(parent).get(name.casefold())
             is_free = existing is None or (existing == name and path.is_dir() and not path.is_symlink())
-            self._usable[folder] = is_free and self._filter.includes(folder)
+            self._usable[folder] = is_free and self._filter.includes(folder) and not self._module_of(folder)
         return self._usable[folder]
 
     def _listing(self, folder: str) -> dict[str, str]:

@@ -1,5 +1,7 @@
 """Edits a change from Keboola into the data of an existing file, and leaves the rest as the user wrote it."""
 
+from typing import Protocol
+
 from kbc_iac.compare.equality import same
 from kbc_iac.compare.three_way_merge import interleaved
 from kbc_iac.engine.pull.decompiled import (
@@ -13,10 +15,10 @@ from kbc_iac.engine.pull.decompiled import (
     without_markers,
 )
 from kbc_iac.engine.pull.decompiled_to_text import DataWriter
-from kbc_iac.engine.pull.update_overrides import FileInEnvironment
 from kbc_iac.engine.pull.update_values_with_placeholders import TextUpdater
-from kbc_iac.model.diagnostics import fatal
+from kbc_iac.model.diagnostics import Place, fatal
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, leaves
+from kbc_iac.syntax.read.document import Document
 from kbc_iac.syntax.write.pair_list_items import pair_list_items
 from kbc_iac.templates.find_placeholders import Placeholder, escape, scan
 
@@ -25,11 +27,29 @@ _BY_HAND = "make the change by hand"
 _CONDITIONS = ("for_each", "environments")
 
 
+class SeenFile(Protocol):
+    document: Document
+    seen: JsonObject  # the data to edit
+
+    def place(self, path: JsonPath) -> Place: ...
+
+
+class Copies(Protocol):
+    """Takes over the list items that a `for_each` makes."""
+
+    def in_list(self, path: JsonPath, compiled: list[Json]) -> tuple[dict[int, int], dict[int, JsonPath]]:
+        """For the indexes of a compiled list: where the file has the items that it writes out, and the copies."""
+
+    def update(self, copy: JsonPath, before: Decompiled, after: Decompiled | None) -> None: ...
+
+
 class DataUpdater:
     """Compares a resource before and after a change in Keboola, and makes the same change in its file's data."""
 
-    def __init__(self, file: FileInEnvironment, texts: TextUpdater, writer: DataWriter) -> None:
-        self._file, self._texts, self._writer = file, texts, writer
+    def __init__(
+        self, file: SeenFile, texts: TextUpdater, writer: DataWriter, copies: Copies | None = None
+    ) -> None:
+        self._file, self._texts, self._writer, self._copies = file, texts, writer, copies
         # An item that leaves one list and enters another has moved, and keeps how it was written.
         self._left: dict[str, tuple[Json, Decompiled, JsonPath]] = {}  # by identity
         self._entered: list[tuple[list[Json], int]] = []
@@ -104,6 +124,10 @@ class DataUpdater:
     def _items(self, written: list[Json], before: list[Json], after: list[Json], path: JsonPath) -> Json:
         positions = _written_positions(written, without_markers(before))
         matches = pair_list_items(without_markers(before), without_markers(after))
+        if self._copies:
+            written_out, copies = self._copies.in_list(path, without_markers(before))
+            positions |= written_out
+            matches, after = self._without_changes_to(copies, before, list(zip(matches, after, strict=True)))
         kept = dict(zip(matches, after, strict=True))
         for index, item in enumerate(before):
             if index not in positions and not _is_same(item, kept.get(index, _ABSENT)):
@@ -125,6 +149,20 @@ class DataUpdater:
         result = [items[at] for at in interleaved(order, [at for at in range(len(written)) if at in items])]
         self._entered += ((result, at) for at, item in enumerate(result) if _identity(item))
         return result
+
+    def _without_changes_to(
+        self, copies: dict[int, JsonPath], before: list[Json], after: list[tuple[int | None, Json]]
+    ) -> tuple[list[int | None], list[Json]]:
+        """Hands each changed copy over, and returns the new list as if those had not changed."""
+        for index, copy in copies.items():
+            at = next((at for at, (match, _) in enumerate(after) if match == index), None)
+            if self._copies and (at is None or not _is_same(before[index], after[at][1])):
+                self._copies.update(copy, before[index], None if at is None else after.pop(at)[1])
+                earlier = (
+                    at + 1 for at, (match, _) in enumerate(after) if match is not None and match < index
+                )
+                after.insert(max(earlier, default=0) if at is None else at, (index, before[index]))
+        return [match for match, _ in after], [item for _, item in after]
 
     def _check_no_variable(self, written: Json, path: JsonPath) -> None:
         """Raises if a value that is about to be replaced uses a variable, which other environments would then lose."""
@@ -157,11 +195,11 @@ def _written_positions(written: list[Json], compiled: list[Json]) -> dict[int, i
     is_conditional = any(dig(item, key) is not None for item in written for key in _CONDITIONS)
     if len(written) == len(compiled) and not is_conditional:
         return {index: index for index in range(len(written))}
-    positions = {_label(item): index for index, item in enumerate(written) if dig(item, "for_each") is None}
-    labels = enumerate(map(_label, compiled))
+    positions = {label_of(item): index for index, item in enumerate(written) if dig(item, "for_each") is None}
+    labels = enumerate(map(label_of, compiled))
     return {index: positions[label] for index, label in labels if label is not None and label in positions}
 
 
-def _label(item: Json) -> str | None:
+def label_of(item: Json) -> str | None:
     labels = (str(item[key]) for key in ("key", "id", "name") if isinstance(item, dict) and key in item)
     return next(labels, item if isinstance(item, str) else None)  # a bare name, as in `columns: [id]`

@@ -38,7 +38,7 @@ class FileInEnvironment:
         self._copy = self._expand(self.document.data) if as_override or self._patterns else None
         overrides = (self.document.data["overrides"][pattern] for pattern in self._patterns)
         lists = {entry for override in overrides for entry in self._merger.lists_in(override)}
-        self._patched_lists = {path for path, _ in lists if (path, False) not in lists}
+        self._replaced_lists = {path for path, merges in lists if not merges}
         self.seen: JsonObject = self._copy.data if self._copy else self.document.data
 
     def place(self, path: JsonPath) -> Place:
@@ -137,7 +137,7 @@ class FileInEnvironment:
     def _change_items(self, base: Json, before: Json, after: Json, path: FieldPath, only_for: str) -> Json:
         written, old, new = (self._by_key(side, path[-1]) for side in (base, before, after))
         if not all(isinstance(key, str) for key in (*old, *new)):
-            if only_for or path not in self._patched_lists:
+            if only_for or path in self._replaced_lists:
                 return base
             old = dict(enumerate(before))
             written, new = _by_origin(base, before, "written"), _by_origin(after, before, "new")

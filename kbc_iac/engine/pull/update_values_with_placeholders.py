@@ -10,6 +10,7 @@ from kbc_iac.compare.align_sequences import Alignment
 from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.pull.decompiled import Script
 from kbc_iac.engine.pull.decompiled_to_text import DataWriter
+from kbc_iac.engine.pull.inline_placeholders import Inliner
 from kbc_iac.engine.pull.keep_placeholders import AmbiguousChangeError, change_text
 from kbc_iac.engine.pull.pull_progress import FileEdit, PullState
 from kbc_iac.engine.pull.update_overrides import with_override
@@ -18,16 +19,30 @@ from kbc_iac.model.diagnostics import KbcIacError, Place, fatal
 from kbc_iac.model.json_values import Json, JsonObject
 from kbc_iac.settings.variable_values import ENVIRON_PREFIX, Variable
 from kbc_iac.syntax.code.split_script import ScriptFile, split_script
+from kbc_iac.templates.fill_placeholders import Interpolator
 from kbc_iac.templates.find_placeholders import Placeholder, placeholders_in, scan
 
 
 class TextUpdater:
     """Updates the texts of one resource file without losing their placeholders. May change code files and variables."""
 
-    def __init__(self, state: PullState, edit: FileEdit, writer: DataWriter) -> None:
+    def __init__(
+        self, state: PullState, edit: FileEdit, writer: DataWriter, inlined: Inliner | None = None
+    ) -> None:
+        """`inlined` is given for a copy or a module's resource, and has its code files and its inputs."""
         self._state, self._edit, self._writer = state, edit, writer
-        self._directory, self._files = state.directory, state.directory.files
-        self._frozen_files = _used_elsewhere(state.directory, edit.address) if state.as_override else set()
+        self._directory = directory = state.directory
+        self._files, self._variables, self._frozen_files = directory.files, directory.variables, set[str]()
+        if inlined:
+            self._files = directory.files.with_texts(inlined.stand_in_files)
+            inputs = {name: Variable(value, "defaults", False) for name, value in inlined.inputs.items()}
+            self._variables = directory.variables | inputs
+        else:
+            self._frozen_files = {
+                file for file in directory.includes[edit.address] if directory.sources.module_of(file)
+            }
+            self._frozen_files |= _used_elsewhere(directory, edit.address) if state.as_override else set()
+        self.drops_variable = False  # whether Keboola's value has taken the place of a variable
 
     def update(self, written: str, wanted: str, place: Place) -> str:
         """Edits a text so that it gives the wanted value once its placeholders are filled in, and returns it."""
@@ -62,9 +77,11 @@ class TextUpdater:
         if any(item.kind == "var" and item.argument in sensitive for item in variables):
             return False
         paths = (item.argument for item in placeholders_in(written) if item.kind == "file")
+        drops_variable = self._edit.address in self._state.without_variables and bool(variables)
+        self.drops_variable |= drops_variable
         return (
             (self._state.as_override and "${each." in written)
-            or (self._edit.address in self._state.without_variables and bool(variables))
+            or drops_variable
             or any(included_path(file, path) in self._frozen_files for path in paths)
         )
 
@@ -77,9 +94,7 @@ class TextUpdater:
             self._edit.texts[file] = self.update(written, value + ending, Place(file))
         elif placeholder.kind == "var":
             name = placeholder.argument
-            self._edit.variables[name] = value_for_variable(
-                name, self._directory.variables[name], value, place
-            )
+            self._edit.variables[name] = value_for_variable(name, self._variables[name], value, place)
         else:
             raise _ambiguous(placeholder, place)
 
@@ -100,16 +115,14 @@ class TextUpdater:
         if "${each." in placeholder.argument:
             raise _ambiguous(placeholder, Place(file))
         if placeholder.kind == "var":
-            value = self._directory.variables[placeholder.argument].value
+            value = self._variables[placeholder.argument].value
             return value if isinstance(value, str) else json.dumps(value)
         if placeholder.kind == "file":
             included = included_path(file, placeholder.argument)
             return self._fill(self._files.text(included).removesuffix("\n"), included)
-        if placeholder.kind == "ref":
-            address, _, attribute = placeholder.argument.rpartition(".")
-            target = self._directory.address_book[address]
-            return target.id if attribute == "id" else target.attribute(address, attribute)
-        return self._directory.environment_name if placeholder.kind == "env" else str(placeholder)
+        if placeholder.kind in ("ref", "env"):
+            return Interpolator(self._directory.scope, file, []).text(str(placeholder))
+        return str(placeholder)
 
 
 def value_for_variable(name: str, variable: Variable, value: Json, place: Place | None = None) -> Json:

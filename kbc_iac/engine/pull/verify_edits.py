@@ -16,7 +16,7 @@ from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
 from kbc_iac.model.json_values import serialized
 
-_DIFFERS_BY_ENVIRONMENT = re.compile("environments|for_each|overrides")
+_DIFFERS_BY_ENVIRONMENT = re.compile("environments|for_each|overrides|resources")
 
 
 class BadEdit(NamedTuple):
@@ -95,15 +95,15 @@ def _wrong_results(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
             comparable = partial(rules[key.kind].comparable, ignore=rules[key.kind].ignored_paths(key))
             if same(comparable(resource.content), comparable(meant)):
                 continue
-        file = before.defined_in(state.resources[key]) if key in state.resources else address.root
-        yield from _blame(attempt, BadEdit(file, f"{address} would not match Keboola exactly", key))
+        yield from _blame(attempt, BadEdit(address.root, f"{address} would not match Keboola exactly", key))
     # No resource may change in a kind that is not pulled, and with --as-override, none in another environment.
     for old, new in [(before, after), *(_other_environments(before, after) if state.as_override else ())]:
         # The files may not compile in another environment, as when a variable is supplied only in CI.
         for resource in () if old.errors or new.errors else old.changed_in(new):
             key = resource.content.key
             if old is not before or key.kind not in state.pullers:
-                file = (old if key in old.desired.resources else new).defined_in(resource)
+                owner = (old if key in old.desired.resources else new).defined_in(resource)
+                file = resource.address.root if resource.address.root in attempt.edits else owner
                 reason = f"{resource.address} would change in {old.environment_name} too"
                 yield from _blame(attempt, BadEdit(file, reason))
 
@@ -111,14 +111,18 @@ def _wrong_results(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
 def _blame(attempt: Attempt, result: BadEdit) -> list[BadEdit]:
     """Finds the edits to blame for a wrong file. Checks edits to shared variables and included files first."""
     directory, edits, address = attempt.state.directory, attempt.edits, result.address
-    if address not in directory.documents:
+    if address not in directory.documents and address not in attempt.before.by_file:
         return [result]
-    files = {directory.documents[address].file, *directory.includes[address]}
+    owner = directory.file_of(address)
+    files = {directory.documents[owner].file, *directory.includes[owner]}
     text = "".join(map(directory.files.text, files))
 
     def through_shared(edit: FileEdit, user: str) -> list[BadEdit]:
         variables = [f"${{var.{name}}}" for name in edit.variables]
-        sources = [variable for variable in variables if variable in text] + sorted(files & edit.texts.keys())
+        sources = [variable for variable in variables if variable in text]
+        if edit.file == directory.documents[owner].file:  # another resource of the same instance, or this one
+            sources += ["an input"] if edit.sets_inputs else []
+        sources += sorted(files & edit.texts.keys() - {edit.file})
         reasons = (f"the value comes from {source}, and {user} would change with it" for source in sources)
         return [BadEdit(edit.address, reason) for reason in reasons]
 
@@ -127,5 +131,5 @@ def _blame(attempt: Attempt, result: BadEdit) -> list[BadEdit]:
         return blamed
     if address in edits:
         return through_shared(replace(edits[address], texts={}), f"another place in {address}") or [result]
-    suspects = [edit for edit in others if edit.address in text] or list(edits.values())
+    suspects = [edit for edit in others if edit.address in text or edit.file in files] or list(edits.values())
     return [BadEdit(edit.address, f"{address} depends on what the edit would change") for edit in suspects]

@@ -2,6 +2,7 @@ import json
 import stat
 
 import pytest
+import yaml
 
 from tests.support.copies import files_of
 
@@ -401,7 +402,7 @@ def test_an_included_file_takes_its_change(world, changed_lines):
     assert changed_lines(world, "pull") == {"apps/job/code.py": ["- print(1)", "+ print(2)"]}
 
 
-def test_rows_for_other_environments_stay_and_repeated_ones_are_left_to_the_user(files, changed_lines):
+def test_rows_for_other_environments_stay_and_a_repeated_one_gets_its_own_override(files, changed_lines):
     rows = (
         "  - {key: trial, environments: [dev]}\n  - {for_each: [a, b], name: '${each.key}'}\n  - key: items"
     )
@@ -410,8 +411,8 @@ def test_rows_for_other_environments_stay_and_repeated_ones_are_left_to_the_user
     files.ui.on("PUT", DB, "/rows/items", name="Lines")
     assert changed_lines(files, "pull") == {DB_FILE: ["- name: Items", "+ name: Lines"]}
     files.ui.on("PUT", DB, "/rows/a", name="First")
-    assert changed_lines(files, "pull", code=1) == {}
-    assert 'rows.a.name is "a" in the files and "First" in Keboola' in files.last.text
+    files.run("pull").expect(0)
+    assert yaml.safe_load(files.read(DB_FILE))["rows"][1]["copies"] == {"a": {"name": "First"}}
 
 
 def test_a_change_that_would_break_another_environment_is_left_to_the_user(files, changed_lines):

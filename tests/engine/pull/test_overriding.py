@@ -95,9 +95,9 @@ def test_a_plain_pull_puts_each_field_where_it_came_from(files, changed_lines):
     [
         ("overrides: {'*': {name: All}}\n", lambda ui: ui.update(DB, name="New"), "overrides.*"),
         (
-            "  - {for_each: [a, b], name: '${each.key}'}\n",
+            "  - {for_each: [a, b], name: '${each.key} in ${env.name}'}\n",
             lambda ui: ui.on("PUT", DB, "/rows/a", name="New"),
-            "not written out",
+            "may differ between environments",
         ),
     ],
 )
@@ -122,15 +122,13 @@ def test_a_variable_with_another_use_gives_way_to_the_value(files, changed_lines
     assert_in_step(files)
 
 
-def test_a_repeated_resource_is_left_to_the_user(world, changed_lines):
+def test_a_repeated_resource_gets_an_override_for_its_copy_and_cannot_be_renamed(world, changed_lines):
     world.write(
         {"x.yaml": "kind: config\ncomponent: keboola.ex-db-mysql\nid: db\nname: Old\nfor_each: [a]\n"}
     )
     world.apply()
     world.ui.update(DB, name="New")
-    for flags in ([], ["--as-override"]):
-        assert changed_lines(world, "pull", *flags, code=1) == {}
-        world.last.expect(1, '"New" in Keboola', "${each.value.FIELD}")
+    assert changed_lines(world, "pull") == {"x.yaml": ["+ copies:", "+ a:", "+ name: New"]}
     for address in ("config.x", "config.x-a"):
         world.run("mv", address, "config.y").expect(1, "cannot-move", "for_each")
 

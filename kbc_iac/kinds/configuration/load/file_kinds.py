@@ -52,6 +52,7 @@ LAYOUT = FileLayout(
     referenced_lists=("rows",),
     merge_by={**dict.fromkeys((*_KEYED, "sets"), "id"), "blocks": "name", "codes": "name"},
     id_parents=frozenset((*_KEYED, "variables", "sets", "next")),
+    address_fields=("run", "shared"),
     user_named=("values", "column_metadata", "table_metadata", "metadata"),
     third_party=("parameters",),
     is_expression=_is_expression,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 from kbc_iac.compare.ignored_paths import without_ignored
@@ -112,7 +113,8 @@ class ConfigPuller(Puller[Config]):
 
     def files_removed_with(self, key: ResourceKey, address: Address) -> Iterator[str]:
         """Yields the test files of a flow, so that they are removed along with the flow."""
-        for file in self.directory.test_files if key.component in FLOWS else ():
+        sources = self.directory.sources
+        for file in filterfalse(sources.module_of, sources.tests) if key.component in FLOWS else ():
             with suppress(KbcIacError):  # `kbc-iac test` reports it
                 if dig(parse_document(self.directory.files.text(file), file).data, "flow") == address:
                     yield file
