@@ -13,6 +13,7 @@ from kbc_iac.commands.apply_plan import run_apply
 from kbc_iac.commands.create_branch import in_new_branch
 from kbc_iac.commands.project import Project
 from kbc_iac.engine.apply.applier import check_ready, has_work
+from kbc_iac.engine.plan.destroy import DestroyOptions
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.apply_outcome import Outcome
@@ -71,7 +72,10 @@ def apply_with_progress(
     report = partial(print_result, console=console(stderr=True))
     outcome = run_apply(project, session, plan, rollout, stop=stop, report=report, **limits)
     say()
-    print_outcome(outcome, console(), is_rollback=bool(plan.undoes))
+    command = (
+        "destroy" if isinstance(plan.options, DestroyOptions) else "rollback" if plan.undoes else "apply"
+    )
+    print_outcome(outcome, console(), command)
     return outcome
 
 

@@ -24,7 +24,7 @@ def command(
     full: bool,
     **plan_flags: Any,
 ) -> int:
-    """Remove all that this directory manages in one environment, or a branch.
+    """Remove all that is managed in one environment, or a branch.
 
     Configurations and flows go to the trash, and `rollback` brings them back. Buckets, tables and vault variables
     stay in Keboola, and are no longer managed.
@@ -66,7 +66,6 @@ def _destroy_environment(
             say(f'This removes everything that the owner "{project.owner}" manages in {name}.')
         exit_code = confirm_and_apply(project, session, plan, flags)
     if exit_code:
-        say("To finish, run destroy again. An apply would bring back what is deleted.")
         return exit_code
     if plan.has_changes:  # a release is not in the journal
         say(f"`kbc-iac rollback --env {name}` brings back what was deleted.")

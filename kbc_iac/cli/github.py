@@ -118,7 +118,10 @@ def apply(
 @options.lock_timeout
 @click.pass_obj
 def preview(job: Job, name: str, parallelism: int, lock_timeout: float) -> None:
-    """Apply an open pull request to its development branch, and delete the branches of closed ones."""
+    """Apply a pull request to its development branch.
+
+    It also deletes the branches of closed pull requests.
+    """
     from kbc_iac.cli.confirm_and_apply import confirm_and_apply
     from kbc_iac.github.preview_step import update_preview
 

@@ -46,7 +46,8 @@ def _get(arguments: tuple[str, ...], ref: str, path: str) -> None:
 def _update(arguments: tuple[str, ...], ref: str) -> None:
     """Replace modules/NAME with another version, unless it has been edited."""
     from kbc_iac.cli.output import say
-    from kbc_iac.commands.get_module import changed_files, update_module
+    from kbc_iac.commands.get_module import update_module
+    from kbc_iac.commands.module_folder import changed_files
 
     directory, name = _split(arguments, "the module's name")
     folder, _, origin, previous = update_module(directory, name, ref, os.environ)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from kbc_iac.commands.kept_schemas import KeptSchemas
 from kbc_iac.commands.project import Project, Workspace
 from kbc_iac.compare.mask_secrets import Masker
-from kbc_iac.flow_tests.find_tests import find_tests
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.content import CONFIG
 from kbc_iac.model.desired import Desired
@@ -31,7 +30,7 @@ def findings_by_environment(
         projects = workspace.projects(patterns or ["*"])
     except KbcIacError as failure:
         return {"": failure.diagnostics}
-    tests = find_tests(workspace.directory, workspace.settings) if with_tests else []
+    tests = list(workspace.sources.tests) if with_tests else []
     kept = KeptSchemas(workspace.directory)
     findings = {project.environment.name: in_order(_findings(project, tests, kept)) for project in projects}
     is_strict = workspace.settings.strict if strict is None else strict
@@ -56,9 +55,9 @@ def run_flow_tests(project: Project, address: str | None) -> "Results":
     """Runs the tests of one flow, or of all flows. Sensitive values are masked in any error."""
     from kbc_iac.flow_tests.run_tests import run_tests
 
-    desired, scope = project.compiled
+    workspace, (desired, scope) = project.workspace, project.compiled
     try:
-        return run_tests(desired.of_kind(CONFIG), scope, project.workspace.settings, address)
+        return run_tests(workspace.sources.tests, desired.of_kind(CONFIG), scope, workspace.settings, address)
     except KbcIacError as failure:
         raise KbcIacError(*Masker(desired.sensitive).diagnostics(failure.diagnostics)) from None
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from kbc_iac.flow_tests.build_scenario import scenario_of
 from kbc_iac.flow_tests.check_expectations import Mismatch, check_expectations
-from kbc_iac.flow_tests.find_tests import find_tests
 from kbc_iac.flow_tests.flow_under_test import TestedFlow, flows_by_address
 from kbc_iac.flow_tests.read_tests import Suite, find_flow, read_suites
 from kbc_iac.flow_tests.results import CaseResult, Coverage, Failure, Results, UntakenTransition
@@ -16,11 +15,13 @@ from kbc_iac.templates.fill_placeholders import Scope
 _NO_TIME = Mismatch((), "the flow reads the date, so the case or its file needs a `time`")
 
 
-def run_tests(desired: DesiredConfigs, scope: Scope, settings: Settings, address: str | None) -> Results:
+def run_tests(
+    files: Iterable[str], desired: DesiredConfigs, scope: Scope, settings: Settings, address: str | None
+) -> Results:
     flows = flows_by_address(desired)
     chosen = [find_flow(address, flows)] if address else flows.values()
     runs: dict[str, list[Run]] = {tested.resource.address: [] for tested in chosen}
-    suites, skipped = read_suites(find_tests(scope.files.root, settings), scope, settings, flows)
+    suites, skipped = read_suites(files, scope, settings, flows)
     cases = [
         _run_case(suite, index)
         for suite in suites

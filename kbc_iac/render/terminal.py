@@ -77,9 +77,9 @@ def print_result(result: Result, console: Console) -> None:
     print_styled(console, [_result_line(result)])
 
 
-def print_outcome(outcome: Outcome, console: Console, *, is_rollback: bool = False) -> None:
-    """Prints how an apply or rollback ended. After a failure, it also lists every change and says how to finish."""
-    command, options = ("rollback", ", with the same options") if is_rollback else ("apply", "")
+def print_outcome(outcome: Outcome, console: Console, command: str = "apply") -> None:
+    """Prints how an apply, rollback or destroy ended. After a failure, it lists every change and says how to finish."""
+    options = ", with the same options" if command == "rollback" else ""
     statuses = Counter[str](result.status for result in outcome.results)
     counts = ", ".join(f"{statuses[status]:,} {status}" for status in _STATUS_STYLES)
     notes = (f"{result.address}: {result.note}" for result in outcome.results if result.note)

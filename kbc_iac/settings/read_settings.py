@@ -1,18 +1,20 @@
 """Reads the settings files, and checks them against their schema and the rules that a schema cannot express."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from kbc_iac.files.find_files import keboola_cli_error
 from kbc_iac.files.read_files import is_reserved_on_windows, read_text
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, fatal, located, warning
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located, warning
 from kbc_iac.model.json_values import leaves
 from kbc_iac.settings.environment_filter import EnvironmentFilter, unknown_environment
 from kbc_iac.settings.find_included_files import find_included_files
 from kbc_iac.settings.settings_files import SETTINGS_FILE, SettingsFiles
 from kbc_iac.settings.settings_schema import FORMAT, Settings
+from kbc_iac.syntax.read_toml import check_format
 from kbc_iac.syntax.scalars import ambiguous_number, is_ambiguous_number
 from kbc_iac.syntax.schema_errors import describe_errors
 from kbc_iac.syntax.toml_line_numbers import fractions_in
@@ -25,7 +27,7 @@ def read_settings(directory: Path) -> Settings:
     if not path.is_file():
         raise KbcIacError(_not_a_project(directory))
     main = SettingsFiles({SETTINGS_FILE: read_text(path, SETTINGS_FILE)})
-    _check_format(main)
+    check_format(main.tables[SETTINGS_FILE], FORMAT, "the project", partial(main.place, "format"))
     included = {file: read_text(directory / file, file) for file in _included_files(directory, main)}
     return settings_from(SettingsFiles({**main.texts, **included}) if included else main)
 
@@ -125,19 +127,6 @@ def _warn_of_repeated_projects(settings: Settings) -> Iterator[Diagnostic]:
             message = f"{earlier} and {name} are the same project, so each one's apply undoes the other's"
             hint = "correct `project_id` and `token_env`"
             yield warning("same-project", message, hint, settings.place("environments", name))
-
-
-def _check_format(files: SettingsFiles) -> None:
-    """Raises for an unknown `format` in kbc-iac.toml. It runs first, as other formats may have other keys."""
-    written = files.tables[SETTINGS_FILE].get("format")
-    if type(written) is int and written == FORMAT:
-        return
-    if type(written) is int and written > FORMAT:
-        message = f"the project has format {written}, and this release reads {FORMAT}"
-        hint = "upgrade kbc-iac"
-    else:
-        message, hint = "the settings do not name a known format", f"start the file with `format = {FORMAT}`"
-    raise fatal("unknown-format", message, hint, files.place("format"))
 
 
 def _check_environment_names(settings: Settings) -> Iterator[Diagnostic]:

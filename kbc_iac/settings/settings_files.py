@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import tomli
-
-from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, fatal, location
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, location
 from kbc_iac.model.json_values import JsonObject, JsonPath, dig
+from kbc_iac.syntax.read_toml import parse_toml
 from kbc_iac.syntax.schema_errors import dotted
 from kbc_iac.syntax.toml_line_numbers import line_of
 
@@ -24,7 +23,7 @@ class SettingsFiles:
     @cached_property
     def tables(self) -> dict[str, JsonObject]:
         """What each file says. Raises if one is not TOML."""
-        return {file: _parse_toml(text, file) for file, text in self.texts.items()}
+        return {file: parse_toml(text, file) for file, text in self.texts.items()}
 
     def merged(self) -> JsonObject:
         """Returns the settings of all the files as one table. Raises if two files set the same key."""
@@ -84,12 +83,3 @@ class SettingsFiles:
 
 def _has_only_tables(value: object) -> bool:
     return isinstance(value, dict) and all(isinstance(child, dict) for child in value.values())
-
-
-def _parse_toml(text: str, file: str) -> JsonObject:
-    try:
-        return tomli.loads(text)
-    except (ValueError, RecursionError) as failure:
-        message = f"this is not valid TOML: {getattr(failure, 'msg', 'a value is too long or too deep')}"
-        hint = "text, also 006, needs straight quotes; spaces must be ordinary ones; a key is written once"
-        raise fatal("invalid-toml", message, hint, Place(file, getattr(failure, "lineno", None))) from None

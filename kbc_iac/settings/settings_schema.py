@@ -56,7 +56,7 @@ _Owner = Annotated[
 _EnvironmentName = Annotated[
     str, must_match(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", "is not a valid name", "use letters, digits, - and _")
 ]
-_VariableName = Annotated[str, must_match(r"[\w-]+", "is not a valid name", "use letters, digits, _ and -")]
+VariableName = Annotated[str, must_match(r"[\w-]+", "is not a valid name", "use letters, digits, _ and -")]
 _SecretName = Annotated[str, must_match(SECRET_NAME, "is not a secret's name", "use letters, digits and _")]
 _Url = Annotated[
     str, must_match(r"https?://\S+", "is not a URL", 'write it as "https://connection.keboola.com"')
@@ -69,7 +69,8 @@ _TokenEnv = Annotated[
         'write a name such as "KBC_TOKEN_PROD", never the token itself',
     ),
 ]
-_Variables = dict[_VariableName, Annotated[Json, AfterValidator(_as_variable)]]
+VariableValue = Annotated[Json, AfterValidator(_as_variable)]
+_Variables = dict[VariableName, VariableValue]
 
 
 class _Inheritable(Form):

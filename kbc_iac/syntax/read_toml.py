@@ -1,5 +1,7 @@
 """Parses TOML text, and checks the format number that each of our TOML files starts with."""
 
+from collections.abc import Callable
+
 import tomli
 
 from kbc_iac.model.diagnostics import Place, fatal
@@ -15,7 +17,7 @@ def parse_toml(text: str, file: str) -> JsonObject:
         raise fatal("invalid-toml", message, hint, Place(file, getattr(failure, "lineno", None))) from None
 
 
-def check_format(data: JsonObject, known: int, noun: str, place: Place) -> None:
+def check_format(data: JsonObject, known: int, noun: str, place: Callable[[], Place]) -> None:
     """Raises for an unknown `format`. Call it before validating, as other formats may have other keys."""
     written = data.get("format")
     if type(written) is int and written == known:
@@ -24,4 +26,4 @@ def check_format(data: JsonObject, known: int, noun: str, place: Place) -> None:
         message, hint = f"{noun} has format {written}, and this release reads {known}", "upgrade kbc-iac"
     else:
         message, hint = "the file does not name a known format", f"start the file with `format = {known}`"
-    raise fatal("unknown-format", message, hint, place)
+    raise fatal("unknown-format", message, hint, place())

@@ -141,7 +141,7 @@ def test_a_change_made_outside_is_deleted_only_on_request(shop, by_flag):
 
 def test_a_destroy_that_fails_halfway_is_finished_by_the_next_and_undone_with_it(shop):
     shop.server.on(lambda call: call.method == "DELETE" and "orders" in call.path, lambda _: refusal(400))
-    destroy(shop).expect(1, "To finish, run destroy again")
+    destroy(shop).expect(1, "Run destroy again to finish")
     assert list(shop.ui.configs()) == [ORDERS]
 
     destroy(shop).expect(0, "1 to delete")

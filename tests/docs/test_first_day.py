@@ -42,10 +42,10 @@ def test_help_groups_the_commands_by_purpose():
     sections = sections_of_commands("")
 
     assert {title: " ".join(line.split()[0] for line in lines) for title, lines in sections.items()} == {
-        "Set up a project": "init pull schema sandbox",
+        "Set up a project": "init pull new module schema sandbox",
         "Check the files, offline": "validate test explain graph lineage",
-        "Plan and apply": "plan apply drift run",
-        "Undo, rename and repair": "rollback mv forget unlock",
+        "Plan and apply": "plan apply drift run history",
+        "Undo, rename and repair": "rollback mv forget unlock destroy",
     }
     assert len({re.match(r"  \w+ +", line).end() for lines in sections.values() for line in lines}) == 1
 
@@ -68,7 +68,7 @@ def test_the_list_of_commands_is_whole_and_every_option_is_explained(group):
     ("line", "message"),
     [
         ("paln", 'did you mean "plan"?'),
-        ("destroy", "`kbc-iac --help` lists them"),
+        ("taint", "`kbc-iac --help` lists them"),
         ("plan config.rates", "write --only config.rates"),
         ("drift flow.daily", "flow.daily is an address"),
         ("explain", "give one address"),

@@ -39,10 +39,10 @@ def test_every_link_leads_somewhere(page):
 @each_page
 def test_every_command_has_the_options_that_it_is_shown_with(page):
     for command, rest in re.findall(
-        r"(?:^|`|\$ )kbc-iac ([a-z]+)([^`#|\n]*)", page.read_text("utf-8"), re.MULTILINE
+        r"(?:^|`|\$ )kbc-iac (module [a-z]+|[a-z]+)([^`#|\n]*)", page.read_text("utf-8"), re.MULTILINE
     ):
         if options := re.findall(r" (--[a-z-]+)", rest):
-            manual = run_command([command, "--help"], {}).expect(0).out
+            manual = run_command([*command.split(), "--help"], {}).expect(0).out
             assert [option for option in options if option not in manual] == []
 
 
@@ -73,7 +73,9 @@ def test_the_index_lists_every_page():
 def test_the_list_of_commands_is_whole():
     commands = re.findall(r"^  ([a-z]+)  ", run_command(["--help"], {}).out, re.MULTILINE)
     listed = re.findall(
-        r"^\| `([a-z]+)[` ]", (DOCS / "reference/commands.md").read_text("utf-8"), re.MULTILINE
+        r"^\| `([a-z]+)[` ]",
+        (DOCS / "reference/commands.md").read_text("utf-8").partition("\n## ")[0],
+        re.MULTILINE,
     )
 
     assert listed == commands

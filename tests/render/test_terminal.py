@@ -112,7 +112,9 @@ def test_progress_and_outcome():
     skipped = Result("flow.c", "update", "skipped", "it needs config.b")
     assert printed(print_result, done) == "done    create config.a\n"
     assert printed(print_outcome, Outcome((done,))) == "Apply complete: 1 done, 0 failed, 0 skipped.\n"
-    assert printed(print_outcome, Outcome((done,)), is_rollback=True).startswith("Rollback complete: 1 done")
+    assert printed(print_outcome, Outcome((done,)), command="rollback").startswith(
+        "Rollback complete: 1 done"
+    )
     assert printed(print_outcome, Outcome((failed, skipped, done))).splitlines() == [
         "done    create config.a",
         "failed  update config.b: Keboola answered 400",

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Literal, TypeAlias
+from functools import partial
+from typing import Literal, TypeAlias
 
-from pydantic import AfterValidator, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
 from kbc_iac.model.json_values import Json, JsonPath, leaves
 from kbc_iac.model.secrets import is_plaintext, secret_name
-from kbc_iac.settings.settings_schema import _as_variable, _VariableName
+from kbc_iac.settings.settings_schema import VariableName, VariableValue
 from kbc_iac.syntax.read.document import Document
 from kbc_iac.syntax.read_toml import check_format, parse_toml
 from kbc_iac.syntax.schema_errors import Form, describe_errors
@@ -17,11 +18,10 @@ from kbc_iac.syntax.toml_line_numbers import line_of
 from kbc_iac.templates.find_placeholders import placeholders_in
 from kbc_iac.templates.instance import PassedSecret
 
+FORMAT = 1
 MANIFEST_FILE = "kbc-iac.module.toml"
 ORIGIN_FILE = "kbc-iac.origin.toml"  # beside it, if `module get` has brought the module from elsewhere
 
-VariableName: TypeAlias = _VariableName
-VariableValue = Annotated[Json, AfterValidator(_as_variable)]
 InputType: TypeAlias = Literal["string", "number", "boolean", "list", "table", "secret"]
 
 TYPE_NAMES: dict[InputType, str] = {
@@ -79,7 +79,7 @@ def parse_manifest(text: str, file: str) -> tuple[Manifest, Document]:
     """Returns the manifest, and its outputs as a document. Raises with every mistake."""
     data = parse_toml(text, file)
     place = TomlDocument(file, text, data).place
-    check_format(data, 1, "the module", place(("format",)))
+    check_format(data, FORMAT, "the module", partial(place, ("format",)))
     try:
         manifest = Manifest.model_validate(data)
     except ValidationError as failure:
