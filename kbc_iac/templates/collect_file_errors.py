@@ -41,7 +41,7 @@ class FileReport:
 
     def instance_file(self, path: JsonPath) -> InInstanceFile | None:
         """Returns the instance's file if the value is written there, under `resources`."""
-        return instance_file(self.source_path(path)) if self.instance and self.source_map.sources else None
+        return instance_file(self.source_path(path)) if self.source_map.has_instance_values else None
 
     def key_origin(self, path: JsonPath) -> JsonPath:
         """Returns a path that was written in the same file as the last key. An override may have changed its value."""
@@ -56,6 +56,8 @@ class FileReport:
         return (file.document, source[1:]) if file else (self.document, source)
 
     def _unfilled(self, path: JsonPath) -> JsonPath:
+        if not self.written_keys:
+            return path
         return tuple(self.written_keys.get(path[: index + 1], step) for index, step in enumerate(path))
 
     def place(self, path: JsonPath) -> Place:

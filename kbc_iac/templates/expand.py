@@ -114,12 +114,13 @@ class _Expander:
             resources = [fields["resources"] for fields in layers if "resources" in fields]
             definition, *overrides = (layer.without("resources") for layer in (definition, *overrides))
         node = self._copy_parts(definition, "", definition.each)
-        defined = set(self._part_addresses(address, node, ""))
-        for override in overrides:
-            node = self._merger.merge(node, self._copy_parts(override, "", definition.each))
-        defined.update(self._part_addresses(address, node, ""))
-        node = self._drop_absent(node, "")
-        self._result.absent |= defined.difference(self._part_addresses(address, node, ""))
+        if overrides or "environments" in self._report.document.text:
+            defined = set(self._part_addresses(address, node, ""))
+            for override in overrides:
+                node = self._merger.merge(node, self._copy_parts(override, "", definition.each))
+            defined.update(self._part_addresses(address, node, ""))
+            node = self._drop_absent(node, "")
+            self._result.absent |= defined.difference(self._part_addresses(address, node, ""))
         source_map = SourceMap()
         self._result.copies.append(Copy(address, node.to_json(source_map), source_map, resources))
 
@@ -265,11 +266,13 @@ def _with_list(
     node: TrackedValue, path: Sequence[str], convert: Callable[[TrackedValue], TrackedValue | None]
 ) -> TrackedValue:
     """Converts the list at a path, if there is one with items. A result of None takes the list out."""
-    fields = node.fields()
-    path = (REPLACE, *path) if REPLACE in fields else path
-    if not path or path[0] not in fields:
+    names = node.value if isinstance(node.value, dict) else ()
+    path = (REPLACE, *path) if REPLACE in names else path
+    if not path or path[0] not in names:
         return node
-    step, *rest = path
+    fields, (step, *rest) = node.fields(), path
     child = fields[step]
     converted = convert(child) if not rest and child.items() else _with_list(child, rest, convert)
+    if converted is child:
+        return node
     return node.without(step) if converted is None else node.with_children(fields | {step: converted})

@@ -69,6 +69,8 @@ class Scope:
     used_variables: set[str] = field(default_factory=set)
     inserted: Counter[str] = field(default_factory=Counter)  # characters, by the file they go into
     suggestions: Suggestions = field(default_factory=Suggestions)
+    # Every copy and every instance has the same texts.
+    scanned: dict[tuple[str, bool, bool], list[str | Placeholder]] = field(default_factory=dict, repr=False)
     settings_file: str = SETTINGS_FILE  # the one that holds the environment's variables
     instance: Instance | None = None  # if set, the variables are its inputs
 
@@ -98,13 +100,17 @@ class Interpolator:
         return Interpolator(self.scope.instances.scope_of(file.around), file.document.file, self.diagnostics)
 
     def scan(self, text: str, each: ForEachItem | None) -> list[str | Placeholder]:
-        return scan(text, in_for_each=bool(each), in_module=bool(self.scope.instance))
+        in_module = self.scope.instance is not None
+        if (pieces := self.scope.scanned.get(key := (text, each is not None, in_module))) is None:
+            pieces = self.scope.scanned[key] = scan(text, in_for_each=each is not None, in_module=in_module)
+        return pieces
 
     def value(self, text: str, each: ForEachItem | None = None, *, is_expression: bool = False) -> Json:
         """Fills in a text's placeholders. A text that is just one placeholder keeps the value's type, such as list."""
         pieces = self.scan(text, each)
         if len(pieces) == 1 and isinstance(pieces[0], Placeholder):
-            return deepcopy(self._look_up(pieces[0], self.file, each))
+            value = self._look_up(pieces[0], self.file, each)
+            return deepcopy(value) if isinstance(value, dict | list) else value
         to_text = _in_expression(pieces) if is_expression else _as_text
         return "".join(self._fill(pieces, self.file, each, to_text))
 
@@ -131,6 +137,8 @@ class Interpolator:
         return IncludedFile(file, tuple(zip(texts, is_own, strict=True)))
 
     def find_typos(self, text: str, each: ForEachItem | None) -> Iterator[tuple[int, Diagnostic]]:
+        if text.count("${") == sum(isinstance(piece, Placeholder) for piece in self.scan(text, each)):
+            return iter(())
         return self.scope.names.find_typos(text, in_for_each=bool(each))
 
     def _fill(
@@ -218,6 +226,8 @@ class Interpolator:
 
     def _passed(self, value: Json) -> Json:
         """Fills in the references in a value that has passed into or out of a module, or leaves them for later."""
+        if type(value) in (str, int, bool):
+            return value
         if self.scope.addresses is not None:
             return map_leaves(value, lambda leaf: leaf.fill() if isinstance(leaf, Pending) else leaf)
         self.postponed += any(isinstance(leaf, Pending) for _, leaf in leaves(value))

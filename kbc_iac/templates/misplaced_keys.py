@@ -26,7 +26,7 @@ def check_misplaced_keys(report: FileReport, environments: EnvironmentFilter) ->
             elif isinstance(item, dict | list):
                 check(item, (*path, key))
 
-    if report.source_map.sources or any(key in report.document.text for key in _INSTEAD):
+    if report.source_map.has_instance_values or any(key in report.document.text for key in _INSTEAD):
         check(report.unfilled_data, ())
 
 

@@ -43,6 +43,7 @@ class SourceMap:
 
     sources: dict[JsonPath, JsonPath] = field(default_factory=dict)
     items: dict[JsonPath, ForEachItem] = field(default_factory=dict, repr=False)
+    has_instance_values: bool = False  # whether an instance's override has written any of it
 
     def source(self, path: JsonPath) -> JsonPath:
         for length in range(len(path), 0, -1):
@@ -52,10 +53,12 @@ class SourceMap:
 
     def each(self, path: JsonPath) -> ForEachItem | None:
         """Returns the item of the innermost `for_each` around this path."""
-        if written_in := instance_file(self.source(path)):
+        if self.has_instance_values and (written_in := instance_file(self.source(path))):
             return written_in.each
-        starts = (path[:length] for length in range(len(path), -1, -1))
-        return next((self.items[start] for start in starts if start in self.items), None)
+        for length in range(len(path), -1, -1) if self.items else ():
+            if item := self.items.get(path[:length]):
+                return item
+        return None
 
 
 class TrackedValue(NamedTuple):
@@ -97,6 +100,7 @@ class TrackedValue(NamedTuple):
         """Returns the value as plain JSON. If given a source map, it adds where each piece was written."""
         if source_map:
             source_map.sources[path] = self.source
+            source_map.has_instance_values |= instance_file(self.source) is not None
             if self.each:
                 source_map.items[path] = self.each
         if not self.is_wrapped:

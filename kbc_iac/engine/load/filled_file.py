@@ -71,7 +71,7 @@ class FilledFile:
     def check_numbers(self) -> None:
         """Warns of unquoted numbers that lose digits, such as 1.10. Call it after compiling, which makes some text."""
         report = self.report
-        if report.document.has_ambiguous_numbers or (report.instance and report.source_map.sources):
+        if report.document.has_ambiguous_numbers or report.source_map.has_instance_values:
             floats = (path for path, value in leaves(self.data) if type(value) is float)
             for document, source in (
                 report.written_at(path) for path in floats if path not in self._made_text
@@ -138,7 +138,7 @@ class FilledFile:
             value = interpolator.value(text, each, is_expression=report.layout.is_expression(path))
             if interpolator.last_included and _ONE_FILE.fullmatch(text):
                 report.included[path] = interpolator.last_included
-            return self._note_secrets(value, path) if report.instance else value
+            return value if type(value) in (str, int, bool) else self._note_secrets(value, path)
         except KbcIacError as failure:
             for diagnostic in failure.diagnostics:
                 report.add(path, diagnostic)

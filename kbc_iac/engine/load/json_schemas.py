@@ -29,7 +29,9 @@ _INPUT_TYPES: dict[InputType, JsonObject] = {
 }
 
 
-def json_schemas(kinds: Mapping[str, FileKind], modules: Mapping[str, Manifest]) -> dict[str, JsonObject]:
+def json_schemas(
+    kinds: Mapping[str, FileKind], modules: Mapping[str, Manifest] = {}
+) -> dict[str, JsonObject]:
     """Returns the schemas by name. `modules` has the project's modules, by folder."""
     any_form: Any = reduce(or_, (*(kind.form for kind in kinds.values()), InstanceForm))
     resource = TypeAdapter(any_form).json_schema(schema_generator=TemplateSchema)

@@ -412,7 +412,7 @@ def test_rows_for_other_environments_stay_and_a_repeated_one_gets_its_own_overri
     assert changed_lines(files, "pull") == {DB_FILE: ["- name: Items", "+ name: Lines"]}
     files.ui.on("PUT", DB, "/rows/a", name="First")
     files.run("pull").expect(0)
-    assert yaml.safe_load(files.read(DB_FILE))["rows"][1]["copies"] == {"a": {"name": "First"}}
+    assert yaml.safe_load(files.read(DB_FILE))["rows"][-2]["copies"] == {"a": {"name": "First"}}
 
 
 def test_a_change_that_would_break_another_environment_is_left_to_the_user(files, changed_lines):

@@ -173,8 +173,7 @@ CASES = {  # a code: files that get it, and files that get nothing
     ),
     "ineffective-key": (
         [
-            reads(**ORDERS, for_each="${var.tables}"),
-            reads(**ORDERS, environments=["prod"]),
+            reads(**ORDERS, overrides={"prod": {}}),
             with_parameters(tables=[{"name": "t", "environments": ["prod"]}]),
             with_parameters(tables=[{"name": "t", "for_each": ["a"]}]),
             body({}, blocks=[{"name": "B", "codes": [{"name": "C", "script": [], "for_each": ["a"]}]}]),
@@ -183,6 +182,7 @@ CASES = {  # a code: files that get it, and files that get nothing
             with_parameters(
                 environments=["prod"], jobs=[{"environments": ["staging"], "overrides": {"a": 1}}]
             ),
+            reads(**ORDERS, environments=["prod"]),
             config("A", rows=[{"for_each": "${var.tables}", "environments": ["prod"]}]),
             config("A", variables={"values": {"environments": "all"}}),
             writes(
