@@ -26,6 +26,7 @@ from kbc_iac.templates.instance import Instance, Passed, PassedSecret, Pending
 from kbc_iac.templates.placeholder_typos import ProjectNames
 from kbc_iac.templates.source_paths import ForEachItem, InInstanceFile
 
+MAX_PASSED_VALUES = 20_000
 MISPLACED_SECRET = error(
     "misplaced-secret",
     "a secret can only be the whole value of a key that starts with #, or of a vault variable",
@@ -222,7 +223,12 @@ class Interpolator:
     def _read(self, name: str, variable: Variable | Passed) -> Json:
         if variable.sensitive:
             self.sensitive_reads.append(name)
-        return self._passed(variable.value) if isinstance(variable, Passed) else variable.value
+        if not isinstance(variable, Passed):
+            return variable.value
+        if isinstance(variable.value, dict | list) and _holds_too_many(variable.value):
+            message = f'"{name}" passes more than {MAX_PASSED_VALUES:,} values into or out of a module'
+            raise fatal("too-large", message, "keep data in a table")
+        return self._passed(variable.value)
 
     def _passed(self, value: Json) -> Json:
         """Fills in the references in a value that has passed into or out of a module, or leaves them for later."""
@@ -256,6 +262,15 @@ class Interpolator:
             return text[:-1] if written.endswith("\n") else text
         finally:
             self._is_nested = False
+
+
+def _holds_too_many(value: Json) -> bool:
+    values = [value]
+    for item in values:  # it grows on the way
+        values += item.values() if isinstance(item, dict) else item if isinstance(item, list) else ()
+        if len(values) > MAX_PASSED_VALUES:
+            return True
+    return False
 
 
 def _as_text(value: Json, placeholder: Placeholder) -> str:

@@ -14,7 +14,7 @@ ONLY_REFERENCES = re.compile(rf"(?:[^$]++|\$\{{ref\.(?!module\.)[^{{}}\n$]+\.(?:
 
 _KINDS = "var|secret|ref|env|file"
 _ESCAPABLE = re.compile(rf"(?<!\$)(\$++)\{{({_KINDS})\.")
-_REFERENCE = re.compile(rf".+\.(?:{ATTRIBUTES})|module\.[^.]+\.[\w-]+")
+_REFERENCE = re.compile(rf".+\.(?:{ATTRIBUTES})|module\.(?:{re.escape(EACH_KEY)}|[^.])+\.[\w-]+")
 _ONLY_ARGUMENT = {"env": "name", "module": "key"}
 
 

@@ -4,7 +4,8 @@ import json
 
 from kbc_iac.model.derived_ids import KEY_RULE, is_key, normalize_accents
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, fatal
-from kbc_iac.model.json_values import Json
+from kbc_iac.model.json_values import Json, map_leaves
+from kbc_iac.templates.find_placeholders import EACH_KEY
 from kbc_iac.templates.source_paths import ForEachItem
 
 _WITH_KEYS = "use a table, or a list of texts, or a list of tables that each have a `key`"
@@ -39,6 +40,11 @@ def keys_in(collection: Json) -> set[str]:
         return {item.key for item in for_each_items(collection)}
     except KbcIacError:
         return set()
+
+
+def with_key(value: Json, key: str) -> Json:
+    """Fills in `${each.key}`, and no other placeholder."""
+    return map_leaves(value, lambda leaf: leaf.replace(EACH_KEY, key) if isinstance(leaf, str) else leaf)
 
 
 def each_value(each: ForEachItem, argument: str) -> Json:

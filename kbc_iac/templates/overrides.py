@@ -9,10 +9,10 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from kbc_iac.model.diagnostics import Diagnostic, error, warning
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath, map_leaves
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath
 from kbc_iac.templates.compute_override import OverrideDiffer
 from kbc_iac.templates.expandable_lists import FileLayout
-from kbc_iac.templates.find_placeholders import EACH_KEY
+from kbc_iac.templates.for_each import with_key
 from kbc_iac.templates.item_selectors import has_fields
 from kbc_iac.templates.override_markers import (
     ADD,
@@ -102,12 +102,8 @@ class OverrideMerger:
         if not isinstance(selector, dict) and self.key_of(item, name) == str(selector):
             return True
         value = (self.with_fields(item, name) if isinstance(selector, dict) else item).to_json()
-        if each := item.each:  # only their key tells the copies of a `for_each` apart
-            filled = map_leaves(
-                value, lambda leaf: leaf.replace(EACH_KEY, each.key) if type(leaf) is str else leaf
-            )
-            return has_fields(filled, selector)
-        return has_fields(value, selector)
+        # Only their key tells the copies of a `for_each` apart.
+        return has_fields(with_key(value, item.each.key) if item.each else value, selector)
 
     def _merge_items(self, items: list[TrackedValue], patches: list[TrackedValue], name: str) -> list[Json]:
         """Patches find items as they were before this override, so that one patch cannot confuse the next."""

@@ -240,3 +240,24 @@ def test_a_module_as_windows_saves_it_gives_the_same_plan(world, save):
         (world.directory / file).write_bytes(save(world.read(file)).encode())
 
     assert world.plan()["digest"] == digest
+
+
+def test_a_copy_reads_the_output_of_the_instance_with_its_key(world):
+    reader = config("${ref.module.shop-${each.key}.bucket}", for_each=["eu"])
+    world.write({"shop.yaml": instance(for_each=["eu"]), "reader.yaml": reader})
+
+    assert created(world)["config.reader-eu"]["name"] == "in.c-keboola-ex-db-mysql-shop-eu-db"
+    assert mistakes(world) == []
+
+
+def test_moving_a_bucket_and_a_table_into_a_module_changes_nothing(world):
+    files = {
+        "raw.yaml": {"kind": "bucket", "stage": "in"},
+        "orders.yaml": {"kind": "table", "bucket": "${ref.bucket.raw.id}", "columns": ["id"]},
+    }
+    world.write(files)
+    world.apply()
+    ids = {"bucket.raw": {"id": "in.c-raw"}, "table.orders": {"id": "in.c-raw.orders"}}
+    world.write(dict.fromkeys(files) | module("m", files) | {"shop.yaml": instance("m", {}, resources=ids)})
+
+    world.run("plan", "--detailed-exitcode").expect(0)

@@ -238,3 +238,13 @@ def test_a_long_chain_of_outputs_is_refused_without_a_traceback(world):
     world.write(chain | {"n099.yaml": instance()})
 
     world.run("validate").expect(1, "wait in a chain")
+
+
+def test_a_list_that_doubles_with_each_instance_is_refused(world):
+    world.write(module("m", {}, 'items = { type = "list" }', 'twice = ["${var.items}", "${var.items}"]'))
+    chain = {
+        f"n{at + 1:02}.yaml": instance("m", {"items": f"${{ref.module.n{at:02}.twice}}"}) for at in range(30)
+    }
+    world.write(chain | {"n00.yaml": instance("m", {"items": []})})
+
+    world.run("validate").expect(1, "more than 20,000 values")

@@ -378,3 +378,71 @@ def test_any_series_of_hotfixes_is_kept_and_leaves_the_other_instance_alone(worl
         world.apply("--env", "prod")
 
     assert data(world, "crm.yaml") == passed
+
+
+def test_an_input_that_only_another_environment_passes_on_stays(world):
+    world.settings(DEV)
+    world.write(
+        module("modules/m", {"c.yaml": config("${var.n}")}, 'n = { type = "string" }', 'n = "${var.n}"')
+    )
+    reader = instance("modules/m", {"n": "${ref.module.a.n}"}, environments=["dev"])
+    world.write({"a.yaml": instance("modules/m", {"n": "Old"}), "b.yaml": reader})
+    world.apply("--env", "prod")
+    world.ui.update(f"{EXTRACTOR}/a-c", name="New")
+
+    pull(world)
+
+    assert created(world, "dev")["config.b-c"]["name"] == "Old"
+
+
+def test_a_hotfix_to_what_another_version_of_the_module_lacks_stays_here(world):
+    world.settings(DEV)
+    world.write(MYSQL | module("modules/next", {}, 'host = { type = "string" }'))
+    world.write({"shop.yaml": instance(overrides={"dev": {"source": "modules/next"}})})
+    world.apply("--env", "prod")
+    world.ui.update(SHOP, name="Fixed")
+
+    pull(world)
+
+    world.run("validate").expect(0)
+
+
+@pytest.mark.parametrize("is_read", [False, True])
+def test_a_deleted_resource_that_an_output_names_does_not_stop_the_pull(world, is_read):
+    world.settings(DEV)
+    world.write(module("modules/m", {"db.yaml": config("DB")}, outputs='id = "${ref.config.db.id}"'))
+    world.write({"shop.yaml": instance("modules/m", {}), "plain.yaml": config("Plain")})
+    world.write({"dev.yaml": config("${ref.module.shop.id}", environments=["dev"])} if is_read else {})
+    world.apply("--env", "prod")
+    world.ui.delete(SHOP)
+    world.ui.update(f"{EXTRACTOR}/plain", name="Fixed")
+
+    world.run("pull", "--env", "prod").expect(int(is_read), "still refers to it" * is_read)
+
+    assert (data(world, "plain.yaml")["name"], "resources" in data(world, "shop.yaml")) == (
+        "Fixed",
+        not is_read,
+    )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda tables: tables[0].update(limit=1),
+        lambda tables: tables.pop(0),
+        lambda tables: tables.reverse(),
+        lambda tables: tables.insert(1, {"source": "in.c-x.new", "destination": "new"}),
+    ],
+)
+def test_one_copy_of_a_mapping_changes_in_one_environment(world, change):
+    world.settings(DEV)
+    tables = [{"for_each": ["a", "b", "c"], "source": "in.c-x.${each.key}", "destination": "${each.key}"}]
+    world.write({"w.yaml": config("W", configuration={"storage": {"input": {"tables": tables}}})})
+    world.apply("--env", "prod")
+    dev = created(world, "dev")
+    edit(world, f"{EXTRACTOR}/w", lambda body: change(body["storage"]["input"]["tables"]))
+
+    pull(world, "--as-override")
+
+    assert created(world, "dev") == dev
+    assert len(data(world, "w.yaml")["overrides"]["prod"]["configuration"]["storage"]["input"]["tables"]) < 3

@@ -75,9 +75,15 @@ class OpenInstances:
 
     def finish(self) -> Iterator[Diagnostic]:
         """Yields the mistakes in the instances' files and outputs. Call it once every id is known."""
-        for level in self.levels.values():
-            for file in filter(None, (level.file, level.outputs)):
-                file.check_references()
+        for file in filter(None, (level.file for level in self.levels.values())):
+            file.check_references()
+        for outputs in filter(None, (level.outputs for level in self.levels.values())):
+            # An output may name what this instance leaves out, as long as nothing reads it.
+            found, when_read = outputs.report.diagnostics, list(outputs.report.diagnostics)
+            outputs.check_references()
+            found[:] = (
+                problem for problem in found if problem.code != "not-in-environment" or problem in when_read
+            )
         return (problem for report in self._reports for problem in report.findings())
 
     def scope_of(self, instance: Instance | None) -> Scope:

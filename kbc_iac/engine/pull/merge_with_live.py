@@ -185,7 +185,10 @@ def stays_in_files(
     """Builds the conflict for a resource that was deleted or detached in Keboola, but that pull cannot remove."""
     fate = "is still in Keboola, but no longer belongs to its owner" if is_live else "was deleted in Keboola"
     message = f"{resource.address} {fate}, and stays in the files because {reason}"
-    hint = f"remove it by hand, or run {puller.command('apply', '--overwrite-drift')} to bring it back"
+    by_hand = "remove it by hand"
+    if resource.instance:
+        by_hand = f"leave it out by hand, with `$remove: true` under `resources` in {resource.instance.file}"
+    hint = f"{by_hand}, or run {puller.command('apply', '--overwrite-drift')} to bring it back"
     return error("conflict", message, hint, resource.place(()))
 
 

@@ -9,7 +9,8 @@ from kbc_iac.model.json_values import Json, JsonPath, dig
 from kbc_iac.settings.variable_values import ENVIRON_PREFIX
 from kbc_iac.templates.find_placeholders import placeholders_in
 
-_FILLER = ("configuration", "parameters", "values", "variables", "value")  # these say nothing about a value
+# These say nothing about a value.
+_FILLER = ("configuration", "parameters", "values", "variables", "value", "inputs")
 _LABELS = ("key", "name", "destination", "source")
 _ADDRESS = re.compile(r"\S*\w[.@/:]+\w\S*")
 

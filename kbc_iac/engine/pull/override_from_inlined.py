@@ -1,7 +1,7 @@
 """Works out the override that gives a copy or a module's resource the values that pull has edited inline.
 
-An override has two voices. It finds an item or a key as the module has written it, and it sets a value as the project
-would write it.
+An override must name an item as the module has written it, such as the block `Build ${module.key}`. But the values that
+it sets are filled in as part of the project's file, where `${module.key}` means nothing. So each text keeps both forms.
 """
 
 import json

@@ -47,7 +47,11 @@ def differs_elsewhere(directory: Directory, address: Address, before: Content, a
     for there in directory.in_other_environments:
         if there.errors:  # as when a variable is supplied only in CI, so nothing is known
             return True
-        others = (item.content for item in there.desired.resources.values() if item.address == address)
+        others = [item.content for item in there.desired.resources.values() if item.address == address]
+        if not (
+            others or there.address_book.is_explained(address)
+        ):  # it may use another version of the module
+            return True
         own = (path for other in others for path in _differing_fields(before, other))
         if any(first[: len(second)] == second[: len(first)] for first in own for second in changed):
             return True

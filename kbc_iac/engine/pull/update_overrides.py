@@ -9,10 +9,11 @@ from kbc_iac.compare.three_way_merge import interleaved, merge
 from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.model.address import Address
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, has_errors
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in, serialized
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in, serialized, with_value
 from kbc_iac.syntax.read.document import Document
 from kbc_iac.syntax.write.pair_list_items import pair_list_items
 from kbc_iac.templates.expand import Copy, ExpandedFile, expand_file
+from kbc_iac.templates.for_each import with_key
 from kbc_iac.templates.overrides import FieldPath, OverrideMerger
 from kbc_iac.templates.source_paths import TrackedValue
 
@@ -88,7 +89,12 @@ class FileInEnvironment:
         return self._expand(with_override(data, self._environment, {})).data
 
     def _expand(self, data: JsonObject) -> Copy:
-        return self._expanded(data).copies[0]
+        """Fills in `${each.key}` in the copies that have no key, as input tables. Only that tells them apart."""
+        copy = self._expanded(data).copies[0]
+        for path, each in copy.source_map.items.items():
+            if path and "key" not in (item := dig(copy.data, *path)):
+                copy = copy._replace(data=with_value(copy.data, path, with_key(item, each.key)))
+        return copy
 
     def _expanded(self, data: JsonObject) -> ExpandedFile:
         directory, document = self._directory, Document(self.document.file, serialized(data), data)

@@ -12,11 +12,12 @@ from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.pull.edit_files import Attempt
 from kbc_iac.engine.pull.merge_with_live import stays_in_files
 from kbc_iac.engine.pull.pull_progress import FileEdit
+from kbc_iac.model.address import MODULE
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
 from kbc_iac.model.json_values import serialized
 
-_DIFFERS_BY_ENVIRONMENT = re.compile("environments|for_each|overrides|resources")
+_DIFFERS_BY_ENVIRONMENT = re.compile("environments|for_each|overrides|module")
 
 
 class BadEdit(NamedTuple):
@@ -37,7 +38,7 @@ def deleted_but_used(attempt: Attempt) -> Iterator[tuple[str, Diagnostic]]:
 
 
 def find_bad_edits(attempt: Attempt, after: Directory) -> list[BadEdit]:
-    for check in (_leaks, _compile_errors, _wrong_results) if attempt.edits else ():
+    for check in (_leaks, _compile_errors, _wrong_results, _spread_inputs) if attempt.edits else ():
         if bad_edits := list(check(attempt, after)):
             return bad_edits
     return []
@@ -80,10 +81,16 @@ def _compile_errors(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
                 errors += (replace(problem, message=f"{start}: {problem.message}") for problem in new.errors)
     owners = {file: addresses[0] for file, addresses in before.users.items()}
     owners |= {file: edit.address for edit in attempt.edits.values() for file in edit.texts}
-    if not all(problem.file in owners for problem in errors):
+    files = [problem.instance.file if problem.instance else str(problem.file) for problem in errors]
+    if not all(file in owners for file in files):
         raise KbcIacError(*errors)
-    for problem in errors:
-        yield from _blame(attempt, BadEdit(owners[str(problem.file)], problem.message))
+    for file, problem in zip(files, errors, strict=True):
+        # An instance's file serves several edits. One that removes a resource is to blame if the error names that.
+        removals = (address for address in attempt.edits if not attempt.after.by_file.get(address))
+        if removed := next((address for address in removals if f'"{address}' in problem.message), None):
+            yield BadEdit(removed, f"{problem.file} still refers to it")
+        else:
+            yield from _blame(attempt, BadEdit(owners[file], problem.message))
 
 
 def _wrong_results(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
@@ -108,6 +115,20 @@ def _wrong_results(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
                 yield from _blame(attempt, BadEdit(file, reason))
 
 
+def _spread_inputs(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
+    """An input that has one use here may have more in another environment, as in a file that only dev has."""
+    setters = [edit.address for edit in attempt.edits.values() if edit.sets_inputs]
+    for old, new in _other_environments(attempt.state.directory, after) if setters else ():
+        if (
+            old.errors
+            or new.errors
+            or any(item.address.root not in attempt.edits for item in old.changed_in(new))
+        ):
+            yield from (
+                BadEdit(address, f"an input has other uses in {old.environment_name}") for address in setters
+            )
+
+
 def _blame(attempt: Attempt, result: BadEdit) -> list[BadEdit]:
     """Finds the edits to blame for a wrong file. Checks edits to shared variables and included files first."""
     directory, edits, address = attempt.state.directory, attempt.edits, result.address
@@ -116,12 +137,14 @@ def _blame(attempt: Attempt, result: BadEdit) -> list[BadEdit]:
     owner = directory.file_of(address)
     files = {directory.documents[owner].file, *directory.includes[owner]}
     text = "".join(map(directory.files.text, files))
+    if f"${{ref.{MODULE}." in text:  # an output may pass on any instance's variable or input
+        files |= {file.file for name, file in directory.documents.items() if name.startswith(f"{MODULE}.")}
+        text = "".join(map(directory.files.text, files))
 
     def through_shared(edit: FileEdit, user: str) -> list[BadEdit]:
         variables = [f"${{var.{name}}}" for name in edit.variables]
         sources = [variable for variable in variables if variable in text]
-        if edit.file == directory.documents[owner].file:  # another resource of the same instance, or this one
-            sources += ["an input"] if edit.sets_inputs else []
+        sources += ["an input"] if edit.sets_inputs and edit.file in files else []
         sources += sorted(files & edit.texts.keys() - {edit.file})
         reasons = (f"the value comes from {source}, and {user} would change with it" for source in sources)
         return [BadEdit(edit.address, reason) for reason in reasons]

@@ -43,7 +43,8 @@ _ID_HINT = f"write it as in.c-BUCKET.NAME or out.c-BUCKET.NAME; in NAME, {_NAME_
 def _register_ids(file: Definition, form: TableForm, book: AddressBook) -> None:
     report, name = file.report, file.key if form.name is None else form.name
     if form.id is not None:
-        refuse_fields(report, form, ("bucket", "name"), "`id` says it already")
+        if not report.instance_file(("id",)):  # an instance's `id` wins over its module's `bucket` and `name`
+            refuse_fields(report, form, ("bucket", "name"), "`id` says it already")
     elif form.bucket is None:
         report.error(("bucket",), "missing-key", "`bucket` is missing", "add `bucket`, or the table's `id`")
         report.is_usable = False
