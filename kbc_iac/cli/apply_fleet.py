@@ -6,6 +6,7 @@ from enum import Enum
 from threading import Event
 
 from kbc_iac.cli.confirm_and_apply import (
+    QUESTIONS,
     apply_with_progress,
     applying,
     create_missing_branch,
@@ -14,10 +15,12 @@ from kbc_iac.cli.confirm_and_apply import (
 from kbc_iac.cli.options import ApplyFlags
 from kbc_iac.cli.output import EXPECTED_ERRORS, confirm, console, say
 from kbc_iac.commands.apply_plan import check_target
+from kbc_iac.commands.arrange_waves import arrange_waves
 from kbc_iac.commands.connect import connect
+from kbc_iac.commands.identify_rollout import rollout_of
 from kbc_iac.commands.plan_fleet import plan_fleet
-from kbc_iac.commands.plan_rollout import arrange_waves, rollout_of, warn_of_shared_secrets
 from kbc_iac.commands.project import Project
+from kbc_iac.commands.shared_secrets import warn_of_shared_secrets
 from kbc_iac.engine.apply.applier import has_work
 from kbc_iac.keboola.connection_pool import Connections
 from kbc_iac.model.diagnostics import diagnostics_of
@@ -117,7 +120,8 @@ class Fleet:
         order = f"in this order: {', '.join(names)}"
         if self._has_waves:
             order = f"in {counted(sum(map(bool, writing)), 'wave')}"
-        question = f"Apply this to {counted(len(names), 'environment')}, {order}?"
+        opening = QUESTIONS["rollback" if self._is_rollback else "apply"]
+        question = f"{opening} {counted(len(names), 'environment')}, {order}?"
         if failing:
             question = f"{self._forecast(failing, len(self._attempts) - sum(map(len, reached)))} {question}"
         warning = data_loss_warning(attempt.plan for attempt in self._attempts.values() if attempt.plan)

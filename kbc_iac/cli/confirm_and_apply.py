@@ -13,7 +13,7 @@ from kbc_iac.commands.apply_plan import run_apply
 from kbc_iac.commands.create_branch import in_new_branch
 from kbc_iac.commands.project import Project
 from kbc_iac.engine.apply.applier import check_ready, has_work
-from kbc_iac.engine.plan.destroy import DestroyOptions
+from kbc_iac.engine.plan.destroy import command_of
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.apply_outcome import Outcome
@@ -21,6 +21,7 @@ from kbc_iac.model.journal import Rollout
 from kbc_iac.model.plan import Plan
 from kbc_iac.render.terminal import print_outcome, print_result
 
+QUESTIONS = {"apply": "Apply this to", "rollback": "Roll back", "destroy": "Destroy this in"}
 _STOPPING = "Finishing the writes in flight. Press Ctrl-C again to quit at once."
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -29,7 +30,7 @@ def confirm_and_apply(project: Project, session: Session, plan: Plan, flags: App
     """Checks that the plan can be applied, asks the user, and applies it. Returns the exit code."""
     check_ready(KINDS, session, plan, project.workspace.environ)
     if has_work(plan):
-        question = f"Apply this to {plan.environment}?"
+        question = f"{QUESTIONS[command_of(plan)]} {plan.environment}?"
         if session.is_preview:
             branch = session.target.branch_name
             question = f'Create the branch "{branch}" in {plan.environment}, and apply this there?'
@@ -72,10 +73,7 @@ def apply_with_progress(
     report = partial(print_result, console=console(stderr=True))
     outcome = run_apply(project, session, plan, rollout, stop=stop, report=report, **limits)
     say()
-    command = (
-        "destroy" if isinstance(plan.options, DestroyOptions) else "rollback" if plan.undoes else "apply"
-    )
-    print_outcome(outcome, console(), command)
+    print_outcome(outcome, console(), command_of(plan))
     return outcome
 
 

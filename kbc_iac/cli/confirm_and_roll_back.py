@@ -6,14 +6,16 @@ from kbc_iac.cli.apply_fleet import End, Fleet
 from kbc_iac.cli.confirm_and_apply import confirm_and_apply
 from kbc_iac.cli.options import ApplyFlags
 from kbc_iac.cli.output import console, say
-from kbc_iac.commands.apply_plan import new_rollout_id
 from kbc_iac.commands.connect import connect
+from kbc_iac.commands.identify_rollout import new_rollout_id
 from kbc_iac.commands.project import Project
 from kbc_iac.commands.roll_back import plan_undo
 from kbc_iac.commands.roll_back_fleet import plan_fleet_rollback
 from kbc_iac.engine.rollback import last_apply_of, run_numbered
 from kbc_iac.model.content import CONFIG
-from kbc_iac.model.journal import Rollout, Run
+from kbc_iac.model.hinted_command import hinted_command
+from kbc_iac.model.history import History
+from kbc_iac.model.journal import Rollout, Run, last_apply
 from kbc_iac.model.plan import Plan, PlanOptions
 from kbc_iac.render.history import run_name
 from kbc_iac.render.terminal import print_plan
@@ -38,6 +40,7 @@ def roll_back_one(
 
 def roll_back_fleet(
     projects: Sequence[Project],
+    selection: Sequence[str],
     to: str | None,
     options: PlanOptions,
     flags: ApplyFlags,
@@ -45,7 +48,7 @@ def roll_back_fleet(
     keep_going: bool,
     full: bool,
 ) -> int:
-    attempts, left_alone = plan_fleet_rollback(projects, to, options)
+    attempts, left_alone, histories = plan_fleet_rollback(projects, selection, to, options)
     plans = [attempt.plan for attempt in attempts if attempt.plan]
     _say_list(
         "Undoing the last rollout:" if to is None else "Undoing:",
@@ -65,7 +68,10 @@ def roll_back_fleet(
     ends = fleet.confirm_and_apply()
     if left_alone:
         say(f"Left alone ({len(left_alone):,}): {', '.join(left_alone)}")
-    _say_what_is_left([plan for plan in plans if ends[plan.environment] is End.DONE])
+    done = [plan for plan in plans if ends[plan.environment] is End.DONE]
+    settled = {*left_alone, *(plan.environment for plan in done)}
+    _say_if_commit_stays([history for history in histories if history.environment in settled], done)
+    _say_what_is_left(done)
     return 0 if all(end.is_success for end in ends.values()) else 1
 
 
@@ -86,11 +92,35 @@ def _say_list(title: str, items: Iterable[str]) -> None:
             say(line)
 
 
+def _say_if_commit_stays(histories: Sequence[History], done: Sequence[Plan]) -> None:
+    """Names each environment that is still on a commit which this rollback has taken out of another."""
+    undone = {plan.environment: plan.undoes for plan in done}
+
+    def commit_now(environment: str, journal: Sequence[Run]) -> str | None:
+        last = last_apply([run for run in journal if run.number not in undone.get(environment, ())])
+        return last.applied_commit if last else None
+
+    gone = {
+        run.applied_commit
+        for plan in done
+        for run in _undone(plan)
+        if run.applied_commit != commit_now(plan.environment, plan.journal)
+    }
+    for history in histories:
+        name, commit = history.environment, commit_now(history.environment, history.runs)
+        if history.target and commit and commit in gone:
+            command = hinted_command(name, history.target, "rollback")
+            say(f"{name} is still on commit {commit[:12]}. To undo its last apply too, run {command}.")
+
+
 def _say_what_is_left(plans: Sequence[Plan]) -> None:
     """Says what a finished rollback has not undone: the files, and the data."""
     if changes := [change for plan in plans for change in plan.changes]:
-        has_commit = any(run.commit for plan in plans for run in _undone(plan))
-        undo = "revert the commit" if has_commit else "undo the edits in your files"
-        say(f"Now {undo} too, or the next apply makes these changes again.")
+        # A destroy or a rollback did not come from the files, so undoing one leaves nothing to revert.
+        if applies := [run for plan in plans for run in _undone(plan) if run.command == "apply"]:
+            undo = (
+                "revert the commit" if any(run.commit for run in applies) else "undo the edits in your files"
+            )
+            say(f"Now {undo} too, or the next apply makes these changes again.")
         if any(change.key.kind == CONFIG for change in changes):
             say("Table data is not rolled back: what jobs have written since stays.")

@@ -82,7 +82,7 @@ def _destroy_branch(project: "Project", name: str, flags: options.ApplyFlags) ->
 
     environment = project.environment.name
     with connect(project) as session:
-        deletion = plan_deletion(session, development_branch(session, name))
+        deletion = plan_deletion(environment, session, development_branch(session, name))
         buckets = "No snapshot is taken of its buckets." if deletion.buckets else "It has no buckets."
         print_styled(
             console(),

@@ -12,6 +12,7 @@ def command(chosen: options.ProjectChoice, address: str) -> None:
     from kbc_iac.explain.explanation import explain
     from kbc_iac.explain.terminal_report import explanation_lines
     from kbc_iac.model.content import CONFIG
+    from kbc_iac.model.derived_ids import normalize_accents
     from kbc_iac.model.diagnostics import fatal
     from kbc_iac.render.indented_lines import print_lines, report_masker
 
@@ -22,7 +23,19 @@ def command(chosen: options.ProjectChoice, address: str) -> None:
         for key, item in desired.resources.items()
     ):
         message = f"{address} is not a configuration or a flow, and only those can be explained"
-        raise fatal("unknown-address", message, f"`kbc-iac graph {address}` shows what uses it")
+        raise fatal(
+            "unknown-address",
+            message,
+            f"`kbc-iac graph {address} --env {desired.environment}` shows what uses it",
+        )
+    made = {
+        item.address.root
+        for item in desired.resources.values()
+        if item.instance and normalize_accents(address) in (item.instance.address, *item.instance.inside)
+    }
+    if made:
+        message = f"{address} is an instance of a module, and only a configuration or a flow can be explained"
+        raise fatal("unknown-address", message, f"it makes: {', '.join(sorted(made))}")
     explanation = explain(address, desired.of_kind(CONFIG), scope)
     masker = report_masker(project.sensitive)
     print_lines(explanation_lines(explanation, masker), masker, console())

@@ -9,7 +9,7 @@ from kbc_iac.cli import options
 @click.option("--full", is_flag=True, help="List every change of a run, not only the first ten.")
 @options.verbose
 def command(chosen: options.ProjectChoice, output_format: str, full: bool) -> int:
-    """List the last applies and rollbacks, and what each changed.
+    """List the last applies, destroys and rollbacks.
 
     It changes nothing. To go back to a run, pass its number to `rollback --to`.
     """

@@ -38,5 +38,7 @@ def command(
 
     projects, plan_options = chosen.workspace().projects(chosen.env_patterns), PlanOptions(**plan_flags)
     if len(projects) > 1:
-        return roll_back_fleet(projects, to, plan_options, flags, keep_going=keep_going, full=full)
+        return roll_back_fleet(
+            projects, chosen.env_patterns, to, plan_options, flags, keep_going=keep_going, full=full
+        )
     return roll_back_one(projects[0], to, plan_options, flags, full=full)

@@ -1,13 +1,11 @@
 """Applies a plan, after checking that it is for this project and is still up to date."""
 
 import socket
-import subprocess
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from datetime import UTC, datetime
+from collections.abc import Iterable
 from os import getpid
 from typing import Any
 
+from kbc_iac.commands.identify_rollout import current_commit, delivers_commit, new_rollout_id
 from kbc_iac.commands.project import Project, Workspace
 from kbc_iac.engine.apply.applier import ApplyOptions, apply_plan
 from kbc_iac.engine.fetch import ProjectFetcher
@@ -46,7 +44,8 @@ def run_apply(
     workspace = project.workspace
     holder, commit = lease_holder(workspace, session), current_commit(workspace)
     rollout = rollout or Rollout(id=new_rollout_id(workspace.environ))
-    apply_options = ApplyOptions(holder, workspace.environ, commit, rollout, **options)
+    delivers = delivers_commit(workspace, plan, commit)
+    apply_options = ApplyOptions(holder, workspace.environ, commit, rollout, delivers, **options)
     return apply_plan(KINDS, session, plan, replan, apply_options)
 
 
@@ -70,22 +69,3 @@ def lease_holder(workspace: Workspace, session: Session) -> str:
     else:
         where = environ.get("CI_JOB_URL") or f"process {getpid()} on {socket.gethostname()}"
     return f"{session.token.description or workspace.settings.owner} ({where})"
-
-
-def new_rollout_id(environ: Mapping[str, str]) -> str:
-    """Names this command's rollout. In CI, where each environment may have a job, the pipeline is the rollout."""
-    if run := environ.get("GITHUB_RUN_ID"):
-        return f"github-{run}"
-    if pipeline := environ.get("CI_PIPELINE_ID"):
-        return f"gitlab-{pipeline}"
-    return f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
-
-
-def current_commit(workspace: Workspace) -> str | None:
-    command = ["git", "rev-parse", "--verify", "HEAD"]
-    with suppress(OSError, subprocess.CalledProcessError):  # no git, or not a repository
-        output = subprocess.check_output(
-            command, cwd=workspace.directory, stderr=subprocess.DEVNULL, text=True
-        )
-        return output.strip()
-    return None

@@ -10,6 +10,8 @@ from kbc_iac.keboola.storage_objects import values_of
 from kbc_iac.keboola.tables import Tables
 from kbc_iac.kinds.storage.records import PROVIDER, from_metadata
 from kbc_iac.model.diagnostics import did_you_mean, fatal
+from kbc_iac.model.hinted_command import hinted_command
+from kbc_iac.model.live import Target
 from kbc_iac.model.storage_ids import BRANCH_KEY, bucket_of
 from kbc_iac.syntax.printable_text import counted, short_list
 
@@ -32,6 +34,7 @@ class LostBucket:
 
 @dataclass(frozen=True)
 class BranchDeletion:
+    environment: str
     branch: Branch
     buckets: tuple[LostBucket, ...]
 
@@ -48,25 +51,26 @@ def development_branch(session: Session, name: str) -> Branch:
     raise fatal("unknown-branch", f'the project has no development branch "{name}"', hint)
 
 
-def plan_deletion(session: Session, branch: Branch) -> BranchDeletion:
+def plan_deletion(environment: str, session: Session, branch: Branch) -> BranchDeletion:
     """Lists the buckets that go with a branch. The session is one of production."""
     if session.token.role in ("none", "readOnly", "productionManager"):
         role = "developer or reviewer" if session.token.is_project_protected else "admin or share"
         hint = f"put the token of a user with the role {role} in the variable that `token_env` names"
         raise fatal("cannot-delete-branch", "this token may not delete a branch", hint)
-    return BranchDeletion(branch, tuple(_lost_buckets(session, branch)))
+    return BranchDeletion(environment, branch, tuple(_lost_buckets(environment, session, branch)))
 
 
 def delete_branch(session: Session, shown: BranchDeletion) -> None:
     """Deletes the branch, unless a job has made another bucket in it since the list was shown."""
     known = {bucket.name for bucket in shown.buckets}
-    if new := [bucket.name for bucket in _lost_buckets(session, shown.branch) if bucket.name not in known]:
+    lost = _lost_buckets(shown.environment, session, shown.branch)
+    if new := [bucket.name for bucket in lost if bucket.name not in known]:
         message = f"the plan is stale: the branch now also has {short_list(new)}"
         raise fatal("stale-plan", message, "nothing was changed; run this again")
     session.branches.delete(shown.branch)
 
 
-def _lost_buckets(session: Session, branch: Branch) -> Iterator[LostBucket]:
+def _lost_buckets(environment: str, session: Session, branch: Branch) -> Iterator[LostBucket]:
     url = session.branches.url(branch)
     listed = Buckets(session.http, url, session.stack_features).all()
     own = [bucket for bucket in listed if bucket.id_branch in (None, branch.id)]  # it may show inherited ones
@@ -76,15 +80,17 @@ def _lost_buckets(session: Session, branch: Branch) -> Iterator[LostBucket]:
         if values_of("system", bucket.metadata).get(BRANCH_KEY) == branch.id
     ]
     for bucket in stamped:
-        _refuse_if_managed(bucket)
+        _refuse_if_managed(bucket, environment, session.target)
     yield from _with_rows(own, Tables(session.http, url, branch.id), is_in_production=False)
     yield from _with_rows(stamped, session.tables, is_in_production=True)
 
 
-def _refuse_if_managed(bucket: Bucket) -> None:
+def _refuse_if_managed(bucket: Bucket, environment: str, target: Target) -> None:
     if record := from_metadata(values_of(PROVIDER, bucket.metadata)):
         message = f"deleting the branch would drop {bucket.id}, which production manages as {record.address}"
-        hint = f"if its data may go, run `kbc-iac forget {record.address}` first"
+        hint = (
+            f"if its data may go, run {hinted_command(environment, target, 'forget', record.address)} first"
+        )
         raise fatal("cannot-delete-branch", message, hint)
 
 

@@ -1,6 +1,6 @@
 """A project directory, seen from one of its environments."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -13,6 +13,7 @@ from kbc_iac.engine.load.pull_notes_file import PulledFile, read_pulled_file
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.json_values import Json
+from kbc_iac.model.live import Target
 from kbc_iac.model.pull_notes import PullNotes
 from kbc_iac.settings.read_settings import read_settings
 from kbc_iac.settings.settings_schema import Environment, Settings
@@ -93,3 +94,9 @@ class Project:
         overrides, environ = self.workspace.overrides, self.workspace.environ
         variables = resolve_variables(self.workspace.settings, self.environment, overrides, environ)
         return {name: variable.value for name, variable in variables.items() if variable.sensitive}
+
+
+def project_key(workspace: Workspace, environment: str, target: Target) -> Hashable:
+    """Returns a value that is equal for two environments if they are one project. Sandboxes only look alike."""
+    is_sandbox = workspace.settings.environments[environment].sandbox
+    return environment if is_sandbox else (target.host, target.project_id)

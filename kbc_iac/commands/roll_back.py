@@ -11,6 +11,7 @@ from kbc_iac.kinds import KINDS
 from kbc_iac.kinds.configuration.data_flow import trace_plan
 from kbc_iac.model.content import CONFIG
 from kbc_iac.model.desired import Desired
+from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.impact import Impact
 from kbc_iac.model.plan import Change, Plan, PlanOptions
 
@@ -24,7 +25,8 @@ def plan_undo(
         project.owner, project.environment.name, {}, max_deletes, sensitive=project.sensitive
     )
     live = ProjectFetcher(KINDS, session, project.owner, confirming=()).finish()
-    runs = [run.number for run in runs_to_undo(live.journal, to, whole_rollout=whole_rollout)]
+    history = hinted_command(project.environment.name, session.target, "history")
+    runs = [run.number for run in runs_to_undo(live.journal, to, history, whole_rollout=whole_rollout)]
 
     def impact_of(desired: Desired, changes: Sequence[Change]) -> Sequence[Impact]:
         return trace_plan(desired, live.by_kind[CONFIG], changes).impact

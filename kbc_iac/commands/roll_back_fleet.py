@@ -4,15 +4,14 @@ A rollout may stop halfway, or change only some environments. In the others, the
 has nothing to do with it. So the journals are compared first, and only those that the rollout reached are planned.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
 from kbc_iac.commands.connect import connect
 from kbc_iac.commands.plan_fleet import MAX_AT_ONCE
-from kbc_iac.commands.plan_rollout import project_key
-from kbc_iac.commands.project import Project
+from kbc_iac.commands.project import Project, project_key
 from kbc_iac.commands.read_history import read_histories
 from kbc_iac.commands.roll_back import plan_undo
 from kbc_iac.engine.apply.applier import check_ready
@@ -20,48 +19,54 @@ from kbc_iac.engine.rollback import last_apply_of, run_numbered, unknown_commit
 from kbc_iac.keboola.connection_pool import Connections
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, diagnostics_of, error, fatal
+from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.history import History
-from kbc_iac.model.journal import Run, last_apply
+from kbc_iac.model.journal import RUN_ROW, Run, last_apply, standing_applies
 from kbc_iac.model.plan import PlanAttempt, PlanOptions
 from kbc_iac.render.history import run_name
-
-_WhyLeftAlone = Callable[[Sequence[Run]], str | None]
 
 
 class FleetRollback(NamedTuple):
     attempts: list[PlanAttempt]
     left_alone: dict[str, str]  # the other environments, each with the reason
+    histories: list[History]  # one for each project whose journal was read
 
 
-def plan_fleet_rollback(projects: Sequence[Project], to: str | None, options: PlanOptions) -> FleetRollback:
-    """Plans to undo the last rollout where it arrived, or else every apply since the commit `to`."""
+class _Choice(NamedTuple):
+    """What to do in one environment. By default, its part of the last rollout is undone."""
+
+    why_left_alone: str | None = None
+    back_to: str | None = None  # the last run that stays
+
+
+def plan_fleet_rollback(
+    projects: Sequence[Project], selection: Sequence[str], to: str | None, options: PlanOptions
+) -> FleetRollback:
+    """Plans to undo the last rollout where it arrived, or else all since the commit `to`. `selection` is `--env`."""
     histories = read_histories(projects)
-    if to is None:
-        commit, why_left_alone = None, _outside_last_rollout(histories)
-    else:
-        commit, why_left_alone = _unchanged_since(histories, to)
-    left_alone, chosen, first_in_project = {}, [], dict[Hashable, str]()
-    for project, history in zip(projects, histories, strict=True):
-        name, reason = history.environment, None
+    choices = _last_rollout(histories, selection) if to is None else _since(to, histories, selection)
+    left_alone, chosen, first_in_project = {}, [], dict[Hashable, History]()
+    for project, history, (reason, back_to) in zip(projects, histories, choices, strict=True):
+        name = history.environment
         if history.target:
-            first = first_in_project.setdefault(project_key(project.workspace, name, history.target), name)
-            reason = why_left_alone(history.runs) if first == name else f"it is the same project as {first}"
-        if reason:
+            first = first_in_project.setdefault(project_key(project.workspace, name, history.target), history)
+            reason = reason if first is history else f"it is the same project as {first.environment}"
+        if reason and not history.failure:
             left_alone[name] = reason
         else:
-            chosen.append((project, history))
+            chosen.append((project, history, back_to))
     with Connections() as connections, ThreadPoolExecutor(MAX_AT_ONCE) as pool:
-        attempts = pool.map(lambda pair: _attempt(pair[0], pair[1], commit, options, connections), chosen)
-        return FleetRollback(list(attempts), left_alone)
+        attempts = pool.map(lambda one: _attempt(one[0], one[1], one[2], options, connections), chosen)
+        return FleetRollback(list(attempts), left_alone, list(first_in_project.values()))
 
 
-def _outside_last_rollout(histories: Sequence[History]) -> _WhyLeftAlone:
-    """Finds the last rollout. Returns a function that says why a journal is not part of it, if it is not."""
+def _last_rollout(histories: Sequence[History], selection: Sequence[str]) -> list[_Choice]:
     if unread := [history.environment for history in histories if history.failure]:
         # It may have reached only those, and then an older rollout would be taken for it.
         message = f"cannot tell which rollout was the last without the journal of {', '.join(unread)}"
-        left_out = ",".join(f"!{name}" for name in unread)
-        hint = f"nothing was changed; fix that, or add --env '{left_out}', or name a commit with --to"
+        hint = "nothing was changed; fix that"
+        if others := _command_without(unread, histories, selection):
+            hint += f", or name a commit with --to, or roll back only the others with {others}"
         raise _failures(histories, error("unknown-rollout", message, hint))
     newest = last_apply(*(history.runs for history in histories))
     if newest is None:
@@ -69,19 +74,18 @@ def _outside_last_rollout(histories: Sequence[History]) -> _WhyLeftAlone:
             "nothing-to-roll-back", "no journal of these environments holds an apply that could be undone"
         )
 
-    def why(journal: Sequence[Run]) -> str | None:
-        own = last_apply(journal)
+    def choose(own: Run | None) -> _Choice:
         if own is None:
-            return "it has no apply to undo"
+            return _Choice("it has no apply to undo")
         if own is newest or own.shares_rollout(newest):
-            return None
-        return f"not part of that rollout; its last {run_name(own)} was at {own.at}"
+            return _Choice()
+        return _Choice(f"not part of that rollout; its last {run_name(own)} was at {own.at}")
 
-    return why
+    return [choose(last_apply(history.runs)) for history in histories]
 
 
-def _unchanged_since(histories: Sequence[History], to: str) -> tuple[str, _WhyLeftAlone]:
-    """Finds the whole name of a commit. Also returns a function that says if a journal has nothing after it."""
+def _since(to: str, histories: Sequence[History], selection: Sequence[str]) -> list[_Choice]:
+    """Works out how far back each environment must go to be as it was at a commit. Raises if one cannot."""
     runs = sorted((run for history in histories for run in history.runs), key=lambda run: run.moment)
     applied = last_apply_of(runs, to)
     if applied is None or applied.commit is None:
@@ -89,21 +93,55 @@ def _unchanged_since(histories: Sequence[History], to: str) -> tuple[str, _WhyLe
             message = f'"{to}" is the number of a run, and each environment numbers its own runs'
             raise fatal("unknown-commit", message, "give --to a commit, or choose one environment")
         raise _failures(histories, *unknown_commit(runs, to, "in these environments").diagnostics)
-    commit = applied.commit
-    first = next(run for run in runs if run.commit == commit and not run.undoes)
+    commit, short = applied.commit, applied.commit[:12]
+    first = next(run for run in runs if run.applied_commit == commit)
+    older = {run.applied_commit for run in runs if run.applied_commit and run.moment < first.moment}
+    choices, too_short = [], []
+    for history in histories:
+        later = _runs_after(history.runs, first, older)
+        if not later:
+            choices.append(_Choice(f"it has no apply to undo after commit {short}"))
+        elif kept := history.runs[: -len(later)]:
+            choices.append(_Choice(back_to=f"{RUN_ROW}{kept[-1].number}"))
+        else:  # a new environment would be emptied, and a pruned journal cannot undo it all
+            too_short.append(history.environment)
+    if too_short:
+        message = f"the journal of {', '.join(too_short)} does not go back as far as commit {short}"
+        others = _command_without(too_short, histories, selection, "--to", short)
+        raise fatal(
+            "unknown-commit", message, f"nothing was changed; roll back only the others with {others}"
+        )
+    return choices
 
-    def why(journal: Sequence[Run]) -> str | None:
-        # A commit that changed nothing in an environment is not in its journal.
-        own = last_apply_of(journal, commit)
-        if own is None:
-            own = last_apply(journal)
-            is_unchanged = own is None or own.moment < first.moment
-        else:
-            later = tuple(run.number for run in journal if run.number > own.number)
-            is_unchanged = not later or (journal[-1].finished and journal[-1].undoes == later[:-1] != ())
-        return f"it has no apply to undo after commit {commit[:12]}" if is_unchanged else None
 
-    return commit, why
+def _runs_after(journal: Sequence[Run], first: Run, older_commits: Set[str]) -> Sequence[Run]:
+    """Returns the runs that came after the commit whose first apply anywhere is `first`, unless they are undone."""
+    if own := last_apply_of(journal, first.commit or ""):
+        later = journal[journal.index(own) + 1 :]
+        is_undone = (
+            later and later[-1].finished and later[-1].undoes == tuple(run.number for run in later[:-1]) != ()
+        )
+        return () if is_undone else later
+    # A commit that changed nothing here is not in this journal, so go by the time.
+    on_their_way = set(
+        older_commits
+    )  # a later wave may get an older commit after the canary has got this one
+    for position, run in enumerate(journal):
+        if run.moment > first.moment and not run.undoes and run.applied_commit not in on_their_way:
+            stands = any(standing.number >= run.number for standing in standing_applies(journal))
+            return journal[position:] if stands else ()
+        if run.finished and run.applied_commit:
+            on_their_way.discard(run.applied_commit)
+    return ()
+
+
+def _command_without(
+    names: Sequence[str], histories: Sequence[History], selection: Sequence[str], *arguments: str
+) -> str | None:
+    """Writes out the rollback of the other environments, if any. A bare `!name` would select all but that one."""
+    patterns = ",".join([*selection, *(f"!{name}" for name in names)])
+    target = next((one.target for one in histories if one.target and one.environment not in names), None)
+    return hinted_command(patterns, target, "rollback", *arguments) if target else None
 
 
 def _failures(histories: Sequence[History], *more: Diagnostic) -> KbcIacError:
@@ -116,14 +154,14 @@ def _failures(histories: Sequence[History], *more: Diagnostic) -> KbcIacError:
 
 
 def _attempt(
-    project: Project, history: History, commit: str | None, options: PlanOptions, connections: Connections
+    project: Project, history: History, to: str | None, options: PlanOptions, connections: Connections
 ) -> PlanAttempt:
     if history.failure:
         return PlanAttempt(history.environment, None, history.failure)
     plan = None
     try:
         with connect(project, connections) as session:
-            planned = plan_undo(project, session, commit, options, whole_rollout=True)
+            planned = plan_undo(project, session, to, options, whole_rollout=True)
             if [run.number for run in planned.journal] != [run.number for run in history.runs]:
                 raise fatal(
                     "stale-plan", "another run began while this one was planned", "run rollback again"

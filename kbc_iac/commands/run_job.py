@@ -13,6 +13,7 @@ from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import CONFIG, ResourceKey
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, fatal
+from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.json_values import JsonObject
 
 
@@ -23,7 +24,9 @@ def start_job(
     """Starts a Keboola job for a flow, configuration or row, and yields the job with the open session."""
     key, row_fields = _find_runnable(project.desired.of_kind(CONFIG), address)
     with connect(project) as session:
-        value_fields = _value_fields(project, session, _live_config(session, key), stored_set, inline)
+        value_fields = _value_fields(
+            project, session, _live_config(project, session, key), stored_set, inline
+        )
         yield session, session.queue.start(key, row_fields | value_fields)
 
 
@@ -44,10 +47,10 @@ def _find_runnable(desired: DesiredConfigs, address: str) -> tuple[ResourceKey, 
     return choices[address]
 
 
-def _live_config(session: Session, key: ResourceKey) -> Config:
+def _live_config(project: Project, session: Session, key: ResourceKey) -> Config:
     reply = session.storage.config(key)
     if reply is None:
-        raise _not_applied(str(key))
+        raise _not_applied(project, session, str(key))
     return reply.config(key)
 
 
@@ -66,11 +69,13 @@ def _value_fields(
         if any(id_at(row.configuration, "variables_id") for row in config.rows):
             message += " of its own, and values cannot be given to those of a row"
         raise fatal("no-variables", message, "run it without values")
-    declaration = _live_config(session, ResourceKey(VARIABLES, declaration_id))
+    declaration = _live_config(project, session, ResourceKey(VARIABLES, declaration_id))
     row_id = id_at(body, "variables_values_id")
     if stored_set is not None:
         resource = project.desired.of_kind(CONFIG).resources.get(declaration.key)
         row_id = _set_id(stored_set, declaration, resource)
+        if declaration.row(row_id) is None:
+            raise _not_applied(project, session, f'the set of values "{stored_set}"')
     if not inline:  # Keboola takes either a stored set or inline values, so using both means merging them
         return {"variableValuesId": row_id}
     declared = declared_variables(declaration.configuration)
@@ -87,13 +92,12 @@ def _set_id(name: str, declaration: Config, resource: ConfigResource | None) -> 
     if name not in ids:
         hint = did_you_mean(name, ids, f"there are: {', '.join(ids)}")
         raise fatal("unknown-set", f'there is no set of values "{name}"', hint)
-    if declaration.row(ids[name]) is None:
-        raise _not_applied(f'the set of values "{name}"')
     return ids[name]
 
 
-def _not_applied(what: str) -> KbcIacError:
-    return fatal("not-applied", f"{what} does not exist in Keboola", "run `kbc-iac apply` first")
+def _not_applied(project: Project, session: Session, what: str) -> KbcIacError:
+    apply = hinted_command(project.environment.name, session.target, "apply")
+    return fatal("not-applied", f"{what} does not exist in Keboola", f"run {apply} first")
 
 
 def _inline_fields(values: Mapping[str, str]) -> JsonObject:

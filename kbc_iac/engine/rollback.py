@@ -12,6 +12,7 @@ from kbc_iac.model.address import Address
 from kbc_iac.model.content import Content, ResourceKey, of_kind
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, fatal, warning
+from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.impact import Consequences, Impact
 from kbc_iac.model.journal import RUN_ROW, JournalEntry, Run, standing_applies
 from kbc_iac.model.live import Live, LiveProject
@@ -19,11 +20,6 @@ from kbc_iac.model.plan import Change, Plan, PlanOptions
 from kbc_iac.model.refusal import Refusal
 
 _Resource = TypeVar("_Resource", bound=Resource)
-_CONFLICT = Refusal(
-    CONFLICT,
-    "It was changed both by the apply and outside.",
-    ("revert the commit and run `kbc-iac pull` to keep that change", "pass --overwrite-drift to lose it"),
-)
 
 
 class Undo(NamedTuple):
@@ -34,13 +30,16 @@ class Undo(NamedTuple):
     warnings: Sequence[Diagnostic] = ()
 
 
-def runs_to_undo(journal: Sequence[Run], to: str | None, *, whole_rollout: bool = False) -> list[Run]:
+def runs_to_undo(
+    journal: Sequence[Run], to: str | None, history: str, *, whole_rollout: bool = False
+) -> list[Run]:
     """Picks the runs to undo: all after the commit or run `to`, or else the last standing apply and all after it.
 
     With `whole_rollout`, the applies just before that one go too, if they are of the same rollout.
+    `history` is the command that lists this journal, for a hint.
     """
     if to is not None:
-        return list(journal[journal.index(_run_named(journal, to)) + 1 :])
+        return list(journal[journal.index(_run_named(journal, to, history)) + 1 :])
     applies = standing_applies(journal)
     if not applies:
         raise fatal("nothing-to-roll-back", "the journal holds no apply that could be undone")
@@ -55,7 +54,7 @@ def runs_to_undo(journal: Sequence[Run], to: str | None, *, whole_rollout: bool 
 
 def last_apply_of(journal: Sequence[Run], commit: str) -> Run | None:
     """Returns the last apply of the commit that starts like this, or None unless exactly one commit does."""
-    matching = [run for run in journal if commit and not run.undoes and (run.commit or "").startswith(commit)]
+    matching = [run for run in journal if commit and (run.applied_commit or "").startswith(commit)]
     return matching[-1] if len({run.commit for run in matching}) == 1 else None
 
 
@@ -65,7 +64,9 @@ def run_numbered(journal: Sequence[Run], text: str) -> Run | None:
 
 
 def unknown_commit(journal: Sequence[Run], commit: str, where: str = "here") -> KbcIacError:
-    known = ", ".join(dict.fromkeys(run.commit[:12] for run in reversed(journal) if run.commit))
+    known = ", ".join(
+        dict.fromkeys(run.applied_commit[:12] for run in reversed(journal) if run.applied_commit)
+    )
     hint = (
         f"the journal knows, newest first: {known}" if known else f"no apply {where} ran in a git repository"
     )
@@ -104,7 +105,8 @@ def plan_rollback(
         return Consequences(impact=impact_of(desired, changes))
 
     plan = make_plan(kinds, desired, live, options, lambda _: lost + warnings, {*resources, *added}, trace)
-    changes = filter(_is_needed, (_as_undo(change, earliest[change.key]) for change in plan.changes))
+    pull = hinted_command(plan.environment, plan.target, "pull")
+    changes = filter(_is_needed, (_as_undo(change, earliest[change.key], pull) for change in plan.changes))
     return replace(plan, changes=tuple(changes), undoes=tuple(run.number for run in undone))
 
 
@@ -114,18 +116,16 @@ def _continues(run: Run, earlier: Run) -> bool:
     return any(entry.continues(begun[entry.key]) for entry in run.entries if entry.key in begun)
 
 
-def _run_named(journal: Sequence[Run], to: str) -> Run:
+def _run_named(journal: Sequence[Run], to: str, history: str) -> Run:
     """Finds the run that `--to` names. A commit can be all digits, and then wins over a run's number."""
     if run := last_apply_of(journal, to) or run_numbered(journal, to):
         return run
     (unknown,) = unknown_commit(journal, to).diagnostics
-    runs = "`kbc-iac history` lists the runs"
+    runs = f"{history} lists the runs, which --to takes too"
     if to.startswith(RUN_ROW):
-        unknown = replace(unknown, message=f'the journal has no run "{to}"', hint=runs)
-    elif to.isdigit():
-        message = f"{unknown.message}, nor the number of a run"
-        unknown = replace(unknown, message=message, hint=f"{unknown.hint}; {runs}")
-    raise KbcIacError(unknown)
+        raise fatal(unknown.code, f'the journal has no run "{to}"', runs)
+    message = f"{unknown.message}, nor the number of a run" if to.isdigit() else unknown.message
+    raise fatal(unknown.code, message, f"{unknown.hint}; {runs}")
 
 
 def _cannot_come_back(entry: JournalEntry) -> Diagnostic:
@@ -134,8 +134,10 @@ def _cannot_come_back(entry: JournalEntry) -> Diagnostic:
     return warning("beyond-rollback", message, hint)
 
 
-def _as_undo(change: Change, entry: JournalEntry) -> Change:
-    refusals = tuple(_CONFLICT if refusal.code == CONFLICT else refusal for refusal in change.refusals)
+def _as_undo(change: Change, entry: JournalEntry, pull: str) -> Change:
+    ways_out = (f"revert the commit and run {pull} to keep that change", "pass --overwrite-drift to lose it")
+    conflict = Refusal(CONFLICT, "It was changed both by the apply and outside.", ways_out)
+    refusals = tuple(conflict if refusal.code == CONFLICT else refusal for refusal in change.refusals)
     return replace(change, refusals=refusals, intent=replace(change.intent, undoing=entry))
 
 

@@ -20,6 +20,7 @@ from kbc_iac.github.unset_secrets import UnsetSecrets
 from kbc_iac.keboola.replies import Branch
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.diagnostics import KbcIacError, fatal, warning
+from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.plan import Plan, PlanOptions
 from kbc_iac.render.markdown import plans_markdown
 from kbc_iac.render.markdown.escape import code, prose
@@ -75,17 +76,25 @@ def _delete_closed(job: Job, target: Target, own_number: int) -> None:
                 continue
             try:
                 if job.github.get(f"/pulls/{named[1]}")["state"] == "closed":
-                    _delete(job, session, branch)
+                    _delete(job, target, session, branch)
             except KbcIacError as failure:
                 if named[1] == str(own_number):
                     raise
                 message = f"the branch {branch.name} was left as it is: {failure.diagnostics[0].message}"
-                hint = f"if its pull request is closed, run `kbc-iac destroy --branch {branch.name}`"
+                destroy = hinted_command(
+                    target.environment.name,
+                    session.target,
+                    "destroy",
+                    "--branch",
+                    branch.name,
+                    target.directory or ".",
+                )
+                hint = f"if its pull request is closed, run {destroy}"
                 job.annotate([warning("preview-not-deleted", message, hint)])
 
 
-def _delete(job: Job, session: Session, branch: Branch) -> None:
-    deletion = plan_deletion(session, branch)
+def _delete(job: Job, target: Target, session: Session, branch: Branch) -> None:
+    deletion = plan_deletion(target.environment.name, session, branch)
     delete_branch(session, deletion)
     lost = "".join(f", with {prose(str(bucket))}" for bucket in deletion.buckets)
     job.report(f"Deleted the development branch {code(branch.name)}{lost}.")

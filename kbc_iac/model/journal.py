@@ -61,7 +61,7 @@ class Rollout(Frozen):
 
 
 class Run(Stored):
-    """One apply or rollback, written to the journal before its first change."""
+    """One apply, destroy or rollback, written to the journal before its first change."""
 
     number: int
     owner: str
@@ -69,6 +69,8 @@ class Run(Stored):
     by: str | None = None  # the token's description
     commit: str | None = None
     rollout: Rollout | None = None
+    delivers_commit: bool = False  # whether it is the first apply of `commit` here, with no edit or --var
+    destroys: bool = False  # earlier releases noted a destroy as an apply
     undoes: tuple[int, ...] = ()  # the runs that this one rolls back
     saved_plan: str | None = None  # the checksum of the saved plan that it applies
     finished: bool = False
@@ -79,7 +81,18 @@ class Run(Stored):
         """Sorts the runs of different projects by time. Within a second, the id of a command's rollout decides."""
         return self.at, self.rollout.id if self.rollout else ""
 
+    @property
+    def command(self) -> str:
+        return "rollback" if self.undoes else "destroy" if self.destroys else "apply"
+
+    @property
+    def applied_commit(self) -> str | None:
+        """A rollback or a destroy runs at a commit too, but does not apply it."""
+        return self.commit if self.command == "apply" else None
+
     def shares_rollout(self, other: "Run") -> bool:
+        if self.delivers_commit and other.delivers_commit and self.commit == other.commit:
+            return True
         return self.rollout is not None and other.rollout is not None and self.rollout.id == other.rollout.id
 
 
@@ -93,7 +106,7 @@ def undone_by(journal: Sequence[Run]) -> dict[int, int]:
 
 
 def standing_applies(journal: Sequence[Run]) -> list[Run]:
-    """Returns the applies that no rollback has undone, oldest first."""
+    """Returns the applies and destroys that no rollback has undone, oldest first."""
     undone = undone_by(journal)
     return [run for run in journal if not run.undoes and run.number not in undone]
 

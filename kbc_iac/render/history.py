@@ -38,7 +38,7 @@ def run_name(run: Run) -> str:
     """Says what a run was, such as "apply of commit 1a2b" or "rollback of run-7"."""
     if run.undoes:
         return f"rollback of {', '.join(f'run-{number}' for number in run.undoes)}"
-    return f"apply of commit {run.commit[:12]}" if run.commit else "apply"
+    return f"apply of commit {run.applied_commit[:12]}" if run.applied_commit else run.command
 
 
 def history_json(history: History) -> JsonObject:
@@ -52,7 +52,7 @@ def history_json(history: History) -> JsonObject:
 def _run_json(run: Run, rollback: int | None) -> JsonObject:
     return {
         "number": run.number,
-        "kind": "rollback" if run.undoes else "apply",
+        "kind": run.command,
         "at": run.at,
         "by": run.by,
         "commit": run.commit,

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from kbc_iac.engine.kind_display import Display
+from kbc_iac.engine.plan.destroy import command_of
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.diagnostics import Place, location
 from kbc_iac.model.journal import Action
@@ -138,7 +139,13 @@ def metadata_sentence(*plans: ShownPlan) -> str | None:
 
 def plan_drift_advice(*plans: ShownPlan) -> str:
     """Returns advice on keeping or undoing the drift. Omits `--overwrite-drift` if the plans already use it."""
-    if all(plan.overwrites_drift for plan in plans if plan.drift):
+    overwrites = all(plan.overwrites_drift for plan in plans if plan.drift)
+    if (
+        plans and (command := command_of(plans[0])) != "apply"
+    ):  # they do not go by the files, so a pull is no help
+        does = f"{command.title()} {'deletes' if command == 'destroy' else 'undoes'} what was changed outside"
+        return f"{does} too." if overwrites else f"{does} only with `--overwrite-drift`."
+    if overwrites:
         return "This plan undoes what was done outside. To keep it instead, run `kbc-iac pull`."
     return DRIFT_ADVICE
 

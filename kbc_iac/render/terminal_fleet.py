@@ -153,7 +153,7 @@ class _FleetReport:
         """Says briefly which environments are in the group: "in a, b", or "in 28 environments: all but c"."""
         names = list(group.by_environment)
         others = [name for name in self.names if name not in group.by_environment]
-        if not others:
+        if not others and len(names) > 1:
             return f"in all {len(names):,} environments"
         if len(others) < len(names) - 1:
             return f"in {len(names):,} environments: all but {', '.join(others)}"

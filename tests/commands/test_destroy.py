@@ -61,6 +61,7 @@ def test_it_asks_first(shop, answer, code, left):
     os.close(terminal)
 
     assert 'This removes everything that the owner "test" manages in prod.' in text
+    assert "Destroy this in prod?" in text
     assert (process.returncode, len(shop.ui.configs())) == (code, left)
 
 
@@ -130,10 +131,11 @@ def test_a_reader_that_stays_guards_it(shop):
 @pytest.mark.parametrize("by_flag", [True, False], ids=["--overwrite-drift", "on_drift"])
 def test_a_change_made_outside_is_deleted_only_on_request(shop, by_flag):
     shop.ui.set_parameters(ORDERS, host="hotfix")
-    destroy(shop).expect(1, "--overwrite-drift to delete it anyway")
+    refused = destroy(shop).expect(1, "--overwrite-drift to delete it anyway")
+    assert "Destroy deletes what was changed outside only with `--overwrite-drift`." in refused.out
     shop.settings(environment="" if by_flag else 'on_drift = "overwrite"')
 
-    destroy(shop, *["--overwrite-drift"] * by_flag).expect(0)
+    destroy(shop, *["--overwrite-drift"] * by_flag).expect(0, "Destroy deletes what was changed outside too.")
 
     shop.run("rollback", "--auto-approve").expect(0)
     assert shop.ui.parameters(ORDERS) == {"host": "hotfix"}

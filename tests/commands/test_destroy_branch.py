@@ -81,7 +81,7 @@ def test_a_bucket_that_production_manages_does_not_go_with_it(world):
     world.apply()
     world.storage.tag("buckets/in.c-raw", STAMP, str(world.branch), "system")
 
-    destroy(world).expect(1, "would drop in.c-raw", "kbc-iac forget bucket.raw")
+    destroy(world).expect(1, "would drop in.c-raw", "kbc-iac forget --env prod bucket.raw")
 
     world.run("forget", "bucket.raw", "--auto-approve").expect(0)
     destroy(world).expect(0, "the bucket in.c-raw")

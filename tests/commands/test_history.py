@@ -119,7 +119,9 @@ def test_a_journal_of_the_first_release_shows(tmp_path):
 def test_rollback_goes_back_to_a_run(world, to):
     apply_names(world, "One", "Two", "Three")
 
-    world.run("rollback", "--to", to.replace("1", "9")).expect(1, "unknown-commit", "kbc-iac history")
+    world.run("rollback", "--to", to.replace("1", "9")).expect(
+        1, "unknown-commit", "`kbc-iac history --env prod`"
+    )
     world.run("rollback", "--to", to, "--auto-approve").expect(0)
 
     assert name_now(world) == "One"

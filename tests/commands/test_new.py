@@ -259,7 +259,7 @@ def test_a_mistake_elsewhere_stops_nothing_and_a_secrets_name_is_not_shared(worl
     world.write({"a.yaml": config("A", parameters={"#key": "${secret.CRM_TOKEN}"})})
     world.run("new", CRM, "crm").expect(0, "KBC_SECRET_CRM_TOKEN_2")
     world.write({"b.yaml": "kind: ["})
-    world.run("new", CRM, "1 Účty").expect(0, "KBC_SECRET_SECRET_1_UCTY_TOKEN")
+    world.run("new", CRM, "1 Účty").expect(0, "KBC_SECRET_CONFIG_1_UCTY_TOKEN")
 
 
 def test_a_kept_schema_needs_no_token_and_a_sandboxs_never_replaces_it(world):

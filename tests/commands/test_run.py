@@ -98,7 +98,7 @@ def test_what_is_only_in_the_files_starts_nothing(world):
     world.write({"orders.yaml": config("Orders", ["a"], variables={"sets": sets}), "new.yaml": config("New")})
 
     for arguments in (["config.new"], ["config.orders", "--value-set", "new", "--value", "days=2"]):
-        world.run("run", *arguments).expect(1, "not-applied", "kbc-iac apply")
+        world.run("run", *arguments).expect(1, "not-applied", "`kbc-iac apply --env prod`")
 
     assert jobs(world) == []
 

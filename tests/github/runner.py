@@ -11,6 +11,7 @@ import tempfile
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
+from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
@@ -66,6 +67,7 @@ class Run:
     actor: str = "dana"
     unproven: set = field(default_factory=set)
     attempt: int = 0
+    id: int = field(default_factory=count(42).__next__)  # a re-run keeps it
 
     def start(self):
         self.attempt += 1
@@ -154,7 +156,7 @@ class _Machine:
             "GITHUB_REF_NAME": run.ref.split("/", 2)[2],
             "GITHUB_REPOSITORY": NAME,
             "GITHUB_RUN_ATTEMPT": str(run.attempt),
-            "GITHUB_RUN_ID": "42",
+            "GITHUB_RUN_ID": str(run.id),
             "GITHUB_SERVER_URL": "https://github.example",
             "GITHUB_SHA": run.sha,
             "GITHUB_STEP_SUMMARY": str(folder / "summary"),

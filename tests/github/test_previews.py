@@ -109,7 +109,8 @@ def test_a_branch_that_got_no_closing_run_goes_with_the_next_run_and_no_other_do
     for name in (FIRST, *kept):
         storage_of(team.files)("POST", "dev-branches", {"name": name})
 
-    team.preview(number).expect("success", "kbc-iac-shop-pr-99 was left as it is")
+    by_hand = "`kbc-iac destroy --env prod --branch kbc-iac-shop-pr-99 shop`"
+    team.preview(number).expect("success", "kbc-iac-shop-pr-99 was left as it is", by_hand)
 
     assert branches(team) == [*kept, "kbc-iac-shop-pr-3"]
 

@@ -69,7 +69,7 @@ def test_a_huge_plan_fits_and_links_to_the_rest(team):
     body = team.comment(number)
     assert 60_000 < len(body.encode()) <= 65_536
     assert "**delete** `config.report`" in body
-    assert "[See all of it](https://github.example/acme/data/actions/runs/42)" in body
+    assert f"[See all of it](https://github.example/acme/data/actions/runs/{run.id})" in body
     assert "cut to fit" not in run.summary
 
 

@@ -6,6 +6,7 @@ import yaml
 from kbc_iac.github.check_workflows import check_workflows
 from kbc_iac.github.targets import find_targets
 from kbc_iac.github.workflow_templates import APPLY, DRIFT, PLAN
+from kbc_iac.sandbox import TOKEN
 from tests.github.hub import git
 from tests.github.team import ORDERS, digest_to_approve, open_team
 from tests.support.files import config
@@ -34,7 +35,7 @@ def updated(team):
     return [name for name in team.worlds if team.ui(name).parameters(ORDERS)["limit"] == 20]
 
 
-def test_a_failure_lets_its_wave_finish_and_stops_the_next(agency):
+def test_a_failure_stops_the_next_wave_and_the_approved_rest_is_of_the_same_rollout(agency):
     """Globex has changed since the review, so its digest is another."""
     agency.files.edit("kbc-iac.toml", '"T_globex"', '"T_globex"\non_drift = "overwrite"')
     merge_new_limit(agency)
@@ -46,6 +47,10 @@ def test_a_failure_lets_its_wave_finish_and_stops_the_next(agency):
     assert updated(agency) == ["acme", "canary"]
     agency.by_hand("apply", approve=digest_to_approve(run)).expect("success")
     assert updated(agency) == ["acme", "canary", "globex", "prod"]
+
+    agency.files.environ |= {f"T_{name}": TOKEN for name in agency.worlds}
+    agency.files.run("rollback", "--env", ",".join(agency.worlds), "--auto-approve").expect(0)
+    assert updated(agency) == []
 
 
 def test_no_job_gets_the_token_or_secrets_of_another_environment(agency):

@@ -94,3 +94,12 @@ def test_explain_traces_a_value_through_inputs_and_masks_it(world):
         ", an input, set at shop.yaml:4\n    used at modules/mysql/db.yaml:6\n    ${var.server} = " in shown
     )
     assert "${var.port} = 3306, an input that has its default" in shown
+
+
+def test_explain_names_what_an_instance_makes(world):
+    world.write({"shop.yaml": instance(), "crm.yaml": instance()})
+
+    refused = world.run("explain", "module.shop").expect(1, "is an instance", "it makes: config.shop-db")
+
+    assert "crm" not in refused.text
+    world.run("explain", "module.nope").expect(1, "no file defines")

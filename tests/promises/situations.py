@@ -3,6 +3,7 @@
 import json
 
 from tests.support.files import EXTRACTOR, config, flow
+from tests.support.journal import commit, edit_runs
 from tests.support.server import refusal
 
 SQL = "keboola.snowflake-transformation"
@@ -177,3 +178,16 @@ def busy_storage(world):
             "settings.yaml": {"kind": "vault", "variables": {"region": "us"}},
         }
     )
+
+
+def every_kind_of_run(world):
+    """Its journal has a run of an early release, an apply of a commit, a destroy and a rollback."""
+    stored(world)
+    edit_runs(world.ui, by=None, rollout=None)
+    commit(world)
+    world.write({"customers.yaml": config("Customers")})
+    world.apply()
+    world.write({"customers.yaml": config("Renamed")})
+    world.apply()
+    for command in ("destroy", "rollback"):
+        world.run(command, "--auto-approve").expect(0)

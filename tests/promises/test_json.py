@@ -1,4 +1,4 @@
-"""The fields of `--format json`, which `plan`, `drift` and `validate` have."""
+"""The fields of `--format json`, which `plan`, `drift`, `validate`, `lineage` and `history` have."""
 
 import json
 
@@ -107,3 +107,11 @@ def test_lineage_keeps_its_fields(world, read):
     world.write(EVERY_KIND_OF_EDGE)
 
     assert_fields_kept("json_lineage.txt", read(world, "lineage"))
+
+
+@alone_and_in_a_fleet
+def test_history_keeps_its_fields(world, read):
+    situations.add_sandbox(world)
+    situations.every_kind_of_run(world)
+
+    assert_fields_kept("json_history.txt", read(world, "history"))

@@ -27,6 +27,7 @@ class ApplyOptions:
     environ: Mapping[str, str] = field(repr=False)  # supplies the secrets
     commit: str | None = None
     rollout: Rollout | None = None
+    delivers_commit: bool = False
     parallelism: int = 16
     lock_timeout: float = 300
     stop: threading.Event = field(default_factory=threading.Event)
@@ -55,7 +56,12 @@ def apply_plan(
         encryptor.prepare(to_encrypt(kinds, plan))
         plan = replace(plan, changes=tuple(map(encryptor.for_change, plan.changes)))
         _mark_areas(kinds, plan, store, lease)
-        origin = {"by": session.token.description, "commit": options.commit, "rollout": options.rollout}
+        origin = {
+            "by": session.token.description,
+            "commit": options.commit,
+            "rollout": options.rollout,
+            "delivers_commit": options.delivers_commit,
+        }
         journal = RunJournal(store, run_of(kinds, plan, lease.number, **origin))
         description = _change_description(plan, options.commit)
         guarded, finishing = session.guarded(before_write), session.guarded(lease.check)

@@ -9,6 +9,7 @@ from typing import Any
 
 from kbc_iac.engine.apply.journal_store import JournalStore
 from kbc_iac.engine.kind import Kind, Kinds
+from kbc_iac.engine.plan.destroy import command_of
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error
 from kbc_iac.model.journal import RUN_ROW, JournalEntry, Run, row_body, runs_in
@@ -22,13 +23,14 @@ _log = logging.getLogger(__name__)
 
 
 def run_of(kinds: Kinds, plan: Plan, number: int, **origin: Any) -> Run:
-    """Builds the journal's note of a plan. `origin` has the fields `by`, `commit` and `rollout`."""
+    """Builds the journal's note of a plan. `origin` has the fields that say where it came from, such as `commit`."""
     changes = (change for change in plan.changes if change.action not in BOOKKEEPING)
     return Run(
         number=number,
         owner=plan.desired.owner,
         at=datetime.now(UTC).isoformat(timespec="seconds"),
         undoes=plan.undoes,
+        destroys=command_of(plan) == "destroy",
         saved_plan=plan.saved_as,
         entries=tuple(_entry(kinds[change.key.kind], change) for change in changes),
         **origin,

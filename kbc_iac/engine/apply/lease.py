@@ -147,7 +147,8 @@ def _locked(lease: Lease) -> KbcIacError:
     return fatal(
         "locked",
         f"another apply is running: {lease.holder} holds the lease until {lease.expires:%H:%M:%S %Z}",
-        "wait longer with --lock-timeout; if that run is dead, its lease expires, or `kbc-iac unlock` frees it",
+        "wait longer with --lock-timeout; if that run is dead, its lease expires, "
+        "or `kbc-iac unlock` with the same --env and --branch frees it",
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from kbc_iac.engine.plan.decision import Decision
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.plan import PlanOptions
+from kbc_iac.model.plan import Plan, PlanOptions, ShownPlan
 from kbc_iac.model.storage_ids import BUCKET, TABLE, VAULT
 
 
@@ -14,6 +14,13 @@ class DestroyOptions(PlanOptions):
     """Marks a plan as that of `destroy`. Such a plan is never saved."""
 
     protected: Set[ResourceKey] = frozenset()  # by the files, even if that has not been applied yet
+
+
+def command_of(plan: ShownPlan) -> str:
+    """Returns the command that carries a plan out: apply, rollback or destroy."""
+    if not isinstance(plan, Plan):
+        return "apply"
+    return "destroy" if isinstance(plan.options, DestroyOptions) else "rollback" if plan.undoes else "apply"
 
 
 def sparing_data(decision: Decision) -> Decision:

@@ -149,7 +149,7 @@ class ConfigText:
 
     def _secret(self, key: str, is_live: bool) -> str:
         stem = slug(f"{self.key} {key}", 80)
-        choices = name_choices(stem if stem[:1].isalpha() else f"secret-{stem}")
+        choices = name_choices(stem if stem[:1].isalpha() else f"config-{stem}")
         names = (choice.upper().replace("-", "_") for choice in choices)
         name = next(name for name in names if name not in self._named and name not in self.taken_secrets)
         self._named.add(name)

@@ -1,20 +1,13 @@
-"""Looks across the plans of several environments: which may go side by side, and what they have in common."""
+"""Works out which environments may be applied side by side, and which must wait for another."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple, cast
 
-from kbc_iac.commands.apply_plan import current_commit, new_rollout_id
-from kbc_iac.commands.project import Workspace
-from kbc_iac.engine.apply.applier import has_work, to_encrypt
-from kbc_iac.engine.apply.encrypt_secrets import secret_users, secret_variables
-from kbc_iac.kinds import KINDS
+from kbc_iac.commands.project import Workspace, project_key
+from kbc_iac.engine.apply.applier import has_work
 from kbc_iac.kinds.bucket.content import LINK, SHARE, BucketContent
 from kbc_iac.kinds.storage.content import Settings, StorageContent, changes_of
-from kbc_iac.model.diagnostics import Diagnostic, warning
-from kbc_iac.model.journal import Rollout, last_apply
-from kbc_iac.model.live import Target
 from kbc_iac.model.plan import Intent, Plan, PlanAttempt
-from kbc_iac.syntax.printable_text import short_list
 
 _SAME_PROJECT = "which is the same project"
 
@@ -22,12 +15,6 @@ _SAME_PROJECT = "which is the same project"
 class Waves(NamedTuple):
     names: list[list[str]]
     notes: list[str]  # on why they differ from the settings, or should
-
-
-def project_key(workspace: Workspace, environment: str, target: Target) -> Hashable:
-    """Returns a value that is equal for two environments if they are one project. Sandboxes only look alike."""
-    is_sandbox = workspace.settings.environments[environment].sandbox
-    return environment if is_sandbox else (target.host, target.project_id)
 
 
 def arrange_waves(workspace: Workspace, attempts: Sequence[PlanAttempt], *, backwards: bool) -> Waves:
@@ -84,35 +71,3 @@ def _changed_buckets(plan: Plan) -> Iterator[tuple[str, Settings]]:
     for change in plan.changes:
         if isinstance(change.intent.wanted, BucketContent):
             yield change.id, changes_of(cast("Intent[StorageContent]", change.intent))
-
-
-def warn_of_shared_secrets(workspace: Workspace, plans: Sequence[Plan]) -> Iterator[Diagnostic]:
-    """Warns of each `KBC_SECRET_NAME` whose one value the plans would write to several projects."""
-    takers: dict[str, list[Plan]] = {}
-    for plan in plans:
-        for name in secret_users(to_encrypt(KINDS, plan)):
-            if not workspace.environ.get(secret_variables(plan.environment, name)[0]):
-                takers.setdefault(name, []).append(plan)
-    for name, taking in sorted(takers.items()):
-        projects = {project_key(workspace, plan.environment, plan.target) for plan in taking}
-        if len(projects) > 1:
-            names = [plan.environment for plan in taking]
-            own, shared = secret_variables(names[0], name)
-            message = f"the one value of {shared} goes to {len(projects):,} projects: {short_list(names)}"
-            yield warning("shared-secret", message, f"if each has its own, set {own} and so on")
-
-
-def rollout_of(workspace: Workspace, attempts: Sequence[PlanAttempt]) -> Rollout:
-    """Returns the rollout that a fleet apply's runs belong to: the last one if it only finishes that, or a new one."""
-    plans = [attempt.plan for attempt in attempts if attempt.plan]
-    last = last_apply(*(plan.journal for plan in plans))
-    if last and last.rollout and last.commit == current_commit(workspace):
-        done = {
-            plan.environment
-            for plan in plans
-            if any(run.finished and run.shares_rollout(last) for run in plan.journal)
-        }
-        if {plan.environment for plan in plans if plan.has_changes} <= set(last.rollout.environments) - done:
-            return last.rollout
-    to_change = (attempt.environment for attempt in attempts if not attempt.plan or attempt.plan.has_changes)
-    return Rollout(id=new_rollout_id(workspace.environ), environments=tuple(to_change))
