@@ -1,5 +1,6 @@
 """Applies or rolls back several environments: asks once, and goes wave by wave until one fails."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from enum import Enum
@@ -31,8 +32,8 @@ from kbc_iac.render.terminal import print_diagnostics
 from kbc_iac.render.terminal_fleet import print_fleet_plan, print_waves
 from kbc_iac.syntax.printable_text import counted
 
-# How many environments of a wave are applied at a time. Each can open 20 connections, and macOS allows 256 files.
-MAX_SIDE_BY_SIDE = 10
+# How many environments of a wave are applied at a time. Each can open 20 connections, and macOS allows only 256 files.
+MAX_SIDE_BY_SIDE = 30 if sys.platform == "linux" else 10
 
 
 class End(Enum):

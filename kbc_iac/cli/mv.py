@@ -11,8 +11,9 @@ from kbc_iac.cli import options
 def command(arguments: tuple[str, ...], variables: dict[str, str]) -> None:
     """Rename a resource in the files, and keep its id.
 
-    OLD and NEW are addresses of a resource, row, schedule or set of values. It works offline, and also after
-    you have renamed the file or the key yourself. Code files in a folder with the old name move too.
+    OLD and NEW are addresses of a resource, row, schedule, set of values or instance of a module. It works offline,
+    and also after you have renamed the file or the key yourself. Code files in a folder with the old name
+    move too.
     """
     from kbc_iac.cli.output import say
     from kbc_iac.commands.project import Workspace

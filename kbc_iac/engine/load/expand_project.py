@@ -90,6 +90,7 @@ class ExpandedProject:
         made = self._made_in(level)
         for written, override in level.own_overrides:
             address = full_address(instance, written)
+            # It may also name a file whose copies exist only in other environments.
             if (
                 address in made
                 or self.addresses.is_explained(address)
