@@ -78,11 +78,12 @@ def apply_with_progress(
 
 
 @contextmanager
-def applying() -> Iterator[threading.Event]:
+def applying(*, plans: int = 1) -> Iterator[threading.Event]:
     """Sets the process up for writing to Keboola. Yields the event that asks the applies to stop."""
     thresholds = gc.get_threshold()
     gc.set_threshold(20_000)  # collect more often than a plan does: every request leaves cycles behind
-    gc.freeze()  # but not the plans, which are large and stay
+    if plans > 1:  # scanning them all each time costs more than the garbage that is kept with them
+        gc.freeze()
     try:
         with stop_on_signals() as stop:
             yield stop
