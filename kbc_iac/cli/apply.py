@@ -5,12 +5,6 @@ import click
 
 from kbc_iac.cli import options
 
-keep_going_flag = click.option(
-    "--keep-going",
-    is_flag=True,
-    help="With several environments, carry on after one fails. Still exits with 1.",
-)
-
 
 @click.command("apply")
 @options.projects
@@ -26,7 +20,7 @@ keep_going_flag = click.option(
     help="Apply a plan that `plan --out` saved, without asking.",
 )
 @click.option("--expect-digest", metavar="DIGEST", help="Stop unless the plan has this digest.")
-@keep_going_flag
+@options.keep_going
 @options.full
 @options.plan_options
 @options.apply_flags

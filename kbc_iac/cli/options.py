@@ -198,6 +198,11 @@ verbose = click.option(
     help="Log retries. With -vv, log every request.",
 )
 full = click.option("--full", is_flag=True, help="Show all of what is created or deleted, not a summary.")
+keep_going = click.option(
+    "--keep-going",
+    is_flag=True,
+    help="With several environments, carry on after one fails. Still exits with 1.",
+)
 auto_approve = click.option("--auto-approve", is_flag=True, help="Do not ask for confirmation.")
 allow_deletes = click.option(
     "--allow-deletes",

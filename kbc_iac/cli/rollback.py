@@ -3,7 +3,6 @@ from typing import Any
 import click
 
 from kbc_iac.cli import options
-from kbc_iac.cli.apply import keep_going_flag
 
 
 @click.command("rollback")
@@ -17,7 +16,7 @@ from kbc_iac.cli.apply import keep_going_flag
     "--overwrite-drift", is_flag=True, help="Also undo later outside changes to the same resources."
 )
 @options.allow_deletes
-@keep_going_flag
+@options.keep_going
 @options.full
 @options.apply_flags
 @options.verbose

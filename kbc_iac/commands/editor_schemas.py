@@ -37,9 +37,8 @@ _VSCODE_SETTINGS = {
     }
 }
 
-SCHEMA_DIRECTIVE = (
-    f"#:schema ./{SCHEMAS_FOLDER}/settings.json"  # the first line of kbc-iac.toml, for TOML editors
-)
+# The first line of kbc-iac.toml, for TOML editors.
+SCHEMA_DIRECTIVE = f"#:schema ./{SCHEMAS_FOLDER}/settings.json"
 
 
 def schema_files(directory: Path | None = None) -> dict[str, str]:

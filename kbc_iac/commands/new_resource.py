@@ -12,7 +12,7 @@ from kbc_iac.commands.project import Project, Workspace
 from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.engine.pull.safe_unique_names import NewFiles
-from kbc_iac.files.read_files import is_reserved_on_windows
+from kbc_iac.files.read_files import is_reserved_on_windows, relative_path
 from kbc_iac.files.write_files import write_files
 from kbc_iac.keboola.components import component_detail, listed_components
 from kbc_iac.keboola.replies import ComponentReply
@@ -105,7 +105,7 @@ def start_resource(workspace: Workspace, environment: str | None, component: str
         (secret_name(value) or "").upper() for one in resources for value in one.content.secrets.values()
     }
     writer = ConfigText(key, taken)
-    relative = code_file and posixpath.relpath(code_file, posixpath.dirname(file) or ".")
+    relative = code_file and relative_path(file, code_file)
     texts = {file: writer.text(component, kept.component, relative), **texts}
     if writer.blanks:
         to_do.insert(0, f"fill in {', '.join(dict.fromkeys(writer.blanks))} in {file}")

@@ -123,9 +123,8 @@ def _runs_after(journal: Sequence[Run], first: Run, older_commits: Set[str]) -> 
         )
         return () if is_undone else later
     # A commit that changed nothing here is not in this journal, so go by the time.
-    on_their_way = set(
-        older_commits
-    )  # a later wave may get an older commit after the canary has got this one
+    # A later wave may get an older commit after the canary has got this one.
+    on_their_way = set(older_commits)
     for position, run in enumerate(journal):
         if run.moment > first.moment and not run.undoes and run.applied_commit not in on_their_way:
             stands = any(standing.number >= run.number for standing in standing_applies(journal))

@@ -19,9 +19,8 @@ from kbc_iac.settings.variable_values import ENVIRON_PREFIX
 
 WRITE_TOKEN = "KBC_WRITE_TOKEN"  # the name of a secret that each GitHub environment sets to its own token
 USER_TOKEN = "KBC_USER_TOKEN"  # the same for the second token, if the environment sets `user_token_env`
-PREVIEW_TOKEN = (
-    "KBC_PREVIEW_TOKEN"  # a name of its own, so that no fallback can hand a pull request WRITE_TOKEN
-)
+# A name of its own, so that no fallback can hand a pull request WRITE_TOKEN.
+PREVIEW_TOKEN = "KBC_PREVIEW_TOKEN"
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,6 @@ class Branches:
                 self._http, self._api, Request(f'delete the branch "{branch.name}"', "DELETE", url), is_gone
             )
         except ApiError as failure:
-            if (
-                failure.status is not None or failure.transient or not is_gone()
-            ):  # only a failed job is in doubt
+            # Only a failed job is in doubt.
+            if failure.status is not None or failure.transient or not is_gone():
                 raise

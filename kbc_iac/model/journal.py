@@ -70,7 +70,7 @@ class Run(Stored):
     commit: str | None = None
     rollout: Rollout | None = None
     delivers_commit: bool = False  # whether it is the first apply of `commit` here, with no edit or --var
-    destroys: bool = False  # earlier releases noted a destroy as an apply
+    destroys: bool = False
     undoes: tuple[int, ...] = ()  # the runs that this one rolls back
     saved_plan: str | None = None  # the checksum of the saved plan that it applies
     finished: bool = False

@@ -140,9 +140,8 @@ def metadata_sentence(*plans: ShownPlan) -> str | None:
 def plan_drift_advice(*plans: ShownPlan) -> str:
     """Returns advice on keeping or undoing the drift. Omits `--overwrite-drift` if the plans already use it."""
     overwrites = all(plan.overwrites_drift for plan in plans if plan.drift)
-    if (
-        plans and (command := command_of(plans[0])) != "apply"
-    ):  # they do not go by the files, so a pull is no help
+    # Destroy and rollback do not go by the files, so a pull is no help.
+    if plans and (command := command_of(plans[0])) != "apply":
         does = f"{command.title()} {'deletes' if command == 'destroy' else 'undoes'} what was changed outside"
         return f"{does} too." if overwrites else f"{does} only with `--overwrite-drift`."
     if overwrites:

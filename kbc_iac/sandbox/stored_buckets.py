@@ -18,9 +18,8 @@ class Bucket:
     metadata: list[Document] = field(default_factory=list)
     sharing: str | None = None
     audience: Document = field(default_factory=dict)  # the "projects" or "users" that it is shared with
-    links: list[Document] = field(
-        default_factory=list
-    )  # the "project" and "bucket" of each link to this bucket
+    # The "project" and "bucket" of each link to this bucket.
+    links: list[Document] = field(default_factory=list)
     source: Document | None = None  # the "project" and "bucket" that this bucket is a link to
 
     @classmethod

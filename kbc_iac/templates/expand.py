@@ -19,7 +19,8 @@ from kbc_iac.syntax.read.document import Document
 from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.expandable_lists import FileLayout
 from kbc_iac.templates.fill_placeholders import Interpolator, Scope
-from kbc_iac.templates.overrides import ADD, REMOVE, REPLACE, OverrideMerger
+from kbc_iac.templates.override_markers import ADD, REMOVE, REPLACE
+from kbc_iac.templates.overrides import OverrideMerger
 from kbc_iac.templates.read_for_each import ForEachReader, Size
 from kbc_iac.templates.sensitive_value_in_id import sensitive_id_warning
 from kbc_iac.templates.source_paths import ForEachItem, SourceMap, TrackedValue, instance_file
@@ -107,9 +108,8 @@ class _Expander:
             self._result.absent.add(address)
             return
         resources = []
-        if (
-            address.kind == MODULE
-        ):  # these are overrides themselves, so each is applied in turn, and not merged
+        # An instance's `resources` are overrides themselves, so each is applied in turn, and not merged.
+        if address.kind == MODULE:
             layers = (layer.fields() for layer in (definition, *overrides))
             resources = [fields["resources"] for fields in layers if "resources" in fields]
             definition, *overrides = (layer.without("resources") for layer in (definition, *overrides))

@@ -1,10 +1,9 @@
 """The items of a `for_each`, and the values of `${each...}`."""
 
-import json
-
 from kbc_iac.model.derived_ids import KEY_RULE, is_key, normalize_accents
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, fatal
 from kbc_iac.model.json_values import Json, map_leaves
+from kbc_iac.syntax.printable_text import as_json
 from kbc_iac.templates.find_placeholders import EACH_KEY
 from kbc_iac.templates.source_paths import ForEachItem
 
@@ -25,10 +24,10 @@ def for_each_items(collection: Json, sensitive_variable: str | None = None) -> l
             raise _invalid(f"item {position} of this `for_each` has no key", _WITH_KEYS)
         key = normalize_accents(str(written))
         if not is_key(key):
-            message = f"this `for_each` gives the key {_quoted(key)}, which cannot be part of an address"
+            message = f"this `for_each` gives the key {as_json(key)}, which cannot be part of an address"
             raise _invalid(message, f"{KEY_RULE}; keep such a text in a table, under a key of your own")
         if key in items:
-            raise _invalid(f"this `for_each` gives the key {_quoted(key)} twice", "remove one of the two")
+            raise _invalid(f"this `for_each` gives the key {as_json(key)} twice", "remove one of the two")
         key_from = sensitive_variable if isinstance(collection, list) else None
         items[key] = ForEachItem(key, value, key_from, sensitive_variable)
     return list(items.values())
@@ -60,13 +59,9 @@ def each_value(each: ForEachItem, argument: str) -> Json:
         fields = value if isinstance(value, dict) else {}
         if step not in fields:
             hint = did_you_mean(step, fields, "give every item this field")
-            raise _invalid(f'the item {_quoted(each.key)} has no field "{step}"', hint)
+            raise _invalid(f'the item {as_json(each.key)} has no field "{step}"', hint)
         value = fields[step]
     return value
-
-
-def _quoted(key: str) -> str:
-    return json.dumps(key, ensure_ascii=False)
 
 
 def _invalid(message: str, hint: str) -> KbcIacError:

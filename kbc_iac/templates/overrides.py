@@ -27,8 +27,6 @@ from kbc_iac.templates.override_markers import (
 )
 from kbc_iac.templates.source_paths import TrackedValue
 
-__all__ = ["ADD", "AFTER", "BEFORE", "REMOVE", "REPLACE", "FieldPath", "OverrideMerger"]
-
 _MISUSED = error(
     "invalid-value",
     f"`{REMOVE}` or `{REPLACE}` is not used in its form",

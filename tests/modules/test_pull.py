@@ -58,12 +58,6 @@ def set_db(world, key=SHOP, **fields):
     world.ui.set_parameters(key, db=world.ui.parameters(key)["db"] | fields)
 
 
-def edit(world, key, change):
-    body = world.ui.get(key)["configuration"]
-    change(body)
-    world.ui.update(key, configuration=body)
-
-
 @pytest.fixture
 def two(world):
     world.write(MYSQL | {"shop.yaml": instance(), "crm.yaml": instance()})
@@ -172,7 +166,7 @@ def test_code_is_copied_beside_the_instance_and_keeps_its_variables(world):
 def test_only_the_mapping_that_changed_is_written(world):
     world.write(MYSQL | REVENUE | {"shop.yaml": instance(inputs={"host": "h", "tables": ["a", "b"]})})
     world.apply()
-    edit(world, f"{SQL}/shop-revenue", lambda body: body["storage"]["input"]["tables"][2].update(days=1))
+    world.ui.edit(f"{SQL}/shop-revenue", lambda body: body["storage"]["input"]["tables"][2].update(days=1))
 
     pull(world)
 
@@ -236,7 +230,7 @@ def test_a_nested_instance_in_a_copy(world):
 
 
 def test_a_finding_that_the_hotfix_brings_is_allowed_in_the_instance(two):
-    edit(two, "keboola.flow/shop-load", lambda body: body["phases"].append({"id": "lost", "name": "Lost"}))
+    two.ui.edit("keboola.flow/shop-load", lambda body: body["phases"].append({"id": "lost", "name": "Lost"}))
 
     pull(two)
 
@@ -297,8 +291,7 @@ def test_a_copy_s_own_code_file_is_edited_in_place(world):
         }
     )
     world.apply()
-    edit(
-        world,
+    world.ui.edit(
         f"{SQL}/t-a",
         lambda body: body["parameters"]["blocks"][0]["codes"][0].update(script=["SELECT 3;"]),
     )
@@ -326,12 +319,11 @@ def test_one_copy_of_a_row_a_task_and_a_mapping(world, overrides):
     world.apply()
     world.ui.set_parameters(f"{EXTRACTOR}/db", row="b", table="b2")
     world.ui.on("DELETE", f"{EXTRACTOR}/db", "/rows/a")
-    edit(
-        world,
+    world.ui.edit(
         f"{EXTRACTOR}/db",
         lambda body: [table.update(days=1) for table in body["storage"]["input"]["tables"][1:]],
     )
-    edit(world, "keboola.flow/all", lambda body: body["tasks"][0].update(enabled=False))
+    world.ui.edit("keboola.flow/all", lambda body: body["tasks"][0].update(enabled=False))
 
     pull(world)
 
@@ -373,7 +365,7 @@ def test_any_series_of_hotfixes_is_kept_and_leaves_the_other_instance_alone(worl
     choose = random.Random(seed)
 
     for _ in range(4):
-        edit(world, f"{SQL}/shop-revenue", lambda body: _edit_at_random(body, choose))
+        world.ui.edit(f"{SQL}/shop-revenue", lambda body: _edit_at_random(body, choose))
         pull(world, *choose.choice([(), ("--as-override",)]))
         world.apply("--env", "prod")
 
@@ -440,7 +432,7 @@ def test_one_copy_of_a_mapping_changes_in_one_environment(world, change):
     world.write({"w.yaml": config("W", configuration={"storage": {"input": {"tables": tables}}})})
     world.apply("--env", "prod")
     dev = created(world, "dev")
-    edit(world, f"{EXTRACTOR}/w", lambda body: change(body["storage"]["input"]["tables"]))
+    world.ui.edit(f"{EXTRACTOR}/w", lambda body: change(body["storage"]["input"]["tables"]))
 
     pull(world, "--as-override")
 

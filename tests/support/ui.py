@@ -43,6 +43,12 @@ class Ui:
     def update(self, key, **fields):
         return self.on("PUT", key, **fields)
 
+    def edit(self, key, change):
+        """Saves a configuration's body after `change` has edited it in place."""
+        body = self.get(key)["configuration"]
+        change(body)
+        self.update(key, configuration=body)
+
     def set_parameters(self, key, row=None, note="Hotfix", **parameters):
         path = f"/rows/{row}" if row else ""
         body = dict(self.on("GET", key, path)["configuration"])

@@ -75,9 +75,8 @@ def _given(file: FilledFile, name: str, declared: Input) -> Passed:
         return replace(given, value=file.as_written(path, given.value))
     if declared.accepts(given.value):
         return given
-    if declared.type == "secret" and secret_name(
-        given.value
-    ):  # escaped, or from a variable: that is reported
+    # An escaped secret, or one from a variable, is reported elsewhere.
+    if declared.type == "secret" and secret_name(given.value):
         return given
     if declared.type == "secret" and actual in ("string", "number"):
         hint = "write ${secret.NAME} here, and give apply the value in KBC_SECRET_NAME"

@@ -62,7 +62,6 @@ class OpenInstances:
         self._files: dict[Address, tuple[Level, Document]] = {}  # instance files that are not expanded yet
         self._copies: dict[Address, tuple[Level, FileReport, Copy]] = {}  # each instance that they make
         self._unopened: dict[Address, None] = {}
-        self._opened: dict[Address, Level] = {}
         self._waiting: list[Address] = []
 
     def open_all(self) -> None:
@@ -108,8 +107,8 @@ class OpenInstances:
         if address in self._copies and self._copies[address][0].scope is scope:
             if address in self._unopened:
                 self._open(address)
-            if address in self._opened:
-                return self._opened[address]
+            if address in self.levels:
+                return self.levels[address]
         if self._addresses.is_explained(address):
             self._addresses.look_up(address)  # raises
         own = (name for name, (level, *_) in self._copies.items() if level.scope is scope)
@@ -192,9 +191,7 @@ class OpenInstances:
             raise fatal("too-large", message, "name the resource by its own address, in place of an output")
         del self._unopened[address]
         self._waiting.append(address)
-        if level := self._fill_inputs(*self._copies[address]):
-            self._opened[address] = level
-        else:
+        if not self._fill_inputs(*self._copies[address]):
             self._mark(self._addresses.unreadable, address)
         self._waiting.pop()
 

@@ -13,7 +13,7 @@ from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_i
 from kbc_iac.syntax.read.document import parse_document
 from kbc_iac.syntax.write.rewrite import rewrite
 from kbc_iac.templates.find_placeholders import placeholders_in
-from kbc_iac.templates.overrides import AFTER, BEFORE, REPLACE
+from kbc_iac.templates.override_markers import AFTER, BEFORE, REPLACE
 
 _LEADING_FIELDS = ("kind", "component", "legacy", "key", "id")
 
@@ -77,7 +77,7 @@ class Renamer:
                 data = self.rename_addresses(document.data)
                 text = rewrite(document, self._rename_part(data) if file == own else data)
             if file == own and not self.old.is_part:
-                texts |= {own: None, str(PurePosixPath(own).with_stem(self.new.key)): text}
+                texts |= {own: None, renamed_file(own, self.new): text}
             elif text != directory.files.text(file):
                 texts[file] = text
         settings = directory.settings_editor()
@@ -136,3 +136,7 @@ def replace_arguments(text: str, kind: str, convert: Callable[[str], str]) -> st
             edited = placeholder._replace(argument=convert(placeholder.argument))
             text = text[: placeholder.start] + str(edited) + text[placeholder.end :]
     return text
+
+
+def renamed_file(file: str, new: Address) -> str:
+    return str(PurePosixPath(file).with_stem(new.key))

@@ -4,12 +4,11 @@ import posixpath
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 
 from kbc_iac.engine.edit.project_in_memory import Directory, part_key
 from kbc_iac.engine.kind import Kinds
 from kbc_iac.engine.move.instance_renamer import InstanceRenamer
-from kbc_iac.engine.move.kind_renamer import Renamer, with_field
+from kbc_iac.engine.move.kind_renamer import Renamer, renamed_file, with_field
 from kbc_iac.engine.move.move_code_folder import folder_moves, involves_symlinks, move_files
 from kbc_iac.files.read_files import included_path, is_reserved_on_windows
 from kbc_iac.model.address import MODULE, Address
@@ -58,7 +57,10 @@ class _Move:
             new = self._renamer.new = self._undo_rename_by_hand(old, new)
         elif self._start.definition_path(new) is not None:
             raise fatal("duplicate-address", f"{new} exists already", "choose another key")
-        elif not old.is_part and (file := _renamed_file(self._start, old, new)) in self._start.users:
+        elif (
+            not old.is_part
+            and (file := renamed_file(self._start.documents[old].file, new)) in self._start.users
+        ):
             raise fatal(
                 "invalid-address", f"{new} needs the file {file}, which is taken", "choose another key"
             )
@@ -190,10 +192,6 @@ def _check_written_out(directory: Directory, address: Address) -> None:
         message = f"{address} cannot be renamed here: `for_each`, an override or a short form decides its key"
         hint = "change the key where it is written, and keep the old id with an `id` or in `ids`"
         raise fatal("cannot-move", message, hint)
-
-
-def _renamed_file(directory: Directory, old: Address, new: Address) -> str:
-    return str(PurePosixPath(directory.documents[old].file).with_stem(new.key))
 
 
 def _is_taken(directory: Directory, file: str) -> bool:

@@ -90,7 +90,7 @@ def finish_pull(start: Start, attempt: Attempt, after: Directory, texts: dict[st
 def _new_findings(state: PullState, before: Directory, after: Directory) -> dict[str, list[str]]:
     """Returns, for each file, the codes of the warnings and errors that the pull has introduced."""
     new = _finding_codes(state, after)
-    old = _finding_codes(state, before) if before.documents else {}
+    old = _finding_codes(state, before) if new and before.documents else {}
     return {address: sorted(added) for address in new if (added := new[address] - old.get(address, set()))}
 
 

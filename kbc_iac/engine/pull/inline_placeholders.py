@@ -27,6 +27,10 @@ class _Where(NamedTuple):
     each: ForEachItem | None
     is_private: bool  # whether a code file that is named here serves this copy alone
 
+    @property
+    def interpolator(self) -> Interpolator:
+        return Interpolator(self.scope, self.file, [])
+
 
 class Inliner:
     def __init__(
@@ -62,7 +66,7 @@ class Inliner:
             return written
         where, document = self._where(report, path), report.written_at(path)[0]
         if path[-1] == "file" and written in report.layout.code_files(document.data):
-            return self._code_file(Interpolator(where.scope, where.file, []).text(written, where.each), where)
+            return self._code_file(where.interpolator.text(written, where.each), where)
         inlined = self._whole(written, where) if "${" in written else written
         if path[-1] in report.layout.address_fields and isinstance(inlined, str):
             address = full_address(where.scope.instance, inlined)
@@ -74,12 +78,12 @@ class Inliner:
         if "${" not in key:
             return key
         where = self._where(report, report.key_origin(path))
-        return escape(Interpolator(where.scope, where.file, []).text(key, where.each))
+        return escape(where.interpolator.text(key, where.each))
 
     def _whole(self, text: str, where: _Where) -> Json:
         if where.each and text.startswith("${secret."):
             return with_key_in_secret(text, where.each.key)
-        match Interpolator(where.scope, where.file, []).scan(text, where.each):
+        match where.interpolator.scan(text, where.each):
             case [Placeholder() as placeholder]:
                 return self._placeholder(placeholder, where)
         return self._text(text, where)
@@ -91,7 +95,7 @@ class Inliner:
             value = self._placeholder(piece, where, in_code_file=in_code_file)
             return value if isinstance(value, str) else json.dumps(value)
 
-        return "".join(map(inline, Interpolator(where.scope, where.file, []).scan(text, where.each)))
+        return "".join(map(inline, where.interpolator.scan(text, where.each)))
 
     def _placeholder(self, placeholder: Placeholder, where: _Where, *, in_code_file: bool = False) -> Json:
         scope, instance, each = where.scope, where.scope.instance, where.each
@@ -111,7 +115,7 @@ class Inliner:
         found = scope.instances.where_set(scope, placeholder)
         if found and "${" in str(dig(found[0].unfilled_data, *found[1])):
             return self.value(*found)
-        value = Interpolator(scope, where.file, []).value(str(placeholder))
+        value = where.interpolator.value(str(placeholder))
         if (
             self._keeps_inputs
             and placeholder.kind == "var"
@@ -127,9 +131,7 @@ class Inliner:
                 return str(leaf)
             return self._write_text(leaf) if isinstance(leaf, str) else leaf
 
-        return map_leaves(
-            Interpolator(where.scope, where.file, []).value(str(placeholder), where.each), write
-        )
+        return map_leaves(where.interpolator.value(str(placeholder), where.each), write)
 
     def _code_file(self, path: str, where: _Where) -> str:
         """Returns the path that the project's file must write for a code file."""

@@ -15,9 +15,10 @@ from kbc_iac.compare.match_list_items import matching_path
 from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.load.source_lines import origin_through_inputs
 from kbc_iac.engine.pull.keep_placeholders import AmbiguousChangeError, change_text
-from kbc_iac.engine.pull.name_variables import VariableNamer, is_shareable
+from kbc_iac.engine.pull.name_variables import VariableNamer, is_shareable, last_index
 from kbc_iac.engine.pull.pull_progress import PullState
 from kbc_iac.engine.pull.update_values_with_placeholders import value_for_variable
+from kbc_iac.engine.pull.verify_edits import other_environments
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import KbcIacError
@@ -33,6 +34,7 @@ from kbc_iac.model.json_values import (
 )
 from kbc_iac.model.plan import Difference
 from kbc_iac.model.secret_lookalikes import is_named_as_secret, secret_inside
+from kbc_iac.syntax.printable_text import as_json
 from kbc_iac.syntax.write.rewrite import rewrite
 from kbc_iac.templates.find_placeholders import Placeholder, escape, placeholders_in, scan
 
@@ -98,7 +100,7 @@ class _Maker:
         files, wanted = self._comparable(resource.content), self._comparable(self._wanted[key])
         # From Keboola to the files, so that the paths lead into the files.
         masked = self._masker.compare(wanted, files)
-        public = masked.diff_with_moves or masked.diff
+        public = masked.diff_for_people
         for found in differences(wanted, files, follow_moves=True):
             if (
                 found in public
@@ -125,10 +127,8 @@ class _Maker:
             if isinstance(written, str) and placeholders_in(written, in_for_each=True):
                 if values := self._existing_variables(written, use):
                     changes.setdefault(serialized(values), _Change([], values)).uses.append(use)
-            elif use.path[:2] != (
-                "overrides",
-                directory.environment_name,
-            ):  # that is for this one alone already
+            # A value in its own override is for this environment alone already.
+            elif use.path[:2] != ("overrides", directory.environment_name):
                 is_shared = is_shareable(use.old, use.new, directory.settings.environments)
                 where = _field_name(use.path).lower() if is_shared else (use.address, use.path)
                 changes.setdefault((where, serialized([use.old, use.new])), _Change([], {})).uses.append(use)
@@ -190,7 +190,7 @@ class _Maker:
             old, new = (self._left(side.desired.resources[key].content) for side in (before, after))
             if len(new) > len(old) - settled[key] or any(difference not in old for difference in new):
                 return False
-        others = zip(before.in_other_environments, after.in_other_environments, strict=True)
+        others = other_environments(before, after)
         # The files may not compile in another environment, as when a variable is supplied only in CI.
         return all(old.errors or not (new.errors or old.changed_in(new)) for old, new in others)
 
@@ -218,9 +218,9 @@ class _Maker:
     def _describe(self, change: _Change) -> Iterator[str]:
         for name, value in change.values.items():
             if change.new_name:
-                yield f"{name} is {_quote(value)}, and {_quote(change.uses[0].old)} elsewhere"
+                yield f"{name} is {as_json(value)}, and {as_json(change.uses[0].old)} elsewhere"
             else:
-                yield f"{name} is {_quote(value)}, and was {_quote(self._directory.variables[name].value)}"
+                yield f"{name} is {as_json(value)}, and was {as_json(self._directory.variables[name].value)}"
 
     def _left(self, content: Content) -> tuple[Difference, ...]:
         wanted = self._comparable(self._wanted[content.key])
@@ -262,9 +262,4 @@ def _field_name(path: JsonPath) -> str:
 
 
 def _without_items(path: JsonPath) -> JsonPath:
-    last = max((at for at, step in enumerate(path[:-1]) if isinstance(step, int)), default=-1)
-    return path[last + 1 :]
-
-
-def _quote(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return path[last_index(path[:-1]) + 1 :]

@@ -40,7 +40,7 @@ class VariableNamer:
 
     def name(self, owner: str, data: Json, path: JsonPath, *, is_shared: bool) -> str:
         """Returns an unused name for the value at a path in a file: `orders_db_host`, or `db_host` if it is shared."""
-        labels, start = list(_labels(data, path)), max(_last_index(path) + 1, 2 * (path[0] == "overrides"))
+        labels, start = list(_labels(data, path)), max(last_index(path) + 1, 2 * (path[0] == "overrides"))
         fields = [step for step in path[start:] if step not in _FILLER][-2:]
         words = fields if is_shared and fields else [owner, *labels[-1:], *(fields or _list_name(path))]
         spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z])", " ", " ".join(map(str, words)))
@@ -61,7 +61,7 @@ def _labels(data: Json, path: JsonPath) -> Iterator[str]:
                 yield label
 
 
-def _last_index(path: JsonPath) -> int:
+def last_index(path: JsonPath) -> int:
     return max((at for at, step in enumerate(path) if isinstance(step, int)), default=-1)
 
 

@@ -1,4 +1,4 @@
-"""Decides where in a project's file the override of one copy or one module's resource goes, and writes it there."""
+"""Decides where in a project's file the override of one copy or one module's resource goes."""
 
 from itertools import takewhile
 from typing import NamedTuple
@@ -48,9 +48,8 @@ def differs_elsewhere(directory: Directory, address: Address, before: Content, a
         if there.errors:  # as when a variable is supplied only in CI, so nothing is known
             return True
         others = [item.content for item in there.desired.resources.values() if item.address == address]
-        if not (
-            others or there.address_book.is_explained(address)
-        ):  # it may use another version of the module
+        # It may use another version of the module.
+        if not (others or there.address_book.is_explained(address)):
             return True
         own = (path for other in others for path in _differing_fields(before, other))
         if any(first[: len(second)] == second[: len(first)] for first in own for second in changed):

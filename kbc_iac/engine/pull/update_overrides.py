@@ -14,7 +14,8 @@ from kbc_iac.syntax.read.document import Document
 from kbc_iac.syntax.write.pair_list_items import pair_list_items
 from kbc_iac.templates.expand import Copy, ExpandedFile, expand_file
 from kbc_iac.templates.for_each import with_key
-from kbc_iac.templates.overrides import FieldPath, OverrideMerger
+from kbc_iac.templates.override_markers import FieldPath
+from kbc_iac.templates.overrides import OverrideMerger
 from kbc_iac.templates.source_paths import TrackedValue
 
 _Key: TypeAlias = str | int

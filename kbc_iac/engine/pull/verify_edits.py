@@ -46,12 +46,12 @@ def find_bad_edits(attempt: Attempt, after: Directory) -> list[BadEdit]:
 
 def changed_environments(before: Directory, after: Directory) -> Iterator[str]:
     """Yields the names of the other environments that the edits change, or in which the files do not compile."""
-    for old, new in _other_environments(before, after):
+    for old, new in other_environments(before, after):
         if old.errors or new.errors or old.changed_in(new):
             yield old.environment_name
 
 
-def _other_environments(before: Directory, after: Directory) -> Iterator[tuple[Directory, Directory]]:
+def other_environments(before: Directory, after: Directory) -> Iterator[tuple[Directory, Directory]]:
     return zip(before.in_other_environments, after.in_other_environments, strict=True)
 
 
@@ -75,7 +75,7 @@ def _compile_errors(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
     before, errors = attempt.state.directory, list(after.errors)
     # Only files that differ by environment can compile here and fail there.
     if not errors and any(_DIFFERS_BY_ENVIRONMENT.search(file.text) for file in after.documents.values()):
-        for old, new in _other_environments(before, after):
+        for old, new in other_environments(before, after):
             if new.errors and not old.errors:
                 start = f"it would break {new.environment_name}"
                 errors += (replace(problem, message=f"{start}: {problem.message}") for problem in new.errors)
@@ -104,7 +104,7 @@ def _wrong_results(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
                 continue
         yield from _blame(attempt, BadEdit(address.root, f"{address} would not match Keboola exactly", key))
     # No resource may change in a kind that is not pulled, and with --as-override, none in another environment.
-    for old, new in [(before, after), *(_other_environments(before, after) if state.as_override else ())]:
+    for old, new in [(before, after), *(other_environments(before, after) if state.as_override else ())]:
         # The files may not compile in another environment, as when a variable is supplied only in CI.
         for resource in () if old.errors or new.errors else old.changed_in(new):
             key = resource.content.key
@@ -118,7 +118,7 @@ def _wrong_results(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
 def _spread_inputs(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
     """An input that has one use here may have more in another environment, as in a file that only dev has."""
     setters = [edit.address for edit in attempt.edits.values() if edit.sets_inputs]
-    for old, new in _other_environments(attempt.state.directory, after) if setters else ():
+    for old, new in other_environments(attempt.state.directory, after) if setters else ():
         if (
             old.errors
             or new.errors

@@ -17,9 +17,8 @@ def check_data_flow(
     data: DataFlow, names: JobNames, jobs: Iterable[Job], flows: Collection[ResourceKey]
 ) -> Iterator[tuple[Resource, Finding]]:
     """Checks those of the jobs and flows that have a file. A job reports each subject once, where it first occurs."""
-    for job in data.graph.upstream_first(
-        jobs
-    ):  # so that its inputs are known, and its SQL is parsed only once
+    # In this order a job's inputs are known, and its SQL is parsed only once.
+    for job in data.graph.upstream_first(jobs):
         if resource := names.resources.get(job.key):
             first: dict[str, Finding] = {}
             for finding in (*check_inputs(job, data, names), *check_outputs(job, data, names)):

@@ -15,12 +15,6 @@ DB_FILE, FLOW_FILE = "extractors/db.yaml", "flows/nightly.yaml"
 REVENUE_FILE, SQL_FILE = "transformations/revenue.yaml", "transformations/revenue.sql"
 
 
-def change(ui, key, edit):
-    body = ui.get(key)["configuration"]
-    edit(body)
-    ui.update(key, configuration=body)
-
-
 def replace(ui, key, old, new):
     text = json.dumps(ui.get(key)["configuration"])
     assert old in text
@@ -138,12 +132,12 @@ HOTFIXES = {
         variables_line('host = "db.example.com", schema = "shop_eu"'),
     ),
     "a new statement": (
-        lambda ui: change(ui, REVENUE, lambda body: codes(body)[0]["script"].append("SELECT 1;")),
+        lambda ui: ui.edit(REVENUE, lambda body: codes(body)[0]["script"].append("SELECT 1;")),
         {SQL_FILE: ["+", "+ SELECT 1;"]},
     ),
     "a new code": (
-        lambda ui: change(
-            ui, REVENUE, lambda body: codes(body).append({"name": "Tidy up", "script": ["SELECT 2;"]})
+        lambda ui: ui.edit(
+            REVENUE, lambda body: codes(body).append({"name": "Tidy up", "script": ["SELECT 2;"]})
         ),
         {
             REVENUE_FILE: ["+ - {name: Tidy up, file: revenue/tidy-up.sql}"],
@@ -180,7 +174,7 @@ HOTFIXES = {
         },
     ),
     "a task moved to another phase": (
-        lambda ui: change(ui, FLOW, lambda body: body["tasks"][2].update(phase="extract")),
+        lambda ui: ui.edit(FLOW, lambda body: body["tasks"][2].update(phase="extract")),
         {
             FLOW_FILE: [
                 '+ - {key: tell, notify: ["${var.email}"], title: Done}',
@@ -266,7 +260,7 @@ def test_a_sensitive_value_is_never_shown_or_written_to_a_shared_file(files, cha
     files.edit("kbc-iac.toml", "format = 1", 'format = 1\nsensitive = ["email"]')
     files.environ["KBC_VAR_email"] = "https://hooks.example.com/canary-1"
     files.apply()
-    change(files.ui, FLOW, lambda body: body["tasks"].append({**body["tasks"][2], "id": "again"}))
+    files.ui.edit(FLOW, lambda body: body["tasks"].append({**body["tasks"][2], "id": "again"}))
     assert "canary" not in str(changed_lines(files, "pull")) + files.last.text
     files.apply()
     replace(files.ui, FLOW, "canary-1", "canary-2")
@@ -291,8 +285,7 @@ def test_a_replaced_cipher_is_accepted_and_a_new_secret_gets_a_name(shop, change
 def test_what_is_unmanaged_stays_a_raw_id_until_it_is_asked_for(shop, changed_lines):
     shop.ui.create("keboola.wr-sftp/9", name="Upload")
     task = {"type": "job", "mode": "run", "componentId": "keboola.wr-sftp", "configId": "9"}
-    change(
-        shop.ui,
+    shop.ui.edit(
         FLOW,
         lambda body: body["tasks"].append({"id": "8", "name": "Send", "phase": "build", "task": task}),
     )
@@ -318,7 +311,7 @@ def test_an_environments_own_ids_and_switched_off_schedules_stay_out_of_shared_f
     files.apply()
     reschedule(files.ui, "15 5", "30 6")
     table = {"source": "in.c-keboola-ex-db-mysql-918.items", "destination": "items"}
-    change(files.ui, REVENUE, lambda body: body["storage"]["input"]["tables"].append(table))
+    files.ui.edit(REVENUE, lambda body: body["storage"]["input"]["tables"].append(table))
     changed = str(changed_lines(files, "pull"))
     assert "${ref.config.db.default_bucket}.items" in changed
     assert "918" not in changed
@@ -351,7 +344,7 @@ def test_variables_that_were_only_unlinked_are_not_called_deleted(shop):
     links = "  variables_id: ${ref.config.revenue.variables.id}\n  variables_values_id: default\n"
     shop.edit(DB_FILE, "  parameters:", f"{links}  parameters:")
     shop.apply()
-    change(shop.ui, REVENUE, lambda body: [body.pop(key) for key in ("variables_id", "variables_values_id")])
+    shop.ui.edit(REVENUE, lambda body: [body.pop(key) for key in ("variables_id", "variables_values_id")])
 
     shop.run("pull").expect(1, "config.revenue.variables is still in Keboola")
 

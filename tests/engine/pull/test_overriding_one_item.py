@@ -62,12 +62,6 @@ def jobs(world):
     return world
 
 
-def edit_body(world, key, change):
-    body = world.ui.get(key)["configuration"]
-    change(body)
-    world.ui.update(key, configuration=body)
-
-
 def inputs(body):
     return body["storage"]["input"]["tables"]
 
@@ -132,7 +126,7 @@ CHANGES = {
 @pytest.mark.parametrize(("change", "expected"), CHANGES.values(), ids=CHANGES)
 def test_only_the_item_that_differs_is_written(jobs, change, expected):
     dev = in_dev(jobs)
-    edit_body(jobs, JOB, change)
+    jobs.ui.edit(JOB, change)
     jobs.run("pull", "--as-override").expect(0)
     assert override(jobs) == yaml.safe_load(expected)
     assert_in_step(jobs)
@@ -141,7 +135,7 @@ def test_only_the_item_that_differs_is_written(jobs, change, expected):
 
 def test_a_row_or_a_task_that_has_moved_names_its_neighbour(jobs):
     jobs.ui.update(JOB, rowsSortOrder=["b", "c", "a"])
-    edit_body(jobs, FLOW, lambda body: body["tasks"].insert(0, body["tasks"].pop(2)))
+    jobs.ui.edit(FLOW, lambda body: body["tasks"].insert(0, body["tasks"].pop(2)))
     jobs.run("pull", "--as-override").expect(0)
     assert override(jobs) == {"rows": [{"key": "a", "$after": "c"}]}
     assert override(jobs, "nightly.yaml") == {
@@ -152,9 +146,7 @@ def test_a_row_or_a_task_that_has_moved_names_its_neighbour(jobs):
 
 
 def test_a_transition_is_found_by_where_it_leads(jobs):
-    edit_body(
-        jobs, FLOW, lambda body: body["phases"][0]["next"][0]["condition"].update(operator="NOT_EQUALS")
-    )
+    jobs.ui.edit(FLOW, lambda body: body["phases"][0]["next"][0]["condition"].update(operator="NOT_EQUALS"))
     jobs.run("pull", "--as-override").expect(0)
     [phase] = override(jobs, "nightly.yaml")["phases"]
     assert phase["next"] == [{"$item": {"goto": "second"}, "if": 'phase("first").status != "success"'}]
@@ -162,7 +154,7 @@ def test_a_transition_is_found_by_where_it_leads(jobs):
 
 
 def test_a_later_edit_of_another_item_reaches_the_environment(jobs):
-    edit_body(jobs, JOB, lambda body: inputs(body)[0].update(days=7))
+    jobs.ui.edit(JOB, lambda body: inputs(body)[0].update(days=7))
     jobs.run("pull", "--as-override").expect(0)
     jobs.edit("job.yaml", "days: 1", "days: 2")
     jobs.apply()
@@ -170,11 +162,10 @@ def test_a_later_edit_of_another_item_reaches_the_environment(jobs):
 
 
 def test_a_plain_pull_puts_each_item_s_change_where_it_came_from(jobs):
-    edit_body(jobs, JOB, lambda body: inputs(body)[0].update(days=7))
+    jobs.ui.edit(JOB, lambda body: inputs(body)[0].update(days=7))
     jobs.run("pull", "--as-override").expect(0)
     jobs.apply()
-    edit_body(
-        jobs,
+    jobs.ui.edit(
         JOB,
         lambda body: (inputs(body)[0].update(days=8, destination="sales"), inputs(body)[1].update(days=3)),
     )
@@ -189,7 +180,7 @@ def test_a_list_that_the_override_replaces_stays_whole(jobs, changed_lines, flag
     whole = in_inputs("{source: in.c-a.items, destination: items, days: 1}")
     jobs.write({"job.yaml": f"{jobs.read('job.yaml')}overrides:\n  prod:\n    {whole}\n"})
     jobs.apply()
-    edit_body(jobs, JOB, lambda body: inputs(body)[0].update(days=7))
+    jobs.ui.edit(JOB, lambda body: inputs(body)[0].update(days=7))
     changed = changed_lines(jobs, "pull", *flags)
     assert changed == {"job.yaml": [f"- {whole}", f"+ {whole.replace('1', '7')}"]}
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from kbc_iac.engine.pull.safe_unique_names import name_choices, slug
+from kbc_iac.kinds.configuration.form_schema import as_object
 from kbc_iac.kinds.configuration.live import Component
 from kbc_iac.kinds.configuration.new.parameter_fields import Field, parameter_fields, plain_text
 from kbc_iac.model.json_values import Json, JsonObject
@@ -168,8 +169,7 @@ def _name(key: str) -> str:
 
 
 def _parameters(defaults: JsonObject) -> JsonObject:
-    parameters = defaults.get("parameters", defaults)
-    return parameters if isinstance(parameters, dict) else {}
+    return as_object(defaults.get("parameters", defaults))
 
 
 def _storage(sides: Sequence[str], extension: str) -> list[str]:

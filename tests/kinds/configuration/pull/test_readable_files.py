@@ -77,12 +77,6 @@ def keys_of_files(world):
     return {name.rpartition("/")[2].removesuffix(".yaml") for name in files_of(world) if "/" in name}
 
 
-def edit_in_ui(world, key, edit):
-    body = world.ui.get(key)["configuration"]
-    edit(body)
-    world.ui.update(key, configuration=body)
-
-
 @pytest.fixture
 def project(world):
     pull(world, PROJECT).apply()
@@ -134,7 +128,7 @@ def test_keys_whose_order_a_component_may_read_keep_it(make_world):
 def test_an_edit_in_the_ui_keeps_a_column_tidy(project, changed_lines, fields, lines):
     if "#salt" in fields:
         fields = {"#salt": project.ui.encrypt(fields["#salt"], "keboola.wr-db-pgsql")}
-    edit_in_ui(project, WRITER, lambda body: body["parameters"]["items"][0].update(fields))
+    project.ui.edit(WRITER, lambda body: body["parameters"]["items"][0].update(fields))
     changed = changed_lines(project, "pull")[WRITER_FILE]
     assert [line[2:] for line in changed if line[0] == "+"] == lines
     assert not any("total" in line for line in changed)
@@ -142,7 +136,7 @@ def test_an_edit_in_the_ui_keeps_a_column_tidy(project, changed_lines, fields, l
 
 
 def test_a_new_column_is_written_like_the_others(project, changed_lines):
-    edit_in_ui(project, WRITER, lambda body: body["parameters"]["items"].append(column("day")))
+    project.ui.edit(WRITER, lambda body: body["parameters"]["items"].append(column("day")))
     assert changed_lines(project, "pull") == {
         WRITER_FILE: ['+ - {name: day, dbName: day, type: text, nullable: true, default: ""}']
     }
@@ -202,7 +196,7 @@ def test_a_generated_name_follows_the_id_of_each_environment(project, make_world
     ids=["renamed", "runs another", "runs another under its old name", "added"],
 )
 def test_a_task_that_changes_in_the_ui_has_a_name_only_if_it_needs_one(project, changed_lines, edit, line):
-    edit_in_ui(project, FLOW, lambda body: edit(body["tasks"]))
+    project.ui.edit(FLOW, lambda body: edit(body["tasks"]))
     assert f"+ - {line}" in changed_lines(project, "pull")[FLOW_FILE]
     assert project.steps() == ["record flow.nightly"]
 
@@ -214,7 +208,7 @@ def test_a_file_in_another_style_keeps_it_and_its_tasks_keep_their_names(world, 
     world.apply()
     assert world.ui.get(FLOW)["configuration"]["tasks"][0]["name"] == "first"
     assert changed_lines(world, "pull") == {}
-    edit_in_ui(world, FLOW, lambda body: body["tasks"].append(job("13", f"{MYSQL}/1")))
+    world.ui.edit(FLOW, lambda body: body["tasks"].append(job("13", f"{MYSQL}/1")))
     assert changed_lines(world, "pull")[FLOW_FILE][-4:] == [
         "+ - key: orders",
         '+ id: "13"',
