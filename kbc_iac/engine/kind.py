@@ -74,6 +74,10 @@ class Kind(ABC):
         """Finds the problems that `kbc-iac plan` reports, using both the files and the live project."""
         return self.validate(desired)
 
+    def with_live_ids(self, desired: Desired, live: Any) -> Desired:
+        """Gives a resource the id that it has in this project, where that is known from Keboola and not the files."""
+        return desired
+
     @abstractmethod
     def rules(self, desired: Desired, live: Any, options: PlanOptions) -> Rules[Any]:
         """Returns the rules by which the planner compares these resources, orders changes and blocks unsafe ones."""

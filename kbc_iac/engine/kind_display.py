@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kbc_iac.model.code_file import CodeFile
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Json, JsonPath, dig
 from kbc_iac.model.plan import Difference, ResourceDiff
 from kbc_iac.syntax.code.languages import PYTHON, SQL, Dialect, R
@@ -27,6 +28,9 @@ class Display:
 
     def __init__(self, subject: ResourceDiff) -> None:
         self.subject = subject
+
+    def when_replaced(self, old: ResourceKey) -> str:
+        return self.when_deleted
 
     # The one-line summary
 
@@ -86,9 +90,9 @@ class Display:
         """Whether the item at `path` is a row. A plan lists and counts deleted rows, as they have no trash."""
         return False
 
-    def diagram(self) -> str:
-        """Returns a Mermaid diagram of the change, if one would help."""
-        return ""
+    def diagrams(self) -> dict[str, str]:
+        """Returns Mermaid diagrams of the change, if they would help, by their captions. A lone one needs none."""
+        return {}
 
     # Code
 

@@ -66,16 +66,29 @@ class Triggers:
         if not token.is_programmatic:
             return None
         # A trigger needs a Storage token, and the id of a programmatic token may not belong to one.
-        request = Request("look up the token", "GET", f"{self._tokens_url}/{quote_id(token.id)}")
-        try:
-            reply = self._http.read(request)
-        except ApiError as failure:
-            if failure.status not in (400, 403, 404):
-                raise
-            reply = None
+        reply = self._token(token.id)
         if str(dig(reply, "id")) != token.id:
             return "is not among the project's Storage tokens"
         return "expires" if dig(reply, "expires") else None
+
+    def why_cannot_start(self, component: str, token_id: str) -> str | None:
+        """Returns why a trigger's token could not start a component. It is None too if we may not see the token."""
+        reply = self._token(token_id)
+        if dig(reply, "expires") or dig(reply, "isDisabled"):
+            return "expires or is disabled"
+        allowed = dig(reply, "componentAccess")
+        is_limited = allowed and not dig(reply, "canManageBuckets") and component not in allowed
+        return f"has no access to {component}" if is_limited else None
+
+    def _token(self, token_id: str) -> Json:
+        try:
+            return self._http.read(
+                Request("look up the token", "GET", f"{self._tokens_url}/{quote_id(token_id)}")
+            )
+        except ApiError as failure:
+            if failure.status not in (400, 403, 404):
+                raise
+            return None
 
     def all(self) -> list[TriggerOrSubscription]:
         return self._list({})
@@ -94,8 +107,11 @@ class Triggers:
         request = Request(f"create a trigger for {owner}", "POST", self._url, body)
         self._http.write(request, has_landed, only_once=True)
 
-    def update(self, live: TriggerOrSubscription, item: JsonObject, has_landed: HasLanded) -> None:
+    def update(
+        self, live: TriggerOrSubscription, owner: ResourceKey, item: JsonObject, has_landed: HasLanded
+    ) -> None:
         url, body = f"{self._url}/{quote_id(live.id)}", _trigger_fields(item)
+        body |= {"component": owner.component} if owner != live.owner else {}  # a migration keeps the id
         self._http.write(Request(f"update a trigger of {live.owner}", "PUT", url, body), has_landed)
 
     def delete(self, live: TriggerOrSubscription) -> None:

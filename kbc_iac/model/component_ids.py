@@ -35,6 +35,11 @@ def is_journal_store(key: ResourceKey) -> bool:
     return key.component == VARIABLES and key.id.startswith(_JOURNAL_STORE_PREFIX)
 
 
+def other_form(flow: ResourceKey) -> ResourceKey:
+    """Returns the conditional flow of a legacy flow's id, or the other way round. A migration keeps the id."""
+    return ResourceKey(FLOW if flow.component == LEGACY_FLOW else LEGACY_FLOW, flow.id)
+
+
 def is_python(component: str) -> bool:
     """Whether the component runs Python, as keboola.python-transformation-v2 does."""
     return "python" in component.lower().rpartition(".")[2].split("-")

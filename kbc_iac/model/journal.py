@@ -13,7 +13,7 @@ from kbc_iac.model.last_applied_record import AnyStored, Frozen, Record, Stored,
 RUN_ROW = "run-"
 KEPT_ROW = "keep-"  # these rows are never pruned
 
-Action: TypeAlias = Literal["create", "restore", "update", "delete", "adopt", "record", "release"]
+Action: TypeAlias = Literal["create", "restore", "update", "migrate", "delete", "adopt", "record", "release"]
 
 
 class JournalEntry(Frozen):
@@ -26,6 +26,8 @@ class JournalEntry(Frozen):
     # The resource's metadata before the change.
     owner: str | None = None
     record: SerializeAsAny[Record] | None = None
+    # A `migrate` has two entries: for the resource that it goes to, and for the one that it leaves.
+    migration: Literal["to", "from"] | None = None
 
     may_replace: ClassVar[bool] = False  # whether an update can take a delete and a create
 
@@ -80,6 +82,15 @@ class Run(Stored):
     def moment(self) -> tuple[str, str]:
         """Sorts the runs of different projects by time. Within a second, the id of a command's rollout decides."""
         return self.at, self.rollout.id if self.rollout else ""
+
+    @property
+    def changes(self) -> list[JournalEntry]:
+        """The entries as the plan showed them, where a `migrate` is one change."""
+        return [
+            entry.model_copy(update={"action": "migrate"}) if entry.migration else entry
+            for entry in self.entries
+            if entry.migration != "from"
+        ]
 
     @property
     def command(self) -> str:

@@ -97,6 +97,7 @@ class Intent(Generic[AnyContent]):
     old_targets: Set[ResourceKey] = frozenset()  # other changed resources that `existing` links to
     undoing: JournalEntry | None = None  # in a rollback: what was there before
     leaves_drift: bool = False  # only the address and `protect` in the record change
+    replaces: LiveResource[AnyContent] | None = None  # in a `migrate`: the resource whose place it takes
 
     @property
     def before(self) -> AnyContent | None:
@@ -150,6 +151,7 @@ class ShownChange(ResourceDiff):
     refusals: tuple[Refusal, ...] = ()
     affects: tuple[str, ...] = ()  # the addresses of resources that behave differently after it
     data_loss: DataLoss | None = None
+    replaces: ResourceKey | None = None  # in a `migrate`
 
     @property
     def blocked(self) -> str | None:
@@ -186,6 +188,7 @@ class Drift(ResourceDiff):
 
     kind: Literal["changed", "deleted"]
     versions: tuple[Version, ...] = ()  # oldest first; empty when the change made no version
+    can_be_overwritten: bool = True
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,9 @@ from collections.abc import Iterable
 
 from kbc_iac.model.json_values import JsonObject, serialized
 
+# A conditional flow never ends as a warning.
+WARNING_EVENTS = ("job-succeeded-with-warning", "phase-job-succeeded-with-warning")
+
 
 def trigger(tables: Iterable[str], cooldown_minutes: int, token_id: str | None = None) -> JsonObject:
     """Builds the JSON for a table trigger. One without a token id matches a live trigger that runs with any token."""

@@ -28,9 +28,9 @@ def history_lines(history: History, *, full: bool) -> Iterator[Styled]:
             yield f"  undone by run-{undone[run.number]}", "magenta"
         if not run.finished:
             yield "  not finished: some of these changes may not have been made", "yellow"
-        shown = run.entries if full else run.entries[:_CHANGES_SHOWN]
+        shown = run.changes if full else run.changes[:_CHANGES_SHOWN]
         yield from ((f"  {entry.action} {entry.address}", "none") for entry in shown)
-        if hidden := len(run.entries) - len(shown):
+        if hidden := len(run.changes) - len(shown):
             yield f"  and {hidden:,} more; --full lists them", "dim"
 
 
@@ -60,7 +60,7 @@ def _run_json(run: Run, rollback: int | None) -> JsonObject:
         "finished": run.finished,
         "undoes": list(run.undoes),
         "undone_by": rollback,
-        "changes": list(map(_change_json, run.entries)),
+        "changes": list(map(_change_json, run.changes)),
     }
 
 

@@ -25,6 +25,7 @@ _COUNTS = (
     "errors",
     "release",
     "data_loss",
+    "migrate",
 )
 
 
@@ -92,6 +93,7 @@ def _change(change: Change) -> JsonObject:
         "data_loss": change.data_loss is not None,
         "rows": change.data_loss and change.data_loss.rows,
         "affects": list(change.affects),
+        **({"replaces": change.replaces._asdict()} if change.replaces else {}),
     }
 
 

@@ -21,7 +21,7 @@ from kbc_iac.model.plan import (
 )
 from kbc_iac.syntax.printable_text import as_json, counted
 
-SIGNS: Mapping[Action, str] = {"create": "+", "restore": "+", "update": "~", "delete": "-"}
+SIGNS: Mapping[Action, str] = {"create": "+", "restore": "+", "update": "~", "migrate": "~", "delete": "-"}
 OVERVIEW = "Overview"
 DRIFT_TITLES = {"changed": "Changed outside", "deleted": "Deleted outside"}
 NOT_YET_APPLIED = "In the files but not yet applied"
@@ -30,10 +30,6 @@ NO_VERSION = "Keboola keeps no version of this change, so it cannot tell who mad
 ROWS_HAVE_NO_TRASH = "Rows have no trash: they are deleted for good, with their state."
 DATA_LOSS = "DATA WILL BE DESTROYED"
 STORAGE_HAS_NO_TRASH = "Storage has no trash. Apply takes a snapshot of each table first, and prints its id."
-DRIFT_ADVICE = (
-    "To keep what was done outside, run `kbc-iac pull`. To undo it, apply with `--overwrite-drift`."
-)
-
 
 _BOOKKEEPING_VERBS = {"adopt": "adopt", "record": "update the last-applied record of", "release": "release"}
 
@@ -111,7 +107,7 @@ def count_changes(*plans: ShownPlan) -> Counter[str]:
 def plan_sentence(counts: Counter[str]) -> str:
     if not any(counts[action] for action in SIGNS):
         return "No changes."
-    shown = [action for action in SIGNS if action != "restore" or counts[action]]
+    shown = [action for action in SIGNS if action not in ("restore", "migrate") or counts[action]]
     sentence = f"Plan: {', '.join(f'{counts[action]:,} to {action}' for action in shown)}."
     if counts["deleted_rows"]:
         sentence += f" {counted(counts['deleted_rows'], 'row')} to delete for good."
@@ -144,9 +140,20 @@ def plan_drift_advice(*plans: ShownPlan) -> str:
     if plans and (command := command_of(plans[0])) != "apply":
         does = f"{command.title()} {'deletes' if command == 'destroy' else 'undoes'} what was changed outside"
         return f"{does} too." if overwrites else f"{does} only with `--overwrite-drift`."
-    if overwrites:
+    if overwrites and _can_be_overwritten(plans):
         return "This plan undoes what was done outside. To keep it instead, run `kbc-iac pull`."
-    return DRIFT_ADVICE
+    return drift_advice(*plans)
+
+
+def drift_advice(*plans: ShownPlan) -> str:
+    keep = "To keep what was done outside, run `kbc-iac pull`."
+    if _can_be_overwritten(plans):
+        return f"{keep} To undo it, apply with `--overwrite-drift`."
+    return f"{keep} `--overwrite-drift` undoes other changes, but never Keboola's migration of a flow."
+
+
+def _can_be_overwritten(plans: Sequence[ShownPlan]) -> bool:
+    return all(drift.can_be_overwritten for plan in plans for drift in plan.drift)
 
 
 def count_drift(*plans: ShownPlan) -> Counter[str]:
@@ -166,6 +173,12 @@ def drift_sentence(counts: Counter[str], *, is_complete: bool) -> str | None:
 def target_name(target: Target) -> str:
     branch = "" if target.is_production else f", branch {as_json(target.branch_name)}"
     return f"project {as_json(target.project_name)} ({target.project_id}) on {target.host}{branch}"
+
+
+def replacement_note(change: ShownChange, quote: Callable[[str], str] = str) -> str | None:
+    """Says what a `migrate` does with the resource that it leaves."""
+    old = change.replaces
+    return old and f"It replaces {quote(str(old))}, which {display_of(change).when_replaced(old)}."
 
 
 def where_written(item: ShownChange | Drift, quote: Callable[[str], str] = str) -> str:

@@ -27,7 +27,7 @@ BLANK = ("", "none")
 _SIGN_STYLES = {"+": "green", "-": "red", "~": "yellow", " ": "none", "@": "cyan"}
 _SEVERITY_STYLES = {"error": "red", "warning": "yellow", "note": "cyan"}
 _STATUS_STYLES = {"done": "green", "failed": "bold red", "skipped": "yellow"}
-_WILL_BE = {"create": "will be created", "update": "will be updated"}
+_WILL_BE = {"create": "will be created", "update": "will be updated", "migrate": "will be migrated"}
 
 
 def print_plan(plan: Plan, console: Console, *, full: bool = False) -> None:
@@ -57,7 +57,7 @@ def print_drift(plan: Plan, console: Console, *, unmanaged: bool = False, full: 
         console,
         _heading(plan),
         overview([overview_line(item) for item in summary.drift_and_changes(plan)]),
-        _drift(plan, summary.DRIFT_ADVICE, full),
+        _drift(plan, summary.drift_advice(plan), full),
         section(summary.NOT_YET_APPLIED, _changes(plan, full)),
         section(summary.PENDING_DELETIONS, deletion_lines(plan.changes)),
         section("Not managed here", unmanaged_lines(plan.unmanaged)) if unmanaged else (),
@@ -153,6 +153,8 @@ def change_lines(change: ShownChange, details: Iterable[Styled], full: bool) -> 
     yield BLANK
     yield _with_summary(f"{sign} {change.address} {what_happens}", change), f"bold {_SIGN_STYLES[sign]}"
     yield from details
+    if note := summary.replacement_note(change):
+        yield f"  {note}", "none"
     if change.blocked:
         yield f"  blocked: {change.blocked}", "bold red"
     if change.affects:

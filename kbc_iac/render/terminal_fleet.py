@@ -63,7 +63,7 @@ def print_fleet_drift(
         console,
         fleet.heading(),
         fleet.overview(summary.drift_and_changes),
-        fleet.drift(summary.DRIFT_ADVICE),
+        fleet.drift(summary.drift_advice(*fleet.plans.values())),
         section(summary.NOT_YET_APPLIED, fleet.changes()),
         section(summary.PENDING_DELETIONS, fleet.deletions()),
         fleet.unmanaged() if unmanaged else (),

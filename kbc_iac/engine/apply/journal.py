@@ -24,7 +24,8 @@ _log = logging.getLogger(__name__)
 
 def run_of(kinds: Kinds, plan: Plan, number: int, **origin: Any) -> Run:
     """Builds the journal's note of a plan. `origin` has the fields that say where it came from, such as `commit`."""
-    changes = (change for change in plan.changes if change.action not in BOOKKEEPING)
+    planned = (change for change in plan.changes if change.action not in BOOKKEEPING)
+    changes = (half for change in planned for half in kinds[change.key.kind].writer.split(change))
     return Run(
         number=number,
         owner=plan.desired.owner,

@@ -72,6 +72,10 @@ class Writer(ABC):
         intent: Intent = change.intent
         return intent.wanted
 
+    def split(self, change: Change[Any]) -> Sequence[Change[Any]]:
+        """Returns a change for each resource that this one writes, for the journal. Only a `migrate` writes two."""
+        return [change]
+
     @abstractmethod
     def journal_fields(self, change: Change[Any]) -> JsonObject:
         """Returns the extra fields to store in the journal so that a rollback can undo the change."""

@@ -37,7 +37,8 @@ def decide(rules: Rules[Any], key: ResourceKey) -> Decision:
         return rules.adjust(_for_existing(rules, decision, wanted, existing))
     if deleted := rules.deleted_outside(key):
         decision = replace(decision, drift=OutsideChange(deleted.content, None, deleted.outside_versions))
-    return rules.adjust(replace(decision, action="create" if rules.overwrites_drift or not deleted else None))
+    stays_deleted = deleted and not rules.overwrites_drift(key)
+    return rules.adjust(replace(decision, action=None if stays_deleted else "create"))
 
 
 def _for_drop(rules: Rules[Any], resource: Resource, existing: LiveResource | None) -> Decision:
@@ -58,7 +59,7 @@ def _for_removed_file(rules: Rules[Any], existing: LiveResource, ignore: tuple[P
     applied = existing.baseline and existing.baseline.content
     if applied and same(rules.comparable(applied, ignore), rules.comparable(existing.content, ignore)):
         return decision
-    refusal = None if rules.overwrites_drift else _deletes_drift(rules, decision.address)
+    refusal = None if rules.overwrites_drift(key) else _deletes_drift(rules, decision.address)
     return replace(decision, refusal=refusal, drift=_drift(applied or existing.content, existing))
 
 
@@ -84,7 +85,7 @@ def _for_existing(rules: Rules[Any], decision: Decision, wanted: Content, existi
     # From here on, Keboola has a change that the files lack.
     if existing.baseline or applied:
         decision = replace(decision, drift=_drift(applied or files, existing))
-    if rules.overwrites_drift:
+    if rules.overwrites_drift(decision.key):
         return _for_equal(rules, decision, existing) if equals_live else _update(decision, files)
     is_unedited = (
         rules.matches_record(files, record) if record and not applied else same(comparable(files), base)

@@ -18,6 +18,7 @@ class OutsideChange(NamedTuple):
     after: Content | None  # None if it was deleted
     versions: tuple[Version, ...] = ()
     extra_diff: tuple[Difference, ...] = ()  # what changed that is not part of the content
+    can_be_overwritten: bool = True
 
 
 @dataclass(frozen=True)

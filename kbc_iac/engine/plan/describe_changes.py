@@ -36,12 +36,13 @@ class Describer:
         new_values = [(difference.path, difference.after) for difference in comparison.diff_for_people]
         from_files = new_values if comparison.before else [((), comparison.after)]
         return Change(
-            **self._resource_fields(decision, (intent.before, intent.wanted), comparison, from_files),
+            **self._resource_fields(decision, rules.sides_to_show(decision), comparison, from_files),
             action=decision.action,
             digest=rules.digest(decision),
             refusals=tuple(map(self._masked, reasons)),
             affects=tuple(sorted(affected - {decision.address.root})),
             data_loss=loss and replace(loss, what=self.masker.text(loss.what)),
+            replaces=intent.replaces.content.key if intent.replaces else None,
             intent=intent,
         )
 
@@ -56,6 +57,7 @@ class Describer:
             **self._resource_fields(decision, (drift.before, decision.intent.before), comparison, from_files),
             kind="changed" if drift.after else "deleted",
             versions=tuple(versions),
+            can_be_overwritten=drift.can_be_overwritten,
         )
 
     def _resource_fields(
@@ -83,8 +85,8 @@ class Describer:
         }
 
     def _compare(self, decision: Decision) -> Comparison:
-        intent, comparable = decision.intent, self._project.rules[decision.key.kind].comparable
-        live, wanted = intent.before, intent.wanted
+        intent, rules = decision.intent, self._project.rules[decision.key.kind]
+        (live, wanted), comparable = rules.sides_to_show(decision), rules.comparable
         if live is None or wanted is None:
             return self.masker.compare(*(side.document() if side else None for side in (live, wanted)))
         before, after = comparable(live, intent.ignore), comparable(wanted, intent.ignore)
@@ -110,7 +112,8 @@ def _masker(desired: Desired, decisions: Iterable[Decision]) -> Masker:
     for decision in decisions:
         if decision.changes_resource or decision.drift:
             intent, drift = decision.intent, decision.drift
-            states = list(filter(None, (intent.wanted, intent.before, drift and drift.before)))
+            replaced = intent.replaces.content if intent.replaces else None
+            states = list(filter(None, (intent.wanted, intent.before, replaced, drift and drift.before)))
             masker.learn(states)
             urls.update(*(state.webhooks for state in states))
     if urls:  # a URL that is not in the files may have come from a sensitive variable that is gone too

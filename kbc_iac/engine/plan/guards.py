@@ -111,6 +111,8 @@ def _still_used(deleting: Sequence[Decision], project: BeforeAndAfter, *, is_des
     deleted = {decision.key for decision in deleting if decision.action == "delete"}
     users: defaultdict[tuple[ResourceKey, str], list[str]] = defaultdict(list)
     for key, content in after.items():
+        if key.kind in project.rules and project.rules[key.kind].is_retired(key):
+            continue
         used = {(target, "It") for target in project.producers(content) & deleted}
         for link in project.links(content, after):
             if link.target in shrinking and link.resolves_in(before) and not link.resolves_in(after):

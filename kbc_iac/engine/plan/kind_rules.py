@@ -33,7 +33,8 @@ class Rules(Generic[SameContent]):
         self.desired = desired  # only this kind's resources
         self.live = live
         self.options = options
-        self.overwrites_drift = options.overwrite_drift or desired.overwrite_drift
+        # For each resource that is migrated, the live one whose place it takes. That one gets no change of its own.
+        self.replaces: Mapping[ResourceKey, ResourceKey] = {}
         self.waiting: list[Diagnostic] = []  # the warnings about parts that cannot be applied yet
         self.has_unread_parts = False  # whether something that is managed could not be read
 
@@ -60,6 +61,9 @@ class Rules(Generic[SameContent]):
     def comparable(self, content: SameContent, ignore: Sequence[Pointer] = ()) -> JsonObject:
         """Normalizes content for comparing, so that two contents that mean the same give equal JSON."""
         return without_ignored(content.document(), ignore)
+
+    def overwrites_drift(self, key: ResourceKey) -> bool:
+        return self.options.overwrite_drift or self.desired.overwrite_drift
 
     def last_applied(self, existing: LiveResource[SameContent]) -> SameContent | None:
         return existing.base
@@ -94,6 +98,10 @@ class Rules(Generic[SameContent]):
         """Yields the resources of this kind whose data `content` reads. Unlike links, these may form a loop."""
         return ()
 
+    def is_retired(self, key: ResourceKey) -> bool:
+        """Whether a live resource is only what a migration has left behind, so that its links hold nothing back."""
+        return False
+
     def rank(self, key: ResourceKey) -> int:
         """Returns a number for sorting changes. A lower number comes first, unless a link needs another order."""
         return 0
@@ -116,6 +124,10 @@ class Rules(Generic[SameContent]):
         sides = [side and self.comparable(side.without_plaintext(), intent.ignore) for side in contents]
         secrets = sorted((use.name, use.version) for use in intent.secrets)
         return digest(canonical([decision.action, decision.key, sides, secrets, intent.lifts_protect]))
+
+    def sides_to_show(self, decision: Decision[Any]) -> tuple[SameContent | None, SameContent | None]:
+        """Returns the before and after of a change's diff."""
+        return decision.intent.before, decision.intent.wanted
 
     def affected(
         self, decision: Decision[Any], after: Mapping[ResourceKey, Content]

@@ -1,6 +1,6 @@
 """The order of changes: a resource is written before whatever links to it, and removed after."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
@@ -15,9 +15,15 @@ _Graph = dict[ResourceKey, set[ResourceKey]]  # from each resource to those that
 def in_apply_order(decisions: Sequence[Decision], project: BeforeAndAfter) -> list[Decision]:
     """Sorts the changes into the order in which apply makes them, and notes what each one depends on."""
     keys = {decision.key for decision in decisions}
-    new, old = _graph(keys, project.after, project), _graph(keys, project.before, project)
+    new = _graph({key: key for key in keys}, project.after, project)
+    # What used a replaced resource, or was used by it, is ordered against the change that replaces it.
+    change_of = {key: key for key in keys}
+    change_of |= {
+        gone.content.key: decision.key for decision in decisions if (gone := decision.intent.replaces)
+    }
+    old = _graph(change_of, project.before, project)
     for decision in decisions:  # a kind may know of links that are not in the content
-        old[decision.key] |= decision.intent.old_targets & keys
+        old[decision.key] |= {change_of[key] for key in decision.intent.old_targets if key in change_of}
     new_depths, old_depths = _depths(new, project), _depths(old, project)
 
     def position(decision: Decision) -> tuple[bool, tuple[int, int], str]:
@@ -33,17 +39,18 @@ def in_apply_order(decisions: Sequence[Decision], project: BeforeAndAfter) -> li
     return list(map(with_targets, sorted(decisions, key=position)))
 
 
-def _graph(keys: set[ResourceKey], contents: Contents, project: BeforeAndAfter) -> _Graph:
+def _graph(
+    change_of: Mapping[ResourceKey, ResourceKey], contents: Contents, project: BeforeAndAfter
+) -> _Graph:
     """Builds the dependency graph of the changes. Breaks a loop by dropping a data dependency, or else a link."""
-    present = keys & contents.keys()
-    linked = {
-        key: {link.target for link in project.links(contents[key], contents)} & present - {key}
-        for key in present
-    }
-    graph = {
-        key: linked[key] | project.producers(contents[key]) & present if key in present else set()
-        for key in sorted(keys)
-    }
+    present = change_of.keys() & contents.keys()
+    linked: _Graph = {key: set() for key in sorted(change_of.values())}
+    graph: _Graph = {key: set() for key in linked}
+    for key in present:
+        targets = {link.target for link in project.links(contents[key], contents)} & present
+        change = change_of[key]
+        linked[change] |= {change_of[target] for target in targets} - {change}
+        graph[change] |= linked[change] | project.producers(contents[key]) & present & graph.keys()
     while True:
         try:
             TopologicalSorter({key: sorted(targets) for key, targets in graph.items()}).prepare()

@@ -35,6 +35,9 @@ def make_plan(
     trace: Callable[[Sequence[Change]], Consequences] = lambda _: Consequences(),
 ) -> Plan:
     """Compares the desired resources with the live project, and returns the changes, drift and findings as a plan."""
+    as_written = desired
+    for name, own in live.by_kind.items():
+        desired = kinds[name].with_live_ids(desired, own)
     rules = {name: kinds[name].rules(desired, own, options) for name, own in live.by_kind.items()}
     live_resources = {key: existing for own in rules.values() for key, existing in own.live.resources.items()}
     # A kind that has no branches is not read in a branch. Links to its resources are taken on trust.
@@ -52,11 +55,13 @@ def make_plan(
         within = select_with_link_targets(options.only, project) if options.only else addresses
     foreign = _owned_elsewhere(desired, live_resources, options, within)
 
+    replaced = {key for own in rules.values() for key in own.replaces.values()}
+
     def decide_each(keys: Iterable[ResourceKey]) -> list[Decision]:
         return [
             decide(rules[key.kind], key)
             for key in sorted(keys, key=addresses.__getitem__)
-            if key not in unread
+            if key not in unread and key not in replaced
         ]
 
     decisions = decide_each(key for key in addresses if key in within and key not in foreign)
@@ -99,12 +104,12 @@ def make_plan(
         unmanaged=tuple(
             Unmanaged(key.component, key.id, describer.masker.text(existing.content.name), existing.owner)
             for key, existing in sorted(live_resources.items())
-            if key not in addresses and rules[key.kind].can_be_managed(key)
+            if key not in addresses and key not in replaced and rules[key.kind].can_be_managed(key)
         ),
         waiting=list(shown(waiting)) if waiting else [],
         overwrites_drift=options.overwrite_drift or desired.overwrite_drift,
         has_unread_parts=any(own.has_unread_parts for own in rules.values()),
-        desired=desired,
+        desired=as_written,
         options=options,
         journal=live.journal,
     )
@@ -117,6 +122,8 @@ def _after(decisions: Iterable[Decision], before: Contents) -> Contents:
             del after[decision.key]
         elif decision.intent.wanted is not None:
             after[decision.key] = decision.intent.wanted
+        if replaced := decision.intent.replaces:
+            del after[replaced.content.key]
     return after
 
 

@@ -9,6 +9,7 @@ from kbc_iac.engine.fetch import READERS
 from kbc_iac.keboola.components import component_detail, component_ids
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds.configuration.check import check, check_environment
+from kbc_iac.kinds.configuration.check.migrations import check_migrations
 from kbc_iac.kinds.configuration.check.missing_in_project import TargetEnvironment
 from kbc_iac.kinds.configuration.check.running_flows import changed_flows, flow_is_running, jobs_not_checked
 from kbc_iac.kinds.configuration.check.undone_hotfixes import check_undone_edits, edited_twice_outside
@@ -33,6 +34,7 @@ def check_plan(
     yield from check(desired, live)
     yield from check_environment(TargetEnvironment(desired, live, new))
     yield from check_running_flows(desired, changes, session)
+    yield from check_migrations(desired, live, changes, session.token.owner.features)
     for change in changes:
         if existing := edited_twice_outside(change):
             edits = VersionHistory(session, desired.owner).outside_edits(existing)
@@ -46,7 +48,7 @@ def check_running_flows(
     flows = [] if session.is_preview else changed_flows(changes, desired)
     with ThreadPoolExecutor(READERS) as pool:
         try:
-            replies = pool.map(lambda flow: session.queue.running_jobs(flow.key), flows)
+            replies = pool.map(lambda flow: session.queue.running_jobs(flow.replaces or flow.key), flows)
             for flow, jobs in zip(flows, replies, strict=True):
                 if jobs:
                     yield flow_is_running(flow, [job.id for job in jobs])

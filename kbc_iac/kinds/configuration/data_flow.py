@@ -141,6 +141,8 @@ def _configs_after(
     after = dict(before)
     for change in of_kind(CONFIG, changes):
         old, new = change.intent.before, change.intent.wanted
+        if change.replaces:
+            after.pop(change.replaces, None)
         if change.action == "delete":
             after.pop(change.key, None)
         elif isinstance(new, Config):

@@ -8,9 +8,10 @@ from kbc_iac.engine.kind_display import Display, Label, is_name, key_and_name, w
 from kbc_iac.flows.expressions import FlowNames, expression_or_json
 from kbc_iac.kinds.configuration.diagrams import flow_diagram
 from kbc_iac.kinds.configuration.summary_words import configuration_noun, effect_of, part_noun, setting_name
-from kbc_iac.model.component_ids import FLOWS, SHARED_CODE
+from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW, SHARED_CODE
+from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
-from kbc_iac.model.plan import Difference
+from kbc_iac.model.plan import Difference, ShownChange
 from kbc_iac.syntax.code.languages import Dialect, dialect_of
 from kbc_iac.syntax.printable_text import as_json, short_list
 
@@ -24,6 +25,11 @@ _FILTERS_OR_DELETES = re.compile(
 class ConfigDisplay(Display):
     noun = "configuration"
     when_deleted = "will be DELETED (moved to the trash)"
+
+    def when_replaced(self, old: ResourceKey) -> str:
+        return (
+            "stays, disabled and no longer managed" if old.component == LEGACY_FLOW else "goes to the trash"
+        )
 
     def what_it_is(self) -> str:
         return configuration_noun(self.subject.component, self._body)
@@ -106,13 +112,16 @@ class ConfigDisplay(Display):
     def is_row(self, path: JsonPath) -> bool:
         return path[:-1] == ("rows",)
 
-    def diagram(self) -> str:
-        """Draws a flow if it is new, or if its phases or tasks change."""
+    def diagrams(self) -> dict[str, str]:
+        """Draws a flow if it is new, or if its phases or tasks change. A migration gets one diagram for each form."""
         before, after = self.subject.comparison.before, self.subject.comparison.after
+        if not self._is_flow or after is None:
+            return {}
+        old, new = dig(before, "configuration"), after.get("configuration", {})
+        if isinstance(self.subject, ShownChange) and self.subject.replaces:
+            return {"Before": flow_diagram(old, self._names), "After": flow_diagram(new, self._names)}
         has_new_body = before is None or any(edit.path[0] == "configuration" for edit in self.subject.diff)
-        if not self._is_flow or after is None or not has_new_body:
-            return ""
-        return flow_diagram(after.get("configuration", {}), self._names, before=dig(before, "configuration"))
+        return {"": flow_diagram(new, self._names, before=old)} if has_new_body else {}
 
     def language(self, path: JsonPath) -> Dialect | None:
         if path[-1] not in ("script", "code_content") and path[-2:] != ("parameters", "code"):

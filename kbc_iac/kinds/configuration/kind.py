@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from kbc_iac.engine.kind import Kind
 from kbc_iac.kinds.configuration.display import ConfigDisplay
 from kbc_iac.kinds.configuration.links import links
 from kbc_iac.kinds.configuration.live import ConfigChange, LiveConfigs
 from kbc_iac.kinds.configuration.record_fields import ConfigEntry
-from kbc_iac.kinds.configuration.resource import ConfigResource
+from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.kinds.configuration.storage_links import storage_links
 from kbc_iac.model.check_findings import to_diagnostics
 from kbc_iac.model.configuration import Config
@@ -72,6 +72,11 @@ class ConfigurationKind(Kind):
         from kbc_iac.kinds.configuration.check_plan import check_plan
 
         return check_plan(desired.of_kind(CONFIG), live.with_declared(desired), changes, session)
+
+    def with_live_ids(self, desired: Desired, live: LiveConfigs) -> Desired:
+        from kbc_iac.kinds.configuration.plan.schedule_copies import with_ids_of_copies
+
+        return with_ids_of_copies(cast(DesiredConfigs, desired), live)
 
     def rules(self, desired: Desired, live: LiveConfigs, options: PlanOptions) -> Rules[Config]:
         from kbc_iac.kinds.configuration.plan.rules import ConfigRules

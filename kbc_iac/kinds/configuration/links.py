@@ -28,6 +28,12 @@ def links(config: Config, configs: Mapping[ResourceKey, Config]) -> Iterator[Lin
         yield from _body_links(row.configuration, body, ("rows", index, "configuration"))
 
 
+def schedule_target(config: Config) -> ResourceKey | None:
+    """Returns what a schedule starts, or None for any other configuration."""
+    own_links = links(config, {}) if config.key.component == SCHEDULER else ()
+    return next((link.target for link in own_links if link.purpose == "schedule"), None)
+
+
 class Producers:
     """Finds the configurations whose output a given configuration reads, from their default bucket or artifacts."""
 

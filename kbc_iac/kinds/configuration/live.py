@@ -9,6 +9,7 @@ from kbc_iac.kinds.configuration.record_fields import ConfigEntry, ConfigRecord
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired
+from kbc_iac.model.journal import Action
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.live import Live, LiveResource, Version
 from kbc_iac.model.plan import Change, Intent
@@ -91,6 +92,12 @@ class ConfigIntent(Intent[Config]):
     undoing: ConfigEntry | None = None
     registration: Literal["required", "optional"] | None = None  # whether to update the Scheduler's copy
     unread: frozenset[str] = frozenset()  # the services that the plan could not read, such as "triggers"
+    # The rest is for a `migrate`.
+    replaces: LiveConfig | None = None
+    arrives_by: Action = "update"  # what it takes to write the new resource: a create, a restore or an update
+    is_replaced_registered: bool = False  # whether the Scheduler has a copy of the schedule that is replaced
+    own_subscriptions: Items = field(default=(), repr=False)  # people's, to copy to the new flow
+    half: Literal["to", "from"] | None = None  # set once apply has split it
 
 
 ConfigChange: TypeAlias = Change[ConfigIntent]

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from kbc_iac.engine.plan.kind_rules import record_fields
 from kbc_iac.kinds.configuration.normal_form import fingerprint
+from kbc_iac.model.component_ids import LEGACY_FLOW, SCHEDULER
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.journal import JournalEntry, Run
 from kbc_iac.model.json_values import JsonObject
@@ -31,6 +32,7 @@ def unversioned_fields(config: Config) -> JsonObject:
 
 class ConfigRecord(_Unversioned, Record):
     version: int  # the version that the apply left
+    in_place_of: str = ""  # for the copy of a schedule that Keboola made in a migration: the original's id
 
 
 class ConfigEntry(_Unversioned, JournalEntry):
@@ -41,6 +43,12 @@ class ConfigEntry(_Unversioned, JournalEntry):
     fingerprint: str | None = None  # of all of that version, so that a rollback can check what it reads
     # The triggers or notifications that the change is about to write. They have no versions to show who wrote them.
     attaching: dict[str, tuple[JsonObject, ...]] = Field(default_factory=dict)
+    in_place_of: str = ""  # as in the record, which the trash hides
+
+    @property
+    def adds(self) -> bool:
+        revives_legacy_flow = self.migration == "to" and self.component == LEGACY_FLOW and self.owner is None
+        return super().adds or revives_legacy_flow
 
     def continues(self, earlier: Self) -> bool:
         if earlier.action == "restore" and self.record and earlier.record:
@@ -56,4 +64,12 @@ def config_entries(runs: Iterable[Run]) -> Iterator[ConfigEntry]:
 def record_of(address: str, intent: Intent, written: Config, version: int, branch: str) -> ConfigRecord:
     """Builds the last-applied record. Pass what was sent, not what was read back, so a concurrent edit is drift."""
     fields = record_fields(address, intent, written, branch) | unversioned_fields(written)
+    fields["in_place_of"] = original_schedule(intent)
     return ConfigRecord(**fields, version=version, fingerprint=fingerprint(written, intent.ignore))
+
+
+def original_schedule(intent: Intent) -> str:
+    """If a change is to Keboola's copy of a schedule, returns the id of the schedule whose place that has taken."""
+    if intent.replaces and intent.replaces.content.key.component == SCHEDULER:
+        return intent.replaces.content.key.id
+    return intent.record.in_place_of if isinstance(intent.record, ConfigRecord) else ""

@@ -16,6 +16,7 @@ class ConfigResource(Resource[Config]):
 
     oauth: bool = False  # whether someone must authorise it in each environment
     generate_task_names: bool = False  # as its file says, for a flow
+    in_place_of: str = ""  # for a schedule that has the id of Keboola's copy: the id that its file gives it
     # Each maps a key in the file to the id in Keboola.
     row_ids: Mapping[str, str] = field(default_factory=dict)
     phase_ids: Mapping[str, str] = field(default_factory=dict)

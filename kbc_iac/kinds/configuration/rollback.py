@@ -14,8 +14,10 @@ from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
 from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS, fingerprint
 from kbc_iac.kinds.configuration.record_fields import ConfigEntry
 from kbc_iac.kinds.configuration.resource import ConfigResource
+from kbc_iac.model.component_ids import LEGACY_FLOW, other_form
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.diagnostics import Diagnostic, warning
+from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.diagnostics import Diagnostic, error, warning
 from kbc_iac.model.live import Baseline
 
 
@@ -29,6 +31,11 @@ def undo(session: Session, owner: str, live: LiveConfigs, entries: Sequence[Conf
         if earlier and not entry.adds:
             resources[entry.key] = _resource(entry, earlier, live)
             warnings += _rollback_limits(entry, live)
+        elif not entry.adds and _was_migrated(entry.key, live):
+            message = f"{entry.address} cannot go back: the legacy flow {entry.key} or its history is gone"
+            warnings.append(
+                error("beyond-rollback", message, "keep the conditional flow, and undo the rest in the files")
+            )
     return Undo(resources, replace(live, resources=current), warnings)
 
 
@@ -43,7 +50,9 @@ def _look_up(
     if existing is None:  # versions cannot be read in the trash
         trashed = live.trash.get(entry.key)
         return replace(trashed.content, folder=entry.folder) if trashed else None, None
-    if existing.baseline is None:  # it has since been forgotten, or taken over by another owner
+    was_migrated = _was_migrated(entry.key, live)
+    # It has since been forgotten, or taken over by another owner.
+    if existing.baseline is None and (existing.owner or not was_migrated):
         return None, None
     earlier = history.version(entry.key, number, entry.folder, disabled=entry.disabled)
     if earlier is not None and entry.fingerprint not in (None, fingerprint(earlier, ())):
@@ -54,7 +63,16 @@ def _look_up(
         return None, replace(existing, baseline=Baseline(None))
     folder = existing.record.folder if existing.record else entry.folder
     baseline = history.since(existing, number, replace(earlier, folder=folder))
+    if was_migrated and baseline.content:  # disabling may leave no version to show that it was ours
+        baseline = replace(baseline, content=replace(baseline.content, disabled=existing.content.disabled))
     return earlier, replace(existing, baseline=baseline)
+
+
+def _was_migrated(key: ResourceKey, live: LiveConfigs) -> bool:
+    """Whether this is a legacy flow whose place an apply has given to a conditional flow."""
+    new = live.resources.get(other_form(key)) if key.component == LEGACY_FLOW else None
+    has_entry = any(entry.migration for entry in live.entries_for(key))
+    return has_entry and new is not None and bool(new.baseline or live.unfinished(new.content.key))
 
 
 def _resource(entry: ConfigEntry, earlier: Config, live: LiveConfigs) -> ConfigResource:
@@ -73,7 +91,10 @@ def _rollback_limits(entry: ConfigEntry, live: LiveConfigs) -> Iterator[Diagnost
         message = f"{entry.address} can only come back as it was when it was deleted"
         yield warning("beyond-rollback", message, "revert the commits and apply to finish the job")
     triggers = live.services.triggers
-    creates_trigger = triggers is not None and len(entry.triggers) > len(triggers.get(entry.key, ()))
+    owners = [entry.key, other_form(entry.key)] if entry.migration and not entry.disabled else [entry.key]
+    creates_trigger = triggers is not None and len(entry.triggers) > sum(
+        len(triggers.get(key, ())) for key in owners
+    )
     if creates_trigger and any("token_id" not in trigger for trigger in entry.triggers):
         message = f"a trigger of {entry.address} comes back running with this token, whichever it had before"
         yield warning("beyond-rollback", message, "to choose its token, give it a `token_id` in the file")

@@ -1,6 +1,6 @@
 """The words that the one-line summary of a change uses for a configuration and its parts."""
 
-from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
+from kbc_iac.model.component_ids import FLOW, FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.json_values import Json, JsonPath, dig
 from kbc_iac.model.plan import Difference
 from kbc_iac.syntax.printable_text import as_json
@@ -61,6 +61,14 @@ def effect_of(difference: Difference) -> str | None:
     match difference.path, difference.after:
         case ("registered",), is_registered:
             return f"{'registered' if is_registered else 'no longer registered'} with the Scheduler"
+        case ("component",), component:
+            return "now a conditional flow" if component == FLOW else "a legacy flow again"
+        case ("id",), _:
+            return "Keboola's copy takes its place"
+        case ("configuration", "target", "componentId"), component if (
+            component in FLOWS and difference.before in FLOWS
+        ):
+            return f"starts the {'conditional' if component == FLOW else 'legacy'} flow"
         case ("disabled",) | ("rows", _, "disabled"), bool(is_disabled):
             return "disabled" if is_disabled else "enabled"
         case ("configuration", "tasks", _, "enabled"), bool(is_enabled):

@@ -76,7 +76,7 @@ def drift_markdown(
         sections.overview(with_drift=True),
         sections.failed("Could not be checked"),
         sections.errors(),
-        *sections.drift(summary.DRIFT_ADVICE, is_open=True),
+        *sections.drift(summary.drift_advice(*plans), is_open=True),
         sections.blocked(),
         sections.deletions(summary.PENDING_DELETIONS),
         sections.changes(summary.NOT_YET_APPLIED),
@@ -118,6 +118,7 @@ def _environment_and_project(plan: ShownPlan) -> list[str]:
 def _plan_row(plan: ShownPlan) -> list[str]:
     counts = summary.count_changes(plan)
     restored = f" (and {counts['restore']:,} restored)" if counts["restore"] else ""
+    migrated = f" (and {counts['migrate']:,} migrated)" if counts["migrate"] else ""
     rows = f" (and {counted(counts['deleted_rows'], 'row')})" if counts["deleted_rows"] else ""
     deleted = f"{counts['delete']:,}{rows}"
     status = [
@@ -130,7 +131,7 @@ def _plan_row(plan: ShownPlan) -> list[str]:
     return [
         *_environment_and_project(plan),
         f"{counts['create']:,}{restored}",
-        f"{counts['update']:,}",
+        f"{counts['update']:,}{migrated}",
         deleted if deleted == "0" else f"**{deleted}**",
         ", ".join(filter(None, status)),
         code(plan.digest),

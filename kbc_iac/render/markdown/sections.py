@@ -15,7 +15,7 @@ from kbc_iac.render.diff_lines import diff_lines
 from kbc_iac.render.group_environments import group_items
 from kbc_iac.render.impact import ImpactEntry, impact_entries
 from kbc_iac.render.markdown.escape import code, html_code, html_prose, prose
-from kbc_iac.render.markdown.size_limit import Collapsible, Section
+from kbc_iac.render.markdown.size_limit import Collapsible, Diagrams, Section
 from kbc_iac.syntax.printable_text import counted, short_list
 
 _Entry = TypeVar("_Entry", str, Collapsible)
@@ -24,7 +24,7 @@ Failures: TypeAlias = Mapping[str, Sequence[Diagnostic]]  # why each of these en
 NO_FAILURES: Failures = MappingProxyType({})
 DATA_LOSS, SUMMARY, URGENT, ORDINARY = range(4)  # a report that is too long loses ORDINARY entries first
 _MAX_LISTED = 10
-_ACTION_ORDER = ("update", "restore", "create", "delete", "adopt", "record", "release")
+_ACTION_ORDER = ("migrate", "update", "restore", "create", "delete", "adopt", "record", "release")
 
 
 @dataclass(frozen=True)
@@ -176,12 +176,12 @@ def _summary(item: ShownChange | Drift, escape: Callable[[str], str]) -> str:
 
 
 def _change(change: ShownChange, full: bool) -> Collapsible:
-    notes = [_identity(change)]
+    notes = list(filter(None, [_identity(change), summary.replacement_note(change, code)]))
     if change.affects:
         notes.append(f"Affects {_short_list(change.affects, code)}.")
     action = f"{summary.SIGNS.get(change.action, '~')} {change.action}{summary.alarms(change)}"
     title = f"<b>{action}</b> {html_code(change.address)}{_summary(change, html_prose)}"
-    return Collapsible(title, tuple(notes), *_diff_and_diagram(change, full))
+    return Collapsible(title, tuple(notes), *_diff_and_diagrams(change, full))
 
 
 def _drift(drift: Drift, is_open: bool, full: bool) -> Collapsible:
@@ -199,7 +199,7 @@ def _drift(drift: Drift, is_open: bool, full: bool) -> Collapsible:
         return Collapsible(title, tuple(notes), is_open=is_open)
     if not drift.versions:
         notes.append(summary.NO_VERSION)
-    return Collapsible(title, tuple(notes), *_diff_and_diagram(drift, full), is_open)
+    return Collapsible(title, tuple(notes), *_diff_and_diagrams(drift, full), is_open)
 
 
 def _impact(entry: ImpactEntry) -> Collapsible:
@@ -212,9 +212,9 @@ def _identity(item: ShownChange | Drift) -> str:
     return f"Named {code(item.name)}, {code(str(item.key))}{file}."
 
 
-def _diff_and_diagram(item: ShownChange | Drift, full: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    diagram = summary.display_of(item).diagram()
-    return tuple(map(str, diff_lines(item, arrows=False, full=full))), tuple(diagram.splitlines())
+def _diff_and_diagrams(item: ShownChange | Drift, full: bool) -> tuple[tuple[str, ...], Diagrams]:
+    diagrams = tuple(summary.display_of(item).diagrams().items())
+    return tuple(map(str, diff_lines(item, arrows=False, full=full))), diagrams
 
 
 def _findings(findings: Iterable[Diagnostic]) -> Iterator[str]:

@@ -4,9 +4,12 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import TypeAlias
 
 from kbc_iac.render.markdown.escape import code_block, join_lines
 from kbc_iac.syntax.printable_text import counted
+
+Diagrams: TypeAlias = tuple[tuple[str, str], ...]  # each is a caption and its Mermaid text
 
 _MIN_DETAIL = 1_000  # bytes for a diff: a few readable diffs are better than a line or two of every diff
 
@@ -18,17 +21,17 @@ class Collapsible:
     title: str
     notes: tuple[str, ...] = ()
     diff: tuple[str, ...] = ()
-    diagram: tuple[str, ...] = ()
+    diagrams: Diagrams = ()
     is_open: bool = False
 
     def title_only(self) -> str:
         return join_lines([f"<div>{self.title}</div>", ""])
 
     def in_full(self) -> str:
-        return self._text(self.diff, self.diagram)
+        return self._text(self.diff, self.diagrams)
 
     def cut_to(self, room: int) -> str:
-        """Shortens the block to fit in `room` bytes, by dropping the diagram and then the end of the diff."""
+        """Shortens the block to fit in `room` bytes, by dropping the diagrams and then the end of the diff."""
         if byte_size(text := self._text(self.diff)) <= room:
             return text
         counts = range(1, min(len(self.diff) - 1, room) + 1)
@@ -38,15 +41,17 @@ class Collapsible:
     def _with_first_lines(self, count: int) -> str:
         return self._text((*self.diff[:count], f"@@ {counted(len(self.diff) - count, 'more line')} cut @@"))
 
-    def _text(self, diff: Sequence[str], diagram: Sequence[str] = ()) -> str:
-        if not (self.notes or diff or diagram):
+    def _text(self, diff: Sequence[str], diagrams: Diagrams = ()) -> str:
+        if not (self.notes or diff or diagrams):
             return self.title_only()
         lines = [f"<details{' open' if self.is_open else ''}><summary>{self.title}</summary>", ""]
         for note in self.notes:
             lines += [note, ""]
-        for language, content in (("diff", diff), ("mermaid", diagram)):
-            if content:
-                lines += [*code_block(language, list(content)), ""]
+        if diff:
+            lines += [*code_block("diff", list(diff)), ""]
+        for caption, diagram in diagrams:
+            lines += [f"**{caption}**", ""] if caption else []
+            lines += [*code_block("mermaid", diagram.splitlines()), ""]
         return join_lines([*lines, "</details>", ""])
 
 

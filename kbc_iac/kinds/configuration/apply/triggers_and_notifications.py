@@ -21,7 +21,12 @@ def changed_lists(change: ConfigChange) -> dict[str, tuple[Items, Items]]:
         return {}
     before, wanted = (side or Config(change.key, "") for side in (change.intent.before, change.intent.wanted))
     sides = {name: (getattr(before, name), getattr(wanted, name)) for name in TRIGGERS_AND_NOTIFICATIONS}
-    return {name: (old, new) for name, (old, new) in sides.items() if old != new}
+    changed = {name: (old, new) for name, (old, new) in sides.items() if old != new}
+    if (replaced := change.intent.replaces) and replaced.content.triggers:  # these move
+        changed["triggers"] = (*before.triggers, *replaced.content.triggers), wanted.triggers
+    if change.intent.own_subscriptions:
+        changed["notifications"] = sides["notifications"]
+    return changed
 
 
 def missing_rights(session: Session, changes: Iterable[ConfigChange]) -> Iterator[Diagnostic]:
@@ -54,35 +59,44 @@ def _needs_our_token(before: Items, wanted: Items) -> bool:
 
 
 def write_triggers_and_notifications(session: Session, change: ConfigChange) -> None:
-    if not session.target.is_production:  # they belong to the project, so a branch would change production
-        return
-    changed = changed_lists(change)
-    if "triggers" in changed:
-        _write_triggers(session, change, *changed["triggers"])
-    if "notifications" in changed:
-        _write_notifications(session.subscriptions, change.key, *changed["notifications"])
+    # They belong to the project, so a branch would change production.
+    if session.target.is_production and (sides := changed_lists(change).get("triggers")):
+        _write_triggers(session, change, *sides)
+    write_notifications(session, change)
+
+
+def write_notifications(session: Session, change: ConfigChange) -> None:
+    if session.target.is_production and (sides := changed_lists(change).get("notifications")):
+        before, wanted = sides
+        _write_notifications(
+            session.subscriptions, change.key, before, (*wanted, *change.intent.own_subscriptions)
+        )
 
 
 def _write_triggers(session: Session, change: ConfigChange, before: Items, wanted: Items) -> None:
     service, key = session.triggers, change.key
     spare, missing = service.of(key), []
+    # A new configuration's live triggers are left from a purged one with this id.
+    left_over = list(spare) if change.action == "create" else []
+    spare += service.of(change.intent.replaces.content.key) if change.intent.replaces else []
+    moving = []
     for item in wanted:
         if kept := next((live for live in spare if _matches(live.item, item)), None):
             spare.remove(kept)
+            moving += [(kept, item)] if kept.owner != key else []
         else:
             missing.append(item)
-    is_new = change.action == "create"  # its live triggers are left from a purged configuration with this id
-    if not is_new and not all(any(_matches(live.item, seen) for seen in before) for live in spare):
+    if not all(live in left_over or any(_matches(live.item, seen) for seen in before) for live in spare):
         raise changed_meanwhile("its triggers were changed", is_rollback=change.intent.undoing is not None)
     # Updating a spare trigger keeps its token, and leaves no moment with two triggers or with none.
-    for live, item in zip_longest(spare, missing):
+    for live, item in (*moving, *zip_longest(spare, missing)):
         has_landed = partial(_exists, service, key, item)
         if item is None:
             service.delete(live)
         elif live is None:
             service.create(key, {"token_id": session.user_token.id, **item}, has_landed)
         else:
-            service.update(live, item, has_landed)
+            service.update(live, key, item, has_landed)
 
 
 def _write_notifications(service: Subscriptions, key: ResourceKey, before: Items, wanted: Items) -> None:

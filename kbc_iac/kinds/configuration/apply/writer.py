@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from kbc_iac.engine.apply.kind_writer import ApplyContext, Steps, Writer
 from kbc_iac.keboola.session import Session
+from kbc_iac.kinds.configuration.apply.migration import halves, migration_obstacles, migration_steps
 from kbc_iac.kinds.configuration.apply.pending_deletes import PendingDeletes
 from kbc_iac.kinds.configuration.apply.steps import ConfigSteps, without_removals
 from kbc_iac.kinds.configuration.apply.triggers_and_notifications import changed_lists, missing_rights
 from kbc_iac.kinds.configuration.live import ConfigChange
 from kbc_iac.kinds.configuration.normal_form import fingerprint
-from kbc_iac.kinds.configuration.record_fields import record_of, unversioned_fields
+from kbc_iac.kinds.configuration.record_fields import original_schedule, record_of, unversioned_fields
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired
@@ -25,16 +26,22 @@ class ConfigWriter(Writer):
     def obstacles(
         self, session: Session, changes: Sequence[ConfigChange], desired: Desired
     ) -> Iterator[Diagnostic]:
-        yield from _cannot_schedule(session, changes)
-        yield from missing_rights(session, changes)
+        writes = [half for change in changes for half in self.split(change)]
+        yield from _cannot_schedule(session, writes)
+        yield from missing_rights(session, writes)
         for change in changes:
+            yield from migration_obstacles(session, change, desired)
             yield from _record_too_large(change, session.target.branch_id)
 
     def content_to_encrypt(self, change: ConfigChange) -> Config | None:
         return change.intent.wanted and without_removals(change.intent.wanted, change.intent.before)
 
+    def split(self, change: ConfigChange) -> Sequence[ConfigChange]:
+        return halves(change) if change.intent.replaces else [change]
+
     def journal_fields(self, change: ConfigChange) -> JsonObject:
         fields: JsonObject = {"attaching": {name: new for name, (_, new) in changed_lists(change).items()}}
+        fields |= {"migration": change.intent.half, "in_place_of": original_schedule(change.intent)}
         if live := change.intent.existing:
             fields |= {"version": live.version.number, **unversioned_fields(live.content)}
             if change.action != "restore":  # the trash may list only a part of a configuration
@@ -44,7 +51,12 @@ class ConfigWriter(Writer):
     def steps(self, changes: Sequence[ConfigChange], context: ApplyContext) -> dict[ResourceKey, Steps]:
         pending_deletes = PendingDeletes(context.session, context.store, context.lease)
         pending_deletes.prune()
-        return {change.key: ConfigSteps(change, context, pending_deletes).by_stage() for change in changes}
+        return {
+            change.key: migration_steps(change, context, pending_deletes)
+            if change.intent.replaces
+            else ConfigSteps(change, context, pending_deletes).by_stage()
+            for change in changes
+        }
 
     def forget(self, session: Session, key: ResourceKey) -> None:
         session.storage.set_metadata(key, ownership(NOBODY, None))

@@ -14,7 +14,7 @@ def changed_flows(changes: Iterable[ShownChange], desired: Desired) -> list[Show
     return [
         change
         for change in changes
-        if change.component in FLOWS and change.action in ("update", "delete")
+        if change.component in FLOWS and change.action in ("update", "migrate", "delete")
         if change.key not in desired.resources or "flow-running" not in desired.resources[change.key].allow
     ]
 
@@ -23,6 +23,8 @@ def flow_is_running(change: ShownChange, job_ids: Sequence[str]) -> Diagnostic:
     jobs = f"{'job' if len(job_ids) == 1 else 'jobs'} {short_list(job_ids, 3)}"
     message = f"{change.address} is running now ({jobs}), and this plan {change.action}s it"
     hint = "wait until it ends, or its later tasks may run with what this plan changes"
+    if change.replaces:
+        hint = "apply refuses until it ends, since the new flow could start while the old one still runs"
     return warning("flow-running", message, hint, change.place)
 
 

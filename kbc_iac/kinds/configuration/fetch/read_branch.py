@@ -8,6 +8,7 @@ from kbc_iac.engine.fetch import READERS, FetchRequest
 from kbc_iac.keboola.replies import ComponentReply
 from kbc_iac.keboola.session import Session
 from kbc_iac.keboola.triggers_and_notifications import TriggerOrSubscription
+from kbc_iac.kinds.configuration.fetch.converted_flows import with_converted_flows
 from kbc_iac.kinds.configuration.fetch.cross_check_listings import read_listings
 from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
 from kbc_iac.kinds.configuration.form_schema import as_object
@@ -59,7 +60,7 @@ def read_branch(session: Session, request: FetchRequest) -> LiveConfigs:
             for key, reply in listings.trash.items()
         }
         components = {reply.id: component_from(reply) for reply in listings.components}
-        return LiveConfigs(
+        branch = LiveConfigs(
             session.target,
             configs,
             journal,
@@ -69,6 +70,7 @@ def read_branch(session: Session, request: FetchRequest) -> LiveConfigs:
             services(),
             kept_rows=listings.kept_rows,
         )
+        return with_converted_flows(branch, history)
 
 
 def _uses_pull_note(live: LiveConfig, note: PullNote | None, owner: str, session: Session) -> bool:

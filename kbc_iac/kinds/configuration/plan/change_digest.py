@@ -25,6 +25,7 @@ def change_digest(decision: ConfigDecision, resource: ConfigResource | None) -> 
             *map(summary, sides),
             sorted({(use.name, use.version) for use in intent.secrets if use.name in to_encrypt}),
             intent.registration == "required",
+            *([intent.replaces.content.key, summary(intent.replaces.content)] if intent.replaces else ()),
             # Ignored values count too: if a path has no live value yet, the file's value is written.
             *([fingerprint(resource.content, ())] if resource and resource.ignore else ()),
         ]

@@ -13,7 +13,11 @@ from kbc_iac.kinds.configuration import normal_form
 from kbc_iac.kinds.configuration.links import Producers, links
 from kbc_iac.kinds.configuration.live import ConfigDecision, ConfigIntent, LiveConfig, LiveConfigs
 from kbc_iac.kinds.configuration.plan.change_digest import change_digest
+from kbc_iac.kinds.configuration.plan.decide_migration import Migration, sides_of_migration, still_started
 from kbc_iac.kinds.configuration.plan.detect_renames import rename_refusals
+from kbc_iac.kinds.configuration.plan.find_migrations import flows_to_migrate, is_superseded
+from kbc_iac.kinds.configuration.plan.migrated_outside import MigratedOutside
+from kbc_iac.kinds.configuration.plan.schedule_copies import as_copied, originals_to_remove
 from kbc_iac.kinds.configuration.plan.schedule_registration import with_registration
 from kbc_iac.kinds.configuration.plan.trash import our_deletion, restore_from_trash
 from kbc_iac.kinds.configuration.plan.triggers_and_notifications import (
@@ -48,13 +52,19 @@ class ConfigRules(Rules[Config]):
     _links_after: list[tuple[ResourceKey, Link]] | None = None
 
     def __init__(self, desired: DesiredConfigs, live: LiveConfigs, options: PlanOptions) -> None:
-        complete = with_triggers_and_notifications(desired, live)
+        originals = originals_to_remove(desired, live)
+        copies = {key: as_copied(live.resources[key], live.resources[old]) for key, old in originals.items()}
+        complete = with_triggers_and_notifications(
+            desired, replace(live, resources={**live.resources, **copies})
+        )
         self._unread = list(not_checked_warnings(desired, complete))
         self._postponed = postponed_changes(desired, complete)
         if not live.target.is_production:  # a delete in a branch leaves the triggers and notifications alone
             removed = {key: live.resources[key] for key in live.resources.keys() - desired.resources.keys()}
             complete = replace(complete, resources={**complete.resources, **removed})
         super().__init__(desired, complete, options)
+        self.replaces = flows_to_migrate(desired, live) | originals
+        self._migrated_outside = MigratedOutside(desired, complete)
         self.has_unread_parts = any(diagnostic.severity == "warning" for diagnostic in self._unread)
         if live.target.is_production:
             self.waiting = [reason for _, reason in self._postponed.values()]
@@ -78,6 +88,9 @@ class ConfigRules(Rules[Config]):
     def comparable(self, content: Config, ignore: Sequence[Pointer] = ()) -> JsonObject:
         return normal_form.comparable(content, ignore)
 
+    def overwrites_drift(self, key: ResourceKey) -> bool:
+        return super().overwrites_drift(key) and key not in self._migrated_outside.held
+
     def last_applied(self, existing: LiveResource[Config]) -> Config | None:
         if existing.baseline or existing.pulled:
             return existing.base
@@ -96,6 +109,8 @@ class ConfigRules(Rules[Config]):
         return super().is_record_current(record, decision) and record.has(unversioned)
 
     def deleted_outside(self, key: ResourceKey) -> LiveConfig | None:
+        if key in self.replaces and key.component == FLOW:  # an earlier try at migrating, by anyone
+            return None
         if (trashed := self.live.trash.get(key)) and not our_deletion(key, self.live):
             return replace(trashed, baseline=Baseline(None, (trashed.version,)))
         return None
@@ -105,10 +120,20 @@ class ConfigRules(Rules[Config]):
         adjusted = cast(ConfigDecision, replace(decision, intent=intent))
         if intent.existing is None and decision.key in self.live.trash:
             adjusted = restore_from_trash(adjusted, self, self.live)
-        return with_registration(adjusted, self.live) if decision.key.component == SCHEDULER else adjusted
+        if decision.key in self._migrated_outside.held:
+            return self._migrated_outside.hold(adjusted)
+        if decision.key.component == SCHEDULER:
+            adjusted = with_registration(adjusted, self.live)
+        if old := self.replaces.get(decision.key):
+            return Migration(adjusted, self.live.resources[old], self, self.live).decision()
+        return adjusted
 
     def producers(self, content: Content) -> Iterable[ResourceKey]:
         return self._producers.read_by(content) if isinstance(content, Config) else ()
+
+    def is_retired(self, key: ResourceKey) -> bool:
+        is_left = is_superseded(key, self.live) and key not in self.desired.resources
+        return is_left and not self.live.resources[key].baseline
 
     def rank(self, key: ResourceKey) -> int:
         return _RANKS.get(key.component, _ORDINARY_RANK)
@@ -117,10 +142,15 @@ class ConfigRules(Rules[Config]):
         self, changes: Sequence[ConfigDecision], unselected: Sequence[ConfigDecision], deletions: int
     ) -> Refusals:
         is_allowed = self.options.allow_deletes is not None
-        return rename_refusals(changes, unselected, self.desired, None if is_allowed else deletions)
+        yield from rename_refusals(changes, unselected, self.desired, None if is_allowed else deletions)
+        yield from still_started(changes, self, self.live)
 
     def digest(self, decision: ConfigDecision) -> str:
         return change_digest(decision, self.desired.resources.get(decision.key))
+
+    def sides_to_show(self, decision: ConfigDecision) -> tuple[Config | None, Config | None]:
+        old = decision.intent.replaces
+        return sides_of_migration(decision.intent, old.content) if old else super().sides_to_show(decision)
 
     def affected(
         self, decision: ConfigDecision, after: Mapping[ResourceKey, Content]
@@ -144,10 +174,11 @@ class ConfigRules(Rules[Config]):
         yield from _overwritten_edits(
             decisions, hinted_command(self.desired.environment, self.live.target, "pull")
         )
-        yield from _left_unmanaged(self.desired, self.live)
+        yield from _left_unmanaged(self.desired, self.live, self.replaces.values())
+        yield from self._migrated_outside.warnings()
 
     def can_be_managed(self, key: ResourceKey) -> bool:
-        return key.component not in PERSONAL
+        return key.component not in PERSONAL and not self.is_retired(key)
 
     @cached_property
     def _producers(self) -> Producers:
@@ -172,10 +203,12 @@ def _overwritten_edits(decisions: Iterable[ConfigDecision], pull: str) -> Iterat
             )
 
 
-def _left_unmanaged(desired: DesiredConfigs, live: LiveConfigs) -> Iterator[Diagnostic]:
+def _left_unmanaged(
+    desired: DesiredConfigs, live: LiveConfigs, replaced: Iterable[ResourceKey]
+) -> Iterator[Diagnostic]:
     """Warns that a configuration stays in Keboola when its file was pulled and then removed before any apply."""
     is_first_apply = not any(existing.baseline for existing in live.resources.values())
-    for key in sorted(desired.pulled.keys() - desired.resources.keys()):
+    for key in sorted(desired.pulled.keys() - desired.resources.keys() - set(replaced)):
         existing = live.resources.get(key)
         if existing and existing.pulled and not existing.baseline:
             starts = {link.target for link in links(existing.content, {}) if link.purpose == "schedule"}

@@ -7,6 +7,7 @@ from itertools import chain, takewhile
 from kbc_iac.kinds.configuration.live import Items, LiveConfig, LiveConfigs
 from kbc_iac.kinds.configuration.record_fields import ConfigRecord
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
+from kbc_iac.model.component_ids import FLOWS, other_form
 from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, note, warning
@@ -51,10 +52,12 @@ def _in_a_branch(resource: ConfigResource, live: LiveConfigs) -> tuple[Config, D
 
 def _until_tables_exist(resource: ConfigResource, live: LiveConfigs) -> tuple[Config, Diagnostic] | None:
     config, stored = resource.content, live.resources.get(resource.content.key)
-    now = stored.content.triggers if stored else ()
     tables = live.services.tables
     if tables is None or not config.triggers:
         return None
+    now = stored.content.triggers if stored else ()
+    if config.key.component in FLOWS and (old := live.resources.get(other_form(config.key))):
+        now = (*now, *old.content.triggers)  # a migration moves them, even if a table is gone
     new = [trigger for trigger in config.triggers if trigger["id"] not in _by_id(now)]
     waiting = [trigger for trigger in new if not tables.keys() >= set(trigger["tables"])]
     if not waiting:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.pull.merge_with_live import is_never_applied
-from kbc_iac.kinds.configuration.links import Producers, links
+from kbc_iac.kinds.configuration.links import Producers, links, schedule_target
 from kbc_iac.kinds.configuration.live import LiveConfigs
 from kbc_iac.kinds.configuration.pull.choose_file_and_folder import row_keys
 from kbc_iac.kinds.configuration.pull.pair_flow_steps import pair_flow_steps
@@ -39,7 +39,7 @@ class Twins:
         self._ids: dict[str, str] = {}
         self.schedules: dict[object, set[ResourceKey]] = defaultdict(set)  # by the key of what they start
         for key, config in self._configs.items():
-            self.schedules[_schedule_target(config)].add(key)
+            self.schedules[schedule_target(config)].add(key)
         # Each round compiles the files again, since links and derived ids follow what was paired before.
         while ids := (search := _Search(self.directory, live)).surest_pairs():
             self._add(ids)
@@ -116,7 +116,7 @@ class _Search:
         named = [resource for resource in self._missing.values() if not resource.address.is_part]
         linkable = [resource for resource in named if resource.content.key.component in _LINKS.values()]
         others = [item for item in named if item.content.key.component not in (SCHEDULER, *_LINKS.values())]
-        schedules = [resource for resource in self._missing.values() if _schedule_target(resource.content)]
+        schedules = [resource for resource in self._missing.values() if schedule_target(resource.content)]
         return (
             self._pair_rows()
             or self._pair_by_links()
@@ -191,10 +191,5 @@ def _name_traits(config: Config) -> list[Hashable]:
 
 
 def _schedule_traits(config: Config) -> list[Hashable]:
-    target = _schedule_target(config)
+    target = schedule_target(config)
     return [(target, config.name), (target, str(dig(config.configuration, "schedule", "cronTab"))), target]
-
-
-def _schedule_target(config: Config) -> ResourceKey | None:
-    own_links = links(config, {}) if config.key.component == SCHEDULER else ()
-    return next((link.target for link in own_links if link.purpose == "schedule"), None)

@@ -1,0 +1,55 @@
+"""Works out how a conditional flow began, if Keboola has made it from one of our legacy flows."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
+from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
+from kbc_iac.kinds.configuration.plan.find_migrations import is_superseded
+from kbc_iac.model.component_ids import other_form
+from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.live import AsPulled
+from kbc_iac.model.pull_notes import PullNote, attachment_digest
+
+
+def with_converted_flows(live: LiveConfigs, history: VersionHistory) -> LiveConfigs:
+    """Treats each such flow as if its first version had been pulled, so that any later edit is drift."""
+    converted = {flow.content.key: flow for flow in _converted_flows(live, history)}
+    return replace(live, resources={**live.resources, **converted}) if converted else live
+
+
+def _converted_flows(live: LiveConfigs, history: VersionHistory) -> Iterator[LiveConfig]:
+    for key, old in live.resources.items():
+        if not is_superseded(key, live) or not (old.baseline or old.pulled):
+            continue
+        new = live.resources[other_form(key)]
+        number = 1
+        if trashed_at := _trashed_by_rollback(new.content.key, live):
+            # Keboola has made it over the one in the trash, so it may have that one's versions and metadata.
+            new = replace(new, owner=None, record=None, baseline=None)
+            number = trashed_at + 1 if new.version.number > trashed_at else 1
+        is_known = new.owner or new.baseline or new.pulled
+        if not is_known and (
+            first := history.version(new.content.key, number, new.content.folder, disabled=False)
+        ):
+            note = PullNote(version=number, fingerprint="", attachments=_copied_from(old, new, live))
+            new = replace(new, pulled=AsPulled(note, history.since(new, number, first)))
+        yield new
+
+
+def _trashed_by_rollback(key: ResourceKey, live: LiveConfigs) -> int | None:
+    """If the last that we did to a flow was to move it to the trash in a rollback, returns the version that made."""
+    last = next(reversed(live.entries_for(key)), None)
+    is_done = last is not None and last.migration == "from" and not live.unfinished(key)
+    return (last.version or 0) + 1 if last and is_done else None
+
+
+def _copied_from(old: LiveConfig, new: LiveConfig, live: LiveConfigs) -> tuple[str, ...]:
+    """Returns the digests of the new flow's triggers and subscriptions that are copies of those that we manage."""
+    ours = set(old.pulled.note.attachments if old.pulled else ())
+    ours.update(
+        map(attachment_digest, (*old.record.triggers, *old.record.notifications) if old.record else ())
+    )
+    listings = filter(None, (live.services.triggers, live.services.notifications))
+    listed = {attachment_digest(item) for listing in listings for item in listing.get(new.content.key, ())}
+    return tuple(sorted(ours & listed))

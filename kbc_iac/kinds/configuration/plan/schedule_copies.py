@@ -1,0 +1,154 @@
+"""Pairs the files' schedules with the copies that Keboola makes of them when it converts a flow.
+
+A copy has another id in each project. So the file keeps its id, and the copy's record says whose place it has taken.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from kbc_iac.kinds.configuration.links import schedule_target
+from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
+from kbc_iac.kinds.configuration.plan.find_migrations import is_superseded
+from kbc_iac.kinds.configuration.record_fields import config_entries
+from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
+from kbc_iac.model.component_ids import FLOW, SCHEDULER, other_form
+from kbc_iac.model.configuration import Config
+from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.json_values import Json, dig
+from kbc_iac.model.live import AsPulled, Baseline
+from kbc_iac.model.pull_notes import PullNote
+
+
+def find_copies(desired: DesiredConfigs, live: LiveConfigs) -> dict[ResourceKey, ResourceKey]:
+    """Maps each schedule in the files to Keboola's copy of it, if there is one."""
+    in_files = {
+        key for key in desired.resources if key.component == SCHEDULER and desired.resources[key].file
+    }
+    copies = {
+        original: copy
+        for original, copy in _taken_over(live)
+        if original in in_files and copy not in desired.resources
+    }
+    for flow, originals in _still_on_legacy_flows(desired, live, in_files - copies.keys()).items():
+        copies |= _pair(originals, unmanaged_schedules_of(flow, desired, live), live)
+    return copies
+
+
+def with_ids_of_copies(desired: DesiredConfigs, live: LiveConfigs) -> DesiredConfigs:
+    if not (copies := find_copies(desired, live)):
+        return desired
+    resources = (
+        replace(resource, content=replace(resource.content, key=copies[key]), in_place_of=key.id)
+        if key in copies
+        else resource
+        for key, resource in desired.resources.items()
+    )
+    return replace(desired, resources={resource.content.key: resource for resource in resources})
+
+
+def originals_to_remove(desired: DesiredConfigs, live: LiveConfigs) -> dict[ResourceKey, ResourceKey]:
+    """Maps each copy in the files to the original, if that still exists. Call it once the copies have their ids."""
+    left = {
+        key: existing
+        for key, existing in live.resources.items()
+        if key.component == SCHEDULER and key not in desired.resources and _is_ours(existing)
+    }
+    originals = {}
+    for key, resource in desired.resources.items() if left else ():
+        flow = schedule_target(resource.content)
+        if flow and flow.component == FLOW and _starts(live.resources.get(key), flow):
+            on_old_flow = (old for old in left.values() if _starts(old, other_form(flow)))
+            if original := next((old for old in on_old_flow if _is_original(old, resource, live)), None):
+                originals[key] = original.content.key
+                del left[original.content.key]
+    return originals
+
+
+def as_copied(copy: LiveConfig, original: LiveConfig) -> LiveConfig:
+    """Notes that a copy started out with the original's timing, so that any other timing is a change made outside."""
+    if copy.baseline or copy.pulled:
+        return copy
+    timing = (original.base or original.content).configuration.get("schedule")
+    start = replace(copy.content, configuration={**copy.content.configuration, "schedule": timing})
+    note = PullNote(version=copy.version.number, fingerprint="")
+    return replace(copy, pulled=AsPulled(note, Baseline(start, (copy.version,))))
+
+
+def unmanaged_schedules_of(flow: ResourceKey, desired: DesiredConfigs, live: LiveConfigs) -> list[Config]:
+    return [
+        existing.content
+        for key, existing in sorted(live.resources.items())
+        if _starts(existing, flow) and not (existing.owner or existing.baseline or key in desired.resources)
+    ]
+
+
+def _taken_over(live: LiveConfigs) -> Iterator[tuple[ResourceKey, ResourceKey]]:
+    """Yields each original with the copy that an apply has put in its place. The later pair wins."""
+    for entry in config_entries(live.journal):
+        original = ResourceKey(SCHEDULER, entry.in_place_of)
+        if entry.in_place_of and entry.key in live.trash and original not in live.resources:
+            yield original, entry.key
+    for key, existing in live.resources.items():
+        if existing.baseline and existing.record and existing.record.in_place_of:
+            yield ResourceKey(SCHEDULER, existing.record.in_place_of), key
+
+
+def _still_on_legacy_flows(
+    desired: DesiredConfigs, live: LiveConfigs, keys: set[ResourceKey]
+) -> dict[ResourceKey, list[ConfigResource]]:
+    """Finds, for each conditional flow, the schedules that start it in the files and its legacy form in Keboola."""
+    by_flow: dict[ResourceKey, list[ConfigResource]] = {}
+    for key in sorted(keys & live.resources.keys()):
+        flow, existing = schedule_target(desired.resources[key].content), live.resources[key]
+        if flow and flow.component == FLOW and _is_ours(existing) and _starts(existing, other_form(flow)):
+            by_flow.setdefault(flow, []).append(desired.resources[key])
+    return by_flow
+
+
+def _pair(
+    originals: list[ConfigResource], copies: list[Config], live: LiveConfigs
+) -> dict[ResourceKey, ResourceKey]:
+    def has_timing_of_original(resource: ConfigResource, copy: Config) -> bool:
+        return _timing(live.resources[resource.content.key].content) == _timing(copy)
+
+    def has_timing_of_file(resource: ConfigResource, copy: Config) -> bool:
+        return _timing(resource.content) == _timing(copy)
+
+    def may_be_edited_copy(resource: ConfigResource, _: Config) -> bool:
+        key, flow = resource.content.key, schedule_target(live.resources[resource.content.key].content)
+        was_active = dig((live.registrations or {}).get(key.id), "schedule", "state") == "enabled"
+        return was_active and flow is not None and is_superseded(flow, live)
+
+    pairs: dict[ResourceKey, ResourceKey] = {}
+    tests: list[Callable[[ConfigResource, Config], bool]] = [
+        has_timing_of_original,
+        has_timing_of_file,
+        may_be_edited_copy,
+    ]
+    for fits in tests:
+        for resource in (resource for resource in originals if resource.content.key not in pairs):
+            free = (copy for copy in copies if copy.key not in pairs.values())
+            if copy := next((copy for copy in free if fits(resource, copy)), None):
+                pairs[resource.content.key] = copy.key
+    return pairs
+
+
+def _is_original(old: LiveConfig, copy: ConfigResource, live: LiveConfigs) -> bool:
+    if copy.in_place_of:
+        return old.content.key.id == copy.in_place_of
+    if old.baseline:  # `pull` has written the copy's id into `ids`
+        return live.address_of(old.content.key) == copy.address
+    return _timing(old.content) == _timing(live.resources[copy.content.key].content)
+
+
+def _is_ours(existing: LiveConfig) -> bool:
+    return bool(existing.baseline or existing.pulled)
+
+
+def _starts(schedule: LiveConfig | None, flow: ResourceKey) -> bool:
+    return schedule is not None and schedule_target(schedule.content) == flow
+
+
+def _timing(schedule: Config) -> list[Json]:
+    timing = schedule.configuration.get("schedule")
+    return [dig(timing, "cronTab"), dig(timing, "timezone") or "UTC", dig(timing, "state") != "disabled"]
