@@ -127,7 +127,7 @@ WARNINGS = [
      flow(phase("a", "b", x=static("x")), phase("b", when('variable("x") == 1'), None))),
     ("unknown-path", (*FIRST, "value"),
      asks('task("a1", "sum(result.tables[].rows)") > 1'),
-     asks('task("a1", "max_by(job.result.tables[?id==\'x\'][:2], &rows) | rows") > 1')),
+     asks('task("a1", "max_by(job.result.output.tables[?id==\'x\'][:2], &name) | name") > 1')),
     ("unknown-path", (*FIRST, "value"), asks('task("t").job.id == 1', t=notify()),
      asks('task("a1").job.id == 1')),
     ("unknown-path", (*FIRST, "value"), asks('task("a1").job.output.tables[0].id == 1'),

@@ -11,6 +11,7 @@ from kbc_iac.flows.checks.flow_schema import CONDITIONAL_FLOW, LEGACY_FLOW
 from kbc_iac.flows.checks.phase_order import check_dependencies, check_ids, check_transitions
 from kbc_iac.flows.checks.suspicious_conditions import check_conditions
 from kbc_iac.flows.checks.task_settings import check_phase_contents, check_tasks
+from kbc_iac.flows.checks.tasks_without_jobs import check_tasks_without_jobs
 from kbc_iac.flows.flow_graph import Flow, Task
 from kbc_iac.model.check_findings import Finding, Findings, warning_at
 
@@ -35,4 +36,5 @@ def _findings(flow: Flow, inherited: Set[str]) -> Findings:
     else:
         yield from check_transitions(flow)
         yield from check_conditions(flow)
+        yield from check_tasks_without_jobs(flow)
         yield from check_condition_inputs(flow, inherited)

@@ -1,17 +1,13 @@
 """Checks that everything a condition reads (a phase, task, variable or path) exists and has a value in time."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Set
 
+from kbc_iac.flows.checks.path_fields import FieldRead, fields_read, reads_job
 from kbc_iac.flows.checks.phase_order import unknown_phase
 from kbc_iac.flows.flow_graph import ConditionNode, Flow, Task, as_id
-from kbc_iac.model.check_findings import Findings, error_at, quoted, warning_at
+from kbc_iac.model.check_findings import Finding, Findings, error_at, quoted, warning_at
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.json_values import Json, JsonPath
-
-_TOP_FIELDS = {"phase": ("phaseId", "status"), "task": ("taskId", "phaseId", "status", "job")}
-_JOB_FIELDS = ("id", "componentId", "configId", "status", "result", "startTime", "endTime", "duration")
-# In these JMESPath nodes only the first child reads the root: in `a.b`, `b` is looked up in the result of `a`.
-_CHAINS = {"subexpression", "index_expression", "projection", "value_projection", "filter_projection", "pipe"}
 
 
 def check_condition_inputs(flow: Flow, inherited: Set[str]) -> Findings:
@@ -107,19 +103,30 @@ def _check_jmespath(flow: Flow, node: ConditionNode, kind: str, expression: str)
         yield error_at("invalid-jmespath", f'"{expression}" is not valid JMESPath', hint, path)
         return
     yield from _check_functions(parsed, path)
-    roots, known = dict.fromkeys(_top_fields(parsed)), _TOP_FIELDS[kind]
-    for root in roots:
-        if root not in known:
-            hint = did_you_mean(root, known, f"a path starts with one of {quoted(known)}")
-            yield warning_at("unknown-path", f'a {kind} has no "{root}", so this gives null', hint, path)
-    for field in _job_fields(parsed):
-        if field not in _JOB_FIELDS:
-            hint = did_you_mean(field, _JOB_FIELDS, f"a job has {quoted(_JOB_FIELDS)}")
-            yield warning_at("unknown-path", f'a job is not known to have "{field}"', hint, path)
+    yield from (_unknown_field(read, kind, path) for read in fields_read(parsed, kind) if not read.is_known)
     task = flow.tasks_by_id.get(as_id(node.tree.get("task")) or "")
-    if "job" in roots and task and task.kind in ("notification", "variable"):
+    if task and task.kind in ("notification", "variable") and reads_job(parsed):
         message = f'task "{flow.names.task_key(task.id)}" starts no job, so this gives null'
         yield warning_at("unknown-path", message, "read its `status`", path)
+
+
+def _unknown_field(read: FieldRead, kind: str, path: JsonPath) -> Finding:
+    owner, name = read
+    if not owner.path:
+        hint = did_you_mean(name, owner.shape, f"a path starts with one of {quoted(owner.shape)}")
+        return warning_at("unknown-path", f'a {kind} has no "{name}", so this gives null', hint, path)
+    if owner.path == "job":
+        hint = did_you_mean(name, owner.shape, f"a job has {quoted(owner.shape)}")
+        return warning_at("unknown-path", f'a job is not known to have "{name}"', hint, path)
+    if isinstance(owner.shape, list):
+        message = f'`{owner.path}` is a list, so its "{name}" is null'
+        hint = f"write `{owner.path}[0].{name}` for the first item, or `{owner.path}[].{name}` for all"
+    else:
+        message = f'`{owner.path}` is not known to have "{name}"'
+        hint = f"it has {quoted(owner.shape)}" if owner.shape else "it is a single value; end the path there"
+        deeper = next((below for below in owner.paths_below() if below.endswith(f".{name}")), None)
+        hint = did_you_mean(name, owner.shape, f'did you mean "{deeper}"?' if deeper else hint)
+    return warning_at("unknown-result-field", message, hint, path)
 
 
 def _check_functions(parsed: Json, path: JsonPath) -> Findings:
@@ -131,22 +138,3 @@ def _check_functions(parsed: Json, path: JsonPath) -> Findings:
         yield warning_at("unknown-function", f"JMESPath has no {name}()", hint, path)
     for child in () if parsed["type"] == "slice" else parsed["children"]:
         yield from _check_functions(child, path)
-
-
-def _top_fields(parsed: Json) -> Iterator[str]:
-    """Yields the top-level keys that a parsed JMESPath reads: `job` for `job.result.message`."""
-    return (node["value"] for node in _nodes_reading_the_root(parsed) if node["type"] == "field")
-
-
-def _job_fields(parsed: Json) -> Iterator[str]:
-    for node in _nodes_reading_the_root(parsed):
-        match node:
-            case {"type": "subexpression", "children": [{"type": "field", "value": "job"}, below, *_]}:
-                yield from _top_fields(below)
-
-
-def _nodes_reading_the_root(parsed: Json) -> Iterator[Json]:
-    yield parsed
-    if parsed["type"] not in ("expref", "slice"):
-        for child in parsed["children"][: 1 if parsed["type"] in _CHAINS else None]:
-            yield from _nodes_reading_the_root(child)

@@ -22,6 +22,8 @@ def check_tasks(flow: Flow) -> Findings:
             yield from _check_recipients(task)
         elif task.kind == "job":
             yield from _check_job(task)
+        elif task.kind == "variable" and task.enabled:
+            yield from _check_variable(task)
     for job in () if flow.legacy else flow.jobs:
         yield from _check_overrides(flow, job)
 
@@ -52,6 +54,20 @@ def _check_recipients(task: Task) -> Findings:
                     message = f"the address is not valid for the channel {channel}"
                     path = task.at("recipients", index, "address")
                     yield error_at("invalid-recipient", message, f"write {expected}", path)
+
+
+def _check_variable(task: Task) -> Findings:
+    match task.spec:
+        case {"name": str(name)} if not name.strip():
+            message = "the variable has no name, so nothing can read it"
+            yield warning_at("empty-flow-variable", message, "give it a name", task.at("name"))
+        case {"value": ""} | {"source": {"type": "const" | "constant", "value": ""}}:
+            message = (
+                "the variable is set to empty text, and Keboola refuses a job that is given an empty value"
+            )
+            hint = "give it a value, or remove the task; a single space will do"
+            field = "value" if "value" in task.spec else "source"
+            yield warning_at("empty-flow-variable", message, hint, task.at(field))
 
 
 def _check_job(task: Task) -> Findings:

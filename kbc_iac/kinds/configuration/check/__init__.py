@@ -18,6 +18,7 @@ from kbc_iac.kinds.configuration.check import (
     parameter_schemas,
     scripts,
     sensitive_values_in_ids,
+    silent_notifications,
     table_mappings,
     unencrypted_secrets,
     variables_and_shared_code,
@@ -43,7 +44,9 @@ FOR_JOBS: Sequence[Check] = (
     parameter_schemas.check_parameters,
 )
 FOR_COMPONENT: dict[str, Sequence[Check]] = {
-    **dict.fromkeys(FLOWS, (flow_jobs.check_flow_in_project,)),
+    **dict.fromkeys(
+        FLOWS, (flow_jobs.check_flow_in_project, silent_notifications.check_warning_subscriptions)
+    ),
     SCHEDULER: (cron.check_schedule,),
     VARIABLES: (variables_and_shared_code.check_variables,),
     SHARED_CODE: (
