@@ -1,10 +1,10 @@
 """Compares a simulated run with the `expect` block of its test case."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from kbc_iac.flow_tests.file_schema import Case, Expected, ExpectedBody, ExpectedTask, ExpectedVisit
+from kbc_iac.flow_tests.file_schema import Case, Expected, ExpectedBody, ExpectedTask, ExpectedVisit, Given
 from kbc_iac.flow_tests.flow_under_test import TestedFlow
 from kbc_iac.flows.code_in_configuration import codes_in
 from kbc_iac.flows.prepare_job import Job, as_text
@@ -27,10 +27,20 @@ def check_expectations(case: Case, run: Run, tested: TestedFlow) -> _Mismatches:
         yield Mismatch((), run.reason)
         return
     yield from _prefixed(_check_flow(case.expect, run, tested), "expect")
-    ran = {tested.key_of(task_run.task) for task_run in run.tasks}
-    for key in case.given:
-        if key not in ran:
-            yield Mismatch(("given", key), f'a result is given for "{key}", but that task never ran')
+    yield from _prefixed(_check_given(case.given, [run]), "given")
+
+
+def _check_given(given: Mapping[str, Given], runs: Sequence[Run]) -> _Mismatches:
+    """Finds the tasks that are given a result, and that none of a flow's runs comes to."""
+    for key, of_task in given.items():
+        ran = [one for run in runs for one in run.tasks if run.flow.names.task_key(one.task.id) == key]
+        if not ran:
+            yield Mismatch((key,), f'a result is given for "{key}", but that task never ran')
+            continue
+        nested_runs = [nested for task_run in ran for nested in task_run.nested_runs.values()]
+        for steps, inside in of_task.insides():
+            for path, message in _check_given(inside, nested_runs):
+                yield Mismatch((key, *steps, *path), f'inside "{key}": {message}')
 
 
 def _check_flow(expected: Expected, run: Run, tested: TestedFlow) -> _Mismatches:
@@ -73,6 +83,8 @@ def _check_visit(expected: ExpectedVisit, run: TaskRun, tested: TestedFlow) -> _
     if expected.message is not None and expected.message not in run.message:
         message = f"{as_json(expected.message)} is not in the message {as_json(run.message)}"
         yield Mismatch(("message",), message)
+    if expected.inside:
+        yield from _prefixed(_check_inside(expected.inside, run, tested), "inside")
     if not (expected.variables or expected.code or expected.configuration or expected.rows):
         return
     if not run.bodies:
@@ -85,6 +97,16 @@ def _check_visit(expected: ExpectedVisit, run: TaskRun, tested: TestedFlow) -> _
         job = run.bodies.get(tested.row_ids(run.task)[key])
         for path, message in _check_bodies(expected_row, [job]) if job else [Mismatch((), "it did not run")]:
             yield Mismatch(("rows", key, *path), f'row "{key}": {message}')
+
+
+def _check_inside(expected: Expected, run: TaskRun, tested: TestedFlow) -> _Mismatches:
+    nested, nested_run = tested.nested(run.task), run.last_nested_run
+    if nested and nested_run:
+        for path, message in _check_flow(expected, nested_run, nested):
+            yield Mismatch(path, f"inside: {message}")
+    else:
+        why = "`given` has its `status` or `duration`, so it is one job" if run.job else "it started no job"
+        yield Mismatch((), f"its flow was not simulated: {why}")
 
 
 def _check_bodies(expected: ExpectedBody, jobs: list[Job]) -> _Mismatches:

@@ -1,12 +1,13 @@
 """The keys and types of a `*.test.yaml` file. Editors show each field's description."""
 
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Annotated, Literal, Self
 from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from kbc_iac.model.json_values import Json, JsonObject
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath
 from kbc_iac.model.time_zone_hint import time_zone_hint
 from kbc_iac.syntax.schema_errors import Form, FormError
 
@@ -37,6 +38,12 @@ def _check_job(job: JsonObject) -> JsonObject:
     if "status" in job:
         raise FormError("cannot set the status", "write `status` beside `job`")
     return job
+
+
+def _check_value(text: str) -> str:
+    if not text:
+        raise FormError("is empty, which Keboola refuses", "give it a value; a single space will do")
+    return text
 
 
 _FILLED = AfterValidator(_check_filled)
@@ -80,22 +87,60 @@ class GivenAttempt(_Form):
     duration: int = Field(0, ge=0, description="In seconds.")
     tables: list[Table] = Field([], description="job.result.output.tables.")
     artifacts: JsonObject | None = Field(None, description="job.result.artifacts.")
+    error_message: str | None = Field(None, alias="errorMessage", description="job.result.errorMessage.")
+    config_version: str | None = Field(None, alias="configVersion", description="job.result.configVersion.")
+    images: list[Json] | None = Field(None, description="job.result.images.")
     job: Annotated[JsonObject, AfterValidator(_check_job)] = Field({}, description="Other fields of `job`.")
+    inside: "dict[str, Given] | None" = Field(
+        None, description="For a task that runs a flow: simulate that flow, whose jobs end like this."
+    )
+
+    @property
+    def ending_keys(self) -> list[str]:
+        """Lists the keys given that a nested run would decide. With any of them, a nested flow is one job."""
+        return [key for key in ("status", "duration") if key in self.model_fields_set]
+
+    @model_validator(mode="after")
+    def _refuse_an_ending_beside_inside(self) -> Self:
+        if self.inside is not None and self.ending_keys:
+            hint = "the nested run decides that; remove it, or give it to a task under `inside`"
+            raise FormError(f"has `{self.ending_keys[0]}` beside `inside`", hint)
+        return self
 
 
 class GivenVisit(GivenAttempt):
     attempts: Annotated[list[GivenAttempt], _FILLED] = Field([], description="The last attempt repeats.")
 
+    @property
+    def each_attempt(self) -> Sequence[GivenAttempt]:
+        return self.attempts or [self]
+
     @model_validator(mode="after")
     def _refuse_other_keys_beside_a_list(self) -> Self:
         for key in ("attempts", "visits"):  # `visits` is a field of the subclass
             if key in self.model_fields_set and (others := sorted(self.model_fields_set - {key})):
-                raise FormError(f"has `{others[0]}` beside `{key}`", f"move it into the items of `{key}`")
+                other = type(self).model_fields[others[0]].alias or others[0]
+                raise FormError(f"has `{other}` beside `{key}`", f"move it into the items of `{key}`")
         return self
 
 
 class Given(GivenVisit):
     visits: Annotated[list[GivenVisit], _FILLED] = Field([], description="In a loop. The last one repeats.")
+
+    @property
+    def each_visit(self) -> Sequence[GivenVisit]:
+        return self.visits or [self]
+
+    def insides(self) -> Iterator[tuple[JsonPath, "dict[str, Given]"]]:
+        """Yields the `inside` of each attempt that has one, with its path from here."""
+        for index, visit in enumerate(self.each_visit):
+            to_visit = ("visits", index) if self.visits else ()
+            for number, attempt in enumerate(visit.each_attempt):
+                if attempt.inside is not None:
+                    yield (
+                        (*to_visit, *(("attempts", number) if visit.attempts else ()), "inside"),
+                        attempt.inside,
+                    )
 
 
 class ExpectedBody(_Form):
@@ -113,6 +158,7 @@ class ExpectedVisit(ExpectedBody):
     rows: Annotated[dict[str, ExpectedBody], _FILLED] = Field({}, description="Expectations by row key.")
     notification_title: str | None = Field(None, alias="title", description="The notification's title.")
     to: _Texts = Field([], description="All the recipients of the notification, in any order.")
+    inside: "Expected | None" = Field(None, description="For a task that runs a flow: what happens in it.")
 
 
 class ExpectedTask(ExpectedVisit):
@@ -136,7 +182,19 @@ class Case(_Form):
     name: _Text
     time: _Time = None
     given: dict[str, Given] = Field({}, description="How jobs end, by task key. The others succeed.")
+    values: dict[str, Annotated[str, AfterValidator(_check_value)]] | None = Field(
+        None, description="Variable values that the run is given. With {}, those at the flow's root apply."
+    )
+    value_set: _Text | None = Field(
+        None, description="The key of a stored set of values that the run is given."
+    )
     expect: Expected
+
+    @model_validator(mode="after")
+    def _refuse_two_sources_of_values(self) -> Self:
+        if self.values is not None and self.value_set:
+            raise FormError("has both `values` and `value_set`, which Keboola refuses", "keep one")
+        return self
 
 
 class SuiteForm(_Form):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from kbc_iac.engine.load.filled_file import FilledFile
 from kbc_iac.flow_tests.file_schema import SuiteForm
@@ -14,6 +15,7 @@ from kbc_iac.settings.settings_schema import Settings
 from kbc_iac.syntax.read.document import parse_document
 from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.fill_placeholders import Scope
+from kbc_iac.templates.instance import full_address
 
 
 @dataclass(frozen=True)
@@ -23,22 +25,27 @@ class Suite:
     report: FileReport  # finds the line of any path in the file
 
 
+class SkippedSuite(NamedTuple):
+    file: str
+    flow: str | None  # None if the address cannot be told without filling in the file
+
+
 def read_suites(
     files: Iterable[str], scope: Scope, settings: Settings, flows: Mapping[str, TestedFlow]
-) -> tuple[list[Suite], list[str]]:
-    """Reads the test files. Returns those for this environment, and the names of those skipped.
+) -> tuple[list[Suite], list[SkippedSuite]]:
+    """Reads the test files. Returns those for this environment, and those skipped.
 
     A module's file gives one suite for each instance. Raises one KbcIacError that lists every mistake in every file.
     """
     suites: list[Suite] = []
-    skipped: list[str] = []
+    skipped: list[SkippedSuite] = []
     mistakes: list[Diagnostic] = []
     for file in files:
         try:
             for own_scope in scope.instances.scopes_of_file(file):
                 report = FileReport(parse_document(own_scope.text(file), file), instance=own_scope.instance)
                 if _is_for_other_environments(report, scope, settings):
-                    skipped += [] if file in skipped else [file]
+                    skipped.append(SkippedSuite(file, _written_address(report, own_scope)))
                 elif suite := _read(report, own_scope, flows):
                     suites.append(suite)
         except KbcIacError as failure:
@@ -63,6 +70,12 @@ def _is_for_other_environments(report: FileReport, scope: Scope, settings: Setti
             selected = settings.environment_filter.select([str(pattern) for pattern in patterns])
             return scope.environment not in selected
     return False
+
+
+def _written_address(report: FileReport, scope: Scope) -> str | None:
+    written = dig(report.document.data, "flow")
+    is_plain = isinstance(written, str) and "${" not in written
+    return normalize_accents(full_address(scope.instance, written)) if is_plain else None
 
 
 def _read(report: FileReport, scope: Scope, flows: Mapping[str, TestedFlow]) -> Suite | None:

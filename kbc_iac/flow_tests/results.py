@@ -21,7 +21,6 @@ class CaseResult:
     place: Place
     failures: tuple[Failure, ...]
     run: Run
-    names: FlowNames
 
 
 class UntakenTransition(NamedTuple):
@@ -33,15 +32,17 @@ class UntakenTransition(NamedTuple):
 @dataclass(frozen=True)
 class Coverage:
     flow: str
+    file: str
     names: FlowNames
     transitions: int
     untaken: tuple[UntakenTransition, ...]
+    has_skipped_tests: bool  # these may take the rest, in other environments
 
 
 @dataclass(frozen=True)
 class Results:
     cases: tuple[CaseResult, ...]
-    coverage: tuple[Coverage, ...]  # one for each flow that has tests
+    coverage: tuple[Coverage, ...]  # one for each flow that a case has run, nested or not
     untested: tuple[str, ...]  # the addresses of the flows that have no tests
     skipped: tuple[str, ...]  # the files that are meant for other environments
 

@@ -7,6 +7,7 @@ from kbc_iac.flow_tests.check_expectations import Mismatch, check_expectations
 from kbc_iac.flow_tests.flow_under_test import TestedFlow, flows_by_address
 from kbc_iac.flow_tests.read_tests import Suite, find_flow, read_suites
 from kbc_iac.flow_tests.results import CaseResult, Coverage, Failure, Results, UntakenTransition
+from kbc_iac.flows.flow_graph import Flow
 from kbc_iac.flows.simulator import Run, simulate
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.settings.settings_schema import Settings
@@ -19,22 +20,29 @@ def run_tests(
     files: Iterable[str], desired: DesiredConfigs, scope: Scope, settings: Settings, address: str | None
 ) -> Results:
     flows = flows_by_address(desired)
-    chosen = [find_flow(address, flows)] if address else flows.values()
-    runs: dict[str, list[Run]] = {tested.resource.address: [] for tested in chosen}
+    chosen = {
+        one.resource.address: one for one in ([find_flow(address, flows)] if address else flows.values())
+    }
     suites, skipped = read_suites(files, scope, settings, flows)
+    # The cases of a flow that runs the chosen one are not reported, but the transitions that they take count.
+    keys = {tested.resource.content.key for tested in chosen.values()}
     cases = [
         _run_case(suite, index)
         for suite in suites
-        if suite.tested.resource.address in runs
+        if keys & suite.tested.project.flows_under(suite.tested.resource.content.key)
         for index in range(len(suite.form.cases))
     ]
-    for case in cases:
-        runs[case.flow].append(case.run)
+    runs: dict[Flow, list[Run]] = {}
+    for run in (run for case in cases for run in case.run.with_nested_runs()):
+        runs.setdefault(run.flow, []).append(run)
+    tested_elsewhere = {suite.flow for suite in skipped if suite.flow}
+    covered = {name: runs[tested.flow] for name, tested in chosen.items() if tested.flow in runs}
+    skipped_files = (suite.file for suite in skipped if not address or suite.flow in (None, *chosen))
     return Results(
-        tuple(cases),
-        tuple(_coverage(flows[flow], runs[flow]) for flow in sorted(runs) if runs[flow]),
-        tuple(flow for flow in sorted(runs) if not runs[flow]),
-        tuple(skipped),
+        tuple(case for case in cases if case.flow in chosen),
+        tuple(_coverage(chosen[name], covered[name], name in tested_elsewhere) for name in sorted(covered)),
+        tuple(sorted(chosen.keys() - covered.keys() - tested_elsewhere)),
+        tuple(dict.fromkeys(skipped_files)),
     )
 
 
@@ -44,11 +52,10 @@ def _run_case(suite: Suite, index: int) -> CaseResult:
     lacks_time = run.reads_date and not (case.time or suite.form.time)
     mismatches = [_NO_TIME] if lacks_time else check_expectations(case, run, tested)
     failures = tuple(Failure(place(("cases", index, *path)), message) for path, message in mismatches)
-    address, names = tested.resource.address, tested.flow.names
-    return CaseResult(case.name, address, place(("cases", index)), failures, run, names)
+    return CaseResult(case.name, tested.resource.address, place(("cases", index)), failures, run)
 
 
-def _coverage(tested: TestedFlow, runs: Iterable[Run]) -> Coverage:
+def _coverage(tested: TestedFlow, runs: Iterable[Run], has_skipped_tests: bool) -> Coverage:
     decisions = (decision for run in runs for visit in run.visits for decision in visit.decisions)
     taken = {decision.transition.path for decision in decisions if decision.taken}
     transitions = [(phase, transition) for phase in tested.flow.phases for transition in phase.transitions]
@@ -57,4 +64,5 @@ def _coverage(tested: TestedFlow, runs: Iterable[Run]) -> Coverage:
         for phase, transition in transitions
         if transition.path not in taken
     )
-    return Coverage(tested.resource.address, tested.flow.names, len(transitions), untaken)
+    address, file = tested.resource.address, tested.resource.place(()).file
+    return Coverage(address, file, tested.flow.names, len(transitions), untaken, has_skipped_tests)

@@ -1,13 +1,13 @@
 """Formats the results of flow tests for a terminal or a CI log."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from kbc_iac.flow_tests.results import CaseResult, Coverage, Results
 from kbc_iac.flow_tests.trace_report import trace_lines
 from kbc_iac.flows.simulator.assumptions import Assumption
-from kbc_iac.model.diagnostics import location
+from kbc_iac.model.diagnostics import Place, location
 from kbc_iac.render.indented_lines import Line, indent, transition_label
-from kbc_iac.syntax.printable_text import counted
+from kbc_iac.syntax.printable_text import counted, short_list
 
 ASSUMED = "Keboola has not published these rules, so they are assumed:"
 
@@ -24,8 +24,8 @@ def results_lines(results: Results) -> Iterator[Line]:
         yield Line(ASSUMED, style="bold")
         yield from (Line(f"[{number}] {assumption.value}", 1) for assumption, number in numbers.items())
         yield Line()
-    for coverage in results.coverage:
-        yield from _coverage(coverage)
+    for alike in _grouped(results.coverage):
+        yield from _coverage(alike)
     if results.skipped:
         yield Line(f"Skipped, as meant for other environments: {', '.join(results.skipped)}.", style="yellow")
     if results.untested:
@@ -37,7 +37,7 @@ def failure_lines(case: CaseResult) -> Iterator[Line]:
     for place, message in case.failures:
         yield Line(f"{location(place)}: {message}", style="red")
     yield Line("What happened:")
-    yield from indent(trace_lines(case.run, case.names))
+    yield from indent(trace_lines(case.run))
 
 
 def assumptions_of(case: CaseResult) -> list[Assumption]:
@@ -53,17 +53,34 @@ def _case(case: CaseResult, assumed: list[int]) -> Iterator[Line]:
         yield Line(f"passed  {title}", style="green")
 
 
-def _coverage(coverage: Coverage) -> Iterator[Line]:
-    if not coverage.transitions:
-        return
+def _grouped(coverages: Iterable[Coverage]) -> Iterable[list[Coverage]]:
+    """Groups the copies and instances of one file whose reports would be the same."""
+    groups: dict[object, list[Coverage]] = {}
+    for coverage in coverages:
+        if coverage.transitions:
+            untaken = tuple(_untaken(coverage, names_instance=False))
+            report = coverage.file, coverage.transitions, coverage.has_skipped_tests, untaken
+            groups.setdefault(report, []).append(coverage)
+    return groups.values()
+
+
+def _coverage(alike: list[Coverage]) -> Iterator[Line]:
+    coverage, flows = alike[0], short_list([one.flow for one in alike])
     taken = f"{coverage.transitions - len(coverage.untaken)} of {counted(coverage.transitions, 'transition')}"
+    summary = f"{flows}: the tests take {taken}{' in each' if len(alike) > 1 else ''}."
     if not coverage.untaken:
-        yield Line(f"{coverage.flow}: the tests take {taken}.")
+        yield Line(summary)
         return
-    yield Line(f"{coverage.flow}: the tests take {taken}. No test takes:", style="yellow")
+    where = " in this environment" if coverage.has_skipped_tests else ""
+    yield Line(f"{summary} No test{where} takes:", style="yellow")
+    yield from _untaken(coverage, names_instance=len(alike) == 1)
+
+
+def _untaken(coverage: Coverage, *, names_instance: bool) -> Iterator[Line]:
     for place, phase, transition in coverage.untaken:
+        where = location(place if names_instance else Place(*place))
         label = transition_label(transition, coverage.names)
-        yield Line(f"{location(place)}: phase {coverage.names.phase_key(phase.id)}: {label}", 1)
+        yield Line(f"{where}: phase {coverage.names.phase_key(phase.id)}: {label}", 1)
 
 
 def _conclusion(results: Results) -> Line:

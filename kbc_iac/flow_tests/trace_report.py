@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from kbc_iac.flows.expressions import FlowNames, expression_or_json
 from kbc_iac.flows.prepare_job import VariableValue
-from kbc_iac.flows.simulator import JobOutcome
 from kbc_iac.flows.simulator.run_results import Decision, Evaluation, Run, TaskRun, Visit, recipients_of
 from kbc_iac.render.indented_lines import Line, indent, transition_label
 from kbc_iac.syntax.printable_text import as_json, counted
@@ -18,8 +17,8 @@ _ORIGINS = {
 }
 
 
-def trace_lines(run: Run, names: FlowNames) -> Iterator[Line]:
-    yield from _abridged([list(_visit(visit, names)) for visit in run.visits], "visit")
+def trace_lines(run: Run) -> Iterator[Line]:
+    yield from _abridged([list(_visit(visit, run.flow.names)) for visit in run.visits], "visit")
     because = f", as {run.reason}" if run.reason else ""
     yield Line(f"the flow ends: {run.status}{because}" if run.is_complete else run.reason)
 
@@ -54,18 +53,26 @@ def _task(run: TaskRun, names: FlowNames) -> Iterator[Line]:
 def _job(key: str, run: TaskRun) -> Iterator[Line]:
     outcome = run.status if run.job else f"{run.status}, as its job cannot be created"
     yield Line(f"task {key}: {_with_message(outcome, run.message)}")
-    received = (_received(*pair) for job in run.bodies.values() for pair in job.values.items())
+    received = (_received(*pair, run) for job in run.bodies.values() for pair in job.values.items())
     yield from (Line(text, 1) for text in dict.fromkeys(received))
     if len(run.attempts) > 1:
-        yield from _abridged([[_attempt(*pair)] for pair in enumerate(run.attempts, start=1)], "attempt")
+        attempts = [list(_attempt(index, run)) for index in range(len(run.attempts))]
+        yield from indent(_abridged(attempts, "attempt"))
+    elif run.nested_runs:
+        yield from indent(trace_lines(run.nested_runs[0]))
 
 
-def _received(name: str, value: VariableValue) -> str:
-    return f"receives {name} = {as_json(value.text)} ({_ORIGINS[value.origin]})"
+def _received(name: str, value: VariableValue, run: TaskRun) -> str:
+    is_of_the_run = run.has_run_values and value.origin != "flow"
+    origin = "a value of the run" if is_of_the_run else _ORIGINS[value.origin]
+    return f"receives {name} = {as_json(value.text)} ({origin})"
 
 
-def _attempt(number: int, ending: JobOutcome) -> Line:
-    return Line(f"attempt {number}: {_with_message(ending.status, ending.message)}", 1)
+def _attempt(index: int, run: TaskRun) -> Iterator[Line]:
+    ending = run.attempts[index]
+    yield Line(f"attempt {index + 1}: {_with_message(ending.status, ending.message)}")
+    if index in run.nested_runs:
+        yield from indent(trace_lines(run.nested_runs[index]))
 
 
 def _with_message(outcome: str, message: str) -> str:

@@ -1,9 +1,9 @@
 """Checks a test file before it runs, for names that the flow lacks and for expectations that cannot fail."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 
-from kbc_iac.flow_tests.file_schema import Case, Expected, ExpectedTask, ExpectedVisit, SuiteForm
+from kbc_iac.flow_tests.file_schema import Case, Expected, ExpectedTask, ExpectedVisit, Given, SuiteForm
 from kbc_iac.flow_tests.flow_under_test import TestedFlow
 from kbc_iac.flows.checks import Task
 from kbc_iac.model.diagnostics import did_you_mean
@@ -12,7 +12,7 @@ from kbc_iac.syntax.schema_errors import Form, dotted
 from kbc_iac.templates.collect_file_errors import FileReport
 
 _KEYS_BY_TASK_KIND = {
-    "job": ("status", "attempts", "message", "variables", "code", "configuration", "rows"),
+    "job": ("status", "attempts", "message", "variables", "code", "configuration", "rows", "inside"),
     "notification": ("status", "title", "message", "to"),
 }
 
@@ -35,9 +35,31 @@ class _Checker:
     has_all_keys: bool  # False if unknown keys were dropped from the file
 
     def case(self, case: Case, path: JsonPath) -> None:
-        for key in case.given:
-            self._task(key, (*path, "given", key), "job")
+        self._given(case.given, (*path, "given"))
+        if case.value_set and case.value_set not in (sets := self.tested.value_sets()):
+            message = (
+                f'neither {self.tested.resource.address} nor its jobs have a set of values "{case.value_set}"'
+            )
+            otherwise = f"the sets are {', '.join(sets)}" if sets else "write `values: {NAME: VALUE}`"
+            hint = did_you_mean(case.value_set, sets, otherwise)
+            self.report.error((*path, "value_set"), "unknown-set", message, hint)
         self._expected(case.expect, (*path, "expect"))
+
+    def _given(self, given: Mapping[str, Given], path: JsonPath) -> None:
+        for key, of_task in given.items():
+            if task := self._task(key, (*path, key), "job"):
+                for steps, inside in of_task.insides():
+                    if checker := self._inside(task, (*path, key, *steps)):
+                        checker._given(inside, (*path, key, *steps))
+
+    def _inside(self, task: Task, path: JsonPath) -> "_Checker | None":
+        """Returns a checker for the flow that a task runs, or reports that it runs none."""
+        if nested := self.tested.nested(task):
+            return replace(self, tested=nested)
+        if task.kind == "job":  # another kind of task is reported already
+            message = f'"{self.tested.key_of(task)}" does not run a flow that the files define'
+            self.report.error(path, "misplaced-key", message, "remove `inside`; the task is one job")
+        return None
 
     def _expected(self, expected: Expected, path: JsonPath) -> None:
         self._check_not_empty(expected, path, "status: success")
@@ -66,6 +88,8 @@ class _Checker:
         for key, row in expected.rows.items():
             self._is_known("row", key, self.tested.row_ids(task), (*path, "rows", key))
             self._check_not_empty(row, (*path, "rows", key), "variables")
+        if expected.inside and (checker := self._inside(task, (*path, "inside"))):
+            checker._expected(expected.inside, (*path, "inside"))
 
     def _task(self, key: str, path: JsonPath, kind: str | None = None) -> Task | None:
         tasks = self.tested.tasks

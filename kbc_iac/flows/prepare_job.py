@@ -128,7 +128,7 @@ def prepare_job(
     if variables_id is None:
         return Job(body, snippets, None, {})
     declared = declared_variables(_stored(configs, VARIABLES, variables_id))
-    values = _values(body, variables_id, configs, task)
+    values = _values(body, configs, task)
     for name, value in (flow_variables or {}).items():
         if name in declared and accepts_flow_variable(task, name):
             values[name] = VariableValue(as_text(value), "flow", replaces=values.get(name))
@@ -161,18 +161,23 @@ def accepts_flow_variable(task: Json, flow_variable: str) -> bool:
     return not isinstance(overrides, list) or flow_variable in overrides
 
 
-def _values(body: Json, variables_id: str, configs: Configs, task: Json) -> dict[str, VariableValue]:
+def _values(body: Json, configs: Configs, task: Json) -> dict[str, VariableValue]:
     """Finds a job's variable values: the task's own, or else the defaults. Keboola never mixes the two."""
     origin: Origin
     if dig(task, "variableValuesData", "values"):
         origin, source = "variableValuesData", task["variableValuesData"]
     elif row := id_at(task, "variableValuesId"):
-        origin, source = "variableValuesId", _stored(configs, VARIABLES, variables_id, row)
+        origin, source = "variableValuesId", stored_values(body, configs, row)
     elif row := id_at(body, "variables_values_id"):
-        origin, source = "default", _stored(configs, VARIABLES, variables_id, row)
+        origin, source = "default", stored_values(body, configs, row)
     else:
         return {}
     return {name: VariableValue(text, origin) for name, text in variable_values_in(source).items()}
+
+
+def stored_values(body: Json, configs: Configs, row_id: str) -> Json:
+    """Returns one of the sets of values that a body's variables have, or None if there is no such set."""
+    return _stored(configs, VARIABLES, id_at(body, "variables_id") or "", row_id)
 
 
 def _snippets(body: Json, configs: Configs) -> dict[str, list[Json]]:

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from kbc_iac.flows.simulator.assumptions import Assumption
-from tests.support.flow_projects import MULTIPLY, job, phase, run_case, to, write_flow
+from tests.support.flow_projects import MULTIPLY, assert_one_mistake, job, phase, run_case, to, write_flow
 from tests.support.world import REPOSITORY
 
 TELL = {"key": "tell", "notify": ["a@example.com"], "title": "Failed"}
@@ -74,9 +74,7 @@ MISTAKES = [
 
 @pytest.mark.parametrize(("line", "code", "text"), MISTAKES)
 def test_a_mistake_is_one_error_at_its_line(project, line, code, text):
-    rest = "" if line.startswith("exp") else "    expect: {status: success}\n"
-    project.write({"f.test.yaml": f"flow: flow.f\ncases:\n  - name: a\n    {line}\n{rest}"})
-    assert project.run("test").expect(1, f"f.test.yaml:4: error[{code}]", text).text.count("error[") == 1
+    assert_one_mistake(project, line, code, text)
 
 
 @pytest.mark.parametrize(

@@ -45,3 +45,10 @@ def run_case(world, expect, given=None, *arguments, **top):
     case = {"name": "the case", "given": given or {}, "expect": expect}
     world.write({"f.test.yaml": {"flow": "flow.f", **top, "cases": [case]}})
     return world.run("test", *arguments)
+
+
+def assert_one_mistake(world, line, code, text):
+    """A case with this line in it gives one error, at that line."""
+    rest = "" if line.startswith("exp") else "    expect: {status: success}\n"
+    world.write({"f.test.yaml": f"flow: flow.f\ncases:\n  - name: a\n    {line}\n{rest}"})
+    assert world.run("test").expect(1, f"f.test.yaml:4: error[{code}]", text).text.count("error[") == 1

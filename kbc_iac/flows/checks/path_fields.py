@@ -73,7 +73,7 @@ _ANYTHING = Owner("", None)
 
 
 def fields_read(parsed: Json, kind: str) -> list[FieldRead]:
-    """Lists the fields that a parsed JMESPath reads from a "phase" or a "task", as far as its shape is known."""
+    """Lists the fields that a parsed JMESPath reads from a "phase" or a "task", where the shape is known."""
     reads: list[FieldRead] = []
     _follow(parsed, Owner("", _ROOTS[kind]), reads)
     return reads
@@ -84,7 +84,7 @@ def reads_job(parsed: Json) -> bool:
 
 
 def _follow(node: Json, current: Owner, reads: list[FieldRead]) -> Owner:
-    """Returns what a JMESPath node gives when it is applied to `current`, and adds what it reads to `reads`."""
+    """Returns what a JMESPath node gives for `current`, and adds what it reads to `reads`."""
     match node:
         case {"type": "field", "value": name}:
             if current.shape is not None:
@@ -98,6 +98,13 @@ def _follow(node: Json, current: Owner, reads: list[FieldRead]) -> Owner:
             for step in steps:
                 current = _follow(step, current, reads)
             return current
+        case _:
+            return _follow_collection(node, current, reads)
+
+
+def _follow_collection(node: Json, current: Owner, reads: list[FieldRead]) -> Owner:
+    """Does the same for the nodes that go through a list, or make a new value from operands."""
+    match node:
         case {"type": "flatten", "children": [source]}:
             listed = _follow(source, current, reads)
             return listed.item if isinstance(listed.item.shape, list) else listed

@@ -6,13 +6,13 @@ from typing import TypeVar
 import jmespath
 from jmespath.exceptions import JMESPathError
 
-from kbc_iac.flows.prepare_job import ids_in
+from kbc_iac.flows.prepare_job import ids_in, variable_values_in
 from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.flows.simulator.compare_values import equal, greater
 from kbc_iac.flows.simulator.php_dates import php_date
 from kbc_iac.flows.simulator.run_results import Evaluation, Operand, TaskRun, Visit
 from kbc_iac.flows.simulator.run_state import RunState
-from kbc_iac.model.json_values import Json, JsonObject, serialized
+from kbc_iac.model.json_values import Json, JsonObject, dig, serialized
 
 _Value = TypeVar("_Value")
 _MALFORMED = "it is malformed; `kbc-iac validate` says how"
@@ -60,6 +60,8 @@ class _Evaluator:
         match node:
             case {"type": "variable", "value": str(name)}:
                 if name not in self._state.run.variables:
+                    if name in variable_values_in(self._state.values.fields.get("variableValuesData")):
+                        self._assumed.add(Assumption.RUN_VALUES_UNREAD)
                     raise _NoValueError(f'the variable "{name}" has not been set')
                 return self._state.run.variables[name]
             case {"type": "phase", "phase": phase, "value": str(path)}:
@@ -139,6 +141,10 @@ class _Evaluator:
         run = self._state.tasks[task_id]
         if run.task.kind == "job" and run.job is None and path != "status":
             self._assumed.add(Assumption.UNCREATED_JOB)
+        if run.last_nested_run and "result" in path:
+            self._assumed.add(Assumption.NESTED_RESULT)
+        if "errorMessage" in path and dig(run.job, "result", "errorMessage") is not None:
+            self._assumed.add(Assumption.ERROR_MESSAGE)
         context = {"taskId": task_id, "phaseId": run.task.phase, "status": run.status}
         return context if run.job is None else {**context, "job": run.job}
 

@@ -20,14 +20,23 @@ def reasons_to_refuse(flow: Flow) -> Iterator[str]:
 
 def run_phases(flow: Flow, state: RunState) -> None:
     stopped: set[str] = set()
+    started = state.elapsed
+    ended: dict[str, float] = {}
     for phase in _in_order(flow):
         if stopped.intersection(_dependencies(flow, phase)):
             stopped.add(phase.id)
             continue
         if stopped:
             state.assume(Assumption.LEGACY_BRANCHES)
-        if _stops_later_phases(state.finish_phase(phase, run_jobs(phase, state)), state):
+        # Phases that do not wait for each other run side by side.
+        state.elapsed = max((ended[earlier] for earlier in _dependencies(flow, phase)), default=started)
+        visit = state.finish_phase(phase, run_jobs(phase, state))
+        ended[phase.id] = state.elapsed
+        if not state.run.is_complete:
+            break
+        if _stops_later_phases(visit, state):
             stopped.add(phase.id)
+    state.elapsed = max(ended.values(), default=started)
 
 
 def _stops_later_phases(visit: Visit, state: RunState) -> bool:

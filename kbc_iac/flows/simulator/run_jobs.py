@@ -8,7 +8,8 @@ from kbc_iac.flows.prepare_job import Job, key_run_by, merge_over, task_jobs
 from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.flows.simulator.compare_values import as_number
 from kbc_iac.flows.simulator.job_start_errors import job_creation_error, job_start_error
-from kbc_iac.flows.simulator.run_results import TaskRun, TaskStatus
+from kbc_iac.flows.simulator.nested_flow import run_nested_flow
+from kbc_iac.flows.simulator.run_results import Run, TaskRun, TaskStatus
 from kbc_iac.flows.simulator.run_state import RunState
 from kbc_iac.flows.simulator.scenario import JobOutcome, OutcomeStatus
 from kbc_iac.model.component_ids import FLOWS
@@ -43,12 +44,14 @@ class _JobRunner:
         self._task = task
         self._state = state
         self._key = key_run_by(task.spec)
+        self._spec = state.values.laid_over(task.spec)
+        self._nested_runs: dict[int, Run] = {}
         task_retry, phase_retry = task.spec.get("retry"), dig(state.flow.body, *phase.path, "retry")
         self._retry = None if state.flow.legacy else phase_retry if task_retry is None else task_retry
         self.elapsed = state.elapsed + _non_negative(task.spec.get("delay"), 0)
 
     def run(self) -> TaskRun:
-        state, spec = self._state, self._task.spec
+        state, spec = self._state, self._spec
         jobs_by_row = task_jobs(spec, state.configs, state.run.variables)
         jobs = jobs_by_row.values()
         if self._key.component in FLOWS and state.run.variables:
@@ -63,7 +66,16 @@ class _JobRunner:
             if refusal or outcome.status == "not_created":
                 if self._retry is not None:
                     state.assume(Assumption.ONLY_ERRORS_RETRY)
-                return TaskRun(self._task, "user_error", refusal or outcome.message, attempts=tuple(attempts))
+                message = refusal or outcome.message
+                return TaskRun(
+                    self._task, "user_error", message, attempts=tuple(attempts), nested_runs=self._nested_runs
+                )
+            if outcome.inside:
+                outcome, self._nested_runs[number] = run_nested_flow(
+                    self._task, outcome.inside, outcome, state, self.elapsed
+                )
+                if number:
+                    state.assume(Assumption.NESTED_RETRY)
             attempts.append(JobOutcome("user_error", failure) if failure else outcome)
             job = self._run_attempt(attempts[-1])
             if not self._waits_to_retry(attempts):
@@ -72,18 +84,30 @@ class _JobRunner:
         if last.status in ("warning", "cancelled"):
             state.assume(Assumption.JOB_STATUS)
         status = _TASK_STATUSES[last.status]
-        return TaskRun(self._task, status, last.message, None, tuple(attempts), job, jobs_by_row)
+        return TaskRun(
+            self._task,
+            status,
+            last.message,
+            attempts=tuple(attempts),
+            job=job,
+            bodies=jobs_by_row,
+            has_run_values=bool(state.values.fields),
+            nested_runs=self._nested_runs,
+        )
 
     def _note_assumptions(self, job: Job) -> None:
         state = self._state
+        if job.declared is not None:
+            state.run.assumptions |= state.values.assumptions
         for name in _flow_variables_in(job):
             if name in state.set_in_this_phase:
                 state.assume(Assumption.OWN_PHASE)
             if (replaced := job.values[name].replaces) and replaced.origin != "default":
-                state.assume(Assumption.FLOW_VARIABLE_WINS)
+                over_run = bool(state.values.fields)
+                state.assume(Assumption.FLOW_VARIABLE_OVER_RUN if over_run else Assumption.FLOW_VARIABLE_WINS)
             if isinstance(state.run.variables[name], bool | list | dict):
                 state.assume(Assumption.NOT_TEXT)
-        is_inline = dig(self._task.spec, "variableValuesData", "values")
+        is_inline = dig(self._spec, "variableValuesData", "values")
         if is_inline and not state.flow.legacy and set(job.declared or ()) - job.values.keys():
             state.assume(Assumption.NO_FILLING)
 
@@ -117,12 +141,16 @@ class _JobRunner:
         state, last = self._state, attempts[-1]
         if _TASK_STATUSES[last.status] == "success" or state.flow.legacy:
             return False
+        if last.inside and not state.run.is_complete:
+            return False
         if self._retry is None:
             state.assume(Assumption.NO_RETRY)
             return False
         if last.status not in _ERROR_TYPES:
             state.assume(Assumption.ONLY_ERRORS_RETRY)
             return False
+        if last.inside and dig(self._retry, "retryOn"):
+            state.assume(Assumption.NESTED_RESULT)
         retries = _non_negative(dig(self._retry, "strategyParams", "maxRetries"), _DEFAULT_RETRIES)
         if len(attempts) > retries or not _matches_retry_on(dig(self._retry, "retryOn"), last.message):
             return False

@@ -1,10 +1,10 @@
 """The output of a simulated run: the phases visited, the tasks run and the transitions taken."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
-from kbc_iac.flows.flow_graph import Phase, Task, Transition
+from kbc_iac.flows.flow_graph import Flow, Phase, Task, Transition
 from kbc_iac.flows.prepare_job import Job, as_text
 from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.flows.simulator.scenario import JobOutcome
@@ -36,6 +36,12 @@ class TaskRun:
     attempts: tuple[JobOutcome, ...] = ()  # empty if the job was never created
     job: JsonObject | None = None  # the `job` object that conditions read, from the last attempt
     bodies: Mapping[str | None, Job] = field(default_factory=dict)  # by row id; empty if none is in the files
+    has_run_values: bool = False  # whether the run's values took the place of the task's own
+    nested_runs: Mapping[int, "Run"] = field(default_factory=dict)  # by index in `attempts`
+
+    @property
+    def last_nested_run(self) -> "Run | None":
+        return self.nested_runs.get(len(self.attempts) - 1)
 
 
 class Decision(NamedTuple):
@@ -54,6 +60,7 @@ class Visit:
 
 @dataclass
 class Run:
+    flow: Flow
     status: FlowStatus = "success"
     reason: str = ""  # why the run did not succeed
     is_complete: bool = True  # False if Keboola would refuse the run, or if the run would never end
@@ -65,6 +72,13 @@ class Run:
     @property
     def tasks(self) -> list[TaskRun]:
         return [task for visit in self.visits for task in visit.tasks]
+
+    def with_nested_runs(self) -> Iterator["Run"]:
+        """Yields this run, and every run inside it at any depth."""
+        yield self
+        for task in self.tasks:
+            for nested in task.nested_runs.values():
+                yield from nested.with_nested_runs()
 
     def fail(self, reason: str, status: FlowStatus = "error") -> None:
         self.status, self.reason = status, reason

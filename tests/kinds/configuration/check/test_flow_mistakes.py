@@ -1,4 +1,4 @@
-"""Mistakes in a flow that do nothing visible when it runs, each beside a correct flow that looks much like it."""
+"""Mistakes in a flow that fail silently, each beside a correct flow that looks much like it."""
 
 import pytest
 
