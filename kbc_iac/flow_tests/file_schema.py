@@ -178,6 +178,11 @@ class Expected(_Form):
     tasks: Annotated[dict[str, ExpectedTask], _FILLED] = Field({}, description="Tasks that run, by key.")
 
 
+# These name a class that comes after them. Until that is resolved, a misspelt key gets the wrong hint.
+for _recursive in (GivenAttempt, GivenVisit, Given, ExpectedVisit, ExpectedTask):
+    _recursive.model_rebuild()
+
+
 class Case(_Form):
     name: _Text
     time: _Time = None

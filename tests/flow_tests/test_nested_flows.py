@@ -188,6 +188,8 @@ MISTAKES = [
     ("given: {sub: {inside: {load: {inside: {}}}}}", "misplaced-key", '"load" does not run a flow'),
     ("given: {sub: {status: error, inside: {}}}", "invalid-value", "`status` beside `inside`"),
     ("given: {sub: {attempts: [{}], inside: {}}}", "invalid-value", "`inside` beside `attempts`"),
+    ("given: {sub: {attempts: [{inside: {load: {visit: []}}}]}}", "unknown-key", 'did you mean "visits"?'),
+    ("expect: {tasks: {sub: {visits: [{inside: {job: []}}]}}}", "unknown-key", 'did you mean "jobs"?'),
     ("given: {sub: {inside: }}", "invalid-value", "has no value"),
     ("expect: {tasks: {sub: {inside: {phases: [main]}}}}", "unknown-phase", "flow.inner has no phase"),
     ("expect: {tasks: {sub: {inside: {phase: [load]}}}}", "unknown-key", 'did you mean "phases"?'),
