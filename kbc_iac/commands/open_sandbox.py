@@ -10,7 +10,10 @@ import httpx
 
 from kbc_iac.commands.project import Project
 from kbc_iac.keboola.session import Access
-from kbc_iac.model.diagnostics import fatal
+from kbc_iac.model.component_ids import LEGACY_FLOW
+from kbc_iac.model.content import CONFIG
+from kbc_iac.model.derived_ids import normalize_accents
+from kbc_iac.model.diagnostics import did_you_mean, fatal
 from kbc_iac.sandbox import PROJECT_ID, TOKEN, Sandbox, SandboxError
 
 DATA_FOLDER = ".kbc-iac"
@@ -42,6 +45,21 @@ def sandbox_access(project: Project) -> Iterator[Access]:
             return sandbox({**environ, "PATH_INFO": path}, start_response)
 
         yield Access("http://localhost", str(PROJECT_ID), TOKEN, transport=httpx.WSGITransport(application))
+
+
+def legacy_flow_id(project: Project, name: str) -> str:
+    """Returns the id of the legacy flow at an address. A name with no dot is an id already, and reads no file."""
+    if "." not in name:
+        return name
+    resources = project.desired.of_kind(CONFIG).resources
+    ids = {str(flow.address): key.id for key, flow in resources.items() if key.component == LEGACY_FLOW}
+    address = normalize_accents(name)
+    if address not in ids:
+        hint = "give the address of a flow with `legacy: true`, or its id"
+        if all(resource.address != address for resource in resources.values()):
+            hint = did_you_mean(address, ids, hint)
+        raise fatal("unknown-address", f'no file defines a legacy flow "{name}"', hint)
+    return ids[address]
 
 
 def read_snapshot(path: Path) -> object:

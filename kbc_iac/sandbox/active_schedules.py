@@ -19,13 +19,16 @@ def schedules_of(project: Project) -> Node:
     return project.data / "schedules"
 
 
-def activate_schedule(project: Project, config_id: str, version: Document, quirks: Quirks) -> Document:
+def activate_schedule(
+    project: Project, config_id: str, version: Document, quirks: Quirks, *, token_id: str = ""
+) -> Document:
+    """Activates a version of a configuration. A new schedule runs with `token_id`, or else gets its own token."""
     node = schedules_of(project) / config_id
     old = node.get() if quirks.schedule_refresh_keeps_id else None
     body = Fields(version["configuration"])
     schedule: Document = {
         "id": old["id"] if old else str(node.next_id()),
-        "tokenId": old["tokenId"] if old else str(node.next_id()),
+        "tokenId": old["tokenId"] if old else token_id or str(node.next_id()),
         "configurationId": config_id,
         "configurationVersionId": str(version["version"]),
         "schedule": _parse_timing(body.object("schedule")),

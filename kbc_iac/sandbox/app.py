@@ -13,6 +13,7 @@ from kbc_iac.sandbox import api, component_catalog, fake_ciphers, snapshots, tab
 from kbc_iac.sandbox.api.job_queue import FINAL_STATUSES, preset_result
 from kbc_iac.sandbox.column_types import BACKENDS
 from kbc_iac.sandbox.errors import ApiError, SandboxError
+from kbc_iac.sandbox.flow_conversion import converter
 from kbc_iac.sandbox.projects import Project, put_project
 from kbc_iac.sandbox.quirks import Quirks
 from kbc_iac.sandbox.sqlite_store import Document, Node, Store
@@ -154,6 +155,14 @@ class Sandbox:
         """Exports production's configurations, without the trash, as a listing that `load_snapshot` can load."""
         with self._store.transaction() as root:
             return snapshots.dump(root, Project.open(root, project_id), self.quirks)
+
+    def convert_flows(self, *ids: str, project_id: int = PROJECT_ID) -> dict[str, str]:
+        """Converts these legacy flows of production, or all if none is given, as Keboola's converter does.
+
+        Returns for each id "converted", "skipped: WHY" or "refused: WHY". If an id is unknown, nothing changes.
+        """
+        with self._store.transaction() as root:
+            return converter.convert_flows(root, Project.open(root, project_id), ids, self.quirks)
 
     @staticmethod
     def decrypt(value: str) -> tuple[str, dict[str, str]]:

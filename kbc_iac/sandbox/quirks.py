@@ -38,6 +38,11 @@ class Quirks:
     disabled_schedule_stays_listed: bool = True
     schedule_refresh_keeps_id: bool = True
 
+    # Keboola's converter of legacy flows
+    conversion_copies_folder: bool = False
+    conversion_repoints_disabled_legacy_flows: bool = True  # their tasks that run a converted flow
+    cloned_schedule_keeps_name: bool = True
+
     # Token verification
     verify_repeats_token: bool = True
     owner_id_is_string: bool = False

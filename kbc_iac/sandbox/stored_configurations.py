@@ -13,6 +13,7 @@ from kbc_iac.sandbox.sqlite_store import Document, Node
 from kbc_iac.sandbox.timestamps_and_ids import timestamp, ulid
 
 CONTENT = ("name", "description", "isDisabled", "configuration")  # in configurations and rows
+FOLDER_KEY = "KBC.configuration.folderName"  # in metadata
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,13 @@ class Configs:
         """Returns the configuration, even if it is in the trash, or None if there is none."""
         return (self.branch.data / "configs" / component / config_id).get()
 
-    def require_live(self, component: str, config_id: str) -> Document:
+    def find_live(self, component: str, config_id: str) -> Document | None:
         config = self.find(component, config_id)
-        if config is None or config["isDeleted"]:
+        return None if config is None or config["isDeleted"] else config
+
+    def require_live(self, component: str, config_id: str) -> Document:
+        config = self.find_live(component, config_id)
+        if config is None:
             raise config_not_found(config_id)
         return config
 

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 import pytest
 
 from kbc_iac.sandbox import TOKEN, Quirks
+from tests.sandbox.legacy_flows import FLOW, LEGACY, add_legacy, add_schedule, configs, runs
 from tests.sandbox.test_storage_quirks import OBSERVERS as STORAGE_OBSERVERS
 
 OBSERVERS = {}
@@ -139,6 +140,30 @@ def disabled_schedule_stays_listed(api):
 def schedule_refresh_keeps_id(api):
     api.schedule()
     return len({api("POST", "/schedules", {"configurationId": "s"})["id"] for _ in range(2)}) == 1
+
+
+@observes
+def conversion_copies_folder(api):
+    api.tag(add_legacy(api), "KBC.configuration.folderName", "Sales")
+    api.sandbox.convert_flows()
+    return [entry["value"] for entry in api("GET", f"{configs(FLOW)}/f/metadata")] == ["Sales"]
+
+
+@observes
+def conversion_repoints_disabled_legacy_flows(api):
+    add_legacy(api)
+    parent = api.create("parent", component=LEGACY, configuration=runs("f"), isDisabled=True)
+    api.sandbox.convert_flows("f")
+    return api("GET", parent)["configuration"]["tasks"][0]["task"]["componentId"] == FLOW
+
+
+@observes
+def cloned_schedule_keeps_name(api):
+    add_legacy(api)
+    add_schedule(api)
+    api.sandbox.convert_flows()
+    old, clone = api("GET", configs("keboola.scheduler"))
+    return old["name"] == clone["name"]
 
 
 @observes

@@ -7,9 +7,9 @@ from kbc_iac.sandbox.errors import ApiError
 from kbc_iac.sandbox.projects import Branch
 from kbc_iac.sandbox.request_fields import Fields
 from kbc_iac.sandbox.sqlite_store import Document
+from kbc_iac.sandbox.stored_configurations import FOLDER_KEY
 from kbc_iac.sandbox.timestamps_and_ids import timestamp
 
-_FOLDER_KEY = "KBC.configuration.folderName"
 _VALIDATION = "storage.metadata.validation"
 _MAX_KEY_LENGTH = 255
 
@@ -24,8 +24,8 @@ def set_on_config(call: Call, component: str, config_id: str) -> list[Document]:
     config = call.config(component, config_id)
     sent = read_entries(call, call.body(_VALIDATION))
     config["metadata"] = entries = _upsert(call, config["metadata"], sent)
-    if call.quirks.folder_is_field and _FOLDER_KEY in sent:
-        set_folder(config, sent[_FOLDER_KEY])
+    if call.quirks.folder_is_field and FOLDER_KEY in sent:
+        set_folder(config, sent[FOLDER_KEY])
     call.configs.save(config)
     return entries
 
@@ -35,7 +35,7 @@ def delete_from_config(call: Call, component: str, config_id: str, entry_id: str
     config = call.config(component, config_id)
     if not call.branch.is_default:
         raise ApiError(501, "Not implemented in a development branch.", "notImplemented")
-    if remove_entry(config["metadata"], entry_id)["key"] == _FOLDER_KEY:
+    if remove_entry(config["metadata"], entry_id)["key"] == FOLDER_KEY:
         set_folder(config, "")
     call.configs.save(config)
 
