@@ -16,7 +16,7 @@ _SECTIONS = {
     "Set up a project": ("init", "pull", "new", "module", "schema", "sandbox"),
     "Check the files, offline": ("validate", "test", "explain", "graph", "lineage"),
     "Plan and apply": ("plan", "apply", "drift", "run", "history"),
-    "Undo, rename and repair": ("rollback", "mv", "forget", "unlock", "destroy"),
+    "Undo, rename and repair": ("rollback", "mv", "migrate", "forget", "unlock", "destroy"),
 }
 _COMMANDS = tuple(name for names in _SECTIONS.values() for name in names)
 _HIDDEN = ("github",)  # only the generated workflows run it

@@ -117,7 +117,7 @@ def _start_logging(context: click.Context, _parameter: object, verbosity: int) -
 
 def _is_address(argument: str) -> bool:
     return (
-        argument.startswith(("config.", "flow.", "bucket.", "table.", "vault."))
+        argument.startswith(("config.", "flow.", "bucket.", "table.", "vault.", "module."))
         and not Path(argument).is_dir()
     )
 
@@ -146,7 +146,10 @@ def split_directory(arguments: Sequence[str], addresses: int) -> tuple[Path, lis
 
 def project_and_address(*, optional: bool = False) -> Decorator:
     """Returns a decorator that adds `[DIR] ADDRESS` and `--env` to a command, passed as `chosen` and `address`."""
+    return _combine(directory_and_address(optional=optional), environment, pass_project_choice)
 
+
+def directory_and_address(*, optional: bool) -> Decorator:
     def split(context: click.Context, _parameter: object, arguments: Sequence[str]) -> str | None:
         if optional and len(arguments) < 2 and not any(map(_is_address, arguments)):
             context.params["directory"] = Path(*arguments)
@@ -154,8 +157,7 @@ def project_and_address(*, optional: bool = False) -> Decorator:
         context.params["directory"], (address,) = split_directory(arguments, 1)
         return address
 
-    argument = directory_and("[ADDRESS]" if optional else "ADDRESS", "address", split)
-    return _combine(argument, environment, pass_project_choice)
+    return directory_and("[ADDRESS]" if optional else "ADDRESS", "address", split)
 
 
 def output_format(*formats: str) -> Decorator:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kbc_iac.engine.load.compile_project import compile_project
 from kbc_iac.engine.load.fleet_cache import FleetCache
@@ -19,6 +20,9 @@ from kbc_iac.settings.read_settings import read_settings
 from kbc_iac.settings.settings_schema import Environment, Settings
 from kbc_iac.settings.variable_values import resolve_variables
 from kbc_iac.templates.fill_placeholders import Scope
+
+if TYPE_CHECKING:
+    from kbc_iac.engine.edit.project_in_memory import Directory
 
 _LARGE = 200  # files
 
@@ -51,6 +55,13 @@ class Workspace:
         patterns = ("[!.]*.y*ml", "[!.]*/**/*.y*ml")
         files = (file for pattern in patterns for file in self.directory.glob(pattern))
         return any(islice(files, _LARGE, None))
+
+    def in_memory(self, environment: str | None = None) -> "Directory":
+        """Returns the files for a command that edits them, as one environment sees them: by default the first."""
+        from kbc_iac.engine.edit.project_in_memory import Directory
+
+        name = environment or next(iter(self.settings.environments))
+        return Directory(self.sources, self.settings, name, self.overrides, self.environ)
 
     def project(self, environment: str | None) -> "Project":
         return Project(self, self.settings.environment(environment))

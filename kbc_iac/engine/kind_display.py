@@ -1,6 +1,7 @@
 """How a plan labels and prints the fields of one resource. A kind of resource can override these defaults."""
 
 import re
+from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ class Display:
     noun = "resource"  # as in "Apply adopts 2 resources"
     when_deleted = "will be DELETED"
     when_restored = "will be restored from the trash"
+    main_effects: Collection[str] = ()  # those results of `effect` that come first in a summary
 
     def __init__(self, subject: ResourceDiff) -> None:
         self.subject = subject

@@ -13,6 +13,8 @@ from kbc_iac.flows.expressions import FlowNames
 from kbc_iac.model.check_findings import Finding
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
 
+NO_OP = "no_op"  # a variable that is set only so that its phase has a task, which Keboola's schema demands
+
 _WILDCARD_OPERATORS = ("ALL_TASKS_IN_PHASE", "ANY_TASKS_IN_PHASE", "ANY_TASKS_IN_ANY_PHASE")
 
 _Vertex = TypeVar("_Vertex", bound=Hashable)

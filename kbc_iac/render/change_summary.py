@@ -51,7 +51,7 @@ def summarize(item: ResourceDiff) -> str:
         *_settings(display, [edit for edit in edits if not edit.noun]),
         *["a masked value changed"] * bool(item.comparison.masked_edits),
     ]
-    return ", ".join(dict.fromkeys(phrases))
+    return ", ".join(sorted(dict.fromkeys(phrases), key=lambda phrase: phrase not in display.main_effects))
 
 
 def _contents(display: Display, fields: Sequence[Difference]) -> str:

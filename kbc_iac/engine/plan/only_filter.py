@@ -16,7 +16,7 @@ def select(
     """Returns the candidates that match a glob, along with their parts, such as a flow's schedules."""
     selected: set[ResourceKey] = set()
     for glob in globs:
-        matched = {key for key, (address, content) in candidates.items() if _matches(glob, address, content)}
+        matched = {key for key, (address, content) in candidates.items() if matches(glob, address, content)}
         if not matched:
             addresses = [address for address, _ in candidates.values()]
             otherwise = (
@@ -80,7 +80,7 @@ def about_selected(
     ]
 
 
-def _matches(glob: str, address: Address, content: Content) -> bool:
+def matches(glob: str, address: Address, content: Content) -> bool:
     # Many real names start with `[`, which a glob would read as a set of characters.
     pattern, names = glob.replace("[", "[[]"), (address, address.root, *content.search_names)
     return any(name == glob or fnmatchcase(name, pattern) for name in names)

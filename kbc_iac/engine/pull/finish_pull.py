@@ -56,6 +56,8 @@ class Start:
 def finish_pull(start: Start, attempt: Attempt, after: Directory, texts: dict[str, str | None]) -> Pulled:
     state, before, edits = attempt.state, attempt.state.directory, attempt.edits.values()
     settings, made = start.on_disk.settings.files.texts, start.variables or MadeVariables(before)
+    rewritten = {file: text for puller in state.pullers.values() for file, text in puller.texts.items()}
+    texts = {**rewritten, **texts}
     may_reach_others = texts.keys() - settings.keys() and before.documents and not state.as_override
     texts = {**made.texts, **texts}
     allowed = _new_findings(state, start.with_twins, after) if texts else {}
@@ -70,7 +72,7 @@ def finish_pull(start: Start, attempt: Attempt, after: Directory, texts: dict[st
     names = {key: masker.text(state.live[key].content.name) for key in state.skipped}
     return Pulled(
         texts=dict(sorted(texts.items())),
-        new_files=texts.keys() - before.users.keys() - settings.keys(),
+        new_files=texts.keys() - before.users.keys() - settings.keys() - rewritten.keys(),
         paired=start.paired,
         made_variables=list(map(masker.text, made.lines)),
         differences=state.differences,
@@ -80,7 +82,9 @@ def finish_pull(start: Start, attempt: Attempt, after: Directory, texts: dict[st
         new_secrets=sorted({name for edit in edits for name in edit.new_secrets}),
         allowed=allowed,
         skipped=[f'{key} "{names[key]}": {reason}' for key, reason in state.skipped.items()],
-        reaches=list(changed_environments(before, after)) if may_reach_others else (),
+        reaches=list(changed_environments(start.on_disk if rewritten else before, after))
+        if may_reach_others
+        else (),
         unmanaged=state.unmanaged,
         notes=dict(_notes(state, after)),
         diagnostics=in_order(masker.diagnostics([*state.problems, *_warnings(attempt, after)])),

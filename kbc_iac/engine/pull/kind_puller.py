@@ -47,6 +47,7 @@ class Puller(Generic[SameContent]):
     problems: list[Diagnostic] = field(default_factory=list)
     paired: Sequence[str] = ()  # describes the twins that it has added to `ids` in `directory`
     waiting: Collection[str] = ()  # the addresses of files that must stay as they are
+    texts: Mapping[str, str] = field(default_factory=dict)  # the files that it has rewritten in `directory`
 
     sections: ClassVar[Sequence[str]] = ()  # these fields come last in a new file, each after a blank line
     spaced_lists: ClassVar[Collection[str]] = ()  # the sections with a blank line between their items

@@ -27,7 +27,7 @@ def select_resources(state: PullState, options: PullOptions) -> None:
     in_files = chosen - without_file - skipped.keys()
     state.editable = {key for key in in_files if state.resources[key].address.root not in waiting}
     state.importing = (chosen & without_file) - skipped.keys()
-    state.removed = set() if options.only else removed
+    state.removed = set() if options.only else removed - skipped.keys()
     state.skipped = {key: skipped[key] for key in sorted(chosen & skipped.keys())}
     state.unmanaged = len(without_file - chosen - removed - hidden - in_asked_area - skipped.keys())
 

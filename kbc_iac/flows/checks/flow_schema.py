@@ -277,8 +277,9 @@ _TASK = fields(
     {"id": _ID, "name": TEXT, "phase": _ID, "task": _task_spec},
     {"enabled": _warn_if_empty(BOOLEAN), "continueOnFailure": _CONTINUE_ON_FAILURE},
 )
-_OWN_VARIABLES = {"variables_id": ANYTHING, "variables_values_id": ANYTHING}
-CONDITIONAL_FLOW = fields({"phases": non_empty(list_of(_PHASE)), "tasks": list_of(_TASK)}, _OWN_VARIABLES)
+# `legacyConfigId` is in flows that began in Keboola's retired orchestrator.
+_ROOT_FIELDS = dict.fromkeys(("variables_id", "variables_values_id", "legacyConfigId"), ANYTHING)
+CONDITIONAL_FLOW = fields({"phases": non_empty(list_of(_PHASE)), "tasks": list_of(_TASK)}, _ROOT_FIELDS)
 
 _LEGACY_ID = non_empty(of_type("text or a whole number", str, int))
 _LEGACY_PHASE = fields(
@@ -290,9 +291,7 @@ _LEGACY_TASK = fields(
     {"id": _LEGACY_ID, "name": TEXT, "phase": _LEGACY_ID, "task": _LEGACY_JOB},
     {"enabled": _warn_if_empty(BOOLEAN), "continueOnFailure": _warn_if_empty(BOOLEAN)},
 )
-# Flows that were migrated from Keboola's retired orchestrator have these fields.
-_ORCHESTRATOR_FIELDS = dict.fromkeys(("legacyConfigId", "variableValuesData", "variableValuesId"), ANYTHING)
 LEGACY_FLOW = fields(
     {"phases": list_of(_LEGACY_PHASE), "tasks": list_of(_LEGACY_TASK)},
-    _OWN_VARIABLES | _ORCHESTRATOR_FIELDS,
+    _ROOT_FIELDS | {"variableValuesData": ANYTHING, "variableValuesId": ANYTHING},
 )

@@ -7,7 +7,13 @@ from functools import cached_property
 from kbc_iac.engine.kind_display import Display, Label, is_name, key_and_name, word
 from kbc_iac.flows.expressions import FlowNames, expression_or_json
 from kbc_iac.kinds.configuration.diagrams import flow_diagram
-from kbc_iac.kinds.configuration.summary_words import configuration_noun, effect_of, part_noun, setting_name
+from kbc_iac.kinds.configuration.summary_words import (
+    MIGRATED,
+    configuration_noun,
+    effect_of,
+    part_noun,
+    setting_name,
+)
 from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW, SHARED_CODE
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
@@ -25,6 +31,7 @@ _FILTERS_OR_DELETES = re.compile(
 class ConfigDisplay(Display):
     noun = "configuration"
     when_deleted = "will be DELETED (moved to the trash)"
+    main_effects = tuple(MIGRATED.values())
 
     def when_replaced(self, old: ResourceKey) -> str:
         return (

@@ -1,10 +1,11 @@
 """The words that the one-line summary of a change uses for a configuration and its parts."""
 
-from kbc_iac.model.component_ids import FLOW, FLOWS, SCHEDULER, SHARED_CODE, VARIABLES
+from kbc_iac.model.component_ids import FLOW, FLOWS, LEGACY_FLOW, SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.json_values import Json, JsonPath, dig
 from kbc_iac.model.plan import Difference
 from kbc_iac.syntax.printable_text import as_json
 
+MIGRATED = {FLOW: "now a conditional flow", LEGACY_FLOW: "a legacy flow again"}
 _BY_COMPONENT = {
     **dict.fromkeys(FLOWS, "a flow"),
     SHARED_CODE: "a library of shared code",
@@ -62,7 +63,7 @@ def effect_of(difference: Difference) -> str | None:
         case ("registered",), is_registered:
             return f"{'registered' if is_registered else 'no longer registered'} with the Scheduler"
         case ("component",), component:
-            return "now a conditional flow" if component == FLOW else "a legacy flow again"
+            return MIGRATED[component]
         case ("id",), _:
             return "Keboola's copy takes its place"
         case ("configuration", "target", "componentId"), component if (

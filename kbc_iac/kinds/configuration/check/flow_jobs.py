@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from kbc_iac.flows.checks import Flow, Task, check_flow
+from kbc_iac.flows.flow_graph import NO_OP
 from kbc_iac.flows.prepare_job import Job, accepts_flow_variable, bodies_to_run, id_at, ids_in, prepare_job
 from kbc_iac.kinds.configuration.check.job_placeholders import check_job
 from kbc_iac.kinds.configuration.check.job_runner_rules import check_root_keys
@@ -121,7 +122,11 @@ def _check_variables_are_used(flow: Flow, steps: list[_Step]) -> Findings:
     notifications = (task.spec for task in flow.tasks if task.kind == "notification")
     texts = [text for spec in notifications for text in (spec.get("title"), spec.get("message"))]
     for name, setters in flow.setters.items():
-        if flow.readers(name) or any(isinstance(text, str) and f"${{{name}}}" in text for text in texts):
+        if (
+            name == NO_OP
+            or flow.readers(name)
+            or any(isinstance(text, str) and f"${{{name}}}" in text for text in texts)
+        ):
             continue
         accepting = (step for step in steps if accepts_flow_variable(step.task.spec, name))
         reached = [step.declared for step in accepting if name in flow.variables_at(step.task)]

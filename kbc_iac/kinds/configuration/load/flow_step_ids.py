@@ -75,7 +75,10 @@ class _IdReplacer:
             return list(map(self._tree, node))
         if not isinstance(node, dict):
             return node
-        return self._with_tree(self._with_ids(node, phase="phases", task="tasks"), "operands")
+        result = self._with_tree(self._with_ids(node, phase="phases", task="tasks"), "operands")
+        if isinstance(node.get("tasks"), list):  # those that continue_on_failure() lets fail
+            result["tasks"] = [self._id("tasks", task) for task in node["tasks"]]
+        return result
 
     def _with_ids(self, parent: JsonObject, **groups: str) -> JsonObject:
         return parent | {name: self._id(groups[name], parent[name]) for name in groups.keys() & parent.keys()}

@@ -62,7 +62,7 @@ class Migration:
         if self._key.component != FLOW or self._is_pulled or (new and new.baseline):
             return wanted
         if new is None:
-            return keeping_ignored(in_file, _in_same_terms(self._old.content), intent.ignore)
+            return keeping_ignored(in_file, in_same_terms(self._old.content), intent.ignore)
         # Keboola has copied the ciphers, which may be bound to the old component.
         return wanted.with_secrets({use.path: in_file.secrets[use.path] for use in intent.secrets})
 
@@ -87,7 +87,7 @@ class Migration:
         if self._key.component == FLOW and self._key in self._live.resources:
             now = replace(now, disabled=old.base.disabled)  # as every migration does
         sides = (old.base, self._rules.to_apply(self._resource), now)
-        base, files, edited = (self._rules.comparable(_in_same_terms(side), ignore) for side in sides)
+        base, files, edited = (self._rules.comparable(in_same_terms(side), ignore) for side in sides)
         is_kept = same(base, edited) or includes_changes(base, files, edited)
         return None if is_kept else OutsideChange(old.base, now, old.outside_versions)
 
@@ -125,7 +125,7 @@ def sides_of_migration(intent: ConfigIntent, old: Config) -> tuple[Config, Confi
     assert intent.wanted is not None
     wanted, new = intent.wanted, intent.before
     if wanted.key.component == LEGACY_FLOW or intent.arrives_by != "update" or new is None:
-        return _in_same_terms(old), _in_same_terms(wanted)
+        return in_same_terms(old), in_same_terms(wanted)
     body = with_transition_ids_of(wanted.configuration, new.configuration)
     moving = () if new.triggers else old.triggers
     return replace(new, configuration=body, triggers=(*new.triggers, *moving)), wanted
@@ -165,6 +165,6 @@ def _started_by(config: Config) -> Iterator[ResourceKey]:
             yield link.target
 
 
-def _in_same_terms(flow: Config) -> Config:
+def in_same_terms(flow: Config) -> Config:
     is_legacy = flow.key.component == LEGACY_FLOW
     return replace(flow, configuration=in_conditional_terms(flow.configuration)) if is_legacy else flow

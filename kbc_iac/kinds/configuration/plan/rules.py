@@ -17,7 +17,7 @@ from kbc_iac.kinds.configuration.plan.decide_migration import Migration, sides_o
 from kbc_iac.kinds.configuration.plan.detect_renames import rename_refusals
 from kbc_iac.kinds.configuration.plan.find_migrations import flows_to_migrate, is_superseded
 from kbc_iac.kinds.configuration.plan.migrated_outside import MigratedOutside
-from kbc_iac.kinds.configuration.plan.schedule_copies import as_copied, originals_to_remove
+from kbc_iac.kinds.configuration.plan.schedule_copies import originals_to_remove, with_copies_noted
 from kbc_iac.kinds.configuration.plan.schedule_registration import with_registration
 from kbc_iac.kinds.configuration.plan.trash import our_deletion, restore_from_trash
 from kbc_iac.kinds.configuration.plan.triggers_and_notifications import (
@@ -53,10 +53,7 @@ class ConfigRules(Rules[Config]):
 
     def __init__(self, desired: DesiredConfigs, live: LiveConfigs, options: PlanOptions) -> None:
         originals = originals_to_remove(desired, live)
-        copies = {key: as_copied(live.resources[key], live.resources[old]) for key, old in originals.items()}
-        complete = with_triggers_and_notifications(
-            desired, replace(live, resources={**live.resources, **copies})
-        )
+        complete = with_triggers_and_notifications(desired, with_copies_noted(live, originals))
         self._unread = list(not_checked_warnings(desired, complete))
         self._postponed = postponed_changes(desired, complete)
         if not live.target.is_production:  # a delete in a branch leaves the triggers and notifications alone

@@ -3,7 +3,7 @@
 A copy has another id in each project. So the file keeps its id, and the copy's record says whose place it has taken.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from kbc_iac.kinds.configuration.links import schedule_target
@@ -51,7 +51,9 @@ def originals_to_remove(desired: DesiredConfigs, live: LiveConfigs) -> dict[Reso
     left = {
         key: existing
         for key, existing in live.resources.items()
-        if key.component == SCHEDULER and key not in desired.resources and _is_ours(existing)
+        if key.component == SCHEDULER
+        and key not in desired.resources
+        and (existing.baseline or existing.pulled)
     }
     originals = {}
     for key, resource in desired.resources.items() if left else ():
@@ -64,8 +66,13 @@ def originals_to_remove(desired: DesiredConfigs, live: LiveConfigs) -> dict[Reso
     return originals
 
 
-def as_copied(copy: LiveConfig, original: LiveConfig) -> LiveConfig:
-    """Notes that a copy started out with the original's timing, so that any other timing is a change made outside."""
+def with_copies_noted(live: LiveConfigs, originals: Mapping[ResourceKey, ResourceKey]) -> LiveConfigs:
+    """Notes that each copy started out with its original's timing, so that any other is a change made outside."""
+    copies = {key: _as_copied(live.resources[key], live.resources[old]) for key, old in originals.items()}
+    return replace(live, resources={**live.resources, **copies}) if copies else live
+
+
+def _as_copied(copy: LiveConfig, original: LiveConfig) -> LiveConfig:
     if copy.baseline or copy.pulled:
         return copy
     timing = (original.base or original.content).configuration.get("schedule")
@@ -100,7 +107,12 @@ def _still_on_legacy_flows(
     by_flow: dict[ResourceKey, list[ConfigResource]] = {}
     for key in sorted(keys & live.resources.keys()):
         flow, existing = schedule_target(desired.resources[key].content), live.resources[key]
-        if flow and flow.component == FLOW and _is_ours(existing) and _starts(existing, other_form(flow)):
+        if (
+            flow
+            and flow.component == FLOW
+            and existing.owner in (None, desired.owner)
+            and _starts(existing, other_form(flow))
+        ):
             by_flow.setdefault(flow, []).append(desired.resources[key])
     return by_flow
 
@@ -139,10 +151,6 @@ def _is_original(old: LiveConfig, copy: ConfigResource, live: LiveConfigs) -> bo
     if old.baseline:  # `pull` has written the copy's id into `ids`
         return live.address_of(old.content.key) == copy.address
     return _timing(old.content) == _timing(live.resources[copy.content.key].content)
-
-
-def _is_ours(existing: LiveConfig) -> bool:
-    return bool(existing.baseline or existing.pulled)
 
 
 def _starts(schedule: LiveConfig | None, flow: ResourceKey) -> bool:

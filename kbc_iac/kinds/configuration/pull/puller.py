@@ -29,6 +29,7 @@ from kbc_iac.kinds.configuration.pull.choose_file_and_folder import (
     suggest_file,
     users_of_variables,
 )
+from kbc_iac.kinds.configuration.pull.converted_flows import ConvertedFlows
 from kbc_iac.kinds.configuration.pull.decompile.flow_phases import fits_flow
 from kbc_iac.kinds.configuration.pull.decompile.resource_file import decompile_file
 from kbc_iac.kinds.configuration.pull.match_by_name import Twins
@@ -36,7 +37,7 @@ from kbc_iac.kinds.configuration.pull.readable_keys import file_keys
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.address import Address
 from kbc_iac.model.check_findings import Finding
-from kbc_iac.model.component_ids import FLOWS, NEVER_COPIED, SCHEDULER, VARIABLES, bucket_name
+from kbc_iac.model.component_ids import FLOWS, NEVER_COPIED, SCHEDULER, VARIABLES, bucket_name, other_form
 from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
 from kbc_iac.model.content import CONFIG, Content, ResourceKey
 from kbc_iac.model.desired import Desired, Resource
@@ -60,9 +61,15 @@ class ConfigPuller(Puller[Config]):
     sections = (*_SECTIONS, *spaced_lists)
 
     def __post_init__(self) -> None:
-        self._twins = twins = Twins(self.directory, self.live)
-        self.directory, self.paired, self.waiting = twins.directory, twins.describe(), twins.waiting_files()
+        self._as_fetched = self.live.resources
+        self._converted = converted = ConvertedFlows(self.directory, self.live, self.options)
+        self._twins = twins = Twins(converted.directory, converted.live)
+        self.directory, self.live, self.texts = twins.directory, converted.live, converted.texts
         self._desired: DesiredConfigs = self.directory.desired.of_kind(CONFIG)
+        self.paired = [*converted.paired, *twins.describe()]
+        self.waiting = twins.waiting_files() | {
+            self._desired.resources[key].address for key in converted.left
+        }
         self._history = VersionHistory(self.session, self._desired.owner)
         self.live = with_triggers_and_notifications(self._desired, self.live)
         if self.options.new:
@@ -73,12 +80,22 @@ class ConfigPuller(Puller[Config]):
             if cause := self.live.services.unread.get(name):
                 message = f"{name} were not checked, and so not pulled: {cause}"
                 self.problems.append(warning(f"{name}-not-checked", message))
-        self.problems += twins.errors()
+        self.problems += (*converted.problems, *twins.errors())
 
     def skipped(self) -> dict[ResourceKey, str]:
         undecided = self._twins.undecided() - self._desired.resources.keys()
         reasons = dict.fromkeys(undecided, "it may belong to a file's twin") | super().skipped()
+        retired = {key for key in self.live.resources if self.rules.is_retired(key)}
+        reasons |= dict.fromkeys(
+            self._with_schedules(retired), "left behind by a migration to a conditional flow"
+        )
+        reasons |= dict.fromkeys(self.rules.replaces.values(), "the next apply migrates it")
+        waiting = self._with_schedules(set(map(other_form, self._converted.left)))
+        reasons |= dict.fromkeys(waiting, "Keboola has made it from a flow whose file is still a legacy one")
         return reasons | {key: why for key in self.live.resources if (why := NEVER_COPIED.get(key.component))}
+
+    def _with_schedules(self, flows: set[ResourceKey]) -> set[ResourceKey]:
+        return flows.union(*(self._twins.schedules[key] for key in flows)) - self._desired.resources.keys()
 
     def pulled_with(self, content: Config, live: Mapping[ResourceKey, Content]) -> set[ResourceKey]:
         if content.key.component in NEVER_COPIED:
@@ -201,7 +218,10 @@ class ConfigPuller(Puller[Config]):
                 if key not in before or subscription not in before[key].notifications:
                     to = "a webhook" if channel_of(subscription["to"]) == "webhook" else subscription["to"]
                     lines.append(f"{resource.address}: {subscription['event']} to {to}")
-        return {"Subscriptions now in the files. Taking one out unsubscribes it, even a personal one:": lines}
+        return {
+            "Migrated by Keboola. The next apply lets go of the legacy flow:": self._converted.report(),
+            "Subscriptions now in the files. Taking one out unsubscribes it, even a personal one:": lines,
+        }
 
     def note(self, key: ResourceKey, pulled: Config, after: Directory) -> PullNote:
         existing, written = self.live.resources[key], after.desired.resources[key].content
@@ -211,8 +231,8 @@ class ConfigPuller(Puller[Config]):
         attachments = (*existing.content.triggers, *existing.content.notifications, *taken)
         return PullNote(
             version=existing.version.number,
-            fingerprint=fingerprint(existing.content, OAUTH_POINTERS),
-            folder=existing.content.folder,
+            fingerprint=fingerprint(self._as_fetched[key].content, OAUTH_POINTERS),
+            folder=self._as_fetched[key].content.folder,
             disabled=existing.content.disabled,
             secrets=secret_entries(secret_uses(written, after.desired), pulled),
             attachments=tuple(sorted(set(map(attachment_digest, attachments)))),

@@ -1,0 +1,68 @@
+"""Finds what the rest of the project expects of a legacy flow, and a conditional one may not give it."""
+
+from collections.abc import Iterator, Sequence
+
+from kbc_iac.engine.edit.project_in_memory import Directory
+from kbc_iac.flows.migration.compare_runs import tolerated_jobs
+from kbc_iac.flows.migration.lost_features import gives_values
+from kbc_iac.kinds.configuration.migrate.legacy_files import LegacyFlow, flow_of
+from kbc_iac.kinds.configuration.migrate.new_steps import is_phase_filter
+from kbc_iac.kinds.configuration.migrate.repoint_callers import calls_in
+from kbc_iac.kinds.configuration.resource import stored_bodies
+from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.json_values import dig
+from kbc_iac.model.triggers_and_notifications import WARNING_EVENTS
+
+_TRIGGER_APP = "kds-team.app-orchestration-trigger-queue-v2"
+
+
+class Callers:
+    def __init__(self, environments: Sequence[Directory]) -> None:
+        self._passing_values: dict[ResourceKey, dict[str, None]] = {}
+        self._reading_warnings: dict[str, dict[str, None]] = {}  # by the flow's id
+        for directory in environments:
+            self._add_parents(directory)
+            self._add_trigger_apps(directory)  # these usually start a flow of another project
+
+    def unmet_needs(self, legacy: LegacyFlow) -> Iterator[str]:
+        for caller in self._passing_values.get(legacy.key, ()):
+            yield f"{caller} gives it values, and Keboola has not said that those reach a conditional flow's jobs"
+        if not tolerated_jobs(legacy.flow):
+            return
+        for reader in self._reading_warnings.get(legacy.key.id, ()):
+            yield f"{reader} reads the status warning, and the flow would end as success instead"
+        for subscription in legacy.resource.content.notifications:
+            if subscription["event"] in WARNING_EVENTS and not all(
+                map(is_phase_filter, subscription.get("filters", ()))
+            ):
+                yield "a subscription to its warnings has a filter, which a `notify` task would not have"
+
+    def _add_parents(self, directory: Directory) -> None:
+        for parent, link in calls_in(directory):
+            if link.purpose != "task":
+                continue
+            flow, task = flow_of(parent), dig(parent.content.document(), *link.path[:3])
+            if gives_values(task["task"]) or (flow.legacy and gives_values(flow.body)):
+                self._passing_values.setdefault(link.target, {})[parent.address] = None
+            reads_job = any(
+                node.tree.get("task") in (str(task.get("id")), "*")
+                and "job.status" in str(node.tree.get("value"))
+                for node in flow.nodes
+            )
+            is_subscribed = any(item["event"] in WARNING_EVENTS for item in parent.content.notifications)
+            if reads_job or (flow.legacy and is_subscribed):
+                self._reading_warnings.setdefault(link.target.id, {})[parent.address] = None
+
+    def _add_trigger_apps(self, directory: Directory) -> None:
+        apps = (
+            resource for key, resource in directory.desired.resources.items() if key.component == _TRIGGER_APP
+        )
+        for app in apps:
+            for _, body in stored_bodies(app.content):
+                # Unless it is told otherwise, it fails on a warning.
+                if (
+                    dig(body, "parameters", "waitUntilFinish")
+                    and dig(body, "parameters", "failOnWarning") is not False
+                ):
+                    flow_id = str(dig(body, "parameters", "orchestrationId"))
+                    self._reading_warnings.setdefault(flow_id, {})[app.address] = None

@@ -1,0 +1,181 @@
+"""Decides which legacy flows `migrate` rewrites, and what it has to say about each. Nothing is written."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from kbc_iac.compare.mask_secrets import Masker
+from kbc_iac.engine.edit.project_in_memory import Directory
+from kbc_iac.flows.migration.compare_runs import Compared, compare_runs
+from kbc_iac.flows.migration.lost_features import lost_features
+from kbc_iac.flows.simulator.assumptions import Assumption
+from kbc_iac.kinds.configuration.migrate.convert_files import Conversion, convert
+from kbc_iac.kinds.configuration.migrate.describe_changes import notes_on
+from kbc_iac.kinds.configuration.migrate.legacy_files import LegacyFile, LegacyFlow, find_legacy_files
+from kbc_iac.kinds.configuration.migrate.needs_of_callers import Callers
+from kbc_iac.kinds.configuration.pull.decompile.flow_phases import fits_flow
+from kbc_iac.model.component_ids import FLOW, FLOWS, LEGACY_FLOW, SCHEDULER, other_form
+from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.derived_ids import normalize_accents
+from kbc_iac.model.diagnostics import Diagnostic, did_you_mean, error, fatal, note
+from kbc_iac.model.json_values import serialized
+from kbc_iac.syntax.printable_text import short_list
+
+
+@dataclass(frozen=True)
+class MigratedFlow:
+    addresses: Sequence[str]  # more than one if its file has `for_each`, or is in a module
+    environments: Sequence[str]
+    runs: int  # how many outcomes were simulated in each form
+    is_exhaustive: bool
+    changes: Sequence[str]  # what the user has accepted; empty if the flow behaves as it did
+    notes: Sequence[str]
+
+
+@dataclass
+class Migrated:
+    masker: Masker  # for all the text below, which may name a sensitive value
+    texts: Mapping[str, str] = field(default_factory=dict)
+    flows: list[MigratedFlow] = field(default_factory=list)
+    assumptions: set[Assumption] = field(default_factory=set)
+    suspects: Sequence[str] = ()  # other resources that hold the text keboola.orchestrator
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+
+def plan_migration(directory: Directory, address: str | None, *, accept_changes: bool) -> Migrated:
+    environments = [replace(directory, environment_name=name) for name in directory.settings.environments]
+    result, files = (
+        Migrated(Masker({there.environment_name: dict(there.desired.sensitive) for there in environments})),
+        [],
+    )
+    named = _flows_named(environments, address)
+    for file in find_legacy_files(environments):
+        if not any(flow.key in named for flow in file.flows):
+            continue
+        if any(flow.flow.jobs for flow in file.flows):
+            files.append(file)
+        else:
+            message = (
+                f"{_name(file)} stays a legacy flow: it has no enabled task, and a conditional flow needs one"
+            )
+            result.diagnostics.append(note("nothing-to-migrate", message, "", file.document.place(())))
+    by_hand = {other_form(key) for key in named if key.component == FLOW} - _all_flows(environments).keys()
+    judge = _Judge(environments)
+    while True:
+        conversion = convert(environments, files, by_hand)
+        refused = {file: _cannot_rewrite(file, reason) for file, reason in conversion.failures.items()}
+        if not refused:
+            refused = dict(judge.refusals(conversion, accept_changes=accept_changes))
+        if not refused:
+            break
+        result.diagnostics += refused.values()
+        files = [file for file in files if file not in refused]
+    result.texts = conversion.with_tests()
+    for file in files:
+        compared = [judge.compare(flow, conversion) for flow in file.flows]
+        result.assumptions.update(*(one.assumptions for one in compared))
+        result.flows.append(
+            MigratedFlow(
+                file.addresses,
+                list(dict.fromkeys(flow.environment for flow in file.flows)),
+                max(one.runs for one in compared),
+                all(one.is_exhaustive for one in compared),
+                judge.changes(file, conversion),
+                notes_on(file, conversion),
+            )
+        )
+    result.suspects = _other_mentions(conversion.after) if files else ()
+    return result
+
+
+class _Judge:
+    """Compares the two forms of each flow. Flows that are alike, as in most environments, are simulated once."""
+
+    def __init__(self, environments: Sequence[Directory]) -> None:
+        self._callers = Callers(environments)
+        self._compared: dict[str, Compared] = {}
+
+    def compare(self, legacy: LegacyFlow, conversion: Conversion) -> Compared:
+        flows = (legacy.flow, conversion.conditional(legacy))
+        shapes = [
+            [flow.body["phases"], [{**task, "task": None} for task in flow.body["tasks"]]] for flow in flows
+        ]
+        if (key := serialized([shapes, legacy.resource.task_ids])) not in self._compared:
+            self._compared[key] = compare_runs(*flows)
+        return self._compared[key]
+
+    def changes(self, file: LegacyFile, conversion: Conversion) -> list[str]:
+        """Lists what would behave differently. A line names its environments, unless it holds in all."""
+        places: dict[str, dict[str, None]] = {}
+        for legacy in file.flows:
+            lines = [*self.compare(legacy, conversion).differences, *lost_features(legacy.flow)]
+            lines += self._callers.unmet_needs(legacy)
+            if legacy.is_raw and not fits_flow(legacy.resource.content):
+                lines.append(
+                    "it is raw JSON with no short form, so it may hold something that only a legacy flow knows"
+                )
+            for line in lines:
+                places.setdefault(line, {})[legacy.environment] = None
+        everywhere = len({legacy.environment for legacy in file.flows})
+        return [
+            line if len(names) == everywhere else f"in {short_list(list(names), 3)}, {line}"
+            for line, names in places.items()
+        ]
+
+    def refusals(
+        self, conversion: Conversion, *, accept_changes: bool
+    ) -> Iterator[tuple[LegacyFile, Diagnostic]]:
+        for file in conversion.steps:
+            if lost_order := next(
+                filter(None, (self.compare(flow, conversion).lost_order for flow in file.flows)), None
+            ):
+                yield file, _cannot_rewrite(file, lost_order)
+            elif not accept_changes and (changes := self.changes(file, conversion)):
+                message = (
+                    f"{_name(file)} is left as it is, since it would behave differently: {'; '.join(changes)}"
+                )
+                hint = "if that is fine, pass --accept-changes"
+                if any(self.compare(flow, conversion).differences for flow in file.flows):
+                    hint += (
+                        "; or move each longer parallel branch to a flow of its own, and run that as one task"
+                    )
+                yield file, error("cannot-migrate", message, hint, file.document.place(("legacy",)))
+
+
+def _cannot_rewrite(file: LegacyFile, reason: str) -> Diagnostic:
+    hint = "simplify that and try again, or write the conditional flow by hand under the same id"
+    return error(
+        "cannot-migrate", f"{_name(file)} is left as it is: {reason}", hint, file.document.place(("legacy",))
+    )
+
+
+def _name(file: LegacyFile) -> str:
+    return short_list(file.addresses, 3)
+
+
+def _all_flows(environments: Sequence[Directory]) -> dict[ResourceKey, set[str]]:
+    """Returns each flow with its address, and that of the file or the instance that makes it."""
+    flows: dict[ResourceKey, set[str]] = {}
+    for there in environments:
+        for key, resource in there.desired.resources.items():
+            if key.component in FLOWS:
+                flows.setdefault(key, set()).update((resource.address, there.defined_in(resource)))
+    return flows
+
+
+def _flows_named(environments: Sequence[Directory], address: str | None) -> set[ResourceKey]:
+    flows = _all_flows(environments)
+    named = {
+        key for key, addresses in flows.items() if address is None or normalize_accents(address) in addresses
+    }
+    if address and not named:
+        hint = did_you_mean(
+            address, set().union(*flows.values()), "give a flow's address, such as flow.nightly"
+        )
+        raise fatal("unknown-address", f'no file defines a flow "{address}"', hint)
+    return named
+
+
+def _other_mentions(environments: Sequence[Directory]) -> list[str]:
+    resources = (pair for there in environments for pair in there.desired.resources.items())
+    others = (resource for key, resource in resources if key.component not in (*FLOWS, SCHEDULER))
+    return sorted({resource.address for resource in others if LEGACY_FLOW in resource.content.text})

@@ -1,0 +1,101 @@
+"""Updates what flow tests expect, where a migration changes it: the status `warning`, the phases, the notifications."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from kbc_iac.engine.edit.project_in_memory import Directory
+from kbc_iac.flows.flow_graph import Flow
+from kbc_iac.flows.migration.compare_runs import run_with_failures
+from kbc_iac.flows.prepare_job import key_run_by
+from kbc_iac.flows.simulator import Run
+from kbc_iac.kinds.configuration.migrate.legacy_files import flow_of
+from kbc_iac.model.component_ids import FLOWS, other_form
+from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.diagnostics import KbcIacError
+from kbc_iac.model.json_values import Json, JsonObject, dig
+from kbc_iac.syntax.read.document import Document, parse_document
+from kbc_iac.templates.instance import full_address
+
+
+def rewritten_tests(
+    before: Sequence[Directory], after: Sequence[Directory]
+) -> Iterator[tuple[Document, JsonObject]]:
+    """Yields each test file that must change, with its new data. It goes by the first environment that runs it."""
+    for file in before[0].sources.tests:
+        with suppress(KbcIacError):  # `kbc-iac test` reports a broken file
+            document = parse_document(before[0].files.text(file), file)
+            tested = ((old, new, _tested_flow(document, old)) for old, new in zip(before, after, strict=True))
+            for old, new, key in tested if isinstance(dig(document.data, "cases"), list) else ():
+                if key:
+                    cases = [_Expectations(old, new).case(case, key) for case in document.data["cases"]]
+                    if cases != document.data["cases"]:
+                        yield document, {**document.data, "cases": cases}
+                    break
+
+
+def _tested_flow(test: Document, directory: Directory) -> ResourceKey | None:
+    patterns, written = dig(test.data, "environments"), str(dig(test.data, "flow"))
+    select = directory.settings.environment_filter.select
+    if isinstance(patterns, list) and directory.environment_name not in select(list(map(str, patterns))):
+        return None
+    scopes = directory.scope.instances.scopes_of_file(test.file)
+    addresses = {full_address(scope.instance, written) for scope in scopes}
+    resources = directory.desired.resources.items()
+    return next(
+        (key for key, resource in resources if key.component in FLOWS and resource.address in addresses), None
+    )
+
+
+class _Expectations:
+    def __init__(self, before: Directory, after: Directory) -> None:
+        self._before, self._after = before.desired.resources, after.desired.resources
+
+    def case(self, case: Json, key: ResourceKey) -> Json:
+        if not isinstance(dig(case, "expect"), dict):
+            return case
+        return {**case, "expect": self._expect(case["expect"], case.get("given"), key)}
+
+    def _expect(self, expect: JsonObject, given: Json, key: ResourceKey) -> JsonObject:
+        old, result = flow_of(self._before[key]), dict(expect)
+        if key not in self._after:
+            failing = _failing(old, given)
+            was, now = (
+                _facts(run_with_failures(flow, failing))
+                for flow in (old, flow_of(self._after[other_form(key)]))
+            )
+            # What the old flow did not do either is left to fail.
+            result |= {
+                name: now[name] for name in was if _as_text(expect.get(name)) == was[name] != now[name]
+            }
+        for name, checks in expect["tasks"].items() if isinstance(expect.get("tasks"), dict) else ():
+            task = old.tasks_by_id.get(str(old.names.task_id(name)))
+            nested = key_run_by(task.spec) if task else None
+            if nested and nested in self._before and isinstance(dig(checks, "inside"), dict):
+                inside = self._expect(checks["inside"], dig(given, name, "inside"), nested)
+                result["tasks"] = {**result["tasks"], name: {**checks, "inside": inside}}
+        return result
+
+
+def _failing(flow: Flow, given: Json) -> Collection[str]:
+    def fails(outcome: Json) -> bool:
+        if first := dig(outcome, "visits", 0) or dig(outcome, "attempts", 0):  # a legacy flow tries only once
+            return fails(first)
+        return dig(outcome, "status") not in (None, "success", "warning")
+
+    outcomes = given.items() if isinstance(given, dict) else ()
+    return [str(flow.names.task_id(name)) for name, outcome in outcomes if fails(outcome)]
+
+
+def _facts(run: Run) -> Mapping[str, Json]:
+    names = run.flow.names
+    return {
+        "status": run.status,
+        "phases": [names.phase_key(visit.phase.id) for visit in run.visits],
+        "notifications": [
+            names.task_key(task.task.id) for task in run.tasks if task.task.kind == "notification"
+        ],
+    }
+
+
+def _as_text(expected: Json) -> Json:
+    return list(map(str, expected)) if isinstance(expected, list) else expected
