@@ -25,6 +25,7 @@ class Compared:
     runs: int = 0
     is_exhaustive: bool = True
     differences: list[str] = field(default_factory=list)  # in which jobs run, what they wait for, or failing
+    waits_longer: bool = False  # whether a job would wait for one that ran beside it
     lost_order: str | None = None  # a job that would no longer wait for one that it needs
     assumptions: set[Assumption] = field(default_factory=set)
 
@@ -88,15 +89,16 @@ def _compare_order(legacy: Flow, conditional: Flow, result: Compared) -> None:
     visits = run_with_failures(conditional, ()).visits
     turn = {run.task.id: number for number, visit in enumerate(visits) for run in visit.tasks}
     jobs = [task for task in legacy.jobs if task.id in turn]
-    longer_waits = []
     for task in jobs:
         before = [other.id for other in jobs if other.phase in earlier[str(task.phase)]]
         now = [other.id for other in jobs if turn[other.id] < turn[task.id]]
         if lost := [other for other in before if other not in now]:
             result.lost_order = f"{_names(legacy, [task.id])} would no longer wait for {_names(legacy, lost)}"
         if added := [other for other in now if other not in before]:
-            longer_waits.append(f"{_names(legacy, [task.id])} would also wait for {_names(legacy, added)}")
-    result.differences += longer_waits
+            result.waits_longer = True
+            result.differences.append(
+                f"{_names(legacy, [task.id])} would also wait for {_names(legacy, added)}"
+            )
 
 
 def _jobs(run: Run) -> list[str]:

@@ -26,6 +26,8 @@ def lost_features(legacy: Flow) -> Iterator[str]:
             yield f"{name} would have the mode run, and not {mode}"
         if task.spec.get("previousJobId") is not None:
             yield f"{name} would lose its `previousJobId`"
+        if not task.spec.keys() & {"configId", "configData"}:
+            yield f"{name} names no configuration, and would get an empty `configData`"
         if task.spec.get("retry") is not None:
             yield f"{name} has a `retry`, which would begin to take effect"
 

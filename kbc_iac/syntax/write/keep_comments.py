@@ -52,7 +52,7 @@ def _same_lines(old: list[str], new: list[str]) -> dict[int, int]:
     pairs = (
         zip(*sides, strict=True)
         for words, sides in places.items()
-        if words and len(sides[0]) == len(sides[1])
+        if " " in words and len(sides[0]) == len(sides[1])
     )
     return dict(pair for of_words in pairs for pair in of_words)
 

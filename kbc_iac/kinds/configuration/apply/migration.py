@@ -71,10 +71,12 @@ def migration_obstacles(session: Session, change: ConfigChange, desired: Desired
     with suppress(KbcIacError):
         if changed_flows([change], desired) and (jobs := session.queue.running_jobs(old.content.key)):
             yield replace(flow_is_running(change, [job.id for job in jobs]), severity="error")
-    keeps_tokens = any("token_id" not in trigger for trigger in wanted.triggers)
-    if keeps_tokens and old.content.triggers and not old.content.disabled and session.target.is_production:
-        for token in sorted({live.item.get("token_id", "") for live in session.triggers.of(old.content.key)}):
-            if token and (reason := session.triggers.why_cannot_start(change.component, token)):
+    if old.content.triggers and not old.content.disabled and session.target.is_production:
+        tokens = {trigger.get("token_id", "") for trigger in wanted.triggers}
+        if "" in tokens:  # such a trigger keeps the token that it has
+            tokens |= {live.item.get("token_id", "") for live in session.triggers.of(old.content.key)}
+        for token in sorted(filter(None, tokens)):
+            if reason := session.triggers.why_cannot_start(change.component, token):
                 message = f"cannot move a trigger of {change.address}: its token, {token}, {reason}"
                 hint = f"give the trigger the `token_id` of a token that may run {change.component}"
                 yield error("cannot-attach", message, hint, change.place)

@@ -159,7 +159,7 @@ def _mistakes(legacy: LegacyFlow, new: Flow) -> Iterator[str]:
     ignored = ("type", "mode", "previousJobId", *(VALUE_FIELDS if gives_values(legacy.flow.body) else ()))
 
     def job(task: Task | None) -> Json:
-        spec = {key: value for key, value in task.spec.items() if key not in ignored} if task else None
+        spec = task and {key: value for key, value in task.spec.items() if key not in ignored and value != {}}
         return task and [task.enabled, map_leaves(spec, lambda leaf: FLOW if leaf == LEGACY_FLOW else leaf)]
 
     old_jobs, new_jobs = (

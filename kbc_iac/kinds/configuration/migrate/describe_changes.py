@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from kbc_iac.engine.load.source_lines import find_in_file
 from kbc_iac.flows.migration.compare_runs import tolerated_jobs
 from kbc_iac.kinds.configuration.migrate.convert_files import Conversion
 from kbc_iac.kinds.configuration.migrate.legacy_files import LegacyFile, LegacyFlow
@@ -23,7 +22,7 @@ def _on_flow(legacy: LegacyFlow, conversion: Conversion) -> Iterator[str]:
     if tolerated:
         names = " or ".join(quoted([flow.names.task_key(task)]) for task in tolerated)
         yield f"If {names} fails, it ends as success, where it ended as warning."
-    if any(legacy.report.each(_written_path(legacy, task)) != legacy.report.each(()) for task in tolerated):
+    if any(legacy.is_copy(flow.tasks_by_id[task]) for task in tolerated):
         yield "A copy that you add to a `for_each` may fail only once `continue_on_failure(...)` lists it too."
     if any(subscription["event"] in WARNING_EVENTS for subscription in content.notifications):
         if any(task.kind == "notification" for task in conversion.conditional(legacy).tasks):
@@ -54,7 +53,3 @@ def _on_phases(file: LegacyFile, conversion: Conversion) -> Iterator[str]:
     )
     if len(set(line_up.hosts.values())) < len(line_up.hosts) and any(map(is_phase_filter, filters)):
         yield "A notification that is filtered by `phase.id` covers all the tasks that its phase now has."
-
-
-def _written_path(legacy: LegacyFlow, task_id: str) -> tuple[str | int, ...]:
-    return find_in_file(legacy.resource, ("configuration", *legacy.flow.tasks_by_id[task_id].path))[1]

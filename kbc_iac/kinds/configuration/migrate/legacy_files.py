@@ -8,7 +8,7 @@ from functools import cached_property
 from kbc_iac.engine.edit.project_in_memory import Directory, part_key
 from kbc_iac.engine.load.source_lines import find_in_file
 from kbc_iac.flows.expressions import FlowNames
-from kbc_iac.flows.flow_graph import Flow, Phase
+from kbc_iac.flows.flow_graph import Flow, Phase, Task
 from kbc_iac.flows.prepare_job import ids_in
 from kbc_iac.kinds.configuration.migrate.raw_form import nested_phases
 from kbc_iac.kinds.configuration.resource import ConfigResource
@@ -63,11 +63,17 @@ class LegacyFlow:
             graph[self.names[phase.id]] |= {self.names[other] for other in earlier} - {self.names[phase.id]}
         return graph
 
+    def is_copy(self, task: Task) -> bool:
+        """Whether a `for_each` on the task, or on its phase, has made it."""
+        _, path = find_in_file(self.resource, ("configuration", *task.path))
+        return self.report.each(path) != self.report.each(())
+
     def tasks_of(self, phase: Phase) -> Iterator[tuple[str, JsonObject]]:
         """Yields each task of a phase: its key with any placeholders, and Keboola's JSON for it."""
         written = dig(self.written_phases, phase.path[1], "tasks") or ()
         for item, task in zip(written, self.flow.tasks_in[phase.id], strict=True):
-            yield part_key(item), dig(self.flow.body, *task.path)
+            key = self.flow.names.task_key(task.id) if self.is_copy(task) else part_key(item)
+            yield key, dig(self.flow.body, *task.path)
 
 
 @dataclass(eq=False)

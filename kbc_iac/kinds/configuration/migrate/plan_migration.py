@@ -134,7 +134,7 @@ class _Judge:
                     f"{_name(file)} is left as it is, since it would behave differently: {'; '.join(changes)}"
                 )
                 hint = "if that is fine, pass --accept-changes"
-                if any(self.compare(flow, conversion).differences for flow in file.flows):
+                if any(self.compare(flow, conversion).waits_longer for flow in file.flows):
                     hint += (
                         "; or move each longer parallel branch to a flow of its own, and run that as one task"
                     )

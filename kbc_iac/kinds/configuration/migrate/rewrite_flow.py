@@ -133,6 +133,7 @@ class FlowRewriter:
             )
             order = interleaved(list(job), ["type", "mode"])
             kept |= {} if is_patch else {"type": "job", "mode": "run"}
+            kept |= {} if is_patch or kept.keys() & {"configId", "configData"} else {"configData": {}}
             return task | {"task": {key: kept[key] for key in order if key in kept} | kept}
         return _with_values(task, values)
 
