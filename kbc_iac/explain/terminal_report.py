@@ -9,6 +9,7 @@ from kbc_iac.explain.placeholder_values import Substitution
 from kbc_iac.explain.task_variables import JobTask, Route
 from kbc_iac.flows.checks import Flow, Task
 from kbc_iac.flows.code_in_configuration import codes_in
+from kbc_iac.flows.describe_retries import describe_delay, describe_retry
 from kbc_iac.flows.expressions import expression_or_json
 from kbc_iac.flows.prepare_job import Job, as_text, ids_in, variable_values_in
 from kbc_iac.flows.simulator.assumptions import Assumption
@@ -132,6 +133,7 @@ def _run_by(job_task: JobTask, explained: Explanation, masker: Masker) -> Iterat
     if job_task.task.spec.get("configData"):
         yield Line("the task has its own configData, so this configuration is not used", 1)
         return
+    yield from _delay_and_retry(job_task.task, job_task.flow)
     routes = [route for route in job_task.routes if route.how != "undeclared"]
     yield from (_route_line(route, job_task.flow) for route in routes)
     names = [route.name for route in routes if route.how != "blocked"]
@@ -184,6 +186,8 @@ def _phases(flow: Flow, job_tasks: list[JobTask]) -> Iterator[Line]:
         is_start = not flow.legacy and phase.id in flow.start_phases
         role = ", the start" if is_start else earlier and f", after {earlier}"
         yield Line(f"{flow.names.phase_key(phase.id)}{role}", style="cyan")
+        if (retry := _phase_retry(phase.id, flow)) is not None:
+            yield Line(f"for its jobs: {describe_retry(retry, in_full=True)}", 1)
         for task in flow.tasks_in[phase.id]:
             yield from indent(_task(task, flow, jobs.get(task.id)))
         yield from (Line(transition_label(transition, flow.names), 1) for transition in phase.transitions)
@@ -195,6 +199,7 @@ def _task(task: Task, flow: Flow, job_task: JobTask | None) -> Iterator[Line]:
         yield Line(f"{title} is disabled", style="dim")
     elif job_task:
         yield Line(f"{title} runs {job_task.target}")
+        yield from _delay_and_retry(task, flow)
         yield from (_route_line(route, flow) for route in job_task.routes if not route.setters)
         yield from (Line(f"the job fails: {failure}", 1, "red") for failure in job_task.failures)
     elif task.kind == "variable":
@@ -203,6 +208,24 @@ def _task(task: Task, flow: Flow, job_task: JobTask | None) -> Iterator[Line]:
         yield Line(f"{title} sends {as_json(task.spec.get('title'))} to {', '.join(recipients_of(task))}")
     else:
         yield Line(f"{title} is of no known type", style="red")
+
+
+def _delay_and_retry(task: Task, flow: Flow) -> Iterator[Line]:
+    if flow.legacy:
+        return
+    if delay := describe_delay(task.spec.get("delay")):
+        yield Line(f"{delay} before it starts", 1)
+    own, of_phase = task.spec.get("retry"), _phase_retry(task.phase, flow)
+    if own is not None:
+        origin = "" if of_phase is None else "in place of the phase's: "
+        yield Line(origin + describe_retry(own, in_full=True), 1)
+    elif of_phase is not None:
+        yield Line(f"from the phase: {describe_retry(of_phase, in_full=True)}", 1)
+
+
+def _phase_retry(phase_id: str | None, flow: Flow) -> Json:
+    phases = (phase for phase in flow.phases if phase.id == phase_id and not flow.legacy)
+    return next((dig(flow.body, *phase.path, "retry") for phase in phases), None)
 
 
 def _flow_variables(flow: Flow, resource: ConfigResource, job_tasks: list[JobTask]) -> Iterator[Line]:

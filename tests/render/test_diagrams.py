@@ -38,7 +38,9 @@ def test_removed_and_changed_parts_are_marked_in_words():
         'n3(["end"])',
         'n0 -->|"if phase("extract").status == "ok""| n1',
         'n0 ==>|"(added) otherwise"| n3',
+        "n1 --> n3",
         'n0 -.->|"(removed) otherwise"| n2',
+        'n2 -.->|"(removed)"| n3',
     ]
 
 
@@ -49,9 +51,30 @@ def test_a_legacy_flow():
         'n0["load<br>• orders (may fail)"]',
         'n1["build"]',
         'n2["phase 9<br>does not exist"]',
+        'n3(["end"])',
         "n0 --> n1",
         "n2 --> n1",
+        "n1 --> n3",
     ]
+
+
+def test_retries_and_delays_are_drawn_unless_the_flow_is_legacy():
+    on_timeout = {"retryOn": [{"type": "errorMessageContains", "value": "<timeout>"}]}
+    specs = [
+        {"delay": "60"},
+        {"delay": 0, "retry": {"strategyParams": {"maxRetries": 0}}},
+        {"retry": on_timeout},
+    ]
+    tasks = [{"id": n, "phase": "a", "task": {"componentId": "x", **spec}} for n, spec in enumerate(specs)]
+    phase = {"id": "a", "retry": {"strategyParams": {"maxRetries": 1, "delay": 5}}}
+    assert read(flow_diagram({"phases": [phase], "tasks": tasks}, FlowNames())) == [
+        'n0["a<br>for its jobs, 1 retry, 5 s later<br>• 0 (waits 60 s)<br>• 1 (no retries)<br>'
+        '• 2 (up to 3 retries, 10 s apart, if the error contains "<timeout>")"]',
+        'n1(["end"])',
+        "n0 --> n1",
+    ]
+    legacy = {"phases": [phase | {"dependsOn": []}], "tasks": tasks}
+    assert read(flow_diagram(legacy, FlowNames()))[0] == 'n0["a<br>• 0<br>• 1<br>• 2"]'
 
 
 def test_a_project():
@@ -82,7 +105,7 @@ def test_a_large_flow_stays_within_mermaids_limits(count, name):
     diagram = flow_diagram({"phases": phases}, FlowNames())
     assert len(diagram.encode("utf-16-le")) // 2 <= 50_000
     assert 0 < diagram.count(" --> ") <= 500
-    assert f"and {3 * count - 6 - diagram.count(' --> '):,} links" in read(diagram)[-1]
+    assert f"and {3 * count - 5 - diagram.count(' --> '):,} links" in read(diagram)[-1]
 
 
 @pytest.mark.parametrize("file", corpus_cases("flows"))

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from kbc_iac.compare.equality import same
+from kbc_iac.flows.describe_retries import describe_delay, describe_retry
 from kbc_iac.flows.expressions import FlowNames, expression_or_json
+from kbc_iac.flows.flow_graph import task_kind
 from kbc_iac.kinds.configuration.links import Producers, links
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.component_ids import FLOWS
@@ -21,6 +23,7 @@ _LINK_LABELS = {"task": "runs", "schedule": "starts", "variables": "variables", 
 class _Phase(NamedTuple):
     fields: JsonObject
     tasks: dict[str, JsonObject]  # by id, in their order
+    is_legacy: bool = False
 
 
 def flow_diagram(body: JsonObject, names: FlowNames, *, before: JsonObject | None = None) -> str:
@@ -77,7 +80,10 @@ def _references(desired: DesiredConfigs, table_edges: list[Edge]) -> Iterator[Ed
 
 
 def _phases(body: Json) -> dict[str, _Phase]:
-    phases = {str(fields.get("id")): _Phase(fields, {}) for _, fields in objects_in(dig(body, "phases"))}
+    written = [fields for _, fields in objects_in(dig(body, "phases"))]
+    names = {name for fields in written for name in fields}
+    is_legacy = "dependsOn" in names and "next" not in names
+    phases = {str(fields.get("id")): _Phase(fields, {}, is_legacy) for fields in written}
     for index, task in objects_in(dig(body, "tasks")):
         phase = phases.setdefault(str(task.get("phase")), _Phase({}, {}))
         phase.tasks[str(task.get("id", index))] = task
@@ -92,26 +98,34 @@ def _phase_node(phase_id: str, old: _Phase | None, new: _Phase | None, names: Fl
     old_tasks, new_tasks = old.tasks if old else {}, new.tasks if new else {}
     marks = {key: _mark(old_tasks.get(key), new_tasks.get(key)) for key in new_tasks | old_tasks}
     shown = set(sorted(marks, key=lambda key: marks[key] is None)[:_MAX_TASKS])
+    drawn = new or old or _Phase({}, {})
+    tasks = old_tasks | new_tasks
     lines = [
-        f"{_TASK_SIGNS[mark]} {_task_label(key, new_tasks.get(key, old_tasks.get(key)), names)}"
+        f"{_TASK_SIGNS[mark]} {_task_label(key, tasks[key], names, is_legacy=drawn.is_legacy)}"
         for key, mark in marks.items()
         if key in shown
     ]
     if len(marks) > len(shown):
         lines.append(f"and {counted(len(marks) - len(shown), 'more task')}")
+    if not drawn.fields:
+        lines.insert(0, "does not exist")
+    elif (retry := drawn.fields.get("retry")) is not None and not drawn.is_legacy:
+        lines.insert(0, f"for its jobs, {describe_retry(retry)}")
     sides = [phase and [phase.fields, list(phase.tasks.values())] for phase in (old, new)]
-    fields = dig(sides[1] or sides[0], 0)
-    title = _title(phase_id, names.phase_key(phase_id), fields.get("name"))
-    lines = lines if fields else ["does not exist", *lines]
+    title = _title(phase_id, names.phase_key(phase_id), drawn.fields.get("name"))
     return Node(_node_key(phase_id), title, lines, mark=_mark(*sides))
 
 
-def _task_label(task_id: str, task: Json, names: FlowNames) -> str:
+def _task_label(task_id: str, task: Json, names: FlowNames, *, is_legacy: bool) -> str:
+    is_job = task_kind(task.get("task")) == "job" and not is_legacy
+    delay, retry = describe_delay(dig(task, "task", "delay")), dig(task, "task", "retry")
     traits = {
         "notifies": dig(task, "task", "type") == "notification",
         f"sets {dig(task, 'task', 'name')}": dig(task, "task", "type") == "variable",
         "may fail": task.get("continueOnFailure") is True,
         "disabled": task.get("enabled") is False,
+        delay: is_job and bool(delay),
+        describe_retry(retry): is_job and retry is not None,
     }
     title = _title(task_id, names.task_key(task_id), task.get("name"))
     listed = ", ".join(trait for trait, applies in traits.items() if applies)
@@ -133,10 +147,12 @@ def _mark(old: Json, new: Json) -> Mark | None:
 
 
 def _edges(phases: Mapping[str, _Phase], names: FlowNames) -> Iterator[Edge]:
+    awaited = {source for phase in phases.values() for source in _earlier_phases(phase)}
     for phase_id, phase in phases.items():
-        if isinstance(earlier := phase.fields.get("dependsOn"), list):
-            yield from (Edge(_node_key(source), _node_key(phase_id)) for source in earlier)
+        yield from (Edge(_node_key(source), _node_key(phase_id)) for source in _earlier_phases(phase))
         transitions = [transition for _, transition in objects_in(phase.fields.get("next"))]
+        if phase.fields and not transitions and phase_id not in awaited:
+            yield Edge(_node_key(phase_id), _END)
         conditions = sum(bool(transition.get("condition")) for transition in transitions)
         for number, transition in enumerate(transitions, start=1):
             label = "otherwise" if conditions else ""
@@ -145,6 +161,11 @@ def _edges(phases: Mapping[str, _Phase], names: FlowNames) -> Iterator[Edge]:
                 label = f"{f'{number}. ' if conditions > 1 else ''}if {expression_or_json(condition, names)}"
             goto = transition.get("goto")
             yield Edge(_node_key(phase_id), _END if goto is None else _node_key(goto), label)
+
+
+def _earlier_phases(phase: _Phase) -> list[str]:
+    earlier = phase.fields.get("dependsOn")
+    return list(map(str, earlier)) if isinstance(earlier, list) else []
 
 
 def _mark_edges(old: list[Edge], new: list[Edge]) -> Iterator[Edge]:
