@@ -1,10 +1,11 @@
 """Puts a flow's `retry` and `delay` into words, for `explain` and for diagrams."""
 
 from kbc_iac.flows.simulator.compare_values import as_number
+from kbc_iac.flows.simulator.run_jobs import DEFAULT_RETRIES, DEFAULT_RETRY_DELAY
 from kbc_iac.model.json_values import Json, dig, objects_in
 from kbc_iac.syntax.printable_text import as_json
 
-_DEFAULTS = {"maxRetries": 3, "delay": 10}
+_DEFAULTS = {"maxRetries": DEFAULT_RETRIES, "delay": DEFAULT_RETRY_DELAY}
 _ERROR_TESTS = {"errorMessageContains": "contains", "errorMessageExact": "is"}
 
 

@@ -1,19 +1,21 @@
 """Renames a resource or part where it is defined, and in everything that refers to it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
 from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import Self
 
 from kbc_iac.engine.edit.project_in_memory import Directory, part_key
+from kbc_iac.engine.move.expanded_files import SeenFile
 from kbc_iac.model.address import MODULE, Address
 from kbc_iac.model.derived_ids import normalize_accents
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
+from kbc_iac.model.diagnostics import fatal
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in, with_value
 from kbc_iac.syntax.read.document import parse_document
 from kbc_iac.syntax.write.rewrite import rewrite
 from kbc_iac.templates.find_placeholders import placeholders_in
-from kbc_iac.templates.override_markers import AFTER, BEFORE, REPLACE
+from kbc_iac.templates.override_markers import AFTER, BEFORE, ITEM, REPLACE
 
 _LEADING_FIELDS = ("kind", "component", "legacy", "key", "id")
 
@@ -22,6 +24,7 @@ class Renamer:
     """Rewrites the files for a rename. Subclass it for a kind that has parts, or uses addresses outside `${ref.…}`."""
 
     part_groups: Collection[str] = ()  # the lists whose items can be renamed, such as "rows"
+    step_groups: Collection[str] = ()  # those of them that have no place in the address book, such as "tasks"
     pins_id = True  # whether to write `id`; if not, `defaults_from_key` keeps the id
 
     def __init__(self, old: Address, new: Address, not_made: Collection[str] = ()) -> None:
@@ -46,6 +49,18 @@ class Renamer:
     def rename_in_owner(self, owner: JsonObject) -> JsonObject:
         """Updates the places where a resource mentions its own renamed part, such as `rows` in one of its schedules."""
         return owner
+
+    def rename_part(self, fields: JsonObject) -> JsonObject:
+        """Renames the part in a resource's own fields, or in one override of them."""
+        edited: JsonObject = self._follow(fields, self.old.part_steps)
+        return edited
+
+    @staticmethod
+    def rename_in_test(
+        data: JsonObject, module: str | None, files: Sequence[SeenFile], pairs: Mapping[Address, Address]
+    ) -> JsonObject:
+        """Returns a test file's data with the new keys of parts. `module` is the folder of the module that has it."""
+        return data
 
     def names_code_file(self, path: JsonPath) -> bool:
         """Whether the value at this path in a resource file is the path of a code file."""
@@ -75,7 +90,7 @@ class Renamer:
             if file == own or (file in yaml_files and self.old.root.key in normalize_accents(text)):
                 document = parse_document(text, file)
                 data = self.rename_addresses(document.data)
-                text = rewrite(document, self._rename_part(data) if file == own else data)
+                text = rewrite(document, self._rename_in_own_file(data) if file == own else data)
             if file == own and not self.old.is_part:
                 texts |= {own: None, renamed_file(own, self.new): text}
             elif text != directory.files.text(file):
@@ -91,12 +106,12 @@ class Renamer:
                 settings.rename_ids(normalize_accents(address), self.renamed(address))
         return texts | settings.changed_texts
 
-    def _rename_part(self, data: JsonObject) -> JsonObject:
-        if not (steps := self.old.part_steps):
+    def _rename_in_own_file(self, data: JsonObject) -> JsonObject:
+        if not self.old.is_part:
             return data
-        edited: JsonObject = self._follow(data, steps)
+        edited = self.rename_part(data)
         if isinstance(overrides := data.get("overrides"), dict):
-            edited["overrides"] = {name: self._follow(overrides[name], steps) for name in overrides}
+            edited["overrides"] = {name: self.rename_part(overrides[name]) for name in overrides}
         return edited
 
     def _follow(self, value: Json, steps: list[str]) -> Json:
@@ -115,11 +130,11 @@ class Renamer:
         return {**owner, steps[0]: self._follow(owner[steps[0]], steps[1:])} if steps[0] in owner else owner
 
     def _rename_anchors(self, item: Json) -> Json:
-        """Follows the key into an override that puts another part before or after this one."""
-        markers = [
-            name for name in (BEFORE, AFTER) if normalize_accents(str(dig(item, name))) == self.old.key
-        ]
-        return item | dict.fromkeys(markers, self.new.key) if markers else item
+        """Follows the key into an override that selects this part, or puts another before or after it."""
+        for path in (path for marker in (ITEM, BEFORE, AFTER) for path in ((marker,), (marker, "key"))):
+            if normalize_accents(str(dig(item, *path))) == self.old.key:
+                item = with_value(item, path, self.new.key)
+        return item
 
 
 def with_field(fields: JsonObject, name: str, value: Json) -> JsonObject:
@@ -127,6 +142,17 @@ def with_field(fields: JsonObject, name: str, value: Json) -> JsonObject:
     earlier = takewhile(lambda leading: leading != name, _LEADING_FIELDS)
     head = {} if name in fields else {key: fields[key] for key in earlier if key in fields} | {name: value}
     return {**head, **fields, name: value}
+
+
+def with_new_names(fields: Json, rename: Callable[[str], str]) -> Json:
+    """Renames the keys of a mapping, and keeps their order. Raises if one would take the place of another."""
+    if not isinstance(fields, dict):
+        return fields
+    for name in fields:
+        if rename(name) != name and rename(name) in fields:
+            message = f'both "{name}" and "{rename(name)}" are listed here'
+            raise fatal("cannot-move", message, "remove the one that is not meant, or choose another key")
+    return {rename(name): value for name, value in fields.items()}
 
 
 def replace_arguments(text: str, kind: str, convert: Callable[[str], str]) -> str:

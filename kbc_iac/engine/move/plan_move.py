@@ -3,13 +3,24 @@
 import posixpath
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
 
 from kbc_iac.engine.edit.project_in_memory import Directory, part_key
 from kbc_iac.engine.kind import Kinds
+from kbc_iac.engine.move.expanded_files import expand_everywhere
+from kbc_iac.engine.move.find_renames import is_from_for_each, parts_at
 from kbc_iac.engine.move.instance_renamer import InstanceRenamer
 from kbc_iac.engine.move.kind_renamer import Renamer, renamed_file, with_field
 from kbc_iac.engine.move.move_code_folder import folder_moves, involves_symlinks, move_files
+from kbc_iac.engine.move.outcome import (
+    Moved,
+    already_exists,
+    check_unchanged,
+    compile_everywhere,
+    nothing_to_move,
+)
+from kbc_iac.engine.move.plan_key_move import KeyMove
+from kbc_iac.engine.move.renames import RenamerTypes, Renames
+from kbc_iac.engine.move.rewrite_key import rewrite_test
 from kbc_iac.files.read_files import included_path, is_reserved_on_windows
 from kbc_iac.model.address import MODULE, Address
 from kbc_iac.model.derived_ids import KEY_RULE, derived_id, is_key, normalize_accents
@@ -17,36 +28,38 @@ from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, fatal
 from kbc_iac.model.json_values import Json, dig, objects_in, with_value
 from kbc_iac.syntax.write.rewrite import rewrite
 
-
-@dataclass(frozen=True)
-class Moved:
-    address: str
-    texts: Mapping[str, str | None]  # by file; None removes the file
-    moved_from: Mapping[str, str]  # a file's new path -> its old path
-    pinned: str | None  # the id that had to be written
-    folder_left: str | None  # the folder of its code files, if that could not move too
+_BY_HAND = "some use of the key cannot be followed; write out its `id`, and rename it by hand"
 
 
 def plan_move(kinds: Kinds, directory: Directory, old_address: str, new_address: str) -> Moved:
     """Works out the file edits for `kbc-iac mv`, even if the user has renamed the file or the key already."""
-    renamers = {file.name: kind.renamer_type for kind in kinds.values() for file in kind.file_kinds}
-    renamers[MODULE] = None
+    renamers = {
+        file.name: kind.renamer_type or Renamer for kind in kinds.values() for file in kind.file_kinds
+    }
     old, new = _parse(old_address, renamers), _parse(new_address, renamers)
     if old.parent != new.parent or old == new:
         message = f"{old} cannot become {new}: only the last step of an address can change"
         raise fatal("invalid-address", message, f"write it as {old.parent}.NEW-KEY")
+    if old.is_part and old.parent.key in renamers[old.kind].step_groups:
+        return KeyMove(directory, renamers).run(old, new)
+    if directory.definition_path(old) is None and _is_copy(directory, old, new):
+        return KeyMove(directory, renamers).run(old, new)
     _check_written_out(directory, old)
     if old.kind == MODULE:
-        return _Move(
-            directory, InstanceRenamer(old, new, directory, set(filter(None, renamers.values())))
-        ).run()
-    return _Move(directory, (renamers[old.kind] or Renamer)(old, new)).run()
+        return _Move(directory, InstanceRenamer(old, new, directory, set(renamers.values())), renamers).run()
+    return _Move(directory, renamers[old.kind](old, new), renamers).run()
+
+
+def _is_copy(directory: Directory, old: Address, new: Address) -> bool:
+    """Whether a `for_each` gives the key. After a rename by hand, only the new address can tell."""
+    files = expand_everywhere(directory)
+    return any(map(is_from_for_each, parts_at(files, old) or parts_at(files, new)))
 
 
 class _Move:
-    def __init__(self, directory: Directory, renamer: Renamer) -> None:
+    def __init__(self, directory: Directory, renamer: Renamer, types: RenamerTypes) -> None:
         self._start = self._directory = directory
-        self._renamer = renamer
+        self._renamer, self._types = renamer, types
         self._texts: dict[str, str | None] = {}
         self._pinned: str | None = None
         self._code_moves: dict[str, str] = {}  # old path -> new path
@@ -56,7 +69,7 @@ class _Move:
         if self._start.definition_path(old) is None:
             new = self._renamer.new = self._undo_rename_by_hand(old, new)
         elif self._start.definition_path(new) is not None:
-            raise fatal("duplicate-address", f"{new} exists already", "choose another key")
+            raise already_exists(new)
         elif (
             not old.is_part
             and (file := renamed_file(self._start.documents[old].file, new)) in self._start.users
@@ -64,10 +77,12 @@ class _Move:
             raise fatal(
                 "invalid-address", f"{new} needs the file {file}, which is taken", "choose another key"
             )
-        before = _compile_everywhere(self._directory)
+        before = compile_everywhere(self._directory)
         self._pin(old, before)
         self._change(self._renamer.new_texts(self._directory))
-        _check_unchanged(before, self._directory)
+        check_unchanged(before, compile_everywhere(self._directory), _BY_HAND)
+        if old.is_part:
+            self._rename_in_tests(old, new)
         folder_left = None if old.is_part else self._move_code_folder(old, new, before)
         return self._result(old, new, folder_left)
 
@@ -80,6 +95,12 @@ class _Move:
             self._write(old, "id", old.key)
         return by_key
 
+    def _rename_in_tests(self, old: Address, new: Address) -> None:
+        sources, renames = self._directory.sources, Renames([(old, new)], self._types)
+        if tests := [file for file in sources.tests if not sources.module_of(file)]:
+            files = expand_everywhere(self._directory)
+            self._change({file: rewrite_test(sources, file, files, renames, renames) for file in tests})
+
     def _find_by_id(self, old: Address, new: Address) -> Address:
         """Finds a part's address from one that ends in its id. A plan shows a renamed row by id, so users type that."""
         siblings = self._definition(new.parent) if self._start.definition_path(new.parent) else []
@@ -88,7 +109,9 @@ class _Move:
             if derived_id(address.key) == new.key:
                 return address
         otherwise = "give the address that it has now, or had before you renamed it"
-        hint = did_you_mean(old, addresses or self._start.documents, otherwise)
+        parts = (part for file in expand_everywhere(self._start) for part in file.parts)
+        copies = [part.address for part in parts if is_from_for_each(part)]
+        hint = did_you_mean(old, [*(addresses or self._start.documents), *copies], otherwise)
         raise fatal("unknown-address", f"no file defines {old} or {new}", hint)
 
     def _pin(self, address: Address, environments: list[Directory]) -> None:
@@ -123,7 +146,7 @@ class _Move:
         if not _is_taken(directory, posixpath.splitext(file)[0]) and not involves_symlinks(directory, moves):
             with suppress(KbcIacError):
                 texts = move_files(directory, moves, self._renamer)
-                _check_unchanged(before, directory.with_texts(texts))
+                check_unchanged(before, compile_everywhere(directory.with_texts(texts)), _BY_HAND)
                 self._change(texts)
                 self._code_moves = moves
                 return None
@@ -141,9 +164,7 @@ class _Move:
             if file not in texts and text is not None and text != self._start.files.text(file):
                 texts[file] = text
         if not texts:
-            message = f"there is no {old}, and {new} has its `id` written and nothing left to rewrite"
-            hint = "if its id has changed, put the old one back"
-            raise fatal("nothing-to-move", message, hint)
+            raise nothing_to_move(old, new)
         return Moved(str(new), texts, {to: source for source, to in moves.items()}, self._pinned, folder_left)
 
     def _definition(self, address: Address) -> Json:
@@ -162,11 +183,19 @@ class _Move:
         self._directory = self._directory.with_texts(texts)
 
 
-def _parse(text: str, renamers: Mapping[str, type[Renamer] | None]) -> Address:
+def _parse(text: str, renamers: RenamerTypes) -> Address:
     address = Address(normalize_accents(text))
-    parent, groups = address.parent, (renamers.get(address.kind) or Renamer).part_groups
-    if parent.kind not in renamers or (address.is_part and not (parent.is_part and parent.key in groups)):
-        hint = "name a file, or a row, schedule or set of values: table.orders, config.orders.rows.KEY"
+    parent, groups = address.parent, renamers.get(address.kind, Renamer).part_groups
+    is_part = parent.is_part and parent.key in groups
+    if parent.kind not in (*renamers, MODULE) or (address.is_part and not is_part):
+        hint = "name a file or a part of one: table.orders, config.orders.rows.KEY, flow.nightly.tasks.KEY"
+        raise fatal("invalid-address", f'"{text}" is not an address that can be renamed', hint)
+    if (
+        address.kind in renamers
+        and parent.key in renamers[address.kind].step_groups
+        and parent.parent.is_part
+    ):
+        hint = f"a key is unique in its flow: write {address.root.part(parent.key, address.key)}"
         raise fatal("invalid-address", f'"{text}" is not an address that can be renamed', hint)
     if not is_key(address.key):
         raise fatal("invalid-address", f'"{address.key}" cannot be a key', KEY_RULE)
@@ -177,18 +206,23 @@ def _check_written_out(directory: Directory, address: Address) -> None:
     """Raises if the key is generated, by `for_each` for example. One `id` in the file cannot keep each copy's id."""
     if directory.definition_path(address) is not None:
         is_repeated = "for_each" in directory.documents[address.root].data
-        is_generated = is_repeated and not address.is_part and address.kind != MODULE
-    else:  # after a rename by hand, the files may not compile
-        environments = (directory, *directory.in_other_environments)
-        books = [there.address_book for there in environments if not there.errors]
-        if instance := next(filter(None, (book.files.get(address.root) for book in books)), None):
-            message = f"{address} cannot be renamed here: {instance.name} makes it"
+        if is_repeated and not address.is_part and address.kind != MODULE:
+            message = (
+                f"{address} cannot be renamed here: its file has a `for_each`, and each copy has its own id"
+            )
             hint = (
-                "rename the instance; or change the key in the module, and keep the old id under `resources`"
+                f"rename one copy, as {address}-KEY; or rename the file, and keep the old ids under `copies`"
             )
             raise fatal("cannot-move", message, hint)
-        is_generated = any(address in book for book in books)
-    if is_generated:
+        return
+    # After a rename by hand, the files may not compile.
+    environments = (directory, *directory.in_other_environments)
+    books = [there.address_book for there in environments if not there.errors]
+    if instance := next(filter(None, (book.files.get(address.root) for book in books)), None):
+        message = f"{address} cannot be renamed here: {instance.name} makes it"
+        hint = "rename the instance; or change the key in the module, and keep the old id under `resources`"
+        raise fatal("cannot-move", message, hint)
+    if any(address in book for book in books):
         message = f"{address} cannot be renamed here: `for_each`, an override or a short form decides its key"
         hint = "change the key where it is written, and keep the old id with an `id` or in `ids`"
         raise fatal("cannot-move", message, hint)
@@ -199,17 +233,3 @@ def _is_taken(directory: Directory, file: str) -> bool:
     path = directory.files.root / file
     names = {sibling.name.casefold() for sibling in path.parent.iterdir()}
     return path.name.casefold() in names or is_reserved_on_windows(path.name)
-
-
-def _compile_everywhere(directory: Directory) -> list[Directory]:
-    """Compiles the project for every environment, and returns the results. Raises if any of them has errors."""
-    environments = [replace(directory, environment_name=name) for name in directory.settings.environments]
-    return [there for there in environments if there.desired]
-
-
-def _check_unchanged(before: list[Directory], after: Directory) -> None:
-    for old, new in zip(before, _compile_everywhere(after), strict=True):
-        for resource in old.changed_in(new):
-            message = f"the rename would change {resource.address} in {old.environment_name}"
-            hint = "some use of the key cannot be followed; write out its `id`, and rename it by hand"
-            raise fatal("cannot-move", message, hint)

@@ -10,7 +10,7 @@ MAX_LENGTH = 20_000
 MAX_DEPTH = 50
 
 EXAMPLE = 'phase("extract").status == "success"'
-_QUOTED_TEXT = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
+QUOTED_TEXT = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
 _SHORTEN = "split it over several transitions, or compute parts of it in variable tasks"
 _NEGATE = "reverse the comparison (`!=` for `==`), or test the opposite and use the default transition"
 
@@ -46,7 +46,7 @@ def syntax_tree(text: str) -> ast.expr:
     line = re.sub(r"[\r\n]", " ", text).strip()
     if len(line) > MAX_LENGTH:
         raise ExpressionError(f"the expression is longer than {MAX_LENGTH} characters", _SHORTEN)
-    outside_quotes = _QUOTED_TEXT.sub('""', line)
+    outside_quotes = QUOTED_TEXT.sub('""', line)
     for pattern, message, hint in _COMMON_MISTAKES:
         if re.search(pattern, outside_quotes):
             raise ExpressionError(message, hint)

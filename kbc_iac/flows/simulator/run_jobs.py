@@ -17,8 +17,8 @@ from kbc_iac.model.json_values import Json, JsonObject, dig, objects_in
 
 MAX_ATTEMPTS = 1000
 
-_DEFAULT_RETRIES = 3
-_DEFAULT_RETRY_DELAY = 10
+DEFAULT_RETRIES = 3
+DEFAULT_RETRY_DELAY = 10
 _ERROR_TYPES = {"user_error": "user", "application_error": "application"}
 _TASK_STATUSES: dict[OutcomeStatus, TaskStatus] = {
     "success": "success",
@@ -151,14 +151,14 @@ class _JobRunner:
             return False
         if last.inside and dig(self._retry, "retryOn"):
             state.assume(Assumption.NESTED_RESULT)
-        retries = _non_negative(dig(self._retry, "strategyParams", "maxRetries"), _DEFAULT_RETRIES)
+        retries = _non_negative(dig(self._retry, "strategyParams", "maxRetries"), DEFAULT_RETRIES)
         if len(attempts) > retries or not _matches_retry_on(dig(self._retry, "retryOn"), last.message):
             return False
         if len(attempts) == MAX_ATTEMPTS:
             key = state.flow.names.task_key(self._task.id)
             state.run.abandon(f'the task "{key}" is still failing after {MAX_ATTEMPTS} attempts')
             return False
-        self.elapsed += _non_negative(dig(self._retry, "strategyParams", "delay"), _DEFAULT_RETRY_DELAY)
+        self.elapsed += _non_negative(dig(self._retry, "strategyParams", "delay"), DEFAULT_RETRY_DELAY)
         state.has_repeated_delays |= len(attempts) > 1
         return True
 

@@ -1,10 +1,15 @@
 """Updates the keys and addresses outside `${ref...}` in configurations, flows and flow tests when `mv` renames one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from kbc_iac.engine.edit.project_in_memory import part_key
+from kbc_iac.engine.move.expanded_files import SeenFile
 from kbc_iac.engine.move.kind_renamer import Renamer
-from kbc_iac.model.address import MODULE
+from kbc_iac.kinds.configuration.flow_test_renamer import FlowTestRenamer
+from kbc_iac.kinds.configuration.load.flow_step_ids import STEPS
+from kbc_iac.kinds.configuration.load.flow_tasks import generated_name
+from kbc_iac.kinds.configuration.step_renamer import rename_step_in
+from kbc_iac.model.address import MODULE, Address
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, map_leaves, objects_in, with_value
 
@@ -14,9 +19,17 @@ _KEBOOLA_JSON = ("configuration", "configData", "task", "values", "inputs")
 
 
 class ConfigRenamer(Renamer):
-    part_groups = ("rows", "schedules", "sets")
+    part_groups = ("rows", "schedules", "sets", *STEPS)
+    step_groups = STEPS
 
     def defaults_from_key(self, data: JsonObject) -> JsonObject:
+        is_task = self.old.parent.key == "tasks"
+        if (
+            is_task
+            and data.get("generate_task_names")
+            and _runs_stored_job(_tasks(data).get(self.old.key, {}))
+        ):
+            return {}
         prefix = f"{data.get('name')}: " if self.old.parent.key == "schedules" else ""
         return {"name": prefix + self.old.key} if self.old.is_part else {}
 
@@ -24,10 +37,21 @@ class ConfigRenamer(Renamer):
         if dig(data, "kind") not in ("config", "flow", MODULE, None):  # a flow test has no `kind`
             return data
         # An override of a task may leave `run` out, so it is looked up by the task's key.
-        phases = (phase for _, phase in objects_in(dig(data, "phases")))
-        tasks = (task for phase in phases for _, task in objects_in(phase.get("tasks")))
-        edited: JsonObject = self._rename_in(data, {part_key(task): str(task.get("run")) for task in tasks})
+        runs = {key: str(task.get("run")) for key, task in _tasks(data).items()}
+        edited: JsonObject = self._rename_in(data, runs)
         return edited
+
+    def rename_part(self, fields: JsonObject) -> JsonObject:
+        match self.old.parent.key:
+            case "phases" | "tasks" as group:
+                return rename_step_in(fields, group, self.old.key, self.new.key)
+        return super().rename_part(fields)
+
+    @staticmethod
+    def rename_in_test(
+        data: JsonObject, module: str | None, files: Sequence[SeenFile], pairs: Mapping[Address, Address]
+    ) -> JsonObject:
+        return FlowTestRenamer(files, pairs).suite(data, module)
 
     def rename_in_owner(self, owner: JsonObject) -> JsonObject:
         if self.old.parent.key != "rows":
@@ -69,3 +93,15 @@ class ConfigRenamer(Renamer):
             return self.new.key if normalize_accents(str(key)) == self.old.key else key
 
         return {**fields, name: map_leaves(fields[name], rename)} if name and name in fields else fields
+
+
+def _tasks(flow: JsonObject) -> dict[str, JsonObject]:
+    phases = (phase for _, phase in objects_in(dig(flow, "phases")))
+    return {part_key(task): task for phase in phases for _, task in objects_in(phase.get("tasks"))}
+
+
+def _runs_stored_job(task: JsonObject) -> bool:
+    """Whether `generate_task_names` names a task after what it runs, and not after its key."""
+    run = str(task.get("run", ""))
+    is_stored = "/" in run or run.startswith(("config.", "flow.")) or (bool(run) and "configId" in task)
+    return is_stored or generated_name(task.get("task") or {}) is not None

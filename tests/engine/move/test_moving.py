@@ -93,7 +93,7 @@ def test_the_command_that_a_plan_prints_for_a_renamed_row_works(shop, key):
         ("config.db", "config.a/b", "cannot be a key"),
         ("config.db", "config.DB", "is taken"),
         ("config.db", "config.nul", "not allowed on Windows"),
-        ("flow.nightly.phases.build", "flow.nightly.phases.make", "not an address that can be renamed"),
+        ("flow.nightly.triggers.a", "flow.nightly.triggers.b", "not an address that can be renamed"),
         ("config.db.rows.nothing", "config.db.rows.other", "no file defines"),
     ],
 )
