@@ -7,7 +7,7 @@ from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.json_values import Json, JsonObject
 from kbc_iac.syntax.read.document import Document, parse_document
 from kbc_iac.syntax.read.value_positions import Node
-from kbc_iac.syntax.scalars import double_quoted
+from kbc_iac.syntax.scalars import double_quoted, single_quoted
 from kbc_iac.syntax.write import dump_yaml
 from kbc_iac.syntax.write.rearrange_entries import Edit, FileText
 from kbc_iac.syntax.write.rewrite import rewrite
@@ -49,8 +49,11 @@ def _new_names(node: Node, wanted: JsonObject) -> dict[str, str]:
 
 
 def _changed_words(text: FileText, node: Node, value: str) -> list[Edit]:
-    """Finds the words of a text one after another. With escapes in it that fails, and `rewrite` does the work."""
-    old_words, new_words = node.text.split(), value.split()
+    """Finds the words of a text one after another. If one is spelt unusually, that fails, and `rewrite` does the work."""
+    quote = {'"': double_quoted, "'": single_quoted}.get(node.style)
+    old_words, new_words = (
+        [quote(word)[1:-1] if quote else word for word in side.split()] for side in (node.text, value)
+    )
     if len(old_words) != len(new_words) or node.anchor or node.tag:
         return []
     edits, at = [], text.next_line(node.start) if node.style in ("|", ">") else node.start

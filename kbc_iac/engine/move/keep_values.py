@@ -6,7 +6,7 @@ from functools import partial
 from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.move.expanded_files import Part, SeenFile
 from kbc_iac.engine.move.find_renames import KeyChange
-from kbc_iac.engine.move.kind_renamer import with_field
+from kbc_iac.engine.move.out_of_module import out_of_module
 from kbc_iac.engine.move.renames import RenamerTypes, Renames
 from kbc_iac.flows.expressions.syntax_errors import QUOTED_TEXT
 from kbc_iac.model.address import MODULE, Address
@@ -16,6 +16,7 @@ from kbc_iac.syntax.printable_text import as_json
 from kbc_iac.templates.find_placeholders import EACH_KEY, placeholders_in, with_key_in_secret
 from kbc_iac.templates.for_each import each_value
 from kbc_iac.templates.instance import key_for_ids
+from kbc_iac.templates.overrides import OverrideMerger
 from kbc_iac.templates.source_paths import ForEachItem
 
 WantedData = Mapping[tuple[str, str], JsonObject]  # by the environment and the file's new address
@@ -49,7 +50,9 @@ class ValueKeeper:
         renamed = {(file.scope.environment, str(file.address)): file for file in after}
         places = {(file.scope.environment, self._renames.renamed(file.address)): file for file in before}
         return {
-            at: self._wanted(old, renamed[at]) for at, old in places.items() if old.copies and at in renamed
+            at: self._wanted(old, renamed[at])
+            for at, old in places.items()
+            if at in renamed and (old.copies or old.report.source_map.has_instance_values)
         }
 
     def _id(self, part: Part) -> str | None:
@@ -72,14 +75,15 @@ class ValueKeeper:
         )
         meant = self._renames.in_own_parts(renames.in_addresses(meant), old)
 
+        of_instances: set[str] = set()
+
         def keep(text: str, path: JsonPath) -> Json:
             value = dig(meant, *path)
             if value is None or value == _fill(new, old, text, path):
                 return text
-            instance = old.report.instance  # the value goes into its file, where there is no ${module.key}
-            return (
-                value.replace("${module.key}", instance.key) if instance and isinstance(value, str) else value
-            )
+            if new.report.instance_file(path):
+                of_instances.add(str(value))
+            return value
 
         def keep_name(name: str, path: JsonPath) -> str:
             was = str(_fill(old, new, name, path))
@@ -87,9 +91,12 @@ class ValueKeeper:
 
         data: JsonObject = _map_texts(new.data, keep, keep_name)
         for part in (part for part in old.parts if part.address in self._new_keys):
-            for name, value in reversed(self.defaults(part).items()):
+            for name, value in self.defaults(part).items():
                 if isinstance(fields := dig(data, *part.path), dict):
-                    data = with_value(data, part.path, with_field(fields, name, value))
+                    data = with_value(data, part.path, {**fields, name: value})
+        if new.made_by and data != new.data:  # the override will be in the instance's file
+            merger = OverrideMerger(new.report.layout)
+            data = merger.apply(new.data, out_of_module(merger.between(new.data, data), new, of_instances))
         return data
 
 

@@ -25,6 +25,7 @@ from kbc_iac.engine.move.write_overrides import write_overrides
 from kbc_iac.model.address import Address
 from kbc_iac.model.diagnostics import KbcIacError, Place, did_you_mean, fatal
 from kbc_iac.model.json_values import Json, dig, with_value
+from kbc_iac.syntax.printable_text import short_list
 from kbc_iac.syntax.read.document import Document
 from kbc_iac.syntax.write.rewrite import rewrite
 
@@ -89,11 +90,14 @@ class KeyMove:
 
     def _unknown(self, old: Address, new: Address) -> KbcIacError:
         owners = [file for file in self.files if old.root in (file.address, file.file_address)]
-        if owners and not any("phases" in file.data for file in owners):
+        is_step = old.is_part and old.parent.key in self._types[old.kind].step_groups
+        if is_step and owners and not any("phases" in file.data for file in owners):
             hint = "only `phases` in a `kind: flow` file have keys; in Keboola's JSON, an id is all there is"
         else:
             known = [part.address for file in owners or self.files for part in file.parts]
-            hint = did_you_mean(old, known, "give the address that it has now, or had before you renamed it")
+            keys = list(dict.fromkeys(address.key for address in known if address.parent == old.parent))
+            otherwise = "give the address that it has now, or had before you renamed it"
+            hint = did_you_mean(old, known, f"the keys there are {short_list(keys)}" if keys else otherwise)
         return fatal("unknown-address", f"no file defines {old} or {new}", hint)
 
     def _check_is_free(self, change: KeyChange) -> None:

@@ -53,7 +53,10 @@ def plan_move(kinds: Kinds, directory: Directory, old_address: str, new_address:
 def _is_copy(directory: Directory, old: Address, new: Address) -> bool:
     """Whether a `for_each` gives the key. After a rename by hand, only the new address can tell."""
     files = expand_everywhere(directory)
-    return any(map(is_from_for_each, parts_at(files, old) or parts_at(files, new)))
+    if found := parts_at(files, old) or parts_at(files, new):
+        return any(map(is_from_for_each, found))
+    siblings = [part for file in files for part in file.parts if part.address.parent == old.parent]
+    return bool(siblings) and all(map(is_from_for_each, siblings))
 
 
 class _Move:

@@ -68,7 +68,7 @@ def _write(files: list[SeenFile], wanted: WantedData, placing: _Placing) -> dict
             needs.setdefault(slot, []).append({} if then in (now, None) else merger.between(now, then))
     edited: dict[Document, Json] = {}
     for slot, overrides in needs.items():
-        if shared := _shared_by_most(overrides):
+        if shared := _identity_first(_shared_by_most(overrides)):
             document, path = slot
             data = edited.get(document, document.data)
             edited[document] = with_entry(data, path, _combined(dig(data, *path), shared, mergers[slot], ""))
@@ -84,6 +84,16 @@ def _shared_by_most(overrides: list[JsonObject]) -> JsonObject:
         for name, value in override.items()
         if 2 * votes[name, serialized(value)] > len(overrides)
     }
+
+
+def _identity_first(override: Json) -> Json:
+    """Puts `key`, `id` and `name` before the other fields, where a reader looks for them."""
+    if isinstance(override, list):
+        return list(map(_identity_first, override))
+    if not isinstance(override, dict):
+        return override
+    names = [*(name for name in ("key", "id", "name") if name in override), *override]
+    return {name: _identity_first(override[name]) for name in dict.fromkeys(names)}
 
 
 def _combined(first: Json, second: Json, merger: OverrideMerger, name: str) -> Json:

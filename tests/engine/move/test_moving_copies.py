@@ -287,9 +287,27 @@ def test_a_key_in_an_input_leaves_the_module_as_it_is(modular, move):
     assert list(move(modular, "config.site-eu-db.rows.orders", "sales")) == ["site.yaml"]
 
 
+def test_a_kept_value_still_follows_the_inputs_addresses_and_files_of_its_module(modular, move):
+    inputs = 'inputs = { host = { type = "string" }, port = { type = "number", default = 1 },'
+    modular.edit("m/kbc-iac.module.toml", "inputs = {", inputs)
+    modular.edit("kbc-iac.toml", "[variables]", '[variables]\ndb_host = "example.com"')
+    for file in ("shop.yaml", "site.yaml"):
+        modular.edit(file, "inputs: {", 'inputs: {host: "${var.db_host}", ')
+    modular.edit(
+        "m/db.yaml", "of ${module.key}", "${var.host}:${var.port} ${ref.config.db.id} ${file.${each.key}.txt}"
+    )
+    modular.write({"m/orders.txt": "all"})
+    move(modular, "config.shop-db.rows.orders", "sales")
+    assert "orders ${var.db_host}:1 ${ref.config.shop-db.id} ${file.m/orders.txt}" in modular.read(
+        "shop.yaml"
+    )
+
+
 def test_a_copy_of_an_instance_is_renamed_with_all_that_it_makes(modular, move):
     modular.edit("kbc-iac.toml", "project_id", 'ids = { "config.site-eu-db" = "5" }\nproject_id')
+    modular.edit("site.yaml", "inputs:", 'resources: {config.db: {description: "In ${each.key}"}}\ninputs:')
     move(modular, "module.site-eu", "site-west")
+    assert "description: In eu" in modular.read("site.yaml")
     assert "key: site-eu" in modular.read("site.yaml")
     assert "${ref.module.site-west.id} ${ref.config.site-west-db.id}" in modular.read("x.yaml")
 
@@ -316,6 +334,7 @@ def test_a_key_in_code_stops_it_at_that_line(fleet, refusal, move):
     [
         ("config.api-eu", "api-us", None, "config.api-us exists already"),
         ("config.api-eu", "report", None, "an address like config.api-KEY"),
+        ("config.db.rows.nothing-like-it", "a", None, "no file defines config.db.rows.nothing-like-it"),
         ("config.api", "web", None, "rename one copy, as config.api-KEY"),
         (
             "config.db.rows.orders",

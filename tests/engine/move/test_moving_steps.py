@@ -179,6 +179,18 @@ def test_a_legacy_flow_keeps_its_numbers(world, move):
         assert text in world.read("weekly.yaml")
 
 
+def test_line_breaks_in_quotes_and_a_merged_mapping_stay(nightly, move):
+    expression = """from: "task(\\"@\\",\n          'job.duration')"}"""
+    nightly.edit("nightly.yaml", 'from: task("load").job.duration}', expression.replace("@", "load"))
+    nightly.edit("nightly.test.yaml", "given:", "given: &usual")
+    again = "  - {name: Again, given: {<<: *usual}, expect: {status: success}}\n"
+    nightly.write({"nightly.test.yaml": nightly.read("nightly.test.yaml") + again})
+    move(nightly, "flow.nightly.tasks.load", "orders")
+    assert expression.replace("@", "orders") in nightly.read("nightly.yaml")
+    assert again in nightly.read("nightly.test.yaml")
+    nightly.run("test").expect(0, "2 passed")
+
+
 def test_a_json_file(world, move):
     phases = [
         {
