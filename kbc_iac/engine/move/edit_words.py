@@ -49,7 +49,7 @@ def _new_names(node: Node, wanted: JsonObject) -> dict[str, str]:
 
 
 def _changed_words(text: FileText, node: Node, value: str) -> list[Edit]:
-    """Finds the words of a text one after another. If one is spelt unusually, that fails, and `rewrite` does the work."""
+    """Finds the words of a text in turn. If one has an unusual escape, the text is left to `rewrite`."""
     quote = {'"': double_quoted, "'": single_quoted}.get(node.style)
     old_words, new_words = (
         [quote(word)[1:-1] if quote else word for word in side.split()] for side in (node.text, value)
