@@ -19,7 +19,7 @@ from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, fatal
 
 def pull(project: Project, options: PullOptions) -> Pulled:
     workspace, environment = project.workspace, project.environment.name
-    directory = _directory(workspace, environment)
+    directory = workspace.in_memory(environment)
     owner = directory.desired.owner  # compiles the files, so that a mistake in them is reported first
     with connect(project) as session:
         fetcher = ProjectFetcher(KINDS, session, owner, project.pulled, confirming=())
@@ -32,7 +32,7 @@ def pull(project: Project, options: PullOptions) -> Pulled:
 
 
 def move(workspace: Workspace, old: str, new: str) -> Moved:
-    directory = _directory(workspace, next(iter(workspace.settings.environments)))
+    directory = workspace.in_memory()
     moved = plan_move(KINDS, directory, old, new)
     if directory.sources.tests:
         _check_tests_follow(directory, directory.with_texts(moved.texts), old)
@@ -64,9 +64,3 @@ def _mistakes_in_tests(directory: Directory) -> list[Diagnostic]:
         errors = [found for found in failure.diagnostics if found.severity == "error"]
         return Masker(desired.sensitive).diagnostics(errors)
     return []
-
-
-def _directory(workspace: Workspace, environment: str) -> Directory:
-    return Directory(
-        workspace.sources, workspace.settings, environment, workspace.overrides, workspace.environ
-    )

@@ -15,6 +15,7 @@ STAY_WARNINGS = frozenset(
         "left-unmanaged",
         "link-waiting",
         "live-plaintext",
+        "migrated-outside",  # drift, which must not hold up every other change
         "missing-table",
         "not-authorised",
         "starts-unauthorised",

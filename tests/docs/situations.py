@@ -74,6 +74,40 @@ def _dev_and_prod_were_built_in_the_ui():
     _build_in_the_ui("prod", 918273, "db.example.com")
 
 
+def _prod_has_a_legacy_flow():
+    Path("legacy-shop").mkdir()
+    os.chdir("legacy-shop")
+    settings = 'format = 1\nowner = "shop"\n[environments.prod]\nsandbox = true\n'
+    Path("kbc-iac.toml").write_text(settings, encoding="utf-8")
+    phases = [
+        {"id": 1, "name": "Extract", "dependsOn": []},
+        {"id": 2, "name": "Publish", "dependsOn": [1]},
+    ]
+    tasks = []
+    with _ui("prod") as ui:
+        for number, (name, phase) in enumerate([("Orders", 1), ("Ads", 1), ("Report", 2)], 11):
+            component, config_id = f"keboola.{'ex-http' if phase == 1 else 'wr-aws-s3'}", str(918200 + number)
+            ui.create(f"{component}/{config_id}", name=name)
+            job = {"componentId": component, "configId": config_id, "mode": "run"}
+            flags = {"continueOnFailure": name == "Ads", "enabled": True}
+            tasks.append({"id": number, "name": name, "phase": phase, "task": job, **flags})
+        body = {"phases": phases, "tasks": tasks}
+        ui.create("keboola.orchestrator/918273", name="Nightly", configuration=body)
+        timing = {"cronTab": "15 5 * * *", "timezone": "UTC", "state": "enabled"}
+        target = {"componentId": "keboola.orchestrator", "configurationId": "918273", "mode": "run"}
+        body = {"schedule": timing, "target": target}
+        ui.create("keboola.scheduler/918274", name="Nightly: daily", configuration=body)
+        ui.call("POST", "/schedules", {"configurationId": "918274"})
+
+
+def _the_legacy_flow_is_applied_afresh():
+    Path("afresh").mkdir()
+    os.chdir("afresh")
+    _prod_has_a_legacy_flow()
+    _run("pull")
+    _run("apply", "--auto-approve")
+
+
 def _a_repository_holds_the_shop():
     subprocess.run(["git", "init", "--quiet", "--initial-branch", "main", "repository"], check=True)
     os.chdir("repository")
@@ -114,6 +148,8 @@ def _a_wrong_port_is_applied():
 SITUATIONS = {
     "prod was built in the UI": _prod_was_built_in_the_ui,
     "dev and prod were built in the UI": _dev_and_prod_were_built_in_the_ui,
+    "prod has a legacy flow": _prod_has_a_legacy_flow,
+    "the legacy flow is applied afresh": _the_legacy_flow_is_applied_afresh,
     "a repository holds the shop": _a_repository_holds_the_shop,
     "the shop is applied": _the_shop_is_applied,
     "the agency is applied": _the_agency_is_applied,

@@ -45,7 +45,7 @@ def test_help_groups_the_commands_by_purpose():
         "Set up a project": "init pull new module schema sandbox",
         "Check the files, offline": "validate test explain graph lineage",
         "Plan and apply": "plan apply drift run history",
-        "Undo, rename and repair": "rollback mv forget unlock destroy",
+        "Undo, rename and repair": "rollback mv migrate forget unlock destroy",
     }
     assert len({re.match(r"  \w+ +", line).end() for lines in sections.values() for line in lines}) == 1
 

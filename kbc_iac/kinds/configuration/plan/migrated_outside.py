@@ -15,7 +15,6 @@ from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.plan import Difference
 from kbc_iac.model.refusal import Refusal
 
-_CODE = "migrated-outside"
 _CONVERTED = Difference("changed", ("component",), LEGACY_FLOW, FLOW)
 
 
@@ -42,15 +41,17 @@ class MigratedOutside:
             return decision
         reason = f"Keboola has migrated {self._name(flow)}, and this change is for the legacy flow."
         ways_out = (f"run {self._pull} to take Keboola's flow", "run `kbc-iac migrate` to write your own")
-        return replace(decision, refusal=Refusal(_CODE, reason, ways_out))
+        return replace(decision, refusal=Refusal("migrated-outside", reason, ways_out))
 
     def warnings(self) -> Iterator[Diagnostic]:
         for flow in sorted(set(self.held.values()) & self._desired.resources.keys()):
             resource = self._desired.resources[flow]
             message = f"Keboola has migrated {resource.address}: {other_form(flow)} now runs in its place"
             hint = f"run {self._pull} to turn the file into that flow; until then it is not managed"
-            if _CODE not in resource.allow:
-                yield warning(_CODE, message, hint, resource.place(("legacy",)) if resource.file else None)
+            if "migrated-outside" not in resource.allow:
+                yield warning(
+                    "migrated-outside", message, hint, resource.place(("legacy",)) if resource.file else None
+                )
 
     def _name(self, flow: ResourceKey) -> str:
         resource = self._desired.resources.get(flow)

@@ -137,6 +137,25 @@ def assert_all_convert(world, *flags):
         assert jobs.keys() == same.keys() if flags else jobs == same
 
 
+def write_tests(world):
+    """For each legacy flow that runs anything, a test of which jobs run if none fails. Returns how many."""
+    tests = {}
+    for key, flow in kbc_iac.load(world.directory, environ=world.environ).desired.resources.items():
+        if key.component == "keboola.orchestrator" and (
+            ran := run_legacy(flow.content.configuration, set())[0]
+        ):
+            expect = {
+                "status": "success",
+                "jobs": [name for name, task in flow.task_ids.items() if task in ran],
+            }
+            tests[f"{key.id}.test.yaml"] = {
+                "flow": flow.address,
+                "cases": [{"name": "all", "expect": expect}],
+            }
+    world.write(tests)
+    return len(tests)
+
+
 @pytest.mark.parametrize("file", corpus_cases("projects"))
 def test_every_legacy_flow_of_a_real_project_converts_applies_and_rolls_back(world, file):
     world.sandbox.load_snapshot(read_json(file))
@@ -147,9 +166,9 @@ def test_every_legacy_flow_of_a_real_project_converts_applies_and_rolls_back(wor
         configs = {key: (one["isDisabled"], one["configuration"]) for key, one in world.ui.configs().items()}
         return configs, {key: one["target"] for key, one in world.ui.schedules().items()}
 
-    before = state()
+    before, tests = state(), write_tests(world)
     assert_all_convert(world)
-    world.run("test").expect(0)
+    world.run("test").expect(0, f"{tests} passed" if tests else "")
     if world.steps():
         world.apply()
         world.assert_settled()
