@@ -40,9 +40,8 @@ def _first_change(old: Resource, new: Resource | None) -> JsonPath:
         return ()
     now = new.content.document()
     changed = (path for path, value in leaves(old.content.document()) if dig(now, *path) != value)
-    return min(
-        changed, key=lambda path: path[-1] == "id", default=()
-    )  # an id only follows from another value
+    # An id only follows from another value.
+    return min(changed, key=lambda path: path[-1] == "id", default=())
 
 
 def already_exists(new: Address) -> KbcIacError:

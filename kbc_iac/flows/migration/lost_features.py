@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 from kbc_iac.flows.flow_graph import Flow
 from kbc_iac.flows.migration.same_terms import ORDINARY_BEHAVIOR
-from kbc_iac.model.json_values import Json, dig
-
-VALUE_FIELDS = ("variableValuesId", "variableValuesData")
+from kbc_iac.flows.simulator.run_values import value_fields
+from kbc_iac.model.json_values import dig
 
 
 def lost_features(legacy: Flow) -> Iterator[str]:
     """Yields each, with what the nearest form does instead."""
-    if gives_values(legacy.body):
+    if value_fields(legacy.body):
         yield "it has values for the whole run; each task would get a copy, which a caller cannot replace"
     if dig(legacy.body, "variables_id"):
         yield "it has variables of its own, and Keboola has not said that those reach a conditional flow's jobs"
@@ -30,8 +29,3 @@ def lost_features(legacy: Flow) -> Iterator[str]:
             yield f"{name} names no configuration, and would get an empty `configData`"
         if task.spec.get("retry") is not None:
             yield f"{name} has a `retry`, which would begin to take effect"
-
-
-def gives_values(holder: Json) -> bool:
-    """Whether a task, or the root of a flow's body, names values for variables."""
-    return bool(dig(holder, "variableValuesId") or dig(holder, "variableValuesData", "values"))

@@ -7,7 +7,7 @@ from kbc_iac.flows.prepare_job import Configs, id_at, stored_values
 from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.model.json_values import Json, JsonObject, dig
 
-_FIELDS = ("variableValuesId", "variableValuesData")
+VALUE_FIELDS = ("variableValuesId", "variableValuesData")
 
 
 class RunValues(NamedTuple):
@@ -18,17 +18,17 @@ class RunValues(NamedTuple):
         """Returns a task's settings with these values in place of its own."""
         if not self.fields:
             return task
-        return {key: value for key, value in task.items() if key not in _FIELDS} | self.fields
+        return {key: value for key, value in task.items() if key not in VALUE_FIELDS} | self.fields
 
     def passed_down(self, task: JsonObject) -> "RunValues":
         """Returns what a task gives to the flow that it runs."""
-        fields = _value_fields(self.laid_over(task))
+        fields = value_fields(self.laid_over(task))
         return RunValues(fields, self.assumptions | ({Assumption.NESTED_VALUES} if fields else set()))
 
 
 def values_of_run(flow: Flow, configs: Configs, given: RunValues | None) -> RunValues:
     """Works out a run's values from those that it is given. With None, it has none at all."""
-    stored = _value_fields(flow.body)
+    stored = value_fields(flow.body)
     if given is None:
         return RunValues({}, frozenset({Assumption.ROOT_VALUES_LEFT_OUT} if stored else ()))
     fields, assumed = given.fields or stored, set(given.assumptions)
@@ -43,7 +43,9 @@ def values_of_run(flow: Flow, configs: Configs, given: RunValues | None) -> RunV
     return RunValues(fields, frozenset(assumed))
 
 
-def _value_fields(holder: Json) -> JsonObject:
+def value_fields(holder: Json) -> JsonObject:
     """Picks the fields that give values. Real flows also have them as null, or with an empty list."""
     is_set = id_at(holder, "variableValuesId"), dig(holder, "variableValuesData", "values")
-    return {field: holder[field] for field, has_values in zip(_FIELDS, is_set, strict=True) if has_values}
+    return {
+        field: holder[field] for field, has_values in zip(VALUE_FIELDS, is_set, strict=True) if has_values
+    }

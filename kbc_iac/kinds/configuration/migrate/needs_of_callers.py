@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.flows.migration.compare_runs import tolerated_jobs
-from kbc_iac.flows.migration.lost_features import gives_values
+from kbc_iac.flows.simulator.run_values import value_fields
 from kbc_iac.kinds.configuration.migrate.legacy_files import LegacyFlow, flow_of
 from kbc_iac.kinds.configuration.migrate.new_steps import is_phase_filter
 from kbc_iac.kinds.configuration.migrate.repoint_callers import calls_in
@@ -42,7 +42,7 @@ class Callers:
             if link.purpose != "task":
                 continue
             flow, task = flow_of(parent), dig(parent.content.document(), *link.path[:3])
-            if gives_values(task["task"]) or (flow.legacy and gives_values(flow.body)):
+            if value_fields(task["task"]) or (flow.legacy and value_fields(flow.body)):
                 self._passing_values.setdefault(link.target, {})[parent.address] = None
             reads_job = any(
                 node.tree.get("task") in (str(task.get("id")), "*")

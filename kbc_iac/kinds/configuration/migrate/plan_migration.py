@@ -1,10 +1,11 @@
 """Decides which legacy flows `migrate` rewrites, and what it has to say about each. Nothing is written."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.engine.edit.project_in_memory import Directory
+from kbc_iac.engine.move.outcome import compile_everywhere
 from kbc_iac.flows.migration.compare_runs import Compared, compare_runs
 from kbc_iac.flows.migration.lost_features import lost_features
 from kbc_iac.flows.simulator.assumptions import Assumption
@@ -42,7 +43,7 @@ class Migrated:
 
 
 def plan_migration(directory: Directory, address: str | None, *, accept_changes: bool) -> Migrated:
-    environments = [replace(directory, environment_name=name) for name in directory.settings.environments]
+    environments = compile_everywhere(directory)
     result, files = (
         Migrated(Masker({there.environment_name: dict(there.desired.sensitive) for there in environments})),
         [],

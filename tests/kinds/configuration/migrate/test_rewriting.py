@@ -509,3 +509,22 @@ def test_a_sensitive_value_stays_out_of_the_report(world):
     world.settings('sensitive = ["client"]\n[variables]\nclient = "acme-corporation"')
     run = migrate(world, phase("p", [task("a?", key="${var.client}")])).expect(0, "it ends as success")
     assert "acme-corporation" not in run.text + world.read("f.yaml")
+
+
+def test_two_phases_may_have_one_key_in_different_environments(world):
+    with_dev(world)
+    first = [phase("p", "a?", environments=["prod"]), phase("p", "b", environments=["dev"])]
+    migrate(world, *first, phase("q", "c"), phase("r", "d", "p", "q")).expect(0, KEPT)
+    assert shape(world) == ["p(a c) if r to None", "r(d)"]
+    assert shape(world, env="dev") == ["p(b c) to r", "r(d)"]
+
+
+def test_values_that_an_override_gives_to_the_run_are_never_dropped(world):
+    overrides = {"prod": {"configuration": {"variableValuesData": VALUES}}}
+    run = migrate(world, phase("p", "a"), overrides=overrides, flags=["--accept-changes"])
+    assert_refused(world, run, 'the task "a" would change in prod')
+
+
+def test_a_subscription_to_warnings_that_comes_from_a_variable_is_not_left_to_fall_silent(world):
+    world.settings('[variables]\nalerts = [{ event = "job-succeeded-with-warning", to = "a@example.com" }]')
+    assert_refused(world, migrate(world, phase("p", "a?"), notifications="${var.alerts}"), "`notifications`")
