@@ -100,6 +100,7 @@ def _report(pulled: "Pulled", environment: str, branch: str | None, as_variables
         yield "Commit kbc-iac.pulled too: until the first apply, it tells your edits from those made in Keboola."
     if pulled.reaches:
         yield f"The files are shared, so this also reaches {', '.join(pulled.reaches)} with the next apply there."
+    if pulled.reaches and pulled.can_be_kept_here:
         yield f"To keep it to {environment}, undo these edits and pull with --as-override."
     if pulled.unmanaged:
         yield f"Not managed here: {pulled.unmanaged} more in Keboola. A pull with --new imports them."

@@ -11,6 +11,8 @@ from kbc_iac.model.json_values import Json, JsonObject, dig, digest
 from kbc_iac.model.last_applied_record import AnyStored, Frozen, Record, Stored, parse_stored
 
 RUN_ROW = "run-"
+# Only a run with a `migrate` has this format. A release that knows none would roll it back to a disabled flow.
+MIGRATION_FORMAT = 2
 KEPT_ROW = "keep-"  # these rows are never pruned
 
 Action: TypeAlias = Literal["create", "restore", "update", "migrate", "delete", "adopt", "record", "release"]
@@ -77,6 +79,8 @@ class Run(Stored):
     saved_plan: str | None = None  # the checksum of the saved plan that it applies
     finished: bool = False
     entries: tuple[Annotated[SerializeAsAny[JournalEntry], BeforeValidator(_as_entry_of_its_kind)], ...]
+
+    newest_format: ClassVar[int] = MIGRATION_FORMAT
 
     @property
     def moment(self) -> tuple[str, str]:

@@ -1,6 +1,6 @@
 """The record of the last apply, kept in each resource's metadata, not a state file. Later releases must read it."""
 
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -22,6 +22,8 @@ class Stored(Frozen):
     """Anything that we keep in Keboola as JSON text."""
 
     format: int = RECORD_FORMAT
+
+    newest_format: ClassVar[int] = RECORD_FORMAT
 
 
 class _FormatOnly(Frozen):
@@ -58,13 +60,12 @@ def parse_stored(model: type[AnyStored], text: Json, context: object = None) -> 
     """Parses JSON that kbc-iac stored in Keboola. Returns None if it is damaged. Raises if a newer release wrote it."""
     try:
         written_as = _FormatOnly.model_validate_json(text).format
-        if written_as <= RECORD_FORMAT:
+        if written_as <= model.newest_format:
             return model.model_validate_json(text, context=context)
     except ValidationError:
         return None
-    message = (
-        f"this project holds kbc-iac's records in format {written_as}, and this release reads {RECORD_FORMAT}"
-    )
+    message = f"this project holds kbc-iac's records in format {written_as}"
+    message += f", and this release reads {model.newest_format}"
     raise fatal("newer-format", message, "upgrade kbc-iac")
 
 

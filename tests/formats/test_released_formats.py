@@ -40,3 +40,14 @@ def test_the_journal_rolls_back(run):
     run("rollback", "--auto-approve")
 
     assert pending(run, "--var", "limit=0") == []
+
+
+@pytest.mark.parametrize("run", [Path(__file__).parent / "migration"], indirect=True)
+def test_a_journal_with_migrations_opens(run):
+    """Keboola converted flow.theirs, and one apply then took that over and migrated flow.ours."""
+    assert pending(run) == []
+    changes = run("history", "--format", "json").json["runs"][0]["changes"]
+    assert [one["address"] for one in changes if one["action"] == "migrate"] == [
+        *("flow.ours", "flow.theirs", "flow.theirs.schedules.daily")
+    ]
+    run("rollback", "--auto-approve").expect(0, "flow.ours will be migrated: a legacy flow again")

@@ -12,8 +12,9 @@ from kbc_iac.engine.kind import Kind, Kinds
 from kbc_iac.engine.plan.destroy import command_of
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error
-from kbc_iac.model.journal import RUN_ROW, JournalEntry, Run, row_body, runs_in
+from kbc_iac.model.journal import MIGRATION_FORMAT, RUN_ROW, JournalEntry, Run, row_body, runs_in
 from kbc_iac.model.json_values import Json
+from kbc_iac.model.last_applied_record import RECORD_FORMAT
 from kbc_iac.model.plan import BOOKKEEPING, Change, Plan
 
 RUNS_KEPT = 20  # for each owner
@@ -27,6 +28,7 @@ def run_of(kinds: Kinds, plan: Plan, number: int, **origin: Any) -> Run:
     planned = (change for change in plan.changes if change.action not in BOOKKEEPING)
     changes = (half for change in planned for half in kinds[change.key.kind].writer.split(change))
     return Run(
+        format=MIGRATION_FORMAT if any(change.replaces for change in plan.changes) else RECORD_FORMAT,
         number=number,
         owner=plan.desired.owner,
         at=datetime.now(UTC).isoformat(timespec="seconds"),

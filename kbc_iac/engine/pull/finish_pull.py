@@ -38,6 +38,7 @@ class Pulled:
     allowed: Mapping[str, Sequence[str]]  # the codes that were added to `allow`, by address
     skipped: Sequence[str]
     reaches: Sequence[str]  # the other environments that change too
+    can_be_kept_here: bool  # whether --as-override could have spared them
     unmanaged: int  # how many more `--new` would import
     notes: PullNotes  # for kbc-iac.pulled
     diagnostics: tuple[Diagnostic, ...]
@@ -85,6 +86,7 @@ def finish_pull(start: Start, attempt: Attempt, after: Directory, texts: dict[st
         reaches=list(changed_environments(start.on_disk if rewritten else before, after))
         if may_reach_others
         else (),
+        can_be_kept_here=not rewritten,
         unmanaged=state.unmanaged,
         notes=dict(_notes(state, after)),
         diagnostics=in_order(masker.diagnostics([*state.problems, *_warnings(attempt, after)])),

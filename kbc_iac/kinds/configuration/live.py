@@ -92,6 +92,7 @@ class ConfigIntent(Intent[Config]):
     undoing: ConfigEntry | None = None
     registration: Literal["required", "optional"] | None = None  # whether to update the Scheduler's copy
     unread: frozenset[str] = frozenset()  # the services that the plan could not read, such as "triggers"
+    in_place_of: str = ""  # as in its resource
     # The rest is for a `migrate`.
     replaces: LiveConfig | None = None
     arrives_by: Action = "update"  # what it takes to write the new resource: a create, a restore or an update

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import compress
 
 from kbc_iac.compare.equality import canonical, parse_number
 from kbc_iac.compare.ignored_paths import without_ignored
-from kbc_iac.model.component_ids import FLOW, FLOWS, SHARED_CODE, is_python
+from kbc_iac.flows.migration.same_terms import in_conditional_terms
+from kbc_iac.model.component_ids import FLOW, FLOWS, LEGACY_FLOW, SHARED_CODE, is_python
 from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, dig, digest, leaves
@@ -54,6 +56,12 @@ def indentation(config: Config, ignore: Sequence[Pointer]) -> list[tuple[JsonPat
         and isinstance(text, str)
         and (indent := text.removesuffix(text.lstrip()))
     ]
+
+
+def in_same_terms(flow: Config) -> Config:
+    """Makes a legacy flow comparable with its conditional form. Any other configuration stays as it is."""
+    is_legacy = flow.key.component == LEGACY_FLOW
+    return replace(flow, configuration=in_conditional_terms(flow.configuration)) if is_legacy else flow
 
 
 def has_python(config: Config) -> bool:

@@ -1,7 +1,7 @@
 """The fields that configurations add to a record and a journal entry. Every later release must be able to read them."""
 
 from collections.abc import Iterable, Iterator
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from pydantic import Field
 
@@ -12,7 +12,9 @@ from kbc_iac.model.configuration import Config
 from kbc_iac.model.journal import JournalEntry, Run
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.last_applied_record import Frozen, Record
-from kbc_iac.model.plan import Intent
+
+if TYPE_CHECKING:
+    from kbc_iac.kinds.configuration.live import ConfigIntent
 
 FOLDER_KEY = "KBC.configuration.folderName"
 
@@ -61,15 +63,19 @@ def config_entries(runs: Iterable[Run]) -> Iterator[ConfigEntry]:
     return (entry for run in runs for entry in run.entries if isinstance(entry, ConfigEntry))
 
 
-def record_of(address: str, intent: Intent, written: Config, version: int, branch: str) -> ConfigRecord:
+def record_of(
+    address: str, intent: "ConfigIntent", written: Config, version: int, branch: str
+) -> ConfigRecord:
     """Builds the last-applied record. Pass what was sent, not what was read back, so a concurrent edit is drift."""
     fields = record_fields(address, intent, written, branch) | unversioned_fields(written)
     fields["in_place_of"] = original_schedule(intent)
     return ConfigRecord(**fields, version=version, fingerprint=fingerprint(written, intent.ignore))
 
 
-def original_schedule(intent: Intent) -> str:
+def original_schedule(intent: "ConfigIntent") -> str:
     """If a change is to Keboola's copy of a schedule, returns the id of the schedule whose place that has taken."""
+    if intent.in_place_of:
+        return intent.in_place_of
     if intent.replaces and intent.replaces.content.key.component == SCHEDULER:
         return intent.replaces.content.key.id
     return intent.record.in_place_of if isinstance(intent.record, ConfigRecord) else ""

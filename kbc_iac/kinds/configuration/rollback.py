@@ -12,6 +12,7 @@ from kbc_iac.kinds.configuration.fetch.cross_check_listings import disagreement
 from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
 from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
 from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS, fingerprint
+from kbc_iac.kinds.configuration.plan.find_migrations import is_half_migrated
 from kbc_iac.kinds.configuration.record_fields import ConfigEntry
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.component_ids import LEGACY_FLOW, other_form
@@ -25,12 +26,16 @@ def undo(session: Session, owner: str, live: LiveConfigs, entries: Sequence[Conf
     with ThreadPoolExecutor(READERS) as pool:
         looked_up = list(pool.map(partial(_look_up, live, VersionHistory(session, owner)), entries))
     resources, current, warnings = {}, dict(live.resources), list[Diagnostic]()
+    staying = {entry.key for entry in entries if not entry.adds}
     for entry, (earlier, existing) in zip(entries, looked_up, strict=True):
         if existing:
             current[entry.key] = existing
         if earlier and not entry.adds:
-            resources[entry.key] = _resource(entry, earlier, live)
-            warnings += _rollback_limits(entry, live)
+            # If the conditional flow stays, it is Keboola's, and has copies of the triggers.
+            is_superseded = _was_migrated(entry.key, live) and other_form(entry.key) in staying
+            wanted = entry.model_copy(update={"triggers": ()}) if is_superseded else entry
+            resources[entry.key] = _resource(wanted, earlier, live)
+            warnings += _rollback_limits(wanted, live)
         elif not entry.adds and _was_migrated(entry.key, live):
             message = f"{entry.address} cannot go back: the legacy flow {entry.key} or its history is gone"
             warnings.append(
@@ -70,9 +75,8 @@ def _look_up(
 
 def _was_migrated(key: ResourceKey, live: LiveConfigs) -> bool:
     """Whether this is a legacy flow whose place an apply has given to a conditional flow."""
-    new = live.resources.get(other_form(key)) if key.component == LEGACY_FLOW else None
-    has_entry = any(entry.migration for entry in live.entries_for(key))
-    return has_entry and new is not None and bool(new.baseline or live.unfinished(new.content.key))
+    entries = live.entries_for(key) if key.component == LEGACY_FLOW else []
+    return bool(entries) and (entries[-1].migration == "from" or is_half_migrated(key, live))
 
 
 def _resource(entry: ConfigEntry, earlier: Config, live: LiveConfigs) -> ConfigResource:
@@ -91,10 +95,10 @@ def _rollback_limits(entry: ConfigEntry, live: LiveConfigs) -> Iterator[Diagnost
         message = f"{entry.address} can only come back as it was when it was deleted"
         yield warning("beyond-rollback", message, "revert the commits and apply to finish the job")
     triggers = live.services.triggers
-    owners = [entry.key, other_form(entry.key)] if entry.migration and not entry.disabled else [entry.key]
-    creates_trigger = triggers is not None and len(entry.triggers) > sum(
-        len(triggers.get(key, ())) for key in owners
-    )
+    gets_them_back = _was_migrated(entry.key, live) and other_form(entry.key) in live.resources
+    owners = [entry.key, other_form(entry.key)] if gets_them_back else [entry.key]
+    existing = [trigger for key in owners for trigger in (triggers or {}).get(key, ())]
+    creates_trigger = triggers is not None and len(entry.triggers) > len(existing)
     if creates_trigger and any("token_id" not in trigger for trigger in entry.triggers):
         message = f"a trigger of {entry.address} comes back running with this token, whichever it had before"
         yield warning("beyond-rollback", message, "to choose its token, give it a `token_id` in the file")

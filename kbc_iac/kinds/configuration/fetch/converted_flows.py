@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from kbc_iac.compare.three_way_merge import merge
 from kbc_iac.kinds.configuration.fetch.version_history import VersionHistory
 from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
-from kbc_iac.kinds.configuration.plan.find_migrations import is_superseded
+from kbc_iac.kinds.configuration.normal_form import comparable, in_same_terms
+from kbc_iac.kinds.configuration.plan.find_migrations import superseded_flows
 from kbc_iac.model.component_ids import other_form
+from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.live import AsPulled
+from kbc_iac.model.live import AsPulled, Baseline
 from kbc_iac.model.pull_notes import PullNote, attachment_digest
 
 
@@ -19,22 +22,34 @@ def with_converted_flows(live: LiveConfigs, history: VersionHistory) -> LiveConf
 
 
 def _converted_flows(live: LiveConfigs, history: VersionHistory) -> Iterator[LiveConfig]:
-    for key, old in live.resources.items():
-        if not is_superseded(key, live) or not (old.baseline or old.pulled):
+    for key in superseded_flows(live):
+        old, new, number = live.resources.get(key), live.resources[other_form(key)], 1
+        if not (old.baseline or old.pulled if old else live.entries_for(key)):
             continue
-        new = live.resources[other_form(key)]
-        number = 1
         if trashed_at := _trashed_by_rollback(new.content.key, live):
             # Keboola has made it over the one in the trash, so it may have that one's versions and metadata.
             new = replace(new, owner=None, record=None, baseline=None)
             number = trashed_at + 1 if new.version.number > trashed_at else 1
         is_known = new.owner or new.baseline or new.pulled
-        if not is_known and (
-            first := history.version(new.content.key, number, new.content.folder, disabled=False)
-        ):
-            note = PullNote(version=number, fingerprint="", attachments=_copied_from(old, new, live))
-            new = replace(new, pulled=AsPulled(note, history.since(new, number, first)))
+        first = (
+            None if is_known else history.version(new.content.key, number, new.content.folder, disabled=False)
+        )
+        if first:
+            note = PullNote(
+                version=number, fingerprint="", attachments=_copied_from(old or live.trash[key], new, live)
+            )
+            new = replace(new, pulled=AsPulled(note, _without_drift(history.since(new, number, first), old)))
         yield new
+
+
+def _without_drift(baseline: Baseline[Config], old: LiveConfig | None) -> Baseline[Config]:
+    """Takes out what was changed outside before the conversion, so that it is drift of the new flow too."""
+    if not (old and old.base and baseline.content):
+        return baseline
+    converted = replace(old.content, disabled=old.base.disabled, folder=old.base.folder)
+    undone = merge(*(comparable(in_same_terms(side)) for side in (converted, baseline.content, old.base)))
+    content = Config.from_document(baseline.content.key, undone.value)
+    return baseline if undone.conflicts else replace(baseline, content=content)
 
 
 def _trashed_by_rollback(key: ResourceKey, live: LiveConfigs) -> int | None:

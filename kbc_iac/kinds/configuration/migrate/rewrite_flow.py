@@ -51,7 +51,9 @@ class FlowRewriter:
         self._run_values = RunValues(value_fields(file.document.data.get("configuration")))
 
     def layer(self, written: JsonObject, *, is_override: bool) -> JsonObject:
-        data = _without(written, "legacy") | ({"component": FLOW} if "component" in written else {})
+        data: JsonObject = _without(written, "legacy") | (
+            {"component": FLOW} if "component" in written else {}
+        )
         if isinstance(body := data.get("configuration"), dict):
             data["configuration"] = body = _without_nulls(_without(body, *VALUE_FIELDS))
             if self._is_raw and not is_override:

@@ -1,25 +1,22 @@
 """Turns the decision about a new flow, or about Keboola's copy of a schedule, into one `migrate` from the old one."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kbc_iac.compare.equality import same
 from kbc_iac.compare.ignored_paths import keeping_ignored
 from kbc_iac.compare.three_way_merge import includes_changes
 from kbc_iac.engine.plan.decision import OutsideChange
-from kbc_iac.engine.plan.kind_rules import Refusals, Rules
-from kbc_iac.flows.migration.same_terms import in_conditional_terms, with_transition_ids_of
-from kbc_iac.kinds.configuration.links import links
+from kbc_iac.engine.plan.kind_rules import Rules
+from kbc_iac.flows.migration.same_terms import with_transition_ids_of
 from kbc_iac.kinds.configuration.live import ConfigDecision, ConfigIntent, Items, LiveConfig, LiveConfigs
+from kbc_iac.kinds.configuration.normal_form import in_same_terms
 from kbc_iac.model.component_ids import FLOW, LEGACY_FLOW, SCHEDULER
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.hinted_command import hinted_command
-from kbc_iac.model.json_values import dig
+from kbc_iac.model.journal import RUN_ROW, Run, standing_applies
 from kbc_iac.model.plan import Difference
 from kbc_iac.model.refusal import Refusal
-from kbc_iac.model.triggers_and_notifications import WARNING_EVENTS
-from kbc_iac.syntax.printable_text import short_list
+from kbc_iac.model.triggers_and_notifications import WARNING_EVENTS, sorted_by_id
 
 _FILES_WIN = "pass --overwrite-drift to make the files win"
 
@@ -68,24 +65,28 @@ class Migration:
 
     def _own_subscriptions(self) -> Items:
         """People's subscriptions would fall silent with the old flow. If Keboola has converted it, it copied them."""
-        old = self._old.content
-        if old.key.component != LEGACY_FLOW or old.disabled:
+        old, new = self._old.content, self._live.resources.get(self._key)
+        is_keboolas = self._key.component == FLOW and new is not None and new.baseline is None
+        if old.key.component == SCHEDULER or is_keboolas:
             return ()
-        listed = (self._live.services.notifications or {}).get(old.key, ())
-        declared = (*old.notifications, *self._resource.content.notifications)
-        return tuple(item for item in listed if item not in declared and item["event"] not in WARNING_EVENTS)
+        listed = self._live.services.notifications or {}
+        covered = (*old.notifications, *self._resource.content.notifications, *listed.get(self._key, ()))
+        own = (item for item in listed.get(old.key, ()) if item not in covered)
+        return tuple(item for item in own if item["event"] not in WARNING_EVENTS)
 
     def _drift_of_old_flow(self) -> OutsideChange | None:
         """Finds a change to the old flow that was made outside, and that the new one would lack."""
         old = self._old
-        if self._key.component == SCHEDULER or self._is_pulled:
+        if self._key.component == SCHEDULER or self._is_pulled or not (old.baseline or old.pulled):
             return None
         ignore = self._rules.ignored_paths(old.content.key)
         now = old.overwritten or old.content
         if old.base is None:
             return OutsideChange(now, now, old.outside_versions)
         if self._key.component == FLOW and self._key in self._live.resources:
-            now = replace(now, disabled=old.base.disabled)  # as every migration does
+            # Any migration disables it, and one that was begun or taken back has removed its triggers.
+            triggers = {trigger["id"]: trigger for trigger in (*old.base.triggers, *now.triggers)}
+            now = replace(now, disabled=old.base.disabled, triggers=sorted_by_id(triggers.values()))
         sides = (old.base, self._rules.to_apply(self._resource), now)
         base, files, edited = (self._rules.comparable(in_same_terms(side), ignore) for side in sides)
         is_kept = same(base, edited) or includes_changes(base, files, edited)
@@ -93,6 +94,10 @@ class Migration:
 
     def _refusal(self, drift_of_old: OutsideChange | None) -> Refusal | None:
         decision, new = self._decision, self._live.resources.get(self._key)
+        is_edited = new is not None and (decision.refusal or (decision.drift and decision.action != "update"))
+        if new and is_edited and (new.baseline or new.pulled) and self._key.component != LEGACY_FLOW:
+            reason = f"{self._key} has a change that was made outside, and that the file lacks."
+            return Refusal("conflict", reason, (f"run {self._command('pull')} to keep it", _FILES_WIN))
         if drift_of_old and self._key.component == FLOW:
             reason = "The legacy flow was changed outside, and the new flow would lack that change."
             again = f"put the legacy file back, run {self._command('pull')} and then `kbc-iac migrate` again"
@@ -103,21 +108,40 @@ class Migration:
         if new is None and decision.action is None:
             reason = "The legacy flow was deleted outside."
             return Refusal("missing-target", reason, ("pass --overwrite-drift to bring that back",))
-        if not (decision.refusal or (decision.drift and decision.action != "update")) or new is None:
-            return None
-        if new.baseline or new.pulled:
-            reason = f"{self._key} was changed outside since it was made, and the file lacks that change."
-            return Refusal("conflict", reason, (f"run {self._command('pull')} to keep it", _FILES_WIN))
+        if is_edited and self._key.component == LEGACY_FLOW:
+            reason = "The legacy flow was changed outside since the migration."
+            return Refusal("conflict", reason, ("pass --overwrite-drift to lose that change",))
         reason = f"{self._key} exists already, is not managed, and differs from the file."
-        return Refusal("id-taken", reason, ("delete that flow in Keboola", _FILES_WIN))
+        return Refusal("id-taken", reason, ("delete that flow in Keboola", _FILES_WIN)) if is_edited else None
 
     def _needs_rollback(self) -> Refusal:
         reason = "Its file is a legacy flow again, but the flow has been migrated here."
         forward = "run `kbc-iac migrate` to keep the conditional flow"
-        return Refusal("needs-rollback", reason, (f"run {self._command('rollback')} to go back", forward))
+        if not (run := self._run_to_undo()):
+            return Refusal("needs-rollback", f"{reason} `rollback` cannot undo that migration.", (forward,))
+        journal, back = self._live.journal, f"run {self._command('rollback')}"
+        if run is standing_applies(journal)[-1]:
+            back += " to go back"
+        elif earlier := journal[: journal.index(run)]:
+            command = self._command("rollback", "--to", f"{RUN_ROW}{earlier[-1].number}")
+            back = f"run {command} to undo that and every later apply"
+        else:
+            back += " until that apply is undone"
+        return Refusal("needs-rollback", reason, (back, forward))
 
-    def _command(self, name: str) -> str:
-        return hinted_command(self._rules.desired.environment, self._live.target, name)
+    def _run_to_undo(self) -> Run | None:
+        """Returns the apply that made the conditional flow, if the journal still has it and the old flow exists."""
+        runs = standing_applies(self._live.journal) if self._key in self._live.resources else []
+        new = self._old.content.key
+        making = (
+            run
+            for run in runs
+            if any(entry.key == new and entry.migration and entry.adds for entry in run.entries)
+        )
+        return next(making, None)
+
+    def _command(self, *words: str) -> str:
+        return hinted_command(self._rules.desired.environment, self._live.target, *words)
 
 
 def sides_of_migration(intent: ConfigIntent, old: Config) -> tuple[Config, Config]:
@@ -129,42 +153,3 @@ def sides_of_migration(intent: ConfigIntent, old: Config) -> tuple[Config, Confi
     body = with_transition_ids_of(wanted.configuration, new.configuration)
     moving = () if new.triggers else old.triggers
     return replace(new, configuration=body, triggers=(*new.triggers, *moving)), wanted
-
-
-def still_started(changes: Sequence[ConfigDecision], rules: Rules[Config], live: LiveConfigs) -> Refusals:
-    """Blocks a migration if a schedule or a flow would still start the old flow once it is gone."""
-    migrations = [change for change in changes if change.intent.replaces]
-    if not migrations:
-        return
-    after = {**live.contents(), **{change.key: change.intent.wanted for change in changes}}
-    leaving = {change.key: after.pop(rules.replaces[change.key]) for change in migrations}
-    users: dict[ResourceKey, set[str]] = {}
-    for config in filter(None, after.values()):
-        resource = rules.desired.resources.get(config.key)
-        name = resource.address if resource else f'{config.key} ("{config.name}", not managed here)'
-        for target in _started_by(config):
-            users.setdefault(target, set()).add(name)
-    pull = hinted_command(rules.desired.environment, live.target, "pull", "--new")
-    ways_out = (
-        f"bring each into the files with {pull}, run `kbc-iac migrate` and apply them together",
-        "disable each in Keboola until it can be pointed at the new flow",
-    )
-    for key, old in leaving.items():
-        if old and not old.disabled and old.key in users:
-            reason = f"{old.key} is still started by {short_list(sorted(users[old.key]))}."
-            yield key, Refusal("still-used", reason, ways_out)
-
-
-def _started_by(config: Config) -> Iterator[ResourceKey]:
-    body = config.configuration
-    is_off = (
-        dig(body, "schedule", "state") == "disabled" if config.key.component == SCHEDULER else config.disabled
-    )
-    for link in () if is_off else links(config, {}):
-        if link.purpose != "task" or dig(body, *link.path[1:3], "enabled") is not False:
-            yield link.target
-
-
-def in_same_terms(flow: Config) -> Config:
-    is_legacy = flow.key.component == LEGACY_FLOW
-    return replace(flow, configuration=in_conditional_terms(flow.configuration)) if is_legacy else flow

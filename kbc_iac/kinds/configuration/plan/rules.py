@@ -13,9 +13,10 @@ from kbc_iac.kinds.configuration import normal_form
 from kbc_iac.kinds.configuration.links import Producers, links
 from kbc_iac.kinds.configuration.live import ConfigDecision, ConfigIntent, LiveConfig, LiveConfigs
 from kbc_iac.kinds.configuration.plan.change_digest import change_digest
-from kbc_iac.kinds.configuration.plan.decide_migration import Migration, sides_of_migration, still_started
+from kbc_iac.kinds.configuration.plan.decide_migration import Migration, sides_of_migration
 from kbc_iac.kinds.configuration.plan.detect_renames import rename_refusals
-from kbc_iac.kinds.configuration.plan.find_migrations import flows_to_migrate, is_superseded
+from kbc_iac.kinds.configuration.plan.find_migrations import flows_to_migrate, is_left_behind
+from kbc_iac.kinds.configuration.plan.left_running import copies_left_running, still_started
 from kbc_iac.kinds.configuration.plan.migrated_outside import MigratedOutside
 from kbc_iac.kinds.configuration.plan.schedule_copies import originals_to_remove, with_copies_noted
 from kbc_iac.kinds.configuration.plan.schedule_registration import with_registration
@@ -113,7 +114,12 @@ class ConfigRules(Rules[Config]):
         return None
 
     def adjust(self, decision: Decision) -> ConfigDecision:
-        intent = ConfigIntent(**vars(decision.intent), unread=frozenset(self.live.services.unread))
+        resource = self.desired.resources.get(decision.key)
+        intent = ConfigIntent(
+            **vars(decision.intent),
+            unread=frozenset(self.live.services.unread),
+            in_place_of=resource.in_place_of if resource else "",
+        )
         adjusted = cast(ConfigDecision, replace(decision, intent=intent))
         if intent.existing is None and decision.key in self.live.trash:
             adjusted = restore_from_trash(adjusted, self, self.live)
@@ -129,8 +135,7 @@ class ConfigRules(Rules[Config]):
         return self._producers.read_by(content) if isinstance(content, Config) else ()
 
     def is_retired(self, key: ResourceKey) -> bool:
-        is_left = is_superseded(key, self.live) and key not in self.desired.resources
-        return is_left and not self.live.resources[key].baseline
+        return is_left_behind(key, self.live) and key not in self.desired.resources
 
     def rank(self, key: ResourceKey) -> int:
         return _RANKS.get(key.component, _ORDINARY_RANK)
@@ -140,7 +145,8 @@ class ConfigRules(Rules[Config]):
     ) -> Refusals:
         is_allowed = self.options.allow_deletes is not None
         yield from rename_refusals(changes, unselected, self.desired, None if is_allowed else deletions)
-        yield from still_started(changes, self, self.live)
+        yield from still_started(changes, unselected, self.desired, self.live)
+        yield from copies_left_running(changes, self.desired, self.live)
 
     def digest(self, decision: ConfigDecision) -> str:
         return change_digest(decision, self.desired.resources.get(decision.key))

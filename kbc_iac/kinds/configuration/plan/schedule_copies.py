@@ -3,7 +3,7 @@
 A copy has another id in each project. So the file keeps its id, and the copy's record says whose place it has taken.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from kbc_iac.kinds.configuration.links import schedule_target
@@ -14,7 +14,7 @@ from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.component_ids import FLOW, SCHEDULER, other_form
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.json_values import Json, dig
+from kbc_iac.model.json_values import Json, dig, with_entry
 from kbc_iac.model.live import AsPulled, Baseline
 from kbc_iac.model.pull_notes import PullNote
 
@@ -29,8 +29,8 @@ def find_copies(desired: DesiredConfigs, live: LiveConfigs) -> dict[ResourceKey,
         for original, copy in _taken_over(live)
         if original in in_files and copy not in desired.resources
     }
-    for flow, originals in _still_on_legacy_flows(desired, live, in_files - copies.keys()).items():
-        copies |= _pair(originals, unmanaged_schedules_of(flow, desired, live), live)
+    for flow, originals in _originals(desired, live, in_files - copies.keys()).items():
+        copies |= _pair(originals, unmanaged_schedules_of(flow, desired, live), desired, live)
     return copies
 
 
@@ -48,13 +48,7 @@ def with_ids_of_copies(desired: DesiredConfigs, live: LiveConfigs) -> DesiredCon
 
 def originals_to_remove(desired: DesiredConfigs, live: LiveConfigs) -> dict[ResourceKey, ResourceKey]:
     """Maps each copy in the files to the original, if that still exists. Call it once the copies have their ids."""
-    left = {
-        key: existing
-        for key, existing in live.resources.items()
-        if key.component == SCHEDULER
-        and key not in desired.resources
-        and (existing.baseline or existing.pulled)
-    }
+    left = {existing.content.key: existing for existing in _without_file(desired, live)}
     originals = {}
     for key, resource in desired.resources.items() if left else ():
         flow = schedule_target(resource.content)
@@ -67,7 +61,7 @@ def originals_to_remove(desired: DesiredConfigs, live: LiveConfigs) -> dict[Reso
 
 
 def with_copies_noted(live: LiveConfigs, originals: Mapping[ResourceKey, ResourceKey]) -> LiveConfigs:
-    """Notes that each copy started out with its original's timing, so that any other is a change made outside."""
+    """Notes that each copy started out as its original was applied, so that any difference is a change made outside."""
     copies = {key: _as_copied(live.resources[key], live.resources[old]) for key, old in originals.items()}
     return replace(live, resources={**live.resources, **copies}) if copies else live
 
@@ -75,8 +69,11 @@ def with_copies_noted(live: LiveConfigs, originals: Mapping[ResourceKey, Resourc
 def _as_copied(copy: LiveConfig, original: LiveConfig) -> LiveConfig:
     if copy.baseline or copy.pulled:
         return copy
-    timing = (original.base or original.content).configuration.get("schedule")
-    start = replace(copy.content, configuration={**copy.content.configuration, "schedule": timing})
+    applied, flow = original.base or original.content, schedule_target(copy.content)
+    body = with_entry(applied.configuration, ("target", "componentId"), flow and flow.component)
+    # Keboola may give it a name and a description of its own.
+    description = copy.content.description if copy.version.number == 1 else applied.description
+    start = replace(copy.content, description=description, configuration=body)
     note = PullNote(version=copy.version.number, fingerprint="")
     return replace(copy, pulled=AsPulled(note, Baseline(start, (copy.version,))))
 
@@ -100,63 +97,77 @@ def _taken_over(live: LiveConfigs) -> Iterator[tuple[ResourceKey, ResourceKey]]:
             yield ResourceKey(SCHEDULER, existing.record.in_place_of), key
 
 
-def _still_on_legacy_flows(
+def _originals(
     desired: DesiredConfigs, live: LiveConfigs, keys: set[ResourceKey]
-) -> dict[ResourceKey, list[ConfigResource]]:
-    """Finds, for each conditional flow, the schedules that start it in the files and its legacy form in Keboola."""
-    by_flow: dict[ResourceKey, list[ConfigResource]] = {}
-    for key in sorted(keys & live.resources.keys()):
-        flow, existing = schedule_target(desired.resources[key].content), live.resources[key]
-        if (
-            flow
-            and flow.component == FLOW
-            and existing.owner in (None, desired.owner)
-            and _starts(existing, other_form(flow))
-        ):
-            by_flow.setdefault(flow, []).append(desired.resources[key])
+) -> dict[ResourceKey, dict[ResourceKey, Config]]:
+    """For each conditional flow, maps its schedules in the files to the live ones that still start its legacy form."""
+    by_flow: dict[ResourceKey, dict[ResourceKey, Config]] = {}
+    for key in sorted(keys):
+        flow = schedule_target(wanted := desired.resources[key].content)
+        if not flow or flow.component != FLOW or flow not in live.resources:
+            continue
+        # One whose id the file has changed is known by its timing.
+        same_timing = (
+            old for old in _without_file(desired, live) if timing_of(old.content) == timing_of(wanted)
+        )
+        for old in [live.resources[key]] if key in live.resources else same_timing:
+            if old.owner in (None, desired.owner) and _starts(old, other_form(flow)):
+                by_flow.setdefault(flow, {})[key] = old.content
     return by_flow
 
 
+def _without_file(desired: DesiredConfigs, live: LiveConfigs) -> Iterator[LiveConfig]:
+    for key, existing in live.resources.items():
+        if (
+            key.component == SCHEDULER
+            and key not in desired.resources
+            and (existing.baseline or existing.pulled)
+        ):
+            yield existing
+
+
 def _pair(
-    originals: list[ConfigResource], copies: list[Config], live: LiveConfigs
+    originals: Mapping[ResourceKey, Config], copies: list[Config], desired: DesiredConfigs, live: LiveConfigs
 ) -> dict[ResourceKey, ResourceKey]:
-    def has_timing_of_original(resource: ConfigResource, copy: Config) -> bool:
-        return _timing(live.resources[resource.content.key].content) == _timing(copy)
+    def has_timing_of_original(key: ResourceKey, copy: Config) -> bool:
+        return timing_of(originals[key]) == timing_of(copy)
 
-    def has_timing_of_file(resource: ConfigResource, copy: Config) -> bool:
-        return _timing(resource.content) == _timing(copy)
+    def has_timing_of_file(key: ResourceKey, copy: Config) -> bool:
+        return timing_of(desired.resources[key].content) == timing_of(copy)
 
-    def may_be_edited_copy(resource: ConfigResource, _: Config) -> bool:
-        key, flow = resource.content.key, schedule_target(live.resources[resource.content.key].content)
-        was_active = dig((live.registrations or {}).get(key.id), "schedule", "state") == "enabled"
-        return was_active and flow is not None and is_superseded(flow, live)
+    def may_be_edited_copy(key: ResourceKey, _: Config) -> bool:
+        registered, flow = (
+            (live.registrations or {}).get(originals[key].key.id),
+            schedule_target(originals[key]),
+        )
+        return (
+            dig(registered, "schedule", "state") == "enabled"
+            and flow is not None
+            and is_superseded(flow, live)
+        )
 
     pairs: dict[ResourceKey, ResourceKey] = {}
-    tests: list[Callable[[ConfigResource, Config], bool]] = [
-        has_timing_of_original,
-        has_timing_of_file,
-        may_be_edited_copy,
-    ]
-    for fits in tests:
-        for resource in (resource for resource in originals if resource.content.key not in pairs):
+    for fits in (has_timing_of_original, has_timing_of_file, may_be_edited_copy):
+        for key in (key for key in originals if key not in pairs):
             free = (copy for copy in copies if copy.key not in pairs.values())
-            if copy := next((copy for copy in free if fits(resource, copy)), None):
-                pairs[resource.content.key] = copy.key
+            if copy := next((copy for copy in free if fits(key, copy)), None):
+                pairs[key] = copy.key
     return pairs
 
 
 def _is_original(old: LiveConfig, copy: ConfigResource, live: LiveConfigs) -> bool:
+    has_same_timing = timing_of(old.content) == timing_of(live.resources[copy.content.key].content)
     if copy.in_place_of:
-        return old.content.key.id == copy.in_place_of
-    if old.baseline:  # `pull` has written the copy's id into `ids`
-        return live.address_of(old.content.key) == copy.address
-    return _timing(old.content) == _timing(live.resources[copy.content.key].content)
+        is_live = ResourceKey(SCHEDULER, copy.in_place_of) in live.resources
+        return old.content.key.id == copy.in_place_of if is_live else has_same_timing
+    # `pull` has written the copy's id into `ids`.
+    return has_same_timing or (old.baseline is not None and live.address_of(old.content.key) == copy.address)
 
 
 def _starts(schedule: LiveConfig | None, flow: ResourceKey) -> bool:
     return schedule is not None and schedule_target(schedule.content) == flow
 
 
-def _timing(schedule: Config) -> list[Json]:
+def timing_of(schedule: Config) -> list[Json]:
     timing = schedule.configuration.get("schedule")
     return [dig(timing, "cronTab"), dig(timing, "timezone") or "UTC", dig(timing, "state") != "disabled"]

@@ -15,9 +15,9 @@ from kbc_iac.flows.migration.same_terms import with_transition_ids_of
 from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
 from kbc_iac.kinds.configuration.migrate.convert_files import convert
 from kbc_iac.kinds.configuration.migrate.legacy_files import LegacyFile, find_legacy_files
-from kbc_iac.kinds.configuration.normal_form import comparable
-from kbc_iac.kinds.configuration.plan.decide_migration import in_same_terms
+from kbc_iac.kinds.configuration.normal_form import comparable, in_same_terms
 from kbc_iac.kinds.configuration.plan.find_migrations import converted_outside
+from kbc_iac.kinds.configuration.plan.migrated_outside import MigratedOutside
 from kbc_iac.kinds.configuration.plan.schedule_copies import (
     find_copies,
     originals_to_remove,
@@ -52,6 +52,11 @@ class ConvertedFlows:
 
     def report(self) -> Iterator[str]:
         return (f"{self._legacy.resources[key].address} is {other_form(key)}" for key in self.rewritten)
+
+    def waiting_files(self) -> set[str]:
+        """Returns the legacy files that stay, and those that start their flows, which must not get Keboola's."""
+        desired = self.directory.desired.of_kind(CONFIG)
+        return {desired.resources[key].address.root for key in MigratedOutside(desired, self.live).held}
 
     def _is_selected(self, key: ResourceKey, options: PullOptions) -> bool:
         resource = self._legacy.resources[key]
@@ -97,19 +102,20 @@ class ConvertedFlows:
 
     def _to_merge(self, key: ResourceKey) -> LiveConfig:
         """Returns Keboola's flow as if it had been applied from the rewritten file, and then changed outside."""
-        old, new = self.live.resources[key], self.live.resources[other_form(key)]
+        old, new = self.live.resources.get(key) or self.live.trash[key], self.live.resources[other_form(key)]
         rewritten: Config = self.directory.desired.resources[new.content.key].content
-        if not (old.base and new.pulled):
+        if not new.pulled:
             return new
         # What was last applied, as a conditional flow: the rewritten file without the edits that are not applied yet.
-        sides = (in_same_terms(self._legacy.resources[key].content), rewritten, in_same_terms(old.base))
+        in_file = self._legacy.resources[key].content
+        sides = map(in_same_terms, (in_file, rewritten, old.base or in_file))
         applied = merge(*(comparable(replace(side, triggers=(), notifications=())) for side in sides))
         if applied.conflicts:
             return new
         baseline = replace(new.pulled.baseline, content=Config.from_document(rewritten.key, applied.value))
         note = new.pulled.note.model_copy(update={"secrets": old.secret_entries})
         body = with_transition_ids_of(rewritten.configuration, new.content.configuration)
-        content = replace(new.content, configuration=body, folder=new.content.folder or old.content.folder)
+        content = replace(new.content, configuration=body, folder=new.content.folder or rewritten.folder)
         return replace(new, content=content, pulled=AsPulled(note, baseline))
 
 

@@ -67,9 +67,7 @@ class ConfigPuller(Puller[Config]):
         self.directory, self.live, self.texts = twins.directory, converted.live, converted.texts
         self._desired: DesiredConfigs = self.directory.desired.of_kind(CONFIG)
         self.paired = [*converted.paired, *twins.describe()]
-        self.waiting = twins.waiting_files() | {
-            self._desired.resources[key].address for key in converted.left
-        }
+        self.waiting = twins.waiting_files() | converted.waiting_files()
         self._history = VersionHistory(self.session, self._desired.owner)
         self.live = with_triggers_and_notifications(self._desired, self.live)
         if self.options.new:

@@ -1,5 +1,7 @@
 """The `migrate` action: what it plans, what it writes, what stops it, and the way back."""
 
+import json
+
 import pytest
 
 from kbc_iac.sandbox import Quirks
@@ -244,6 +246,7 @@ def test_an_unmanaged_schedule_blocks_it_unless_it_is_off(shop, state, refusals)
 
 def test_only_cannot_leave_a_parent_behind(shop):
     assert blocked(migrate(shop).plan("--only", "flow.nightly")) == {"flow.nightly": "still-used"}
+    shop.run("plan", "--only", "flow.nightly").expect(1, "started by flow.parent. Add each to --only.")
     assert shop.steps("--only", "config.ads") == []
 
 
@@ -393,3 +396,65 @@ def test_two_files_for_flows_of_one_id_are_still_two_resources(shop):
     shop.apply()
     shop.write({"twin.yaml": None})
     assert shop.steps() == ["delete flow.twin"]
+
+
+def test_the_hint_names_the_run_to_go_back_to_if_other_applies_have_followed(shop):
+    migrate(shop).apply()
+    shop.edit("ads.yaml", '"name": "ads"', '"name": "Ads"')
+    shop.apply()
+    shop.write({"nightly.yaml": NIGHTLY})
+    shop.run("plan").expect(1, "`kbc-iac rollback --env prod --to run-1`")
+    shop.run("rollback", "--auto-approve", "--to", "run-1").expect(0)
+    assert shop.steps() == ["update config.ads"]
+
+
+def test_reverting_the_file_is_blocked_even_if_the_old_flow_is_gone_for_good(shop):
+    migrate(shop).apply()
+    for _ in range(2):
+        shop.ui.delete(OLD)
+    shop.write({"nightly.yaml": NIGHTLY})
+    assert blocked(shop.plan()) == {"flow.nightly": "needs-rollback"}
+
+
+def test_a_rollback_enables_the_old_flow_if_someone_has_trashed_the_new(shop):
+    migrate(shop).apply()
+    shop.ui.delete(NEW)
+    shop.run("rollback", "--auto-approve").expect(0)
+    assert not shop.ui.get(OLD)["isDisabled"]
+    assert [pair for pair in starters(shop.ui) if pair[1] == OLD] == all_start(OLD)
+
+
+def test_a_rollback_takes_peoples_subscriptions_back(shop):
+    migrate(shop).apply()
+    shop.ui.subscribe(NEW, "me@example.com")
+    shop.run("rollback", "--auto-approve").expect(0)
+    assert subscribers(shop.ui, OLD) == ["me@example.com", "ops@example.com"]
+
+
+def test_a_schedule_that_fires_although_its_body_says_disabled_blocks_it(shop):
+    target = {"componentId": "keboola.orchestrator", "configurationId": "nightly"}
+    shop.ui.create(
+        "keboola.scheduler/8", configuration={"schedule": {"cronTab": "0 0 * * *"}, "target": target}
+    )
+    shop.ui.call("POST", "/schedules", {"configurationId": "8"})
+    shop.ui.edit("keboola.scheduler/8", lambda body: body["schedule"].update(state="disabled"))
+    assert blocked(migrate(shop).plan()) == {"flow.nightly": "still-used"}
+
+
+def test_the_old_flow_stays_out_of_the_way_once_the_new_one_is_deleted(shop):
+    migrate(shop).apply()
+    shop.write({"nightly.yaml": None, "parent.yaml": None})
+    shop.apply()
+    shop.write({"report.yaml": None})
+    assert shop.steps() == ["delete config.report"]
+    shop.apply()
+    shop.run("pull", "--new").expect(0, "no file changed")
+
+
+def test_only_a_run_with_a_migration_has_the_format_that_earlier_releases_refuse(shop):
+    migrate(shop).apply()
+    store = shop.ui.get(f"keboola.variables/kbc-iac-{shop.ui.branch_id('Main')}")
+    runs = (
+        row["configuration"]["values"][0]["value"] for row in store["rows"] if row["id"].startswith("run-")
+    )
+    assert [json.loads(run)["format"] for run in runs] == [1, 2]

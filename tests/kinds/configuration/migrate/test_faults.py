@@ -116,3 +116,14 @@ def test_a_killed_migration_can_be_rolled_back(rehearsals):
             forth.world.write({"nightly.yaml": NIGHTLY})
             back.run().expect(0)
             back.assert_finished()
+
+
+def test_an_apply_after_a_killed_rollback_migrates_again(rehearsals):
+    back, forth = rehearsals["rollback"], rehearsals["apply"]
+    for state in back.states:
+        with naming(state):
+            back.start_from(state)
+            back.world.run("unlock", "--auto-approve").expect(0)
+            back.world.write({"nightly.yaml": forth.file})
+            forth.run().expect(0)
+            forth.assert_finished()

@@ -181,13 +181,13 @@ def test_pull_keeps_a_secret_in_a_task_out_of_the_file(world):
     world.assert_settled()
 
 
-@pytest.mark.parametrize(("flags", "code"), [(("--only", "config.ads"), 0), (("--as-override", "--new"), 1)])
-def test_a_narrow_pull_leaves_the_legacy_file_whole(world, flags, code):
+@pytest.mark.parametrize(
+    ("flags", "code"),
+    [(("--only", "config.ads"), 0), (("--only", "flow.parent"), 0), (("--as-override", "--new"), 1)],
+)
+def test_a_narrow_pull_leaves_the_legacy_file_and_its_parent_whole(world, flags, code):
     convert(set_up(world))
-    before = world.read("nightly.yaml")
-    world.run("pull", *flags).expect(code)
-    assert world.read("nightly.yaml") == before
-    assert not (world.directory / "flows").exists()
+    world.run("pull", *flags).expect(code, "no file changed")
 
 
 def test_a_first_pull_takes_only_the_new_flow(shop, make_world):
@@ -265,11 +265,95 @@ def test_a_later_edit_of_keboolas_flow_or_its_copy_is_not_lost(world):
     world.assert_settled()
 
 
-def test_the_copy_of_a_schedule_that_the_file_has_dropped_gets_a_warning(world):
-    set_up(world).run("migrate").expect(0)
-    world.edit("nightly.yaml", '  - {key: evening, cron: "15 17 * * *"}\n', "")
+@pytest.mark.parametrize("is_migrated", [False, True])
+def test_deleting_a_schedule_is_blocked_while_its_copy_would_go_on(world, is_migrated):
+    set_up(world).edit("nightly.yaml", '  - {key: evening, cron: "15 17 * * *"}\n', "")
+    if is_migrated:
+        world.run("migrate").expect(0)
     convert(world)
-    assert "unmanaged-schedule" in codes(world.plan())
+    plan = world.plan()
+    assert blocked(plan) == {"flow.nightly.schedules.evening": "migrated-outside"}
+    assert ("unmanaged-schedule" in codes(plan)) == is_migrated
+    copy = copy_of(world.ui, "15 17 * * *")
+    world.ui.call("DELETE", f"/configurations/{copy.split('/')[1]}")
+    world.ui.delete(copy)
+    world.apply()
+    assert "15 17 * * *" not in dict(starters(world.ui))
+
+
+def test_removing_the_legacy_file_says_that_keboolas_flow_goes_on(world):
+    convert(set_up(world))
+    world.write({"nightly.yaml": None, "parent.yaml": None})
+    world.run("plan", "--overwrite-drift").expect(1, "removing the legacy flow does not stop that one")
+
+
+@pytest.mark.parametrize("pulls", [False, True])
+def test_a_schedule_whose_id_has_changed_is_paired_by_its_timing(world, pulls):
+    set_up(world).run("migrate").expect(0)
+    world.edit("nightly.yaml", "key: evening", "key: dusk")
+    convert(world)
+    if pulls:
+        world.run("pull").expect(0)
+    world.apply()
+    assert_taken_over(world, world.ui)
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_any_hotfix_to_a_schedule_is_a_conflict_until_it_is_pulled(world, when):
+    set_up(world).run("migrate").expect(0)
+    if when == "after":
+        convert(world)
+    schedule = copy_of(world.ui, "15 5 * * *") if when == "after" else "keboola.scheduler/nightly-morning"
+    world.ui.edit(schedule, lambda body: body["target"].update(tag="1.2.3"))
+    if when == "before":
+        convert(world)
+    assert blocked(world.plan()) == {"flow.nightly.schedules.morning": "conflict"}
+    world.run("pull").expect(0)
+    world.apply()
+    assert world.ui.get(copy_of(world.ui, "15 5 * * *"))["configuration"]["target"]["tag"] == "1.2.3"
+
+
+def test_a_hotfix_from_before_the_conversion_is_pulled_into_the_conditional_file(shop):
+    shop.run("migrate").expect(0)
+    shop.ui.edit(OLD, lambda body: body["tasks"][0].update(name="Hotfix"))
+    convert(shop)
+    assert blocked(shop.plan()) == {"flow.nightly": "conflict"}
+    shop.run("pull").expect(0, "~ nightly.yaml")
+    shop.apply()
+    assert shop.ui.get(NEW)["configuration"]["tasks"][0]["name"] == "Hotfix"
+
+
+def test_an_old_flow_that_was_trashed_after_the_conversion_stays_there(shop):
+    convert(shop)
+    shop.ui.delete(OLD)
+    assert (shop.steps("--overwrite-drift"), codes(shop.plan())) == ([], ["migrated-outside"])
+    shop.run("pull").expect(0)
+    shop.apply()
+    assert [starter for starter, flow in starters(shop.ui) if flow == NEW] == [
+        starter for starter, _ in all_start(NEW)
+    ]
+    assert len(shop.ui.schedules()) == 2
+    shop.assert_settled()
+
+
+def test_a_rollback_past_a_takeover_is_blocked(world):
+    set_up(world).edit("nightly.yaml", "{key: report, run", "{key: report, name: Second, run")
+    world.apply()
+    convert(world)
+    world.run("pull").expect(0)
+    world.apply()
+    world.run("rollback", "--auto-approve", "--to", "run-1", "--overwrite-drift").expect(
+        1, "Keboola has migrated"
+    )
+    assert_taken_over(world, world.ui)
+
+
+def test_reverting_the_file_after_a_takeover_does_not_point_to_a_rollback_that_cannot_help(world):
+    convert(set_up(world))
+    world.run("pull").expect(0)
+    world.apply()
+    world.write({"nightly.yaml": NIGHTLY})
+    world.run("plan").expect(1, "`rollback` cannot undo that migration.")
 
 
 def test_a_copy_stays_the_files_schedule_through_later_changes(world):
@@ -302,10 +386,13 @@ def test_a_hotfix_to_a_copy_is_pulled_into_the_file(world):
 def test_rolling_back_a_takeover_leaves_keboolas_flow_running(world):
     set_up(world).run("migrate").expect(0)
     convert(world)
-    before = starters(world.ui)
     world.apply()
     world.run("rollback", "--auto-approve").expect(0)
-    assert (starters(world.ui), world.ui.get(OLD)["isDisabled"]) == (before, True)
+    assert (starters(world.ui), world.ui.get(OLD)["isDisabled"]) == (all_start(NEW), True)
+    conditional = world.read("nightly.yaml")
+    world.write({"nightly.yaml": NIGHTLY})
+    assert (world.steps(), codes(world.plan())) == (["update flow.parent BLOCKED"], ["migrated-outside"])
+    world.write({"nightly.yaml": conditional})
     world.apply()
     assert_taken_over(world, world.ui)
 

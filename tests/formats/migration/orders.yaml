@@ -1,0 +1,3 @@
+kind: config
+component: keboola.ex-http
+name: Orders
