@@ -4,6 +4,7 @@ import pytest
 
 from kbc_iac.flows.expressions.rename_step import rename_step
 from tests.support.copies import files_of
+from tests.support.flow_projects import job, phase, write_flow
 
 JOB = "kind: config\ncomponent: keboola.ex-http\nname: Job\nrows: [{key: first}]\n"
 FLOW = """
@@ -324,3 +325,13 @@ def test_a_key_that_a_variable_gives_stops_it_at_that_line(nightly, refusal):
 )
 def test_only_names_change_in_an_expression(group, text):
     assert rename_step(text.replace("@", "a"), group, "a", "z") == text.replace("@", "z")
+
+
+def test_a_test_follows_the_set_of_values_that_it_gives_to_the_run(world, move):
+    sets = {"sets": [{"key": "low", "values": {"multiplier": "3"}}]}
+    write_flow(world, phase("a", job("t", "config.multiply")), legacy=True, variables=sets)
+    case = "{name: a, value_set: low, expect: {tasks: {t: {variables: {multiplier: 3}}}}}"
+    world.write({"f.test.yaml": f"flow: flow.f\ncases: [{case}]\n"})
+    move(world, "flow.f.variables.sets.low", "small")
+    assert "value_set: small" in world.read("f.test.yaml")
+    world.run("test").expect(0, "1 passed")
