@@ -84,6 +84,8 @@ def _untaken(coverage: Coverage, *, names_instance: bool) -> Iterator[Line]:
 
 
 def _conclusion(results: Results) -> Line:
+    if results.coverage and not results.cases:
+        return Line("It has no tests of its own, only those of the flows that run it.")
     if not results.cases:
         return Line("There are no flow tests to run. Write them in a file whose name ends in .test.yaml.")
     counts = f"{len(results.cases) - results.failed:,} passed, {results.failed:,} failed"

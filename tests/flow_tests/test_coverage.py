@@ -39,6 +39,7 @@ def test_a_run_inside_another_flow_counts_with_or_without_an_address(project):
     assert f"flow.inner: the tests take 1 of 2 transitions. No test takes:\n  {UNTAKEN}\n" in report(project)
     assert "No tests" not in report(project)
     assert "flow.inner" not in report(project, "flow.f")
+    assert "It has no tests of its own" in report(project, "flow.inner")
 
     project.write({"inner.test.yaml": suite("flow.inner", FAILS)})
 

@@ -10,13 +10,16 @@ _NO_JOB = ("notification", "variable")
 _SETTLED_BY = {
     "ALL_TASKS_IN_PHASE": ("all_tasks_in_phase", False),
     "ANY_TASKS_IN_PHASE": ("any_tasks_in_phase", True),
+    "ANY_TASKS_IN_ANY_PHASE": ("any_tasks_in_any_phase", True),
 }
 
 
 def check_tasks_without_jobs(flow: Flow) -> Findings:
     for node in flow.nodes:
         match node.tree:
-            case {"operator": str(operator), "phase": phase, "operands": [test]} if operator in _SETTLED_BY:
+            case {"operator": str(operator), "operands": [test]} if operator in _SETTLED_BY:
+                # Of "any phase", only the one that has the condition is sure to have run.
+                phase = node.tree.get("phase", node.phase)
                 function, answer = _SETTLED_BY[operator]
                 tasks = (task for task in flow.tasks_in.get(as_id(phase) or "", ()) if task.enabled)
                 keys = [flow.names.task_key(task.id) for task in tasks if task.kind in _NO_JOB]

@@ -7,14 +7,13 @@ from collections.abc import Collection, Mapping, Sequence, Set
 from graphlib import TopologicalSorter
 from typing import TypeAlias
 
-PhaseGraph: TypeAlias = Mapping[
-    str, Set[str]
-]  # each phase in the order written, with those that it waits for
+# Each phase in the order written, with those that it waits for.
+PhaseGraph: TypeAlias = Mapping[str, Set[str]]
 
 
 class LineUp:
     def __init__(self, graphs: Sequence[PhaseGraph], busy: Collection[str]) -> None:
-        """`busy` are the phases that have an enabled task in any of the flows."""
+        """`busy` are the phases with a task that any of the flows enables, or that a variable may."""
         self._graphs = graphs
         phases = list(dict.fromkeys(phase for graph in graphs for phase in graph))
         # A phase with nothing to run can hand its tasks only to one that exists wherever it does.
@@ -31,6 +30,10 @@ class LineUp:
             self.hosts[phase] = next(hosts, phase)
         self.parked = {phase: self._neighbour(phase) for phase in idle}
         self.hosts |= self.parked
+
+    @property
+    def joins_phases(self) -> bool:
+        return any(phase != host for phase, host in self.hosts.items())
 
     def row(self, index: int) -> list[str]:
         """Returns the phases that stay in one of the flows, in the order in which they are to run."""

@@ -17,8 +17,11 @@ def lost_features(legacy: Flow) -> Iterator[str]:
     if dig(legacy.body, "runtime"):
         yield "it has a `runtime`, and Keboola has not said that it applies to a conditional flow's jobs"
     for phase in legacy.phases:
+        name = f'the phase "{legacy.names.phase_key(phase.id)}"'
         if dig(legacy.body, *phase.path, "behavior") not in (None, {}, [], ORDINARY_BEHAVIOR):
-            yield f'the phase "{legacy.names.phase_key(phase.id)}" would lose its `behavior`'
+            yield f"{name} would lose its `behavior`"
+        if dig(legacy.body, *phase.path, "retry") is not None:
+            yield f"{name} has a `retry`, which would begin to take effect, also for tasks that join it"
     for task in legacy.tasks:
         name = f'the task "{legacy.names.task_key(task.id)}"'
         if (mode := task.spec.get("mode")) not in (None, "run"):

@@ -26,16 +26,14 @@ def with_lost_comments(old: Document, text: str) -> str:
     moved = _same_lines(old_lines, lines)
     above: defaultdict[int, list[str]] = defaultdict(list)
     for line, comment in lost:
-        stands_alone = old_lines[line].lstrip().startswith("#")
         about = next((at for at in range(line, len(old_lines)) if _first_words(old_lines[at])), line)
-        if about in moved and not stands_alone and "#" not in lines[moved[about]]:
+        if about == line and about in moved and "#" not in lines[moved[about]]:
             lines[moved[about]] += f"  {comment}"
         else:
-            earlier = max((at for at in moved if at < about), default=None)
-            above[moved.get(about, 0 if earlier is None else moved[earlier] + 1)].append(comment)
+            at, indentation = _nearest_place(about, old_lines, lines, moved)
+            above[at].append(" " * indentation + comment)
     for at in sorted(above, reverse=True):
-        below = "".join(lines[at : at + 1])
-        lines[at:at] = [" " * (len(below) - len(below.lstrip(" "))) + comment for comment in above[at]]
+        lines[at:at] = above[at]
     with suppress(KbcIacError):
         if parse_document(edited := "\n".join(lines), old.file).data == new.data:
             return edited
@@ -44,17 +42,41 @@ def with_lost_comments(old: Document, text: str) -> str:
 
 
 def _same_lines(old: list[str], new: list[str]) -> dict[int, int]:
-    """Finds the new place of each old line, if both texts have equally many that start like it."""
+    """Finds the new place of each old line that starts with a key, or like equally many lines in both texts."""
     places: defaultdict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for side, lines in enumerate((old, new)):
         for index, line in enumerate(lines):
             places[_first_words(line)][side].append(index)
-    pairs = (
-        zip(*sides, strict=True)
-        for words, sides in places.items()
-        if " " in words and len(sides[0]) == len(sides[1])
-    )
-    return dict(pair for of_words in pairs for pair in of_words)
+    moved: dict[int, int] = {}
+    for words, (before, after) in places.items():
+        if words.startswith("key ") or (" " in words and len(before) == len(after)):
+            moved.update(zip(before, after, strict=False))
+    for index, words in enumerate(map(_first_words, old)):  # a block that is now on one line, in braces
+        if " " in words and index - 1 in moved and words in " ".join(_WORD.findall(new[moved[index - 1]])):
+            moved.setdefault(index, moved[index - 1])
+    return moved
+
+
+def _nearest_place(line: int, old: list[str], new: list[str], moved: dict[int, int]) -> tuple[int, int]:
+    """Returns the index and the indentation for a comment about an old line."""
+    earlier = max((at for at in moved if at < line), default=-1)
+    later = min((at for at in moved if at >= line), default=None)
+    depth = min(_depths(old[earlier + 1 : line + 1]), default=0)
+    # What is left of its block, such as the tasks of a phase that goes.
+    if later is not None and all(inner > depth for inner in _depths(old[line + 1 : later + 1])):
+        return moved[later], _indentation(new[moved[later]])
+    at = moved.get(earlier, -1) + 1
+    while at < len(new) and (_indentation(new[at]) > depth or new[at] in old[earlier + 1 : line]):
+        at += 1
+    return at, depth
+
+
+def _depths(lines: list[str]) -> list[int]:
+    return [_indentation(line) for line in lines if _first_words(line)]
+
+
+def _indentation(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
 
 
 def _first_words(line: str) -> str:

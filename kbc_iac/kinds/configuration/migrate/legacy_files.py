@@ -17,6 +17,7 @@ from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Json, JsonObject, dig
 from kbc_iac.syntax.read.document import Document
 from kbc_iac.templates.collect_file_errors import FileReport
+from kbc_iac.templates.override_markers import is_placeholder
 
 _EACH = re.compile(r"[-_ ]?\$\{each\.[^}]*\}")
 
@@ -70,10 +71,20 @@ class LegacyFlow:
 
     def tasks_of(self, phase: Phase) -> Iterator[tuple[str, JsonObject]]:
         """Yields each task of a phase: its key with any placeholders, and Keboola's JSON for it."""
-        written = dig(self.written_phases, phase.path[1], "tasks") or ()
-        for item, task in zip(written, self.flow.tasks_in[phase.id], strict=True):
-            key = self.flow.names.task_key(task.id) if self.is_copy(task) else part_key(item)
+        for written, task in self._written_tasks(phase):
+            key = self.flow.names.task_key(task.id) if self.is_copy(task) else part_key(written)
             yield key, dig(self.flow.body, *task.path)
+
+    def tasks_with_variable(self, *switches: str) -> Iterator[Task]:
+        """Yields the tasks where a switch, such as `enabled`, is a placeholder and not true or false."""
+        for phase in self.flow.phases:
+            for written, task in self._written_tasks(phase):
+                if any(is_placeholder(written.get(switch)) for switch in switches):
+                    yield task
+
+    def _written_tasks(self, phase: Phase) -> Iterator[tuple[JsonObject, Task]]:
+        written = dig(self.written_phases, phase.path[1], "tasks") or ()
+        return zip(written, self.flow.tasks_in[phase.id], strict=True)
 
 
 @dataclass(eq=False)

@@ -23,7 +23,11 @@ class NewSteps:
 
     def __init__(self, file: LegacyFile, *, adds_phases: bool) -> None:
         self._flows, self._adds_phases = file.flows, adds_phases
-        busy = {flow.names[str(task.phase)] for flow in file.flows for task in flow.flow.jobs}
+        busy = {
+            flow.names[str(task.phase)]
+            for flow in file.flows
+            for task in (*flow.flow.jobs, *flow.tasks_with_variable("enabled"))
+        }
         self.line_up = line_up = LineUp([flow.graph for flow in file.flows], busy)
         self._taken = {*line_up.hosts, *(key for flow in file.flows for key in flow.resource.task_ids)}
         self._taken.update(step.id for flow in file.flows for step in flow.flow.tasks)
@@ -68,9 +72,8 @@ class NewSteps:
             added = [{"key": self._unused(f"{phase}-warning"), "tasks": alerts}]
             succeeded = {"if": f'phase({as_json(phase)}).status == "success"', "goto": following}
             return [succeeded, {"if": goes_on, "goto": added[0]["key"]}, {"goto": None}], added
-        if (
-            self._adds_phases and not following
-        ):  # how a flow ends after a match that leads nowhere is not known
+        # How a flow ends after a match that leads nowhere is not known.
+        if self._adds_phases and not following:
             added = [{"key": self._unused("finish"), "tasks": [self._no_op("finish")]}]
         return [{"if": goes_on, "goto": added[0]["key"] if added else following}, {"goto": None}], added
 
@@ -99,6 +102,12 @@ class NewSteps:
 
 def is_phase_filter(rule: JsonObject) -> bool:
     return rule.get("field") == "phase.id" and rule.get("operator", "==") == "=="
+
+
+def phase_filters(file: LegacyFile) -> list[JsonObject]:
+    """Returns every filter on `phase.id` that the file's subscriptions have, with any operator."""
+    subscriptions = (item for flow in file.flows for item in flow.resource.content.notifications)
+    return [rule for item in subscriptions for rule in item.get("filters", ()) if rule["field"] == "phase.id"]
 
 
 def _onward(following: str | None) -> _Items:

@@ -13,6 +13,7 @@ from kbc_iac.kinds.configuration.migrate.convert_files import Conversion, conver
 from kbc_iac.kinds.configuration.migrate.describe_changes import notes_on
 from kbc_iac.kinds.configuration.migrate.legacy_files import LegacyFile, LegacyFlow, find_legacy_files
 from kbc_iac.kinds.configuration.migrate.needs_of_callers import Callers
+from kbc_iac.kinds.configuration.migrate.new_steps import is_phase_filter, phase_filters
 from kbc_iac.kinds.configuration.pull.decompile.flow_phases import fits_flow
 from kbc_iac.model.component_ids import FLOW, FLOWS, LEGACY_FLOW, SCHEDULER, other_form
 from kbc_iac.model.content import ResourceKey
@@ -44,11 +45,9 @@ class Migrated:
 
 def plan_migration(directory: Directory, address: str | None, *, accept_changes: bool) -> Migrated:
     environments = compile_everywhere(directory)
-    result, files = (
-        Migrated(Masker({there.environment_name: dict(there.desired.sensitive) for there in environments})),
-        [],
-    )
-    named = _flows_named(environments, address)
+    sensitive = {there.environment_name: dict(there.desired.sensitive) for there in environments}
+    result = Migrated(Masker(sensitive))
+    named, files = _flows_named(environments, address), []
     for file in find_legacy_files(environments):
         if not any(flow.key in named for flow in file.flows):
             continue
@@ -107,9 +106,12 @@ class _Judge:
     def changes(self, file: LegacyFile, conversion: Conversion) -> list[str]:
         """Lists what would behave differently. A line names its environments, unless it holds in all."""
         places: dict[str, dict[str, None]] = {}
+        other_filters = not all(map(is_phase_filter, phase_filters(file)))
         for legacy in file.flows:
             lines = [*self.compare(legacy, conversion).differences, *lost_features(legacy.flow)]
             lines += self._callers.unmet_needs(legacy)
+            if other_filters and conversion.steps[file].line_up.joins_phases:
+                lines.append("phases would join, so a `phase.id` filter other than == may match other tasks")
             if legacy.is_raw and not fits_flow(legacy.resource.content):
                 lines.append(
                     "it is raw JSON with no short form, so it may hold something that only a legacy flow knows"
@@ -143,7 +145,7 @@ class _Judge:
 
 
 def _cannot_rewrite(file: LegacyFile, reason: str) -> Diagnostic:
-    hint = "simplify that and try again, or write the conditional flow by hand under the same id"
+    hint = "simplify that, along with any override of it, or write the conditional flow by hand under the same id"
     return error(
         "cannot-migrate", f"{_name(file)} is left as it is: {reason}", hint, file.document.place(("legacy",))
     )

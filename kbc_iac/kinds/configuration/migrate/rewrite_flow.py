@@ -1,5 +1,6 @@
 """Edits the data of a legacy flow's file, and of every override of it, into a conditional flow."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from kbc_iac.engine.edit.project_in_memory import part_key
@@ -11,7 +12,7 @@ from kbc_iac.model.component_ids import FLOW
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in, serialized
 from kbc_iac.model.triggers_and_notifications import WARNING_EVENTS
 from kbc_iac.syntax.read.document import Document
-from kbc_iac.templates.override_markers import ADD, AFTER, BEFORE, REPLACE, has_marker
+from kbc_iac.templates.override_markers import ADD, AFTER, BEFORE, REMOVE, REPLACE, has_marker
 from kbc_iac.templates.source_paths import instance_file
 
 _GONE_FROM_JOB = ("mode", "previousJobId")
@@ -48,6 +49,12 @@ class FlowRewriter:
             for phase, name in flow.names.items():
                 self._hosts.setdefault(flow.flow.names.phase_key(phase), hosts[name])
                 self._phase_ids |= {phase: ids[hosts[name]]} if hosts[name] != name else {}
+        self._task_keys: defaultdict[str, dict[str, None]] = defaultdict(dict)  # by phase
+        for flow in file.flows:
+            for own in flow.flow.phases:
+                self._task_keys[flow.flow.names.phase_key(own.id)] |= {
+                    key: None for key, _ in flow.tasks_of(own)
+                }
         self._run_values = RunValues(value_fields(file.document.data.get("configuration")))
 
     def layer(self, written: JsonObject, *, is_override: bool) -> JsonObject:
@@ -96,6 +103,9 @@ class FlowRewriter:
 
     def _phase(self, written: JsonObject, *, is_patch: bool) -> JsonObject:
         phase = _without_nulls(_without(written, "depends_on", "dependsOn", "behavior"))
+        if phase.get(REMOVE) and self._host_of(phase) != part_key(phase):
+            removed = [{"key": key, REMOVE: True} for key in self._task_keys[part_key(phase)]]
+            return {"key": part_key(phase), "tasks": removed}
         for marker in phase.keys() & {BEFORE, AFTER}:
             phase[marker] = self._hosts.get(str(phase[marker]), phase[marker])
         if isinstance(dig(phase, "tasks", REPLACE), list):
@@ -145,8 +155,20 @@ class FlowRewriter:
 def _as_one_phase(phase: JsonObject) -> JsonObject:
     """Turns a `for_each` over phases, which ran side by side, into one over the tasks of a single phase."""
     own = {key: value for key, value in phase.items() if "${each." not in serialized(value)}
-    tasks = [{"for_each": phase["for_each"], **task} for task in phase.get("tasks", ())]
-    return {"key": written_key(phase), **_without(own, "for_each"), "tasks": tasks}
+    tasks = [
+        {"for_each": phase["for_each"], **task, **_copies_of(task, phase)} for task in phase.get("tasks", ())
+    ]
+    return {"key": written_key(phase), **_without(own, "for_each", "copies"), "tasks": tasks}
+
+
+def _copies_of(task: JsonObject, phase: JsonObject) -> JsonObject:
+    """Returns what a phase's `copies` says of one of its tasks, as that task's own `copies`."""
+    copies = {}
+    for name, copy in phase["copies"].items() if isinstance(phase.get("copies"), dict) else ():
+        patches = (patch for _, patch in objects_in(dig(copy, "tasks")) if part_key(patch) == part_key(task))
+        if patch := copy if dig(copy, REMOVE) else _without(next(patches, {}), "key"):
+            copies[name] = patch
+    return {"copies": copies} if copies else {}
 
 
 def _move_tasks(phase: JsonObject, host: JsonObject) -> None:

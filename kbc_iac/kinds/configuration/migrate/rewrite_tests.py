@@ -58,7 +58,7 @@ class _Expectations:
     def _expect(self, expect: JsonObject, given: Json, key: ResourceKey) -> JsonObject:
         old, result = flow_of(self._before[key]), dict(expect)
         if key not in self._after:
-            failing = _failing(old, given)
+            failing = self._failing(old, given)
             was, now = (
                 _facts(run_with_failures(flow, failing))
                 for flow in (old, flow_of(self._after[other_form(key)]))
@@ -68,22 +68,31 @@ class _Expectations:
                 name: now[name] for name in was if _as_text(expect.get(name)) == was[name] != now[name]
             }
         for name, checks in expect["tasks"].items() if isinstance(expect.get("tasks"), dict) else ():
-            task = old.tasks_by_id.get(str(old.names.task_id(name)))
-            nested = key_run_by(task.spec) if task else None
-            if nested and nested in self._before and isinstance(dig(checks, "inside"), dict):
+            if (nested := self._run_by(old, name)) and isinstance(dig(checks, "inside"), dict):
                 inside = self._expect(checks["inside"], dig(given, name, "inside"), nested)
                 result["tasks"] = {**result["tasks"], name: {**checks, "inside": inside}}
         return result
 
+    def _failing(self, flow: Flow, given: Json) -> Collection[str]:
+        outcomes = given.items() if isinstance(given, dict) else ()
+        return [
+            str(flow.names.task_id(name))
+            for name, outcome in outcomes
+            if self._fails(outcome, self._run_by(flow, name))
+        ]
 
-def _failing(flow: Flow, given: Json) -> Collection[str]:
-    def fails(outcome: Json) -> bool:
+    def _fails(self, outcome: Json, nested: ResourceKey | None) -> bool:
         if first := dig(outcome, "visits", 0) or dig(outcome, "attempts", 0):  # a legacy flow tries only once
-            return fails(first)
+            return self._fails(first, nested)
+        if nested and (inside := dig(outcome, "inside")):
+            flow = flow_of(self._before[nested])
+            return run_with_failures(flow, self._failing(flow, inside)).status == "error"
         return dig(outcome, "status") not in (None, "success", "warning")
 
-    outcomes = given.items() if isinstance(given, dict) else ()
-    return [str(flow.names.task_id(name)) for name, outcome in outcomes if fails(outcome)]
+    def _run_by(self, flow: Flow, task_key: str) -> ResourceKey | None:
+        task = flow.tasks_by_id.get(str(flow.names.task_id(task_key)))
+        key = key_run_by(task.spec) if task else None
+        return key if key in self._before else None
 
 
 def _facts(run: Run) -> Mapping[str, Json]:

@@ -74,6 +74,10 @@ WILDCARDS = [  # a mistake, and a twin that works beside a notification
         'any_tasks_in_phase("a", task("*").job.status != "success")',
         'any_tasks_in_phase("a", task("*").job.status == "error")',
     ),
+    (
+        'any_tasks_in_any_phase(task("*").job.status != "success")',
+        'any_tasks_in_any_phase(task("*").job.status == "error")',
+    ),
 ]
 
 

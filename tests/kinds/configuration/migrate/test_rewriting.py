@@ -131,6 +131,39 @@ def test_no_comment_is_lost_with_a_line_that_moves_or_goes(world):
     assert shape(world) == ["p(a b) to r", "r(c)"]
 
 
+def test_a_comment_stays_with_its_task_or_where_its_line_was(world):
+    flow = """
+        kind: flow
+        legacy: true
+        name: F
+        phases:
+          - key: p
+            tasks:
+              - {key: a, run: config.a}
+          # finance
+          - key: q
+            tasks:
+              - key: b
+                run: config.b  # slow
+        notifications:
+          # on call
+          - {event: job-succeeded-with-warning, to: a@example.com}
+    """
+    world.write({"f.yaml": flow})
+    world.run("migrate").expect(0)
+    assert world.read("f.yaml").endswith(
+        "      # finance\n      - {key: b, run: config.b}  # slow\n# on call\n"
+    )
+
+
+def test_switches_that_come_from_variables(world):
+    world.settings("[variables]\ntolerate = true\nrun_b = false")
+    first = [task("a", continue_on_failure="${var.tolerate}", delay=60)]
+    phases = phase("p", first), phase("q", [task("b", enabled="${var.run_b}")], "p"), phase("r", "c", "q")
+    migrate(world, *phases).expect(0, KEPT, 'no longer decides whether "a" may fail', 'The `delay` of "a"')
+    assert shape(world) == ["p(a) if q to None", "q(b q-no-op) to r", "r(c)"]
+
+
 def test_the_report_names_what_keboola_has_not_confirmed(world):
     handled = "A flow ends as success when a condition has handled its failure."
     assert (
@@ -199,6 +232,11 @@ def test_a_flow_with_no_enabled_task_is_skipped_with_a_note(world, phases):
 # What cannot be kept
 
 LONGER_BRANCH = [phase("p", "a"), phase("q", "b", "p"), phase("r", "c")]
+NOT_P = {
+    "event": "phase-job-failed",
+    "to": "a@example.com",
+    "filters": [{"field": "phase.id", "operator": "!=", "value": "p"}],
+}
 VALUES = {"values": [{"name": "day", "value": "1"}]}
 
 
@@ -210,6 +248,17 @@ VALUES = {"values": [{"name": "day", "value": "1"}]}
         ([phase("p", [task("a", mode="debug")])], {}, "the mode run, and not debug"),
         ([phase("p", [task("a", previousJobId="1")])], {}, "`previousJobId`"),
         ([phase("p", "a", behavior={"onError": "warning"})], {}, "would lose its `behavior`"),
+        ([phase("p", "a", retry={"strategyParams": {"maxRetries": 5}})], {}, 'phase "p" has a `retry`'),
+        (
+            [phase("p", [task("a", retry={"strategyParams": {"maxRetries": 5}})])],
+            {},
+            'task "a" has a `retry`',
+        ),
+        (
+            [phase("p", "a"), phase("q", "b")],
+            {"notifications": [NOT_P]},
+            "a `phase.id` filter other than ==",
+        ),
         ([phase("p", "a")], {"configuration": {"variableValuesData": VALUES}}, "values for the whole run"),
         ([phase("p", "a")], {"configuration": {"runtime": {"backend": {"type": "large"}}}}, "`runtime`"),
         (
@@ -281,6 +330,22 @@ def parent(condition=None, **fields):
 def test_losing_the_status_warning_is_refused_only_where_something_reads_it(world, reader, tasks, code):
     world.write({"reader.yaml": reader})
     migrate(world, phase("p", tasks)).expect(code, ".reader reads the status warning" if code else KEPT)
+
+
+def runs(flow, *, fields=(), **of_flow):
+    return legacy(phase("p", [{"key": "t", "run": f"flow.{flow}", **dict(fields)}]), **of_flow)
+
+
+def test_a_warning_that_may_reach_a_subscription_far_above_holds_back_every_flow_on_its_way(world):
+    world.write({"top.yaml": runs("mid", notifications=[WARNINGS]), "mid.yaml": runs("f")})
+    world.write({"f.yaml": legacy(phase("p", "a?"))})
+    run = world.run("migrate").expect(1, "when flow.f ends as warning inside it", "flow.top reads the status")
+    assert (run.out, run.err.count("cannot-migrate")) == ("", 3)
+
+
+def test_values_reach_down_through_a_legacy_flow(world):
+    world.write({"top.yaml": runs("mid", fields={"variableValuesData": VALUES}), "mid.yaml": runs("f")})
+    assert_refused(world, migrate(world, phase("p", "a"), flags=["flow.f"]), "flow.top gives it values")
 
 
 def test_a_parent_that_gives_it_values_is_a_reason_to_refuse(world):
@@ -357,9 +422,25 @@ def test_copies_of_a_phase_become_copies_of_its_tasks(world):
     with_dev(world, 'shops = ["a", "b"]', 'shops = ["a"]')
     load = {"key": "get-${each.key}", "run": "config.${each.key}", "continue_on_failure": True}
     each = phase("load-${each.key}", [load], "first", for_each="${var.shops}", name="Load ${each.key}")
-    migrate(world, phase("first", "c"), each).expect(0, KEPT, "A copy that you add to a `for_each`")
+    migrate(world, phase("first", "c"), each).expect(
+        0, KEPT, "If you add a copy to a `for_each`", 'now one phase, "load"'
+    )
     assert shape(world)[1] == "load(get-a get-b) if finish to None"
     assert shape(world, env="dev")[1] == "load(get-a) if finish to None"
+
+
+def test_what_a_phase_says_of_its_copies_moves_to_its_tasks(world):
+    copies = {"a": {"id": "7", "tasks": [{"key": "get-${each.key}", "id": "8"}]}, "c": {"$remove": True}}
+    load = {"key": "get-${each.key}", "run": "config.${each.key}"}
+    migrate(world, phase("load-${each.key}", [load], for_each=["a", "b", "c"], copies=copies)).expect(0, KEPT)
+    assert shape(world) == ["load(8 get-b)"]
+
+
+def test_an_override_that_removes_a_phase_removes_its_tasks_from_their_new_one(world):
+    with_dev(world)
+    overrides = {"dev": {"phases": [{"key": "q", "$remove": True}]}}
+    migrate(world, phase("p", "a"), phase("q", "b c"), overrides=overrides).expect(0, KEPT)
+    assert (shape(world), shape(world, env="dev")) == (["p(a b c)"], ["p(a)"])
 
 
 def test_every_copy_of_a_flow_is_migrated(world):
@@ -503,6 +584,28 @@ def test_tests_are_rewritten_but_a_failing_one_still_fails(world):
     world.run("test").expect(1, "3 passed, 1 failed")
     world.run("migrate").expect(0, "~ f.test.yaml", "~ parent.test.yaml")
     world.run("test").expect(1, "3 passed, 1 failed", "FAILED  wrong")
+
+
+def test_a_test_is_rewritten_when_the_tolerated_failure_is_inside_a_nested_flow(world):
+    case = {
+        "name": "c",
+        "given": {"t": {"inside": {"a": {"status": "error"}}}},
+        "expect": {"status": "warning"},
+    }
+    world.write({"top.yaml": runs("f", fields={"continue_on_failure": True})})
+    world.write({"top.test.yaml": {"flow": "flow.top", "cases": [case]}})
+    assert migrate(world, phase("p", "a")).expect(0, "~ top.test.yaml").err == ""
+    world.run("test").expect(0, "1 passed")
+
+
+def test_a_test_that_cannot_hold_in_every_environment_any_more_is_named(world):
+    with_dev(world)
+    world.write({"f.test.yaml": {"flow": "flow.f", "cases": [{"name": "c", "expect": {"phases": ["p"]}}]}})
+    overrides = {"dev": {"phases": [{"key": "p", "tasks": [{"key": "a", "continue_on_failure": True}]}]}}
+    run = migrate(world, phase("p", "a"), overrides=overrides)
+    run.expect(0, "f.test.yaml: warning[outdated-test]", "and no longer does")
+    failing = [env for env in ("dev", "prod") if world.run("test", "--env", env).code]
+    assert [f"passed in {env}," in run.err for env in failing] == [True]
 
 
 def test_a_sensitive_value_stays_out_of_the_report(world):
