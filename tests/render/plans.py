@@ -8,7 +8,7 @@ from rich.console import Console
 
 from kbc_iac.engine.plan.planner import make_plan
 from kbc_iac.kinds import KINDS
-from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
+from kbc_iac.kinds.configuration.live import ConfigIntent, LiveConfig, LiveConfigs
 from kbc_iac.kinds.configuration.normal_form import OAUTH_POINTERS
 from kbc_iac.kinds.configuration.record_fields import record_of
 from kbc_iac.kinds.configuration.resource import ConfigResource
@@ -18,7 +18,7 @@ from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Place, warning
 from kbc_iac.model.live import Baseline, LiveProject, Target, Version
-from kbc_iac.model.plan import Intent, PlanOptions
+from kbc_iac.model.plan import PlanOptions
 
 TARGET = Target("connection.keboola.com", "1234", "Shop", "1", "Main")
 HOTFIX = Version(2, "ann@example.com", "2026-01-31T02:10:00+00:00", "Fix the port")
@@ -114,7 +114,9 @@ def plan(files=(), applied=(), *, edited=(), trashed=(), foreign=(), findings=()
     edits = {one.key: one for one in edited}
     configs = {one.key: LiveConfig(one, version=Version(1)) for one in foreign}
     for one in applied:
-        record = record_of(address(one), Intent(None, one, ignore=OAUTH_POINTERS), one, 1, TARGET.branch_id)
+        record = record_of(
+            address(one), ConfigIntent(None, one, ignore=OAUTH_POINTERS), one, 1, TARGET.branch_id
+        )
         baseline = Baseline(one, (settings.get("version", HOTFIX),) if one.key in edits else ())
         configs[one.key] = LiveConfig(edits.get(one.key, one), "shop", record, baseline, version=Version(1))
     trash = {one.key: LiveConfig(one, version=Version(2, "bob", HOTFIX.at)) for one in trashed}
