@@ -15,16 +15,17 @@ from kbc_iac.syntax.printable_text import short_list
 
 def migrate(workspace: Workspace, address: str | None, *, accept_changes: bool) -> Migrated:
     directory = workspace.in_memory()
-    migrated = plan_migration(directory, address, accept_changes=accept_changes)
+    environments = compile_everywhere(directory)
+    migrated = plan_migration(environments, address, accept_changes=accept_changes)
     if migrated.texts and directory.sources.tests:
-        migrated.diagnostics += _broken_tests(directory, directory.with_texts(migrated.texts))
+        migrated.diagnostics += _broken_tests(environments, directory.with_texts(migrated.texts))
     write_files(directory.files.root, migrated.texts)
     return migrated
 
 
-def _broken_tests(before: Directory, after: Directory) -> Iterator[Diagnostic]:
-    environments = list(zip(compile_everywhere(before), compile_everywhere(after), strict=True))
-    for file in before.sources.tests:
+def _broken_tests(before: list[Directory], after: Directory) -> Iterator[Diagnostic]:
+    environments = list(zip(before, compile_everywhere(after), strict=True))
+    for file in after.sources.tests:
         if broken := [
             old.environment_name for old, new in environments if _passed(file, old) - _passed(file, new)
         ]:

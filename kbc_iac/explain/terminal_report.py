@@ -11,7 +11,7 @@ from kbc_iac.flows.checks import Flow, Task
 from kbc_iac.flows.code_in_configuration import codes_in
 from kbc_iac.flows.describe_retries import describe_delay, describe_retry
 from kbc_iac.flows.expressions import expression_or_json
-from kbc_iac.flows.prepare_job import Job, as_text, ids_in, variable_values_in
+from kbc_iac.flows.prepare_job import Job, as_text, variable_values_in
 from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.flows.simulator.run_results import recipients_of
 from kbc_iac.kinds.configuration.resource import ConfigResource
@@ -182,7 +182,7 @@ def _changes(default: Job, from_flow: Job, masker: Masker) -> Iterator[str]:
 def _phases(flow: Flow, job_tasks: list[JobTask]) -> Iterator[Line]:
     jobs = {job_task.task.id: job_task for job_task in job_tasks}
     for phase in flow.phases:
-        earlier = ", ".join(map(flow.names.phase_key, ids_in(dig(flow.body, *phase.path, "dependsOn"))))
+        earlier = ", ".join(map(flow.names.phase_key, flow.depends_on(phase)))
         is_start = not flow.legacy and phase.id in flow.start_phases
         role = ", the start" if is_start else earlier and f", after {earlier}"
         yield Line(f"{flow.names.phase_key(phase.id)}{role}", style="cyan")

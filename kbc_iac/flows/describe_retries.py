@@ -1,11 +1,9 @@
 """Puts a flow's `retry` and `delay` into words, for `explain` and for diagrams."""
 
-from kbc_iac.flows.simulator.compare_values import as_number
-from kbc_iac.flows.simulator.run_jobs import DEFAULT_RETRIES, DEFAULT_RETRY_DELAY
+from kbc_iac.flows.flow_graph import DEFAULT_RETRY_PARAMS, as_number
 from kbc_iac.model.json_values import Json, dig, objects_in
 from kbc_iac.syntax.printable_text import as_json
 
-_DEFAULTS = {"maxRetries": DEFAULT_RETRIES, "delay": DEFAULT_RETRY_DELAY}
 _ERROR_TESTS = {"errorMessageContains": "contains", "errorMessageExact": "is"}
 
 
@@ -34,7 +32,7 @@ def describe_retry(retry: Json, *, in_full: bool = False) -> str:
 
 def _parameter(retry: Json, name: str, in_full: bool) -> tuple[Json, str]:
     written = dig(retry, "strategyParams", name)
-    return (_DEFAULTS[name], " (default)" * in_full) if written is None else (written, "")
+    return (DEFAULT_RETRY_PARAMS[name], " (default)" * in_full) if written is None else (written, "")
 
 
 def _is_zero(value: Json) -> bool:

@@ -3,18 +3,23 @@
 Malformed items are skipped here; `checks/flow_schema.py` reports them.
 """
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Set
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from kbc_iac.flows.expressions import FlowNames
+from kbc_iac.flows.prepare_job import ids_in
 from kbc_iac.model.check_findings import Finding
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
 
 NO_OP = "no_op"  # a variable that is set only so that its phase has a task, which Keboola's schema demands
+DEFAULT_RETRY_PARAMS = {"maxRetries": 3, "delay": 10}
 
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _WILDCARD_OPERATORS = ("ALL_TASKS_IN_PHASE", "ANY_TASKS_IN_PHASE", "ANY_TASKS_IN_ANY_PHASE")
 
 _Vertex = TypeVar("_Vertex", bound=Hashable)
@@ -108,6 +113,10 @@ class Flow:
             roots.append(ConditionNode(task.spec.get("source", {}), task.at("source"), task.phase, task))
         return [node for root in roots if isinstance(root.tree, dict) for node in nodes_under(root)]
 
+    def depends_on(self, phase: Phase) -> list[str]:
+        """Returns the ids of the phases that a legacy flow's phase waits for."""
+        return ids_in(dig(self.body, *phase.path, "dependsOn"))
+
     def enabled_tasks(self, phase: Phase, kind: str) -> list[Task]:
         return [task for task in self.tasks_in[phase.id] if task.enabled and task.kind == kind]
 
@@ -143,6 +152,11 @@ class Flow:
             case ["tasks", _], str(task):
                 return replace(finding, message=f'task "{self.names.task_key(task)}": {finding.message}')
         return finding
+
+
+def as_number(value: Json) -> Decimal | None:
+    is_number = type(value) in (int, float, str) and _NUMBER.fullmatch(str(value))
+    return Decimal(str(value)) if is_number else None
 
 
 def as_id(value: Json) -> str | None:

@@ -10,7 +10,6 @@ from kbc_iac.lineage.graph import TableGraph
 from kbc_iac.lineage.jobs import Job, JobId
 from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.json_values import dig
 
 
 class FlowTasks:
@@ -51,7 +50,7 @@ class FlowTasks:
         phases = self.flow(flow)
         if not phases.legacy:
             return phases.leads_to(first.phase, second.phase)
-        needs = {phase.id: ids_in(dig(phases.body, *phase.path, "dependsOn")) for phase in phases.phases}
+        needs = {phase.id: phases.depends_on(phase) for phase in phases.phases}
         return first.phase in reachable(needs.get(second.phase or "", ()), lambda id_: needs.get(id_, ()))
 
     def _flow(self, key: ResourceKey) -> Flow:

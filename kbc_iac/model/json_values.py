@@ -75,6 +75,10 @@ def with_entry(data: Json, path: JsonPath, value: Json) -> Json:
     return {**(data or {}), step: child}
 
 
+def without_keys(fields: JsonObject, *keys: str) -> JsonObject:
+    return {key: value for key, value in fields.items() if key not in keys}
+
+
 def item_ids(items: list[Json]) -> list[str] | None:
     """Returns the `id` of each item as text, or None unless every item has a unique one."""
     ids = [

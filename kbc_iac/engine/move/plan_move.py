@@ -40,9 +40,8 @@ def plan_move(kinds: Kinds, directory: Directory, old_address: str, new_address:
     if old.parent != new.parent or old == new:
         message = f"{old} cannot become {new}: only the last step of an address can change"
         raise fatal("invalid-address", message, f"write it as {old.parent}.NEW-KEY")
-    if old.is_part and old.parent.key in renamers[old.kind].step_groups:
-        return KeyMove(directory, renamers).run(old, new)
-    if directory.definition_path(old) is None and _is_copy(directory, old, new):
+    is_step = old.is_part and old.parent.key in renamers[old.kind].step_groups
+    if is_step or (directory.definition_path(old) is None and _is_copy(directory, old, new)):
         return KeyMove(directory, renamers).run(old, new)
     _check_written_out(directory, old)
     if old.kind == MODULE:

@@ -19,7 +19,7 @@ from kbc_iac.model.refusal import Refusal
 
 CONFLICT = "conflict"
 
-_FILES_WIN = "pass --overwrite-drift to make the files win"
+FILES_WIN = "pass --overwrite-drift to make the files win"
 
 
 def decide(rules: Rules[Any], key: ResourceKey) -> Decision:
@@ -144,18 +144,18 @@ def _conflict(rules: Rules[Any], existing: LiveResource, *, overlaps: bool) -> R
     is_copy = not target.is_production and existing.record and existing.record.branch != target.branch_id
     if is_copy and existing.baseline and not existing.base:  # `pull` would undo the edits in the files
         reason = "It differs from what production last applied, and a branch has no history to show who changed what."
-        return Refusal("conflict-in-branch", reason, (f"{_FILES_WIN} in this branch",))
+        return Refusal("conflict-in-branch", reason, (f"{FILES_WIN} in this branch",))
     if existing.pulled:
         reason = "It was changed in Keboola after it was pulled."
-        return Refusal("changed-after-pull", reason, (keep_live, _FILES_WIN))
+        return Refusal("changed-after-pull", reason, (keep_live, FILES_WIN))
     if existing.baseline:
-        return Refusal(CONFLICT, "It was changed both in the files and outside.", (keep_live, _FILES_WIN))
+        return Refusal(CONFLICT, "It was changed both in the files and outside.", (keep_live, FILES_WIN))
     if existing.owner:  # `pull` leaves alone what another directory manages
         reason = f'It differs from its file, and from what "{existing.owner}" last applied.'
-        return Refusal("differs-from-other-owner", reason, ("make the file say what is live", _FILES_WIN))
+        return Refusal("differs-from-other-owner", reason, ("make the file say what is live", FILES_WIN))
     reason = "It exists in Keboola, is not managed yet, and differs from its file."
     if rules.desired.shares_files:  # a plain pull would only list the differences
         keep_live = f"run {pull('--as-variables', '--as-override')} to keep Keboola's values in {environment}"
     else:
         keep_live = f"run {pull()} to replace the file's values with Keboola's"
-    return Refusal("not-managed-yet", reason, (keep_live, _FILES_WIN))
+    return Refusal("not-managed-yet", reason, (keep_live, FILES_WIN))

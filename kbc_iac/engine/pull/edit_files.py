@@ -46,9 +46,8 @@ class Attempt:
             self._inserters[kind] = puller.reference_inserter(self.after)
         changed = {self.before.addresses[key].root for key in state.merges}
         changed |= {self.after.addresses[key].root for key in imported}
-        self._edited: dict[
-            str, JsonObject
-        ] = {}  # by file; the resources of an instance all edit its one file
+        # By file, since the resources of an instance all edit its one file.
+        self._edited: dict[str, JsonObject] = {}
         secrets = SecretNamer(state, self.after)
         self.edits = {str(address): self._start_edit(address, secrets) for address in sorted(changed)}
 

@@ -25,9 +25,8 @@ class CopiesOfParts:
         """`differs` says whether another environment has its own value for what has changed."""
         self._state, self._edit, self._writer, self._file, self._differs = state, edit, writer, file, differs
         self._report = state.directory.report(edit.address)
-        self._overrides: dict[
-            JsonPath, JsonObject
-        ] = {}  # by the path of the `for_each`'s item; by the copy's key
+        # By the path of the `for_each`'s item, and then by the copy's key.
+        self._overrides: dict[JsonPath, JsonObject] = {}
 
     def in_list(self, path: JsonPath, compiled: list[Json]) -> tuple[dict[int, int], dict[int, JsonPath]]:
         source_map, is_expanded = self._report.source_map, self._file.seen is not self._file.document.data

@@ -7,7 +7,6 @@ from itertools import combinations
 from random import Random
 
 from kbc_iac.flows.flow_graph import Flow, reachable
-from kbc_iac.flows.prepare_job import ids_in
 from kbc_iac.flows.simulator import JobOutcome, Run, Scenario, simulate
 from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.model.check_findings import quoted
@@ -84,7 +83,7 @@ def _differences(legacy: Flow, old: Run, new: Run) -> Iterator[tuple[str, str]]:
 
 def _compare_order(legacy: Flow, conditional: Flow, result: Compared) -> None:
     """Failures show only some of the order, since a job also waits for one that may fail."""
-    waits = {phase.id: ids_in(dig(legacy.body, *phase.path, "dependsOn")) for phase in legacy.phases}
+    waits = {phase.id: legacy.depends_on(phase) for phase in legacy.phases}
     earlier = {phase: reachable(waits[phase], waits.__getitem__) for phase in waits}
     visits = run_with_failures(conditional, ()).visits
     turn = {run.task.id: number for number, visit in enumerate(visits) for run in visit.tasks}

@@ -1,17 +1,8 @@
 """Compares two values in a condition, and notes each assumption made where Keboola's rules are undocumented."""
 
-import re
-from decimal import Decimal
-
+from kbc_iac.flows.flow_graph import as_number
 from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.model.json_values import Json
-
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
-
-
-def as_number(value: Json) -> Decimal | None:
-    is_number = type(value) in (int, float, str) and _NUMBER.fullmatch(str(value))
-    return Decimal(str(value)) if is_number else None
 
 
 def equal(left: Json, right: Json, assumed: set[Assumption]) -> bool:

@@ -5,7 +5,6 @@ from graphlib import TopologicalSorter
 
 from kbc_iac.flows.checks.phase_order import check_dependencies, check_ids
 from kbc_iac.flows.flow_graph import Flow, Phase
-from kbc_iac.flows.prepare_job import ids_in
 from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.flows.simulator.run_jobs import run_jobs
 from kbc_iac.flows.simulator.run_results import Visit
@@ -23,13 +22,13 @@ def run_phases(flow: Flow, state: RunState) -> None:
     started = state.elapsed
     ended: dict[str, float] = {}
     for phase in _in_order(flow):
-        if stopped.intersection(_dependencies(flow, phase)):
+        if stopped.intersection(flow.depends_on(phase)):
             stopped.add(phase.id)
             continue
         if stopped:
             state.assume(Assumption.LEGACY_BRANCHES)
         # Phases that do not wait for each other run side by side.
-        state.elapsed = max((ended[earlier] for earlier in _dependencies(flow, phase)), default=started)
+        state.elapsed = max((ended[earlier] for earlier in flow.depends_on(phase)), default=started)
         visit = state.finish_phase(phase, run_jobs(phase, state))
         ended[phase.id] = state.elapsed
         if not state.run.is_complete:
@@ -54,12 +53,8 @@ def _stops_later_phases(visit: Visit, state: RunState) -> bool:
 
 def _in_order(flow: Flow) -> Iterator[Phase]:
     """Yields the phases in dependency order. Phases that could run in parallel come in the order written."""
-    sorter = TopologicalSorter({phase.id: _dependencies(flow, phase) for phase in flow.phases})
+    sorter = TopologicalSorter({phase.id: flow.depends_on(phase) for phase in flow.phases})
     sorter.prepare()
     while ready := sorter.get_ready():
         yield from (phase for phase in flow.phases if phase.id in ready)
         sorter.done(*ready)
-
-
-def _dependencies(flow: Flow, phase: Phase) -> list[str]:
-    return ids_in(dig(flow.body, *phase.path, "dependsOn"))

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from itertools import count
 
-from kbc_iac.flows.flow_graph import Phase, Task
+from kbc_iac.flows.flow_graph import DEFAULT_RETRY_PARAMS, Phase, Task, as_number
 from kbc_iac.flows.prepare_job import Job, key_run_by, merge_over, task_jobs
 from kbc_iac.flows.simulator.assumptions import Assumption
-from kbc_iac.flows.simulator.compare_values import as_number
 from kbc_iac.flows.simulator.job_start_errors import job_creation_error, job_start_error
 from kbc_iac.flows.simulator.nested_flow import run_nested_flow
 from kbc_iac.flows.simulator.run_results import Run, TaskRun, TaskStatus
@@ -17,8 +16,6 @@ from kbc_iac.model.json_values import Json, JsonObject, dig, objects_in
 
 MAX_ATTEMPTS = 1000
 
-DEFAULT_RETRIES = 3
-DEFAULT_RETRY_DELAY = 10
 _ERROR_TYPES = {"user_error": "user", "application_error": "application"}
 _TASK_STATUSES: dict[OutcomeStatus, TaskStatus] = {
     "success": "success",
@@ -151,14 +148,14 @@ class _JobRunner:
             return False
         if last.inside and dig(self._retry, "retryOn"):
             state.assume(Assumption.NESTED_RESULT)
-        retries = _non_negative(dig(self._retry, "strategyParams", "maxRetries"), DEFAULT_RETRIES)
+        retries = _retry_parameter(self._retry, "maxRetries")
         if len(attempts) > retries or not _matches_retry_on(dig(self._retry, "retryOn"), last.message):
             return False
         if len(attempts) == MAX_ATTEMPTS:
             key = state.flow.names.task_key(self._task.id)
             state.run.abandon(f'the task "{key}" is still failing after {MAX_ATTEMPTS} attempts')
             return False
-        self.elapsed += _non_negative(dig(self._retry, "strategyParams", "delay"), DEFAULT_RETRY_DELAY)
+        self.elapsed += _retry_parameter(self._retry, "delay")
         state.has_repeated_delays |= len(attempts) > 1
         return True
 
@@ -174,6 +171,10 @@ def _matches_retry_on(retry_on: Json, message: str) -> bool:
         return test.get("type") == "errorMessageExact" and test.get("value") == message
 
     return not retry_on or any(matches(test) for _, test in objects_in(retry_on))
+
+
+def _retry_parameter(retry: Json, name: str) -> float:
+    return _non_negative(dig(retry, "strategyParams", name), DEFAULT_RETRY_PARAMS[name])
 
 
 def _non_negative(written: Json, default: float) -> float:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from kbc_iac.flows.flow_graph import Flow
 from kbc_iac.flows.prepare_job import Configs, id_at, stored_values
 from kbc_iac.flows.simulator.assumptions import Assumption
-from kbc_iac.model.json_values import Json, JsonObject, dig
+from kbc_iac.model.json_values import Json, JsonObject, dig, without_keys
 
 VALUE_FIELDS = ("variableValuesId", "variableValuesData")
 
@@ -18,7 +18,7 @@ class RunValues(NamedTuple):
         """Returns a task's settings with these values in place of its own."""
         if not self.fields:
             return task
-        return {key: value for key, value in task.items() if key not in VALUE_FIELDS} | self.fields
+        return without_keys(task, *VALUE_FIELDS) | self.fields
 
     def passed_down(self, task: JsonObject) -> "RunValues":
         """Returns what a task gives to the flow that it runs."""

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
 
-from kbc_iac.model.component_ids import FLOWS, SCHEDULER, SHARED_CODE, VARIABLES, bucket_name
+from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW, SCHEDULER, SHARED_CODE, VARIABLES, bucket_name
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.content import ResourceKey
+from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in, serialized
 from kbc_iac.model.links import Link
 
@@ -32,6 +32,11 @@ def schedule_target(config: Config) -> ResourceKey | None:
     """Returns what a schedule starts, or None for any other configuration."""
     own_links = links(config, {}) if config.key.component == SCHEDULER else ()
     return next((link.target for link in own_links if link.purpose == "schedule"), None)
+
+
+def may_call_legacy_flow(content: Content) -> bool:
+    """Whether code or settings name the legacy flows' component, where no link shows it."""
+    return content.key.component not in (*FLOWS, SCHEDULER) and LEGACY_FLOW in content.text
 
 
 class Producers:

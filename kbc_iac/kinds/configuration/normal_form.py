@@ -7,6 +7,7 @@ from itertools import compress
 
 from kbc_iac.compare.equality import canonical, parse_number
 from kbc_iac.compare.ignored_paths import without_ignored
+from kbc_iac.flows.flow_graph import DEFAULT_RETRY_PARAMS
 from kbc_iac.flows.migration.same_terms import in_conditional_terms
 from kbc_iac.model.component_ids import FLOW, FLOWS, LEGACY_FLOW, SHARED_CODE, is_python
 from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
@@ -141,7 +142,7 @@ def _with_retry_defaults(parent: JsonObject) -> JsonObject:
     retry = {} if parent.get("retry") == [] else parent.get("retry")
     if not isinstance(retry, dict) or not isinstance(parameters := retry.get("strategyParams") or {}, dict):
         return dict(parent)
-    retry = {"strategy": "linear", **retry, "strategyParams": {"maxRetries": 3, "delay": 10, **parameters}}
+    retry = {"strategy": "linear", **retry, "strategyParams": {**DEFAULT_RETRY_PARAMS, **parameters}}
     if retry.get("retryOn") in ([], {}):
         del retry["retryOn"]
     return {**parent, "retry": retry}

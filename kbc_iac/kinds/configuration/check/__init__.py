@@ -27,7 +27,14 @@ from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterAp
 from kbc_iac.kinds.configuration.live import Component, LiveConfigs
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
 from kbc_iac.model.check_findings import Finding, Findings, to_diagnostics
-from kbc_iac.model.component_ids import FLOWS, NEVER_COPIED, SCHEDULER, SHARED_CODE, VARIABLES
+from kbc_iac.model.component_ids import (
+    FLOW,
+    LEGACY_FLOW,
+    NEVER_COPIED,
+    SCHEDULER,
+    SHARED_CODE,
+    VARIABLES,
+)
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import Diagnostic, in_order
 
@@ -44,9 +51,8 @@ FOR_JOBS: Sequence[Check] = (
     parameter_schemas.check_parameters,
 )
 FOR_COMPONENT: dict[str, Sequence[Check]] = {
-    **dict.fromkeys(
-        FLOWS, (flow_jobs.check_flow_in_project, silent_notifications.check_warning_subscriptions)
-    ),
+    FLOW: (flow_jobs.check_flow_in_project, silent_notifications.check_warning_subscriptions),
+    LEGACY_FLOW: (flow_jobs.check_flow_in_project,),
     SCHEDULER: (cron.check_schedule,),
     VARIABLES: (variables_and_shared_code.check_variables,),
     SHARED_CODE: (

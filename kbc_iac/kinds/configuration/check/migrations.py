@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from kbc_iac.kinds.configuration.links import may_call_legacy_flow
 from kbc_iac.kinds.configuration.live import ConfigChange, LiveConfigs
 from kbc_iac.kinds.configuration.plan.schedule_copies import unmanaged_schedules_of
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.check_findings import Findings, error_at, note_at, to_diagnostics, warning_at
-from kbc_iac.model.component_ids import FLOW, FLOWS, LEGACY_FLOW, SCHEDULER, other_form
+from kbc_iac.model.component_ids import FLOW, LEGACY_FLOW, other_form
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.hinted_command import hinted_command
@@ -72,7 +73,7 @@ def _check_callers(change: ConfigChange, desired: DesiredConfigs, live: LiveConf
     suspects = [
         desired.resources[key].address if key in desired.resources else str(key)
         for key, config in sorted({**live.contents(), **desired.contents()}.items())
-        if key.component not in (*FLOWS, SCHEDULER) and LEGACY_FLOW in config.text
+        if may_call_legacy_flow(config)
     ]
     message = f"once {change.address} is migrated, whatever starts it as {LEGACY_FLOW} is refused"
     hint = f"point API callers at {FLOW}, and give their tokens access to it"

@@ -9,7 +9,6 @@ from kbc_iac.engine.edit.project_in_memory import Directory, part_key
 from kbc_iac.engine.load.source_lines import find_in_file
 from kbc_iac.flows.expressions import FlowNames
 from kbc_iac.flows.flow_graph import Flow, Phase, Task
-from kbc_iac.flows.prepare_job import ids_in
 from kbc_iac.kinds.configuration.migrate.raw_form import nested_phases
 from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.component_ids import LEGACY_FLOW
@@ -60,7 +59,7 @@ class LegacyFlow:
     def graph(self) -> dict[str, set[str]]:
         graph: dict[str, set[str]] = {name: set() for name in self.names.values()}
         for phase in self.flow.phases:
-            earlier = ids_in(dig(self.flow.body, *phase.path, "dependsOn"))
+            earlier = self.flow.depends_on(phase)
             graph[self.names[phase.id]] |= {self.names[other] for other in earlier} - {self.names[phase.id]}
         return graph
 

@@ -5,17 +5,17 @@ from dataclasses import dataclass, field
 
 from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.engine.edit.project_in_memory import Directory
-from kbc_iac.engine.move.outcome import compile_everywhere
 from kbc_iac.flows.migration.compare_runs import Compared, compare_runs
 from kbc_iac.flows.migration.lost_features import lost_features
 from kbc_iac.flows.simulator.assumptions import Assumption
+from kbc_iac.kinds.configuration.links import may_call_legacy_flow
 from kbc_iac.kinds.configuration.migrate.convert_files import Conversion, convert
 from kbc_iac.kinds.configuration.migrate.describe_changes import notes_on
 from kbc_iac.kinds.configuration.migrate.legacy_files import LegacyFile, LegacyFlow, find_legacy_files
 from kbc_iac.kinds.configuration.migrate.needs_of_callers import Callers
 from kbc_iac.kinds.configuration.migrate.new_steps import is_phase_filter, phase_filters
 from kbc_iac.kinds.configuration.pull.decompile.flow_phases import fits_flow
-from kbc_iac.model.component_ids import FLOW, FLOWS, LEGACY_FLOW, SCHEDULER, other_form
+from kbc_iac.model.component_ids import FLOW, FLOWS, other_form
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.diagnostics import Diagnostic, did_you_mean, error, fatal, note
@@ -43,8 +43,9 @@ class Migrated:
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
 
-def plan_migration(directory: Directory, address: str | None, *, accept_changes: bool) -> Migrated:
-    environments = compile_everywhere(directory)
+def plan_migration(
+    environments: Sequence[Directory], address: str | None, *, accept_changes: bool
+) -> Migrated:
     sensitive = {there.environment_name: dict(there.desired.sensitive) for there in environments}
     result = Migrated(Masker(sensitive))
     named, files = _flows_named(environments, address), []
@@ -179,6 +180,5 @@ def _flows_named(environments: Sequence[Directory], address: str | None) -> set[
 
 
 def _other_mentions(environments: Sequence[Directory]) -> list[str]:
-    resources = (pair for there in environments for pair in there.desired.resources.items())
-    others = (resource for key, resource in resources if key.component not in (*FLOWS, SCHEDULER))
-    return sorted({resource.address for resource in others if LEGACY_FLOW in resource.content.text})
+    resources = (resource for there in environments for resource in there.desired.resources.values())
+    return sorted({resource.address for resource in resources if may_call_legacy_flow(resource.content)})

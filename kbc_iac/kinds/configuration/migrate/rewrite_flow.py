@@ -9,7 +9,7 @@ from kbc_iac.kinds.configuration.migrate.legacy_files import LegacyFile, written
 from kbc_iac.kinds.configuration.migrate.new_steps import NewSteps, is_phase_filter
 from kbc_iac.kinds.configuration.migrate.raw_form import flattened, nested_phases
 from kbc_iac.model.component_ids import FLOW
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in, serialized
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in, serialized, without_keys
 from kbc_iac.model.triggers_and_notifications import WARNING_EVENTS
 from kbc_iac.syntax.read.document import Document
 from kbc_iac.templates.override_markers import ADD, AFTER, BEFORE, REMOVE, REPLACE, has_marker
@@ -58,11 +58,11 @@ class FlowRewriter:
         self._run_values = RunValues(value_fields(file.document.data.get("configuration")))
 
     def layer(self, written: JsonObject, *, is_override: bool) -> JsonObject:
-        data: JsonObject = _without(written, "legacy") | (
+        data: JsonObject = without_keys(written, "legacy") | (
             {"component": FLOW} if "component" in written else {}
         )
         if isinstance(body := data.get("configuration"), dict):
-            data["configuration"] = body = _without_nulls(_without(body, *VALUE_FIELDS))
+            data["configuration"] = body = _without_nulls(without_keys(body, *VALUE_FIELDS))
             if self._is_raw and not is_override:
                 data["configuration"] = flattened(body, self._phases(nested_phases(body), is_patch=False))
         if isinstance(dig(data, "phases", REPLACE), list):
@@ -102,7 +102,7 @@ class FlowRewriter:
         return self._hosts.get(part_key(phase), part_key(phase))
 
     def _phase(self, written: JsonObject, *, is_patch: bool) -> JsonObject:
-        phase = _without_nulls(_without(written, "depends_on", "dependsOn", "behavior"))
+        phase = _without_nulls(without_keys(written, "depends_on", "dependsOn", "behavior"))
         if phase.get(REMOVE) and self._host_of(phase) != part_key(phase):
             removed = [{"key": key, REMOVE: True} for key in self._task_keys[part_key(phase)]]
             return {"key": part_key(phase), "tasks": removed}
@@ -117,19 +117,19 @@ class FlowRewriter:
         return _as_one_phase(phase) if "for_each" in phase else phase
 
     def _task(self, written: JsonObject, *, is_patch: bool) -> JsonObject:
-        task = _without(written, "continue_on_failure", "continueOnFailure", *_GONE_FROM_JOB)
-        task = _without(task, "enabled") if task.get("enabled") is None else task
+        task = without_keys(written, "continue_on_failure", "continueOnFailure", *_GONE_FROM_JOB)
+        task = without_keys(task, "enabled") if task.get("enabled") is None else task
         if isinstance(copies := task.get("copies"), dict):
             changed = {key: self._task(copy, is_patch=True) for key, copy in copies.items()}
             task["copies"] = {key: copy for key, copy in changed.items() if copy}
         if isinstance(job := task.get("task"), dict):
-            task["task"] = _without(job, *_GONE_FROM_JOB) if is_patch else self._raw_job(job)
+            task["task"] = without_keys(job, *_GONE_FROM_JOB) if is_patch else self._raw_job(job)
         elif not is_patch:
             task = self._run_values.laid_over(task)
         return _without_emptied(task, written, "copies")
 
     def _raw_job(self, written: JsonObject) -> JsonObject:
-        job = self._run_values.laid_over(_without(written, "previousJobId"))
+        job = self._run_values.laid_over(without_keys(written, "previousJobId"))
         nothing_to_run: JsonObject = {} if job.keys() & {"configId", "configData"} else {"configData": {}}
         return {"type": "job", **job, "mode": "run", **nothing_to_run}
 
@@ -158,7 +158,7 @@ def _as_one_phase(phase: JsonObject) -> JsonObject:
     tasks = [
         {"for_each": phase["for_each"], **task, **_copies_of(task, phase)} for task in phase.get("tasks", ())
     ]
-    return {"key": written_key(phase), **_without(own, "for_each", "copies"), "tasks": tasks}
+    return {"key": written_key(phase), **without_keys(own, "for_each", "copies"), "tasks": tasks}
 
 
 def _copies_of(task: JsonObject, phase: JsonObject) -> JsonObject:
@@ -166,7 +166,7 @@ def _copies_of(task: JsonObject, phase: JsonObject) -> JsonObject:
     copies = {}
     for name, copy in phase["copies"].items() if isinstance(phase.get("copies"), dict) else ():
         patches = (patch for _, patch in objects_in(dig(copy, "tasks")) if part_key(patch) == part_key(task))
-        if patch := copy if dig(copy, REMOVE) else _without(next(patches, {}), "key"):
+        if patch := copy if dig(copy, REMOVE) else without_keys(next(patches, {}), "key"):
             copies[name] = patch
     return {"copies": copies} if copies else {}
 
@@ -177,13 +177,9 @@ def _move_tasks(phase: JsonObject, host: JsonObject) -> None:
         name: phase[name] for name in ("environments", ADD) if phase.get(name) not in (None, host.get(name))
     }
     for _, task in objects_in(phase.get("tasks")):
-        host["tasks"] = [*host.get("tasks", ()), task | _without(taken, *task)]
+        host["tasks"] = [*host.get("tasks", ()), task | without_keys(taken, *task)]
     if descriptions := list(filter(None, (host.get("description"), phase.get("description")))):
         host["description"] = "\n\n".join(map(str, descriptions))
-
-
-def _without(fields: JsonObject, *names: str) -> JsonObject:
-    return {key: value for key, value in fields.items() if key not in names}
 
 
 def _without_nulls(fields: JsonObject) -> JsonObject:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from kbc_iac.compare.equality import same
 from kbc_iac.compare.ignored_paths import keeping_ignored
 from kbc_iac.compare.three_way_merge import includes_changes
+from kbc_iac.engine.plan.decide import FILES_WIN
 from kbc_iac.engine.plan.decision import OutsideChange
 from kbc_iac.engine.plan.kind_rules import Rules
 from kbc_iac.flows.migration.same_terms import with_transition_ids_of
@@ -17,8 +18,6 @@ from kbc_iac.model.journal import RUN_ROW, Run, standing_applies
 from kbc_iac.model.plan import Difference
 from kbc_iac.model.refusal import Refusal
 from kbc_iac.model.triggers_and_notifications import WARNING_EVENTS, sorted_by_id
-
-_FILES_WIN = "pass --overwrite-drift to make the files win"
 
 
 class Migration:
@@ -97,11 +96,11 @@ class Migration:
         is_edited = new is not None and (decision.refusal or (decision.drift and decision.action != "update"))
         if new and is_edited and (new.baseline or new.pulled) and self._key.component != LEGACY_FLOW:
             reason = f"{self._key} has a change that was made outside, and that the file lacks."
-            return Refusal("conflict", reason, (f"run {self._command('pull')} to keep it", _FILES_WIN))
+            return Refusal("conflict", reason, (f"run {self._command('pull')} to keep it", FILES_WIN))
         if drift_of_old and self._key.component == FLOW:
             reason = "The legacy flow was changed outside, and the new flow would lack that change."
             again = f"put the legacy file back, run {self._command('pull')} and then `kbc-iac migrate` again"
-            return Refusal("migrates-drift", reason, (again, _FILES_WIN))
+            return Refusal("migrates-drift", reason, (again, FILES_WIN))
         if drift_of_old:
             reason = "The conditional flow was changed outside, and going back would lose that."
             return Refusal("deletes-drift", reason, ("pass --overwrite-drift to go back anyway",))
@@ -112,7 +111,7 @@ class Migration:
             reason = "The legacy flow was changed outside since the migration."
             return Refusal("conflict", reason, ("pass --overwrite-drift to lose that change",))
         reason = f"{self._key} exists already, is not managed, and differs from the file."
-        return Refusal("id-taken", reason, ("delete that flow in Keboola", _FILES_WIN)) if is_edited else None
+        return Refusal("id-taken", reason, ("delete that flow in Keboola", FILES_WIN)) if is_edited else None
 
     def _needs_rollback(self) -> Refusal:
         reason = "Its file is a legacy flow again, but the flow has been migrated here."

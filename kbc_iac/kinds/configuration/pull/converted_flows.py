@@ -13,7 +13,6 @@ from kbc_iac.engine.plan.only_filter import matches, with_instances
 from kbc_iac.engine.pull.kind_puller import PullOptions
 from kbc_iac.flows.migration.same_terms import with_transition_ids_of
 from kbc_iac.kinds.configuration.live import LiveConfig, LiveConfigs
-from kbc_iac.kinds.configuration.migrate.convert_files import convert
 from kbc_iac.kinds.configuration.migrate.legacy_files import LegacyFile, find_legacy_files
 from kbc_iac.kinds.configuration.normal_form import comparable, in_same_terms
 from kbc_iac.kinds.configuration.plan.find_migrations import converted_outside
@@ -65,6 +64,8 @@ class ConvertedFlows:
         return any(matches(glob, resource.address, side) for glob in globs for side in sides)
 
     def _rewrite_files(self, keys: set[ResourceKey], options: PullOptions) -> None:
+        from kbc_iac.kinds.configuration.migrate.convert_files import convert  # it loads the simulator
+
         here = self.directory
         environments = [here, *(there for there in here.in_other_environments if not there.errors)]
         files = [

@@ -15,8 +15,7 @@ from kbc_iac.engine.pull.decompiled import (
     survives_in_a_file,
 )
 from kbc_iac.engine.pull.resource_index import ResourceIndex
-from kbc_iac.kinds.configuration.pull.decompile.common import without_keys
-from kbc_iac.model.json_values import Json, dig
+from kbc_iac.model.json_values import Json, dig, without_keys
 from kbc_iac.syntax.code.languages import dialect_of
 from kbc_iac.syntax.code.split_script import join_script
 

@@ -29,7 +29,3 @@ def with_id_as_reference(name: Decompiled, target: Decompiled) -> Decompiled:
         if prefix != name and prefix.endswith(("-", "/", " ")):
             return replace(target, prefix=prefix)
     return name
-
-
-def without_keys(fields: Fields, *keys: str) -> Fields:
-    return {key: value for key, value in fields.items() if key not in keys}

@@ -8,14 +8,14 @@ from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.engine.pull.safe_unique_names import choose_part_keys
 from kbc_iac.flows.expressions import FlowNames, format_expression
 from kbc_iac.kinds.configuration.load.flow_tasks import generated_name
-from kbc_iac.kinds.configuration.pull.decompile.common import with_id_as_reference, without_keys
+from kbc_iac.kinds.configuration.pull.decompile.common import with_id_as_reference
 from kbc_iac.kinds.configuration.pull.decompile.flow_tasks import VERBS, short_task
 from kbc_iac.kinds.configuration.pull.readable_keys import component_key
 from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.derived_ids import derived_id
-from kbc_iac.model.json_values import Json, JsonObject, dig, item_ids
+from kbc_iac.model.json_values import Json, JsonObject, dig, item_ids, without_keys
 
 _READABLE_ID = re.compile(r"[a-z]+(?:[-_](?:[a-z]+|[0-9]{1,2}))*")
 # A generated name stays as it was when its flow is copied to other ids, or its component is replaced.

@@ -4,7 +4,7 @@ from kbc_iac.engine.pull.decompiled import Decompiled, Fields, Reference, omit_i
 from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.flows.expressions import FlowNames, format_expression
 from kbc_iac.kinds.configuration.load.flow_tasks import WRAPPER_KEYS
-from kbc_iac.kinds.configuration.pull.decompile.common import without_keys
+from kbc_iac.model.json_values import without_keys
 from kbc_iac.model.triggers_and_notifications import channel_of
 
 VERBS = ("run", "set", "notify")

@@ -8,7 +8,7 @@ from kbc_iac.kinds.configuration.pull.decompile.code import (
     decompile_snippet,
     with_long_text,
 )
-from kbc_iac.kinds.configuration.pull.decompile.common import marked_config, without_keys
+from kbc_iac.kinds.configuration.pull.decompile.common import marked_config
 from kbc_iac.kinds.configuration.pull.decompile.flow_phases import decompile_flow
 from kbc_iac.kinds.configuration.pull.decompile.key_order import in_reading_order
 from kbc_iac.kinds.configuration.pull.decompile.variables_and_schedules import (
@@ -21,7 +21,7 @@ from kbc_iac.kinds.configuration.resource import ConfigResource
 from kbc_iac.model.address import Address
 from kbc_iac.model.component_ids import LEGACY_FLOW, SHARED_CODE
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.json_values import JsonObject, JsonPath, serialized
+from kbc_iac.model.json_values import JsonObject, JsonPath, serialized, without_keys
 
 
 def decompile_file(address: Address, index: ResourceIndex) -> ShortOrRaw:

@@ -5,13 +5,12 @@ from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.kinds.configuration.pull.decompile.common import (
     marked_config,
     with_id_as_reference,
-    without_keys,
 )
 from kbc_iac.model.address import Address
 from kbc_iac.model.component_ids import SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Config, Row
 from kbc_iac.model.content import ResourceKey
-from kbc_iac.model.json_values import Json, dig
+from kbc_iac.model.json_values import Json, dig, without_keys
 
 _TARGET_TEXTS = {"componentId", "configurationId", "mode", "tag"}
 
