@@ -1,23 +1,17 @@
 import tempfile
+from math import ceil
 from pathlib import Path
 
 import click
 
 from benchmarks.measuring import median
-from benchmarks.modules import measure_modules
-from benchmarks.projects import snapshot
+from benchmarks.modules import CONFIGS_PER_INSTANCE, measure_modules, module_files
+from benchmarks.projects import pipeline_tables, snapshot
 from benchmarks.stack import LATENCY, open_stack
 from benchmarks.storage import measure_storage
 from benchmarks.tools import Ours, Peer
 
-JOBS = {
-    "help": "`--help`",
-    "pull": "pull",
-    "plan": "plan, nothing changed",
-    "change": "plan and apply of 10 changes",
-    "create": "create everything",
-}
-ALL_JOBS = [*JOBS, "sql", "fleet", "wave", "storage", "modules"]
+ALL_JOBS = ["help", "pull", "plan", "change", "create", "sql", "fleet", "wave", "storage", "modules"]
 FLEET = 30
 PEER_LIMIT = 1000  # kbagent writes one request at a time, so a larger clone takes over half an hour
 
@@ -51,31 +45,58 @@ def _measure_configurations(sizes, jobs, runs, peer):
     click.echo("|---:|---|---:|---:|---:|---:|---:|---:|---:|")
     for size in sizes:
         with tempfile.TemporaryDirectory() as name, open_stack(Path(name), *_address(peer)) as stack:
-            tools = [Ours(stack, Path(name, "ours"), snapshot(size))]
-            if peer and size <= PEER_LIMIT:
-                tools.append(Peer(stack, Path(name, "peer"), snapshot(size), peer))
-            _compare(size, tools, jobs, runs)
+            ours, newcomer = set_up_projects(stack, Path(name), size)
+            theirs = (
+                Peer(stack, Path(name, "peer"), ours.configurations(), peer)
+                if peer and size <= PEER_LIMIT
+                else None
+            )
+            ways_to_do = {
+                "help": {"`--help`": ours.help},
+                "pull": {"pull": newcomer.pull},
+                "plan": {
+                    "plan, nothing changed": ours.plan,
+                    "the same, on one core": ours.plan_on_one_core,
+                    "the same, through the Python API": ours.plan_from_python,
+                },
+                "change": {"plan and apply of 10 changes": ours.change},
+                "create": {"create everything": ours.create},
+            }
+            for job, ways in ways_to_do.items():
+                if job in jobs:
+                    _compare(size, ways, theirs and getattr(theirs, job), 1 if job == "create" else runs)
             if "sql" in jobs:
-                _one_transformation(tools[0], size, runs)
+                _one_transformation(ours, size, runs)
             if "fleet" in jobs and size == 100:
-                _fleet(Ours(stack, Path(name, "fleet"), snapshot(size)), size, runs)
+                _fleet(Ours(stack, Path(name, "fleet"), snapshot(10)), size, runs)
+
+
+def set_up_projects(stack, folder, size):
+    """Returns a directory that manages its project, and an empty one whose project holds the same."""
+    instances = size // 100
+    pipelines = ceil((size - instances * CONFIGS_PER_INSTANCE) / 10)
+    ours = Ours(stack, folder / "ours", snapshot(pipelines))
+    ours.pull()
+    ours.write(module_files(instances) | pipeline_tables(pipelines))
+    ours.settle()
+    newcomer = Ours(stack, folder / "newcomer", ours.configurations())
+    newcomer.write(pipeline_tables(pipelines))
+    newcomer.apply()
+    newcomer.owner = "newcomer"  # so that the tables are someone else's
+    return ours, newcomer
 
 
 def _address(peer):
     return ("127.0.0.2", 443) if peer else ("127.0.0.1", 0)  # kbagent drops a URL's port
 
 
-def _compare(size, tools, jobs, runs):
-    for job, title in JOBS.items():
-        if job in jobs:
-            # The tools take turns, so that a slow minute hits both.
-            rounds = [[getattr(tool, job)() for tool in tools] for _ in range(1 if job == "create" else runs)]
-            _row(size, title, *map(median, zip(*rounds, strict=True)))
-        if job == "pull":
-            for tool in tools:
-                if job not in jobs:
-                    tool.pull()
-                tool.settle()
+def _compare(size, ways, their_way, runs):
+    # The tools take turns, so that a slow minute hits both.
+    rounds = [[run() for run in (*ways.values(), their_way) if run] for _ in range(runs)]
+    costs = [*map(median, zip(*rounds, strict=True))]
+    theirs = costs.pop() if their_way else None
+    for title, cost in zip(ways, costs, strict=True):
+        _row(size, title, cost, theirs)
 
 
 def _one_transformation(ours, size, runs):
@@ -92,7 +113,7 @@ def _fleet(ours, size, runs):
 
 def _measure_wave(runs):
     with tempfile.TemporaryDirectory() as name, open_stack(Path(name), *_address(None)) as stack:
-        ours = Ours(stack, Path(name, "wave"), snapshot(100))
+        ours = Ours(stack, Path(name, "wave"), snapshot(10))
         ours.pull()
         ours.make_fleet(FLEET)
         expected = {"client0": "Apply complete: 1 done", "client*": f"Applied ({FLEET})"}
@@ -109,4 +130,5 @@ def _row(size, title, ours, theirs=None):
     click.echo("| " + " | ".join([f"{size:,}", title, *ours.cells(), *compared]) + " |")
 
 
-main()
+if __name__ == "__main__":
+    main()

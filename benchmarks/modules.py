@@ -14,6 +14,7 @@ from benchmarks.stack import open_stack
 from benchmarks.tools import PROGRAM
 
 INSTANCES = 100
+CONFIGS_PER_INSTANCE = 11  # a flow's schedule is a configuration too
 _SOURCES = ("shop", "crm", "billing")
 _SETTINGS = 'format = 1\nowner = "benchmark"\n[environments.local]\nsandbox = true\n'
 _MANIFEST = """format = 1
@@ -90,7 +91,7 @@ def measure_modules(runs):
         # Only what `kbc_iac.load` does: the checks and the plan that follow know nothing of modules.
         script = "import gc, sys; gc.set_threshold(1_000_000); import kbc_iac; "
         script += "print(len(kbc_iac.load(sys.argv[1]).desired.resources), 'resources')"
-        loaded = f"{INSTANCES * 11} resources"  # a flow's schedule is a configuration too
+        loaded = f"{INSTANCES * CONFIGS_PER_INSTANCE} resources"
         jobs = {
             "load": lambda tree: measure(stack, [sys.executable, "-c", script, tree], {}, loaded),
             "validate": lambda tree: measure(stack, [PROGRAM, "validate", tree], {}),
@@ -101,12 +102,12 @@ def measure_modules(runs):
             _row(f"{job} {INSTANCES} instances: {modular.seconds / plain.seconds:.2f} times as long", modular)
 
 
-def module_files():
+def module_files(instances=INSTANCES):
     looped = "  - for_each: ${var.tables}\n"
     resources = _resources(lambda key: looped + _TABLE_ROW.format(key=key, table="${each.key}"))
     files = {f"modules/pipeline/{key}.yaml": text for key, text in resources.items()}
     files["modules/pipeline/kbc-iac.module.toml"] = _MANIFEST
-    return files | {f"pipelines/p{n}.yaml": _INSTANCE.format(**_inputs(n)) for n in range(INSTANCES)}
+    return files | {f"pipelines/p{n}.yaml": _INSTANCE.format(**_inputs(n)) for n in range(instances)}
 
 
 def plain_files():

@@ -18,21 +18,35 @@ _TABLES_PER_BUCKET = 100
 def storage_files(tables):
     """Typed tables with a key and a description, and their buckets. No two files are alike."""
     files = {}
-    columns = "".join(f"  - {{name: {a}, type: {b}}}\n" for a, b in zip(_COLUMNS, _TYPES, strict=True))
     for number in range(tables):
-        bucket = f"area_{number // _TABLES_PER_BUCKET}"
-        files[f"{bucket}.yaml"] = f"kind: bucket\nstage: out\ndescription: The tables of {bucket}\n"
-        files[f"table_{number}.yaml"] = (
-            f"kind: table\nbucket: ${{ref.bucket.{bucket}.id}}\ndescription: Table {number}\n"
-            f"primary_key: [id]\ncolumns:\n{columns}"
-        )
+        files |= _table_files(f"area_{number // _TABLES_PER_BUCKET}", f"table_{number}")
     return files
 
 
-def snapshot(size):
-    rng = random.Random(size)
+def pipeline_tables(pipelines):
+    """The files of each pipeline's bucket, and of the table that its writer reads."""
+    return {
+        name: text
+        for number in range(pipelines)
+        for name, text in _table_files(f"pipeline-{number}", "marts").items()
+    }
+
+
+def _table_files(bucket, table):
+    columns = "".join(f"  - {{name: {a}, type: {b}}}\n" for a, b in zip(_COLUMNS, _TYPES, strict=True))
+    return {
+        f"storage/{bucket}.yaml": f"kind: bucket\nstage: out\ndescription: The tables of {bucket}\n",
+        f"storage/{bucket}-{table}.yaml": (
+            f"kind: table\nbucket: ${{ref.bucket.{bucket}.id}}\nname: {table}\n"
+            f"description: The {table} of {bucket}\nprimary_key: [id]\ncolumns:\n{columns}"
+        ),
+    }
+
+
+def snapshot(pipelines):
+    rng = random.Random(pipelines)
     components = defaultdict(list)
-    for number in range(size // 10):
+    for number in range(pipelines):
         for component, config in _pipeline(number, rng):
             components[component].append(config)
     return [{"id": name, "name": name, "configurations": configs} for name, configs in components.items()]

@@ -1,21 +1,25 @@
 """The same jobs, done by kbc-iac and by Keboola's kbagent. Each works on a project of its own."""
 
 import json
+import os
 import re
 import shutil
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import measure
+from kbc_iac.model.component_ids import is_journal_store
+from kbc_iac.model.content import ResourceKey
 
 CHANGES = 10
 PROGRAM = Path(sys.executable).with_name("kbc-iac")
+_API_PLAN = "import sys, kbc_iac; print(kbc_iac.plan(kbc_iac.load(sys.argv[1], 'prod')).has_changes)"
 
 
 class Ours:
-    name = "kbc-iac"
-
     def __init__(self, stack, folder, snapshot):
+        self.owner = "benchmark"
         self._stack = stack
         self._snapshot = snapshot
         self._tree = folder / "tree"
@@ -32,17 +36,38 @@ class Ours:
         return self._run("pull", "--env", "prod", expect="added")
 
     def settle(self):
+        self._set_secrets()
         self._run("apply", "--env", "prod", "--auto-approve")
 
     def write(self, files):
         for name, text in files.items():
+            (self._tree / name).parent.mkdir(parents=True, exist_ok=True)
             (self._tree / name).write_text(text, encoding="utf-8")
+
+    def configurations(self):
+        """What the project holds now, as a snapshot without kbc-iac's journal."""
+        listing = self._stack.sandbox.snapshot(self._environments["prod"])
+        for component in listing:
+            configs = component["configurations"]
+            configs[:] = (c for c in configs if not is_journal_store(ResourceKey(component["id"], c["id"])))
+        return listing
 
     def apply(self, *arguments):
         return self._run("apply", "--env", "prod", "--auto-approve", *arguments, expect="Apply complete")
 
     def plan(self):
         return self._run("plan", "--env", "prod", "--detailed-exitcode", expect="No changes")
+
+    def plan_on_one_core(self):
+        cores = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, {min(cores)})  # only this thread's, which a child inherits
+        try:
+            return self.plan()
+        finally:
+            os.sched_setaffinity(0, cores)
+
+    def plan_from_python(self):
+        return measure(self._stack, [sys.executable, "-c", _API_PLAN, self._tree], self._environ, "False")
 
     def plan_sql(self):
         """Plans to rename a column in one transformation, which breaks the next one."""
@@ -58,12 +83,13 @@ class Ours:
         return self._run("apply", "--env", "prod", "--auto-approve", expect=f"{CHANGES} done")
 
     def create(self):
+        """Creates the configurations alone, since kbagent cannot create a table."""
         name = self._add_environment(f"empty{len(self._environments)}", ())
-        texts = (file.read_text(encoding="utf-8") for file in self._tree.rglob("*.yaml"))
-        self._environ |= {
-            f"KBC_SECRET_{name}": "x" for text in texts for name in re.findall(r"secret\.(\w+)", text)
-        }
-        return self._run("apply", "--env", name, "--auto-approve", expect="Apply complete")
+        with TemporaryDirectory() as aside:
+            shutil.move(self._tree / "storage", aside)
+            measured = self._run("apply", "--env", name, "--auto-approve", expect="Apply complete")
+            shutil.move(Path(aside, "storage"), self._tree)
+        return measured
 
     def make_fleet(self, count):
         """Each client has a database host of its own, so half of the files differ between them."""
@@ -82,6 +108,12 @@ class Ours:
         _raise_ports(self._tree, "*.yaml", 1)
         return self._run("apply", "--env", pattern, "--auto-approve", expect=expect)
 
+    def _set_secrets(self):
+        texts = (file.read_text(encoding="utf-8") for file in self._tree.rglob("*.yaml"))
+        self._environ |= {
+            f"KBC_SECRET_{name}": "x" for text in texts for name in re.findall(r"secret\.(\w+)", text)
+        }
+
     def _add_environment(self, name, snapshot):
         self._environments[name], self._environ[f"TOKEN_{name}"] = self._stack.new_project(snapshot)
         self._write_settings()
@@ -93,7 +125,7 @@ class Ours:
             for name, number in self._environments.items()
         )
         self._tree.mkdir(parents=True, exist_ok=True)
-        top = 'format = 1\nowner = "benchmark"\n[rollout]\nwaves = [["*"]]\n'
+        top = f'format = 1\nowner = "{self.owner}"\n[rollout]\nwaves = [["*"]]\n'
         (self._tree / "kbc-iac.toml").write_text(top + "".join(tables))
 
     def _run(self, command, *arguments, expect=""):
@@ -101,8 +133,6 @@ class Ours:
 
 
 class Peer:
-    name = "kbagent"
-
     def __init__(self, stack, folder, snapshot, program):
         self._stack = stack
         self._program = program
@@ -120,6 +150,7 @@ class Peer:
         }
         folder.mkdir(parents=True)
         self._add_project("prod", snapshot)
+        self.pull()
 
     def help(self):
         return measure(self._stack, [self._program, "--help"], self._environ, "Usage")
@@ -129,9 +160,6 @@ class Peer:
         self._tree.mkdir()
         self._sync("init")
         return self._sync("pull", "--no-jobs", "--no-storage")
-
-    def settle(self):
-        """It has nothing to adopt."""
 
     def plan(self):
         return self._sync("diff", expect='"modified": 0')
