@@ -10,11 +10,13 @@ from kbc_iac.commands.make_plan import plan_project
 from kbc_iac.commands.project import Project, Workspace
 from kbc_iac.model.apply_outcome import Outcome
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError
+from kbc_iac.model.garbage_collection import rare_garbage_collection
 from kbc_iac.model.plan import Plan, PlanOptions
 
 __all__ = ["Diagnostic", "KbcIacError", "Outcome", "Plan", "Project", "apply", "load", "plan"]
 
 
+@rare_garbage_collection()
 def load(
     directory: str | os.PathLike[str] = ".",
     env: str | None = None,
@@ -32,6 +34,7 @@ def load(
     return project
 
 
+@rare_garbage_collection()
 def plan(
     project: Project,
     *,

@@ -10,6 +10,7 @@ from importlib import import_module
 import click
 
 from kbc_iac.keboola.ctrl_c import end_pauses_on_ctrl_c
+from kbc_iac.model.garbage_collection import rare_garbage_collection
 
 # The sections of `--help`. The command `plan` is the function `command` in plan.py, and so on.
 _SECTIONS = {
@@ -66,6 +67,9 @@ def _cli() -> None:
 
     Exit codes: 0 success, 1 any error, 2 differences (from `drift` and `plan --detailed-exitcode`).
     """
+    from kbc_iac.cli.output import show_progress_on_terminal
+
+    show_progress_on_terminal()
 
 
 def execute(arguments: Sequence[str] | None = None) -> int:
@@ -95,15 +99,21 @@ def _run_command(arguments: Sequence[str] | None) -> int:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name such as "Účty" must not crash an ASCII console
         sys.stdout.reconfigure(errors="backslashreplace")
-    # A plan builds many small objects and few cycles, so frequent garbage collection only costs time.
-    gc.set_threshold(1_000_000)
+    _skip_unused_imports()
     end_pauses_on_ctrl_c()
     try:
-        exit_code = execute()
+        with rare_garbage_collection():
+            exit_code = execute()
+            gc.freeze()  # otherwise Python scans all objects once more before it exits
     finally:
         is_written = _flush_or_discard_output()
-    gc.freeze()  # otherwise Python scans all those objects once more as it exits
     sys.exit(exit_code if is_written else 1)
+
+
+def _skip_unused_imports() -> None:
+    """Keeps two libraries from loading optional parts, which would add a twentieth to a large plan."""
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]  # its command line, with rich and pygments
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # it would search every installed package
 
 
 def _flush_or_discard_output() -> bool:

@@ -86,7 +86,7 @@ class Fleet:
         """Asks, applies the waves, and prints a summary. Returns how it ended for each environment."""
         self._confirm()
         ends = {name: End.NOT_ATTEMPTED for wave in self._waves for name in wave}
-        with applying(plans=len(ends)) as stop, Connections() as connections:
+        with applying() as stop, Connections() as connections:
             for number, wave in enumerate(self._waves, 1):
                 if stop.is_set():
                     break

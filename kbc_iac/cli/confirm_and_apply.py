@@ -17,6 +17,7 @@ from kbc_iac.engine.plan.destroy import command_of
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.apply_outcome import Outcome
+from kbc_iac.model.garbage_collection import rare_garbage_collection
 from kbc_iac.model.journal import Rollout
 from kbc_iac.model.plan import Plan
 from kbc_iac.render.terminal import print_outcome, print_result
@@ -78,18 +79,15 @@ def apply_with_progress(
 
 
 @contextmanager
-def applying(*, plans: int = 1) -> Iterator[threading.Event]:
+def applying() -> Iterator[threading.Event]:
     """Sets the process up for writing to Keboola. Yields the event that asks the applies to stop."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(20_000)  # collect more often than a plan does: every request leaves cycles behind
-    if plans > 1:  # scanning them all each time costs more than the garbage that is kept with them
-        gc.freeze()
+    gc.freeze()  # scanning the plan each time costs more than the garbage that is kept with it
     try:
-        with stop_on_signals() as stop:
+        # Less rare than while planning, since every request leaves cycles behind.
+        with rare_garbage_collection(20_000), stop_on_signals() as stop:
             yield stop
     finally:
         gc.unfreeze()
-        gc.set_threshold(*thresholds)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ import click
 from kbc_iac.model.diagnostics import KbcIacError, diagnostics_of, fatal
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.output_label import OUTPUT_LABEL
+from kbc_iac.model.progress import SHOW_PROGRESS
 from kbc_iac.syntax.printable_text import safe_log_line
 
 if TYPE_CHECKING:
@@ -21,6 +22,27 @@ if TYPE_CHECKING:
 # These are shown as a message. Any other exception is a bug, and gets a traceback.
 EXPECTED_ERRORS = (KbcIacError, OSError)
 _PRINTING = threading.RLock()  # a signal's handler prints too, and may interrupt the thread that holds it
+
+
+class _ProgressLine:
+    """One line on stderr that is written over again and again, and is gone before anything else is printed."""
+
+    def __init__(self) -> None:
+        self._width = 0
+
+    def show(self, text: str) -> None:
+        with _PRINTING:
+            if text or self._width:
+                click.echo(f"{text:{self._width}}\r", nl=False, err=True)
+            self._width = len(text)
+
+
+_PROGRESS = _ProgressLine()
+
+
+def show_progress_on_terminal() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        SHOW_PROGRESS.set(_PROGRESS.show)
 
 
 def console(*, stderr: bool = False) -> "Console":
@@ -34,6 +56,7 @@ def console(*, stderr: bool = False) -> "Console":
 def say(line: str = "", *, stderr: bool = False, label: str = "") -> None:
     text, label = f"{safe_log_line(line)}\n", label or OUTPUT_LABEL.get()
     with _PRINTING:
+        _PROGRESS.show("")
         click.echo(_labelled(text, label) if label else text, nl=False, err=stderr)
 
 

@@ -9,6 +9,7 @@ from kbc_iac.cli.output import console, print_json, reporting_errors, say
 from kbc_iac.commands.make_plan import plan_project
 from kbc_iac.commands.project import Project
 from kbc_iac.model.plan import Plan, PlanAttempt, PlanOptions
+from kbc_iac.render.terminal import print_drift, print_plan
 
 
 def plan_and_print(
@@ -57,14 +58,14 @@ def _print_report(
             click.echo(drift_markdown(plans, failures=failures, unmanaged=unmanaged, full=full), nl=False)
         else:
             click.echo(plans_markdown(plans, failures=failures, full=full), nl=False)
-    else:
-        from kbc_iac.render import terminal, terminal_fleet
+    elif len(attempts) > 1:
+        from kbc_iac.render.terminal_fleet import print_fleet_drift, print_fleet_plan
 
-        if len(attempts) > 1 and as_drift:
-            terminal_fleet.print_fleet_drift(attempts, console(), unmanaged=unmanaged, full=full)
-        elif len(attempts) > 1:
-            terminal_fleet.print_fleet_plan(attempts, console(), full=full)
-        elif as_drift:
-            terminal.print_drift(plans[0], console(), unmanaged=unmanaged, full=full)
+        if as_drift:
+            print_fleet_drift(attempts, console(), unmanaged=unmanaged, full=full)
         else:
-            terminal.print_plan(plans[0], console(), full=full)
+            print_fleet_plan(attempts, console(), full=full)
+    elif as_drift:
+        print_drift(plans[0], console(), unmanaged=unmanaged, full=full)
+    else:
+        print_plan(plans[0], console(), full=full)

@@ -4,19 +4,19 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import partial
 
 from kbc_iac.commands.connect import connect
 from kbc_iac.commands.project import Project
-from kbc_iac.engine.fetch import ProjectFetcher
+from kbc_iac.engine.fetch import READING, ProjectFetcher
 from kbc_iac.engine.plan.planner import make_plan
 from kbc_iac.keboola.session import Session
 from kbc_iac.kinds import KINDS
-from kbc_iac.kinds.configuration.data_flow import trace_drift, trace_plan
 from kbc_iac.model.content import CONFIG, of_kind
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, in_order
+from kbc_iac.model.impact import Consequences
 from kbc_iac.model.plan import Change, Plan, PlanOptions
+from kbc_iac.model.progress import step
 
 
 @contextmanager
@@ -30,7 +30,9 @@ def connect_and_plan(project: Project, options: PlanOptions) -> Iterator[tuple[S
 
         # A large project is fetched while it loads. In a small one, a mistake is reported before any request.
         fetching = pool.submit(fetch).result if project.workspace.is_large else fetch
-        desired, (session, fetcher) = project.desired, fetching()
+        desired = project.desired
+        with step(READING):
+            session, fetcher = fetching()
         yield session, _check_and_plan(session, desired, fetcher, options)
 
 
@@ -64,5 +66,17 @@ def _check_and_plan(
             else:
                 yield from kind.validate(desired)
 
-    trace = partial(trace_drift if options.is_drift_check else trace_plan, desired, live.by_kind[CONFIG])
+    def trace(changes: Sequence[Change]) -> Consequences:
+        if not (changes or options.is_drift_check):
+            return Consequences()
+        from kbc_iac.kinds.configuration.data_flow import trace_drift, trace_plan
+
+        configs = live.by_kind[CONFIG]
+        with step("Checking tables and columns"):
+            return (
+                trace_drift(desired, configs)
+                if options.is_drift_check
+                else trace_plan(desired, configs, changes)
+            )
+
     return make_plan(KINDS, desired, live, options, check, trace=trace)

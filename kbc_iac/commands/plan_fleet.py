@@ -16,6 +16,7 @@ from kbc_iac.kinds import KINDS
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, diagnostics_of
 from kbc_iac.model.plan import PlanAttempt, PlanOptions
+from kbc_iac.model.progress import with_progress
 
 # How many projects one process plans at a time. That keeps its core busy, and more would only open connections.
 MAX_AT_ONCE = 6
@@ -44,7 +45,7 @@ def _plan_share(projects: Sequence[Project], options: PlanOptions, *, to_apply: 
     pool, connections = ThreadPoolExecutor(MAX_AT_ONCE), Connections()
     try:
         futures = []
-        for project in projects:
+        for project in with_progress("Planning the environments", projects):
             # Threads cannot compile side by side, so a project's requests go out while the next is compiled.
             try:
                 desired = project.desired
@@ -53,7 +54,7 @@ def _plan_share(projects: Sequence[Project], options: PlanOptions, *, to_apply: 
             else:
                 future = pool.submit(_attempt, project, desired, options, connections, to_apply=to_apply)
                 futures.append(future)
-        return [future.result() for future in futures]
+        return [future.result() for future in with_progress("Waiting for Keboola", futures)]
     finally:
         pool.shutdown(cancel_futures=True)
         connections.close()

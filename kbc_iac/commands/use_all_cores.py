@@ -11,6 +11,8 @@ from functools import partial
 from itertools import pairwise
 from typing import TypeVar
 
+from kbc_iac.model.progress import SHOW_PROGRESS
+
 MAX_PROCESSES = 4  # each holds its own copy of whatever it touches
 
 Item = TypeVar("Item")
@@ -37,6 +39,7 @@ def _forked(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
     def send() -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C reaches it too, and one message is enough
         receiver.close()  # or it would wait for ever for a parent that was killed
+        SHOW_PROGRESS.set(None)  # the parent's share stands for all
         result = work()
         with suppress(BrokenPipeError):
             sender.send(result)

@@ -12,9 +12,11 @@ from kbc_iac.model.content import CONFIG, ResourceKey
 from kbc_iac.model.journal import EntryTypes, area_row_id
 from kbc_iac.model.json_values import Json
 from kbc_iac.model.live import Live, LiveProject
+from kbc_iac.model.progress import step
 from kbc_iac.model.pull_notes import NO_NOTES, PullNotes
 
 READERS = 16  # how many requests a kind sends at once
+READING = "Reading from Keboola"
 
 _Reply = TypeVar("_Reply")
 
@@ -57,7 +59,8 @@ class ProjectFetcher:
         self._kinds, self._session = kinds, session
         entry_types = {name: kind.journal_entry_type for name, kind in kinds.items()}
         self._request = FetchRequest(owner, pulled, entry_types, confirming)
-        self._configs = self._fetch(kinds[CONFIG], self._request)  # the journal comes with them
+        with step(READING):
+            self._configs = self._fetch(kinds[CONFIG], self._request)  # the journal comes with them
 
     def finish(self, declared: Collection[ResourceKey] = (), importing: Collection[str] = ()) -> LiveProject:
         """Reads the kinds whose area the files use, an earlier apply has used, or `pull` is `importing`."""
@@ -76,7 +79,7 @@ class ProjectFetcher:
             return replace(live, journal=configs.journal)
 
         others = {name: kind for name, kind in self._kinds.items() if name != CONFIG and is_needed(kind)}
-        with ThreadPoolExecutor() as pool:
+        with step(READING), ThreadPoolExecutor() as pool:
             by_kind = dict(zip(others, pool.map(fetch, others.values()), strict=True))
         return LiveProject(target, configs.journal, {CONFIG: configs, **by_kind})
 

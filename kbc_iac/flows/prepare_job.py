@@ -49,7 +49,7 @@ class Job:
 
     def rendered(self) -> Json:
         """Returns the job's configuration with shared code and variables filled in, except for vault variables."""
-        body = self._with_shared_code(self.body)
+        body = self._with_shared_code(self.body) if self.snippets else self.body
         if self.declared is None:
             return body
         return render(body, {name: value.text for name, value in self.values.items()})
@@ -113,7 +113,7 @@ def bodies_to_run(config: Config | None, task: Json = None) -> dict[str | None, 
 def merge_over(root: Json, row: Json) -> Json:
     """Deep-merges a row's JSON over its configuration's, as Keboola does. Lists too: [9] over [1, 2] gives [9, 2]."""
     if isinstance(root, dict) and isinstance(row, dict):
-        return root | {key: merge_over(root.get(key), item) for key, item in row.items()}
+        return root | row | {key: merge_over(root[key], row[key]) for key in root.keys() & row.keys()}
     if isinstance(root, list) and isinstance(row, list):
         return [*(merge_over(dig(root, index), item) for index, item in enumerate(row)), *root[len(row) :]]
     return root if row in ({}, []) and isinstance(root, dict | list) else row
@@ -220,9 +220,13 @@ def as_text(value: Json) -> str:
 
 def id_at(parent: Json, key: str) -> str | None:
     """Reads an id from a JSON object, as text. Returns None if it is missing, empty, or not a string or integer."""
-    return next(iter(ids_in([dig(parent, key)])), None)
+    value = dig(parent, key)
+    return str(value) if _is_id(value) else None
 
 
 def ids_in(items: Json) -> list[str]:
-    listed = items if isinstance(items, list) else ()
-    return [str(item) for item in listed if type(item) in (str, int) and item != ""]
+    return [str(item) for item in items if _is_id(item)] if isinstance(items, list) else []
+
+
+def _is_id(value: Json) -> bool:
+    return type(value) in (str, int) and value != ""

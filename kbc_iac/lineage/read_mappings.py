@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from kbc_iac.lineage.jobs import Input, NamedColumn, Output
 from kbc_iac.model.component_ids import bucket_name
@@ -37,18 +38,21 @@ class Mappings:
                 yield str(mapping.get("destination"))
 
     def outputs(self) -> Iterator[Output]:
+        return (describe(table) for table, describe in self._outputs())
+
+    def output_tables(self) -> Iterator[str]:
+        """Yields only the ids of the outputs, which is much less work."""
+        return (table for table, _ in self._outputs())
+
+    def _outputs(self) -> Iterator[tuple[str, Callable[[str], Output]]]:
         for path, mapping in self._objects("storage", "output", "tables"):
             if is_table_id(table := self._destination(mapping)):
-                yield self._output(table, mapping, path)
+                yield table, partial(self._mapped_output, mapping, path)
         for path, query in self._table_settings():
             if is_table_id(table := query.get("outputTable")):
-                listed = (
-                    self._names(*path, "columns") if query.get("table") and not query.get("query") else ()
-                )
-                key = self._names(*path, "primaryKey")
-                yield Output(table, self.locate((*path, "outputTable")), None, self._as_loaded(listed), key)
+                yield table, partial(self._extracted_output, query, path)
         if self.component == "keboola.csv-import" and is_table_id(table := dig(self.body, "destination")):
-            yield Output(table, self.locate(("destination",)))
+            yield table, partial(Output, path=self.locate(("destination",)))
 
     def buckets(self) -> Iterator[str]:
         """Yields the buckets that are named for its output. For a bare name, yields each id that it may stand for."""
@@ -88,7 +92,12 @@ class Mappings:
         bucket = dig(self.body, "storage", "output", "default_bucket")
         return f"{bucket}.{name}" if bucket and not is_table_id(name) else name
 
-    def _output(self, table: str, mapping: JsonObject, path: JsonPath) -> Output:
+    def _extracted_output(self, query: JsonObject, path: JsonPath, table: str) -> Output:
+        listed = self._names(*path, "columns") if query.get("table") and not query.get("query") else ()
+        key = self._names(*path, "primaryKey")
+        return Output(table, self.locate((*path, "outputTable")), None, self._as_loaded(listed), key)
+
+    def _mapped_output(self, mapping: JsonObject, path: JsonPath, table: str) -> Output:
         schema = self._objects(*path, "schema")
         key = [name for at, column in schema if column.get("primary_key") for name in self._name(*at, "name")]
         deletes = (at for at, _ in self._objects(*path, "delete_where"))

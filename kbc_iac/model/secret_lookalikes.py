@@ -7,7 +7,10 @@ from kbc_iac.model.json_values import Json
 
 _SECRET = r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|(?:api|private|secret|secret.?access|account).?key)"
 _SUFFIX = r"(?:.?(?:\d+|prod|production|dev|test|staging|old|new))?"  # as in `password_prod`
-_ENDING_IN_JSON = re.compile(rf'{_SECRET}{_SUFFIX}"')
+# One pattern for each last word of `_SECRET`: a search is many times faster if the pattern starts with plain text.
+_ENDINGS_IN_JSON = [
+    re.compile(rf'{word}{_SUFFIX}"') for word in ("pass(?:word|wd|phrase)?", "pwd", "secret", "token", "key")
+]
 _NAME_IN_JSON = re.compile(rf'[\w.-]*{_SECRET}{_SUFFIX}"')
 
 # The next three patterns match a key that has been split into words: `nextPageToken` is "next page token".
@@ -36,7 +39,8 @@ _FAKE_SECRET = re.compile(rf"(?i)[$<*{{]|%[s(]|(?:your.?)?{_SECRET}$")
 def may_have_secret(json_text: str) -> bool:
     """Searches JSON text quickly, to rule out most resources before their values are looked at one by one."""
     text = json_text.lower()
-    starts = (text.rfind('"', 0, ending.start()) + 1 for ending in _ENDING_IN_JSON.finditer(text))
+    endings = (ending for pattern in _ENDINGS_IN_JSON for ending in pattern.finditer(text))
+    starts = (text.rfind('"', 0, ending.start()) + 1 for ending in endings)
     has_name = any(_NAME_IN_JSON.match(text, start) for start in starts)
     return has_name or "private key-----" in text or "authorization" in text or bool(_URL.search(text))
 

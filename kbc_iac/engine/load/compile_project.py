@@ -25,6 +25,7 @@ from kbc_iac.model.diagnostics import (
     in_order,
     warning,
 )
+from kbc_iac.model.progress import with_progress
 from kbc_iac.settings.settings_schema import Environment, Settings
 from kbc_iac.settings.variable_values import layer_variables
 from kbc_iac.templates.address_book import Definition
@@ -83,7 +84,7 @@ class _Compiler:
 
     def read_files(self, settings: Settings, cached: Mapping[str, CachedFile]) -> None:
         """Fills in each file's placeholders, except for `${ref.…}`, and validates the result."""
-        for address, report in self._project.files.items():
+        for address, report in with_progress("Filling in the variables", self._project.files.items()):
             if address in cached and report.unfilled_data is report.document.data and not report.instance:
                 self._files[address] = cached[address]
                 continue
@@ -119,7 +120,7 @@ class _Compiler:
     def compile_files(self, cache_to_fill: FleetCache | None) -> list[Resource]:
         resources: list[Resource] = []
         reusable: dict[str, CachedFile] = {}
-        for address in list(self._files):
+        for address in with_progress("Compiling the files", list(self._files)):
             file = self._files.pop(address)  # keeps a large project's memory down
             compiled = file.resources if isinstance(file, CachedFile) else self._compile(file)
             resources += compiled

@@ -19,6 +19,7 @@ from kbc_iac.model.address import MODULE, Address
 from kbc_iac.model.derived_ids import KEY_RULE, is_key, normalize_accents
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located
 from kbc_iac.model.json_values import dig, leaves
+from kbc_iac.model.progress import with_progress
 from kbc_iac.settings.settings_schema import Settings
 from kbc_iac.syntax.read.document import Document, parse_document
 from kbc_iac.templates.expandable_lists import FileLayout
@@ -89,7 +90,7 @@ class Sources:
         """Returns a copy in which some files have new text, or are removed (None). Nothing is written to disk."""
         files = self.files.with_texts(texts)
         candidates = {file: parsed for file, parsed in self._search.candidates.items() if file not in texts}
-        for file, text in texts.items():
+        for file, text in with_progress("Reading the files", texts.items()):
             if text is not None and self._search.file_filter.is_candidate(file):
                 candidates[file] = _parse(files, file)
         return _pick_resources(files, replace(self._search, candidates=candidates))
@@ -98,7 +99,8 @@ class Sources:
 def read_sources(directory: Path, settings: Settings, kinds: Mapping[str, FileKind]) -> Sources:
     files, file_filter = ProjectFiles(directory), FileFilter(settings.exclude)
     paths, problems = find_files(files.root, file_filter)
-    candidates = {file: _parse(files, file) for file in paths if file_filter.is_candidate(file)}
+    to_parse = list(filter(file_filter.is_candidate, paths))
+    candidates = {file: _parse(files, file) for file in with_progress("Reading the files", to_parse)}
     folders = [posixpath.dirname(path) for path in paths if posixpath.basename(path) == MANIFEST_FILE]
     if "" in folders:
         hint = "move the module into a folder of its own, such as modules/NAME"

@@ -20,6 +20,7 @@ from kbc_iac.model.impact import Consequences
 from kbc_iac.model.json_values import digest
 from kbc_iac.model.live import LiveProject, LiveResource
 from kbc_iac.model.plan import BOOKKEEPING, Change, Plan, PlanOptions, Unmanaged
+from kbc_iac.model.progress import with_progress
 from kbc_iac.model.secrets import is_plaintext
 from kbc_iac.model.strict_mode import as_strict
 from kbc_iac.syntax.printable_text import short_list
@@ -73,9 +74,8 @@ def make_plan(
     unselected = decide_each(key for key in addresses if key not in within) if options.only else []
     refusals = find_refusals(acting, unselected, project, options)
     describer = Describer(project, decisions)
-    changes = tuple(
-        describer.change(decision, refusals[decision.key]) for decision in in_apply_order(acting, project)
-    )
+    ordered = with_progress("Describing the changes", in_apply_order(acting, project))
+    changes = tuple(describer.change(decision, refusals[decision.key]) for decision in ordered)
 
     def shown(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
         selected = about_selected(diagnostics, desired, within) if options.only else diagnostics

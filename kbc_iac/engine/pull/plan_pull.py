@@ -16,6 +16,7 @@ from kbc_iac.engine.pull.verify_edits import BadEdit, deleted_but_used, find_bad
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, note
 from kbc_iac.model.live import LiveProject
+from kbc_iac.model.progress import with_progress
 
 
 def plan_pull(
@@ -67,7 +68,7 @@ def _write_edits(attempt: Attempt) -> bool:
         attempt.state.refuse(conflicts)
         return False
     is_complete = True
-    for edit in attempt.edits.values():
+    for edit in with_progress("Converting to files", attempt.edits.values()):
         try:
             attempt.write(edit)
         except KbcIacError as failure:

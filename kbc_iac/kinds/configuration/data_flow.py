@@ -24,19 +24,28 @@ from kbc_iac.model.storage_ids import TABLE
 from kbc_iac.model.table_outline import TableOutline
 
 
-def data_flow_of(desired: Desired, live: LiveConfigs | None = None) -> tuple[DataFlow, JobNames]:
-    """Returns the data flow of the files, laid over the live project if that is given."""
+def data_flow_of(
+    desired: Desired, live: LiveConfigs | None = None, like: TableGraph | None = None
+) -> tuple[DataFlow, JobNames]:
+    """Returns the data flow of the files, laid over the live project if that is given. It reuses the jobs of `like`."""
     configs = {**(live.contents() if live else {}), **desired.of_kind(CONFIG).contents()}
-    return DataFlow(_graph(desired, configs, _declared(desired), _stored(live))), _names(desired, live)
+    return DataFlow(_graph(desired, configs, _declared(desired), _stored(live), like)), _names(desired, live)
 
 
 def all_data_findings(
     desired: Desired, live: LiveConfigs | None = None
 ) -> Iterator[tuple[Resource, Finding]]:
-    data, names = data_flow_of(desired, live)
+    """Checks the files alone, as `validate` does, and then again with the live project if that is given.
+
+    Either may find what the other does not, since the files know nothing of Storage or of unmanaged configurations.
+    """
     partly_known = {key for key, resource in desired.resources.items() if _ignores_data_flow(resource)}
-    jobs = (job for job in data.graph.jobs.values() if job.key not in partly_known)
-    return check_data_flow(data, names, jobs, FlowTasks(data.graph).keys)
+    graph = None
+    for project in (None, live) if live else (None,):
+        data, names = data_flow_of(desired, project, like=graph)
+        graph = data.graph
+        jobs = (job for job in graph.jobs.values() if job.key not in partly_known)
+        yield from check_data_flow(data, names, jobs, FlowTasks(graph).keys)
 
 
 def trace_plan(desired: Desired, live: LiveConfigs, changes: Sequence[Change]) -> Consequences:
@@ -71,7 +80,7 @@ def trace_plan(desired: Desired, live: LiveConfigs, changes: Sequence[Change]) -
     )
 
 
-def trace_drift(desired: Desired, live: LiveConfigs, _changes: Sequence[Change]) -> Consequences:
+def trace_drift(desired: Desired, live: LiveConfigs) -> Consequences:
     """Reports each live producer that cannot load its table, because Storage has a column that it does not write."""
     data = DataFlow(_graph(desired, live.contents(), _declared(desired), stored := _stored(live)))
     producers = dict.fromkeys(job for table in stored or () for job in data.graph.producers(table))

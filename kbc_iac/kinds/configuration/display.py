@@ -6,7 +6,6 @@ from functools import cached_property
 
 from kbc_iac.engine.kind_display import Display, Label, is_name, key_and_name, word
 from kbc_iac.flows.expressions import FlowNames, expression_or_json
-from kbc_iac.kinds.configuration.diagrams import flow_diagram
 from kbc_iac.kinds.configuration.summary_words import (
     MIGRATED,
     configuration_noun,
@@ -121,6 +120,8 @@ class ConfigDisplay(Display):
 
     def diagrams(self) -> dict[str, str]:
         """Draws a flow if it is new, or if its phases or tasks change. A migration gets one diagram for each form."""
+        from kbc_iac.kinds.configuration.diagrams import flow_diagram  # only Markdown has diagrams
+
         before, after = self.subject.comparison.before, self.subject.comparison.after
         if not self._is_flow or after is None:
             return {}

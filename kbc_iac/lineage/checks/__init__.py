@@ -11,6 +11,7 @@ from kbc_iac.lineage.jobs import Job
 from kbc_iac.model.check_findings import Finding
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.desired import Resource
+from kbc_iac.model.progress import with_progress
 
 
 def check_data_flow(
@@ -18,7 +19,7 @@ def check_data_flow(
 ) -> Iterator[tuple[Resource, Finding]]:
     """Checks those of the jobs and flows that have a file. A job reports each subject once, where it first occurs."""
     # In this order a job's inputs are known, and its SQL is parsed only once.
-    for job in data.graph.upstream_first(jobs):
+    for job in with_progress("Checking tables and columns", data.graph.upstream_first(jobs)):
         if resource := names.resources.get(job.key):
             first: dict[str, Finding] = {}
             for finding in (*check_inputs(job, data, names), *check_outputs(job, data, names)):

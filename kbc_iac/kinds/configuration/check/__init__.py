@@ -37,6 +37,7 @@ from kbc_iac.model.component_ids import (
 )
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.diagnostics import Diagnostic, in_order
+from kbc_iac.model.progress import with_progress
 
 Check = Callable[[Config, ProjectAfterApply], Findings]
 
@@ -85,7 +86,7 @@ def all_findings(
 ) -> Iterator[tuple[ConfigResource, Finding]]:
     """Runs the checks, and yields each finding with its resource. It includes findings that `allow` would hide."""
     project = ProjectAfterApply(desired, live)
-    for key, resource in desired.resources.items():
+    for key, resource in with_progress("Checking the configurations", desired.resources.items()):
         checks = (*FOR_ALL, *FOR_COMPONENT.get(key.component, FOR_JOBS))
         findings = (finding for run in checks for finding in run(resource.content, project))
         # A problem in the configuration's own body is found again for each of its rows, so drop the repeats.

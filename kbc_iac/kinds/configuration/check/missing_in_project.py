@@ -39,7 +39,7 @@ class TargetEnvironment(ProjectAfterApply):
         for key, config in self.remaining.items():
             outputs |= default_buckets(key)
             for mappings in (Mappings(key.component, body) for _, body in stored_bodies(config)):
-                outputs.update(mappings.buckets(), (output.table for output in mappings.outputs()))
+                outputs.update(mappings.buckets(), mappings.output_tables())
         return outputs
 
     @cached_property

@@ -205,9 +205,7 @@ class ConfigPuller(Puller[Config]):
         return lambda text: _BUCKET.sub(reference, text) if ".c-" in text else text
 
     def findings(self, desired: Desired) -> Iterable[tuple[Resource, Finding]]:
-        # `validate` does not see Storage or the unmanaged configurations, so it may find what a plan does not.
-        of_data = (*all_data_findings(desired), *all_data_findings(desired, self.live))
-        return (*all_findings(desired.of_kind(CONFIG), self.live), *of_data)
+        return (*all_findings(desired.of_kind(CONFIG), self.live), *all_data_findings(desired, self.live))
 
     def report(self, after: Directory) -> Mapping[str, Iterable[str]]:
         before, lines = self._desired.contents(), []
