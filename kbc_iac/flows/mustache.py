@@ -49,6 +49,9 @@ class Scanner:
     def __init__(self) -> None:
         self._opening, self._closing = "{{", "}}"
 
+    def may_have_tag(self, text: str) -> bool:
+        return self._opening in text
+
     def pieces(self, text: str) -> Iterator[str | Tag]:
         position = 0
         while (start := text.find(self._opening, position)) >= 0:
@@ -95,7 +98,7 @@ def render(body: Json, values: Mapping[str, str]) -> Json:
             return {rendered(key): rendered(item) for key, item in value.items()}
         if isinstance(value, list):
             return [rendered(item) for item in value]
-        if isinstance(value, str):
+        if isinstance(value, str) and scanner.may_have_tag(value):
             return "".join(_render_piece(piece, values) for piece in scanner.pieces(value))
         return value
 

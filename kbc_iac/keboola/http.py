@@ -175,6 +175,7 @@ class Http:
             operation, cause = self.redact(request.operation), self.redact(cause)
             raise error_type(operation, cause, transient=True, had_no_effect=had_no_effect) from None
         self._log.debug("%s %s: %d", request.method, self.redact(request.url), response.status_code)
+        response.stream = httpx.ByteStream(b"")  # the old one leads back to it, which would keep it in memory
         reply = json_of(response)
         if response.is_success and (reply is not None or (request.method != "GET" and not response.content)):
             return reply

@@ -157,7 +157,7 @@ class DataFlow:
         if job.id.kind == "alias" and not output.listed:
             return self._columns.get(job.inputs[0].table, UNKNOWN)
         if not (analysis := self._analysis_so_far(job)):
-            return as_loaded(dict(output.listed))
+            return output.listed_columns
         if not (made := analysis.tables.get(output.source or "")):
             return UNKNOWN
         lines = {name: column.line or made.line for name, column in made.columns.items()}

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
+from kbc_iac.lineage.columns import Columns, as_loaded
 from kbc_iac.lineage.sql.analysis import Backend, SqlLine
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import LinesDown
@@ -36,6 +38,10 @@ class Output:
     primary_key: tuple[NamedColumn, ...] = ()
     deletes_by: tuple[NamedColumn, ...] = ()
     mapping: Json = None
+
+    @cached_property
+    def listed_columns(self) -> Columns:
+        return as_loaded(dict(self.listed))
 
 
 class Script(NamedTuple):

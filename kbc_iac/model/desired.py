@@ -14,10 +14,6 @@ from kbc_iac.model.json_values import Json, JsonPath, Pointer
 from kbc_iac.model.pull_notes import PullNotes
 
 
-def _no_code_file(_: JsonPath) -> None:
-    return None
-
-
 @dataclass(frozen=True)
 class Resource(Generic[AnyContent]):
     """One resource as the files define it. A file can define several, such as a flow and its schedule."""
@@ -30,8 +26,8 @@ class Resource(Generic[AnyContent]):
     ignore: tuple[Pointer, ...] = ()
     allow: frozenset[str] = frozenset()
     drop: bool = False  # the file says `drop: true`: the resource is to be destroyed, data and all
-    # Finds the code file that a script or a text was read from.
-    code_file: Callable[[JsonPath], CodeFile | None] = field(default=_no_code_file, compare=False, repr=False)
+    # Finds the code file that a script or a text was read from. None if the resource has no such file.
+    code_file: Callable[[JsonPath], CodeFile | None] | None = field(default=None, compare=False, repr=False)
     instance: InstanceName | None = field(default=None, compare=False, kw_only=True)  # if a module makes it
 
     def files(self) -> Iterator[str]:

@@ -61,6 +61,10 @@ class SourceLines:
             return self.report.with_instance(source.place(rest))
         return self.report.place((*source, *rest))
 
+    @property
+    def has_code_files(self) -> bool:
+        return bool(self.report.included) or any(isinstance(source, Script) for source in self.known.values())
+
     def code_file(self, path: JsonPath) -> CodeFile | None:
         """Finds the file that holds a whole script, or a text that is written as `${file.PATH}`."""
         source, rest = self.follow(path)

@@ -23,6 +23,8 @@ def code_files(
     resource: Resource, shown: Iterable[tuple[JsonPath, Json]], masker: Masker
 ) -> Iterator[tuple[JsonPath, CodeFile]]:
     """Finds the file of each piece of code in the values that a diff shows, if the file has those very lines."""
+    if resource.code_file is None:
+        return
     document = resource.content.document()
     for path, texts in chain.from_iterable(starmap(_texts_in, shown)):
         compiled_path = by_index(document, path)

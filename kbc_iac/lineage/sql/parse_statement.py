@@ -43,8 +43,9 @@ class _BoundedParser(Parser):
     rereads: Budget
 
     def _retreat(self, index: int) -> None:
-        self.rereads.spend(max(self._index - index, 0))
-        super()._retreat(index)
+        if index != self._index:  # most calls go nowhere
+            self.rereads.spend(max(self._index - index, 0))
+            super()._retreat(index)
 
 
 def _essential_functions(parser: type[Parser]) -> dict[str, Callable[..., Any]]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from sys import intern
 
 from yaml import AliasEvent, MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, StreamEndEvent
 
@@ -93,7 +94,7 @@ class ValueBuilder:
             if type(key_event) is not ScalarEvent:
                 self._skip_entry(key_event, depth)
                 continue
-            key = key_event.value
+            key = intern(key_event.value)  # every file has the same keys
             if key_event.tag or key_event.anchor:
                 self._value(key_event, depth)
             event = next_event()

@@ -55,7 +55,7 @@ def compile_file(file: ResourceFile, form: ConfigForm | FlowForm, book: AddressB
         config,
         body.lines,
         file.report.document.file,
-        code_file=body.lines.code_file,
+        code_file=body.lines.code_file if body.lines.has_code_files else None,
         oauth=form.oauth,
         generate_task_names=isinstance(form, FlowForm) and form.generate_task_names,
         row_ids={key: row.id for key, row in rows.items()},
