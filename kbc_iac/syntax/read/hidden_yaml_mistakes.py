@@ -13,11 +13,11 @@ from kbc_iac.syntax.read.missing_quotes import commented_secret_error, secret_ke
 from kbc_iac.syntax.read.parser_events import is_json, read_events
 from kbc_iac.syntax.scalars import UNPRINTABLE
 from kbc_iac.syntax.source_text import SourceText
+from kbc_iac.syntax.stray_marks import find_conflicts, invisible_character_error
 
 _YAML_CONTROL = re.compile(f"[{UNPRINTABLE}]")
 _JSON_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _SECOND_BYTE_ORDER_MARK = re.compile("\ufeff")  # the parser would skip it, and be off by one in every offset
-_CONFLICT = re.compile(r"^<{7}(?!\S)", re.MULTILINE)
 _HASH_BEFORE_WORD = re.compile(r"#(?<=[ \t]#)\w")
 _HASH_IN_LINE = re.compile(r"(?<=\S)[ \t]++#(\w)")
 _HASH_KEY = re.compile(r"#\w[\w./-]*+[ \t]*+:")
@@ -25,20 +25,10 @@ _HASH_KEY = re.compile(r"#\w[\w./-]*+[ \t]*+:")
 
 def find_damage(source: SourceText) -> list[Diagnostic]:
     """Reports control characters and git conflict markers, which must be fixed before a file can be parsed."""
-    problems = []
+    problems = list(islice(find_conflicts(source), MAX_MISTAKES))
     pattern = _JSON_CONTROL if is_json(source.file) else _YAML_CONTROL
     if control := pattern.search(source.text) or _SECOND_BYTE_ORDER_MARK.match(source.text):
-        code = ord(control[0])
-        hint = f"remove it, or write \\u{code:04x} inside double quotes"
-        if code == 0:
-            hint = f"save the file as UTF-8, not UTF-16; otherwise {hint}"
-        message = f"this line holds the invisible character U+{code:04X}"
-        problems.append(source.error(source.line_at(control.start()), "control-character", message, hint))
-    if "<<<<<<<" in source.text:
-        message = "git left a merge conflict here"
-        hint = "keep the lines that you want, and remove the <<<<<<<, ======= and >>>>>>> lines"
-        for marker in islice(_CONFLICT.finditer(source.text), MAX_MISTAKES):
-            problems.append(source.error(source.line_at(marker.start()), "merge-conflict", message, hint))
+        problems.append(invisible_character_error(source, control.start()))
     return problems
 
 

@@ -22,6 +22,7 @@ from kbc_iac.syntax.read.missing_quotes import (
     with_secret_keys_quoted,
 )
 from kbc_iac.syntax.source_text import SourceText
+from kbc_iac.syntax.stray_marks import find_fence, find_mark_at, no_break_space_error
 
 _MAX_CORRECTIONS = 20
 _TAB_IN_MARGIN = re.compile(r"[ -]*+\t")
@@ -49,6 +50,8 @@ class _Failure(NamedTuple):
 
 
 def json_error(source: SourceText, failure: json.JSONDecodeError) -> Diagnostic:
+    if mark := find_mark_at(source, failure.pos):
+        return mark
     problem = failure.msg.removesuffix(" at").removesuffix(" starting")
     message = f"this is not valid JSON: {problem[0].lower()}{problem[1:]} (column {failure.colno})"
     hint = "JSON needs double quotes around keys and text, and allows no comments and no trailing comma"
@@ -58,6 +61,8 @@ def json_error(source: SourceText, failure: json.JSONDecodeError) -> Diagnostic:
 def yaml_errors(source: SourceText) -> list[Diagnostic]:
     errors: list[Diagnostic] = []
     failure, mistakes = _try_parse(source)
+    if failure and (fence := find_fence(source, failure.line)):
+        return [fence]
     while failure and len(errors) < _MAX_CORRECTIONS:
         if white_space := _wrong_white_space(source, failure):
             errors.append(white_space)
@@ -107,8 +112,7 @@ def _wrong_white_space(source: SourceText, failure: _Failure) -> Diagnostic | No
         return source.error(failure.line, "tab-indentation", message, "indent with spaces, here and below")
     for number in (failure.line, failure.opened, max(1, failure.line - 1)):
         if _NO_BREAK_SPACE.match(source.line(number)):
-            message = "this line holds a no-break space (U+00A0) where YAML needs an ordinary one"
-            return source.error(number, "no-break-space", message, "type the spaces on this line again")
+            return no_break_space_error(source, number)
     return None
 
 
