@@ -36,14 +36,9 @@ def _line_comment(opening: str) -> Span:
     return Span("comment", opening, r"[^\n]*+")
 
 
-def _nested_comment(levels: int) -> str:
-    """Builds a regex that matches a comment after its opening `/*`, allowing this many levels of nested comments."""
-    inner = rf"|/\*{_nested_comment(levels - 1)}" if levels else ""
-    return rf"(?:[^/*]++|/(?!\*)|\*(?!/){inner})*+\*/"
-
-
 def _sql(name: str, *spans: Span, blocks: _Blocks | None = None, nests_comments: bool = False) -> Dialect:
-    comment = Span("comment", r"/\*", _nested_comment(10) if nests_comments else r".*?\*/")
+    # No regex can match a comment that holds another. It looks unclosed, and the scanner then counts its levels.
+    comment = Span("comment", r"/\*", r"(?:[^/*]++|/(?!\*)|\*(?!/))*+\*/" if nests_comments else r".*?\*/")
     return Dialect(name, ".sql", "--", (_line_comment("--"), comment, *spans), blocks)
 
 

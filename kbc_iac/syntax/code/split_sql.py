@@ -9,6 +9,7 @@ from kbc_iac.syntax.code.begin_end_blocks import BLOCK_STARTS, BlockTracker
 from kbc_iac.syntax.code.languages import Dialect
 
 _PLACEHOLDER = r"\{\{[ \t]*+[\w.-]++[ \t]*+\}\}|\$\{[\w./-]++\}"
+_COMMENT_MARK = re.compile(r"/\*|\*/")
 
 
 class Unclosed(NamedTuple):
@@ -83,15 +84,28 @@ class _Scanner:
         return None
 
     def _tokens(self, pattern: re.Pattern[str], start: int) -> Iterator[_Token]:
-        for match in pattern.finditer(self._text, start):
+        while match := pattern.search(self._text, start):
+            start = match.end()
             if not match.lastgroup:
                 yield _Token(match[0].upper(), *match.span())
                 continue
             kind, _, index = match.lastgroup.partition("_")
             if match.start(f"unclosed_{index}") >= 0:
-                self._unclosed = Unclosed(match.start(), kind)
+                if kind == "comment" and (end := _end_of_nested_comment(self._text, match.start())):
+                    start = end
+                else:
+                    self._unclosed = Unclosed(match.start(), kind)
             if kind == "quote":
                 yield _Token("'", *match.span())
+
+
+def _end_of_nested_comment(text: str, start: int) -> int | None:
+    depth = 0
+    for mark in _COMMENT_MARK.finditer(text, start):
+        depth += 1 if mark[0] == "/*" else -1
+        if depth == 0:
+            return mark.end()
+    return None
 
 
 @lru_cache(maxsize=512)  # a file is scanned to be checked and to be split, and again for each environment

@@ -15,6 +15,7 @@ BLOCK, PLACEHOLDER = "a scripting block", "a {{ variable }} whose value is not k
 PASSED_OVER = [
     (BOTH, ""),
     (BOTH, "/* only {{ a }} comment */ ;"),
+    (BOTH, "/* DROP TABLE people; " * 40 + "*/ DELETE FROM orders WHERE id = 1"),
     (BOTH, "-- Keboola skips this\nselect oops FROM {{ nowhere }}; DROP TABLE people"),
     (BOTH, "BEGIN TRANSACTION; DELETE FROM orders WHERE day = '{{ day }}'; COMMIT;"),
     (BOTH, "BEGIN; ROLLBACK"),
@@ -42,6 +43,7 @@ OBSTACLES = [
     (BOTH, "{{ shared-code }}", PLACEHOLDER),
     (BOTH, "DELETE FROM orders WHERE day = 'open", "a quote that is never closed"),
     (BOTH, "CRAETE TABLE t AS SELECT 1", NOT_UNDERSTOOD),
+    (BOTH, "/* comments /* do not */ nest */ DROP TABLE people", NOT_UNDERSTOOD),
     (BOTH, "CREATE TABLE t AS SELECT FROM WHERE (", NOT_UNDERSTOOD),
     (BOTH, "CREATE TABEL t (a INT)", NOT_UNDERSTOOD),
     (BOTH, "ALTER TABLE people ADD", NOT_UNDERSTOOD),

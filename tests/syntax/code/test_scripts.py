@@ -5,8 +5,18 @@ from hypothesis import strategies as st
 from sqlglot.tokens import TokenType
 
 from kbc_iac.model.json_values import dig
-from kbc_iac.syntax.code.languages import BIGQUERY, DUCKDB, ORACLE, PYTHON, REDSHIFT, SNOWFLAKE, SYNAPSE
+from kbc_iac.syntax.code.languages import (
+    BIGQUERY,
+    DUCKDB,
+    ORACLE,
+    POSTGRESQL,
+    PYTHON,
+    REDSHIFT,
+    SNOWFLAKE,
+    SYNAPSE,
+)
 from kbc_iac.syntax.code.split_script import dialect_of, find_unclosed, join_script, split_script
+from kbc_iac.syntax.code.split_sql import count_statements
 from tests.support.corpus import corpus_cases, read_json
 
 # Each of these is exactly one element.
@@ -140,6 +150,28 @@ def test_some_elements_fit_no_file(element):
 )
 def test_what_is_left_open_has_a_line(dialect, text, found):
     assert find_unclosed(text, dialect) == found
+
+
+def nested(levels):
+    return "/* it's; " * levels + "; */" * levels
+
+
+@pytest.mark.parametrize("levels", [1, 2, 12, 5_000])
+@pytest.mark.parametrize("dialect", [REDSHIFT, SYNAPSE, DUCKDB, POSTGRESQL], ids=lambda dialect: dialect.name)
+def test_comments_nest_to_any_depth_where_the_dialect_has_that(dialect, levels):
+    elements = [f"{nested(levels)} SELECT 1 {nested(levels)};", "SELECT 2;"]
+    text = "\n\n".join(elements) + "\n"
+    assert split_script(text, dialect) == elements
+    assert join_script(elements, dialect) == (text, True)
+    assert count_statements(text + nested(levels), dialect) == 2
+    assert find_unclosed(text, dialect) is None
+    assert find_unclosed(f"a;\n/* {text}", dialect) == (2, "comment")
+
+
+@pytest.mark.parametrize("dialect", [SNOWFLAKE, BIGQUERY, ORACLE], ids=lambda dialect: dialect.name)
+def test_elsewhere_a_comment_ends_at_the_first_closing_mark(dialect):
+    text = "/* a; " * 12 + "*/ b; c;"
+    assert (count_statements(text, dialect), find_unclosed(text, dialect)) == (2, None)
 
 
 FRAGMENTS = st.sampled_from(
