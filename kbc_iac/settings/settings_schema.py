@@ -51,13 +51,21 @@ def _as_id(value: Json) -> Json:
 
 
 _Owner = Annotated[
-    str, must_match(r"[A-Za-z0-9._-]{1,100}", "is not a valid owner", "use letters, digits, -, _ and .")
+    str,
+    must_match(
+        r"[A-Za-z0-9._-]{1,100}", "is not a valid owner", "use the letters A to Z, digits, -, _ and ."
+    ),
 ]
 _EnvironmentName = Annotated[
-    str, must_match(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", "is not a valid name", "use letters, digits, - and _")
+    str,
+    must_match(
+        r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", "is not a valid name", "use the letters A to Z, digits, - and _"
+    ),
 ]
 VariableName = Annotated[str, must_match(r"[\w-]+", "is not a valid name", "use letters, digits, _ and -")]
-_SecretName = Annotated[str, must_match(SECRET_NAME, "is not a secret's name", "use letters, digits and _")]
+_SecretName = Annotated[
+    str, must_match(SECRET_NAME, "is not a secret's name", "use the letters A to Z, digits and _")
+]
 _Url = Annotated[
     str, must_match(r"https?://\S+", "is not a URL", 'write it as "https://connection.keboola.com"')
 ]

@@ -9,13 +9,16 @@ from pydantic_core import ErrorDetails
 
 from kbc_iac.model.check_findings import Finding
 from kbc_iac.model.close_names import closest_name
+from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.json_values import JsonPath
 
 _MAPPING = ("must be a mapping of keys to values", "an empty one is written {}")
 _NUMBER = ("must be a whole number", "write it without quotes")
+_SPLIT_ACCENT = "an accent in it is stored apart from its letter, as in text copied on a Mac: type it again"
+_CUT_AT_COMMA = "inside { }, a comma ends a value: if this is the rest of one, put that value in quotes"
 _EXPECTATIONS = {
-    "bool_type": ("must be true or false", "write it without quotes"),
+    "bool_type": ("must be true or false", "write one of those two words, without quotes"),
     "dict_type": _MAPPING,
     "model_type": _MAPPING,
     "greater_than_equal": ("must be at least {ge}", "raise it"),
@@ -44,9 +47,9 @@ class FormError(ValueError):
 
 def must_match(pattern: str, complaint: str, hint: str) -> AfterValidator:
     def check(text: str) -> str:
-        if not re.fullmatch(pattern, text):
-            raise FormError(complaint, hint)
-        return text
+        if re.fullmatch(pattern, text):
+            return text
+        raise FormError(complaint, _SPLIT_ACCENT if re.fullmatch(pattern, normalize_accents(text)) else hint)
 
     return AfterValidator(check)
 
@@ -70,8 +73,9 @@ def _finding(details: ErrorDetails, model: type[BaseModel]) -> Finding:
     path = tuple(step for step in details["loc"] if step != "[key]")
     name = f"`{dotted(path)}`"
     if details["type"] == "extra_forbidden":
-        keys = _allowed_keys(model, path)
-        hint = did_you_mean(str(path[-1]), keys, f"the keys here are {', '.join(keys)}")
+        key, keys = str(path[-1]), _allowed_keys(model, path)
+        is_cut = details["input"] is None and " " in key  # as in {description: Paid, with tax}
+        hint = did_you_mean(key, keys, _CUT_AT_COMMA if is_cut else f"the keys here are {', '.join(keys)}")
         return Finding("error", "unknown-key", f"{name} is not a known key", hint, path)
     if details["type"] == "missing":
         return Finding("error", "missing-key", f"{name} is missing", f"add `{path[-1]}`", path)
@@ -84,9 +88,18 @@ def _finding(details: ErrorDetails, model: type[BaseModel]) -> Finding:
     elif details["type"] in _EXPECTATIONS:
         complaint, hint = _EXPECTATIONS[details["type"]]
         complaint = complaint.format_map(context)
+        hint = _other_spelling(details["input"], context.get("expected", "")) or hint
     else:
         complaint, hint = "cannot have this value", details["msg"]
     return Finding("error", "invalid-value", f"{name} {complaint}", hint, path)
+
+
+def _other_spelling(given: object, expected: str) -> str | None:
+    """Returns a hint if a word is one of those expected, listed as in "'in' or 'out'", but for case or spaces."""
+    for choice in re.findall("'([^']+)'", expected):
+        if isinstance(given, str) and given.strip().lower() == choice.lower():
+            return f'write exactly "{choice}": case and spaces matter'
+    return None
 
 
 def _allowed_keys(model: type[BaseModel], path: JsonPath) -> list[str]:

@@ -28,7 +28,7 @@ def _with_one_message(value: Json, validate: ValidatorFunctionWrapHandler) -> Js
     try:
         return validate(value)
     except ValidationError:
-        hint = "write organization, organization-project, or {projects: [2001, 2002]}; to stop sharing, remove it"
+        hint = "write exactly organization, organization-project or {projects: [2001]}; to stop sharing, remove it"
         raise FormError("does not say who may link the bucket", hint) from None
 
 

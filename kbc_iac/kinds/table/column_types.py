@@ -8,6 +8,7 @@ SNOWFLAKE, BIGQUERY = "snowflake", "bigquery"
 BACKEND_NAMES = {SNOWFLAKE: "Snowflake", BIGQUERY: "BigQuery"}
 
 _WRITTEN = re.compile(r"\s*([^(<]*?)\s*(?:\((.*)\)|<(.*)>)?\s*", re.DOTALL)
+_FIELD_NAME_OR_WORD = re.compile(r"(?P<field>(?<=[(<,])\w+(?= ))|\w+")
 
 
 class InvalidTypeError(ValueError):
@@ -105,11 +106,24 @@ def normal_text(backend: str, written: str) -> str:
         return written
 
 
-def with_time_zone_of(live_type: str | None, written: str) -> str:
-    """Lets a plain TIMESTAMP match TIMESTAMP_LTZ or _TZ, since a setting of the Snowflake account picks one."""
-    if not (live_type or "").startswith("TIMESTAMP_") or ColumnType.parse(written).name != "TIMESTAMP":
-        return written
-    return str(ColumnType(ColumnType.parse(str(live_type)).name, ColumnType.parse(written).length))
+@cache
+def text_to_compare(backend: str, written: str, live_type: str | None) -> str:
+    """Returns a file's type as `normal_text`, or as the live column spells it if that is the same type."""
+    (name, length), live = ColumnType.parse(written), ColumnType.parse(live_type or "")
+    if name == "TIMESTAMP" and live.name.startswith(
+        "TIMESTAMP_"
+    ):  # the Snowflake account picks LTZ, NTZ or TZ
+        written = str(ColumnType(live.name, length))
+    text = _with_tidy_inner_type(normal_text(backend, written))
+    return live_type if live_type and _with_tidy_inner_type(live_type) == text else text
+
+
+def _with_tidy_inner_type(text: str) -> str:
+    """Turns `STRUCT(tags array < string >)` into `STRUCT(tags ARRAY<STRING>)`. The names of fields keep their case."""
+    if not text.startswith(("ARRAY(", "STRUCT(", "VECTOR(")) or re.search("[`'\"]", text):
+        return text
+    text = re.sub(r" ?([(<,>)]) ?", r"\1", " ".join(text.split()))
+    return _FIELD_NAME_OR_WORD.sub(lambda word: word["field"] or word[0].upper(), text)
 
 
 def shortest_text(backend: str, normal: str) -> str:

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from kbc_iac.engine.load.file_kind import WithEnvironments
 from kbc_iac.kinds.storage.file_form import StorageForm
-from kbc_iac.model.json_values import Json
+from kbc_iac.model.json_values import Json, JsonObject
 from kbc_iac.syntax.schema_errors import Form, FormError
 
 
@@ -15,10 +15,18 @@ def _upper_case(value: Json) -> Json:
 
 
 def _as_column(value: Json) -> Json:
-    """Turns a bare name into a column. Also explains `{type: NUMBER(12,2)}`, which YAML cuts in two at the comma."""
-    if isinstance(value, dict) and (rest := next((key for key in value if key.endswith(")")), None)):
-        raise FormError("has a comma in its type", f'write it in quotes: type: "{value.get("type")},{rest}"')
+    """Turns a bare name into a column."""
+    if isinstance(value, dict) and None in value.values():
+        _check_type_is_whole(value)
     return {"name": str(value)} if type(value) in (str, int) else value
+
+
+def _check_type_is_whole(column: JsonObject) -> None:
+    """Explains `{type: NUMBER(12,2)}`, which YAML cuts at the comma: it reads `2)` as a key with no value."""
+    rest = [key for key, value in column.items() if value is None and key not in ColumnForm.model_fields]
+    start = str(column.get("type"))
+    if rest and start.count("(") + start.count("<") > start.count(")") + start.count(">"):
+        raise FormError("has a comma in its type", f'write it in quotes: type: "{",".join([start, *rest])}"')
 
 
 _Basetype = Literal["STRING", "INTEGER", "NUMERIC", "FLOAT", "BOOLEAN", "DATE", "TIMESTAMP"]

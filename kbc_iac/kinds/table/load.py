@@ -51,7 +51,8 @@ def _register_ids(file: Definition, form: TableForm, book: AddressBook) -> None:
     else:
         hint = "write ${ref.bucket.KEY.id}, or an id such as out.c-reporting"
         report.is_usable &= check_name(report, ("bucket",), form.bucket, BUCKET_ID, "a bucket's id", hint)
-        report.is_usable &= check_name(report, ("name",), name, _TABLE_NAME, "a table's name", _NAME_HINT)
+        hint = f"rename the file, or write a `name`: {_NAME_HINT}" if form.name is None else _NAME_HINT
+        report.is_usable &= check_name(report, ("name",), name, _TABLE_NAME, "a table's name", hint)
     if report.is_usable:
         default = f"{form.bucket}.{name}" if form.id is None else form.id
         table_id = book.add(file, RefTarget(table_key(default)), id_fields=("name",)).id

@@ -8,7 +8,7 @@ from kbc_iac.engine.plan.decision import Decision
 from kbc_iac.engine.plan.kind_rules import Refusals
 from kbc_iac.kinds.storage.content import COLUMNS, SettingPath, Settings
 from kbc_iac.kinds.storage.rules import HOW_TO_DROP_UNMANAGED, NEEDS_NEW_TABLE, StorageRules
-from kbc_iac.kinds.table.column_types import normal_text, of_basetype, with_time_zone_of
+from kbc_iac.kinds.table.column_types import of_basetype, text_to_compare
 from kbc_iac.kinds.table.content import ALIAS, PRIMARY_KEY, TableContent, TableResource, dropped_columns
 from kbc_iac.kinds.table.guards import find_refusals
 from kbc_iac.kinds.table.impossible_changes import impossible_changes
@@ -39,9 +39,8 @@ class TableRules(StorageRules[TableContent]):
         for path, value in content.settings.items():
             if path[2:] in (("type",), ("basetype",)):
                 written = of_basetype(backend, value) if path[2] == "basetype" else value
-                if existing:
-                    written = with_time_zone_of(existing.actual.column(path[1], "type"), written)
-                settings[COLUMNS, path[1], "type"] = normal_text(backend, written)
+                live_type = existing.actual.column(path[1], "type") if existing else None
+                settings[COLUMNS, path[1], "type"] = text_to_compare(backend, written, live_type)
             else:
                 settings[path] = value
         return content.with_settings(settings)

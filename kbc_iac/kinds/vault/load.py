@@ -16,6 +16,7 @@ from kbc_iac.templates.address_book import AddressBook, Definition, RefTarget
 from kbc_iac.templates.expandable_lists import FileLayout
 
 _KEY = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
+_KEY_HINT = "start with a letter, and use only the letters A to Z, digits, _ and -; a secret needs no # here"
 
 
 class VaultForm(ResourceForm):
@@ -33,10 +34,7 @@ def _register_ids(file: Definition, form: VaultForm, book: AddressBook) -> None:
         if _KEY.fullmatch(name):
             book.add(Definition(file.address.part(*path), file.report, path), RefTarget(vault_key(name)), ())
         else:
-            hint = (
-                "start with a letter, and use only letters, digits, _ and -; ${secret.NAME} needs no # here"
-            )
-            file.report.error(path, "invalid-name", f'"{name}" cannot be a key in the vault', hint)
+            file.report.error(path, "invalid-name", f'"{name}" cannot be a key in the vault', _KEY_HINT)
             file.report.is_usable = False
 
 

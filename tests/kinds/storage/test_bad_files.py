@@ -44,6 +44,16 @@ COLUMNS = f"{TABLE}columns:\n  - {{name: id, type: INT}}\n  - "
         (f"{COLUMNS}{{name: a, type: DATE(3)}}\n", 5, "invalid-type", "takes no length"),
         (f"{COLUMNS}{{name: a, type: 'NUMBER(39,0)'}}\n", 5, "invalid-type", "38 digits"),
         (f"{COLUMNS}{{name: a, type: NUMBER(12,2)}}\n", 5, "invalid-value", 'type: "NUMBER(12,2)"'),
+        (f"{COLUMNS}{{name: a, type: STRUCT<a, b, c>}}\n", 5, "invalid-value", 'type: "STRUCT<a,b,c>"'),
+        (
+            f"{COLUMNS}{{name: a, type: INT, description: Day (UTC, or so)}}\n",
+            5,
+            "unknown-key",
+            "a comma ends",
+        ),
+        (f"{COLUMNS}{{name: a, type: INT, nullable: no}}\n", 5, "invalid-value", "one of those two words"),
+        (f"{COLUMNS}{{name: a, basetype: ' date'}}\n", 5, "invalid-value", 'write exactly "DATE"'),
+        ("kind: bucket\nstage: OUT\n", 2, "invalid-value", 'write exactly "out"'),
         (f"{COLUMNS}{{name: a, basetype: TEXT}}\n", 5, "invalid-value", "STRING"),
         (f"{COLUMNS}{{name: a, type: INT, default: 1}}\n", 5, "unknown-key", "nullable"),
         (f"{TABLE}columns: [id]\nprimary_key: [ID]\n", 4, "invalid-primary-key", 'did you mean "id"'),
@@ -93,6 +103,14 @@ def test_what_only_the_project_can_tell(usual, backend, text, line, words):
     usual.run("validate").expect(0)
     usual.run("apply", "--auto-approve").expect(1, f"a.yaml:{line}: error", words)
     assert usual.server.writes == []
+
+
+@pytest.mark.parametrize("key", ["tržby", "trz\u030cby"], ids=["composed", "decomposed"])
+def test_an_accent_in_a_files_name_is_fine_once_the_table_has_a_name_of_its_own(world, key):
+    world.write({f"{key}.yaml": f"{TABLE}columns: [id]\n"})
+    world.run("validate").expect(1, '"tržby" cannot be', "rename the file, or write a `name`")
+    world.write({f"{key}.yaml": f"{TABLE}columns: [id]\nname: sales\n"})
+    assert world.steps() == ["create table.tržby"]
 
 
 def test_two_files_cannot_declare_one_thing(world):

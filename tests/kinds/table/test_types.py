@@ -40,6 +40,10 @@ TYPES = {
         "CHAR(3)": "VARCHAR 3",
         "VARCHAR(134217728)": "VARCHAR 134217728",
         "VECTOR(INT, 3)": "VECTOR INT,3",
+        "vector ( float , 3 )": "VECTOR FLOAT,3",
+        "varchar (20)": "VARCHAR 20",
+        "Number( 12 ,\xa02 )": "NUMBER 12,2",
+        " double  precision ": "FLOAT",
     },
     "bigquery": {
         **dict.fromkeys((*INTEGERS, "INT64"), "INTEGER"),
@@ -54,6 +58,8 @@ TYPES = {
         "BIGNUMERIC(76,38)": "BIGNUMERIC 76,38",
         "ARRAY<STRING>": "ARRAY STRING",
         "STRUCT(a INT64, b STRING)": "STRUCT a INT64,b STRING",
+        "array < string >": "ARRAY STRING",
+        "struct<date  date, Tags array < numeric (9, 2) >>": "STRUCT date DATE,Tags ARRAY<NUMERIC(9,2)>",
     },
 }
 
@@ -85,6 +91,14 @@ def test_another_spelling_of_the_same_type_is_no_change(usual):
     usual.apply()
     usual.write({"orders.yaml": table(column("id", basetype="integer"), "note varchar(16777216)")})
     usual.assert_settled()
+
+
+@pytest.mark.parametrize(("live", "written"), [("STRING", "array< string >"), ("string", "ARRAY<STRING>")])
+def test_another_spelling_of_an_inner_type_is_no_change(usual, live, written):
+    usual.sandbox.add_project(1, backend="bigquery")
+    usual.storage.with_bucket().table({"name": "tags", "definition": {"type": "ARRAY", "length": live}})
+    usual.write({"orders.yaml": table(f"tags {written}")})
+    assert usual.steps() == ["adopt table.orders"]
 
 
 def test_a_plain_timestamp_matches_whichever_the_account_chose(either):
