@@ -43,7 +43,7 @@ def command(arguments: tuple[str, ...], env: str | None) -> None:
 
 
 def _split(arguments: Sequence[str]) -> tuple[Path, list[str]]:
-    from kbc_iac.settings.settings_schema import SETTINGS_FILE
+    from kbc_iac.settings.settings_files import SETTINGS_FILE
 
     if len(arguments) > 3:
         raise click.UsageError("give a component and a key, such as `keboola.ex-db-mysql orders`")

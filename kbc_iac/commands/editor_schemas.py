@@ -20,7 +20,7 @@ from kbc_iac.kinds import KINDS
 from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.settings.read_settings import read_settings
-from kbc_iac.settings.settings_schema import SETTINGS_FILE
+from kbc_iac.settings.settings_files import SETTINGS_FILE
 from kbc_iac.syntax.printable_text import short_list
 
 _VSCODE_FILE = ".vscode/settings.json"

@@ -11,7 +11,8 @@ from kbc_iac.commands.editor_schemas import SCHEMA_DIRECTIVE
 from kbc_iac.files.find_files import keboola_cli_error
 from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.settings.read_settings import parse_settings
-from kbc_iac.settings.settings_schema import FORMAT, SETTINGS_FILE
+from kbc_iac.settings.settings_files import SETTINGS_FILE
+from kbc_iac.settings.settings_schema import FORMAT
 
 _SETTINGS = """\
 format = {format}

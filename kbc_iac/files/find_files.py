@@ -43,7 +43,7 @@ def find_files(root: Path, file_filter: FileFilter) -> tuple[list[str], list[Dia
             if entry.is_dir(follow_symlinks=False):
                 if not is_vendored_copy(root / path):
                     folders.append(f"{path}/")
-            elif not (entry.is_symlink() and Path(entry).is_dir()):
+            elif not (entry.is_symlink() and Path(entry).is_dir()):  # a file, or a link to one
                 files.append(path)
             elif not _is_searched_anyway(Path(entry).resolve(), root, file_filter):
                 message = "this folder is a link to a place that is not searched for resources"
@@ -58,10 +58,12 @@ def is_vendored_copy(folder: Path) -> bool:
 
 def keboola_cli_error(folders: Iterable[Path]) -> Diagnostic | None:
     """Returns an error if any of the folders is a project made by Keboola's own CLIs, which kbc-iac cannot read."""
-    folder = next((folder for folder in folders if (folder / ".keboola" / "manifest.json").is_file()), None)
-    message = f"{folder} is in the format of Keboola's own CLIs, which kbc-iac does not read"
-    hint = "in a new directory, run `kbc-iac init` and then `kbc-iac pull` to import the project"
-    return error("foreign-format", message, hint) if folder else None
+    for folder in folders:
+        if (folder / ".keboola" / "manifest.json").is_file():
+            message = f"{folder} is in the format of Keboola's own CLIs, which kbc-iac does not read"
+            hint = "in a new directory, run `kbc-iac init` and then `kbc-iac pull` to import the project"
+            return error("foreign-format", message, hint)
+    return None
 
 
 def _entries(root: Path, folder: str, problems: list[Diagnostic]) -> list[os.DirEntry[str]]:
@@ -78,9 +80,14 @@ def _is_searched_anyway(target: Path, root: Path, file_filter: FileFilter) -> bo
     return target == root or (is_inside and file_filter.includes(target.relative_to(root).as_posix()))
 
 
+def as_fnmatch(glob: str) -> str:
+    """Prepares a glob of `exclude` or `include` for `fnmatch`. A backslash is a slash, and `[` is a plain character."""
+    return normalize_accents(glob).replace("\\", "/").replace("[", "[[]")
+
+
 def _split_glob(glob: str) -> list[str]:
-    """Splits a glob at its slashes. As in .gitignore, `*.json` matches at any depth. A `[` is a plain character."""
-    glob = normalize_accents(glob).replace("\\", "/").replace("[", "[[]").rstrip("/")
+    """Splits a glob at its slashes. As in .gitignore, one with no slash, such as `*.json`, matches at any depth."""
+    glob = as_fnmatch(glob).rstrip("/")
     return glob.removeprefix("./").lstrip("/").split("/") if "/" in glob else ["**", glob]
 
 

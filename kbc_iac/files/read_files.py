@@ -43,9 +43,8 @@ class ProjectFiles:
             with suppress(OSError, RuntimeError, ValueError):  # reading it says why it cannot be opened
                 if not (self.root / file).resolve().is_relative_to(self.root / module):
                     message = f'"{file}" lies outside the module {module}'
-                    raise fatal(
-                        "outside-module", message, "move it into the module, or pass its text as an input"
-                    )
+                    hint = "move it into the module, or pass its text as an input"
+                    raise fatal("outside-module", message, hint)
             self._in_modules.add((file, module))
 
     def with_texts(self, texts: Mapping[str, str | None]) -> "ProjectFiles":
@@ -100,8 +99,7 @@ def read_text(path: Path, file: str) -> str:
         return _normalize_text(path.read_bytes().decode())
     except UnicodeDecodeError as failure:
         place = Place(file, failure.object.count(b"\n", 0, failure.start) + 1)
-        message = "the file is not UTF-8 text"
-        raise fatal("not-utf-8", message, "save it as UTF-8", place) from None
+        raise fatal("not-utf-8", "the file is not UTF-8 text", "save it as UTF-8", place) from None
     except OSError as failure:
         message = f"the file cannot be read: {failure.strerror}"
         raise fatal("unreadable-file", message, "check its permissions", Place(file)) from None

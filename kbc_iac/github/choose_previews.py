@@ -7,7 +7,7 @@ from pathlib import Path
 from kbc_iac.github.check_workflows import previewed_names, unknown_previews
 from kbc_iac.github.targets import Target
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, fatal
-from kbc_iac.settings.settings_schema import SETTINGS_FILE
+from kbc_iac.settings.settings_files import SETTINGS_FILE
 from kbc_iac.syntax.printable_text import short_list
 
 

@@ -14,7 +14,7 @@ from kbc_iac.github.targets import PREVIEW_TOKEN, Target, find_targets, project_
 from kbc_iac.github.workflow_templates import ACTION, ACTIONLINT, action_file, actionlint_file, workflow_files
 from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.model.json_values import dig
-from kbc_iac.settings.settings_schema import SETTINGS_FILE
+from kbc_iac.settings.settings_files import SETTINGS_FILE
 
 _ACTION_SOURCE = re.compile(r"[\w.-]+/[\w./-]+@[\w./-]+|\./[\w./-]*")
 _GITHUB_URL = re.compile(r"\w+://(?:[^@/]+@)?github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?/?")

@@ -14,7 +14,8 @@ from kbc_iac.github.git import git
 from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.model.secrets import secret_name
 from kbc_iac.settings.read_settings import read_settings
-from kbc_iac.settings.settings_schema import SETTINGS_FILE, Environment, Settings
+from kbc_iac.settings.settings_files import SETTINGS_FILE
+from kbc_iac.settings.settings_schema import Environment, Settings
 from kbc_iac.settings.variable_values import ENVIRON_PREFIX
 
 WRITE_TOKEN = "KBC_WRITE_TOKEN"  # the name of a secret that each GitHub environment sets to its own token

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from itertools import chain
 
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, did_you_mean, error, fatal
 
@@ -16,7 +17,7 @@ class EnvironmentFilter:
         """Returns the environments that match names, globs or groups, in declared order. `!dev` leaves dev out."""
         named = [self._matching(pattern) for pattern in patterns if not pattern.startswith("!")]
         left_out = [self._matching(pattern[1:]) for pattern in patterns if pattern.startswith("!")]
-        chosen = set[str]().union(*named or [self.environments]).difference(*left_out)
+        chosen = set(chain(*named) if named else self.environments).difference(*left_out)
         if not chosen:
             message = f"no environment is left of {', '.join(patterns)}"
             raise fatal("no-environment", message, "leave out fewer of them")
@@ -26,7 +27,9 @@ class EnvironmentFilter:
         """Returns the environments that match one pattern. Raises if none do, so that a typo deletes nothing."""
         if pattern in self.environments:
             return [pattern]
-        if names := self.groups.get(pattern) or [n for n in self.environments if fnmatchcase(n, pattern)]:
+        if members := self.groups.get(pattern):
+            return members
+        if names := [name for name in self.environments if fnmatchcase(name, pattern)]:
             return names
         raise KbcIacError(unknown_environment(pattern, [*self.environments, *self.groups]))
 

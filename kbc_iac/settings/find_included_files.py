@@ -1,19 +1,22 @@
-"""Finds the settings files that a pattern in `include` names."""
+"""Finds the settings files that a pattern in `include` names.
+
+The search for resources cannot serve here. It skips hidden and excluded folders, which a pattern may name,
+and it reads the whole project. A glob of `exclude` also covers all that is below a match.
+"""
 
 import os
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path, PureWindowsPath
 
+from kbc_iac.files.find_files import as_fnmatch
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.diagnostics import fatal
 
 
 def find_included_files(root: Path, pattern: str) -> list[str]:
     """Returns the matching files, sorted by path. Its errors have no location, which the caller adds."""
-    steps = [
-        step for step in normalize_accents(pattern).replace("\\", "/").split("/") if step not in ("", ".")
-    ]
+    steps = [step for step in as_fnmatch(pattern).split("/") if step not in ("", ".")]
     if PureWindowsPath(pattern).anchor or ".." in steps or ".git" in steps:
         hint = "keep the file in the project directory, and write its path from there, with no `..`"
         raise fatal("outside-project", f'`include` has "{pattern}", which leads outside the project', hint)
@@ -28,7 +31,7 @@ def find_included_files(root: Path, pattern: str) -> list[str]:
 
 
 def _matching(root: Path, steps: list[str]) -> set[str]:
-    """Python's own globs differ by version and system, in how they treat case, links and hidden files."""
+    """Follows a glob from folder to folder. Python's own treat case, links and hidden files differently by system."""
     folders = {""}
     for step in steps[:-1]:
         if step == "**":
@@ -43,6 +46,7 @@ def _matching(root: Path, steps: list[str]) -> set[str]:
 
 
 def _children(root: Path, folder: str, step: str, *, are_folders: bool) -> Iterator[str]:
+    """Yields the folders, or else the files, whose names match one step of a glob."""
     try:
         entries = sorted(os.scandir(root / folder), key=lambda entry: entry.name)
     except OSError as failure:
@@ -50,12 +54,14 @@ def _children(root: Path, folder: str, step: str, *, are_folders: bool) -> Itera
         raise fatal("unreadable-file", message, "check its permissions, or narrow `include`") from None
     for entry in entries:
         is_hidden = entry.name.startswith(".") and (not step.startswith(".") or entry.name == ".git")
-        if is_hidden or not fnmatchcase(normalize_accents(entry.name), step.replace("[", "[[]")):
+        if is_hidden or not fnmatchcase(normalize_accents(entry.name), step):
             continue
         # Unlike Path's, these do not raise on a loop of links.
         is_folder, is_file = os.path.isdir(entry), os.path.isfile(entry)  # noqa: PTH112, PTH113
         if entry.is_symlink() and is_folder == are_folders:
             message = f'`include` reaches "{folder}{entry.name}", which is a link'
             raise fatal("outside-project", message, "put what it leads to in its place, or narrow `include`")
-        if is_folder if are_folders else is_file:
-            yield folder + entry.name + "/" * are_folders
+        if are_folders and is_folder:
+            yield f"{folder}{entry.name}/"
+        elif is_file and not are_folders:
+            yield folder + entry.name

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from kbc_iac.files.find_files import keboola_cli_error
 from kbc_iac.files.read_files import is_reserved_on_windows, read_text
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, located, warning
@@ -16,7 +14,7 @@ from kbc_iac.settings.settings_files import SETTINGS_FILE, SettingsFiles
 from kbc_iac.settings.settings_schema import FORMAT, Settings
 from kbc_iac.syntax.read_toml import check_format
 from kbc_iac.syntax.scalars import ambiguous_number, is_ambiguous_number
-from kbc_iac.syntax.schema_errors import describe_errors
+from kbc_iac.syntax.schema_errors import validated
 from kbc_iac.syntax.toml_line_numbers import fractions_in
 
 _INIT_HINT = "run `kbc-iac init` there, or name the project's directory"
@@ -38,26 +36,23 @@ def parse_settings(text: str) -> Settings:
 
 
 def settings_from(files: SettingsFiles) -> Settings:
-    data = files.merged()
-    try:
-        settings = Settings.model_validate(data)
-    except ValidationError as failure:
-        findings = describe_errors(failure.errors(), Settings)
-        errors = [error(item.code, item.message, item.hint, files.place(*item.path)) for item in findings]
-        raise KbcIacError(*errors) from None
+    settings = validated(Settings, files.merged(), lambda path: files.place(*path))
     settings._files = files
-    settings._warnings = tuple(_warn_of_ambiguous_numbers(files))
     errors = [*_check_environment_names(settings)]
-    errors += _apply_groups(settings) or [*_check_connections(settings), *_check_waves(settings)]
+    if group_errors := _apply_groups(settings):
+        raise KbcIacError(*errors, *group_errors)
+    errors += [*_check_connections(settings), *_check_waves(settings)]
     if errors:
         raise KbcIacError(*errors)
-    settings._warnings += tuple(_warn_of_repeated_projects(settings))
+    settings._warnings = (*_warn_of_ambiguous_numbers(files), *_warn_of_repeated_projects(settings))
     return settings
 
 
 def _included_files(directory: Path, main: SettingsFiles) -> list[str]:
     """Lists the files that `include` names, in order. A file that is matched again keeps its first place."""
-    patterns, files, errors = main.tables[SETTINGS_FILE].get("include"), [], list[Diagnostic]()
+    patterns = main.tables[SETTINGS_FILE].get("include")
+    files: list[str] = []
+    errors: list[Diagnostic] = []
     for pattern in patterns if isinstance(patterns, list) else ():  # the schema reports a wrong type
         try:
             files += find_included_files(directory, pattern) if isinstance(pattern, str) else []
@@ -78,7 +73,8 @@ def _warn_of_ambiguous_numbers(files: SettingsFiles) -> Iterator[Diagnostic]:
 
 def _apply_groups(settings: Settings) -> list[Diagnostic]:
     """Copies each group's settings into its environments. If the groups have errors, returns those instead."""
-    members, errors = {}, []
+    members = {}
+    errors = []
     for name, group in settings.groups.items():
         if name in settings.environments:
             message = f'"{name}" names both a group and an environment'
@@ -119,7 +115,7 @@ def _check_waves(settings: Settings) -> Iterator[Diagnostic]:
 
 def _warn_of_repeated_projects(settings: Settings) -> Iterator[Diagnostic]:
     """Warns when two environments have the same Keboola project and the same token variable."""
-    # Using another token is probably deliberate. If it is for another project, connecting reports that.
+    # With two tokens it is probably meant. If the id is wrong instead, connecting reports that.
     first: dict[object, str] = {}
     for name, environment in settings.environments.items():
         earlier = first.setdefault((environment.url, environment.project_id, environment.token_env), name)
@@ -147,12 +143,12 @@ def _check_environment_names(settings: Settings) -> Iterator[Diagnostic]:
 def _not_a_project(directory: Path) -> Diagnostic:
     if problem := keboola_cli_error((directory, directory / "..")):
         return problem
-    place = directory.resolve()
     if directory.is_file():
         hint = "name the project's directory; a resource is named by its address, such as flow.nightly"
         return error("no-settings", f"{directory} is a file", hint)
     if not directory.is_dir():
         return error("no-settings", f"there is no directory {directory}", "check its name")
-    above = next((folder for folder in place.parents if (folder / SETTINGS_FILE).is_file()), None)
+    absolute = directory.resolve()
+    above = next((folder for folder in absolute.parents if (folder / SETTINGS_FILE).is_file()), None)
     hint = f"name the project's directory, {above}" if above else _INIT_HINT
-    return error("no-settings", f"there is no {SETTINGS_FILE} in {place}", hint)
+    return error("no-settings", f"there is no {SETTINGS_FILE} in {absolute}", hint)

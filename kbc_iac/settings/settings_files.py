@@ -43,7 +43,8 @@ class SettingsFiles:
         """
         while not (files := self.files_with(*path)):
             path = path[:-1]
-        return min(files, key=lambda file: bool(path) and _has_only_tables(dig(self.tables[file], *path)))
+        with_value = (file for file in files if not _has_only_tables(dig(self.tables[file], *path)))
+        return next(with_value, files[0]) if path else files[0]
 
     def place(self, *path: str | int) -> Place:
         return self._place_in(self.file_of(*path), path)
@@ -67,7 +68,8 @@ class SettingsFiles:
                 by_key.setdefault(key, {})[file] = value
         merged = {}
         for key, values in by_key.items():
-            (first, *others), at = values, (*path, key)
+            first, *others = values  # the files that set it
+            at = (*path, key)
             if others and len(at) < _DEEPEST_MERGE and all(type(value) is dict for value in values.values()):
                 merged[key] = self._merge(values, at, problems)
             else:

@@ -11,13 +11,13 @@ from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, fatal
 from kbc_iac.model.json_values import Json, JsonObject, map_leaves
 from kbc_iac.model.secrets import SECRET_NAME
 from kbc_iac.settings.environment_filter import EnvironmentFilter, unknown_environment
-from kbc_iac.settings.settings_files import SETTINGS_FILE as SETTINGS_FILE
-from kbc_iac.settings.settings_files import SettingsFiles
+from kbc_iac.settings.settings_files import SETTINGS_FILE, SettingsFiles
 from kbc_iac.syntax.schema_errors import Form, FormError, must_match
 
 FORMAT = 1
 MAX_VARIABLE_DEPTH = 50
 
+# A later group, or the environment, replaces these. The other settings add up.
 _REPLACED = frozenset({"sandbox", "url", "token_env", "user_token_env", "schedules", "on_drift"})
 
 
@@ -124,7 +124,7 @@ class Environment(_Inheritable):
         return self._name
 
     def must_not_overwrite(self, other: "Environment") -> bool:
-        """Whether a pull from here must keep another environment's values. A sandbox's give way to a real project's."""
+        """Whether a pull from here must keep the other's values: always, unless only the other is a sandbox."""
         return self.sandbox or not other.sandbox
 
     def with_groups(self, groups: Sequence[Group]) -> Self:

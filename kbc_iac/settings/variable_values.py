@@ -17,9 +17,7 @@ ENVIRON_PREFIX = "KBC_VAR_"
 
 Layer: TypeAlias = Literal["defaults", "group", "environment", "KBC_VAR", "--var"]  # weakest first
 
-_KEEPS_TYPE = (
-    "an override keeps the type of the value in the settings; put that one in quotes to make it text"
-)
+_KEEPS_TYPE = "an override keeps the type of the value in the settings; quote that one to make it text"
 _TYPES: dict[type, str] = {bool: "true or false", list: "a JSON list", dict: "a JSON object"}
 _TYPES |= dict.fromkeys((int, float), "a number")
 
@@ -69,15 +67,7 @@ def layer_variables(
         value = layers[layer][name]
         if layer in ("KBC_VAR", "--var"):
             given = f"--var {name}" if layer == "--var" else f"{ENVIRON_PREFIX}{name}"
-            if has_undecodable_bytes(value):
-                problems.append(error("not-utf-8", f"the value of {given} cannot be read", LOCALE_HINT))
-            expected = _TYPES.get(type(declared.get(name)))
-            if expected and (value := _read_as(expected, value)) is None:
-                problems.append(error("invalid-override", f"{given} must be {expected}", _KEEPS_TYPE))
-                value = declared[name]
-            elif type(value) is float and is_ambiguous_number(layers[layer][name].strip()):
-                message = f"{given} is read as a number, and does not keep its spelling"
-                problems.append(warning("ambiguous-number", message, _KEEPS_TYPE))
+            value = _override(given, value, declared.get(name), problems)
         group = set_by[name] if layer == "group" else None
         table = ("groups", group) if group else tables.get(layer)
         file = None if table is None else settings.files.file_of(*table, "variables", name)
@@ -85,9 +75,25 @@ def layer_variables(
     return variables, problems
 
 
+def _override(given: str, text: str, declared: Json, problems: list[Diagnostic]) -> Json:
+    """Reads the text of a --var or a KBC_VAR_ as the type of the value that it replaces."""
+    if has_undecodable_bytes(text):
+        problems.append(error("not-utf-8", f"the value of {given} cannot be read", LOCALE_HINT))
+    if not (expected := _TYPES.get(type(declared))):
+        return text
+    if (value := _read_as(expected, text)) is None:
+        problems.append(error("invalid-override", f"{given} must be {expected}", _KEEPS_TYPE))
+        return declared
+    if type(value) is float and is_ambiguous_number(text.strip()):
+        message = f"{given} is read as a number, and does not keep its spelling"
+        problems.append(warning("ambiguous-number", message, _KEEPS_TYPE))
+    return value
+
+
 def _from_environ(environ: Mapping[str, str], known: list[str]) -> tuple[dict[str, str], list[Diagnostic]]:
     """Reads variables from KBC_VAR_* in the process environment, and warns of names in the wrong case."""
-    values, warnings = {}, []
+    values = {}
+    warnings = []
     for variable, text in environ.items():
         # CI systems pass an empty text for a value that they do not have.
         if variable.startswith(ENVIRON_PREFIX) and text:

@@ -1,17 +1,17 @@
 """Turns pydantic's validation errors into plain messages. None quotes the value, which may be a secret."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import get_args
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from kbc_iac.model.check_findings import Finding
 from kbc_iac.model.close_names import closest_name
 from kbc_iac.model.derived_ids import normalize_accents
-from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.json_values import JsonPath
+from kbc_iac.model.diagnostics import KbcIacError, Place, did_you_mean, error
+from kbc_iac.model.json_values import JsonObject, JsonPath
 
 _MAPPING = ("must be a mapping of keys to values", "an empty one is written {}")
 _NUMBER = ("must be a whole number", "write it without quotes")
@@ -37,6 +37,9 @@ class Form(BaseModel):
     model_config = ConfigDict(strict=True, frozen=True, extra="forbid", defer_build=True)
 
 
+_AnyForm = TypeVar("_AnyForm", bound=Form)
+
+
 class FormError(ValueError):
     """Raised when a field's value is invalid. The complaint, such as "is not a URL", follows the field's name."""
 
@@ -52,6 +55,16 @@ def must_match(pattern: str, complaint: str, hint: str) -> AfterValidator:
         raise FormError(complaint, _SPLIT_ACCENT if re.fullmatch(pattern, normalize_accents(text)) else hint)
 
     return AfterValidator(check)
+
+
+def validated(model: type[_AnyForm], data: JsonObject, place: Callable[[JsonPath], Place]) -> _AnyForm:
+    """Returns the data as that form, or raises with every mistake in it."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as failure:
+        findings = describe_errors(failure.errors(), model)
+        errors = (error(found.code, found.message, found.hint, place(found.path)) for found in findings)
+        raise KbcIacError(*errors) from None
 
 
 def describe_errors(errors: Sequence[ErrorDetails], model: type[BaseModel]) -> Iterator[Finding]:

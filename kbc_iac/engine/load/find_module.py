@@ -27,9 +27,8 @@ def find_module(sources: Sources, report: FileReport, source: str) -> Module | N
         around = [instance.folder for instance in report.instance.and_parents()] if report.instance else []
         if folder in around:
             chain = " -> ".join([*reversed(around[: around.index(folder) + 1]), folder])
-            raise fatal(
-                "module-cycle", f"a module cannot hold itself: {chain}", "remove one of these instances"
-            )
+            message = f"a module cannot hold itself: {chain}"
+            raise fatal("module-cycle", message, "remove one of these instances")
         if len(around) >= MAX_NESTING:
             raise fatal("too-large", f"modules are nested more than {MAX_NESTING} deep", "flatten them")
         return sources.modules.get(folder)  # if not, its manifest has errors, which are reported
@@ -37,7 +36,8 @@ def find_module(sources: Sources, report: FileReport, source: str) -> Module | N
 
 
 def _folder(sources: Sources, file: str, source: str) -> str:
-    path, holder = included_path(file, source), sources.modules.get(sources.module_of(file) or "")
+    path = included_path(file, source)
+    holder = sources.modules.get(sources.module_of(file) or "")
     if holder and holder.download and not f"{path}/".startswith(f"{holder.download}/"):
         message = f'"{source}" lies outside {holder.download}, which came from elsewhere'
         raise fatal("outside-module", message, "such a module must hold every module that it uses")

@@ -48,28 +48,27 @@ class InstanceForm(WithEnvironments):
 
 def read_inputs(file: FilledFile, form: InstanceForm, declared: Mapping[str, Input]) -> dict[str, Passed]:
     """Returns the value of each input that has a valid one, and reports the others."""
-    report, missing = file.report, [name for name in declared if name not in form.inputs]
     misspelt = set()
     for name in form.inputs.keys() - declared.keys():
         otherwise = f"its inputs are {', '.join(declared)}" if declared else "remove it"
-        message = f'the module has no input "{name}"'
-        report.error(("inputs", name), "unknown-input", message, did_you_mean(name, declared, otherwise))
+        hint = did_you_mean(name, declared, otherwise)
+        file.report.error(("inputs", name), "unknown-input", f'the module has no input "{name}"', hint)
         misspelt.add(closest_name(name, declared))
     values = {name: _given(file, name, declared[name]) for name in declared if name in form.inputs}
-    for name in missing:
-        wanted = declared[name]
+    missing = {name: wanted for name, wanted in declared.items() if name not in form.inputs}
+    for name, wanted in missing.items():
         if wanted.default is not None:
             values[name] = Passed(wanted.default)
         elif name not in misspelt:
-            hint = ": ".join(
-                filter(None, [f"add it under `inputs`, as {TYPE_NAMES[wanted.type]}", wanted.description])
-            )
-            report.error(("inputs",), "missing-input", f'the input "{name}" has no value', hint)
+            about = f": {wanted.description}" if wanted.description else ""
+            hint = f"add it under `inputs`, as {TYPE_NAMES[wanted.type]}{about}"
+            file.report.error(("inputs",), "missing-input", f'the input "{name}" has no value', hint)
     return values
 
 
 def _given(file: FilledFile, name: str, declared: Input) -> Passed:
-    path, given = ("inputs", name), file.passed_on("inputs", name)
+    path = ("inputs", name)
+    given = file.passed_on(*path)
     actual = type_of(given.value)
     if declared.type == "string" and actual == "number":  # as in `id: 123`
         return replace(given, value=file.as_written(path, given.value))

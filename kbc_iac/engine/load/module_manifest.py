@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal, TypeAlias
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error
 from kbc_iac.model.json_values import Json, JsonPath, leaves
@@ -13,7 +13,7 @@ from kbc_iac.model.secrets import is_plaintext, secret_name
 from kbc_iac.settings.settings_schema import VariableName, VariableValue
 from kbc_iac.syntax.read.document import Document
 from kbc_iac.syntax.read_toml import check_format, parse_toml
-from kbc_iac.syntax.schema_errors import Form, describe_errors
+from kbc_iac.syntax.schema_errors import Form, validated
 from kbc_iac.syntax.toml_line_numbers import line_of
 from kbc_iac.templates.find_placeholders import placeholders_in
 from kbc_iac.templates.instance import PassedSecret
@@ -80,13 +80,7 @@ def parse_manifest(text: str, file: str) -> tuple[Manifest, Document]:
     data = parse_toml(text, file)
     place = TomlDocument(file, text, data).place
     check_format(data, FORMAT, "the module", partial(place, ("format",)))
-    try:
-        manifest = Manifest.model_validate(data)
-    except ValidationError as failure:
-        findings = describe_errors(failure.errors(), Manifest)
-        raise KbcIacError(
-            *(error(found.code, found.message, found.hint, place(found.path)) for found in findings)
-        ) from None
+    manifest = validated(Manifest, data, place)
     document = TomlDocument(file, text, {"outputs": manifest.outputs})
     if mistakes := list(_check_defaults(manifest, document)):
         raise KbcIacError(*mistakes)
@@ -99,10 +93,8 @@ def _check_defaults(manifest: Manifest, document: Document) -> Iterator[Diagnost
             continue
         texts = (leaf for _, leaf in leaves(declared.default) if isinstance(leaf, str))
         if any(placeholders_in(text, in_module=True) for text in texts):
-            complaint, hint = (
-                "cannot hold a placeholder",
-                "let the instance pass it, or write it in the module's files",
-            )
+            complaint = "cannot hold a placeholder"
+            hint = "let the instance pass it, or write it in the module's files"
         elif declared.accepts(declared.default):
             continue
         elif declared.type == "secret":
