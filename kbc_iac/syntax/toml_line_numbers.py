@@ -26,7 +26,8 @@ def _lines(text: str) -> dict[JsonPath, int]:
     header = ""
     for line, statement in _statements(text):
         is_header = statement.lstrip().startswith("[")
-        header = statement if is_header else header
+        if is_header:
+            header = statement
         for path in _keys(tomli.loads(header if is_header else header + statement)):
             lines.setdefault(path, line)
     return lines
@@ -41,8 +42,10 @@ def fractions_in(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _statements(text: str) -> Iterator[tuple[int, str]]:
+    """Yields (line number, text) for each header and each `key = value`, which may take several lines."""
     text += "\n"
-    line, start, depth = 1, 0, 0
+    line = 1
+    start = depth = 0
     for token in _TOKEN.finditer(text):
         depth += (token[0] in "[{") - (token[0] in "]}")
         if token[0] == "\n" and not depth:

@@ -32,7 +32,7 @@ def insert_into_many(inserts: exp.MultitableInserts, scope: Scope) -> None:
 
 def update_rows(update: exp.Update, scope: Scope) -> None:
     source = update.args.get("from_")
-    both = _scope_of([update.this, *([source.this] if source else [])], scope)
+    both = _scope_of([update.this, source.this] if source else [update.this], scope)
     sources_of(update.args.get("where"), both)
     _assign(update.this, update.expressions, both)
 
@@ -90,9 +90,8 @@ def _assign(target: exp.Expr, assignments: Iterable[exp.Expr], scope: Scope) -> 
         if isinstance(assignment, exp.EQ):
             sources = sources_of(assignment.expression, scope)
             left = assignment.this
-            paths = (
-                path_of(each, scope) for each in (left.expressions if isinstance(left, exp.Tuple) else [left])
-            )
+            targets = left.expressions if isinstance(left, exp.Tuple) else [left]
+            paths = (path_of(each, scope) for each in targets)
             values += [Column(_assigned_column(path, scope), sources) for path in paths if path]
     _feed(scope.workspace.name_of(target), values, scope)
 

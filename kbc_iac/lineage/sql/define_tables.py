@@ -93,13 +93,12 @@ def _alter_column(action: exp.Expr, table: TableName, relation: Relation, scope:
     name = scope.replay.name(action.this)
     if isinstance(action, exp.ColumnDef):
         return relation if name.key in relation.by_key else relation.with_column(Column(name))
-    may_be_missing = action.args.get("exists") and name.key not in relation.by_key
+    if_exists = action.args.get("exists")
+    may_be_missing = if_exists and name.key not in relation.by_key
     if may_be_missing and relation.is_complete:
         return relation
     # With IF EXISTS the statement does not depend on the column, so this is no read of it.
-    column = (
-        Column(name) if action.args.get("exists") else scope_of_table(table, relation, scope).column(name)
-    )
+    column = Column(name) if if_exists else scope_of_table(table, relation, scope).column(name)
     if isinstance(action, exp.Drop):
         return relation.without([name])
     if not isinstance(action, exp.RenameColumn):

@@ -21,7 +21,7 @@ def resolve_from(first: exp.Expr, joins: Iterable[exp.Expr], scope: Scope) -> Fr
         scope.replay.count(tables.joined)
         sources_of(_conditions(join), _with_tables(scope, tables))
         for pivot in join.args.get("pivots") or ():
-            tables = _turn(tables, pivot, scope)
+            tables = _pivoted(tables, pivot, scope)
     return tables
 
 
@@ -69,7 +69,7 @@ def _resolve_item(node: exp.Expr, scope: Scope) -> FromClause:
     else:
         tables = _with_alias(node, *_resolve_rows(node, scope), scope)
     for pivot in node.args.get("pivots") or ():
-        tables = _turn(tables, pivot, scope)
+        tables = _pivoted(tables, pivot, scope)
     return tables
 
 
@@ -120,11 +120,11 @@ def _with_alias(node: exp.Expr, own_name: Name, relation: Relation, scope: Scope
     return FromClause.of(NamedTable(name.key, own_name.text or name.text or "a subquery", relation))
 
 
-def _turn(tables: FromClause, pivot: exp.Expr, scope: Scope) -> FromClause:
-    turned = resolve_pivot(pivot, scope.inner(tables))
+def _pivoted(tables: FromClause, pivot: exp.Expr, scope: Scope) -> FromClause:
+    pivoted = resolve_pivot(pivot, scope.inner(tables))
     if scope.from_clause.tables:
-        turned = turned.opened()  # it may apply to the tables on its left as well
+        pivoted = pivoted.opened()  # it may apply to the tables on its left as well
     alias = pivot.args.get("alias")
-    renamed = _with_alias(pivot, UNNAMED, turned, scope)
+    renamed = _with_alias(pivot, UNNAMED, pivoted, scope)
     earlier_names = tuple(table._replace(relation=renamed.joined) for table in tables.tables)
     return FromClause(earlier_names + (renamed.tables if alias else ()), renamed.joined)

@@ -10,7 +10,7 @@ from kbc_iac.lineage.sql.scope import Scope
 
 
 def resolve_pivot(pivot: exp.Expr, scope: Scope) -> Relation:
-    """Turns the table in a scope. The names that PIVOT makes from values are not predicted."""
+    """Applies a PIVOT or an UNPIVOT to the scope's table. The names that PIVOT makes from values stay unknown."""
     table = scope.from_clause.joined
     clauses = [clause for clause in pivot.args.get("fields") or () if isinstance(clause, exp.In)]
     if not clauses:

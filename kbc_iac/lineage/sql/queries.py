@@ -87,20 +87,16 @@ def _resolve_set_operations(last: exp.SetOperation, scope: Scope, inside: exp.CT
     if inside:
         scope = _with_own_rows(inside, result, scope)
     for operation in reversed(operations):
-        result = scope.replay.count(
-            _combine(result, resolve_query(operation.expression, scope), operation, scope)
-        )
+        right = resolve_query(operation.expression, scope)
+        result = scope.replay.count(_combine(result, right, operation, scope))
     return _sorted(result, last, scope)
 
 
 def _with_own_rows(cte: exp.CTE, first_rows: Relation, scope: Scope) -> Scope:
     """Lets a recursive CTE read itself. If a table has the same name, either of them could be meant."""
     name = scope.replay.name(cte.args["alias"].this)
-    if name.text in scope.workspace:
-        return replace(scope, ctes={**scope.ctes, name.key: UNKNOWN})
-    return replace(
-        scope, ctes={**scope.ctes, name.key: with_column_list(first_rows, cte.args["alias"], scope)}
-    )
+    rows = UNKNOWN if name.text in scope.workspace else with_column_list(first_rows, cte.args["alias"], scope)
+    return replace(scope, ctes={**scope.ctes, name.key: rows})
 
 
 def _combine(left: Relation, right: Relation, operation: exp.SetOperation, scope: Scope) -> Relation:
@@ -119,6 +115,7 @@ def _combine(left: Relation, right: Relation, operation: exp.SetOperation, scope
 
 
 def _sorted(result: Relation, query: exp.Expr, scope: Scope) -> Relation:
+    """Resolves the names in the query's ORDER BY, and returns its result as it is."""
     if order := query.args.get("order"):
         sources_of(order, scope.inner(FromClause(joined=result)).lenient())
     return result

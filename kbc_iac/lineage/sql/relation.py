@@ -23,7 +23,7 @@ UNNAMED = Name("", "", None)
 class Column(NamedTuple):
     name: Name
     sources: Sources = NO_SOURCES
-    # What the SQL reads by naming it: set while only stars have passed it on.
+    # The Storage columns that SQL reads by naming this one. Empty once a select list has named it.
     stands_for: Sources = NO_SOURCES
 
     def fed_by(self, sources: Sources) -> "Column":
@@ -59,7 +59,7 @@ class Relation:
 
     @cached_property
     def sources(self) -> Sources:
-        return merged(part.sources for parts in (self.columns, self.stars) for part in parts)
+        return NO_SOURCES.union(*(part.sources for parts in (self.columns, self.stars) for part in parts))
 
     def stars_that_may_have(self, name: Name) -> set[Star]:
         unlisted = (star for star in self.stars if not star.is_listed and name.key not in star.without)
@@ -109,7 +109,3 @@ class Relation:
 
 
 UNKNOWN = Relation().opened()
-
-
-def merged(sources: Iterable[Sources]) -> Sources:
-    return NO_SOURCES.union(*sources)

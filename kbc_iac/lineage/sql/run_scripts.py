@@ -31,7 +31,8 @@ def analyse_sql(scripts: Sequence[str], backend: Backend, inputs: Mapping[str, W
 
 
 def _run_scripts(scripts: Sequence[str], backend: Backend, scope: Scope) -> None:
-    characters, semicolons = Budget(limits.MAX_CHARACTERS), Budget(limits.MAX_SEMICOLONS)
+    characters = Budget(limits.MAX_CHARACTERS)
+    semicolons = Budget(limits.MAX_SEMICOLONS)
     tokens = Budget(limits.MAX_TOKENS)
     for index, script in enumerate(scripts):
         scope.replay.line = SqlLine(index, 0)

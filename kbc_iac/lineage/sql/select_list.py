@@ -43,10 +43,11 @@ def _name_of(item: exp.Expr, scope: Scope) -> Name:
 
 
 def _star_of(item: exp.Expr) -> exp.Star | None:
-    last = (
-        item.this if isinstance(item, exp.Column) else item.expression if isinstance(item, exp.Dot) else item
-    )
-    return last if isinstance(last, exp.Star) else None
+    if isinstance(item, exp.Column):
+        item = item.this
+    elif isinstance(item, exp.Dot):
+        item = item.expression
+    return item if isinstance(item, exp.Star) else None
 
 
 def _expand(item: exp.Expr, star: exp.Star, scope: Scope) -> Relation:
@@ -78,7 +79,7 @@ def _apply_modifiers(star: exp.Star, tables: FromClause, scope: Scope) -> Relati
     relation, own = tables.joined, scope.only(tables)
     if excluded := [name for node in star.args.get("except_") or () for name in path_of(node, scope)[-1:]]:
         for name in excluded:
-            own.column(name)
+            own.column(name)  # notes the read, or that there is no such column
         relation = relation.without(excluded)
     for item in star.args.get("replace") or ():
         name = _name_of(item, scope)

@@ -21,11 +21,7 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 def _quotes_and_comments(dialect: Dialect) -> re.Pattern[str]:
-    spans = "|".join(
-        f"(?P<{span.kind}_{index}>(?:{span.opening})(?:{span.rest}|.*))"
-        for index, span in enumerate(dialect.spans)
-    )
-    return re.compile(rf"""(?=[-/#'"`$@:])(?:{spans})""", re.DOTALL)
+    return re.compile(rf"""(?=[-/#'"`$@:])(?:{dialect.spans_regex})""", re.DOTALL)
 
 
 _DIALECTS = {"snowflake": SNOWFLAKE, "bigquery": BIGQUERY}

@@ -36,10 +36,11 @@ def resolve_values(values: exp.Values, scope: Scope) -> Relation:
     relation = Relation()
     for row in values.expressions:
         cells = resolve_row(row, scope)
-        names = (f"COLUMN{position}" for position, _ in enumerate(cells.columns, start=1))
-        relation = (
-            relation.fed_by(cells) if relation.columns else cells.named([Name(n, n, None) for n in names])
-        )
+        if relation.columns:
+            relation = relation.fed_by(cells)
+        else:
+            names = (f"COLUMN{position}" for position, _ in enumerate(cells.columns, start=1))
+            relation = cells.named([Name(name, name, None) for name in names])
     return relation
 
 

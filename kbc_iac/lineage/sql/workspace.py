@@ -16,7 +16,7 @@ from kbc_iac.lineage.sql.replay import Replay
 class TableName(NamedTuple):
     text: str  # a key of the workspace, or the last part of the name if it `is_elsewhere`
     line: SqlLine
-    # In another schema. Since that could be the workspace's own, a change makes its namesake here unknown.
+    # Whether it has a schema. That may be the workspace's own, so a change to `x.t` makes our `t` unknown.
     is_elsewhere: bool = False
 
 

@@ -68,7 +68,10 @@ class BlockTracker:
         if self._language == "tsql":
             # A procedure with no BEGIN right after its AS runs to the end of the batch.
             return not self._open and not self._routine and following != "ELSE"
-        self._at_start, self._routine, self._awaits_body, self._parentheses = True, "", False, 0
+        self._at_start = True
+        self._routine = ""
+        self._awaits_body = False
+        self._parentheses = 0
         return not self._open
 
     def _first_word(self, token: str, following: str, offset: int) -> bool:

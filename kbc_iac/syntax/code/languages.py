@@ -26,6 +26,14 @@ class Dialect:
     def is_sql(self) -> bool:
         return bool(self.spans)
 
+    @property
+    def spans_regex(self) -> str:
+        """Matches a quote or a comment as a group such as `quote_2`. One that is left open also sets `unclosed_2`."""
+        return "|".join(
+            f"(?P<{span.kind}_{index}>(?:{span.opening})(?:{span.rest}|(?P<unclosed_{index}>.*)))"
+            for index, span in enumerate(self.spans)
+        )
+
 
 def _quote(mark: str, *, backslash: bool = False, prefix: str = "") -> Span:
     body = rf"[^{mark}\\]++|\\." if backslash else f"[^{mark}]++"
@@ -37,7 +45,7 @@ def _line_comment(opening: str) -> Span:
 
 
 def _sql(name: str, *spans: Span, blocks: _Blocks | None = None, nests_comments: bool = False) -> Dialect:
-    # No regex can match a comment that holds another. It looks unclosed, and the scanner then counts its levels.
+    # To the regex, a comment that holds another looks unclosed. The scanner then counts its levels.
     comment = Span("comment", r"/\*", r"(?:[^/*]++|/(?!\*)|\*(?!/))*+\*/" if nests_comments else r".*?\*/")
     return Dialect(name, ".sql", "--", (_line_comment("--"), comment, *spans), blocks)
 

@@ -6,10 +6,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from kbc_iac.model.json_values import Json
-from kbc_iac.syntax.code.languages import ORACLE, Dialect, dialect_of
+from kbc_iac.syntax.code.languages import ORACLE, Dialect
 from kbc_iac.syntax.code.split_sql import statements
-
-__all__ = ["Dialect", "ScriptFile", "dialect_of", "find_unclosed", "join_script", "split_script"]
 
 # These characters do not survive in a file: reading turns a carriage return into a line feed and drops a leading
 # byte-order mark, UTF-8 cannot encode a lone surrogate, and a NUL makes the file look like UTF-16.

@@ -33,11 +33,7 @@ class _Token(NamedTuple):
 @cache
 def _patterns(dialect: Dialect) -> tuple[re.Pattern[str], re.Pattern[str]]:
     """Builds two regexes for scanning SQL: one for every token, and a faster one for only quotes, comments and `;`."""
-    spans = "|".join(
-        f"(?P<{span.kind}_{index}>(?:{span.opening})(?:{span.rest}|(?P<unclosed_{index}>.*)))"
-        for index, span in enumerate(dialect.spans)
-    )
-    common = f"{spans}|{_PLACEHOLDER}"
+    common = f"{dialect.spans_regex}|{_PLACEHOLDER}"
     return (
         re.compile(rf"{common}|[@.]?\w++|\S", re.DOTALL),
         re.compile(rf"""(?=[-/#'"`$\[{{@:;])(?:{common}|;)""", re.DOTALL),
@@ -84,19 +80,21 @@ class _Scanner:
         return None
 
     def _tokens(self, pattern: re.Pattern[str], start: int) -> Iterator[_Token]:
-        while match := pattern.search(self._text, start):
-            start = match.end()
-            if not match.lastgroup:
-                yield _Token(match[0].upper(), *match.span())
-                continue
-            kind, _, index = match.lastgroup.partition("_")
-            if match.start(f"unclosed_{index}") >= 0:
-                if kind == "comment" and (end := _end_of_nested_comment(self._text, match.start())):
-                    start = end
-                else:
-                    self._unclosed = Unclosed(match.start(), kind)
-            if kind == "quote":
-                yield _Token("'", *match.span())
+        while start < len(self._text):
+            matches = pattern.finditer(self._text, start)
+            start = len(self._text)  # unless a nested comment, whose match takes all the rest, ends earlier
+            for match in matches:
+                if not match.lastgroup:
+                    yield _Token(match[0].upper(), *match.span())
+                    continue
+                kind, _, index = match.lastgroup.partition("_")
+                if match.start(f"unclosed_{index}") >= 0:
+                    if kind == "comment" and (end := _end_of_nested_comment(self._text, match.start())):
+                        start = end
+                    else:
+                        self._unclosed = Unclosed(match.start(), kind)
+                if kind == "quote":
+                    yield _Token("'", *match.span())
 
 
 def _end_of_nested_comment(text: str, start: int) -> int | None:

@@ -14,8 +14,9 @@ from kbc_iac.syntax.code.languages import (
     REDSHIFT,
     SNOWFLAKE,
     SYNAPSE,
+    dialect_of,
 )
-from kbc_iac.syntax.code.split_script import dialect_of, find_unclosed, join_script, split_script
+from kbc_iac.syntax.code.split_script import find_unclosed, join_script, split_script
 from kbc_iac.syntax.code.split_sql import count_statements
 from tests.support.corpus import corpus_cases, read_json
 

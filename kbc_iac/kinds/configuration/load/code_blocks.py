@@ -8,7 +8,8 @@ from kbc_iac.kinds.configuration.load.file_schemas import Block, Code, RowForm
 from kbc_iac.model.component_ids import SHARED_CODE
 from kbc_iac.model.diagnostics import KbcIacError, Place, fatal, warning
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath
-from kbc_iac.syntax.code.split_script import dialect_of, find_unclosed, split_script
+from kbc_iac.syntax.code.languages import dialect_of
+from kbc_iac.syntax.code.split_script import find_unclosed, split_script
 
 _CODE_KEYS = ("file", "split", "script", "shared", "spaces")
 
