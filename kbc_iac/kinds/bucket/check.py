@@ -36,7 +36,8 @@ class PlanChecks:
             yield from to_diagnostics((resource, finding) for finding in self._findings(change))
 
     def _findings(self, change: Change[Any]) -> Findings:
-        bucket, changed = change.intent.wanted, changes_of(change.intent)
+        bucket = change.intent.wanted
+        changed = changes_of(change.intent)
         if change.action == "create":
             yield from check_case(change.id, self.live.listing.buckets, ("id",))
             if not self.session.buckets.can_create(change.id):
@@ -47,31 +48,24 @@ class PlanChecks:
             yield from self._link(bucket, link)
 
     def _display_name(self, bucket: BucketContent) -> Findings:
-        stage = bucket.key.id.partition(".")[0]
         for other in self._others(bucket):
-            if other.name == bucket.name and other.key.id.startswith(f"{stage}."):
+            if (other.stage, other.name) == (bucket.stage, bucket.name):
                 message = (
-                    f'{other.key.id} has the display name "{bucket.name}" too, and Keboola allows it once'
+                    f'{other.key.id} has the display name "{other.name}" too, and Keboola allows it once'
                 )
-                yield error_at(
-                    "name-taken",
-                    message,
-                    "write another `name`, or free that one in an apply of its own",
-                    NAME,
-                )
+                hint = "write another `name`, or free that one in an apply of its own"
+                yield error_at("name-taken", message, hint, NAME)
 
     def _link(self, bucket: BucketContent, link: JsonObject) -> Findings:
+        source = link["bucket"]
         for other in self._others(bucket):
             if other.settings.get(LINK) == link:
-                message = (
-                    f"{other.key.id} links {link['bucket']} too, and a project can link a bucket only once"
-                )
+                message = f"{other.key.id} links {source} too, and a project can link a bucket only once"
                 hint = "to rename its file, use `kbc-iac mv`; or remove that link in an apply of its own"
                 yield error_at("already-linked", message, hint, LINK)
         is_own = str(link["project"]) == self.live.target.project_id
-        if link not in self._linkable and not (
-            is_own and bucket_key(link["bucket"]) in self.desired.resources
-        ):
+        is_in_our_files = is_own and bucket_key(source) in self.desired.resources
+        if link not in self._linkable and not is_in_our_files:
             # Only a warning, since an earlier environment of this rollout may share it.
             yield warning_at("link-waiting", not_shared(link), SHARE_FIRST, LINK)
 
@@ -90,9 +84,8 @@ def check_case(new_id: str, existing: Collection[str], path: JsonPath) -> Findin
     for other in existing:
         if other != new_id and other.lower() == new_id.lower():
             message = f"{other} exists, and Keboola may refuse {new_id}, which differs from it only in case"
-            yield warning_at(
-                "differs-in-case", message, "write the existing id, or choose another name", path
-            )
+            hint = "write the existing id, or choose another name"
+            yield warning_at("differs-in-case", message, hint, path)
 
 
 def cannot_create(bucket_id: str, path: JsonPath) -> Finding:

@@ -21,6 +21,10 @@ class BucketContent(StorageContent):
     def of(cls, key: ResourceKey, settings: Settings) -> Self:
         return replace(super().of(key, settings), name=settings.get(NAME) or default_name(key.id))
 
+    @property
+    def stage(self) -> str:
+        return self.key.id.partition(".")[0]
+
 
 class BucketDisplay(Display):
     noun = "bucket"

@@ -20,20 +20,23 @@ class BucketPuller(StoragePuller[BucketContent]):
         return super().skipped() | {key: reasons[key.id] for key in self.without_file() if key.id in reasons}
 
     def apply_settings(self, resource: Any, content: BucketContent) -> tuple[BucketContent, list[Diagnostic]]:
-        """Leaves out sharing with named users, which a file cannot declare."""
-        is_with_users = content.settings.get(SHARE) == SPECIFIC_USERS
-        return content.with_settings({**content.settings, SHARE: None}) if is_with_users else content, []
+        return _without_named_users(content), []
 
     def to_import(self, key: ResourceKey) -> BucketContent:
-        bucket, _ = self.apply_settings(None, super().to_import(key))
+        bucket = _without_named_users(super().to_import(key))
         return bucket.with_settings({**bucket.settings, NAME: None}) if has_default_name(bucket) else bucket
 
     def suggest_file(self, content: BucketContent) -> NewFile:
-        stage, name = content.key.id.partition(".")[0], default_name(content.key.id)
-        return NewFile(BUCKET, slug(name) or BUCKET, FOLDERS, suffix=stage)
+        return NewFile(BUCKET, slug(default_name(content.key.id)) or BUCKET, FOLDERS, suffix=content.stage)
 
     def decompile(self, address: Address, index: ResourceIndex) -> Decompiled:
         bucket = index.contents[index.keys[address]]
-        stage = bucket.key.id.partition(".")[0]
-        identity = {"stage": stage} if bucket.key.id == f"{stage}.c-{address.key}" else {"id": bucket.key.id}
+        has_default_id = bucket.key.id == f"{bucket.stage}.c-{address.key}"
+        identity = {"stage": bucket.stage} if has_default_id else {"id": bucket.key.id}
         return {"kind": BUCKET, **identity, **present(mark_document(bucket, (), index))}
+
+
+def _without_named_users(bucket: BucketContent) -> BucketContent:
+    """Leaves out sharing with named users, which a file cannot declare."""
+    is_with_users = bucket.settings.get(SHARE) == SPECIFIC_USERS
+    return bucket.with_settings({**bucket.settings, SHARE: None}) if is_with_users else bucket

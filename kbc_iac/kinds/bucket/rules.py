@@ -39,21 +39,17 @@ class BucketRules(StorageRules[BucketContent]):
         was_real = decision.intent.before.holds_data
         if was_real == decision.intent.wanted.holds_data:
             return None
-        reason = (
-            f"It is {'a bucket of this project' if was_real else 'a link'}, and that cannot change in place."
-        )
-        return Refusal(
-            NEEDS_NEW_TABLE, reason, ("undo the change to `link`", "use a new file with another id")
-        )
+        what = "a bucket of this project" if was_real else "a link"
+        ways_out = ("undo the change to `link`", "use a new file with another id")
+        return Refusal(NEEDS_NEW_TABLE, f"It is {what}, and that cannot change in place.", ways_out)
 
     def data_loss(self, decision: Decision[Any]) -> DataLoss | None:
         if decision.action != "delete" or not decision.intent.before.holds_data:
             return None
         tables = self.live.listing.tables_by_bucket.get(decision.key.id, [])
         counts = [table.rows_count for table in tables if table.source_table is None]
-        return DataLoss(
-            f"the bucket {decision.key.id}", None if None in counts else sum(filter(None, counts))
-        )
+        rows = None if None in counts else sum(filter(None, counts))
+        return DataLoss(f"the bucket {decision.key.id}", rows)
 
     def refusals(
         self, changes: Sequence[Decision[Any]], unselected: Sequence[Decision[Any]], deletions: int

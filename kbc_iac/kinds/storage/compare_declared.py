@@ -88,18 +88,21 @@ class DeclaredOnlyRules(Rules[AnyStorage], ABC):
         key, live = existing.content.key, existing.content
         if existing.baseline or existing.pulled or key not in self._wanted:
             return existing.base
-        actual, ignore = self.live.resources[key].actual, self.ignored_paths(key)
-        is_replaced = not (actual.holds_data or existing.record)  # that costs a link or an alias its record
+        actual = self.live.resources[key].actual
+        # An apply changes a link or an alias by deleting it, record and all, and creating it again.
+        is_replaced = not (actual.holds_data or existing.record)
         begun = self.live.unfinished(key) if is_replaced else self.live.unrecorded(key, existing.record)
         ours = {path for entry in begun for path in _changes_in(entry, actual)}
         if any(entry.adds for entry in begun):
             ours.update(path for path in self.set_after_create if path not in actual.settings)
+        ignore = self.ignored_paths(key)
         now, wanted = live.without_ignored(ignore), self._wanted[key].without_ignored(ignore)
         changed = changed_settings(now.settings, wanted.settings)
         return live if all(path in ours or self.is_addition(path, actual) for path in changed) else None
 
     def is_record_current(self, record: Record, decision: Decision[Any]) -> bool:
-        wanted, listed = self._wanted[decision.key], self.live.inventory.get(decision.key.id)
+        wanted = self._wanted[decision.key]
+        listed = self.live.inventory.get(decision.key.id)
         fields = record_fields(decision.address, decision.intent, wanted, self.live.target.branch_id)
         is_listed = listed is not None and record.has(listed.model_dump())
         return is_listed and record.has(fields) and record.fingerprint == self._fingerprint(wanted)

@@ -1,6 +1,6 @@
 """A bucket or a table as a flat set of settings, so that a file can declare some and leave the others to jobs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self, TypeAlias, TypeVar
 
@@ -34,13 +34,18 @@ class StorageContent(Content):
     def with_settings(self, settings: Settings) -> Self:
         return self.of(self.key, settings)
 
+    def only(self, keeps: Callable[[SettingPath], bool]) -> Self:
+        return self.with_settings({path: value for path, value in self.settings.items() if keeps(path)})
+
     def document(self) -> JsonObject:
         document: JsonObject = {field: {} if field in (METADATA, COLUMNS) else None for field in self.fields}
         for path, value in self.settings.items():
             if path[0] == COLUMNS:
                 document[COLUMNS].setdefault(path[1], {}).update(dict.fromkeys(path[2:], value))
+            elif path[0] == METADATA:
+                document[METADATA][path[1]] = value
             else:
-                (document[METADATA] if path[0] == METADATA else document)[path[-1]] = value
+                document[path[0]] = value
         return document
 
     @classmethod
@@ -58,10 +63,7 @@ class StorageContent(Content):
         if not pointers:
             return self
         kept = self.from_document(self.key, without_ignored(self.document(), pointers)).settings
-        settings = self.settings
-        return self.with_settings(
-            {path: settings[path] for path in settings if path in kept or is_column(path)}
-        )
+        return self.only(lambda path: path in kept or is_column(path))
 
     @property
     def holds_data(self) -> bool:

@@ -33,9 +33,8 @@ class StorageForm(ResourceForm):
 def common_settings(form: StorageForm, report: FileReport) -> Settings:
     for key, value in form.metadata.items():
         if key in _RESERVED_METADATA:
-            report.error(
-                (METADATA, key), "invalid-value", f"`metadata` cannot have {key}", _RESERVED_METADATA[key]
-            )
+            message = f"`metadata` cannot have {key}"
+            report.error((METADATA, key), "invalid-value", message, _RESERVED_METADATA[key])
         elif key.startswith("#"):
             hint = "remove the #; a secret belongs in a file with `kind: vault`"
             report.error((METADATA, key), "invalid-value", "metadata cannot hold a secret", hint)

@@ -10,12 +10,7 @@ from kbc_iac.engine.fetch import READERS, FetchRequest
 from kbc_iac.keboola.buckets import Bucket
 from kbc_iac.keboola.replies import MetadataEntry
 from kbc_iac.keboola.session import Session
-from kbc_iac.keboola.storage_objects import (
-    AnyObject,
-    StorageObject,
-    StorageObjects,
-    values_of,
-)
+from kbc_iac.keboola.storage_objects import AnyObject, StorageObject, StorageObjects, values_of
 from kbc_iac.keboola.tables import Table
 from kbc_iac.kinds.storage.content import METADATA, AnyStorage, Settings
 from kbc_iac.kinds.storage.records import (
@@ -99,7 +94,7 @@ def read_live(
     settings_of: Callable[[AnyObject], Settings],
     lacks_details: Callable[[AnyObject, StorageRecord | None], bool],
 ) -> LiveStorage[AnyStorage]:
-    """Builds the live buckets, or tables. One that matters is read on its own if the listing `lacks_details`."""
+    """Builds the live buckets, or tables, from the listing. If that lacks details of one that we need, reads it too."""
     replies = {ResourceKey.of_kind(client.noun, reply.id): reply for reply in listed}
     records = {key: _record_of(key, reply, session, request) for key, reply in replies.items()}
     incomplete = [

@@ -1,7 +1,7 @@
 """What kbc-iac stores about buckets and tables in Keboola. Every later release must read these formats."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 
 from kbc_iac.model.journal import KEPT_ROW, JournalEntry
@@ -68,8 +68,7 @@ def as_metadata(record: StorageRecord) -> dict[str, str]:
 
 
 def from_metadata(values: Mapping[str, str]) -> StorageRecord | None:
-    pieces: Sequence[str] = [values.get(_piece_key(number), "") for number in range(len(values))]
-    text = "".join(pieces)
+    text = "".join(values.get(_piece_key(number), "") for number in range(len(values)))
     with suppress(ValueError):
         _, end = json.JSONDecoder().raw_decode(text)  # the last pieces of a longer record may follow
         return parse_stored(StorageRecord, text[:end])

@@ -18,7 +18,8 @@ def earlier_content(
 ) -> AnyStorage | None:
     """Returns each setting as it was before the first entry that knows it, or None if nothing can be put back."""
     key = entries[0].key
-    existing, was_dropped = live.resources.get(key), any(entry.action == "delete" for entry in entries)
+    existing = live.resources.get(key)
+    was_dropped = any(entry.action == "delete" for entry in entries)
     unfinished = live.unfinished(key)
     # A run that replaces a link or an alias can stop between the delete and the create.
     begun = (content_type.from_document(key, entry.before or {}) for entry in unfinished)

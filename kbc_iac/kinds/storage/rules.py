@@ -43,7 +43,8 @@ class StorageRules(DeclaredOnlyRules[AnyStorage], ABC):
             yield warning_at("created-again", message, hint, ())
 
     def _was_replaced(self, key: ResourceKey) -> bool:
-        existing, listed = self.live.resources.get(key), self.live.inventory.get(key.id)
+        existing = self.live.resources.get(key)
+        listed = self.live.inventory.get(key.id)
         was_ours = listed is not None and listed.owner == self.desired.owner
         return was_ours and existing is not None and existing.record is None and not self.live.unfinished(key)
 
@@ -54,13 +55,13 @@ class StorageRules(DeclaredOnlyRules[AnyStorage], ABC):
         refusal = decision.refusal
         is_conflict = refusal is not None and refusal.code == CONFLICT
         if decision.action == "create":
-            refusal = self._new_id(decision)
+            refusal = self._refuse_new_id(decision)
         elif decision.action == "update" and not (decision.intent.leaves_drift or is_conflict):
             refusal = self.why_impossible(decision) or refusal
         loss = self.data_loss(decision) if decision.action in ("update", "delete") else None
         return replace(decision, refusal=refusal, data_loss=loss)
 
-    def _new_id(self, decision: Decision[Any]) -> Refusal | None:
+    def _refuse_new_id(self, decision: Decision[Any]) -> Refusal | None:
         """Refuses to leave the data behind under an old id, since whoever changed the id expects it to move."""
         old = self.live.resources.get(self._leaving.get(decision.address, decision.key))
         if old is None or not old.actual.holds_data:
@@ -82,7 +83,7 @@ class StorageRules(DeclaredOnlyRules[AnyStorage], ABC):
         }
 
     def digest(self, decision: Decision[Any]) -> str:
-        """A drop is reviewed for one table, and not for another that a job has since created under its id."""
+        """Ties a drop to the table that was reviewed, since a job may create another under the same id."""
         usual = super().digest(decision)
         return digest([usual, self.live.resources[decision.key].created]) if decision.data_loss else usual
 
@@ -91,11 +92,9 @@ class StorageRules(DeclaredOnlyRules[AnyStorage], ABC):
             if (resource := self.desired.resources.get(decision.key)) and resource.file:
                 yield from to_diagnostics((resource, finding) for finding in self.findings(decision))
             elif decision.action == "release" and decision.key in self.live.resources:
-                message = (
-                    f"{decision.address} will no longer be managed; {decision.key.id} stays, with its data"
-                )
+                stays = f"{decision.key.id} stays, with its data"
                 hint = "only `drop: true` destroys data; if you have renamed its file, run `kbc-iac mv`"
-                yield note("data-stays", message, hint)
+                yield note("data-stays", f"{decision.address} will no longer be managed; {stays}", hint)
 
     def can_be_managed(self, key: ResourceKey) -> bool:
         return False  # jobs make most buckets and tables, and those need no file

@@ -14,14 +14,7 @@ from kbc_iac.engine.apply.run_again_messages import changed_meanwhile
 from kbc_iac.engine.plan.kind_rules import record_fields
 from kbc_iac.keboola.session import Session
 from kbc_iac.keboola.storage_objects import AnyObject, StorageObjects
-from kbc_iac.kinds.storage.content import (
-    METADATA,
-    AnyStorage,
-    SettingPath,
-    Settings,
-    changes_of,
-    is_same,
-)
+from kbc_iac.kinds.storage.content import METADATA, AnyStorage, SettingPath, Settings, changes_of, is_same
 from kbc_iac.kinds.storage.live import USER, is_link
 from kbc_iac.kinds.storage.records import (
     PROVIDER,
@@ -68,7 +61,9 @@ class ChangeWriter(ABC, Generic[AnyStorage, AnyObject]):
         """Deletes the bucket or table, and may return a note for the user."""
 
     def __post_init__(self) -> None:
-        self.id, self.intent, self.session = self.change.id, self.change.intent, self.context.session
+        self.id = self.change.id
+        self.intent = self.change.intent
+        self.session = self.context.session
         self.wanted: AnyStorage = self.intent.wanted
         self._created: str | None = self.intent.existing and self.intent.existing.created
 
@@ -85,7 +80,8 @@ class ChangeWriter(ABC, Generic[AnyStorage, AnyObject]):
 
     def write(self) -> AnyObject:
         """Creates or updates the bucket or table, and checks that Keboola then shows what was planned."""
-        before, changes = self.intent.before, self.planned(changes_of(self.intent))
+        before = self.intent.before
+        changes = self.planned(changes_of(self.intent))
         if before is None:
             self.create()
         reply = self.read()
@@ -103,6 +99,7 @@ class ChangeWriter(ABC, Generic[AnyStorage, AnyObject]):
         return changes
 
     def todo(self, reply: AnyObject, changes: Settings) -> dict[SettingPath, Json]:
+        """Returns those of the changes that the reply does not show yet."""
         live = self.settings_of(reply)
         return {path: value for path, value in changes.items() if not is_same(live.get(path), value)}
 
@@ -131,7 +128,7 @@ class ChangeWriter(ABC, Generic[AnyStorage, AnyObject]):
 
     @contextmanager
     def despite_ctrl_c(self) -> Iterator[None]:
-        """Lets the writes in the block fill the gap that the write before it has left."""
+        """Sends the writes in the block even after Ctrl-C, since they put back what has just been removed."""
         self.session = self.context.finishing_session
         try:
             yield
@@ -152,16 +149,18 @@ class ChangeWriter(ABC, Generic[AnyStorage, AnyObject]):
             earlier = undoing.record
             self.store_record(reply, earlier and earlier.model_copy(update={"created": reply.created}))
             return
-        context, target = self.context, self.session.target
-        applied = self.wanted.without_ignored(self.intent.ignore).document()
-        applied = self.intent.record.applied if self.intent.leaves_drift else applied
+        target = self.session.target
+        if self.intent.leaves_drift:
+            applied = self.intent.record.applied
+        else:
+            applied = self.wanted.without_ignored(self.intent.ignore).document()
         record = StorageRecord(
             **record_fields(self.change.address, self.intent, self.wanted, target.branch_id),
             fingerprint=digest(applied),
-            owner=context.plan.desired.owner,
+            owner=self.context.plan.desired.owner,
             project=target.project_id,
             created=reply.created,
-            run=context.lease.number,
+            run=self.context.lease.number,
             applied=applied,
         )
         self.store_record(reply, record)
@@ -202,13 +201,14 @@ class StorageWriter(Writer):
         return {change.key: self.change_writer(change, context, inventory).steps() for change in changes}
 
     def forget(self, session: Session, key: ResourceKey) -> None:
-        store, client = JournalStore(session), self.change_writer.client_of(session)
-        journal, inventory_id = store.read(), inventory_row_id(key.kind)
-        rows = kept_rows_in(journal) if journal else {}
+        store = JournalStore(session)
+        rows = kept_rows_in(journal) if (journal := store.read()) else {}
+        inventory_id = inventory_row_id(key.kind)
         if (inventory := parse_inventory(rows.get(inventory_id))).pop(key.id, None):
             store.update(inventory_id, Inventory(ids=inventory))
         if record_row_id(key) in rows:
             store.remove(record_row_id(key))
+        client = self.change_writer.client_of(session)
         if (reply := client.find(key.id)) and not is_link(reply):
             _remove_record(client, reply)
 
@@ -224,6 +224,5 @@ def _store_inventory(kind: str, inventory: dict[str, Listed], context: ApplyCont
     try:
         context.keep_row(inventory_row_id(kind), f"Managed {kind}s", Inventory(ids=inventory))
     except KbcIacError as failure:
-        _log.warning(
-            "%s; the next apply updates the list of managed %ss", failure.diagnostics[0].message, kind
-        )
+        reason = failure.diagnostics[0].message
+        _log.warning("%s; the next apply updates the list of managed %ss", reason, kind)

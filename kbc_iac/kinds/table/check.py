@@ -20,10 +20,12 @@ from kbc_iac.model.storage_ids import TABLE, bucket_key, bucket_of, table_key
 
 if TYPE_CHECKING:  # `validate` needs no client, and starts faster without one
     from kbc_iac.keboola.buckets import Buckets
+    from kbc_iac.keboola.tables import Table
     from kbc_iac.kinds.storage.live import Listing
 
 _SOURCE = (*ALIAS, "source")
 _IS_LINK = "a link, so its tables belong to the project that shares it"
+_IS_EXTERNAL = "external, and is filled outside Keboola"
 
 
 def check_files(desired: Desired[Any]) -> Iterator[Diagnostic]:
@@ -85,9 +87,7 @@ class PlanChecks:
             neighbours = [other.id for other in self.listing.tables_by_bucket.get(bucket.id, ())]
             yield from check_case(table.key.id, neighbours, ("name",))
             if bucket.link or bucket.has_external_schema:
-                yield _read_only(
-                    table, _IS_LINK if bucket.link else "external, and is filled outside Keboola"
-                )
+                yield _read_only(table, _IS_LINK if bucket.link else _IS_EXTERNAL)
         elif declared := self.desired.resources.get(bucket_key(table.bucket_id)):
             if declared.drop:
                 yield _read_only(table, f"dropped by {declared.file}")
@@ -96,14 +96,14 @@ class PlanChecks:
         elif table.bucket_id not in self._new_buckets:
             self._new_buckets.add(table.bucket_id)
             message = f"the bucket {table.bucket_id} does not exist, so apply creates it, as a job would"
-            hint = did_you_mean(
-                table.bucket_id, self.listing.buckets, "to describe or share it, give it a file"
-            )
+            otherwise = "to describe or share it, give it a file"
+            hint = did_you_mean(table.bucket_id, self.listing.buckets, otherwise)
             yield note_at("new-bucket", message, hint, ("bucket",))
 
     def _source(self, table: TableContent) -> Findings:
         source, listing = table.alias["source"], self.listing
-        live, declared = listing.tables.get(source), self._declared.get(table_key(source))
+        live = listing.tables.get(source)
+        declared = self._declared.get(table_key(source))
         if not (live or declared):
             bucket = self._declared.get(bucket_key(bucket_of(source)))
             is_in_new_link = bucket and not bucket.holds_data and bucket.key.id not in listing.buckets
@@ -113,24 +113,23 @@ class PlanChecks:
         elif listing.backend_of(bucket_of(source)) != listing.backend_of(table.bucket_id):
             message = f"the source {source} is on another backend"
             yield error_at("invalid-alias", message, "put the alias in a bucket on that one", _SOURCE)
-        elif (
-            live
-            and live.source_table
-            and not declared
-            and (live.alias_filter or not live.alias_columns_auto_sync)
-        ):
+        elif live and not declared and _is_partial_alias(live):
             yield _cannot_have_alias(source)
         columns = [*(live.columns if live else ()), *(declared.part_ids if declared else ())]
         for link in table.links() if columns else ():
             if link.part is not None and link.part not in columns:
                 hint = did_you_mean(link.part, columns, "name one of its columns")
-                yield error_at(
-                    "invalid-alias", f'the source {source} has no column "{link.part}"', hint, ALIAS
-                )
+                message = f'the source {source} has no column "{link.part}"'
+                yield error_at("invalid-alias", message, hint, ALIAS)
 
     @cached_property
     def _declared(self) -> dict[ResourceKey, Any]:
         return self.desired.contents()
+
+
+def _is_partial_alias(table: Table) -> bool:
+    """Whether it is an alias that shows only some rows or columns."""
+    return bool(table.source_table and (table.alias_filter or not table.alias_columns_auto_sync))
 
 
 def _cannot_have_alias(source: str) -> Finding:

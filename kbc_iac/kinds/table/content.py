@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from kbc_iac.engine.kind_display import Display
-from kbc_iac.kinds.storage.content import COLUMNS, SettingPath, StorageContent, is_column
+from kbc_iac.kinds.storage.content import COLUMNS, DESCRIPTION, SettingPath, StorageContent, is_column
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig
 from kbc_iac.model.links import Link
@@ -51,10 +51,7 @@ class TableContent(StorageContent):
 
     @property
     def has_descriptions(self) -> bool:
-        return any(
-            path[-1] == "description" and path[0] != "metadata" and not is_column(path)
-            for path in self.settings
-        )
+        return any(path == DESCRIPTION or path[2:] == DESCRIPTION for path in self.settings)
 
     def links(self) -> Iterator[Link]:
         yield Link("parent", bucket_key(self.bucket_id), None, ("bucket",))

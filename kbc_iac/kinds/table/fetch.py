@@ -32,9 +32,8 @@ def settings_of(table: Table, backend: str) -> Settings:
     for name, column in table.column_definitions.items():
         settings[COLUMNS, name] = True
         if column.type:
-            settings[COLUMNS, name, "type"] = normal_text(
-                backend, str(ColumnType(column.type, column.length))
-            )
+            listed_type = str(ColumnType(column.type, column.length))
+            settings[COLUMNS, name, "type"] = normal_text(backend, listed_type)
             settings[COLUMNS, name, "nullable"] = column.nullable
         settings[COLUMNS, name, "description"] = text_or_none(column.description)
     return settings
@@ -42,12 +41,9 @@ def settings_of(table: Table, backend: str) -> Settings:
 
 def _alias(table: Table) -> JsonObject:
     alias = table.alias
-    if rows := table.alias_filter:
-        alias["filter"] = {
-            "column": rows.column,
-            "operator": rows.operator or "eq",
-            "values": list(rows.values),
-        }
+    if rule := table.alias_filter:
+        operator = rule.operator or "eq"
+        alias["filter"] = {"column": rule.column, "operator": operator, "values": list(rule.values)}
     return alias
 
 

@@ -33,12 +33,13 @@ def find_refusals(changes: Sequence[Decision[Any]], live: LiveStorage[TableConte
         actual, wanted = live.resources[decision.key].actual, decision.intent.wanted
         dropped = dropped_columns(decision.intent.before, wanted) if wanted else []
         is_deleted = not wanted or actual.alias.get("source") != wanted.alias.get("source")
-        is_shared = "columns" not in actual.alias  # an alias with its own columns is not
+        is_shared = "columns" not in actual.alias  # Keboola does not share an alias that lists its columns
         projects = live.listing.projects_that_link(actual.bucket_id)
         if projects and is_shared and (dropped or is_deleted):
             yield decision.key, still_linked("Its bucket", projects)
-        for refusal in _for_update(actual, wanted, dropped, aliases[actual.key.id]) if wanted else ():
-            yield decision.key, refusal
+        if wanted:
+            for refusal in _for_update(actual, wanted, dropped, aliases[actual.key.id]):
+                yield decision.key, refusal
 
 
 def _for_update(

@@ -21,10 +21,8 @@ def impossible_changes(
         return
     is_typed = any(actual.column(name, "type") for name in actual.part_ids)
     if any(bool(wanted.column(name, "type")) != is_typed for name in wanted.part_ids):
-        what = (
-            "typed, and cannot have untyped columns" if is_typed else "untyped, and cannot have typed columns"
-        )
-        yield Impossible((COLUMNS,), f"The table is {what}.")
+        now, other = ("typed", "untyped") if is_typed else ("untyped", "typed")
+        yield Impossible((COLUMNS,), f"The table is {now}, and cannot have {other} columns.")
         return
     for name in wanted.part_ids:
         if name in actual.part_ids:

@@ -2,12 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 
 from kbc_iac.engine.load.file_kind import FileKind
 from kbc_iac.engine.load.resource_file import ResourceFile
 from kbc_iac.engine.load.source_lines import SourceLines
-from kbc_iac.kinds.storage.content import COLUMNS, SettingPath
+from kbc_iac.kinds.storage.content import COLUMNS, SettingPath, Settings
 from kbc_iac.kinds.storage.file_form import (
     BUCKET_ID,
     NAME_RULE,
@@ -41,7 +40,8 @@ _ID_HINT = f"write it as in.c-BUCKET.NAME or out.c-BUCKET.NAME; in NAME, {_NAME_
 
 
 def _register_ids(file: Definition, form: TableForm, book: AddressBook) -> None:
-    report, name = file.report, file.key if form.name is None else form.name
+    report = file.report
+    name = file.key if form.name is None else form.name
     if form.id is not None:
         if not report.instance_file(("id",)):  # an instance's `id` wins over its module's `bucket` and `name`
             refuse_fields(report, form, ("bucket", "name"), "`id` says it already")
@@ -60,7 +60,7 @@ def _register_ids(file: Definition, form: TableForm, book: AddressBook) -> None:
 
 
 def _compile(file: ResourceFile, form: TableForm, book: AddressBook) -> list[TableResource]:
-    report, key, lines = file.report, book[file.address].key, SourceLines(file.report)
+    report = file.report
     if form.alias:
         reason = "an alias takes it from its source"
         refuse_fields(report, form, ("description", "primary_key", "columns"), reason)
@@ -70,29 +70,35 @@ def _compile(file: ResourceFile, form: TableForm, book: AddressBook) -> list[Tab
             report.error(finding.path, finding.code, finding.message, finding.hint)
     settings: dict[SettingPath, Json] = {**common_settings(form, report), PRIMARY_KEY: form.primary_key}
     settings[ALIAS] = form.alias and _alias(form.alias)
+    lines = SourceLines(report)
     for index, column in enumerate(form.columns):
         lines[COLUMNS, column.name] = (COLUMNS, index)
         if not column.drop:
-            settings |= {(COLUMNS, column.name, *rest): value for rest, value in _column(column)}
+            settings |= _column_settings(column)
     dropped = [column.name for column in form.columns if column.drop]
-    content = TableContent.of(key, settings)
-    return [
-        TableResource(file.address, content, lines, report.document.file, drop=form.drop, dropped=dropped)
-    ]
+    content = TableContent.of(book[file.address].key, settings)
+    table = TableResource(file.address, content, lines, report.document.file, drop=form.drop, dropped=dropped)
+    return [table]
 
 
-def _column(column: ColumnForm) -> Iterator[tuple[SettingPath, Json]]:
-    yield (), True
-    yield (("basetype",), column.basetype) if column.type is None else (("type",), column.type)
-    yield ("nullable",), column.nullable
-    yield ("description",), text_or_none(column.description)
+def _column_settings(column: ColumnForm) -> Settings:
+    path = (COLUMNS, column.name)
+    return {
+        path: True,
+        (*path, "type"): column.type,
+        (*path, "basetype"): column.basetype if column.type is None else None,
+        (*path, "nullable"): column.nullable,
+        (*path, "description"): text_or_none(column.description),
+    }
 
 
 def _alias(form: AliasForm) -> JsonObject:
+    """Returns the setting, with each column and each value of the filter only once."""
     alias = form.model_dump(exclude_none=True)
-    for owner, field in ((alias, "columns"), (alias.get("filter", {}), "values")):
-        if field in owner:
-            owner[field] = list(dict.fromkeys(owner[field]))
+    if form.columns:
+        alias["columns"] = list(dict.fromkeys(form.columns))
+    if form.filter:
+        alias["filter"]["values"] = list(dict.fromkeys(form.filter.values))
     return alias
 
 
@@ -111,14 +117,12 @@ def _check_columns(form: TableForm) -> Findings:
         if column.is_typed != first.is_typed:
             typed, untyped = (name, first.name) if column.is_typed else (first.name, name)
             message = f'the column "{typed}" has a type, and "{untyped}" has none'
-            yield error_at(
-                "mixed-columns", message, "give every column a `type` or a `basetype`, or none", path
-            )
+            hint = "give every column a `type` or a `basetype`, or none"
+            yield error_at("mixed-columns", message, hint, path)
         elif column.nullable is not None and not column.is_typed:
             message = f'the column "{name}" has `nullable`, but no type'
-            yield error_at(
-                "mixed-columns", message, "give it a type, or remove `nullable`", (*path, "nullable")
-            )
+            hint = "give it a type, or remove `nullable`"
+            yield error_at("mixed-columns", message, hint, (*path, "nullable"))
         if column.type is not None:
             yield from _check_type(column.type, (*path, "type"))
 
@@ -131,9 +135,8 @@ def _check_column_name(name: str, path: JsonPath) -> Findings:
         safe = re.sub(r"\W+", "_", plain)[:64].strip("_")
         rule = "use up to 64 letters A to Z, digits and _, with no _ at either end"
         hint = f'write "{safe}": {rule}' if safe else rule
-        yield error_at(
-            "invalid-name", f'Keboola would rewrite or refuse the column name "{name}"', hint, path
-        )
+        message = f'Keboola would rewrite or refuse the column name "{name}"'
+        yield error_at("invalid-name", message, hint, path)
 
 
 def _check_type(written: str, path: JsonPath) -> Findings:

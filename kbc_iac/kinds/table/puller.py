@@ -29,13 +29,12 @@ class TablePuller(StoragePuller[TableContent]):
 
     def apply_settings(self, resource: Any, content: TableContent) -> tuple[TableContent, list[Diagnostic]]:
         """Declares the columns that a job has added and put in the primary key, since a file must list those."""
-        settings, existing = dict(content.settings), self.live.resources.get(content.key)
+        settings = dict(content.settings)
+        existing = self.live.resources.get(content.key)
         for name in content.primary_key:
             if existing and name not in content.part_ids:
-                settings |= {
-                    (COLUMNS, name): True,
-                    (COLUMNS, name, "type"): existing.actual.column(name, "type"),
-                }
+                settings[COLUMNS, name] = True
+                settings[COLUMNS, name, "type"] = existing.actual.column(name, "type")
             if content.column(name, "nullable"):
                 del settings[COLUMNS, name, "nullable"]
         return content.with_settings(settings), []
@@ -50,9 +49,7 @@ class TablePuller(StoragePuller[TableContent]):
         for name in table.part_ids:
             if table.column(name, "nullable") or name in settings.get(PRIMARY_KEY, ()):
                 settings.pop((COLUMNS, name, "nullable"), None)
-        return table.with_settings(
-            {path: settings[path] for path in settings if path[0] != COLUMNS or path[1] not in unsafe}
-        )
+        return table.with_settings(settings).only(lambda path: path[0] != COLUMNS or path[1] not in unsafe)
 
     def suggest_file(self, content: TableContent) -> NewFile:
         name = content.name if ANY_NAME.fullmatch(content.name) else slug(content.name) or TABLE
@@ -66,8 +63,8 @@ class TablePuller(StoragePuller[TableContent]):
             fields[COLUMNS] = [_column(name, columns[name], backend) for name in columns]
         if alias := table.alias:
             fields["alias"] = alias | {"source": reference_to(table_key(alias["source"]), index)}
-            if rows := alias.get("filter"):
-                fields["alias"]["filter"] = rows | {"operator": omit_if("eq", rows["operator"])}
+            if rule := alias.get("filter"):
+                fields["alias"]["filter"] = rule | {"operator": omit_if("eq", rule["operator"])}
         bucket = reference_to(bucket_key(table.bucket_id), index)
         return {"kind": TABLE, "bucket": bucket, "name": omit_if(str(address.key), table.name), **fields}
 

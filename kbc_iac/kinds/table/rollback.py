@@ -16,14 +16,19 @@ _PULL_LATER = "after you revert the commit, run `kbc-iac pull` to write what sta
 
 
 def undo(live: LiveStorage[TableContent], first_entries: Sequence[StorageEntry]) -> Undo:
-    resources, warnings = {}, list[Diagnostic]()
+    resources = {}
+    warnings: list[Diagnostic] = []
     for first in (entry for entry in first_entries if not entry.adds):
-        entries, existing = entries_since(first, live), live.resources.get(first.key)
-        earlier, drops = earlier_content(entries, live, TableContent), _drops(entries)
-        now, snapshot = existing.actual if existing else None, None
+        entries = entries_since(first, live)
+        earlier = earlier_content(entries, live, TableContent)
+        drops = _drops(entries)
+        existing = live.resources.get(first.key)
+        now = existing.actual if existing else None
+        snapshot = None
         if earlier and drops and existing is None:
             restored = drops.pop(0)  # a later one is of a table that took its place
-            now, snapshot = TableContent.from_document(first.key, restored.before or {}), restored.snapshot
+            now = TableContent.from_document(first.key, restored.before or {})
+            snapshot = restored.snapshot
         elif existing and any(entry.action == "restore" for entry in entries):
             drops = drops[1:]  # an earlier rollback has restored that one
         warnings += _lost_tables(drops, existing.created if existing else None)
@@ -46,10 +51,7 @@ def _drops(entries: Sequence[StorageEntry]) -> list[StorageEntry]:
 def _lost_tables(drops: Sequence[StorageEntry], created: str | None) -> Iterator[Diagnostic]:
     for drop in drops:
         if drop.record and drop.record.created != created:  # or else the drop failed
-            message = (
-                f"the rows that {drop.address} had are not back, and are in the snapshot {drop.snapshot}"
-            )
-            yield warning("beyond-rollback", message, _RESTORE_BY_HAND)
+            yield _only_in_snapshot(f"the rows that {drop.address} had are not back", drop)
 
 
 def _lost_columns(
@@ -59,17 +61,20 @@ def _lost_columns(
         for name in entry.dropped_columns:
             may_have_failed = now and name in now.part_ids and entry in live.unfinished(entry.key)
             what = "may be gone" if may_have_failed else "are not back"
-            message = f"the column {name} of {entry.address} was dropped: its values {what}"
-            yield warning(
-                "beyond-rollback", f"{message}, and are in the snapshot {entry.snapshot}", _RESTORE_BY_HAND
-            )
+            loss = f"the column {name} of {entry.address} was dropped: its values {what}"
+            yield _only_in_snapshot(loss, entry)
+
+
+def _only_in_snapshot(loss: str, entry: StorageEntry) -> Diagnostic:
+    return warning("beyond-rollback", f"{loss}, and are in the snapshot {entry.snapshot}", _RESTORE_BY_HAND)
 
 
 def _reversible(
     earlier: TableContent, now: TableContent, live: LiveStorage[TableContent]
 ) -> tuple[TableContent, list[str]]:
     """Returns the earlier table, but with the changes that Keboola cannot take back, and the reason for each."""
-    backend, listed = live.listing.backend_of(now.bucket_id), live.listing.tables.get(now.key.id)
+    backend = live.listing.backend_of(now.bucket_id)
+    listed = live.listing.tables.get(now.key.id)
     has_rows = listed is None or listed.rows_count != 0
     impossible = list(impossible_changes(now, earlier, backend, has_rows=has_rows))
     kept = {change.path: now.settings.get(change.path) for change in impossible}

@@ -102,15 +102,16 @@ class TableRules(StorageRules[TableContent]):
         return super().adjust(replace(decision, action="restore") if is_restore else decision)
 
     def why_impossible(self, decision: Decision[Any]) -> Refusal | None:
-        actual, listing = self.live.resources[decision.key].actual, self.live.listing
-        backend = listing.backend_of(actual.bucket_id)
-        has_rows = bool(listing.tables[actual.key.id].rows_count)
+        actual = self.live.resources[decision.key].actual
+        backend = self.live.listing.backend_of(actual.bucket_id)
+        has_rows = bool(self.live.listing.tables[actual.key.id].rows_count)
         impossible = impossible_changes(actual, decision.intent.wanted, backend, has_rows=has_rows)
         reason = " ".join(change.reason for change in impossible)
         return Refusal(NEEDS_NEW_TABLE, reason, _NEW_TABLE_STEPS) if reason else None
 
     def data_loss(self, decision: Decision[Any]) -> DataLoss | None:
-        table_id, rows = decision.key.id, self.live.listing.tables[decision.key.id].rows_count
+        table_id = decision.key.id
+        rows = self.live.listing.tables[table_id].rows_count
         if decision.action == "delete":
             return DataLoss(f"the table {table_id}", rows) if decision.intent.before.holds_data else None
         names = dropped_columns(decision.intent.before, decision.intent.wanted)
@@ -140,25 +141,20 @@ class TableRules(StorageRules[TableContent]):
                 yield warning_at("drop-ignored", message, hint, (COLUMNS, name))
         if applied:
             yield from _what_stays(resource, applied, actual)
-        if (
-            decision.action
-            and resource.content.has_descriptions
-            and not (applied and applied.has_descriptions)
-        ):
+        had_descriptions = applied and applied.has_descriptions
+        if decision.action and resource.content.has_descriptions and not had_descriptions:
             message = f"after this apply, jobs no longer overwrite any description of {actual.key.id}"
             hint = "to leave them to jobs, remove every `description`"
             yield note_at("descriptions-locked", message, hint, ())
 
 
 def _what_stays(resource: TableResource, applied: TableContent, actual: TableContent) -> Findings:
-    wanted = resource.content
+    wanted, table_id = resource.content, actual.key.id
     for name in applied.part_ids:
         if name in actual.part_ids and name not in wanted.part_ids and name not in resource.dropped:
-            message = (
-                f"the column {name} is no longer in the file; it stays in {actual.key.id}, with its values"
-            )
+            message = f"the column {name} is no longer in the file; it stays in {table_id}, with its values"
             hint = f"to destroy it, write {{name: {name}, drop: true}} before you apply"
             yield note_at("data-stays", message, hint, (COLUMNS,))
     if applied.primary_key and actual.primary_key and PRIMARY_KEY not in wanted.settings:
-        message = f"`primary_key` is no longer in the file; {actual.key.id} keeps its key"
+        message = f"`primary_key` is no longer in the file; {table_id} keeps its key"
         yield note_at("data-stays", message, "to remove the key, write `primary_key: []`", ())

@@ -54,27 +54,21 @@ class _TableChange(ChangeWriter[TableContent, Table]):
     def create(self) -> None:
         if self._backend is None:
             self.session.buckets.create(self.wanted.bucket_id)
-        wanted, key = self.wanted, self.wanted.primary_key
         if self.change.action == "restore":
             resource = cast(TableResource, self.context.plan.desired.resources[self.change.key])
             self._tables.restore(self.id, str(resource.snapshot), self._is_restored)
-        elif wanted.alias:
-            self._tables.create_alias(self.id, wanted.alias, self._is_as_created)
+        elif self.wanted.alias:
+            self._tables.create_alias(self.id, self.wanted.alias, self._is_as_created)
         else:
-            columns = [self._new_column(name) for name in wanted.part_ids]
-            self._tables.create(self.id, columns, key, self._is_as_created)
+            columns = [self._new_column(name) for name in self.wanted.part_ids]
+            self._tables.create(self.id, columns, self.wanted.primary_key, self._is_as_created)
 
     def _is_as_created(self) -> bool:
         """Whether the table is the one that our request makes. A job may have been first with a different one."""
         if (reply := self._tables.find(self.id)) is None:
             return False
-        live, wanted = self.wanted.with_settings(self.settings_of(reply)), self.wanted
-        types = [{name: side.column(name, "type") for name in side.part_ids} for side in (live, wanted)]
-        return (
-            types[0] == types[1]
-            and is_same(live.primary_key, wanted.primary_key)
-            and is_same(live.alias, wanted.alias)
-        )
+        live = self.wanted.with_settings(self.settings_of(reply))
+        return is_same(_structure(live), _structure(self.wanted))
 
     def _is_restored(self) -> bool:
         """Whether the table came from the snapshot. If so, it has the record of the table that was dropped."""
@@ -109,10 +103,9 @@ class _TableChange(ChangeWriter[TableContent, Table]):
             if path == DESCRIPTION:
                 patch["description"] = value
             elif path[0] == COLUMNS and not is_column(path):
-                field, new = (
-                    ("length", ColumnType.parse(value).length) if path[2] == "type" else (path[2], value)
-                )
-                columns.setdefault(path[1], {"name": path[1]})[field] = new
+                _, name, field = path
+                column = columns.setdefault(name, {"name": name})
+                column |= {"length": ColumnType.parse(value).length} if field == "type" else {field: value}
         jobs_describe_now = reply.is_description_system_managed is not False
         if self._jobs_describe is not None and self._jobs_describe != jobs_describe_now:
             patch[_JOBS_DESCRIBE] = self._jobs_describe
@@ -169,15 +162,21 @@ class _TableChange(ChangeWriter[TableContent, Table]):
                     raise
                 # Some stacks cannot add a filter to an alias that was made without one.
                 return self.replace(reply)
-        if ("columns" in old) != (is_listed := "columns" in new):
-            self._tables.set_alias_sync(
-                self.id, lambda: self.read().alias_columns_auto_sync != is_listed, is_on=not is_listed
-            )
+        if ("columns" in old) != ("columns" in new):
+            self._set_alias_sync(is_on="columns" not in new)
         for name in (name for name in new.get("columns", ()) if name not in reply.columns):
             self._tables.add_column(self.id, NewColumn(name), partial(self._shows, name))
         for name in (name for name in reply.columns if name not in new.get("columns", reply.columns)):
             self._remove_column(name)
         return self.read()
+
+    def _set_alias_sync(self, *, is_on: bool) -> None:
+        """Makes the alias follow its source's columns, or keep a list of its own."""
+
+        def is_set() -> bool:
+            return self.read().alias_columns_auto_sync == is_on
+
+        self._tables.set_alias_sync(self.id, is_set, is_on=is_on)
 
     def _alias_has(self, field: str) -> bool:
         return is_same(self.settings_of(self.read())[ALIAS].get(field), self.wanted.alias.get(field))
@@ -195,10 +194,11 @@ class _TableChange(ChangeWriter[TableContent, Table]):
         return dropped_columns(self.intent.before, self.wanted) if self.intent.before and self.wanted else []
 
     def _write_before_drop(self) -> None:
-        self.write()
+        self.write()  # a step may return only a note
 
     def _drop_columns(self) -> str | None:
-        reply, note = self.read(), None
+        reply = self.read()
+        note = None
         if names := [name for name in self._dropped if name in reply.columns]:
             note = f"the snapshot {self._snapshot(reply)} holds the table as it was, with {', '.join(names)}"
         for name in names:
@@ -219,6 +219,12 @@ class _TableChange(ChangeWriter[TableContent, Table]):
         if self.read().last_load != reply.last_load:
             raise self.changed_meanwhile("was loaded")  # the snapshot may lack those rows
         return snapshot
+
+
+def _structure(table: TableContent) -> JsonObject:
+    """Returns the settings that the request to create a table or an alias holds."""
+    types = {name: table.column(name, "type") for name in table.part_ids}
+    return {"types": types, "primary_key": table.primary_key, "alias": table.alias}
 
 
 class TableWriter(StorageWriter):

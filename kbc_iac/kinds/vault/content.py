@@ -30,8 +30,8 @@ class Variable(Content):
     @classmethod
     def from_document(cls, key: ResourceKey, document: JsonObject) -> Self:
         """If the document has both keys, as when `pull` lays one document over another, the last one counts."""
-        field, value = list(document.items())[-1]
-        return cls.of(key.id, value, is_secret=field == "#value")
+        last_key, value = list(document.items())[-1]
+        return cls.of(key.id, value, is_secret=last_key == "#value")
 
     @property
     def is_unencrypted_secret(self) -> bool:

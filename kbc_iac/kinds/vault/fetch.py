@@ -21,7 +21,8 @@ class LiveVault(Live[LiveResource[Variable], VaultEntry]):
 def fetch(session: Session, request: FetchRequest) -> LiveVault:
     rows = (text for row_id, text in request.kept_rows.items() if row_id.startswith(f"{KEPT_ROW}{VAULT}-"))
     records = {record.id: record for text in rows if (record := parse_stored(VaultRecord, text))}
-    resources, others = {}, []
+    resources = {}
+    others = []
     for listed in session.vault_as_user.all():
         if listed.is_project_wide:
             variable = Variable.of(listed.key, listed.value, is_secret=ENCRYPTED in listed.flags)

@@ -35,9 +35,10 @@ class VaultPuller(Puller[Variable]):
         for variable in self.live.contents().values():
             if secret_name(variable.value):
                 reasons[variable.key] = "a file would read its value as the name of a secret"
-        is_for_all = VAULT in self.options.areas and not self.options.as_override
-        for other in self.directory.in_other_environments if is_for_all else ():
-            for key in () if other.errors else self.without_file() & other.desired.resources.keys():
+        if VAULT not in self.options.areas or self.options.as_override:
+            return reasons
+        for other in (other for other in self.directory.in_other_environments if not other.errors):
+            for key in self.without_file() & other.desired.resources.keys():
                 reasons[key] = f"{other.environment_name} declares it already; import it with --as-override"
         return reasons
 
@@ -69,7 +70,5 @@ class VaultPuller(Puller[Variable]):
 
     def report(self, after: Directory) -> Mapping[str, Iterable[str]]:
         others = self.live.others if VAULT in self.options.areas else []
-        described = sorted(
-            (key, f"a variable of branch {branch}" if branch else _OTHER) for key, branch in others
-        )
-        return {"Skipped in the vault": [f"{key}: {what}" for key, what in described]}
+        described = [(key, f"a variable of branch {branch}" if branch else _OTHER) for key, branch in others]
+        return {"Skipped in the vault": [f"{key}: {what}" for key, what in sorted(described)]}

@@ -44,12 +44,13 @@ class VaultRules(Rules[Variable]):
 
     def _first_record(self, entry: JournalEntry) -> VaultRecord:
         """Stands in for the record of a variable that an apply has created."""
-        place: JsonObject = {"address": entry.address, "id": entry.id, "branch": self.live.target.branch_id}
-        return VaultRecord(**place, fingerprint="", owner=self.desired.owner, run=0, value="")
+        names: JsonObject = {"address": entry.address, "id": entry.id, "branch": self.live.target.branch_id}
+        return VaultRecord(**names, fingerprint="", owner=self.desired.owner, run=0, value="")
 
     def _hidden(self, existing: LiveResource[Variable]) -> LiveResource[Variable]:
         """Treats a plain value as a secret if it has replaced one, or is about to become one, so no plan shows it."""
-        resource, base = self.desired.resources.get(existing.content.key), existing.base
+        resource = self.desired.resources.get(existing.content.key)
+        base = existing.base
         wanted = resource.content if resource else None
         becomes_secret = wanted is not None and wanted.is_secret
         if not becomes_secret and (base is None or not base.is_secret or wanted == existing.content):

@@ -44,15 +44,14 @@ class VaultWriter(Writer):
         return fields
 
     def steps(self, changes: Sequence[Change[Any]], context: ApplyContext) -> dict[ResourceKey, Steps]:
-        return {
-            change.key: {
-                Stage.REMOVE if change.action == "delete" else Stage.WRITE: partial(_apply, change, context)
-            }
-            for change in changes
-        }
+        return {change.key: {_stage(change): partial(_apply, change, context)} for change in changes}
 
     def forget(self, session: Session, key: ResourceKey) -> None:
         JournalStore(session).remove(record_row_id(key))
+
+
+def _stage(change: Change[Any]) -> Stage:
+    return Stage.REMOVE if change.action == "delete" else Stage.WRITE
 
 
 def _writes_value(change: Change[Any]) -> bool:
@@ -60,8 +59,9 @@ def _writes_value(change: Change[Any]) -> bool:
 
 
 def _apply(change: Change[Any], context: ApplyContext) -> None:
-    vault, before, wanted = context.session.vault_as_user, change.intent.before, change.intent.wanted
+    before, wanted = change.intent.before, change.intent.wanted
     if _writes_value(change):
+        vault = context.session.vault_as_user
         live = vault.find(change.id)
         if (live and live.value) not in (before and before.value, wanted and wanted.value):
             what = f"the vault variable {change.id} was changed outside"
@@ -102,6 +102,7 @@ def _record(change: Change[Any], context: ApplyContext) -> VaultRecord | None:
     fields = record_fields(change.address, intent, intent.wanted, context.session.target.branch_id)
     value = intent.wanted.value
     if intent.leaves_drift:
-        value, fields["secrets"] = intent.record.value, intent.record.secrets
+        value = intent.record.value
+        fields["secrets"] = intent.record.secrets
     owner, run = context.plan.desired.owner, context.lease.number
     return VaultRecord(**fields, fingerprint=digest(value), owner=owner, run=run, value=value)
