@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from kbc_iac.commands.project import Workspace
 from kbc_iac.engine.edit.project_in_memory import Directory
-from kbc_iac.engine.move.outcome import compile_everywhere
 from kbc_iac.files.write_files import write_files
 from kbc_iac.flow_tests.run_tests import run_tests
 from kbc_iac.kinds.configuration.migrate.plan_migration import Migrated, plan_migration
@@ -15,7 +14,7 @@ from kbc_iac.syntax.printable_text import short_list
 
 def migrate(workspace: Workspace, address: str | None, *, accept_changes: bool) -> Migrated:
     directory = workspace.in_memory()
-    environments = compile_everywhere(directory)
+    environments = directory.compile_everywhere()
     migrated = plan_migration(environments, address, accept_changes=accept_changes)
     if migrated.texts and directory.sources.tests:
         migrated.diagnostics += _broken_tests(environments, directory.with_texts(migrated.texts))
@@ -24,7 +23,7 @@ def migrate(workspace: Workspace, address: str | None, *, accept_changes: bool) 
 
 
 def _broken_tests(before: list[Directory], after: Directory) -> Iterator[Diagnostic]:
-    environments = list(zip(before, compile_everywhere(after), strict=True))
+    environments = list(zip(before, after.compile_everywhere(), strict=True))
     for file in after.sources.tests:
         if broken := [
             old.environment_name for old, new in environments if _passed(file, old) - _passed(file, new)

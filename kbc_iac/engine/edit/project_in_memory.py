@@ -29,6 +29,8 @@ from kbc_iac.templates.fill_placeholders import Scope
 
 @dataclass(frozen=True)
 class Directory:
+    """The project's files as one environment sees them. They are compiled on first use."""
+
     sources: Sources
     settings: Settings
     environment_name: str
@@ -96,6 +98,16 @@ class Directory:
         names = (name for name in self.settings.environments if name != self.environment_name)
         return [replace(self, environment_name=name) for name in names]
 
+    @property
+    def in_all_environments(self) -> list["Directory"]:
+        return [self, *self.in_other_environments]
+
+    def compile_everywhere(self) -> list["Directory"]:
+        """Like `in_all_environments`, but raises if the files have errors in any of them."""
+        for there in self.in_all_environments:
+            _ = there.desired
+        return self.in_all_environments
+
     def shared_with(self, address: str) -> list[Environment]:
         """Returns the other environments that use the file at this address."""
         patterns = self.documents[address].data.get("environments", ["*"])
@@ -106,7 +118,7 @@ class Directory:
         return self.file_of(resource.address.root)
 
     def file_of(self, address: str) -> Address:
-        """Returns the project's file that makes an address: `config.api` for a copy, `module.shop` for its resource."""
+        """Returns the file that makes an address: `config.api` for `config.api-eu`, or an instance's own file."""
         if address in self.documents:
             return Address(address)
         report = self.report(address)
@@ -123,14 +135,15 @@ class Directory:
 
     def expanded(self, address: Address) -> FileReport:
         """Like `report`, but compiles nothing, so it works even if a reference leads nowhere."""
-        return ExpandedProject(self.sources, self.settings, self.environment, self.variables).files[address]
+        return self.expand().files[address]
+
+    def expand(self) -> ExpandedProject:
+        return ExpandedProject(self.sources, self.settings, self.environment, self.variables)
 
     def is_overridden(self, address: str, path: JsonPath) -> bool:
         """Whether an override of a file for this environment, or for one of its groups, has something at a path."""
-        overrides, select = (
-            self.documents[address].data.get("overrides", {}),
-            self.settings.environment_filter.select,
-        )
+        overrides = self.documents[address].data.get("overrides", {})
+        select = self.settings.environment_filter.select
         here = (pattern for pattern in overrides if self.environment_name in select([pattern]))
         return any(dig(overrides[pattern], *path) is not None for pattern in here)
 

@@ -1,7 +1,7 @@
 """Edits each setting in the file that holds it, and keeps the comments and layout."""
 
 from collections.abc import Mapping, Sequence
-from itertools import dropwhile, takewhile
+from itertools import takewhile
 from operator import eq
 from typing import Any
 
@@ -36,7 +36,8 @@ class SettingsEditor:
         path = ("environments", environment, table)
         file = self._files.file_of(*path)
         section = self._section(file, environment)
-        has_header, added = _has_header(section.get(table, section)), {}
+        has_header = _has_header(section.get(table, section))
+        added = {}
         for name, value in values.items():
             if has_header and name not in section.get(table, ()) and not self._files.files_with(*path, name):
                 added[name] = value
@@ -60,9 +61,7 @@ class SettingsEditor:
         written = tomlkit.dumps(self._document(file)).removesuffix("\n") + "\n"
         section.setdefault(path[-1], {}).update(added)
         # tomlkit finds the place, but goes below the comment that belongs to the next table.
-        lines, edited = written.splitlines(keepends=True), tomlkit.dumps(self._document(file))
-        lines = lines[: sum(takewhile(bool, map(eq, written.splitlines(), edited.splitlines())))]
-        at = sum(map(len, dropwhile(lambda line: line.strip()[:1] in ("", "#"), reversed(lines))))
+        at = _before_first_change(written, tomlkit.dumps(self._document(file)))
         self._documents[file] = tomlkit.parse(written[:at] + header + tomlkit.dumps(added) + written[at:])
 
     def rename_ids(self, old: str, new: str | None, only_in: str | None = None) -> None:
@@ -79,6 +78,19 @@ class SettingsEditor:
 
     def _section(self, file: str, environment: str) -> Any:
         return self._document(file)["environments"][environment]
+
+
+def _before_first_change(old: str, new: str) -> int:
+    """Returns the offset of the first line that differs, or of the comments and blank lines just above it."""
+    unchanged = sum(takewhile(bool, map(eq, old.splitlines(), new.splitlines())))
+    lines = old.splitlines(keepends=True)[:unchanged]
+    while lines and _is_blank_or_comment(lines[-1]):
+        lines.pop()
+    return sum(map(len, lines))
+
+
+def _is_blank_or_comment(line: str) -> bool:
+    return line.strip()[:1] in ("", "#")
 
 
 def _has_header(table: Any) -> bool:
@@ -109,8 +121,9 @@ def _with_entry(inline_table: str, entry: str) -> str:
     inside = inline_table[1:-1]
     if "\n" in inside:
         opening, _, rest = inside.partition("\n")
-        is_bare = opening.strip()[:1] in ("", "#")
-        return f"{{{opening}\n  {entry},\n{rest}}}" if is_bare else f"{{ {entry},{inside}}}"
+        if _is_blank_or_comment(opening):
+            return f"{{{opening}\n  {entry},\n{rest}}}"
+        return f"{{ {entry},{inside}}}"
     return f"{{ {', '.join(filter(None, [inside.strip().removesuffix(','), entry]))} }}"
 
 

@@ -11,8 +11,9 @@ from kbc_iac.model.json_values import Json, JsonObject, JsonPath
 from kbc_iac.syntax.read_toml import parse_toml
 from kbc_iac.syntax.scalars import double_quoted
 
-# A number is valid wherever a key can stand: bare, in quotes, and as an item of a list.
-_MARK = re.compile("7319054862([0-9]{7})")
+# A mark is a number, since that is valid wherever a key can stand: bare, in quotes, and as an item of a list.
+_MARK_PREFIX = "7319054862"
+_MARK = re.compile(_MARK_PREFIX + "([0-9]{7})")
 _BARE_KEY = re.compile("[A-Za-z0-9_-]+")
 # An address has dots, so as a key it is always in quotes.
 _QUOTED_KEY = re.compile(r"""(?:^|(?<=[\s{,.]))("(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')(?=[ \t]*=)""")
@@ -34,26 +35,26 @@ def rename_ids(text: str, rename: Callable[[str], str]) -> str:
 def rename_item(text: str, file: str, variable: JsonPath, old: str, new: str) -> str:
     """Renames an item in every value of a variable: its default, and those of groups and environments.
 
-    TOML has many ways to write a key. So each occurrence of the word gets a mark, and the parser tells which are it.
+    TOML has many ways to write a key. So each occurrence of the old key is replaced with a numbered mark, and the
+    marks that the parser then finds among the variable's items are the ones to rename.
     """
     word = re.compile(rf"(?<![\w:-]){re.escape(old)}(?![\w:-])")
     spans = [found.span() for found in word.finditer(text)]
     numbers = iter(range(len(spans)))
-    settings = parse_toml(word.sub(lambda _: f"7319054862{next(numbers):07}", text), file)
-    marks = {
-        int(mark[1]): is_value
+    settings = parse_toml(word.sub(lambda _: f"{_MARK_PREFIX}{next(numbers):07}", text), file)
+    is_in_list = {
+        int(mark[1]): isinstance(collection, list)
         for variables in _variable_tables(settings)
         for collection in _find(variables, variable, old)
-        for is_value in [isinstance(collection, list)]
         for item in collection
         if (mark := _MARK.fullmatch(item_key(item)))
     }
-    for number in sorted(marks, reverse=True):
+    for number in sorted(is_in_list, reverse=True):
         start, end = spans[number]
         if text[start - 1] in "\"'":
             text = text[: start - 1] + _quoted(new, text[start - 1]) + text[end + 1 :]
         else:
-            is_bare = new.isascii() and (_is_number(new) if marks[number] else _BARE_KEY.fullmatch(new))
+            is_bare = new.isascii() and (_is_number(new) if is_in_list[number] else _BARE_KEY.fullmatch(new))
             text = text[:start] + (new if is_bare else double_quoted(new)) + text[end:]
     return text
 

@@ -14,7 +14,7 @@ from kbc_iac.syntax.write.rewrite import rewrite
 
 
 def rewrite_names(document: Document, data: Json) -> str:
-    """Like `rewrite`, for data that differs only in some keys and words. That would move a key and refold a text."""
+    """Writes data that differs only in some keys and words. `rewrite` alone would move keys and refold texts."""
     text = FileText(document.text)
     for with_values in (True, False):  # a new word may need quotes that the old one did not
         edits = set(_edits(text, document.root, data, with_values=with_values))
@@ -41,25 +41,24 @@ def _edits(text: FileText, node: Node, value: Json, *, with_values: bool) -> Ite
 
 def _new_names(node: Node, wanted: JsonObject) -> dict[str, str]:
     written = node.value
-    gone, added = (
-        [name for name in written if name not in wanted],
-        [name for name in wanted if name not in written],
-    )
+    gone = [name for name in written if name not in wanted]
+    added = [name for name in wanted if name not in written]
     return dict(zip(gone, added, strict=True)) if len(gone) == len(added) else {}
 
 
 def _changed_words(text: FileText, node: Node, value: str) -> list[Edit]:
     """Finds the words of a text in turn. If one has an unusual escape, the text is left to `rewrite`."""
     quote = {'"': double_quoted, "'": single_quoted}.get(node.style)
-    old_words, new_words = (
-        [quote(word)[1:-1] if quote else word for word in side.split()] for side in (node.text, value)
-    )
+    old_words = [quote(word)[1:-1] if quote else word for word in node.text.split()]
+    new_words = [quote(word)[1:-1] if quote else word for word in value.split()]
     if len(old_words) != len(new_words) or node.anchor or node.tag:
         return []
-    edits, at = [], text.next_line(node.start) if node.style in ("|", ">") else node.start
+    edits = []
+    at = text.next_line(node.start) if node.style in ("|", ">") else node.start
     for old, new in zip(old_words, new_words, strict=True):
         if (start := text.text.find(old, at, node.end)) < 0:
             return []
         at = start + len(old)
-        edits += [Edit(start, at, new)] if old != new else []
+        if old != new:
+            edits.append(Edit(start, at, new))
     return edits

@@ -7,9 +7,10 @@ from functools import cached_property
 
 from kbc_iac.engine.edit.project_in_memory import Directory, part_key
 from kbc_iac.engine.load.expand_project import ExpandedProject
+from kbc_iac.engine.load.open_instances import Level
 from kbc_iac.model.address import MODULE, Address
 from kbc_iac.model.derived_ids import normalize_accents
-from kbc_iac.model.diagnostics import KbcIacError
+from kbc_iac.model.diagnostics import KbcIacError, Place
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
 from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.expand import expand_file
@@ -20,13 +21,13 @@ from kbc_iac.templates.source_paths import ForEachItem, instance_file
 
 
 @dataclass(frozen=True, eq=False)
-class SeenFile:
+class UnfilledFile:
     """A file, a copy of one or an instance, as one environment sees it. Its placeholders are not filled in."""
 
     address: Address
     report: FileReport
     scope: Scope
-    made_by: "SeenFile | None"  # the instance, if it is in a module
+    made_by: "UnfilledFile | None"  # the instance, if it is in a module
 
     @property
     def data(self) -> JsonObject:
@@ -41,14 +42,15 @@ class SeenFile:
         """The address without the copy's key: `config.api` for `config.api-eu`."""
         return Address(self.address.removesuffix(f"-{self.copy_key}")) if self.copy_key else self.address
 
-    def and_instances(self) -> Iterator["SeenFile"]:
+    def and_instances(self) -> Iterator["UnfilledFile"]:
         """Yields itself, then the instances that it is in, from the inside out."""
         yield self
-        yield from self.made_by.and_instances() if self.made_by else ()
+        if self.made_by:
+            yield from self.made_by.and_instances()
 
-    def address_in(self, instance: "SeenFile", address: str) -> str:
-        """Returns an address as the module of one of those instances writes it."""
-        return address.replace(f".{instance.address.key}-", ".", 1)
+    def in_own_module(self, address: str) -> str:
+        """Returns an address as this instance's module writes it: `config.db` for `config.shop-db`."""
+        return address.replace(f".{self.address.key}-", ".", 1)
 
     def written(self, path: JsonPath) -> Json:
         document, source = self.report.written_at(path)
@@ -81,9 +83,8 @@ class SeenFile:
 
     def _part_paths(self, owner: JsonObject, path: JsonPath, parent: str) -> Iterator[JsonPath]:
         layout = self.report.layout
-        strays = {
-            (found.file, found.line) for found in self.report.diagnostics if found.code == "stray-override"
-        }
+        problems = self.report.diagnostics
+        strays = {(problem.file, problem.line) for problem in problems if problem.code == "stray-override"}
         for group in filter(layout.keyed_lists.__contains__, layout.part_lists.get(parent, ())):
             for index, part in objects_in(owner.get(group)):
                 at = (*path, group, index)
@@ -94,7 +95,9 @@ class SeenFile:
 
 @dataclass(frozen=True)
 class Part:
-    file: SeenFile
+    """A file itself, or an item of one of its lists, such as a row or a phase."""
+
+    file: UnfilledFile
     path: JsonPath
 
     @property
@@ -105,6 +108,10 @@ class Part:
     @property
     def each(self) -> ForEachItem | None:
         return self.file.report.each(self.path)
+
+    @property
+    def place(self) -> Place:
+        return self.file.report.place(self.path)
 
     @cached_property
     def written_key(self) -> str:
@@ -138,37 +145,36 @@ class Part:
         return owner.part(str(self.path[-2]), key) if self.path else Address.of_file(owner.kind, key)
 
 
-def expand_everywhere(directory: Directory) -> list[SeenFile]:
+def expand_everywhere(directory: Directory) -> list[UnfilledFile]:
     """Expands the project for every environment. Files with mistakes count too: a rename by hand leaves some."""
-    return [file for there in (directory, *directory.in_other_environments) for file in _expand(there)]
+    return [file for there in directory.in_all_environments for file in _expand(there)]
 
 
-def _expand(directory: Directory) -> Iterator[SeenFile]:
-    project = ExpandedProject(
-        directory.sources, directory.settings, directory.environment, directory.variables
-    )
-    instances: dict[Address | None, SeenFile] = {}
+def _expand(directory: Directory) -> Iterator[UnfilledFile]:
+    project = directory.expand()
+    instances: dict[Address | None, UnfilledFile] = {}
     for address, level in project.instances.levels.items():  # an instance comes before those inside it
         instance = level.scope.instance
         if instance and level.file:
             around = instances[instance.parent.address] if instance.parent else None
             scope = project.instances.scope_of(instance.parent)
-            instances[address] = SeenFile(instance.address, level.file.report, scope, around)
+            instances[address] = UnfilledFile(instance.address, level.file.report, scope, around)
             yield instances[address]
         reports = {copy: project.files[copy] for copy in level.copies if copy.kind != MODULE}
-        for written, document in level.documents.items():
-            if (
-                file := full_address(instance, written)
-            ).kind != MODULE and file in project.addresses.unreadable:
-                layout, environments = (
-                    directory.sources.layouts[file.kind],
-                    directory.settings.environment_filter,
-                )
-                expanded = expand_file(file, document, layout, level.scope, environments, level.overrides)
-                for copy, data, source_map, _ in expanded.copies:
-                    reports[copy] = FileReport(
-                        document, layout, data, source_map, instance, expanded.diagnostics
-                    )
-        yield from (
-            SeenFile(copy, report, level.scope, instances.get(address)) for copy, report in reports.items()
-        )
+        reports |= _files_with_mistakes(directory, project, level)
+        for copy, report in reports.items():
+            yield UnfilledFile(copy, report, level.scope, instances.get(address))
+
+
+def _files_with_mistakes(
+    directory: Directory, project: ExpandedProject, level: Level
+) -> Iterator[tuple[Address, FileReport]]:
+    """Expands again the files that `ExpandedProject` has left out."""
+    instance, environments = level.scope.instance, directory.settings.environment_filter
+    for written, document in level.documents.items():
+        file = full_address(instance, written)
+        if file.kind != MODULE and file in project.addresses.unreadable:
+            layout = directory.sources.layouts[file.kind]
+            expanded = expand_file(file, document, layout, level.scope, environments, level.overrides)
+            for copy, data, source_map, _ in expanded.copies:
+                yield copy, FileReport(document, layout, data, source_map, instance, expanded.diagnostics)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from kbc_iac.engine.move.expanded_files import Part, SeenFile
+from kbc_iac.engine.move.edited_project import EditedProject
+from kbc_iac.engine.move.expanded_files import Part, UnfilledFile
 from kbc_iac.engine.move.for_each_sources import Source, source_of
 from kbc_iac.model.address import Address
 from kbc_iac.model.diagnostics import KbcIacError, fatal
@@ -19,12 +20,7 @@ _ANY_KEY = "\0"
 class Rename(NamedTuple):
     old: Address
     new: Address  # it differs only in its last step
-    file: SeenFile  # the one that has it
-
-
-class Copy(NamedTuple):
-    file: SeenFile
-    path: JsonPath
+    file: UnfilledFile  # the one that has it
 
 
 @dataclass(frozen=True)
@@ -36,9 +32,13 @@ class KeyChange:
     definitions: Sequence[Part] = ()
     # or it is in these lists and tables, from which those copies are made.
     sources: frozenset[Source] = frozenset()
-    copies: Sequence[Copy] = ()
+    copies: Sequence[Part] = ()
     # What a renamed instance makes. Its `key` keeps their ids.
-    made: Sequence[Rename] = field(default=(), kw_only=True)
+    made: Sequence[Rename] = ()
+
+    @property
+    def all_renames(self) -> list[Rename]:
+        return [*self.renames, *self.made]
 
     @property
     def files(self) -> set[str]:
@@ -47,31 +47,23 @@ class KeyChange:
         return written | {source.file for source in self.sources if source.file}
 
 
-def parts_at(files: Sequence[SeenFile], address: Address) -> list[Part]:
-    """Finds an address in every environment. A part that is written out may also be named by its `for_each` file."""
-    found: list[Part] = []
-    for file in files:
-        if file.address == address.root:
-            found += (part for part in file.parts if part.address == address)
-        elif file.file_address == address.root and address.is_part:
-            found += (part for part in file.parts if part.address.part_steps == address.part_steps)
-    return found
-
-
 def is_from_for_each(part: Part) -> bool:
     return part.each is not None and "${each." in part.written_key
 
 
-def find_key_change(files: Sequence[SeenFile], old: Address, new: Address) -> KeyChange:
-    parts = parts_at(files, old)
-    if not any(map(is_from_for_each, parts)):
-        return _of_written_key(files, parts, old, new)
-    return _of_for_each_key(files, parts, old, new)
+def find_key_change(project: EditedProject, old: Address, new: Address) -> KeyChange:
+    parts = project.parts_at(old)
+    if any(map(is_from_for_each, parts)):
+        return _of_for_each_key(project.files, parts, old, new)
+    return _of_written_key(project.files, parts, old, new)
 
 
-def _of_written_key(files: Sequence[SeenFile], parts: list[Part], old: Address, new: Address) -> KeyChange:
-    for part in (part for part in parts if "${" in part.written_key):
-        raise _cannot_move(part, "a placeholder decides its key", BY_HAND)
+def _of_written_key(
+    files: Sequence[UnfilledFile], parts: list[Part], old: Address, new: Address
+) -> KeyChange:
+    for part in parts:
+        if "${" in part.written_key:
+            raise _cannot_move(part, "a placeholder decides its key", BY_HAND)
     places = {part.file.report.written_at(part.path) for part in parts}
     documents = {document for document, _ in places}
     renames, definitions = [], []
@@ -85,10 +77,12 @@ def _of_written_key(files: Sequence[SeenFile], parts: list[Part], old: Address, 
     return KeyChange(old.key, new.key, renames, definitions)
 
 
-def _of_for_each_key(files: Sequence[SeenFile], parts: list[Part], old: Address, new: Address) -> KeyChange:
+def _of_for_each_key(
+    files: Sequence[UnfilledFile], parts: list[Part], old: Address, new: Address
+) -> KeyChange:
     sources = frozenset(map(_source, parts))
     old_key, new_key = _each_key_in(parts[0], old), _each_key_in(parts[0], new)
-    copies = [Copy(file, path) for file in files for path in file.copies if source_of(file, path) in sources]
+    copies = [Part(file, path) for file in files for path in file.copies if source_of(file, path) in sources]
     renames = list(dict.fromkeys(_renames(copies, old_key, new_key)))
     instances = {(item.file.scope.environment, item.old): item for item in renames}
     made = [
@@ -97,7 +91,7 @@ def _of_for_each_key(files: Sequence[SeenFile], parts: list[Part], old: Address,
         for instance in file.and_instances()
         if instance is not file and (renamed := instances.get((file.scope.environment, instance.address)))
     ]
-    return KeyChange(old_key, new_key, renames, (), sources, copies, made=made)
+    return KeyChange(old_key, new_key, renames, sources=sources, copies=copies, made=made)
 
 
 def _source(part: Part) -> Source:
@@ -126,11 +120,11 @@ def _each_key_in(part: Part, address: Address) -> str:
     raise _cannot_move(part, f"`for_each` gives every copy an address like {pattern}", "keep that form")
 
 
-def _renames(copies: Sequence[Copy], old_key: str, new_key: str) -> Iterator[Rename]:
-    """Works from any copy, and not only the one with the key, since an override may have removed that."""
-    paths: dict[SeenFile, set[JsonPath]] = {}
-    for file, path in copies:
-        paths.setdefault(file, set()).add(path)
+def _renames(copies: Sequence[Part], old_key: str, new_key: str) -> Iterator[Rename]:
+    """Yields the addresses that change. It looks at every copy, since an override may have removed the renamed one."""
+    paths: dict[UnfilledFile, set[JsonPath]] = {}
+    for copy in copies:
+        paths.setdefault(copy.file, set()).add(copy.path)
     for file, own in paths.items():
         repeated = [part for part in file.parts if file.copy_around(part.path) in own]
         others = {part.address for part in set(file.parts).difference(repeated)}
@@ -143,4 +137,4 @@ def _renames(copies: Sequence[Copy], old_key: str, new_key: str) -> Iterator[Ren
 
 def _cannot_move(part: Part, reason: str, hint: str) -> KbcIacError:
     message = f"{part.address} cannot be renamed this way: {reason}"
-    return fatal("cannot-move", message, hint, part.file.report.place(part.path))
+    return fatal("cannot-move", message, hint, part.place)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kbc_iac.engine.move.expanded_files import SeenFile
+from kbc_iac.engine.move.expanded_files import UnfilledFile
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.json_values import Json, JsonPath, dig
 from kbc_iac.settings.variable_values import Variable
@@ -20,18 +20,18 @@ class Source(NamedTuple):
     path: JsonPath
 
 
-def source_of(file: SeenFile, copy: JsonPath) -> Source | None:
+def source_of(file: UnfilledFile, copy: JsonPath) -> Source | None:
     """Returns the source of the `for_each` that has made a copy, or None if no file of the project has it."""
     document, path = file.report.written_at(copy)
     outer = file.copy_around(copy[:-1]) if copy else None
-    return _follow(
-        file, copy, Source(document.file, (*path, "for_each")), dig(file.written(copy), "for_each"), outer
-    )
+    here = Source(document.file, (*path, "for_each"))
+    return _follow(file, copy, here, dig(file.written(copy), "for_each"), outer)
 
 
 def _follow(
-    file: SeenFile, path: JsonPath, here: Source, written: Json, outer: JsonPath | None
+    file: UnfilledFile, path: JsonPath, here: Source, written: Json, outer: JsonPath | None
 ) -> Source | None:
+    """Follows a placeholder to the list or table behind it. `outer` is the copy that `${each...}` stands for."""
     if not isinstance(written, str):
         return here
     interpolator = file.interpolator(path)
@@ -40,20 +40,17 @@ def _follow(
         case [Placeholder(kind="var", argument=name)]:
             name = name.replace("${each.key}", each.key) if each else name
             if instance := interpolator.scope.instance:
-                return _input(
-                    next(item for item in file.and_instances() if item.address == instance.address), name
-                )
+                owner = next(item for item in file.and_instances() if item.address == instance.address)
+                return _input(owner, name)
             variable = interpolator.scope.variables.get(name)
             return Source(None, (name,)) if isinstance(variable, Variable) and variable.file else None
         case [Placeholder(kind="each", argument=argument)] if each and outer is not None:
-            source = source_of(file, outer)
-            return source and source._replace(
-                path=(*source.path, ItemKey(each.key), *argument.split(".")[1:])
-            )
+            if source := source_of(file, outer):
+                return Source(source.file, (*source.path, ItemKey(each.key), *argument.split(".")[1:]))
     return None
 
 
-def _input(instance: SeenFile, name: str) -> Source | None:
+def _input(instance: UnfilledFile, name: str) -> Source | None:
     path = ("inputs", name)
     if (written := dig(instance.data, *path)) is None:  # it has its default
         return None

@@ -36,9 +36,10 @@ def _made_by_other_files(directory: Directory, own: Collection[str]) -> set[str]
     """Tells `config.shop-db`, which `module.shop` makes, from `config.shop-report`, which has a file of its own."""
     own_files = {document.file for address, document in directory.documents.items() if address in own}
     addresses = set(directory.documents).difference(own)
-    for there in (directory, *directory.in_other_environments):
-        # After a rename by hand, the files may not compile.
-        for address, instance in () if there.errors else there.address_book.files.items():
+    for there in directory.in_all_environments:
+        if there.errors:  # as after a rename by hand
+            continue
+        for address, instance in there.address_book.files.items():
             if instance is None or instance.name.file not in own_files:
                 addresses.add(address)
                 addresses.update(outer.address for outer in (instance.and_parents() if instance else ()))

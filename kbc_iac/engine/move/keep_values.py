@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from kbc_iac.engine.edit.project_in_memory import Directory
-from kbc_iac.engine.move.expanded_files import Part, SeenFile
+from kbc_iac.engine.move.expanded_files import Part, UnfilledFile
 from kbc_iac.engine.move.find_renames import KeyChange
 from kbc_iac.engine.move.out_of_module import out_of_module
 from kbc_iac.engine.move.renames import RenamerTypes, Renames
@@ -23,12 +23,14 @@ WantedData = Mapping[tuple[str, str], JsonObject]  # by the environment and the 
 
 
 class ValueKeeper:
+    """If the copy `eu` becomes `emea`, its `host: ${each.key}.example.com` must still give `eu.example.com`."""
+
     def __init__(self, before: Sequence[Directory], change: KeyChange, types: RenamerTypes) -> None:
         self._before = {directory.environment_name: directory for directory in before}
         self._types = types
-        self._all = [*change.renames, *change.made]
+        self._all = change.all_renames
         self._renames = Renames.in_project(self._all, types)
-        self._new_keys = {old for old, _, _ in change.renames}
+        self._getting_new_key = {old for old, _, _ in change.renames}
 
     def defaults(self, part: Part) -> JsonObject:
         """Returns the fields, such as `id` and `name`, that a part does not have and that derive from its key."""
@@ -45,7 +47,7 @@ class ValueKeeper:
                 fields = {"id": part_id, **fields}
         return {name: value for name, value in fields.items() if part.data.get(name) is None}
 
-    def wanted(self, before: Sequence[SeenFile], after: Sequence[SeenFile]) -> WantedData:
+    def wanted(self, before: Sequence[UnfilledFile], after: Sequence[UnfilledFile]) -> WantedData:
         """Returns the data that each file with a `for_each` must expand to."""
         renamed = {(file.scope.environment, str(file.address)): file for file in after}
         places = {(file.scope.environment, self._renames.renamed(file.address)): file for file in before}
@@ -65,17 +67,9 @@ class ValueKeeper:
                 return directory.address_book[address].id
         return None
 
-    def _wanted(self, old: SeenFile, new: SeenFile) -> JsonObject:
-        # A value that names something renamed, as `run: config.api-${each.key}` may, is meant to change.
-        renames = (
-            Renames.in_module(self._all, self._types, [old.made_by.address]) if old.made_by else self._renames
-        )
-        meant = map_leaves(
-            _filled(old, new), lambda leaf: renames.in_references(leaf) if isinstance(leaf, str) else leaf
-        )
-        meant = self._renames.in_own_parts(renames.in_addresses(meant), old)
-
-        of_instances: set[str] = set()
+    def _wanted(self, old: UnfilledFile, new: UnfilledFile) -> JsonObject:
+        meant = self._old_values(old, new)
+        of_instances: set[str] = set()  # the kept texts that an instance has written, and not its module
 
         def keep(text: str, path: JsonPath) -> Json:
             value = dig(meant, *path)
@@ -90,7 +84,7 @@ class ValueKeeper:
             return name if was == str(_fill(new, old, name, path)) else was
 
         data: JsonObject = _map_texts(new.data, keep, keep_name)
-        for part in (part for part in old.parts if part.address in self._new_keys):
+        for part in (part for part in old.parts if part.address in self._getting_new_key):
             for name, value in self.defaults(part).items():
                 if isinstance(fields := dig(data, *part.path), dict):
                     data = with_value(data, part.path, {**fields, name: value})
@@ -99,8 +93,20 @@ class ValueKeeper:
             data = merger.apply(new.data, out_of_module(merger.between(new.data, data), new, of_instances))
         return data
 
+    def _old_values(self, old: UnfilledFile, new: UnfilledFile) -> JsonObject:
+        """Fills in the old key. Only what names something renamed, as `run: config.api-eu` does, gets the new one."""
+        renames = self._renames
+        if old.made_by:
+            renames = Renames.in_module(self._all, self._types, [old.made_by.address])
 
-def _filled(file: SeenFile, other: SeenFile) -> JsonObject:
+        def follow(leaf: Json) -> Json:
+            return renames.in_references(leaf) if isinstance(leaf, str) else leaf
+
+        data = renames.in_addresses(map_leaves(_filled(old, new), follow))
+        return self._renames.in_own_parts(data, old)
+
+
+def _filled(file: UnfilledFile, other: UnfilledFile) -> JsonObject:
     data: JsonObject = _map_texts(file.data, partial(_fill, file, other), lambda name, _: name)
     return data
 
@@ -123,7 +129,7 @@ def _map_texts(
     return convert(value, path) if isinstance(value, str) and "${each." in value else value
 
 
-def _fill(file: SeenFile, other: SeenFile, text: str, path: JsonPath) -> Json:
+def _fill(file: UnfilledFile, other: UnfilledFile, text: str, path: JsonPath) -> Json:
     """Fills in `${each.key}`, and each `${each.value}` that differs on the other side of the rename."""
     each, other_each = file.report.each(path), other.report.each(path)
     if each is None or other_each is None:
@@ -144,9 +150,8 @@ def _fill(file: SeenFile, other: SeenFile, text: str, path: JsonPath) -> Json:
 
 def _key_in(argument: str, each: ForEachItem, other: ForEachItem) -> Json:
     """Returns the value of an `${each...}` if that is the item's key, as `${each.value}` is in a list of texts."""
-    if argument not in ("key", "value", "value.key") or (
-        argument == "value.key" and not dig(each.value, "key")
-    ):
+    may_be_key = argument in ("key", "value") or (argument == "value.key" and dig(each.value, "key"))
+    if not may_be_key:
         return None
     value = each_value(each, argument)
     follows_key = str(value) == each.key and (argument == "key" or each.value != other.value)

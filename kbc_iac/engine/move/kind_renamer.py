@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import Self
 
 from kbc_iac.engine.edit.project_in_memory import Directory, part_key
-from kbc_iac.engine.move.expanded_files import SeenFile
+from kbc_iac.engine.move.expanded_files import UnfilledFile
 from kbc_iac.model.address import MODULE, Address
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.diagnostics import fatal
@@ -57,7 +57,7 @@ class Renamer:
 
     @staticmethod
     def rename_in_test(
-        data: JsonObject, module: str | None, files: Sequence[SeenFile], pairs: Mapping[Address, Address]
+        data: JsonObject, module: str | None, files: Sequence[UnfilledFile], pairs: Mapping[Address, Address]
     ) -> JsonObject:
         """Returns a test file's data with the new keys of parts. `module` is the folder of the module that has it."""
         return data
@@ -79,9 +79,7 @@ class Renamer:
     def new_texts(self, directory: Directory) -> dict[str, str | None]:
         """Returns the new text of each file that the rename changes. The old path of a renamed file maps to None."""
         own = directory.documents[self.old.root].file
-        yaml_files = {document.file for document in directory.documents.values()} | set(
-            directory.sources.tests
-        )
+        yaml_files = {*(document.file for document in directory.documents.values()), *directory.sources.tests}
         texts: dict[str, str | None] = {}
         for file in sorted(yaml_files | directory.users.keys()):
             if directory.sources.module_of(file):  # its addresses are its own
@@ -95,16 +93,20 @@ class Renamer:
                 texts |= {own: None, renamed_file(own, self.new): text}
             elif text != directory.files.text(file):
                 texts[file] = text
+        return texts | self._settings_texts(directory)
+
+    def _settings_texts(self, directory: Directory) -> dict[str, str]:
+        addresses = [self.old]
+        if self.old.kind == MODULE:  # `ids` has what it makes under other addresses
+            environments = directory.settings.environments.values()
+            addresses += (
+                Address(address).root for environment in environments for address in environment.ids
+            )
         settings = directory.settings_editor()
-        pinned = (
-            address for environment in directory.settings.environments.values() for address in environment.ids
-        )
-        for address in dict.fromkeys(
-            [self.old, *(Address(address).root for address in pinned if self.old.kind == MODULE)]
-        ):
+        for address in dict.fromkeys(addresses):
             if self.renamed(address) != address:
                 settings.rename_ids(normalize_accents(address), self.renamed(address))
-        return texts | settings.changed_texts
+        return settings.changed_texts
 
     def _rename_in_own_file(self, data: JsonObject) -> JsonObject:
         if not self.old.is_part:

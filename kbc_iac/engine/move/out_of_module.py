@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from kbc_iac.engine.move.expanded_files import SeenFile
+from kbc_iac.engine.move.expanded_files import UnfilledFile
 from kbc_iac.files.read_files import included_path, relative_path
 from kbc_iac.model.json_values import Json, dig
 from kbc_iac.templates.find_placeholders import Placeholder, escape, placeholders_in
@@ -12,8 +12,8 @@ from kbc_iac.templates.override_markers import AFTER, BEFORE, ITEM
 _SELECTORS = ("key", ITEM, BEFORE, AFTER)  # they must stay as the module writes them
 
 
-def out_of_module(value: Json, file: SeenFile, as_they_are: Collection[str], field: str = "") -> Json:
-    """`as_they_are` has the texts that an instance has written, and not the module."""
+def out_of_module(value: Json, file: UnfilledFile, as_they_are: Collection[str], field: str = "") -> Json:
+    """Turns `${var.host}` into what the instance passes, and so on. The texts in `as_they_are` are left alone."""
     if field in _SELECTORS:
         return value
     if isinstance(value, dict):
@@ -27,7 +27,7 @@ def out_of_module(value: Json, file: SeenFile, as_they_are: Collection[str], fie
     return _path(value, file) if field == "file" and _is_file(value, file) else _text(value, file)
 
 
-def _text(text: str, file: SeenFile) -> Json:
+def _text(text: str, file: UnfilledFile) -> Json:
     for found in reversed(placeholders_in(text, in_module=True) if file.made_by else ()):
         value = _placeholder(found, file)
         if str(found) == text:
@@ -36,7 +36,7 @@ def _text(text: str, file: SeenFile) -> Json:
     return text
 
 
-def _placeholder(found: Placeholder, file: SeenFile) -> Json:
+def _placeholder(found: Placeholder, file: UnfilledFile) -> Json:
     instance = file.report.instance
     match found.kind:
         case "module" if instance:
@@ -50,7 +50,7 @@ def _placeholder(found: Placeholder, file: SeenFile) -> Json:
     return str(found)
 
 
-def _input(found: Placeholder, file: SeenFile, instance: SeenFile) -> Json:
+def _input(found: Placeholder, file: UnfilledFile, instance: UnfilledFile) -> Json:
     """Returns an input as the instance writes it, so that it still follows its variable. Or else its default."""
     path = ("inputs", found.argument)
     if (written := dig(instance.data, *path)) is not None:
@@ -62,10 +62,10 @@ def _input(found: Placeholder, file: SeenFile, instance: SeenFile) -> Json:
     return escape(default.value) if isinstance(default.value, str) else default.value
 
 
-def _is_file(path: str, file: SeenFile) -> bool:
+def _is_file(path: str, file: UnfilledFile) -> bool:
     return (file.scope.files.root / included_path(file.report.document.file, path)).is_file()
 
 
-def _path(path: str, file: SeenFile) -> str:
+def _path(path: str, file: UnfilledFile) -> str:
     *_, outermost = file.and_instances()
     return relative_path(outermost.report.document.file, included_path(file.report.document.file, path))

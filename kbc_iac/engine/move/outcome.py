@@ -1,30 +1,25 @@
-"""What a rename comes to, and the check that it changes nothing in Keboola."""
+"""The result of a rename, the check that it changes nothing in Keboola, and the errors of any rename."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.model.address import Address
 from kbc_iac.model.desired import Resource
-from kbc_iac.model.diagnostics import KbcIacError, fatal
+from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, fatal
 from kbc_iac.model.json_values import JsonPath, dig, leaves
+from kbc_iac.syntax.printable_text import short_list
 
 
 @dataclass(frozen=True)
 class Moved:
     address: str
     texts: Mapping[str, str | None]  # by file; None removes the file
-    moved_from: Mapping[str, str]  # a file's new path -> its old path
     pinned: str | None  # the id that had to be written
-    folder_left: str | None  # the folder of its code files, if that could not move too
+    moved_from: Mapping[str, str] = field(default_factory=dict)  # a file's new path -> its old path
+    folder_left: str | None = None  # the folder of its code files, if that could not move too
     others: Sequence[tuple[str, str]] = ()  # the old and new address of all else that has the same key
     has_overrides: bool = False  # whether overrides were written to keep what came from the old key
-
-
-def compile_everywhere(directory: Directory) -> list[Directory]:
-    """Compiles the project for every environment, and returns the results. Raises if any of them has errors."""
-    environments = [replace(directory, environment_name=name) for name in directory.settings.environments]
-    return [there for there in environments if there.desired]
 
 
 def check_unchanged(before: list[Directory], after: list[Directory], hint: str) -> None:
@@ -46,6 +41,15 @@ def _first_change(old: Resource, new: Resource | None) -> JsonPath:
 
 def already_exists(new: Address) -> KbcIacError:
     return fatal("duplicate-address", f"{new} exists already", "choose another key")
+
+
+def unknown_address(
+    old: Address, new: Address, known: Iterable[str], keys: Sequence[str] = ()
+) -> KbcIacError:
+    """The hint is the closest of the known addresses, or else the keys that the list has."""
+    otherwise = "give the address that it has now, or had before you renamed it"
+    hint = did_you_mean(old, known, f"the keys there are {short_list(keys)}" if keys else otherwise)
+    return fatal("unknown-address", f"no file defines {old} or {new}", hint)
 
 
 def nothing_to_move(old: Address, new: Address) -> KbcIacError:

@@ -1,9 +1,8 @@
 """Follows a set of renamed addresses into references, and into the data of the resources that have them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import reduce
+from collections.abc import Iterable, Mapping, Sequence
 
-from kbc_iac.engine.move.expanded_files import SeenFile
+from kbc_iac.engine.move.expanded_files import UnfilledFile
 from kbc_iac.engine.move.find_renames import Rename
 from kbc_iac.engine.move.kind_renamer import Renamer, replace_arguments
 from kbc_iac.model.address import MODULE, Address
@@ -11,6 +10,11 @@ from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.json_values import JsonObject
 
 RenamerTypes = Mapping[str, type[Renamer]]  # by the file's `kind`
+
+
+def is_step(address: Address, types: RenamerTypes) -> bool:
+    """Whether it is the address of a phase or a task."""
+    return address.is_part and address.parent.key in types.get(address.kind, Renamer).step_groups
 
 
 class Renames:
@@ -22,14 +26,14 @@ class Renames:
 
     @classmethod
     def in_project(cls, renames: Iterable[Rename], types: RenamerTypes) -> "Renames":
-        return cls((rename[:2] for rename in renames), types)
+        return cls(((old, new) for old, new, _ in renames), types)
 
     @classmethod
     def in_module(cls, renames: Iterable[Rename], types: RenamerTypes, instances: Iterable[str]) -> "Renames":
         """Returns the renames inside some instances of one module, with the addresses that the module writes."""
         addresses = set(instances)
         pairs = (
-            (file.address_in(instance, old), file.address_in(instance, new))
+            (instance.in_own_module(old), instance.in_own_module(new))
             for old, new, file in renames
             for instance in file.and_instances()
             if instance is not file and instance.address in addresses
@@ -49,19 +53,21 @@ class Renames:
     def in_addresses(self, data: JsonObject) -> JsonObject:
         """Renames what is written without `${}`, as in `run: config.orders`."""
         text = normalize_accents(str(data))
-        used = (old for old in self.pairs if old.root.key in text and old.kind != MODULE)
-        return reduce(lambda edited, old: self.renamer(old).rename_addresses(edited), used, data)
+        for old in self.pairs:
+            if old.root.key in text and old.kind != MODULE:
+                data = self.renamer(old).rename_addresses(data)
+        return data
 
-    def in_own_parts(self, data: JsonObject, file: SeenFile) -> JsonObject:
-        return reduce(lambda edited, renamer: renamer.rename_part(edited), self._of_parts(file), data)
+    def in_own_parts(self, data: JsonObject, file: UnfilledFile) -> JsonObject:
+        for old in self.pairs:
+            if old.is_part and old.root == file.address:
+                data = self.renamer(old).rename_part(data)
+        return data
 
-    def in_test(self, data: JsonObject, module: str | None, files: Sequence[SeenFile]) -> JsonObject:
+    def in_test(self, data: JsonObject, module: str | None, files: Sequence[UnfilledFile]) -> JsonObject:
         for renamer in dict.fromkeys(self._types.values()):
             data = renamer.rename_in_test(data, module, files, self.pairs)
         return data
 
     def renamer(self, old: Address) -> Renamer:
         return self._types[old.kind](old, self.pairs[old])
-
-    def _of_parts(self, file: SeenFile) -> Iterator[Renamer]:
-        return (self.renamer(old) for old in self.pairs if old.is_part and old.root == file.address)

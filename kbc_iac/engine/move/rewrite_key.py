@@ -4,32 +4,29 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
-from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.load.module_manifest import MANIFEST_FILE
 from kbc_iac.engine.load.parse_files import Sources
 from kbc_iac.engine.move.edit_settings import rename_ids, rename_item
 from kbc_iac.engine.move.edit_words import rewrite_names
-from kbc_iac.engine.move.expanded_files import SeenFile
-from kbc_iac.engine.move.find_renames import KeyChange
+from kbc_iac.engine.move.edited_project import EditedProject
+from kbc_iac.engine.move.expanded_files import UnfilledFile
+from kbc_iac.engine.move.find_renames import KeyChange, find_key_change
 from kbc_iac.engine.move.for_each_sources import ItemKey, path_in
 from kbc_iac.engine.move.kind_renamer import with_new_names
 from kbc_iac.engine.move.renames import RenamerTypes, Renames
-from kbc_iac.model.address import MODULE
+from kbc_iac.model.address import MODULE, Address
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.diagnostics import KbcIacError, located
 from kbc_iac.model.json_values import Json, JsonPath, dig, with_value
 from kbc_iac.syntax.read.document import Document, parse_document
 
 
-def rewrite_key(
-    directory: Directory, files: Sequence[SeenFile], change: KeyChange, types: RenamerTypes
-) -> dict[str, str]:
-    """Returns the new text of each file that changes."""
-    return _Rewriter(directory, files, change, types).texts()
+def rewrite_key(project: EditedProject, old: Address, new: Address, types: RenamerTypes) -> None:
+    project.edit(_Rewriter(project, find_key_change(project, old, new), types).texts())
 
 
 def rewrite_test(
-    sources: Sources, file: str, files: Sequence[SeenFile], in_project: Renames, as_written: Renames
+    sources: Sources, file: str, files: Sequence[UnfilledFile], in_project: Renames, as_written: Renames
 ) -> str:
     """Returns a test file's new text. In a module, `as_written` has the module's own addresses."""
     text = sources.files.text(file)
@@ -47,29 +44,17 @@ def rewrite_test(
 
 
 class _Rewriter:
-    def __init__(
-        self, directory: Directory, files: Sequence[SeenFile], change: KeyChange, types: RenamerTypes
-    ) -> None:
-        self._directory, self._sources, self._change = directory, directory.sources, change
-        self._files, self._types = files, types
-        renames = [*change.renames, *change.made]
-        self._in_project = Renames.in_project(renames, types)
-        # A module is shared, so it stays as it is if the key comes from outside it.
-        self._is_in_module = any(map(self._sources.module_of, change.files))
-        instances: dict[str, set[str]] = {}
-        for instance in filter(None, (file.report.instance for file in files)):
-            instances.setdefault(instance.folder, set()).add(instance.address)
-        self._renames_in = {None: self._in_project} | {
-            folder: Renames.in_module(renames, types, addresses)
-            for folder, addresses in instances.items()
-            if self._is_in_module
-        }
+    def __init__(self, project: EditedProject, change: KeyChange, types: RenamerTypes) -> None:
+        self._sources, self._settings = project.directory.sources, project.directory.settings
+        self._files, self._change, self._types = project.files, change, types
+        self._in_project = Renames.in_project(change.all_renames, types)
+        # For each file: its edits, by their path and their purpose, so that each is made once.
         self._edits: dict[str, dict[tuple[JsonPath, object], Callable[[Json], Json]]] = {}
 
     def texts(self) -> dict[str, str]:
         self._plan_edits()
         texts: dict[str, str] = {}
-        for folder, renames in self._renames_in.items():
+        for folder, renames in self._renames_by_module():
             module = self._sources.modules[folder] if folder else None
             documents = (module.resources if module else self._sources.resources).values()
             included = {file for document in documents for file in self._sources.included_files(document)}
@@ -77,13 +62,22 @@ class _Rewriter:
                 with suppress(KbcIacError):  # such as a path that has a placeholder in it
                     texts[file] = renames.in_references(self._sources.files.text(file))
             texts |= {document.file: self._resource_text(document, renames) for document in documents}
-            tests = (file for file in self._sources.tests if self._sources.module_of(file) == folder)
-            texts |= {
-                file: rewrite_test(self._sources, file, self._files, self._in_project, renames)
-                for file in tests
-            }
+            for file in self._sources.tests:
+                if self._sources.module_of(file) == folder:
+                    texts[file] = rewrite_test(self._sources, file, self._files, self._in_project, renames)
         changed = {file: text for file, text in texts.items() if text != self._sources.files.text(file)}
         return changed | self._settings_texts()
+
+    def _renames_by_module(self) -> Iterator[tuple[str | None, Renames]]:
+        """Yields the renames as the project (None) and as each module's folder writes them."""
+        yield None, self._in_project
+        if not any(map(self._sources.module_of, self._change.files)):
+            return  # a module is shared, so it stays as it is if the key comes from outside it
+        instances: dict[str, set[str]] = {}
+        for instance in filter(None, (file.report.instance for file in self._files)):
+            instances.setdefault(instance.folder, set()).add(instance.address)
+        for folder, addresses in instances.items():
+            yield folder, Renames.in_module(self._change.all_renames, self._types, addresses)
 
     def _plan_edits(self) -> None:
         change = self._change
@@ -92,7 +86,7 @@ class _Rewriter:
                 for document, path in _layers_of(file):
                     self._edit(document, path, old, self._in_project.renamer(old).rename_part)
         for instance in (file for file in self._files if file.address.kind == MODULE):
-            inside = Renames.in_module([*change.renames, *change.made], self._types, [instance.address])
+            inside = Renames.in_module(change.all_renames, self._types, [instance.address])
             for document, path in _layers_of(instance) if inside.pairs else ():
                 rename = partial(with_new_names, rename=inside.renamed)
                 self._edit(document, (*path, "resources"), instance.address, rename)
@@ -105,7 +99,8 @@ class _Rewriter:
 
     def _plan_copies(self) -> None:
         """Renames the entry under `copies`. It stays too if the same `for_each` gets the old key elsewhere."""
-        renamed, old_key = set(self._change.copies), self._change.old_key
+        renamed = {(copy.file, copy.path) for copy in self._change.copies}
+        old_key = self._change.old_key
         still_used = {
             file.report.written_at(path)
             for file in self._files
@@ -147,7 +142,7 @@ class _Rewriter:
         return text if data == document.data else rewrite_names(document, data)
 
     def _settings_texts(self) -> dict[str, str]:
-        change, written = self._change, self._directory.settings.files.texts
+        change, written = self._change, self._settings.files.texts
         texts = dict(written)
         for source in (source for source in change.sources if source.file is None):
             for file, text in texts.items():
@@ -160,7 +155,7 @@ def _at(failure: KbcIacError, document: Document, path: JsonPath) -> KbcIacError
     return KbcIacError(*(located(found, document.place(path)) for found in failure.diagnostics))
 
 
-def _layers_of(file: SeenFile) -> Iterator[tuple[Document, JsonPath]]:
+def _layers_of(file: UnfilledFile) -> Iterator[tuple[Document, JsonPath]]:
     """Yields the path of a file's own fields, and of every override that may be merged into them."""
     for owner in file.and_instances():
         document = owner.report.document
@@ -169,10 +164,11 @@ def _layers_of(file: SeenFile) -> Iterator[tuple[Document, JsonPath]]:
                 yield document, path
             else:
                 for address in dict.fromkeys((file.address, file.file_address)):
-                    yield document, (*path, "resources", file.address_in(owner, address))
+                    yield document, (*path, "resources", owner.in_own_module(address))
 
 
 def _layers(document: Document, copy_key: str | None) -> Iterator[JsonPath]:
+    """Yields the top of a file and each of its `overrides`, and in those the entry of `copies` for one key."""
     overrides = document.data.get("overrides")
     for path in ((), *(("overrides", name) for name in (overrides if isinstance(overrides, dict) else ()))):
         yield path

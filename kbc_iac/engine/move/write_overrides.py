@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from kbc_iac.engine.edit.project_in_memory import Directory
-from kbc_iac.engine.move.expanded_files import SeenFile, expand_everywhere
+from kbc_iac.engine.move.edited_project import EditedProject
+from kbc_iac.engine.move.expanded_files import UnfilledFile
 from kbc_iac.engine.move.keep_values import WantedData
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, serialized, with_entry
 from kbc_iac.syntax.read.document import Document
@@ -24,40 +24,41 @@ class _Slot(NamedTuple):
 
 
 # Yields paths in a file's expanded data, each with the place from which it can be overridden.
-_Placing = Callable[[SeenFile], Iterator[tuple[JsonPath, _Slot]]]
+_Placing = Callable[[UnfilledFile], Iterator[tuple[JsonPath, _Slot]]]
 
 
-def write_overrides(directory: Directory, files: list[SeenFile], wanted: WantedData) -> dict[str, str]:
-    """Returns the new text of each file that needs an override. What one place cannot settle is left for the next."""
-    depths = sorted({len(path) for file in files for path in file.copies if path}, reverse=True)
+def write_overrides(project: EditedProject, wanted: WantedData) -> bool:
+    """Returns whether any override was needed. What one place cannot settle is left for the next."""
+    depths = sorted({len(path) for file in project.files for path in file.copies if path}, reverse=True)
     placings: list[_Placing] = [partial(_beside_for_each, depth=depth) for depth in depths]
     placings += (partial(_for_file, here_only=here_only) for here_only in (False, True))
-    texts: dict[str, str] = {}
+    has_written = False
     for placing in placings:
-        if edited := _write(files, wanted, placing):
-            texts |= edited
-            directory = directory.with_texts(edited)
-            files = expand_everywhere(directory)
-    return texts
+        if texts := _write(project.files, wanted, placing):
+            project.edit(texts)
+            has_written = True
+    return has_written
 
 
-def _beside_for_each(file: SeenFile, depth: int) -> Iterator[tuple[JsonPath, _Slot]]:
-    for path in file.copies if file.made_by is None else ():  # what one instance needs goes into its own file
+def _beside_for_each(file: UnfilledFile, depth: int) -> Iterator[tuple[JsonPath, _Slot]]:
+    if file.made_by:  # what one instance needs goes into its own file
+        return
+    for path in file.copies:
         if len(path) == depth and (each := file.report.each(path)):
             document, source = file.report.written_at(path)
             yield path, _Slot(document, (*source, "copies", each.key))
 
 
-def _for_file(file: SeenFile, *, here_only: bool) -> Iterator[tuple[JsonPath, _Slot]]:
+def _for_file(file: UnfilledFile, *, here_only: bool) -> Iterator[tuple[JsonPath, _Slot]]:
     *_, owner = file.and_instances()
     path: JsonPath = ("overrides", file.scope.environment) if here_only else ()
     path += ("copies", owner.copy_key) if owner.copy_key else ()
-    path += () if owner is file else ("resources", file.address_in(owner, file.address))
+    path += () if owner is file else ("resources", owner.in_own_module(file.address))
     if path:
         yield (), _Slot(owner.report.document, path)
 
 
-def _write(files: list[SeenFile], wanted: WantedData, placing: _Placing) -> dict[str, str]:
+def _write(files: list[UnfilledFile], wanted: WantedData, placing: _Placing) -> dict[str, str]:
     needs: dict[_Slot, list[JsonObject]] = {}
     mergers: dict[_Slot, OverrideMerger] = {}
     for file in files:
@@ -76,11 +77,13 @@ def _write(files: list[SeenFile], wanted: WantedData, placing: _Placing) -> dict
 
 
 def _shared_by_most(overrides: list[JsonObject]) -> JsonObject:
-    """Returns the fields on which most agree. It is empty if one needs nothing, since that is another copy."""
+    """Returns the fields on which most of the overrides agree."""
+    if not all(overrides):  # the place also serves a copy that must stay as it is
+        return {}
     votes = Counter((name, serialized(value)) for override in overrides for name, value in override.items())
     return {
         name: value
-        for override in (overrides if all(overrides) else ())
+        for override in overrides
         for name, value in override.items()
         if 2 * votes[name, serialized(value)] > len(overrides)
     }

@@ -20,7 +20,7 @@ from kbc_iac.templates.source_paths import ForEachItem
 
 
 class _Where(NamedTuple):
-    """What gives the placeholders of a text their meaning."""
+    """Where a text is written, which decides what its placeholders stand for."""
 
     scope: Scope
     file: str
@@ -116,11 +116,8 @@ class Inliner:
         if found and "${" in str(dig(found[0].unfilled_data, *found[1])):
             return self.value(*found)
         value = where.interpolator.value(str(placeholder))
-        if (
-            self._keeps_inputs
-            and placeholder.kind == "var"
-            and not (instance.parent or isinstance(value, dict | list))
-        ):
+        is_plain_input = placeholder.kind == "var" and not isinstance(value, dict | list)
+        if self._keeps_inputs and is_plain_input and not instance.parent:
             self.inputs[name := f"input {placeholder.argument}"] = value
             return str(placeholder._replace(argument=name))
         return self._literal(placeholder, where)

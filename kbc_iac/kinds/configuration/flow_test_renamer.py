@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeAlias
 
-from kbc_iac.engine.move.expanded_files import SeenFile
+from kbc_iac.engine.move.expanded_files import UnfilledFile
 from kbc_iac.engine.move.kind_renamer import with_new_names
 from kbc_iac.model.address import Address
 from kbc_iac.model.derived_ids import normalize_accents
@@ -18,7 +18,7 @@ _Owners: TypeAlias = set[Address]
 
 
 class FlowTestRenamer:
-    def __init__(self, files: Sequence[SeenFile], pairs: Mapping[Address, Address]) -> None:
+    def __init__(self, files: Sequence[UnfilledFile], pairs: Mapping[Address, Address]) -> None:
         self._files, self._pairs = files, pairs
 
     def suite(self, data: JsonObject, module: str | None) -> JsonObject:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from kbc_iac.engine.edit.project_in_memory import part_key
-from kbc_iac.engine.move.expanded_files import SeenFile
+from kbc_iac.engine.move.expanded_files import UnfilledFile
 from kbc_iac.engine.move.kind_renamer import Renamer
 from kbc_iac.kinds.configuration.flow_test_renamer import FlowTestRenamer
 from kbc_iac.kinds.configuration.load.flow_step_ids import STEPS
@@ -23,12 +23,8 @@ class ConfigRenamer(Renamer):
     step_groups = STEPS
 
     def defaults_from_key(self, data: JsonObject) -> JsonObject:
-        is_task = self.old.parent.key == "tasks"
-        if (
-            is_task
-            and data.get("generate_task_names")
-            and _runs_stored_job(_tasks(data).get(self.old.key, {}))
-        ):
+        is_named_after_job = self.old.parent.key == "tasks" and data.get("generate_task_names")
+        if is_named_after_job and _runs_stored_job(_tasks(data).get(self.old.key, {})):
             return {}
         prefix = f"{data.get('name')}: " if self.old.parent.key == "schedules" else ""
         return {"name": prefix + self.old.key} if self.old.is_part else {}
@@ -49,7 +45,7 @@ class ConfigRenamer(Renamer):
 
     @staticmethod
     def rename_in_test(
-        data: JsonObject, module: str | None, files: Sequence[SeenFile], pairs: Mapping[Address, Address]
+        data: JsonObject, module: str | None, files: Sequence[UnfilledFile], pairs: Mapping[Address, Address]
     ) -> JsonObject:
         return FlowTestRenamer(files, pairs).suite(data, module)
 

@@ -1,6 +1,7 @@
 """Renames a phase or a task in a flow's `phases`, as its file or an override writes them.
 
-Keboola's own JSON, such as a condition's tree or a notification's filter, holds ids. Those stay, so it does too.
+Keboola's own JSON, such as a condition's tree or a notification's filter, holds ids. A rename keeps the ids, so
+that JSON is left alone.
 """
 
 from typing import Literal
