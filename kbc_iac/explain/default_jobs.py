@@ -47,9 +47,8 @@ def default_jobs(
 
 
 def row_address(resource: ConfigResource, row_id: str) -> str:
-    key = next((key for key, known_id in resource.row_ids.items() if known_id == row_id), row_id)
     address = Address(resource.address)
-    return address.part("sets" if address.is_part else "rows", key)
+    return address.part("sets" if address.is_part else "rows", resource.part_key(row_id) or row_id)
 
 
 def _written_at(path: JsonPath, row_id: str | None, resource: ConfigResource) -> JsonPath:

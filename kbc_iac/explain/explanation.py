@@ -8,7 +8,7 @@ from kbc_iac.engine.load.source_lines import find_in_file
 from kbc_iac.explain.default_jobs import DefaultJob, default_jobs, row_address
 from kbc_iac.explain.placeholder_values import Substitution, substitutions
 from kbc_iac.explain.task_variables import JobTask, explain_job_task
-from kbc_iac.flows.checks import Flow
+from kbc_iac.flows.flow_graph import Flow
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply, target_of
 from kbc_iac.kinds.configuration.links import links
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
@@ -24,7 +24,7 @@ from kbc_iac.templates.fill_placeholders import Scope
 
 class Referrer(NamedTuple):
     address: str
-    kind: str
+    purpose: str  # as in `Link`
     place: Place
 
 
@@ -62,7 +62,7 @@ def explain(address: str, desired: DesiredConfigs, scope: Scope) -> Explanation:
         flow,
         list(default_jobs(resource, row, project, scope.files)) if is_job else [],
         list(_tasks_that_run(resource, row, project)) if is_job else own_tasks,
-        [link for link in _referrers(resource, row, project) if not (is_job and link.kind == "task")],
+        [link for link in _referrers(resource, row, project) if not (is_job and link.purpose == "task")],
     )
 
 

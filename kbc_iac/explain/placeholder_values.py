@@ -1,6 +1,6 @@
 """Finds the `${...}` placeholders in a resource's files, with the value of each and where that value is set."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ class Substitution:
     placeholder: str
     value: Json = field(repr=False)  # None for `${file...}`, and for a secret, whose value is never read
     source: str
-    made_of: list["Substitution"]  # for an input or an output of a module: the placeholders in its value
+    made_of: Sequence["Substitution"] = ()  # for a module's input or output: the placeholders in its value
     places: list[Place] = field(default_factory=list)
 
 
@@ -107,31 +107,29 @@ def _strings(value: Json, path: JsonPath) -> Iterator[tuple[JsonPath, str]]:
 def _trace(use: _Use) -> Substitution:
     kind, written, scope = use.placeholder.kind, str(use.placeholder), use.scope
     if kind == "secret":
-        return Substitution(written, None, "a secret, which apply reads only when it has to write it", [])
+        return Substitution(written, None, "a secret, which apply reads only when it has to write it")
     if kind == "file":
-        return Substitution(written, None, f"the text of {included_path(use.place.file, use.name)}", [])
+        return Substitution(written, None, f"the text of {included_path(use.place.file, use.name)}")
     value = Interpolator(scope, use.place.file, []).value(written, use.each)
     variable = scope.variables[use.name] if kind == "var" else None
     if isinstance(variable, Variable):
-        return Substitution(written, value, f"set by {_layer(variable, use.name, scope)}", [])
+        return Substitution(written, value, f"set by {_layer(variable, use.name, scope)}")
     if variable or use.placeholder.is_output:
         return _through_module(use, None if isinstance(value, PassedSecret) else value)
-    is_of_item = use.each and (kind == "each" or use.name != use.placeholder.argument)
-    return Substitution(
-        written, value, f'for the item "{use.each.key}" of a for_each' if is_of_item and use.each else "", []
-    )
+    if use.each and (kind == "each" or use.name != use.placeholder.argument):
+        return Substitution(written, value, f'for the item "{use.each.key}" of a for_each')
+    return Substitution(written, value, "")
 
 
 def _through_module(use: _Use, value: Json) -> Substitution:
     written, scope = str(use.placeholder), use.scope
     if not (found := scope.instances.where_set(scope, use.placeholder._replace(argument=use.name))):
-        return Substitution(written, value, "an input that has its default", [])
+        return Substitution(written, value, "an input that has its default")
     report, path = found
     document, source = report.written_at(path)
     noun = "an output" if use.placeholder.is_output else "an input"
-    return Substitution(
-        written, value, f"{noun}, set at {location(document.place(source))}", substitutions([found], scope)
-    )
+    set_at = location(document.place(source))
+    return Substitution(written, value, f"{noun}, set at {set_at}", substitutions([found], scope))
 
 
 def _layer(variable: Variable, name: str, scope: Scope) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
-from kbc_iac.flows.checks import Flow, Task
+from kbc_iac.flows.flow_graph import Flow, Task
 from kbc_iac.flows.prepare_job import Job, accepts_flow_variable, as_text, task_jobs, variables_config_of
 from kbc_iac.flows.simulator.job_start_errors import job_start_error
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply, target_of

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 
 from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.explain.default_jobs import DefaultJob, row_address
-from kbc_iac.explain.explanation import Explanation
+from kbc_iac.explain.explanation import Explanation, Referrer
 from kbc_iac.explain.placeholder_values import Substitution
 from kbc_iac.explain.task_variables import JobTask, Route
-from kbc_iac.flows.checks import Flow, Task
 from kbc_iac.flows.code_in_configuration import codes_in
 from kbc_iac.flows.describe_retries import describe_delay, describe_retry
 from kbc_iac.flows.expressions import expression_or_json
+from kbc_iac.flows.flow_graph import Flow, Task
 from kbc_iac.flows.prepare_job import Job, as_text, variable_values_in
 from kbc_iac.flows.simulator.assumptions import Assumption
 from kbc_iac.flows.simulator.run_results import recipients_of
@@ -58,10 +58,11 @@ def explanation_lines(explained: Explanation, masker: Masker) -> Iterator[Line]:
         yield from _section("Code, as it would run with the defaults", _per_row(explained, _code))
         run_by = (line for job_task in explained.job_tasks for line in _run_by(job_task, explained, masker))
         yield from _section("Run by", run_by)
-    used_by = (
-        Line(f"{address} {_USES[kind]} ({location(place)})") for address, kind, place in explained.referrers
-    )
-    yield from _section("Used by", used_by)
+    yield from _section("Used by", map(_referrer_line, explained.referrers))
+
+
+def _referrer_line(referrer: Referrer) -> Line:
+    return Line(f"{referrer.address} {_USES[referrer.purpose]} ({location(referrer.place)})")
 
 
 def _section(title: str, lines: Iterable[Line]) -> list[Line]:
@@ -95,34 +96,34 @@ def _stored_rows(explained: Explanation) -> Iterator[Line]:
 
 
 def _per_row(explained: Explanation, describe: Callable[[DefaultJob], Iterator[Line]]) -> Iterator[Line]:
-    for body in explained.jobs:
-        lines = list(describe(body))
-        if lines and body.row and not explained.row:
-            lines = [Line(row_address(explained.resource, body.row)), *indent(lines)]
+    for default in explained.jobs:
+        lines = list(describe(default))
+        if lines and default.row and not explained.row:
+            lines = [Line(row_address(explained.resource, default.row)), *indent(lines)]
         yield from lines
 
 
-def _variables(body: DefaultJob) -> Iterator[Line]:
-    for name, places in body.uses.items():
-        yield Line(f"{{{{ {name} }}}}{_default(name, body)}")
+def _variables(default: DefaultJob) -> Iterator[Line]:
+    for name, places in default.uses.items():
+        yield Line(f"{{{{ {name} }}}}{_default_value(name, default)}")
         locations = ", ".join(map(location, dict.fromkeys(places)))
         yield Line(f"used at {locations}" if places else "not used", 1, "dim")
-    if body.failure:
-        yield Line(f"with the defaults, the job fails: {body.failure}", style="red")
+    if default.failure:
+        yield Line(f"with the defaults, the job fails: {default.failure}", style="red")
 
 
-def _default(name: str, body: DefaultJob) -> str:
+def _default_value(name: str, default: DefaultJob) -> str:
     if name.startswith("vault."):
         return ", from the project's vault"
-    if body.job.declared is None:
+    if default.job.declared is None:
         return " stays as it is written, because no variables are declared"
-    if name not in body.job.values:
+    if name not in default.job.values:
         return " has no default in these files"
-    return f" = {_shown(body.job.values[name].text)} by default, from {body.values_from}"
+    return f" = {_shown(default.job.values[name].text)} by default, from {default.values_from}"
 
 
-def _code(body: DefaultJob) -> Iterator[Line]:
-    for code in codes_in(body.job.rendered()):
+def _code(default: DefaultJob) -> Iterator[Line]:
+    for code in codes_in(default.job.rendered()):
         yield Line(code.title, style="cyan")
         yield Line(code.text, 1)
 
@@ -140,7 +141,8 @@ def _run_by(job_task: JobTask, explained: Explanation, masker: Masker) -> Iterat
     if len(set(names)) < len(names):
         yield Line(f"assumed, as Keboola has not published it: {Assumption.FLOW_VARIABLE_WINS.value}", 1)
     yield from (Line(f"the job fails: {failure}", 1, "red") for failure in job_task.failures)
-    pairs = [(body.job, job_task.jobs[body.row]) for body in explained.jobs if body.row in job_task.jobs]
+    defaults = (default for default in explained.jobs if default.row in job_task.jobs)
+    pairs = [(default.job, job_task.jobs[default.row]) for default in defaults]
     if changes := dict.fromkeys(text for pair in pairs for text in _changes(*pair, masker)):
         yield Line("it then runs with:", 1)
         yield from (Line(text, 2) for text in changes)

@@ -41,10 +41,9 @@ def _outcomes(given: Mapping[str, Given], expected: Sequence[Expected], tested: 
     """
     outcomes = {}
     for key, task in tested.tasks.items():
-        checks = (one.tasks[key] for one in expected if key in one.tasks)
-        expected_inside = [
-            visit.inside for check in checks for visit in (check, *check.visits) if visit.inside
-        ]
+        checks = (flow.tasks[key] for flow in expected if key in flow.tasks)
+        visits = (visit for check in checks for visit in (check, *check.visits))
+        expected_inside = [visit.inside for visit in visits if visit.inside]
         if key in given or expected_inside:
             of_task = given[key] if key in given else Given.model_validate({})
             nested = tested.nested(task) if expected_inside or any(of_task.insides()) else None

@@ -31,9 +31,9 @@ def check_expectations(case: Case, run: Run, tested: TestedFlow) -> _Mismatches:
 
 
 def _check_given(given: Mapping[str, Given], runs: Sequence[Run]) -> _Mismatches:
-    """Finds the tasks that are given a result, and that none of a flow's runs comes to."""
+    """Finds the tasks that have an entry in `given` but never ran."""
     for key, of_task in given.items():
-        ran = [one for run in runs for one in run.tasks if run.flow.names.task_key(one.task.id) == key]
+        ran = [task for run in runs for task in run.tasks if run.flow.names.task_key(task.task.id) == key]
         if not ran:
             yield Mismatch((key,), f'a result is given for "{key}", but that task never ran')
             continue
@@ -44,13 +44,11 @@ def _check_given(given: Mapping[str, Given], runs: Sequence[Run]) -> _Mismatches
 
 
 def _check_flow(expected: Expected, run: Run, tested: TestedFlow) -> _Mismatches:
-    phases = [tested.flow.names.phase_key(visit.phase.id) for visit in run.visits]
     jobs = [tested.key_of(task_run.task) for task_run in run.tasks if task_run.attempts]
-    sent = [tested.key_of(task_run.task) for task_run in run.tasks if task_run.task.kind == "notification"]
     yield from _equal("status", expected.status, run.status)
-    yield from _equal("phases", expected.phases, phases)
+    yield from _equal("phases", expected.phases, run.phase_keys)
     yield from _same_items("jobs", expected.jobs, jobs)
-    yield from _equal("notifications", expected.notifications, sent)
+    yield from _equal("notifications", expected.notifications, run.notification_keys)
     for name, value in expected.variables.items():
         if name not in run.variables:
             yield Mismatch(("variables", name), f'the flow variable "{name}" was never set')

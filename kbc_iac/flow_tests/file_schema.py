@@ -136,11 +136,9 @@ class Given(GivenVisit):
         for index, visit in enumerate(self.each_visit):
             to_visit = ("visits", index) if self.visits else ()
             for number, attempt in enumerate(visit.each_attempt):
+                to_attempt = ("attempts", number) if visit.attempts else ()
                 if attempt.inside is not None:
-                    yield (
-                        (*to_visit, *(("attempts", number) if visit.attempts else ()), "inside"),
-                        attempt.inside,
-                    )
+                    yield (*to_visit, *to_attempt, "inside"), attempt.inside
 
 
 class ExpectedBody(_Form):

@@ -4,7 +4,7 @@ from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from kbc_iac.flows.checks import Flow, Task
+from kbc_iac.flows.flow_graph import Flow, Task
 from kbc_iac.flows.prepare_job import bodies_to_run, id_at, key_run_by
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply, target_of
 from kbc_iac.kinds.configuration.resource import ConfigResource, DesiredConfigs
@@ -50,9 +50,8 @@ class TestedFlow:
         for task in (task for flow in flows for task in flow.jobs):
             bodies += bodies_to_run(project.configs.get(key_run_by(task.spec)), task.spec).values()
         keys = (ResourceKey(VARIABLES, id_at(body, "variables_id") or "") for body in bodies)
-        return dict(
-            ChainMap(*(dict(project.resources[key].row_ids) for key in keys if key in project.resources))
-        )
+        sets = (dict(project.resources[key].row_ids) for key in keys if key in project.resources)
+        return dict(ChainMap(*sets))
 
 
 def flows_by_address(desired: DesiredConfigs) -> dict[str, TestedFlow]:

@@ -41,9 +41,12 @@ def read_suites(
     skipped: list[SkippedSuite] = []
     mistakes: list[Diagnostic] = []
     for file in files:
+        if not (scopes := scope.instances.scopes_of_file(file)):
+            continue  # its module has no instance here
         try:
-            for own_scope in scope.instances.scopes_of_file(file):
-                report = FileReport(parse_document(own_scope.text(file), file), instance=own_scope.instance)
+            document = parse_document(scopes[0].text(file), file)
+            for own_scope in scopes:
+                report = FileReport(document, instance=own_scope.instance)
                 if _is_for_other_environments(report, scope, settings):
                     skipped.append(SkippedSuite(file, _written_address(report, own_scope)))
                 elif suite := _read(report, own_scope, flows):

@@ -54,7 +54,6 @@ class Results:
         """Groups the cases by their file, and those of a module also by their instance."""
         files: dict[str, list[CaseResult]] = {}
         for case in self.cases:
-            files.setdefault(location(Place(case.place.file).for_instance(case.place.instance)), []).append(
-                case
-            )
+            file = location(Place(case.place.file).for_instance(case.place.instance))
+            files.setdefault(file, []).append(case)
         return files

@@ -10,6 +10,7 @@ from kbc_iac.flow_tests.results import CaseResult, Coverage, Failure, Results, U
 from kbc_iac.flows.flow_graph import Flow
 from kbc_iac.flows.simulator import Run, simulate
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
+from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.settings.settings_schema import Settings
 from kbc_iac.templates.fill_placeholders import Scope
 
@@ -20,9 +21,7 @@ def run_tests(
     files: Iterable[str], desired: DesiredConfigs, scope: Scope, settings: Settings, address: str | None
 ) -> Results:
     flows = flows_by_address(desired)
-    chosen = {
-        one.resource.address: one for one in ([find_flow(address, flows)] if address else flows.values())
-    }
+    chosen = {normalize_accents(address): find_flow(address, flows)} if address else flows
     suites, skipped = read_suites(files, scope, settings, flows)
     # The cases of a flow that runs the chosen one are not reported, but the transitions that they take count.
     keys = {tested.resource.content.key for tested in chosen.values()}

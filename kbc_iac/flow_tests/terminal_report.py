@@ -65,7 +65,8 @@ def _grouped(coverages: Iterable[Coverage]) -> Iterable[list[Coverage]]:
 
 
 def _coverage(alike: list[Coverage]) -> Iterator[Line]:
-    coverage, flows = alike[0], short_list([one.flow for one in alike])
+    flows = short_list([coverage.flow for coverage in alike])
+    coverage = alike[0]
     taken = f"{coverage.transitions - len(coverage.untaken)} of {counted(coverage.transitions, 'transition')}"
     summary = f"{flows}: the tests take {taken}{' in each' if len(alike) > 1 else ''}."
     if not coverage.untaken:

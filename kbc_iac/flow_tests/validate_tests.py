@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from kbc_iac.flow_tests.file_schema import Case, Expected, ExpectedTask, ExpectedVisit, Given, SuiteForm
 from kbc_iac.flow_tests.flow_under_test import TestedFlow
-from kbc_iac.flows.checks import Task
+from kbc_iac.flows.flow_graph import Task
 from kbc_iac.model.diagnostics import did_you_mean
 from kbc_iac.model.json_values import JsonPath
 from kbc_iac.syntax.schema_errors import Form, dotted
@@ -37,9 +37,8 @@ class _Checker:
     def case(self, case: Case, path: JsonPath) -> None:
         self._given(case.given, (*path, "given"))
         if case.value_set and case.value_set not in (sets := self.tested.value_sets()):
-            message = (
-                f'neither {self.tested.resource.address} nor its jobs have a set of values "{case.value_set}"'
-            )
+            flow = self.tested.resource.address
+            message = f'neither {flow} nor its jobs have a set of values "{case.value_set}"'
             otherwise = f"the sets are {', '.join(sets)}" if sets else "write `values: {NAME: VALUE}`"
             hint = did_you_mean(case.value_set, sets, otherwise)
             self.report.error((*path, "value_set"), "unknown-set", message, hint)

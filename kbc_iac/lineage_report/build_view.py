@@ -43,11 +43,10 @@ def _table_edges(project: ProjectNodes) -> Iterator[Edge]:
             else:
                 place = project.place(job, ())
                 edge = Edge(project.job(job), node, place, is_certain=False, note="fills the bucket")
-            sources = {
-                project.table(name): certain for name, certain in project.sources(job).of(table).items()
-            }
-            made_from = frozenset(filter(sources.get, sources))
-            yield edge._replace(made_from=made_from, maybe_from=frozenset(sources) - made_from)
+            inputs = project.sources(job).of(table)
+            made_from = frozenset(project.table(name) for name, is_certain in inputs.items() if is_certain)
+            maybe_from = frozenset(map(project.table, inputs)) - made_from
+            yield edge._replace(made_from=made_from, maybe_from=maybe_from)
         for job in data.readers(table):
             place = project.place(job, data.tables_read(job)[table])
             yield Edge(node, project.job(job), place, note=_NOTES.get(job.id.kind, ""))

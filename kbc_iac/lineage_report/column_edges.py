@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from kbc_iac.lineage.data_flow import ColumnUse
 from kbc_iac.lineage.jobs import Job, Output
 from kbc_iac.lineage.sql.analysis import StorageColumn, WorkspaceColumn, WorkspaceTable
-from kbc_iac.lineage_report.copied_columns import Copy, copied_columns
+from kbc_iac.lineage_report.copied_columns import TableCopy, copied_columns
 from kbc_iac.lineage_report.linked_tables import LinkedTable
 from kbc_iac.lineage_report.project_nodes import ProjectNodes, ProjectTable
 from kbc_iac.lineage_report.view import ColumnNode, Edge, Node, StepNode, whole_of
@@ -20,7 +20,9 @@ _PassedOn = dict[tuple[Node, Node], set[Node]]  # for a job and a column: the ta
 def column_edges(projects: Sequence[ProjectNodes], links: Sequence[LinkedTable]) -> list[Edge]:
     jobs = [_JobColumns(project, job) for project in projects for job in project.jobs]
     copies = [copy for job in jobs for copy in job.copies()]
-    copies += [Copy((original,), table, link, place) for original, table, link, place in links if original]
+    for original, table, link, place in links:
+        if original:
+            copies.append(TableCopy((original,), table, link, place))
     followed = [edge for job in jobs for edge in job.computed()]
     followed += copied_columns(copies, {column for job in jobs for column in job.certain_reads()})
     # What is left of each job's columns can be followed only as far as the job.
@@ -39,7 +41,8 @@ def column_edges(projects: Sequence[ProjectNodes], links: Sequence[LinkedTable])
 
 class _JobColumns:
     def __init__(self, project: ProjectNodes, job: Job) -> None:
-        self._project, self._data, self._job, self._node = project, project.data, job, project.job(job)
+        self._project, self._data = project, project.data
+        self._job, self._node = job, project.job(job)
         uses = list(self._data.uses(job))
         self._ambiguous = [use for use in uses if not use.is_certain]
         # For each column: where the job first names it, or first does so for certain.
@@ -47,12 +50,13 @@ class _JobColumns:
         for use in sorted(uses, key=lambda use: not use.is_certain):
             self._uses.setdefault(project.column(*use.column), use)
         self._tables_read = self._data.tables_read(job)
-        self._open_inputs = [
-            table for table in self._tables_read if not self._data.columns(table).is_complete
-        ]
+        self._open_inputs = [name for name in self._tables_read if not self._data.columns(name).is_complete]
         self._tables_written = self._data.graph.written_by(job)
         self._table_sources = project.sources(job)
         self._inputs_of = {table: self._table_sources.of(table) for table in self._tables_written}
+
+    def _place(self, path: JsonPath) -> Place | None:
+        return self._project.place(self._job, path)
 
     def certain_reads(self) -> list[ColumnNode]:
         return [column for column, use in self._uses.items() if use.is_certain]
@@ -69,7 +73,7 @@ class _JobColumns:
                 self._project.table(table): False for table in sorted(tables) if table in inputs
             }
             for name in filter(paths.__contains__, result.columns):
-                step, place = StepNode(self._node), self._project.place(self._job, paths[name])
+                step, place = StepNode(self._node), self._place(paths[name])
                 sources = self._sources(name, result.columns[name], paths[name], inputs) or fallback
                 yield from (Edge(node, step, place, is_certain) for node, is_certain in sources.items())
                 note = "" if sources else "names no input column for it"
@@ -89,14 +93,14 @@ class _JobColumns:
         }
         return sources | {self._project.column(*source): True for source in sorted(column.sources)}
 
-    def copies(self) -> Iterator[Copy]:
+    def copies(self) -> Iterator[TableCopy]:
         for output, result in self._results():
             if result.takes_all_of and not result.is_complete:
                 sources = tuple(ProjectTable(self._project, table) for table in sorted(result.takes_all_of))
                 target = ProjectTable(self._project, output.table)
                 path = self._job.path_of(result.line) if result.line else output.path
-                place = self._project.place(self._job, path)
-                yield Copy(sources, target, self._node, place, frozenset(result.columns))
+                place = self._place(path)
+                yield TableCopy(sources, target, self._node, place, frozenset(result.columns))
 
     def other_reads(self, passed_on: _PassedOn) -> Iterator[Edge]:
         """Yields the columns that a table may depend on without getting their values, as through a filter."""
@@ -120,9 +124,9 @@ class _JobColumns:
 
         def note(column: StorageColumn, path: JsonPath, tables: Iterable[str]) -> None:
             places = effects[self._project.column(*column)]
-            places.update(
-                {table: self._project.place(self._job, path) for table in tables if table not in places}
-            )
+            for table in tables:
+                if table not in places:
+                    places[table] = self._place(path)
 
         for mapped in self._job.inputs:
             for name, path in mapped.filtered_by:
@@ -150,12 +154,12 @@ class _JobColumns:
     def _reads(self) -> Iterator[tuple[str, ColumnNode, Edge]]:
         """Yields each column that the job reads, with its table and its edge to the job."""
         for column, use in self._uses.items():
-            place = self._project.place(self._job, use.path)
+            place = self._place(use.path)
             yield use.column.table, column, Edge(column, self._node, place, use.is_certain, "names it")
         for table, path in self._tables_read.items():
             takes_all = self._data.takes_all_of(self._job, table)
             if takes_all or self._may_read_any_column_of(table):
-                place, note = self._project.place(self._job, path), "takes every column" if takes_all else ""
+                place, note = self._place(path), "takes every column" if takes_all else ""
                 for column in self._project.columns[table].values():
                     if column not in self._uses:
                         yield table, column, Edge(column, self._node, place, takes_all, note)
@@ -165,7 +169,7 @@ class _JobColumns:
         is_only_producer = output is not None and len(self._data.graph.producers(table)) == 1
         for name, column in self._project.columns[table].items():
             if not written.lacks(name):
-                place = self._project.place(self._job, written.paths.get(name, output.path if output else ()))
+                place = self._place(written.paths.get(name, output.path if output else ()))
                 yield Edge(self._node, column, place, is_certain=is_only_producer or written.has(name))
 
     def _may_read_any_column_of(self, table: str) -> bool:
@@ -174,9 +178,8 @@ class _JobColumns:
             return False
         if self._node.not_analysed:
             return True
-        return table in self._open_inputs and any(
-            _has_hidden_sources(result) for _, result in self._results()
-        )
+        results = (result for _, result in self._results())
+        return table in self._open_inputs and any(map(_has_hidden_sources, results))
 
     def _results(self) -> Iterator[tuple[Output, WorkspaceTable]]:
         """Yields each output whose making can be followed. An alias acts as a SELECT of its columns would."""

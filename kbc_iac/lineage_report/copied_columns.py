@@ -15,7 +15,7 @@ _Column = tuple[ProjectTable, str]
 
 
 @dataclass(frozen=True, eq=False)
-class Copy:
+class TableCopy:
     """Every column of the sources arrives in the target under its own name."""
 
     sources: tuple[ProjectTable, ...]
@@ -25,7 +25,7 @@ class Copy:
     named: frozenset[str] = frozenset()  # the target's columns whose sources are known already
 
 
-def copied_columns(copies: Sequence[Copy], confirmed: Set[ColumnNode]) -> Iterator[Edge]:
+def copied_columns(copies: Sequence[TableCopy], confirmed: Set[ColumnNode]) -> Iterator[Edge]:
     """`confirmed` are the columns that a reader certainly names, so their tables must have them."""
     tracer = _Tracer(copies, confirmed)
     sources = dict.fromkeys(source for copy in copies for source in copy.sources)
@@ -48,12 +48,12 @@ def _columns_of(tables: Iterable[ProjectTable]) -> list[_Column]:
 class _Tracer:
     """Uses loops and no recursion, since a chain of copies can be long or go round."""
 
-    def __init__(self, copies: Sequence[Copy], confirmed: Set[ColumnNode]) -> None:
+    def __init__(self, copies: Sequence[TableCopy], confirmed: Set[ColumnNode]) -> None:
         self._confirmed = confirmed
         # For each column of a copy: the tables that it comes from, and whether each is certain.
-        self.origins: dict[tuple[Copy, str], dict[ProjectTable, bool]] = defaultdict(dict)
-        self._out_of: dict[ProjectTable, list[Copy]] = defaultdict(list)
-        self._into: dict[ProjectTable, list[Copy]] = defaultdict(list)
+        self.origins: dict[tuple[TableCopy, str], dict[ProjectTable, bool]] = defaultdict(dict)
+        self._out_of: dict[ProjectTable, list[TableCopy]] = defaultdict(list)
+        self._into: dict[ProjectTable, list[TableCopy]] = defaultdict(list)
         for copy in copies:
             self._into[copy.target].append(copy)
             for source in copy.sources:

@@ -36,11 +36,9 @@ def _tables(project: ProjectNodes, wanted: str) -> Iterator[tuple[str, Sequence[
             yield from ((f"{name}.{column}", [part]) for column, part in project.columns[table].items())
             if wanted.startswith(f"{name}.") and project.ignores_case(table):
                 typed = wanted.removeprefix(f"{name}.").lower()
-                yield from (
-                    (wanted, [part])
-                    for column, part in project.columns[table].items()
-                    if column.lower() == typed
-                )
+                for column, part in project.columns[table].items():
+                    if column.lower() == typed:
+                        yield wanted, [part]
         for name in filter(None, (bucket_of(table), addresses.get(bucket_of(table)))):
             yield name, [node]
 

@@ -30,9 +30,8 @@ def lineage_json(lineage: Lineage) -> JsonObject:
     for environment, edge in _edges(lineage):
         reports[environment]["edges"].append(edge)
     for job, (reason, place) in lineage.not_analysed.items():
-        reports[job.environment]["not_analysed"].append(
-            {"address": job.name, "reason": reason, **_place(place)}
-        )
+        entry = {"address": job.name, "reason": reason, **_place(place)}
+        reports[job.environment]["not_analysed"].append(entry)
     return fleet_json(list(reports.values()))
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from kbc_iac.lineage_report.view import Edge, JobNode, Lineage, Node, StepNode, is_whole, whole_of
-from kbc_iac.model.diagnostics import location
+from kbc_iac.model.diagnostics import Place, location
 from kbc_iac.syntax import mermaid
 
 
@@ -16,15 +16,7 @@ def lineage_diagram(lineage: Lineage) -> str:
     starts = lineage.subject.nodes if lineage.subject else nodes
     keys = {node: str(number) for number, node in enumerate(_nearest_first(starts, edges))}
     places = {node: edge.place for edge in edges for node in (edge.source, edge.target) if edge.place}
-    boxes = [
-        _box(
-            node,
-            key,
-            lineage,
-            location(places[node]) if isinstance(node, StepNode) and node in places else "",
-        )
-        for node, key in keys.items()
-    ]
+    boxes = [_box(node, key, lineage, places.get(node)) for node, key in keys.items()]
     arrows = [
         mermaid.Edge(keys[edge.source], keys[edge.target], "" if edge.is_certain else "possibly")
         for edge in edges
@@ -48,8 +40,9 @@ def _nearest_first(starts: Sequence[Node], edges: Sequence[Edge]) -> list[Node]:
     return list(ordered)
 
 
-def _box(node: Node, key: str, lineage: Lineage, place: str) -> mermaid.Node:
+def _box(node: Node, key: str, lineage: Lineage, place: Place | None) -> mermaid.Node:
     if not isinstance(job := whole_of(node), JobNode):
         return mermaid.Node(key, lineage.label(node), shape="cylinder" if is_whole(node) else "round")
     warning = [f"not analysed: {job.not_analysed.reason}"] if job.not_analysed else []
-    return mermaid.Node(key, lineage.label(node), [place or job.component, *warning])
+    subtitle = location(place) if place and isinstance(node, StepNode) else job.component
+    return mermaid.Node(key, lineage.label(node), [subtitle, *warning])

@@ -74,13 +74,11 @@ class _Trees:
             if edges or root not in self._reached:
                 self._reached.add(root)
                 self._branches_shown.add((root, tuple(edges)))
-                lines, too_deep = [self._lineage.label(root)], list[_Branch]()
-                lines += self._branches(edges, 0, too_deep)
+                too_deep: list[_Branch] = []
+                lines = [self._lineage.label(root), *self._branches(edges, 0, too_deep)]
                 for node, onward in too_deep:  # the list grows on the way
-                    lines += [
-                        f"{self._lineage.label(node)} (continued)",
-                        *self._branches(onward, 0, too_deep),
-                    ]
+                    lines.append(f"{self._lineage.label(node)} (continued)")
+                    lines += self._branches(onward, 0, too_deep)
                 yield lines
 
     def _is_new(self, edge: Edge) -> bool:
@@ -110,7 +108,6 @@ class _Trees:
         text = ("" if edge.is_certain else "possibly ") + self._lineage.label(node)
         if not isinstance(job := whole_of(node), JobNode):
             return f"{text} ({remark})" if remark else text
-        remarks = "; ".join(filter(None, [edge.note, job.not_analysed and "not analysed", remark]))
-        return (
-            text + (f" ({remarks})" if remarks else "") + (f"  {location(edge.place)}" if edge.place else "")
-        )
+        if remarks := "; ".join(filter(None, [edge.note, job.not_analysed and "not analysed", remark])):
+            text += f" ({remarks})"
+        return f"{text}  {location(edge.place)}" if edge.place else text

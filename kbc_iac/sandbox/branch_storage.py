@@ -55,7 +55,7 @@ class Storage:
             storage, source = self.follow(bucket.source)
             return [view.linked_into(self, bucket) for view in storage.tables(source) if view.is_shareable]
         stored = (self.branch.data / "tables").starting_with(f"{bucket.id}.")
-        return [self.view(bucket, Table.from_stored(one)) for one in stored]
+        return [self.view(bucket, Table.from_stored(table)) for table in stored]
 
     def table(self, table_id: str) -> "TableView | None":
         bucket_id, _, name = table_id.rpartition(".")
@@ -72,7 +72,7 @@ class Storage:
 
     def aliases_of(self, table_id: str) -> list["TableView"]:
         stored = (self.branch.data / "aliases" / table_id).all()
-        return [view for one in stored if (view := self.table(one["id"]))]
+        return [view for alias in stored if (view := self.table(alias["id"]))]
 
     def creation_time(self, object_id: str) -> str:
         """Returns the time now, or a later one if a dropped bucket or table with this id had the same second."""

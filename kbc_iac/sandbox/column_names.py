@@ -11,9 +11,8 @@ _RESERVED = ("oid", "tableoid", "xmin", "xmax", "cmin", "cmax", "ctid")
 
 def rewrite_name(name: str) -> str:
     """Returns the name that an added column gets: `_žlutý-kůň` becomes `zluty_kun`."""
-    plain = "".join(
-        letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter)
-    )
+    letters = unicodedata.normalize("NFKD", name)
+    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return re.sub(r"[^A-Za-z0-9_]+", "_", plain).strip("_")
 
 

@@ -18,9 +18,10 @@ def _schema(fields: _Fields) -> Document:
         elif isinstance(field, str):
             properties[key] = {"description": field}
         else:
-            properties[key] = {"description": field[0]} | (
-                {"not": {"type": "null"}} if field[1] is None else {}
-            )
+            description, first_value = field
+            properties[key] = {"description": description}
+            if first_value is None:
+                properties[key]["not"] = {"type": "null"}
         properties[key]["propertyOrder"] = order
     return {"properties": properties} if fields else {}
 

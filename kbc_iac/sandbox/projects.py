@@ -81,14 +81,7 @@ def put_project(
     node = root / "project" / project_id
     existing = node.get()
     branch_id = existing["default_branch_id"] if existing else root.next_id()
-    node.put(
-        {
-            "id": project_id,
-            "name": name,
-            "features": list(features),
-            "default_branch_id": branch_id,
-            **settings,
-        }
-    )
+    stored = {"id": project_id, "name": name, "features": list(features), "default_branch_id": branch_id}
+    node.put({**stored, **settings})
     if not existing:
         Project.open(root, project_id).add_branch(branch_id, "Main", "", None)

@@ -41,7 +41,5 @@ class Bucket:
     @property
     def stamped_branch(self) -> str | None:
         """The id of the branch whose job made this bucket, if the metadata names one."""
-        stamps = (
-            entry["value"] for entry in self.metadata if (entry["provider"], entry["key"]) == _BRANCH_STAMP
-        )
-        return next(stamps, None)
+        stamps = (entry for entry in self.metadata if (entry["provider"], entry["key"]) == _BRANCH_STAMP)
+        return next((entry["value"] for entry in stamps), None)

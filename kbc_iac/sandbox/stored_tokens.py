@@ -39,9 +39,8 @@ class Token:
 
     @property
     def is_organization_member(self) -> bool:
-        return self.is_master and (
-            self.role in ("admin", "share") if self.membership is None else self.membership
-        )
+        is_member = self.role in ("admin", "share") if self.membership is None else self.membership
+        return self.is_master and is_member
 
     @property
     def is_expired(self) -> bool:

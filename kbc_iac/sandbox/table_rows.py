@@ -24,9 +24,8 @@ def read_rows(view: TableView) -> list[Document]:
         return stored["rows"] if stored else []
     rows, names = read_rows(view.source), view.column_names
     if rule := view.table.alias and view.table.alias.filter:
-        rows = [
-            row for row in rows if (str(row[rule["column"]]) in rule["values"]) == (rule["operator"] == "eq")
-        ]
+        keeps_matches = rule["operator"] == "eq"
+        rows = [row for row in rows if (str(row[rule["column"]]) in rule["values"]) == keeps_matches]
     return [{name: row[name] for name in names} for row in rows]
 
 

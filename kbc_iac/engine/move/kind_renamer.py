@@ -98,10 +98,8 @@ class Renamer:
     def _settings_texts(self, directory: Directory) -> dict[str, str]:
         addresses = [self.old]
         if self.old.kind == MODULE:  # `ids` has what it makes under other addresses
-            environments = directory.settings.environments.values()
-            addresses += (
-                Address(address).root for environment in environments for address in environment.ids
-            )
+            for environment in directory.settings.environments.values():
+                addresses += (Address(address).root for address in environment.ids)
         settings = directory.settings_editor()
         for address in dict.fromkeys(addresses):
             if self.renamed(address) != address:

@@ -134,7 +134,6 @@ def _check_no_download_changes(sources: Sources, old: Address, changed_files: It
     for file in changed_files:
         if (folder := sources.module_of(file)) and (download := sources.modules[folder].download):
             message = f"{old} cannot be renamed here: `module update` would refuse the edited module"
-            hint = (
-                f"rename it in the module's repository, or delete {download}/{ORIGIN_FILE} to own the module"
-            )
+            origin = f"{download}/{ORIGIN_FILE}"
+            hint = f"rename it in the module's repository, or delete {origin} to own the module"
             raise fatal("cannot-move", message, hint, Place(file))

@@ -38,13 +38,8 @@ def compare_runs(legacy: Flow, conditional: Flow) -> Compared:
         old, new = (run_with_failures(flow, failing) for flow in (legacy, conditional))
         result.runs += 1
         result.assumptions |= old.assumptions | new.assumptions
-        cause = (
-            f"if {_names(legacy, failing)} {'fails' if len(failing) == 1 else 'fail'}"
-            if failing
-            else "if no job fails"
-        )
         for kind, difference in _differences(legacy, old, new):
-            examples.setdefault(kind, f"{cause}, {difference}")
+            examples.setdefault(kind, f"{_if_failing(legacy, failing)}, {difference}")
     result.differences += examples.values()
     return result
 
@@ -63,12 +58,19 @@ def _all_failures(tasks: Sequence[str]) -> Iterator[Sequence[str]]:
 
 def _sample_of_failures(legacy: Flow) -> list[Sequence[str]]:
     """Returns no failure, every single one, and random mixes. Few tasks that stop the flow fail, so runs get far."""
-    tasks, tolerated, random = [task.id for task in legacy.jobs], tolerated_jobs(legacy), Random(0)
+    tasks, tolerated = [task.id for task in legacy.jobs], tolerated_jobs(legacy)
+    random = Random(0)
     mixes = (
         tuple(task for task in tasks if random.random() < (0.5 if task in tolerated else 2 / len(tasks)))
         for _ in range(SAMPLE)
     )
     return sorted(dict.fromkeys([(), *((task,) for task in tasks), tuple(tolerated), *mixes]), key=len)
+
+
+def _if_failing(legacy: Flow, failing: Sequence[str]) -> str:
+    if not failing:
+        return "if no job fails"
+    return f"if {_names(legacy, failing)} {'fails' if len(failing) == 1 else 'fail'}"
 
 
 def _differences(legacy: Flow, old: Run, new: Run) -> Iterator[tuple[str, str]]:
@@ -82,22 +84,21 @@ def _differences(legacy: Flow, old: Run, new: Run) -> Iterator[tuple[str, str]]:
 
 
 def _compare_order(legacy: Flow, conditional: Flow, result: Compared) -> None:
-    """Failures show only some of the order, since a job also waits for one that may fail."""
+    """Compares what each job waits for. The runs alone would miss a wait for a job that is allowed to fail."""
     waits = {phase.id: legacy.depends_on(phase) for phase in legacy.phases}
     earlier = {phase: reachable(waits[phase], waits.__getitem__) for phase in waits}
     visits = run_with_failures(conditional, ()).visits
     turn = {run.task.id: number for number, visit in enumerate(visits) for run in visit.tasks}
     jobs = [task for task in legacy.jobs if task.id in turn]
     for task in jobs:
+        name = _names(legacy, [task.id])
         before = [other.id for other in jobs if other.phase in earlier[str(task.phase)]]
         now = [other.id for other in jobs if turn[other.id] < turn[task.id]]
         if lost := [other for other in before if other not in now]:
-            result.lost_order = f"{_names(legacy, [task.id])} would no longer wait for {_names(legacy, lost)}"
+            result.lost_order = f"{name} would no longer wait for {_names(legacy, lost)}"
         if added := [other for other in now if other not in before]:
             result.waits_longer = True
-            result.differences.append(
-                f"{_names(legacy, [task.id])} would also wait for {_names(legacy, added)}"
-            )
+            result.differences.append(f"{name} would also wait for {_names(legacy, added)}")
 
 
 def _jobs(run: Run) -> list[str]:

@@ -1,6 +1,6 @@
 """Simulates a flow's run offline: given the time and how each job ends, works out what Keboola would do."""
 
-from kbc_iac.flows.checks import Flow
+from kbc_iac.flows.flow_graph import Flow
 from kbc_iac.flows.prepare_job import Configs
 from kbc_iac.flows.simulator import conditional_flow, legacy_flow
 from kbc_iac.flows.simulator.run_results import Run
@@ -24,4 +24,4 @@ def _run_flow(state: RunState) -> None:
     if reason := next(rules.reasons_to_refuse(state.flow), None):
         state.run.abandon(f"Keboola would refuse the run: {reason}")
     else:
-        rules.run_phases(state.flow, state)
+        rules.run_phases(state)

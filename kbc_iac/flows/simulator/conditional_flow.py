@@ -14,7 +14,8 @@ from kbc_iac.flows.simulator.run_state import RunState
 MAX_VISITS = 100  # a run that enters one phase this often is taken to be endless
 
 
-def run_phases(flow: Flow, state: RunState) -> None:
+def run_phases(state: RunState) -> None:
+    flow = state.flow
     phases = {phase.id: phase for phase in flow.phases}
     phase_id: str | None = flow.start_phases[0]
     while phase_id is not None:

@@ -17,7 +17,8 @@ def reasons_to_refuse(flow: Flow) -> Iterator[str]:
         yield flow.with_phase_or_task_key(finding).message
 
 
-def run_phases(flow: Flow, state: RunState) -> None:
+def run_phases(state: RunState) -> None:
+    flow = state.flow
     stopped: set[str] = set()
     started = state.elapsed
     ended: dict[str, float] = {}

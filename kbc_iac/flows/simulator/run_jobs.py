@@ -44,7 +44,8 @@ class _JobRunner:
         self._spec = state.values.laid_over(task.spec)
         self._nested_runs: dict[int, Run] = {}
         task_retry, phase_retry = task.spec.get("retry"), dig(state.flow.body, *phase.path, "retry")
-        self._retry = None if state.flow.legacy else phase_retry if task_retry is None else task_retry
+        retry = phase_retry if task_retry is None else task_retry
+        self._retry = None if state.flow.legacy else retry
         self.elapsed = state.elapsed + _non_negative(task.spec.get("delay"), 0)
 
     def run(self) -> TaskRun:
@@ -67,10 +68,9 @@ class _JobRunner:
                 return TaskRun(
                     self._task, "user_error", message, attempts=tuple(attempts), nested_runs=self._nested_runs
                 )
-            if outcome.inside:
-                outcome, self._nested_runs[number] = run_nested_flow(
-                    self._task, outcome.inside, outcome, state, self.elapsed
-                )
+            if inside := outcome.inside:
+                outcome, nested_run = run_nested_flow(self._task, inside, outcome, state, self.elapsed)
+                self._nested_runs[number] = nested_run
                 if number:
                     state.assume(Assumption.NESTED_RETRY)
             attempts.append(JobOutcome("user_error", failure) if failure else outcome)

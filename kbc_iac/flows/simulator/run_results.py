@@ -73,6 +73,17 @@ class Run:
     def tasks(self) -> list[TaskRun]:
         return [task for visit in self.visits for task in visit.tasks]
 
+    @property
+    def phase_keys(self) -> list[str]:
+        """The phases that it has visited, in order."""
+        return [self.flow.names.phase_key(visit.phase.id) for visit in self.visits]
+
+    @property
+    def notification_keys(self) -> list[str]:
+        """The tasks that have sent a notification, in order."""
+        sent = (run.task for run in self.tasks if run.task.kind == "notification")
+        return [self.flow.names.task_key(task.id) for task in sent]
+
     def with_nested_runs(self) -> Iterator["Run"]:
         """Yields this run, and every run inside it at any depth."""
         yield self

@@ -43,9 +43,8 @@ class RunState:
     def nested(self, nested: NestedFlow, task: Task, started: float) -> "RunState":
         """Returns the state in which the flow that a task runs starts. The clock and the job ids go on."""
         scenario = replace(self.scenario, outcomes=nested.outcomes)
-        state = RunState(
-            nested.flow, self.configs, scenario, self.values.passed_down(task.spec), self.run_flow
-        )
+        given = self.values.passed_down(task.spec)
+        state = RunState(nested.flow, self.configs, scenario, given, self.run_flow)
         state.running_flows += self.running_flows
         state.elapsed = started
         state.has_repeated_delays = self.has_repeated_delays

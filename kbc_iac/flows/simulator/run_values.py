@@ -45,7 +45,9 @@ def values_of_run(flow: Flow, configs: Configs, given: RunValues | None) -> RunV
 
 def value_fields(holder: Json) -> JsonObject:
     """Picks the fields that give values. Real flows also have them as null, or with an empty list."""
-    is_set = id_at(holder, "variableValuesId"), dig(holder, "variableValuesData", "values")
-    return {
-        field: holder[field] for field, has_values in zip(VALUE_FIELDS, is_set, strict=True) if has_values
-    }
+    fields = {}
+    if id_at(holder, "variableValuesId"):
+        fields["variableValuesId"] = holder["variableValuesId"]
+    if dig(holder, "variableValuesData", "values"):
+        fields["variableValuesData"] = holder["variableValuesData"]
+    return fields

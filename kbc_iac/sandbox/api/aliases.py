@@ -84,13 +84,13 @@ def keep_present_columns(call: Call, table_id: str) -> None:
     view.save()
 
 
-def show_column(view: TableView, name: str) -> None:
+def add_to_alias(view: TableView, name: str) -> None:
     _require_columns(_changeable(view)[1], [name])
     _own_columns(view).append(name)
     view.save()
 
 
-def hide_column(view: TableView, name: str) -> None:
+def drop_from_alias(view: TableView, name: str) -> None:
     _own_columns(view).remove(name)
     view.save()
 
@@ -100,27 +100,23 @@ def _changeable(view: TableView) -> tuple[Alias, TableView]:
     if view.table.alias is None or view.source is None:
         raise ApiError(400, f'"{view.table.id}" is not an alias.', TABLE_VALIDATION)
     if any(dependent.bucket.source is None for dependent in view.dependents()):
-        raise ApiError(
-            400, f'"{view.table.id}" has aliases of its own, so it cannot change.', TABLE_VALIDATION
-        )
+        message = f'"{view.table.id}" has aliases of its own, so it cannot change.'
+        raise ApiError(400, message, TABLE_VALIDATION)
     return view.table.alias, view.source
 
 
 def _own_columns(view: TableView) -> list[str]:
     alias, _ = _changeable(view)
     if alias.columns is None:
-        raise ApiError(
-            400, f'The alias "{view.table.id}" follows the columns of its source.', TABLE_VALIDATION
-        )
+        message = f'The alias "{view.table.id}" follows the columns of its source.'
+        raise ApiError(400, message, TABLE_VALIDATION)
     return alias.columns
 
 
 def _read_filter(source: TableView, fields: Fields) -> Document:
-    column, operator, values = (
-        fields.required("column"),
-        fields.text("operator", "eq"),
-        fields.texts("values"),
-    )
+    column = fields.required("column")
+    operator = fields.text("operator", "eq")
+    values = fields.texts("values")
     _require_columns(source, [column])
     if operator not in ("eq", "ne") or not values:
         raise fields.invalid('A filter needs "values", and its "operator" must be eq or ne.')
@@ -129,6 +125,5 @@ def _read_filter(source: TableView, fields: Fields) -> Document:
 
 def _require_columns(source: TableView, names: list[str]) -> None:
     if missing := [name for name in names if name not in source.column_names]:
-        raise ApiError(
-            400, f'"{source.table.id}" has no column "{missing[0]}".', "storage.tables.columnNotExists"
-        )
+        message = f'"{source.table.id}" has no column "{missing[0]}".'
+        raise ApiError(400, message, "storage.tables.columnNotExists")

@@ -24,9 +24,8 @@ _VALIDATION = "storage.buckets.validation"
 @route("GET", f"{BRANCH}/buckets")
 def list_all(call: Call) -> list[Document]:
     include = read_include(call, BUCKET_INCLUDES, default=set())
-    return [
-        listed_bucket(call, one, include) for one in call.storage.buckets() if call.token.sees_bucket(one.id)
-    ]
+    visible = (bucket for bucket in call.storage.buckets() if call.token.sees_bucket(bucket.id))
+    return [listed_bucket(call, bucket, include) for bucket in visible]
 
 
 @route("GET", BUCKET)
@@ -81,17 +80,16 @@ def delete(call: Call, bucket_id: str) -> None:
     require_bucket_manager(call)
     bucket, is_forced = require_bucket(call, bucket_id), call.query().flag("force")
     if bucket.links:
-        raise ApiError(
-            400, f'Bucket "{bucket_id}" is linked, so it cannot be deleted.', "storage.buckets.alreadyLinked"
-        )
+        message = f'Bucket "{bucket_id}" is linked, so it cannot be deleted.'
+        raise ApiError(400, message, "storage.buckets.alreadyLinked")
     tables = call.storage.tables(bucket)
     if bucket.source:
         require_right_to_unlink(call, bucket.source)
     elif tables and not is_forced:
         raise ApiError(400, f'Bucket "{bucket_id}" is not empty.', "buckets.deleteNotEmpty")
-    if not (is_forced and call.quirks.forced_bucket_delete_drops_aliases) and any(
-        alias.bucket.id != bucket_id for view in tables for alias in view.dependents()
-    ):
+    aliases = (alias for view in tables for alias in view.dependents())
+    drops_aliases = is_forced and call.quirks.forced_bucket_delete_drops_aliases
+    if not drops_aliases and any(alias.bucket.id != bucket_id for alias in aliases):
         message = f'A table of "{bucket_id}" has an alias in another bucket.'
         raise ApiError(400, message, "tables.cannotDeletedTableWithAliases")
     call.storage.drop_bucket(bucket)

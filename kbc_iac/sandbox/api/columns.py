@@ -1,6 +1,6 @@
 """Endpoints that add and drop a column. On an alias, they edit its list of columns."""
 
-from kbc_iac.sandbox.api.aliases import hide_column, show_column
+from kbc_iac.sandbox.api.aliases import add_to_alias, drop_from_alias
 from kbc_iac.sandbox.api.routes import Call
 from kbc_iac.sandbox.api.storage_access import TABLE, TABLE_VALIDATION, require_column, require_table
 from kbc_iac.sandbox.api.storage_entries import mirror_description
@@ -25,7 +25,7 @@ def add(call: Call, table_id: str) -> Document:
     if name.lower() in map(str.lower, view.column_names):
         raise ApiError(400, f'Column "{name}" already exists.', "storage.tables.columnAlreadyExists")
     if view.table.alias:
-        show_column(view, name)
+        add_to_alias(view, name)
     else:
         column = read_column(call, view.bucket.backend, name, fields, nullable=True)
         _require_addable(view, column)
@@ -42,12 +42,11 @@ def drop(call: Call, table_id: str, name: str) -> None:
         raise ApiError(400, "The last column of a table cannot be deleted.", TABLE_VALIDATION)
     table.column_metadata.pop(name, None)
     if table.alias:
-        hide_column(view, name)
+        drop_from_alias(view, name)
         return
     if name in table.primary_key:
-        raise ApiError(
-            400, f'"{name}" is part of the primary key.', "storage.tables.cannotDeletePrimaryKeyColumn"
-        )
+        message = f'"{name}" is part of the primary key.'
+        raise ApiError(400, message, "storage.tables.cannotDeletePrimaryKeyColumn")
     for dependent in list(view.dependents()):
         _drop_from_dependent(dependent, name, is_forced=call.query().flag("force"))
     table.columns.remove(column)
@@ -80,9 +79,8 @@ def stored_default(call: Call, backend: str, column: Column, sent: str) -> str:
 
 def _require_addable(view: TableView, column: Column) -> None:
     if bool(column.type) != view.table.is_typed:
-        raise ApiError(
-            400, "A column must have a type if its table is typed, and only then.", TABLE_VALIDATION
-        )
+        message = "A column must have a type if its table is typed, and only then."
+        raise ApiError(400, message, TABLE_VALIDATION)
     is_required = bool(column.type) and not column.nullable
     if view.bucket.backend == BIGQUERY:
         if is_required or column.default:

@@ -13,19 +13,17 @@ from kbc_iac.sandbox.stored_tokens import project_tokens
 
 @route("GET", f"{BRANCH}/shared-buckets")
 def list_shared(call: Call) -> list[Document]:
-    return [
-        brief_bucket(bucket)
-        | {
-            "project": show_project(storage),
-            "sharingParameters": bucket.audience or [],
-            "tables": [
-                {"id": view.table.id, "name": view.table.name, "displayName": view.table.display_name}
-                for view in storage.tables(bucket)
-                if view.is_shareable
-            ],
-        }
-        for storage, bucket in _linkable(call)
-    ]
+    return [_show_shared(storage, bucket) for storage, bucket in _linkable(call)]
+
+
+def _show_shared(storage: Storage, bucket: Bucket) -> Document:
+    tables = (view.table for view in storage.tables(bucket) if view.is_shareable)
+    shown = [{"id": table.id, "name": table.name, "displayName": table.display_name} for table in tables]
+    return brief_bucket(bucket) | {
+        "project": show_project(storage),
+        "sharingParameters": bucket.audience or [],
+        "tables": shown,
+    }
 
 
 def link_to_source(call: Call, bucket: Bucket, fields: Fields) -> None:
@@ -33,12 +31,10 @@ def link_to_source(call: Call, bucket: Bucket, fields: Fields) -> None:
     if not call.branch.is_default:
         raise fields.invalid("A bucket cannot be linked in a development branch.")
     wanted = (fields.required("sourceProjectId"), fields.required("sourceBucketId"))
-    found = [
-        (storage, one) for storage, one in _linkable(call) if (str(storage.project.id), one.id) == wanted
-    ]
-    if not found:
+    by_id = {(str(storage.project.id), shared.id): (storage, shared) for storage, shared in _linkable(call)}
+    if wanted not in by_id:
         raise access_denied("You do not have permission to link this bucket.")
-    [(storage, source)] = found
+    storage, source = by_id[wanted]
     if any(link["project"] == call.project.id for link in source.links):
         raise ApiError(400, f'This project already links "{source.id}".', "storage.buckets.alreadyLinked")
     bucket.source = {"project": storage.project.id, "bucket": source.id}

@@ -39,11 +39,9 @@ def remove(call: Call, table_id: str) -> None:
 
 
 def in_stored_order(call: Call, key: list[str], columns: list[Column]) -> list[str]:
-    return (
-        key
-        if call.quirks.primary_key_order_kept
-        else [column.name for column in columns if column.name in key]
-    )
+    if call.quirks.primary_key_order_kept:
+        return key
+    return [column.name for column in columns if column.name in key]
 
 
 def _require_unreferenced_key(view: TableView) -> None:

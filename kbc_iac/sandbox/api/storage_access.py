@@ -38,9 +38,8 @@ def require_table(call: Call, table_id: str, right: Right = "read") -> TableView
 def require_column(view: TableView, name: str) -> Column:
     column = next((column for column in view.columns if column.name == name), None)
     if column is None:
-        raise ApiError(
-            404, f'Column "{name}" not found in "{view.table.id}".', "storage.tables.columnNotExists"
-        )
+        message = f'Column "{name}" not found in "{view.table.id}".'
+        raise ApiError(404, message, "storage.tables.columnNotExists")
     return column
 
 
@@ -58,9 +57,8 @@ def require_bucket_manager(call: Call) -> None:
 def require_permission(call: Call, bucket: Bucket, right: Right) -> None:
     """Checks only that the token may change things in the bucket, and not that the bucket can be changed."""
     call.require_branch_writer()
-    enough = (
-        ("write", "manage") if right == "write" or call.quirks.write_permission_can_alter else ("manage",)
-    )
+    write_is_enough = right == "write" or call.quirks.write_permission_can_alter
+    enough = ("write", "manage") if write_is_enough else ("manage",)
     if not (call.token.can_manage_buckets or call.token.bucket_permissions.get(bucket.id) in enough):
         raise access_denied()
 

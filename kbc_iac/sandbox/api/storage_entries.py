@@ -19,11 +19,9 @@ def bucket_entries(call: Call, bucket: Bucket) -> list[Document]:
 
 
 def show_entries(call: Call, entries: list[Document]) -> list[Document]:
-    return (
-        [entry | {"id": int(entry["id"])} for entry in entries]
-        if call.quirks.metadata_id_is_number
-        else entries
-    )
+    if call.quirks.metadata_id_is_number:
+        return [entry | {"id": int(entry["id"])} for entry in entries]
+    return entries
 
 
 def show_column_entries(call: Call, view: TableView, *, with_types: bool = True) -> Document | list[Document]:
@@ -35,10 +33,8 @@ def mirror_description(call: Call, entries: list[Document], description: str) ->
     """Copies the description of a table or a column into its metadata. Nothing is ever copied the other way."""
     if description:
         upsert_entries(call, entries, SERVER_PROVIDER, {"KBC.description": description})
-    else:
-        entries[:] = [
-            one for one in entries if (one["provider"], one["key"]) != (SERVER_PROVIDER, "KBC.description")
-        ]
+    elif entry := _find(entries, SERVER_PROVIDER, "KBC.description"):
+        entries.remove(entry)
 
 
 def column_entries(view: TableView, column: Column, *, with_types: bool = True) -> list[Document]:
@@ -54,9 +50,8 @@ def column_entries(view: TableView, column: Column, *, with_types: bool = True) 
         }
     derived = [
         {
-            "id": str(
-                zlib.crc32(f"{view.table.id}.{column.name}.{name}".encode())
-            ),  # the same in every reply
+            # The id is the same in every reply.
+            "id": str(zlib.crc32(f"{view.table.id}.{column.name}.{name}".encode())),
             "key": f"KBC.datatype.{name}",
             "value": value,
             "provider": SERVER_PROVIDER,
@@ -69,7 +64,11 @@ def column_entries(view: TableView, column: Column, *, with_types: bool = True) 
 
 def upsert_entries(call: Call, entries: list[Document], provider: str, sent: dict[str, str]) -> None:
     for key, value in sent.items():
-        entry = next((one for one in entries if (one["provider"], one["key"]) == (provider, key)), None)
+        entry = _find(entries, provider, key)
         if entry is None:
             entries.append(entry := {"id": str(call.root.next_id()), "key": key, "provider": provider})
         entry.update(value=value, timestamp=timestamp())
+
+
+def _find(entries: list[Document], provider: str, key: str) -> Document | None:
+    return next((entry for entry in entries if (entry["provider"], entry["key"]) == (provider, key)), None)

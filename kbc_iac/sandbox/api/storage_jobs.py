@@ -65,9 +65,8 @@ def advance_jobs(call: Call) -> None:
 def list_all(call: Call) -> list[Document]:
     query = call.query()
     jobs = reversed((call.project.data / "storage-jobs").all())
-    return query.page(
-        [_show_job(job) for job in jobs if query.text("storage_job_status") in ("", job["status"])]
-    )
+    matching = (job for job in jobs if query.text("storage_job_status") in ("", job["status"]))
+    return query.page(list(map(_show_job, matching)))
 
 
 @route("GET", f"{STORAGE}/jobs/<job_id>")
@@ -101,8 +100,8 @@ def _rehearse(call: Call, operation: str, arguments: dict[str, str]) -> None:
         with call.root.savepoint(keep=False):
             _WORK[operation](call, **arguments)
     except ApiError as error:
-        is_open = error.status == 400 and not isinstance(error, EarlyError)
-        if not (isinstance(error, JobError) or (is_open and call.quirks.refusal_is_failed_job)):
+        may_come_late = error.status == 400 and not isinstance(error, EarlyError)
+        if not (isinstance(error, JobError) or (may_come_late and call.quirks.refusal_is_failed_job)):
             raise
 
 

@@ -122,8 +122,8 @@ def _show_source(call: Call, source: TableView, include: Set[str], *, with_types
 
 def _show_definition(call: Call, view: TableView) -> Document | list[Document]:
     origin = view.origin
-    says_nothing = not (origin.is_typed or origin.description or any(one.description for one in view.columns))
-    if says_nothing and call.quirks.untyped_definition_is_empty:
+    is_described = origin.description or any(column.description for column in view.columns)
+    if not (origin.is_typed or is_described) and call.quirks.untyped_definition_is_empty:
         return []
     columns = [_show_column(view, column) for column in sorted(view.columns, key=lambda column: column.name)]
     shown = {"primaryKeysNames": origin.primary_key, "columns": columns, **origin.partitioning}

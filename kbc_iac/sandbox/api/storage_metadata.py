@@ -70,11 +70,9 @@ def set_on_table(call: Call, table_id: str) -> Document | list[Document]:
         upsert_entries(call, entries, provider, read_entries(call, Fields({"metadata": sent}, _INVALID)))
     view.save()
     shown = show_entries(call, view.table.metadata)
-    return (
-        {"metadata": shown, "columnsMetadata": show_column_entries(call, view)}
-        if call.request.is_json
-        else shown
-    )
+    if call.request.is_json:
+        return {"metadata": shown, "columnsMetadata": show_column_entries(call, view)}
+    return shown
 
 
 @route("DELETE", f"{TABLE}/metadata/<entry_id>", 204)
@@ -137,12 +135,10 @@ def _require_not_reserved(view: TableView, provider: str) -> str:
 def _entries_by_column(fields: Fields) -> dict[str, list[Document]]:
     """Reads `columnsMetadata`: lists of entries, under their column's name or each with a `columnName`."""
     sent: Any = fields.values.get("columnsMetadata")
-    is_list = isinstance(sent, list)
-    groups = (
-        Fields({str(n): one for n, one in enumerate(sent)}, _INVALID)
-        if is_list
-        else fields.object("columnsMetadata")
-    )
+    if isinstance(sent, list):
+        groups = Fields({str(index): entries for index, entries in enumerate(sent)}, _INVALID)
+    else:
+        groups = fields.object("columnsMetadata")
     by_column: dict[str, list[Document]] = {}
     for group in groups.values:
         for entry in groups.objects(group):

@@ -42,7 +42,8 @@ def clone_triggers(root: Node, project: Project, flow_id: str, creator: Document
         if not tables:
             continue
         # The converter's token belongs to no user, so it may not make such a trigger.
-        if any(one.is_master and one.id == old["runWithTokenId"] for one in project_tokens(root, project.id)):
+        personal = (token.id for token in project_tokens(root, project.id) if token.is_master)
+        if old["runWithTokenId"] in personal:
             raise ApiError(400, f"the trigger {old['id']} runs with a person's token")
         clone: Document = old | {"id": str(root.next_id()), "lastRun": timestamp(), "creatorToken": creator}
         (triggers / clone["id"]).put(clone | {"component": CONDITIONAL_FLOW, "tables": tables})
@@ -55,9 +56,8 @@ def clone_subscriptions(root: Node, project: Project, flow_id: str) -> None:
         wanted = {rule["field"]: rule["value"] for rule in old["filters"] if rule["operator"] == "=="}
         if (wanted.get(_COMPONENT_FIELD), wanted.get("job.configuration.id")) != (LEGACY_FLOW, flow_id):
             continue
-        if old["event"] == _WARNING_EVENT or (
-            "branch.id" in wanted and wanted["branch.id"] not in branch_ids
-        ):
+        is_for_deleted_branch = "branch.id" in wanted and wanted["branch.id"] not in branch_ids
+        if old["event"] == _WARNING_EVENT or is_for_deleted_branch:
             continue
         filters = [
             rule | {"value": CONDITIONAL_FLOW} if rule["field"] == _COMPONENT_FIELD else rule

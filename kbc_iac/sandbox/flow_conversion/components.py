@@ -8,6 +8,6 @@ CONDITIONAL_FLOW = "keboola.flow"
 
 def names_legacy_flow(job: object, id_key: str, flow_ids: Container[str]) -> bool:
     """Whether `job` runs one of these legacy flows. It may be anything, as Storage checks no body."""
-    return (
-        isinstance(job, dict) and job.get("componentId") == LEGACY_FLOW and str(job.get(id_key)) in flow_ids
-    )
+    if not isinstance(job, dict):
+        return False
+    return job.get("componentId") == LEGACY_FLOW and str(job.get(id_key)) in flow_ids

@@ -33,7 +33,7 @@ def wrong_results(
 ) -> Iterator[tuple[LegacyFile, str]]:
     """Compares the project in one environment before and after the rewriting."""
     name, resources = before.environment_name, after.desired.resources
-    here = {flow.key: (file, flow) for file in files for flow in file.flows if flow.environment == name}
+    here = {old.key: (file, old) for file in files for old in file.flows if old.environment == name}
     for key, (file, legacy) in here.items():
         if new := resources.get(other_form(key)):
             yield from ((file, f"rewritten, {mistake} in {name}") for mistake in _mistakes(legacy, new))
@@ -66,11 +66,9 @@ def _mistakes(legacy: LegacyFlow, resource: ConfigResource) -> Iterator[str]:
     for task in before | after:
         if not same(before.get(task), after.get(task)):
             yield f'the task "{old.names.task_key(task)}" would change'
-    kept = (item for item in legacy.resource.content.notifications if item["event"] not in WARNING_EVENTS)
-    recipients = [
-        {(item["event"], item["to"]) for item in items} for items in (kept, resource.content.notifications)
-    ]
-    if recipients[0] != recipients[1]:
+    had = {(item["event"], item["to"]) for item in legacy.resource.content.notifications}
+    has = {(item["event"], item["to"]) for item in resource.content.notifications}
+    if has != {(event, to) for event, to in had if event not in WARNING_EVENTS}:
         yield "its `notifications` would be wrong"
 
 

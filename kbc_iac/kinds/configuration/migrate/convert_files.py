@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.flows.flow_graph import Flow
@@ -49,9 +48,9 @@ def convert(
 ) -> Conversion:
     """Rewrites the files, and the callers of their flows and of those that are converted already."""
     result = Conversion(environments)
-    result.failures = {
-        file: reason for file in files for reason in islice(obstacles(file, environments[0]), 1)
-    }
+    for file in files:
+        if reason := next(obstacles(file, environments[0]), None):
+            result.failures[file] = reason
     if result.failures:
         return result
     result.steps = {file: NewSteps(file, adds_phases=adds_phases) for file in files}
@@ -66,17 +65,14 @@ def convert(
         if not files:
             raise
         cause = next(found for found in failure.diagnostics if found.severity == "error")
-        blamed = [
-            file for file in files if any(document.file == cause.file for document, _ in layers_of(file))
-        ]
-        result.failures = dict.fromkeys(
-            blamed or files, f"rewritten, it would have a mistake ({cause.message})"
-        )
+        blamed = [file for file in files if cause.file in {document.file for document, _ in layers_of(file)}]
+        reason = f"rewritten, it would have a mistake ({cause.message})"
+        result.failures = dict.fromkeys(blamed or files, reason)
     return result
 
 
 def _new_texts(conversion: Conversion, converted_by_hand: Collection[ResourceKey]) -> dict[str, str]:
-    flows = {*converted_by_hand, *(flow.key for file in conversion.steps for flow in file.flows)}
+    flows = {*converted_by_hand, *(legacy.key for file in conversion.steps for legacy in file.flows)}
     edits: dict[Document, Json] = {}
     for directory in conversion.before:
         for document, path, text in repointed(directory, flows):

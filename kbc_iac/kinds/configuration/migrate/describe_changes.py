@@ -59,7 +59,7 @@ def _on_phases(file: LegacyFile, conversion: Conversion) -> Iterator[str]:
                 f'The copies of the phase "{copied.get("key")}" are now one phase, "{written_key(copied)}". '
                 "A name or a description that differed between them is gone."
             )
-    has_tasks = {legacy.names[str(task.phase)] for legacy in file.flows for task in legacy.flow.tasks}
+    has_tasks = {legacy.written_keys[str(task.phase)] for legacy in file.flows for task in legacy.flow.tasks}
     for phase, host in line_up.hosts.items():
         if phase in line_up.parked and phase in has_tasks:
             yield f'The disabled tasks of the phase "{phase}" are now in "{host}". If you enable one, it runs there.'

@@ -1,4 +1,4 @@
-"""Finds the files of legacy flows, each with every flow that it gives: in each environment, copy and instance."""
+"""Finds the files of legacy flows. One file gives a flow for each environment, copy and instance."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -48,7 +48,7 @@ class LegacyFlow:
         return nested_phases(data.get("configuration")) if self.is_raw else data.get("phases")
 
     @cached_property
-    def names(self) -> dict[str, str]:
+    def written_keys(self) -> dict[str, str]:
         """Maps each phase's id to its key as the file has it. The copies of a `for_each` all get one key."""
         if self.is_raw:
             return {phase.id: part_key(self.written_phases[phase.path[1]]) for phase in self.flow.phases}
@@ -57,10 +57,12 @@ class LegacyFlow:
 
     @cached_property
     def graph(self) -> dict[str, set[str]]:
-        graph: dict[str, set[str]] = {name: set() for name in self.names.values()}
+        """Maps each phase to those that it waits for, by their written keys."""
+        keys = self.written_keys
+        graph: dict[str, set[str]] = {key: set() for key in keys.values()}
         for phase in self.flow.phases:
-            earlier = self.flow.depends_on(phase)
-            graph[self.names[phase.id]] |= {self.names[other] for other in earlier} - {self.names[phase.id]}
+            own = keys[phase.id]
+            graph[own] |= {keys[earlier] for earlier in self.flow.depends_on(phase)} - {own}
         return graph
 
     def is_copy(self, task: Task) -> bool:
@@ -93,7 +95,7 @@ class LegacyFile:
 
     @property
     def addresses(self) -> list[str]:
-        return list(dict.fromkeys(flow.resource.address for flow in self.flows))
+        return list(dict.fromkeys(legacy.resource.address for legacy in self.flows))
 
 
 def find_legacy_files(environments: Sequence[Directory]) -> list[LegacyFile]:

@@ -21,6 +21,7 @@ _TRIGGER_APP = "kds-team.app-orchestration-trigger-queue-v2"
 
 class Callers:
     def __init__(self, environments: Sequence[Directory]) -> None:
+        # The inner dicts are sets of the callers' addresses, in order.
         self._passing_values: dict[ResourceKey, dict[str, None]] = {}
         self._reading_warnings: dict[str, dict[str, None]] = {}  # by the flow's id
         self._legacy_parents: defaultdict[ResourceKey, set[ResourceKey]] = defaultdict(set)
@@ -76,15 +77,11 @@ class Callers:
                 self._reading_warnings.setdefault(link.target.id, {})[parent.address] = None
 
     def _add_trigger_apps(self, directory: Directory) -> None:
-        apps = (
-            resource for key, resource in directory.desired.resources.items() if key.component == _TRIGGER_APP
-        )
-        for app in apps:
+        for key, app in directory.desired.resources.items():
+            if key.component != _TRIGGER_APP:
+                continue
             for _, body in stored_bodies(app.content):
-                # Unless it is told otherwise, it fails on a warning.
-                if (
-                    dig(body, "parameters", "waitUntilFinish")
-                    and dig(body, "parameters", "failOnWarning") is not False
-                ):
+                fails_on_warning = dig(body, "parameters", "failOnWarning") is not False  # on by default
+                if fails_on_warning and dig(body, "parameters", "waitUntilFinish"):
                     flow_id = str(dig(body, "parameters", "orchestrationId"))
                     self._reading_warnings.setdefault(flow_id, {})[app.address] = None

@@ -24,33 +24,32 @@ class NewSteps:
     def __init__(self, file: LegacyFile, *, adds_phases: bool) -> None:
         self._flows, self._adds_phases = file.flows, adds_phases
         busy = {
-            flow.names[str(task.phase)]
-            for flow in file.flows
-            for task in (*flow.flow.jobs, *flow.tasks_with_variable("enabled"))
+            legacy.written_keys[str(task.phase)]
+            for legacy in file.flows
+            for task in (*legacy.flow.jobs, *legacy.tasks_with_variable("enabled"))
         }
-        self.line_up = line_up = LineUp([flow.graph for flow in file.flows], busy)
-        self._taken = {*line_up.hosts, *(key for flow in file.flows for key in flow.resource.task_ids)}
-        self._taken.update(step.id for flow in file.flows for step in flow.flow.tasks)
+        self.line_up = LineUp([legacy.graph for legacy in file.flows], busy)
+        self._taken = set(self.line_up.hosts)
+        for legacy in file.flows:
+            self._taken.update(legacy.resource.task_ids, legacy.flow.tasks_by_id)
         self._needs_task: set[str] = set()
         self._transitions: dict[str, _Needs] = defaultdict(dict)  # by phase
         self._added: dict[str, _Needs] = defaultdict(dict)  # by the phase that they follow
-        for index, flow in enumerate(file.flows):
-            row = line_up.row(index)
+        for index, legacy in enumerate(file.flows):
+            row, environment = self.line_up.row(index), legacy.environment
             for phase, following in zip_longest(row, row[1:]):
-                transitions, added = self._after(flow, phase, following)
-                self._transitions[phase].setdefault(flow.environment, []).append(transitions)
-                self._added[phase].setdefault(flow.environment, []).append(added)
+                transitions, added = self._after(legacy, phase, following)
+                self._transitions[phase].setdefault(environment, []).append(transitions)
+                self._added[phase].setdefault(environment, []).append(added)
                 for extra in added:
-                    self._transitions[extra["key"]].setdefault(flow.environment, []).append(
-                        _onward(following)
-                    )
+                    self._transitions[extra["key"]].setdefault(environment, []).append(_onward(following))
 
     def transitions(self, phase: str) -> JsonObject:
         """Returns a phase's `next`, if it needs one."""
         return {"next": listed} if (listed := _by_environment(self._transitions[phase])) else {}
 
     def phases_after(self, phase: str) -> _Items:
-        nowhere: _Needs = {flow.environment: [[]] for flow in self._flows}
+        nowhere: _Needs = {legacy.environment: [[]] for legacy in self._flows}
         added = _by_environment(nowhere | self._added[phase])
         return [extra | self.transitions(extra["key"]) for extra in added]
 
@@ -58,17 +57,18 @@ class NewSteps:
         """A phase must have an enabled task, also in an environment that disables all of its jobs."""
         return [self._no_op(f"{phase}-no-op")] if phase in self._needs_task else []
 
-    def _after(self, flow: LegacyFlow, phase: str, following: str | None) -> tuple[_Items, _Items]:
+    def _after(self, legacy: LegacyFlow, phase: str, following: str | None) -> tuple[_Items, _Items]:
         """Returns a phase's transitions, and the phases that they need."""
-        members = [own for own in flow.flow.phases if self.line_up.hosts[flow.names[own.id]] == phase]
-        tasks = [task for own in members for task in flow.tasks_of(own)]
+        hosts = self.line_up.hosts
+        members = [own for own in legacy.flow.phases if hosts[legacy.written_keys[own.id]] == phase]
+        tasks = [task for own in members for task in legacy.tasks_of(own)]
         if all(task.get("enabled") is False for _, task in tasks):
             self._needs_task.add(phase)
         if not (tolerated := [key for key, task in tasks if task.get("continueOnFailure") is True]):
             return _onward(following), []
         goes_on = f"continue_on_failure({as_json(phase)}, {as_json(tolerated)})"
         added: _Items = []
-        if self._adds_phases and (alerts := list(self._alerts(flow, phase, {own.id for own in members}))):
+        if self._adds_phases and (alerts := list(self._alerts(legacy, phase, {own.id for own in members}))):
             added = [{"key": self._unused(f"{phase}-warning"), "tasks": alerts}]
             succeeded = {"if": f'phase({as_json(phase)}).status == "success"', "goto": following}
             return [succeeded, {"if": goes_on, "goto": added[0]["key"]}, {"goto": None}], added
@@ -77,9 +77,9 @@ class NewSteps:
             added = [{"key": self._unused("finish"), "tasks": [self._no_op("finish")]}]
         return [{"if": goes_on, "goto": added[0]["key"] if added else following}, {"goto": None}], added
 
-    def _alerts(self, flow: LegacyFlow, phase: str, phase_ids: set[str]) -> Iterator[JsonObject]:
+    def _alerts(self, legacy: LegacyFlow, phase: str, phase_ids: set[str]) -> Iterator[JsonObject]:
         """Yields a `notify` task for each subscription to the flow's warnings."""
-        data, numbers = flow.report.unfilled_data, count(1)
+        data, numbers = legacy.report.unfilled_data, count(1)
         for _, subscription in objects_in(data.get("notifications")):
             filters = (rule for _, rule in objects_in(subscription.get("filters")))
             wanted = {str(rule.get("value")) for rule in filters if is_phase_filter(rule)}
@@ -106,7 +106,7 @@ def is_phase_filter(rule: JsonObject) -> bool:
 
 def phase_filters(file: LegacyFile) -> list[JsonObject]:
     """Returns every filter on `phase.id` that the file's subscriptions have, with any operator."""
-    subscriptions = (item for flow in file.flows for item in flow.resource.content.notifications)
+    subscriptions = (item for legacy in file.flows for item in legacy.resource.content.notifications)
     return [rule for item in subscriptions for rule in item.get("filters", ()) if rule["field"] == "phase.id"]
 
 
@@ -115,16 +115,17 @@ def _onward(following: str | None) -> _Items:
 
 
 def _by_environment(needs: _Needs) -> _Items:
-    """Joins what each environment needs into one list. An environment that is added later gets the most usual."""
+    """Joins what the environments need into one list, with `environments` on each item that only some need."""
     items = {serialized(item): item for of_flows in needs.values() for listed in of_flows for item in listed}
     lists = {name: mode(tuple(map(serialized, listed)) for listed in needs[name]) for name in needs}
     order: list[str] = reduce(interleaved, map(list, lists.values()), [])
     result = []
     for text in sorted(order, key=lambda text: "if" not in items[text]):
         lacking = [name for name in lists if text not in lists[name]]
-        is_usual = text in mode(lists.values())
-        patterns = (
-            [f"!{name}" for name in lacking] if is_usual else [name for name in lists if name not in lacking]
-        )
-        result.append(items[text] | ({"environments": patterns} if lacking else {}))
+        if not lacking:
+            result.append(items[text])
+        elif text in mode(lists.values()):  # most have it, and so will an environment that is added later
+            result.append(items[text] | {"environments": [f"!{name}" for name in lacking]})
+        else:
+            result.append(items[text] | {"environments": [name for name in lists if name not in lacking]})
     return result

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.engine.edit.project_in_memory import Directory
+from kbc_iac.flows.flow_graph import Flow
 from kbc_iac.flows.migration.compare_runs import Compared, compare_runs
 from kbc_iac.flows.migration.lost_features import lost_features
 from kbc_iac.flows.simulator.assumptions import Assumption
@@ -19,8 +20,10 @@ from kbc_iac.model.component_ids import FLOW, FLOWS, other_form
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.diagnostics import Diagnostic, did_you_mean, error, fatal, note
-from kbc_iac.model.json_values import serialized
+from kbc_iac.model.json_values import Json, serialized
 from kbc_iac.syntax.printable_text import short_list
+
+_RAW_JSON = "it is raw JSON with no short form, so it may hold something that only a legacy flow knows"
 
 
 @dataclass(frozen=True)
@@ -48,42 +51,39 @@ def plan_migration(
 ) -> Migrated:
     sensitive = {there.environment_name: dict(there.desired.sensitive) for there in environments}
     result = Migrated(Masker(sensitive))
-    named, files = _flows_named(environments, address), []
+    named = _flows_named(environments, address)
+    files = []
     for file in find_legacy_files(environments):
-        if not any(flow.key in named for flow in file.flows):
+        if not any(legacy.key in named for legacy in file.flows):
             continue
-        if any(flow.flow.jobs for flow in file.flows):
+        if any(legacy.flow.jobs for legacy in file.flows):
             files.append(file)
         else:
-            message = (
-                f"{_name(file)} stays a legacy flow: it has no enabled task, and a conditional flow needs one"
-            )
+            reason = "it has no enabled task, and a conditional flow needs one"
+            message = f"{_name(file)} stays a legacy flow: {reason}"
             result.diagnostics.append(note("nothing-to-migrate", message, "", file.document.place(())))
     by_hand = {other_form(key) for key in named if key.component == FLOW} - _all_flows(environments).keys()
-    judge = _Judge(environments)
+    judge = _Judge(environments, accept_changes=accept_changes)
     while True:
         conversion = convert(environments, files, by_hand)
-        refused = {file: _cannot_rewrite(file, reason) for file, reason in conversion.failures.items()}
-        if not refused:
-            refused = dict(judge.refusals(conversion, accept_changes=accept_changes))
+        refused = dict(judge.refusals(conversion))
         if not refused:
             break
         result.diagnostics += refused.values()
         files = [file for file in files if file not in refused]
     result.texts = conversion.with_tests()
     for file in files:
-        compared = [judge.compare(flow, conversion) for flow in file.flows]
-        result.assumptions.update(*(one.assumptions for one in compared))
-        result.flows.append(
-            MigratedFlow(
-                file.addresses,
-                list(dict.fromkeys(flow.environment for flow in file.flows)),
-                max(one.runs for one in compared),
-                all(one.is_exhaustive for one in compared),
-                judge.changes(file, conversion),
-                notes_on(file, conversion),
-            )
+        comparisons = judge.comparisons(file, conversion)
+        result.assumptions.update(*(compared.assumptions for compared in comparisons))
+        migrated = MigratedFlow(
+            addresses=file.addresses,
+            environments=list(dict.fromkeys(legacy.environment for legacy in file.flows)),
+            runs=max(compared.runs for compared in comparisons),
+            is_exhaustive=all(compared.is_exhaustive for compared in comparisons),
+            changes=judge.changes(file, conversion),
+            notes=notes_on(file, conversion),
         )
+        result.flows.append(migrated)
     result.suspects = _other_mentions(conversion.after) if files else ()
     return result
 
@@ -91,17 +91,19 @@ def plan_migration(
 class _Judge:
     """Compares the two forms of each flow. Flows that are alike, as in most environments, are simulated once."""
 
-    def __init__(self, environments: Sequence[Directory]) -> None:
+    def __init__(self, environments: Sequence[Directory], *, accept_changes: bool) -> None:
         self._callers = Callers(environments)
+        self._accept_changes = accept_changes
         self._compared: dict[str, Compared] = {}
 
-    def compare(self, legacy: LegacyFlow, conversion: Conversion) -> Compared:
-        flows = (legacy.flow, conversion.conditional(legacy))
-        shapes = [
-            [flow.body["phases"], [{**task, "task": None} for task in flow.body["tasks"]]] for flow in flows
-        ]
-        if (key := serialized([shapes, legacy.resource.task_ids])) not in self._compared:
-            self._compared[key] = compare_runs(*flows)
+    def comparisons(self, file: LegacyFile, conversion: Conversion) -> list[Compared]:
+        return [self._compare(legacy, conversion) for legacy in file.flows]
+
+    def _compare(self, legacy: LegacyFlow, conversion: Conversion) -> Compared:
+        old, new = legacy.flow, conversion.conditional(legacy)
+        key = serialized([_without_jobs(old), _without_jobs(new), legacy.resource.task_ids])
+        if key not in self._compared:
+            self._compared[key] = compare_runs(old, new)
         return self._compared[key]
 
     def changes(self, file: LegacyFile, conversion: Conversion) -> list[str]:
@@ -109,14 +111,12 @@ class _Judge:
         places: dict[str, dict[str, None]] = {}
         other_filters = not all(map(is_phase_filter, phase_filters(file)))
         for legacy in file.flows:
-            lines = [*self.compare(legacy, conversion).differences, *lost_features(legacy.flow)]
+            lines = [*self._compare(legacy, conversion).differences, *lost_features(legacy.flow)]
             lines += self._callers.unmet_needs(legacy)
             if other_filters and conversion.steps[file].line_up.joins_phases:
                 lines.append("phases would join, so a `phase.id` filter other than == may match other tasks")
             if legacy.is_raw and not fits_flow(legacy.resource.content):
-                lines.append(
-                    "it is raw JSON with no short form, so it may hold something that only a legacy flow knows"
-                )
+                lines.append(_RAW_JSON)
             for line in lines:
                 places.setdefault(line, {})[legacy.environment] = None
         everywhere = len({legacy.environment for legacy in file.flows})
@@ -125,31 +125,35 @@ class _Judge:
             for line, names in places.items()
         ]
 
-    def refusals(
-        self, conversion: Conversion, *, accept_changes: bool
-    ) -> Iterator[tuple[LegacyFile, Diagnostic]]:
+    def refusals(self, conversion: Conversion) -> Iterator[tuple[LegacyFile, Diagnostic]]:
+        if conversion.failures:  # then there is nothing to simulate
+            yield from ((file, _cannot_rewrite(file, reason)) for file, reason in conversion.failures.items())
+            return
         for file in conversion.steps:
-            if lost_order := next(
-                filter(None, (self.compare(flow, conversion).lost_order for flow in file.flows)), None
-            ):
-                yield file, _cannot_rewrite(file, lost_order)
-            elif not accept_changes and (changes := self.changes(file, conversion)):
-                message = (
-                    f"{_name(file)} is left as it is, since it would behave differently: {'; '.join(changes)}"
-                )
-                hint = "if that is fine, pass --accept-changes"
-                if any(self.compare(flow, conversion).waits_longer for flow in file.flows):
-                    hint += (
-                        "; or move each longer parallel branch to a flow of its own, and run that as one task"
-                    )
-                yield file, error("cannot-migrate", message, hint, file.document.place(("legacy",)))
+            comparisons = self.comparisons(file, conversion)
+            if lost_orders := [compared.lost_order for compared in comparisons if compared.lost_order]:
+                yield file, _cannot_rewrite(file, lost_orders[0])
+            elif not self._accept_changes and (changes := self.changes(file, conversion)):
+                yield file, _would_differ(file, changes, comparisons)
+
+
+def _without_jobs(flow: Flow) -> Json:
+    """Returns a flow's phases and tasks without what each task runs, which does not affect the comparison."""
+    return [flow.body["phases"], [{**task, "task": None} for task in flow.body["tasks"]]]
 
 
 def _cannot_rewrite(file: LegacyFile, reason: str) -> Diagnostic:
     hint = "simplify that, along with any override of it, or write the conditional flow by hand under the same id"
-    return error(
-        "cannot-migrate", f"{_name(file)} is left as it is: {reason}", hint, file.document.place(("legacy",))
-    )
+    message = f"{_name(file)} is left as it is: {reason}"
+    return error("cannot-migrate", message, hint, file.document.place(("legacy",)))
+
+
+def _would_differ(file: LegacyFile, changes: Sequence[str], comparisons: Sequence[Compared]) -> Diagnostic:
+    hint = "if that is fine, pass --accept-changes"
+    if any(compared.waits_longer for compared in comparisons):
+        hint += "; or move each longer parallel branch to a flow of its own, and run that as one task"
+    message = f"{_name(file)} is left as it is, since it would behave differently: {'; '.join(changes)}"
+    return error("cannot-migrate", message, hint, file.document.place(("legacy",)))
 
 
 def _name(file: LegacyFile) -> str:
@@ -168,13 +172,12 @@ def _all_flows(environments: Sequence[Directory]) -> dict[ResourceKey, set[str]]
 
 def _flows_named(environments: Sequence[Directory], address: str | None) -> set[ResourceKey]:
     flows = _all_flows(environments)
-    named = {
-        key for key, addresses in flows.items() if address is None or normalize_accents(address) in addresses
-    }
+    if address is None:
+        return set(flows)
+    named = {key for key, addresses in flows.items() if normalize_accents(address) in addresses}
     if address and not named:
-        hint = did_you_mean(
-            address, set().union(*flows.values()), "give a flow's address, such as flow.nightly"
-        )
+        known = set().union(*flows.values())
+        hint = did_you_mean(address, known, "give a flow's address, such as flow.nightly")
         raise fatal("unknown-address", f'no file defines a flow "{address}"', hint)
     return named
 

@@ -2,7 +2,7 @@
 
 from kbc_iac.flows.expressions import FlowNames, parse_condition
 from kbc_iac.model.derived_ids import derived_id
-from kbc_iac.model.json_values import Json, JsonObject, dig, objects_in
+from kbc_iac.model.json_values import Json, JsonObject, dig, objects_in, without_keys
 from kbc_iac.model.triggers_and_notifications import channel_of
 
 
@@ -10,15 +10,11 @@ def nested_phases(body: Json) -> Json:
     phases, tasks = dig(body, "phases"), dig(body, "tasks") or []
     if not all(isinstance(items, list) for items in (phases, tasks)):
         return None
-    return [
-        {
-            **phase,
-            "tasks": [
-                task for _, task in objects_in(tasks) if str(task.get("phase")) == str(phase.get("id"))
-            ],
-        }
-        for _, phase in objects_in(phases)
-    ]
+
+    def tasks_in(phase: JsonObject) -> list[JsonObject]:
+        return [task for _, task in objects_in(tasks) if str(task.get("phase")) == str(phase.get("id"))]
+
+    return [{**phase, "tasks": tasks_in(phase)} for _, phase in objects_in(phases)]
 
 
 def flattened(body: JsonObject, phases: list[JsonObject]) -> JsonObject:
@@ -34,7 +30,7 @@ def _id(step: JsonObject) -> str:
 
 
 def _phase(phase: JsonObject) -> JsonObject:
-    fields = {key: value for key, value in phase.items() if key not in ("key", "tasks")}
+    fields = without_keys(phase, "key", "tasks")
     fields = {"id": "", "name": _id(phase), **fields} | {"id": _id(phase)}
     if "next" in phase:
         fields["next"] = [_transition(transition, _id(phase)) for transition in phase["next"]]

@@ -1,4 +1,4 @@
-"""Finds where a task or a schedule names the legacy component in so many words, and so does not follow by itself."""
+"""Finds the tasks and schedules that write `keboola.orchestrator` out. Those that use an address need no edit."""
 
 from collections.abc import Collection, Iterator
 

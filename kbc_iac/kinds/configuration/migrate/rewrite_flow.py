@@ -22,12 +22,11 @@ def layers_of(file: LegacyFile) -> Iterator[tuple[Document, JsonPath]]:
     """Yields each place that has fields of the flow: its file, the overrides there, and those in instances' files."""
     yield from ((file.document, path) for path in _layers(file.document.data, ()))
     in_instances: dict[tuple[str, JsonPath], Document] = {}
-    for flow in file.flows:
-        for source in flow.report.source_map.sources.values():
+    for legacy in file.flows:
+        for source in legacy.report.source_map.sources.values():
             if (instance := instance_file(source)) and "resources" in source[:-1]:
-                in_instances[instance.document.file, source[1 : source.index("resources") + 2]] = (
-                    instance.document
-                )
+                path = source[1 : source.index("resources") + 2]  # up to the flow's address
+                in_instances[instance.document.file, path] = instance.document
     yield from ((document, path) for (_, path), document in in_instances.items())
 
 
@@ -44,23 +43,21 @@ class FlowRewriter:
         hosts = steps.line_up.hosts
         self._hosts = dict(hosts)  # also by the key of a copy, which an override may use
         self._phase_ids: dict[str, str] = {}  # of each phase that goes, the id of its host
-        for flow in file.flows:
-            ids = {name: phase for phase, name in flow.names.items()}
-            for phase, name in flow.names.items():
-                self._hosts.setdefault(flow.flow.names.phase_key(phase), hosts[name])
-                self._phase_ids |= {phase: ids[hosts[name]]} if hosts[name] != name else {}
         self._task_keys: defaultdict[str, dict[str, None]] = defaultdict(dict)  # by phase
-        for flow in file.flows:
-            for own in flow.flow.phases:
-                self._task_keys[flow.flow.names.phase_key(own.id)] |= {
-                    key: None for key, _ in flow.tasks_of(own)
-                }
+        for legacy in file.flows:
+            ids = {written: phase_id for phase_id, written in legacy.written_keys.items()}
+            for phase in legacy.flow.phases:
+                key, written = legacy.flow.names.phase_key(phase.id), legacy.written_keys[phase.id]
+                self._hosts.setdefault(key, hosts[written])
+                self._task_keys[key] |= dict.fromkeys(task_key for task_key, _ in legacy.tasks_of(phase))
+                if hosts[written] != written:
+                    self._phase_ids[phase.id] = ids[hosts[written]]
         self._run_values = RunValues(value_fields(file.document.data.get("configuration")))
 
     def layer(self, written: JsonObject, *, is_override: bool) -> JsonObject:
-        data: JsonObject = without_keys(written, "legacy") | (
-            {"component": FLOW} if "component" in written else {}
-        )
+        data = without_keys(written, "legacy")
+        if "component" in data:
+            data["component"] = FLOW
         if isinstance(body := data.get("configuration"), dict):
             data["configuration"] = body = _without_nulls(without_keys(body, *VALUE_FIELDS))
             if self._is_raw and not is_override:
@@ -73,37 +70,45 @@ class FlowRewriter:
         if isinstance(subscriptions := data.get("notifications"), list):
             data["notifications"] = self._notifications(subscriptions)
             replaces_list = is_override and not has_marker(subscriptions)  # as it still does when it is empty
-            needless += [] if replaces_list else ["notifications"]
+            if not replaces_list:
+                needless.append("notifications")
         return _without_emptied(data, written, *needless)
 
     def _phases(self, written: list[JsonObject], *, is_patch: bool) -> list[JsonObject]:
         phases = [self._phase(phase, is_patch=is_patch and ADD not in phase) for phase in written]
-        staying = [phase for phase in phases if self._host_of(phase) == part_key(phase)]
-        for phase in (phase for phase in phases if self._host_of(phase) != part_key(phase)):
-            if all(part_key(host) != self._host_of(phase) for host in staying):
-                staying.append({"key": self._host_of(phase)})
-            for host in (host for host in staying if part_key(host) == self._host_of(phase)):
-                _move_tasks(phase, host)
         result: list[JsonObject] = []
-        for phase in staying:
+        for phase in self._joined(phases):
             if is_patch and ADD not in phase:
-                result += [phase] if len(phase) > 1 else []
+                if len(phase) > 1:  # with only its key left, it changes nothing
+                    result.append(phase)
                 continue
-            name, marker = part_key(phase), {ADD: True} if is_patch else {}
-            tasks = [*phase.get("tasks", ()), *self._steps.tasks_for(name)]
-            result.append(phase | {"tasks": tasks} | self._steps.transitions(name))
+            key = part_key(phase)
+            tasks = [*phase.get("tasks", ()), *self._steps.tasks_for(key)]
+            result.append(phase | {"tasks": tasks} | self._steps.transitions(key))
+            added = [new | {ADD: True} if is_patch else new for new in self._steps.phases_after(key)]
             # Two phases may have one key, each for its own environments.
-            result += [
-                new for added in self._steps.phases_after(name) if (new := added | marker) not in result
-            ]
+            result += [new for new in added if new not in result]
         return result
 
-    def _host_of(self, phase: JsonObject) -> str:
-        return self._hosts.get(part_key(phase), part_key(phase))
+    def _joined(self, phases: list[JsonObject]) -> list[JsonObject]:
+        """Returns the phases that stay, with the tasks of those that go."""
+        staying = [phase for phase in phases if not self._goes(phase)]
+        for phase in filter(self._goes, phases):
+            host_key = self._hosts[part_key(phase)]
+            if host_key not in map(part_key, staying):
+                staying.append({"key": host_key})
+            for host in staying:
+                if part_key(host) == host_key:
+                    _move_tasks(phase, host)
+        return staying
+
+    def _goes(self, phase: JsonObject) -> bool:
+        key = part_key(phase)
+        return self._hosts.get(key, key) != key
 
     def _phase(self, written: JsonObject, *, is_patch: bool) -> JsonObject:
         phase = _without_nulls(without_keys(written, "depends_on", "dependsOn", "behavior"))
-        if phase.get(REMOVE) and self._host_of(phase) != part_key(phase):
+        if phase.get(REMOVE) and self._goes(phase):
             removed = [{"key": key, REMOVE: True} for key in self._task_keys[part_key(phase)]]
             return {"key": part_key(phase), "tasks": removed}
         for marker in phase.keys() & {BEFORE, AFTER}:
@@ -135,29 +140,26 @@ class FlowRewriter:
 
     def _notifications(self, written: list[Json]) -> list[Json]:
         """Drops the subscriptions to warnings, and points a filter on a phase that goes at that phase's host."""
+        kept = []
+        for item in written:
+            if dig(item, "event") in WARNING_EVENTS:
+                continue
+            if isinstance(dig(item, "filters"), list):
+                item = {**item, "filters": list(map(self._filter, item["filters"]))}
+            kept.append(item)
+        return list({serialized(item): item for item in kept}.values())
 
-        def follow(rule: Json) -> Json:
-            is_moved = (
-                isinstance(rule, dict) and is_phase_filter(rule) and str(rule.get("value")) in self._phase_ids
-            )
-            return {**rule, "value": self._phase_ids[str(rule["value"])]} if is_moved else rule
-
-        kept = (item for item in written if dig(item, "event") not in WARNING_EVENTS)
-        items = (
-            {**item, "filters": list(map(follow, item["filters"]))}
-            if isinstance(dig(item, "filters"), list)
-            else item
-            for item in kept
-        )
-        return list({serialized(item): item for item in items}.values())
+    def _filter(self, rule: Json) -> Json:
+        if isinstance(rule, dict) and is_phase_filter(rule) and str(rule.get("value")) in self._phase_ids:
+            return {**rule, "value": self._phase_ids[str(rule["value"])]}
+        return rule
 
 
 def _as_one_phase(phase: JsonObject) -> JsonObject:
     """Turns a `for_each` over phases, which ran side by side, into one over the tasks of a single phase."""
     own = {key: value for key, value in phase.items() if "${each." not in serialized(value)}
-    tasks = [
-        {"for_each": phase["for_each"], **task, **_copies_of(task, phase)} for task in phase.get("tasks", ())
-    ]
+    for_each = {"for_each": phase["for_each"]}
+    tasks = [for_each | task | _copies_of(task, phase) for task in phase.get("tasks", ())]
     return {"key": written_key(phase), **without_keys(own, "for_each", "copies"), "tasks": tasks}
 
 
@@ -172,12 +174,11 @@ def _copies_of(task: JsonObject, phase: JsonObject) -> JsonObject:
 
 
 def _move_tasks(phase: JsonObject, host: JsonObject) -> None:
-    """Gives a phase's tasks to another. Each takes along where the phase existed, and whether it was new."""
-    taken = {
-        name: phase[name] for name in ("environments", ADD) if phase.get(name) not in (None, host.get(name))
-    }
+    """Gives a phase's tasks to another. They inherit its `environments` and `$add`, if the host's differ."""
+    names = (name for name in ("environments", ADD) if phase.get(name) not in (None, host.get(name)))
+    inherited = {name: phase[name] for name in names}
     for _, task in objects_in(phase.get("tasks")):
-        host["tasks"] = [*host.get("tasks", ()), task | without_keys(taken, *task)]
+        host["tasks"] = [*host.get("tasks", ()), task | without_keys(inherited, *task)]
     if descriptions := list(filter(None, (host.get("description"), phase.get("description")))):
         host["description"] = "\n\n".join(map(str, descriptions))
 
@@ -187,4 +188,5 @@ def _without_nulls(fields: JsonObject) -> JsonObject:
 
 
 def _without_emptied(data: JsonObject, before: JsonObject, *names: str) -> JsonObject:
+    """Drops those of the named fields that the rewriting has left empty."""
     return {key: value for key, value in data.items() if value or key not in names or not before[key]}

@@ -24,9 +24,10 @@ def rewritten_tests(
     for file in before[0].sources.tests:
         with suppress(KbcIacError):  # `kbc-iac test` reports a broken file
             document = parse_document(before[0].files.text(file), file)
-            tested = ((old, new, _tested_flow(document, old)) for old, new in zip(before, after, strict=True))
-            for old, new, key in tested if isinstance(dig(document.data, "cases"), list) else ():
-                if key:
+            if not isinstance(dig(document.data, "cases"), list):
+                continue
+            for old, new in zip(before, after, strict=True):
+                if key := _tested_flow(document, old):
                     cases = [_Expectations(old, new).case(case, key) for case in document.data["cases"]]
                     if cases != document.data["cases"]:
                         yield document, {**document.data, "cases": cases}
@@ -40,10 +41,10 @@ def _tested_flow(test: Document, directory: Directory) -> ResourceKey | None:
         return None
     scopes = directory.scope.instances.scopes_of_file(test.file)
     addresses = {full_address(scope.instance, written) for scope in scopes}
-    resources = directory.desired.resources.items()
-    return next(
-        (key for key, resource in resources if key.component in FLOWS and resource.address in addresses), None
-    )
+    for key, resource in directory.desired.resources.items():
+        if key.component in FLOWS and resource.address in addresses:
+            return key
+    return None
 
 
 class _Expectations:
@@ -59,14 +60,12 @@ class _Expectations:
         old, result = flow_of(self._before[key]), dict(expect)
         if key not in self._after:
             failing = self._failing(old, given)
-            was, now = (
-                _facts(run_with_failures(flow, failing))
-                for flow in (old, flow_of(self._after[other_form(key)]))
-            )
-            # What the old flow did not do either is left to fail.
-            result |= {
-                name: now[name] for name in was if _as_text(expect.get(name)) == was[name] != now[name]
-            }
+            was = _facts(run_with_failures(old, failing))
+            now = _facts(run_with_failures(flow_of(self._after[other_form(key)]), failing))
+            for name in was:
+                # An expectation that the old flow did not meet either is left to fail.
+                if _as_text(expect.get(name)) == was[name] != now[name]:
+                    result[name] = now[name]
         for name, checks in expect["tasks"].items() if isinstance(expect.get("tasks"), dict) else ():
             if (nested := self._run_by(old, name)) and isinstance(dig(checks, "inside"), dict):
                 inside = self._expect(checks["inside"], dig(given, name, "inside"), nested)
@@ -96,14 +95,7 @@ class _Expectations:
 
 
 def _facts(run: Run) -> Mapping[str, Json]:
-    names = run.flow.names
-    return {
-        "status": run.status,
-        "phases": [names.phase_key(visit.phase.id) for visit in run.visits],
-        "notifications": [
-            names.task_key(task.task.id) for task in run.tasks if task.task.kind == "notification"
-        ],
-    }
+    return {"status": run.status, "phases": run.phase_keys, "notifications": run.notification_keys}
 
 
 def _as_text(expected: Json) -> Json:

@@ -2,14 +2,13 @@
 
 import re
 import textwrap
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
 
 from kbc_iac.engine.pull.safe_unique_names import name_choices, slug
 from kbc_iac.kinds.configuration.form_schema import as_object
 from kbc_iac.kinds.configuration.live import Component
 from kbc_iac.kinds.configuration.new.parameter_fields import Field, parameter_fields, plain_text
-from kbc_iac.model.json_values import Json, JsonObject
+from kbc_iac.model.json_values import Json, JsonObject, without_keys
 from kbc_iac.model.secrets import secret_reference
 from kbc_iac.syntax.code.languages import TEXT, dialect_of
 from kbc_iac.syntax.printable_text import printable
@@ -44,44 +43,38 @@ def code_text(component_id: str) -> str:
 def flow_text(key: str, runnable: Sequence[str], *, legacy: bool) -> str:
     """Starts a flow. Its tasks are comments, since only the user knows what it should run."""
     first, second, *_ = (*runnable, "config.first", "config.second")
-    lines = [
-        "kind: flow",
-        f"name: {inline(_name(key))}",
-        *["legacy: true"] * legacy,
-        "phases:",
-        "  - key: first",
-    ]
-    between = (
-        ["  - key: second", "    depends_on: [first]"] if legacy else [*_IF_IT_SUCCEEDS, "  - key: second"]
-    )
+    lines = ["kind: flow", f"name: {inline(_name(key))}"]
+    if legacy:
+        lines.append("legacy: true")
+        between = ["  - key: second", "    depends_on: [first]"]
+    else:
+        between = [*_IF_IT_SUCCEEDS, "  - key: second"]
+    lines += ["phases:", "  - key: first"]
     lines += _switched_off([*_tasks(first), *between, *_tasks(second)], 2)
     lines += _switched_off(["schedules:", '  - {key: daily, cron: "0 5 * * *", timezone: UTC}'], 0)
     return "\n".join(lines) + "\n"
 
 
-@dataclass
 class ConfigText:
     """Writes a configuration, and notes on the way what the user has to supply."""
 
-    key: str
-    taken_secrets: Collection[str]  # names that other files use
-    secrets: list[str] = field(default_factory=list)
-    blanks: list[str] = field(default_factory=list)
-    _named: set[str] = field(default_factory=set)
+    def __init__(self, key: str, taken_secrets: Iterable[str]) -> None:
+        self._key = key
+        self._taken_secrets = set(taken_secrets)  # the names in other files, and in this one so far
+        self.secrets: list[str] = []
+        self.blanks: list[str] = []
 
     def text(self, component_id: str, component: Component, code_file: str | None) -> str:
         flags = {flag.removeprefix("genericDockerUI-") for flag in component.flags}
         own = parameter_fields(component.schema, _parameters(component.defaults))
-        own = [one for one in own if not (code_file and one.key == "blocks")]
+        own = [field for field in own if not (code_file and field.key == "blocks")]
         row = parameter_fields(component.row_schema, _parameters(component.row_defaults), own)
-        sides = [
-            side for side in _MAPPINGS if code_file or any(f"table{side}" in flag.lower() for flag in flags)
-        ]
+        sides = [side for side in _MAPPINGS if code_file or f"table{side}" in " ".join(flags).lower()]
         storage = _storage(sides, "" if code_file and dialect_of(component_id).is_sql else ".csv")
         lines = [
             "kind: config",
             f"component: {inline(escape(component_id))}",
-            f"name: {inline(_name(self.key))}",
+            f"name: {inline(_name(self._key))}",
         ]
         if "authorization" in flags:
             lines.append("oauth: true  ## Authorise it in Keboola's UI after the first apply.")
@@ -97,11 +90,9 @@ class ConfigText:
         self, fields: Sequence[Field], defaults: JsonObject, storage: list[str], column: int
     ) -> list[str]:
         # Defaults that have `parameters` are a whole body, and may have processors too.
-        others = {key: value for key, value in defaults.items() if key != "parameters"}
-        parts = [Field("parameters", "", {}, any(one.is_set for one in fields), fields)] if fields else []
-        parts += [
-            Field(key, "", value, True) for key, value in others.items() if "parameters" in defaults and value
-        ]
+        others = without_keys(defaults, "parameters") if "parameters" in defaults else {}
+        parts = [Field("parameters", "", {}, any(field.is_set for field in fields), fields)] if fields else []
+        parts += [Field(key, "", value, is_set=True) for key, value in others.items() if value]
         is_set = any(part.is_set for part in parts)
         lines = [line for part in parts for line in self._lines(part, column + 2, is_on=is_set)]
         if not any(part.key == "storage" for part in parts):
@@ -110,28 +101,32 @@ class ConfigText:
         lines = [f"{' ' * column}configuration:", *(lines or [f"{' ' * column}  parameters: {{}}"])]
         return lines if is_set else _switched_off(lines, column)
 
-    def _lines(self, one: Field, column: int, *, is_on: bool) -> list[str]:
+    def _lines(self, field: Field, column: int, *, is_on: bool) -> list[str]:
         """Formats a field. Below one that is switched off, `is_on` is false and nothing is switched off again."""
-        is_live, margin = is_on and one.is_set, " " * column
-        head, below = f"{margin}{inline(escape(one.key))}:", list[str]()
-        if one.fields and (not is_live or any(child.is_set for child in one.fields)):
-            below = self._children(one, column + 2, is_on=is_live)
+        is_live = is_on and field.is_set
+        margin = " " * column
+        head = f"{margin}{inline(escape(field.key))}:"
+        below: list[str] = []
+        if field.fields and (not is_live or any(child.is_set for child in field.fields)):
+            below = self._children(field, column + 2, is_on=is_live)
         else:
-            value = self._secret(one.key, is_live) if one.is_secret else self._value(one.value, is_live)
-            if value is None:
-                self.blanks += [one.key] * is_live
-            else:
+            value = self._secret(field.key, is_live) if field.is_secret else self._value(field.value, is_live)
+            if value is not None:
                 first, *below = after_colon(value, column).removesuffix("\n").split("\n")
                 head += first
-            if one.fields:
-                below = _switched_off(self._children(one, column + 2, is_on=False), column + 2)
-        *about, head = _described(head, one.about, margin)
-        return about + (_switched_off([head, *below], column) if is_on and not one.is_set else [head, *below])
+            elif is_live:
+                self.blanks.append(field.key)
+            if field.fields:
+                below = _switched_off(self._children(field, column + 2, is_on=False), column + 2)
+        *about, head = _described(head, field.about, margin)
+        lines = [head, *below]
+        return about + (_switched_off(lines, column) if is_on and not field.is_set else lines)
 
-    def _children(self, one: Field, column: int, *, is_on: bool) -> list[str]:
-        if not one.is_list:
-            return [line for child in one.fields for line in self._lines(child, column, is_on=is_on)]
-        children = sorted(one.fields, key=lambda child: not child.is_set)  # the dash needs a line that is on
+    def _children(self, field: Field, column: int, *, is_on: bool) -> list[str]:
+        if not field.is_list:
+            return [line for child in field.fields for line in self._lines(child, column, is_on=is_on)]
+        # The dash needs a line that is switched on.
+        children = sorted(field.fields, key=lambda child: not child.is_set)
         lines = [line for child in children for line in self._lines(child, column + 2, is_on=is_on)]
         first = next(index for index, line in enumerate(lines) if not line.lstrip().startswith("#"))
         lines[first] = f"{' ' * column}- {lines[first].lstrip()}"
@@ -149,12 +144,13 @@ class ConfigText:
         return escape(value) if isinstance(value, str) else value
 
     def _secret(self, key: str, is_live: bool) -> str:
-        stem = slug(f"{self.key} {key}", 80)
+        stem = slug(f"{self._key} {key}", 80)
         choices = name_choices(stem if stem[:1].isalpha() else f"config-{stem}")
         names = (choice.upper().replace("-", "_") for choice in choices)
-        name = next(name for name in names if name not in self._named and name not in self.taken_secrets)
-        self._named.add(name)
-        self.secrets += [name] * is_live
+        name = next(name for name in names if name not in self._taken_secrets)
+        self._taken_secrets.add(name)
+        if is_live:
+            self.secrets.append(name)
         return secret_reference(name)
 
 

@@ -132,9 +132,8 @@ def _position(schema: JsonObject) -> float:
 
 def _default(schema: JsonObject) -> Json:
     """Returns a field's default, or None. A form uses "", or a value that it would refuse, for "not chosen"."""
-    only_choice = (
-        schema["enum"][0] if isinstance(schema.get("enum"), list) and len(schema["enum"]) == 1 else None
-    )
+    choices = schema.get("enum")
+    only_choice = choices[0] if isinstance(choices, list) and len(choices) == 1 else None
     value = schema.get("default", schema.get("const", only_choice))
     if value in (None, ""):
         return None
@@ -159,9 +158,9 @@ def _choices(schema: JsonObject) -> list[Json]:
 
 def _about(key: str, schema: JsonObject) -> str:
     title = plain_text(schema.get("title"))
-    is_news = re.sub(r"[\W_]", "", title).lower() != re.sub(r"[\W_]", "", key).lower()
+    repeats_key = re.sub(r"[\W_]", "", title).lower() == re.sub(r"[\W_]", "", key).lower()
     description = plain_text(schema.get("description") or dig(schema, "options", "tooltip"))
-    sentences = [shortened(title, 100) if is_news else "", shortened(description, 400)]
+    sentences = ["" if repeats_key else shortened(title, 100), shortened(description, 400)]
     if choices := _choices(schema):
         titles = dig(schema, "options", "enum_titles")
         names = [_choice(choice, dig(titles, index)) for index, choice in enumerate(choices)]
