@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
 
 from kbc_iac.model.close_names import closest_name
+from kbc_iac.model.derived_ids import normalize_accents
 
 Severity: TypeAlias = Literal["error", "warning", "note"]
 
@@ -134,5 +135,8 @@ def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:
 
 
 def did_you_mean(word: str, choices: Iterable[str], otherwise: str = "") -> str:
+    choices = list(choices)
+    if (composed := normalize_accents(word)) != word and composed in choices:
+        return "an accent in it is stored apart from its letter, as in text copied on a Mac: type it again"
     closest = closest_name(word, choices)
     return f'did you mean "{closest}"?' if closest else otherwise

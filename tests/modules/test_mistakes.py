@@ -248,3 +248,12 @@ def test_a_list_that_doubles_with_each_instance_is_refused(world):
     world.write(chain | {"n00.yaml": instance("m", {"items": []})})
 
     world.run("validate").expect(1, "more than 20,000 values")
+
+
+def test_an_accent_that_is_stored_apart_from_its_letter_is_named(world):
+    files = {"a.yaml": {"kind": "config", "component": "a.b", "name": "${var.me\u030cna}"}}
+    world.write(module("m", files, inputs='"měna" = { type = "string", default = "CZK" }'))
+    world.write({"x.yaml": instance("m", {})})
+    world.run("validate").expect(1, "unknown-variable", "stored apart from its letter")
+    world.write({"x.yaml": instance("m", {"me\u030cna": "EUR"})})
+    world.run("validate").expect(1, "unknown-input", "stored apart from its letter")
