@@ -14,6 +14,7 @@ pytest_plugins = [
     "tests.support.storage",
 ]  # their fixtures
 
+from tests.support.short_cut import short_cut  # noqa: E402
 from tests.support.world import open_world  # noqa: E402
 
 
@@ -25,6 +26,12 @@ def _impatience():
         patch.setattr(storage_jobs, "FIRST_POLL", 0.001)
         patch.setattr(storage_jobs, "LOST_JOB_TIMEOUT", 0)
         patch.setattr(lease, "POLL_INTERVAL", 0.01)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_sockets():
+    with short_cut():
         yield
 
 

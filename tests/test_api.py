@@ -1,3 +1,4 @@
+import gc
 import pickle
 
 import pytest
@@ -66,3 +67,9 @@ def test_load_raises_every_mistake(world):
         kbc_iac.load(world.directory, environ={})
 
     assert [found.file for found in raised.value.diagnostics] == ["a.yaml", "b.yaml"]
+
+
+def test_the_callers_garbage_collection_is_left_as_it_was(world):
+    before = gc.get_threshold()
+    kbc_iac.plan(kbc_iac.load(world.directory, environ=world.environ))
+    assert gc.get_threshold() == before

@@ -48,6 +48,7 @@ def show_progress_on_terminal() -> None:
 def console(*, stderr: bool = False) -> "Console":
     from rich.console import Console
 
+    _PROGRESS.show("")
     if label := OUTPUT_LABEL.get():
         return Console(file=cast(TextIO, _LabelledStream(sys.stderr if stderr else sys.stdout, label)))
     return Console(stderr=stderr)

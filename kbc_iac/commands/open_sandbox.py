@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from wsgiref.types import StartResponse, WSGIEnvironment
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import httpx
 
@@ -38,13 +38,16 @@ def open_sandbox(project: Project) -> Iterator[Sandbox]:
 def sandbox_access(project: Project) -> Iterator[Access]:
     """Yields connection settings whose requests go straight to the sandbox in this process, with no socket."""
     with open_sandbox(project) as sandbox:
+        yield Access("http://localhost", str(PROJECT_ID), TOKEN, transport=wsgi_transport(sandbox))
 
-        def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-            # WSGI wants the path's bytes as Latin-1, and httpx hands over decoded text.
-            path = environ["PATH_INFO"].encode().decode("latin-1")
-            return sandbox({**environ, "PATH_INFO": path}, start_response)
 
-        yield Access("http://localhost", str(PROJECT_ID), TOKEN, transport=httpx.WSGITransport(application))
+def wsgi_transport(application: WSGIApplication) -> httpx.BaseTransport:
+    def with_raw_path(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        # WSGI wants the path's bytes as Latin-1, and httpx hands over decoded text.
+        path = environ["PATH_INFO"].encode().decode("latin-1")
+        return application({**environ, "PATH_INFO": path}, start_response)
+
+    return httpx.WSGITransport(with_raw_path)
 
 
 def legacy_flow_id(project: Project, name: str) -> str:

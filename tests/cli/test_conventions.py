@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
@@ -93,6 +94,19 @@ def test_help_imports_none_of_the_engine():
 
     assert "kbc_iac.cli.plan" in loaded
     assert {"httpx", "pydantic", "rich", "yaml"}.isdisjoint(loaded)
+
+
+def test_a_plan_of_no_change_imports_no_parser_of_sql_and_no_other_command(world, start):
+    world.write({"a.yaml": config("A")})
+    world.apply()
+    world.environ["PYTHONPROFILEIMPORTTIME"] = "1"
+
+    output, _ = start("plan").communicate()
+
+    loaded = set(re.findall(r"\| +([\w.]+)$", output, re.MULTILINE))
+    assert "kbc_iac.engine.plan.planner" in loaded
+    ours = ("flows.simulator", "lineage.graph", "engine.pull", "engine.apply", "sandbox", "render.markdown")
+    assert loaded & {"sqlglot", "deepdiff", "pygments", *(f"kbc_iac.{name}" for name in ours)} == set()
 
 
 def test_a_large_project_is_fetched_while_it_loads_and_its_mistakes_still_come_first(world):

@@ -12,8 +12,9 @@ from textwrap import dedent
 from unittest import mock
 
 from kbc_iac import cli
-from kbc_iac.sandbox import PROJECT_ID, TOKEN, Quirks, Sandbox, serve
+from kbc_iac.sandbox import PROJECT_ID, TOKEN, Quirks, Sandbox
 from tests.support.server import Server
+from tests.support.short_cut import served
 from tests.support.ui import Ui
 
 REPOSITORY = Path(__file__).resolve().parents[2]
@@ -124,5 +125,5 @@ class World:
 def open_world(directory, quirks=None):
     with closing(Sandbox(quirks=quirks or Quirks())) as sandbox:
         server = Server(sandbox)
-        with serve(server) as url:
+        with served(server) as url:
             yield World(directory, sandbox, server, url)

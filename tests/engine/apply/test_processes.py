@@ -9,7 +9,7 @@ import pytest
 from kbc_iac.keboola.http import LONGEST_PAUSE
 from tests.support import busy_project as busy
 from tests.support.busy_project import DB, config
-from tests.support.faults import Gate, load, save
+from tests.support.faults import Gate, load, lose_reply, save
 from tests.support.server import refusal
 from tests.support.storage import alias, dropped, table, vault
 
@@ -41,6 +41,15 @@ def test_killed_after_the_third_of_six_creates_the_next_apply_ends_with_six(worl
     world.run("unlock", "--auto-approve").expect(0, "The lease is free")
     world.apply()
     assert [one["version"] for one in world.ui.configs().values()] == [1] * 6
+    world.assert_settled()
+
+
+def test_a_connection_that_drops_in_the_reply_to_a_create_makes_no_duplicate(world, start):
+    world.write(SIX)
+    world.server.on(third_create, lose_reply)
+    output, _ = start(*APPLY).communicate()
+    assert "Apply complete: 6 done" in output
+    assert len(list(filter(third_create, world.server.calls))) == 1
     world.assert_settled()
 
 

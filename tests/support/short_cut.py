@@ -1,0 +1,41 @@
+"""Hands a request for a served sandbox straight to it, since a socket would double the time of most tests.
+
+A command that runs as a process of its own still uses the socket.
+"""
+
+from contextlib import contextmanager
+from unittest import mock
+
+import httpx
+
+from kbc_iac.commands.open_sandbox import wsgi_transport
+from kbc_iac.sandbox import serve
+
+_served = {}  # by port
+_over_a_socket = httpx.HTTPTransport.handle_request
+
+
+@contextmanager
+def served(application):
+    with serve(application) as url:
+        port = httpx.URL(url).port
+        _served[port] = wsgi_transport(application)
+        try:
+            yield url
+        finally:
+            del _served[port]
+
+
+def short_cut():
+    return mock.patch.object(httpx.HTTPTransport, "handle_request", _handle_request)
+
+
+def _handle_request(transport, request):
+    direct = _served.get(request.url.port) if request.url.host == "127.0.0.1" else None
+    if direct is None:
+        return _over_a_socket(transport, request)
+    response = direct.handle_request(request)
+    body = b"".join(response.stream)
+    if len(body) < int(response.headers.get("Content-Length", 0)):
+        raise httpx.RemoteProtocolError("peer closed connection without sending complete message body")
+    return httpx.Response(response.status_code, headers=response.headers, stream=httpx.ByteStream(body))
