@@ -1,10 +1,11 @@
 """Applies or rolls back several environments: asks once, and goes wave by wave until one fails."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from enum import Enum
 from threading import Event
+from typing import Literal
 
 from kbc_iac.cli.confirm_and_apply import (
     QUESTIONS,
@@ -27,7 +28,7 @@ from kbc_iac.keboola.connection_pool import Connections
 from kbc_iac.model.diagnostics import diagnostics_of
 from kbc_iac.model.journal import Rollout
 from kbc_iac.model.output_label import OUTPUT_LABEL
-from kbc_iac.model.plan import PlanAttempt, PlanOptions
+from kbc_iac.model.plan import Plan, PlanAttempt, PlanOptions
 from kbc_iac.render.terminal import print_diagnostics
 from kbc_iac.render.terminal_fleet import print_fleet_plan, print_waves
 from kbc_iac.syntax.printable_text import counted
@@ -57,93 +58,97 @@ def apply_fleet(
     attempts = plan_fleet(projects, options, to_apply=True)
     print_fleet_plan(attempts, console(), full=full)
     rollout = rollout_of(projects[0].workspace, attempts)
-    ends = Fleet(projects, attempts, flags, rollout, keep_going=keep_going).confirm_and_apply()
+    ends = Fleet("apply", projects, attempts, flags, rollout, keep_going=keep_going).confirm_and_apply()
     return 0 if all(end.is_success for end in ends.values()) else 1
 
 
 class Fleet:
-    """The planned environments of one apply or rollback."""
+    """The planned environments of one apply or rollback. Without waves in the settings, each goes alone."""
 
     def __init__(
         self,
+        command: Literal["apply", "rollback"],
         projects: Sequence[Project],
         attempts: Sequence[PlanAttempt],
         flags: ApplyFlags,
         rollout: Rollout,
         *,
         keep_going: bool,
-        is_rollback: bool = False,
     ) -> None:
+        self._command = command
         self._workspace = projects[0].workspace
         self._projects = {project.environment.name: project for project in projects}
         self._attempts = {attempt.environment: attempt for attempt in attempts}
-        self._flags, self._rollout, self._keep_going = flags, rollout, keep_going
-        self._is_rollback = is_rollback
+        self._flags = flags
+        self._rollout = rollout
+        self._keep_going = keep_going
         self._has_waves = bool(self._workspace.settings.rollout.waves)
-        self._waves, self._notes = arrange_waves(self._workspace, attempts, backwards=is_rollback)
+        self._waves, self._notes = arrange_waves(self._workspace, attempts, backwards=command == "rollback")
 
     def confirm_and_apply(self) -> dict[str, End]:
         """Asks, applies the waves, and prints a summary. Returns how it ended for each environment."""
         self._confirm()
         ends = {name: End.NOT_ATTEMPTED for wave in self._waves for name in wave}
+        apply_wave = self._apply_side_by_side if self._has_waves else self._apply_alone
         with applying() as stop, Connections() as connections:
-            for number, wave in enumerate(self._waves, 1):
+            for wave in self._waves:
                 if stop.is_set():
                     break
-                if self._has_waves:
-                    ends |= self._apply_wave(number, wave, connections, stop)
-                else:
-                    ends |= {name: self._apply_one(name, connections, stop) for name in wave}
+                ends |= apply_wave(wave, connections, stop)
                 if not (self._keep_going or all(ends[name].is_success for name in wave)):
                     break
-        self._print_summary(ends)
+        _print_summary(ends, self._command)
         return ends
 
     def _confirm(self) -> None:
         """Shows the waves and any shared secret, and asks if anything would be written."""
-        reached, failing = [], list[str]()
-        for wave in self._waves:
-            if self._keep_going or not failing:
-                reached.append(wave)
-                failing += [name for name in wave if self._attempts[name].failure]
-        writing = [
-            [name for name in wave if name not in failing and self._has_work(name)] for wave in reached
-        ]
-        names = [name for wave in writing for name in wave]
         if self._has_waves and any(map(self._is_due, self._attempts)):
             print_waves(self._waves, self._notes, console())
+        reached = self._waves_reached()
+        writing = [names for wave in reached if (names := list(filter(self._will_write, wave)))]
+        names = [name for wave in writing for name in wave]
         if not names:
             return
-        plans = [plan for name in names if (plan := self._attempts[name].plan)]
-        if shared := list(warn_of_shared_secrets(self._workspace, plans)):
+        if shared := list(warn_of_shared_secrets(self._workspace, self._plans(names))):
             say(stderr=True)
             print_diagnostics(shared, console(stderr=True))
-        order = f"in this order: {', '.join(names)}"
-        if self._has_waves:
-            order = f"in {counted(sum(map(bool, writing)), 'wave')}"
-        opening = QUESTIONS["rollback" if self._is_rollback else "apply"]
-        question = f"{opening} {counted(len(names), 'environment')}, {order}?"
-        if failing:
-            question = f"{self._forecast(failing, len(self._attempts) - sum(map(len, reached)))} {question}"
-        warning = data_loss_warning(attempt.plan for attempt in self._attempts.values() if attempt.plan)
-        confirm(warning + question, auto_approve=self._flags.auto_approve)
+        order = counted(len(writing), "wave") if self._has_waves else f"this order: {', '.join(names)}"
+        question = f"{QUESTIONS[self._command]} {counted(len(names), 'environment')}, in {order}?"
+        warnings = data_loss_warning(self._plans(self._attempts)) + self._failure_warning(reached)
+        confirm(warnings + question, auto_approve=self._flags.auto_approve)
 
-    def _forecast(self, failing: Sequence[str], not_reached: int) -> str:
-        """Says what becomes of the environments that are known to fail, and of those after them."""
-        is_planned = any(self._attempts[name].plan for name in failing)
-        which = f"{', '.join(failing)}, which {'cannot be applied' if is_planned else 'could not be planned'}"
-        command = "Rollback" if self._is_rollback else "Apply"
+    def _waves_reached(self) -> list[list[str]]:
+        """Returns the waves that get their turn: up to the first with an environment that is known to fail."""
+        for count, wave in enumerate(self._waves, 1):
+            if not self._keep_going and any(self._attempts[name].failure for name in wave):
+                return self._waves[:count]
+        return self._waves
+
+    def _failure_warning(self, reached: Sequence[Sequence[str]]) -> str:
+        """Says what becomes of the environments that are known to fail, if any, and of those after them."""
+        failing = [name for wave in reached for name in wave if self._attempts[name].failure]
+        if not failing:
+            return ""
+        why = "cannot be applied" if self._plans(failing) else "could not be planned"
+        which = f"{', '.join(failing)}, which {why}"
+        not_reached = len(self._attempts) - sum(map(len, reached))
         if self._keep_going or (self._has_waves and not not_reached):
-            return f"{command} will skip {which}."
+            return f"{self._command.title()} will skip {which}. "
+        where = "after the wave of" if self._has_waves else "at"
         left = f", and leaves the {not_reached:,} after it alone" if not_reached else ""
-        return f"{command} will stop {'after the wave of' if self._has_waves else 'at'} {which}{left}."
+        return f"{self._command.title()} will stop {where} {which}{left}. "
 
-    def _apply_wave(
-        self, number: int, wave: Sequence[str], connections: Connections, stop: Event
-    ) -> dict[str, End]:
+    def _apply_alone(self, wave: list[str], connections: Connections, stop: Event) -> dict[str, End]:
+        (name,) = wave
+        if self._is_due(name):
+            say()
+            say(f"Environment {name}:")
+        return {name: self._apply_one(name, connections, stop)}
+
+    def _apply_side_by_side(self, wave: list[str], connections: Connections, stop: Event) -> dict[str, End]:
         if any(map(self._is_due, wave)):
             say()
-            say(f"Wave {number} of {len(self._waves)}: {', '.join(wave)}")
+            say(f"Wave {self._waves.index(wave) + 1} of {len(self._waves)}: {', '.join(wave)}")
         width = max(map(len, wave)) + len(": ")
 
         def apply_labelled(name: str) -> End:
@@ -161,53 +166,49 @@ class Fleet:
         """Applies one environment's plan, or prints why it cannot."""
         if not self._is_due(name):
             return End.NOTHING_TO_DO
-        if not self._has_waves:
-            say()
-            say(f"Environment {name}:")
-        project, plan, failure = self._projects[name], self._attempts[name].plan, self._attempts[name].failure
-        if plan and not failure:
+        attempt = self._attempts[name]
+        failure = attempt.failure
+        if attempt.plan and not failure:
             try:
-                with connect(project, connections) as session:
-                    if stop.is_set():
-                        return End.NOT_ATTEMPTED
-                    check_target(plan.target, plan.environment, project, session)
-                    with create_missing_branch(project, session, plan) as (session, plan):
-                        outcome = apply_with_progress(
-                            project, session, plan, self._flags, stop, self._rollout
-                        )
+                return self._connect_and_apply(self._projects[name], attempt.plan, connections, stop)
             except EXPECTED_ERRORS as refusal:
                 failure = diagnostics_of(refusal)
-            else:
-                if outcome.succeeded:
-                    return End.DONE if self._has_work(name) else End.NOTHING_TO_DO
-                has_failed = any(result.status == "failed" for result in outcome.results)
-                return End.FAILED if has_failed else End.INTERRUPTED
         print_diagnostics(failure, console(stderr=True))
         return End.INTERRUPTED if failure[0].code == "interrupted" else End.FAILED
 
-    def _print_summary(self, ends: Mapping[str, End]) -> None:
-        if not self._has_waves:  # this summary has always counted an interrupted apply as failed
-            ends = {name: End.FAILED if end is End.INTERRUPTED else end for name, end in ends.items()}
-        say()
-        for kind in End:
-            if names := [name for name, end in ends.items() if end is kind]:
-                title = "Rolled back" if kind is End.DONE and self._is_rollback else kind.value
-                say(f"{title} ({len(names):,}): {', '.join(names)}")
-        found, again = (
-            set(ends.values()),
-            "run the same rollback again" if self._is_rollback else "apply again",
-        )
-        if {End.FAILED, End.NOT_ATTEMPTED} <= found:
-            say(f"Fix the error and {again}; what is done is not repeated. Or name only the others in --env.")
-        elif End.FAILED in found and (self._has_waves or self._keep_going or self._is_rollback):
-            say(f"Fix the error and {again}; what is done is not repeated.")
-        elif self._has_waves and found & {End.INTERRUPTED, End.NOT_ATTEMPTED}:
-            say(f"To finish, {again}; what is done is not repeated.")
+    def _connect_and_apply(self, project: Project, shown: Plan, connections: Connections, stop: Event) -> End:
+        with connect(project, connections) as session:
+            if stop.is_set():
+                return End.NOT_ATTEMPTED
+            check_target(shown.target, shown.environment, project, session)
+            with create_missing_branch(project, session, shown) as (session, plan):
+                outcome = apply_with_progress(project, session, plan, self._flags, stop, self._rollout)
+        if outcome.succeeded:
+            return End.DONE if has_work(shown) else End.NOTHING_TO_DO
+        has_failed = any(result.status == "failed" for result in outcome.results)
+        return End.FAILED if has_failed else End.INTERRUPTED
 
-    def _has_work(self, name: str) -> bool:
-        plan = self._attempts[name].plan
-        return plan is not None and has_work(plan)
+    def _plans(self, names: Iterable[str]) -> list[Plan]:
+        return [plan for name in names if (plan := self._attempts[name].plan)]
+
+    def _will_write(self, name: str) -> bool:
+        attempt = self._attempts[name]
+        return attempt.plan is not None and not attempt.failure and has_work(attempt.plan)
 
     def _is_due(self, name: str) -> bool:
         """Whether an environment's turn writes anything, or has a failure to report."""
-        return bool(self._attempts[name].failure) or self._has_work(name) or self._workspace.create_branch
+        return bool(self._attempts[name].failure) or self._will_write(name) or self._workspace.create_branch
+
+
+def _print_summary(ends: Mapping[str, End], command: str) -> None:
+    say()
+    for kind in End:
+        if names := [name for name, end in ends.items() if end is kind]:
+            title = "Rolled back" if kind is End.DONE and command == "rollback" else kind.value
+            say(f"{title} ({len(names):,}): {', '.join(names)}")
+    again = "run the same rollback again" if command == "rollback" else "apply again"
+    if End.FAILED in ends.values():
+        way_round = " Or name only the others in --env." if End.NOT_ATTEMPTED in ends.values() else ""
+        say(f"Fix the error and {again}; what is done is not repeated.{way_round}")
+    elif not all(end.is_success for end in ends.values()):
+        say(f"To finish, {again}; what is done is not repeated.")

@@ -64,8 +64,7 @@ def roll_back_fleet(
         return 0
     print_fleet_plan(attempts, console(), full=full)
     rollout = Rollout(id=new_rollout_id(projects[0].workspace.environ))
-    fleet = Fleet(projects, attempts, flags, rollout, keep_going=keep_going, is_rollback=True)
-    ends = fleet.confirm_and_apply()
+    ends = Fleet("rollback", projects, attempts, flags, rollout, keep_going=keep_going).confirm_and_apply()
     if left_alone:
         say(f"Left alone ({len(left_alone):,}): {', '.join(left_alone)}")
     done = [plan for plan in plans if ends[plan.environment] is End.DONE]
@@ -80,7 +79,8 @@ def _undone(plan: Plan) -> list[Run]:
 
 
 def _say_if_ambiguous(journal: Sequence[Run], to: str) -> None:
-    by_commit, by_number = last_apply_of(journal, to), run_numbered(journal, to)
+    by_commit = last_apply_of(journal, to)
+    by_number = run_numbered(journal, to)
     if by_commit and by_number and by_commit is not by_number:
         taken = f"--to {to} is taken as run-{by_commit.number}, the {run_name(by_commit)}"
         say(f"{taken}. For the run with that number, write --to run-{to}.", stderr=True)
@@ -107,7 +107,8 @@ def _say_if_commit_stays(histories: Sequence[History], done: Sequence[Plan]) -> 
         if run.applied_commit != commit_now(plan.environment, plan.journal)
     }
     for history in histories:
-        name, commit = history.environment, commit_now(history.environment, history.runs)
+        name = history.environment
+        commit = commit_now(name, history.runs)
         if history.target and commit and commit in gone:
             command = hinted_command(name, history.target, "rollback")
             say(f"{name} is still on commit {commit[:12]}. To undo its last apply too, run {command}.")
@@ -118,9 +119,8 @@ def _say_what_is_left(plans: Sequence[Plan]) -> None:
     if changes := [change for plan in plans for change in plan.changes]:
         # A destroy or a rollback did not come from the files, so undoing one leaves nothing to revert.
         if applies := [run for plan in plans for run in _undone(plan) if run.command == "apply"]:
-            undo = (
-                "revert the commit" if any(run.commit for run in applies) else "undo the edits in your files"
-            )
+            is_in_git = any(run.commit for run in applies)
+            undo = "revert the commit" if is_in_git else "undo the edits in your files"
             say(f"Now {undo} too, or the next apply makes these changes again.")
         if any(change.key.kind == CONFIG for change in changes):
             say("Table data is not rolled back: what jobs have written since stays.")

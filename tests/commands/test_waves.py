@@ -145,6 +145,19 @@ def test_ctrl_c_frees_every_lease_and_the_summary_is_true(waves, start):
     waves.apply("--env", "*").expect(0, "Applied (2): globex, initech")
 
 
+def test_ctrl_c_without_waves_is_no_failure(fleet, start):
+    fleet.write({"nightly.yaml": flow("Nightly", "config.orders")})
+    with Gate(fleet.server, is_change_in("globex")) as gate:
+        process = start("apply", *EVERYWHERE)
+        gate.wait()
+        process.send_signal(signal.SIGINT)
+        next(line for line in process.stdout if "Finishing the writes in flight" in line)
+    rest = process.stdout.read()
+
+    assert process.wait() == 1
+    assert "Interrupted (1): globex\nNot attempted (2): canary, initech\nTo finish, apply again" in rest
+
+
 def test_two_environments_of_one_project_take_turns(fleet):
     fleet.edit("kbc-iac.toml", '101\ntoken_env = "TOKEN_globex"', '100\ntoken_env = "TOKEN_acme"')
     set_waves(fleet, [["*"]])
