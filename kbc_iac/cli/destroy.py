@@ -50,17 +50,17 @@ def _destroy_environment(
     from kbc_iac.commands.plan_destroy import plan_destroy
     from kbc_iac.render.terminal import print_plan, print_styled, section
 
-    name, files = project.environment.name, project.desired
+    name = project.environment.name
+    files = project.desired  # so that a mistake in them is reported before any request
     with connect(project) as session:
         plan = plan_destroy(session, files, **plan_flags)
         if not plan.changes:
             say(f'Nothing to destroy: the owner "{project.owner}" manages nothing in {name}.')
             return 0
         print_plan(plan, console(), full=full)
-        released = [
-            (f"  {one.address} ({one.id})", "none") for one in plan.changes if one.action == "release"
-        ]
-        print_styled(console(), section("Left as they are in Keboola, and no longer managed", released))
+        released = [change for change in plan.changes if change.action == "release"]
+        lines = [(f"  {change.address} ({change.id})", "none") for change in released]
+        print_styled(console(), section("Left as they are in Keboola, and no longer managed", lines))
         say()
         if plan.can_apply:
             say(f'This removes everything that the owner "{project.owner}" manages in {name}.')
@@ -76,13 +76,13 @@ def _destroy_environment(
 def _destroy_branch(project: "Project", name: str, flags: options.ApplyFlags) -> None:
     from kbc_iac.cli.output import confirm, console, say
     from kbc_iac.commands.connect import connect
-    from kbc_iac.commands.delete_branch import delete_branch, development_branch, plan_deletion
+    from kbc_iac.commands.delete_branch import branch_to_delete, delete_branch, plan_deletion
     from kbc_iac.render import summary
     from kbc_iac.render.terminal import paragraph, print_styled, section
 
     environment = project.environment.name
     with connect(project) as session:
-        deletion = plan_deletion(environment, session, development_branch(session, name))
+        deletion = plan_deletion(environment, session, branch_to_delete(session, name))
         buckets = "No snapshot is taken of its buckets." if deletion.buckets else "It has no buckets."
         print_styled(
             console(),

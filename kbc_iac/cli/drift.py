@@ -18,7 +18,7 @@ def command(chosen: options.ProjectChoice, output_format: str, unmanaged: bool, 
     from kbc_iac.cli.print_plans import plan_and_print
     from kbc_iac.model.plan import DRIFT_CHECK
 
-    with reporting_errors(output_format, ",".join(chosen.env_patterns) or None, as_drift=True):
+    with reporting_errors(output_format, chosen.env_text, as_drift=True):
         projects = chosen.workspace().projects(chosen.env_patterns)
     plans = plan_and_print(projects, DRIFT_CHECK, output_format, unmanaged=unmanaged, full=full)
     if sum(plan.is_conclusive for plan in plans) < len(projects):

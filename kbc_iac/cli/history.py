@@ -20,7 +20,7 @@ def command(chosen: options.ProjectChoice, output_format: str, full: bool) -> in
     from kbc_iac.render.json_report import fleet_json
     from kbc_iac.render.terminal import print_diagnostics, print_styled
 
-    with reporting_errors(output_format, ",".join(chosen.env_patterns) or None):
+    with reporting_errors(output_format, chosen.env_text):
         histories = read_histories(chosen.workspace().projects(chosen.env_patterns))
     if len(histories) == 1 and histories[0].failure:
         with reporting_errors(output_format, histories[0].environment):

@@ -8,21 +8,16 @@ from kbc_iac.cli import options
 
 def _split(context: click.Context, _parameter: object, arguments: Sequence[str]) -> str | None:
     """Takes `[DIR] [SUBJECT]` apart. One argument alone is the subject, unless it is a path or holds a project."""
-    match arguments:
-        case []:
-            directory, subject = ".", None
-        case [only] if Path(only).name != only or Path(only, "kbc-iac.toml").is_file():
-            directory, subject = only, None
-        case [only]:
-            directory, subject = ".", only
-        case [directory, subject]:
-            pass
-        case _:
-            raise click.UsageError(
-                "give one subject, such as out.c-shop.orders, after the optional directory"
-            )
-    context.params["directory"] = Path(directory)
-    return subject
+    if len(arguments) > 2:
+        raise click.UsageError("give one subject, such as out.c-shop.orders, after the optional directory")
+    words = list(arguments)
+    has_directory = len(words) == 2 or any(map(_is_directory, words))
+    context.params["directory"] = Path(words.pop(0) if has_directory else ".")
+    return words[0] if words else None
+
+
+def _is_directory(argument: str) -> bool:
+    return Path(argument).name != argument or Path(argument, "kbc-iac.toml").is_file()
 
 
 @click.command("lineage")
@@ -44,7 +39,7 @@ def command(chosen: options.ProjectChoice, subject: str | None, output_format: s
     from kbc_iac.lineage_report.mermaid_diagram import lineage_diagram
     from kbc_iac.lineage_report.text_tree import ASCII_BRANCHES, tree_lines
 
-    with reporting_errors(output_format, ",".join(chosen.env_patterns) or None):
+    with reporting_errors(output_format, chosen.env_text):
         lineage = trace_lineage(chosen.workspace().projects(chosen.env_patterns), subject)
     if output_format == "json":
         print_json(lineage_json(lineage))

@@ -60,11 +60,9 @@ def _report(migrated: "Migrated") -> Iterator[str]:
         yield from ("", "Out of reach. After the apply, these are refused until they name keboola.flow:")
         yield "  - API callers, and tokens that are limited to keboola.orchestrator"
         yield from (f"  - perhaps {address}, which holds that text" for address in migrated.suspects)
-    done = (
-        f"Migrated {counted(len(migrated.flows), 'flow')}"
-        if migrated.flows
-        else "Pointed their callers at the conditional flows"
-    )
+        done = f"Migrated {counted(len(migrated.flows), 'flow')}"
+    else:
+        done = "Pointed their callers at the conditional flows"
     yield from ("", f"{done}. Keboola is unchanged: run `kbc-iac test` and `kbc-iac plan` next.")
 
 
@@ -72,12 +70,8 @@ def _about(flow: "MigratedFlow") -> Iterator[str]:
     from kbc_iac.syntax.printable_text import short_list
 
     yield f"{short_list(flow.addresses, 3)}: now a conditional flow."
-    outcomes = (
-        f"all {flow.runs:,} outcomes"
-        if flow.is_exhaustive
-        else f"every single failure and a sample, {flow.runs:,} outcomes"
-    )
-    yield f"  Simulated in {short_list(flow.environments, 3)}: {outcomes} of its tasks."
+    which = "all" if flow.is_exhaustive else "every single failure and a sample,"
+    yield f"  Simulated in {short_list(flow.environments, 3)}: {which} {flow.runs:,} outcomes of its tasks."
     if not flow.changes:
         yield "  The same jobs run in the same order, and it fails in the same cases."
     yield from (f"  CHANGED: {change}." for change in flow.changes)

@@ -32,9 +32,11 @@ def _get(arguments: tuple[str, ...], ref: str, path: str) -> None:
     files = counted(len(origin.files), "file")
     say(f"Wrote {directory / folder}: {files} from {origin.url} at {origin.ref} ({origin.commit[:7]}).")
     say("Next, read it and commit it. To use it, write a file such as KEY.yaml beside kbc-iac.toml:")
+    say("  kind: module")
+    say(f"  source: {inline(folder)}")
     required = {name: one for name, one in manifest.inputs.items() if one.default is None}
-    for line in ("kind: module", f"source: {inline(folder)}", *["inputs:"] * bool(required)):
-        say(f"  {line}")
+    if required:
+        say("  inputs:")
     for name, declared in required.items():
         value = " ${secret.NAME}" if declared.type == "secret" else ""
         say(f"    {name}:{value}  # {'; '.join(filter(None, (declared.type, declared.description)))}")
@@ -64,9 +66,8 @@ def _update(arguments: tuple[str, ...], ref: str) -> None:
 
 def _split(arguments: Sequence[str], wanted: str) -> tuple[Path, str]:
     # A URL in the place of DIR would be repeated in an error, with its password.
-    is_url_first = (
-        len(arguments) == 2 and re.search("@|://", arguments[0]) and not Path(arguments[0]).is_dir()
-    )
+    directory = Path(*arguments[:-1])
+    is_url_first = len(arguments) == 2 and re.search("@|://", arguments[0]) and not directory.is_dir()
     if len(arguments) not in (1, 2) or is_url_first:
         raise click.UsageError(f"give {wanted} after the optional directory, and the tag with --ref")
-    return Path(*arguments[:-1]), arguments[-1]
+    return directory, arguments[-1]

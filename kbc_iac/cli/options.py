@@ -27,6 +27,11 @@ class ProjectChoice(NamedTuple):
     create_branch: bool = False
     variables: dict[str, str] | None = None
 
+    @property
+    def env_text(self) -> str | None:
+        """The `env_patterns` as one text, which names the environment in the report of an error."""
+        return ",".join(self.env_patterns) or None
+
     def workspace(self) -> "Workspace":
         from kbc_iac.commands.project import Workspace
 
@@ -116,10 +121,8 @@ def _start_logging(context: click.Context, _parameter: object, verbosity: int) -
 
 
 def _is_address(argument: str) -> bool:
-    return (
-        argument.startswith(("config.", "flow.", "bucket.", "table.", "vault.", "module."))
-        and not Path(argument).is_dir()
-    )
+    starts_with_kind = argument.startswith(("config.", "flow.", "bucket.", "table.", "vault.", "module."))
+    return starts_with_kind and not Path(argument).is_dir()
 
 
 def _refuse_address(context: click.Context, _parameter: object, given: Path) -> Path:
@@ -132,8 +135,9 @@ def _refuse_address(context: click.Context, _parameter: object, given: Path) -> 
 
 def directory_and(addresses: str, name: str = "arguments", callback: Function | None = None) -> Decorator:
     """Declares one click argument for `[DIR] ADDRESS...`. Use `split_directory` to take its value apart."""
-    metavar, complete = f"[DIR] {addresses}", FOLDER.shell_complete
-    return click.argument(name, metavar=metavar, nargs=-1, callback=callback, shell_complete=complete)
+    return click.argument(
+        name, metavar=f"[DIR] {addresses}", nargs=-1, callback=callback, shell_complete=FOLDER.shell_complete
+    )
 
 
 def split_directory(arguments: Sequence[str], addresses: int) -> tuple[Path, list[str]]:

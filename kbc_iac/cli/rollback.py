@@ -35,7 +35,8 @@ def command(
     from kbc_iac.cli.confirm_and_roll_back import roll_back_fleet, roll_back_one
     from kbc_iac.model.plan import PlanOptions
 
-    projects, plan_options = chosen.workspace().projects(chosen.env_patterns), PlanOptions(**plan_flags)
+    projects = chosen.workspace().projects(chosen.env_patterns)
+    plan_options = PlanOptions(**plan_flags)
     if len(projects) > 1:
         return roll_back_fleet(
             projects, chosen.env_patterns, to, plan_options, flags, keep_going=keep_going, full=full

@@ -42,7 +42,8 @@ def command(
         if project.environment.sandbox:
             say("This is a sandbox, so nothing really runs: no data is read or written.", stderr=True)
         for _ in poll_until_timeout(timeout):
-            last_status, job = job.status, session.queue.job(job.id)
+            last_status = job.status
+            job = session.queue.job(job.id)
             if job.is_finished:
                 break
             if job.status != last_status:

@@ -1,9 +1,13 @@
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from kbc_iac.cli import options
+
+if TYPE_CHECKING:
+    from kbc_iac.commands.project import Project
 
 
 @click.command("schema")
@@ -24,41 +28,42 @@ from kbc_iac.cli import options
 def command(directory: Path, out: Path | None, components: bool, env: str | None) -> None:
     """Write JSON Schemas, for completion and checks in editors."""
     from kbc_iac.cli.output import console, say
-    from kbc_iac.commands.editor_schemas import check_folder, editor_files, editor_setup_hints, schema_files
+    from kbc_iac.commands import editor_schemas
     from kbc_iac.commands.init_project import write_new
     from kbc_iac.commands.kept_schemas import KeptSchemas
+    from kbc_iac.commands.project import Workspace
     from kbc_iac.render.terminal import print_diagnostics
-    from kbc_iac.settings.read_settings import read_settings
 
+    workspace = Workspace(directory, os.environ)
     if out:
-        check_folder(out, directory)
+        editor_schemas.check_folder(out, directory)
     else:
-        read_settings(directory)  # raises if the directory is not a project
+        _ = workspace.settings  # raises if the directory is not a project
     if components:
-        _keep_components(directory, env)
+        _fetch_components(workspace.project(env))
     kept = KeptSchemas(directory)
     print_diagnostics(kept.problems(kept.ids), console(stderr=True))
-    for path in write_new(out or directory, schema_files(directory) if out else editor_files(directory)):
+    modules = editor_schemas.modules_of(workspace)
+    build = editor_schemas.schema_files if out else editor_schemas.editor_files
+    for path in write_new(out or directory, build(directory, modules)):
         say(f"Wrote {path}")
-    for line in () if out else editor_setup_hints(directory):
-        say(line)
+    if not out:
+        for line in editor_schemas.editor_setup_hints(directory, modules):
+            say(line)
 
 
-def _keep_components(directory: Path, env: str | None) -> None:
+def _fetch_components(project: "Project") -> None:
     from kbc_iac.cli.output import say
-    from kbc_iac.commands.keep_schemas import keep_schemas
-    from kbc_iac.commands.project import Workspace
+    from kbc_iac.commands.fetch_schemas import fetch_schemas
 
-    project = Workspace(directory, os.environ).project(env)
-    report = keep_schemas(project)
+    report = fetch_schemas(project)
     for verb, files in (("Wrote", report.written), ("Removed", report.removed)):
         for file in files:
-            say(f"{verb} {directory / file}")
+            say(f"{verb} {project.workspace.directory / file}")
     if report.without_schema:
         say(f"{project.environment.name} has no schema for {', '.join(report.without_schema)}.")
     if report.unknown:
         say(f"{project.environment.name} does not know {', '.join(report.unknown)}.")
     if project.environment.sandbox:
-        say(
-            "A sandbox has only stand-ins for a few schemas. For Keboola's own, choose a real project with --env."
-        )
+        advice = "For Keboola's own, choose a real project with --env."
+        say(f"A sandbox has only stand-ins for a few schemas. {advice}")

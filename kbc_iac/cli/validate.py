@@ -19,15 +19,14 @@ def command(chosen: options.ProjectChoice, output_format: str, strict: bool | No
     from kbc_iac.render.terminal import print_diagnostics
     from kbc_iac.syntax.printable_text import counted
 
-    env = ",".join(chosen.env_patterns) or None
-    with reporting_errors(output_format, env):
+    with reporting_errors(output_format, chosen.env_text):
         by_environment = findings_by_environment(
             chosen.workspace(), chosen.env_patterns, with_tests=True, strict=strict
         )
     findings = merge_findings(by_environment)
     if output_format == "json":
-        reports = [diagnostics_json(diagnostics, name or env) for name, diagnostics in by_environment.items()]
-        print_json(fleet_json(reports) if env else diagnostics_json(findings, None))
+        reports = [diagnostics_json(found, name or chosen.env_text) for name, found in by_environment.items()]
+        print_json(fleet_json(reports) if chosen.env_patterns else diagnostics_json(findings, None))
     elif output_format == "github":
         click.echo(github_annotations(findings, chosen.directory.as_posix()), nl=False)
     else:

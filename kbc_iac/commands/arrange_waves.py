@@ -14,7 +14,7 @@ _SAME_PROJECT = "which is the same project"
 
 class Waves(NamedTuple):
     names: list[list[str]]
-    notes: list[str]  # on why they differ from the settings, or should
+    notes: list[str]  # such as "acme waits for globex, which shares a bucket that it links."
 
 
 def arrange_waves(workspace: Workspace, attempts: Sequence[PlanAttempt], *, backwards: bool) -> Waves:

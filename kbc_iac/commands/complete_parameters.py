@@ -35,7 +35,8 @@ class _Translator:
     """Copies only the keywords that help to write a file, so that no component can break the whole schema."""
 
     def __init__(self, root: JsonObject) -> None:
-        self._root, self._counter = root, count()
+        self._root = root
+        self._counter = count()
 
     def translate(self, source: Json, depth: int, inherited: Collection[str] = ()) -> JsonObject:
         if depth > _MAX_DEPTH or next(self._counter) > _MAX_PARTS:

@@ -13,6 +13,7 @@ from kbc_iac.model.diagnostics import did_you_mean, fatal
 from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.live import Target
 from kbc_iac.model.storage_ids import BRANCH_KEY, bucket_of
+from kbc_iac.render.summary import count_rows
 from kbc_iac.syntax.printable_text import counted, short_list
 
 
@@ -24,11 +25,11 @@ class LostBucket:
 
     @property
     def name(self) -> str:
-        return f"the bucket {self.id}" + " in production's Storage" * self.is_in_production
+        where = " in production's Storage" if self.is_in_production else ""
+        return f"the bucket {self.id}{where}"
 
     def __str__(self) -> str:
-        known = counted(sum(filter(None, self.rows)), "row")
-        rows = "an unknown number of rows" if None in self.rows else known
+        rows = count_rows(None if None in self.rows else sum(filter(None, self.rows)))
         return f"{self.name} ({counted(len(self.rows), 'table')}, {rows})"
 
 
@@ -39,8 +40,8 @@ class BranchDeletion:
     buckets: tuple[LostBucket, ...]
 
 
-def development_branch(session: Session, name: str) -> Branch:
-    """Returns the branch to delete. Raises if there is none of that name, or if it is the default one."""
+def branch_to_delete(session: Session, name: str) -> Branch:
+    """Finds a development branch. `Branches.named` would advise creating a missing one, which is no help here."""
     branches = {branch.name: branch for branch in session.branches.all()}
     names = [branch.name for branch in branches.values() if not branch.is_default]
     if name in names:
@@ -88,10 +89,8 @@ def _lost_buckets(environment: str, session: Session, branch: Branch) -> Iterato
 def _refuse_if_managed(bucket: Bucket, environment: str, target: Target) -> None:
     if record := from_metadata(values_of(PROVIDER, bucket.metadata)):
         message = f"deleting the branch would drop {bucket.id}, which production manages as {record.address}"
-        hint = (
-            f"if its data may go, run {hinted_command(environment, target, 'forget', record.address)} first"
-        )
-        raise fatal("cannot-delete-branch", message, hint)
+        forget = hinted_command(environment, target, "forget", record.address)
+        raise fatal("cannot-delete-branch", message, f"if its data may go, run {forget} first")
 
 
 def _with_rows(buckets: list[Bucket], client: Tables, *, is_in_production: bool) -> Iterator[LostBucket]:

@@ -105,6 +105,11 @@ def is_portable(name: str) -> bool:
     return name.isprintable() and not (_NOT_PORTABLE.search(name) or is_reserved_on_windows(name))
 
 
+def comparable_name(name: str) -> str:
+    """Returns a text that is the same for two names which Windows or macOS takes for one."""
+    return normalize_accents(name).casefold()
+
+
 def download(remote: Remote, ref: str, path: str, start: Path, environ: Mapping[str, str]) -> Download:
     """Downloads the module in the folder `path`, which is "" for the top. A relative URL starts at `start`."""
     with TemporaryDirectory(prefix="kbc-iac-", ignore_cleanup_errors=True) as scratch:
@@ -141,7 +146,7 @@ def _module_entries(everything: Mapping[str, _Entry], path: str, where: str) -> 
         if not all(map(is_portable, names)):
             raise _unusable(file, "has a name that some systems do not allow", "rename it")
         for part in ("/".join(names[:depth]) for depth in range(1, len(names) + 1)):
-            if (other := spellings.setdefault(normalize_accents(part).casefold(), part)) != part:
+            if (other := spellings.setdefault(comparable_name(part), part)) != part:
                 raise _unusable(part, f'and "{other}" are one name on Windows and macOS', "rename one")
     return entries
 
@@ -164,17 +169,18 @@ def _no_module(everything: Mapping[str, _Entry], path: str, where: str) -> KbcIa
         message = f'{where} has no folder "{path}"'
     else:
         message = f"{where} has no {MANIFEST_FILE} " + (f'in "{path}"' if path else "at its top")
-    hint = f"choose a module with --path: {short_list(modules)}"
-    return fatal(
-        "no-module", message, hint if modules else "it has no module at all; check the URL and --ref"
-    )
+    if not modules:
+        return fatal("no-module", message, "it has no module at all; check the URL and --ref")
+    return fatal("no-module", message, f"choose a module with --path: {short_list(modules)}")
 
 
 class _Git:
     """Runs git on a bare repository in a scratch folder, within limits of time and disk space."""
 
     def __init__(self, scratch: Path, start: Path, remote: Remote, environ: Mapping[str, str]) -> None:
-        self._scratch, self._start, self._remote = scratch, start, remote
+        self._scratch = scratch
+        self._start = start
+        self._remote = remote
         self._environ = {
             "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file",
             **{name: value for name, value in environ.items() if not _OF_ANOTHER_REPOSITORY.fullmatch(name)},
@@ -204,7 +210,8 @@ class _Git:
 
     def contents(self, entries: list[_Entry]) -> list[bytes]:
         wanted = "".join(f"{entry.object_id}\n" for entry in entries)
-        output, contents = io.BytesIO(self._run("cat-file", "--batch", stdin=wanted)), []
+        output = io.BytesIO(self._run("cat-file", "--batch", stdin=wanted))
+        contents = []
         for entry in entries:
             output.readline()  # a header
             contents.append(output.read(entry.size + 1)[:-1])
@@ -213,11 +220,8 @@ class _Git:
     def _unknown_ref(self, ref: str) -> KbcIacError:
         listing = self._run("ls-remote", "--tags", "--refs", "--sort=-v:refname", "--", self._remote.given)
         tags = re.findall(r"\trefs/tags/(.*)", listing.decode(errors="replace"))
-        listed = (
-            f"its tags are {short_list(tags)}"
-            if tags
-            else "it has no tags; give a branch or a whole commit id"
-        )
+        no_tags = "it has no tags; give a branch or a whole commit id"
+        listed = f"its tags are {short_list(tags)}" if tags else no_tags
         message = f'{self._remote.public} has no tag, branch or commit "{ref}"'
         return fatal("unknown-ref", message, did_you_mean(ref, tags, listed))
 

@@ -33,7 +33,8 @@ _LINK_LABELS = {
 
 def draw_diagram(project: Project, address: str | None) -> str:
     """Returns a Mermaid diagram of one flow, of another file and its neighbours, or of the whole project."""
-    desired, configs = project.desired, project.desired.of_kind(CONFIG)
+    desired = project.desired
+    configs = project.desired.of_kind(CONFIG)
     masker = Masker(desired.sensitive)  # mask before drawing: Mermaid's escapes would disguise a value
     other_files = {item.address.root for key, item in desired.resources.items() if key.kind != CONFIG}
     if address is None or Address(address).root in other_files:
@@ -51,7 +52,8 @@ def draw_diagram(project: Project, address: str | None) -> str:
 
 def _project_diagram(desired: Desired, masker: Masker, around: str | None) -> str:
     configs = _with_masked_labels(desired.of_kind(CONFIG), masker)
-    other_nodes, other_edges = _other_nodes(desired, masker), _other_edges(desired)
+    other_nodes = _other_nodes(desired, masker)
+    other_edges = _other_edges(desired)
     return project_diagram(configs, around, other_nodes, other_edges, _table_edges(desired, masker))
 
 
@@ -75,7 +77,8 @@ def _other_nodes(desired: Desired, masker: Masker) -> Iterator[Node]:
     ids: dict[str, list[str]] = {}
     for key, resource in desired.resources.items():
         if key.kind != CONFIG:
-            ids.setdefault(resource.address.root, []).append(masker.text(key.id) + " (drop)" * resource.drop)
+            drop = " (drop)" if resource.drop else ""
+            ids.setdefault(resource.address.root, []).append(masker.text(key.id) + drop)
     return (Node(address, address, [short_list(ids[address])], "cylinder") for address in ids)
 
 
@@ -83,7 +86,9 @@ def _other_edges(desired: Desired) -> Iterator[Edge]:
     """Yields the links that lead to those files. A table's id names its bucket too, and only one of them is drawn."""
     contents = {key: resource.content for key, resource in desired.resources.items()}
     others = {key for key in contents if key.kind != CONFIG}
-    for key, resource in desired.resources.items() if others else ():
+    if not others:
+        return
+    for key, resource in desired.resources.items():
         drawn = set()
         for link in KINDS[key.kind].links(resource.content, contents):
             if link.target in others and (link.purpose != "bucket" or link.path not in drawn):

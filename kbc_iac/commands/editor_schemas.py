@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from types import MappingProxyType
+from typing import TypeAlias
 
 from kbc_iac.commands.complete_parameters import parameter_rules
 from kbc_iac.commands.kept_schemas import SCHEMAS_FOLDER, KeptSchemas
@@ -23,6 +25,9 @@ from kbc_iac.settings.read_settings import read_settings
 from kbc_iac.settings.settings_files import SETTINGS_FILE
 from kbc_iac.syntax.printable_text import short_list
 
+Modules: TypeAlias = Mapping[str, Module]  # by their folder
+
+_NO_MODULES: Modules = MappingProxyType({})
 _VSCODE_FILE = ".vscode/settings.json"
 _TESTS = [f"**/*{suffix}" for suffix in TEST_SUFFIXES]
 _NOT_RESOURCES = [*_TESTS, "**/.github/**", "**/.*.yaml", "**/.*.yml"]
@@ -41,13 +46,18 @@ _VSCODE_SETTINGS = {
 SCHEMA_DIRECTIVE = f"#:schema ./{SCHEMAS_FOLDER}/settings.json"
 
 
-def schema_files(directory: Path | None = None) -> dict[str, str]:
+def modules_of(workspace: Workspace) -> Modules:
+    try:
+        return workspace.sources.modules
+    except KbcIacError:  # `schema --out` also works outside a project
+        return _NO_MODULES
+
+
+def schema_files(directory: Path | None = None, modules: Modules = _NO_MODULES) -> dict[str, str]:
     """Returns the schemas by their file's name. Those for a project also know its modules and components."""
     suite = SuiteForm.model_json_schema(schema_generator=TemplateSchema)
     flow_test = {"$schema": TemplateSchema.schema_dialect, **suite, "title": "kbc-iac flow tests"}
-    manifests = (
-        {folder: module.manifest for folder, module in _modules(directory).items()} if directory else {}
-    )
+    manifests = {folder: module.manifest for folder, module in modules.items()}
     schemas = {**json_schemas(KINDS.file_kinds, manifests), "flow-test": flow_test}
     if directory is not None:
         kept = KeptSchemas(directory)
@@ -56,9 +66,9 @@ def schema_files(directory: Path | None = None) -> dict[str, str]:
     return {f"{name}.json": _as_json(schema) for name, schema in schemas.items()}
 
 
-def editor_files(directory: Path) -> dict[str, str]:
+def editor_files(directory: Path, modules: Modules = _NO_MODULES) -> dict[str, str]:
     """Returns the files that set up an editor: the JSON Schemas, and VS Code's settings if the project has none."""
-    files = {f"{SCHEMAS_FOLDER}/{name}": text for name, text in schema_files(directory).items()}
+    files = {f"{SCHEMAS_FOLDER}/{name}": text for name, text in schema_files(directory, modules).items()}
     if not os.path.lexists(directory / _VSCODE_FILE):
         files[_VSCODE_FILE] = _as_json(_VSCODE_SETTINGS)
     return files
@@ -69,22 +79,21 @@ def refresh_resource_schema(directory: Path) -> None:
     file = f"{SCHEMAS_FOLDER}/resource.json"
     with suppress(KbcIacError, OSError):  # the command has done its work; `schema` would show the cause
         if (directory / file).is_file():
-            write_files(directory.resolve(), {file: schema_files(directory)["resource.json"]})
+            schemas = schema_files(directory, modules_of(Workspace(directory, {})))
+            write_files(directory.resolve(), {file: schemas["resource.json"]})
 
 
-def editor_setup_hints(directory: Path) -> list[str]:
+def editor_setup_hints(directory: Path, modules: Modules = _NO_MODULES) -> list[str]:
     """Returns lines that tell the user what to add to VS Code's settings or a TOML file to use the schemas."""
     lines = []
     if not _names_a_schema(directory / _VSCODE_FILE):
         lines += [f"For your editor to use the schemas, add this to {directory / _VSCODE_FILE}:"]
         lines += _as_json(_VSCODE_SETTINGS).splitlines()[1:-1]
-    schemas = dict.fromkeys(read_settings(directory).files.texts, "included-settings") | {
-        SETTINGS_FILE: "settings"
-    }
-    # A line added to a module from elsewhere would count as an edit.
-    schemas |= {
-        f"{one.folder}/{MANIFEST_FILE}": "module" for one in _modules(directory).values() if not one.download
-    }
+    schemas = dict.fromkeys(read_settings(directory).files.texts, "included-settings")
+    schemas[SETTINGS_FILE] = "settings"
+    for module in modules.values():
+        if not module.download:  # a line added to a module from elsewhere would count as an edit
+            schemas[f"{module.folder}/{MANIFEST_FILE}"] = "module"
     by_directive = defaultdict(list)
     for file, schema in schemas.items():
         if not _names_a_schema(directory / file):
@@ -98,13 +107,6 @@ def editor_setup_hints(directory: Path) -> list[str]:
 
 def _names_a_schema(path: Path) -> bool:
     return path.is_file() and f"{SCHEMAS_FOLDER}/".encode() in path.read_bytes()
-
-
-def _modules(directory: Path) -> Mapping[str, Module]:
-    try:
-        return Workspace(directory, {}).sources.modules
-    except KbcIacError:  # `init` has not written the settings yet, or `--out` is used outside a project
-        return {}
 
 
 def check_folder(folder: Path, directory: Path) -> None:

@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 from kbc_iac.commands.download_module import Download, check_ref, download, is_portable, parse_remote
 from kbc_iac.commands.editor_schemas import refresh_resource_schema
-from kbc_iac.commands.module_folder import MODULES, ModuleFolder, Origin, file_hashes, seen_from, which_module
+from kbc_iac.commands.module_folder import (
+    MODULES,
+    ModuleFolder,
+    Origin,
+    file_hashes,
+    hint_for_unknown_module,
+    seen_from,
+)
 from kbc_iac.engine.load.module_manifest import MANIFEST_FILE, Manifest, parse_manifest
 from kbc_iac.model.diagnostics import KbcIacError, Place, error, fatal, located, location
 from kbc_iac.settings.read_settings import read_settings
@@ -22,7 +29,8 @@ class Copied(NamedTuple):
 
 def get_module(directory: Path, url: str, ref: str, path: str, environ: Mapping[str, str]) -> Copied:
     read_settings(directory)  # raises if the directory is not a project
-    remote, path = parse_remote(url), _folder_in_repository(path)
+    remote = parse_remote(url)
+    path = _folder_in_repository(path)
     name = path.rpartition("/")[2] or _repository_name(remote.public)
     if not _is_name(name):
         hint = "give --path to a folder with a plain name, or copy the module by hand"
@@ -31,7 +39,7 @@ def get_module(directory: Path, url: str, ref: str, path: str, environ: Mapping[
     folder = ModuleFolder(directory, name)
     folder.check_is_free()
     downloaded = download(remote, ref, path, Path(), environ)
-    origin = _origin(seen_from(directory, remote), path, ref, downloaded)
+    origin = _origin(seen_from(directory, remote.public), path, ref, downloaded)
     manifest = _manifest(downloaded, origin)
     folder.check_is_free()
     folder.replace(downloaded.files, origin)
@@ -40,15 +48,16 @@ def get_module(directory: Path, url: str, ref: str, path: str, environ: Mapping[
 
 
 def update_module(directory: Path, name: str, ref: str, environ: Mapping[str, str]) -> Copied:
-    read_settings(directory)
+    read_settings(directory)  # raises if the directory is not a project
     name = name.replace("\\", "/").removeprefix("./").removeprefix(f"{MODULES}/").rstrip("/")
     if "/" in name or not _is_name(name):
-        raise fatal("unknown-module", "that is not a module's name", which_module(directory, ""))
+        raise fatal("unknown-module", "that is not a module's name", hint_for_unknown_module(directory, ""))
     check_ref(ref)
     folder = ModuleFolder(directory, name)
     previous = folder.origin()
     try:
-        remote, path = parse_remote(previous.url), _folder_in_repository(previous.path)
+        remote = parse_remote(previous.url)
+        path = _folder_in_repository(previous.path)
     except KbcIacError as failure:
         raise KbcIacError(located(failure.diagnostics[0], folder.origin_place)) from None
     previous = previous.model_copy(update={"url": remote.public})

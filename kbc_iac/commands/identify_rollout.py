@@ -30,14 +30,15 @@ def rollout_of(workspace: Workspace, attempts: Sequence[PlanAttempt]) -> Rollout
             for plan in plans
             if any(run.finished and run.shares_rollout(last) for run in plan.journal)
         }
-        if {plan.environment for plan in plans if plan.has_changes} <= set(last.rollout.environments) - done:
+        unfinished = set(last.rollout.environments) - done
+        if all(plan.environment in unfinished for plan in plans if plan.has_changes):
             return last.rollout
     to_change = (attempt.environment for attempt in attempts if not attempt.plan or attempt.plan.has_changes)
     return Rollout(id=new_rollout_id(workspace.environ), environments=tuple(to_change))
 
 
 def delivers_commit(workspace: Workspace, plan: Plan, commit: str | None) -> bool:
-    """Whether applying the plan brings the commit to its environment: for the first time, whole, and nothing else."""
+    """Whether this is the environment's first apply of the commit, with all of its files and nothing but them."""
     if commit is None or command_of(plan) != "apply":
         return False
     if workspace.overrides or plan.options.only or plan.options.rotate_secrets or plan.saved_as:

@@ -30,13 +30,11 @@ class KeptSchemas:
     def __init__(self, directory: Path) -> None:
         self._files = ProjectFiles(directory)
         self.ids = sorted(unquote(path.stem) for path in (directory / _FOLDER).glob("*.json"))
-        self._read: dict[str, Kept | Diagnostic] = {}
+        self._parsed: dict[str, Kept | Diagnostic] = {}
 
     def get(self, component: str) -> Kept | None:
         """Returns what is kept about a component, or None if there is no file or it cannot be used."""
-        if component in self.ids and component not in self._read:
-            self._read[component] = self._parse(kept_file(component))
-        kept = self._read.get(component)
+        kept = self._read(component)
         return kept if isinstance(kept, Kept) else None
 
     def components(self, ids: Iterable[str]) -> dict[str, Component]:
@@ -44,8 +42,12 @@ class KeptSchemas:
 
     def problems(self, ids: Iterable[str]) -> list[Diagnostic]:
         """Returns a warning for each file that cannot be used. A plan does not need them, so it is no error."""
-        read = (self.get(name) or self._read.get(name) for name in ids)
-        return [problem for problem in read if isinstance(problem, Diagnostic)]
+        return [problem for problem in map(self._read, ids) if isinstance(problem, Diagnostic)]
+
+    def _read(self, component: str) -> Kept | Diagnostic | None:
+        if component in self.ids and component not in self._parsed:
+            self._parsed[component] = self._parse(kept_file(component))
+        return self._parsed.get(component)
 
     def _parse(self, file: str) -> Kept | Diagnostic:
         try:

@@ -23,11 +23,9 @@ def migrate(workspace: Workspace, address: str | None, *, accept_changes: bool) 
 
 
 def _broken_tests(before: list[Directory], after: Directory) -> Iterator[Diagnostic]:
-    environments = list(zip(before, after.compile_everywhere(), strict=True))
+    pairs = list(zip(before, after.compile_everywhere(), strict=True))
     for file in after.sources.tests:
-        if broken := [
-            old.environment_name for old, new in environments if _passed(file, old) - _passed(file, new)
-        ]:
+        if broken := [old.environment_name for old, new in pairs if _passed(file, old) - _passed(file, new)]:
             message = f"a test here passed in {short_list(broken, 3)}, and no longer does"
             hint = f"run `kbc-iac test --env {broken[0]}` and update it, or limit it with `environments`"
             yield warning("outdated-test", message, hint, Place(file))

@@ -14,7 +14,7 @@ import tomli
 import tomlkit
 from pydantic import ValidationError
 
-from kbc_iac.commands.download_module import Remote
+from kbc_iac.commands.download_module import comparable_name
 from kbc_iac.engine.load.module_manifest import ORIGIN_FILE
 from kbc_iac.files.read_files import read_text
 from kbc_iac.model.derived_ids import normalize_accents
@@ -55,7 +55,8 @@ class ModuleFolder:
     def __init__(self, directory: Path, name: str) -> None:
         self.name = f"{MODULES}/{name}"
         self.origin_place = Place(f"{self.name}/{ORIGIN_FILE}")
-        self._directory, self._path = directory, directory / self.name
+        self._directory = directory
+        self._path = directory / self.name
         # Hidden, so that they are never loaded.
         self._new, self._old = (self._path.with_name(f".{name}.kbc-iac-{age}") for age in ("new", "old"))
         if self._path.is_symlink() or not self._path.parent.resolve().is_relative_to(directory.resolve()):
@@ -66,7 +67,7 @@ class ModuleFolder:
     def check_is_free(self) -> None:
         siblings = self._path.parent.iterdir() if self._path.parent.is_dir() else ()
         for path in siblings:
-            if _comparable(path.name) == _comparable(self._path.name):
+            if comparable_name(path.name) == comparable_name(self._path.name):
                 hint = "rename that folder first, and the `source` of its instances"
                 if (path / ORIGIN_FILE).is_file():
                     command = shlex.join(["kbc-iac", "module", "update", path.name, "--ref", "TAG"])
@@ -75,7 +76,7 @@ class ModuleFolder:
 
     def origin(self) -> Origin:
         if not self._path.is_dir():
-            hint = which_module(self._directory, self._path.name)
+            hint = hint_for_unknown_module(self._directory, self._path.name)
             raise fatal("unknown-module", f"there is no folder {self.name}", hint)
         if not (self._path / ORIGIN_FILE).is_file():
             message = f"{self.name} has no {ORIGIN_FILE}, so it did not come from `module get`"
@@ -95,9 +96,10 @@ class ModuleFolder:
     def check_is_unedited(self, origin: Origin, ref: str) -> None:
         if edits := changed_files(origin.files, file_hashes(dict(_read_tree(self._path)))):
             listed = short_list([f"{file} ({how})" for file, how in edits.items()])
-            url = seen_from(Path(), Remote(origin.url, origin.url), start=self._directory)
-            again = ["kbc-iac", "module", "get", *([str(self._directory)] * (self._directory != Path())), url]
-            again += ["--ref", ref, *(["--path", origin.path] if origin.path else [])]
+            url = seen_from(Path(), origin.url, start=self._directory)
+            directory = [] if self._directory == Path() else [str(self._directory)]
+            path = ["--path", origin.path] if origin.path else []
+            again = ["kbc-iac", "module", "get", *directory, url, "--ref", ref, *path]
             hint = (
                 "undo them, and set what differs under `resources` in the instance; "
                 f"or move the folder out of the project and run `{shlex.join(again)}`"
@@ -162,11 +164,11 @@ def _hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def seen_from(directory: Path, remote: Remote, start: Path = Path()) -> str:
-    """Returns a repository's address as it is from another directory. Only a relative path differs."""
-    if ":" in remote.public.partition("/")[0] or Path(remote.public).is_absolute():
-        return remote.public
-    target = (start / remote.public).resolve()
+def seen_from(directory: Path, url: str, start: Path = Path()) -> str:
+    """Returns a repository's address as it is from `directory`. Only a path that is relative to `start` differs."""
+    if ":" in url.partition("/")[0] or Path(url).is_absolute():
+        return url
+    target = (start / url).resolve()
     try:
         relative = Path(os.path.relpath(target, directory.resolve())).as_posix()
     except ValueError:  # on another drive
@@ -174,11 +176,7 @@ def seen_from(directory: Path, remote: Remote, start: Path = Path()) -> str:
     return relative if relative.startswith(".") else f"./{relative}"
 
 
-def _comparable(name: str) -> str:
-    return normalize_accents(name).casefold()
-
-
-def which_module(directory: Path, name: str) -> str:
+def hint_for_unknown_module(directory: Path, name: str) -> str:
     names = sorted(path.parent.name for path in directory.glob(f"{MODULES}/[!.]*/{ORIGIN_FILE}"))
     listed = f"choose one: {short_list(names)}" if names else "copy one first, with `kbc-iac module get`"
     return did_you_mean(name, names, listed)

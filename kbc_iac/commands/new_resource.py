@@ -81,35 +81,35 @@ def find_components(project: Project, words: str) -> dict[str, str]:
 
 
 def start_resource(workspace: Workspace, environment: str | None, component: str, key: str) -> Started:
-    component, key = FLOW if component == "flow" else component, normalize_accents(key)
+    component = FLOW if component == "flow" else component
+    key = normalize_accents(key)
     _check_arguments(component, key)
     # Any environment will do for looking at the files. One is chosen only to ask Keboola.
-    first = next(iter(workspace.settings.environments))
-    directory = Directory(workspace.sources, workspace.settings, first, {}, workspace.environ)
+    directory = workspace.in_memory()
     resources = _resources(workspace)
     files = NewFiles(directory, ResourceIndex({}, {}, lambda content, address: ("", {})), {})
     address, file = _choose_file(files, directory, resources, component, key)
     if component in FLOWS:
         configs = (one for one in resources if one.content.key.kind == CONFIG)
         runnable = [one.address for one in configs if one.content.key.component not in FOR_COMPONENT]
-        texts = {file: flow_text(key, list(dict.fromkeys(runnable)), legacy=component == LEGACY_FLOW)}
-        _write(directory, texts)
+        text = flow_text(key, list(dict.fromkeys(runnable)), legacy=component == LEGACY_FLOW)
+        _write(directory, {file: text})
         return Started(address, [file], [f"give the first phase its tasks in {file}"])
-    kept, is_fetched, notes = _describe(workspace, environment, component)
-    texts, to_do, code_file = {}, [], None
+    kept, is_new, notes = _describe(workspace, environment, component)
+    texts: dict[str, str] = {}
+    to_do: list[str] = []
+    code_file = None
     if has_code(component, kept.component):
         code_file = files.code_path(file, "main", dialect_of(component).extension)
         texts[code_file] = code_text(component)
         to_do.append(f"write the code in {code_file}")
-    taken = {
-        (secret_name(value) or "").upper() for one in resources for value in one.content.secrets.values()
-    }
-    writer = ConfigText(key, taken)
+    secrets = (value for one in resources for value in one.content.secrets.values())
+    writer = ConfigText(key, {(secret_name(value) or "").upper() for value in secrets})
     relative = code_file and relative_path(file, code_file)
     texts = {file: writer.text(component, kept.component, relative), **texts}
     if writer.blanks:
         to_do.insert(0, f"fill in {', '.join(dict.fromkeys(writer.blanks))} in {file}")
-    if is_fetched and kept.component.has_schema:
+    if is_new and kept.component.has_schema:
         texts[kept_file(component)] = kept_text(kept)
     _write(directory, texts)
     if kept_file(component) in texts:
@@ -156,7 +156,7 @@ def _choose_file(
 
 
 def _describe(workspace: Workspace, environment: str | None, component: str) -> tuple[Kept, bool, list[str]]:
-    """Returns what is known about a component, whether Keboola had to be asked, and notes for the user."""
+    """Returns what is known about a component, whether that differs from what is kept, and notes for the user."""
     kept = KeptSchemas(workspace.directory).get(component)
     if kept and not kept.from_sandbox:
         return kept, False, []
@@ -171,7 +171,8 @@ def _describe(workspace: Workspace, environment: str | None, component: str) -> 
         raise SeveralComponentsError(component, matches)
     if reply is None or (is_made_up and ("." not in component or " " in component)):
         raise _unknown_component(project, listed, component)
-    described, notes = component_from(reply), []
+    described = component_from(reply)
+    notes = []
     if is_made_up:
         similar = did_you_mean(component, [one.id for one in listed], "a real environment has its schema.")
         notes.append(f"The sandbox does not know {component}, so the file has no parameters; {similar}")
@@ -191,7 +192,8 @@ def _connect(project: Project) -> Iterator[Session]:
         try:
             session = stack.enter_context(connect(project))
         except KbcIacError as failure:
-            problem, environments = failure.diagnostics[0], project.workspace.settings.environments
+            problem = failure.diagnostics[0]
+            environments = project.workspace.settings.environments
             sandbox = next((name for name, one in environments.items() if one.sandbox), None)
             if problem.code != "missing-token" or sandbox is None:
                 raise

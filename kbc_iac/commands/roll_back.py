@@ -20,16 +20,15 @@ def plan_undo(
     project: Project, session: Session, to: str | None, options: PlanOptions, *, whole_rollout: bool = False
 ) -> Plan:
     """Plans to undo the last apply, or all after a given commit or run. Works even if a resource file is broken."""
+    environment = project.environment.name
     max_deletes = project.workspace.settings.max_deletes
-    settings: Desired = Desired(
-        project.owner, project.environment.name, {}, max_deletes, sensitive=project.sensitive
-    )
+    no_files: Desired = Desired(project.owner, environment, {}, max_deletes, sensitive=project.sensitive)
     live = ProjectFetcher(KINDS, session, project.owner, confirming=()).finish()
-    history = hinted_command(project.environment.name, session.target, "history")
-    runs = [run.number for run in runs_to_undo(live.journal, to, history, whole_rollout=whole_rollout)]
+    history_command = hinted_command(environment, session.target, "history")
+    runs = runs_to_undo(live.journal, to, history_command, whole_rollout=whole_rollout)
 
     def impact_of(desired: Desired, changes: Sequence[Change]) -> Sequence[Impact]:
         return trace_plan(desired, live.by_kind[CONFIG], changes).impact
 
-    plan = plan_rollback(KINDS, session, settings, live, options, runs, impact_of)
+    plan = plan_rollback(KINDS, session, no_files, live, options, [run.number for run in runs], impact_of)
     return with_running_flows(plan, session)

@@ -7,6 +7,7 @@ has nothing to do with it. So the journals are compared first, and only those th
 from collections.abc import Hashable, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from kbc_iac.commands.connect import connect
@@ -45,19 +46,22 @@ def plan_fleet_rollback(
     """Plans to undo the last rollout where it arrived, or else all since the commit `to`. `selection` is `--env`."""
     histories = read_histories(projects)
     choices = _last_rollout(histories, selection) if to is None else _since(to, histories, selection)
-    left_alone, chosen, first_in_project = {}, [], dict[Hashable, History]()
-    for project, history, (reason, back_to) in zip(projects, histories, choices, strict=True):
+    left_alone: dict[str, str] = {}
+    first_in_project: dict[Hashable, History] = {}
+    to_plan = []
+    for project, history, choice in zip(projects, histories, choices, strict=True):
         name = history.environment
+        reason = choice.why_left_alone
         if history.target:
             first = first_in_project.setdefault(project_key(project.workspace, name, history.target), history)
             reason = reason if first is history else f"it is the same project as {first.environment}"
         if reason and not history.failure:
             left_alone[name] = reason
         else:
-            chosen.append((project, history, back_to))
+            to_plan.append(partial(_attempt, project, history, choice.back_to, options))
     with Connections() as connections, ThreadPoolExecutor(MAX_AT_ONCE) as pool:
-        attempts = pool.map(lambda one: _attempt(one[0], one[1], one[2], options, connections), chosen)
-        return FleetRollback(list(attempts), left_alone, list(first_in_project.values()))
+        attempts = list(pool.map(lambda attempt: attempt(connections), to_plan))
+    return FleetRollback(attempts, left_alone, list(first_in_project.values()))
 
 
 def _last_rollout(histories: Sequence[History], selection: Sequence[str]) -> list[_Choice]:
@@ -70,9 +74,8 @@ def _last_rollout(histories: Sequence[History], selection: Sequence[str]) -> lis
         raise _failures(histories, error("unknown-rollout", message, hint))
     newest = last_apply(*(history.runs for history in histories))
     if newest is None:
-        raise fatal(
-            "nothing-to-roll-back", "no journal of these environments holds an apply that could be undone"
-        )
+        message = "no journal of these environments holds an apply that could be undone"
+        raise fatal("nothing-to-roll-back", message)
 
     def choose(own: Run | None) -> _Choice:
         if own is None:
@@ -93,8 +96,8 @@ def _since(to: str, histories: Sequence[History], selection: Sequence[str]) -> l
             message = f'"{to}" is the number of a run, and each environment numbers its own runs'
             raise fatal("unknown-commit", message, "give --to a commit, or choose one environment")
         raise _failures(histories, *unknown_commit(runs, to, "in these environments").diagnostics)
-    commit, short = applied.commit, applied.commit[:12]
-    first = next(run for run in runs if run.applied_commit == commit)
+    short = applied.commit[:12]
+    first = next(run for run in runs if run.applied_commit == applied.commit)
     older = {run.applied_commit for run in runs if run.applied_commit and run.moment < first.moment}
     choices, too_short = [], []
     for history in histories:
@@ -108,20 +111,16 @@ def _since(to: str, histories: Sequence[History], selection: Sequence[str]) -> l
     if too_short:
         message = f"the journal of {', '.join(too_short)} does not go back as far as commit {short}"
         others = _command_without(too_short, histories, selection, "--to", short)
-        raise fatal(
-            "unknown-commit", message, f"nothing was changed; roll back only the others with {others}"
-        )
+        hint = f"nothing was changed; roll back only the others with {others}"
+        raise fatal("unknown-commit", message, hint)
     return choices
 
 
 def _runs_after(journal: Sequence[Run], first: Run, older_commits: Set[str]) -> Sequence[Run]:
-    """Returns the runs that came after the commit whose first apply anywhere is `first`, unless they are undone."""
+    """Returns the runs to undo, to take one environment back to a commit. `first` is its first apply anywhere."""
     if own := last_apply_of(journal, first.commit or ""):
         later = journal[journal.index(own) + 1 :]
-        is_undone = (
-            later and later[-1].finished and later[-1].undoes == tuple(run.number for run in later[:-1]) != ()
-        )
-        return () if is_undone else later
+        return () if _last_undoes_the_rest(later) else later
     # A commit that changed nothing here is not in this journal, so go by the time.
     # A later wave may get an older commit after the canary has got this one.
     on_their_way = set(older_commits)
@@ -132,6 +131,11 @@ def _runs_after(journal: Sequence[Run], first: Run, older_commits: Set[str]) -> 
         if run.finished and run.applied_commit:
             on_their_way.discard(run.applied_commit)
     return ()
+
+
+def _last_undoes_the_rest(runs: Sequence[Run]) -> bool:
+    rest = tuple(run.number for run in runs[:-1])
+    return bool(rest) and runs[-1].finished and runs[-1].undoes == rest
 
 
 def _command_without(
@@ -162,9 +166,8 @@ def _attempt(
         with connect(project, connections) as session:
             planned = plan_undo(project, session, to, options, whole_rollout=True)
             if [run.number for run in planned.journal] != [run.number for run in history.runs]:
-                raise fatal(
-                    "stale-plan", "another run began while this one was planned", "run rollback again"
-                )
+                message = "another run began while this one was planned"
+                raise fatal("stale-plan", message, "run rollback again")
             plan = planned
             check_ready(KINDS, session, plan, project.workspace.environ)
     except (KbcIacError, OSError) as failure:

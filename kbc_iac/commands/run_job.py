@@ -24,9 +24,8 @@ def start_job(
     """Starts a Keboola job for a flow, configuration or row, and yields the job with the open session."""
     key, row_fields = _find_runnable(project.desired.of_kind(CONFIG), address)
     with connect(project) as session:
-        value_fields = _value_fields(
-            project, session, _live_config(project, session, key), stored_set, inline
-        )
+        config = _live_config(project, session, key)
+        value_fields = _value_fields(project, session, config, stored_set, inline)
         yield session, session.queue.start(key, row_fields | value_fields)
 
 
@@ -60,7 +59,8 @@ def _value_fields(
     """Builds the part of a job request that gives variables their values, from `--value-set` and `--value`."""
     if stored_set is None and not inline:
         return {}
-    key, body = config.key, config.configuration
+    key = config.key
+    body = config.configuration
     declaration_id = id_at(body, "variables_id")
     if declaration_id is None:
         if key.component in FLOWS and stored_set is None:  # a flow passes the values on to its jobs

@@ -57,10 +57,10 @@ class SavedPlan(BaseModel):
             names = ", ".join(sorted({str(piece[0]) for piece in self.compiled if isinstance(piece, list)}))
             message = f"a sensitive variable ({names}) does not have the value that it had in the plan"
             raise fatal("stale-plan", message, "supply the same value, or plan again")
-        settings = _Compiled.model_validate(json.loads(text))
-        resources = {saved.key: saved.resource() for saved in settings.resources}
+        compiled = _Compiled.model_validate(json.loads(text))
+        resources = {saved.key: saved.resource() for saved in compiled.resources}
         return Desired(
-            **{**dict(settings), "resources": resources, "pulled": dict(settings.pulled)},
+            **{**dict(compiled), "resources": resources, "pulled": dict(compiled.pulled)},
             environment=self.environment,
             sensitive=sensitive,
         )

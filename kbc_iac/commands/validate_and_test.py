@@ -55,7 +55,8 @@ def run_flow_tests(project: Project, address: str | None) -> "Results":
     """Runs the tests of one flow, or of all flows. Sensitive values are masked in any error."""
     from kbc_iac.flow_tests.run_tests import run_tests
 
-    workspace, (desired, scope) = project.workspace, project.compiled
+    workspace = project.workspace
+    desired, scope = project.compiled
     try:
         return run_tests(workspace.sources.tests, desired.of_kind(CONFIG), scope, workspace.settings, address)
     except KbcIacError as failure:
@@ -70,9 +71,8 @@ def _findings(project: Project, tests: list[str], kept: KeptSchemas) -> list[Dia
     in_tests = _test_file_findings(project, tests) if tests else ()
     in_resources = [finding for kind in KINDS.values() for finding in kind.validate(desired)]
     in_parameters = _parameter_findings(desired, kept) if kept.ids else ()
-    return Masker(desired.sensitive).diagnostics(
-        [*desired.warnings, *in_resources, *in_parameters, *in_tests]
-    )
+    findings = [*desired.warnings, *in_resources, *in_parameters, *in_tests]
+    return Masker(desired.sensitive).diagnostics(findings)
 
 
 def _parameter_findings(desired: Desired, kept: KeptSchemas) -> Sequence[Diagnostic]:

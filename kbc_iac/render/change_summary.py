@@ -38,7 +38,8 @@ class _Edit(NamedTuple):
 
 def summarize(item: ResourceDiff) -> str:
     """Returns the summary of a change or of drift. It is empty if no field differs."""
-    display, differences = display_of(item), shown_differences(item.comparison)
+    display = display_of(item)
+    differences = shown_differences(item.comparison)
     if (item.comparison.before is None) != (item.comparison.after is None):
         return _contents(display, differences)
     in_place = _with_moves(edit for difference in differences for edit in _edits(display, difference))
@@ -49,8 +50,9 @@ def summarize(item: ResourceDiff) -> str:
         *(f"{counted(number, noun)} {verb}" for (noun, verb), number in counts.items()),
         *(f"{edit.noun}s reordered" for edit in edits if edit.noun and edit.verb == "reordered"),
         *_settings(display, [edit for edit in edits if not edit.noun]),
-        *["a masked value changed"] * bool(item.comparison.masked_edits),
     ]
+    if item.comparison.masked_edits:
+        phrases.append("a masked value changed")
     return ", ".join(sorted(dict.fromkeys(phrases), key=lambda phrase: phrase not in display.main_effects))
 
 
@@ -179,9 +181,11 @@ def _count_units(before: Sequence[str], after: Sequence[str]) -> Counter[str]:
     replaced = displaced = 0
     for tag, old_start, old_end, new_start, new_end in Alignment(before, after).get_opcodes():
         if tag != "equal":
-            went, came = Counter(before[old_start:old_end]) & gone, Counter(after[new_start:new_end]) & new
+            went = Counter(before[old_start:old_end]) & gone
+            came = Counter(after[new_start:new_end]) & new
             replaced += min(went.total(), came.total())
             displaced += new_end - new_start
     changed = min(replaced, gone.total(), new.total())
-    added, removed, moved = new.total() - changed, gone.total() - changed, displaced - new.total()
-    return +Counter(changed=changed, added=added, removed=removed, moved=moved)
+    added, removed = new.total() - changed, gone.total() - changed
+    counts = Counter(changed=changed, added=added, removed=removed, moved=displaced - new.total())
+    return +counts  # without the zeros

@@ -70,7 +70,8 @@ def code_diff(
 
 def _mark_white_space(code: Sequence[CodeLine], other_side: Sequence[CodeLine]) -> Iterator[CodeLine]:
     """Makes spaces and tabs visible, as `·` and `→`, in the lines where only the white space changed."""
-    exact, squeezed = {line.text for line in other_side}, set(map(_without_white_space, other_side))
+    exact = {line.text for line in other_side}
+    squeezed = set(map(_without_white_space, other_side))
     for line in code:
         if line.text not in exact and _without_white_space(line) in squeezed:
             yield CodeLine(line.margin, line.text.translate(_WHITE_SPACE_MARKS))

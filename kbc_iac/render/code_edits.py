@@ -17,7 +17,7 @@ class CodeEdit(NamedTuple):
     path: JsonPath
     before: Json  # a script or a text; None if it is new
     after: Json  # None if it goes
-    difference: Difference  # the one that it is, or is inside
+    difference: Difference  # the difference that holds this edit
 
 
 def is_code(display: Display, path: JsonPath, value: Json) -> bool:
@@ -50,18 +50,19 @@ def code_edits(display: Display, differences: Iterable[Difference]) -> list[Code
     removed = Counter(serialized(edit.before) for edit in edits if edit.after is None)
     added = Counter(serialized(edit.after) for edit in edits if edit.before is None) if removed else Counter()
     moved = {code for code in added if added[code] == removed[code]}
-    return [
-        edit
-        for edit in edits
-        if not (
-            moved and None in (edit.before, edit.after) and serialized(edit.before or edit.after) in moved
-        )
-    ]
+    if not moved:  # the usual case, which need not serialise every script again
+        return edits
+
+    def only_moves(edit: CodeEdit) -> bool:
+        return None in (edit.before, edit.after) and serialized(edit.before or edit.after) in moved
+
+    return [edit for edit in edits if not only_moves(edit)]
 
 
 def _with_namesakes_joined(edits: Sequence[CodeEdit]) -> list[CodeEdit]:
     """Makes one edit of a code that is removed here and added there under the same name, as in another block."""
-    removed, added = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
+    removed = defaultdict[str, list[int]](list)
+    added = defaultdict[str, list[int]](list)
     for index, edit in enumerate(edits):
         if None in (edit.before, edit.after) and is_name(name := _name_of_owner(edit)):
             (removed if edit.after is None else added)[name].append(index)
@@ -77,7 +78,8 @@ def _with_namesakes_joined(edits: Sequence[CodeEdit]) -> list[CodeEdit]:
 
 def _name_of_owner(edit: CodeEdit) -> Json:
     """Returns the name beside a script that is inside an added or removed value."""
-    value, steps = edit.difference.before or edit.difference.after, edit.path[len(edit.difference.path) :]
+    value = edit.difference.before or edit.difference.after
+    steps = edit.path[len(edit.difference.path) :]
     for step in steps[:-1]:
         value = dict(children(value))[step]
     return value.get("name") if steps and isinstance(value, dict) else None

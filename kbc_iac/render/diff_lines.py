@@ -23,7 +23,8 @@ def diff_lines(item: ResourceDiff, *, arrows: bool, full: bool = False) -> list[
 
     `arrows` puts short edits on one line: `~ port: 1 -> 2`. `full` shows all of a long create or delete.
     """
-    display, differences = display_of(item), shown_differences(item.comparison)
+    display = display_of(item)
+    differences = shown_differences(item.comparison)
     if item.comparison.before and item.comparison.after:
         wholes = [[edit] for edit in differences if display.is_row(edit.path) and edit.kind != "changed"]
     else:
@@ -130,7 +131,8 @@ class _DiffWriter(ValueWriter):
     def _changed_value(
         self, path: JsonPath, before: Json, after: Json, *, in_list: bool
     ) -> Iterator[DiffLine]:
-        label, depth = self.label(path, after, in_list).text, len(path) - 1
+        label = self.label(path, after, in_list).text
+        depth = len(path) - 1
         if self.fits_a_line(path, before) and self.fits_a_line(path, after):
             old, new = self.display.value(path, before), self.display.value(path, after)
             if old == new:  # keys and names can be alike where the ids differ
@@ -154,7 +156,8 @@ class _DiffWriter(ValueWriter):
 
 def _title(display: Display, edit: CodeEdit) -> str:
     """Names code by the list items that it is in, such as `block "Build", code "Revenue"`, or else by its path."""
-    labels, value = [], display.subject.comparison.after
+    labels = []
+    value = display.subject.comparison.after
     for length, step in enumerate(edit.path, 1):
         in_list = isinstance(value, list) or display.part(edit.path[:length]) is not None
         if edit.path[:length] == edit.difference.path:

@@ -24,8 +24,8 @@ def _annotation(diagnostic: Diagnostic, instances: str, directory: str) -> str:
     }
     texts = {name: safe_log_line(str(value)) for name, value in properties.items() if value}
     listed = ",".join(f"{name}={text.translate(_PROPERTY_ESCAPES)}" for name, text in texts.items())
-    hint = f"\nhint: {safe_log_line(diagnostic.hint)}" if diagnostic.hint else ""
-    message = (
-        safe_log_line(diagnostic.message) + (f"\nfor: {safe_log_line(instances)}" if instances else "") + hint
-    )
+    message = safe_log_line(diagnostic.message)
+    for label, text in (("for", instances), ("hint", diagnostic.hint)):
+        if text:
+            message += f"\n{label}: {safe_log_line(text)}"
     return f"::{_COMMANDS[diagnostic.severity]} {listed}::{message.translate(_MESSAGE_ESCAPES)}"

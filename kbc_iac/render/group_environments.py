@@ -56,7 +56,8 @@ def summarize_environments(
     groups = group_items({name: [frozenset(keys)] for name, keys in changes.items()})
     usual = groups[0].first if groups and len(groups[0].by_environment) > 1 else frozenset()
     for group in groups:
-        names, keys = list(group.by_environment), group.first
+        names = list(group.by_environment)
+        keys = group.first
         if not keys:
             yield names, f"no {noun}s"
         elif keys != usual and _addresses(keys) & _addresses(usual):

@@ -7,11 +7,10 @@ from kbc_iac.model.history import History
 from kbc_iac.model.journal import JournalEntry, Run, undone_by
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.render import summary
-from kbc_iac.render.json_report import diagnostics_json
+from kbc_iac.render.json_report import REPORT_FORMAT, diagnostics_json
 from kbc_iac.render.terminal import BLANK, Styled
 from kbc_iac.syntax.printable_text import as_json
 
-_FORMAT = 1
 _CHANGES_SHOWN = 10
 
 
@@ -46,7 +45,7 @@ def history_json(history: History) -> JsonObject:
         return diagnostics_json(history.failure, history.environment)
     undone = undone_by(history.runs)
     runs = [_run_json(run, undone.get(run.number)) for run in reversed(history.runs)]
-    return {"format": _FORMAT, "environment": history.environment, "runs": runs, "diagnostics": []}
+    return {"format": REPORT_FORMAT, "environment": history.environment, "runs": runs, "diagnostics": []}
 
 
 def _run_json(run: Run, rollback: int | None) -> JsonObject:

@@ -47,13 +47,11 @@ def impact_entries(impacts: Sequence[Impact], full: bool) -> Iterator[ImpactEntr
         readers = _readers_by_name(group)
         next_runs = [f"next run: {'; '.join(runs[:_NAMES_SHOWN])}"] if (runs := group[0].next_runs) else []
         other_lines = (*_reaches(group, readers, full), *next_runs)
-        yield ImpactEntry(
-            _title(group, full), _loses_something(group), tuple(_breaks(group, readers)), other_lines
-        )
+        breaks = tuple(_breaks(group, readers))
+        yield ImpactEntry(_title(group, full), _loses_something(group), breaks, other_lines)
     if hidden := {impact.table for group in list(groups.values())[limit:] for impact in group}:
-        yield ImpactEntry(
-            f"{counted(len(hidden), 'more table')} may change but lose no column; --full lists all"
-        )
+        more = counted(len(hidden), "more table")
+        yield ImpactEntry(f"{more} may change but lose no column; --full lists all")
 
 
 def breaks_sentence(*plans: ShownPlan) -> str | None:
@@ -78,9 +76,8 @@ def _title(group: Sequence[Impact], full: bool) -> str:
     first = group[0]
     if first.column is None:
         tables = short_list([impact.table for impact in group], len(group) if full else _NAMES_SHOWN)
-        producer = (
-            first.address if len({impact.address for impact in group}) == 1 else Address(first.address).root
-        )
+        has_one_producer = all(impact.address == first.address for impact in group)
+        producer = first.address if has_one_producer else Address(first.address).root
         return f"{tables} {_WHOLE_TABLE[first.change]} {producer}"
     parts: list[str] = []
     for change, verb in (("dropped", "loses"), ("added", "gains")):
@@ -93,9 +90,8 @@ def _title(group: Sequence[Impact], full: bool) -> str:
 def _readers_by_name(group: Sequence[Impact]) -> dict[str, Reader]:
     """Lists each reader once. If it uses several of the columns, a use that breaks it comes first."""
     readers: dict[str, Reader] = {}
-    for reader in sorted(
-        (reader for impact in group for reader in impact.readers), key=lambda reader: not reader.breaks
-    ):
+    uses = [reader for impact in group for reader in impact.readers]
+    for reader in sorted(uses, key=lambda reader: not reader.breaks):
         readers.setdefault(_name(reader), reader)
     return readers
 
@@ -103,9 +99,8 @@ def _readers_by_name(group: Sequence[Impact]) -> dict[str, Reader]:
 def _breaks(group: Sequence[Impact], readers: Mapping[str, Reader]) -> Iterator[str]:
     broken = {name: _shown(reader.place) for name, reader in readers.items() if reader.breaks}
     if any(impact.fails_own_load for impact in group):
-        broken = {group[0].address: _OWN_LOAD} | {
-            name: at for name, at in broken.items() if name != group[0].address
-        }
+        broken.pop(group[0].address, None)
+        broken = {group[0].address: _OWN_LOAD, **broken}
     width = max(map(len, broken), default=0)
     return (f"breaks  {name:{width}}  {why}".rstrip() for name, why in broken.items())
 
@@ -123,9 +118,8 @@ def _reaches(group: Sequence[Impact], readers: Mapping[str, Reader], full: bool)
 
 
 def _name(reader: Reader) -> str:
-    return (
-        reader.address or f"{'/'.join(filter(None, [reader.component, reader.id, reader.row]))} (not managed)"
-    )
+    key = "/".join(filter(None, [reader.component, reader.id, reader.row]))
+    return reader.address or f"{key} (not managed)"
 
 
 def _shown(place: Place | None) -> str:

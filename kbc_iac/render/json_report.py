@@ -12,7 +12,7 @@ from kbc_iac.model.plan import Change, Drift, Plan, PlanAttempt
 from kbc_iac.render.change_summary import summarize
 from kbc_iac.render.summary import count_changes, field_differences
 
-_FORMAT = 1
+REPORT_FORMAT = 1
 _COUNTS = (
     "create",
     "restore",
@@ -44,7 +44,7 @@ def plan_json(plan: Plan, *, unmanaged: bool = False) -> JsonObject:
 
 def fleet_json(reports: Sequence[JsonObject]) -> JsonObject:
     """Combines the JSON reports of several environments into one object. A single report is returned as it is."""
-    return reports[0] if len(reports) == 1 else {"format": _FORMAT, "environments": list(reports)}
+    return reports[0] if len(reports) == 1 else {"format": REPORT_FORMAT, "environments": list(reports)}
 
 
 def attempt_json(attempt: PlanAttempt, *, unmanaged: bool = False) -> JsonObject:
@@ -58,7 +58,7 @@ def diagnostics_json(diagnostics: Iterable[Diagnostic], environment: str | None)
     findings = [_finding(diagnostic) for diagnostic in diagnostics]
     errors = sum(finding["severity"] == "error" for finding in findings)
     return {
-        "format": _FORMAT,
+        "format": REPORT_FORMAT,
         "environment": environment,
         "digest": None,
         "summary": _summary(Counter(errors=errors)),
@@ -116,6 +116,11 @@ def _impact(impact: Impact) -> JsonObject:
     }
 
 
+def _place_in_module(item: Change | Drift) -> JsonObject:
+    place = item.in_module
+    return {"file": place.file, "line": place.line, **_instance(place.instance)} if place else {}
+
+
 def _common_fields(item: Change | Drift) -> JsonObject:
     return {
         "resource_kind": item.key.kind,
@@ -123,11 +128,7 @@ def _common_fields(item: Change | Drift) -> JsonObject:
         "id": item.id,
         "name": item.name,
         "file": item.file,
-        **(
-            {"file": place.file, "line": place.line, **_instance(place.instance)}
-            if (place := item.in_module)
-            else {}
-        ),
+        **_place_in_module(item),
         "summary": summarize(item),
         "diff": [
             {"kind": field.kind, "path": list(field.path), "before": field.before, "after": field.after}

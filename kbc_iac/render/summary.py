@@ -55,7 +55,8 @@ def drift_and_changes(plan: ShownPlan) -> list[Drift | ShownChange]:
 
 def alarms(change: ShownChange) -> str:
     """Returns what a list of changes must not hide about one, such as " (blocked)". It is usually empty."""
-    words = ["blocked"] * bool(change.blocked) + ["destroys data"] * bool(change.data_loss)
+    causes = {"blocked": change.blocked, "destroys data": change.data_loss}
+    words = [word for word, cause in causes.items() if cause]
     return f" ({', '.join(words)})" if words else ""
 
 
@@ -83,13 +84,16 @@ def deleted_rows(change: ShownChange) -> list[JsonObject]:
     return [diff.before for diff in change.diff if diff.kind == "removed" and is_row(diff.path)]
 
 
+def count_rows(rows: int | None) -> str:
+    return "an unknown number of rows" if rows is None else counted(rows, "row")
+
+
 def data_losses(plan: ShownPlan) -> list[tuple[ShownChange, str]]:
     """Returns each change that destroys data, with words such as "the table in.c-shop.orders (1,204 rows)"."""
     losses = []
     for change in plan.changes:
         if loss := change.data_loss:
-            rows = "an unknown number of rows" if loss.rows is None else counted(loss.rows, "row")
-            losses.append((change, f"{loss.what} ({rows})"))
+            losses.append((change, f"{loss.what} ({count_rows(loss.rows)})"))
     return losses
 
 

@@ -128,7 +128,8 @@ def overview(lines: Sequence[Styled]) -> list[Styled]:
 def overview_line(item: ShownChange | Drift) -> Styled:
     if isinstance(item, Drift):
         return _with_summary(f"  ! {item.address} ({item.kind} outside)", item), "magenta"
-    sign, alarms = summary.SIGNS.get(item.action, "~"), summary.alarms(item).upper()
+    sign = summary.SIGNS.get(item.action, "~")
+    alarms = summary.alarms(item).upper()
     return _with_summary(f"  {sign} {item.address}{alarms}", item), "red" if alarms else _SIGN_STYLES[sign]
 
 

@@ -23,7 +23,8 @@ class ValueWriter:
 
     def in_full(self, sign: Sign, path: JsonPath, value: Json, *, in_list: bool) -> Iterator[DiffLine]:
         """Yields a line for every field, each with the same sign. Code is only counted, as it is shown apart."""
-        label, depth = self.label(path, value, in_list), len(path) - 1
+        label = self.label(path, value, in_list)
+        depth = len(path) - 1
         if self.fits_a_line(path, value) or is_code(self.display, path, value):
             yield DiffLine(sign, depth, f"{label.text}: {self._one_line(path, value)}")
         elif isinstance(value, str):
@@ -38,11 +39,11 @@ class ValueWriter:
 
     def outline(self, sign: Sign, path: JsonPath, value: Json, *, in_list: bool) -> Iterator[DiffLine]:
         """Yields a line for each setting that is not empty, and a single line for each item of a list."""
-        label, depth = self.label(path, value, in_list), len(path) - 1
+        label = self.label(path, value, in_list)
+        depth = len(path) - 1
         if self._is_one_value(path, value):
-            yield DiffLine(
-                sign, depth, f"{label.text}: {shortened(self._one_line(path, value), _OUTLINE_WIDTH)}"
-            )
+            text = shortened(self._one_line(path, value), _OUTLINE_WIDTH)
+            yield DiffLine(sign, depth, f"{label.text}: {text}")
             return
         fields = _filled_fields(value, label.fields)
         yield DiffLine(sign, depth, f"{label.text}:" if fields else label.text)
@@ -77,7 +78,8 @@ class ValueWriter:
     def _one_line(self, path: JsonPath, value: Json) -> str:
         if not is_code(self.display, path, value):
             return self.display.value(path, value)
-        language, file = self.display.language(path) or TEXT, self.display.code_files.get(path)
+        language = self.display.language(path) or TEXT
+        file = self.display.code_files.get(path)
         size = counted(len(units_in(value, language)), unit_of(language))
         return f"({size} in {file.name})" if file else f"({size})"
 
@@ -96,7 +98,8 @@ class ValueWriter:
         return self._is_one_value(path, item) or (has_parts and self.display.part(path) is not None)
 
     def _item_line(self, sign: Sign, path: JsonPath, item: Json) -> DiffLine:
-        label, essentials = self.display.item(path, item), self.display.essentials(path, item)
+        label = self.display.item(path, item)
+        essentials = self.display.essentials(path, item)
         fields = _filled_fields(item, label.fields)
         others = ", ".join(self._flattened(path, item, label.fields, essentials.fields))
         # A lone value is not cut: it is a condition, say, or a file's name.
@@ -131,12 +134,10 @@ class ValueWriter:
             if self._is_one_value(at, value):
                 yield self._phrase(at, value)
             elif isinstance(value, list) and len(value) > 1:
-                noun = self.display.part((*at, 0))
-                yield (
-                    counted(len(value), noun)
-                    if noun
-                    else f"{self.display.field(at).text}: ({len(value):,} items)"
-                )
+                if noun := self.display.part((*at, 0)):
+                    yield counted(len(value), noun)
+                else:
+                    yield f"{self.display.field(at).text}: ({len(value):,} items)"
             else:
                 yield from self._flattened(at, value, (), leave_out)
 

@@ -4,7 +4,8 @@ import jsonschema_rs
 import pytest
 import tomli
 
-from kbc_iac.commands.editor_schemas import schema_files
+from kbc_iac.commands.editor_schemas import modules_of, schema_files
+from kbc_iac.commands.project import Workspace
 from kbc_iac.syntax.read.document import parse_document
 from tests.support.world import REPOSITORY
 
@@ -132,9 +133,8 @@ def test_the_editor_judges_an_instance_as_validate_does(world, fields, expected)
 
 def test_the_agency_fits_its_schemas():
     agency = REPOSITORY / "projects/agency"
-    schemas = {
-        name: jsonschema_rs.validator_for(json.loads(text)) for name, text in schema_files(agency).items()
-    }
+    texts = schema_files(agency, modules_of(Workspace(agency, {})))
+    schemas = {name: jsonschema_rs.validator_for(json.loads(text)) for name, text in texts.items()}
     by_name = {"kbc-iac.toml": "settings.json", "kbc-iac.module.toml": "module.json"}
 
     for path in agency.rglob("*.toml"):

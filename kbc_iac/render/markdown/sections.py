@@ -39,9 +39,8 @@ class Sections:
             yield from map(_overview_line, _by_action(plan))
 
         lines = self._bullets(self._per_plan(lines_of))
-        return Section(
-            ORDINARY, [f"### {summary.OVERVIEW}", ""], lines if len(lines) > 1 else [], only_repeats=True
-        )
+        heading = [f"### {summary.OVERVIEW}", ""]
+        return Section(ORDINARY, heading, lines if len(lines) > 1 else [], only_repeats=True)
 
     def failed(self, title: str) -> Section:
         entries = {name: _findings(diagnostics) for name, diagnostics in self.failures.items()}

@@ -15,22 +15,22 @@ from kbc_iac.kinds.configuration.fetch.read_branch import component_from
 from kbc_iac.model.content import CONFIG
 
 
-class KeptReport(NamedTuple):
+class FetchedSchemas(NamedTuple):
     written: list[str]  # files
     removed: list[str]
     without_schema: list[str]  # components
     unknown: list[str]  # to this stack; another environment's may have them
 
 
-def keep_schemas(project: Project) -> KeptReport:
-    """Keeps the schemas for all environments, as this one's stack has them. If anything fails, nothing changes."""
-    workspace, is_sandbox = project.workspace, project.environment.sandbox
+def fetch_schemas(project: Project) -> FetchedSchemas:
+    """Asks this environment about the components of all environments, and keeps their schemas: all or none."""
+    workspace = project.workspace
+    is_sandbox = project.environment.sandbox
     keys = (key for one in workspace.projects(["*"]) for key in one.compiled[0].of_kind(CONFIG).resources)
     in_use = sorted({key.component for key in keys} - FOR_COMPONENT.keys())
     old = KeptSchemas(workspace.directory)
-    wanted = [
-        name for name in in_use if not (is_sandbox and (kept := old.get(name)) and not kept.from_sandbox)
-    ]
+    from_keboola = {name for name in in_use if (kept := old.get(name)) and not kept.from_sandbox}
+    wanted = [name for name in in_use if not (is_sandbox and name in from_keboola)]
     with connect(project) as session, ThreadPoolExecutor(READERS) as pool:
         replies = dict(zip(wanted, pool.map(partial(component_detail, session), wanted), strict=True))
     fetched = {name: component_from(reply) for name, reply in replies.items() if reply}
@@ -39,6 +39,8 @@ def keep_schemas(project: Project) -> KeptReport:
         kept_file(name): kept_text(Kept(one, is_sandbox)) for name, one in fetched.items() if one.has_schema
     }
     stale = [kept_file(name) for name in old.ids if name not in in_use or name in without_schema]
-    stale = [file for file in stale if (workspace.directory / file).is_file()]  # unless we never named it so
+    # `kept_file` does not lead back to a file that someone else has put there, such as `a b.json`.
+    stale = [file for file in stale if (workspace.directory / file).is_file()]
     write_files(workspace.directory.resolve(), {**texts, **dict.fromkeys(stale)})
-    return KeptReport(list(texts), stale, without_schema, [name for name in wanted if name not in fetched])
+    unknown = [name for name in wanted if name not in fetched]
+    return FetchedSchemas(list(texts), stale, without_schema, unknown)
