@@ -131,18 +131,11 @@ def _a_colleague_changes_the_database():
         ui.set_parameters("keboola.ex-db-mysql/orders-db", note="The primary is overloaded", db=database)
 
 
-def _the_shop_has_an_old_table():
-    table = "kind: table\nbucket: ${ref.bucket.shop.id}\ncolumns: [day, total, note]\n"
-    Path("storage/old_totals.yaml").write_text(table, encoding="utf-8")
+def _the_old_table_is_applied_and_filled():
     _run("apply", "--env", "prod", "--auto-approve")
     with closing(Sandbox(Path(".kbc-iac/prod.sqlite"))) as sandbox:
         rows = [{"day": f"2025-01-{day:02}", "total": "100", "note": ""} for day in range(1, 32)]
         sandbox.load_rows("out.c-shop.old_totals", rows)
-
-
-def _a_wrong_port_is_applied():
-    _replace("kbc-iac.toml", "^db_port = 3306", "db_port = 3307")
-    _run("apply", "--env", "prod", "--auto-approve")
 
 
 SITUATIONS = {
@@ -154,6 +147,5 @@ SITUATIONS = {
     "the shop is applied": _the_shop_is_applied,
     "the agency is applied": _the_agency_is_applied,
     "a colleague changes the database": _a_colleague_changes_the_database,
-    "the shop has an old table": _the_shop_has_an_old_table,
-    "a wrong port is applied": _a_wrong_port_is_applied,
+    "the old table is applied and filled": _the_old_table_is_applied_and_filled,
 }
