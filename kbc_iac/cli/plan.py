@@ -30,7 +30,7 @@ def command(
     from kbc_iac.model.plan import PlanOptions
 
     workspace = chosen.workspace()
-    with reporting_errors(output_format, ",".join(chosen.env_patterns) or None):
+    with reporting_errors(output_format, chosen.env_text):
         projects = workspace.projects(chosen.env_patterns)
     options.require_one_environment("--out", out, projects)
     plans = plan_and_print(projects, PlanOptions(**flags), output_format, full=full, save_to=out)
