@@ -47,7 +47,8 @@ def _match_gap(before: Sequence[Hashable], after: Sequence[Hashable]) -> list[_P
     if len(before) * len(after) <= _DIFFLIB_LIMIT:
         blocks = SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()
         return [(block.a + offset, block.b + offset) for block in blocks for offset in range(block.size)]
-    shorter, tail = min(len(before), len(after)), 0
+    shorter = min(len(before), len(after))
+    tail = 0
     while tail < shorter and before[-1 - tail] == after[-1 - tail]:
         tail += 1
     in_place = [(index, index) for index in range(shorter - tail) if before[index] == after[index]]
@@ -64,7 +65,8 @@ def _anchors(before: Sequence[Hashable], after: Sequence[Hashable]) -> list[_Pai
         length = bisect_left(ends, pair[1], key=lambda end: end[1])
         previous[pair] = ends[length - 1] if length else None
         ends[length : length + 1] = [pair]
-    chain, last = [], ends[-1] if ends else None
+    chain = []
+    last = ends[-1] if ends else None
     while last:
         chain.append(last)
         last = previous[last]

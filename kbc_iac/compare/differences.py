@@ -6,11 +6,10 @@ from typing import Literal, NamedTuple
 
 from kbc_iac.compare.align_sequences import Alignment
 from kbc_iac.compare.equality import canonical, same
-from kbc_iac.compare.match_list_items import name_of, pair_by_label, unique_names
+from kbc_iac.compare.match_list_items import SCRIPT_FIELDS, name_of, pair_by_label, unique_names
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, item_ids
 from kbc_iac.model.plan import Difference
 
-_SCRIPTS = ("script", "code_content")
 _EXPRESSIONS = ("condition", "source")
 _KINDS: dict[str, Literal["added", "removed"]] = {
     "dictionary_item_added": "added",
@@ -28,7 +27,10 @@ class _Step(NamedTuple):
 def differences(
     before: JsonObject, after: JsonObject, *, follow_moves: bool = False
 ) -> tuple[Difference, ...]:
-    """An item with an id is always followed to its new place in a list. `follow_moves` follows one with a name too."""
+    """Lists what was added, removed, changed or reordered, in the order of the documents.
+
+    An item with an id is always followed to its new place in a list. `follow_moves` follows one with a name too.
+    """
     if same(before, after):
         return ()
     from deepdiff import DeepDiff  # slow to import, and most plans change nothing
@@ -122,7 +124,7 @@ def _is_reported_whole(before: Json, after: Json, path: JsonPath) -> bool:
     if before and after and type(before) is not type(after):
         return True
     is_expression = path[:2] in (("configuration", "phases"), ("configuration", "tasks")) and len(path) > 3
-    return bool(path) and (path[-1] in _SCRIPTS or (is_expression and path[-1] in _EXPRESSIONS))
+    return bool(path) and (path[-1] in SCRIPT_FIELDS or (is_expression and path[-1] in _EXPRESSIONS))
 
 
 def _by_name(before: JsonObject, after: JsonObject) -> Iterator[tuple[_Step, tuple[Json, ...]]]:

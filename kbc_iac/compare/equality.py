@@ -1,8 +1,13 @@
-"""Decides whether two JSON values are equal once Keboola has stored them."""
+"""Decides whether two JSON values are equal: as written, or once Keboola has stored them."""
 
 import json
 
 from kbc_iac.model.json_values import Json, serialized
+
+
+def identical(first: Json, second: Json) -> bool:
+    """Says whether two JSON values differ at most in key order. Unlike `==`, it tells 1 from 1.0 and from true."""
+    return first is second or serialized(first) == serialized(second)
 
 
 def same(first: Json, second: Json) -> bool:

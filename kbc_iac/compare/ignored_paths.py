@@ -107,10 +107,13 @@ def _pairs(wanted: list[Json], live: list[Json], ignored: Pointer) -> tuple[dict
     """Matches desired list items to live ones by index, and returns the certain matches and the guesses separately."""
     wanted, live = ([_without(item, ignored) for item in side] for side in (wanted, live))
     certain = same_items(wanted, live)
-    originals, free = Originals(live), set(range(len(live))).difference(certain.values())
+    originals = Originals(live)
+    free = set(range(len(live))).difference(certain.values())
     guessed: dict[int, int] = {}
-    for index in (index for index in range(len(wanted)) if index not in certain):
-        if candidates := [at for at in (originals.closest(wanted[index]), index) if at in free]:
+    for index, item in enumerate(wanted):
+        if index in certain:
+            continue
+        if candidates := [at for at in (originals.closest(item), index) if at in free]:
             guessed[index] = candidates[0]
             free.remove(candidates[0])
     return certain, guessed
@@ -118,9 +121,12 @@ def _pairs(wanted: list[Json], live: list[Json], ignored: Pointer) -> tuple[dict
 
 def _is_misplaced(wanted: Json, live: Json, pointer: Pointer) -> bool:
     if len(pointer) == 1:  # a whole list item is ignored: check that no other item has moved to its index
-        at = _selected(pointer[0], wanted) if _have_no_ids(wanted, live) and pointer != ("*",) else ()
-        return any(wanted[int(step)] in live and wanted[int(step)] != dig(live, int(step)) for step in at)
-    in_files, in_live, rest = _children(wanted), _children(live), pointer[1:]
+        if pointer == ("*",) or not _have_no_ids(wanted, live):
+            return False
+        indexes = map(int, _selected(pointer[0], wanted))
+        return any(wanted[index] in live and wanted[index] != dig(live, index) for index in indexes)
+    in_files, in_live = _children(wanted), _children(live)
+    rest = pointer[1:]
     with_value = {key for key in _selected(pointer[0], live) if _without(in_live[key], rest) != in_live[key]}
     pairs = _counterparts(wanted, live, pointer)
     moves = {live_key: key for key, live_key in pairs if live_key in with_value and key in in_files}

@@ -70,9 +70,7 @@ class Masker:
         before = _without_secrets(before, labels, "(secret in plaintext)")
         plaintext = "(secret, now encrypted)" if writes else "(secret in plaintext)"
         after = _without_secrets(after, labels, plaintext)
-        diff, with_moves = (
-            _both_diffs(before, after) if before is not None and after is not None else ((), ())
-        )
+        diff, with_moves = ((), ()) if before is None or after is None else _both_diffs(before, after)
         if not (self._texts or self._webhooks):
             return Comparison(diff, before, after, diff_with_moves=with_moves)
         self._learn(diff)

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Sequence
 from kbc_iac.model.json_values import Json, JsonPath, children, leaves, map_leaves, serialized
 from kbc_iac.model.secrets import is_cipher, secret_name
 
+SCRIPT_FIELDS = ("script", "code_content")  # each is a list of statements
 # The fields that identify an item with no id: a table mapping's source and destination, a block's, code's or
 # column's name, a filter's column, a processor's definition, and a Generic Extractor job's endpoint and type.
 _NAMING_FIELDS = (
@@ -102,7 +103,8 @@ class Originals:
 
     def sources_of(self, item: Json) -> set[int]:
         """Finds the originals an item may come from: the most similar, and any that share a field like `source`."""
-        naming, closest = _traits(_naming_fields(item)), self.closest(item)
+        naming = _traits(_naming_fields(item))
+        closest = self.closest(item)
         return {index for index, traits in enumerate(self._traits) if index == closest or naming & traits}
 
     def edited_into(self, item: Json) -> int | None:

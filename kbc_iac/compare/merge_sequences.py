@@ -55,8 +55,9 @@ def edited_and_deleted(
     removed = {index for index, name in enumerate(base) if name not in ours and name not in theirs}
     if not removed:
         return {}
-    originals, added = Originals(list(base.values())), {**ours, **theirs}
-    made_from = {name: originals.sources_of(item) for name, item in added.items() if name not in base}
+    originals = Originals(list(base.values()))
+    edited = {**ours, **theirs}
+    made_from = {name: originals.sources_of(item) for name, item in edited.items() if name not in base}
     for name in made_from.keys() & ours.keys() & theirs.keys():  # both sides made the same edit
         removed -= made_from[name]
     return {name: sources & removed for name, sources in made_from.items() if sources & removed}

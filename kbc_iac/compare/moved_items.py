@@ -8,11 +8,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kbc_iac.compare.match_list_items import name_of
+from kbc_iac.compare.match_list_items import SCRIPT_FIELDS, name_of
 from kbc_iac.compare.merge_sequences import allowed_counts, edited_and_deleted
 from kbc_iac.model.json_values import Json, JsonPath, children
-
-_SCRIPTS = ("script", "code_content")
 
 
 class _Movable(NamedTuple):
@@ -35,10 +33,11 @@ def conflicting_moves(base: Json, ours: Json, theirs: Json, merged: Json) -> lis
 
 def _movables(value: Json, path: JsonPath) -> Iterator[_Movable]:
     for step, child in children(value):
-        if isinstance(child, list) and step in _SCRIPTS:
+        if isinstance(child, list) and step in SCRIPT_FIELDS:
             yield from (_Movable(text, True, (*path, step)) for text in child if isinstance(text, str))
         elif isinstance(child, list) and step == "tables":
-            side, names = "input" if "input" in path else "output", filter(None, map(name_of, child))
+            side = "input" if "input" in path else "output"
+            names = filter(None, map(name_of, child))
             yield from (_Movable(f"{side} {name}", False, (*path, step)) for name in names)
         else:
             yield from _movables(child, (*path, step))

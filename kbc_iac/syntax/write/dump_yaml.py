@@ -38,7 +38,8 @@ def dump_yaml(data: Json) -> str:
 
 def key_at(key: str, column: int) -> str:
     """Formats a mapping key as indented YAML, followed by its colon."""
-    margin, name = " " * column, inline(key)
+    margin = " " * column
+    name = inline(key)
     return f"{margin}? {name}\n{margin}:" if len(name) > _LONGEST_SIMPLE_KEY else f"{margin}{name}:"
 
 
@@ -88,7 +89,8 @@ def inline(value: Json, *, in_flow: bool = False) -> str:
 
 def flow_entry(key: str, value: Json) -> str:
     name = inline(key, in_flow=True)
-    return f"{'? ' * (len(name) > _LONGEST_SIMPLE_KEY)}{name}: {inline(value, in_flow=True)}"
+    entry = f"{name}: {inline(value, in_flow=True)}"
+    return f"? {entry}" if len(name) > _LONGEST_SIMPLE_KEY else entry
 
 
 def fits_single_quotes(text: str) -> bool:

@@ -1,6 +1,9 @@
 """Compares a parsed YAML or JSON file with the data that it should contain, and works out the text edits."""
 
-from kbc_iac.model.json_values import Json, JsonObject, serialized
+from itertools import zip_longest
+
+from kbc_iac.compare.equality import identical
+from kbc_iac.model.json_values import Json, JsonObject
 from kbc_iac.syntax.read.value_positions import Node
 from kbc_iac.syntax.write.match_file_style import Slot, ValueWriter, keeps_anchor
 from kbc_iac.syntax.write.pair_list_items import pair_list_items
@@ -35,10 +38,10 @@ class Editor:
         """Returns the text edits that change a YAML node to the given value, or None if it must be replaced whole."""
         if node.target:
             anchor = node.target.anchor
-            return [] if anchor in self._anchors and _same(self._anchors[anchor], value) else None
+            return [] if anchor in self._anchors and identical(self._anchors[anchor], value) else None
         if not node.values or not value:
             has_merge = any(key.is_merge_key for key in node.keys)
-            return [] if not has_merge and _same(node.value, value) else None
+            return [] if not has_merge and identical(node.value, value) else None
         if node.kind == "mapping" and isinstance(value, dict) and not self._needs_braces(node, value):
             return self._edits_for_entries(node, self._mapping_entries(node, value))
         if node.kind == "list" and isinstance(value, list):
@@ -84,7 +87,7 @@ class Editor:
         for name, value in wanted.items():
             if name in kept:
                 previous = kept[name].old_index
-            elif name not in inherited or not _same(inherited[name], value):
+            elif name not in inherited or not identical(inherited[name], value):
                 added.setdefault(previous, []).append(self._new_entry(node, name, value))
         entries = added.get(None, [])
         for entry in kept.values():
@@ -109,10 +112,4 @@ class Editor:
 
     def _slots(self, node: Node) -> list[Slot]:
         starts = [child.start for child in node.values] if node.style else self._text.entry_starts(node)
-        return [
-            Slot(node, start, node.keys[index] if node.keys else None) for index, start in enumerate(starts)
-        ]
-
-
-def _same(first: Json, second: Json) -> bool:
-    return serialized(first) == serialized(second)
+        return [Slot(node, start, key) for start, key in zip_longest(starts, node.keys)]  # a list has no keys

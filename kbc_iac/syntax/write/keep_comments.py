@@ -16,10 +16,12 @@ _WORD = re.compile(r"\w[^\s'\"{}\[\],:]*")
 def with_lost_comments(old: Document, text: str) -> str:
     """Writes each lost comment beside or above the line that it was about, or else near where that line was."""
     new = parse_document(text, old.file)
-    kept, lost = Counter(comment for _, comment in _comments(new)), []
+    kept = Counter(comment for _, comment in _comments(new))
+    lost = []
     for line, comment in _comments(old):
         kept[comment] -= 1
-        lost += [(line, comment)] * (kept[comment] < 0)
+        if kept[comment] < 0:
+            lost.append((line, comment))
     if not lost:
         return text
     old_lines, lines = old.text.split("\n"), text.split("\n")
@@ -42,7 +44,10 @@ def with_lost_comments(old: Document, text: str) -> str:
 
 
 def _same_lines(old: list[str], new: list[str]) -> dict[int, int]:
-    """Finds the new place of each old line that starts with a key, or like equally many lines in both texts."""
+    """Finds old lines in the new text by their first two words, and returns {old index: new index}.
+
+    Unless the line is a `key:`, both texts must have equally many lines that start with those words.
+    """
     places: defaultdict[str, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for side, lines in enumerate((old, new)):
         for index, line in enumerate(lines):
@@ -86,7 +91,8 @@ def _first_words(line: str) -> str:
 
 def _comments(document: Document) -> Iterator[tuple[int, str]]:
     """Yields each comment with the index of its line."""
-    text, start = document.text, 0
+    text = document.text
+    start = 0
     for end, next_start in (*sorted(_scalars(document.root)), (len(text), 0)):
         for comment in _COMMENT.finditer(text, start, end):
             yield text.count("\n", 0, comment.start()), comment[0].rstrip()

@@ -18,8 +18,8 @@ def pair_list_items(old: list[Json], new: list[Json]) -> list[int | None]:
     for new_index, old_index in matches.items():
         old_texts[old_index] = new_texts[new_index] = f"matched {old_index}"
     changed_runs = []
-    for verb, *bounds in Alignment(old_texts, new_texts).get_opcodes():
-        old_run, new_run = range(*bounds[:2]), range(*bounds[2:])
+    for verb, old_start, old_end, new_start, new_end in Alignment(old_texts, new_texts).get_opcodes():
+        old_run, new_run = range(old_start, old_end), range(new_start, new_end)
         if verb == "equal":
             matches.update(zip(new_run, old_run, strict=True))
         else:

@@ -152,12 +152,13 @@ def _gaps(old_entries: list[_BlockEntry], entries: list[NewEntry], *, keep_comme
     `keep_comments` keeps the comment above a removed key, since it may be a heading for the keys that follow.
     """
     kept = {entry.old_index for entry in entries}
-    kept_gaps, left_over = [], ""
+    kept_gaps = []
+    left_over = ""
     for index, old in enumerate(old_entries):
         if index in kept:
             kept_gaps.append(left_over + old.gap)
             left_over = ""
-        elif (remains := old.gap + old.comments * keep_comments).strip():
+        elif (remains := old.gap + old.comments if keep_comments else old.gap).strip():
             left_over += remains
     spacings = {old.gap for old in old_entries[1:]}
     usual_gap = spacings.pop() if len(spacings) == 1 else ""
@@ -184,10 +185,14 @@ def rearranged_flow(text: FileText, node: Node, entries: list[NewEntry]) -> Edit
     tails, leads = zip(*(_split_at_line_end(_COMMA.sub(r"\1", gap)) for gap in gaps), strict=True)
     old_entries = list(map(_FlowEntry, leads, starts, ends, tails[1:]))
     new_line = text.newline + text.margin(starts[0])
-    usual_gap = new_line if "\n" in leads[len(old_entries) > 1] else leads[1] if len(old_entries) > 1 else " "
+    first_lead = new_line if "\n" in leads[0] else leads[0]
+    if len(old_entries) > 1:
+        usual_lead = new_line if "\n" in leads[1] else leads[1]
+    else:
+        usual_lead = new_line if "\n" in leads[0] else " "
     parts = [tails[0]]
     for position, entry in enumerate(entries):
-        lead = usual_gap if position else new_line if "\n" in leads[0] else leads[0]
+        lead = usual_lead if position else first_lead
         body, tail = entry.text, ""
         if entry.old_index is not None:
             old = old_entries[entry.old_index]

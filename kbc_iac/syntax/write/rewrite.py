@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from kbc_iac.compare.equality import identical
 from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.model.json_values import Json, JsonPath, serialized
 from kbc_iac.syntax.read.document import Document, parse_document
@@ -43,7 +44,7 @@ def _common_path(old: Json, new: Json) -> JsonPath:
         old, new = dict(enumerate(old)), dict(enumerate(new))
     if not isinstance(old, dict) or not isinstance(new, dict):
         return ()
-    unchanged = {step for step in old if step in new and serialized(old[step]) == serialized(new[step])}
+    unchanged = {step for step in old if step in new and identical(old[step], new[step])}
     steps = [step for step in old | new if step not in unchanged]
     if len(steps) != 1:
         return ()
