@@ -66,11 +66,8 @@ def command(
 
 
 def _report(pulled: "Pulled", environment: str, branch: str | None, as_variables: bool) -> Iterator[str]:
-    signs = {
-        file: "-" if text is None else "+" if file in pulled.new_files else "~"
-        for file, text in pulled.texts.items()
-    }
-    yield from (f"  {sign} {file}" for file, sign in signs.items())
+    signs = [_sign(pulled, file) for file in pulled.texts]
+    yield from (f"  {sign} {file}" for sign, file in zip(signs, pulled.texts, strict=True))
     way_out = "To keep these values, pull again with --as-variables, --as-override or both"
     if as_variables:
         way_out = "These cannot be variables; to keep them, pull again with --as-override"
@@ -92,7 +89,7 @@ def _report(pulled: "Pulled", environment: str, branch: str | None, as_variables
             yield from ("", title, *(f"  {item}" for item in items))
     if signs or any(lists.values()):
         yield ""
-    added, changed, removed = map(list(signs.values()).count, "+~-")
+    added, changed, removed = map(signs.count, "+~-")
     counts = f"{added} added, {changed} changed, {removed} removed" if signs else "no file changed"
     source = f'the branch "{branch}" of {environment}' if branch else environment
     yield f"Pulled from {source}: {counts}."
@@ -104,3 +101,9 @@ def _report(pulled: "Pulled", environment: str, branch: str | None, as_variables
         yield f"To keep it to {environment}, undo these edits and pull with --as-override."
     if pulled.unmanaged:
         yield f"Not managed here: {pulled.unmanaged} more in Keboola. A pull with --new imports them."
+
+
+def _sign(pulled: "Pulled", file: str) -> str:
+    if pulled.texts[file] is None:
+        return "-"
+    return "+" if file in pulled.new_files else "~"

@@ -18,7 +18,8 @@ from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, fatal
 
 
 def pull(project: Project, options: PullOptions) -> Pulled:
-    workspace, environment = project.workspace, project.environment.name
+    workspace = project.workspace
+    environment = project.environment.name
     directory = workspace.in_memory(environment)
     owner = directory.desired.owner  # compiles the files, so that a mistake in them is reported first
     with connect(project) as session:
@@ -42,11 +43,13 @@ def move(workspace: Workspace, old: str, new: str) -> Moved:
 
 def _check_tests_follow(before: Directory, after: Directory, old: str) -> None:
     """Raises if a test file would still have the old key, as when a placeholder gives it."""
-    for was, will_be in zip(*((side, *side.in_other_environments) for side in (before, after)), strict=True):
-        # After a rename by hand, the tests may not have been readable before.
-        if (mistakes := _mistakes_in_tests(will_be)) and not was.errors:
-            broken = {mistake.file for mistake in _mistakes_in_tests(was)}
-            for mistake in (mistake for mistake in mistakes if mistake.file not in broken):
+    for was, will_be in zip(before.in_all_environments, after.in_all_environments, strict=True):
+        mistakes = _mistakes_in_tests(will_be)
+        if not mistakes or was.errors:  # after a rename by hand, the tests may not have been readable before
+            continue
+        already_broken = {mistake.file for mistake in _mistakes_in_tests(was)}
+        for mistake in mistakes:
+            if mistake.file not in already_broken:
                 message = f"a test names {old} in a way that cannot be followed. After the rename, {mistake.message}"
                 hint = "write the key out in the test, and an address in the task's `run`; then run mv again"
                 raise fatal("cannot-move", message, hint, Place(str(mistake.file), mistake.line))

@@ -140,18 +140,18 @@ class Directory:
     def expand(self) -> ExpandedProject:
         return ExpandedProject(self.sources, self.settings, self.environment, self.variables)
 
-    def is_overridden(self, address: str, path: JsonPath) -> bool:
-        """Whether an override of a file for this environment, or for one of its groups, has something at a path."""
+    def file_overrides(self, address: str) -> dict[str, JsonObject]:
+        """Returns the entries of a file's `overrides` that apply to this environment, by name, glob or group."""
         overrides = self.documents[address].data.get("overrides", {})
         select = self.settings.environment_filter.select
-        here = (pattern for pattern in overrides if self.environment_name in select([pattern]))
-        return any(dig(overrides[pattern], *path) is not None for pattern in here)
+        return {name: overrides[name] for name in overrides if self.environment_name in select([name])}
 
     def definition_path(self, address: Address) -> JsonPath | None:
         """Finds a resource or part in its file, and returns the path to it, such as `("rows", 2)`, or None."""
         if address.root not in self.documents:
             return None
-        value, path = self.documents[address.root].data, []
+        value = self.documents[address.root].data
+        path = []
         for step in address.part_steps:
             positions = {part_key(item): index for index, item in objects_in(value)}
             path.append(positions.get(step, step))
@@ -163,10 +163,18 @@ class Directory:
 
     def with_texts(self, texts: Mapping[str, str | None]) -> "Directory":
         """Returns a copy of the project in which some files have new text, or are removed (None). Writes nothing."""
+        if not texts:
+            return self  # which may be compiled already
         old = self.settings.files.texts
         new = {file: texts.get(file) or text for file, text in old.items()}
         settings = self.settings if new == old else settings_from(SettingsFiles(new))
         return replace(self, sources=self.sources.with_texts(texts), settings=settings)
+
+    def with_ids(self, ids: Mapping[str, str]) -> "Directory":
+        """Returns a copy of the project in which this environment's `ids` table has these entries too."""
+        settings = self.settings_editor()
+        settings.set_all(self.environment_name, "ids", ids)
+        return self.with_texts(settings.changed_texts)
 
     def changed_in(self, after: "Directory") -> list[Resource]:
         """Compares two versions of the project, and returns the resources that were added, removed or changed."""

@@ -9,6 +9,7 @@ import tomlkit
 from tomlkit.items import Array, InlineTable, Table
 
 from kbc_iac.compare.align_sequences import Alignment
+from kbc_iac.compare.equality import identical
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.json_values import Json, serialized
 from kbc_iac.settings.settings_files import SettingsFiles
@@ -47,7 +48,8 @@ class SettingsEditor:
 
     def set_defaults(self, values: Mapping[str, Json]) -> None:
         """Adds plain values to `[variables]`."""
-        document = self._document(file := self._files.file_of("variables"))
+        file = self._files.file_of("variables")
+        document = self._document(file)
         if "variables" not in document or _has_header(document["variables"]):
             self._add_lines(file, document, ("variables",), values)
         else:
@@ -128,7 +130,7 @@ def _with_entry(inline_table: str, entry: str) -> str:
 
 
 def _update_all(parents: Sequence[Any], name: str, new: Json) -> None:
-    """Sets a key in a table that may be spread over files, as may the key's value. `parents` are its pieces."""
+    """Sets a key in a table that several files may add to. `parents` has that table from each of the files."""
     holders = [parent for parent in parents if name in parent]
     if not holders:
         parents[0][name] = _inline(new)
@@ -147,7 +149,7 @@ def _update_all(parents: Sequence[Any], name: str, new: Json) -> None:
 
 def _update(parent: Any, step: str | int, old: Json, new: Json) -> None:
     """Updates a TOML value in place. Only the fields and items that differ are touched, so other comments survive."""
-    if serialized(old) == serialized(new):
+    if identical(old, new):
         return
     written = parent[step]
     if isinstance(old, dict) and isinstance(new, dict):

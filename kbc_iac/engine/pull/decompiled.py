@@ -86,10 +86,10 @@ def mark_document(content: Content, links: Iterable[Link], index: ResourceIndex)
     secrets = {path: Secret(value) for path, value in content.secrets.items() if secret_name(value)}
     document: Fields = with_secrets(content.document(), secrets)
     for link in links:
-        value, address = dig(document, *link.path), index.address(link.target, link.part)
+        value = dig(document, *link.path)
         if type(value) is int:
             document = with_value(document, link.path, NumericId(value))
-        elif address and isinstance(value, str):
+        elif isinstance(value, str) and (address := index.address(link.target, link.part)):
             document = with_value(document, link.path, Reference(value, address))
     return document
 

@@ -31,7 +31,9 @@ class DataWriter:
     """Converts decompiled data into the values to write in one resource file, and creates the code files it needs."""
 
     def __init__(self, state: PullState, edit: FileEdit, files: NewFiles, insert: Callable[[str], str]):
-        self._edit, self._files, self._insert_references = edit, files, insert
+        self._edit = edit
+        self._files = files
+        self._insert_references = insert
         # A code file that only one environment uses has that environment's name before its extension.
         self._suffix = f".{state.directory.environment_name}" if state.as_override and not edit.is_new else ""
         sensitive = state.directory.desired.sensitive.items()
@@ -70,12 +72,15 @@ class DataWriter:
         """Adds `!!int` in YAML text before each id that Keboola stores as a number, so that it stays a number."""
         if not self._has_numeric_ids:
             return text
-        root, starts = parse_document(text, self._edit.file).root, []
-        for path in (path for path, value in leaves(data) if isinstance(value, NumericId)):
-            node = root
-            for step in path:
-                _, node = node.child(step) or (node, node)
-            starts += [] if node.tag else [node.start]
+        root = parse_document(text, self._edit.file).root
+        starts = []
+        for path, value in leaves(data):
+            if isinstance(value, NumericId):
+                node = root
+                for step in path:
+                    _, node = node.child(step) or (node, node)
+                if not node.tag:
+                    starts.append(node.start)
         for start in sorted(starts, reverse=True):
             text = f"{text[:start]}!!int {text[start:]}"
         return text
@@ -92,7 +97,8 @@ class DataWriter:
         for key, value in fields.items():
             if isinstance(value, Script):
                 written[key] = self._add_code_file(value.name, value.dialect.extension, value.joined.text)
-                written |= {} if value.joined.split else {"split": False}
+                if not value.joined.split:
+                    written["split"] = False
             elif not isinstance(value, Default):
                 written[escape(key) if "${" in key else key] = self.data(value)
         return written

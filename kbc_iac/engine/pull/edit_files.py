@@ -31,7 +31,8 @@ class Attempt:
     """One try at editing the files for a pull, in memory. If an edit turns out wrong, the pull makes a new attempt."""
 
     def __init__(self, state: PullState) -> None:
-        self.state, self._directory = state, state.directory
+        self.state = state
+        self._directory = state.directory
         in_files = {key: resource.content for key, resource in state.resources.items()}
         self.before = ResourceIndex(state.resources, in_files, state.part_keys)  # what the files give now
         imported = {key: state.pullers[key.kind].to_import(key) for key in state.importing}
@@ -39,21 +40,23 @@ class Attempt:
         self.after = ResourceIndex(state.resources, self._merged_contents() | imported, state.part_keys)
         self._files = NewFiles(state.directory, self.after, state.live)
         # When two resources want the same key, it goes to the one that had it before, or else to the oldest id.
-        ordered = sorted(sorted(imported), key=lambda key: (not state.live[key].record, len(key.id), key.id))
-        editable, self._inserters = state.editable & self.after.addresses.keys(), {}
+        ordered = sorted(imported, key=lambda key: (not state.live[key].record, len(key.id), key.id, key))
+        editable = state.editable & self.after.addresses.keys()
+        self._inserters = {}
         for kind, puller in state.pullers.items():
             puller.place([key for key in ordered if key.kind == kind], self._files, editable, state.raw)
             self._inserters[kind] = puller.reference_inserter(self.after)
         changed = {self.before.addresses[key].root for key in state.merges}
         changed |= {self.after.addresses[key].root for key in imported}
-        # By file, since the resources of an instance all edit its one file.
+        # The data of each file as edited so far, since the resources of an instance all edit its one file.
         self._edited: dict[str, JsonObject] = {}
         secrets = SecretNamer(state, self.after)
         self.edits = {str(address): self._start_edit(address, secrets) for address in sorted(changed)}
 
     def write(self, edit: FileEdit) -> None:
         """Works out the new text of one resource's files, and stores it in the edit. Raises if that needs a person."""
-        directory, puller = self._directory, self.state.pullers[edit.key.kind]
+        directory = self._directory
+        puller = self.state.pullers[edit.key.kind]
         writer = DataWriter(self.state, edit, self._files, self._inserters[edit.key.kind])
         if edit.is_new:
             self._write_new_file(edit, puller, writer)
@@ -62,8 +65,9 @@ class Attempt:
         elif self.after.by_file.get(edit.address):
             self._update_file(edit, puller, writer)
         elif self.state.as_override and directory.shared_with(edit.address):
-            document, here = directory.documents[edit.address], f"!{directory.environment_name}"
-            data = add_to_list(document.data, "environments", [here], puller.sections)
+            document = directory.documents[edit.address]
+            not_here = f"!{directory.environment_name}"
+            data = add_to_list(document.data, "environments", [not_here], puller.sections)
             edit.texts[edit.file] = rewrite(document, data)
         else:
             edit.texts |= dict.fromkeys([edit.file, *puller.files_removed_with(edit.key, edit.address)])
@@ -84,15 +88,15 @@ class Attempt:
 
     def _start_edit(self, address: Address, secrets: SecretNamer) -> FileEdit:
         """Creates the edit for one file. Normalizes the old and new content, so that only real changes differ."""
-        state, new_path = self.state, self._files.paths.get(address)
+        state = self.state
+        new_path = self._files.paths.get(address)
         index = self.after if new_path else self.before
         own = index.keys.get(address) or index.by_file[address][0]  # a file may define nothing but parts
         file = new_path or self._directory.documents[self._directory.file_of(address)].file
         edit = FileEdit(address, own, file, is_new=bool(new_path))
         for key in self.before.by_file.get(address, ()):
-            rules, resource = state.pullers[key.kind].rules, state.resources[key]
-            normal = rules.comparable(resource.content, rules.ignored_paths(key))
-            self.before.contents[key] = from_comparable(normal, resource)
+            resource = state.resources[key]
+            self.before.contents[key] = from_comparable(state.comparable(resource.content), resource)
         for key in self.after.by_file.get(address, ()):
             if key in state.merges or key in state.importing:
                 self.after.contents[key] = secrets.without_secrets(self.after.contents[key], edit)
@@ -104,63 +108,64 @@ class Attempt:
         decompiled = puller.decompile(edit.address, self.after)
         options, ignore = puller.new_file_options(edit.key)
         data = writer.data(in_raw_form(decompiled) if edit.key in self.state.raw else decompiled) | options
-        data |= {"environments": [self._directory.environment_name]} if self.state.as_override else {}
+        if self.state.as_override:
+            data["environments"] = [self._directory.environment_name]
         data = add_to_list(data, "ignore", map(pointer_text, [*edit.blanked, *ignore]), puller.sections)
         edit.texts[edit.file] = writer.add_int_tags(new_file_text(data, puller), data)
 
     def _update_file(self, edit: FileEdit, puller: Puller[Any], writer: DataWriter) -> None:
         before, after = (puller.decompile(edit.address, index) for index in (self.before, self.after))
         file = FileInEnvironment(self._directory, edit.address, as_override=self.state.as_override)
-        copies = CopiesOfParts(self.state, edit, writer, file, partial(self._differs_elsewhere, edit))
+        copies = None
+        if not self.state.as_override:
+            copies = CopiesOfParts(self.state, edit, writer, file, partial(self._differs_elsewhere, edit))
         texts = TextUpdater(self.state, edit, writer)
-        wanted = DataUpdater(file, texts, writer, None if self.state.as_override else copies).update(
-            before, after
-        )
+        wanted = DataUpdater(file, texts, writer, copies).update(before, after)
         wanted = add_to_list(wanted, "ignore", map(pointer_text, edit.blanked), puller.sections)
-        self._write_data(edit, writer, copies.added_to(file.data_that_gives(wanted)))
+        data = file.data_that_gives(wanted)
+        self._write_data(edit, writer, copies.added_to(data) if copies else data)
 
     def _update_copy(self, edit: FileEdit, puller: Puller[Any], writer: DataWriter) -> None:
-        place, as_override = OverridePlace.of(self._directory, edit.address), self.state.as_override
+        place = OverridePlace.of(self._directory, edit.address)
         data = self._edited.get(edit.file, self._directory.documents[place.owner].data)
-        is_only_here = as_override and bool(self._directory.shared_with(place.owner))
+        is_shared = bool(self._directory.shared_with(place.owner))
         if not self.after.by_file.get(edit.address):
-            self._write_data(
-                edit, writer, with_entry(data, place.path(is_only_here=is_only_here), {REMOVE: True})
-            )
+            path = place.path(is_only_here=self.state.as_override and is_shared)
+            self._write_data(edit, writer, with_entry(data, path, {REMOVE: True}))
             return
-        is_only_here = as_override or self._differs_elsewhere(edit)
+        is_only_here = self.state.as_override or self._differs_elsewhere(edit)
         copy = CopyUpdater(self.state, edit, writer, place.path(is_only_here=is_only_here))
-        wanted = copy.update(*(puller.decompile(edit.address, index) for index in (self.before, self.after)))
+        before, after = (puller.decompile(edit.address, index) for index in (self.before, self.after))
+        wanted = copy.update(before, after)
         wanted = add_to_list(wanted, "ignore", map(pointer_text, edit.blanked), puller.sections)
         for name, value in copy.inputs.items():
             data = with_entry(data, place.path_of_input(name, is_only_here=is_only_here), value)
-        is_only_here |= copy.drops_variable and bool(self._directory.shared_with(place.owner))
-        path = place.path(is_only_here=is_only_here)
+        path = place.path(is_only_here=is_only_here or (copy.drops_variable and is_shared))
         self._write_data(edit, writer, with_entry(data, path, copy.override_for(wanted, path) or None))
 
     def _differs_elsewhere(self, edit: FileEdit) -> bool:
-        before, after = self.before, self.after
+        old, new = self.before.contents, self.after.contents
         return any(
-            differs_elsewhere(
-                self._directory, before.addresses[key], before.contents[key], after.contents[key]
-            )
-            for key in before.by_file[edit.address]
-            if key in after.contents
+            differs_elsewhere(self._directory, self.before.addresses[key], old[key], new[key])
+            for key in self.before.by_file[edit.address]
+            if key in new
         )
 
     def _write_data(self, edit: FileEdit, writer: DataWriter, data: JsonObject) -> None:
         self._edited[edit.file] = data
-        document, old_texts = (
-            self._directory.documents[self._directory.file_of(edit.address)],
-            self._directory.files.known,
-        )
+        document = self._directory.documents[self._directory.file_of(edit.address)]
         edit.texts[edit.file] = writer.add_int_tags(rewrite(document, data), data)
+        old_texts = self._directory.files.known
         edit.texts = {path: text for path, text in edit.texts.items() if text != old_texts.get(path)}
 
     def _unused_files(self, texts: Mapping[str, str | None]) -> set[str]:
-        directory, used = self._directory, dict(self._directory.includes)
+        """Returns the code files and other included files that no resource file includes after the edits."""
+        if not (edits := [edit for edit in self.edits.values() if not edit.is_new]):
+            return set()
+        directory = self._directory
         sources = replace(directory.sources, files=directory.files.with_texts(texts))
-        for edit in (edit for edit in self.edits.values() if not edit.is_new):
+        used = dict(directory.includes)
+        for edit in edits:
             owner = directory.file_of(edit.address)
             text = texts.get(edit.file, directory.documents[owner].text)
             used[owner] = sources.included_files(parse_document(text, edit.file)) if text else set()
@@ -168,7 +173,8 @@ class Attempt:
         return {file for file in unused if not directory.sources.module_of(file)}
 
     def _settings_texts(self, texts: Mapping[str, str | None]) -> dict[str, str]:
-        settings, environment = self._directory.settings_editor(), self._directory.environment
+        settings = self._directory.settings_editor()
+        environment = self._directory.environment
         accepted = dict(environment.accepted_ciphers)
         for edit in self.edits.values():
             for name, value in edit.variables.items():

@@ -51,16 +51,20 @@ class Start:
     on_disk: Directory
     with_twins: Directory  # with the twins' ids
     paired: Sequence[str]
-    variables: MadeVariables | None = None
+    variables: MadeVariables
 
 
 def finish_pull(start: Start, attempt: Attempt, after: Directory, texts: dict[str, str | None]) -> Pulled:
-    state, before, edits = attempt.state, attempt.state.directory, attempt.edits.values()
-    settings, made = start.on_disk.settings.files.texts, start.variables or MadeVariables(before)
+    state = attempt.state
+    before = state.directory
+    edits = attempt.edits.values()
+    settings = start.on_disk.settings.files.texts
     rewritten = {file: text for puller in state.pullers.values() for file, text in puller.texts.items()}
     texts = {**rewritten, **texts}
-    may_reach_others = texts.keys() - settings.keys() and before.documents and not state.as_override
-    texts = {**made.texts, **texts}
+    reaches = []
+    if texts.keys() - settings.keys() and before.documents and not state.as_override:
+        reaches = list(changed_environments(start.on_disk if rewritten else before, after))
+    texts = {**start.variables.texts, **texts}
     allowed = _new_findings(state, start.with_twins, after) if texts else {}
     for address, codes in allowed.items():
         if address in after.documents:
@@ -73,9 +77,9 @@ def finish_pull(start: Start, attempt: Attempt, after: Directory, texts: dict[st
     names = {key: masker.text(state.live[key].content.name) for key in state.skipped}
     return Pulled(
         texts=dict(sorted(texts.items())),
-        new_files=texts.keys() - before.users.keys() - settings.keys() - rewritten.keys(),
+        new_files={file for file in texts.keys() - {*settings, *rewritten} if file not in before.users},
         paired=start.paired,
-        made_variables=list(map(masker.text, made.lines)),
+        made_variables=list(map(masker.text, start.variables.lines)),
         differences=state.differences,
         kind_reports={title: list(map(masker.text, lines)) for title, lines in reports},
         variables=sorted({name for edit in edits for name in edit.variables}),
@@ -83,9 +87,7 @@ def finish_pull(start: Start, attempt: Attempt, after: Directory, texts: dict[st
         new_secrets=sorted({name for edit in edits for name in edit.new_secrets}),
         allowed=allowed,
         skipped=[f'{key} "{names[key]}": {reason}' for key, reason in state.skipped.items()],
-        reaches=list(changed_environments(start.on_disk if rewritten else before, after))
-        if may_reach_others
-        else (),
+        reaches=reaches,
         can_be_kept_here=not rewritten,
         unmanaged=state.unmanaged,
         notes=dict(_notes(state, after)),
@@ -105,14 +107,14 @@ def _findings(state: PullState, directory: Directory) -> Iterator[tuple[Resource
 
 
 def _finding_codes(state: PullState, directory: Directory) -> dict[str, set[str]]:
-    codes, masker = defaultdict(set), Masker(directory.desired.sensitive)
+    masker = Masker(directory.desired.sensitive)
+    codes = defaultdict(set)
     for resource, finding in _findings(state, directory):
         if finding.severity != "note" and not finding.is_allowed_in(resource):
             entry = finding.allow_entry
             can_be_written = masker.text(entry) == entry and "${" not in entry
-            codes[resource.address.root if resource.instance else directory.defined_in(resource)].add(
-                entry if can_be_written else finding.code
-            )
+            address = resource.address.root if resource.instance else directory.defined_in(resource)
+            codes[address].add(entry if can_be_written else finding.code)
     for diagnostic in directory.desired.warnings:
         for address in directory.users.get(diagnostic.file or "", ()):
             if Address(address).kind != MODULE:  # an instance has no `allow`
@@ -123,28 +125,36 @@ def _finding_codes(state: PullState, directory: Directory) -> dict[str, set[str]
 def _allow(state: PullState, after: Directory, address: Address, codes: list[str]) -> str:
     """Adds entries to a file's `allow` list, and returns its new text. Edits the override if that replaces the list."""
     document = after.documents[address]
-    if "for_each" not in document.data:
-        seen = FileInEnvironment(after, address, as_override=False).seen
-        if state.as_override or state.as_variables or seen.get("allow") != document.data.get("allow"):
-            file = FileInEnvironment(after, address, as_override=True)
-            wanted = add_to_list(file.seen, "allow", codes, state.sections)
-            return rewrite(document, file.data_that_gives(wanted))
+    if "for_each" not in document.data and (_is_only_here(state) or _overrides_allow(after, address)):
+        file = FileInEnvironment(after, address, as_override=True)
+        wanted = add_to_list(file.seen, "allow", codes, state.sections)
+        return rewrite(document, file.data_that_gives(wanted))
     return rewrite(document, add_to_list(document.data, "allow", codes, state.sections))
+
+
+def _is_only_here(state: PullState) -> bool:
+    return state.as_override or state.as_variables
+
+
+def _overrides_allow(directory: Directory, address: Address) -> bool:
+    file = FileInEnvironment(directory, address, as_override=False)
+    return bool(file.seen.get("allow") != file.document.data.get("allow"))
 
 
 def _allow_in_instance(
     state: PullState, after: Directory, address: Address, codes: list[str], texts: Mapping[str, str | None]
 ) -> dict[str, str]:
-    place, seen = OverridePlace.of(after, address), after.report(address).unfilled_data
+    place = OverridePlace.of(after, address)
     document = after.documents[place.owner]
     document = parse_document(texts.get(document.file) or document.text, document.file)
-    path = (*place.path(is_only_here=state.as_override or state.as_variables), "allow")
-    allow = add_to_list(seen, "allow", codes, state.sections)["allow"]
+    path = (*place.path(is_only_here=_is_only_here(state)), "allow")
+    allow = add_to_list(after.report(address).unfilled_data, "allow", codes, state.sections)["allow"]
     return {document.file: rewrite(document, with_entry(document.data, path, allow))}
 
 
 def _warnings(attempt: Attempt, after: Directory) -> Iterator[Diagnostic]:
-    state, edits = attempt.state, attempt.edits
+    state = attempt.state
+    edits = attempt.edits
     yield from (diagnostic for merge in state.merges.values() for diagnostic in merge.diagnostics)
     for edit in edits.values():
         for pointer in map(pointer_text, edit.blanked):
@@ -157,9 +167,10 @@ def _warnings(attempt: Attempt, after: Directory) -> Iterator[Diagnostic]:
     for key, resource in after.desired.resources.items():
         if resource.address.root not in edits:
             continue
-        old, urls = state.resources.get(key), resource.content.webhooks
-        is_new = set(urls).difference(old.content.webhooks if old else ())
-        if is_new and any(url in after.documents[after.defined_in(resource)].text for url in urls):
+        old = state.resources.get(key)
+        urls = resource.content.webhooks
+        new_urls = set(urls).difference(old.content.webhooks if old else ())
+        if new_urls and any(url in after.documents[after.defined_in(resource)].text for url in urls):
             message = f"{resource.address} has a webhook URL, and anyone who reads the file can post to it"
             hint = "move it to a variable that `sensitive` lists, and supply that as KBC_VAR_NAME"
             yield warning("webhook-in-file", message, hint, Place(edits[resource.address.root].file))

@@ -4,12 +4,12 @@ A module's `${var.host}` becomes what the instance passes, such as `${var.db_hos
 Pull can then edit the result as it edits any other file.
 """
 
-import json
 import posixpath
 from collections.abc import Callable
 from typing import NamedTuple
 
 from kbc_iac.engine.edit.project_in_memory import Directory
+from kbc_iac.engine.pull.keep_placeholders import in_text
 from kbc_iac.files.read_files import included_path
 from kbc_iac.model.json_values import Json, JsonPath, dig, map_leaves
 from kbc_iac.templates.collect_file_errors import FileReport
@@ -39,12 +39,13 @@ class Inliner:
         file: str,
         write_text: Callable[[str], str],
         is_private: Callable[[FileReport, JsonPath], bool],
-        *,
         keeps_inputs: bool,
     ) -> None:
-        self._file, self._write_text, self._is_private = file, write_text, is_private
-        self._keeps_inputs, self._module_of = keeps_inputs, directory.sources.module_of
-        self._instances, self._addresses = directory.scope.instances, directory.address_book
+        self._directory = directory
+        self._file = file
+        self._write_text = write_text
+        self._is_private = is_private
+        self._keeps_inputs = keeps_inputs
         # Code files that others use too get stand-ins, which become real files only if they are needed.
         self.stand_ins: dict[str, str] = {}  # the inlined text, by the path from the project's file
         self._stand_in_for: dict[tuple[str, str], str] = {}
@@ -64,13 +65,13 @@ class Inliner:
             return {self._key(report, (*path, key)): self.value(report, (*path, key)) for key in written}
         if not isinstance(written, str):
             return written
-        where, document = self._where(report, path), report.written_at(path)[0]
-        if path[-1] == "file" and written in report.layout.code_files(document.data):
+        where = self._where(report, path)
+        if path[-1] == "file" and written in report.layout.code_files(report.written_at(path)[0].data):
             return self._code_file(where.interpolator.text(written, where.each), where)
         inlined = self._whole(written, where) if "${" in written else written
         if path[-1] in report.layout.address_fields and isinstance(inlined, str):
             address = full_address(where.scope.instance, inlined)
-            return str(address) if address in self._addresses else inlined
+            return str(address) if address in self._directory.address_book else inlined
         return inlined
 
     def _key(self, report: FileReport, path: JsonPath) -> str:
@@ -92,14 +93,14 @@ class Inliner:
         def inline(piece: str | Placeholder) -> str:
             if isinstance(piece, str):
                 return escape(piece)
-            value = self._placeholder(piece, where, in_code_file=in_code_file)
-            return value if isinstance(value, str) else json.dumps(value)
+            return in_text(self._placeholder(piece, where, in_code_file=in_code_file))
 
         return "".join(map(inline, where.interpolator.scan(text, where.each)))
 
     def _placeholder(self, placeholder: Placeholder, where: _Where, *, in_code_file: bool = False) -> Json:
-        scope, instance, each = where.scope, where.scope.instance, where.each
-        if each:
+        scope = where.scope
+        instance = scope.instance
+        if each := where.each:
             placeholder = placeholder._replace(argument=placeholder.argument.replace(EACH_KEY, each.key))
         if placeholder.kind == "file" and in_code_file:
             file = included_path(where.file, placeholder.argument)
@@ -118,7 +119,8 @@ class Inliner:
         value = where.interpolator.value(str(placeholder))
         is_plain_input = placeholder.kind == "var" and not isinstance(value, dict | list)
         if self._keeps_inputs and is_plain_input and not instance.parent:
-            self.inputs[name := f"input {placeholder.argument}"] = value
+            name = f"input {placeholder.argument}"
+            self.inputs[name] = value
             return str(placeholder._replace(argument=name))
         return self._literal(placeholder, where)
 
@@ -135,7 +137,7 @@ class Inliner:
         file = included_path(where.file, path)
         written = where.scope.text(file)
         text = self._text(written, where._replace(file=file), in_code_file=True)
-        if where.is_private and "${each." not in written and not self._module_of(file):
+        if where.is_private and "${each." not in written and not self._directory.sources.module_of(file):
             return path
         name = f".stand-in-{len(self._stand_in_for)}/{posixpath.basename(file)}"
         name = self._stand_in_for.setdefault((file, text), name)
@@ -143,6 +145,7 @@ class Inliner:
         return name
 
     def _where(self, report: FileReport, path: JsonPath) -> _Where:
-        outer, file = report.instance_file(path), report.written_at(path)[0].file
-        scope = self._instances.scope_of(outer.around if outer else report.instance)
+        file = report.written_at(path)[0].file
+        outer = report.instance_file(path)
+        scope = self._directory.scope.instances.scope_of(outer.around if outer else report.instance)
         return _Where(scope, file, report.each(path), file == self._file and self._is_private(report, path))

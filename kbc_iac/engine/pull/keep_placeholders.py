@@ -1,11 +1,13 @@
 """Edits a text that has placeholders, such as `${var.name}`, to match the text in Keboola without losing them."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple, TypeAlias, TypeGuard
 
 from kbc_iac.compare.align_sequences import Alignment
+from kbc_iac.model.json_values import Json
 from kbc_iac.templates.find_placeholders import Placeholder, escape, scan
 
 _TOKEN = r"\w+|."
@@ -21,6 +23,11 @@ class AmbiguousChangeError(Exception):
 
 
 Piece: TypeAlias = str | Filled
+
+
+def in_text(value: Json) -> str:
+    """Returns what a placeholder with this value gives inside a longer text, such as `true` for True."""
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def change_text(
@@ -84,7 +91,8 @@ def _between(literals: list[str], text: str) -> list[str] | None:
     """Returns what a text has between fixed pieces, or None. For `["a=", ";"]` and `"a=1;"`, that is `["1"]`."""
     if len(literals) < 2 or not text.startswith(literals[0]):
         return None
-    values, rest = [], text.removeprefix(literals[0])
+    values = []
+    rest = text.removeprefix(literals[0])
     for literal in literals[1:-1]:
         if (at := rest.find(literal)) < 0:
             return None

@@ -3,18 +3,16 @@
 The rest of the pull then runs on the edited files, and deals with whatever still differs.
 """
 
-import json
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kbc_iac.compare.differences import differences
 from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.compare.match_list_items import matching_path
-from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.load.source_lines import origin_through_inputs
-from kbc_iac.engine.pull.keep_placeholders import AmbiguousChangeError, change_text
+from kbc_iac.engine.pull.keep_placeholders import AmbiguousChangeError, change_text, in_text
 from kbc_iac.engine.pull.name_variables import VariableNamer, is_shareable, last_index
 from kbc_iac.engine.pull.pull_progress import PullState
 from kbc_iac.engine.pull.update_values_with_placeholders import value_for_variable
@@ -41,7 +39,6 @@ from kbc_iac.templates.find_placeholders import Placeholder, escape, placeholder
 
 @dataclass(frozen=True)
 class MadeVariables:
-    directory: Directory  # with the edits
     texts: Mapping[str, str] = field(default_factory=dict)  # by file
     lines: Sequence[str] = ()  # one for each variable, to tell the user
 
@@ -71,16 +68,16 @@ def make_variables(state: PullState) -> MadeVariables:
 
 class _Maker:
     def __init__(self, state: PullState) -> None:
-        self._state, self._directory = state, state.directory
+        self._state = state
+        self._directory = state.directory
         self._wanted = {key: merge.content for key, merge in state.merges.items() if merge.content}
         self._addresses = {document.file: address for address, document in self._directory.documents.items()}
         self._masker = Masker(self._directory.desired.sensitive)
         pairs = [(state.resources[key].content, content) for key, content in self._wanted.items()]
         for pair in pairs:
             self._masker.learn(pair)
-        self._masker.hide_webhooks(
-            (url for pair in pairs for side in pair for url in side.webhooks), shown=()
-        )
+        webhooks = (url for pair in pairs for side in pair for url in side.webhooks)
+        self._masker.hide_webhooks(webhooks, shown=())
 
     def make(self) -> MadeVariables:
         uses = [use for key in sorted(self._wanted) for use in self._uses(self._state.resources[key])]
@@ -89,31 +86,26 @@ class _Maker:
         kept = [use for change in changes for use in change.uses]
         if len(kept) < len(uses):
             changes = self._that_work([], self._changes([use for use in uses if use in kept]))
-        texts = self._texts(changes)
         lines = dict.fromkeys(line for change in changes for line in self._describe(change))
-        return MadeVariables(
-            self._directory.with_texts(texts) if texts else self._directory, texts, list(lines)
-        )
+        return MadeVariables(self._texts(changes), list(lines))
 
     def _uses(self, resource: Resource) -> Iterator[_Use]:
-        key, document = resource.content.key, resource.content.document()
-        files, wanted = self._comparable(resource.content), self._comparable(self._wanted[key])
+        key = resource.content.key
+        document = resource.content.document()
+        instances = self._directory.scope.instances
+        files, wanted = map(self._state.comparable, (resource.content, self._wanted[key]))
         # From Keboola to the files, so that the paths lead into the files.
-        masked = self._masker.compare(wanted, files)
-        public = masked.diff_for_people
+        public = self._masker.compare(wanted, files).diff_for_people
         for found in differences(wanted, files, follow_moves=True):
-            if (
-                found in public
-                and _is_single_value(found)
-                and (path := matching_path(found.path, files, document))
-            ):
-                origin = origin_through_inputs(
-                    resource, by_index(document, path), self._directory.scope.instances
-                )
-                if address := self._addresses.get(origin.file):  # and so not a code file, or a module's
-                    data = self._directory.documents[address].data
-                    if written_at := _locate(data, origin.path, self._spellings(found.after), found.after):
-                        yield _Use(key, address, written_at, found.after, found.before)
+            if found not in public or not _is_single_value(found):
+                continue
+            if not (path := matching_path(found.path, files, document)):
+                continue
+            origin = origin_through_inputs(resource, by_index(document, path), instances)
+            if address := self._addresses.get(origin.file):  # and so not a code file, or a module's
+                data = self._directory.documents[address].data
+                if written_at := _locate(data, origin.path, self._spellings(found.after), found.after):
+                    yield _Use(key, address, written_at, found.after, found.before)
 
     def _spellings(self, value: Json) -> list[Json]:
         """Returns the ways in which a file can give a value: itself, or a variable that has it."""
@@ -121,10 +113,11 @@ class _Maker:
         return [value, *(f"${{var.{name}}}" for name in variables if variables[name].value == value)]
 
     def _changes(self, uses: list[_Use]) -> list[_Change]:
-        directory, changes = self._directory, dict[Hashable, _Change]()
+        directory = self._directory
+        changes: dict[Hashable, _Change] = {}
         for use in uses:
             written = dig(directory.documents[use.address].data, *use.path)
-            if isinstance(written, str) and placeholders_in(written, in_for_each=True):
+            if _has_placeholders(written):
                 if values := self._existing_variables(written, use):
                     changes.setdefault(serialized(values), _Change([], values)).uses.append(use)
             # A value in its own override is for this environment alone already.
@@ -136,7 +129,8 @@ class _Maker:
         return [change if change.values else self._named(change.uses, namer) for change in changes.values()]
 
     def _named(self, uses: list[_Use], namer: VariableNamer) -> _Change:
-        first, is_shared = uses[0], len({use.address for use in uses}) > 1
+        first = uses[0]
+        is_shared = len({use.address for use in uses}) > 1
         data = self._directory.documents[first.address].data
         # Within one file, a name for all its rows must not be that of the first.
         path = first.path if len({use.path for use in uses}) == 1 else _without_items(first.path)
@@ -152,8 +146,7 @@ class _Maker:
                 return self._directory.environment_name
             if placeholder.kind != "var" or placeholder.argument not in variables:
                 raise AmbiguousChangeError(placeholder)
-            value = variables[placeholder.argument].value
-            return value if isinstance(value, str) else json.dumps(value)
+            return in_text(variables[placeholder.argument].value)
 
         try:
             match scan(written):
@@ -161,7 +154,7 @@ class _Maker:
                     values = {name: use.new} if not isinstance(variables[name].value, dict | list) else {}
                 case _:
                     text, changed = change_text(written, str(use.new), value_of, escape)
-                    values = {one.argument: value for one, value in changed} if text == written else {}
+                    values = {item.argument: value for item, value in changed} if text == written else {}
             return {name: value_for_variable(name, variables[name], value) for name, value in values.items()}
         except (AmbiguousChangeError, KbcIacError):
             return {}
@@ -195,24 +188,21 @@ class _Maker:
         return all(old.errors or not (new.errors or old.changed_in(new)) for old, new in others)
 
     def _texts(self, changes: list[_Change]) -> dict[str, str]:
-        documents, edited, defaults, values = (
-            self._directory.documents,
-            dict[str, Json](),
-            {},
-            dict[str, Json](),
-        )
+        documents = self._directory.documents
+        edited: dict[str, JsonObject] = {}  # each file's data, by address
+        defaults: JsonObject = {}
+        values: JsonObject = {}
         for change in changes:
             values |= change.values
-            for use in change.uses if change.new_name else ():
-                data = edited.get(use.address, documents[use.address].data)
-                edited[use.address] = with_value(data, use.path, f"${{var.{change.new_name}}}")
-                defaults[str(change.new_name)] = use.old
+            if name := change.new_name:
+                for use in change.uses:
+                    data = edited.get(use.address, documents[use.address].data)
+                    edited[use.address] = with_value(data, use.path, f"${{var.{name}}}")
+                    defaults[name] = use.old
         settings = self._directory.settings_editor()
         settings.set_defaults(defaults)
         settings.set_all(self._directory.environment_name, "variables", values)
-        texts = {
-            documents[address].file: rewrite(documents[address], data) for address, data in edited.items()
-        }
+        texts = {documents[address].file: rewrite(documents[address], edited[address]) for address in edited}
         return texts | settings.changed_texts
 
     def _describe(self, change: _Change) -> Iterator[str]:
@@ -223,17 +213,15 @@ class _Maker:
                 yield f"{name} is {as_json(value)}, and was {as_json(self._directory.variables[name].value)}"
 
     def _left(self, content: Content) -> tuple[Difference, ...]:
-        wanted = self._comparable(self._wanted[content.key])
-        return differences(self._comparable(content), wanted, follow_moves=True)
-
-    def _comparable(self, content: Any) -> JsonObject:
-        rules = self._state.pullers[content.key.kind].rules
-        return rules.comparable(content, rules.ignored_paths(content.key))
+        """Returns the differences that are left between a resource and what this environment should get."""
+        files, wanted = map(self._state.comparable, (content, self._wanted[content.key]))
+        return differences(files, wanted, follow_moves=True)
 
 
 def _is_single_value(found: Difference) -> bool:
     """Whether both sides are a number, a boolean or a line of text, and neither looks like a secret."""
-    name, parents = _field_name(found.path), [step for step in found.path[:-1] if isinstance(step, str)]
+    name = _field_name(found.path)
+    parents = [step for step in found.path[:-1] if isinstance(step, str)]
     return found.kind == "changed" and all(
         isinstance(value, str | int | float)
         and "\n" not in str(value)
@@ -245,9 +233,7 @@ def _is_single_value(found: Difference) -> bool:
 def _locate(data: JsonObject, path: JsonPath, spellings: Sequence[Json], value: Json) -> JsonPath | None:
     """Finds where a compiled value is written. For a short form, `path` may lead only to the mapping around it."""
     written = dig(data, *path)
-    if isinstance(written, str) and (
-        placeholders_in(written, in_for_each=True) or written == escape(str(value))
-    ):
+    if _has_placeholders(written) or written == escape(str(value)):
         return path
     if isinstance(written, int | float) and str(written) == str(value):
         return path
@@ -255,6 +241,10 @@ def _locate(data: JsonObject, path: JsonPath, spellings: Sequence[Json], value: 
         path = path[:-1]
     alike = [at for at, leaf in leaves(dig(data, *path), path) if isinstance(leaf, str) and leaf in spellings]
     return alike[0] if len(alike) == 1 else None
+
+
+def _has_placeholders(written: Json) -> bool:
+    return isinstance(written, str) and bool(placeholders_in(written, in_for_each=True))
 
 
 def _field_name(path: JsonPath) -> str:

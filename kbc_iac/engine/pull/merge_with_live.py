@@ -32,7 +32,8 @@ def merge_with_live(state: PullState) -> None:
             conflicts += ((state.resources[key].address.root, problem) for problem in conflict.diagnostics)
     state.refuse(conflicts)
     for key in sorted(state.removed):
-        existing, puller = state.live[key], state.pullers[key.kind]
+        existing = state.live[key]
+        puller = state.pullers[key.kind]
         if puller.rules.holds_data(existing.content):  # it is only released, so nothing is lost
             continue
         comparable = partial(puller.rules.comparable, ignore=puller.rules.ignored_paths(key))
@@ -44,14 +45,18 @@ def merge_with_live(state: PullState) -> None:
 
 class _Merger:
     def __init__(self, state: PullState, resource: Resource) -> None:
-        self._state, self._resource, self._key = state, resource, resource.content.key
-        self._directory, self._desired = state.directory, state.directory.desired
+        self._state = state
+        self._resource = resource
+        self._key = resource.content.key
+        self._directory = state.directory
+        self._desired = state.directory.desired
         self._puller = state.pullers[self._key.kind]
         self._ignore = self._puller.rules.ignored_paths(self._key)
 
     def merge(self) -> Merge | None:
         """Merges Keboola's changes into one resource. Returns None if its file needs no edit. Raises on a conflict."""
-        resource, existing = self._resource, self._state.live.get(self._key)
+        resource = self._resource
+        existing = self._state.live.get(self._key)
         if existing is None:
             return self._merge_deletion()
         if existing.overwritten:
@@ -59,28 +64,27 @@ class _Merger:
         if existing.base is existing.content:  # the usual case, and the quickest to check
             return None
         live = self._comparable(existing.content)
-        if existing.base and same(self._comparable(existing.base), live):
+        base = self._comparable(existing.base) if existing.base else None
+        if base is not None and same(base, live):
             return None
         as_applied, as_live = with_ciphers(resource.content, existing, existing.base, self._desired)
         if same(self._comparable(as_applied), live):
             self._state.up_to_date[self._key] = as_applied
             return None
         files = self._comparable(as_live)
-        if not (existing.baseline or existing.pulled) and self._may_be_for_another_project():
+        has_history = existing.baseline or existing.pulled
+        if not has_history and self._may_be_for_another_project():
             self._show(describe_differences(files, live, self._desired.sensitive))
             return None
-        merged = (
-            self._three_way(existing, self._comparable(existing.base), files, live) if existing.base else live
-        )
+        merged = live if base is None else self._three_way(existing, base, files, live)
         if self._takes_only_variables and not same(files, merged):
             left = describe_differences(files, merged, self._desired.sensitive)
-            if existing.baseline or existing.pulled:
+            if has_history:
                 raise KbcIacError(self._no_variable(left))
             self._show(left)
             return None
-        is_unedited = existing.base or (
-            existing.record and self._puller.rules.matches_record(as_applied, existing.record)
-        )
+        record = existing.record
+        is_unedited = existing.base or (record and self._puller.rules.matches_record(as_applied, record))
         warnings = [] if is_unedited else list(self._overwrite_warnings(files, live))
         content, conflicts = self._puller.apply_settings(resource, from_comparable(merged, resource))
         return Merge(content, kept_secret_names(resource.content, as_live, content), warnings + conflicts)
@@ -110,10 +114,10 @@ class _Merger:
                 f"and run {self._puller.command('apply', '--overwrite-drift')}"
             )
             yield error("conflict", message, hint, place)
-        fields = [path for path in paths if path not in lists]
-        for text in describe_differences(files, live, self._desired.sensitive, fields) if fields else ():
+        if fields := [path for path in paths if path not in lists]:
             hint = f"write Keboola's value in the file and pull again, or {self._puller.files_win}"
-            yield error("conflict", f"{start}: {text}", hint, place)
+            for text in describe_differences(files, live, self._desired.sensitive, fields):
+                yield error("conflict", f"{start}: {text}", hint, place)
 
     def _overwrite_warnings(self, files: Json, live: Json) -> Iterator[Diagnostic]:
         """Warns of each value that the pull overwrites in a file. Without history, it may have been a user's edit."""
@@ -139,9 +143,8 @@ class _Merger:
             raise KbcIacError(stays_in_files(self._puller, resource, "it is protected"))
         files = with_ciphers(resource.content, deleted, None, self._desired).as_live
         if not same(self._comparable(files), self._comparable(deleted.content)):
-            raise KbcIacError(
-                stays_in_files(self._puller, resource, "its file differs from what was deleted")
-            )
+            reason = "its file differs from what was deleted"
+            raise KbcIacError(stays_in_files(self._puller, resource, reason))
         return Merge(None, {})
 
     @property

@@ -26,7 +26,8 @@ class SecretNamer:
     """Replaces the secrets in pulled resources with `${secret.NAME}`, choosing a unique name for each new one."""
 
     def __init__(self, state: PullState, index: ResourceIndex) -> None:
-        self._state, self._index = state, index
+        self._state = state
+        self._index = index
         contents = state.directory.desired.contents().values() if state.merges or state.importing else ()
         used = [secret_name(value) or "" for content in contents for value in content.secrets.values()]
         used += (entry.name for key in state.importing for entry in _recorded(state.live[key]))
@@ -34,8 +35,10 @@ class SecretNamer:
 
     def without_secrets(self, content: Content, edit: FileEdit) -> Content:
         """Replaces the secrets in a pulled resource with placeholders, and notes each one in the file's edit."""
-        key, values, existing = content.key, content.secrets, self._state.live[content.key]
-        merge, resource = self._state.merges.get(key), self._state.resources.get(key)
+        values = content.secrets
+        existing = self._state.live[content.key]
+        merge = self._state.merges.get(content.key)
+        resource = self._state.resources.get(content.key)
         known = merge.secret_names if merge else _recorded_names(content, existing)
         content = _blank_misplaced(content, resource.content.document() if resource else {}, edit)
         places = (path for path, value in values.items() if _is_secret(value))
@@ -52,12 +55,14 @@ class SecretNamer:
 
     def _new_name(self, content: Content, path: JsonPath) -> str:
         """Returns a name such as ORDERS_PASSWORD, for `#password` in `config.orders`."""
-        address, puller = self._index.addresses[content.key], self._state.pullers[content.key.kind]
+        address = self._index.addresses[content.key]
+        puller = self._state.pullers[content.key.kind]
         words = [address.root.key, *address.part_steps[1:2], *puller.secret_words(content, path, self._index)]
         stem = "-".join(filter(None, (slug(word, 80) for word in words)))
         choices = name_choices(stem if stem[:1].isalpha() else f"secret-{stem}")
         names = (choice.upper().replace("-", "_") for choice in choices)
-        self._taken.add(name := next(name for name in names if name not in self._taken))
+        name = next(name for name in names if name not in self._taken)
+        self._taken.add(name)
         return name
 
 
@@ -87,9 +92,8 @@ def _recorded(existing: LiveResource) -> Iterable[SecretEntry]:
 
 def _recorded_names(content: Content, existing: LiveResource) -> dict[JsonPath, str | None]:
     """Looks up the names of a resource's secrets in its last-applied record, so that an import reuses them."""
-    names = {
-        entry.cipher: entry.name for entry in _recorded(existing) if re.fullmatch(SECRET_NAME, entry.name)
-    }
+    entries = (entry for entry in _recorded(existing) if re.fullmatch(SECRET_NAME, entry.name))
+    names = {entry.cipher: entry.name for entry in entries}
     digests = {path: cipher_digest(value) for path, value in content.secrets.items() if is_cipher(value)}
     return {path: names[digest] for path, digest in digests.items() if digest in names}
 

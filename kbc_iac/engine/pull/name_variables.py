@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import chain
 
 from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.pull.safe_unique_names import name_choices, slug
@@ -34,19 +35,22 @@ class VariableNamer:
         # A name may be used and not declared, if CI supplies its value.
         used = (use.argument for text in texts for use in placeholders_in(text) if use.kind == "var")
         supplied = (name.removeprefix(ENVIRON_PREFIX) for name in directory.environ if ENVIRON_PREFIX in name)
-        sensitive = set(settings.sensitive).union(*(one.sensitive for one in settings.environments.values()))
+        sensitive = chain(settings.sensitive, *(item.sensitive for item in settings.environments.values()))
         names = (*settings.variable_names, *directory.overrides, *used, *supplied, *sensitive)
         self._taken = {name.lower().replace("-", "_") for name in names}
 
     def name(self, owner: str, data: Json, path: JsonPath, *, is_shared: bool) -> str:
         """Returns an unused name for the value at a path in a file: `orders_db_host`, or `db_host` if it is shared."""
-        labels, start = list(_labels(data, path)), max(last_index(path) + 1, 2 * (path[0] == "overrides"))
+        labels = list(_labels(data, path))
+        # The fields that count come after the last list item, and after `overrides.NAME`.
+        start = max(last_index(path) + 1, 2 if path[0] == "overrides" else 0)
         fields = [step for step in path[start:] if step not in _FILLER][-2:]
         words = fields if is_shared and fields else [owner, *labels[-1:], *(fields or _list_name(path))]
         spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z])", " ", " ".join(map(str, words)))
         stem = "-".join(dict.fromkeys(slug(spaced, length=60).split("-"))) or "value"
         choices = (choice.replace("-", "_") for choice in name_choices(stem))
-        self._taken.add(name := next(choice for choice in choices if choice not in self._taken))
+        name = next(choice for choice in choices if choice not in self._taken)
+        self._taken.add(name)
         return name
 
 
@@ -54,14 +58,14 @@ def _labels(data: Json, path: JsonPath) -> Iterator[str]:
     """Yields what each list item on a path is called, such as the key of a row."""
     for end, step in enumerate(path, 1):
         if isinstance(step, int):
-            labels = (dig(data, *path[:end], field) for field in _LABELS if path[end:] != (field,))
-            if label := next(
-                (label for label in labels if isinstance(label, str) and "${" not in label), None
-            ):
+            values = (dig(data, *path[:end], field) for field in _LABELS if path[end:] != (field,))
+            labels = (value for value in values if isinstance(value, str) and "${" not in value)
+            if label := next(labels, None):
                 yield label
 
 
 def last_index(path: JsonPath) -> int:
+    """Returns where a path has its last list index, or -1. For `("rows", 4, "name")`, that is 1."""
     return max((at for at, step in enumerate(path) if isinstance(step, int)), default=-1)
 
 

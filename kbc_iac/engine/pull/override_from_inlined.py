@@ -7,7 +7,8 @@ it sets are filled in as part of the project's file, where `${module.key}` means
 import json
 from typing import Self
 
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, serialized
+from kbc_iac.compare.equality import identical
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig
 from kbc_iac.syntax.write.pair_list_items import pair_list_items
 from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.find_placeholders import EACH_KEY
@@ -39,40 +40,39 @@ def as_written(
         key = each.key
     if isinstance(written, dict) and isinstance(edited, dict):
         names = dict(zip(inlined, written, strict=True))
-        return dict(
-            (
-                _Written.of(names[name], name),
-                as_written(report, (*path, names[name]), inlined[name], value, key),
-            )
-            if name in names
-            else (name, value)
-            for name, value in edited.items()
-        )
+        fields: JsonObject = {}
+        for name, value in edited.items():
+            if name in names:
+                field = _Written.of(names[name], name)
+                fields[field] = as_written(report, (*path, names[name]), inlined[name], value, key)
+            else:
+                fields[name] = value
+        return fields
     if isinstance(written, list) and isinstance(edited, list):
         origins = zip(pair_list_items(inlined, edited), edited, strict=True)
         return [
             item if at is None else as_written(report, (*path, at), inlined[at], item, key)
             for at, item in origins
         ]
-    if isinstance(written, str) and serialized(inlined) == serialized(edited):
+    if isinstance(written, str) and identical(inlined, edited):
         return _Written.of(written.replace(EACH_KEY, key) if key else written, inlined)
     return edited
 
 
 def override_between(merger: OverrideMerger, before: JsonObject, after: JsonObject) -> JsonObject:
-    """Takes two results of `as_written`."""
+    """Returns the override that turns one result of `as_written` into another."""
     override: JsonObject = _settled(merger, merger.between(before, after), before)
     return override
 
 
 def _settled(merger: OverrideMerger, patch: Json, base: Json, name: str = "") -> Json:
+    """Gives each text in an override one form: as written if it finds a field or item, and inlined otherwise."""
     if isinstance(patch, dict) and REPLACE not in patch:
-        return {
-            str(field) if dig(base, field) is not None else _inlined(field): _settled(
-                merger, value, dig(base, field), field
-            )
-            for field, value in patch.items()
-        }
+        fields = {}
+        for field, value in patch.items():
+            old = dig(base, field)
+            fields[_inlined(field) if old is None else str(field)] = _settled(merger, value, old, field)
+        return fields
     if isinstance(patch, list) and merger.is_mergeable(TrackedValue(patch), name):
         return [_settled_item(merger, item, TrackedValue(base).items(), name) for item in patch]
     return _inlined(patch)

@@ -7,7 +7,7 @@ from kbc_iac.compare.differences import differences
 from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import Content
-from kbc_iac.model.json_values import JsonPath
+from kbc_iac.model.json_values import JsonPath, dig
 
 
 class OverridePlace(NamedTuple):
@@ -18,27 +18,34 @@ class OverridePlace(NamedTuple):
 
     @classmethod
     def of(cls, directory: Directory, address: Address) -> "OverridePlace":
-        owner, instance = directory.file_of(address), directory.report(address).instance
-        made, resource = address, JsonPath()
-        if instance:
+        owner = directory.file_of(address)
+        copy: JsonPath = ()
+        resource: JsonPath = ()
+        made = address  # what the owner's file makes: the resource itself, or the instance that has it
+        if instance := directory.report(address).instance:
             *_, outermost = instance.and_parents()
-            made, resource = outermost.address, ("resources", outermost.own_address(address))
-        is_copy = "for_each" in directory.documents[owner].data
-        return cls(
-            directory, owner, ("copies", made.key.removeprefix(f"{owner.key}-")) if is_copy else (), resource
-        )
+            made = outermost.address
+            resource = ("resources", outermost.own_address(address))
+        if "for_each" in directory.documents[owner].data:
+            copy = ("copies", made.key.removeprefix(f"{owner.key}-"))
+        return cls(directory, owner, copy, resource)
 
     def path(self, *, is_only_here: bool) -> JsonPath:
-        """If this environment has an override of its own already, the change joins that, since it is merged last."""
-        return self._start(is_only_here, (*self.copy, *self.resource))
+        return self._in_file((*self.copy, *self.resource), is_only_here)
 
     def path_of_input(self, name: str, *, is_only_here: bool) -> JsonPath:
-        is_only_here |= self.directory.is_overridden(self.owner, ("inputs", name))
-        return self._start(is_only_here, (*self.copy, "inputs", name))
+        path = (*self.copy, "inputs", name)
+        return self._in_file(path, is_only_here or self._is_overridden(("inputs", name)))
 
-    def _start(self, is_only_here: bool, path: JsonPath) -> JsonPath:
-        is_only_here |= self.directory.is_overridden(self.owner, path)
-        return ("overrides", self.directory.environment_name, *path) if is_only_here else path
+    def _in_file(self, path: JsonPath, is_only_here: bool) -> JsonPath:
+        # What this environment overrides already must change in its override, since that is merged last.
+        if is_only_here or self._is_overridden(path):
+            return ("overrides", self.directory.environment_name, *path)
+        return path
+
+    def _is_overridden(self, path: JsonPath) -> bool:
+        overrides = self.directory.file_overrides(self.owner).values()
+        return any(dig(override, *path) is not None for override in overrides)
 
 
 def differs_elsewhere(directory: Directory, address: Address, before: Content, after: Content) -> bool:
@@ -58,6 +65,6 @@ def differs_elsewhere(directory: Directory, address: Address, before: Content, a
 
 
 def _differing_fields(first: Content, second: Content) -> list[JsonPath]:
-    """A path ends at a list whose items have no ids, since their positions cannot be compared."""
+    """Returns the paths that differ, each cut off at a list without ids, whose positions cannot be compared."""
     paths = (found.path for found in differences(first.document(), second.document()))
     return [tuple(takewhile(lambda step: isinstance(step, str), path)) for path in paths]

@@ -8,7 +8,7 @@ from kbc_iac.engine.pull.describe_differences import describe_differences
 from kbc_iac.engine.pull.edit_files import Attempt
 from kbc_iac.engine.pull.finish_pull import Pulled, Start, finish_pull
 from kbc_iac.engine.pull.kind_puller import PullOptions
-from kbc_iac.engine.pull.make_variables import make_variables
+from kbc_iac.engine.pull.make_variables import MadeVariables, make_variables
 from kbc_iac.engine.pull.merge_with_live import merge_with_live
 from kbc_iac.engine.pull.pull_progress import PullState
 from kbc_iac.engine.pull.select_resources import select_resources
@@ -23,18 +23,12 @@ def plan_pull(
     kinds: Kinds, directory: Directory, live: LiveProject, session: Session, options: PullOptions
 ) -> Pulled:
     """Works out the file edits that bring the project up to date with Keboola. Nothing is written."""
-    state = _start(kinds, directory, live, session, options)
-    start = Start(
-        directory, state.directory, [line for puller in state.pullers.values() for line in puller.paired]
-    )
-    if options.as_variables:
-        # Merging as for an override gives Keboola's values wherever this environment should have them.
-        wanted = PullState(state.directory, state.pullers, replace(options, as_override=True))
-        select_resources(wanted, options)
-        merge_with_live(wanted)
-        start = replace(start, variables=(made := make_variables(wanted)))
-        if made.texts:
-            state = _start(kinds, made.directory, live, session, options)
+    state = _new_state(kinds, directory, live, session, options)
+    paired = [line for puller in state.pullers.values() for line in puller.paired]
+    variables = _make_variables(state, options) if options.as_variables else MadeVariables()
+    start = Start(directory, state.directory, paired, variables)
+    if variables.texts:
+        state = _new_state(kinds, state.directory.with_texts(variables.texts), live, session, options)
     if options.areas and not live.target.is_production:
         message = "buckets, tables and the vault are not imported from a branch"
         state.problems.append(note("production-only", message, "pull without --branch"))
@@ -51,7 +45,7 @@ def plan_pull(
                 _set_aside(attempt, bad_edit)
 
 
-def _start(
+def _new_state(
     kinds: Kinds, directory: Directory, live: LiveProject, session: Session, options: PullOptions
 ) -> PullState:
     pullers = {}
@@ -60,6 +54,14 @@ def _start(
             pullers[name] = kind.puller_type(kind, directory, live.by_kind[name], session, options)
             directory = pullers[name].directory
     return PullState(directory, pullers, options)
+
+
+def _make_variables(state: PullState, options: PullOptions) -> MadeVariables:
+    # Merging as for an override gives Keboola's values wherever this environment should have them.
+    wanted = PullState(state.directory, state.pullers, replace(options, as_override=True))
+    select_resources(wanted, options)
+    merge_with_live(wanted)
+    return make_variables(wanted)
 
 
 def _write_edits(attempt: Attempt) -> bool:
@@ -81,12 +83,14 @@ def _write_edits(attempt: Attempt) -> bool:
 
 def _set_aside(attempt: Attempt, bad: BadEdit) -> None:
     """Handles an edit that came out wrong: has the next attempt write its imports in a simpler form, or gives up."""
-    state, edit = attempt.state, attempt.edits[bad.address]
+    state = attempt.state
+    edit = attempt.edits[bad.address]
     imported = [key for key in attempt.after.by_file[bad.address] if key in state.importing]
     if not_raw_yet := [key for key in imported if key not in state.raw]:
         state.raw.update([bad.key] if bad.key in not_raw_yet else not_raw_yet)
     elif edit.is_new:
-        state.importing.remove(key := imported[0])
+        key = imported[0]
+        state.importing.remove(key)
         name = state.live[key].content.name
         message = f'{key} ("{name}") was not pulled, since it cannot be written as a file: {bad.reason}'
         state.problems.append(error("cannot-import", message, "it stays in Keboola, and is not managed"))
@@ -97,11 +101,13 @@ def _set_aside(attempt: Attempt, bad: BadEdit) -> None:
 
 def _leave_to_user(attempt: Attempt, address: str, cause: Diagnostic) -> None:
     """Gives up on a resource whose file could not be edited safely, and tells the user what to change by hand."""
-    state, before, after = attempt.state, attempt.before, attempt.after
+    state = attempt.state
+    before, after = attempt.before, attempt.after
     if (state.as_override or attempt.edits[address].has_copy) and address not in state.without_variables:
         state.without_variables.add(address)  # one way is left to try
         return
-    reasons, sensitive = [cause.message], state.directory.desired.sensitive
+    sensitive = state.directory.desired.sensitive
+    reasons = [cause.message]
     for key in filter(after.contents.__contains__, before.by_file[address]):
         prefix = "" if before.addresses[key] == address else f"in {before.addresses[key]}, "
         files, live = before.contents[key].document(), after.contents[key].document()

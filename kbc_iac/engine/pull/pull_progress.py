@@ -9,7 +9,7 @@ from kbc_iac.engine.pull.kind_puller import Puller, PullOptions
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic
-from kbc_iac.model.json_values import Json, JsonPath, Pointer
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer
 
 
 class Merge(NamedTuple):
@@ -41,11 +41,9 @@ class PullState:
     def __init__(
         self, directory: Directory, pullers: Mapping[str, Puller[Any]], options: PullOptions
     ) -> None:
-        self.directory, self.as_override, self.as_variables = (
-            directory,
-            options.as_override,
-            options.as_variables,
-        )
+        self.directory = directory
+        self.as_override = options.as_override
+        self.as_variables = options.as_variables
         self.pullers = pullers  # by kind; a kind without a puller is left alone
         resources = directory.desired.resources
         self.resources = {key: resources[key] for key in resources if key.kind in pullers}
@@ -70,6 +68,11 @@ class PullState:
         self.editable = {key for key in self.editable if self.resources[key].address.root not in refused}
         self.merges = {key: merge for key, merge in self.merges.items() if key in self.editable}
         self.problems += (problem for _, problem in problems)
+
+    def comparable(self, content: Content) -> JsonObject:
+        """Returns a resource in its kind's normal form, without the paths that it ignores."""
+        rules = self.pullers[content.key.kind].rules
+        return rules.comparable(content, rules.ignored_paths(content.key))
 
     def part_keys(self, content: Content, address: Address) -> tuple[str, dict[str, str]]:
         return self.pullers[content.key.kind].part_keys(content, address)

@@ -30,7 +30,8 @@ class ResourceIndex:
                 self.add(key, resource.address)
 
     def add(self, key: ResourceKey, address: Address) -> None:
-        self.addresses[key], self.keys[address] = address, key
+        self.addresses[key] = address
+        self.keys[address] = key
         self.by_file[address.root].append(key)
         group, self.part_keys[key] = self._find_parts(self.contents[key], address)
         for part_id, part_key in self.part_keys[key].items():

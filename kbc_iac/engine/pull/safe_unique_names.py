@@ -74,8 +74,10 @@ class NewFiles:
     def __init__(self, directory: Directory, index: ResourceIndex, live: Mapping[ResourceKey, LiveResource]):
         self.index = index
         self.paths: dict[str, str] = {}  # the new resource files, by address
-        self._live, self._module_of = live, directory.sources.module_of
-        self._root, self._filter = directory.files.root, FileFilter(directory.settings.exclude)
+        self._live = live
+        self._module_of = directory.sources.module_of
+        self._root = directory.files.root
+        self._filter = FileFilter(directory.settings.exclude)
         in_use = (*directory.documents, *(resource.address for resource in index.in_files.values()))
         self._addresses = {address.casefold() for address in in_use}
         self._listings: dict[str, dict[str, str]] = {}
@@ -98,7 +100,8 @@ class NewFiles:
         suffixes = [suffix for suffix in (new.suffix, last_suffix) if suffix != name]
         for folder in filter(self._is_usable, (*new.folders, "")):
             for choice in islice(name_choices(name, *suffixes), _TRIES):
-                address, file = Address.of_file(new.kind, choice), posixpath.join(folder, f"{choice}.yaml")
+                address = Address.of_file(new.kind, choice)
+                file = posixpath.join(folder, f"{choice}.yaml")
                 is_free = address.casefold() not in self._addresses
                 if is_free and self._filter.is_candidate(file) and self._take(file):
                     self._addresses.add(address.casefold())
@@ -127,7 +130,8 @@ class NewFiles:
     def _is_usable(self, folder: str) -> bool:
         if folder not in self._usable:
             parent, name = posixpath.split(folder)
-            path, existing = self._root / folder, self._listing(parent).get(name.casefold())
+            path = self._root / folder
+            existing = self._listing(parent).get(name.casefold())
             is_free = existing is None or (existing == name and path.is_dir() and not path.is_symlink())
             self._usable[folder] = is_free and self._filter.includes(folder) and not self._module_of(folder)
         return self._usable[folder]

@@ -37,16 +37,16 @@ def _candidates(state: PullState) -> dict[ResourceKey, tuple[Address, Content]]:
     candidates = {}
     for key, existing in state.live.items():
         puller = state.pullers[key.kind]
-        address = (
-            puller.live.address_of(key) if existing.baseline else puller.likely_address(existing.content)
-        )
-        candidates[key] = (address, existing.content)
+        content = existing.content
+        address = puller.live.address_of(key) if existing.baseline else puller.likely_address(content)
+        candidates[key] = (address, content)
     return candidates | {key: (item.address, item.content) for key, item in state.resources.items()}
 
 
 def _with_dependencies(state: PullState, keys: set[ResourceKey], left_out: Keys) -> set[ResourceKey]:
     contents = {key: existing.content for key, existing in state.live.items()}
-    unvisited, available = keys & contents.keys(), contents.keys() - left_out
+    available = contents.keys() - left_out
+    unvisited = keys & contents.keys()
     while unvisited:
         key = unvisited.pop()
         added = (state.pullers[key.kind].pulled_with(contents[key], contents) & available) - keys

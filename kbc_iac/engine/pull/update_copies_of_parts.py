@@ -23,49 +23,57 @@ class CopiesOfParts:
         differs: Callable[[], bool],
     ) -> None:
         """`differs` says whether another environment has its own value for what has changed."""
-        self._state, self._edit, self._writer, self._file, self._differs = state, edit, writer, file, differs
+        self._state = state
+        self._edit = edit
+        self._writer = writer
+        self._file = file
+        self._differs = differs
         self._report = state.directory.report(edit.address)
         # By the path of the `for_each`'s item, and then by the copy's key.
         self._overrides: dict[JsonPath, JsonObject] = {}
 
     def in_list(self, path: JsonPath, compiled: list[Json]) -> tuple[dict[int, int], dict[int, JsonPath]]:
-        source_map, is_expanded = self._report.source_map, self._file.seen is not self._file.document.data
-        items = [
-            at
-            for at, source in source_map.sources.items()
-            if at and isinstance(at[-1], int) and (at if is_expanded else source)[:-1] == path
-        ]
-        by_label = {label_of(dig(self._report.unfilled_data, *at)): at for at in items}
-        found = {
-            index: by_label[label]
-            for index, item in enumerate(compiled)
-            if (label := label_of(item)) in by_label
-        }
+        source_map = self._report.source_map
+        # Each item's path in the compiled data, and its path in the data that is being edited.
+        seen_at = {}
+        for at, source in source_map.sources.items():
+            seen = at if self._file.is_expanded else source
+            if at and isinstance(at[-1], int) and seen[:-1] == path:
+                seen_at[at] = seen
+        by_label = {label_of(dig(self._report.unfilled_data, *at)): at for at in seen_at}
         if None in by_label:  # input and output mappings have no key, and keep their order
-            found = dict(enumerate(items)) if len(items) == len(compiled) else {}
-        copies = {index: at for index, at in found.items() if at in source_map.items}
-        written_out = {index: at if is_expanded else source_map.source(at) for index, at in found.items()}
-        positions = {
-            index: int(at[-1]) for index, at in written_out.items() if is_expanded or index not in copies
-        }
-        return positions, {index: at for index, at in copies.items() if not self._is_overridden(at)}
+            found = dict(enumerate(seen_at)) if len(seen_at) == len(compiled) else {}
+        else:
+            labels = enumerate(map(label_of, compiled))
+            found = {index: by_label[label] for index, label in labels if label in by_label}
+        positions, copies = {}, {}
+        for index, at in found.items():
+            is_copy = at in source_map.items
+            if self._file.is_expanded or not is_copy:
+                positions[index] = int(seen_at[at][-1])
+            if is_copy and not self._is_overridden(at):
+                copies[index] = at
+        return positions, copies
 
     def update(self, copy: JsonPath, before: Decompiled, after: Decompiled | None) -> None:
-        source, key = self._report.source_path(copy), self._report.source_map.items[copy].key
+        source = self._report.source_path(copy)
+        key = self._report.source_map.items[copy].key
+        path = (*source, "copies", key)
         override: JsonObject = {REMOVE: True}
         if after is not None:
-            updater = CopyUpdater(self._state, self._edit, self._writer, (*source, "copies", key), copy)
-            override = updater.override_for(updater.update(before, after), (*source, "copies", key))
+            updater = CopyUpdater(self._state, self._edit, self._writer, path, copy)
+            override = updater.override_for(updater.update(before, after), path)
             if updater.drops_variable and self._state.directory.shared_with(self._edit.address):
                 raise self._not_shared(source)
-        if override != (dig(self._file.document.data, *source, "copies", key) or {}):
+        if override != (dig(self._file.document.data, *path) or {}):
             if self._differs():
                 raise self._not_shared(source)
             self._overrides.setdefault(source, {})[key] = override
 
     def added_to(self, data: JsonObject) -> JsonObject:
-        """Other edits may have moved an item with `for_each`, but it is still the same object."""
+        """Returns the file's edited data with the new `copies`."""
         written = self._file.document.data
+        # Other edits may have moved an item with `for_each`, but it is still the same object.
         by_item = {id(dig(written, *source)): overrides for source, overrides in self._overrides.items()}
         return dict(_with_copies(data, by_item)) if by_item else data
 

@@ -38,14 +38,16 @@ class CopyUpdater:
         self, state: PullState, edit: FileEdit, writer: DataWriter, override: JsonPath, path: JsonPath = ()
     ) -> None:
         """`override` is the place of its override in the file. For a copy of a part, `path` leads to that copy."""
-        self._state, self._edit, self._writer = state, edit, writer
-        self._directory, self._override, self._path = state.directory, override, path
-        self._report = state.directory.report(edit.address)
-        self.document = state.directory.documents[state.directory.file_of(edit.address)]
+        self._state = state
+        self._edit = edit
+        self._writer = writer
+        self._override = override
+        self._path = path
+        self._directory = directory = state.directory
+        self._report = directory.report(edit.address)
+        self.document = directory.documents[directory.file_of(edit.address)]
         keeps_inputs = edit.address not in state.without_variables
-        self._inliner = Inliner(
-            state.directory, edit.file, writer.text, self._is_private, keeps_inputs=keeps_inputs
-        )
+        self._inliner = Inliner(directory, edit.file, writer.text, self._is_private, keeps_inputs)
         self.seen: JsonObject = self._inliner.value(self._report, path)
         self._real_paths: dict[str, str] = {}  # of the stand-ins for code files
         self._new_inputs: JsonObject = {}
@@ -63,14 +65,15 @@ class CopyUpdater:
 
     def update(self, before: Decompiled, after: Decompiled) -> JsonObject:
         """Returns the inlined data with the change. Variables, inputs and code files get their part of it."""
-        edit, inliner = self._edit, self._inliner
-        texts, stand_ins = TextUpdater(self._state, edit, self._writer, inliner), inliner.stand_in_files
+        edit = self._edit
+        stand_ins = self._inliner.stand_in_files
+        texts = TextUpdater(self._state, edit, self._writer, self._inliner)
         wanted = DataUpdater(self, texts, self._writer).update(before, after)
         self.drops_variable = texts.drops_variable
-        self._new_inputs = {
-            name: edit.variables.pop(name) for name in inliner.inputs if name in edit.variables
-        }
-        edit.sets_inputs |= bool(self._new_inputs)
+        for name in self._inliner.inputs:
+            if name in edit.variables:
+                self._new_inputs[name] = edit.variables.pop(name)
+                edit.sets_inputs = True
         for name in self._inliner.stand_ins:
             file = included_path(edit.file, name)
             if (text := edit.texts.pop(file, None)) not in (None, stand_ins[file]):
@@ -79,7 +82,8 @@ class CopyUpdater:
 
     def override_for(self, wanted: JsonObject, path: JsonPath) -> JsonObject:
         """Returns what the override at this path in the project's file must be, for the copy to be as wanted."""
-        own, merger = dig(self.document.data, *path) or {}, OverrideMerger(self._report.layout)
+        merger = OverrideMerger(self._report.layout)
+        own = dig(self.document.data, *path) or {}
         seen, wanted = (as_written(self._report, self._path, self.seen, side) for side in (self.seen, wanted))
         base = self._without_override(path) if own else seen
         old, new = (self._finished(override_between(merger, base, side)) for side in (seen, wanted))
@@ -107,18 +111,20 @@ class CopyUpdater:
         self._real_paths[name] = self._writer.new_code_file(stem, extension, self._finished(text))
 
     def _with_real_paths(self, value: Json) -> Json:
-        for name, path in self._real_paths.items() if isinstance(value, str) else ():
-            value = value.replace(name, path)
+        if isinstance(value, str):
+            for name, path in self._real_paths.items():
+                value = value.replace(name, path)
         return value
 
     def _finished(self, value: Json) -> Json:
         """Writes out the inputs that were kept as variables."""
-        inputs = {
-            f"${{var.{name}}}": item for name, item in (self._inliner.inputs | self._new_inputs).items()
-        }
+        inputs = self._inliner.inputs | self._new_inputs
 
         def write(leaf: Json) -> Json:
-            for placeholder, item in inputs.items() if isinstance(leaf, str) else ():
+            if not isinstance(leaf, str):
+                return leaf
+            for name, item in inputs.items():
+                placeholder = f"${{var.{name}}}"
                 text = self._writer.text(item) if isinstance(item, str) else json.dumps(item)
                 if leaf == placeholder:
                     return text if isinstance(item, str) else item

@@ -1,6 +1,6 @@
 """Edits a change from Keboola into the data of an existing file, and leaves the rest as the user wrote it."""
 
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 from kbc_iac.compare.equality import same
 from kbc_iac.compare.three_way_merge import interleaved
@@ -22,12 +22,16 @@ from kbc_iac.syntax.read.document import Document
 from kbc_iac.syntax.write.pair_list_items import pair_list_items
 from kbc_iac.templates.find_placeholders import Placeholder, escape, scan
 
+_Matches: TypeAlias = list[int | None]  # for each item of a new list, its index in the old one
+
 _ABSENT = object()
 _BY_HAND = "make the change by hand"
 _CONDITIONS = ("for_each", "environments")
 
 
-class SeenFile(Protocol):
+class EditableFile(Protocol):
+    """A resource file as one environment sees it, or one copy or module's resource that the file makes."""
+
     document: Document
     seen: JsonObject  # the data to edit
 
@@ -38,7 +42,7 @@ class Copies(Protocol):
     """Takes over the list items that a `for_each` makes."""
 
     def in_list(self, path: JsonPath, compiled: list[Json]) -> tuple[dict[int, int], dict[int, JsonPath]]:
-        """For the indexes of a compiled list: where the file has the items that it writes out, and the copies."""
+        """Returns, by index in a compiled list, the file's index of each item that it has, and each copy's path."""
 
     def update(self, copy: JsonPath, before: Decompiled, after: Decompiled | None) -> None: ...
 
@@ -47,9 +51,12 @@ class DataUpdater:
     """Compares a resource before and after a change in Keboola, and makes the same change in its file's data."""
 
     def __init__(
-        self, file: SeenFile, texts: TextUpdater, writer: DataWriter, copies: Copies | None = None
+        self, file: EditableFile, texts: TextUpdater, writer: DataWriter, copies: Copies | None = None
     ) -> None:
-        self._file, self._texts, self._writer, self._copies = file, texts, writer, copies
+        self._file = file
+        self._texts = texts
+        self._writer = writer
+        self._copies = copies
         # An item that leaves one list and enters another has moved, and keeps how it was written.
         self._left: dict[str, tuple[Json, Decompiled, JsonPath]] = {}  # by identity
         self._entered: list[tuple[list[Json], int]] = []
@@ -72,11 +79,12 @@ class DataUpdater:
         if isinstance(written, str) and self._texts.must_be_replaced(written, self._file.document.file):
             return self._writer.data(after)
         if placeholder := _whole_placeholder(written):
-            if placeholder.kind == "file" and not survives_in_a_file(without_markers(after)):
+            wanted = without_markers(after)
+            if placeholder.kind == "file" and not survives_in_a_file(wanted):
                 self._check_no_variable(written, path)
                 return self._writer.data(after)
-            if not same(without_markers(before), without_markers(after)):
-                self._texts.set_value(placeholder, without_markers(after), self._file.place(path))
+            if not same(without_markers(before), wanted):
+                self._texts.set_value(placeholder, wanted, self._file.place(path))
             return written
         if isinstance(before, ShortOrRaw) and isinstance(after, ShortOrRaw) and isinstance(written, dict):
             before, after = self._in_written_form(written, before, after, path)
@@ -101,9 +109,10 @@ class DataUpdater:
     def _fields(self, written: JsonObject, before: Fields, after: Fields, path: JsonPath) -> JsonObject:
         fields = dict(written)
         for key in {**before, **after}:
-            old, new, name = before.get(key, _ABSENT), after.get(key, _ABSENT), escape(key)
+            old, new = before.get(key, _ABSENT), after.get(key, _ABSENT)
             if _is_same(old, new):
                 continue
+            name = escape(key)
             if new is _ABSENT:
                 fields.pop(name, None)
                 if isinstance(old, Script):
@@ -122,12 +131,13 @@ class DataUpdater:
         return {name: fields[name] for name in order if name in fields} | fields
 
     def _items(self, written: list[Json], before: list[Json], after: list[Json], path: JsonPath) -> Json:
-        positions = _written_positions(written, without_markers(before))
-        matches = pair_list_items(without_markers(before), without_markers(after))
+        compiled = without_markers(before)
+        positions = _written_positions(written, compiled)
+        matches = pair_list_items(compiled, without_markers(after))
         if self._copies:
-            written_out, copies = self._copies.in_list(path, without_markers(before))
+            written_out, paths = self._copies.in_list(path, compiled)
             positions |= written_out
-            matches, after = self._without_changes_to(copies, before, list(zip(matches, after, strict=True)))
+            matches, after = _hand_over_copies(self._copies, paths, before, after, matches)
         kept = dict(zip(matches, after, strict=True))
         for index, item in enumerate(before):
             if index not in positions and not _is_same(item, kept.get(index, _ABSENT)):
@@ -150,20 +160,6 @@ class DataUpdater:
         self._entered += ((result, at) for at, item in enumerate(result) if _identity(item))
         return result
 
-    def _without_changes_to(
-        self, copies: dict[int, JsonPath], before: list[Json], after: list[tuple[int | None, Json]]
-    ) -> tuple[list[int | None], list[Json]]:
-        """Hands each changed copy over, and returns the new list as if those had not changed."""
-        for index, copy in copies.items():
-            at = next((at for at, (match, _) in enumerate(after) if match == index), None)
-            if self._copies and (at is None or not _is_same(before[index], after[at][1])):
-                self._copies.update(copy, before[index], None if at is None else after.pop(at)[1])
-                earlier = (
-                    at + 1 for at, (match, _) in enumerate(after) if match is not None and match < index
-                )
-                after.insert(max(earlier, default=0) if at is None else at, (index, before[index]))
-        return [match for match, _ in after], [item for _, item in after]
-
     def _check_no_variable(self, written: Json, path: JsonPath) -> None:
         """Raises if a value that is about to be replaced uses a variable, which other environments would then lose."""
         for at, value in leaves(written, path):
@@ -173,8 +169,28 @@ class DataUpdater:
                 raise fatal("cannot-edit", message, _BY_HAND, self._file.place(path))
 
 
+def _hand_over_copies(
+    copies: Copies, paths: dict[int, JsonPath], before: list[Json], after: list[Json], matches: _Matches
+) -> tuple[_Matches, list[Json]]:
+    """Passes each changed or removed copy to `copies`. Returns `matches` and `after` as if none had changed."""
+    matches, after = list(matches), list(after)
+    for index, path in paths.items():
+        if index in matches:
+            at = matches.index(index)
+            if not _is_same(before[index], after[at]):
+                copies.update(path, before[index], after[at])
+                after[at] = before[index]
+        else:
+            copies.update(path, before[index], None)
+            earlier = (at for at, match in enumerate(matches) if match is not None and match < index)
+            at = max(earlier, default=-1) + 1
+            matches.insert(at, index)
+            after.insert(at, before[index])
+    return matches, after
+
+
 def _is_same(first: Decompiled, second: Decompiled) -> bool:
-    if _ABSENT in (first, second):
+    if first is _ABSENT or second is _ABSENT:
         return first is second
     return same(without_markers(first, defaults=True), without_markers(second, defaults=True))
 

@@ -5,18 +5,28 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeAlias
 
+from kbc_iac.compare.equality import identical
 from kbc_iac.compare.three_way_merge import interleaved, merge
 from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.model.address import Address
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, Place, error, has_errors
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in, serialized, with_value
+from kbc_iac.model.json_values import (
+    Json,
+    JsonObject,
+    JsonPath,
+    dig,
+    objects_in,
+    serialized,
+    with_entry,
+    with_value,
+)
 from kbc_iac.syntax.read.document import Document
 from kbc_iac.syntax.write.pair_list_items import pair_list_items
-from kbc_iac.templates.expand import Copy, ExpandedFile, expand_file
+from kbc_iac.templates.expand import ExpandedFile, expand_file
 from kbc_iac.templates.for_each import with_key
 from kbc_iac.templates.override_markers import FieldPath
 from kbc_iac.templates.overrides import OverrideMerger
-from kbc_iac.templates.source_paths import TrackedValue
+from kbc_iac.templates.source_paths import SourceMap, TrackedValue
 
 _Key: TypeAlias = str | int
 
@@ -28,43 +38,51 @@ class FileInEnvironment:
 
     def __init__(self, directory: Directory, address: Address, *, as_override: bool) -> None:
         self.document = directory.documents[address]
-        self._directory, self._address, self._as_override = directory, address, as_override
+        self._directory = directory
+        self._address = address
+        self._as_override = as_override
         self._environment = directory.environment_name
         self._layout = directory.sources.kinds[address.kind].layout
         self._merger = OverrideMerger(self._layout)
         # The lists of parts that a file can be without, such as `schedules`.
         self._optional_lists = set(self._layout.part_lists.get("", ())) & set(self._layout.keyed_lists)
-        select = directory.settings.environment_filter.select
-        patterns = self.document.data.get("overrides", ())
-        self._patterns = [pattern for pattern in patterns if self._environment in select([pattern])]
-        self._copy = self._expand(self.document.data) if as_override or self._patterns else None
-        overrides = (self.document.data["overrides"][pattern] for pattern in self._patterns)
-        lists = {entry for override in overrides for entry in self._merger.lists_in(override)}
+        self._overrides = directory.file_overrides(address)
+        lists = (entry for override in self._overrides.values() for entry in self._merger.lists_in(override))
         self._replaced_lists = {path for path, merges in lists if not merges}
-        self.seen: JsonObject = self._copy.data if self._copy else self.document.data
+        self.seen: JsonObject = self.document.data
+        self._source_map: SourceMap | None = None
+        if as_override or self._overrides:
+            self.seen, self._source_map = self._as_seen(self.document.data)
+
+    @property
+    def is_expanded(self) -> bool:
+        """Whether `seen` has the overrides merged in and each `for_each` replaced by its copies."""
+        return self._source_map is not None
 
     def place(self, path: JsonPath) -> Place:
-        return self.document.place(self._copy.source_map.source(path) if self._copy else path)
+        return self.document.place(self._source_map.source(path) if self._source_map else path)
 
     def data_that_gives(self, wanted: JsonObject) -> JsonObject:
         """Works out what the file must say, overrides included, for this environment to see the wanted data."""
-        if not self._copy:
+        if not self.is_expanded:
             return wanted
-        written, only_for = self.document.data, self._environment if self._as_override else ""
+        written = self.document.data
+        only_for = self._environment if self._as_override else ""
         own = dig(written, "overrides", self._environment) or {}
         shared: JsonObject = self._change(written, self.seen, wanted, (), only_for)
         base = self._without_own_override(shared)
         # A list that the override replaces stays whole: it may be meant to ignore what the others get.
         whole = {path for path, merges in self._merger.lists_in(own) if not merges}
         between = partial(self._merger.between, whole=whole, hidden=list(self._absent_items(shared)))
-        old, new = between(self._without_own_override(written), self.seen), between(base, wanted)
+        old = between(self._without_own_override(written), self.seen)
+        new = between(base, wanted)
         if not only_for and self._is_left_over(base, old, wanted):
             raise KbcIacError(self._decided_elsewhere())
         # An override that a person wrote may say more than it has to, and that stays.
         kept = merge(old, own, new)
-        data = with_override(shared, self._environment, kept.value)
-        if kept.conflicts or has_errors(self._expanded(data).diagnostics):
-            return with_override(shared, self._environment, new)
+        data = self._with_own_override(shared, kept.value)
+        if kept.conflicts or has_errors(self._expand(data).diagnostics):
+            return self._with_own_override(shared, new)
         return data
 
     def _is_left_over(self, base: JsonObject, override: JsonObject, wanted: JsonObject) -> bool:
@@ -77,8 +95,10 @@ class FileInEnvironment:
     def _absent_items(self, value: Json) -> Iterator[JsonObject]:
         """Yields the list items that the file has only for other environments."""
         select = self._directory.settings.environment_filter.select
-        for field, child in value.items() if isinstance(value, dict) else ():
-            yield from self._absent_items(child) if field not in self._layout.third_party else ()
+        if isinstance(value, dict):
+            for field, child in value.items():
+                if field not in self._layout.third_party:
+                    yield from self._absent_items(child)
         for _, item in objects_in(value):
             patterns = item.get("environments")
             with suppress(KbcIacError):  # the field may be one of Keboola's own
@@ -86,30 +106,34 @@ class FileInEnvironment:
                     yield item
             yield from self._absent_items(item)
 
+    def _with_own_override(self, data: JsonObject, override: JsonObject) -> JsonObject:
+        return dict(with_entry(data, ("overrides", self._environment), override or None))
+
     def _without_own_override(self, data: JsonObject) -> JsonObject:
-        return self._expand(with_override(data, self._environment, {})).data
+        """Returns what this environment would see if it had no override of its own."""
+        return self._as_seen(self._with_own_override(data, {}))[0]
 
-    def _expand(self, data: JsonObject) -> Copy:
-        """Fills in `${each.key}` in the copies that have no key, as input tables. Only that tells them apart."""
-        copy = self._expanded(data).copies[0]
-        for path, each in copy.source_map.items.items():
-            if path and "key" not in (item := dig(copy.data, *path)):
-                copy = copy._replace(data=with_value(copy.data, path, with_key(item, each.key)))
-        return copy
+    def _as_seen(self, data: JsonObject) -> tuple[JsonObject, SourceMap]:
+        """Returns what this environment sees of a file's data, and where each part of that is written."""
+        expanded = self._expand(data).copies[0]
+        seen = expanded.data
+        for path, each in expanded.source_map.items.items():
+            # Only ${each.key} tells apart the copies that have no key, such as input tables.
+            if path and "key" not in (item := dig(seen, *path)):
+                seen = with_value(seen, path, with_key(item, each.key))
+        return seen, expanded.source_map
 
-    def _expanded(self, data: JsonObject) -> ExpandedFile:
-        directory, document = self._directory, Document(self.document.file, serialized(data), data)
-        scope = directory.scope
-        environments = directory.settings.environment_filter
-        return expand_file(self._address, document, self._layout, scope, environments)
+    def _expand(self, data: JsonObject) -> ExpandedFile:
+        document = Document(self.document.file, serialized(data), data)
+        environments = self._directory.settings.environment_filter
+        return expand_file(self._address, document, self._layout, self._directory.scope, environments)
 
     def _decided_elsewhere(self) -> Diagnostic:
-        others = [pattern for pattern in self._patterns if pattern != self._environment]
+        here = self._environment
+        others = [pattern for pattern in self._overrides if pattern != here]
         sources = [f"`overrides.{pattern}`" for pattern in others] or ["`for_each` or `environments`"]
         message = f"what changed is decided by {' or '.join(sources)}, which other environments may share"
-        hint = (
-            f"change it there for all of them, or pull again with --as-override for {self._environment} alone"
-        )
+        hint = f"change it there for all of them, or pull again with --as-override for {here} alone"
         return error("cannot-edit", message, hint, self.document.place(("overrides", *others[-1:])))
 
     def _change(
@@ -136,7 +160,8 @@ class FileInEnvironment:
         if not all(isinstance(side, dict) for side in (base, before, after)):
             return base
         fields = {key: base.get(key, _ABSENT) for key in interleaved(list(base), list(after))}
-        for key in fields.keys() & self._layout.part_lists.get(name, ()) if only_for else list(fields):
+        editable = fields.keys() & self._layout.part_lists.get(name, ()) if only_for else list(fields)
+        for key in editable:
             old, new = before.get(key, _ABSENT), after.get(key, _ABSENT)
             fields[key] = self._change(fields[key], old, new, (*path, key), only_for)
         return {key: value for key, value in fields.items() if value is not _ABSENT}
@@ -163,13 +188,6 @@ class FileInEnvironment:
             key = self._merger.key_of(TrackedValue(item), name)
             by_key[index if key is None or key in by_key else key] = item
         return by_key
-
-
-def with_override(data: JsonObject, environment: str, override: JsonObject) -> JsonObject:
-    """Sets an environment's override, or removes it if `override` is empty."""
-    overrides = {**data.get("overrides", {}), environment: override}
-    overrides = overrides if override else _without(overrides, environment)
-    return {**data, "overrides": overrides} if overrides else dict(_without(data, "overrides"))
 
 
 def _by_origin(items: list[Json], seen: list[Json], side: str) -> dict[_Key, Json]:
@@ -201,4 +219,4 @@ def _without(value: Json, name: str) -> Json:
 
 
 def _is_same(first: Json, second: Json) -> bool:
-    return first is second if _ABSENT in (first, second) else serialized(first) == serialized(second)
+    return first is second if first is _ABSENT or second is _ABSENT else identical(first, second)

@@ -11,12 +11,11 @@ from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.pull.decompiled import Script
 from kbc_iac.engine.pull.decompiled_to_text import DataWriter
 from kbc_iac.engine.pull.inline_placeholders import Inliner
-from kbc_iac.engine.pull.keep_placeholders import AmbiguousChangeError, change_text
+from kbc_iac.engine.pull.keep_placeholders import AmbiguousChangeError, change_text, in_text
 from kbc_iac.engine.pull.pull_progress import FileEdit, PullState
-from kbc_iac.engine.pull.update_overrides import with_override
 from kbc_iac.files.read_files import included_path
 from kbc_iac.model.diagnostics import KbcIacError, Place, fatal
-from kbc_iac.model.json_values import Json, JsonObject
+from kbc_iac.model.json_values import Json, JsonObject, with_entry
 from kbc_iac.settings.variable_values import ENVIRON_PREFIX, Variable
 from kbc_iac.syntax.code.split_script import ScriptFile, split_script
 from kbc_iac.templates.fill_placeholders import Interpolator
@@ -30,18 +29,21 @@ class TextUpdater:
         self, state: PullState, edit: FileEdit, writer: DataWriter, inlined: Inliner | None = None
     ) -> None:
         """`inlined` is given for a copy or a module's resource, and has its code files and its inputs."""
-        self._state, self._edit, self._writer = state, edit, writer
+        self._state = state
+        self._edit = edit
+        self._writer = writer
         self._directory = directory = state.directory
-        self._files, self._variables, self._frozen_files = directory.files, directory.variables, set[str]()
+        self._files = directory.files
+        self._variables = directory.variables
+        self._frozen_files: set[str] = set()  # others use these too, so a change goes into a new file
         if inlined:
             self._files = directory.files.with_texts(inlined.stand_in_files)
             inputs = {name: Variable(value, "defaults", False) for name, value in inlined.inputs.items()}
             self._variables = directory.variables | inputs
         else:
-            self._frozen_files = {
-                file for file in directory.includes[edit.address] if directory.sources.module_of(file)
-            }
-            self._frozen_files |= _used_elsewhere(directory, edit.address) if state.as_override else set()
+            self._frozen_files = set(filter(directory.sources.module_of, directory.includes[edit.address]))
+            if state.as_override:
+                self._frozen_files |= _used_elsewhere(directory, edit.address)
         self.drops_variable = False  # whether Keboola's value has taken the place of a variable
 
     def update(self, written: str, wanted: str, place: Place) -> str:
@@ -59,10 +61,12 @@ class TextUpdater:
         """Updates a file such as `orders.sql`. Returns the fields that must change in the YAML that includes it."""
         if "file" not in code:
             return self._writer.data({"file": wanted})
-        file, split = included_path(self._edit.file, code["file"]), code.get("split", True)
+        file = included_path(self._edit.file, code["file"])
+        split = code.get("split", True)
         written = self._files.text(file)
         if self.must_be_replaced(written, file):
-            script, text = wanted.joined, self._writer.text(wanted.joined.text)
+            script = wanted.joined
+            text = self._writer.text(script.text)
         else:
             script = _replace_statements(ScriptFile(self._fill(written, file), split), wanted)
             text = self.update(written, script.text, Place(file))
@@ -73,7 +77,8 @@ class TextUpdater:
 
     def must_be_replaced(self, written: str, file: str) -> bool:
         """Whether an override must use Keboola's value instead of a text's placeholders. Never for sensitive ones."""
-        variables, sensitive = list(self.variables_in(written, file)), self._directory.desired.sensitive
+        variables = list(self.variables_in(written, file))
+        sensitive = self._directory.desired.sensitive
         if any(item.kind == "var" and item.argument in sensitive for item in variables):
             return False
         paths = (item.argument for item in placeholders_in(written) if item.kind == "file")
@@ -115,8 +120,7 @@ class TextUpdater:
         if "${each." in placeholder.argument:
             raise _ambiguous(placeholder, Place(file))
         if placeholder.kind == "var":
-            value = self._variables[placeholder.argument].value
-            return value if isinstance(value, str) else json.dumps(value)
+            return in_text(self._variables[placeholder.argument].value)
         if placeholder.kind == "file":
             included = included_path(file, placeholder.argument)
             return self._fill(self._files.text(included).removesuffix("\n"), included)
@@ -148,7 +152,7 @@ def _used_elsewhere(directory: Directory, address: str) -> set[str]:
     files = {file for file, users in directory.users.items() if users != [address]}
     if directory.shared_with(address):
         document = directory.documents[address]
-        for_others = with_override(document.data, directory.environment_name, {})
+        for_others = with_entry(document.data, ("overrides", directory.environment_name), None)
         files |= directory.sources.included_files(replace(document, data=for_others))
     return files
 
@@ -163,10 +167,13 @@ def _replace_statements(file: ScriptFile, wanted: Script) -> ScriptFile:
     """Edits a script to have the wanted statements. Keeps its layout, unless it would then split differently."""
     old = split_script(file.text, wanted.dialect, split=file.split)
     new = split_script(wanted.joined.text, wanted.dialect, split=wanted.joined.split)
-    text, spans, end = file.text, [], 0
+    text = file.text
+    spans = []
+    end = 0
     for statement in old:
         start = text.find(statement, end)
-        spans.append((start, end := start + len(statement)))
+        end = start + len(statement)
+        spans.append((start, end))
     for verb, first, stop, new_first, new_stop in reversed(Alignment(old, new).get_opcodes()):
         if verb != "equal" and spans:
             text = _splice(text, spans, first, stop, new[new_first:new_stop])

@@ -28,17 +28,22 @@ class BadEdit(NamedTuple):
 
 def deleted_but_used(attempt: Attempt) -> Iterator[tuple[str, Diagnostic]]:
     """Yields a conflict for each resource that the pull would remove from the files while another still uses it."""
-    state, remaining = attempt.state, attempt.after.contents
-    gone = attempt.before.contents.keys() - remaining.keys()
-    for user, content in remaining.items() if gone else ():
+    state = attempt.state
+    remaining = attempt.after.contents
+    if not (gone := attempt.before.contents.keys() - remaining.keys()):
+        return
+    for user, content in remaining.items():
         for key in gone & state.pullers[user.kind].uses(content, remaining):
-            resource, reason = state.resources[key], f"{attempt.after.addresses[user]} refers to it"
+            resource = state.resources[key]
+            reason = f"{attempt.after.addresses[user]} refers to it"
             problem = stays_in_files(state.pullers[key.kind], resource, reason, is_live=key in state.live)
             yield resource.address.root, problem
 
 
 def find_bad_edits(attempt: Attempt, after: Directory) -> list[BadEdit]:
-    for check in (_leaks, _compile_errors, _wrong_results, _spread_inputs) if attempt.edits else ():
+    if not attempt.edits:
+        return []
+    for check in (_leaks, _compile_errors, _wrong_results, _spread_inputs):
         if bad_edits := list(check(attempt, after)):
             return bad_edits
     return []
@@ -57,11 +62,14 @@ def other_environments(before: Directory, after: Directory) -> Iterator[tuple[Di
 
 def _leaks(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
     """Yields the edits that would write out a sensitive value, or the value that has replaced it in Keboola."""
-    directory, sides = attempt.state.directory, (attempt.before.contents, attempt.after.contents)
+    directory = attempt.state.directory
     sensitive = sensitive_scalars(directory.desired.sensitive)
     values = [value for value in sensitive if len(value) >= DISTINCTIVE_LENGTH]
+    if not values:
+        return
     masker = Masker({"values": values})
-    for edit in attempt.edits.values() if values else ():
+    sides = (attempt.before.contents, attempt.after.contents)
+    for edit in attempt.edits.values():
         for key in attempt.before.by_file.get(edit.address, ()):
             masker.learn([contents[key] for contents in sides if key in contents])
         old = [directory.files.text(file) for file in edit.texts if file in directory.users]
@@ -72,13 +80,16 @@ def _leaks(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
 
 
 def _compile_errors(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
-    before, errors = attempt.state.directory, list(after.errors)
+    before = attempt.state.directory
+    errors = list(after.errors)
     # Only files that differ by environment can compile here and fail there.
     if not errors and any(_DIFFERS_BY_ENVIRONMENT.search(file.text) for file in after.documents.values()):
         for old, new in other_environments(before, after):
             if new.errors and not old.errors:
                 start = f"it would break {new.environment_name}"
                 errors += (replace(problem, message=f"{start}: {problem.message}") for problem in new.errors)
+    if not errors:
+        return
     owners = {file: addresses[0] for file, addresses in before.users.items()}
     owners |= {file: edit.address for edit in attempt.edits.values() for file in edit.texts}
     files = [problem.instance.file if problem.instance else str(problem.file) for problem in errors]
@@ -94,7 +105,7 @@ def _compile_errors(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
 
 
 def _wrong_results(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
-    state, before = attempt.state, attempt.state.directory
+    state = attempt.state
     rules = {kind: puller.rules_for(after) for kind, puller in state.pullers.items()}
     for key, address in attempt.after.addresses.items():
         if resource := after.desired.resources.get(key):
@@ -103,12 +114,21 @@ def _wrong_results(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
             if same(comparable(resource.content), comparable(meant)):
                 continue
         yield from _blame(attempt, BadEdit(address.root, f"{address} would not match Keboola exactly", key))
-    # No resource may change in a kind that is not pulled, and with --as-override, none in another environment.
-    for old, new in [(before, after), *(other_environments(before, after) if state.as_override else ())]:
-        # The files may not compile in another environment, as when a variable is supplied only in CI.
-        for resource in () if old.errors or new.errors else old.changed_in(new):
+    yield from _side_effects(attempt, after)
+
+
+def _side_effects(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
+    """Yields the edits that change a kind that is not pulled or, with --as-override, another environment."""
+    state = attempt.state
+    pairs = [(state.directory, after)]
+    if state.as_override:
+        pairs += other_environments(state.directory, after)
+    for old, new in pairs:
+        if old.errors or new.errors:  # as when another environment has a variable that only CI supplies
+            continue
+        for resource in old.changed_in(new):
             key = resource.content.key
-            if old is not before or key.kind not in state.pullers:
+            if old is not state.directory or key.kind not in state.pullers:
                 owner = (old if key in old.desired.resources else new).defined_in(resource)
                 file = resource.address.root if resource.address.root in attempt.edits else owner
                 reason = f"{resource.address} would change in {old.environment_name} too"
@@ -116,22 +136,21 @@ def _wrong_results(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
 
 
 def _spread_inputs(attempt: Attempt, after: Directory) -> Iterator[BadEdit]:
-    """An input that has one use here may have more in another environment, as in a file that only dev has."""
-    setters = [edit.address for edit in attempt.edits.values() if edit.sets_inputs]
-    for old, new in other_environments(attempt.state.directory, after) if setters else ():
-        if (
-            old.errors
-            or new.errors
-            or any(item.address.root not in attempt.edits for item in old.changed_in(new))
-        ):
-            yield from (
-                BadEdit(address, f"an input has other uses in {old.environment_name}") for address in setters
-            )
+    """Yields the edits that set an input with more uses in another environment, as in a file that only dev has."""
+    if not (setters := [edit.address for edit in attempt.edits.values() if edit.sets_inputs]):
+        return
+    for old, new in other_environments(attempt.state.directory, after):
+        is_unknown = old.errors or new.errors
+        if is_unknown or any(item.address.root not in attempt.edits for item in old.changed_in(new)):
+            reason = f"an input has other uses in {old.environment_name}"
+            yield from (BadEdit(address, reason) for address in setters)
 
 
 def _blame(attempt: Attempt, result: BadEdit) -> list[BadEdit]:
     """Finds the edits to blame for a wrong file. Checks edits to shared variables and included files first."""
-    directory, edits, address = attempt.state.directory, attempt.edits, result.address
+    directory = attempt.state.directory
+    edits = attempt.edits
+    address = result.address
     if address not in directory.documents and address not in attempt.before.by_file:
         return [result]
     owner = directory.file_of(address)
@@ -144,7 +163,8 @@ def _blame(attempt: Attempt, result: BadEdit) -> list[BadEdit]:
     def through_shared(edit: FileEdit, user: str) -> list[BadEdit]:
         variables = [f"${{var.{name}}}" for name in edit.variables]
         sources = [variable for variable in variables if variable in text]
-        sources += ["an input"] if edit.sets_inputs and edit.file in files else []
+        if edit.sets_inputs and edit.file in files:
+            sources.append("an input")
         sources += sorted(files & edit.texts.keys() - {edit.file})
         reasons = (f"the value comes from {source}, and {user} would change with it" for source in sources)
         return [BadEdit(edit.address, reason) for reason in reasons]

@@ -54,7 +54,8 @@ def address_in_owner(
     config: Config, owners: Keys, users: _Users, files: NewFiles, directory: Directory
 ) -> Address | None:
     """Returns an address for a schedule or variables inside the file that uses them, or None if they don't fit."""
-    index, key = files.index, config.key
+    index = files.index
+    key = config.key
     if key.component == SCHEDULER and fits_schedule(config):
         target = config.configuration["target"]
         if (owner := ResourceKey(target["componentId"], target["configurationId"])) in owners:
@@ -70,7 +71,8 @@ def address_in_owner(
 
 
 def _schedule_address(schedule: Config, owner: ResourceKey, files: NewFiles, directory: Directory) -> Address:
-    index, address = files.index, files.index.addresses[owner]
+    index = files.index
+    address = index.addresses[owner]
     # The file may have schedules that only other environments see, and their keys are taken too.
     written = directory.documents[address].data.get("schedules") if address in directory.documents else None
     known = {part_key(item): "" for _, item in objects_in(written) if "environments" in item}
@@ -83,7 +85,8 @@ def _schedule_address(schedule: Config, owner: ResourceKey, files: NewFiles, dir
 def users_of_variables(contents: Mapping[ResourceKey, Any]) -> _Users:
     users = defaultdict(list)
     for key, config in contents.items():
-        for link in links(config, contents) if key.kind == CONFIG else ():
-            if link.purpose == "variables" and link.part is None:
-                users[link.target].append((key, link.path))
+        if key.kind == CONFIG:
+            for link in links(config, contents):
+                if link.purpose == "variables" and link.part is None:
+                    users[link.target].append((key, link.path))
     return users

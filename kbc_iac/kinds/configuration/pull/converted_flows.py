@@ -35,7 +35,8 @@ _CODE = "migrated-outside"
 
 class ConvertedFlows:
     def __init__(self, directory: Directory, live: LiveConfigs, options: PullOptions) -> None:
-        self.directory, self.live = directory, live
+        self.directory = directory
+        self.live = live
         self.texts: dict[str, str] = {}
         self.problems: list[Diagnostic] = []
         self.paired: list[str] = []
@@ -75,10 +76,8 @@ class ConvertedFlows:
         ]
         if options.as_override or options.as_variables:
             reason = "a file is a legacy flow in every environment or in none"
-            self.problems += (
-                _not_pulled(file, reason, "pull with neither --as-override nor --as-variables")
-                for file in files
-            )
+            hint = "pull with neither --as-override nor --as-variables"
+            self.problems += (_not_pulled(file, reason, hint) for file in files)
             return
         while (conversion := convert(environments, files, adds_phases=False)).failures:
             hint = "remove its file, and pull with --new to import Keboola's flow"
@@ -89,21 +88,18 @@ class ConvertedFlows:
         self.problems += (problem for file in files for problem in _lost_subscription(file))
 
     def _pin_copies_of_schedules(self) -> None:
-        desired, name = self.directory.desired.of_kind(CONFIG), self.directory.environment_name
-        if ids := {
-            str(desired.resources[key].address): copy.id
-            for key, copy in find_copies(desired, self.live).items()
-        }:
-            settings = self.directory.settings_editor()
-            settings.set_all(name, "ids", ids)
-            self.directory = self.directory.with_texts(settings.changed_texts)
+        desired = self.directory.desired.of_kind(CONFIG)
+        if copies := find_copies(desired, self.live):
+            ids = {str(desired.resources[key].address): copy.id for key, copy in copies.items()}
+            self.directory = self.directory.with_ids(ids)
             self.paired = [f"{address} is {ids[address]}" for address in sorted(ids)]
             desired = self.directory.desired.of_kind(CONFIG)
         self.live = with_copies_noted(self.live, originals_to_remove(desired, self.live))
 
     def _to_merge(self, key: ResourceKey) -> LiveConfig:
         """Returns Keboola's flow as if it had been applied from the rewritten file, and then changed outside."""
-        old, new = self.live.resources.get(key) or self.live.trash[key], self.live.resources[other_form(key)]
+        old = self.live.resources.get(key) or self.live.trash[key]
+        new = self.live.resources[other_form(key)]
         rewritten: Config = self.directory.desired.resources[new.content.key].content
         if not new.pulled:
             return new
@@ -128,10 +124,8 @@ def _not_pulled(file: LegacyFile, reason: str, hint: str) -> Diagnostic:
 def _lost_subscription(file: LegacyFile) -> Iterator[Diagnostic]:
     events = {item["event"] for flow in file.flows for item in flow.resource.content.notifications}
     if events.intersection(WARNING_EVENTS):
-        message = (
-            f"{file.addresses[0]} has lost its subscription to warnings, since a conditional flow sends none"
-        )
-        hint = (
-            "to tell those people of a tolerated failure, lead its transition to a phase with a `notify` task"
-        )
+        flow = file.addresses[0]
+        message = f"{flow} has lost its subscription to warnings, since a conditional flow sends none"
+        hint = "to tell those people of a tolerated failure, "
+        hint += "lead its transition to a phase with a `notify` task"
         yield warning("subscription-lost", message, hint, file.document.place(()))

@@ -43,17 +43,19 @@ class Twins:
         # Each round compiles the files again, since links and derived ids follow what was paired before.
         while ids := (search := _Search(self.directory, live)).surest_pairs():
             self._add(ids)
+        step_ids: dict[str, str] = {}
         for resource, twin in search.never_applied():
             if twin.key.component in FLOWS:
-                ids |= pair_flow_steps(resource, twin, self.directory.environment.ids)
-        self._add(ids)
-        self._ambiguous, self._resources = list(search.ambiguous.values()), search.resources
+                step_ids |= pair_flow_steps(resource, twin, self.directory.environment.ids)
+        self._add(step_ids)
+        self._ambiguous = list(search.ambiguous.values())
+        self._resources = search.resources
 
     def describe(self) -> list[str]:
         """Returns a line of output for each id that was matched. Phases, tasks and transitions are only counted."""
         steps = {name for name in self._ids if Address(name).part_steps[:1] in (["phases"], ["tasks"])}
         lines = [f"{address} is {self._ids[address]}" for address in sorted(self._ids.keys() - steps)]
-        return lines + [f"phases, tasks and transitions: {len(steps)}"] * bool(steps)
+        return [*lines, f"phases, tasks and transitions: {len(steps)}"] if steps else lines
 
     def undecided(self) -> set[ResourceKey]:
         """Returns the live configurations that might match an existing file, with their variables and schedules."""
@@ -66,10 +68,13 @@ class Twins:
 
     def waiting_files(self) -> set[str]:
         """Returns the files that `pull` must skip because they, or files they use, have no clear match in Keboola."""
-        desired, ambiguous = self.directory.desired.of_kind(CONFIG), {own.key for own, _ in self._ambiguous}
-        configs, producers = desired.contents(), Producers(ambiguous)
-        waiting = set[str]()
-        for key, config in configs.items() if ambiguous else ():
+        if not (ambiguous := {own.key for own, _ in self._ambiguous}):
+            return set()
+        desired = self.directory.desired.of_kind(CONFIG)
+        configs = desired.contents()
+        producers = Producers(ambiguous)
+        waiting: set[str] = set()
+        for key, config in configs.items():
             targets = (link.target for link in links(config, configs))
             if ambiguous & {key, *targets, *producers.read_by(config)}:
                 waiting.add(desired.resources[key].address.root)
@@ -88,9 +93,7 @@ class Twins:
 
     def _add(self, ids: Mapping[str, str]) -> None:
         if ids:
-            settings = self.directory.settings_editor()
-            settings.set_all(self.directory.environment_name, "ids", ids)
-            self.directory = self.directory.with_texts(settings.changed_texts)
+            self.directory = self.directory.with_ids(ids)
             self._ids |= ids
 
 
@@ -98,7 +101,8 @@ class _Search:
     def __init__(self, directory: Directory, live: LiveConfigs) -> None:
         self.ambiguous: dict[str, tuple[_Unpaired, list[_Unpaired]]] = {}  # each with its possible twins
         self.resources: Mapping[ResourceKey, ConfigResource] = directory.desired.of_kind(CONFIG).resources
-        self._pinned, self._live = directory.environment.ids, live
+        self._pinned = directory.environment.ids
+        self._live = live
         deleted = () if is_never_applied(live) else live.trash
         self._missing = {
             key: resource
@@ -113,6 +117,8 @@ class _Search:
 
     def surest_pairs(self) -> dict[str, str]:
         """Matches files to live configurations or rows by the surest method that finds any. Returns ids by address."""
+        if not self._missing:  # the usual case
+            return self._pair_rows()
         named = [resource for resource in self._missing.values() if not resource.address.is_part]
         linkable = [resource for resource in named if resource.content.key.component in _LINKS.values()]
         others = [item for item in named if item.content.key.component not in (SCHEDULER, *_LINKS.values())]
@@ -126,7 +132,7 @@ class _Search:
         )
 
     def never_applied(self) -> Iterator[tuple[ConfigResource, Config]]:
-        return (pair for pair in self._paired() if not self._live.resources[pair[1].key].baseline)
+        return ((own, twin) for own, twin in self._paired() if not self._live.resources[twin.key].baseline)
 
     def _paired(self) -> Iterator[tuple[ConfigResource, Config]]:
         for key, resource in self.resources.items():
@@ -143,7 +149,7 @@ class _Search:
     def _pair_by_links(self) -> dict[str, str]:
         """Matches variables and shared code to live ones, by following links from configurations already matched."""
         pairs: dict[ResourceKey, ResourceKey] = {}
-        for resource, twin in self._paired() if self._missing else ():
+        for resource, twin in self._paired():
             rows = ((row, twin.row(row.id)) for row in resource.content.rows)
             bodies = [(resource.content.configuration, twin.configuration)]
             bodies += ((row.configuration, twin_row.configuration) for row, twin_row in rows if twin_row)
@@ -164,15 +170,18 @@ class _Search:
                 address = resource.address.part(group, keys[row.id])
                 if not twin.row(row.id) and address not in self._pinned:
                     files.append(_Unpaired(address, row.name, config.key, [is_only_set or row.name]))
-            for row in (row for row in twin.rows if not config.row(row.id)):
-                live.append(_Unpaired(row.id, row.name, twin.key, [is_only_set or row.name]))
+            for row in twin.rows:
+                if not config.row(row.id):
+                    live.append(_Unpaired(row.id, row.name, twin.key, [is_only_set or row.name]))
             ids |= self._pair(files, live)
         return ids
 
     def _pair(self, files: list[_Unpaired], live: list[_Unpaired]) -> dict[str, str]:
         """Matches items in the files to live items by a unique trait, such as a name. Ties are noted as ambiguous."""
+        if not files:
+            return {}
         groups: defaultdict[Hashable, tuple[list[_Unpaired], list[_Unpaired]]] = defaultdict(lambda: ([], []))
-        for rank in range(len(files[0].traits) if files else 0):
+        for rank in range(len(files[0].traits)):
             groups.clear()
             for side, items in enumerate((files, live)):
                 for item in items:

@@ -38,16 +38,18 @@ def _pair(own: Json, live: Json, phase_ids: Mapping[str, str], traits: _Traits) 
     """Matches a file's flow steps to live steps, by one trait after another. Ties are matched in order."""
     if not all(isinstance(steps, list) and item_ids(steps) for steps in (own, live)):
         return []
-    pairs, unpaired, free = [], list(own), list(live)
+    pairs = []
+    unpaired, free = list(own), list(live)
     for rank in range(len(traits(own[0], phase_ids))):
         by_trait: dict[str, list[JsonObject]] = {}
         for step in free:
             by_trait.setdefault(serialized(traits(step, {})[rank]), []).append(step)
         for step in list(unpaired):
             if candidates := by_trait.get(serialized(traits(step, phase_ids)[rank])):
-                pairs.append((step, candidates.pop(0)))
+                twin = candidates.pop(0)
+                pairs.append((step, twin))
                 unpaired.remove(step)
-                free.remove(pairs[-1][1])
+                free.remove(twin)
     taken = {str(twin["id"]) for _, twin in pairs}
     return pairs if taken.isdisjoint(str(step["id"]) for step in unpaired) else []  # or two would have one id
 

@@ -64,7 +64,9 @@ class ConfigPuller(Puller[Config]):
         self._as_fetched = self.live.resources
         self._converted = converted = ConvertedFlows(self.directory, self.live, self.options)
         self._twins = twins = Twins(converted.directory, converted.live)
-        self.directory, self.live, self.texts = twins.directory, converted.live, converted.texts
+        self.directory = twins.directory
+        self.live = converted.live
+        self.texts = converted.texts
         self._desired: DesiredConfigs = self.directory.desired.of_kind(CONFIG)
         self.paired = [*converted.paired, *twins.describe()]
         self.waiting = twins.waiting_files() | converted.waiting_files()
@@ -83,10 +85,8 @@ class ConfigPuller(Puller[Config]):
     def skipped(self) -> dict[ResourceKey, str]:
         undecided = self._twins.undecided() - self._desired.resources.keys()
         reasons = dict.fromkeys(undecided, "it may belong to a file's twin") | super().skipped()
-        retired = {key for key in self.live.resources if self.rules.is_retired(key)}
-        reasons |= dict.fromkeys(
-            self._with_schedules(retired), "left behind by a migration to a conditional flow"
-        )
+        retired = self._with_schedules(set(filter(self.rules.is_retired, self.live.resources)))
+        reasons |= dict.fromkeys(retired, "left behind by a migration to a conditional flow")
         reasons |= dict.fromkeys(self.rules.replaces.values(), "the next apply migrates it")
         waiting = self._with_schedules(set(map(other_form, self._converted.left)))
         reasons |= dict.fromkeys(waiting, "Keboola has made it from a flow whose file is still a legacy one")
@@ -109,27 +109,33 @@ class ConfigPuller(Puller[Config]):
         return trashed and replace(trashed, content=replace(trashed.content, folder=folder))
 
     def apply_settings(self, resource: ConfigResource, content: Config) -> tuple[Config, list[Diagnostic]]:
-        is_off, name = self.directory.environment.schedules == "off", self.directory.environment_name
-        if not is_off or (off := with_schedule_off(replace(resource, content=content)).content) == content:
+        environment = self.directory.environment
+        if environment.schedules != "off":
             return content, []
-        message = f'{resource.address} is enabled in Keboola, and {name} has `schedules = "off"`'
-        return off, [
-            error("conflict", message, f"remove that setting, or {self.files_win}", resource.place(()))
-        ]
+        off = with_schedule_off(replace(resource, content=content)).content
+        if off == content:
+            return content, []
+        message = f'{resource.address} is enabled in Keboola, and {environment.name} has `schedules = "off"`'
+        hint = f"remove that setting, or {self.files_win}"
+        return off, [error("conflict", message, hint, resource.place(()))]
 
     def unused_parts(self, before: ResourceIndex, merged: Mapping[ResourceKey, Any]) -> Iterator[ResourceKey]:
         """Yields the variables configurations whose owner was deleted or no longer links to them."""
-        for key in (key for key in merged if key.kind == CONFIG):
+        for key, config in merged.items():
+            if key.kind != CONFIG:
+                continue
             for row_id in (None, *before.part_keys[key]):
-                owner = merged[key] if row_id is None else merged[key].row(row_id)
+                owner = config if row_id is None else config.row(row_id)
                 variables = before.keys.get(f"{before.address(key, row_id)}.variables")
                 if variables and not (owner and str(owner.configuration.get("variables_id")) == variables.id):
                     yield variables
 
     def files_removed_with(self, key: ResourceKey, address: Address) -> Iterator[str]:
         """Yields the test files of a flow, so that they are removed along with the flow."""
+        if key.component not in FLOWS:
+            return
         sources = self.directory.sources
-        for file in filterfalse(sources.module_of, sources.tests) if key.component in FLOWS else ():
+        for file in filterfalse(sources.module_of, sources.tests):
             with suppress(KbcIacError):  # `kbc-iac test` reports it
                 if dig(parse_document(self.directory.files.text(file), file).data, "flow") == address:
                     yield file
@@ -151,8 +157,11 @@ class ConfigPuller(Puller[Config]):
 
     def place(self, keys: Sequence[ResourceKey], files: NewFiles, editable: Keys, raw: Keys) -> None:
         """Chooses a file for each imported configuration. Variables and schedules go in their owner's if they fit."""
-        index, owners = files.index, {key for key in (*editable, *keys) if key.component not in _PARTS}
-        users = users_of_variables({**self.live.contents(), **index.contents}) if keys else {}
+        if not keys:
+            return
+        index = files.index
+        owners = {key for key in (*editable, *keys) if key.component not in _PARTS}
+        users = users_of_variables({**self.live.contents(), **index.contents})
         for key in sorted(keys, key=lambda key: key.component in _PARTS):  # an owner needs its address first
             config = index.contents[key]
             address = None if key in raw else address_in_owner(config, owners, users, files, self.directory)
@@ -184,7 +193,8 @@ class ConfigPuller(Puller[Config]):
         return row_keys(content, address, resource.row_ids if resource else {})
 
     def secret_words(self, content: Config, path: JsonPath, index: ResourceIndex) -> list[str]:
-        key, field = content.key, str(path[-1])
+        key = content.key
+        field = str(path[-1])
         if field == "value":  # a variable, as in {"name": "#token", "value": …}
             field = str(dig(content.document(), *by_index(content.document(), path[:-1]), "name"))
         is_only_set = index.addresses[key].is_part and len(index.part_keys[key]) <= 1
@@ -208,7 +218,8 @@ class ConfigPuller(Puller[Config]):
         return (*all_findings(desired.of_kind(CONFIG), self.live), *all_data_findings(desired, self.live))
 
     def report(self, after: Directory) -> Mapping[str, Iterable[str]]:
-        before, lines = self._desired.contents(), []
+        before = self._desired.contents()
+        lines = []
         for key, resource in after.desired.of_kind(CONFIG).resources.items():
             for subscription in resource.content.notifications:
                 if key not in before or subscription not in before[key].notifications:
@@ -220,7 +231,8 @@ class ConfigPuller(Puller[Config]):
         }
 
     def note(self, key: ResourceKey, pulled: Config, after: Directory) -> PullNote:
-        existing, written = self.live.resources[key], after.desired.resources[key].content
+        existing = self.live.resources[key]
+        written = after.desired.resources[key].content
         # A new file has subscriptions that `existing` leaves out, since no file had them before.
         subscriptions = self._with_all_subscriptions(key).content.notifications
         taken = (subscription for subscription in subscriptions if subscription in written.notifications)
@@ -235,10 +247,10 @@ class ConfigPuller(Puller[Config]):
         )
 
     def _with_all_subscriptions(self, key: ResourceKey) -> LiveConfig:
-        existing, listed = self.live.resources[key], (self.live.services.notifications or {}).get(key)
-        return (
-            replace(existing, content=replace(existing.content, notifications=listed)) if listed else existing
-        )
+        existing = self.live.resources[key]
+        if listed := (self.live.services.notifications or {}).get(key):
+            return replace(existing, content=replace(existing.content, notifications=listed))
+        return existing
 
 
 def _oauth_pointers(config: Config) -> list[Pointer]:

@@ -68,8 +68,9 @@ def _given_name(config: Config) -> str:
 
 def _without_and_with_tags(name: str) -> tuple[str, str]:
     if parts := _TEMPLATE_NAME.fullmatch(name):
+        title, tag = parts["title"], parts["tag"]
         # With no title, only this word tells a transformation from the extractor that has the same tag.
-        title, tag, role = parts["title"], parts["tag"], parts["transformation"] or ""
+        role = parts["transformation"] or ""
         topic = re.sub("(?i)^(in|out)-", "", tag)
         if slug(title):
             return slug(title), slug(f"{title} {topic}")

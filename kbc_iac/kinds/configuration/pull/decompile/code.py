@@ -32,10 +32,12 @@ def decompile_blocks(body: Fields, component: str, index: ResourceIndex) -> Fiel
     snippets: list[Reference] = []
 
     def decompile_code(code: Fields) -> ShortOrRaw:
-        head, short = {"name": code["name"], **without_keys(code, "script")}, None
+        head = {"name": code["name"], **without_keys(code, "script")}
+        short = None
         if shared := _shared_snippet(code["script"], body, index):
-            snippets.append(shared[0])
-            short = {**head, "shared": shared[0].address, "spaces": omit_if(True, shared[1])}
+            snippet, has_spaces = shared
+            snippets.append(snippet)
+            short = {**head, "shared": snippet.address, "spaces": omit_if(True, has_spaces)}
         elif script := _script(code["script"], code["name"], component):
             short = {**head, "file": script}
         raw = {**head, "script": code["script"]}

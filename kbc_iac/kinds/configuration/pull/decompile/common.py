@@ -15,7 +15,8 @@ _ARTIFACTS = ("artifacts", "custom", "filter")
 def marked_config(key: ResourceKey, index: ResourceIndex) -> Fields:
     """Returns a configuration's JSON with its secrets and links marked, so they can be written as placeholders."""
     config = index.contents[key]
-    all_links, source = list(links(config, index.contents)), dig(config.configuration, *_ARTIFACTS)
+    all_links = list(links(config, index.contents))
+    source = dig(config.configuration, *_ARTIFACTS)
     if isinstance(dig(source, "config_id"), str):
         target = ResourceKey(str(source.get("component_id")), source["config_id"])
         all_links.append(Link("artifacts", target, None, ("configuration", *_ARTIFACTS, "config_id")))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from kbc_iac.engine.pull.decompiled import Decompiled, Fields, Reference, ShortOrRaw, omit_if, without_markers
+from kbc_iac.engine.pull.decompiled import Fields, Reference, ShortOrRaw, omit_if, without_markers
 from kbc_iac.engine.pull.resource_index import ResourceIndex
 from kbc_iac.engine.pull.safe_unique_names import choose_part_keys
 from kbc_iac.flows.expressions import FlowNames, format_expression
@@ -27,9 +27,10 @@ _RESERVED_IN_TASK = frozenset({"key", "continue_on_failure", "value", "from", "t
 
 def fits_flow(config: Config) -> bool:
     """Says whether a configuration can be written as `kind: flow` without losing anything."""
-    body, legacy = config.configuration, config.key.component == LEGACY_FLOW
     if config.key.component not in FLOWS or config.rows:
         return False
+    body = config.configuration
+    legacy = config.key.component == LEGACY_FLOW
     if not all(_have_ids_and_names(body.get(group), legacy=legacy) for group in ("phases", "tasks")):
         return False
     ids = [phase["id"] for phase in body["phases"]]
@@ -39,7 +40,8 @@ def fits_flow(config: Config) -> bool:
 
 def decompile_flow(key: ResourceKey, body: Fields, index: ResourceIndex) -> Fields:
     """Returns the fields of a flow's file that replace `phases` and `tasks`."""
-    in_file, legacy = index.in_files.get(key), key.component == LEGACY_FLOW
+    in_file = index.in_files.get(key)
+    legacy = key.component == LEGACY_FLOW
     generate = in_file.generate_task_names if in_file else any(map(_has_generated_name, body["tasks"]))
     names = FlowNames(
         _choose_keys(body["phases"], in_file.phase_ids if in_file else {}, "phase"),
@@ -48,22 +50,20 @@ def decompile_flow(key: ResourceKey, body: Fields, index: ResourceIndex) -> Fiel
     tasks: dict[Json, list[ShortOrRaw]] = {phase["id"]: [] for phase in body["phases"]}
     for task in body["tasks"]:
         tasks[task["phase"]].append(_task(task, names, index, legacy=legacy, generate_name=generate))
-    phases = [
-        _phase(phase, omit_if([], tasks[phase["id"]]), names, legacy=legacy) for phase in body["phases"]
-    ]
+    phases = [_phase(phase, tasks[phase["id"]], names, legacy=legacy) for phase in body["phases"]]
     return {"generate_task_names": omit_if(False, generate), "phases": phases}
 
 
-def _phase(phase: Fields, tasks: Decompiled, names: FlowNames, *, legacy: bool) -> Fields:
+def _phase(phase: Fields, tasks: list[ShortOrRaw], names: FlowNames, *, legacy: bool) -> Fields:
     head = _key_id_and_name(phase, names.phase_key(phase["id"]))
     if legacy:
         earlier = phase.get("dependsOn")
         keys = [key if (key := names.phase_key(name)) in names.phases else name for name in earlier or ()]
         others = without_keys(phase, "id", "name", "dependsOn")
-        return {**head, "depends_on": omit_if([], earlier and keys), **others, "tasks": tasks}
+        return {**head, "depends_on": omit_if([], earlier and keys), **others, "tasks": omit_if([], tasks)}
     transitions = [_transition(transition, phase["id"], names) for transition in phase.get("next", ())]
     others = without_keys(phase, "id", "name", "next")
-    return {**head, **others, "tasks": tasks, "next": omit_if([], transitions)}
+    return {**head, **others, "tasks": omit_if([], tasks), "next": omit_if([], transitions)}
 
 
 def _task(

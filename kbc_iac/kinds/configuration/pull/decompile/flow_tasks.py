@@ -7,9 +7,8 @@ from kbc_iac.kinds.configuration.load.flow_tasks import WRAPPER_KEYS
 from kbc_iac.model.json_values import without_keys
 from kbc_iac.model.triggers_and_notifications import channel_of
 
-VERBS = ("run", "set", "notify")
-
 _KEYS_OF_VERB = {"run": (), "set": ("value",), "notify": ("title", "message")}
+VERBS = tuple(_KEYS_OF_VERB)
 _RESERVED = frozenset({*WRAPPER_KEYS, *VERBS, "task", "phase", "from", "value", "title", "message"})
 
 
@@ -17,15 +16,21 @@ def short_task(task: Fields, names: FlowNames, index: ResourceIndex, *, legacy: 
     """Converts a task's JSON to `run`, `set` or `notify`. Returns None if that would lose something."""
     kind = "job" if legacy else task.get("type")
     if kind == "job":
-        short, used = _job(task, index), ["componentId", "configId"]
+        short = _job(task, index)
+        used = ["componentId", "configId"]
         defaults = {"mode": "run"} if legacy else {"type": "job", "mode": "run"}
     elif kind == "variable":
-        short, used, defaults = _variable(task, names), ["name", "source"], {"type": kind}
+        short = _variable(task, names)
+        used = ["name", "source"]
+        defaults = {"type": "variable"}
     else:
-        short, used, defaults = _notification(task), ["recipients"], {"type": "notification"}
+        short = _notification(task)
+        used = ["recipients"]
+        defaults = {"type": "notification"}
     if short is None:
         return None
-    own_keys, others = _KEYS_OF_VERB[next(iter(short))], without_keys(task, *used)
+    own_keys = _KEYS_OF_VERB[next(iter(short))]
+    others = without_keys(task, *used)
     has_texts = all(isinstance(others.get(key, ""), str) for key in (*own_keys, *defaults))
     if not has_texts or not _RESERVED.difference(own_keys).isdisjoint(others):
         return None

@@ -27,7 +27,9 @@ from kbc_iac.model.json_values import JsonObject, JsonPath, serialized, without_
 def decompile_file(address: Address, index: ResourceIndex) -> ShortOrRaw:
     """Converts a configuration, with its rows, variables and schedules, to the content of its YAML file."""
     key = index.keys[address]
-    config, document, in_file = index.contents[key], marked_config(key, index), index.in_files.get(key)
+    config = index.contents[key]
+    in_file = index.in_files.get(key)
+    document = marked_config(key, index)
     body = in_reading_order(document["configuration"])
     schedules = [decompile_schedule(*entry, config, index) for entry in schedules_in(address, index).items()]
     triggers = [_trigger(trigger) for trigger, *_ in _entries(config, in_file, "triggers")]
@@ -56,7 +58,8 @@ def decompile_file(address: Address, index: ResourceIndex) -> ShortOrRaw:
 
 
 def _row(row: Fields, config: Config, index: ResourceIndex) -> ShortOrRaw:
-    key, component = index.part_keys[config.key][row["id"]], config.key.component
+    component = config.key.component
+    key = index.part_keys[config.key][row["id"]]
     address = index.part_addresses[config.key, row["id"]]
     body = with_long_text(in_reading_order(row["configuration"]), key, component)
     head = {
@@ -78,11 +81,11 @@ def _entries(config: Config, in_file: ConfigResource | None, group: str) -> list
     if in_file:
         written = enumerate(getattr(in_file.content, group))
         paths = {item["id"]: origin_of(in_file, (group, index)).path for index, item in written}
+    # New subscriptions that differ only in their recipient share an entry.
+    shared = ("id",) if group == "triggers" else ("event", "filters", "every_branch")
     entries: dict[object, list[JsonObject]] = {}
     items = getattr(config, group)
     for item in sorted(items, key=lambda item: (item["id"] not in paths, paths.get(item["id"], ()))):
-        # New subscriptions that differ only in their recipient share an entry.
-        shared = ("id",) if group == "triggers" else ("event", "filters", "every_branch")
         path = paths.get(item["id"])
         entry = path[: path.index(group) + 2] if path else serialized(list(map(item.get, shared)))
         entries.setdefault(entry, []).append(item)

@@ -2,10 +2,7 @@
 
 from kbc_iac.engine.pull.decompiled import Decompiled, Default, Fields, Reference, ShortOrRaw, omit_if
 from kbc_iac.engine.pull.resource_index import ResourceIndex
-from kbc_iac.kinds.configuration.pull.decompile.common import (
-    marked_config,
-    with_id_as_reference,
-)
+from kbc_iac.kinds.configuration.pull.decompile.common import marked_config, with_id_as_reference
 from kbc_iac.model.address import Address
 from kbc_iac.model.component_ids import SCHEDULER, SHARED_CODE, VARIABLES
 from kbc_iac.model.configuration import Config, Row
@@ -41,8 +38,10 @@ def take_variables(body: Fields, owner: Address, name: str, index: ResourceIndex
     key = index.keys.get(owner.part("variables"))
     if key is None or key.component != VARIABLES:
         return {}
-    document, set_keys, default = marked_config(key, index), index.part_keys[key], None
+    document = marked_config(key, index)
+    set_keys = index.part_keys[key]
     body.pop("variables_id", None)
+    default = None
     if isinstance(body.get("variables_values_id"), Reference):
         default = set_keys.get(body.pop("variables_values_id").id)
     sets = [_value_set(row, set_keys[row["id"]]) for row in document["rows"]]
