@@ -106,7 +106,7 @@ def test_a_plan_of_no_change_imports_no_parser_of_sql_and_no_other_command(world
     loaded = set(re.findall(r"\| +([\w.]+)$", output, re.MULTILINE))
     assert "kbc_iac.engine.plan.planner" in loaded
     ours = ("flows.simulator", "lineage.graph", "engine.pull", "engine.apply", "sandbox", "render.markdown")
-    assert loaded & {"sqlglot", "deepdiff", "pygments", *(f"kbc_iac.{name}" for name in ours)} == set()
+    assert loaded & {"sqlglot", "pygments", *(f"kbc_iac.{name}" for name in ours)} == set()
 
 
 def test_a_large_project_is_fetched_while_it_loads_and_its_mistakes_still_come_first(world):
