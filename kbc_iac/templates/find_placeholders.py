@@ -8,6 +8,8 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from kbc_iac.model.derived_ids import normalize_accents
+
 EACH_KEY = "${each.key}"
 ATTRIBUTES = "id|default_bucket"  # what a reference can end in
 ONLY_REFERENCES = re.compile(rf"(?:[^$]++|\$\{{ref\.(?!module\.)[^{{}}\n$]+\.(?:{ATTRIBUTES})\}})++")
@@ -80,5 +82,6 @@ def _is_placeholder(kind: str, argument: str | None) -> bool:
     if argument is None:
         return False
     if kind == "ref":
-        return _REFERENCE.fullmatch(argument) is not None
+        # An accent that is stored apart from its letter is no `\w`.
+        return bool(_REFERENCE.fullmatch(argument) or _REFERENCE.fullmatch(normalize_accents(argument)))
     return _ONLY_ARGUMENT.get(kind, argument) == argument

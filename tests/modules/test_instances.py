@@ -261,3 +261,14 @@ def test_moving_a_bucket_and_a_table_into_a_module_changes_nothing(world):
     world.write(dict.fromkeys(files) | module("m", files) | {"shop.yaml": instance("m", {}, resources=ids)})
 
     world.run("plan", "--detailed-exitcode").expect(0)
+
+
+def test_an_output_is_found_when_its_accent_is_stored_apart_from_its_letter(world):
+    reader = "kind: config\ncomponent: a.b\nname: In ${ref.module.x.me\u030cna}\n"
+    world.write(module("m", {}, outputs='"měna" = "CZK"'))
+    world.write({"x.yaml": instance("m", {}), "reader.yaml": reader})
+
+    assert created(world)["config.reader"]["name"] == "In CZK"
+    world.run("explain", "config.reader").expect(0, "m/kbc-iac.module.toml:5")
+    world.run("mv", "module.x", "module.y").expect(0)
+    assert created(world)["config.reader"]["name"] == "In CZK"

@@ -11,7 +11,7 @@ from kbc_iac.engine.load.find_module import find_module
 from kbc_iac.engine.load.instance_file import INSTANCE_LAYOUT, InstanceForm, read_inputs
 from kbc_iac.engine.load.parse_files import Sources
 from kbc_iac.model.address import MODULE, Address
-from kbc_iac.model.derived_ids import KEY_RULE, is_key
+from kbc_iac.model.derived_ids import KEY_RULE, is_key, normalize_accents
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, did_you_mean, error, fatal, has_errors
 from kbc_iac.model.json_values import JsonPath, dig
 from kbc_iac.settings.environment_filter import EnvironmentFilter
@@ -93,7 +93,7 @@ class OpenInstances:
         folder, scopes = self._sources.module_of(file), (level.scope for level in self.levels.values())
         return [scope for scope in scopes if (scope.instance and scope.instance.folder) == folder]
 
-    def opened_by(self, scope: Scope, written: str) -> Level:
+    def _instance_at(self, scope: Scope, written: str) -> Level:
         """Returns the instance at an address that a file has written, and opens it if that is still to do."""
         address = full_address(scope.instance, written)
         while address not in self._copies and (file := self._file_that_may_make(address, scope)):
@@ -120,15 +120,12 @@ class OpenInstances:
         raise fatal("unknown-address", f'no file defines "{written}"', hint)
 
     def output(self, scope: Scope, address: str, name: str) -> Passed:
-        outputs = self.opened_by(scope, address).outputs
+        outputs, name = self._find_output(scope, address, name)
         values = outputs.data["outputs"] if outputs else {}
         if not outputs or name not in values:
-            otherwise = (
-                f"its outputs are {', '.join(values)}" if values else "add it under [outputs] in the module"
-            )
-            raise fatal(
-                "unknown-output", f'{address} has no output "{name}"', did_you_mean(name, values, otherwise)
-            )
+            listed = f"its outputs are {', '.join(values)}"
+            hint = did_you_mean(name, values, listed if values else "add it under [outputs] in the module")
+            raise fatal("unknown-output", f'{address} has no output "{name}"', hint)
         if any(path[1] == name for path in outputs.report.failed):
             raise KbcIacError  # it is reported in the module
         return outputs.passed_on("outputs", name)
@@ -139,8 +136,15 @@ class OpenInstances:
             file, path = self._level(scope.instance).file, ("inputs", placeholder.argument)
         else:
             address, _, name = placeholder.argument.rpartition(".")
-            file, path = self.opened_by(scope, address).outputs, ("outputs", name)
+            file, name = self._find_output(scope, address, name)
+            path = ("outputs", name)
         return (file.report, path) if file and dig(file.data, *path) is not None else None
+
+    def _find_output(self, scope: Scope, address: str, written: str) -> tuple[FilledFile | None, str]:
+        """Returns an instance's outputs, and the name of one of them with its accents as the module stores them."""
+        outputs = self._instance_at(scope, address).outputs
+        is_declared = outputs and written in outputs.data["outputs"]
+        return outputs, written if is_declared else normalize_accents(written)
 
     def _level(self, instance: Instance | None) -> Level:
         return self.levels[instance.address if instance else None]
