@@ -53,7 +53,8 @@ class Definition(NamedTuple):
 
 class AddressBook:
     def __init__(self, settings: Settings, environment: Environment, unreadable: frozenset[str]) -> None:
-        self._settings, self._environment = settings, environment
+        self._settings = settings
+        self._environment = environment
         self._pinned = {normalize_accents(address): pinned for address, pinned in environment.ids.items()}
         self._targets: dict[str, RefTarget] = {}
         self._definitions: dict[RefTarget, Definition] = {}
@@ -116,7 +117,8 @@ class AddressBook:
         return None
 
     def refuse_absent(self, address: str, label: str) -> None:
-        # A file may have an address that looks like one of the copies that `config.api-*` stands for.
+        """Raises if the address is defined only for other environments."""
+        # `config.api-*` must not cover `config.api-old` if that is a file of its own.
         if _is_covered(address, self.absent, by_wildcard=Address(address).root not in self.files):
             message = f'{label} does not exist in the environment "{self._environment.name}"'
             hint = "give what refers to it the same `environments`, or change the reference with an override"
@@ -170,5 +172,8 @@ class AddressBook:
 
 
 def _is_covered(address: str, prefixes: set[str], *, by_wildcard: bool = True) -> bool:
-    ends = re.finditer(r"[.-]|$" if by_wildcard else r"\.|$", address) if prefixes else ()
+    """Says whether a set has the address, what it is a part of, or a wildcard for it such as `config.api-*`."""
+    if not prefixes:
+        return False
+    ends = re.finditer(r"[.-]|$" if by_wildcard else r"\.|$", address)
     return any(address[: end.start()] + ("-*" if end[0] == "-" else "") in prefixes for end in ends)

@@ -33,6 +33,11 @@ class FileReport:
     def unfilled_data(self) -> JsonObject:
         return self.expanded_data or self.document.data
 
+    @property
+    def is_as_written(self) -> bool:
+        """Whether the data is the file's own: no `for_each`, override or instance has had a part in it."""
+        return self.unfilled_data is self.document.data and not self.instance
+
     def source_path(self, path: JsonPath) -> JsonPath:
         return self.source_map.source(self._unfilled(path))
 

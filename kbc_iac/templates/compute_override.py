@@ -49,32 +49,33 @@ class OverrideDiffer:
         patch: Json = None
         if isinstance(after, dict) and not is_placeholder(before):
             old = before if isinstance(before, dict) else {}
-            patch = (
-                self.fields(old, after, path) if {ADD, REMOVE, REPLACE}.isdisjoint([*old, *after]) else None
-            )
+            if {ADD, REMOVE, REPLACE}.isdisjoint([*old, *after]):
+                patch = self.fields(old, after, path)
         elif isinstance(after, list) and after and not is_placeholder(before) and path not in self.whole:
-            patch = self._items(
-                before if isinstance(before, list) else [], after, path, would_merge=would_merge
-            )
+            old_items = before if isinstance(before, list) else []
+            patch = self._items(old_items, after, path, would_merge=would_merge)
         if patch is not None:
             return patch
         return {REPLACE: after} if would_merge or has_marker(after) else after
 
     def _items(self, before: list[Json], after: list[Json], path: FieldPath, *, would_merge: bool) -> Json:
         """Returns the patches that turn one list into another. None if it is better whole, or if no patches can."""
-        name, origins = path[-1], self._origins(before, after, path[-1])
+        name = path[-1]
+        origins = self._origins(before, after, name)
         is_plain = not any(isinstance(item, dict) for item in (*before, *after))
         kept = sum(origin is not None for origin in origins)
         if not would_merge and kept < (max(_SHORT_LIST, len(after) / 2) if is_plain else 1):
             return None
-        patches, problems = self._patches(before, after, origins, path), dict[JsonPath, Diagnostic]()
+        patches = self._patches(before, after, origins, path)
+        problems: dict[JsonPath, Diagnostic] = {}
         result = replace(self.merger, report=problems.__setitem__).apply(before, patches, name)
         return patches if patches and not problems and serialized(result) == serialized(after) else None
 
     def _origins(self, before: list[Json], after: list[Json], name: str) -> list[int | None]:
         """Finds the index that each item had before, or None if it is new. With another key, it is another item."""
         old, new = ([self._identity(item, name) for item in side] for side in (before, after))
-        counts, by_key = Counter(old) | Counter(new), {key: index for index, key in enumerate(old)}
+        counts = Counter(old) | Counter(new)
+        by_key = {key: index for index, key in enumerate(old)}
         origins: list[int | None] = []
         for key, similar in zip(new, pair_list_items(before, after), strict=True):
             origin = by_key.get(key) if key is not None and counts[key] == 1 else similar
@@ -94,7 +95,7 @@ class OverrideDiffer:
         keys = Counter(self._identity(item, name) for item in before)
 
         def selector(item: Json, edited: Json = None) -> Json:
-            """Where none can be found it is None, which the check of the patches then refuses."""
+            """Returns what names this item alone. If nothing does it is None, and `_items` drops the patches."""
             if not isinstance(item, dict):
                 return item
             if (field := self.merger.key_field(TrackedValue(item), name)) and keys[str(item[field])] <= 1:
@@ -102,12 +103,12 @@ class OverrideDiffer:
             return choose_selector(
                 item,
                 edited,
-                lambda fields: sum(self.merger.finds(fields, one, name) for one in everything) == 1,
+                lambda fields: sum(self.merger.finds(fields, other, name) for other in everything) == 1,
             )
 
         def finder(item: Json, edited: Json = None) -> JsonObject:
-            chosen, spelt_out = selector(item, edited), self.merger.with_fields(TrackedValue(item), name)
-            field = self.merger.key_field(spelt_out, name)
+            chosen = selector(item, edited)
+            field = self.merger.key_field(self.merger.with_fields(TrackedValue(item), name), name)
             return {field if field and chosen is not None and not isinstance(chosen, dict) else ITEM: chosen}
 
         def selector_of(index: int) -> Json:
@@ -126,14 +127,8 @@ class OverrideDiffer:
                 patches.append({ITEM: item, ADD: True, **place})
             elif origin is None:
                 field = self.merger.key_field(TrackedValue(item), name)
-                patches.append(
-                    {
-                        **({field: item[field]} if field else {}),
-                        ADD: True,
-                        **place,
-                        **self.fields({}, item, path),
-                    }
-                )
+                key = {field: item[field]} if field else {}
+                patches.append({**key, ADD: True, **place, **self.fields({}, item, path)})
             elif (changes := self._changes(before[origin], item, path)) or place:
                 patches.append({**finder(before[origin], item), **place, **changes})
         gone = sorted(set(range(len(before))).difference(origins))

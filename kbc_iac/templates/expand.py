@@ -74,20 +74,22 @@ class _Expander:
         environments: EnvironmentFilter,
         from_instances: InstanceOverrides,
     ) -> None:
-        self._report, self._layout, self._from_instances = report, report.layout, from_instances
-        self._environment, self._environments = scope.environment, environments
+        self._report = report
+        self._layout = report.layout
+        self._environment = scope.environment
+        self._environments = environments
+        self._from_instances = from_instances
         self._merger = OverrideMerger(report.layout, report.add)
         self._for_each = ForEachReader(report, Interpolator(scope, report.document.file, report.diagnostics))
         self._result = ExpandedFile(diagnostics=report.diagnostics, size=self._for_each.size)
 
     def expand(self, address: Address) -> ExpandedFile:
         root = TrackedValue(self._report.document.data)
-        overrides, is_repeated = self._overrides(root), "for_each" in root.fields()
+        is_repeated = "for_each" in root.value
+        overrides = self._overrides(root)
         by_copy = [self._copy_overrides(layer, is_repeated=is_repeated) for layer in (root, *overrides)]
-        definition, overrides = (
-            root.without(*_TEMPLATE_KEYS),
-            [layer.without("copies") for layer in overrides],
-        )
+        overrides = [layer.without("copies") for layer in overrides]
+        definition = root.without(*_TEMPLATE_KEYS)
         from_instances = self._from_instances.get(address, ())
         if not self._exists_here(root):
             self._result.absent.add(f"{address}-*" if is_repeated else address)
@@ -118,7 +120,8 @@ class _Expander:
             defined = set(self._part_addresses(address, node, ""))
             for override in overrides:
                 node = self._merger.merge(node, self._copy_parts(override, "", definition.each))
-            defined.update(self._part_addresses(address, node, ""))
+            if overrides:
+                defined.update(self._part_addresses(address, node, ""))
             node = self._drop_absent(node, "")
             self._result.absent |= defined.difference(self._part_addresses(address, node, ""))
         source_map = SourceMap()
@@ -130,6 +133,7 @@ class _Expander:
         if written is None or not self._is_mapping(written):
             return []
         by_pattern = sorted(written.fields().items(), key=lambda entry: entry[0] == self._environment)
+        # With `&`, and not `and`, both checks report their mistakes.
         return [
             override
             for pattern, override in by_pattern
@@ -165,9 +169,8 @@ class _Expander:
             name = next(step for step in reversed(node.source) if step in _OVERRIDE_KEYS)
             keys, example = _OVERRIDE_KEYS[name]
             message = f"`{name}` must map each {keys} to the fields that differ there"
-            self._report.error(
-                node.source, "invalid-value", message, f"write `{name}: {{{example}: {{name: Other}}}}`"
-            )
+            hint = f"write `{name}: {{{example}: {{name: Other}}}}`"
+            self._report.error(node.source, "invalid-value", message, hint)
         return isinstance(node.value, dict)
 
     def _lists_in(self, parent: str) -> Iterator[Sequence[str]]:
@@ -194,11 +197,9 @@ class _Expander:
             copies.append(self._copy_parts(part, path[-1], outer))
         # An empty list in an override clears the file's list, but a `for_each` with no items must not do that.
         is_override = instance_file(parts.source) or not _OVERRIDE_KEYS.keys().isdisjoint(parts.source)
-        return (
-            None
-            if is_override and not copies and REPLACE not in parts.source
-            else parts.with_children(copies)
-        )
+        if is_override and not copies and REPLACE not in parts.source:
+            return None
+        return parts.with_children(copies)
 
     def _copies_of(
         self, part: TrackedValue, path: Sequence[str], outer: ForEachItem | None
@@ -216,7 +217,8 @@ class _Expander:
                 copy = part.as_copy(each).without("for_each", "copies")
                 if key:
                     copy = copy.with_children(copy.fields() | {"key": self._for_each.key(key, each)})
-                copy, override = self._copy_parts(copy, path[-1], each), overrides.get(each.key)
+                copy = self._copy_parts(copy, path[-1], each)
+                override = overrides.get(each.key)
                 if override is None:
                     yield copy
                 elif not _is_removal(override):
@@ -224,9 +226,8 @@ class _Expander:
 
     def _drop_absent(self, node: TrackedValue, parent: str) -> TrackedValue:
         def drop(parts: TrackedValue, group: str) -> TrackedValue:
-            return parts.with_children(
-                [self._drop_absent(part, group) for part in parts.items() if self._exists_here(part)]
-            )
+            kept = filter(self._exists_here, parts.items())
+            return parts.with_children([self._drop_absent(part, group) for part in kept])
 
         for path in self._lists_in(parent):
             node = _with_list(node, path, partial(drop, group=path[-1]))
@@ -259,7 +260,8 @@ class _Expander:
 
 
 def _is_removal(override: TrackedValue) -> bool:
-    return override.fields().keys() == {REMOVE} and override.fields()[REMOVE].value is True
+    fields = override.fields()
+    return fields.keys() == {REMOVE} and fields[REMOVE].value is True
 
 
 def _with_list(
@@ -270,7 +272,8 @@ def _with_list(
     path = (REPLACE, *path) if REPLACE in names else path
     if not path or path[0] not in names:
         return node
-    fields, (step, *rest) = node.fields(), path
+    step, *rest = path
+    fields = node.fields()
     child = fields[step]
     converted = convert(child) if not rest and child.items() else _with_list(child, rest, convert)
     if converted is child:

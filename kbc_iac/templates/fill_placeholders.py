@@ -70,7 +70,7 @@ class Scope:
     used_variables: set[str] = field(default_factory=set)
     inserted: Counter[str] = field(default_factory=Counter)  # characters, by the file they go into
     suggestions: Suggestions = field(default_factory=Suggestions)
-    # Every copy and every instance has the same texts.
+    # Caches `scan`, since every copy and every instance has the same texts.
     scanned: dict[tuple[str, bool, bool], list[str | Placeholder]] = field(default_factory=dict, repr=False)
     settings_file: str = SETTINGS_FILE  # the one that holds the environment's variables
     instance: Instance | None = None  # if set, the variables are its inputs
@@ -95,7 +95,7 @@ class Interpolator:
     _is_nested: bool = False
 
     def for_values_in(self, file: InInstanceFile | None) -> "Interpolator":
-        """What an instance writes under `resources` uses the variables, addresses and folder of its own file."""
+        """Returns the interpolator for what an instance writes under `resources`: it has that file's own scope."""
         if file is None:
             return self
         return Interpolator(self.scope.instances.scope_of(file.around), file.document.file, self.diagnostics)
@@ -150,7 +150,8 @@ class Interpolator:
         to_text: Callable[[Json, Placeholder], str],
         place: Callable[[int], Place] | None = None,
     ) -> list[str]:
-        texts, errors = [], list[Diagnostic]()
+        texts: list[str] = []
+        errors: list[Diagnostic] = []
         for piece in pieces:
             if isinstance(piece, str):
                 texts.append(piece)
@@ -267,7 +268,8 @@ class Interpolator:
 def _holds_too_many(value: Json) -> bool:
     values = [value]
     for item in values:  # it grows on the way
-        values += item.values() if isinstance(item, dict) else item if isinstance(item, list) else ()
+        if isinstance(item, dict | list):
+            values += item.values() if isinstance(item, dict) else item
         if len(values) > MAX_PASSED_VALUES:
             return True
     return False

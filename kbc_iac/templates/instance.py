@@ -22,13 +22,13 @@ class Instance:
     @cached_property
     def name(self) -> InstanceName:
         chain = list(self.and_parents())
-        return InstanceName(
-            str(self.address), chain[-1].file, tuple(str(outer.address) for outer in chain[1:])
-        )
+        inside = tuple(str(outer.address) for outer in chain[1:])
+        return InstanceName(str(self.address), chain[-1].file, inside)
 
     def and_parents(self) -> Iterator["Instance"]:
         yield self
-        yield from self.parent.and_parents() if self.parent else ()
+        if self.parent:
+            yield from self.parent.and_parents()
 
     def own_address(self, address: str) -> str:
         """Returns the address as the module writes it: `config.db` for `config.shop-db`."""

@@ -15,7 +15,7 @@ _MOST_FIELDS = 12  # pairs are tried among this many
 
 
 def has_fields(value: Json, selector: Json) -> bool:
-    """Whether a value has all that the selector says. Only a mapping may have more."""
+    """Says whether a value equals the selector. A mapping, at any depth, may have further fields."""
     if isinstance(selector, dict) and isinstance(value, dict):
         return all(name in value and has_fields(value[name], selector[name]) for name in selector)
     return serialized(value) == serialized(selector)
@@ -25,7 +25,8 @@ def choose_selector(item: JsonObject, edited: Json, is_unique: Callable[[Json], 
     """Returns a short selector for an item, if there is one. It prefers fields that the edit leaves alone."""
 
     def rank(path: JsonPath) -> tuple[bool, bool, bool, int]:
-        value, is_naming = dig(item, *path), path[0] in _NAMING_FIELDS
+        value = dig(item, *path)
+        is_naming = path[0] in _NAMING_FIELDS
         is_changed = edited is not None and serialized(value) != serialized(dig(edited, *path))
         place = _NAMING_FIELDS.index(str(path[0])) if is_naming else 0
         return not is_naming, is_changed, not isinstance(value, str), place

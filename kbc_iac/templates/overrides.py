@@ -7,6 +7,7 @@ item, and `{$replace: VALUE}` sets a value without merging.
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 from kbc_iac.model.diagnostics import Diagnostic, error, warning
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath
@@ -26,6 +27,8 @@ from kbc_iac.templates.override_markers import (
     is_placeholder,
 )
 from kbc_iac.templates.source_paths import TrackedValue
+
+_Items: TypeAlias = dict[int, TrackedValue]  # a list's items in their order, each with a number that it keeps
 
 _MISUSED = error(
     "invalid-value",
@@ -109,7 +112,7 @@ class OverrideMerger:
         for index, item in enumerate(items):
             positions.setdefault(self.key_of(self.with_fields(item, name), name), []).append(index)
         original = dict(enumerate(items))
-        result, known = dict(original), dict(original)  # both gain the new items, under further numbers
+        result, unpatched = dict(original), dict(original)  # both gain the new items, under further numbers
         for written in patches:
             fields = written.fields()
             anchors = {marker: fields.pop(marker) for marker in (BEFORE, AFTER) if marker in fields}
@@ -128,27 +131,35 @@ class OverrideMerger:
                 continue
             if ADD in fields or not (matches or ITEM in fields):
                 new = self._new_item(patch, name, is_taken=bool(matches))
-                matches = [len(known)]
-                result[matches[0]] = known[matches[0]] = new
+                matches = [len(unpatched)]
+                result[matches[0]] = unpatched[matches[0]] = new
             else:
                 # What finds the item is no change to it: an item that is found by its id must not gain a `key`.
                 changes = patch.fields()
                 del changes[ITEM if ITEM in fields else str(self.key_field(patch, name))]
-                for index in matches if changes or not anchors else ():
-                    result[index] = self.merge(
-                        self.with_fields(result[index], name), patch.with_children(changes)
-                    )
+                if changes or not anchors:
+                    change = patch.with_children(changes)
+                    for index in matches:
+                        result[index] = self.merge(self.with_fields(result[index], name), change)
             if len(anchors) > 1:
                 self.report(patch.source, _TWO_PLACES)
-            for marker, selector in anchors.items() if matches else ():
-                others = {index: known[index] for index in result if index not in matches}
-                for anchor in self._find(selector, others, name):
-                    order = list(others)
-                    at = order.index(anchor) + (marker == AFTER)
-                    result = {index: result[index] for index in (*order[:at], *matches, *order[at:])}
+            if matches:
+                result = self._placed(result, matches, anchors, unpatched, name)
         return list(result.values())
 
-    def _find(self, selector: TrackedValue, items: dict[int, TrackedValue], name: str) -> list[int]:
+    def _placed(
+        self, items: _Items, moving: list[int], anchors: dict[str, TrackedValue], unpatched: _Items, name: str
+    ) -> _Items:
+        """Moves some items next to the one that `$before` or `$after` names."""
+        for marker, selector in anchors.items():
+            others = {index: unpatched[index] for index in items if index not in moving}
+            for anchor in self._find(selector, others, name):
+                order = list(others)
+                at = order.index(anchor) + (marker == AFTER)
+                items = {index: items[index] for index in (*order[:at], *moving, *order[at:])}
+        return items
+
+    def _find(self, selector: TrackedValue, items: _Items, name: str) -> list[int]:
         """Returns the number of the one item that a selector names. If there is not just one, reports that."""
         wanted, marker = selector.to_json(), selector.source[-1]
         if wanted in ({}, None):
@@ -160,9 +171,8 @@ class OverrideMerger:
             return found
         if found:
             message = f"`{marker}` fits {len(found)} items of `{name}`"
-            self.report(
-                selector.source, error("ambiguous-override", message, "give it a field that tells them apart")
-            )
+            hint = "give it a field that tells them apart"
+            self.report(selector.source, error("ambiguous-override", message, hint))
         else:
             message = f"`{marker}` fits no item of `{name}` here"
             hint = "write its values as the item has them, placeholders too, or take it out of the override"
@@ -202,8 +212,11 @@ class OverrideMerger:
         return REMOVE in fields
 
     def key_field(self, item: TrackedValue, name: str) -> str | None:
-        usable = {field for field, child in item.fields().items() if _can_be_key(child.value)}
-        return next((field for field in ("key", self.layout.merge_by.get(name)) if field in usable), None)
+        fields = item.fields()
+        for field in ("key", self.layout.merge_by.get(name)):
+            if field in fields and _can_be_key(fields[field].value):
+                return field
+        return None
 
     def is_mergeable(self, patch: TrackedValue, name: str) -> bool:
         if not (items := patch.items()):
@@ -218,9 +231,11 @@ class OverrideMerger:
             for name in override.keys() - {ITEM, BEFORE, AFTER}:
                 yield from self.lists_in(override[name], (*path, name))
         elif isinstance(override, list) and path:
-            yield path, (merges := self.is_mergeable(TrackedValue(override), path[-1]))
-            for item in override if merges else ():
-                yield from self.lists_in(item, path)
+            merges = self.is_mergeable(TrackedValue(override), path[-1])
+            yield path, merges
+            if merges:
+                for item in override:
+                    yield from self.lists_in(item, path)
 
     def between(
         self,

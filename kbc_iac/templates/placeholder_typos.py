@@ -17,6 +17,7 @@ from kbc_iac.templates.expandable_lists import FileLayout
 from kbc_iac.templates.find_placeholders import ATTRIBUTES, opens_placeholder
 
 _ALL = "write ${var.X}, ${secret.X}, ${ref.ADDRESS.id}, ${ref.ADDRESS.default_bucket}, ${env.name} or ${file.PATH}"
+_NO_EACH = "${each...} works only in a file, row, schedule, phase, task or mapping that has `for_each`"
 _OPENING = re.compile(r"(?<!\$)\$\{\s*+(?P<word>\w++)(?P<separator>[.:])(?P<rest>[^\s{}]*+)")
 _KIND = re.compile(r"vars?|variables?|secrets?|refs?|envs?|environment|files?|each|vra|rfe|evn|secert|flie")
 
@@ -32,34 +33,30 @@ class ProjectNames:
 
     def find_typos(self, text: str, *, in_for_each: bool) -> Iterator[tuple[int, Diagnostic]]:
         """Finds mistyped placeholders in a text, and yields the offset and the warning for each."""
-        typos = (
-            (match.start(), self._hint(match, in_for_each=in_for_each)) for match in _OPENING.finditer(text)
-        )
-        for start, hint in islice(((start, hint) for start, hint in typos if hint), MAX_MISTAKES):
+        openings = _OPENING.finditer(text)
+        hints = ((opening.start(), self._hint(opening, in_for_each=in_for_each)) for opening in openings)
+        for start, hint in islice(((start, hint) for start, hint in hints if hint), MAX_MISTAKES):
             written = re.match(r"[^\n}]{0,60}\}?", text[start : start + 61])
             message = f"`{written and written[0]}` is not a kbc-iac placeholder, and stays as it is"
             yield start, warning("unknown-placeholder", message, hint)
 
     def _hint(self, opening: re.Match[str], *, in_for_each: bool) -> str | None:
         """Suggests a fix for a mistyped placeholder. Returns None if it is valid, or was not meant as one."""
-        if opens_placeholder(
-            opening.string, opening.start(), in_for_each=in_for_each, in_module=self.in_module
-        ):
+        text, start = opening.string, opening.start()
+        if opens_placeholder(text, start, in_for_each=in_for_each, in_module=self.in_module):
             return None
-        word, rest, kinds = opening["word"], opening["rest"], "|".join(self.layouts)
+        word, rest = opening["word"], opening["rest"]
         if word == "each" and not in_for_each:
-            hint = (
-                "${each...} works only in a file, row, schedule, phase, task or mapping that has `for_each`"
-            )
-            return hint if rest.partition(".")[0] in ("key", "value") else None
+            return _NO_EACH if rest.partition(".")[0] in ("key", "value") else None
         if about_module := self._module_hint(word, rest):
             return about_module
+        kinds = "|".join(self.layouts)
         ref = re.fullmatch(rf"(?i)(?:\w+\.)?({kinds})s?\.([^.]++)(.*)\.({ATTRIBUTES})", f"{word}.{rest}")
         if ref and (address := self._defined(ref[1], ref[2])):
             return f"write ${{ref.{address}{ref[3]}.{ref[4].lower()}}}"
         lists = "|".join(name for layout in self.layouts.values() for name in layout.referenced_lists)
         no_id = re.compile(rf"(?i)\$\{{\s*+(?:ref[.:])?({kinds})\.([\w-]++)(\.(?:{lists})\.[\w-]++)?\s*+\}}")
-        bare = no_id.match(opening.string, opening.start())
+        bare = no_id.match(text, start)
         if bare and (address := self._defined(bare[1], bare[2])):
             return f"write ${{ref.{address}{bare[3] or ''}.id}}"
         if rest in self.variables and get_close_matches(word.lower(), ["var"], cutoff=0.7):

@@ -27,7 +27,8 @@ class Size:
 
 class ForEachReader:
     def __init__(self, report: FileReport, interpolator: Interpolator) -> None:
-        self._report, self._interpolator = report, interpolator
+        self._report = report
+        self._interpolator = interpolator
         self.size = Size()
 
     def items(

@@ -55,7 +55,9 @@ class SourceMap:
         """Returns the item of the innermost `for_each` around this path."""
         if self.has_instance_values and (written_in := instance_file(self.source(path))):
             return written_in.each
-        for length in range(len(path), -1, -1) if self.items else ():
+        if not self.items:
+            return None
+        for length in range(len(path), -1, -1):
             if item := self.items.get(path[:length]):
                 return item
         return None

@@ -5,7 +5,6 @@ The first pass learns every id. The second fills in references, and lets each ki
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from kbc_iac.compare.mask_secrets import Masker
@@ -44,7 +43,8 @@ def compile_project(
     """Compiles the files for one environment. Returns the desired resources, and the values of all placeholders."""
     variables, diagnostics = layer_variables(settings, environment, overrides, environ)
     project = ExpandedProject(sources, settings, environment, variables)
-    scope, addresses = project.instances.project.scope, project.addresses
+    scope = project.instances.project.scope
+    addresses = project.addresses
     compiler = _Compiler(sources, project, diagnostics)
     compiler.read_files(settings, cache.files if cache else {})
     has_clash = compiler.register_ids()
@@ -77,34 +77,35 @@ def compile_project(
 
 
 class _Compiler:
-    def __init__(self, sources: Sources, project: ExpandedProject, problems: list[Diagnostic]) -> None:
-        self._sources, self._project, self._diagnostics = sources, project, problems
+    def __init__(self, sources: Sources, project: ExpandedProject, diagnostics: list[Diagnostic]) -> None:
+        self._kinds = sources.kinds
+        self._project = project
+        self._diagnostics = diagnostics
         self._addresses = project.addresses
         self._files: dict[Address, ResourceFile | CachedFile] = {}
 
     def read_files(self, settings: Settings, cached: Mapping[str, CachedFile]) -> None:
         """Fills in each file's placeholders, except for `${ref.…}`, and validates the result."""
         for address, report in with_progress("Filling in the variables", self._project.files.items()):
-            if address in cached and report.unfilled_data is report.document.data and not report.instance:
+            if address in cached and report.is_as_written:
                 self._files[address] = cached[address]
                 continue
             scope = self._project.instances.scope_of(report.instance)
-            self._files[address] = ResourceFile(
-                address, self._sources.kinds[address.kind].form, report, scope
-            )
+            self._files[address] = ResourceFile(address, self._kinds[address.kind].form, report, scope)
             if not has_errors(report.diagnostics):  # an error may be about the same key
                 check_misplaced_keys(report, settings.environment_filter)
 
     def register_ids(self) -> bool:
         """Registers the id of every resource under its address. Returns whether a cached file's id is a duplicate."""
-        kinds, addresses, has_clash = self._sources.kinds, self._addresses, False
+        addresses = self._addresses
         for level in self._project.instances.levels.values():
             level.scope.addresses = addresses
-        turns = {
-            name: turn if kind.id_references else 0 for turn, (name, kind) in enumerate(kinds.items(), 1)
-        }
-        for address in sorted(self._files, key=lambda address: turns[address.kind]):
-            file, kind = self._files[address], kinds[address.kind]
+        # A kind whose ids are made from references, as a table's is from its bucket, goes after the others.
+        late = [name for name, kind in self._kinds.items() if kind.id_references]
+        turns = {name: turn for turn, name in enumerate(late, 1)}
+        has_clash = False
+        for address in sorted(self._files, key=lambda address: turns.get(address.kind, 0)):
+            file, kind = self._files[address], self._kinds[address.kind]
             if isinstance(file, CachedFile):
                 report = self._project.files[address]
                 kind.register_ids(Definition(address, report), file.form, addresses)
@@ -127,27 +128,31 @@ class _Compiler:
             if cache_to_fill and isinstance(file, ResourceFile) and file.form and file.is_same_everywhere:
                 reusable[address] = CachedFile(file.form, compiled)
         if cache_to_fill and not self._addresses.unreadable:
-            cache_to_fill.ids, cache_to_fill.files = self._addresses.ids, reusable
+            cache_to_fill.ids = self._addresses.ids
+            cache_to_fill.files = reusable
         return resources
 
     def _compile(self, file: ResourceFile) -> list[Resource]:
         file.fill_references()
-        kind, form, resources = self._sources.kinds[file.address.kind], file.form, []
-        if form and file.report.is_usable:
-            resources = list(kind.compile(file, form, self._addresses))
-            file.check_numbers()
-            for index, text in enumerate(form.ignore if resources else ()):
-                with file.report.at("ignore", index):
-                    pointer = kind.ignored_path(resources[0], _parse_pointer(text))
-                    resources[0] = replace(resources[0], ignore=(*resources[0].ignore, pointer))
-            instance = file.report.instance.name if file.report.instance else None
-            if form.protect or form.allow or instance:
-                shared = partial(
-                    replace, protect=form.protect, allow=frozenset(form.allow), instance=instance
-                )
-                resources = list(map(shared, resources))
-        self._diagnostics += not_allowed(file.report.findings(), form and form.allow)
+        resources = self._resources_in(file) if file.form and file.report.is_usable else []
+        self._diagnostics += not_allowed(file.report.findings(), file.form and file.form.allow)
         return resources
+
+    def _resources_in(self, file: ResourceFile) -> list[Resource]:
+        kind, form = self._kinds[file.address.kind], file.form
+        resources = list(kind.compile(file, form, self._addresses))
+        file.check_numbers()
+        if not resources:
+            return []
+        for index, text in enumerate(form.ignore):
+            with file.report.at("ignore", index):
+                pointer = kind.ignored_path(resources[0], _parse_pointer(text))
+                resources[0] = replace(resources[0], ignore=(*resources[0].ignore, pointer))
+        instance = file.report.instance.name if file.report.instance else None
+        if not (form.protect or form.allow or instance):
+            return resources
+        allow = frozenset(form.allow)
+        return [replace(item, protect=form.protect, allow=allow, instance=instance) for item in resources]
 
 
 def _parse_pointer(text: str) -> tuple[str, ...]:

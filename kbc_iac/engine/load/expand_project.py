@@ -29,7 +29,9 @@ class ExpandedProject:
         environment: Environment,
         variables: Mapping[str, Variable],
     ) -> None:
-        self._sources, self._environments, self._size = sources, settings.environment_filter, Size()
+        self._sources = sources
+        self._environments = settings.environment_filter
+        self._size = Size()  # of all that modules have made
         self.addresses = AddressBook(settings, environment, sources.unreadable)
         self.files: dict[Address, FileReport] = {}
         self.diagnostics: list[Diagnostic] = []
@@ -44,7 +46,7 @@ class ExpandedProject:
             for level in self.instances.levels.values():
                 self._add_files(level)
         except TooLargeError as failure:
-            raise KbcIacError(*failure.args) from None
+            raise KbcIacError(failure.diagnostic) from None
         for level in self.instances.levels.values():
             self.diagnostics += self._stray_overrides(level)
 
@@ -77,10 +79,7 @@ class ExpandedProject:
         self._size = total = Size(self._size.copies + size.copies, self._size.bytes + size.bytes)
         if total.copies > MAX_FROM_MODULES.copies or total.bytes > MAX_FROM_MODULES.bytes:
             limit = f"{MAX_FROM_MODULES.copies:,} files and copies, or {MAX_FROM_MODULES.bytes >> 20} MB"
-            place = level.file.report.place(("source",))
-            raise TooLargeError(
-                error("too-large", f"the modules make more than {limit}", "split the project", place)
-            )
+            raise TooLargeError(limit, level.file.report)
 
     def _stray_overrides(self, level: Level) -> Iterator[Diagnostic]:
         """Reports each address under an instance's `resources` that its module does not make."""
@@ -90,17 +89,12 @@ class ExpandedProject:
         made = self._made_in(level)
         for written, override in level.own_overrides:
             address = full_address(instance, written)
-            # It may also name a file whose copies exist only in other environments.
-            if (
-                address in made
-                or self.addresses.is_explained(address)
-                or self.addresses.is_explained(f"{address}-")
-            ):
+            # With a hyphen, it finds a file whose copies exist only in other environments.
+            if address in made or any(map(self.addresses.is_explained, (address, f"{address}-"))):
                 continue
             own = [instance.own_address(name) for name in made]
-            hint = did_you_mean(
-                written, own, f"write the address as the module has it: {', '.join(own[:10])}"
-            )
+            otherwise = f"write the address as the module has it: {', '.join(own[:10])}"
+            hint = did_you_mean(written, own, otherwise)
             document, source = level.file.report.split_source(override.source)
             message = f'the module makes no "{written}" for this override to change'
             # The items of a `for_each` may differ between environments, so that may be meant for another.
@@ -113,16 +107,14 @@ class ExpandedProject:
         """Returns the addresses that an instance and those in it make, and whether each is a file with `for_each`."""
         made: dict[str, bool] = {}
         for inner in (level, *level.inner_levels()):
-            instance = inner.scope.instance
-            made |= {
-                full_address(instance, name): "for_each" in file.data
-                for name, file in inner.documents.items()
-            }
+            for name, document in inner.documents.items():
+                made[full_address(inner.scope.instance, name)] = "for_each" in document.data
             made |= dict.fromkeys(inner.copies, False)
         return made
 
 
 def not_allowed(problems: list[Diagnostic], allow: Json) -> Iterator[Diagnostic]:
+    """Leaves out the warnings and notes that a file lists under `allow`."""
     allowed = allow if isinstance(allow, list) else ()
     return (problem for problem in problems if problem.severity == "error" or problem.code not in allowed)
 
@@ -141,14 +133,9 @@ def _duplicate(address: Address, first: FileReport, second: FileReport, level: L
         return f"{report.instance.name}" if report.instance else report.document.file
 
     if level.file and first.instance is not second.instance:
+        message = f"{maker(first)} and {maker(second)} both give the address {address}"
         hint = "a resource's key is its instance's, a hyphen and its own: rename one of the files"
-        place = level.file.report.place(("kind",))
-        return error(
-            "duplicate-address",
-            f"{maker(first)} and {maker(second)} both give the address {address}",
-            hint,
-            place,
-        )
+        return error("duplicate-address", message, hint, level.file.report.place(("kind",)))
     message = f"{first.document.file} and {second.document.file} both give the address {address}"
     hint = "a copy's address is the file's, a hyphen and its key: rename one of the files"
     return error("duplicate-address", message, hint, second.place(("kind",)))

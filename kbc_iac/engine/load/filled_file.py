@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -23,6 +24,8 @@ from kbc_iac.templates.find_placeholders import ONLY_REFERENCES, with_key_in_sec
 from kbc_iac.templates.included_file import IncludedFile
 from kbc_iac.templates.instance import Passed, PassedSecret, Pending
 from kbc_iac.templates.sensitive_value_in_id import is_key_or_id, sensitive_id_warning
+
+PLAINTEXT_HINT = "write ${secret.NAME} here, and give apply the value in KBC_SECRET_NAME"
 
 _Form = TypeVar("_Form", bound=Form)
 _ONE_FILE = re.compile(r"\$\{file\.[^}]+\}")
@@ -51,7 +54,8 @@ class FilledFile:
 
     def address_at(self, path: JsonPath) -> Address:
         """Reads an address, such as the one in `run: config.db`. In a module, it gets the instance's key."""
-        scope, written = self._interpolator_at(path).scope, str(dig(self.data, *path))
+        scope = self._interpolator_at(path).scope
+        written = str(dig(self.data, *path))
         return scope.addresses.seen_from(scope.instance, written) if scope.addresses else Address(written)
 
     def include(self, path: JsonPath) -> IncludedFile:
@@ -65,24 +69,22 @@ class FilledFile:
 
     def passed_on(self, *path: str) -> Passed:
         """Returns a value of the file as an input or an output, whose references are filled in when it is read."""
-        is_sensitive = any(at[: len(path)] == path for at in self._sensitive)
         value = dig(self.data, *path)
-        for at in (at for at in self._secrets if at[: len(path)] == path):
+        for at in _under(path, self._secrets):
             value = with_value(value, at[len(path) :], PassedSecret(dig(self.data, *at)))
-        for at in (at for at in self.report.references if at[: len(path)] == path):
+        for at in _under(path, self.report.references):
             if isinstance(text := dig(self.data, *at), str):  # a list that was passed in is marked already
                 value = with_value(value, at[len(path) :], Pending.of(text, partial(self._fill_late, at)))
-        return Passed(value, is_sensitive)
+        return Passed(value, sensitive=bool(_under(path, self._sensitive)))
 
     def check_numbers(self) -> None:
         """Warns of unquoted numbers that lose digits, such as 1.10. Call it after compiling, which makes some text."""
         report = self.report
         if report.document.has_ambiguous_numbers or report.source_map.has_instance_values:
-            floats = (path for path, value in leaves(self.data) if type(value) is float)
-            for document, source in (
-                report.written_at(path) for path in floats if path not in self._made_text
-            ):
-                report.diagnostics += document.warn_of_ambiguous_numbers([source])
+            for path, value in leaves(self.data):
+                if type(value) is float and path not in self._made_text:
+                    document, source = report.written_at(path)
+                    report.diagnostics += document.warn_of_ambiguous_numbers([source])
 
     def check_references(self) -> None:
         """Reports the mistakes in the references of a file that is not compiled, even if nothing reads them."""
@@ -118,7 +120,8 @@ class FilledFile:
     def _fill_key(self, written: str, path: JsonPath) -> str:
         origin = self.report.key_origin((*path, written))
         interpolator, each = self._interpolator_at(origin), self.report.each(origin)
-        key, postponed = written, interpolator.postponed
+        postponed = interpolator.postponed
+        key = written  # if it cannot be filled in
         with self.report.at(*path, written):
             key = interpolator.text(written, each)
         self.has_reference_in_key |= interpolator.postponed > postponed
@@ -131,14 +134,16 @@ class FilledFile:
         if self.interpolator.scope.addresses is None and ONLY_REFERENCES.fullmatch(text):
             self.report.references[path] = text  # the usual case, with nothing to do until the ids are known
             return text
-        report, interpolator, each = self.report, self._interpolator_at(path), self.report.each(path)
+        report = self.report
+        interpolator, each = self._interpolator_at(path), report.each(path)
         if each and text.startswith("${secret."):
             text = with_key_in_secret(text, each.key)
         if secret_name(text) and not interpolator.scope.instance:
             self._secrets.add(path)
             return text
-        for _, warning in () if path in report.references else interpolator.find_typos(text, each):
-            report.add(path, warning)
+        if path not in report.references:  # if it is, the first pass has looked already
+            for _, warning in interpolator.find_typos(text, each):
+                report.add(path, warning)
         postponed, reads = interpolator.postponed, len(interpolator.sensitive_reads)
         try:
             value = interpolator.value(text, each, is_expression=report.layout.is_expression(path))
@@ -181,8 +186,7 @@ class FilledFile:
             # Only a file can name a secret: `${secret.X}` that comes from a variable or an escape is plain text.
             if path not in self._secrets and (is_plaintext(value) or secret_name(value)):
                 message = f"`{dotted(path)}` holds a secret in plain text"
-                hint = "write ${secret.NAME} here, and give apply the value in KBC_SECRET_NAME"
-                self.report.error(path, "plaintext-secret", message, hint)
+                self.report.error(path, "plaintext-secret", message, PLAINTEXT_HINT)
 
     def validate(self, model: type[_Form]) -> _Form | None:
         """Validates the data against a model. Unknown keys are reported and dropped, so that later checks still run."""
@@ -211,3 +215,7 @@ class FilledFile:
         self.unquoted[path] = value
         dig(self.data, *path[:-1])[path[-1]] = self.as_written(path, value)
         return True
+
+
+def _under(parent: JsonPath, paths: Iterable[JsonPath]) -> list[JsonPath]:
+    return [path for path in paths if path[: len(parent)] == parent]

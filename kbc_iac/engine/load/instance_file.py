@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from kbc_iac.engine.load.file_kind import Copies, ForEach, Overrides, WithEnvironments
-from kbc_iac.engine.load.filled_file import FilledFile
+from kbc_iac.engine.load.filled_file import PLAINTEXT_HINT, FilledFile
 from kbc_iac.engine.load.module_manifest import TYPE_NAMES, Input, type_of
 from kbc_iac.model.close_names import closest_name
 from kbc_iac.model.diagnostics import did_you_mean
@@ -78,8 +78,8 @@ def _given(file: FilledFile, name: str, declared: Input) -> Passed:
     if declared.type == "secret" and secret_name(given.value):
         return given
     if declared.type == "secret" and actual in ("string", "number"):
-        hint = "write ${secret.NAME} here, and give apply the value in KBC_SECRET_NAME"
-        file.report.error(path, "plaintext-secret", f'the input "{name}" holds a secret in plain text', hint)
+        message = f'the input "{name}" holds a secret in plain text'
+        file.report.error(path, "plaintext-secret", message, PLAINTEXT_HINT)
     else:
         instead = f"it is {TYPE_NAMES[actual]}" if actual else "it has no value"
         message = f'the input "{name}" must be {TYPE_NAMES[declared.type]}, and {instead}'

@@ -5,6 +5,7 @@ An instance is opened when its turn comes, or sooner if another reads one of its
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from kbc_iac.engine.load.filled_file import FilledFile
 from kbc_iac.engine.load.find_module import find_module
@@ -27,6 +28,8 @@ from kbc_iac.templates.source_paths import InInstanceFile, TrackedValue, instanc
 MAX_INSTANCES = 5000
 MAX_WAITING = 40  # instances that wait for one another's outputs
 
+_CYCLE_HINT = "name the resource by its own address, as in ${ref.config.shop-db.id}, in place of an output"
+
 
 @dataclass(eq=False)
 class Level:
@@ -47,6 +50,14 @@ class Level:
             yield from (level, *level.inner_levels())
 
 
+class _Declared(NamedTuple):
+    """An instance as its file declares it, before it is opened."""
+
+    around: Level  # the one that has the file
+    report: FileReport
+    copy: Copy
+
+
 class OpenInstances:
     def __init__(
         self,
@@ -55,14 +66,16 @@ class OpenInstances:
         addresses: AddressBook,
         scope: Callable[["OpenInstances"], Scope],
     ) -> None:
-        self._sources, self._environments, self._addresses = sources, environments, addresses
+        self._sources = sources
+        self._environments = environments
+        self._addresses = addresses
         self.project = Level(scope(self), sources.resources)
         self.levels: dict[Address | None, Level] = {}  # by the instance's address
         self._reports: list[FileReport] = []
         self._files: dict[Address, tuple[Level, Document]] = {}  # instance files that are not expanded yet
-        self._copies: dict[Address, tuple[Level, FileReport, Copy]] = {}  # each instance that they make
-        self._unopened: dict[Address, None] = {}
-        self._waiting: list[Address] = []
+        self._declared: dict[Address, _Declared] = {}  # each instance that the expanded ones make
+        self._unopened: dict[Address, None] = {}  # an ordered set
+        self._waiting: list[Address] = []  # those being opened, each for an output of the next
 
     def open_all(self) -> None:
         self._add(self.project)
@@ -78,10 +91,11 @@ class OpenInstances:
             file.check_references()
         for outputs in filter(None, (level.outputs for level in self.levels.values())):
             # An output may name what this instance leaves out, as long as nothing reads it.
-            found, when_read = outputs.report.diagnostics, list(outputs.report.diagnostics)
+            found = outputs.report.diagnostics
+            found_by_readers = list(found)
             outputs.check_references()
             found[:] = (
-                problem for problem in found if problem.code != "not-in-environment" or problem in when_read
+                item for item in found if item.code != "not-in-environment" or item in found_by_readers
             )
         return (problem for report in self._reports for problem in report.findings())
 
@@ -90,28 +104,26 @@ class OpenInstances:
 
     def scopes_of_file(self, file: str) -> list[Scope]:
         """Returns the project's scope, or for a file in a module that of each of its instances."""
-        folder, scopes = self._sources.module_of(file), (level.scope for level in self.levels.values())
+        folder = self._sources.module_of(file)
+        scopes = (level.scope for level in self.levels.values())
         return [scope for scope in scopes if (scope.instance and scope.instance.folder) == folder]
 
     def _instance_at(self, scope: Scope, written: str) -> Level:
-        """Returns the instance at an address that a file has written, and opens it if that is still to do."""
+        """Returns the instance at an address that a file has written, and opens it if it is not open yet."""
         address = full_address(scope.instance, written)
-        while address not in self._copies and (file := self._file_that_may_make(address, scope)):
+        while address not in self._declared and (file := self._file_that_may_make(address, scope)):
             self._expand(file)
         if address in self._waiting:
             chain = " -> ".join([*self._waiting[self._waiting.index(address) :], address])
-            hint = (
-                "name the resource by its own address, as in ${ref.config.shop-db.id}, in place of an output"
-            )
-            raise fatal("module-cycle", f"these instances need each other's outputs: {chain}", hint)
-        if address in self._copies and self._copies[address][0].scope is scope:
+            raise fatal("module-cycle", f"these instances need each other's outputs: {chain}", _CYCLE_HINT)
+        if address in self._declared and self._declared[address].around.scope is scope:
             if address in self._unopened:
                 self._open(address)
             if address in self.levels:
                 return self.levels[address]
         if self._addresses.is_explained(address):
             self._addresses.look_up(address)  # raises
-        own = (name for name, (level, *_) in self._copies.items() if level.scope is scope)
+        own = (name for name, declared in self._declared.items() if declared.around.scope is scope)
         names = [
             *(map(scope.instance.own_address, own) if scope.instance else own),
             *self._level(scope.instance).documents,
@@ -176,17 +188,16 @@ class OpenInstances:
         for copy in expanded.copies:
             report = FileReport(document, INSTANCE_LAYOUT, copy.data, copy.source_map, scope.instance)
             self._reports.append(report)
-            if len(self._copies) >= MAX_INSTANCES:
-                message = f"the modules make more than {MAX_INSTANCES:,} instances"
-                raise TooLargeError(
-                    error("too-large", message, "split the project", report.place(("source",)))
-                )
-            if first := self._copies.get(copy.address):
-                message = f"{first[1].document.file} and {document.file} both give the address {copy.address}"
+            if len(self._declared) >= MAX_INSTANCES:
+                raise TooLargeError(f"{MAX_INSTANCES:,} instances", report)
+            if first := self._declared.get(copy.address):
+                files = f"{first.report.document.file} and {document.file}"
+                message = f"{files} both give the address {copy.address}"
                 report.error(("kind",), "duplicate-address", message, "rename one of the files")
                 self._mark(self._addresses.unreadable, copy.address)
             else:
-                self._copies[copy.address], self._unopened[copy.address] = (level, report, copy), None
+                self._declared[copy.address] = _Declared(level, report, copy)
+                self._unopened[copy.address] = None
                 level.copies.append(copy.address)
 
     def _open(self, address: Address) -> None:
@@ -195,12 +206,13 @@ class OpenInstances:
             raise fatal("too-large", message, "name the resource by its own address, in place of an output")
         del self._unopened[address]
         self._waiting.append(address)
-        if not self._fill_inputs(*self._copies[address]):
+        if not self._add_instance(*self._declared[address]):
             self._mark(self._addresses.unreadable, address)
         self._waiting.pop()
 
-    def _fill_inputs(self, around: Level, report: FileReport, copy: Copy) -> Level | None:
-        parent, file = around.scope.instance, FilledFile(report, around.scope)
+    def _add_instance(self, around: Level, report: FileReport, copy: Copy) -> Level | None:
+        """Fills in an instance's inputs and outputs, and adds its level. Returns None if its file has errors."""
+        file = FilledFile(report, around.scope)
         form = file.validate(InstanceForm)
         if not (form and (module := find_module(self._sources, report, form.source))):
             return None
@@ -209,7 +221,7 @@ class OpenInstances:
         key = self._key(copy.address, form, report)
         if report.failed or has_errors(report.diagnostics):
             return None
-        instance = Instance(copy.address, key, module.folder, report.document.file, parent)
+        instance = Instance(copy.address, key, module.folder, report.document.file, around.scope.instance)
         self._addresses.unreadable |= {full_address(instance, address) for address in module.unreadable}
         names = replace(
             around.scope.names,
@@ -243,15 +255,19 @@ class OpenInstances:
 class TooLargeError(Exception):
     """Stops loading at once, also from inside a placeholder, whose errors are otherwise collected."""
 
+    def __init__(self, limit: str, report: FileReport) -> None:
+        message = f"the modules make more than {limit}"
+        super().__init__(message)
+        self.diagnostic = error("too-large", message, "split the project", report.place(("source",)))
+
 
 def _overrides_in(copy: Copy, report: FileReport) -> Iterator[tuple[str, TrackedValue]]:
     own_file = InInstanceFile.of(report.document, report.instance, report.each(()))
     for layer in copy.resources:
         if not isinstance(layer.value, dict):
             message = "`resources` must map each address in the module to the fields that differ there"
-            report.error(
-                ("resources",), "invalid-value", message, "write `resources: {config.KEY: {name: Other}}`"
-            )
+            hint = "write `resources: {config.KEY: {name: Other}}`"
+            report.error(("resources",), "invalid-value", message, hint)
         source = layer.source if instance_file(layer.source) else (own_file, *layer.source)
         yield from layer._replace(source=source).fields().items()
 

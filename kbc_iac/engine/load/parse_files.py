@@ -47,7 +47,7 @@ class Module:
     outputs: Document
     resources: Mapping[str, Document]  # by their addresses inside the module
     unreadable: frozenset[str]
-    download: str | None  # if `module get` has brought it: that folder, which it may not leave
+    download: str | None  # the folder that `module get` put it in, if any; it may use no module outside that
 
 
 @dataclass(frozen=True)
@@ -104,9 +104,8 @@ def read_sources(directory: Path, settings: Settings, kinds: Mapping[str, FileKi
     folders = [posixpath.dirname(path) for path in paths if posixpath.basename(path) == MANIFEST_FILE]
     if "" in folders:
         hint = "move the module into a folder of its own, such as modules/NAME"
-        problems.append(
-            error("misplaced-module", "a project cannot be a module too", hint, Place(MANIFEST_FILE, 1))
-        )
+        place = Place(MANIFEST_FILE, 1)
+        problems.append(error("misplaced-module", "a project cannot be a module too", hint, place))
     downloads = {posixpath.dirname(path) for path in paths if path.endswith(f"/{ORIGIN_FILE}")}
     modules = {folder: _module_of(folder, downloads) for folder in sorted(folders) if folder}
     tests = sorted(path for path in paths if path.lower().endswith(TEST_SUFFIXES))
@@ -145,23 +144,26 @@ def _pick_resources(files: ProjectFiles, search: _Search) -> Sources:
     by_folder: defaultdict[str | None, dict[str, _Parsed]] = defaultdict(dict)
     for file, parsed in search.candidates.items():
         by_folder[_module_of(file, search.module_folders)][file] = parsed
-    layouts, problems, modules = _layouts(search.kinds), list(search.problems), {}
+    layouts = _layouts(search.kinds)
+    problems = list(search.problems)
+    modules = {}
     for folder, download in search.module_folders.items():
+        manifest_file = f"{folder}/{MANIFEST_FILE}"
         try:
-            manifest = f"{folder}/{MANIFEST_FILE}"
-            for file in (manifest, *by_folder[folder]):
-                _check_is_no_link_out(files, file, folder)
-            declared = parse_manifest(files.text(manifest), manifest)
+            for file in (manifest_file, *by_folder[folder]):
+                _refuse_link_out(files, file, folder)
+            manifest, outputs = parse_manifest(files.text(manifest_file), manifest_file)
         except KbcIacError as failure:
-            problems += (located(problem, Place(manifest)) for problem in failure.diagnostics)
+            problems += (located(problem, Place(manifest_file)) for problem in failure.diagnostics)
         else:
-            own = _by_address(files, by_folder[folder], layouts, problems)
-            modules[folder] = Module(folder, *declared, *own, download)
+            resources, unreadable = _by_address(files, by_folder[folder], layouts, problems)
+            modules[folder] = Module(folder, manifest, outputs, resources, unreadable, download)
     resources, unreadable = _by_address(files, by_folder[None], layouts, problems)
     return Sources(search.kinds, files, resources, modules, tuple(problems), unreadable, search)
 
 
-def _check_is_no_link_out(files: ProjectFiles, file: str, folder: str) -> None:
+def _refuse_link_out(files: ProjectFiles, file: str, folder: str) -> None:
+    """Raises if a module's file is a link to something outside its folder."""
     try:
         files.check_is_in_module(file, folder)
     except KbcIacError as failure:

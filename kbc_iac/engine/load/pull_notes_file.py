@@ -33,7 +33,8 @@ class PulledFile:
         return {ResourceKey(*name.partition("/")[::2]): note for name, note in notes.items()}
 
     def with_notes(self, environment: str, branch: str | None, notes: PullNotes) -> "PulledFile":
-        source, named = _source(environment, branch), {"/".join(key): note for key, note in notes.items()}
+        source = _source(environment, branch)
+        named = {"/".join(key): note for key, note in notes.items()}
         return PulledFile({**self.sources, source: {**self.sources.get(source, {}), **named}})
 
     def text(self) -> str:

@@ -16,7 +16,8 @@ from kbc_iac.templates.fill_placeholders import Scope
 class ResourceFile(FilledFile):
     def __init__(self, address: Address, model: type[Form], report: FileReport, scope: Scope) -> None:
         super().__init__(report, scope)
-        self.address, self._model = address, model
+        self.address = address
+        self._model = model
         self._update_form()
 
     def _update_form(self) -> None:
@@ -44,8 +45,5 @@ class ResourceFile(FilledFile):
     @property
     def is_same_everywhere(self) -> bool:
         """Whether this file compiles to the same result in every environment that has the same ids."""
-        is_expanded = self.report.unfilled_data is not self.report.document.data
         report = self.report
-        return not (
-            is_expanded or report.instance or report.diagnostics or self.interpolator.reads_environment
-        )
+        return report.is_as_written and not (report.diagnostics or self.interpolator.reads_environment)

@@ -44,7 +44,8 @@ class Script:
         start = end = line = 0
         for element in self.elements:
             previous, start = start, text.find(element, end)
-            end, line = start + len(element), line + text.count("\n", previous, start)
+            end = start + len(element)
+            line += text.count("\n", previous, start)
             yield from numbers[line : line + element.count("\n") + 1]
 
 
@@ -95,22 +96,25 @@ def origin_of(resource: Resource, path: JsonPath) -> Origin:
 
 def origin_through_inputs(resource: Resource, path: JsonPath, instances: Instances) -> Origin:
     """Like `origin_of`, but follows a value that is just one input of a module to where the instance sets it."""
-    origin, (report, at) = origin_of(resource, path), find_in_file(resource, path)
-    while (
-        report.instance
-        and not report.instance_file(at)
-        and isinstance(text := dig(report.unfilled_data, *at), str)
-    ):
-        match scan(text):
-            case [Placeholder(kind="var") as read] if found := instances.where_set(
-                instances.scope_of(report.instance), read
-            ):
-                report, at = found
-                document, written = report.written_at(at)
-                origin = Origin(document.file, written)
-            case _:
-                break
+    origin = origin_of(resource, path)
+    report, at = find_in_file(resource, path)
+    while found := _where_input_is_set(report, at, instances):
+        report, at = found
+        document, written = report.written_at(at)
+        origin = Origin(document.file, written)
     return origin
+
+
+def _where_input_is_set(
+    report: FileReport, path: JsonPath, instances: Instances
+) -> tuple[FileReport, JsonPath] | None:
+    """If a module's file has just `${var.NAME}` at this path, finds where the instance sets that input."""
+    text = dig(report.unfilled_data, *path)
+    if report.instance and not report.instance_file(path) and isinstance(text, str):
+        match scan(text):
+            case [Placeholder(kind="var") as read]:
+                return instances.where_set(instances.scope_of(report.instance), read)
+    return None
 
 
 def find_in_file(resource: Resource, path: JsonPath) -> tuple[FileReport, JsonPath]:

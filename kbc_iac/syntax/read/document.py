@@ -60,7 +60,9 @@ class Document:
 
     def warn_of_ambiguous_numbers(self, paths: Iterable[JsonPath]) -> Iterator[Diagnostic]:
         """Warns of unquoted numbers at these paths that may be meant as text, such as 1.10, which is read as 1.1."""
-        for path in paths if self.has_ambiguous_numbers else ():
+        if not self.has_ambiguous_numbers:
+            return
+        for path in paths:
             node = self.scalar(path)
             if node and not node.tag and type(node.value) is float and is_ambiguous_number(node.text):
                 yield ambiguous_number(node.text, self.place(path))
