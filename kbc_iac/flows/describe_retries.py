@@ -14,9 +14,8 @@ def describe_delay(delay: Json) -> str:
 
 def describe_retry(retry: Json, *, in_full: bool = False) -> str:
     """Returns a text such as "up to 2 retries, 10 s apart". In full, it also says what holds by default."""
-    (retries, retries_note), (delay, delay_note) = (
-        _parameter(retry, name, in_full) for name in ("maxRetries", "delay")
-    )
+    retries, retries_note = _parameter(retry, "maxRetries", in_full)
+    delay, delay_note = _parameter(retry, "delay", in_full)
     if _is_zero(retries):
         return "no retries"
     is_one = as_number(retries) == 1

@@ -9,11 +9,13 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 from kbc_iac.flows.expressions import FlowNames
 from kbc_iac.flows.prepare_job import ids_in
 from kbc_iac.model.check_findings import Finding
+from kbc_iac.model.component_ids import LEGACY_FLOW
+from kbc_iac.model.configuration import Config
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, objects_in
 
 NO_OP = "no_op"  # a variable that is set only so that its phase has a task, which Keboola's schema demands
@@ -81,6 +83,10 @@ class Flow:
             gotos = (transition.goto for transition in phase.transitions)
             self._next[phase.id].update(goto for goto in gotos if goto in self.tasks_in)
         self._later_phases: dict[str, set[str]] = {}
+
+    @classmethod
+    def of(cls, config: Config, names: FlowNames) -> Self:
+        return cls(config.configuration, names, legacy=config.key.component == LEGACY_FLOW)
 
     @cached_property
     def start_phases(self) -> list[str]:

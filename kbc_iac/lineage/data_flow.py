@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from kbc_iac.lineage.analyse_job import analyse_job
 from kbc_iac.lineage.columns import UNKNOWN, Columns, as_loaded
+from kbc_iac.lineage.flow_tasks import FlowTasks
 from kbc_iac.lineage.graph import TableGraph
 from kbc_iac.lineage.jobs import Job, Output
 from kbc_iac.lineage.sql.analysis import Analysis, StorageColumn
@@ -21,6 +22,7 @@ class ColumnUse(NamedTuple):
 class DataFlow:
     def __init__(self, graph: TableGraph, before: "DataFlow | None" = None) -> None:
         self.graph = graph
+        self.flows = FlowTasks(graph)
         self.before = before  # in a plan: the project as it is now
         self._columns: dict[str, Columns] = {}
 
@@ -89,9 +91,8 @@ class DataFlow:
             for name, path in (*read.listed, *read.filtered_by):
                 yield ColumnUse(StorageColumn(read.table, name), path)
         if analysis := self.analysis(job):
-            yield from (
-                ColumnUse(use.column, job.path_of(use.line), use.is_certain) for use in analysis.reads
-            )
+            for use in analysis.reads:
+                yield ColumnUse(use.column, job.path_of(use.line), use.is_certain)
 
     def takes_all_of(self, job: Job, table: str) -> bool:
         """Says whether a job takes whatever columns a table has, as `SELECT *` or a Google Sheets writer does."""
@@ -117,28 +118,25 @@ class DataFlow:
 
     def _written_by_all(self, producers: list[Job], table: str) -> Columns:
         written = [self._written_so_far(job, job.output_to(table)) for job in producers]
-        names, kept = _union(columns.names for columns in written), self.kept_columns(table)
+        names = _union(columns.names for columns in written)
+        kept = self.kept_columns(table)
         case_matters = bool(written) and all(columns.case_matters for columns in written)
         if written and all(columns.is_closed for columns in written):
             # A column that a plan stops writing must be deleted before the table can be loaded again.
             dropped = _union(self.written_before(job, table).names for job in producers) if kept else ()
             renamed = frozenset(letters for columns in written for letters in columns.renamed)
-            return Columns(
-                _union([names, (name for name in kept if name not in dropped)]),
-                not renamed,
-                case_matters,
-                renamed,
-            )
+            staying = (name for name in kept if name not in dropped)
+            return Columns(_union([names, staying]), not renamed, case_matters, renamed)
         # A producer may add to a declared table, but not to a stored one unless something about it changes.
         is_stored = table in (self.graph.stored or ()) and table not in self._changing
         return Columns(_union([kept, names]), bool(kept) and (is_stored or not producers), case_matters)
 
     @cached_property
     def _changing(self) -> set[str]:
+        """The tables that a plan's changed jobs write, and all that are made from those."""
         if self.before is None:
             return set()
-        old, jobs = self.before.graph.jobs, self.graph.jobs.values()
-        return self.graph.downstream(job for job in jobs if job.differs_from(old.get(job.id)))
+        return self.graph.downstream(self.graph.jobs_that_differ_from(self.before.graph))
 
     def _tables_passed_to(self, table: str) -> Iterator[str]:
         for job in self.graph.producers(table):
@@ -163,14 +161,12 @@ class DataFlow:
         lines = {name: column.line or made.line for name, column in made.columns.items()}
         paths = {name: job.path_of(line) if line else output.path for name, line in lines.items()}
         is_whole = not output.listed or len(output.listed) == len(paths)  # what a subset does is not known
-        return as_loaded(
-            paths, is_complete=made.is_complete and is_whole, case_matters=job.backend == "snowflake"
-        )
+        is_complete = made.is_complete and is_whole
+        return as_loaded(paths, is_complete=is_complete, case_matters=job.backend == "snowflake")
 
     def _analysis_so_far(self, job: Job) -> Analysis | None:
-        return analyse_job(
-            job, ((read, self._columns.get(read.table, UNKNOWN)) for read in self.graph.inputs(job))
-        )
+        inputs = ((read, self._columns.get(read.table, UNKNOWN)) for read in self.graph.inputs(job))
+        return analyse_job(job, inputs)
 
 
 def _union(lists: Iterable[Iterable[str]]) -> tuple[str, ...]:

@@ -45,11 +45,11 @@ def alias_job(table: str, alias: JsonObject) -> Job:
 
 def without_values(job: Job, sensitive: Collection[str]) -> Job:
     """Turns a sensitive value such as `a-b` into a placeholder. SQL might split it into names, which no mask finds."""
-    for value in sensitive if job.scripts else ():
+    if not job.scripts:
+        return job
+    for value in sensitive:
         if not re.fullmatch(r"\w+|[-\d.]+", value):
-            scripts = (
-                script._replace(text=script.text.replace(value, "{{ hidden }}")) for script in job.scripts
-            )
+            scripts = (old._replace(text=old.text.replace(value, "{{ hidden }}")) for old in job.scripts)
             job = replace(job, scripts=tuple(scripts))
     return job
 
@@ -72,8 +72,8 @@ def _inline_jobs(flow: Config, configs: Configs) -> Iterator[Job]:
         spec = task.get("task")
         if (body := dig(spec, "configData")) and task.get("enabled") is not False:
             locate = ("configuration", "tasks", index, "task", "configData").__add__
-            job_id, component = JobId(flow.key, "task", id_at(task, "id")), id_at(spec, "componentId") or ""
-            yield _job(job_id, component, prepare_job(body, configs, spec), locate)
+            job_id = JobId(flow.key, "task", id_at(task, "id"))
+            yield _job(job_id, id_at(spec, "componentId") or "", prepare_job(body, configs, spec), locate)
 
 
 def _triggers(config: Config) -> Iterator[Job]:
@@ -85,39 +85,39 @@ def _triggers(config: Config) -> Iterator[Job]:
 def _job(job_id: JobId, component: str, prepared: PreparedJob, locate: Callable[[JsonPath], JsonPath]) -> Job:
     body = prepared.rendered() if prepared.snippets or prepared.declared else prepared.body
     mappings = Mappings(component, body, locate)
-    backend = _BACKENDS.get(component) if _has_scripts(body) else None
+    backend = _BACKENDS[component] if component in _BACKENDS and _has_scripts(body) else None
     scripts = tuple(_scripts(prepared, body, locate)) if backend else ()
     inputs = mappings.inputs()
     if backend:
         inputs += _unmapped_inputs(scripts, backend)
-    outputs, buckets = tuple(mappings.outputs()), frozenset(mappings.buckets())
-    variables = {name: value.text for name, value in prepared.values.items()}
     return Job(
         job_id,
-        tuple(inputs),
-        outputs,
-        buckets,
-        backend,
-        scripts,
-        body,
-        variables,
-        tuple(mappings.other_inputs()),
+        inputs=tuple(inputs),
+        outputs=tuple(mappings.outputs()),
+        buckets=frozenset(mappings.buckets()),
+        backend=backend,
+        scripts=scripts,
+        body=body,
+        variables={name: value.text for name, value in prepared.values.items()},
+        other_inputs=tuple(mappings.other_inputs()),
     )
 
 
 def _has_scripts(body: Json) -> bool:
     """Says whether there is code, in the form that Keboola takes. Other checks report any other form."""
-    scripts = [dig(body, *code.path) for code in codes_in(body)]
-    return bool(scripts) and all(
-        isinstance(script, list) and {str} >= set(map(type, script)) for script in scripts
-    )
+    scripts = [code.script for code in codes_in(body)]
+    return bool(scripts) and all(map(_is_list_of_texts, scripts))
+
+
+def _is_list_of_texts(value: Json) -> bool:
+    return isinstance(value, list) and all(type(item) is str for item in value)
 
 
 def _scripts(prepared: PreparedJob, body: Json, locate: Callable[[JsonPath], JsonPath]) -> Iterator[Script]:
     """Pairs each element of the rendered scripts with the one that it came from. Shared code may give several."""
     for code in codes_in(prepared.body):
         texts = iter(dig(body, *code.path))
-        for index, element in enumerate(dig(prepared.body, *code.path)):
+        for index, element in enumerate(code.script):
             for _, shared_row in prepared.expand_element(element):
                 yield Script(next(texts, ""), locate((*code.path, index)), shared_row is not None)
 
@@ -134,6 +134,11 @@ def _in_configuration(path: JsonPath) -> JsonPath:
 
 
 def _in_row(config: Config, index: int) -> Callable[[JsonPath], JsonPath]:
-    """A row is merged over its configuration, so a value may be written in either."""
-    row = config.rows[index].configuration
-    return lambda path: ("rows", index) * (dig(row, *path) is not None) + _in_configuration(path)
+    """Returns a row's `locate`. The row is merged over its configuration, so a value may be written in either."""
+    body = config.rows[index].configuration
+
+    def locate(path: JsonPath) -> JsonPath:
+        is_own = dig(body, *path) is not None
+        return ("rows", index, "configuration", *path) if is_own else _in_configuration(path)
+
+    return locate

@@ -8,7 +8,7 @@ from kbc_iac.flows.flow_graph import Flow, Task, reachable
 from kbc_iac.flows.prepare_job import ids_in, key_run_by
 from kbc_iac.lineage.graph import TableGraph
 from kbc_iac.lineage.jobs import Job, JobId
-from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW
+from kbc_iac.model.component_ids import FLOWS
 from kbc_iac.model.content import ResourceKey
 
 
@@ -20,11 +20,8 @@ class FlowTasks:
     @cached_property
     def keys(self) -> list[ResourceKey]:
         """The flows that are enabled."""
-        return [
-            key
-            for key, config in self._graph.configs.items()
-            if key.component in FLOWS and not config.disabled
-        ]
+        configs = self._graph.configs
+        return [key for key in configs if key.component in FLOWS and not configs[key].disabled]
 
     def jobs_of_task(self, flow: ResourceKey, task: Task) -> list[Job]:
         """Returns the jobs that a task starts. If it runs a flow, those are all the jobs in that flow."""
@@ -37,24 +34,26 @@ class FlowTasks:
 
     def replaced_values(self, job: Job) -> set[str]:
         """Returns those default values of a job's variables that some flow may replace."""
+        if not job.variables:
+            return set()
         names: set[str] = set()
-        for flow in map(self.flow, self.keys if job.variables else ()):
+        for flow in map(self.flow, self.keys):
             names.update(flow.setters)
             for spec in (task.spec for task in flow.jobs if key_run_by(task.spec) == job.key):
                 if spec.get("variableValuesId") or spec.get("variableValuesData"):
                     names.update(job.variables)
         return {value for name, value in job.variables.items() if name in names and value}
 
-    def runs_before(self, flow: ResourceKey, first: Task, second: Task) -> bool:
-        """Says whether a run can get to the second task after it has finished the first."""
-        phases = self.flow(flow)
-        if not phases.legacy:
-            return phases.leads_to(first.phase, second.phase)
-        needs = {phase.id: phases.depends_on(phase) for phase in phases.phases}
+    def runs_before(self, key: ResourceKey, first: Task, second: Task) -> bool:
+        """Says whether a run of a flow can get to the second task after it has finished the first."""
+        flow = self.flow(key)
+        if not flow.legacy:
+            return flow.leads_to(first.phase, second.phase)
+        needs = {phase.id: flow.depends_on(phase) for phase in flow.phases}
         return first.phase in reachable(needs.get(second.phase or "", ()), lambda id_: needs.get(id_, ()))
 
     def _flow(self, key: ResourceKey) -> Flow:
-        return Flow(self._graph.configs[key].configuration, FlowNames(), legacy=key.component == LEGACY_FLOW)
+        return Flow.of(self._graph.configs[key], FlowNames())
 
     def _own_jobs(self, flow: ResourceKey, task: Task) -> Iterator[Job]:
         if inline := self._graph.jobs.get(JobId(flow, "task", task.id)):

@@ -30,7 +30,9 @@ class TableGraph:
         before: "TableGraph | None" = None,  # the graph that a plan starts from; the two share unchanged jobs
         sensitive: Collection[str] = (),  # values that no name from the SQL may give away
     ) -> None:
-        self.configs, self.declared, self.stored = configs, declared, stored
+        self.configs = configs
+        self.declared = declared
+        self.stored = stored
         self._sensitive = sensitive
         self.jobs_by_key: dict[ResourceKey, list[Job]] = dict(self._find_jobs(before))
         self.jobs: dict[JobId, Job] = {job.id: job for jobs in self.jobs_by_key.values() for job in jobs}
@@ -52,11 +54,9 @@ class TableGraph:
         The configuration whose default bucket it is always counts: a transformation may only prepare its table.
         """
         jobs = self.possible_producers(table)
-        if table in self._writers:
-            return [
-                job for job in jobs if job.output_to(table) or bucket_of(table) in default_buckets(job.key)
-            ]
-        return jobs
+        if table not in self._writers:
+            return jobs
+        return [job for job in jobs if job.output_to(table) or bucket_of(table) in default_buckets(job.key)]
 
     def possible_producers(self, table: str) -> list[Job]:
         naming = self._writers.get(table, [])
@@ -79,6 +79,10 @@ class TableGraph:
         unnamed = (table for table in in_buckets if job in self.producers(table))
         return list(dict.fromkeys([*(output.table for output in job.outputs), *unnamed]))
 
+    def jobs_that_differ_from(self, other: "TableGraph") -> list[Job]:
+        """Returns the jobs that the other graph lacks, or has with another body."""
+        return [job for job in self.jobs.values() if job.differs_from(other.jobs.get(job.id))]
+
     def downstream(self, jobs: Iterable[Job]) -> set[str]:
         """Returns the tables that these jobs write, and all that are made from those."""
 
@@ -89,13 +93,9 @@ class TableGraph:
 
     def upstream_first(self, jobs: Iterable[Job]) -> list[Job]:
         """Sorts jobs so that a table's producers come before its readers, except in and after a loop."""
-        needs = {
-            job: [
-                other for read in self.inputs(job) for other in self.producers(read.table) if other is not job
-            ]
-            for job in jobs
-        }
-        sorter, order = TopologicalSorter(needs), list[Job]()
+        needs = {job: self._producers_for(job) for job in jobs}
+        sorter = TopologicalSorter(needs)
+        order: list[Job] = []
         with suppress(CycleError):
             sorter.prepare()
         while ready := sorter.get_ready():
@@ -103,12 +103,17 @@ class TableGraph:
             sorter.done(*ready)
         return [job for job in dict.fromkeys([*order, *needs]) if job in needs]
 
+    def _producers_for(self, job: Job) -> list[Job]:
+        producers = (other for read in self.inputs(job) for other in self.producers(read.table))
+        return [other for other in producers if other is not job]
+
     def _find_jobs(self, before: "TableGraph | None") -> Iterator[tuple[ResourceKey, list[Job]]]:
         old = before.configs if before else {}
         changed = {key for key in {*old, *self.configs} if old.get(key) is not self.configs.get(key)}
-        changes_inserts = any(key.component in (SHARED_CODE, VARIABLES) for key in changed)
+        # Shared code and variables go into every configuration that has a `{{ placeholder }}`.
+        has_new_inserts = any(key.component in (SHARED_CODE, VARIABLES) for key in changed)
         for key, config in self.configs.items():
-            is_same = key not in changed and not (changes_inserts and "{{" in config.text)
+            is_same = key not in changed and not (has_new_inserts and "{{" in config.text)
             if before and is_same:
                 yield key, before.jobs_by_key[key]
             else:

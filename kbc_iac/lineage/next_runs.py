@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from cronsim import CronSim, CronSimError
 
 from kbc_iac.flows.prepare_job import id_at
-from kbc_iac.lineage.flow_tasks import FlowTasks
+from kbc_iac.lineage.data_flow import DataFlow
 from kbc_iac.lineage.graph import TableGraph
 from kbc_iac.model.component_ids import FLOWS, SCHEDULER
 from kbc_iac.model.content import ResourceKey
@@ -15,14 +15,13 @@ from kbc_iac.model.json_values import Json
 
 
 class NextRuns:
-    def __init__(self, graph: TableGraph, name_of: Callable[[ResourceKey], str], now: datetime) -> None:
-        self._name_of, self._now = name_of, now
+    def __init__(self, data: DataFlow, name_of: Callable[[ResourceKey], str], now: datetime) -> None:
+        self._name_of = name_of
+        self._now = now
         self._schedules: dict[ResourceKey, list[tuple[ResourceKey, Json]]] = {}  # by each job that they start
-        flows = FlowTasks(graph)
-        for target, schedule in _schedules(graph):
-            started = (
-                {job.key for job in flows.jobs_of_flow(target)} if target.component in FLOWS else {target}
-            )
+        for target, schedule in _schedules(data.graph):
+            is_flow = target.component in FLOWS
+            started = {job.key for job in data.flows.jobs_of_flow(target)} if is_flow else {target}
             for key in started:
                 self._schedules.setdefault(key, []).append((target, schedule))
 
@@ -50,9 +49,10 @@ class NextRuns:
 def _schedules(graph: TableGraph) -> Iterator[tuple[ResourceKey, Json]]:
     """Yields what each active schedule starts, and its settings."""
     for key, config in graph.configs.items():
+        if key.component != SCHEDULER or config.disabled:
+            continue
         schedule, target = config.configuration.get("schedule"), config.configuration.get("target")
-        if key.component == SCHEDULER and not config.disabled and isinstance(schedule, dict):
-            started = ResourceKey(id_at(target, "componentId") or "", id_at(target, "configurationId") or "")
-            can_start = started in graph.configs and not graph.configs[started].disabled
-            if can_start and schedule.get("state") != "disabled":
-                yield started, schedule
+        started = ResourceKey(id_at(target, "componentId") or "", id_at(target, "configurationId") or "")
+        can_start = started in graph.configs and not graph.configs[started].disabled
+        if can_start and isinstance(schedule, dict) and schedule.get("state") != "disabled":
+            yield started, schedule

@@ -1,7 +1,7 @@
 """Finds the tables that a plan stops writing while something still reads them. No job fails: the rows only go stale."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from kbc_iac.lineage.data_flow import DataFlow
@@ -17,12 +17,10 @@ class Orphan(NamedTuple):
     readers: list[Job]
 
 
-def orphaned_tables(before: TableGraph, after: DataFlow, old_jobs: Iterable[Job]) -> Iterator[Orphan]:
-    """`old_jobs` are the jobs that the plan changes or removes, as they were."""
-    for job in old_jobs:
-        lost = [
-            table for table in before.written_by(job) if _has_lost_producer(table, job, before, after.graph)
-        ]
+def orphaned_tables(before: TableGraph, after: DataFlow) -> Iterator[Orphan]:
+    for job in before.jobs_that_differ_from(after.graph):
+        written = before.written_by(job)
+        lost = [table for table in written if _has_lost_producer(table, job, before, after.graph)]
         for table in (*lost, *_guessed_losses(job, before, after.graph)):
             if readers := after.readers(table):
                 yield Orphan(table, job, readers)
@@ -50,8 +48,11 @@ def _guessed_losses(row: Job, before: TableGraph, after: TableGraph) -> list[str
 
 
 def _guessed_tables(job: Job, graph: TableGraph) -> set[str]:
-    row = graph.configs[job.key].row(job.row) if job.row and not (job.outputs or job.buckets) else None
-    words = (row.id, row.name, *(value for _, value in leaves(row.configuration))) if row else ()
+    """Returns the tables that a row with no known output may write: one for its id, its name and each of its texts."""
+    row = graph.configs[job.key].row(job.row) if job.row else None
+    if row is None or job.outputs or job.buckets:
+        return set()
+    words = (row.id, row.name, *(value for _, value in leaves(row.configuration)))
     texts = [word.removesuffix(".csv") for word in words if isinstance(word, str)]
     names = {re.sub(r"[^\w-]+", joiner, text) for text in texts for joiner in "-_"}
     return {f"{default_bucket(job.key)}.{cased}" for name in names for cased in (name, name.lower())}

@@ -27,9 +27,10 @@ class Mappings:
     def inputs(self) -> list[Input]:
         mappings = self._objects("storage", "input", "tables")
         inputs = [self._input(table, path) for path, table in mappings if is_table_id(table.get("source"))]
-        for path, export in self._table_settings() if "wr-" in self.component else ():
-            if is_table_id(table := export.get("tableId")):
-                self._add_export(inputs, table, path)
+        if "wr-" in self.component:  # a writer
+            for path, export in self._table_settings():
+                if is_table_id(table := export.get("tableId")):
+                    self._add_export(inputs, table, path)
         return inputs
 
     def other_inputs(self) -> Iterator[str]:
@@ -77,10 +78,9 @@ class Mappings:
 
     def _add_export(self, inputs: list[Input], table: str, path: JsonPath) -> None:
         """Adds the columns that a writer writes to the input that they come from."""
-        items = (
-            at for at, item in self._objects(*path, "items") if str(item.get("type")).lower() != "ignore"
-        )
-        written = tuple(name for at in items for name in self._name(*at, "name"))
+        items = self._objects(*path, "items")
+        used = (at for at, item in items if str(item.get("type")).lower() != "ignore")
+        written = tuple(name for at in used for name in self._name(*at, "name"))
         for index, mapped in enumerate(inputs):
             if mapped.table == table:
                 inputs[index] = replace(mapped, listed=(*written, *mapped.listed))

@@ -24,13 +24,13 @@ _KEYWORD = re.compile(
 
 def recipe(job: Job, table: str, data: DataFlow) -> Json:
     """Returns a value that differs between two versions of a job if they may write different rows to the table."""
-    output, analysis = job.output_to(table), data.analysis(job)
+    analysis = data.analysis(job)
+    output = job.output_to(table)
     mapping = output.mapping if output else None
     if output and output.source and analysis and not analysis.not_analysed:
         needed = _tables_behind(output.source, analysis.steps)
-        statements = [
-            _words(step.text) for step in analysis.steps if step.changes & needed or not step.changes
-        ]
+        steps = (step for step in analysis.steps if step.changes & needed or not step.changes)
+        statements = [_words(step.text) for step in steps]
         return mapping, statements, {read.name: read.mapping for read in job.inputs if read.name in needed}
     return mapping, {path: value for path, value in leaves(job.body) if _may_affect_rows(path)}
 

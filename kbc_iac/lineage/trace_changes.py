@@ -24,29 +24,25 @@ _WORST_FIRST = ("dropped", "orphaned", "added", "changed")
 
 class Trace:
     def __init__(self, before: DataFlow, after: DataFlow, names: JobNames) -> None:
-        self._before, self._after, self._names = before, after, names
-        self._old_jobs, self._new_jobs = before.graph.jobs, after.graph.jobs
-        self.changed = [
-            job for job in self._new_jobs.values() if job.differs_from(self._old_jobs.get(job.id))
-        ]
+        self._before, self._after = before, after
+        self._names = names
+        self._old_jobs = before.graph.jobs
+        self.changed = after.graph.jobs_that_differ_from(before.graph)
 
     @cached_property
     def orphans(self) -> list[Orphan]:
-        old_jobs = (job for job in self._old_jobs.values() if job.differs_from(self._new_jobs.get(job.id)))
-        return list(orphaned_tables(self._before.graph, self._after, old_jobs))
+        return list(orphaned_tables(self._before.graph, self._after))
 
     @cached_property
     def reached(self) -> list[Job]:
         """The changed jobs, and those that read or write a table whose columns change."""
         before, after = self._before.graph, self._after.graph
-        redeclared = [
-            table for table in after.declared if after.declared[table] != before.declared.get(table)
-        ]
-        jobs = [
-            *self.changed,
-            *(job for table in redeclared for job in (*after.producers(table), *after.readers(table))),
-        ]
-        jobs, seen = after.upstream_first(jobs), set(jobs)
+        jobs = list(self.changed)
+        for table, outline in after.declared.items():
+            if outline != before.declared.get(table):
+                jobs += (*after.producers(table), *after.readers(table))
+        jobs = after.upstream_first(jobs)
+        seen = set(jobs)
         for job in jobs:  # grows as it goes
             # Analysed first with its inputs' columns, which the checks need, so that it is parsed once.
             self._after.analysis(job)
@@ -58,21 +54,21 @@ class Trace:
 
     def impacts(self, now: datetime) -> list[Impact]:
         found = [pair for job in self.reached for pair in self._of_job(job)]
-        found += [
-            *self._of_orphans(),
-            *self._of_dropped_in_files({(impact.table, impact.column) for impact, _ in found}),
-        ]
+        known = {(impact.table, impact.column) for impact, _ in found}
+        found += (*self._of_orphans(), *self._of_dropped_in_files(known))
         if not found:
             return []
-        runs = NextRuns(self._after.graph, lambda key: str(self._names.addresses.get(key, key)), now)
+        runs = NextRuns(self._after, lambda key: str(self._names.addresses.get(key, key)), now)
         impacts = (replace(impact, next_runs=runs.of({job.key for job in jobs})) for impact, jobs in found)
         return sorted(impacts, key=lambda impact: (_WORST_FIRST.index(impact.change), impact.table))
 
     def _of_job(self, job: Job) -> Iterator[tuple[Impact, list[Job]]]:
         """Yields each impact with the jobs whose next run will show it."""
-        old, address = self._old_jobs.get(job.id), self._names.name(job)
+        address = self._names.name(job)
+        old = self._old_jobs.get(job.id)
+        is_changed = job.differs_from(old)
         for table in self._after.graph.written_by(job):
-            if not job.differs_from(old) and self._after.takes_all_of(job, table):
+            if not is_changed and self._after.takes_all_of(job, table):
                 continue  # it only updates the table, whose change is listed for its producer
             if of_columns := list(self._of_columns(job, table)):
                 yield from ((impact, [job]) for impact in of_columns)
@@ -81,16 +77,14 @@ class Trace:
                 if any(reader.id in self._old_jobs for reader in self._after.graph.readers(table)):
                     change: TableChange = "changed" if self._before.graph.producers(table) else "added"
                     yield Impact(address, table, None, change, self._table_readers(table)), [job]
-            elif job.differs_from(old) and recipe(old, table, self._before) != recipe(
-                job, table, self._after
-            ):
+            elif is_changed and recipe(old, table, self._before) != recipe(job, table, self._after):
                 yield Impact(address, table, None, "changed", self._table_readers(table)), [job]
 
     def _of_columns(self, job: Job, table: str) -> Iterator[Impact]:
         written, earlier = self._after.written(job, table), self._after.written_before(job, table)
-        output, address = job.output_to(table), self._names.name(job)
-        if output is None:
+        if (output := job.output_to(table)) is None:
             return
+        address = self._names.name(job)
         blocking = self._after.blocking_columns(job, output) if job.id.kind != "alias" else ()
         for column in filter(written.lacks, earlier.names):
             place = self._names.place(job, path_of_missing(job, output, column, self._after))
@@ -98,29 +92,20 @@ class Trace:
             yield Impact(address, table, column, "dropped", readers, place, column in blocking)
         for column in filter(earlier.lacks, written.names):
             place = self._names.place(job, written.paths.get(column, output.path))
-            takers = (
-                reader for reader in self._after.readers(table) if self._after.takes_all_of(reader, table)
-            )
-            yield Impact(
-                address,
-                table,
-                column,
-                "added",
-                self._readers((job, "takes-all", None) for job in takers),
-                place,
-            )
+            takers = (other for other in self._after.readers(table) if self._after.takes_all_of(other, table))
+            readers = self._readers((taker, "takes-all", None) for taker in takers)
+            yield Impact(address, table, column, "added", readers, place)
 
     def _of_orphans(self) -> Iterator[tuple[Impact, list[Job]]]:
         for table, producer, readers in self.orphans:
-            yield (
-                Impact(self._names.name(producer), table, None, "orphaned", self._table_readers(table)),
-                readers,
-            )
+            address = self._names.name(producer)
+            yield Impact(address, table, None, "orphaned", self._table_readers(table)), readers
 
     def _of_dropped_in_files(self, known: set[tuple[str, str | None]]) -> Iterator[tuple[Impact, list[Job]]]:
         """Yields the columns that a table's own file drops, unless a producer drops them too."""
         for table in self._after.graph.declared:
-            kept, address = self._after.kept_columns(table), str(self._names.addresses[table_key(table)])
+            address = str(self._names.addresses[table_key(table)])
+            kept = self._after.kept_columns(table)
             for column in self._before.kept_columns(table):
                 if column not in kept and (table, column) not in known:
                     readers = self._column_readers(StorageColumn(table, column))
@@ -169,6 +154,8 @@ class Trace:
             )
             for job, use, path in uses
         )
-        return tuple(
-            sorted(readers, key=lambda reader: (not reader.breaks, reader.address or "~", reader.id))
-        )
+        return tuple(sorted(readers, key=_broken_first))
+
+
+def _broken_first(reader: Reader) -> tuple[bool, str, str]:
+    return not reader.breaks, reader.address or "~", reader.id  # those with no address come last

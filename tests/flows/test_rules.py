@@ -1,7 +1,8 @@
 import pytest
 
-from kbc_iac.flows.checks import Flow, check_flow
+from kbc_iac.flows.checks import check_flow
 from kbc_iac.flows.expressions import FlowNames
+from kbc_iac.flows.flow_graph import Flow
 from tests.flows.builders import (
     EVERY_CONSTRUCT,
     REMOVED,

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kbc_iac.flows.checks import Flow, check_flow
+from kbc_iac.flows.checks import check_flow
 from kbc_iac.flows.expressions import FlowNames
+from kbc_iac.flows.flow_graph import Flow
 from tests.flows.builders import EVERY_CONSTRUCT, REMOVED, changed, damaged, legacy, paths
 from tests.support.corpus import SHARED, corpus_cases, needs_corpus, read_json
 

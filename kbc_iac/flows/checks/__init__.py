@@ -12,10 +12,8 @@ from kbc_iac.flows.checks.phase_order import check_dependencies, check_ids, chec
 from kbc_iac.flows.checks.suspicious_conditions import check_conditions
 from kbc_iac.flows.checks.task_settings import check_phase_contents, check_tasks
 from kbc_iac.flows.checks.tasks_without_jobs import check_tasks_without_jobs
-from kbc_iac.flows.flow_graph import Flow, Task
+from kbc_iac.flows.flow_graph import Flow
 from kbc_iac.model.check_findings import Finding, Findings, warning_at
-
-__all__ = ["Flow", "Task", "check_flow"]
 
 
 def check_flow(flow: Flow, inherited: Set[str] = frozenset()) -> list[Finding]:

@@ -35,7 +35,8 @@ def _check_phase(flow: Flow, node: ConditionNode, phase: str, check_order: bool)
 
 
 def _check_task(flow: Flow, node: ConditionNode, task_id: str, check_order: bool) -> Findings:
-    path, label = (*node.path, "task"), f'task "{flow.names.task_key(task_id)}"'
+    path = (*node.path, "task")
+    label = f'task "{flow.names.task_key(task_id)}"'
     task = flow.tasks_by_id.get(task_id)
     if task_id == "*":
         if not node.allows_wildcard:
@@ -136,5 +137,6 @@ def _check_functions(parsed: Json, path: JsonPath) -> Findings:
     if parsed["type"] == "function_expression" and (name := parsed["value"]) not in Functions.FUNCTION_TABLE:
         hint = did_you_mean(name, Functions.FUNCTION_TABLE, "it has length(), sum(), min() and others")
         yield warning_at("unknown-function", f"JMESPath has no {name}()", hint, path)
-    for child in () if parsed["type"] == "slice" else parsed["children"]:
-        yield from _check_functions(child, path)
+    if parsed["type"] != "slice":  # whose children are numbers
+        for child in parsed["children"]:
+            yield from _check_functions(child, path)

@@ -98,7 +98,7 @@ def _object(value: Json, path: JsonPath) -> Findings:
         yield wrong_type(value, path, "an object")
 
 
-def variable_value(value: Json, path: JsonPath) -> Findings:
+def _variable_value(value: Json, path: JsonPath) -> Findings:
     if value is None or value == "":
         hint = "give it a value; a single space will do"
         yield error_at("empty-variable-value", "an empty variable value fails the job", hint, path)
@@ -107,7 +107,7 @@ def variable_value(value: Json, path: JsonPath) -> Findings:
 
 
 VARIABLE_NAME = non_empty(of_type("text", str, int))
-VARIABLE_VALUES = list_of(fields({"name": VARIABLE_NAME, "value": variable_value}, strict=True))
+VARIABLE_VALUES = list_of(fields({"name": VARIABLE_NAME, "value": _variable_value}, strict=True))
 _ID = _text_or_warn_for(int)
 
 

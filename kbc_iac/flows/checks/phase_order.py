@@ -71,14 +71,15 @@ def _with_repeated_id(items: Iterable[_Item]) -> Iterator[_Item]:
 
 def _check_default(transitions: list[Transition]) -> Findings:
     defaults = [index for index, transition in enumerate(transitions) if not transition.condition]
-    if transitions and not defaults:
+    if defaults:
+        message = "this transition follows one with no condition, so it is never taken"
+        hint = "phases never run side by side: give the earlier transition a condition, or move it last"
+        for transition in transitions[defaults[0] + 1 :]:
+            yield error_at("transition-after-default", message, hint, transition.path)
+    elif transitions:
         message = "every transition has a condition, so a run may match none of them"
         hint = "end the list with a transition that has no condition, such as `goto: null`"
         yield error_at("no-default-transition", message, hint, transitions[-1].path)
-    for transition in transitions[defaults[0] + 1 :] if defaults else ():
-        message = "this transition follows one with no condition, so it is never taken"
-        hint = "phases never run side by side: give the earlier transition a condition, or move it last"
-        yield error_at("transition-after-default", message, hint, transition.path)
 
 
 def _check_start_and_end(flow: Flow) -> Findings:

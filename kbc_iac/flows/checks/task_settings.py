@@ -24,8 +24,9 @@ def check_tasks(flow: Flow) -> Findings:
             yield from _check_job(task)
         elif task.kind == "variable" and task.enabled:
             yield from _check_variable(task)
-    for job in () if flow.legacy else flow.jobs:
-        yield from _check_overrides(flow, job)
+    if not flow.legacy:
+        for job in flow.jobs:
+            yield from _check_overrides(flow, job)
 
 
 def check_phase_contents(flow: Flow) -> Findings:

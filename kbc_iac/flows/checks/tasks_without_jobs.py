@@ -18,7 +18,7 @@ def check_tasks_without_jobs(flow: Flow) -> Findings:
     for node in flow.nodes:
         match node.tree:
             case {"operator": str(operator), "operands": [test]} if operator in _SETTLED_BY:
-                # Of "any phase", only the one that has the condition is sure to have run.
+                # any_tasks_in_any_phase() names no phase, and only the condition's own is sure to have run.
                 phase = node.tree.get("phase", node.phase)
                 function, answer = _SETTLED_BY[operator]
                 tasks = (task for task in flow.tasks_in.get(as_id(phase) or "", ()) if task.enabled)
@@ -34,20 +34,23 @@ def _answer_without_job(test: Json) -> bool | None:
     """Says whether a condition holds for a task that has no job. Returns None if only a run can show it."""
     match test:
         case {"operator": "AND" | "OR" as word, "operands": [_, *_] as operands}:
-            answers, decisive = set(map(_answer_without_job, operands)), word == "OR"
-            return decisive if decisive in answers else None if None in answers else not decisive
-        case {"operator": operator, "operands": [left, right]} if _is_lost(left) != _is_lost(right):
+            answers = set(map(_answer_without_job, operands))
+            decisive = bool(word == "OR")  # one true operand settles an OR, and one false operand an AND
+            if decisive in answers:
+                return decisive
+            return None if None in answers else not decisive
+        case {"operator": operator, "operands": [left, right]} if _needs_job(left) != _needs_job(right):
             return bool(operator == "NOT_EQUALS")
     return None
 
 
-def _is_lost(value: Json) -> bool:
+def _needs_job(value: Json) -> bool:
     """Says whether a value comes from `task("*").job` with no fallback, such as `job.status || 'success'`."""
     import jmespath  # imported here because it is slow to load, and many flows have no condition
 
     match value:
         case {"function": "COUNT", "operands": [items]}:
-            return _is_lost(items)
+            return _needs_job(items)
         case {"type": "task", "task": "*", "value": str(expression)}:
             try:
                 path = jmespath.compile(expression)

@@ -45,7 +45,8 @@ def check_running_flows(
     desired: Desired, changes: Sequence[Change], session: Session
 ) -> Iterator[Diagnostic]:
     """Asks the Job Queue about each flow that changes. A branch that does not exist yet has no jobs."""
-    flows = [] if session.is_preview else changed_flows(changes, desired)
+    if session.is_preview or not (flows := changed_flows(changes, desired)):
+        return
     with ThreadPoolExecutor(READERS) as pool:
         try:
             replies = pool.map(lambda flow: session.queue.running_jobs(flow.replaces or flow.key), flows)
@@ -60,7 +61,9 @@ def _look_up_components(session: Session, components: Sequence[str]) -> NewCompo
     """Fetches the details of components that the project does not use yet, and notes which do not exist."""
     with ThreadPoolExecutor(READERS) as pool:
         replies = {component: pool.submit(component_detail, session, component) for component in components}
-    described, missing, unread = {}, set(), {}
+    described = {}
+    missing = set()
+    unread = {}
     for component, reply in replies.items():
         try:
             if detail := reply.result():

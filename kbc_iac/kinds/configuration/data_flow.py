@@ -10,7 +10,6 @@ from kbc_iac.kinds.configuration.live import LiveConfigs
 from kbc_iac.lineage.checks import check_data_flow
 from kbc_iac.lineage.checks.orphans import check_orphans
 from kbc_iac.lineage.data_flow import DataFlow
-from kbc_iac.lineage.flow_tasks import FlowTasks
 from kbc_iac.lineage.graph import TableGraph, Tables
 from kbc_iac.lineage.job_names import JobNames
 from kbc_iac.lineage.trace_changes import Trace
@@ -45,47 +44,46 @@ def all_data_findings(
         data, names = data_flow_of(desired, project, like=graph)
         graph = data.graph
         jobs = (job for job in graph.jobs.values() if job.key not in partly_known)
-        yield from check_data_flow(data, names, jobs, FlowTasks(graph).keys)
+        yield from check_data_flow(data, names, jobs, data.flows.keys)
 
 
 def trace_plan(desired: Desired, live: LiveConfigs, changes: Sequence[Change]) -> Consequences:
     """Checks what a plan changes, and its neighbours. With no change it does nothing, and so parses no SQL."""
     changes = [
-        change
-        for change in changes
-        if change.action not in BOOKKEEPING and change.key.kind in (CONFIG, TABLE)
+        item for item in changes if item.action not in BOOKKEEPING and item.key.kind in (CONFIG, TABLE)
     ]
     if not changes:
         return Consequences()
-    declared, stored, configs = _declared(desired), _stored(live), _with_triggers(live)
-    changed_tables = {change.key.id for change in of_kind(TABLE, changes)}
-    as_applied = {table: outline for table, outline in declared.items() if table not in changed_tables}
-    before = DataFlow(_graph(desired, configs, as_applied, stored))
-    graph = _graph(
-        desired,
-        _configs_after(configs, changes, live),
-        declared,
-        _stored_after(stored, changes),
-        before.graph,
-    )
-    after, names = DataFlow(graph, before), _names(desired, live)
-    trace, flows = Trace(before, after, names), FlowTasks(graph)
+    before, after = _before_and_after(desired, live, changes)
+    names = _names(desired, live)
+    trace = Trace(before, after, names)
     changed_keys, changed_jobs = {change.key for change in changes}, set(trace.changed)
-    flows_to_check = [
-        key for key in flows.keys if key in changed_keys or changed_jobs & flows.jobs_of_flow(key)
-    ]
-    findings = to_diagnostics(check_data_flow(after, names, trace.reached, flows_to_check))
-    return Consequences(
-        [*findings, *check_orphans(trace.orphans, after, names)], trace.impacts(datetime.now(UTC))
-    )
+    flows = after.flows
+    affected = [key for key in flows.keys if key in changed_keys or changed_jobs & flows.jobs_of_flow(key)]
+    findings = list(to_diagnostics(check_data_flow(after, names, trace.reached, affected)))
+    findings += check_orphans(trace.orphans, after, names)
+    return Consequences(findings, trace.impacts(datetime.now(UTC)))
 
 
 def trace_drift(desired: Desired, live: LiveConfigs) -> Consequences:
     """Reports each live producer that cannot load its table, because Storage has a column that it does not write."""
-    data = DataFlow(_graph(desired, live.contents(), _declared(desired), stored := _stored(live)))
+    stored = _stored(live)
+    data = DataFlow(_graph(desired, live.contents(), _declared(desired), stored))
     producers = dict.fromkeys(job for table in stored or () for job in data.graph.producers(table))
     findings = check_data_flow(data, _names(desired, live), producers, ())
     return Consequences(list(to_diagnostics(pair for pair in findings if pair[1].code == "dropped-column")))
+
+
+def _before_and_after(
+    desired: Desired, live: LiveConfigs, changes: Sequence[Change]
+) -> tuple[DataFlow, DataFlow]:
+    """Returns the data flow of the project as it is, and as it will be once the changes are applied."""
+    declared, stored, configs = _declared(desired), _stored(live), _with_triggers(live)
+    changed_tables = {change.key.id for change in of_kind(TABLE, changes)}
+    as_applied = {table: outline for table, outline in declared.items() if table not in changed_tables}
+    before = DataFlow(_graph(desired, configs, as_applied, stored))
+    new_configs, new_stored = _configs_after(configs, changes, live), _stored_after(stored, changes)
+    return before, DataFlow(_graph(desired, new_configs, declared, new_stored, before.graph), before)
 
 
 def _graph(
@@ -104,12 +102,10 @@ def _ignores_data_flow(resource: Resource) -> bool:
 
 
 def _names(desired: Desired, live: LiveConfigs | None) -> JobNames:
-    addresses = (
-        {key: live.address_of(key) for key in live.managed() if key not in desired.resources} if live else {}
-    )
-    return JobNames(
-        desired.resources, addresses | {key: item.address for key, item in desired.resources.items()}
-    )
+    addresses = {key: resource.address for key, resource in desired.resources.items()}
+    if live:
+        addresses |= {key: live.address_of(key) for key in live.managed() if key not in addresses}
+    return JobNames(desired.resources, addresses)
 
 
 def _declared(desired: Desired) -> Tables:
@@ -155,10 +151,8 @@ def _configs_after(
         if change.action == "delete":
             after.pop(change.key, None)
         elif isinstance(new, Config):
-            managed = {
-                trigger["id"]
-                for trigger in (*new.triggers, *(old.triggers if isinstance(old, Config) else ()))
-            }
+            old_triggers = old.triggers if isinstance(old, Config) else ()
+            managed = {trigger["id"] for trigger in (*new.triggers, *old_triggers)}
             listed = (live.services.triggers or {}).get(change.key, ())
             made_in_ui = (trigger for trigger in listed if trigger["id"] not in managed)
             after[change.key] = replace(new, triggers=(*new.triggers, *made_in_ui))

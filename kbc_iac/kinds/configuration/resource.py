@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from kbc_iac.flows.code_in_configuration import codes_in
+from kbc_iac.flows.expressions import FlowNames
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.json_values import JsonObject, JsonPath
@@ -25,6 +26,10 @@ class ConfigResource(Resource[Config]):
     def files(self) -> Iterator[str]:
         yield from super().files()
         yield from (self.place(path).file for path in code_paths(self.content))
+
+    @property
+    def flow_names(self) -> FlowNames:
+        return FlowNames(self.phase_ids, self.task_ids)
 
     @property
     def item_keys(self) -> Mapping[str, Mapping[str, str]]:

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from kbc_iac.flows.flow_graph import Task, reachable
 from kbc_iac.lineage.data_flow import DataFlow
-from kbc_iac.lineage.flow_tasks import FlowTasks
 from kbc_iac.lineage.jobs import Job
 from kbc_iac.model.check_findings import Findings, warning_at
 from kbc_iac.model.desired import Resource
 
 
 def check_flow_order(resource: Resource, data: DataFlow) -> Findings:
-    flows, key = FlowTasks(data.graph), resource.content.key
+    flows = data.flows
+    key = resource.content.key
     jobs = [(task, flows.jobs_of_task(key, task)) for task in flows.flow(key).jobs]
     tasks_of: dict[Job, list[Task]] = defaultdict(list)
     for task, started in jobs:
@@ -25,21 +25,19 @@ def check_flow_order(resource: Resource, data: DataFlow) -> Findings:
     for reader, started in jobs:
         for table in dict.fromkeys(table for job in started for table in data.tables_read(job)):
             producers = [(job, task) for job in _producers(table, data) for task in tasks_of.get(job, ())]
-            if any(
-                task.phase == reader.phase or flows.runs_before(key, task, reader) for _, task in producers
-            ):
+            tasks = (task for _, task in producers)
+            if any(task.phase == reader.phase or flows.runs_before(key, task, reader) for task in tasks):
                 continue
             later = [
                 (job, task)
                 for job, task in producers
-                if flows.runs_before(key, reader, task) and _runs_its_row(task, job)
+                if flows.runs_before(key, reader, task) and _surely_runs(task, job)
             ]
             if later and not _feeds(started, [job for job, _ in later], data):
                 producer = name(later[0][1])
                 message = f'task "{name(reader)}" reads {table} before task "{producer}" writes it'
-                hint = (
-                    f'move it to a phase after that of "{producer}", or it gets the rows of the previous run'
-                )
+                place = f'a phase after that of "{producer}"'
+                hint = f"move it to {place}, or it gets the rows of the previous run"
                 yield warning_at("read-before-write", message, hint, ("configuration", *reader.path), table)
 
 
@@ -52,8 +50,8 @@ def _producers(table: str, data: DataFlow) -> list[Job]:
     return [job for shown in sorted(reachable([table], sources)) for job in data.graph.producers(shown)]
 
 
-def _runs_its_row(task: Task, producer: Job) -> bool:
-    """If a task runs only some rows, and none is known to write the table, it may well be written by another."""
+def _surely_runs(task: Task, producer: Job) -> bool:
+    """Says no for a default bucket when the task runs only some rows, since another row may write the table."""
     return bool(producer.outputs or producer.row or not task.spec.get("configRowIds"))
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from itertools import islice
 
 from kbc_iac.lineage.data_flow import DataFlow
-from kbc_iac.lineage.flow_tasks import FlowTasks
 from kbc_iac.lineage.job_names import JobNames
 from kbc_iac.lineage.jobs import Input, Job
 from kbc_iac.lineage.sql.analysis import Analysis, UnknownColumn
@@ -40,9 +39,8 @@ def _not_in_table(
         reason += ", so it fails once the column is deleted"
     subject = f"{table}.{column}"
     message = f"{names.name(job)} reads {subject}, which {reason}"
-    return warning_at(
-        "unknown-column", message, correction(column, data.columns(table).names, job), path, subject
-    )
+    hint = correction(column, data.columns(table).names, job)
+    return warning_at("unknown-column", message, hint, path, subject)
 
 
 def correction(
@@ -56,8 +54,10 @@ def correction(
 
 
 def _check_selection(job: Job, read: Input, names: JobNames) -> Findings:
-    selected = {name.lower() for pair in (read.selected or {}).items() for name in pair}
-    for column, path in read.listed if selected else ():
+    if not read.selected:
+        return
+    selected = {name.lower() for pair in read.selected.items() for name in pair}
+    for column, path in read.listed:
         if column.lower() not in selected:
             subject = f"{read.table}.{column}"
             message = f"{names.name(job)} reads {subject}, which its input mapping leaves out"
@@ -66,20 +66,19 @@ def _check_selection(job: Job, read: Input, names: JobNames) -> Findings:
 
 def _check_sql(job: Job, analysis: Analysis, data: DataFlow, names: JobNames) -> Findings:
     has_alarms = analysis.unknown_tables or analysis.unknown_columns
-    defaults = FlowTasks(data.graph).replaced_values(job) if has_alarms else ()
+    defaults = data.flows.replaced_values(job) if has_alarms else ()
 
     def is_certain(name: str) -> bool:
+        """Says no for a name that is made from a variable's default, which a flow may replace."""
         return not any(value.lower() in name.lower() for value in defaults)
 
-    for table, line, choices in islice(
-        (table for table in analysis.unknown_tables if is_certain(table.name)), _MOST_NAMES
-    ):
+    tables = (table for table in analysis.unknown_tables if is_certain(table.name))
+    for table, line, choices in islice(tables, _MOST_NAMES):
         message = f'{names.name(job)} reads the table "{table}", which is neither mapped nor created before'
         hint = correction(table, choices, job, f"add an input mapping with `destination: {table}`")
         yield warning_at("unmapped-table", message, hint, job.path_of(line), table)
-    for column in islice(
-        (column for column in analysis.unknown_columns if is_certain(column.name)), _MOST_NAMES
-    ):
+    columns = (column for column in analysis.unknown_columns if is_certain(column.name))
+    for column in islice(columns, _MOST_NAMES):
         yield _unknown_in_sql(job, column, data, names)
     if stop := analysis.not_analysed:
         message = f"the SQL of {names.name(job)} is not analysed from here on: {stop.reason}"

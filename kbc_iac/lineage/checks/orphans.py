@@ -17,9 +17,8 @@ def check_orphans(orphans: Iterable[Orphan], data: DataFlow, names: JobNames) ->
         writer = names.addresses.get(producer.key, producer.key)
         for reader in readers:
             if resource := names.resources.get(reader.key):
-                message = (
-                    f"{names.name(reader)} reads {table}, which {writer} stops writing, so its rows go stale"
-                )
+                name = names.name(reader)
+                message = f"{name} reads {table}, which {writer} stops writing, so its rows go stale"
                 finding = warning_at("orphaned-table", message, _HINT, data.tables_read(reader)[table], table)
                 yield from to_diagnostics([(resource, finding)])
         resource = names.resources.get(producer.key)
@@ -31,5 +30,6 @@ def check_orphans(orphans: Iterable[Orphan], data: DataFlow, names: JobNames) ->
 
 def _with_its_name(reader: Job, data: DataFlow, names: JobNames) -> str:
     config = data.graph.configs.get(reader.key)
-    is_unmanaged = config and reader.key not in names.addresses
-    return names.name(reader) + (f' ("{config.name}", not managed here)' if config and is_unmanaged else "")
+    if config and reader.key not in names.addresses:
+        return f'{names.name(reader)} ("{config.name}", not managed here)'
+    return names.name(reader)

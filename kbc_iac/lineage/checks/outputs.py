@@ -11,7 +11,9 @@ from kbc_iac.model.storage_ids import table_key
 
 
 def check_outputs(job: Job, data: DataFlow, names: JobNames) -> Findings:
-    for output in job.outputs if job.id.kind != "alias" else ():
+    if job.id.kind == "alias":
+        return
+    for output in job.outputs:
         written = data.written_to(job, output)
         yield from _check_source(job, output, data, names)
         yield from _check_named_columns(job, output, written, data, names)
@@ -26,9 +28,8 @@ def _check_source(job: Job, output: Output, data: DataFlow, names: JobNames) -> 
         return
     # SQL that fills a table which does not exist has been reported already.
     if output.source not in {*analysis.tables, *(table.name for table in analysis.unknown_tables)}:
-        message = (
-            f'{names.name(job)} loads {output.table} from "{output.source}", which its SQL does not create'
-        )
+        name = names.name(job)
+        message = f'{name} loads {output.table} from "{output.source}", which its SQL does not create'
         hint = correction(output.source, analysis.tables, job, "create the table, or remove the mapping")
         yield warning_at("missing-output", message, hint, (*output.path, "source"), output.table)
 
@@ -43,26 +44,28 @@ def _check_named_columns(
     )
     for use, columns in uses:
         for column, path in columns:
-            if written.lacks(column) and not (
-                use == "delete filter" and data.columns(output.table).has(column)
-            ):
-                subject = f"{output.table}.{column}"
-                message = f"{names.name(job)} names {subject} in its {use}, but does not write that column"
-                hint = correction(column, written.names, job, "correct the name, or write the column")
-                yield warning_at("unknown-column", message, hint, path, subject)
+            if not written.lacks(column):
+                continue
+            if use == "delete filter" and data.columns(output.table).has(column):
+                continue
+            subject = f"{output.table}.{column}"
+            message = f"{names.name(job)} names {subject} in its {use}, but does not write that column"
+            hint = correction(column, written.names, job, "correct the name, or write the column")
+            yield warning_at("unknown-column", message, hint, path, subject)
 
 
 def _check_dropped_columns(job: Job, output: Output, data: DataFlow, names: JobNames) -> Findings:
     for column in data.blocking_columns(job, output):
-        subject, is_stored = f"{output.table}.{column}", output.table in (data.graph.stored or ())
+        subject = f"{output.table}.{column}"
+        is_stored = output.table in (data.graph.stored or ())
         when = "while Storage has the column" if is_stored else "if the table exists by then"
         verb = "no longer writes" if data.written_before(job, output.table).has(column) else "does not write"
         message = f"{names.name(job)} {verb} {subject}, so its next load fails {when}"
         table = names.resources.get(table_key(output.table))
-        is_declared = table is not None and column in data.graph.declared[output.table].columns
-        step = (
-            f"write `drop: true` on it in {table.file}" if table and is_declared else "delete it in Storage"
-        )
+        if table and column in data.graph.declared[output.table].columns:
+            step = f"write `drop: true` on it in {table.file}"
+        else:
+            step = "delete it in Storage"
         hint = f"to remove the column, take it out of its readers, and {step} as you apply this"
         yield warning_at("dropped-column", message, hint, path_of_missing(job, output, column, data), subject)
 
@@ -70,13 +73,14 @@ def _check_dropped_columns(job: Job, output: Output, data: DataFlow, names: JobN
 def _check_against_file(
     job: Job, output: Output, written: Columns, data: DataFlow, names: JobNames
 ) -> Findings:
-    table, name = output.table, names.name(job)
-    declared, file = data.graph.declared[table], names.resources[table_key(table)].file
+    name = names.name(job)
+    table = output.table
+    declared = data.graph.declared[table]
+    file = names.resources[table_key(table)].file
     if declared.alias:
         message = f"{name} writes {table}, which {file} declares as an alias, so the load fails"
-        yield warning_at(
-            "table-mismatch", message, f"write to {declared.alias['source']}", output.path, table
-        )
+        hint = f"write to {declared.alias['source']}"
+        yield warning_at("table-mismatch", message, hint, output.path, table)
     for column in filter(written.lacks, declared.columns):
         subject = f"{table}.{column}"
         message = f"{name} does not write {subject}, which {file} declares, so the load fails"
@@ -88,14 +92,14 @@ def _check_against_file(
         wanted = f"[{', '.join(declared.primary_key)}]"
         message = f"{name} gives {table} the primary key [{', '.join(key)}], and {file} declares {wanted}"
         hint = "make them the same, or each job changes the key, which then shows as drift"
-        yield warning_at(
-            "table-mismatch", message, hint, output.primary_key[0].path if key else output.path, table
-        )
+        path = output.primary_key[0].path if key else output.path
+        yield warning_at("table-mismatch", message, hint, path, table)
 
 
 def path_of_missing(job: Job, output: Output, column: str, data: DataFlow) -> JsonPath:
     """Points to where a column is missing from: the column that now has its place, or else the table's last one."""
-    written, earlier = data.written_to(job, output), data.written_before(job, output.table).names
+    written = data.written_to(job, output)
+    earlier = data.written_before(job, output.table).names
     order = earlier if column in earlier else data.kept_columns(output.table)
     new = [name for name in written.names if name not in order]
     gone = [name for name in order if not written.has(name)]

@@ -11,7 +11,9 @@ from kbc_iac.model.json_values import Json, JsonPath, Pointer, children, dig, le
 
 def check_blank_secrets(config: Config, environment: TargetEnvironment) -> Findings:
     """Reports each secret that `pull` left blank in the file and that has no value in the target project either."""
-    ignore, existing = environment.resources[config.key].ignore, environment.live.resources.get(config.key)
+    if not (ignore := environment.resources[config.key].ignore):
+        return
+    existing = environment.live.resources.get(config.key)
     document = config.document()
     blanks = [path for pointer in ignore for path in _blanks_at(pointer, document, ())]
     if blanks and existing:

@@ -2,20 +2,20 @@
 
 from dataclasses import dataclass, replace
 
-from kbc_iac.flows.checks import Flow, Task, check_flow
-from kbc_iac.flows.flow_graph import NO_OP
+from kbc_iac.flows.checks import check_flow
+from kbc_iac.flows.flow_graph import NO_OP, Flow, Task
 from kbc_iac.flows.prepare_job import Job, accepts_flow_variable, bodies_to_run, id_at, ids_in, prepare_job
 from kbc_iac.kinds.configuration.check.job_placeholders import check_job
 from kbc_iac.kinds.configuration.check.job_runner_rules import check_root_keys
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply, target_of
 from kbc_iac.kinds.configuration.check.scripts import check_scripts_in
-from kbc_iac.kinds.configuration.check.table_mappings import check_tables
+from kbc_iac.kinds.configuration.check.table_mappings import check_storage
 from kbc_iac.model.check_findings import Findings, error_at, quoted, warning_at
 from kbc_iac.model.component_ids import FLOWS, VARIABLES, default_bucket
 from kbc_iac.model.configuration import Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import did_you_mean
-from kbc_iac.model.json_values import JsonPath, dig, objects_in
+from kbc_iac.model.json_values import dig, objects_in
 from kbc_iac.model.storage_ids import bucket_of
 
 
@@ -63,7 +63,8 @@ def _step_for(task: Task, project: ProjectAfterApply) -> _Step:
 def _check_target(config: Config, step: _Step, project: ProjectAfterApply) -> Findings:
     if step.target is None or step.target not in project.configs:
         return
-    name, path = project.name(step.target), step.task.at("configId")
+    name = project.name(step.target)
+    path = step.task.at("configId")
     forced = step.task.spec.get("mode") == "forceRun"
     if project.configs[step.target].disabled and not (config.disabled or forced):
         message = f"{name} is disabled, so Keboola refuses the job"
@@ -79,7 +80,7 @@ def _check_inline_body(step: _Step, project: ProjectAfterApply) -> Findings:
     if body and isinstance(body, dict) and component not in FLOWS:
         for finding in (
             *check_root_keys(body, ()),
-            *check_tables(body, component or "", ()),
+            *check_storage(body, component or ""),
             *check_scripts_in(body, component or "", ()),
             *check_job(step.jobs[0], component, project),
         ):
@@ -122,11 +123,8 @@ def _check_variables_are_used(flow: Flow, steps: list[_Step]) -> Findings:
     notifications = (task.spec for task in flow.tasks if task.kind == "notification")
     texts = [text for spec in notifications for text in (spec.get("title"), spec.get("message"))]
     for name, setters in flow.setters.items():
-        if (
-            name == NO_OP
-            or flow.readers(name)
-            or any(isinstance(text, str) and f"${{{name}}}" in text for text in texts)
-        ):
+        is_in_notification = any(isinstance(text, str) and f"${{{name}}}" in text for text in texts)
+        if name == NO_OP or is_in_notification or flow.readers(name):
             continue
         accepting = (step for step in steps if accepts_flow_variable(step.task.spec, name))
         reached = [step.declared for step in accepting if name in flow.variables_at(step.task)]
@@ -142,11 +140,11 @@ def _check_table_races(flow: Flow, steps: list[_Step]) -> Findings:
     writers: dict[tuple[str | None, str], Task] = {}  # by phase, and table or default bucket
     for step in steps:
         buckets = [default_bucket(step.target)] if step.target else []
-        for written in (*_tables(step, ("output", "tables"), "destination"), *buckets):
+        for written in (*_tables(step, "output", "destination"), *buckets):
             writers.setdefault((step.task.phase, written), step.task)
     for step in steps:
         task = step.task
-        for table in _tables(step, ("input", "tables"), "source"):
+        for table in _tables(step, "input", "source"):
             writer = writers.get((task.phase, table)) or writers.get((task.phase, bucket_of(table)))
             if writer and target_of(writer) != step.target:
                 message = f'it reads {table} while "{flow.names.task_key(writer.id)}" may be writing it'
@@ -154,6 +152,6 @@ def _check_table_races(flow: Flow, steps: list[_Step]) -> Findings:
                 yield warning_at("table-race", message, hint, task.path)
 
 
-def _tables(step: _Step, mapping: JsonPath, field: str) -> list[str]:
-    tables = (table for job in step.jobs for _, table in objects_in(dig(job.body, "storage", *mapping)))
+def _tables(step: _Step, side: str, field: str) -> list[str]:
+    tables = (table for job in step.jobs for _, table in objects_in(dig(job.body, "storage", side, "tables")))
     return [table[field] for table in tables if isinstance(table.get(field), str)]

@@ -97,7 +97,9 @@ def _check_inherited_values(own_body: Json, job: Job, path: JsonPath, project: P
 
 
 def _check_text_beside_snippets(job: Job) -> Findings:
-    for path, text in leaves(job.body) if job.snippets else ():
+    if not job.snippets:
+        return
+    for path, text in leaves(job.body):
         if (rows := job.snippets_for(text)) and takes_shared_code(dig(job.body, *path[:-1])):
             rest = SNIPPET_PLACEHOLDER.sub(lambda match: "" if match[1] in job.snippets else match[0], text)
             if rest.replace(";", "").strip():

@@ -203,13 +203,8 @@ STORAGE = _object(
 )
 
 _INPUT_RIVALS = (("days", "changed_since"),)
-_OUTPUT_RIVALS = (
-    *(
-        (key, "schema")
-        for key in ("columns", "primary_key", "distribution_key", "metadata", "column_metadata")
-    ),
-    ("delete_where_column", "delete_where"),
-)
+_REPLACED_BY_SCHEMA = ("columns", "primary_key", "distribution_key", "metadata", "column_metadata")
+_OUTPUT_RIVALS = (*((key, "schema") for key in _REPLACED_BY_SCHEMA), ("delete_where_column", "delete_where"))
 
 
 def input_conflicts(table: JsonObject) -> Problems:

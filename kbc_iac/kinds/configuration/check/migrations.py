@@ -22,9 +22,9 @@ def check_migrations(
     desired: DesiredConfigs, live: LiveConfigs, changes: Sequence[ConfigChange], features: Collection[str]
 ) -> Iterator[Diagnostic]:
     changed = {change.key for change in changes}
-    for change in (
-        change for change in changes if change.component == FLOW and change.key in desired.resources
-    ):
+    for change in changes:
+        if change.component != FLOW or change.key not in desired.resources:
+            continue
         if change.replaces:
             findings = [
                 *_check_feature(features),
@@ -62,9 +62,8 @@ def _check_subscriptions(change: ConfigChange, live: LiveConfigs) -> Findings:
     declared = change.intent.replaces.content.notifications if change.intent.replaces else ()
     listed = (live.services.notifications or {}).get(old, ())
     if silent := [item for item in listed if item["event"] in WARNING_EVENTS and item not in declared]:
-        message = (
-            f"{counted(len(silent), 'subscription')} to the warnings of {old}, in no file, will fall silent"
-        )
+        subscriptions = counted(len(silent), "subscription")
+        message = f"{subscriptions} to the warnings of {old}, in no file, will fall silent"
         hint = "a conditional flow never ends as a warning; give those people a `notify` task"
         yield warning_at("subscription-lost", message, hint, ())
 
@@ -85,8 +84,7 @@ def _check_legacy_twin(change: ConfigChange, desired: DesiredConfigs, live: Live
     key = other_form(change.key)
     old = live.resources.get(key) if change.action == "create" and key not in desired.resources else None
     if old and not old.content.disabled and not old.baseline:
-        message = (
-            f"{change.address} is new here, but has the id of the unmanaged {key}, which would go on running"
-        )
+        twin = f"the unmanaged {key}, which would go on running"
+        message = f"{change.address} is new here, but has the id of {twin}"
         hint = "if that is the same flow, apply its legacy file here first, and then this one"
         yield warning_at("unmanaged-namesake", message, hint, ("id",))

@@ -26,7 +26,8 @@ class TargetEnvironment(ProjectAfterApply):
 
     def __init__(self, desired: DesiredConfigs, live: LiveConfigs, new_components: NewComponents) -> None:
         super().__init__(desired, live)
-        self.environment_name, self.live = desired.environment, live
+        self.environment_name = desired.environment
+        self.live = live
         self.new_components = new_components
         # A managed configuration that has no file is about to be deleted, so it is left out.
         unmanaged = {key: config.content for key, config in live.resources.items() if not config.baseline}
@@ -74,9 +75,10 @@ class TargetEnvironment(ProjectAfterApply):
 
 
 def check_input_tables(config: Config, environment: TargetEnvironment) -> Findings:
-    tables = environment.live.services.tables
+    if (tables := environment.live.services.tables) is None:
+        return
     for path, source in _sources(config):
-        if tables is None or not isinstance(source, str) or "{{" in source or source in tables:
+        if not isinstance(source, str) or "{{" in source or source in tables:
             continue
         if environment.outputs.isdisjoint({source, bucket_of(source)}):
             message = f"the input table {source} does not exist, and nothing in the project writes it"
@@ -86,18 +88,21 @@ def check_input_tables(config: Config, environment: TargetEnvironment) -> Findin
 
 
 def check_vault_keys(config: Config, environment: TargetEnvironment) -> Findings:
-    vault = environment.live.services.vault
+    if (vault := environment.live.services.vault) is None:
+        return
     for path, key in _vault_keys(config):
-        if vault is not None and key not in vault:
+        if key not in vault:
             hint = did_you_mean(key, vault, "declare it in a file with `kind: vault`")
             yield warning_at("missing-vault-key", f'the vault has no "{key}"', hint, path)
 
 
 def check_ciphers(config: Config, environment: TargetEnvironment) -> Findings:
     """Warns about an encrypted value that is new to the project. If it came from another, jobs cannot decrypt it."""
+    if "KBC::" not in config.text:
+        return
     message = "this cipher is new to the project; if it was copied from another, jobs cannot decrypt it"
     hint = "write ${secret.NAME} instead, and apply encrypts it for each environment"
-    for path, value in leaves(config.document()) if "KBC::" in config.text else ():
+    for path, value in leaves(config.document()):
         is_for_one_project = is_cipher(value) and not value.startswith(_FOR_ANY_PROJECT)
         if is_for_one_project and value not in environment.live_secrets:
             yield warning_at("copied-cipher", message, hint, path)
@@ -117,9 +122,11 @@ def check_name_is_free(config: Config, environment: TargetEnvironment) -> Findin
 
 def check_library_id(config: Config, environment: TargetEnvironment) -> Findings:
     """Warns when a new library of shared code does not have the id that Keboola's UI looks for."""
-    made_for, key, live = config.configuration.get("componentId"), config.key, environment.live
-    exists = key in live.resources or key in live.trash or key.id.isdigit()  # only Keboola gives numeric ids
-    if key.component != SHARED_CODE or exists or not isinstance(made_for, str):
+    key, made_for = config.key, config.configuration.get("componentId")
+    if key.component != SHARED_CODE or not isinstance(made_for, str):
+        return
+    live = environment.live
+    if key in live.resources or key in live.trash or key.id.isdigit():  # only Keboola gives numeric ids
         return
     usual = ResourceKey(SHARED_CODE, f"shared-codes.{made_for.rpartition('.')[2]}")
     if key != usual:
@@ -131,8 +138,10 @@ def check_library_id(config: Config, environment: TargetEnvironment) -> Findings
 
 def check_component_exists(config: Config, environment: TargetEnvironment) -> Findings:
     """Reports a component that the Keboola stack does not have. It only warns unless two requests both say so."""
-    component, new = config.key.component, environment.new_components
-    is_not_found, is_unlisted = component in new.missing, new.catalog and component not in new.catalog
+    component = config.key.component
+    new = environment.new_components
+    is_not_found = component in new.missing
+    is_unlisted = new.catalog and component not in new.catalog
     if is_not_found or (is_unlisted and component in new.unread):
         message = f"this stack has no component {component}"
         hint = did_you_mean(component, new.catalog, "copy its id from the address of its page in the UI")
@@ -157,6 +166,8 @@ def _sources(config: Config) -> Iterator[tuple[JsonPath, Json]]:
 
 
 def _vault_keys(config: Config) -> Iterator[tuple[JsonPath, str]]:
-    for root, body in stored_bodies(config) if "vault." in config.text else ():
+    if "vault." not in config.text:
+        return
+    for root, body in stored_bodies(config):
         for path, value in leaves(body, root):
             yield from ((path, key) for key in VAULT_PLACEHOLDER.findall(str(value)))

@@ -13,11 +13,13 @@ from kbc_iac.model.json_values import JsonPath, dig
 
 
 def check_authorisation(config: Config, environment: TargetEnvironment) -> Findings:
-    address, unauthorised = environment.name(config.key), environment.unauthorised
+    if not (unauthorised := environment.unauthorised):
+        return
+    address = environment.name(config.key)
     if config.key in unauthorised:
         message = f"{address} is not authorised in this environment, so its jobs will fail"
         yield warning_at("not-authorised", message, "once it exists, authorise it in Keboola's UI", ())
-    if not (unauthorised and environment.live.target.is_production):  # nothing starts by itself in a branch
+    if not environment.live.target.is_production:  # nothing starts by itself in a branch
         return
     for started, path in _started_by(config):
         if failing := sorted(map(environment.name, _run_by(started, environment) & unauthorised)):

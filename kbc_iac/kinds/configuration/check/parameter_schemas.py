@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from kbc_iac.kinds.configuration.check.project_after_apply import ProjectAfterApply
 from kbc_iac.kinds.configuration.form_schema import as_object, compile_schema
-from kbc_iac.kinds.configuration.live import Component
 from kbc_iac.kinds.configuration.resource import ConfigResource, stored_bodies
 from kbc_iac.model.check_findings import Findings, note_at, warning_at
 from kbc_iac.model.configuration import Config
@@ -19,8 +18,10 @@ _ABOUT_KEYS = ("required", "additionalProperties")
 
 
 def check_parameters(config: Config, project: ProjectAfterApply) -> Findings:
-    name, resource = config.key.component, project.resources[config.key]
-    component = project.components.get(name, Component())
+    name = config.key.component
+    if not (component := project.components.get(name)):
+        return
+    resource = project.resources[config.key]
     for path, body in stored_bodies(config):
         is_row = path[0] == "rows"
         if not (schema := component.row_schema if is_row else component.schema):

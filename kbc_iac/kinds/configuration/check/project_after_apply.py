@@ -3,13 +3,12 @@
 from functools import cache, cached_property
 from typing import Any
 
-from kbc_iac.flows.checks import Flow, Task
 from kbc_iac.flows.expressions import FlowNames
-from kbc_iac.flows.flow_graph import reachable
+from kbc_iac.flows.flow_graph import Flow, Task, reachable
 from kbc_iac.flows.prepare_job import key_run_by
 from kbc_iac.kinds.configuration.live import LiveConfigs
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
-from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW
+from kbc_iac.model.component_ids import FLOWS
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import leaves
 
@@ -45,8 +44,7 @@ class ProjectAfterApply:
 
     def _flow(self, key: ResourceKey) -> Flow:
         resource = self.resources.get(key)
-        names = FlowNames(resource.phase_ids, resource.task_ids) if resource else FlowNames()
-        return Flow(self.configs[key].configuration, names, legacy=key.component == LEGACY_FLOW)
+        return Flow.of(self.configs[key], resource.flow_names if resource else FlowNames())
 
     def _flows_run_by(self, key: ResourceKey) -> list[ResourceKey]:
         targets = filter(None, map(target_of, self.flow(key).jobs))

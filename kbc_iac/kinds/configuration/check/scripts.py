@@ -15,8 +15,10 @@ _NO_CODE = ('"script":[]', '"script":[""]', '"code_content":[]', '"code_content"
 
 def check_code_files(config: Config, project: ProjectAfterApply) -> Findings:
     """Warns about an empty code file, which is usually an accident. An empty `script` in YAML is deliberate."""
+    if not any(text in config.text for text in _NO_CODE):
+        return
     resource = project.resources[config.key]
-    for path in code_paths(config) if any(text in config.text for text in _NO_CODE) else ():
+    for path in code_paths(config):
         if dig(config.document(), *path) in ([], [""]) and resource.place(path).file != resource.file:
             message = f"the file is empty, so {resource.address} gets no code from it"
             yield warning_at("empty-code-file", message, "put the code back, or stop naming the file", path)
@@ -31,13 +33,13 @@ def check_scripts_in(body: Json, component: str, start: JsonPath) -> Findings:
     if "transformation" not in component:
         return
     for code in codes_in(body):
-        script, path = dig(body, *code.path), (*start, *code.path)
         if code.path[-1] != "script":
             continue
-        if isinstance(script, list):
-            yield from _check_all_are_texts(script, path)
-            yield from _check_statements(script, dialect_of(component), path)
-        elif script != {}:
+        path = (*start, *code.path)
+        if isinstance(code.script, list):
+            yield from _check_all_are_texts(code.script, path)
+            yield from _check_statements(code.script, dialect_of(component), path)
+        elif code.script != {}:
             message = "`script` must be a list, or the job fails"
             hint = "write `script: [...]`, or use `blocks` with `file: NAME`, which splits the code for you"
             yield warning_at("script-not-a-list", message, hint, path)
@@ -61,7 +63,9 @@ def _check_all_are_texts(script: list[Json], path: JsonPath) -> Findings:
 
 def _check_statements(elements: list[Json], dialect: Dialect, path: JsonPath) -> Findings:
     """Warns about a script element with several statements, if the database runs only one at a time."""
-    for index, element in enumerate(elements if dialect in _ONE_STATEMENT_AT_A_TIME else ()):
+    if dialect not in _ONE_STATEMENT_AT_A_TIME:
+        return
+    for index, element in enumerate(elements):
         has_inner_semicolon = isinstance(element, str) and ";" in element.rstrip()[:-1]
         if has_inner_semicolon and (count := count_statements(element, dialect)) > 1:
             message = f"this element of the script has {count} statements, and {dialect.name} takes only one"

@@ -19,10 +19,12 @@ def check_sensitive_ids(desired: DesiredConfigs) -> Iterator[tuple[ConfigResourc
         for path, value in leaves(dict(desired.sensitive))
         if type(value) in (str, int) and len("".join(words := _words(str(value)))) >= _SHORTEST
     }
+    if not variables:
+        return
     # The loader has already warned about the files where a placeholder puts such a value into an id.
     reported = {warning.file for warning in desired.warnings if warning.code == "sensitive-id"}
     hint = "rename it with `kbc-iac mv`, or change the id"
-    for resource in desired.resources.values() if variables else ():
+    for resource in desired.resources.values():
         ids = (resource.row_ids, resource.phase_ids, resource.task_ids)
         names = [resource.address.removeprefix(f"{resource.address.kind}."), resource.content.key.id]
         names += (name for id_by_key in ids for pair in id_by_key.items() for name in pair)

@@ -22,24 +22,25 @@ def check_mappings(config: Config, project: ProjectAfterApply) -> Findings:
     root, component = config.configuration, config.key.component
     if '"storage"' not in config.text:
         return
-    in_root = list(check_tables(root, component, ()))
+    in_root = list(check_storage(root, component))
     if not config.rows:
         yield from (replace(finding, path=("configuration", *finding.path)) for finding in in_root)
     for index, row in enumerate(config.rows):
-        for finding in check_tables(merge_over(root, row.configuration), component, ()):
+        for finding in check_storage(merge_over(root, row.configuration), component):
             start = ("configuration",) if finding in in_root else ("rows", index, "configuration")
             yield replace(finding, path=(*start, *finding.path))
 
 
-def check_tables(body: JsonObject, component: str, start: JsonPath) -> Findings:
-    """Checks everything under `storage` in the body of one job."""
-    storage, start = body.get("storage"), (*start, "storage")
-    yield from (_invalid("`storage`", problem, start) for problem in mapping_rules.STORAGE(storage, ()))
+def check_storage(body: JsonObject, component: str) -> Findings:
+    """Checks everything under `storage` in the body of one job. The paths of the findings start at that body."""
+    for problem in mapping_rules.STORAGE(body.get("storage"), ()):
+        yield _invalid("`storage`", problem, ("storage",))
     for side, id_key, shape, check in (
         ("input", "source", mapping_rules.INPUT_TABLE, _check_input),
         ("output", "destination", mapping_rules.OUTPUT_TABLE, _check_output),
     ):
-        tables, path = dig(storage, side, "tables"), (*start, side, "tables")
+        path = ("storage", side, "tables")
+        tables = dig(body, *path)
         yield from (_invalid(f"the {side} mapping", problem, path) for problem in _check_list(tables))
         for index, table in objects_in(tables):
             subject = table[id_key] if isinstance(table.get(id_key), str) else ""
@@ -77,8 +78,9 @@ def _check_workspace_input(table: JsonObject, body: JsonObject) -> Problems:
         yield Problem("has `days`, which a workspace does not take", hint, ("days",))
     source, destination = table.get("source"), table.get("destination")
     if is_set(destination) and is_literal(source) and not table.get("overwrite"):
-        inputs = (one for _, one in objects_in(dig(body, "storage", "input", "tables")))
-        first = next((one.get("source") for one in inputs if one.get("destination") == destination), None)
+        inputs = objects_in(dig(body, "storage", "input", "tables"))
+        sources = (other.get("source") for _, other in inputs if other.get("destination") == destination)
+        first = next(sources, None)
         if is_literal(first) and first != source:
             text = f'has the same `destination` as "{first}"'
             yield Problem(text, "give each table a name of its own", ("destination",))

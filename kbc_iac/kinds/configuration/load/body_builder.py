@@ -6,7 +6,7 @@ from kbc_iac.engine.load.resource_file import ResourceFile
 from kbc_iac.engine.load.source_lines import SourceLines
 from kbc_iac.model.address import Address
 from kbc_iac.model.diagnostics import error
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, without_keys
 from kbc_iac.templates.address_book import AddressBook
 from kbc_iac.templates.collect_file_errors import FileReport
 
@@ -44,4 +44,4 @@ class BodyBuilder:
 
     def written_fields(self, source: JsonPath, *leave_out: str) -> JsonObject:
         """Returns the mapping at a path in the file, as it is written there, without the given keys."""
-        return {key: value for key, value in dig(self.file.data, *source).items() if key not in leave_out}
+        return without_keys(dig(self.file.data, *source), *leave_out)

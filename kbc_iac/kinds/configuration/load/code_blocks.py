@@ -48,16 +48,20 @@ class _BlockCompiler:
         return {**self._body.written_fields((*self._body.path, "blocks", index)), "codes": codes}
 
     def link_shared_code(self) -> None:
-        body, uses = self._body, list(self._snippets.values())
-        if uses and "shared_code_id" not in body.json:
+        if not self._snippets:
+            return
+        body = self._body
+        uses = list(self._snippets.values())
+        if "shared_code_id" not in body.json:
             body.put("shared_code_id", self._library, uses[0])
-        if uses and "shared_code_row_ids" not in body.json:
+        if "shared_code_row_ids" not in body.json:
             body.put("shared_code_row_ids", list(self._snippets), uses[0])
             for index, use in enumerate(uses):
                 body.lines[body.compiled_path("shared_code_row_ids", index)] = use
 
     def _code(self, code: Code, steps: JsonPath) -> JsonObject:
-        body, source = self._body, (*self._body.path, *steps)
+        body = self._body
+        source = (*body.path, *steps)
         compiled = body.compiled_path("parameters", *steps, "script")
         elements: Sequence[Json] = code.script or []
         if [code.file, code.script, code.shared].count(None) != 2:
@@ -66,7 +70,8 @@ class _BlockCompiler:
         elif code.file is not None:
             with body.report.at(*source, "file"):
                 script = _read_script(body, (*source, "file"), self._component, split=code.split)
-                body.lines[compiled], elements = script, script.elements
+                body.lines[compiled] = script
+                elements = script.elements
         elif code.shared is not None:
             with body.report.at(*source, "shared"):
                 row_id = self._use_snippet(code.shared, (*source, "shared"))

@@ -69,7 +69,8 @@ def compile_file(file: ResourceFile, form: ConfigForm | FlowForm, book: AddressB
 
 def _compile_row(root: BodyBuilder, form: ConfigForm, index: int, parts: list[ConfigResource]) -> Row:
     """Compiles one row. If the row has variables, their configuration is appended to `parts`."""
-    row, is_snippet = form.rows[index], form.component == SHARED_CODE
+    row = form.rows[index]
+    is_snippet = form.component == SHARED_CODE
     address = root.address.part("rows", row.key_or_id)
     body = replace(root, address=address, path=("rows", index), json=dict(row.configuration))
     if row.variables:

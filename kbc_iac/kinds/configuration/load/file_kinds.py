@@ -29,11 +29,8 @@ def _for_environment(resource: ConfigResource, environment: Environment) -> Conf
 
 
 def _is_expression(path: JsonPath) -> bool:
-    without_list_positions = path[::2]
-    return len(path) == 5 and without_list_positions in (
-        ("phases", "next", "if"),
-        ("phases", "tasks", "from"),
-    )
+    # The steps between these names are list positions.
+    return len(path) == 5 and path[::2] in (("phases", "next", "if"), ("phases", "tasks", "from"))
 
 
 _KEYED = ("rows", "schedules", "phases", "tasks")

@@ -1,6 +1,6 @@
 """Compiles a flow's `phases:` to Keboola's two lists, `phases` and `tasks`."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
 
@@ -14,7 +14,7 @@ from kbc_iac.kinds.configuration.load.flow_tasks import (
     parse_expression,
 )
 from kbc_iac.model.derived_ids import derived_id
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig
 
 
 def add_flow(body: BodyBuilder, form: FlowForm) -> FlowNames:
@@ -52,9 +52,8 @@ class _FlowCompiler:
             for index, task in enumerate(phase.tasks)
         }
         self._transition_ids = {transition.id for phase in form.phases for transition in phase.next or ()}
-        self.names = _NamesInEnvironment(
-            self._ids("phases", self._phases.items()), self._ids("tasks", self._tasks.items()), body=body
-        )
+        phase_ids, task_ids = self._ids("phases", self._phases), self._ids("tasks", self._tasks)
+        self.names = _NamesInEnvironment(phase_ids, task_ids, body=body)
         self._task_compiler = TaskCompiler(body, self.names, legacy=form.legacy)
 
     def phases(self) -> list[JsonObject]:
@@ -66,9 +65,9 @@ class _FlowCompiler:
             for index, (source, task) in enumerate(self._tasks.items())
         ]
 
-    def _ids(self, group: str, parts: Iterable[tuple[JsonPath, Keyed]]) -> dict[str, str | int]:
+    def _ids(self, group: str, parts: Mapping[JsonPath, Keyed]) -> dict[str, str | int]:
         ids: dict[str, str | int] = {}
-        for source, part in parts:
+        for source, part in parts.items():
             if (key := part.key_or_id) in ids:
                 self._report.repeated_key(source, group, key)
             ids[key] = self._literal_id(part.id, (*source, "id")) if part.id else derived_id(key)
@@ -134,7 +133,7 @@ class _FlowCompiler:
         phase_id = self.names.phases[self._phases[source[:2]].key_or_id]
         self._body.lines[compiled] = source
         wrapper = {"id": self.names.tasks[task.key_or_id], "name": task.display_name, "phase": phase_id}
-        written = self._body.written_fields(source)
+        written = dig(self._body.file.data, *source)
         if task.task is not None:
             wrapper |= self._body.written_fields(source, *WRAPPER_KEYS, "task")
         if "phase" in written:
@@ -149,7 +148,8 @@ class _FlowCompiler:
             self._set_ui_key(wrapper, "enabled", task.enabled is not False, (*source, "enabled"))
         else:
             self._refuse(source, "continue_on_failure")
-            wrapper |= {} if task.enabled is None else {"enabled": task.enabled}
+            if task.enabled is not None:
+                wrapper["enabled"] = task.enabled
         inner = self._task_compiler.inner(task, source, (*compiled, "task"))
         if self._generate_names and task.name is None and (name := generated_name(inner)):
             wrapper["name"] = name
@@ -157,7 +157,7 @@ class _FlowCompiler:
 
     def _set_ui_key(self, compiled: JsonObject, json_key: str, value: Json, source: JsonPath) -> None:
         """Sets a field that Keboola's UI always writes, such as `enabled`, unless the file sets it to null."""
-        written = self._body.written_fields(source[:-1])
+        written = dig(self._body.file.data, *source[:-1])
         file_key = str(source[-1])
         if json_key in compiled and file_key in written:
             self._report.conflict(source, json_key)
@@ -166,7 +166,7 @@ class _FlowCompiler:
             del compiled[json_key]
 
     def _refuse(self, source: JsonPath, key: str) -> None:
-        if key in self._body.written_fields(source):
+        if key in dig(self._body.file.data, *source):
             kind = "legacy" if self._legacy else "conditional"
             hint = "legacy flows have `depends_on` and `continue_on_failure`; conditional flows have `next`"
             self._report.error((*source, key), "misplaced-key", f"a {kind} flow has no `{key}`", hint)

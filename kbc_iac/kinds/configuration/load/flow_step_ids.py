@@ -33,7 +33,8 @@ class _IdReplacer:
         self._addresses = {group: step_addresses(flow, group) for group in STEPS}
 
     def flow(self) -> ConfigResource:
-        flow, body = self._flow, dict(self._flow.content.configuration)
+        flow = self._flow
+        body = dict(flow.content.configuration)
         for group, convert in zip(STEPS, (self._phase, self._task), strict=True):
             if isinstance(body.get(group), list):
                 body[group] = [convert(item) if isinstance(item, dict) else item for item in body[group]]

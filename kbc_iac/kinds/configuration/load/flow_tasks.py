@@ -8,7 +8,7 @@ from kbc_iac.kinds.configuration.load.file_schemas import Task
 from kbc_iac.model.address import Address
 from kbc_iac.model.content import CONFIG
 from kbc_iac.model.diagnostics import fatal
-from kbc_iac.model.json_values import Json, JsonObject, JsonPath
+from kbc_iac.model.json_values import Json, JsonObject, JsonPath, without_keys
 from kbc_iac.model.triggers_and_notifications import channel_of
 
 WRAPPER_KEYS = ("key", "id", "name", "enabled", "continue_on_failure", "continueOnFailure")
@@ -50,7 +50,7 @@ class TaskCompiler:
         verb = self._verb(written, source)
         if verb is None or verb == "task":
             return task.task or {}
-        extra = {key: value for key, value in written.items() if key not in (verb, "from")}
+        extra = without_keys(written, verb, "from")
         defaults: JsonObject = {}
         generated: JsonObject = {}
         with self._report.at(*source, verb):
@@ -58,9 +58,11 @@ class TaskCompiler:
                 defaults = {"mode": "run"} if self._legacy else {"type": "job", "mode": "run"}
                 generated = self._job(str(task.run), extra, (*source, verb))
             elif verb == "set":
-                defaults, generated = {"type": "variable"}, self._variable(task, source)
+                generated = self._variable(task, source)
+                defaults = {"type": "variable"}
             else:
-                defaults, generated = {"type": "notification"}, {"recipients": _recipients(task.notify)}
+                generated = {"recipients": _recipients(task.notify)}
+                defaults = {"type": "notification"}
         self._body.lines[compiled] = source
         for json_key, file_key in _WRITTEN_AS[verb].items():
             if json_key in generated:

@@ -49,7 +49,8 @@ def compile_schedule(owner: BodyBuilder, form: Schedule, index: int, owner_name:
 
 
 def with_schedule_off(resource: ConfigResource) -> ConfigResource:
-    config, schedule = resource.content, resource.content.configuration.get("schedule")
+    config = resource.content
+    schedule = config.configuration.get("schedule")
     if config.key.component != SCHEDULER or not isinstance(schedule, dict):
         return resource
     body = {**config.configuration, "schedule": {**schedule, "state": "disabled"}}

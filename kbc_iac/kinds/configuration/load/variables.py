@@ -13,7 +13,8 @@ def compile_variables(
     owner: BodyBuilder, form: Variables, owner_name: str, *, is_snippet: bool = False
 ) -> ConfigResource:
     """Compiles `variables:` to its own configuration. Shared code may not link to values, so it gets no default."""
-    address, source = owner.address.part("variables"), (*owner.path, "variables")
+    address = owner.address.part("variables")
+    source = (*owner.path, "variables")
     key = owner.addresses[address].key
     keys = [value_set.key_or_id for value_set in form.all_sets]
     set_ids = {set_key: owner.addresses[address.part("sets", set_key)].id for set_key in keys}

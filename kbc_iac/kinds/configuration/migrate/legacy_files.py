@@ -7,7 +7,6 @@ from functools import cached_property
 
 from kbc_iac.engine.edit.project_in_memory import Directory, part_key
 from kbc_iac.engine.load.source_lines import find_in_file
-from kbc_iac.flows.expressions import FlowNames
 from kbc_iac.flows.flow_graph import Flow, Phase, Task
 from kbc_iac.kinds.configuration.migrate.raw_form import nested_phases
 from kbc_iac.kinds.configuration.resource import ConfigResource
@@ -110,9 +109,7 @@ def find_legacy_files(environments: Sequence[Directory]) -> list[LegacyFile]:
 
 
 def flow_of(resource: ConfigResource) -> Flow:
-    content = resource.content
-    names = FlowNames(resource.phase_ids, resource.task_ids)
-    return Flow(content.configuration, names, legacy=content.key.component == LEGACY_FLOW)
+    return Flow.of(resource.content, resource.flow_names)
 
 
 def written_key(phase: JsonObject) -> str:
