@@ -26,13 +26,6 @@ concurrency:
   cancel-in-progress: false
   queue: max # without it, a new run cancels the one that is waiting
 
-env:
-  INPUT_APPROVE: ${{ inputs.approve }}
-  INPUT_ONLY: ${{ inputs.only }}
-  INPUT_ROTATE_SECRETS: ${{ inputs.rotate-secrets }}
-  INPUT_ALLOW_DELETES: ${{ inputs.allow-deletes }}
-  INPUT_OVERWRITE_DRIFT: ${{ inputs.overwrite-drift }}
-
 jobs:
   check:
     name: Check the files
@@ -64,6 +57,11 @@ jobs:
       - run: exec kbc-iac github apply shop-dev # exec, so that a cancellation reaches it
         env:
           GITHUB_TOKEN: ${{ github.token }}
+          INPUT_APPROVE: ${{ inputs.approve }}
+          INPUT_ONLY: ${{ inputs.only }}
+          INPUT_ROTATE_SECRETS: ${{ inputs.rotate-secrets }}
+          INPUT_ALLOW_DELETES: ${{ inputs.allow-deletes }}
+          INPUT_OVERWRITE_DRIFT: ${{ inputs.overwrite-drift }}
           KBC_WRITE_TOKEN: ${{ secrets.KBC_WRITE_TOKEN }}
           KBC_SECRET_DB_PASSWORD: ${{ secrets.KBC_SECRET_DB_PASSWORD }}
           KBC_SECRET_REPORTS_PASSWORD: ${{ secrets.KBC_SECRET_REPORTS_PASSWORD }}
@@ -85,6 +83,11 @@ jobs:
       - run: exec kbc-iac github apply shop-prod # exec, so that a cancellation reaches it
         env:
           GITHUB_TOKEN: ${{ github.token }}
+          INPUT_APPROVE: ${{ inputs.approve }}
+          INPUT_ONLY: ${{ inputs.only }}
+          INPUT_ROTATE_SECRETS: ${{ inputs.rotate-secrets }}
+          INPUT_ALLOW_DELETES: ${{ inputs.allow-deletes }}
+          INPUT_OVERWRITE_DRIFT: ${{ inputs.overwrite-drift }}
           KBC_WRITE_TOKEN: ${{ secrets.KBC_WRITE_TOKEN }}
           KBC_SECRET_DB_PASSWORD: ${{ secrets.KBC_SECRET_DB_PASSWORD }}
           KBC_SECRET_REPORTS_PASSWORD: ${{ secrets.KBC_SECRET_REPORTS_PASSWORD }}

@@ -22,6 +22,8 @@ PLAN, APPLY, DRIFT, PREVIEW = (
 ACTION = ".github/actions/kbc-iac/action.yml"
 ACTIONLINT = ".github/actionlint.yaml"
 
+# Each apply step gets these, and not the whole workflow: to an action, an INPUT_ variable is one of its own inputs.
+_APPLY_INPUTS = ("approve", "only", "rotate-secrets", "allow-deletes", "overwrite-drift")
 _LOCAL_ACTION = " # zizmor: ignore[self-repository] actionlint refuses $/"
 REWRITE_HINT = "run `kbc-iac init --github --force` to write the workflows again"
 
@@ -36,12 +38,12 @@ def workflow_files(
     has_waves = any(target.has_waves for target in targets)
     values = {
         "branches": json.dumps(list(branches)),
-        "reading_secrets": _env_lines(reading_secrets(targets)),
-        "hotfix_secrets": _env_lines(reading_secrets(targets), "inputs.hotfix"),
+        "reading_secrets": _secret_lines(reading_secrets(targets)),
+        "hotfix_secrets": _secret_lines(reading_secrets(targets), "inputs.hotfix"),
         "step": "wave of environments" if has_waves else "environment",
         "jobs": "".join(f"\n\n{_apply_job(job).rstrip()}" for job in apply_jobs(targets)),
         "names": json.dumps([target.name for target in previewed]),
-        "secrets": _env_lines(preview_secrets(previewed)),
+        "secrets": _secret_lines(preview_secrets(previewed)),
     }
     paths = [PLAN, APPLY, DRIFT, PREVIEW] if previewed else [PLAN, APPLY, DRIFT]
     return {path: _fill(Path(path).name, **values) for path in paths}
@@ -59,14 +61,25 @@ def actionlint_file() -> str:
 
 
 def _apply_job(job: ApplyJob) -> str:
-    values = {"id": job.id, "previous": job.previous, "secrets": _env_lines(job.secrets)}
+    inputs = (f"INPUT_{name.upper().replace('-', '_')}: ${{{{ inputs.{name} }}}}" for name in _APPLY_INPUTS)
+    values = {
+        "id": job.id,
+        "previous": job.previous,
+        "inputs": _env_lines(inputs),
+        "secrets": _secret_lines(job.secrets),
+    }
     if job.is_wave:
         return _fill("wave-job.yml", names=json.dumps(job.names), **values)
     return _fill("apply-job.yml", name=job.names[0], **values)
 
 
-def _env_lines(secrets: Iterable[Secret], target: str = MATRIX_TARGET) -> str:
-    return "".join(f"\n          {secret.line(target)}" for secret in secrets)
+def _secret_lines(secrets: Iterable[Secret], target: str = MATRIX_TARGET) -> str:
+    return _env_lines(secret.line(target) for secret in secrets)
+
+
+def _env_lines(lines: Iterable[str]) -> str:
+    """Indents the lines to follow the last one under a step's `env:`."""
+    return "".join(f"\n          {line}" for line in lines)
 
 
 def _fill(template: str, **values: str) -> str:

@@ -14,4 +14,4 @@
       - uses: ./.github/actions/kbc-iac # zizmor: ignore[self-repository] actionlint refuses $/
       - run: exec kbc-iac github apply %{name} # exec, so that a cancellation reaches it
         env:
-          GITHUB_TOKEN: ${{ github.token }}%{secrets}
+          GITHUB_TOKEN: ${{ github.token }}%{inputs}%{secrets}

@@ -26,13 +26,6 @@ concurrency:
   cancel-in-progress: false
   queue: max # without it, a new run cancels the one that is waiting
 
-env:
-  INPUT_APPROVE: ${{ inputs.approve }}
-  INPUT_ONLY: ${{ inputs.only }}
-  INPUT_ROTATE_SECRETS: ${{ inputs.rotate-secrets }}
-  INPUT_ALLOW_DELETES: ${{ inputs.allow-deletes }}
-  INPUT_OVERWRITE_DRIFT: ${{ inputs.overwrite-drift }}
-
 jobs:
   check:
     name: Check the files

@@ -19,4 +19,4 @@
       - run: exec kbc-iac github apply "$TARGET" # exec, so that a cancellation reaches it
         env:
           TARGET: ${{ matrix.target }}
-          GITHUB_TOKEN: ${{ github.token }}%{secrets}
+          GITHUB_TOKEN: ${{ github.token }}%{inputs}%{secrets}
