@@ -4,8 +4,9 @@ READY := .venv/.ready
 DEMO := .kbc-iac/demo
 CONDA ?= $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))
 LINTERS := $(CURDIR)/.venv/linters
+ACT := $(CURDIR)/.venv/act
 
-.PHONY: setup test test-oldest test-newest lint lint-workflows demo
+.PHONY: setup test test-oldest test-newest test-workflows lint lint-workflows demo
 
 setup: $(READY)
 
@@ -19,6 +20,9 @@ test: $(READY)
 
 test-oldest test-newest: test-%: $(READY)
 	CONDA="$(CONDA)" bash .ci/test-versions $*
+
+test-workflows: $(READY) $(ACT)/bin/act
+	PATH="$(ACT)/bin:$$PATH" bash .ci/test-workflows
 
 # On a copy, so that it starts from an empty sandbox each time. The passwords are dummies that only the sandbox sees.
 demo: $(READY)
@@ -37,6 +41,11 @@ lint: $(READY)
 lint-workflows: $(READY) $(LINTERS)/bin/actionlint
 	PATH="$(CURDIR)/$(BIN):$(LINTERS)/bin:$$PATH" bash .ci/lint-workflows
 
+from_conda_forge = $(or $(CONDA),$(error $(@F) comes from conda-forge: install micromamba, mamba or conda)) \
+	create --yes --quiet --override-channels --channel conda-forge
+
 $(LINTERS)/bin/actionlint: | $(READY)
-	$(if $(CONDA),,$(error actionlint comes from conda-forge: install micromamba, mamba or conda))
-	$(CONDA) create --yes --quiet --prefix $(LINTERS) --override-channels --channel conda-forge actionlint shellcheck
+	$(from_conda_forge) --prefix $(LINTERS) actionlint shellcheck
+
+$(ACT)/bin/act: | $(READY)
+	$(from_conda_forge) --prefix $(ACT) act=0.2.87

@@ -77,6 +77,9 @@ class Hub:
         self._tokens[f"Bearer {token}"] = {"metadata": "read", **permissions}
         return token
 
+    def knows(self, token):
+        return f"Bearer {token}" in self._tokens
+
     @Request.application
     def __call__(self, request):
         if self.refusals:

@@ -1,4 +1,8 @@
-"""Runs a workflow file as GitHub would, and fails on any part of one that it does not know."""
+"""A quick model of GitHub's runner, which fails on any part of a workflow that it does not know.
+
+It has what act lacks: each job's permissions and environment secrets, forks and re-runs. It installs nothing and
+starts no kbc-iac process, which `tests/act/` does.
+"""
 
 import fnmatch
 import io
@@ -6,14 +10,12 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 from itertools import count
 from pathlib import Path
-from types import SimpleNamespace
 from unittest import mock
 
 import yaml
@@ -21,23 +23,10 @@ import yaml
 from kbc_iac import cli
 from tests.github.expressions import should_run, text_of, value_of
 from tests.github.hub import NAME, git, link
-from tests.support.world import REPOSITORY
 
 SOURCE = f"example/kbc-iac@{'5' * 40}"  # stands for this checkout
 
 _JOB_KEYS = "name needs if runs-on timeout-minutes permissions outputs strategy environment steps"
-# Nothing can be downloaded, so this uv installs the kbc-iac that is under test.
-_UV = """#!/bin/sh
-set -e
-test -f uv.lock
-case "$1 $2" in
-  "export "*) ;;
-  "tool install") printf '#!/bin/sh\\n%s\\n' "$KBC_IAC_UNDER_TEST" > "$UV_TOOL_BIN_DIR/kbc-iac"
-                  chmod +x "$UV_TOOL_BIN_DIR/kbc-iac" ;;
-  *) exit 1 ;;
-esac
-"""
-_AS_A_PROCESS = f'exec "{sys.executable}" -P -m kbc_iac "$@"'
 _LEAVE_ARGUMENTS = '#!/bin/sh\nprintf "%s\\0" "$@" > "$RUNNER_TEMP/arguments"'
 
 
@@ -46,16 +35,13 @@ def _known(definition, keys):
     return definition
 
 
-def _read(path):
-    return yaml.load(path.read_text(encoding="utf-8"), yaml.BaseLoader)  # `on` and `false` stay text
+def read_yaml(text):
+    return yaml.load(text, yaml.BaseLoader)  # `on` and `false` stay text
 
 
 @dataclass
 class Run:
-    """One run of a workflow. Bash runs every step, but for speed it hands kbc-iac's arguments to this process.
-
-    A job that is in `unproven`, as (workflow, job), installs and starts a real kbc-iac, and leaves that set.
-    """
+    """One run of a workflow. Bash runs every step, but for speed it hands kbc-iac's arguments to this process."""
 
     hub: object
     workflow: str
@@ -65,16 +51,14 @@ class Run:
     payload: dict = field(default_factory=dict)
     inputs: dict = field(default_factory=dict)
     actor: str = "dana"
-    unproven: set = field(default_factory=set)
     attempt: int = 0
     id: int = field(default_factory=count(42).__next__)  # a re-run keeps it
 
     def start(self):
         self.attempt += 1
-        self.results, self.artifacts, self.log, self.summary, self.environs = {}, {}, "", "", {}
-        self.legs = {}  # by job and target: whether it succeeded, and what its steps saw
-        text = git(self.hub.path, "show", f"{self.sha}:.github/workflows/{self.workflow}")
-        self.definition = _known(yaml.load(text, yaml.BaseLoader), "name on permissions concurrency env jobs")
+        self.results, self.artifacts, self.log, self.summary = {}, {}, "", ""
+        self.text = git(self.hub.path, "show", f"{self.sha}:.github/workflows/{self.workflow}")
+        self.definition = _known(read_yaml(self.text), "name on permissions concurrency env jobs")
         trigger = self.definition["on"][self.event]
         if self.event in ("push", "pull_request", "merge_group"):
             assert "main" in _known(trigger, "branches types")["branches"]
@@ -83,6 +67,11 @@ class Run:
         declared = trigger["inputs"] if self.event == "workflow_dispatch" and trigger else {}
         assert set(self.inputs) <= set(declared)
         self.given = {name: one.get("default", "") for name, one in declared.items()} | self.inputs
+        self.run_jobs()
+        return self
+
+    def run_jobs(self):
+        self.environs = {}  # by job and target: the variables that its steps saw
         jobs, done = self.definition["jobs"], {}
         needs = {name: job.get("needs", []) for name, job in jobs.items()}
         needs = {name: [needed] if isinstance(needed, str) else needed for name, needed in needs.items()}
@@ -91,7 +80,6 @@ class Run:
                 name, _known(jobs[name], _JOB_KEYS), {one: done[one] for one in needs[name]}
             )
             self.results[name] = done[name]["result"]
-        return self
 
     def expect(self, conclusion, *texts):
         assert ("failure" if "failure" in self.results.values() else "success") == conclusion, self.log
@@ -119,9 +107,9 @@ class Run:
         outcomes = []
         for leg in legs:
             with tempfile.TemporaryDirectory() as folder:
-                machine = _Machine(self, name, job, Path(folder), contexts | {"matrix": leg})
+                machine = _Machine(self, job, Path(folder), contexts | {"matrix": leg})
                 outcomes.append(machine.work())
-                self.legs[name, leg.get("target")] = SimpleNamespace(ok=outcomes[-1][0], environ=machine.seen)
+                self.environs[name, leg.get("target")] = machine.seen
         return {
             "result": "success" if all(ok for ok, _ in outcomes) else "failure",
             "outputs": outcomes[-1][1],
@@ -129,12 +117,10 @@ class Run:
 
 
 class _Machine:
-    def __init__(self, run, name, job, folder, contexts):
-        self.run, self.name, self.job, self.folder = run, name, job, folder
+    def __init__(self, run, job, folder, contexts):
+        self.run, self.job, self.folder = run, job, folder
         self.workspace, self.temp = folder / "workspace", folder / "temp"
         self.temp.mkdir()
-        self.is_real = (run.workflow, name) in run.unproven
-        run.unproven.discard((run.workflow, name))
         hub, permissions = run.hub, job["permissions"]
         environment, self.seen = text_of(job.get("environment", ""), contexts), {}
         secrets = hub.secrets | hub.environments.get(environment, {}) if run.is_trusted else {}
@@ -145,7 +131,6 @@ class _Machine:
         (folder / "event.json").write_text(json.dumps(run.payload))
         self.environ = {
             "PATH": os.pathsep.join([str(Path(shutil.which("git")).parent), os.defpath]),
-            "PYTHONPATH": str(REPOSITORY),
             "RUNNER_TEMP": str(self.temp),
             "GITHUB_ACTOR": run.actor,
             "GITHUB_API_URL": hub.url,
@@ -165,13 +150,13 @@ class _Machine:
         }
 
     def work(self):
-        ok = self._steps(self.job["steps"], self.contexts, {})
+        ok = self._steps(self.job["steps"], self.contexts)
         return ok, self._texts(self.job.get("outputs", {}), self.contexts)
 
     def _texts(self, written, contexts):
         return {name: text_of(value, contexts) for name, value in written.items()}
 
-    def _steps(self, steps, contexts, environ):
+    def _steps(self, steps, contexts):
         ok = True
         for step in steps:
             if not should_run(step, ok, contexts):
@@ -180,33 +165,30 @@ class _Machine:
                 given = self._texts(_known(step, "uses with if").get("with", {}), contexts)
                 ok &= self._use(step["uses"], {name.replace("-", "_"): text for name, text in given.items()})
             else:
-                ok &= self._shell(_known(step, "id run env shell"), contexts, environ)
+                ok &= self._shell(_known(step, "id run env shell"), contexts)
         return ok
 
     def _use(self, action, given):
-        if action == SOURCE and not self.is_real:
-            self._put_on_path(self.temp / "bin/kbc-iac", _LEAVE_ARGUMENTS)
+        if action == SOURCE:
+            self._install()
             return True
-        if action == SOURCE or action.startswith("./"):
+        if action.startswith("./"):
             assert not given
-            folder = REPOSITORY if action == SOURCE else self.workspace / action
-            runs = _known(_read(folder / "action.yml"), "name description runs")["runs"]
+            text = (self.workspace / action / "action.yml").read_text("utf-8")
+            runs = _known(read_yaml(text), "name description runs")["runs"]
             assert runs["using"] == "composite"
-            contexts = {"github": {"action_path": str(folder)}, "runner": self.contexts["runner"]}
-            return self._steps(runs["steps"], contexts, {"GITHUB_ACTION_PATH": str(folder)})
+            return self._steps(runs["steps"], {})
         {
             "actions/checkout": self._checkout,
             "actions/upload-artifact": self._upload,
             "actions/download-artifact": self._download,
-            "astral-sh/setup-uv": self._setup_uv,
         }[action.partition("@")[0]](**given)
         return True
 
-    def _shell(self, step, contexts, environ):
+    def _shell(self, step, contexts):
         assert "${{" not in step["run"], "text from outside must not become part of a script"
         assert step.get("shell", "bash") == "bash"
-        environ = self.environ | environ | self._texts(step.get("env", {}), contexts)
-        self.run.environs.setdefault(self.name, {}).update(environ)
+        environ = self.environ | self._texts(step.get("env", {}), contexts)
         self.seen |= environ
         output, summary, arguments = self.folder / "output", self.folder / "summary", self.temp / "arguments"
         output.write_text("")
@@ -253,12 +235,9 @@ class _Machine:
             for file, content in self.run.artifacts[name].items():
                 Path(path, file).write_bytes(content)
 
-    def _setup_uv(self, version, enable_cache, working_directory, tool_bin_dir):
-        self._put_on_path(Path(tool_bin_dir, "uv"), _UV)
-        self.environ |= {"UV_TOOL_BIN_DIR": tool_bin_dir, "KBC_IAC_UNDER_TEST": _AS_A_PROCESS}
-
-    def _put_on_path(self, program, script):
+    def _install(self):
+        program = self.temp / "bin/kbc-iac"
         program.parent.mkdir()
-        program.write_text(script)
+        program.write_text(_LEAVE_ARGUMENTS)
         program.chmod(0o755)
         self.environ["PATH"] = os.pathsep.join([str(program.parent), self.environ["PATH"]])

@@ -40,7 +40,8 @@ class Team:
     """The project is in the folder `shop`, and has been applied to each of its environments."""
 
     def __init__(self, clone, hub, worlds):
-        self.clone, self.hub, self.worlds, self.unproven = clone, hub, worlds, set()
+        self.clone, self.hub, self.worlds = clone, hub, worlds
+        self.new_run = Run
         self.files = worlds["prod"]
         settings = 'format = 1\nowner = "shop"\n[environments.local]\nsandbox = true\n'
         for name, world in worlds.items():
@@ -163,8 +164,7 @@ class Team:
         return self._run(workflow, event, f"refs/heads/{branch}", sha, **options)
 
     def _run(self, workflow, *arguments, **options):
-        run = Run(self.hub, f"kbc-iac-{workflow}.yml", *arguments, unproven=self.unproven, **options)
-        run.start()
+        run = self.new_run(self.hub, f"kbc-iac-{workflow}.yml", *arguments, **options).start()
         left_behind = "".join(
             [run.log, run.summary, str(run.artifacts), str(self.hub.comments), str(self.hub.issues)]
         )

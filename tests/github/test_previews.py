@@ -43,7 +43,6 @@ def close(team, number):
 
 
 def test_a_branch_follows_its_pull_request_until_the_merge(team):
-    team.unproven.add(("kbc-iac-preview.yml", "preview"))
     team.hub.secrets["KBC_WRITE_TOKEN"] = TOKEN  # as on a plan without environment secrets
     number, before = team.propose("a$(branch)", *LIMIT), team.ui().configs()
 
@@ -51,7 +50,7 @@ def test_a_branch_follows_its_pull_request_until_the_merge(team):
 
     assert (branches(team), limit(team)) == ([FIRST], 20)
     assert f"`{FIRST}`" in run.summary
-    assert TOKEN not in run.environs["preview"].values()
+    assert TOKEN not in run.environs["preview", "shop-prod"].values()
     team.amend(number, "orders.yaml", "limit: 20", "limit: 30")
     team.preview(number).expect("success")
     assert (limit(team), team.ui().configs()) == (30, before)

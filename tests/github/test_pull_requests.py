@@ -24,7 +24,7 @@ def test_one_comment_holds_every_environment_in_order_and_no_job_can_write(fleet
     assert "hourly" in run.summary
     given = {name for environ in run.environs.values() for name in environ}
     assert not [name for name in given if name.startswith(("KBC_SECRET", "KBC_WRITE"))]
-    assert "GITHUB_TOKEN" not in run.environs["plan"]
+    assert "GITHUB_TOKEN" not in run.environs["plan", "shop-prod"]
     assert "intent" not in str(run.artifacts)
 
 

@@ -1,17 +1,10 @@
-"""A week in a team's life, with every step run by bash. Each command first runs as a process of its own."""
+"""A week in a team's life."""
 
 from tests.github.team import ORDERS, REPORT
 from tests.support.ui import COLLEAGUE
 
-JOBS = {
-    "plan": ["check", "plan", "report"],
-    "apply": ["apply-shop-prod"],
-    "drift": ["list", "drift", "hotfix"],
-}
-
 
 def test_from_a_pull_request_to_a_hotfix(team):
-    team.unproven |= {(f"kbc-iac-{workflow}.yml", job) for workflow, jobs in JOBS.items() for job in jobs}
     hub, ui, keboola = team.hub, team.ui(), team.worlds["prod"].server
 
     # A pull request gets its comment, and a push updates it. Planning only reads.
@@ -57,4 +50,3 @@ def test_from_a_pull_request_to_a_hotfix(team):
     team.cron().expect("success")
     assert issue["state"] == "closed"
     assert ui.get(ORDERS)["version"] == version
-    assert not team.unproven

@@ -71,7 +71,7 @@ def test_no_job_gets_the_token_or_secrets_of_another_environment(agency):
         hub.secrets[f"KBC_SENSITIVE_SHOP_{name.upper()}__HOOK"] = f"hook-{name}"
 
     def secrets(run, job, target):
-        seen = run.legs[job, target].environ
+        seen = run.environs[job, target]
         return {value for name, value in seen.items() if name.startswith("KBC_") and value} - {
             "correct horse"
         }
