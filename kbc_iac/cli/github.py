@@ -1,6 +1,7 @@
 """Declares the `kbc-iac github ...` commands that the workflows run. `--help` neither lists nor imports them."""
 
 import os
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,13 @@ def _list_option(flag: str, envvar: str, help: str) -> options.Decorator:
     return click.option(
         flag, envvar=envvar, default="", type=lambda text: tuple(text.replace(",", " ").split()), help=help
     )
+
+
+def _write_without_asking(parallelism: int, lock_timeout: float) -> Callable[..., int]:
+    from kbc_iac.cli.confirm_and_apply import confirm_and_apply
+
+    flags = options.ApplyFlags(auto_approve=True, parallelism=parallelism, lock_timeout=lock_timeout)
+    return partial(confirm_and_apply, flags=flags)
 
 
 @click.group("github", cls=_Steps)
@@ -104,11 +112,10 @@ def apply(
     **plan_flags: Any,
 ) -> None:
     """Apply to one environment, if its plan is the reviewed one."""
-    from kbc_iac.cli.confirm_and_apply import confirm_and_apply
     from kbc_iac.github.apply_step import ApplyInputs, apply_reviewed
     from kbc_iac.model.plan import PlanOptions
 
-    write = partial(confirm_and_apply, flags=options.ApplyFlags(True, parallelism, lock_timeout))
+    write = _write_without_asking(parallelism, lock_timeout)
     apply_reviewed(job, name, ApplyInputs(approve, only, PlanOptions(**plan_flags)), write)
 
 
@@ -122,11 +129,9 @@ def preview(job: Job, name: str, parallelism: int, lock_timeout: float) -> None:
 
     It also deletes the branches of closed pull requests.
     """
-    from kbc_iac.cli.confirm_and_apply import confirm_and_apply
     from kbc_iac.github.preview_step import update_preview
 
-    flags = options.ApplyFlags(True, parallelism, lock_timeout)
-    update_preview(job, name, partial(confirm_and_apply, flags=flags))
+    update_preview(job, name, _write_without_asking(parallelism, lock_timeout))
 
 
 @command.command()

@@ -1,4 +1,4 @@
-"""The client for GitHub's REST API. Also writes and reads the hidden line that marks a post as kbc-iac's own."""
+"""The client for GitHub's REST API."""
 
 import time
 from collections.abc import Iterator
@@ -16,7 +16,6 @@ FIRST_PAUSE = 2.0
 
 _ATTEMPTS = 4
 _LONGEST_PAUSE = 120
-BOT = "github-actions[bot]"
 _HINTS = {
     403: "check the job's `permissions`, and the repository's Settings > Actions > General",
     410: "turn Issues on in the repository's settings",
@@ -68,20 +67,6 @@ class GitHub:
         hint = _HINTS.get(response.status_code, "run the job again")
         message = f"GitHub refused {method} {httpx.URL(url).path}: {response.status_code} {_reason(response)}"
         raise fatal("github-error", message, hint)
-
-
-def marker(kind: str, *words: str) -> str:
-    """Builds the hidden first line that marks a comment or issue as kbc-iac's: `<!-- kbc-iac drift prod 1a2b -->`."""
-    return f"<!-- kbc-iac {' '.join((kind, *words))} -->\n"
-
-
-def read_marker(post: JsonObject, kind: str) -> list[str] | None:
-    """Reads the words in the hidden first line of a comment or issue. Returns None if kbc-iac did not write it."""
-    # Only the first line counts. Users' text never reaches that line, so it cannot forge a marker.
-    match (post.get("body") or "").partition("\n")[0].split():
-        case ["<!--", "kbc-iac", name, *words, "-->"] if name == kind and dig(post, "user", "login") == BOT:
-            return list(words)
-    return None
 
 
 def _retry_delay(method: str, response: httpx.Response, attempt: int) -> float | None:

@@ -1,24 +1,19 @@
 """The `apply` step: applies the plan for one environment, but only if that same plan was reviewed."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
-from rich.console import Console
-
 from kbc_iac.commands.make_plan import connect_and_plan, plan_in_session
-from kbc_iac.commands.project import Project
-from kbc_iac.github.current_job import REPORT_LIMIT, Job
-from kbc_iac.github.plan_artifacts import public_plan
+from kbc_iac.github.current_job import Job
 from kbc_iac.github.pull_request_comment import why_not_reviewed
+from kbc_iac.github.show_and_write import Write, partly_applied, show_plan
 from kbc_iac.github.targets import WRITE_TOKEN, find_target, find_targets, vendored_targets
 from kbc_iac.github.unset_secrets import UnsetSecrets
 from kbc_iac.github.workflow_templates import REWRITE_HINT
 from kbc_iac.keboola.session import Session
 from kbc_iac.model.diagnostics import KbcIacError, fatal, warning
 from kbc_iac.model.plan import Plan, PlanOptions
-from kbc_iac.render.markdown import plans_markdown
-from kbc_iac.render.terminal import print_plan
 
 
 @dataclass(frozen=True)
@@ -30,16 +25,15 @@ class ApplyInputs:
     options: PlanOptions
 
 
-def apply_reviewed(
-    job: Job, name: str, inputs: ApplyInputs, write: Callable[[Project, Session, Plan], int]
-) -> None:
-    """Plans one environment, and applies the plan if it was reviewed. `write` applies it and returns an exit code."""
-    if _is_vendored_example(job, name):
+def apply_reviewed(job: Job, name: str, inputs: ApplyInputs, write: Write) -> None:
+    """Plans one environment, and applies the plan if it was reviewed."""
+    names = [target.name for target in find_targets(job.root)]
+    if name not in names and any(example.name == name for example in vendored_targets(job.root)):
         message = f"Skipped {name}: it is an example in this repository's copy of kbc-iac"
         job.annotate([warning("not-applied", message, REWRITE_HINT)])
         return
     target = find_target(job.root, name)
-    if not _is_selected(job, name, inputs.only):
+    if not _is_selected(name, inputs.only, names):
         job.report(f"Skipped {name}: this run is for other environments.")
         return
     if not job.is_set(WRITE_TOKEN):
@@ -48,26 +42,17 @@ def apply_reviewed(
         return
     job.check_is_current()
     project = target.project(job.environ, WRITE_TOKEN)
-    unset = UnsetSecrets(target, project)
     with connect_and_plan(project, inputs.options) as (session, plan):
-        job.annotate(unset.warnings(), target.directory)
-        print_plan(plan, Console(), full=True)
-        job.summarize(plans_markdown([public_plan(plan, name)], whole_plan_at="the log", limit=REPORT_LIMIT))
+        show_plan(job, target, project, plan)
         if plan.can_apply:  # if not, `write` refuses the plan with a more useful error
-            _check_approved(job, session, name, plan, inputs.approve, unset)
+            _check_approved(job, session, name, plan, inputs.approve, UnsetSecrets(target, project))
         if write(project, session, plan):
-            raise fatal("apply-failed", f"{name} is only partly applied", "the log lists what is left")
+            raise partly_applied(name)
     job.report(f"Applied {job['GITHUB_SHA'][:7]} to {name}.")
 
 
-def _is_vendored_example(job: Job, name: str) -> bool:
-    is_own = any(target.name == name for target in find_targets(job.root))
-    return not is_own and any(target.name == name for target in vendored_targets(job.root))
-
-
-def _is_selected(job: Job, name: str, globs: Sequence[str]) -> bool:
+def _is_selected(name: str, globs: Sequence[str], names: Sequence[str]) -> bool:
     """Whether this run applies to the named environment. Raises if a glob matches nothing, as it may be a typo."""
-    names = [target.name for target in find_targets(job.root)]
     for glob in globs:
         if not any(fnmatchcase(known, glob) for known in names):
             message = f'"{glob}" matches no environment; there are: {", ".join(names)}'

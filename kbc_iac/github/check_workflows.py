@@ -50,6 +50,7 @@ def unknown_previews(names: Iterable[str], targets: Iterable[Target]) -> Iterato
 
 
 def _check_apply(root: Path, targets: Sequence[Target]) -> Iterator[Diagnostic]:
+    """Checks each job that the settings call for, and then looks for jobs of ours that they no longer do."""
     written, wanted = _read_jobs(root, APPLY), {job.id: job for job in apply_jobs(targets)}
     for job in wanted.values():
         yield from _check_job(job, written.get(job.id))
@@ -105,8 +106,9 @@ def _wrong_secrets(path: str, who: str, job: Json, secrets: Sequence[Secret]) ->
     passed, everyone = _env(job), set(_matrix(job))
     for secret in (secret for secret in secrets if secret.name in passed):
         value = passed[secret.name]
-        named = everyone.intersection(re.findall(r"""["']([\w-]+)["']""", value))
-        if (named if MATRIX_TARGET in value else everyone) != set(secret.only_for or everyone):
+        quoted = re.findall(r"""["']([\w-]+)["']""", value)  # as in `matrix.target == 'prod' && ...`
+        receivers = everyone.intersection(quoted) if MATRIX_TARGET in value else everyone
+        if receivers != set(secret.only_for or everyone):
             message = f"{who} does not pass {secret.name} to just the environments that use it"
             yield _outdated(path, message, f"write it as `{secret.line()}`, or {REWRITE_HINT}")
 

@@ -2,8 +2,9 @@
 
 from rich.console import Console
 
-from kbc_iac.github.api_client import BODY_LIMIT, marker, read_marker
+from kbc_iac.github.api_client import BODY_LIMIT
 from kbc_iac.github.current_job import REPORT_LIMIT, Job
+from kbc_iac.github.markers import marker, read_marker
 from kbc_iac.github.plan_artifacts import public_plan
 from kbc_iac.github.targets import find_target
 from kbc_iac.github.unset_secrets import UnsetSecrets

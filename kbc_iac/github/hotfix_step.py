@@ -7,9 +7,9 @@ from kbc_iac.commands.make_plan import plan_project
 from kbc_iac.commands.project import Project
 from kbc_iac.commands.pull_and_move import pull
 from kbc_iac.engine.pull.kind_puller import PullOptions
-from kbc_iac.github.api_client import BOT
 from kbc_iac.github.current_job import Job
 from kbc_iac.github.git import git
+from kbc_iac.github.markers import BOT
 from kbc_iac.github.targets import Target, find_target, find_targets
 from kbc_iac.github.unset_secrets import UnsetSecrets
 from kbc_iac.model.diagnostics import KbcIacError, fatal, has_errors

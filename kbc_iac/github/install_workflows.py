@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from importlib.metadata import distribution
 from pathlib import Path
@@ -18,6 +18,10 @@ from kbc_iac.settings.settings_files import SETTINGS_FILE
 
 _ACTION_SOURCE = re.compile(r"[\w.-]+/[\w./-]+@[\w./-]+|\./[\w./-]*")
 _GITHUB_URL = re.compile(r"\w+://(?:[^@/]+@)?github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?/?")
+_NO_SOURCE = (
+    "The workflows cannot run yet: they install kbc-iac from a GitHub repository, and this copy does not "
+    "know of one. Run this again with --github-action OWNER/REPOSITORY@COMMIT."
+)
 
 
 def install(
@@ -33,10 +37,7 @@ def install(
         chosen_previews(root, directory, targets, preview_in) if preview else kept_previews(root, targets)
     )
     wanted = workflow_files(targets, branches, previewed)
-    existing = {name: (root / name).read_bytes() for name in (*wanted, ACTION) if (root / name).exists()}
-    existing = {name: content.replace(b"\r\n", b"\n") for name, content in existing.items()}
-    if existing.get(ACTION) == action_file(None).encode():
-        del existing[ACTION]
+    existing = _existing_files(root, [*wanted, ACTION])
     if source or ACTION not in existing:  # otherwise keep the version of kbc-iac that the team chose
         wanted[ACTION] = action_file(source or _installed_from())
     if not any(root.glob(".github/actionlint.y*ml")):  # keep the team's own actionlint settings
@@ -47,16 +48,9 @@ def install(
         hint = "add --force, then review the result with git diff"
         raise fatal("would-overwrite", message, hint)
 
-    advice = ["There are only sandboxes, so the workflows only check the files. Add an environment later."]
-    if targets:
-        advice = [f"A push to {' or '.join(branches)} applies. On GitHub, set these secrets:"]
-        advice += [line for target in targets for line in _describe_secrets(target)]
-        advice += [line for target in previewed for line in _describe_preview(target)]
+    advice = list(_advice(targets, branches, previewed))
     if wanted.get(ACTION) == action_file(None):
-        advice.append(
-            "The workflows cannot run yet: they install kbc-iac from a GitHub repository, and this copy does not "
-            "know of one. Run this again with --github-action OWNER/REPOSITORY@COMMIT."
-        )
+        advice.append(_NO_SOURCE)
     written = [f"Wrote {path}" for path in write_new(root, changed)]
     return [*(written or ["The workflows are up to date."]), *advice]
 
@@ -75,6 +69,15 @@ def _find_repository(directory: Path) -> tuple[Path, list[str]]:
     return (root, project_directories(root)) if root else (directory, ["."])
 
 
+def _existing_files(root: Path, names: Iterable[str]) -> dict[str, bytes]:
+    """Reads the files that only --force may change. Git may have given them CRLF, which is no difference."""
+    present = (name for name in names if (root / name).exists())
+    existing = {name: (root / name).read_bytes().replace(b"\r\n", b"\n") for name in present}
+    if existing.get(ACTION) == action_file(None).encode():  # it only asks for a source, so nothing is lost
+        del existing[ACTION]
+    return existing
+
+
 def _default_branches(root: Path) -> list[str]:
     with suppress(KbcIacError, OSError):
         return [git(root, "symbolic-ref", "refs/remotes/origin/HEAD").removeprefix("refs/remotes/origin/")]
@@ -86,6 +89,17 @@ def _installed_from() -> str | None:
     origin = json.loads(distribution("kbc-iac").read_text("direct_url.json") or "{}")
     repository, commit = _GITHUB_URL.fullmatch(origin.get("url", "")), dig(origin, "vcs_info", "commit_id")
     return f"{repository[1]}@{commit}" if repository and commit and "subdirectory" not in origin else None
+
+
+def _advice(targets: Sequence[Target], branches: Sequence[str], previewed: Sequence[Target]) -> Iterator[str]:
+    if not targets:
+        yield "There are only sandboxes, so the workflows only check the files. Add an environment later."
+        return
+    yield f"A push to {' or '.join(branches)} applies. On GitHub, set these secrets:"
+    for target in targets:
+        yield from _describe_secrets(target)
+    for target in previewed:
+        yield from _describe_preview(target)
 
 
 def _describe_secrets(target: Target) -> Iterator[str]:

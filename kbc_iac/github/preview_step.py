@@ -5,33 +5,26 @@ It goes by the pull request's state now, and not by the event that started the r
 
 import re
 import sys
-from collections.abc import Callable
-
-from rich.console import Console
 
 from kbc_iac.commands.connect import connect
 from kbc_iac.commands.delete_branch import delete_branch, plan_deletion
 from kbc_iac.commands.make_plan import connect_and_plan
-from kbc_iac.commands.project import Project
-from kbc_iac.github.current_job import REPORT_LIMIT, Job
-from kbc_iac.github.plan_artifacts import public_plan
+from kbc_iac.github.current_job import Job
+from kbc_iac.github.show_and_write import Write, partly_applied, show_plan
 from kbc_iac.github.targets import PREVIEW_TOKEN, Target, find_target
-from kbc_iac.github.unset_secrets import UnsetSecrets
 from kbc_iac.keboola.replies import Branch
 from kbc_iac.keboola.session import Session
-from kbc_iac.model.diagnostics import KbcIacError, fatal, warning
+from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, fatal, warning
 from kbc_iac.model.hinted_command import hinted_command
-from kbc_iac.model.plan import Plan, PlanOptions
-from kbc_iac.render.markdown import plans_markdown
+from kbc_iac.model.plan import PlanOptions
 from kbc_iac.render.markdown.escape import code, prose
-from kbc_iac.render.terminal import print_plan
 
 # The branch is a copy that exists to show the files, and nobody can pass a flag to this job.
 _FILES_WIN = PlanOptions(overwrite_drift=True, allow_deletes=sys.maxsize)
 
 
-def update_preview(job: Job, name: str, write: Callable[[Project, Session, Plan], int]) -> None:
-    """Applies an open pull request to its branch, or deletes that of a closed one. `write` returns an exit code."""
+def update_preview(job: Job, name: str, write: Write) -> None:
+    """Applies an open pull request to its branch, or deletes that of a closed one."""
     if job.pull_request is None:
         raise fatal("not-in-workflow", "a preview needs a pull request", "run it on `pull_request` only")
     target, number = find_target(job.root, name), job.pull_request["number"]
@@ -55,15 +48,12 @@ def _prefix(target: Target) -> str:
     return f"kbc-iac-{target.settings.owner}-pr-"
 
 
-def _apply(job: Job, target: Target, branch: str, write: Callable[[Project, Session, Plan], int]) -> None:
+def _apply(job: Job, target: Target, branch: str, write: Write) -> None:
     project = target.project(job.environ, PREVIEW_TOKEN, branch)
     with connect_and_plan(project, _FILES_WIN) as (session, plan):
-        job.annotate(UnsetSecrets(target, project).warnings(), target.directory)
-        print_plan(plan, Console(), full=True)
-        shown = [public_plan(plan, target.name)]
-        job.summarize(plans_markdown(shown, whole_plan_at="the log", limit=REPORT_LIMIT))
+        show_plan(job, target, project, plan)
         if write(project, session, plan):
-            raise fatal("apply-failed", f"{branch} is only partly applied", "the log lists what is left")
+            raise partly_applied(branch)
     job.report(f"The preview is the development branch {code(branch)} of {target.name}.")
 
 
@@ -80,17 +70,14 @@ def _delete_closed(job: Job, target: Target, own_number: int) -> None:
             except KbcIacError as failure:
                 if named[1] == str(own_number):
                     raise
-                message = f"the branch {branch.name} was left as it is: {failure.diagnostics[0].message}"
-                destroy = hinted_command(
-                    target.environment.name,
-                    session.target,
-                    "destroy",
-                    "--branch",
-                    branch.name,
-                    target.directory or ".",
-                )
-                hint = f"if its pull request is closed, run {destroy}"
-                job.annotate([warning("preview-not-deleted", message, hint)])
+                job.annotate([_not_deleted(target, session, branch, failure)])
+
+
+def _not_deleted(target: Target, session: Session, branch: Branch, failure: KbcIacError) -> Diagnostic:
+    message = f"the branch {branch.name} was left as it is: {failure.diagnostics[0].message}"
+    arguments = ("--branch", branch.name, target.directory)
+    destroy = hinted_command(target.environment.name, session.target, "destroy", *arguments)
+    return warning("preview-not-deleted", message, f"if its pull request is closed, run {destroy}")
 
 
 def _delete(job: Job, target: Target, session: Session, branch: Branch) -> None:

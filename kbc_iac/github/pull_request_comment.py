@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from kbc_iac.github.api_client import BODY_LIMIT, GitHub, marker, read_marker
+from kbc_iac.github.api_client import BODY_LIMIT, GitHub
 from kbc_iac.github.current_job import SUMMARY_LIMIT, Job
+from kbc_iac.github.markers import marker, read_marker
 from kbc_iac.github.plan_artifacts import PlanResults
 from kbc_iac.github.targets import find_targets
 from kbc_iac.model.json_values import JsonObject
@@ -71,10 +72,10 @@ def _skipped_notes(results: PlanResults) -> list[str]:
     return [f"**Not planned:** {short_list(listed, _MAX_SKIPPED)}."] if listed else []
 
 
-def _render(results: PlanResults, first_line: str, notes: list[str], full_at: str, limit: int) -> str:
+def _render(results: PlanResults, first_line: str, notes: list[str], whole_plan_at: str, limit: int) -> str:
     ending = "".join(f"\n{note}\n" for note in notes)
     if not (results.plans or results.failures):
         return first_line + ending
     room = limit - byte_size(first_line + ending)
-    plans = plans_markdown(results.plans, failures=results.failures, whole_plan_at=full_at, limit=room)
+    plans = plans_markdown(results.plans, failures=results.failures, whole_plan_at=whole_plan_at, limit=room)
     return first_line + plans + ending

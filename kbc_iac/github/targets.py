@@ -39,6 +39,7 @@ class Target:
 
     @property
     def prefix(self) -> str:
+        """Returns `sales-` for a project in the folder `sales`, and nothing for one at the repository's root."""
         folder = re.sub("[^A-Za-z0-9_]+", "-", PurePosixPath(self.directory).name).strip("-")
         return folder and f"{folder}-"
 
@@ -100,9 +101,9 @@ def project_directories(root: Path) -> list[str]:
 
 def _is_part_of_another(root: Path, directory: str, projects: Collection[str]) -> bool:
     """Whether a folder's kbc-iac.toml is an example that came with a module, or a file that a project includes."""
-    path = PurePosixPath(directory)
-    if any((root / folder / MANIFEST_FILE).is_file() for folder in (path, *path.parents) if folder.name):
+    if any((folder / MANIFEST_FILE).is_file() for folder in _folders_up_to(root, directory)):
         return True
+    path = PurePosixPath(directory)
     for outer in (folder for folder in path.parents if str(folder) in projects):
         with suppress(KbcIacError):  # that project's own check reports it
             if str(path.relative_to(outer) / SETTINGS_FILE) in read_settings(root / outer).files.texts:
@@ -116,12 +117,19 @@ def vendored_targets(root: Path) -> list[Target]:
 
 
 def _is_vendored(root: Path, directory: str) -> bool:
+    return any(map(is_vendored_copy, _folders_up_to(root, directory)))
+
+
+def _folders_up_to(root: Path, directory: str) -> list[Path]:
+    """Lists a folder and those above it, without the repository's root."""
     path = PurePosixPath(directory)
-    return any(is_vendored_copy(root / folder) for folder in (path, *path.parents) if folder.name)
+    return [root / folder for folder in (path, *path.parents) if folder.name]
 
 
 def _all_directories(root: Path) -> list[str]:
-    listed = git(root, "ls-files", "-z", "-co", "--exclude-standard", f":(glob)**/{SETTINGS_FILE}")
+    listed = git(
+        root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", f":(glob)**/{SETTINGS_FILE}"
+    )
     files = {PurePosixPath(file) for file in listed.split("\0") if (root / file).is_file()}
     return sorted(str(file.parent) for file in files if not any(part[0] == "." for part in file.parts))
 

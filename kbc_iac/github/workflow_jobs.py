@@ -51,13 +51,13 @@ class ApplyJob(NamedTuple):
 
 def apply_jobs(targets: Sequence[Target]) -> Iterator[ApplyJob]:
     """Yields each project's jobs in their order. Projects do not wait for each other."""
-    numbers = Counter[str]()  # two projects' folders may have the same name
+    wave_counts = Counter[str]()  # by prefix, since two projects' folders may have the same name
     for _, of_project in groupby(targets, lambda target: target.directory):
         by_name = {target.environment.name: target for target in of_project}
         first, previous = next(iter(by_name.values())), _CHECK_JOB
         for names in first.settings.waves(by_name):
-            numbers[first.prefix.lower()] += 1
-            wave_id = f"wave-{first.prefix}{numbers[first.prefix.lower()]}"
+            wave_counts[first.prefix.lower()] += 1
+            wave_id = f"wave-{first.prefix}{wave_counts[first.prefix.lower()]}"
             job_id = wave_id if first.has_waves else by_name[names[0]].own_job
             yield ApplyJob(job_id, previous, [by_name[name] for name in names])
             previous = job_id

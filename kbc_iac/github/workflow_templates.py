@@ -24,7 +24,7 @@ ACTIONLINT = ".github/actionlint.yaml"
 
 # Each apply step gets these, and not the whole workflow: to an action, an INPUT_ variable is one of its own inputs.
 _APPLY_INPUTS = ("approve", "only", "rotate-secrets", "allow-deletes", "overwrite-drift")
-_LOCAL_ACTION = " # zizmor: ignore[self-repository] actionlint refuses $/"
+_ALLOW_LOCAL_ACTION = " # zizmor: ignore[self-repository] actionlint refuses $/"
 REWRITE_HINT = "run `kbc-iac init --github --force` to write the workflows again"
 
 
@@ -53,7 +53,7 @@ def action_file(source: str | None) -> str:
     """Returns the YAML of the action that installs kbc-iac from a source such as `OWNER/REPOSITORY@COMMIT`."""
     if source is None:
         return _fill("action-without-source.yml")
-    return _fill("action.yml", source=source + _LOCAL_ACTION if source.startswith("./") else source)
+    return _fill("action.yml", source=source + _ALLOW_LOCAL_ACTION if source.startswith("./") else source)
 
 
 def actionlint_file() -> str:
