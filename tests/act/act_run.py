@@ -37,6 +37,7 @@ def act(folder, *arguments):
         "HOME": str(folder),
         "LANG": "C.UTF-8",
         "TERM": "dumb",  # act gives each step a terminal, and GitHub does not
+        "GIT_TERMINAL_PROMPT": "0",  # or git, if it has no token, waits there for a password
         "ACT_DISABLE_VERSION_CHECK": "1",
         "DOCKER_HOST": f"unix://{folder}/no-docker",  # or it looks for a socket
         "GOMAXPROCS": "1",  # its jobs share the map of local repositories, with no lock
@@ -45,7 +46,7 @@ def act(folder, *arguments):
     assert program, "run this as `make test-workflows`"
     line = [program, *_FLAGS, *arguments]
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
-    return subprocess.run(line, cwd=folder, env=environ, stdin=subprocess.DEVNULL, timeout=600, **output)
+    return subprocess.run(line, cwd=folder, env=environ, stdin=subprocess.DEVNULL, timeout=300, **output)
 
 
 class ActRun(Run):
