@@ -30,3 +30,5 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: bash .ci/run
+        env:
+          WITHOUT_NAMESPACE: "1" # Ubuntu 24.04 keeps them from ordinary users

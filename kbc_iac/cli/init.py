@@ -85,10 +85,10 @@ def _stack_and_project(url: str, project_id: int | None) -> tuple[str, int]:
 def _create_project(directory: Path, url: str | None, project_id: int | None, env: str) -> None:
     from kbc_iac.cli.output import say
     from kbc_iac.commands.editor_schemas import editor_files, editor_setup_hints
-    from kbc_iac.commands.init_project import settings_file, write_new
+    from kbc_iac.commands.init_project import settings_file, write_generated
 
     files = settings_file(directory, env, url, project_id) | editor_files(directory)
-    for path in write_new(directory, files):
+    for path in write_generated(directory, files):
         say(f"Wrote {path}")
     for line in editor_setup_hints(directory):
         say(line)

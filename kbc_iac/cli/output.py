@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -41,7 +42,8 @@ _PROGRESS = _ProgressLine()
 
 
 def show_progress_on_terminal() -> None:
-    if sys.stderr and sys.stderr.isatty():
+    is_log = os.environ.get("TERM") == "dumb" or os.environ.get("CI")  # some runners give a job a terminal
+    if sys.stderr and sys.stderr.isatty() and not is_log:
         SHOW_PROGRESS.set(_PROGRESS.show)
 
 

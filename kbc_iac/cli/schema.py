@@ -29,7 +29,7 @@ def command(directory: Path, out: Path | None, components: bool, env: str | None
     """Write JSON Schemas, for completion and checks in editors."""
     from kbc_iac.cli.output import console, say
     from kbc_iac.commands import editor_schemas
-    from kbc_iac.commands.init_project import write_new
+    from kbc_iac.commands.init_project import write_generated
     from kbc_iac.commands.kept_schemas import KeptSchemas
     from kbc_iac.commands.project import Workspace
     from kbc_iac.render.terminal import print_diagnostics
@@ -45,7 +45,7 @@ def command(directory: Path, out: Path | None, components: bool, env: str | None
     print_diagnostics(kept.problems(kept.ids), console(stderr=True))
     modules = editor_schemas.modules_of(workspace)
     build = editor_schemas.schema_files if out else editor_schemas.editor_files
-    for path in write_new(out or directory, build(directory, modules)):
+    for path in write_generated(out or directory, build(directory, modules)):
         say(f"Wrote {path}")
     if not out:
         for line in editor_schemas.editor_setup_hints(directory, modules):

@@ -57,7 +57,7 @@ def settings_file(directory: Path, name: str, url: str | None, project_id: int |
     return {SETTINGS_FILE: f"{SCHEMA_DIRECTIVE}\n{text}"}
 
 
-def write_new(directory: Path, files: Mapping[str, str]) -> list[Path]:
+def write_generated(directory: Path, files: Mapping[str, str]) -> list[Path]:
     paths = [directory / name for name in files]
     for path, text in zip(paths, files.values(), strict=True):
         path.parent.mkdir(parents=True, exist_ok=True)

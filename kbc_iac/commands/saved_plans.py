@@ -120,6 +120,7 @@ def save_plan(plan: Plan, path: Path, directory: Path) -> bool:
         message = f"{path} is a file of the project, and not a saved plan"
         raise fatal("would-overwrite", message, "give --out another name")
     if plan.can_apply:
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(saved_text(plan), encoding="utf-8")
     elif path.is_file():  # an earlier plan must not pass for this one
         path.unlink()

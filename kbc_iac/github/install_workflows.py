@@ -7,7 +7,7 @@ from contextlib import suppress
 from importlib.metadata import distribution
 from pathlib import Path
 
-from kbc_iac.commands.init_project import write_new
+from kbc_iac.commands.init_project import write_generated
 from kbc_iac.github.choose_previews import chosen_previews, kept_previews
 from kbc_iac.github.git import git
 from kbc_iac.github.targets import PREVIEW_TOKEN, Target, find_targets, project_directories
@@ -51,7 +51,7 @@ def install(
     advice = list(_advice(targets, branches, previewed))
     if wanted.get(ACTION) == action_file(None):
         advice.append(_NO_SOURCE)
-    written = [f"Wrote {path}" for path in write_new(root, changed)]
+    written = [f"Wrote {path}" for path in write_generated(root, changed)]
     return [*(written or ["The workflows are up to date."]), *advice]
 
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from kbc_iac.lineage.flow_tasks import FlowTasks
 from kbc_iac.lineage_report.project_nodes import ProjectNodes
 from kbc_iac.lineage_report.view import Node, TableNode
 from kbc_iac.model.address import Address
@@ -44,7 +43,8 @@ def _tables(project: ProjectNodes, wanted: str) -> Iterator[tuple[str, Sequence[
 
 
 def _jobs(project: ProjectNodes) -> Iterator[tuple[str, Sequence[Node]]]:
-    resources, flows = project.desired.resources, FlowTasks(project.data.graph)
+    resources = project.desired.resources
+    flows = project.data.flows
     for resource in resources.values():
         yield from ((address, []) for address in (resource.address, resource.address.root))
     for job in project.data.graph.jobs.values():

@@ -66,3 +66,11 @@ def test_a_log_gets_no_progress(world, start):
     world.write({"a.yaml": config("A")})
     _, errors = start("plan", stderr=subprocess.PIPE).communicate()
     assert errors == ""
+
+
+@pytest.mark.parametrize("variable", [{"CI": "true"}, {"TERM": "dumb"}])
+def test_a_terminal_that_only_feeds_a_log_gets_no_progress(world, start, variable):
+    world.environ |= variable
+    written = on_terminal(start, "plan")
+    assert "No changes." in written
+    assert "Reading" not in written
