@@ -64,7 +64,8 @@ class ProjectFetcher:
 
     def finish(self, declared: Collection[ResourceKey] = (), importing: Collection[str] = ()) -> LiveProject:
         """Reads the kinds whose area the files use, an earlier apply has used, or `pull` is `importing`."""
-        configs, target = self._configs, self._session.target
+        configs = self._configs
+        target = self._session.target
         in_journal = (entry.key for run in configs.journal for entry in run.entries)
         used = self._kinds.keys() & {key.kind for key in (*declared, *in_journal)}
         areas = {None, *importing, *(self._kinds[name].area for name in used)}

@@ -45,7 +45,8 @@ def runs_to_undo(
         raise fatal("nothing-to-roll-back", "the journal holds no apply that could be undone")
     start = journal.index(applies.pop())
     while applies and applies[-1] is journal[start - 1]:
-        run, earlier = journal[start], applies.pop()
+        run = journal[start]
+        earlier = applies.pop()
         if not (_continues(run, earlier) or (whole_rollout and run.shares_rollout(earlier))):
             break
         start -= 1
@@ -64,12 +65,11 @@ def run_numbered(journal: Sequence[Run], text: str) -> Run | None:
 
 
 def unknown_commit(journal: Sequence[Run], commit: str, where: str = "here") -> KbcIacError:
-    known = ", ".join(
-        dict.fromkeys(run.applied_commit[:12] for run in reversed(journal) if run.applied_commit)
-    )
-    hint = (
-        f"the journal knows, newest first: {known}" if known else f"no apply {where} ran in a git repository"
-    )
+    known = dict.fromkeys(run.applied_commit[:12] for run in reversed(journal) if run.applied_commit)
+    if known:
+        hint = f"the journal knows, newest first: {', '.join(known)}"
+    else:
+        hint = f"no apply {where} ran in a git repository"
     message = f'"{commit}" is not the start of exactly one commit that was applied {where}'
     return fatal("unknown-commit", message, hint)
 
@@ -87,7 +87,8 @@ def plan_rollback(
     undone = [run for run in live.journal if runs and run.number >= min(runs)]
     earliest = {entry.key: entry for run in reversed(undone) for entry in run.entries}
     resources: dict[ResourceKey, Resource] = {}
-    by_kind, warnings = dict(live.by_kind), list[Diagnostic]()
+    warnings: list[Diagnostic] = []
+    by_kind = dict(live.by_kind)
     for name in sorted({key.kind for key in earliest}):
         kind = kinds[name]  # raises for a kind from a newer release
         undo = kind.undo(session, settings.owner, by_kind[name], of_kind(name, earliest.values()))
@@ -98,7 +99,8 @@ def plan_rollback(
     lost = [_cannot_come_back(earliest[key]) for key in earliest if key not in resources and key not in added]
     if options.allow_deletes is None:  # or emptying the project, or a seeming rename, would be blocked
         options = replace(options, allow_deletes=settings.max_deletes)
-    desired, live = replace(settings, resources=resources), replace(live, by_kind=by_kind)
+    desired = replace(settings, resources=resources)
+    live = replace(live, by_kind=by_kind)
 
     def trace(changes: Sequence[Change]) -> Consequences:
         # No findings: there are no files to put them in.

@@ -84,7 +84,9 @@ def has_work(plan: Plan) -> bool:
 
 def check_ready(kinds: Kinds, session: Session, plan: Plan, environ: Mapping[str, str]) -> Encryptor:
     """Checks that a plan can be applied, and raises with every problem if not. Returns an encryptor for its secrets."""
-    problems = [*_errors_and_refusals(plan), *(_missing_rights(session) if has_work(plan) else ())]
+    problems = _errors_and_refusals(plan)
+    if has_work(plan):
+        problems += _missing_rights(session)
     for kind, changes in _by_kind(kinds, plan):
         problems += kind.writer.obstacles(session, changes, plan.desired)
     problems += journal_too_large(run_of(kinds, plan, 0))

@@ -12,7 +12,7 @@ from pydantic import AwareDatetime
 
 from kbc_iac.engine.apply.journal_store import JournalStore
 from kbc_iac.keboola.api_errors import ApiError
-from kbc_iac.model.configuration import Config
+from kbc_iac.model.configuration import Config, Row
 from kbc_iac.model.diagnostics import KbcIacError, fatal
 from kbc_iac.model.journal import parse_row
 from kbc_iac.model.last_applied_record import Stored
@@ -87,8 +87,8 @@ def holding_lease(
     renewer = threading.Thread(target=held.renew_until, args=[done], daemon=True)
     renewer.start()
     try:
-        leases = _numbered(held.rows_at_start)
-        store.prune([row_id for number, row_id in leases.items() if number < held.number])
+        leases = _lease_rows(held.rows_at_start)
+        store.prune(row.id for number, row in leases.items() if number < held.number)
         yield held
     finally:
         done.set()
@@ -109,20 +109,22 @@ def break_lease(store: JournalStore, lease: Lease) -> None:
 
 
 def _acquire(store: JournalStore, holder: str, timeout: float, stop: threading.Event) -> HeldLease:
-    deadline, claim = time.monotonic() + timeout, uuid.uuid4().hex
+    deadline = time.monotonic() + timeout
+    claim = uuid.uuid4().hex
     rows: Config | None = store.read() or store.create()
     waiting_for = None
     while True:
         number, active = _latest(rows)
         if active is None:
-            started, lease = time.monotonic(), Lease(holder=holder, claim=claim, expires=_expiry())
-            refusal = _try_adding(store, number + 1, lease)
+            started = time.monotonic()
+            lease = Lease(holder=holder, claim=claim, expires=_expiry())
+            failure = _try_adding(store, number + 1, lease)
             rows = store.read()
             newest, active = _latest(rows)
             if rows and active is not None and active.claim == claim:
                 return HeldLease(store, newest, lease, started, rows)
-            if newest == number and refusal:
-                raise refusal
+            if newest == number and failure:
+                raise failure
         if active is not None:
             if time.monotonic() >= deadline:
                 raise _locked(active)
@@ -138,8 +140,8 @@ def _try_adding(store: JournalStore, number: int, lease: Lease) -> ApiError | No
     """Tries to store a new lease. Returns the error if Keboola refuses, for example because another run was first."""
     try:
         store.add(_row_id(number), "Lease", lease)
-    except ApiError as refusal:
-        return refusal
+    except ApiError as failure:
+        return failure
     return None
 
 
@@ -152,22 +154,22 @@ def _locked(lease: Lease) -> KbcIacError:
     )
 
 
-def _latest(store: Config | None) -> tuple[int, Lease | None]:
+def _latest(journal: Config | None) -> tuple[int, Lease | None]:
     """Returns the number of the newest lease, and the lease itself unless it has expired or been released."""
-    numbered = _numbered(store)
-    number = max(numbered, default=0)
-    row = store.row(numbered[number]) if store and numbered else None
-    lease = parse_row(Lease, row) if row else None
-    return number, lease if lease and lease.expires and lease.expires > datetime.now(UTC) else None
+    leases = _lease_rows(journal) if journal else {}
+    number = max(leases, default=0)
+    lease = parse_row(Lease, leases[number]) if leases else None
+    is_active = lease and lease.expires and lease.expires > datetime.now(UTC)
+    return number, lease if is_active else None
 
 
-def _numbered(store: Config | None) -> dict[int, str]:
-    numbered = {}
-    for row in store.rows if store else ():
+def _lease_rows(journal: Config) -> dict[int, Row]:
+    by_number = {}
+    for row in journal.rows:
         if row.id.startswith(LEASE_ROW):
             with suppress(ValueError):
-                numbered[int(row.id.removeprefix(LEASE_ROW))] = row.id
-    return numbered
+                by_number[int(row.id.removeprefix(LEASE_ROW))] = row
+    return by_number
 
 
 def _row_id(number: int) -> str:

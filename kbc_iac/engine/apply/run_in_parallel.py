@@ -34,9 +34,8 @@ class ParallelRunner:
         self._results: dict[ResourceKey, Result] = {}
 
     def run(self, parallelism: int) -> Outcome:
-        with ThreadPoolExecutor(
-            parallelism, initializer=OUTPUT_LABEL.set, initargs=(OUTPUT_LABEL.get(),)
-        ) as pool:
+        label = OUTPUT_LABEL.get()  # threads do not inherit it
+        with ThreadPoolExecutor(parallelism, initializer=OUTPUT_LABEL.set, initargs=(label,)) as pool:
             try:
                 for stage in Stage:
                     self._run_stage(stage, pool)

@@ -1,6 +1,6 @@
 """The whole project, as it is now and as it would be after the plan."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from kbc_iac.model.address import Address
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.links import Link
+from kbc_iac.model.live import LiveResource
 
 Contents = Mapping[ResourceKey, Content]
 
@@ -20,6 +21,8 @@ class BeforeAndAfter:
     desired: Desired
     rules: Mapping[str, Rules[Any]]  # by kind
     addresses: Mapping[ResourceKey, Address]  # of everything that is in the files or is managed
+    live: Mapping[ResourceKey, LiveResource]
+    replaced: Set[ResourceKey]  # what a migration takes the place of, which gets no change of its own
     before: Contents
     after: Contents
 

@@ -11,7 +11,6 @@ from kbc_iac.engine.plan.keep_or_rotate_secrets import secret_uses
 from kbc_iac.engine.plan.kind_rules import Rules
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.desired import Resource
-from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.json_values import Pointer
 from kbc_iac.model.live import LiveResource
 from kbc_iac.model.plan import Intent
@@ -24,7 +23,8 @@ FILES_WIN = "pass --overwrite-drift to make the files win"
 
 def decide(rules: Rules[Any], key: ResourceKey) -> Decision:
     """Decides whether apply should create, update or delete one resource, or leave it alone."""
-    resource, existing = rules.desired.resources.get(key), rules.live.resources.get(key)
+    resource = rules.desired.resources.get(key)
+    existing = rules.live.resources.get(key)
     ignore = rules.ignored_paths(key)
     if resource is None:
         return rules.adjust(_for_removed_file(rules, existing or rules.live.gone[key], ignore))
@@ -64,22 +64,21 @@ def _for_removed_file(rules: Rules[Any], existing: LiveResource, ignore: tuple[P
 
 
 def _for_existing(rules: Rules[Any], decision: Decision, wanted: Content, existing: LiveResource) -> Decision:
-    applied, ignore, record = rules.last_applied(existing), decision.intent.ignore, existing.record
+    applied = rules.last_applied(existing)
+    ignore = decision.intent.ignore
     # The two differ only if someone has replaced a cipher in Keboola: the second keeps the replacement.
     files, files_with_live_ciphers = rules.with_live_values(wanted, existing, applied, ignore)
     if files.text == existing.content.text and not existing.overwritten:  # the usual case, and quick to tell
         return _for_equal(rules, decision, existing)
     comparable = partial(rules.comparable, ignore=ignore)
-    base, live = comparable(applied) if applied else None, comparable(existing.content)
-    edited_outside = comparable(existing.overwritten) if existing.overwritten else live
-
-    def keeps_outside_changes(content: Content) -> bool:
-        return base is not None and includes_changes(base, comparable(content), edited_outside)
-
-    equals_live = same(comparable(files), live)
+    base = comparable(applied) if applied else None
+    live = comparable(existing.content)
+    ours = comparable(files)
+    theirs = comparable(existing.overwritten) if existing.overwritten else live
+    equals_live = same(ours, live)
     if equals_live and not existing.overwritten:
         return _for_equal(rules, decision, existing)
-    if keeps_outside_changes(files):
+    if base is not None and includes_changes(base, ours, theirs):
         return _update(decision, files)
 
     # From here on, Keboola has a change that the files lack.
@@ -87,15 +86,16 @@ def _for_existing(rules: Rules[Any], decision: Decision, wanted: Content, existi
         decision = replace(decision, drift=_drift(applied or files, existing))
     if rules.overwrites_drift(decision.key):
         return _for_equal(rules, decision, existing) if equals_live else _update(decision, files)
-    is_unedited = (
-        rules.matches_record(files, record) if record and not applied else same(comparable(files), base)
-    )
-    if existing.baseline and (is_unedited or same(comparable(files_with_live_ciphers), live)):
+    record = existing.record
+    is_unedited = rules.matches_record(files, record) if record and not applied else same(ours, base)
+    if existing.baseline and is_unedited:
         return _leave_drift(decision, existing)
-    if not keeps_outside_changes(files_with_live_ciphers):
-        overlaps = base is not None and bool(
-            merge(base, comparable(files_with_live_ciphers), edited_outside).conflicts
-        )
+
+    with_live_ciphers = comparable(files_with_live_ciphers)
+    if existing.baseline and same(with_live_ciphers, live):
+        return _leave_drift(decision, existing)
+    if base is None or not includes_changes(base, with_live_ciphers, theirs):
+        overlaps = base is not None and bool(merge(base, with_live_ciphers, theirs).conflicts)
         decision = replace(decision, refusal=_conflict(rules, existing, overlaps=overlaps))
     return _update(decision, files_with_live_ciphers)
 
@@ -127,17 +127,20 @@ def _drift(before: Content, existing: LiveResource) -> OutsideChange:
     return OutsideChange(before, existing.overwritten or existing.content, existing.outside_versions)
 
 
+def how_to_forget(rules: Rules[Any], address: str) -> str:
+    return f"run {rules.command('forget', address)} to leave it in Keboola"
+
+
 def _deletes_drift(rules: Rules[Any], address: str) -> Refusal:
     reason = "It was changed outside since the last apply, and deleting it would lose that."
-    forget = f"run {hinted_command(rules.desired.environment, rules.live.target, 'forget', address)}"
-    ways_out = ("pass --overwrite-drift to delete it anyway", f"{forget} to leave it in Keboola")
+    ways_out = ("pass --overwrite-drift to delete it anyway", how_to_forget(rules, address))
     return Refusal("deletes-drift", reason, ways_out)
 
 
 def _conflict(rules: Rules[Any], existing: LiveResource, *, overlaps: bool) -> Refusal:
     """`overlaps` means that both sides have changed the same field, which `pull` does not settle."""
-    environment, target = rules.desired.environment, rules.live.target
-    pull = partial(hinted_command, environment, target, "pull")
+    target = rules.live.target
+    pull = partial(rules.command, "pull")
     keep_live = f"run {pull()} to keep the live side"
     if overlaps:
         keep_live = f"write Keboola's value in the file wherever both changed it and run {pull()}"
@@ -155,7 +158,8 @@ def _conflict(rules: Rules[Any], existing: LiveResource, *, overlaps: bool) -> R
         return Refusal("differs-from-other-owner", reason, ("make the file say what is live", FILES_WIN))
     reason = "It exists in Keboola, is not managed yet, and differs from its file."
     if rules.desired.shares_files:  # a plain pull would only list the differences
-        keep_live = f"run {pull('--as-variables', '--as-override')} to keep Keboola's values in {environment}"
+        command = pull("--as-variables", "--as-override")
+        keep_live = f"run {command} to keep Keboola's values in {rules.desired.environment}"
     else:
         keep_live = f"run {pull()} to replace the file's values with Keboola's"
     return Refusal("not-managed-yet", reason, (keep_live, FILES_WIN))

@@ -26,20 +26,22 @@ class Describer:
 
     def change(self, decision: Decision, refusals: Sequence[Refusal]) -> Change:
         assert decision.action is not None
-        project, rules, intent = self._project, self._project.rules[decision.key.kind], decision.intent
-        # In a conflict, what the update would delete is someone else's work. A pull keeps it, so no guard applies.
-        is_conflict = decision.refusal and decision.action == "update"
-        reasons = dict.fromkeys(filter(None, [decision.refusal, *(() if is_conflict else refusals)]))
+        project = self._project
+        rules = project.rules[decision.key.kind]
+        intent, loss = decision.intent, decision.data_loss
+        if decision.refusal:
+            # In a conflict, an update would delete someone else's work. A pull keeps that, so no guard applies.
+            refusals = [decision.refusal] if decision.action == "update" else [decision.refusal, *refusals]
         affected = {str(project.addresses.get(key, key)) for key in rules.affected(decision, project.after)}
-        comparison = self._compare(decision) if decision.changes_resource else Comparison()
-        loss = decision.data_loss
+        sides = rules.sides_to_show(decision)
+        comparison = self._compare(decision, *sides) if decision.changes_resource else Comparison()
         new_values = [(difference.path, difference.after) for difference in comparison.diff_for_people]
         from_files = new_values if comparison.before else [((), comparison.after)]
         return Change(
-            **self._resource_fields(decision, rules.sides_to_show(decision), comparison, from_files),
+            **self._resource_fields(decision, sides, comparison, from_files),
             action=decision.action,
             digest=rules.digest(decision),
-            refusals=tuple(map(self._masked, reasons)),
+            refusals=tuple(map(self._masked, dict.fromkeys(refusals))),
             affects=tuple(sorted(affected - {decision.address.root})),
             data_loss=loss and replace(loss, what=self.masker.text(loss.what)),
             replaces=intent.replaces.content.key if intent.replaces else None,
@@ -49,8 +51,7 @@ class Describer:
     def drift(self, decision: Decision, drift: OutsideChange) -> Drift:
         comparable = partial(self._project.rules[decision.key.kind].comparable, ignore=decision.intent.ignore)
         after = comparable(drift.after) if drift.after else None
-        comparison = self.masker.compare(comparable(drift.before), after)
-        comparison = comparison.plus(drift.extra_diff)
+        comparison = self.masker.compare(comparable(drift.before), after).plus(drift.extra_diff)
         versions = (replace(version, note=self.masker.text(version.note)) for version in drift.versions)
         from_files = [(difference.path, difference.before) for difference in comparison.diff_for_people]
         return Drift(
@@ -67,7 +68,8 @@ class Describer:
         comparison: Comparison,
         from_files: Iterable[tuple[JsonPath, Json]],  # the values in the diff that the files should have
     ) -> JsonObject:
-        resource, masker = self._project.desired.resources.get(decision.key), self.masker
+        resource = self._project.desired.resources.get(decision.key)
+        masker = self.masker
         contents = list(filter(None, sides))
         if comparison.before or comparison.after:
             targets = (target for side in contents for target in link_targets(side, self._project, masker))
@@ -84,11 +86,11 @@ class Describer:
             "code_files": tuple(code_files(resource, from_files, masker)) if resource else (),
         }
 
-    def _compare(self, decision: Decision) -> Comparison:
-        intent, rules = decision.intent, self._project.rules[decision.key.kind]
-        (live, wanted), comparable = rules.sides_to_show(decision), rules.comparable
+    def _compare(self, decision: Decision, live: Content | None, wanted: Content | None) -> Comparison:
         if live is None or wanted is None:
             return self.masker.compare(*(side.document() if side else None for side in (live, wanted)))
+        intent = decision.intent
+        comparable = self._project.rules[decision.key.kind].comparable
         before, after = comparable(live, intent.ignore), comparable(wanted, intent.ignore)
         after = with_new_items_whole(after, comparable(wanted), comparable(live))
         comparison = self.masker.compare(before, after, writes=not intent.leaves_drift)

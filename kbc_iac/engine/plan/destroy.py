@@ -11,7 +11,7 @@ from kbc_iac.model.storage_ids import BUCKET, TABLE, VAULT
 
 @dataclass(frozen=True)
 class DestroyOptions(PlanOptions):
-    """Marks a plan as that of `destroy`. Such a plan is never saved."""
+    """Marks a plan as that of `destroy`. It is a class apart because saved plans store `PlanOptions`."""
 
     protected: Set[ResourceKey] = frozenset()  # by the files, even if that has not been applied yet
 
@@ -20,11 +20,13 @@ def command_of(plan: ShownPlan) -> str:
     """Returns the command that carries a plan out: apply, rollback or destroy."""
     if not isinstance(plan, Plan):
         return "apply"
-    return "destroy" if isinstance(plan.options, DestroyOptions) else "rollback" if plan.undoes else "apply"
+    if isinstance(plan.options, DestroyOptions):
+        return "destroy"
+    return "rollback" if plan.undoes else "apply"
 
 
 def sparing_data(decision: Decision) -> Decision:
-    """Releases a link, an alias or a vault variable too, which the removal of its file would delete."""
+    """Leaves Storage and the vault alone. Removing the file of an alias, a link or a variable would delete it."""
     if decision.key.kind not in (BUCKET, TABLE, VAULT):
         return decision
     return Decision(decision.key, decision.address, decision.intent, "release")

@@ -3,15 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
+from typing import Any
 
 from kbc_iac.compare.ignored_paths import misplaced_paths
 from kbc_iac.engine.plan.before_and_after import BeforeAndAfter
+from kbc_iac.engine.plan.decide import how_to_forget
 from kbc_iac.engine.plan.decision import Decision
 from kbc_iac.engine.plan.destroy import DestroyOptions
-from kbc_iac.engine.plan.kind_rules import Refusals
+from kbc_iac.engine.plan.kind_rules import Refusals, Rules
 from kbc_iac.model.content import ResourceKey, of_kind
 from kbc_iac.model.desired import Desired
-from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.json_values import pointer_text
 from kbc_iac.model.plan import PlanOptions
 from kbc_iac.model.refusal import Refusal
@@ -31,11 +32,8 @@ def find_refusals(
     for kind, rules in project.rules.items():
         guards.append(rules.refusals(of_kind(kind, changes), of_kind(kind, unselected), count))
     if deleting:
-        is_destroy = isinstance(options, DestroyOptions)
-        guards += (
-            _protected(deleting, project, options),
-            _still_used(deleting, project, is_destroy=is_destroy),
-        )
+        guards.append(_protected(deleting, project, options))
+        guards.append(_still_used(deleting, project, options))
         guards.append(_too_many(deleting, count, project.desired, options))
     refusals = defaultdict(list)
     for key, refusal in chain(*guards):
@@ -53,32 +51,32 @@ def _deletions(decision: Decision) -> int:
 
 def _protected(deleting: Sequence[Decision], project: BeforeAndAfter, options: PlanOptions) -> Refusals:
     for decision in deleting:
-        record, resource = decision.intent.record, project.desired.resources.get(decision.key)
-        if isinstance(options, DestroyOptions):
-            if decision.key in options.protected or (record and record.protect):
-                ways_out = ("apply it without `protect` and run destroy again", _forget(decision, project))
-                yield decision.key, Refusal("protected", "It is protected.", ways_out)
-        elif (resource and resource.file and resource.protect) or (record and record.protect):
-            part_name = project.rules[decision.key.kind].part_name
-            what = "it" if decision.action == "delete" else f"the {part_name}"
-            way_out = f"put {what} back in the files, remove `protect`, apply, and then delete {what}"
-            if decision.data_loss:
-                way_out = "remove `drop` and `protect`, apply, and then write `drop: true` again"
-            yield decision.key, Refusal("protected", "It is protected.", (way_out,))
+        record = decision.intent.record
+        if (record and record.protect) or _is_protected_in_file(decision.key, project.desired, options):
+            ways_out = _how_to_unprotect(decision, project.rules[decision.key.kind], options)
+            yield decision.key, Refusal("protected", "It is protected.", ways_out)
 
 
-def _forget(decision: Decision, project: BeforeAndAfter) -> str:
-    return f"run {_command(decision, project, 'forget', decision.address.root)} to leave it in Keboola"
+def _is_protected_in_file(key: ResourceKey, desired: Desired, options: PlanOptions) -> bool:
+    if isinstance(options, DestroyOptions):
+        return key in options.protected
+    resource = desired.resources.get(key)
+    return bool(resource and resource.file and resource.protect)
 
 
-def _command(decision: Decision, project: BeforeAndAfter, *words: str) -> str:
-    return hinted_command(project.desired.environment, project.rules[decision.key.kind].live.target, *words)
+def _how_to_unprotect(decision: Decision, rules: Rules[Any], options: PlanOptions) -> tuple[str, ...]:
+    if isinstance(options, DestroyOptions):
+        return "apply it without `protect` and run destroy again", how_to_forget(rules, decision.address.root)
+    if decision.data_loss:
+        return ("remove `drop` and `protect`, apply, and then write `drop: true` again",)
+    what = "it" if decision.action == "delete" else f"the {rules.part_name}"
+    return (f"put {what} back in the files, remove `protect`, apply, and then delete {what}",)
 
 
 def _too_many(deleting: Sequence[Decision], count: int, desired: Desired, options: PlanOptions) -> Refusals:
     if options.allow_deletes is not None:
         cause = f"--allow-deletes is {options.allow_deletes}" if count > options.allow_deletes else None
-    elif not desired.resources and not isinstance(options, DestroyOptions):  # there, that is the purpose
+    elif not desired.resources and not isinstance(options, DestroyOptions):  # destroy means to leave nothing
         cause = "nothing would remain: the directory holds no resource"
     else:
         cause = f"max_deletes is {desired.max_deletes}" if count > desired.max_deletes else None
@@ -91,21 +89,21 @@ def _too_many(deleting: Sequence[Decision], count: int, desired: Desired, option
 def _misplaced_values(changes: Sequence[Decision], project: BeforeAndAfter) -> Refusals:
     """Blocks a change to a list if a value under `ignore` could move to the wrong item, unseen in the plan."""
     for decision in changes:
-        resource, before = project.desired.resources.get(decision.key), decision.intent.before
+        resource = project.desired.resources.get(decision.key)
+        before = decision.intent.before
         if resource and before and (pointers := misplaced_paths(resource.content, before, resource.ignore)):
             reason = (
                 f"It is not clear which item of the changed list the ignored {pointer_text(pointers[0])} "
                 "belongs to, so its live value could end up on another item."
             )
-            ways_out = [
-                f"make this change to the list in Keboola and run {_command(decision, project, 'pull')}"
-            ]
+            pull = project.rules[decision.key.kind].command("pull")
+            ways_out = [f"make this change to the list in Keboola and run {pull}"]
             if any(step.isdecimal() for step in pointers[0][2:]):
                 ways_out.append("write * in place of the position in `ignore` if you only moved items")
             yield decision.key, Refusal("ambiguous-ignore", reason, tuple(ways_out))
 
 
-def _still_used(deleting: Sequence[Decision], project: BeforeAndAfter, *, is_destroy: bool) -> Refusals:
+def _still_used(deleting: Sequence[Decision], project: BeforeAndAfter, options: PlanOptions) -> Refusals:
     before, after = project.before, project.after
     shrinking = {decision.key: decision for decision in deleting}
     deleted = {decision.key for decision in deleting if decision.action == "delete"}
@@ -122,18 +120,24 @@ def _still_used(deleting: Sequence[Decision], project: BeforeAndAfter, *, is_des
             users[thing].append(project.addresses.get(key, f'{key} ("{content.name}", not managed here)'))
     for (key, what), names in sorted(users.items()):
         reason = f"{what} is still used by {short_list(sorted(names))}."
-        is_drop = shrinking[key].data_loss is not None
-        undo = "remove `drop: true`" if is_drop else "put back what you took out of the files"
-        keep = _forget(shrinking[key], project) if is_destroy else undo
+        if isinstance(options, DestroyOptions):
+            keep = how_to_forget(project.rules[key.kind], shrinking[key].address.root)
+        elif shrinking[key].data_loss:
+            keep = "remove `drop: true`"
+        else:
+            keep = "put back what you took out of the files"
         yield key, Refusal("still-used", reason, ("remove that use first", keep))
 
 
 def _missing_targets(changes: Sequence[Decision], project: BeforeAndAfter) -> Refusals:
     """Blocks a change that links to something that the files define, but that Keboola would lack after the apply."""
-    in_files, after = project.desired.contents(), project.after
+    in_files = project.desired.contents()
+    after = project.after
     ways_out = ("pass --overwrite-drift to bring that back", "remove the reference")
     for decision in changes:
-        for link in project.links(decision.intent.wanted, after) if decision.intent.wanted else ():
+        if decision.intent.wanted is None:
+            continue
+        for link in project.links(decision.intent.wanted, after):
             if link.resolves_in(in_files) and not link.resolves_in(after):
                 target = project.addresses[link.target]
                 if link.target in after:

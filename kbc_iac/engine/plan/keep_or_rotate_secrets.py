@@ -54,9 +54,9 @@ def with_ciphers(
     rotate: Sequence[str] = (),
 ) -> WithCiphers[SameContent]:
     """Replaces each `${secret.NAME}` with its encrypted value in Keboola, unless the secret is new or being rotated."""
-    uses, live, entries = secret_uses(wanted, desired), existing.content, existing.secret_entries
-    if not uses:
+    if not (uses := secret_uses(wanted, desired)):
         return WithCiphers(wanted, wanted)
+    live, entries = existing.content, existing.secret_entries
     if existing.pulled or existing.owner not in (None, desired.owner):
         # `pull` or another owner chose the names, so renaming a secret keeps its cipher.
         names = {use.name for use in uses} if baseline else set()

@@ -10,6 +10,7 @@ from kbc_iac.engine.plan.keep_or_rotate_secrets import WithCiphers, secret_entri
 from kbc_iac.model.content import Content, ResourceKey, SameContent
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import Diagnostic
+from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.json_values import JsonObject, Pointer, digest
 from kbc_iac.model.last_applied_record import RECORD_FORMAT, Record
 from kbc_iac.model.live import Live, LiveResource
@@ -74,7 +75,8 @@ class Rules(Generic[SameContent]):
 
     def is_record_current(self, record: Record, decision: Decision[Any]) -> bool:
         """Whether the last-applied record needs no update. Called only when Keboola already matches the file."""
-        existing, branch = self.live.resources[decision.key], self.live.target.branch_id
+        existing = self.live.resources[decision.key]
+        branch = self.live.target.branch_id
         fields = record_fields(decision.address, decision.intent, existing.content, branch)
         is_unchanged = bool(existing.baseline and existing.baseline.matches_record)
         return is_unchanged and record.has(fields)
@@ -113,6 +115,10 @@ class Rules(Generic[SameContent]):
         return ()
 
     # Describing
+
+    def command(self, name: str, *arguments: str) -> str:
+        """Writes out a command for a hint, such as `kbc-iac pull --env prod`."""
+        return hinted_command(self.desired.environment, self.live.target, name, *arguments)
 
     def digest(self, decision: Decision[Any]) -> str:
         """Returns a hash of a change's before and after, so that apply can confirm it is the change that was reviewed.

@@ -1,4 +1,4 @@
-"""Finds what a reader knows a resource's contents by: the keys of its items, its code files, and what it links to."""
+"""Finds the names that a diff shows in place of ids and paths: the keys of items, code files and link targets."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, starmap
@@ -44,7 +44,8 @@ def _texts_in(path: JsonPath, value: Json) -> Iterator[tuple[JsonPath, list[str]
 
 def link_targets(content: Content, project: BeforeAndAfter, masker: Masker) -> Iterator[LinkTarget]:
     """Names the resources of its own kind that a resource links to, and the parts of them, such as rows."""
-    kind, document = content.key.kind, content.document()
+    kind = content.key.kind
+    document = content.document()
     for link in project.kinds[kind].links(content, project.after, to_kinds=[kind]):
         target = project.after.get(link.target) or project.before.get(link.target)
         if target is None:

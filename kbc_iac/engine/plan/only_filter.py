@@ -71,9 +71,8 @@ def about_selected(
     own: set[str | InstanceName] = set()
     others: set[str | InstanceName] = set()
     for key, resource in desired.resources.items():
-        (own if key in selected else others).update(
-            [resource.instance] if resource.instance else resource.files()
-        )
+        sources = own if key in selected else others
+        sources.update([resource.instance] if resource.instance else resource.files())
     hidden = others - own
     return [
         diagnostic for diagnostic in diagnostics if (diagnostic.instance or diagnostic.file) not in hidden
@@ -82,5 +81,6 @@ def about_selected(
 
 def matches(glob: str, address: Address, content: Content) -> bool:
     # Many real names start with `[`, which a glob would read as a set of characters.
-    pattern, names = glob.replace("[", "[[]"), (address, address.root, *content.search_names)
+    pattern = glob.replace("[", "[[]")
+    names = (address, address.root, *content.search_names)
     return any(name == glob or fnmatchcase(name, pattern) for name in names)

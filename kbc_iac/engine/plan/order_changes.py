@@ -14,13 +14,12 @@ _Graph = dict[ResourceKey, set[ResourceKey]]  # from each resource to those that
 
 def in_apply_order(decisions: Sequence[Decision], project: BeforeAndAfter) -> list[Decision]:
     """Sorts the changes into the order in which apply makes them, and notes what each one depends on."""
-    keys = {decision.key for decision in decisions}
-    new = _graph({key: key for key in keys}, project.after, project)
+    change_of = {decision.key: decision.key for decision in decisions}
+    new = _graph(change_of, project.after, project)
     # What used a replaced resource, or was used by it, is ordered against the change that replaces it.
-    change_of = {key: key for key in keys}
-    change_of |= {
-        gone.content.key: decision.key for decision in decisions if (gone := decision.intent.replaces)
-    }
+    for decision in decisions:
+        if replaced := decision.intent.replaces:
+            change_of[replaced.content.key] = decision.key
     old = _graph(change_of, project.before, project)
     for decision in decisions:  # a kind may know of links that are not in the content
         old[decision.key] |= {change_of[key] for key in decision.intent.old_targets if key in change_of}
@@ -50,7 +49,7 @@ def _graph(
         targets = {link.target for link in project.links(contents[key], contents)} & present
         change = change_of[key]
         linked[change] |= {change_of[target] for target in targets} - {change}
-        graph[change] |= linked[change] | project.producers(contents[key]) & present & graph.keys()
+        graph[change] |= linked[change] | (project.producers(contents[key]) & present & graph.keys())
     while True:
         try:
             TopologicalSorter({key: sorted(targets) for key, targets in graph.items()}).prepare()

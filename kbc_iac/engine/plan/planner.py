@@ -1,6 +1,6 @@
 """Makes a plan: selects resources, decides about each, runs the guards, sorts the changes and masks them."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -18,7 +18,7 @@ from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, error, in_order, note, warning
 from kbc_iac.model.impact import Consequences
 from kbc_iac.model.json_values import digest
-from kbc_iac.model.live import LiveProject, LiveResource
+from kbc_iac.model.live import LiveProject, Target
 from kbc_iac.model.plan import BOOKKEEPING, Change, Plan, PlanOptions, Unmanaged
 from kbc_iac.model.progress import with_progress
 from kbc_iac.model.secrets import is_plaintext
@@ -36,14 +36,65 @@ def make_plan(
     trace: Callable[[Sequence[Change]], Consequences] = lambda _: Consequences(),
 ) -> Plan:
     """Compares the desired resources with the live project, and returns the changes, drift and findings as a plan."""
-    as_written = desired
+    project = _before_any_change(kinds, desired, live, options)
+    addresses = project.addresses
+    if within is None:
+        within = select_with_link_targets(options.only, project) if options.only else addresses
+    selected = [key for key in addresses if key in within]
+    foreign = _owned_elsewhere(selected, project, options)
+    decisions = _decide_each((key for key in selected if key not in foreign), project)
+    if isinstance(options, DestroyOptions):
+        decisions = list(map(sparing_data, decisions))
+    acting = [decision for decision in decisions if decision.action]
+    project = replace(project, after=_after(acting, project.before))
+
+    # One of two swapped files looks like an ordinary edit, so `--only` must not hide the other from the guards.
+    left_out = (key for key in addresses if key not in within)
+    unselected = _decide_each(left_out, project) if options.only else []
+    refusals = find_refusals(acting, unselected, project, options)
+    describer = Describer(project, decisions)
+    masker = describer.masker
+    ordered = with_progress("Describing the changes", in_apply_order(acting, project))
+    changes = tuple(describer.change(decision, refusals[decision.key]) for decision in ordered)
+
+    def shown(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
+        if options.only:
+            diagnostics = about_selected(diagnostics, project.desired, within)
+        return in_order(masker.diagnostics(diagnostics))
+
+    waiting = [diagnostic for rules in project.rules.values() for diagnostic in rules.waiting]
+    diagnostics = [*desired.warnings, *check(changes), *foreign.values()]
+    diagnostics += _findings(selected, decisions, project, options)
+    consequences = trace(changes)  # not filtered by `--only`: a selected change may break any other resource
+    findings = in_order([*shown(diagnostics), *masker.diagnostics(consequences.diagnostics)])
+    is_strict = desired.strict if options.strict is None else options.strict
+    return Plan(
+        environment=desired.environment,
+        target=live.target,
+        digest=_plan_digest(live.target, changes),
+        changes=changes,
+        drift=tuple(describer.drift(decision, decision.drift) for decision in decisions if decision.drift),
+        diagnostics=as_strict(findings) if is_strict else findings,
+        impact=tuple(impact.masked(masker.text) for impact in consequences.impact),
+        unmanaged=tuple(_unmanaged(project, masker.text)),
+        waiting=list(shown(waiting)) if waiting else [],
+        overwrites_drift=options.overwrite_drift or desired.overwrite_drift,
+        has_unread_parts=any(rules.has_unread_parts for rules in project.rules.values()),
+        desired=desired,
+        options=options,
+        journal=live.journal,
+    )
+
+
+def _before_any_change(
+    kinds: Kinds, desired: Desired, live: LiveProject, options: PlanOptions
+) -> BeforeAndAfter:
+    """Puts the files and the live project together. Nothing is decided yet, so `after` is `before`."""
     for name, own in live.by_kind.items():
         desired = kinds[name].with_live_ids(desired, own)
     rules = {name: kinds[name].rules(desired, own, options) for name, own in live.by_kind.items()}
-    live_resources = {key: existing for own in rules.values() for key, existing in own.live.resources.items()}
-    # A kind that has no branches is not read in a branch. Links to its resources are taken on trust.
-    unread = {key: resource.content for key, resource in desired.resources.items() if key.kind not in rules}
-    before = unread | {key: existing.content for key, existing in live_resources.items()}
+    resources = {key: existing for own in rules.values() for key, existing in own.live.resources.items()}
+    replaced = {key for own in rules.values() for key in own.replaces.values()}
     addresses = {
         key: own.live.address_of(key)
         for own in rules.values()
@@ -51,68 +102,18 @@ def make_plan(
         if key not in desired.resources
     }
     addresses |= {key: resource.address for key, resource in desired.resources.items()}
-    project = BeforeAndAfter(kinds, desired, rules, addresses, before, after=before)
-    if within is None:
-        within = select_with_link_targets(options.only, project) if options.only else addresses
-    foreign = _owned_elsewhere(desired, live_resources, options, within)
+    # A kind that has no branches is not read in a branch. Links to its resources are taken on trust.
+    unread = {key: resource.content for key, resource in desired.resources.items() if key.kind not in rules}
+    before = unread | {key: existing.content for key, existing in resources.items()}
+    return BeforeAndAfter(kinds, desired, rules, addresses, resources, replaced, before, after=before)
 
-    replaced = {key for own in rules.values() for key in own.replaces.values()}
 
-    def decide_each(keys: Iterable[ResourceKey]) -> list[Decision]:
-        return [
-            decide(rules[key.kind], key)
-            for key in sorted(keys, key=addresses.__getitem__)
-            if key not in unread and key not in replaced
-        ]
-
-    decisions = decide_each(key for key in addresses if key in within and key not in foreign)
-    if isinstance(options, DestroyOptions):
-        decisions = list(map(sparing_data, decisions))
-    acting = [decision for decision in decisions if decision.action]
-    project = replace(project, after=_after(acting, before))
-    # One of two swapped files looks like an ordinary edit, so `--only` must not hide the other from the guards.
-    unselected = decide_each(key for key in addresses if key not in within) if options.only else []
-    refusals = find_refusals(acting, unselected, project, options)
-    describer = Describer(project, decisions)
-    ordered = with_progress("Describing the changes", in_apply_order(acting, project))
-    changes = tuple(describer.change(decision, refusals[decision.key]) for decision in ordered)
-
-    def shown(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
-        selected = about_selected(diagnostics, desired, within) if options.only else diagnostics
-        return in_order(describer.masker.diagnostics(selected))
-
-    waiting = [diagnostic for own in rules.values() for diagnostic in own.waiting]
-    diagnostics = [*desired.warnings, *check(changes), *foreign.values()]
-    diagnostics += _left_alone_in_branch({addresses[key].root for key in unread if key in within})
-    diagnostics += _live_plaintext(decisions, desired)
-    for name, own in rules.items():
-        diagnostics += own.warnings(of_kind(name, decisions))
-    diagnostics += _unmatched_rotations(decisions, options)
-    # These are not filtered by `--only`: a selected change may break a resource that is not selected.
-    consequences = trace(changes)
-    findings = in_order([*shown(diagnostics), *describer.masker.diagnostics(consequences.diagnostics)])
-    target, is_strict = live.target, desired.strict if options.strict is None else options.strict
-    reviewed = sorted(change.digest for change in changes if change.action not in BOOKKEEPING)
-    return Plan(
-        environment=desired.environment,
-        target=target,
-        digest=digest([target.host, target.project_id, target.branch_id, reviewed])[:16],
-        changes=changes,
-        drift=tuple(describer.drift(decision, decision.drift) for decision in decisions if decision.drift),
-        diagnostics=as_strict(findings) if is_strict else findings,
-        impact=tuple(impact.masked(describer.masker.text) for impact in consequences.impact),
-        unmanaged=tuple(
-            Unmanaged(key.component, key.id, describer.masker.text(existing.content.name), existing.owner)
-            for key, existing in sorted(live_resources.items())
-            if key not in addresses and key not in replaced and rules[key.kind].can_be_managed(key)
-        ),
-        waiting=list(shown(waiting)) if waiting else [],
-        overwrites_drift=options.overwrite_drift or desired.overwrite_drift,
-        has_unread_parts=any(own.has_unread_parts for own in rules.values()),
-        desired=as_written,
-        options=options,
-        journal=live.journal,
-    )
+def _decide_each(keys: Iterable[ResourceKey], project: BeforeAndAfter) -> list[Decision]:
+    return [
+        decide(rules, key)
+        for key in sorted(keys, key=project.addresses.__getitem__)
+        if (rules := project.rules.get(key.kind)) and key not in project.replaced
+    ]
 
 
 def _after(decisions: Iterable[Decision], before: Contents) -> Contents:
@@ -127,24 +128,44 @@ def _after(decisions: Iterable[Decision], before: Contents) -> Contents:
     return after
 
 
+def _plan_digest(target: Target, changes: Iterable[Change]) -> str:
+    reviewed = sorted(change.digest for change in changes if change.action not in BOOKKEEPING)
+    return digest([target.host, target.project_id, target.branch_id, reviewed])[:16]
+
+
+def _unmanaged(project: BeforeAndAfter, mask: Callable[[str], str]) -> Iterator[Unmanaged]:
+    for key in sorted(project.live.keys() - project.addresses.keys() - project.replaced):
+        if project.rules[key.kind].can_be_managed(key):
+            existing = project.live[key]
+            yield Unmanaged(key.component, key.id, mask(existing.content.name), existing.owner)
+
+
 def _owned_elsewhere(
-    desired: Desired,
-    live_resources: Mapping[ResourceKey, LiveResource],
-    options: PlanOptions,
-    within: Collection[ResourceKey],
+    selected: Iterable[ResourceKey], project: BeforeAndAfter, options: PlanOptions
 ) -> dict[ResourceKey, Diagnostic]:
-    return {
-        key: error(
-            "owned-elsewhere",
-            f'{resource.address} is {key}, which another directory manages (owner "{owner}")',
-            f"give this one another id, or pass --take-over {owner} to manage it from here",
-            resource.place(()),
-        )
-        for key, resource in desired.resources.items()
-        if key in within
-        and key in live_resources
-        and (owner := live_resources[key].owner) not in (None, desired.owner, *options.take_over)
-    }
+    allowed_owners = (None, project.desired.owner, *options.take_over)
+    errors = {}
+    for key in selected:
+        owner = project.live[key].owner if key in project.live else None
+        if owner not in allowed_owners and (resource := project.desired.resources.get(key)):
+            message = f'{resource.address} is {key}, which another directory manages (owner "{owner}")'
+            hint = f"give this one another id, or pass --take-over {owner} to manage it from here"
+            errors[key] = error("owned-elsewhere", message, hint, resource.place(()))
+    return errors
+
+
+def _findings(
+    selected: Iterable[ResourceKey],
+    decisions: Sequence[Decision],
+    project: BeforeAndAfter,
+    options: PlanOptions,
+) -> Iterator[Diagnostic]:
+    unread = {project.addresses[key].root for key in selected if key.kind not in project.rules}
+    yield from _left_alone_in_branch(unread)
+    yield from _live_plaintext(decisions, project.desired)
+    for name, rules in project.rules.items():
+        yield from rules.warnings(of_kind(name, decisions))
+    yield from _unmatched_rotations(decisions, options)
 
 
 def _left_alone_in_branch(addresses: Collection[str]) -> Iterator[Diagnostic]:
@@ -156,7 +177,8 @@ def _left_alone_in_branch(addresses: Collection[str]) -> Iterator[Diagnostic]:
 
 def _live_plaintext(decisions: Iterable[Decision], desired: Desired) -> Iterator[Diagnostic]:
     for decision in decisions:
-        before, resource = decision.intent.before, desired.resources.get(decision.key)
+        before = decision.intent.before
+        resource = desired.resources.get(decision.key)
         if before is None or resource is None or "live-plaintext" in resource.allow:
             continue
         for path, value in before.secrets.items():
