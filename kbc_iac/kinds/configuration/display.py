@@ -8,10 +8,10 @@ from kbc_iac.engine.kind_display import Display, Label, is_name, key_and_name, w
 from kbc_iac.flows.expressions import FlowNames, expression_or_json
 from kbc_iac.kinds.configuration.summary_words import (
     MIGRATED,
+    SETTING_NAMES,
     configuration_noun,
     effect_of,
     part_noun,
-    setting_name,
 )
 from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW, SHARED_CODE
 from kbc_iac.model.content import ResourceKey
@@ -33,9 +33,9 @@ class ConfigDisplay(Display):
     main_effects = tuple(MIGRATED.values())
 
     def when_replaced(self, old: ResourceKey) -> str:
-        return (
-            "stays, disabled and no longer managed" if old.component == LEGACY_FLOW else "goes to the trash"
-        )
+        if old.component == LEGACY_FLOW:
+            return "stays, disabled and no longer managed"
+        return "goes to the trash"
 
     def what_it_is(self) -> str:
         return configuration_noun(self.subject.component, self._body)
@@ -44,7 +44,7 @@ class ConfigDisplay(Display):
         return part_noun(self.subject.component, path) or super().part(path)
 
     def setting(self, path: JsonPath) -> str:
-        return setting_name(path) or super().setting(path[1:] or path)
+        return SETTING_NAMES.get(path) or super().setting(path[1:] or path)
 
     def effect(self, difference: Difference) -> str | None:
         return effect_of(difference) or super().effect(difference)
@@ -53,7 +53,8 @@ class ConfigDisplay(Display):
         return Label("registered with the Scheduler") if path == ("registered",) else super().field(path)
 
     def item(self, path: JsonPath, item: Json) -> Label:
-        step, noun = path[-1], self.part(path)
+        step = path[-1]
+        noun = self.part(path)
         if noun and isinstance(step, str) and path[:-1] in _LISTS.values():
             has_own_key = self._key(str(path[-2]), step) not in ("", step)
             return Label(f"{noun} {self.item_name(path, item)}", ("name",) if has_own_key else ("id", "name"))
@@ -70,10 +71,11 @@ class ConfigDisplay(Display):
     def item_name(self, path: JsonPath, item: Json) -> str:
         if path[:-1] in _LISTS.values():
             return self._named(str(path[-2]), path[-1], item)
-        if self.part(path) == "transition":
+        noun = self.part(path)
+        if noun == "transition":
             goto = dig(item, "goto")
             return "to the end" if goto is None else f"to {self.value((*path, 'goto'), goto)}"
-        if (noun := self.part(path)) in _TABLE_FIELDS and is_name(table := dig(item, _TABLE_FIELDS[noun])):
+        if noun in _TABLE_FIELDS and is_name(table := dig(item, _TABLE_FIELDS[noun])):
             return word(table)
         return super().item_name(path, item)
 
@@ -95,8 +97,12 @@ class ConfigDisplay(Display):
         fields = ["id", "phase", "enabled"]
         if target := self._link_target((*path, "task", "configId"), dig(item, "task", "configId")):
             phrases.insert(0, f"runs {target}")
-            fields += ["type", "componentId", "configId", *["mode"] * (dig(item, "task", "mode") == "run")]
-        return Label(", ".join(["disabled"] * (dig(item, "enabled") is False) + phrases), tuple(fields))
+            fields += ["type", "componentId", "configId"]
+            if dig(item, "task", "mode") == "run":
+                fields.append("mode")
+        if dig(item, "enabled") is False:
+            phrases.insert(0, "disabled")
+        return Label(", ".join(phrases), tuple(fields))
 
     def value(self, path: JsonPath, value: Json) -> str:
         if self.is_expression(path, value):
@@ -191,15 +197,9 @@ class ConfigDisplay(Display):
 
 def _is_phase_id(path: JsonPath) -> bool:
     match path:
-        case ("configuration", "phases", _, "next", _, "goto") | (
-            "configuration",
-            "phases",
-            _,
-            "dependsOn",
-            _,
-        ):
+        case ("configuration", "phases", _, "next", _, "goto"):
             return True
-        case ("configuration", "tasks", _, "phase"):
+        case ("configuration", "phases", _, "dependsOn", _) | ("configuration", "tasks", _, "phase"):
             return True
     return False
 
@@ -219,7 +219,7 @@ def _tables_of_row(row: Json) -> Label:
         for direction, field in _TABLE_FIELDS.items()
     )
     writes.append(dig(body, "parameters", "outputTable"))
-    phrases = ["disabled"] * (dig(row, "disabled") is True)
+    phrases = ["disabled"] if dig(row, "disabled") is True else []
     for verb, tables in (("reads", reads), ("writes", writes)):
         if names := [word(str(table)) for table in tables if is_name(table)]:
             phrases.append(f"{verb} {short_list(names, 3)}")

@@ -71,12 +71,12 @@ def _task_links(task: JsonObject, path: JsonPath, configs: Mapping[ResourceKey, 
 
 
 def _job_links(
-    kind: Literal["task", "schedule"], job: JsonObject, id_field: str, rows_field: str, path: JsonPath
+    purpose: Literal["task", "schedule"], job: JsonObject, id_field: str, rows_field: str, path: JsonPath
 ) -> Iterator[Link]:
     if target := _key(job.get("componentId"), job.get(id_field)):
-        yield Link(kind, target, None, (*path, id_field))
+        yield Link(purpose, target, None, (*path, id_field))
         for index, row in _ids(job.get(rows_field)):
-            yield Link(kind, target, row, (*path, rows_field, index))
+            yield Link(purpose, target, row, (*path, rows_field, index))
 
 
 def _body_links(body: JsonObject, root: JsonObject, path: JsonPath) -> Iterator[Link]:

@@ -72,18 +72,17 @@ class LiveConfigs(Live[LiveConfig, ConfigEntry]):
 
     def with_declared(self, desired: Desired) -> "LiveConfigs":
         """Adds the tables and vault keys that the files declare. Apply creates them before whatever uses them."""
-        services, declared = self.services, desired.contents() if self.target.is_production else {}
-        tables, keys = ({key.id for key in declared if key.kind == kind} for kind in (TABLE, VAULT))
-        linked = (key.id for key in declared if key.kind == BUCKET and declared[key].document()["link"])
-        services = replace(
-            services,
-            tables=None
-            if services.tables is None
-            else {**dict.fromkeys(tables, TableOutline()), **services.tables},
-            vault=None if services.vault is None else services.vault | keys,
-            new_links=frozenset(linked).difference(map(bucket_of, services.tables or ())),
-        )
-        return replace(self, services=services)
+        if not self.target.is_production:  # a branch writes neither
+            return self
+        declared = desired.contents()
+        tables, vault = self.services.tables, self.services.vault
+        linked = {key.id for key in declared if key.kind == BUCKET and declared[key].document()["link"]}
+        new_links = frozenset(linked).difference(map(bucket_of, tables or ()))
+        if tables is not None:
+            tables = {**{key.id: TableOutline() for key in declared if key.kind == TABLE}, **tables}
+        if vault is not None:
+            vault |= {key.id for key in declared if key.kind == VAULT}
+        return replace(self, services=replace(self.services, tables=tables, vault=vault, new_links=new_links))
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ class ConfigIntent(Intent[Config]):
     undoing: ConfigEntry | None = None
     registration: Literal["required", "optional"] | None = None  # whether to update the Scheduler's copy
     unread: frozenset[str] = frozenset()  # the services that the plan could not read, such as "triggers"
-    in_place_of: str = ""  # as in its resource
+    in_place_of: str = ""  # for Keboola's copy of a schedule: the original's id
     # The rest is for a `migrate`.
     replaces: LiveConfig | None = None
     arrives_by: Action = "update"  # what it takes to write the new resource: a create, a restore or an update

@@ -49,10 +49,11 @@ def fingerprint(config: Config, ignore: Sequence[Pointer]) -> str:
 
 def indentation(config: Config, ignore: Sequence[Pointer]) -> list[tuple[JsonPath, str]]:
     """Finds the items of Python `script` lists that start with an indent, and returns each path and indent."""
-    texts = leaves(comparable(config, ignore)) if has_python(config) else ()
+    if not has_python(config):
+        return []
     return [
         (path, indent)
-        for path, text in texts
+        for path, text in leaves(comparable(config, ignore))
         if path[-2:-1] in (("script",), ("code_content",))
         and isinstance(text, str)
         and (indent := text.removesuffix(text.lstrip()))
@@ -102,6 +103,7 @@ def _trimmed(value: Json, path: tuple[str, ...], trim: _Trim) -> Json:
 
 
 def _trim_python(element: str) -> str:
+    """Keeps the first line's indent, as `split_script` does. It is not shared, since digests must never change."""
     first_line = element.rfind("\n", 0, len(element) - len(element.lstrip())) + 1
     return element[first_line:].rstrip()
 

@@ -25,22 +25,25 @@ from kbc_iac.model.live import Baseline
 def undo(session: Session, owner: str, live: LiveConfigs, entries: Sequence[ConfigEntry]) -> Undo:
     with ThreadPoolExecutor(READERS) as pool:
         looked_up = list(pool.map(partial(_look_up, live, VersionHistory(session, owner)), entries))
-    resources, current, warnings = {}, dict(live.resources), list[Diagnostic]()
+    resources = {}
+    warnings: list[Diagnostic] = []
+    current = dict(live.resources)
     staying = {entry.key for entry in entries if not entry.adds}
     for entry, (earlier, existing) in zip(entries, looked_up, strict=True):
         if existing:
             current[entry.key] = existing
-        if earlier and not entry.adds:
+        if entry.adds:
+            continue
+        if earlier:
             # If the conditional flow stays, it is Keboola's, and has copies of the triggers.
             is_superseded = _was_migrated(entry.key, live) and other_form(entry.key) in staying
             wanted = entry.model_copy(update={"triggers": ()}) if is_superseded else entry
             resources[entry.key] = _resource(wanted, earlier, live)
             warnings += _rollback_limits(wanted, live)
-        elif not entry.adds and _was_migrated(entry.key, live):
+        elif _was_migrated(entry.key, live):
             message = f"{entry.address} cannot go back: the legacy flow {entry.key} or its history is gone"
-            warnings.append(
-                error("beyond-rollback", message, "keep the conditional flow, and undo the rest in the files")
-            )
+            hint = "keep the conditional flow, and undo the rest in the files"
+            warnings.append(error("beyond-rollback", message, hint))
     return Undo(resources, replace(live, resources=current), warnings)
 
 
@@ -51,7 +54,7 @@ def _look_up(
 
     The live one gets a baseline in which every later outside edit is drift, even if it was pulled and applied.
     """
-    existing, number = live.resources.get(entry.key), entry.version or 1
+    existing = live.resources.get(entry.key)
     if existing is None:  # versions cannot be read in the trash
         trashed = live.trash.get(entry.key)
         return replace(trashed.content, folder=entry.folder) if trashed else None, None
@@ -59,6 +62,7 @@ def _look_up(
     # It has since been forgotten, or taken over by another owner.
     if existing.baseline is None and (existing.owner or not was_migrated):
         return None, None
+    number = entry.version or 1
     earlier = history.version(entry.key, number, entry.folder, disabled=entry.disabled)
     if earlier is not None and entry.fingerprint not in (None, fingerprint(earlier, ())):
         if not any(later.action == "create" for later in live.entries_for(entry.key)[1:]):

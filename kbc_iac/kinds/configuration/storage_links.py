@@ -34,7 +34,8 @@ def storage_links(config: Config) -> Iterator[Link]:
 
 
 def _links_in(text: str, body: Json, path: JsonPath, root: JsonPath) -> Iterator[Link]:
-    purpose, place = "output" if _OUTPUT_FIELDS.intersection(path) else "input", (*root, *path)
+    purpose = "output" if _OUTPUT_FIELDS.intersection(path) else "input"
+    place = (*root, *path)
     for bucket, name in STORAGE_ID.findall(text):
         table = name and f"{bucket}.{name}"
         yield from _table_links(purpose, bucket, table, place)

@@ -12,7 +12,7 @@ _BY_COMPONENT = {
     VARIABLES: "a list of variables",
 }
 _BY_WORD_IN_COMPONENT = {"transformation": "a transformation", "ex": "an extractor", "wr": "a writer"}
-_SETTINGS: dict[JsonPath, str] = {
+SETTING_NAMES: dict[JsonPath, str] = {
     ("configuration", "schedule", "cronTab"): "cron",
     ("configuration", "schedule", "timezone"): "time zone",
 }
@@ -52,10 +52,6 @@ def part_noun(component: str, path: JsonPath) -> str | None:
         case ("rows", _, "configuration", "values", _) if component == VARIABLES:
             return "value"
     return None
-
-
-def setting_name(path: JsonPath) -> str | None:
-    return _SETTINGS.get(path)
 
 
 def effect_of(difference: Difference) -> str | None:

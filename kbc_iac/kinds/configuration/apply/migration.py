@@ -20,6 +20,7 @@ from kbc_iac.kinds.configuration.live import ConfigChange, ConfigIntent
 from kbc_iac.model.component_ids import FLOWS, LEGACY_FLOW
 from kbc_iac.model.desired import Desired
 from kbc_iac.model.diagnostics import Diagnostic, KbcIacError, error
+from kbc_iac.model.journal import Action
 from kbc_iac.model.last_applied_record import NOBODY, ownership
 
 
@@ -36,11 +37,10 @@ def halves(change: ConfigChange) -> tuple[ConfigChange, ConfigChange]:
         half="from",
     )
     component, config_id = old.content.key
+    action: Action = "update" if stays else "delete"
     return (
         replace(change, action=intent.arrives_by, intent=replace(intent, half="to")),
-        replace(
-            change, action="update" if stays else "delete", component=component, id=config_id, intent=leaving
-        ),
+        replace(change, action=action, component=component, id=config_id, intent=leaving),
     )
 
 

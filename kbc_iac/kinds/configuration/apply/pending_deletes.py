@@ -46,15 +46,16 @@ class PendingDeletes:
 
         A run that is killed saves nothing, but its lease makes the next run wait.
         """
-        for earlier in self._earlier.values() if self._can_purge else ():
+        if not self._can_purge:
+            yield
+            return
+        for earlier in self._earlier.values():
             if ResourceKey(earlier.component, earlier.id) == key and not _has_expired(earlier):
                 cause = f"could not delete {key}: an earlier run got no answer to its delete"
                 raise _still_pending(cause, earlier)
         try:
             yield
         except UnansweredWriteError as failure:
-            if not self._can_purge:
-                raise
             expires = datetime.now(UTC) + LONGEST_DELAY
             pending = PendingDelete(component=key.component, id=key.id, expires=expires)
             row_id = f"{DELETE_ROW}{self._lease.number:06d}-{digest(list(key))[:16]}"

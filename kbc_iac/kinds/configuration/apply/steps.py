@@ -27,7 +27,7 @@ from kbc_iac.model.plan import BOOKKEEPING
 
 class ConfigSteps:
     def __init__(self, change: ConfigChange, context: ApplyContext, pending_deletes: PendingDeletes) -> None:
-        self.change = change
+        self._change = change
         self._intent = intent = change.intent
         self._session = context.session
         self._pending_deletes = pending_deletes
@@ -59,13 +59,14 @@ class ConfigSteps:
         self._wanted = wanted
         self._steps[Stage.WRITE] = lambda: self._write(interim)
         registration = self._intent.registration
-        registers = registration == "required" or bool(
-            registration and self._session.user_token.may_schedule and "scheduler" in self._session.services
-        )
-        if registers or changed_lists(self.change):
+        registers = registration == "required" or (registration == "optional" and self._may_register())
+        if registers or changed_lists(self._change):
             self._steps[Stage.ACTIVATE] = lambda: self._activate(wanted, registers=registers)
         if not same(interim.document(), wanted.document()):
             self._steps[Stage.REMOVE] = lambda: self._sender.update_to(wanted)
+
+    def _may_register(self) -> bool:
+        return self._session.user_token.may_schedule and "scheduler" in self._session.services
 
     def _write(self, interim: Config) -> None:
         before, undoing = self._intent.before, self._intent.undoing
@@ -76,7 +77,7 @@ class ConfigSteps:
             else:
                 self._is_restored = True
                 _check_nothing_is_lost(restored, interim)
-        elif self.change.action == "restore":
+        elif self._change.action == "restore":
             restored = self._sender.restore()
             if undoing and not before.rows:  # the listing of the trash may leave rows out
                 before = replace(before, rows=restored.rows)
@@ -88,20 +89,20 @@ class ConfigSteps:
         self._sender.update_to(interim)
 
     def _activate(self, wanted: Config, *, registers: bool) -> None:
-        write_triggers_and_notifications(self._session, self.change)
+        write_triggers_and_notifications(self._session, self._change)
         if registers:
             scheduler = self._session.scheduler
             scheduler.register(wanted.key.id, lambda: is_registered(wanted, scheduler.registrations()))
 
     def _delete(self) -> None:
-        if changed_lists(self.change) and not self._sender.is_gone():
-            write_triggers_and_notifications(self._session, self.change)
+        if changed_lists(self._change) and not self._sender.is_gone():
+            write_triggers_and_notifications(self._session, self._change)
             # A restore brings the record back, so it must not list the deleted triggers and notifications.
             if self._intent.existing and (record := self._intent.existing.record):
                 cleared = record.model_copy(update=dict.fromkeys(TRIGGERS_AND_NOTIFICATIONS, ()))
-                self._session.storage.set_metadata(self.change.key, ownership(self._owner, cleared))
+                self._session.storage.set_metadata(self._change.key, ownership(self._owner, cleared))
         if self._intent.registration and not self._sender.is_gone():  # or it would keep starting jobs
-            self._session.scheduler.unregister(self.change.id)
+            self._session.scheduler.unregister(self._change.id)
         self._sender.trash(self._pending_deletes)
 
     def _finish(self, wanted: Config) -> None:
@@ -125,18 +126,18 @@ class ConfigSteps:
         if wanted is not None and not self._intent.leaves_drift:
             self._store_record(self._record(wanted, existing.version.number))
         elif existing.record is not None:
-            update = {"address": self.change.address, "protect": self._intent.protect}
+            update = {"address": self._change.address, "protect": self._intent.protect}
             self._store_record(existing.record.model_copy(update=update))
 
     def _record(self, written: Config, version: int) -> ConfigRecord:
-        return record_of(self.change.address, self._intent, written, version, self._session.target.branch_id)
+        return record_of(self._change.address, self._intent, written, version, self._session.target.branch_id)
 
     def _store_record(self, record: ConfigRecord, folder: str = "") -> None:
         """Saves the last-applied record. A rollback saves the earlier record, so old drift shows up again."""
         undoing = self._intent.undoing
         owner, stored = (undoing.owner or NOBODY, undoing.record) if undoing else (self._owner, record)
         metadata = ownership(owner, stored) | ({FOLDER_KEY: folder} if folder else {})
-        self._session.storage.set_metadata(self.change.key, metadata)
+        self._session.storage.set_metadata(self._change.key, metadata)
 
 
 def _check_nothing_is_lost(restored: Config, wanted: Config) -> None:

@@ -68,22 +68,23 @@ def write_triggers_and_notifications(session: Session, change: ConfigChange) -> 
 def write_notifications(session: Session, change: ConfigChange) -> None:
     if session.target.is_production and (sides := changed_lists(change).get("notifications")):
         before, wanted = sides
-        _write_notifications(
-            session.subscriptions, change.key, before, (*wanted, *change.intent.own_subscriptions)
-        )
+        wanted += change.intent.own_subscriptions
+        _write_notifications(session.subscriptions, change.key, before, wanted)
 
 
 def _write_triggers(session: Session, change: ConfigChange, before: Items, wanted: Items) -> None:
     service, key = session.triggers, change.key
-    spare, missing = service.of(key), []
+    spare = service.of(key)
     # A new configuration's live triggers are left from a purged one with this id.
     left_over = list(spare) if change.action == "create" else []
-    spare += service.of(change.intent.replaces.content.key) if change.intent.replaces else []
-    moving = []
+    if replaced := change.intent.replaces:
+        spare += service.of(replaced.content.key)
+    moving, missing = [], []
     for item in wanted:
         if kept := next((live for live in spare if _matches(live.item, item)), None):
             spare.remove(kept)
-            moving += [(kept, item)] if kept.owner != key else []
+            if kept.owner != key:
+                moving.append((kept, item))
         else:
             missing.append(item)
     if not all(live in left_over or any(_matches(live.item, seen) for seen in before) for live in spare):

@@ -68,8 +68,8 @@ class RequestSender:
         """
         later = range(oldest + 1, self.version)
         number = oldest + bisect_left(later, True, key=lambda version: not self._had_rows(version, wanted))
-        latest, fields = self._read().version, self._described({})
-        self._storage.roll_back(self._key, number, fields, lambda: self._read().version > latest)
+        latest = self._read().version
+        self._storage.roll_back(self._key, number, self._described({}), lambda: self._read().version > latest)
         self._wrote(self._config, None)
         self._config = self._read().config(self._key, folder=self._config.folder)
 
@@ -122,7 +122,8 @@ class RequestSender:
 
     def _write_row(self, row: Row) -> bool:
         """Creates or updates a row if needed. Returns True if it was created."""
-        rows, existing = self._config.rows, self._config.row(row.id)
+        rows = self._config.rows
+        existing = self._config.row(row.id)
         if existing is None:
             result = replace(self._config, rows=(*rows, row))
             fields = self._changes(Row(row.id), row) | {"configuration": row.configuration}
@@ -160,16 +161,18 @@ class RequestSender:
 
         def has_landed() -> bool:
             reply = self._storage.config(self._key)
-            if reply is not None and _is_stored(reply, result, ordered=ordered):
+            if reply is None:
+                return False
+            if _is_stored(reply, result, ordered=ordered):
                 return True
-            if reply is not None:
-                self._verify(reply)
+            self._verify(reply)
             return False
 
         return has_landed
 
     def _wrote(self, result: Config, reply: ConfigReply | None) -> None:
-        self._config, self._just_read = result, None
+        self._config = result
+        self._just_read = None
         self.version += 1
         if reply is not None:
             self._verify(reply)

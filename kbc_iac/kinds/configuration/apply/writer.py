@@ -51,12 +51,13 @@ class ConfigWriter(Writer):
     def steps(self, changes: Sequence[ConfigChange], context: ApplyContext) -> dict[ResourceKey, Steps]:
         pending_deletes = PendingDeletes(context.session, context.store, context.lease)
         pending_deletes.prune()
-        return {
-            change.key: migration_steps(change, context, pending_deletes)
-            if change.intent.replaces
-            else ConfigSteps(change, context, pending_deletes).by_stage()
-            for change in changes
-        }
+
+        def steps_of(change: ConfigChange) -> Steps:
+            if change.intent.replaces:
+                return migration_steps(change, context, pending_deletes)
+            return ConfigSteps(change, context, pending_deletes).by_stage()
+
+        return {change.key: steps_of(change) for change in changes}
 
     def forget(self, session: Session, key: ResourceKey) -> None:
         session.storage.set_metadata(key, ownership(NOBODY, None))

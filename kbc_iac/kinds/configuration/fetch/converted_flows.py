@@ -23,21 +23,20 @@ def with_converted_flows(live: LiveConfigs, history: VersionHistory) -> LiveConf
 
 def _converted_flows(live: LiveConfigs, history: VersionHistory) -> Iterator[LiveConfig]:
     for key in superseded_flows(live):
-        old, new, number = live.resources.get(key), live.resources[other_form(key)], 1
-        if not (old.baseline or old.pulled if old else live.entries_for(key)):
+        old, new = live.resources.get(key), live.resources[other_form(key)]
+        was_ours = (old.baseline or old.pulled) if old else live.entries_for(key)
+        if not was_ours:
             continue
+        number = 1  # of the version that Keboola's migration made
         if trashed_at := _trashed_by_rollback(new.content.key, live):
             # Keboola has made it over the one in the trash, so it may have that one's versions and metadata.
             new = replace(new, owner=None, record=None, baseline=None)
             number = trashed_at + 1 if new.version.number > trashed_at else 1
         is_known = new.owner or new.baseline or new.pulled
-        first = (
-            None if is_known else history.version(new.content.key, number, new.content.folder, disabled=False)
-        )
-        if first:
-            note = PullNote(
-                version=number, fingerprint="", attachments=_copied_from(old or live.trash[key], new, live)
-            )
+        flow = new.content
+        if not is_known and (first := history.version(flow.key, number, flow.folder, disabled=False)):
+            attachments = _copied_from(old or live.trash[key], new, live)
+            note = PullNote(version=number, fingerprint="", attachments=attachments)
             new = replace(new, pulled=AsPulled(note, _without_drift(history.since(new, number, first), old)))
         yield new
 
@@ -53,18 +52,18 @@ def _without_drift(baseline: Baseline[Config], old: LiveConfig | None) -> Baseli
 
 
 def _trashed_by_rollback(key: ResourceKey, live: LiveConfigs) -> int | None:
-    """If the last that we did to a flow was to move it to the trash in a rollback, returns the version that made."""
-    last = next(reversed(live.entries_for(key)), None)
-    is_done = last is not None and last.migration == "from" and not live.unfinished(key)
-    return (last.version or 0) + 1 if last and is_done else None
+    """Returns the version at which a rollback moved a flow to the trash, if that was our last change to it."""
+    entries = live.entries_for(key)
+    if entries and entries[-1].migration == "from" and not live.unfinished(key):
+        return (entries[-1].version or 0) + 1
+    return None
 
 
 def _copied_from(old: LiveConfig, new: LiveConfig, live: LiveConfigs) -> tuple[str, ...]:
     """Returns the digests of the new flow's triggers and subscriptions that are copies of those that we manage."""
     ours = set(old.pulled.note.attachments if old.pulled else ())
-    ours.update(
-        map(attachment_digest, (*old.record.triggers, *old.record.notifications) if old.record else ())
-    )
+    if old.record:
+        ours.update(map(attachment_digest, (*old.record.triggers, *old.record.notifications)))
     listings = filter(None, (live.services.triggers, live.services.notifications))
     listed = {attachment_digest(item) for listing in listings for item in listing.get(new.content.key, ())}
     return tuple(sorted(ours & listed))

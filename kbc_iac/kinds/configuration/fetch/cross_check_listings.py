@@ -109,7 +109,8 @@ class BranchListings:
         # A journal in the trash counts too, since apply restores it.
         if journal_store := self._replies.get(self._journal_key) or self.trash.get(self._journal_key):
             store = journal_store.config(self._journal_key)
-            self.runs, self.kept_rows = runs_in(store, self._entry_types), kept_rows_in(store)
+            self.runs = runs_in(store, self._entry_types)
+            self.kept_rows = kept_rows_in(store)
 
     def _check_owners(self, journalled: Collection[ResourceKey]) -> None:
         """Rereads owner metadata that Keboola's search may have missed, so no managed configuration looks unmanaged."""
@@ -186,9 +187,10 @@ class BranchListings:
 
     def _differs_at_known_version(self, key: ResourceKey) -> bool:
         """Says whether a configuration has the same version as at the last apply or pull, but other content."""
-        live, note = self.configs[key], self._pulled.get(key)
+        live = self.configs[key]
         if live.owner == self._owner and self._is_at_recorded_version(live):
             return live.baseline is None
+        note = self._pulled.get(key)
         if note is None or note.version != live.version.number:
             return False
         return note.fingerprint != fingerprint(live.content, OAUTH_POINTERS)

@@ -73,7 +73,9 @@ class VersionHistory:
     def outside_edits(self, live: LiveConfig) -> Iterator[tuple[Version, Config]]:
         """Yields the versions that were made outside kbc-iac since the last apply, newest first."""
         config, record = live.content, live.record
-        versions = self._storage.versions_after(config.key, self._recorded_number(record)) if record else []
+        if record is None:
+            return
+        versions = self._storage.versions_after(config.key, self._recorded_number(record))
         for version in reversed(versions[-_MOST_EDITS_READ:]):
             if not self._is_ours(version) and (edited := self._content_at(live, version.number, config)):
                 yield version, replace(edited, triggers=config.triggers, notifications=config.notifications)
@@ -124,13 +126,16 @@ class VersionHistory:
 
     def _with_overwritten_edit(self, live: LiveConfig, baseline: Baseline[Config]) -> Baseline[Config]:
         """Looks for an edit that a delayed write by kbc-iac overwrote, and notes that edit in the returned baseline."""
-        config, ignore = live.content, live.record.ignore if live.record else OAUTH_POINTERS
+        config = live.content
+        ignore = live.record.ignore if live.record else OAUTH_POINTERS
         versions = self._storage.versions_after(config.key, self._last_known(live))
         late = max((version.number for version in versions if self._is_ours(version)), default=0)
         edits = tuple(version for version in versions if version.number < late and not self._is_ours(version))
-        numbers = (edits[0].number - 1, edits[-1].number, late) if edits else ()
+        if not edits:
+            return baseline
+        numbers = (edits[0].number - 1, edits[-1].number, late)
         states = [state for number in numbers if (state := self._content_at(live, number, config))]
-        if len(states) < 3:
+        if len(states) < len(numbers):
             return baseline
         before, edited, written = (state.document() for state in states)
         with_edit = merge(written, config.document(), merge(before, edited, written).value).value

@@ -18,18 +18,18 @@ def change_digest(decision: ConfigDecision, resource: ConfigResource | None) -> 
         return [fingerprint(config, intent.ignore), config.folder, config.triggers, config.notifications]
 
     to_encrypt = set(map(secret_name, intent.wanted.secrets.values())) if intent.wanted else set()
-    content = digest(
-        [
-            decision.action,
-            decision.key,
-            *map(summary, sides),
-            sorted({(use.name, use.version) for use in intent.secrets if use.name in to_encrypt}),
-            intent.registration == "required",
-            *([intent.replaces.content.key, summary(intent.replaces.content)] if intent.replaces else ()),
-            # Ignored values count too: if a path has no live value yet, the file's value is written.
-            *([fingerprint(resource.content, ())] if resource and resource.ignore else ()),
-        ]
-    )
+    parts: list[Json] = [
+        decision.action,
+        decision.key,
+        *map(summary, sides),
+        sorted({(use.name, use.version) for use in intent.secrets if use.name in to_encrypt}),
+        intent.registration == "required",
+    ]
+    if intent.replaces:
+        parts += [intent.replaces.content.key, summary(intent.replaces.content)]
+    if resource and resource.ignore:  # an ignored path with no live value yet gets the file's value
+        parts.append(fingerprint(resource.content, ()))
+    content = digest(parts)
     # Indentation and `protect` go after a `+`, so that other changes keep the digest that earlier releases gave.
     indents = [indentation(config, intent.ignore) if config else [] for config in sides]
     if intent.lifts_protect or (intent.wanted and indents[0] != indents[1]):

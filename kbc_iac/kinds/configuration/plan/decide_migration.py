@@ -1,11 +1,12 @@
 """Turns the decision about a new flow, or about Keboola's copy of a schedule, into one `migrate` from the old one."""
 
 from dataclasses import replace
+from functools import partial
 
 from kbc_iac.compare.equality import same
 from kbc_iac.compare.ignored_paths import keeping_ignored
 from kbc_iac.compare.three_way_merge import includes_changes
-from kbc_iac.engine.plan.decide import FILES_WIN
+from kbc_iac.engine.plan.decide import CONFLICT, FILES_WIN
 from kbc_iac.engine.plan.decision import OutsideChange
 from kbc_iac.engine.plan.kind_rules import Rules
 from kbc_iac.flows.migration.same_terms import with_transition_ids_of
@@ -13,7 +14,6 @@ from kbc_iac.kinds.configuration.live import ConfigDecision, ConfigIntent, Items
 from kbc_iac.kinds.configuration.normal_form import in_same_terms
 from kbc_iac.model.component_ids import FLOW, LEGACY_FLOW, SCHEDULER
 from kbc_iac.model.configuration import Config
-from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.journal import RUN_ROW, Run, standing_applies
 from kbc_iac.model.plan import Difference
 from kbc_iac.model.refusal import Refusal
@@ -24,28 +24,34 @@ class Migration:
     def __init__(
         self, decision: ConfigDecision, old: LiveConfig, rules: Rules[Config], live: LiveConfigs
     ) -> None:
-        self._decision, self._old, self._rules, self._live = decision, old, rules, live
-        self._key, self._resource = decision.key, rules.desired.resources[decision.key]
-        # Such a file was written from Keboola's new flow, so it has all that the old one had.
+        self._decision = decision
+        self._rules = rules
+        self._live = live
+        self._key = decision.key
+        self._resource = rules.desired.resources[decision.key]
+        self._old = old
+        self._new = live.resources.get(decision.key)  # set if Keboola or an earlier run has made it
+        # A pulled file was written from Keboola's new flow, so it has all that the old one had.
         self._is_pulled = decision.key in rules.desired.pulled
 
     def decision(self) -> ConfigDecision:
-        decision, old_key = self._decision, self._old.content.key
+        decision = self._decision
+        old_key = self._old.content.key
+        is_schedule = old_key.component == SCHEDULER
         intent = replace(
             decision.intent,
             wanted=self._wanted(),
             leaves_drift=False,
             replaces=self._old,
             arrives_by=decision.action if decision.action in ("create", "restore") else "update",
-            is_replaced_registered=old_key.component == SCHEDULER
-            and old_key.id in (self._live.registrations or {}),
+            is_replaced_registered=is_schedule and old_key.id in (self._live.registrations or {}),
             own_subscriptions=self._own_subscriptions(),
         )
-        field, index = ("id", 1) if old_key.component == SCHEDULER else ("component", 0)
-        moves = Difference("changed", (field,), old_key[index], self._key[index])
-        decision = replace(
-            decision, action="migrate", intent=intent, extra_diff=(moves, *decision.extra_diff)
-        )
+        if is_schedule:
+            move = Difference("changed", ("id",), old_key.id, self._key.id)
+        else:
+            move = Difference("changed", ("component",), old_key.component, self._key.component)
+        decision = replace(decision, action="migrate", intent=intent, extra_diff=(move, *decision.extra_diff))
         if self._key.component == LEGACY_FLOW and self._resource.file:
             return replace(decision, refusal=self._needs_rollback(), drift=None)
         drift = self._drift_of_old_flow()
@@ -53,8 +59,9 @@ class Migration:
         return replace(decision, refusal=refusal, drift=decision.drift or drift)
 
     def _wanted(self) -> Config:
-        intent, in_file = self._decision.intent, self._rules.to_apply(self._resource)
-        new, wanted = self._live.resources.get(self._key), intent.wanted or in_file
+        intent, new = self._decision.intent, self._new
+        in_file = self._rules.to_apply(self._resource)
+        wanted = intent.wanted or in_file
         if self._key.component != FLOW or self._is_pulled or (new and new.baseline):
             return wanted
         if new is None:
@@ -63,8 +70,8 @@ class Migration:
         return wanted.with_secrets({use.path: in_file.secrets[use.path] for use in intent.secrets})
 
     def _own_subscriptions(self) -> Items:
-        """People's subscriptions would fall silent with the old flow. If Keboola has converted it, it copied them."""
-        old, new = self._old.content, self._live.resources.get(self._key)
+        """Returns people's subscriptions to the old flow, for apply to copy. Keboola's own migration has done that."""
+        old, new = self._old.content, self._new
         is_keboolas = self._key.component == FLOW and new is not None and new.baseline is None
         if old.key.component == SCHEDULER or is_keboolas:
             return ()
@@ -82,7 +89,7 @@ class Migration:
         now = old.overwritten or old.content
         if old.base is None:
             return OutsideChange(now, now, old.outside_versions)
-        if self._key.component == FLOW and self._key in self._live.resources:
+        if self._key.component == FLOW and self._new:
             # Any migration disables it, and one that was begun or taken back has removed its triggers.
             triggers = {trigger["id"]: trigger for trigger in (*old.base.triggers, *now.triggers)}
             now = replace(now, disabled=old.base.disabled, triggers=sorted_by_id(triggers.values()))
@@ -92,14 +99,15 @@ class Migration:
         return None if is_kept else OutsideChange(old.base, now, old.outside_versions)
 
     def _refusal(self, drift_of_old: OutsideChange | None) -> Refusal | None:
-        decision, new = self._decision, self._live.resources.get(self._key)
+        decision, new = self._decision, self._new
+        pull = self._rules.command("pull")
         is_edited = new is not None and (decision.refusal or (decision.drift and decision.action != "update"))
         if new and is_edited and (new.baseline or new.pulled) and self._key.component != LEGACY_FLOW:
             reason = f"{self._key} has a change that was made outside, and that the file lacks."
-            return Refusal("conflict", reason, (f"run {self._command('pull')} to keep it", FILES_WIN))
+            return Refusal(CONFLICT, reason, (f"run {pull} to keep it", FILES_WIN))
         if drift_of_old and self._key.component == FLOW:
             reason = "The legacy flow was changed outside, and the new flow would lack that change."
-            again = f"put the legacy file back, run {self._command('pull')} and then `kbc-iac migrate` again"
+            again = f"put the legacy file back, run {pull} and then `kbc-iac migrate` again"
             return Refusal("migrates-drift", reason, (again, FILES_WIN))
         if drift_of_old:
             reason = "The conditional flow was changed outside, and going back would lose that."
@@ -109,38 +117,37 @@ class Migration:
             return Refusal("missing-target", reason, ("pass --overwrite-drift to bring that back",))
         if is_edited and self._key.component == LEGACY_FLOW:
             reason = "The legacy flow was changed outside since the migration."
-            return Refusal("conflict", reason, ("pass --overwrite-drift to lose that change",))
-        reason = f"{self._key} exists already, is not managed, and differs from the file."
-        return Refusal("id-taken", reason, ("delete that flow in Keboola", FILES_WIN)) if is_edited else None
+            return Refusal(CONFLICT, reason, ("pass --overwrite-drift to lose that change",))
+        if is_edited:
+            reason = f"{self._key} exists already, is not managed, and differs from the file."
+            return Refusal("id-taken", reason, ("delete that flow in Keboola", FILES_WIN))
+        return None
 
     def _needs_rollback(self) -> Refusal:
         reason = "Its file is a legacy flow again, but the flow has been migrated here."
         forward = "run `kbc-iac migrate` to keep the conditional flow"
         if not (run := self._run_to_undo()):
             return Refusal("needs-rollback", f"{reason} `rollback` cannot undo that migration.", (forward,))
-        journal, back = self._live.journal, f"run {self._command('rollback')}"
+        journal = self._live.journal
+        rollback = partial(self._rules.command, "rollback")
         if run is standing_applies(journal)[-1]:
-            back += " to go back"
+            back = f"run {rollback()} to go back"
         elif earlier := journal[: journal.index(run)]:
-            command = self._command("rollback", "--to", f"{RUN_ROW}{earlier[-1].number}")
+            command = rollback("--to", f"{RUN_ROW}{earlier[-1].number}")
             back = f"run {command} to undo that and every later apply"
         else:
-            back += " until that apply is undone"
+            back = f"run {rollback()} until that apply is undone"
         return Refusal("needs-rollback", reason, (back, forward))
 
     def _run_to_undo(self) -> Run | None:
-        """Returns the apply that made the conditional flow, if the journal still has it and the old flow exists."""
-        runs = standing_applies(self._live.journal) if self._key in self._live.resources else []
-        new = self._old.content.key
-        making = (
-            run
-            for run in runs
-            if any(entry.key == new and entry.migration and entry.adds for entry in run.entries)
-        )
-        return next(making, None)
-
-    def _command(self, *words: str) -> str:
-        return hinted_command(self._rules.desired.environment, self._live.target, *words)
+        """Returns the apply that made the conditional flow, if the journal has it and the legacy flow exists."""
+        if self._new is None:
+            return None
+        conditional = self._old.content.key
+        for run in standing_applies(self._live.journal):
+            if any(entry.key == conditional and entry.migration and entry.adds for entry in run.entries):
+                return run
+        return None
 
 
 def sides_of_migration(intent: ConfigIntent, old: Config) -> tuple[Config, Config]:

@@ -49,7 +49,7 @@ def rename_refusals(
 ) -> Iterator[tuple[ResourceKey, Refusal]]:
     selected = {decision.key for decision in decisions}
     for old, new in _renames(decisions, unselected):
-        if old.after is None and new.before is None:
+        if _is_replacement(old, new):
             if deletions is not None:
                 otherwise = f"pass --allow-deletes {deletions} if it really is a replacement"
                 yield old.key, _refusal(old, new, desired, otherwise)
@@ -73,8 +73,9 @@ def _renames(
     for decision in decisions:
         yield from _moves(_row_changes(decision))
     for group in by_address.values():  # a file whose id was changed
-        pairs = permutations(map(_config_change, group), 2) if len(group) > 1 else ()
-        yield from ((old, new) for old, new in pairs if old.after is None and new.before is None)
+        if len(group) > 1:
+            pairs = permutations(map(_config_change, group), 2)
+            yield from ((old, new) for old, new in pairs if _is_replacement(old, new))
 
 
 def _moves(changes: Sequence[_IdChange]) -> Iterator[tuple[_IdChange, _IdChange]]:
@@ -104,6 +105,11 @@ def _is_move(old: _IdChange, new: _IdChange) -> bool:
     return takes_content or not new.keeps_content
 
 
+def _is_replacement(old: _IdChange, new: _IdChange) -> bool:
+    """Whether the plan deletes the old id and creates the new one."""
+    return old.after is None and new.before is None
+
+
 def _is_allowed(old: _IdChange, new: _IdChange, desired: DesiredConfigs) -> bool:
     """Says whether the old or the new file has `allow: [looks-renamed]`. A rollback is always allowed."""
     resources = filter(None, map(desired.resources.get, (old.key, new.key)))
@@ -114,7 +120,7 @@ def _refusal(old: _IdChange, new: _IdChange, desired: DesiredConfigs, otherwise:
     is_name_free = all(resource.address != old.address for resource in desired.resources.values())
     if old.address == new.address:
         way_out = "put the old id back in the file"
-    elif old.after is None and new.before is None and is_name_free:
+    elif _is_replacement(old, new) and is_name_free:
         way_out = f"run `kbc-iac mv {old.address} {new.address}`"
     else:
         way_out = f'write `id: "{old.id}"` in {new.address} (or in its `ids` entry, if it has one)'
@@ -126,8 +132,9 @@ def _refusal(old: _IdChange, new: _IdChange, desired: DesiredConfigs, otherwise:
 
 
 def _config_change(decision: ConfigDecision) -> _IdChange:
-    sides, ignore = (decision.intent.before, decision.intent.wanted), decision.intent.ignore
-    before, after = (_signature(config, ignore) if config else None for config in sides)
+    intent = decision.intent
+    before = _signature(intent.before, intent.ignore) if intent.before else None
+    after = _signature(intent.wanted, intent.ignore) if intent.wanted else None
     return _IdChange(decision.key, decision.address, decision.key.id, before, after)
 
 
@@ -145,9 +152,11 @@ def _row_changes(decision: ConfigDecision) -> list[_IdChange]:
     old, new = ({row.id: row for row in config.rows} for config in (before, wanted))
     pairs = {row_id: (old.get(row_id), new.get(row_id)) for row_id in old | new}
     changed = [row_id for row_id, (old_row, new_row) in pairs.items() if old_row != new_row]
+    if len(changed) < 2:  # a rename changes two ids
+        return []
     return [
         _IdChange(decision.key, decision.address.part("rows", row_id), row_id, *map(signature, pairs[row_id]))
-        for row_id in (changed if len(changed) > 1 else ())
+        for row_id in changed
     ]
 
 

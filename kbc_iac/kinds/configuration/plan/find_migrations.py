@@ -13,12 +13,12 @@ from kbc_iac.model.content import ResourceKey
 
 def flows_to_migrate(desired: DesiredConfigs, live: LiveConfigs) -> dict[ResourceKey, ResourceKey]:
     """Maps each flow in the files to the live flow of the other form whose place it is to take."""
-    flows = (resource for key, resource in desired.resources.items() if key.component in FLOWS)
     return {
         key: other_form(key)
-        for resource in flows
-        if other_form(key := resource.content.key) not in desired.resources
-        if _takes_place(resource, desired, live)
+        for key, resource in desired.resources.items()
+        if key.component in FLOWS
+        and other_form(key) not in desired.resources
+        and _takes_place(resource, desired, live)
     }
 
 

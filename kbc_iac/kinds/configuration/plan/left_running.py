@@ -1,5 +1,6 @@
 """Blocks a change that would leave something starting a flow by mistake: the old flow, or one that is to stop."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from kbc_iac.engine.plan.kind_rules import Refusals
@@ -27,9 +28,8 @@ def still_started(
     leaving = {change.key: change.intent.replaces.content for change in changes if change.intent.replaces}
     if not leaving:
         return
-    written = {change.key: change.intent.wanted for change in changes} | dict.fromkeys(
-        old.key for old in leaving.values()
-    )
+    written = {change.key: change.intent.wanted for change in changes}
+    written |= dict.fromkeys(old.key for old in leaving.values())
     after = list(filter(None, (live.contents() | written).values()))
     # The Scheduler starts jobs from its own copy, whatever the configuration says by now.
     copies = (
@@ -37,13 +37,15 @@ def still_started(
         for name, body in (live.registrations or {}).items()
     )
     after += (copy for copy in copies if copy.key not in written)
+    starters: defaultdict[ResourceKey, set[ResourceKey]] = defaultdict(set)
+    for config in after:
+        for target in _started_by(config):
+            starters[target].add(config.key)
+    left_out = {decision.key for decision in unselected if decision.action}
     for key, old in leaving.items():
-        users = {config.key for config in after if old.key in _started_by(config)}
-        if users and not old.disabled:
+        if (users := starters[old.key]) and not old.disabled:
             names = short_list(sorted(_name(user, desired, live) for user in users))
-            ways_out = _ways_out(
-                key, users - {decision.key for decision in unselected if decision.action}, desired, live
-            )
+            ways_out = _ways_out(key, users - left_out, desired, live)
             yield key, Refusal("still-used", f"{old.key} is still started by {names}.", ways_out)
 
 
@@ -52,21 +54,17 @@ def copies_left_running(
 ) -> Refusals:
     """Blocks the delete of a schedule that Keboola has copied, since that would stop nothing."""
     changed = {change.key for change in changes}
+    ways_out = ("delete the copy in Keboola too", "put the schedule back until the flow is migrated here")
     for change in changes:
-        old = change.intent.before if change.action == "delete" else None
-        flow = schedule_target(old) if old and not _is_off(old) else None
-        copies = (
-            unmanaged_schedules_of(other_form(flow), desired, live)
-            if flow and is_superseded(flow, live)
-            else ()
-        )
-        for copy in copies:
-            if old and copy.key not in changed and timing_of(copy) == timing_of(old):
+        old = change.intent.before
+        if change.action != "delete" or old is None or _is_off(old):
+            continue
+        flow = schedule_target(old)
+        if flow is None or not is_superseded(flow, live):
+            continue
+        for copy in unmanaged_schedules_of(other_form(flow), desired, live):
+            if copy.key not in changed and timing_of(copy) == timing_of(old):
                 reason = f"Keboola has migrated its flow, and its copy {copy.key} would go on starting that."
-                ways_out = (
-                    "delete the copy in Keboola too",
-                    "put the schedule back until the flow is migrated here",
-                )
                 yield change.key, Refusal("migrated-outside", reason, ways_out)
 
 
@@ -92,7 +90,9 @@ def _name(key: ResourceKey, desired: DesiredConfigs, live: LiveConfigs) -> str:
 
 
 def _started_by(config: Config) -> Iterator[ResourceKey]:
-    for link in () if _is_off(config) else links(config, {}):
+    if _is_off(config):
+        return
+    for link in links(config, {}):
         if link.purpose != "task" or dig(config.configuration, *link.path[1:3], "enabled") is not False:
             yield link.target
 

@@ -22,51 +22,49 @@ class MigratedOutside:
     def __init__(self, desired: DesiredConfigs, live: LiveConfigs) -> None:
         self._desired, self._live = desired, live
         self._pull = hinted_command(desired.environment, live.target, "pull")
-        self._flows = flows = {*converted_outside(desired, live), *self._taken_over_and_rolled_back()}
+        self._flows = {*converted_outside(desired, live), *self._taken_over_and_rolled_back()}
         # The old flows, and the schedules and flows that start them in the files: each with its old flow.
-        self.held: dict[ResourceKey, ResourceKey] = {
-            key: flow
-            for key, resource in (desired.resources.items() if flows else ())
-            for flow in flows & {key, *(link.target for link in links(resource.content, {}))}
-        }
+        self.held: dict[ResourceKey, ResourceKey] = {}
+        if self._flows:
+            for key, resource in desired.resources.items():
+                for flow in self._flows & {key, *(link.target for link in links(resource.content, {}))}:
+                    self.held[key] = flow
 
     def hold(self, decision: ConfigDecision) -> ConfigDecision:
         """Blocks any write to a held resource, and shows the migration as drift."""
-        flow, intent, drift = self.held[decision.key], decision.intent, decision.drift
+        flow = self.held[decision.key]
+        intent, drift = decision.intent, decision.drift
         is_rollback = self._desired.resources[decision.key].file is None
         if decision.key == flow and flow in self._live.resources and not is_rollback:
             old = self._live.resources[flow].content
             drift = (drift or OutsideChange(old, old))._replace(extra_diff=(_CONVERTED,))
         decision = replace(decision, drift=drift and drift._replace(can_be_overwritten=False))
-        # Such a schedule comes back without its registration, and so starts nothing.
+        # A restored schedule comes back without its registration, and so starts nothing.
         is_harmless = is_rollback and decision.action == "restore" and decision.key.component == SCHEDULER
         if not decision.changes_resource or intent.wanted is intent.before or is_harmless:
             return decision
         reason = f"Keboola has migrated {self._name(flow)}, and this change is for the legacy flow."
-        ways_out = (f"run {self._pull} to take Keboola's flow", "run `kbc-iac migrate` to write your own")
-        undo_by_hand = ("undo it in the conditional flow's file instead",)
-        return replace(
-            decision, refusal=Refusal("migrated-outside", reason, undo_by_hand if is_rollback else ways_out)
-        )
+        if is_rollback:
+            ways_out = ["undo it in the conditional flow's file instead"]
+        else:
+            ways_out = [f"run {self._pull} to take Keboola's flow", "run `kbc-iac migrate` to write your own"]
+        return replace(decision, refusal=Refusal("migrated-outside", reason, tuple(ways_out)))
 
     def warnings(self) -> Iterator[Diagnostic]:
         for flow in sorted(self._flows):
             resource = self._desired.resources.get(flow)
             message = f"Keboola has migrated {self._name(flow)}: {other_form(flow)} now runs in its place"
-            hint, place = (
-                "removing the legacy flow does not stop that one; delete it in Keboola if it should go",
-                None,
-            )
-            if resource:
-                hint = (
-                    f"run {self._pull} to turn the legacy file into that flow; until then it is not managed"
-                )
+            if resource is None:
+                hint = "removing the legacy flow does not stop that one; delete it in Keboola if it should go"
+                yield warning("migrated-outside", message, hint)
+            elif "migrated-outside" not in resource.allow:
+                hint = f"run {self._pull} to turn the legacy file into that flow; "
+                hint += "until then it is not managed"
                 place = resource.place(("legacy",)) if resource.file else None
-            if not (resource and "migrated-outside" in resource.allow):
                 yield warning("migrated-outside", message, hint, place)
 
     def _taken_over_and_rolled_back(self) -> Iterator[ResourceKey]:
-        """A rollback keeps both flows only if no apply made the conditional one, so Keboola did."""
+        """Yields the legacy flows that a rollback brings back beside a conditional flow that Keboola has made."""
         resources = self._desired.resources
         for key in superseded_flows(self._live):
             keeps_both = key in resources and other_form(key) in resources and resources[key].file is None

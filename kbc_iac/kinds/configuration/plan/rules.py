@@ -34,7 +34,6 @@ from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
 from kbc_iac.model.content import Content, ResourceKey
 from kbc_iac.model.desired import Resource
 from kbc_iac.model.diagnostics import Diagnostic, warning
-from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.json_values import JsonObject, Pointer
 from kbc_iac.model.last_applied_record import Record
 from kbc_iac.model.links import Link
@@ -174,9 +173,7 @@ class ConfigRules(Rules[Config]):
     def warnings(self, decisions: Sequence[ConfigDecision]) -> Iterator[Diagnostic]:
         yield from self._unread
         yield from (reason for _, reason in self._postponed.values())
-        yield from _overwritten_edits(
-            decisions, hinted_command(self.desired.environment, self.live.target, "pull")
-        )
+        yield from _overwritten_edits(decisions, self.command("pull"))
         yield from _left_unmanaged(self.desired, self.live, self.replaces.values())
         yield from self._migrated_outside.warnings()
 

@@ -22,7 +22,7 @@ from kbc_iac.model.pull_notes import PullNote
 def find_copies(desired: DesiredConfigs, live: LiveConfigs) -> dict[ResourceKey, ResourceKey]:
     """Maps each schedule in the files to Keboola's copy of it, if there is one."""
     in_files = {
-        key for key in desired.resources if key.component == SCHEDULER and desired.resources[key].file
+        key for key, resource in desired.resources.items() if key.component == SCHEDULER and resource.file
     }
     copies = {
         original: copy
@@ -37,20 +37,23 @@ def find_copies(desired: DesiredConfigs, live: LiveConfigs) -> dict[ResourceKey,
 def with_ids_of_copies(desired: DesiredConfigs, live: LiveConfigs) -> DesiredConfigs:
     if not (copies := find_copies(desired, live)):
         return desired
-    resources = (
-        replace(resource, content=replace(resource.content, key=copies[key]), in_place_of=key.id)
-        if key in copies
-        else resource
-        for key, resource in desired.resources.items()
-    )
-    return replace(desired, resources={resource.content.key: resource for resource in resources})
+    resources = {}
+    for key, resource in desired.resources.items():
+        if copy := copies.get(key):
+            content = replace(resource.content, key=copy)
+            resources[copy] = replace(resource, content=content, in_place_of=key.id)
+        else:
+            resources[key] = resource
+    return replace(desired, resources=resources)
 
 
 def originals_to_remove(desired: DesiredConfigs, live: LiveConfigs) -> dict[ResourceKey, ResourceKey]:
     """Maps each copy in the files to the original, if that still exists. Call it once the copies have their ids."""
     left = {existing.content.key: existing for existing in _without_file(desired, live)}
+    if not left:
+        return {}
     originals = {}
-    for key, resource in desired.resources.items() if left else ():
+    for key, resource in desired.resources.items():
         flow = schedule_target(resource.content)
         if flow and flow.component == FLOW and _starts(live.resources.get(key), flow):
             on_old_flow = (old for old in left.values() if _starts(old, other_form(flow)))
@@ -69,7 +72,8 @@ def with_copies_noted(live: LiveConfigs, originals: Mapping[ResourceKey, Resourc
 def _as_copied(copy: LiveConfig, original: LiveConfig) -> LiveConfig:
     if copy.baseline or copy.pulled:
         return copy
-    applied, flow = original.base or original.content, schedule_target(copy.content)
+    applied = original.base or original.content
+    flow = schedule_target(copy.content)
     body = with_entry(applied.configuration, ("target", "componentId"), flow and flow.component)
     # Keboola may give it a name and a description of its own.
     description = copy.content.description if copy.version.number == 1 else applied.description
@@ -103,26 +107,26 @@ def _originals(
     """For each conditional flow, maps its schedules in the files to the live ones that still start its legacy form."""
     by_flow: dict[ResourceKey, dict[ResourceKey, Config]] = {}
     for key in sorted(keys):
-        flow = schedule_target(wanted := desired.resources[key].content)
+        wanted = desired.resources[key].content
+        flow = schedule_target(wanted)
         if not flow or flow.component != FLOW or flow not in live.resources:
             continue
-        # One whose id the file has changed is known by its timing.
-        same_timing = (
-            old for old in _without_file(desired, live) if timing_of(old.content) == timing_of(wanted)
-        )
-        for old in [live.resources[key]] if key in live.resources else same_timing:
+        if key in live.resources:
+            candidates = [live.resources[key]]
+        else:  # the file has changed its id, so only the timing shows which it is
+            timing = timing_of(wanted)
+            candidates = [old for old in _without_file(desired, live) if timing_of(old.content) == timing]
+        for old in candidates:
             if old.owner in (None, desired.owner) and _starts(old, other_form(flow)):
                 by_flow.setdefault(flow, {})[key] = old.content
     return by_flow
 
 
 def _without_file(desired: DesiredConfigs, live: LiveConfigs) -> Iterator[LiveConfig]:
+    """Yields the schedules that were applied or pulled, and are no longer in the files."""
     for key, existing in live.resources.items():
-        if (
-            key.component == SCHEDULER
-            and key not in desired.resources
-            and (existing.baseline or existing.pulled)
-        ):
+        is_known = existing.baseline or existing.pulled
+        if key.component == SCHEDULER and is_known and key not in desired.resources:
             yield existing
 
 
@@ -136,15 +140,10 @@ def _pair(
         return timing_of(desired.resources[key].content) == timing_of(copy)
 
     def may_be_edited_copy(key: ResourceKey, _: Config) -> bool:
-        registered, flow = (
-            (live.registrations or {}).get(originals[key].key.id),
-            schedule_target(originals[key]),
-        )
-        return (
-            dig(registered, "schedule", "state") == "enabled"
-            and flow is not None
-            and is_superseded(flow, live)
-        )
+        registered = (live.registrations or {}).get(originals[key].key.id)
+        is_running = dig(registered, "schedule", "state") == "enabled"
+        flow = schedule_target(originals[key])
+        return is_running and flow is not None and is_superseded(flow, live)
 
     pairs: dict[ResourceKey, ResourceKey] = {}
     for fits in (has_timing_of_original, has_timing_of_file, may_be_edited_copy):

@@ -29,7 +29,8 @@ _TIMING_FIELDS = (
 def with_registration(decision: ConfigDecision, live: LiveConfigs) -> ConfigDecision:
     """Extends a schedule's planned change with whether to register or unregister it in Keboola's Scheduler."""
     intent, key = decision.intent, decision.key
-    before, wanted, copy = intent.before, intent.wanted, (live.registrations or {}).get(key.id)
+    before, wanted = intent.before, intent.wanted
+    copy = (live.registrations or {}).get(key.id)
     if copy is not None:  # the copy may still start an earlier target, which must not be deleted before it
         targets = (link.target for link in links(Config(key, "", configuration=copy), {}))
         intent = replace(intent, old_targets=frozenset(job for job in targets if job.component != SCHEDULER))
@@ -56,7 +57,8 @@ def with_registration(decision: ConfigDecision, live: LiveConfigs) -> ConfigDeci
 
 def is_registered(config: Config, registrations: Mapping[str, JsonObject]) -> bool:
     """Says whether Keboola's Scheduler has an up-to-date copy of a schedule: the same jobs at the same times."""
-    body, copy = config.configuration, registrations.get(config.key.id)
+    body = config.configuration
+    copy = registrations.get(config.key.id)
     if not _is_enabled(body):
         return not _is_enabled(copy)  # the Scheduler may keep a disabled schedule, or drop it
     return _is_enabled(copy) and _timing(body) == _timing(copy)

@@ -11,7 +11,8 @@ from kbc_iac.model.content import ResourceKey
 
 def restore_from_trash(create: ConfigDecision, rules: Rules[Config], live: LiveConfigs) -> ConfigDecision:
     """Plans a restore from the trash in place of a create. If someone else deleted it, this needs --overwrite-drift."""
-    trashed, intent = live.trash[create.key], create.intent
+    intent = create.intent
+    trashed = live.trash[create.key]
     if deletion := our_deletion(create.key, live):
         content = replace(trashed.content, folder=deletion.folder)
         trashed = replace(trashed, content=content, record=deletion.record)

@@ -11,7 +11,7 @@ from kbc_iac.model.component_ids import FLOWS, other_form
 from kbc_iac.model.configuration import TRIGGERS_AND_NOTIFICATIONS, Config
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, note, warning
-from kbc_iac.model.json_values import JsonObject
+from kbc_iac.model.json_values import JsonObject, without_keys
 from kbc_iac.model.live import Baseline
 from kbc_iac.model.pull_notes import PullNote, attachment_digest
 
@@ -41,7 +41,8 @@ def postponed_changes(
 
 
 def _in_a_branch(resource: ConfigResource, live: LiveConfigs) -> tuple[Config, Diagnostic] | None:
-    config, stored = resource.content, live.resources.get(resource.content.key)
+    config = resource.content
+    stored = live.resources.get(config.key)
     triggers, notifications = (stored.content.triggers, stored.content.notifications) if stored else ((), ())
     if (config.triggers, config.notifications) == (triggers, notifications):
         return None
@@ -51,10 +52,11 @@ def _in_a_branch(resource: ConfigResource, live: LiveConfigs) -> tuple[Config, D
 
 
 def _until_tables_exist(resource: ConfigResource, live: LiveConfigs) -> tuple[Config, Diagnostic] | None:
-    config, stored = resource.content, live.resources.get(resource.content.key)
+    config = resource.content
     tables = live.services.tables
     if tables is None or not config.triggers:
         return None
+    stored = live.resources.get(config.key)
     now = stored.content.triggers if stored else ()
     if config.key.component in FLOWS and (old := live.resources.get(other_form(config.key))):
         now = (*now, *old.content.triggers)  # a migration moves them, even if a table is gone
@@ -121,10 +123,7 @@ def _with_field(config: Config, name: str, items: Items) -> Config:
 def _managed_triggers(listed: Items, ours: Sequence[JsonObject]) -> Items:
     """Removes `token_id` from live triggers, unless kbc-iac sets it, since tokens differ between environments."""
     pinned = {item["id"] for item in ours if "token_id" in item}
-    return tuple(
-        {field: value for field, value in item.items() if field != "token_id" or item["id"] in pinned}
-        for item in listed
-    )
+    return tuple(item if item["id"] in pinned else without_keys(item, "token_id") for item in listed)
 
 
 def _managed_notifications(listed: Items, ours: Sequence[JsonObject]) -> Items:
@@ -142,7 +141,8 @@ def _unrecorded_writes(live: LiveConfigs, key: ResourceKey, name: str, recorded:
 
 def _last_applied(recorded: Items, attempts: Sequence[Items], now: Items) -> Items:
     """Returns the last-applied triggers or notifications, including changes that unfinished applies did make."""
-    applied, seen = _by_id(_with_live_tokens(recorded, now)), _by_id(now)
+    applied = _by_id(_with_live_tokens(recorded, now))
+    seen = _by_id(now)
     for attempt in attempts:
         intended = _by_id(_with_live_tokens(attempt, now))
         applied = {key: item for key, item in applied.items() if key in intended or key in seen}
