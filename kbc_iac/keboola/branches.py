@@ -18,8 +18,9 @@ class Branches:
     def named(self, name: str | None) -> Branch:
         """Returns the development branch called `name`, or the production branch if `name` is None."""
         branches = self.all()
-        for branch in branches:  # no name selects production, so a git branch called Main cannot deploy there
-            if branch.is_default if name is None else branch.name == name and not branch.is_default:
+        for branch in branches:
+            # Production is never found by its name, so a git branch called Main cannot deploy there.
+            if name == (None if branch.is_default else branch.name):
                 return branch
         names = [branch.name for branch in branches if not branch.is_default]
         hint = did_you_mean(name or "", names, "`kbc-iac apply --branch NAME --create-branch` creates one")
@@ -45,11 +46,10 @@ class Branches:
             return all(other.id != branch.id for other in self.all())
 
         url = f"{self._api}/dev-branches/{quote_id(branch.id)}"
+        request = Request(f'delete the branch "{branch.name}"', "DELETE", url)
         try:  # a retry names the same id, so it cannot hit a new branch with that name
-            run_job(
-                self._http, self._api, Request(f'delete the branch "{branch.name}"', "DELETE", url), is_gone
-            )
+            run_job(self._http, self._api, request, is_gone)
         except ApiError as failure:
-            # Only a failed job is in doubt.
+            # A job also fails if someone else has just deleted the branch. Any other error is real.
             if failure.status is not None or failure.transient or not is_gone():
                 raise

@@ -82,10 +82,14 @@ class Buckets(StorageObjects[Bucket]):
 
         stage, _, name = bucket_id.partition(".")
         body: JsonObject = {"stage": stage, "name": name.removeprefix(self._prefix)}
-        body |= {"displayName": display_name} if display_name else {}
-        body |= {"sourceProjectId": link["project"], "sourceBucketId": link["bucket"]} if link else {}
-        url, query = f"{self._api}/buckets", {"async": "true"} if link else None
-        self._run(Request(f"create the bucket {bucket_id}", "POST", url, body, query), exists)
+        query = None
+        if display_name:
+            body["displayName"] = display_name
+        if link:
+            body |= {"sourceProjectId": link["project"], "sourceBucketId": link["bucket"]}
+            query = {"async": "true"}
+        request = Request(f"create the bucket {bucket_id}", "POST", f"{self._api}/buckets", body, query)
+        self._run(request, exists)
 
     def set_display_name(self, bucket_id: str, name: str, has_landed: HasLanded) -> None:
         operation = f"change the display name of {bucket_id}"
@@ -93,13 +97,13 @@ class Buckets(StorageObjects[Bucket]):
 
     def share(self, bucket_id: str, share: Json, has_landed: HasLanded) -> None:
         """Replaces the bucket's whole audience with one in the form of `Bucket.share`. None stops sharing it."""
-        url, operation = f"{self._url(bucket_id)}/share", f"share {bucket_id}"
+        url = f"{self._url(bucket_id)}/share"
+        operation = f"share {bucket_id}"
         if share is None:
             request = Request(f"stop sharing {bucket_id}", "DELETE", url)
         elif isinstance(share, str):
             request = Request(operation, "POST", f"{url}-{share}")
         else:
-            request = Request(
-                operation, "POST", f"{url}-to-projects", {"targetProjectIds": share["projects"]}
-            )
+            body = {"targetProjectIds": share["projects"]}
+            request = Request(operation, "POST", f"{url}-to-projects", body)
         self._run(request, has_landed)

@@ -22,6 +22,7 @@ def component_ids(session: Session) -> frozenset[str]:
 
 def listed_components(session: Session) -> tuple[ComponentReply, ...]:
     """Returns the stack's public components, without their schemas."""
-    what, query = "the stack's components", {"exclude": "componentDetails"}
+    what = "the stack's components"
+    query = {"exclude": "componentDetails"}
     request = Request(f"list {what}", "GET", session.api, query=query, with_token=False, is_optional=True)
     return parse_reply(_Catalog, session.http.read(request), what).components

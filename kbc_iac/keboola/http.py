@@ -162,7 +162,8 @@ class Http:
         headers = dict(self._credentials) if request.with_token else {}
         content = None
         if request.body is not None:
-            headers["Content-Type"], content = "application/json", json.dumps(request.body)
+            headers["Content-Type"] = "application/json"
+            content = json.dumps(request.body)
         try:
             response = self._client.request(
                 request.method, request.url, params=request.query, headers=headers, content=content
@@ -175,7 +176,7 @@ class Http:
             operation, cause = self.redact(request.operation), self.redact(cause)
             raise error_type(operation, cause, transient=True, had_no_effect=had_no_effect) from None
         self._log.debug("%s %s: %d", request.method, self.redact(request.url), response.status_code)
-        response.stream = httpx.ByteStream(b"")  # the old one leads back to it, which would keep it in memory
+        response.stream = httpx.ByteStream(b"")  # or a reference cycle keeps the reply in memory
         reply = json_of(response)
         if response.is_success and (reply is not None or (request.method != "GET" and not response.content)):
             return reply

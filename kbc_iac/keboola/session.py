@@ -81,7 +81,8 @@ class Session:
 
     def create_branch(self) -> "Session":
         """Creates this session's branch if it is still missing, and returns a session that can write to it."""
-        branches, name = self.branches, self.target.branch_name
+        branches = self.branches
+        name = self.target.branch_name
         if not branches.exists(name):
             branches.create(name)
         branch = branches.named(name)
@@ -163,19 +164,19 @@ def open_session(access: Access, hidden: Iterable[str] = ()) -> Iterator[Session
         branches = Branches(http, api)
         is_missing = access.branch and access.may_create_branch and not branches.exists(access.branch)
         branch = branches.named(None if is_missing else access.branch)
-        host, project = url.netloc.decode(), token.owner
+        host = url.netloc.decode()
         session = Session(
-            Target(host, project.id, project.name, branch.id, branch.name, branch.is_default),
-            token,
-            Storage(http, branches.url(branch)),
-            http,
-            api,
-            {service.id: service.url for service in index.services if service.url},
-            access.allowed_hosts,
-            user_token,
-            user_http,
-            _role_hint(user_token, access),
-            index.features,
+            target=Target(host, token.owner.id, token.owner.name, branch.id, branch.name, branch.is_default),
+            token=token,
+            storage=Storage(http, branches.url(branch)),
+            http=http,
+            api=api,
+            services={service.id: service.url for service in index.services if service.url},
+            allowed_hosts=access.allowed_hosts,
+            user_token=user_token,
+            user_http=user_http,
+            role_hint=_role_hint(user_token, access),
+            stack_features=index.features,
         )
         yield _as_preview(session, branch, str(access.branch)) if is_missing else session
 
@@ -204,9 +205,11 @@ class _PreviewStorage(Storage):
         return self  # keep the client that refuses to write
 
     def components(self, *, trashed: bool = False) -> list[ComponentReply]:
+        if trashed:
+            return []
         return [
             component.model_copy(update={"configurations": tuple(map(_as_copied, component.configurations))})
-            for component in ([] if trashed else super().components())
+            for component in super().components()
         ]
 
     def configs_of(self, component: str, *, trashed: bool = False) -> list[ConfigReply]:

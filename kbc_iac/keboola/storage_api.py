@@ -44,7 +44,8 @@ class Storage:
 
     def metadata_of_all(self, keys: Sequence[str]) -> dict[ResourceKey, dict[str, str]]:
         """Reads the values of these metadata keys for all configurations of the branch, in one request."""
-        what, url = "the configurations' metadata", f"{self._url}/search/component-configurations"
+        what = "the configurations' metadata"
+        url = f"{self._url}/search/component-configurations"
         query = {f"metadataKeys[{index}]": key for index, key in enumerate(keys)}
         request = Request(f"read {what}", "GET", url, query={"include": "filteredMetadata", **query})
         return {
@@ -75,7 +76,8 @@ class Storage:
 
     def newest_versions(self, key: ResourceKey, count: int, offset: int = 0) -> list[Version]:
         """Lists up to `count` versions, newest first. The list is empty for a configuration in the trash."""
-        what, url = f"the versions of {key}", f"{self._config_url(key)}/versions"
+        what = f"the versions of {key}"
+        url = f"{self._config_url(key)}/versions"
         reply = self._http.find(Request(f"list {what}", "GET", url, query={"limit": count, "offset": offset}))
         return [item.as_version(item.version) for item in parse_reply(list[VersionReply], reply or [], what)]
 
@@ -118,11 +120,13 @@ class Storage:
         self._http.write(Request(f"roll {key} back to version {number}", "POST", url, fields), has_landed)
 
     def create_row(self, key: ResourceKey, row_id: str, fields: JsonObject, has_landed: HasLanded) -> None:
-        url, body = f"{self._config_url(key)}/rows", _write_body(fields, rowId=row_id)
+        url = f"{self._config_url(key)}/rows"
+        body = _write_body(fields, rowId=row_id)
         self._http.write(Request(f"create row {row_id} of {key}", "POST", url, body), has_landed)
 
     def update_row(self, key: ResourceKey, row_id: str, fields: JsonObject, has_landed: HasLanded) -> None:
-        url, body = self._row_url(key, row_id), _write_body(fields)
+        url = self._row_url(key, row_id)
+        body = _write_body(fields)
         self._http.write(Request(f"update row {row_id} of {key}", "PUT", url, body), has_landed)
 
     def delete_row(self, key: ResourceKey, row_id: str, fields: JsonObject, has_landed: HasLanded) -> None:

@@ -52,7 +52,9 @@ def run_job(
 
 
 def _wait_for(job: Json, http: Http, api: str, operation: str) -> Json:
-    job_id, started, reports = str(job.get("id")), time.monotonic(), 0
+    job_id = str(job.get("id"))
+    started = time.monotonic()
+    reports = 0
     for _ in poll_until_timeout(JOB_TIMEOUT):
         if dig(job, "status") in _UNFINISHED:
             job = http.read(Request(operation, "GET", f"{api}/jobs/{quote_id(job_id)}"))
@@ -66,7 +68,8 @@ def _wait_for(job: Json, http: Http, api: str, operation: str) -> Json:
 
 def poll_until_timeout(timeout: float | None) -> Iterator[None]:
     """Yields once for each turn of a polling loop, until the timeout. The pauses between grow to a few seconds."""
-    started, pause = time.monotonic(), FIRST_POLL
+    started = time.monotonic()
+    pause = FIRST_POLL
     while True:
         yield
         if timeout is not None and time.monotonic() - started >= timeout:

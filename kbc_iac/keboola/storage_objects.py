@@ -44,7 +44,8 @@ class StorageObjects(Generic[AnyObject]):
         self._api = api
 
     def all(self) -> list[AnyObject]:
-        url, query = f"{self._api}/{self.noun}s", {"include": self.listing_includes}
+        url = f"{self._api}/{self.noun}s"
+        query = {"include": self.listing_includes}
         return self._http.read_list(self.reply_type, f"the {self.noun}s", url, query)
 
     def find(self, object_id: str) -> AnyObject | None:
@@ -64,9 +65,8 @@ class StorageObjects(Generic[AnyObject]):
 
     def set_metadata(self, object_id: str, provider: str, values: Mapping[str, str]) -> None:
         body = {"provider": provider, "metadata": [{"key": key, "value": values[key]} for key in values]}
-        request = Request(
-            f"write the metadata of {object_id}", "POST", f"{self._url(object_id)}/metadata", body
-        )
+        url = f"{self._url(object_id)}/metadata"
+        request = Request(f"write the metadata of {object_id}", "POST", url, body)
         self._http.write(request, lambda: values.items() <= self._metadata(object_id, provider).items())
 
     def delete_metadata(self, object_id: str, entry: MetadataEntry) -> None:

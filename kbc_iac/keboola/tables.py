@@ -129,9 +129,8 @@ class Tables(StorageObjects[Table]):
 
     def outlines(self, project_id: str) -> dict[str, TableOutline]:
         """Lists each table's columns, and each alias's source, for checks that can do without them."""
-        tables = self._http.read_list(
-            Table, "the tables", f"{self._api}/tables", {"include": "columns"}, optional=True
-        )
+        url = f"{self._api}/tables"
+        tables = self._http.read_list(Table, "the tables", url, {"include": "columns"}, optional=True)
         return {table.id: TableOutline(table.columns, alias=table.alias_in(project_id)) for table in tables}
 
     def create(
@@ -150,12 +149,12 @@ class Tables(StorageObjects[Table]):
 
     def snapshot(self, table_id: str, description: str) -> str:
         """Takes a snapshot, and returns its id. If the reply is lost it takes another, which does no harm."""
-        operation, url = f"take a snapshot of {table_id}", f"{self._url(table_id)}/snapshots"
+        operation = f"take a snapshot of {table_id}"
+        url = f"{self._url(table_id)}/snapshots"
         results = self._run(Request(operation, "POST", url, {"description": description}), lambda: False)
         if not dig(results, "id"):
-            raise ApiError(
-                self._http.redact(operation), "Keboola did not say what its id is", transient=False
-            )
+            cause = "Keboola did not say what its id is"
+            raise ApiError(self._http.redact(operation), cause, transient=False)
         return str(results["id"])
 
     def update_definition(self, table_id: str, patch: JsonObject, has_landed: HasLanded) -> None:
@@ -164,7 +163,8 @@ class Tables(StorageObjects[Table]):
         self._run(Request(f"change the definition of {table_id}", "PUT", url, patch), has_landed)
 
     def add_column(self, table_id: str, column: NewColumn, has_landed: HasLanded) -> None:
-        operation, url = f"add the column {column.name} to {table_id}", f"{self._url(table_id)}/columns"
+        operation = f"add the column {column.name} to {table_id}"
+        url = f"{self._url(table_id)}/columns"
         self._run(Request(operation, "POST", url, column.body()), has_landed)
 
     def drop_column(self, table_id: str, name: str, has_landed: HasLanded) -> None:
@@ -182,12 +182,14 @@ class Tables(StorageObjects[Table]):
         self._run(request, has_landed)
 
     def set_alias_filter(self, table_id: str, alias_filter: JsonObject | None, has_landed: HasLanded) -> None:
-        method, url = "POST" if alias_filter else "DELETE", f"{self._url(table_id)}/alias-filter"
+        method = "POST" if alias_filter else "DELETE"
+        url = f"{self._url(table_id)}/alias-filter"
         self._run(Request(f"change the filter of {table_id}", method, url, alias_filter), has_landed)
 
     def set_alias_sync(self, table_id: str, has_landed: HasLanded, *, is_on: bool) -> None:
         """Makes an alias follow its source's columns, or keep a list of its own, which the column calls edit."""
-        method, url = "POST" if is_on else "DELETE", f"{self._url(table_id)}/alias-columns-auto-sync"
+        method = "POST" if is_on else "DELETE"
+        url = f"{self._url(table_id)}/alias-columns-auto-sync"
         self._run(Request(f"change the columns of {table_id}", method, url), has_landed)
 
     def _add(self, table_id: str, route: str, body: JsonObject, has_landed: HasLanded) -> None:

@@ -10,7 +10,9 @@ from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.json_values import Json, JsonObject, dig
 from kbc_iac.model.triggers_and_notifications import channel_of, notification, trigger
 
-_COMPONENT, _CONFIG, _BRANCH = "job.component.id", "job.configuration.id", "branch.id"
+_COMPONENT = "job.component.id"
+_CONFIG = "job.configuration.id"
+_BRANCH = "branch.id"
 
 
 class TriggerOrSubscription(NamedTuple):
@@ -81,10 +83,9 @@ class Triggers:
         return f"has no access to {component}" if is_limited else None
 
     def _token(self, token_id: str) -> Json:
+        request = Request("look up the token", "GET", f"{self._tokens_url}/{quote_id(token_id)}")
         try:
-            return self._http.read(
-                Request("look up the token", "GET", f"{self._tokens_url}/{quote_id(token_id)}")
-            )
+            return self._http.read(request)
         except ApiError as failure:
             if failure.status not in (400, 403, 404):
                 raise
@@ -110,8 +111,10 @@ class Triggers:
     def update(
         self, live: TriggerOrSubscription, owner: ResourceKey, item: JsonObject, has_landed: HasLanded
     ) -> None:
-        url, body = f"{self._url}/{quote_id(live.id)}", _trigger_fields(item)
-        body |= {"component": owner.component} if owner != live.owner else {}  # a migration keeps the id
+        url = f"{self._url}/{quote_id(live.id)}"
+        body = _trigger_fields(item)
+        if owner != live.owner:  # a migration, which keeps the configuration's id
+            body["component"] = owner.component
         self._http.write(Request(f"update a trigger of {live.owner}", "PUT", url, body), has_landed)
 
     def delete(self, live: TriggerOrSubscription) -> None:
@@ -136,7 +139,8 @@ class Subscriptions:
 
     def create(self, owner: ResourceKey, item: JsonObject, has_landed: HasLanded) -> None:
         scope = {_COMPONENT: owner.component, _CONFIG: owner.id}
-        scope |= {} if item.get("every_branch") else {_BRANCH: self._branch_id}
+        if not item.get("every_branch"):
+            scope[_BRANCH] = self._branch_id
         scope_filters = [{"field": field, "value": value} for field, value in scope.items()]
         to = item["to"]
         channel = channel_of(to)

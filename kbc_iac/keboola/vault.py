@@ -47,7 +47,8 @@ class Vault:
 
     def find(self, key: str) -> VaultVariable | None:
         """Reads the project-wide variable with this key."""
-        return next((one for one in self.all({"key": key}) if one.key == key and one.is_project_wide), None)
+        listed = self.all({"key": key})
+        return next((found for found in listed if found.key == key and found.is_project_wide), None)
 
     def create(self, variable: VaultVariable) -> None:
         """Creates a project-wide variable. If the key is taken, some stacks overwrite it, and others refuse."""
@@ -58,9 +59,8 @@ class Vault:
 
         body = variable.model_dump(include={"key", "value", "flags", "group"}, exclude_none=True)
         operation = f"write the vault variable {variable.key}"
-        request = Request(
-            operation, "POST", self._url, body, has_plaintext_secrets=ENCRYPTED in variable.flags
-        )
+        is_secret = ENCRYPTED in variable.flags
+        request = Request(operation, "POST", self._url, body, has_plaintext_secrets=is_secret)
         self._http.write(request, has_landed)
 
     def delete(self, variable: VaultVariable) -> None:

@@ -19,22 +19,27 @@ def closest_name(name: str, choices: Iterable[str]) -> str | None:
     Names are compared step by step, so the `in.c-shop.` of two tables does not make them alike, and an address
     is not like one of another kind. A name of one step may be the last step of a choice.
     """
+    if len(name) > _LONGEST:
+        return None
     steps = _STEP_SEPARATOR.split(name)
-    best, best_score = None, 0.0
-    choices = sorted(set(choices)) if len(name) <= _LONGEST else []
-    for choice in choices:
-        own_steps, score = _STEP_SEPARATOR.split(choice), 1.0
-        if len(steps) == 1 < len(own_steps):
-            own_steps, score = own_steps[-1:], _CLOSE
-        if choice == name or len(own_steps) != len(steps):
-            continue
-        for step, own_step in zip(steps, own_steps, strict=True):
-            if score and step != own_step:
-                is_short_key = len(steps) > 1 and _is_one_letter_off(step, own_step)
-                score *= _likeness(step, own_step) or _FAINT * is_short_key
-        if score > best_score:
-            best, best_score = choice, score
+    choices = sorted(set(choices))
+    scores = {choice: _score(steps, _STEP_SEPARATOR.split(choice)) for choice in choices if choice != name}
+    best = max((choice for choice in scores if scores[choice]), key=scores.__getitem__, default=None)
     return best or _only_one_that_starts_alike(steps, choices)
+
+
+def _score(typed: list[str], known: list[str]) -> float:
+    """Says how alike two names are, by their steps, from 1 down to 0."""
+    score = 1.0
+    if len(typed) == 1 < len(known):
+        known, score = known[-1:], _CLOSE
+    if len(known) != len(typed):
+        return 0
+    for typed_step, known_step in zip(typed, known, strict=True):
+        if score and typed_step != known_step:
+            is_short_key = len(typed) > 1 and _is_one_letter_off(typed_step, known_step)
+            score *= _likeness(typed_step, known_step) or (_FAINT if is_short_key else 0)
+    return score
 
 
 def _only_one_that_starts_alike(steps: list[str], choices: Iterable[str]) -> str | None:

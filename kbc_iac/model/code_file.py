@@ -18,7 +18,8 @@ class CodeFile:
 
     @classmethod
     def of(cls, name: str, line_numbers: Iterable[int]) -> Self:
-        jumps, expected = [], 1
+        jumps = []
+        expected = 1
         for index, number in enumerate(line_numbers):
             if number != expected:
                 jumps.append((index, number))

@@ -124,7 +124,8 @@ def group_instances(diagnostics: Iterable[Diagnostic]) -> Iterator[tuple[Diagnos
     groups: dict[Diagnostic, list[str]] = {}
     for diagnostic in diagnostics:
         names = groups.setdefault(replace(diagnostic, instance=None), [])
-        names += [str(diagnostic.instance)] if diagnostic.instance else []
+        if diagnostic.instance:
+            names.append(str(diagnostic.instance))
     for diagnostic, names in groups.items():
         more = f" and {len(names) - _INSTANCES_SHOWN:,} more" if names[_INSTANCES_SHOWN:] else ""
         yield diagnostic, ", ".join(names[:_INSTANCES_SHOWN]) + more

@@ -40,7 +40,8 @@ class Impact:
 
     def masked(self, mask: Callable[[str], str]) -> "Impact":
         """Hides sensitive values. Addresses and ids are never masked, here or elsewhere."""
-        column, next_runs = self.column and mask(self.column), tuple(map(mask, self.next_runs))
+        column = self.column and mask(self.column)
+        next_runs = tuple(map(mask, self.next_runs))
         return replace(self, table=mask(self.table), column=column, next_runs=next_runs)
 
 

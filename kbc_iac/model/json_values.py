@@ -67,7 +67,8 @@ def with_entry(data: Json, path: JsonPath, value: Json) -> Json:
     """Like `with_value`, but makes the mappings on the way. None removes the entry, and the mappings left empty."""
     if not path:
         return value
-    step, child = path[0], with_entry(dig(data, path[0]), path[1:], value)
+    step = path[0]
+    child = with_entry(dig(data, step), path[1:], value)
     if isinstance(data, list):
         return with_value(data, (step,), child)
     if child is None or (value is None and child == {}):

@@ -84,8 +84,9 @@ class LiveResource(Generic[AnyContent]):
     def if_as_pulled(self, notes: PullNotes) -> Self:
         """Notes that edits in the files start from this unmanaged resource, if it is still as `pull` saw it."""
         note = notes.get(self.content.key)
-        is_unchanged = note and self.owner is None and note == fingerprint_note(self.content)
-        return replace(self, pulled=AsPulled(note, Baseline(self.content))) if note and is_unchanged else self
+        if note and self.owner is None and note == fingerprint_note(self.content):
+            return replace(self, pulled=AsPulled(note, Baseline(self.content)))
+        return self
 
     @property
     def overwritten(self) -> AnyContent | None:
@@ -129,8 +130,10 @@ class Live(Generic[_Resource, _Entry]):
 
     def address_of(self, key: ResourceKey) -> Address:
         """Returns the address that a managed resource had when it was last applied."""
-        record, entries = (self.gone.get(key) or self.resources[key]).record, self.entries_for(key)
-        return Address(record.address if record else entries[-1].address if entries else key)
+        if record := (self.gone.get(key) or self.resources[key]).record:
+            return Address(record.address)
+        entries = self.entries_for(key)
+        return Address(entries[-1].address if entries else key)
 
     @cached_property
     def _entries(self) -> dict[ResourceKey, list[_Entry]]:

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from pydantic import BaseModel, ConfigDict
 
 from kbc_iac.model.content import Content, ResourceKey
-from kbc_iac.model.json_values import JsonObject, digest
+from kbc_iac.model.json_values import JsonObject, digest, without_keys
 from kbc_iac.model.last_applied_record import SecretEntry
 
 
@@ -31,7 +31,7 @@ NO_NOTES: PullNotes = {}
 
 def attachment_digest(item: JsonObject) -> str:
     """Returns the digest of a trigger or notification, leaving out the token, which differs by environment."""
-    return digest({field: value for field, value in item.items() if field != "token_id"})[:16]
+    return digest(without_keys(item, "token_id"))[:16]
 
 
 def fingerprint_note(content: Content) -> PullNote:

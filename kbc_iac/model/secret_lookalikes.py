@@ -46,7 +46,8 @@ def may_have_secret(json_text: str) -> bool:
 
 
 def is_named_as_secret(name: str, value: Json, parent_keys: Sequence[str] = ()) -> bool:
-    words, text = _words(name), str(value).lower()
+    words = _words(name)
+    text = str(value).lower()
     secret = _SECRET_NAME.search(words)
     if not secret or _HARMLESS_NAME.search(words) or not re.fullmatch(r"[\w.-]+", name):
         return False

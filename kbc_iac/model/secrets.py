@@ -90,7 +90,8 @@ def map_unusual_secrets(value: Json, convert: Callable[[JsonPath, Json], Json]) 
 
     def walked(item: Json, path: JsonPath, function: str | None, *, is_hidden: bool) -> Json:
         if is_hidden and isinstance(item, dict):
-            is_hidden, function = not is_reference(item, text), function_called(item)
+            is_hidden = not is_reference(item, text)
+            function = function_called(item)
         if isinstance(item, dict):
             return {
                 key: walked(child, (*path, key), function, is_hidden=is_hidden or key.startswith("#"))

@@ -26,9 +26,8 @@ STAY_WARNINGS = frozenset(
 
 
 def as_strict(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
-    return tuple(
-        replace(item, severity="error")
-        if item.severity == "warning" and item.code not in STAY_WARNINGS
-        else item
-        for item in diagnostics
-    )
+    return tuple(replace(item, severity="error") if _becomes_error(item) else item for item in diagnostics)
+
+
+def _becomes_error(diagnostic: Diagnostic) -> bool:
+    return diagnostic.severity == "warning" and diagnostic.code not in STAY_WARNINGS
