@@ -82,7 +82,12 @@ def test_validate_needs_no_token_and_says_which_environment_is_at_fault(world):
 
 
 def test_a_file_that_cannot_be_written_is_no_traceback(world):
-    world.run("plan", "--out", world.directory / "no" / "plan").expect(1, "file-error")
+    world.run("plan", "--out", world.directory / "kbc-iac.toml" / "plan").expect(1, "file-error")
+
+
+def test_a_saved_plan_gets_its_folder(world):
+    world.run("plan", "--out", world.directory / "new" / "plan").expect(0)
+    assert (world.directory / "new" / "plan").is_file()
 
 
 def test_help_imports_none_of_the_engine():

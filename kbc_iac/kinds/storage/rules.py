@@ -14,7 +14,6 @@ from kbc_iac.model.address import Address
 from kbc_iac.model.check_findings import Findings, to_diagnostics, warning_at
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, note
-from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.json_values import digest
 from kbc_iac.model.plan import DataLoss
 from kbc_iac.model.refusal import Refusal
@@ -68,7 +67,7 @@ class StorageRules(DeclaredOnlyRules[AnyStorage], ABC):
             return None
         kind = decision.key.kind
         reason = f"Its id would change from {old.actual.key.id}, and Keboola cannot rename or move a {kind}."
-        forget = hinted_command(self.desired.environment, self.live.target, "forget", decision.address)
+        forget = self.command("forget", decision.address)
         start_anew = (
             f"run {forget} to get a new, empty {kind} beside the old one, "
             "and copy the data with a transformation"

@@ -63,7 +63,7 @@ def test_no_jobs_are_read_unless_an_existing_flow_changes(edited):
 
 
 def test_a_token_that_cannot_read_jobs_can_still_plan_and_apply(edited):
-    edited.server.on(is_job_search, refusal(403), times=100)
+    edited.server.on(is_job_search, lambda _: refusal(403), times=100)
     assert codes(edited) == ["jobs-not-checked"]
     edited.run("plan", "--detailed-exitcode").expect(2)
     edited.apply()
