@@ -6,13 +6,15 @@ CONDA ?= $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(
 LINTERS := $(CURDIR)/.venv/linters
 ACT := $(CURDIR)/.venv/act
 
+unexport PYTHONDONTWRITEBYTECODE # or each process that a test starts compiles the source again
+
 .PHONY: setup test test-oldest test-newest test-workflows lint lint-workflows demo
 
 setup: $(READY)
 
 $(READY): pyproject.toml uv.lock
 	test -x $(BIN)/uv || ($(PYTHON) -m venv .venv && $(BIN)/python -m pip install --quiet "uv>=0.8")
-	$(BIN)/uv sync --quiet --locked --inexact --python $(BIN)/python
+	$(BIN)/uv sync --quiet --locked --inexact --compile-bytecode --python $(BIN)/python
 	touch $@
 
 test: $(READY)

@@ -1,12 +1,15 @@
 import gc
 import os
 from contextlib import ExitStack
+from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 
 from kbc_iac.engine.apply import lease
 from kbc_iac.keboola import http, storage_jobs
 
+gc.disable()  # collecting the tests leaves little garbage
 pytest.register_assert_rewrite("tests.support")
 pytest_plugins = [
     "tests.support.loaded_project",
@@ -20,7 +23,9 @@ from tests.support.world import open_world  # noqa: E402
 
 @pytest.fixture(autouse=True, scope="session")
 def _impatience():
-    gc.set_threshold(200_000)  # frequent collections only cost time, as on the command line
+    gc.freeze()  # the modules and the tests stay, so no collection need look at them
+    gc.set_threshold(50_000)  # frequent collections only cost time, as on the command line
+    gc.enable()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(http, "FIRST_PAUSE", 0)
         patch.setattr(storage_jobs, "FIRST_POLL", 0.001)
@@ -59,7 +64,13 @@ def several_cores(cores):
 def make_world(tmp_path_factory):
     """For a test that needs quirks, or more than one project."""
     with ExitStack() as stack:
-        yield lambda **options: stack.enter_context(open_world(tmp_path_factory.mktemp("project"), **options))
+
+        def make(**options):
+            # Not `mktemp`, which lists all earlier folders to find a number.
+            folder = mkdtemp(prefix="project", dir=tmp_path_factory.getbasetemp())
+            return stack.enter_context(open_world(Path(folder), **options))
+
+        yield make
 
 
 @pytest.fixture

@@ -5,10 +5,11 @@ import re
 import shutil
 from contextlib import ExitStack, closing, contextmanager
 
-from kbc_iac.sandbox import TOKEN, Sandbox, serve
+from kbc_iac.sandbox import TOKEN, Sandbox
 from tests.github.hub import BOT, NAME, Hub, git, link
 from tests.github.runner import SOURCE, Run
 from tests.support.server import Server
+from tests.support.short_cut import served
 from tests.support.world import World
 
 ORDERS, REPORT = "keboola.ex-db-mysql/orders", "keboola.wr-db-mysql/report"
@@ -179,7 +180,7 @@ def digest_to_approve(run):
 
 @contextmanager
 def _open_world(directory, database):
-    with closing(Sandbox(database)) as sandbox, serve(server := Server(sandbox)) as url:
+    with closing(Sandbox(database)) as sandbox, served(server := Server(sandbox)) as url:
         yield World(directory, sandbox, server, url)
 
 
@@ -202,5 +203,5 @@ def open_team(folder, applied, *environments):
             name: stack.enter_context(_open_world(folder / "clone/shop", copies[name])) for name in copies
         }
         hub = Hub(folder / "origin.git")
-        hub.url = stack.enter_context(serve(hub))
+        hub.url = stack.enter_context(served(hub))
         yield Team(folder / "clone", hub, worlds)

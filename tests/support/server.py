@@ -45,11 +45,15 @@ class Server:
         call = Call(request.method, request.path, body.decode(), token, request.query_string.decode())
         self.calls.append(call)
 
-        def forward():
-            return Response.from_app(self.sandbox, {**environ, "wsgi.input": io.BytesIO(body)}, buffered=True)
+        def unread():
+            return {**environ, "wsgi.input": io.BytesIO(body)}
 
-        intercept = self.intercept
-        return (intercept(call, forward) if intercept else forward())(environ, start_response)
+        def forward():
+            return Response.from_app(self.sandbox, unread(), buffered=True)
+
+        if intercept := self.intercept:
+            return intercept(call, forward)(environ, start_response)
+        return self.sandbox(unread(), start_response)
 
     @property
     def writes(self):
