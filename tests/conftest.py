@@ -27,6 +27,8 @@ def _impatience():
     gc.set_threshold(50_000)  # frequent collections only cost time, as on the command line
     gc.enable()
     with pytest.MonkeyPatch.context() as patch:
+        for name in ("freeze", "unfreeze"):  # or each apply would keep the garbage of the tests before it
+            patch.setattr(gc, name, lambda: None)
         patch.setattr(http, "FIRST_PAUSE", 0)
         patch.setattr(storage_jobs, "FIRST_POLL", 0.001)
         patch.setattr(storage_jobs, "LOST_JOB_TIMEOUT", 0)
