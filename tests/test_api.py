@@ -1,9 +1,11 @@
 import gc
 import pickle
+from contextlib import ExitStack
 
 import pytest
 
 import kbc_iac
+from kbc_iac.model.garbage_collection import rare_garbage_collection
 from tests.support import busy_project
 from tests.support.files import EXTRACTOR, config
 
@@ -72,4 +74,11 @@ def test_load_raises_every_mistake(world):
 def test_the_callers_garbage_collection_is_left_as_it_was(world):
     before = gc.get_threshold()
     kbc_iac.plan(kbc_iac.load(world.directory, environ=world.environ))
+    assert gc.get_threshold() == before
+
+
+def test_calls_that_overlap_as_on_threads_leave_garbage_collection_as_it_was():
+    before = gc.get_threshold()
+    with ExitStack() as second, rare_garbage_collection():
+        second.enter_context(rare_garbage_collection())  # it starts later, and ends later
     assert gc.get_threshold() == before
