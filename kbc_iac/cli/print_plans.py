@@ -9,7 +9,6 @@ from kbc_iac.cli.output import console, print_json, reporting_errors, say
 from kbc_iac.commands.make_plan import plan_project
 from kbc_iac.commands.project import Project
 from kbc_iac.model.plan import Plan, PlanAttempt, PlanOptions
-from kbc_iac.render.terminal import print_drift, print_plan
 
 
 def plan_and_print(
@@ -65,7 +64,10 @@ def _print_report(
             print_fleet_drift(attempts, console(), unmanaged=unmanaged, full=full)
         else:
             print_fleet_plan(attempts, console(), full=full)
-    elif as_drift:
-        print_drift(plans[0], console(), unmanaged=unmanaged, full=full)
     else:
-        print_plan(plans[0], console(), full=full)
+        from kbc_iac.render.terminal import print_drift, print_plan
+
+        if as_drift:
+            print_drift(plans[0], console(), unmanaged=unmanaged, full=full)
+        else:
+            print_plan(plans[0], console(), full=full)

@@ -101,17 +101,29 @@ def test_help_imports_none_of_the_engine():
     assert {"httpx", "pydantic", "rich", "yaml"}.isdisjoint(loaded)
 
 
+def modules_loaded(world, start, *arguments):
+    world.environ["PYTHONPROFILEIMPORTTIME"] = "1"
+    output, _ = start(*arguments).communicate()
+    return set(re.findall(r"\| +([\w.]+)$", output, re.MULTILINE))
+
+
 def test_a_plan_of_no_change_imports_no_parser_of_sql_and_no_other_command(world, start):
     world.write({"a.yaml": config("A")})
     world.apply()
-    world.environ["PYTHONPROFILEIMPORTTIME"] = "1"
 
-    output, _ = start("plan").communicate()
+    loaded = modules_loaded(world, start, "plan")
 
-    loaded = set(re.findall(r"\| +([\w.]+)$", output, re.MULTILINE))
     assert "kbc_iac.engine.plan.planner" in loaded
     ours = ("flows.simulator", "lineage.graph", "engine.pull", "engine.apply", "sandbox", "render.markdown")
     assert loaded & {"sqlglot", "pygments", *(f"kbc_iac.{name}" for name in ours)} == set()
+
+
+@pytest.mark.parametrize("output_format", ["json", "markdown"])
+def test_a_plan_that_is_not_for_a_terminal_does_not_import_rich(world, start, output_format):
+    world.write({"a.yaml": config("A")})
+    loaded = modules_loaded(world, start, "plan", "--format", output_format)
+    assert "kbc_iac.engine.plan.planner" in loaded
+    assert "rich" not in loaded
 
 
 def test_a_large_project_is_fetched_while_it_loads_and_its_mistakes_still_come_first(world):
