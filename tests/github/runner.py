@@ -1,7 +1,7 @@
 """A quick model of GitHub's runner, which fails on any part of a workflow that it does not know.
 
 It has what act lacks: each job's permissions and environment secrets, forks and re-runs. It installs nothing and
-starts no kbc-iac process, which `tests/act/` does.
+starts no kbc-iac process, which `tests/github/act/` does.
 """
 
 import fnmatch

@@ -40,9 +40,10 @@ FILES = {
 class Team:
     """The project is in the folder `shop`, and has been applied to each of its environments."""
 
+    new_run = Run
+
     def __init__(self, clone, hub, worlds):
         self.clone, self.hub, self.worlds = clone, hub, worlds
-        self.new_run = Run
         self.files = worlds["prod"]
         settings = 'format = 1\nowner = "shop"\n[environments.local]\nsandbox = true\n'
         for name, world in worlds.items():

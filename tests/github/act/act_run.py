@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from kbc_iac.sandbox import serve
-from tests.act.git_server import git_server
+from tests.github.act.git_server import git_server
 from tests.github.hub import NAME
 from tests.github.runner import SOURCE, Run, read_yaml
 from tests.support.world import REPOSITORY

@@ -4,24 +4,17 @@ import pytest
 
 from kbc_iac.github.workflow_templates import APPLY
 from kbc_iac.sandbox import TOKEN
-from tests.act.act_run import ActRun, act
+from tests.github.act.act_run import ActRun, act
 from tests.github.hub import git
-from tests.github.team import ORDERS, applied_project, digest_to_approve, open_team
+from tests.github.team import ORDERS, Team, digest_to_approve, open_team
 from tests.support.ui import COLLEAGUE
 
 LIMIT = ("orders.yaml", "limit: 10", "limit: 20")
 
 
-@pytest.fixture(scope="module")
-def applied(tmp_path_factory):
-    return applied_project(tmp_path_factory.mktemp("applied"))
-
-
-@pytest.fixture
-def team(tmp_path, applied):
-    with open_team(tmp_path, applied, "prod") as team:
-        team.new_run = ActRun
-        yield team
+@pytest.fixture(autouse=True)
+def _run_by_act(monkeypatch):
+    monkeypatch.setattr(Team, "new_run", ActRun)
 
 
 @pytest.fixture
@@ -31,7 +24,6 @@ def agency(tmp_path, applied):
         team.files.edit("kbc-iac.toml", "format = 1", 'format = 1\nrollout.waves = [["canary"], ["*"]]')
         team.files.run("init", "--github", "--force").expect(0)
         team.push("main")
-        team.new_run = ActRun
         yield team
 
 
