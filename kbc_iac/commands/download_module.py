@@ -16,8 +16,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from kbc_iac.engine.load.module_manifest import MANIFEST_FILE
-from kbc_iac.files.read_files import is_reserved_on_windows
-from kbc_iac.model.derived_ids import normalize_accents
+from kbc_iac.files.read_files import comparable_name, is_reserved_on_windows
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, fatal
 from kbc_iac.syntax.printable_text import short_list, shortened
 
@@ -103,11 +102,6 @@ def check_ref(ref: str) -> None:
 def is_portable(name: str) -> bool:
     """Says whether every system can have a file of this name. It rules out `..` too."""
     return name.isprintable() and not (_NOT_PORTABLE.search(name) or is_reserved_on_windows(name))
-
-
-def comparable_name(name: str) -> str:
-    """Returns a text that is the same for two names which Windows or macOS takes for one."""
-    return normalize_accents(name).casefold()
 
 
 def download(remote: Remote, ref: str, path: str, start: Path, environ: Mapping[str, str]) -> Download:

@@ -14,9 +14,8 @@ import tomli
 import tomlkit
 from pydantic import ValidationError
 
-from kbc_iac.commands.download_module import comparable_name
 from kbc_iac.engine.load.module_manifest import ORIGIN_FILE
-from kbc_iac.files.read_files import read_text
+from kbc_iac.files.read_files import comparable_name, read_text
 from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.diagnostics import Place, did_you_mean, fatal
 from kbc_iac.syntax.printable_text import short_list

@@ -63,9 +63,9 @@ class ProjectFiles:
         with suppress(OSError, ValueError):
             if (self.root / file).is_symlink():
                 return "it is a link that leads to no file: fix or remove the link"
-            wanted = normalize_accents(name).casefold()
+            wanted = comparable_name(name)
             for path in (self.root / folder).iterdir():
-                if path.name != name and normalize_accents(path.name).casefold() == wanted:
+                if path.name != name and comparable_name(path.name) == wanted:
                     return f'"{path.name}" differs in its case, or in how its accents are stored: rename one to match'
         return _MOVE_IT
 
@@ -103,6 +103,11 @@ def read_text(path: Path, file: str) -> str:
     except OSError as failure:
         message = f"the file cannot be read: {failure.strerror}"
         raise fatal("unreadable-file", message, "check its permissions", Place(file)) from None
+
+
+def comparable_name(name: str) -> str:
+    """Returns a text that is the same for two names which Windows or macOS takes for one."""
+    return normalize_accents(name).casefold()
 
 
 def has_undecodable_bytes(text: str) -> bool:

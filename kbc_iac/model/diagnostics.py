@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple, TypeAlias
 from kbc_iac.model.close_names import closest_name
 from kbc_iac.model.derived_ids import normalize_accents
 
+RETYPE_ACCENT = "an accent in it is stored apart from its letter, as in text copied on a Mac: type it again"
+
 Severity: TypeAlias = Literal["error", "warning", "note"]
 
 _INSTANCES_SHOWN = 3
@@ -138,6 +140,6 @@ def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:
 def did_you_mean(word: str, choices: Iterable[str], otherwise: str = "") -> str:
     choices = list(choices)
     if (composed := normalize_accents(word)) != word and composed in choices:
-        return "an accent in it is stored apart from its letter, as in text copied on a Mac: type it again"
+        return RETYPE_ACCENT
     closest = closest_name(word, choices)
     return f'did you mean "{closest}"?' if closest else otherwise

@@ -10,12 +10,11 @@ from pydantic_core import ErrorDetails
 from kbc_iac.model.check_findings import Finding
 from kbc_iac.model.close_names import closest_name
 from kbc_iac.model.derived_ids import normalize_accents
-from kbc_iac.model.diagnostics import KbcIacError, Place, did_you_mean, error
+from kbc_iac.model.diagnostics import RETYPE_ACCENT, KbcIacError, Place, did_you_mean, error
 from kbc_iac.model.json_values import JsonObject, JsonPath
 
 _MAPPING = ("must be a mapping of keys to values", "an empty one is written {}")
 _NUMBER = ("must be a whole number", "write it without quotes")
-_SPLIT_ACCENT = "an accent in it is stored apart from its letter, as in text copied on a Mac: type it again"
 _CUT_AT_COMMA = "inside { }, a comma ends a value: if this is the rest of one, put that value in quotes"
 _EXPECTATIONS = {
     "bool_type": ("must be true or false", "write one of those two words, without quotes"),
@@ -52,7 +51,7 @@ def must_match(pattern: str, complaint: str, hint: str) -> AfterValidator:
     def check(text: str) -> str:
         if re.fullmatch(pattern, text):
             return text
-        raise FormError(complaint, _SPLIT_ACCENT if re.fullmatch(pattern, normalize_accents(text)) else hint)
+        raise FormError(complaint, RETYPE_ACCENT if re.fullmatch(pattern, normalize_accents(text)) else hint)
 
     return AfterValidator(check)
 

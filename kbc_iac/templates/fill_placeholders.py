@@ -275,6 +275,11 @@ def _holds_too_many(value: Json) -> bool:
     return False
 
 
+def in_text(value: Json) -> str:
+    """Returns what a placeholder with this value gives inside a longer text, such as `true` for True."""
+    return value if isinstance(value, str) else json.dumps(value)
+
+
 def _as_text(value: Json, placeholder: Placeholder) -> str:
     if isinstance(value, PassedSecret):
         raise KbcIacError(MISPLACED_SECRET)
@@ -282,7 +287,7 @@ def _as_text(value: Json, placeholder: Placeholder) -> str:
         shape = "list" if isinstance(value, list) else "table"
         message = f"{placeholder} is a {shape}, and is used in a text"
         raise fatal("variable-not-text", message, "use it as a whole value, or make it text")
-    return value if isinstance(value, str) else json.dumps(value)
+    return in_text(value)
 
 
 def _in_expression(pieces: list[str | Placeholder]) -> Callable[[Json, Placeholder], str]:

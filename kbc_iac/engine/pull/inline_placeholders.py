@@ -9,11 +9,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from kbc_iac.engine.edit.project_in_memory import Directory
-from kbc_iac.engine.pull.keep_placeholders import in_text
 from kbc_iac.files.read_files import included_path
 from kbc_iac.model.json_values import Json, JsonPath, dig, map_leaves
 from kbc_iac.templates.collect_file_errors import FileReport
-from kbc_iac.templates.fill_placeholders import Interpolator, Scope
+from kbc_iac.templates.fill_placeholders import Interpolator, Scope, in_text
 from kbc_iac.templates.find_placeholders import EACH_KEY, Placeholder, escape, with_key_in_secret
 from kbc_iac.templates.instance import PassedSecret, full_address
 from kbc_iac.templates.source_paths import ForEachItem

@@ -1,13 +1,11 @@
 """Edits a text that has placeholders, such as `${var.name}`, to match the text in Keboola without losing them."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple, TypeAlias, TypeGuard
 
 from kbc_iac.compare.align_sequences import Alignment
-from kbc_iac.model.json_values import Json
 from kbc_iac.templates.find_placeholders import Placeholder, escape, scan
 
 _TOKEN = r"\w+|."
@@ -23,11 +21,6 @@ class AmbiguousChangeError(Exception):
 
 
 Piece: TypeAlias = str | Filled
-
-
-def in_text(value: Json) -> str:
-    """Returns what a placeholder with this value gives inside a longer text, such as `true` for True."""
-    return value if isinstance(value, str) else json.dumps(value)
 
 
 def change_text(

@@ -12,7 +12,7 @@ from kbc_iac.compare.differences import differences
 from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.compare.match_list_items import matching_path
 from kbc_iac.engine.load.source_lines import origin_through_inputs
-from kbc_iac.engine.pull.keep_placeholders import AmbiguousChangeError, change_text, in_text
+from kbc_iac.engine.pull.keep_placeholders import AmbiguousChangeError, change_text
 from kbc_iac.engine.pull.name_variables import VariableNamer, is_shareable, last_index
 from kbc_iac.engine.pull.pull_progress import PullState
 from kbc_iac.engine.pull.update_values_with_placeholders import value_for_variable
@@ -34,6 +34,7 @@ from kbc_iac.model.plan import Difference
 from kbc_iac.model.secret_lookalikes import is_named_as_secret, secret_inside
 from kbc_iac.syntax.printable_text import as_json
 from kbc_iac.syntax.write.rewrite import rewrite
+from kbc_iac.templates.fill_placeholders import in_text
 from kbc_iac.templates.find_placeholders import Placeholder, escape, placeholders_in, scan
 
 

@@ -11,14 +11,14 @@ from kbc_iac.engine.edit.project_in_memory import Directory
 from kbc_iac.engine.pull.decompiled import Script
 from kbc_iac.engine.pull.decompiled_to_text import DataWriter
 from kbc_iac.engine.pull.inline_placeholders import Inliner
-from kbc_iac.engine.pull.keep_placeholders import AmbiguousChangeError, change_text, in_text
+from kbc_iac.engine.pull.keep_placeholders import AmbiguousChangeError, change_text
 from kbc_iac.engine.pull.pull_progress import FileEdit, PullState
 from kbc_iac.files.read_files import included_path
 from kbc_iac.model.diagnostics import KbcIacError, Place, fatal
 from kbc_iac.model.json_values import Json, JsonObject, with_entry
 from kbc_iac.settings.variable_values import ENVIRON_PREFIX, Variable
 from kbc_iac.syntax.code.split_script import ScriptFile, split_script
-from kbc_iac.templates.fill_placeholders import Interpolator
+from kbc_iac.templates.fill_placeholders import Interpolator, in_text
 from kbc_iac.templates.find_placeholders import Placeholder, placeholders_in, scan
 
 

@@ -110,9 +110,8 @@ def normal_text(backend: str, written: str) -> str:
 def text_to_compare(backend: str, written: str, live_type: str | None) -> str:
     """Returns a file's type as `normal_text`, or as the live column spells it if that is the same type."""
     (name, length), live = ColumnType.parse(written), ColumnType.parse(live_type or "")
-    if name == "TIMESTAMP" and live.name.startswith(
-        "TIMESTAMP_"
-    ):  # the Snowflake account picks LTZ, NTZ or TZ
+    # A setting of the Snowflake account picks LTZ, NTZ or TZ.
+    if name == "TIMESTAMP" and live.name.startswith("TIMESTAMP_"):
         written = str(ColumnType(live.name, length))
     text = _with_tidy_inner_type(normal_text(backend, written))
     return live_type if live_type and _with_tidy_inner_type(live_type) == text else text
