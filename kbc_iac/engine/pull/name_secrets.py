@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from kbc_iac.engine.plan.keep_or_rotate_secrets import cipher_digest, with_ciphers
 from kbc_iac.engine.pull.pull_progress import FileEdit, PullState
 from kbc_iac.engine.pull.resource_index import ResourceIndex
-from kbc_iac.engine.pull.safe_unique_names import name_choices, slug
+from kbc_iac.engine.pull.safe_unique_names import slug, take_name
 from kbc_iac.model.content import Content
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, Pointer, leaves
 from kbc_iac.model.last_applied_record import SecretEntry
@@ -59,11 +59,7 @@ class SecretNamer:
         puller = self._state.pullers[content.key.kind]
         words = [address.root.key, *address.part_steps[1:2], *puller.secret_words(content, path, self._index)]
         stem = "-".join(filter(None, (slug(word, 80) for word in words)))
-        choices = name_choices(stem if stem[:1].isalpha() else f"secret-{stem}")
-        names = (choice.upper().replace("-", "_") for choice in choices)
-        name = next(name for name in names if name not in self._taken)
-        self._taken.add(name)
-        return name
+        return take_name((stem if stem[:1].isalpha() else f"secret-{stem}").upper(), self._taken)
 
 
 def kept_secret_names(written: Content, as_live: Content, merged: Content) -> dict[JsonPath, str | None]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from itertools import chain
 
 from kbc_iac.engine.edit.project_in_memory import Directory
-from kbc_iac.engine.pull.safe_unique_names import name_choices, slug
+from kbc_iac.engine.pull.safe_unique_names import slug, take_name
 from kbc_iac.model.json_values import Json, JsonPath, dig
 from kbc_iac.settings.variable_values import ENVIRON_PREFIX
 from kbc_iac.templates.find_placeholders import placeholders_in
@@ -48,10 +48,7 @@ class VariableNamer:
         words = fields if is_shared and fields else [owner, *labels[-1:], *(fields or _list_name(path))]
         spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z])", " ", " ".join(map(str, words)))
         stem = "-".join(dict.fromkeys(slug(spaced, length=60).split("-"))) or "value"
-        choices = (choice.replace("-", "_") for choice in name_choices(stem))
-        name = next(choice for choice in choices if choice not in self._taken)
-        self._taken.add(name)
-        return name
+        return take_name(stem, self._taken)
 
 
 def _labels(data: Json, path: JsonPath) -> Iterator[str]:

@@ -40,6 +40,14 @@ def name_choices(name: str, *suffixes: str) -> Iterator[str]:
     yield from (f"{name}-{number}" for number in count(2))
 
 
+def take_name(stem: str, taken: set[str]) -> str:
+    """Takes a free name for a variable or a secret. The stem `db-host` gives db_host, or else db_host_2."""
+    names = (choice.replace("-", "_") for choice in name_choices(stem))
+    name = next(name for name in names if name not in taken)
+    taken.add(name)
+    return name
+
+
 def choose_part_keys(
     names: Mapping[str, str], known: Mapping[str, str], fallback: str, *, add_id: bool = False
 ) -> dict[str, str]:

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
-from kbc_iac.engine.pull.safe_unique_names import name_choices, slug
+from kbc_iac.engine.pull.safe_unique_names import slug, take_name
 from kbc_iac.kinds.configuration.form_schema import as_object
 from kbc_iac.kinds.configuration.live import Component
 from kbc_iac.kinds.configuration.new.parameter_fields import Field, parameter_fields, plain_text
@@ -145,10 +145,7 @@ class ConfigText:
 
     def _secret(self, key: str, is_live: bool) -> str:
         stem = slug(f"{self._key} {key}", 80)
-        choices = name_choices(stem if stem[:1].isalpha() else f"config-{stem}")
-        names = (choice.upper().replace("-", "_") for choice in choices)
-        name = next(name for name in names if name not in self._taken_secrets)
-        self._taken_secrets.add(name)
+        name = take_name((stem if stem[:1].isalpha() else f"config-{stem}").upper(), self._taken_secrets)
         if is_live:
             self.secrets.append(name)
         return secret_reference(name)
