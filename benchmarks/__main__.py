@@ -13,6 +13,8 @@ from benchmarks.tools import Ours, Peer
 
 ALL_JOBS = ["help", "pull", "plan", "change", "create", "sql", "fleet", "wave", "storage", "modules"]
 FLEET = 30
+CLIENT_SIZE = 100  # the configurations in each project of the fleet
+CONFIGS_PER_PIPELINE = 10
 PEER_LIMIT = 1000  # kbagent writes one request at a time, so a larger clone takes over half an hour
 
 
@@ -45,36 +47,36 @@ def _measure_configurations(sizes, jobs, runs, peer):
     click.echo("|---:|---|---:|---:|---:|---:|---:|---:|---:|")
     for size in sizes:
         with tempfile.TemporaryDirectory() as name, open_stack(Path(name), *_address(peer)) as stack:
-            ours, newcomer = set_up_projects(stack, Path(name), size)
-            theirs = (
-                Peer(stack, Path(name, "peer"), ours.configurations(), peer)
-                if peer and size <= PEER_LIMIT
-                else None
-            )
-            ways_to_do = {
-                "help": {"`--help`": ours.help},
-                "pull": {"pull": newcomer.pull},
-                "plan": {
-                    "plan, nothing changed": ours.plan,
-                    "the same, on one core": ours.plan_on_one_core,
-                    "the same, through the Python API": ours.plan_from_python,
-                },
-                "change": {"plan and apply of 10 changes": ours.change},
-                "create": {"create everything": ours.create},
-            }
-            for job, ways in ways_to_do.items():
-                if job in jobs:
-                    _compare(size, ways, theirs and getattr(theirs, job), 1 if job == "create" else runs)
-            if "sql" in jobs:
-                _one_transformation(ours, size, runs)
-            if "fleet" in jobs and size == 100:
-                _fleet(Ours(stack, Path(name, "fleet"), snapshot(10)), size, runs)
+            _measure_size(stack, Path(name), size, jobs, runs, peer if size <= PEER_LIMIT else None)
+
+
+def _measure_size(stack, folder, size, jobs, runs, peer):
+    ours, newcomer = set_up_projects(stack, folder, size)
+    theirs = peer and Peer(stack, folder / "peer", ours.configurations(), peer)
+    ways_to_do = {
+        "help": {"`--help`": ours.help},
+        "pull": {"pull": newcomer.pull},
+        "plan": {
+            "plan, nothing changed": ours.plan,
+            "the same, on one core": ours.plan_on_one_core,
+            "the same, through the Python API": ours.plan_from_python,
+        },
+        "change": {"plan and apply of 10 changes": ours.change},
+        "create": {"create everything": ours.create},
+    }
+    for job, ways in ways_to_do.items():
+        if job in jobs:
+            _compare(size, ways, theirs and getattr(theirs, job), 1 if job == "create" else runs)
+    if "sql" in jobs:
+        _one_transformation(ours, size, runs)
+    if "fleet" in jobs and size == CLIENT_SIZE:
+        _plan_fleet(_new_fleet(stack, folder / "fleet"), runs)
 
 
 def set_up_projects(stack, folder, size):
     """Returns a directory that manages its project, and an empty one whose project holds the same."""
     instances = size // 100
-    pipelines = ceil((size - instances * CONFIGS_PER_INSTANCE) / 10)
+    pipelines = ceil((size - instances * CONFIGS_PER_INSTANCE) / CONFIGS_PER_PIPELINE)
     ours = Ours(stack, folder / "ours", snapshot(pipelines))
     ours.pull()
     ours.write(module_files(instances) | pipeline_tables(pipelines))
@@ -104,18 +106,21 @@ def _one_transformation(ours, size, runs):
     _row(size, f"plan, one column renamed: {changed.seconds / unchanged.seconds:.2f} times as long", changed)
 
 
-def _fleet(ours, size, runs):
+def _new_fleet(stack, folder):
+    ours = Ours(stack, folder, snapshot(CLIENT_SIZE // CONFIGS_PER_PIPELINE))
     ours.pull()
     ours.make_fleet(FLEET)
+    return ours
+
+
+def _plan_fleet(ours, runs):
     for title, pattern in (("plan of 1 project", "client0"), (f"plan of {FLEET} projects", "client*")):
-        _row(size, title, median(ours.plan_fleet(pattern) for _ in range(runs)))
+        _row(CLIENT_SIZE, title, median(ours.plan_fleet(pattern) for _ in range(runs)))
 
 
 def _measure_wave(runs):
     with tempfile.TemporaryDirectory() as name, open_stack(Path(name), *_address(None)) as stack:
-        ours = Ours(stack, Path(name, "wave"), snapshot(10))
-        ours.pull()
-        ours.make_fleet(FLEET)
+        ours = _new_fleet(stack, Path(name, "wave"))
         expected = {"client0": "Apply complete: 1 done", "client*": f"Applied ({FLEET})"}
         rounds = [[ours.change_fleet(*job) for job in expected.items()] for _ in range(runs)]
     one, wave = map(median, zip(*rounds, strict=True))
