@@ -119,8 +119,9 @@ def _say_what_is_left(plans: Sequence[Plan]) -> None:
     if changes := [change for plan in plans for change in plan.changes]:
         # A destroy or a rollback did not come from the files, so undoing one leaves nothing to revert.
         if applies := [run for plan in plans for run in _undone(plan) if run.command == "apply"]:
-            is_in_git = any(run.commit for run in applies)
-            undo = "revert the commit" if is_in_git else "undo the edits in your files"
+            # Uncommitted edits are applied at a commit too, and to revert that one would undo something else.
+            are_commits = all(run.delivers_commit for run in applies)
+            undo = "revert the commit" if are_commits else "undo the edits in your files"
             say(f"Now {undo} too, or the next apply makes these changes again.")
         if any(change.key.kind == CONFIG for change in changes):
             say("Table data is not rolled back: what jobs have written since stays.")

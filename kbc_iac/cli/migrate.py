@@ -57,7 +57,10 @@ def _report(migrated: "Migrated") -> Iterator[str]:
         assumed = sorted(assumption.value for assumption in migrated.assumptions)
         yield from ("", "This rests on what Keboola has not confirmed:")
         yield from (f"  - {line}" for line in (*assumed, *_UNCONFIRMED))
-        yield from ("", "Out of reach. After the apply, these are refused until they name keboola.flow:")
+        yield from (
+            "",
+            "kbc-iac cannot update these. After the apply, they are refused until they name keboola.flow:",
+        )
         yield "  - API callers, and tokens that are limited to keboola.orchestrator"
         yield from (f"  - perhaps {address}, which holds that text" for address in migrated.suspects)
         done = f"Migrated {counted(len(migrated.flows), 'flow')}"

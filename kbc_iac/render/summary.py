@@ -7,6 +7,7 @@ from kbc_iac.engine.kind_display import Display
 from kbc_iac.engine.plan.destroy import command_of
 from kbc_iac.kinds import KINDS
 from kbc_iac.model.diagnostics import Place, location
+from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.journal import Action
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.live import Target
@@ -145,15 +146,22 @@ def plan_drift_advice(*plans: ShownPlan) -> str:
         does = f"{command.title()} {'deletes' if command == 'destroy' else 'undoes'} what was changed outside"
         return f"{does} too." if overwrites else f"{does} only with `--overwrite-drift`."
     if overwrites and _can_be_overwritten(plans):
-        return "This plan undoes what was done outside. To keep it instead, run `kbc-iac pull`."
+        return f"This plan undoes what was done outside. To keep it instead, run {_pull_drift(plans)}."
     return drift_advice(*plans)
 
 
 def drift_advice(*plans: ShownPlan) -> str:
-    keep = "To keep what was done outside, run `kbc-iac pull`."
+    keep = f"To keep what was done outside, run {_pull_drift(plans)}."
     if _can_be_overwritten(plans):
         return f"{keep} To undo it, apply with `--overwrite-drift`."
     return f"{keep} `--overwrite-drift` undoes other changes, but never Keboola's migration of a flow."
+
+
+def _pull_drift(plans: Sequence[ShownPlan]) -> str:
+    drifted = [plan for plan in plans if plan.drift]
+    if len(drifted) == 1:
+        return hinted_command(drifted[0].environment, drifted[0].target, "pull")
+    return "`kbc-iac pull --env NAME` for each environment"
 
 
 def _can_be_overwritten(plans: Sequence[ShownPlan]) -> bool:

@@ -14,7 +14,8 @@ from kbc_iac.engine.kind_display import key_and_name
 from kbc_iac.model.apply_outcome import Outcome, Result
 from kbc_iac.model.content import ResourceKey
 from kbc_iac.model.diagnostics import Diagnostic, group_instances
-from kbc_iac.model.plan import Drift, Plan, ShownChange, ShownPlan, Unmanaged
+from kbc_iac.model.hinted_command import hinted_command
+from kbc_iac.model.plan import Drift, Plan, ShownChange, ShownPlan
 from kbc_iac.render import summary
 from kbc_iac.render.change_summary import summarize
 from kbc_iac.render.diff_lines import diff_lines
@@ -60,7 +61,7 @@ def print_drift(plan: Plan, console: Console, *, unmanaged: bool = False, full: 
         _drift(plan, summary.drift_advice(plan), full),
         section(summary.NOT_YET_APPLIED, _changes(plan, full)),
         section(summary.PENDING_DELETIONS, deletion_lines(plan.changes)),
-        section("Not managed here", unmanaged_lines(plan.unmanaged)) if unmanaged else (),
+        section("Not managed here", unmanaged_lines(plan)) if unmanaged else (),
         section("Findings", _findings(plan.diagnostics)),
         paragraph(
             (summary.drift_sentence(summary.count_drift(plan), is_complete=plan.is_conclusive), "bold"),
@@ -237,11 +238,12 @@ def impact_lines(entry: ImpactEntry, where: str = "") -> Iterator[Styled]:
     yield from ((f"    {line}", "none") for line in entry.other_lines)
 
 
-def unmanaged_lines(configs: Sequence[Unmanaged]) -> Iterator[Styled]:
-    for config in configs:
+def unmanaged_lines(plan: ShownPlan) -> Iterator[Styled]:
+    for config in plan.unmanaged:
         owner = f", owned by {config.owner}" if config.owner else ""
         yield f"  {ResourceKey(config.component, config.id)} {as_json(config.name)}{owner}", "none"
-    yield ("  To manage them, run `kbc-iac pull --new`." if configs else "  nothing"), "dim"
+    pull = hinted_command(plan.environment, plan.target, "pull", "--new")
+    yield (f"  To manage them, run {pull}." if plan.unmanaged else "  nothing"), "dim"
 
 
 def _findings(diagnostics: Sequence[Diagnostic]) -> list[Styled]:

@@ -119,7 +119,7 @@ class _FleetReport:
 
     def unmanaged(self) -> Iterator[Styled]:
         for name, plan in self.plans.items():
-            yield from section(f"Not managed in {name}", terminal.unmanaged_lines(plan.unmanaged))
+            yield from section(f"Not managed in {name}", terminal.unmanaged_lines(plan))
 
     def environments(
         self, keys_of: Callable[[ShownPlan], Sequence[ChangeKey]], noun: str

@@ -118,6 +118,8 @@ def test_drift_is_grouped_and_names_who_did_it_where(world):
         2, "a: version 2", "b: version 2", "2 environments: the same difference", "c: no differences"
     )
     assert run.out.count("was changed outside") == 1
+    run.expect(2, "run `kbc-iac pull --env NAME` for each environment")
+    world.run("drift", "--env", "b", "--env", "c").expect(2, "run `kbc-iac pull --env b`.")
 
 
 @pytest.mark.parametrize(("answer", "written"), [("yes", ["canary", "acme"]), ("no", [])])

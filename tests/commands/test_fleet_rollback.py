@@ -44,6 +44,7 @@ def follow_hint(world, run):
 
 
 def test_it_asks_once_goes_backwards_and_needs_no_files(fleet):
+    commit_limit(fleet, 2)
     release(fleet, 2)
     fleet.write({"orders.yaml": "{ broken"})
     fleet.server.calls.clear()

@@ -239,6 +239,15 @@ def test_it_says_that_a_rollback_is_complete(world):
     assert "Apply complete" not in run.text
 
 
+def test_it_does_not_say_to_revert_a_commit_that_lacks_the_edits(world):
+    world.write(SECOND)
+    world.apply()
+
+    run = world.run("rollback", "--auto-approve").expect(0, "Now undo the edits in your files too")
+
+    assert "revert" not in run.text
+
+
 def test_it_names_no_commit_if_the_apply_had_none(world):
     shutil.rmtree(world.directory / ".git")
     world.write(SECOND)

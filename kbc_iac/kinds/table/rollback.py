@@ -12,7 +12,7 @@ from kbc_iac.kinds.table.impossible_changes import impossible_changes
 from kbc_iac.model.diagnostics import Diagnostic, warning
 
 _RESTORE_BY_HAND = "to get at that data, create a new table from the snapshot in Keboola"
-_PULL_LATER = "after you revert the commit, run `kbc-iac pull` to write what stays into the file"
+_PULL_LATER = "after you revert the commit, pull from this environment to write what stays into the file"
 
 
 def undo(live: LiveStorage[TableContent], first_entries: Sequence[StorageEntry]) -> Undo:

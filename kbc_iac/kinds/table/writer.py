@@ -15,6 +15,7 @@ from kbc_iac.kinds.table.column_types import ColumnType
 from kbc_iac.kinds.table.content import ALIAS, PRIMARY_KEY, TableContent, TableResource, dropped_columns
 from kbc_iac.kinds.table.fetch import settings_of
 from kbc_iac.model.diagnostics import fatal
+from kbc_iac.model.hinted_command import hinted_command
 from kbc_iac.model.json_values import JsonObject
 from kbc_iac.model.storage_ids import bucket_of
 
@@ -209,7 +210,8 @@ class _TableChange(ChangeWriter[TableContent, Table]):
     def delete(self, reply: Table) -> str | None:
         snapshot = None if reply.source_table else self._snapshot(reply)
         self._tables.delete(reply)
-        return snapshot and f"the snapshot {snapshot} holds its data, and `kbc-iac rollback` restores it"
+        rollback = hinted_command(self.context.plan.environment, self.session.target, "rollback")
+        return snapshot and f"the snapshot {snapshot} holds its data, and {rollback} restores it"
 
     def _snapshot(self, reply: Table) -> str:
         """Takes a snapshot, and makes sure that its id is kept: once the table is gone, nothing lists it."""

@@ -64,7 +64,7 @@ class Sections:
 
     def drift(self, advice: str, *, is_open: bool) -> Iterator[Section]:
         """Yields the report's sections "Changed outside" and "Deleted outside". The advice is shown only once."""
-        intro = [advice, ""]
+        intro = [prose(advice), ""]
         for kind, title in summary.DRIFT_TITLES.items():
             entries = {
                 plan.environment: [
