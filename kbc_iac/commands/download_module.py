@@ -18,6 +18,7 @@ from urllib.parse import unquote
 from kbc_iac.engine.load.module_manifest import MANIFEST_FILE
 from kbc_iac.files.read_files import comparable_name, is_reserved_on_windows
 from kbc_iac.model.diagnostics import KbcIacError, did_you_mean, fatal
+from kbc_iac.model.progress import step
 from kbc_iac.syntax.printable_text import short_list, shortened
 
 MAX_DOWNLOAD_BYTES = 256 * 2**20
@@ -106,7 +107,10 @@ def is_portable(name: str) -> bool:
 
 def download(remote: Remote, ref: str, path: str, start: Path, environ: Mapping[str, str]) -> Download:
     """Downloads the module in the folder `path`, which is "" for the top. A relative URL starts at `start`."""
-    with TemporaryDirectory(prefix="kbc-iac-", ignore_cleanup_errors=True) as scratch:
+    with (
+        step("Downloading the module"),
+        TemporaryDirectory(prefix="kbc-iac-", ignore_cleanup_errors=True) as scratch,
+    ):
         git = _Git(Path(scratch), start, remote, environ)
         commit = git.fetch(ref)
         entries = _module_entries(git.entries(commit), path, f"{remote.public} at {ref}")

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import pairwise
 from typing import TypeVar
 
-from kbc_iac.model.progress import SHOW_PROGRESS
+from kbc_iac.model.progress import SHOW_PROGRESS, with_progress
 
 MAX_PROCESSES = 4  # each holds its own copy of whatever it touches
 
@@ -28,7 +28,10 @@ def on_all_cores(work: Callable[[Sequence[Item]], list[Result]], items: Sequence
     first, *others = (items[start:end] for start, end in pairwise(bounds))
     with ExitStack() as stack:
         waiting = [stack.enter_context(_forked(partial(work, share))) for share in others]
-        return work(first) + [result for wait in waiting for result in wait()]
+        results = work(first)
+        for wait in with_progress("Waiting for the other cores", waiting):
+            results += wait()
+        return results
 
 
 @contextmanager

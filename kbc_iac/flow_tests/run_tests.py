@@ -11,6 +11,7 @@ from kbc_iac.flows.flow_graph import Flow
 from kbc_iac.flows.simulator import Run, simulate
 from kbc_iac.kinds.configuration.resource import DesiredConfigs
 from kbc_iac.model.derived_ids import normalize_accents
+from kbc_iac.model.progress import with_progress
 from kbc_iac.settings.settings_schema import Settings
 from kbc_iac.templates.fill_placeholders import Scope
 
@@ -27,7 +28,7 @@ def run_tests(
     keys = {tested.resource.content.key for tested in chosen.values()}
     cases = [
         _run_case(suite, index)
-        for suite in suites
+        for suite in with_progress("Running the tests", suites)
         if keys & suite.tested.project.flows_under(suite.tested.resource.content.key)
         for index in range(len(suite.form.cases))
     ]

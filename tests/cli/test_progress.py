@@ -55,6 +55,12 @@ def test_a_terminal_shows_each_step_and_keeps_only_the_result(world, start, argu
     assert not re.search(r"\.\.\.|%", left_on_screen(written))
 
 
+def test_a_terminal_shows_that_a_module_is_being_downloaded(world, start, tmp_path):
+    written = on_terminal(start, "module get", str(tmp_path), "--ref", "v1")
+    assert "Downloading the module..." in written
+    assert "Downloading" not in left_on_screen(written)
+
+
 def test_an_error_takes_the_place_of_the_progress(world, start):
     world.settings(project_id=2)
     written = on_terminal(start, "plan")

@@ -97,7 +97,7 @@ class World:
 
     def start(self, command, *arguments, **options):
         """The command as a process of its own."""
-        line = [sys.executable, "-m", "kbc_iac", command, str(self.directory), *map(str, arguments)]
+        line = [sys.executable, "-m", "kbc_iac", *command.split(), str(self.directory), *map(str, arguments)]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         return subprocess.Popen(line, env=self.environ, text=True, **pipes | options)
 
