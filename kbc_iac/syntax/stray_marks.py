@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.syntax.source_text import SourceText
 
 _FENCES = ("```", "~~~")
+_FENCE_IN_MARGIN = re.compile(r"\n(?=```|~~~)")
+_OPENS_TEXT = re.compile(r"""(?<!\w)['"]|/\*|\$\$""")  # a string or a comment, in any of the languages
 _CONFLICT = re.compile(r"^<{7}(?!\S)", re.MULTILINE)
 
 
 def find_fence(source: SourceText, stopped_at: int | None = None) -> Diagnostic | None:
-    """Reports a Markdown fence on the first line, the last, or the line on which a parser stopped.
+    """Reports a Markdown fence on the first line, the last, the line on which a parser stopped, or after plain prose.
 
     Anywhere else it may be part of a text, such as a description.
     """
@@ -23,6 +26,8 @@ def find_fence(source: SourceText, stopped_at: int | None = None) -> Diagnostic 
         line = stopped_at
     elif text.startswith(_FENCES, last_line):
         line = source.line_at(last_line)
+    elif (fence := _FENCE_IN_MARGIN.search(text)) and not _OPENS_TEXT.search(text, 0, fence.start()):
+        line = source.line_at(fence.end())
     else:
         return None
     message = "this line is a Markdown fence, as in text that is copied from a chat or a README"
@@ -35,6 +40,13 @@ def find_conflicts(source: SourceText) -> Iterator[Diagnostic]:
         hint = "keep the lines that you want, and remove the <<<<<<<, ======= and >>>>>>> lines"
         for marker in _CONFLICT.finditer(source.text):
             yield source.error(source.line_at(marker.start()), "merge-conflict", message, hint)
+
+
+def warn_of_marks(included: SourceText) -> Iterator[Diagnostic]:
+    """Only warns, since nothing parses an included file, and such a line may be meant."""
+    is_markdown = included.file.lower().endswith((".md", ".markdown"))
+    marks = (None if is_markdown else find_fence(included), next(find_conflicts(included), None))
+    return (replace(mark, severity="warning") for mark in marks if mark)
 
 
 def find_mark_at(source: SourceText, offset: int) -> Diagnostic | None:

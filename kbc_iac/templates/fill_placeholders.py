@@ -16,6 +16,7 @@ from kbc_iac.model.secrets import secret_name
 from kbc_iac.settings.settings_files import SETTINGS_FILE
 from kbc_iac.settings.variable_values import ENVIRON_PREFIX, Variable
 from kbc_iac.syntax.source_text import SourceText
+from kbc_iac.syntax.stray_marks import warn_of_marks
 from kbc_iac.templates.address_book import AddressBook
 from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.did_you_mean import Suggestions
@@ -124,9 +125,10 @@ class Interpolator:
         if "\0" in text:
             message = "the file holds NUL characters, as UTF-16 does"
             raise fatal("not-utf-8", message, "save it as UTF-8", Place(file))
+        source = SourceText(file, text)
+        self.diagnostics += warn_of_marks(source)
         if "${" not in text:
             return IncludedFile(file, ((text, True),))
-        source = SourceText(file, text)
 
         def place(offset: int) -> Place:
             return Place(file, source.line_at(offset))

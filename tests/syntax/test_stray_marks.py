@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.files import config
 from tests.support.modules import mistakes
 
 TRANSFORMATION = """kind: config
@@ -36,6 +37,7 @@ def with_file(world, file, form):
     [
         ("```yaml\nTEXT\n```\n", "markdown-fence", 1),
         ("\ufeff\r\n  ~~~\r\nTEXT\n  ~~~\r\nHope this helps", "markdown-fence", 2),
+        ("Here's the file:\n\n```\nTEXT\n```\n\nDone.\n", "markdown-fence", 3),
         ("TEXT\n```\n\n", "markdown-fence", "last"),
         ("TEXT\n```\nHope this helps", "markdown-fence", "last"),
         ("<<<<<<< HEAD\nTEXT\n=======\n>>>>>>> theirs\n", "merge-conflict", 1),
@@ -59,14 +61,18 @@ def test_a_no_break_space_is_named(world, file):
     ("form", "found"),
     [
         ("```python\nTEXT\n```\n", ["markdown-fence t.py:1"]),
+        ("Here's the code:\n\n```python\nTEXT\n```\n\nDone.\n", ["markdown-fence t.py:3"]),
         ("TEXT\n```", ["markdown-fence t.py:2"]),
         ("TEXT\n<<<<<<< HEAD\na;\n=======\nb;\n>>>>>>> theirs\n", ["merge-conflict t.py:2"]),
         ('"""As in:\n```\nprint(2)\n```\n"""\nTEXT\n', []),
     ],
 )
-def test_in_a_code_file_it_is_a_warning(world, form, found):
+def test_in_an_included_file_it_is_a_warning(world, form, found):
     assert with_file(world, "t.py", form) == found
     world.run("validate").expect(0)
+
+    world.write({"t.yaml": config("T", parameters={"code": "${file.t.py}"})})
+    assert mistakes(world) == found
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -16,8 +15,6 @@ from kbc_iac.model.diagnostics import KbcIacError
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, by_index, dig, leaves, with_value
 from kbc_iac.model.secrets import is_plaintext, secret_name, secrets_in_document
 from kbc_iac.syntax.schema_errors import Form, describe_errors, dotted
-from kbc_iac.syntax.source_text import SourceText
-from kbc_iac.syntax.stray_marks import find_conflicts, find_fence
 from kbc_iac.templates.collect_file_errors import FileReport
 from kbc_iac.templates.fill_placeholders import MISPLACED_SECRET, Interpolator, Scope
 from kbc_iac.templates.find_placeholders import ONLY_REFERENCES, with_key_in_secret
@@ -59,12 +56,9 @@ class FilledFile:
         return scope.addresses.seen_from(scope.instance, written) if scope.addresses else Address(written)
 
     def include(self, path: JsonPath) -> IncludedFile:
-        """Reads the code file that the value at this path names, and warns of lines in it that are not code."""
+        """Reads the code file that the value at this path names."""
         interpolator = self._interpolator_at(path)
         file = included_path(interpolator.file, str(dig(self.data, *path)))
-        source = SourceText(file, interpolator.scope.text(file))
-        marks = filter(None, (find_fence(source), next(find_conflicts(source), None)))
-        self.report.diagnostics += (replace(mark, severity="warning") for mark in marks)
         return interpolator.include(file, self.report.each(path))
 
     def passed_on(self, *path: str) -> Passed:
