@@ -10,6 +10,7 @@ from typing import NamedTuple
 from kbc_iac.compare.align_sequences import Alignment
 from kbc_iac.compare.equality import canonical
 from kbc_iac.engine.kind_display import Display
+from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.json_values import Json, JsonPath, children
 from kbc_iac.model.plan import Difference, ResourceDiff
 from kbc_iac.render.code_edits import (
@@ -23,7 +24,7 @@ from kbc_iac.render.code_edits import (
     units_in,
 )
 from kbc_iac.render.summary import display_of, shown_differences
-from kbc_iac.syntax.printable_text import counted, shortened
+from kbc_iac.syntax.printable_text import as_json, counted, shortened
 
 _MAX_NAMED_SETTINGS = 3
 _MAX_SETTING_NAME = 40
@@ -53,7 +54,16 @@ def summarize(item: ResourceDiff) -> str:
     ]
     if item.comparison.masked_edits:
         phrases.append("a masked value changed")
+    if _differs_in_accents(differences):
+        phrases.append("an accent is stored differently (é as one character or as two)")
     return ", ".join(sorted(dict.fromkeys(phrases), key=lambda phrase: phrase not in display.main_effects))
+
+
+def _differs_in_accents(differences: Sequence[Difference]) -> bool:
+    """Whether a value or a key looks the same on both sides, so that the diff alone would be a riddle."""
+    old = {as_json([edit.path, edit.before]) for edit in differences if edit.kind != "added"}
+    new = {as_json([edit.path, edit.after]) for edit in differences if edit.kind != "removed"}
+    return bool({*map(normalize_accents, old - new)} & {*map(normalize_accents, new - old)})
 
 
 def _contents(display: Display, fields: Sequence[Difference]) -> str:

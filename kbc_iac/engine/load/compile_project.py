@@ -13,6 +13,7 @@ from kbc_iac.engine.load.fleet_cache import CachedFile, FleetCache
 from kbc_iac.engine.load.parse_files import Sources
 from kbc_iac.engine.load.resource_file import ResourceFile
 from kbc_iac.model.address import Address
+from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import (
     Diagnostic,
@@ -146,8 +147,10 @@ class _Compiler:
             return []
         for index, text in enumerate(form.ignore):
             with file.report.at("ignore", index):
-                pointer = kind.ignored_path(resources[0], _parse_pointer(text))
-                resources[0] = replace(resources[0], ignore=(*resources[0].ignore, pointer))
+                # An accent may be two characters here and one in Keboola, and the value must still be left alone.
+                for spelling in dict.fromkeys((text, normalize_accents(text))):
+                    pointer = kind.ignored_path(resources[0], _parse_pointer(spelling))
+                    resources[0] = replace(resources[0], ignore=(*resources[0].ignore, pointer))
         instance = file.report.instance.name if file.report.instance else None
         if not (form.protect or form.allow or instance):
             return resources

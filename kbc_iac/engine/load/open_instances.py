@@ -244,7 +244,7 @@ class OpenInstances:
             return key_for_ids(parent, address)
         if not is_key(form.key):
             report.error(("key",), "invalid-value", f'"{form.key}" cannot be a key', KEY_RULE)
-        return f"{parent.key}-{form.key}" if parent else form.key
+        return normalize_accents(f"{parent.key}-{form.key}" if parent else form.key)
 
     def _mark(self, addresses: set[str], instance: str) -> None:
         """Adds an instance to a set of addresses, with all that it may make."""
