@@ -11,7 +11,7 @@ from kbc_iac.syntax.schema_errors import Form, FormError
 
 
 def _upper_case(value: Json) -> Json:
-    return value.upper() if isinstance(value, str) else value
+    return value.strip().upper() if isinstance(value, str) else value
 
 
 def _as_column(value: Json) -> Json:

@@ -155,7 +155,10 @@ def _check_type(written: str, path: JsonPath) -> Findings:
     else:
         known = [spelling for backend in BACKEND_NAMES for spelling in spellings(backend)]
         message = f'neither Snowflake nor BigQuery has the type "{written}"'
-        yield error_at("invalid-type", message, did_you_mean(name, known, "write a type such as DATE"), path)
+        hint = did_you_mean(name, known, "write a type such as DATE")
+        if "NULL" in written.upper():
+            hint = "write only the type here, and NOT NULL as `nullable: false`"
+        yield error_at("invalid-type", message, hint, path)
 
 
 def _check_primary_key(form: TableForm) -> Findings:

@@ -89,7 +89,7 @@ def test_trap_6_every_spelling_converges(either, backend, is_added_later):
 def test_another_spelling_of_the_same_type_is_no_change(usual):
     usual.write({"orders.yaml": table("id INT", "note TEXT")})
     usual.apply()
-    usual.write({"orders.yaml": table(column("id", basetype="integer"), "note varchar(16777216)")})
+    usual.write({"orders.yaml": table(column("id", basetype=" integer "), "note varchar(16777216)")})
     usual.assert_settled()
 
 
