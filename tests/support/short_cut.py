@@ -12,7 +12,7 @@ from kbc_iac.commands.open_sandbox import wsgi_transport
 from kbc_iac.sandbox import serve
 
 _served = {}  # by port
-_over_a_socket = httpx.HTTPTransport.handle_request
+_over_a_socket = httpx.Client.send
 
 
 @contextmanager
@@ -27,15 +27,17 @@ def served(application):
 
 
 def short_cut():
-    return mock.patch.object(httpx.HTTPTransport, "handle_request", _handle_request)
+    return mock.patch.object(httpx.Client, "send", _send)
 
 
-def _handle_request(transport, request):
+def _send(client, request, **options):
     direct = _served.get(request.url.port) if request.url.host == "127.0.0.1" else None
-    if direct is None:
-        return _over_a_socket(transport, request)
+    if direct is None or client.is_closed:
+        return _over_a_socket(client, request, **options)
     response = direct.handle_request(request)
     body = b"".join(response.stream)
     if len(body) < int(response.headers.get("Content-Length", 0)):
-        raise httpx.RemoteProtocolError("peer closed connection without sending complete message body")
-    return httpx.Response(response.status_code, headers=response.headers, stream=httpx.ByteStream(body))
+        raise httpx.RemoteProtocolError(
+            "peer closed connection without sending complete message body", request=request
+        )
+    return httpx.Response(response.status_code, headers=response.headers, content=body, request=request)
