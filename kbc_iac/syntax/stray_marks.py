@@ -8,8 +8,11 @@ from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.syntax.source_text import SourceText
 
 _FENCES = ("```", "~~~")
-_FENCE_IN_MARGIN = re.compile(r"\n(?=```|~~~)")
+_FENCE_IN_MARGIN = re.compile(r"\n(?=```)")
+_QUOTED_WORDS = re.compile(r'"[^"\n]+"')
 _OPENS_TEXT = re.compile(r"""(?<!\w)['"]|/\*|\$\$""")  # a string or a comment, in any of the languages
+# In any other included file, such as a description or a prompt, a fence may be meant.
+_CODE_FILES = (".sql", ".py", ".r", ".json", ".yaml", ".yml", ".toml")
 _CONFLICT = re.compile(r"^<{7}(?!\S)", re.MULTILINE)
 
 
@@ -24,14 +27,18 @@ def find_fence(source: SourceText, stopped_at: int | None = None) -> Diagnostic 
         line = source.line_at(len(text) - len(content))
     elif stopped_at and source.line(stopped_at).lstrip().startswith(_FENCES):
         line = stopped_at
+    elif (fence := _FENCE_IN_MARGIN.search(text)) and _is_prose(text[: fence.start()]):
+        line = source.line_at(fence.end())
     elif text.startswith(_FENCES, last_line):
         line = source.line_at(last_line)
-    elif (fence := _FENCE_IN_MARGIN.search(text)) and not _OPENS_TEXT.search(text, 0, fence.start()):
-        line = source.line_at(fence.end())
     else:
         return None
     message = "this line is a Markdown fence, as in text that is copied from a chat or a README"
     return source.error(line, "markdown-fence", message, "keep only the lines between the fences")
+
+
+def _is_prose(text: str) -> bool:
+    return not _OPENS_TEXT.search(_QUOTED_WORDS.sub("", text))
 
 
 def find_conflicts(source: SourceText) -> Iterator[Diagnostic]:
@@ -44,8 +51,8 @@ def find_conflicts(source: SourceText) -> Iterator[Diagnostic]:
 
 def warn_of_marks(included: SourceText) -> Iterator[Diagnostic]:
     """Only warns, since nothing parses an included file, and such a line may be meant."""
-    is_markdown = included.file.lower().endswith((".md", ".markdown"))
-    marks = (None if is_markdown else find_fence(included), next(find_conflicts(included), None))
+    fence = find_fence(included) if included.file.lower().endswith(_CODE_FILES) else None
+    marks = (fence, next(find_conflicts(included), None))
     return (replace(mark, severity="warning") for mark in marks if mark)
 
 

@@ -62,6 +62,7 @@ def test_a_no_break_space_is_named(world, file):
     [
         ("```python\nTEXT\n```\n", ["markdown-fence t.py:1"]),
         ("Here's the code:\n\n```python\nTEXT\n```\n\nDone.\n", ["markdown-fence t.py:3"]),
+        ('The code for "orders":\n```\nTEXT\n```\n', ["markdown-fence t.py:2"]),
         ("TEXT\n```", ["markdown-fence t.py:2"]),
         ("TEXT\n<<<<<<< HEAD\na;\n=======\nb;\n>>>>>>> theirs\n", ["merge-conflict t.py:2"]),
         ('"""As in:\n```\nprint(2)\n```\n"""\nTEXT\n', []),
@@ -86,6 +87,10 @@ def test_a_fence_inside_a_text_is_not_blamed_for_another_mistake(world, file, te
     assert with_file(world, file, text) == [f"{found} {file}:2"]
 
 
-def test_a_markdown_file_can_be_a_description(world):
-    world.write({"raw.yaml": "kind: bucket\nstage: in\ndescription: ${file.a.md}", "a.md": "```\nx\n```\n"})
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [("a.md", "```\nx\n```\n"), ("a.txt", "Answer as:\n```\nx\n```\n"), ("a.rst", "Title\n~~~~~\n")],
+)
+def test_a_text_file_may_have_a_fence(world, file, text):
+    world.write({"raw.yaml": f"kind: bucket\nstage: in\ndescription: ${{file.{file}}}", file: text})
     assert mistakes(world) == []
