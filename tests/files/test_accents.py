@@ -1,6 +1,7 @@
 """A file that stores `ý` as two characters gives the same plan as any other, or a plan that says so."""
 
 import unicodedata
+from itertools import permutations
 
 import pytest
 
@@ -15,11 +16,12 @@ def decomposed(text):
 
 
 @pytest.mark.parametrize("in_file", [{}, {"tým": "b"}, {decomposed("tým"): "b"}], ids=ascii)
-def test_ignore_leaves_the_value_alone(world, in_file):
-    world.write({"a.yaml": config("A", parameters={"tým": "a"})})
+@pytest.mark.parametrize(("live", "ignored"), list(permutations(["tým", decomposed("tým")])), ids=ascii)
+def test_ignore_leaves_the_value_alone(world, in_file, live, ignored):
+    world.write({"a.yaml": config("A", parameters={live: "a"})})
     world.apply()
 
-    world.write({"a.yaml": config("A", parameters=in_file, ignore=[decomposed("/parameters/tým")])})
+    world.write({"a.yaml": config("A", parameters=in_file, ignore=[f"/parameters/{ignored}"])})
 
     world.run("plan", "--detailed-exitcode").expect(0, "No changes.")
 

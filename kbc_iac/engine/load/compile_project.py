@@ -6,6 +6,7 @@ The first pass learns every id. The second fills in references, and lets each ki
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
+from unicodedata import normalize
 
 from kbc_iac.compare.mask_secrets import Masker
 from kbc_iac.engine.load.expand_project import ExpandedProject, not_allowed
@@ -13,7 +14,6 @@ from kbc_iac.engine.load.fleet_cache import CachedFile, FleetCache
 from kbc_iac.engine.load.parse_files import Sources
 from kbc_iac.engine.load.resource_file import ResourceFile
 from kbc_iac.model.address import Address
-from kbc_iac.model.derived_ids import normalize_accents
 from kbc_iac.model.desired import Desired, Resource
 from kbc_iac.model.diagnostics import (
     Diagnostic,
@@ -147,8 +147,8 @@ class _Compiler:
             return []
         for index, text in enumerate(form.ignore):
             with file.report.at("ignore", index):
-                # An accent may be two characters here and one in Keboola, and the value must still be left alone.
-                for spelling in dict.fromkeys((text, normalize_accents(text))):
+                # Keboola may store an accent the other way, and the value must still be left alone.
+                for spelling in dict.fromkeys((text, normalize("NFC", text), normalize("NFD", text))):
                     pointer = kind.ignored_path(resources[0], _parse_pointer(spelling))
                     resources[0] = replace(resources[0], ignore=(*resources[0].ignore, pointer))
         instance = file.report.instance.name if file.report.instance else None
