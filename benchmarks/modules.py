@@ -89,8 +89,7 @@ def measure_modules(runs):
     with tempfile.TemporaryDirectory() as name, open_stack(Path(name), "127.0.0.1", 0) as stack:
         trees = [_write(Path(name, "plain"), plain_files()), _write(Path(name, "modular"), module_files())]
         # Only what `kbc_iac.load` does: the checks and the plan that follow know nothing of modules.
-        script = "import gc, sys; gc.set_threshold(1_000_000); import kbc_iac; "
-        script += "print(len(kbc_iac.load(sys.argv[1]).desired.resources), 'resources')"
+        script = "import sys, kbc_iac; print(len(kbc_iac.load(sys.argv[1]).desired.resources), 'resources')"
         loaded = f"{INSTANCES * CONFIGS_PER_INSTANCE} resources"
         jobs = {
             "load": lambda tree: measure(stack, [sys.executable, "-c", script, tree], {}, loaded),
