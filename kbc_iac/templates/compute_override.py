@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from kbc_iac.compare.align_sequences import Alignment
+from kbc_iac.compare.equality import identical
 from kbc_iac.model.diagnostics import Diagnostic
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, serialized
 from kbc_iac.syntax.write.pair_list_items import pair_list_items
@@ -41,7 +42,7 @@ class OverrideDiffer:
         return {name: {REMOVE: True} for name in before if name not in after} | {
             name: self._value(before.get(name), value, (*path, name))
             for name, value in after.items()
-            if name not in before or serialized(before[name]) != serialized(value)
+            if name not in before or not identical(before[name], value)
         }
 
     def _value(self, before: Json, after: Json, path: FieldPath) -> Json:
@@ -69,7 +70,7 @@ class OverrideDiffer:
         patches = self._patches(before, after, origins, path)
         problems: dict[JsonPath, Diagnostic] = {}
         result = replace(self.merger, report=problems.__setitem__).apply(before, patches, name)
-        return patches if patches and not problems and serialized(result) == serialized(after) else None
+        return patches if patches and not problems and identical(result, after) else None
 
     def _origins(self, before: list[Json], after: list[Json], name: str) -> list[int | None]:
         """Finds the index that each item had before, or None if it is new. With another key, it is another item."""
@@ -135,7 +136,7 @@ class OverrideDiffer:
         return patches + [{**finder(before[index]), REMOVE: True} for index in gone]
 
     def _changes(self, before: Json, after: Json, path: FieldPath) -> JsonObject:
-        if serialized(before) == serialized(after):
+        if identical(before, after):
             return {}
         spelt_out = self.merger.with_fields(TrackedValue(before), path[-1]).to_json()
         return (isinstance(after, dict) and self.fields(spelt_out, after, path)) or {REPLACE: after}

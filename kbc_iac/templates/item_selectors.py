@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from itertools import combinations
 
+from kbc_iac.compare.equality import identical
 from kbc_iac.model.json_values import Json, JsonObject, JsonPath, dig, serialized
 
 # What people call an item by, the best first. Any other field comes after these.
@@ -18,7 +19,7 @@ def has_fields(value: Json, selector: Json) -> bool:
     """Says whether a value equals the selector. A mapping, at any depth, may have further fields."""
     if isinstance(selector, dict) and isinstance(value, dict):
         return all(name in value and has_fields(value[name], selector[name]) for name in selector)
-    return serialized(value) == serialized(selector)
+    return identical(value, selector)
 
 
 def choose_selector(item: JsonObject, edited: Json, is_unique: Callable[[Json], bool]) -> JsonObject | None:
@@ -27,7 +28,7 @@ def choose_selector(item: JsonObject, edited: Json, is_unique: Callable[[Json], 
     def rank(path: JsonPath) -> tuple[bool, bool, bool, int]:
         value = dig(item, *path)
         is_naming = path[0] in _NAMING_FIELDS
-        is_changed = edited is not None and serialized(value) != serialized(dig(edited, *path))
+        is_changed = edited is not None and not identical(value, dig(edited, *path))
         place = _NAMING_FIELDS.index(str(path[0])) if is_naming else 0
         return not is_naming, is_changed, not isinstance(value, str), place
 

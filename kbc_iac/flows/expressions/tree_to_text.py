@@ -5,10 +5,11 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 
+from kbc_iac.compare.equality import identical
 from kbc_iac.flows.expressions.flow_names import FlowNames
 from kbc_iac.flows.expressions.syntax_errors import ExpressionError
 from kbc_iac.flows.expressions.text_to_tree import parse_condition, parse_source
-from kbc_iac.model.json_values import Json, JsonObject, dig, serialized
+from kbc_iac.model.json_values import Json, JsonObject, dig
 from kbc_iac.syntax.printable_text import as_json
 
 _SIGNS = {"EQUALS": "==", "NOT_EQUALS": "!=", "GREATER_THAN": ">", "LESS_THAN": "<", "INCLUDES": "in"}
@@ -22,7 +23,7 @@ def format_expression(tree: Json, names: FlowNames) -> str | None:
     parse = parse_condition if dig(tree, "type") == "operator" else parse_source
     with suppress(_UnprintableError, ExpressionError, RecursionError):
         text = _Writer(names).node(tree)
-        if serialized(parse(text, names)) == serialized(_with_const_for_constant(tree)):
+        if identical(parse(text, names), _with_const_for_constant(tree)):
             return text
     return None
 
