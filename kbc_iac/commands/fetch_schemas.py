@@ -29,8 +29,9 @@ def fetch_schemas(project: Project) -> FetchedSchemas:
     keys = (key for one in workspace.projects(["*"]) for key in one.compiled[0].of_kind(CONFIG).resources)
     in_use = sorted({key.component for key in keys} - FOR_COMPONENT.keys())
     old = KeptSchemas(workspace.directory)
-    from_keboola = {name for name in in_use if (kept := old.get(name)) and not kept.from_sandbox}
-    wanted = [name for name in in_use if not (is_sandbox and name in from_keboola)]
+    wanted = in_use
+    if is_sandbox:  # its stand-ins must not replace Keboola's own schemas
+        wanted = [name for name in in_use if not (kept := old.get(name)) or kept.from_sandbox]
     with connect(project) as session, ThreadPoolExecutor(READERS) as pool:
         replies = dict(zip(wanted, pool.map(partial(component_detail, session), wanted), strict=True))
     fetched = {name: component_from(reply) for name, reply in replies.items() if reply}
