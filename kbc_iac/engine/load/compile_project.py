@@ -148,6 +148,7 @@ class _Compiler:
         for index, text in enumerate(form.ignore):
             with file.report.at("ignore", index):
                 # Keboola may store an accent the other way, and the value must still be left alone.
+                # Matching paths more loosely instead would change the fingerprints that are stored.
                 for spelling in dict.fromkeys((text, normalize("NFC", text), normalize("NFD", text))):
                     pointer = kind.ignored_path(resources[0], _parse_pointer(spelling))
                     resources[0] = replace(resources[0], ignore=(*resources[0].ignore, pointer))
